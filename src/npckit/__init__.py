@@ -1,0 +1,1 @@
+"""Game characters that are proven to work."""

@@ -1,0 +1,1 @@
+"""The gates: measurements of the skinned surface against hard limits."""

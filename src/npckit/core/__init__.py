@@ -1,0 +1,1 @@
+"""The character model, array mathematics and compiled kernels."""

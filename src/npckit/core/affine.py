@@ -1,0 +1,53 @@
+"""Affine matrices [..., 4, 4] for column vectors, with the translation in the last column."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from npckit.core import quat
+from npckit.core.arrays import Array, unit
+
+
+def compose(
+    translation: ArrayLike = (0, 0, 0), rotation: ArrayLike = (0, 0, 0, 1), scale: ArrayLike = 1
+) -> Array:
+    """The matrix that scales, then turns, then moves. `scale` is one number or [..., 3]."""
+    shift = np.asarray(translation, dtype=np.float64)
+    axes = quat.to_matrix(np.asarray(rotation, dtype=np.float64))
+    axes = axes * np.atleast_1d(np.asarray(scale, dtype=np.float64))[..., None, :]
+    matrix = np.zeros((*np.broadcast_shapes(shift.shape[:-1], axes.shape[:-2]), 4, 4))
+    matrix[..., :3, :3] = axes
+    matrix[..., :3, 3] = shift
+    matrix[..., 3, 3] = 1
+    return matrix
+
+
+def decompose(matrix: Array) -> tuple[Array, Array, Array]:
+    """Translation, rotation and scale. Shear is lost; a mirror becomes a negative X scale."""
+    axes = matrix[..., :3, :3]
+    scale = np.linalg.norm(axes, axis=-2)
+    scale[..., 0] *= np.where(np.linalg.det(axes) < 0, -1, 1)
+    turn = axes / np.where(scale == 0, 1, scale)[..., None, :]
+    return matrix[..., :3, 3], quat.from_matrix(turn), scale
+
+
+def inverse(matrix: Array) -> Array:
+    """The inverse, or the identity for a matrix that collapses space (a joint scaled to 0)."""
+    solid = np.abs(np.linalg.det(np.nan_to_num(matrix))) > 1e-30
+    return np.linalg.inv(np.where(solid[..., None, None], matrix, np.eye(4)))
+
+
+def points(matrix: Array, positions: Array) -> Array:
+    """`positions` [..., 3] moved by `matrix`."""
+    result: Array = directions(matrix, positions) + matrix[..., :3, 3]
+    return result
+
+
+def directions(matrix: Array, vectors: Array) -> Array:
+    """`vectors` [..., 3] turned and scaled by `matrix`."""
+    result: Array = np.einsum("...ij,...j->...i", matrix[..., :3, :3], vectors)
+    return result
+
+
+def normals(matrix: Array, vectors: Array) -> Array:
+    """Unit surface normals [..., 3] after `matrix`."""
+    return unit(directions(np.swapaxes(inverse(matrix), -1, -2), vectors))

@@ -1,0 +1,32 @@
+"""The array type, and how the model keeps its arrays from being changed in place."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+# Docstrings give shapes and element types, which annotations cannot.
+Array: TypeAlias = NDArray[Any]
+
+
+def frozen(values: Any, dtype: DTypeLike) -> Array:
+    """A read-only, contiguous array of `values`. The caller's own array stays writable."""
+    array: Array = np.ascontiguousarray(values, dtype=dtype)
+    if array.flags.writeable:
+        array = array.view()
+        array.flags.writeable = False
+    return array
+
+
+def freeze(record: object, **dtypes: DTypeLike) -> None:
+    """Turn the named fields of a frozen dataclass into read-only arrays, unless they are None."""
+    for name, dtype in dtypes.items():
+        if (values := getattr(record, name)) is not None:
+            object.__setattr__(record, name, frozen(values, dtype))
+
+
+def unit(vectors: Array) -> Array:
+    """`vectors` [..., n] at length 1. Zero vectors stay zero."""
+    length = np.sqrt(np.sum(vectors * vectors, axis=-1, keepdims=True))
+    result: Array = vectors / np.where(length > 0, length, 1)
+    return result

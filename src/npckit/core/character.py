@@ -1,0 +1,107 @@
+"""The one character model: every reader ends in it, every operation returns a new one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.mesh import Mesh
+from npckit.core.skeleton import Skeleton
+
+Axis = Literal["+X", "-X", "+Y", "-Y", "+Z", "-Z"]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the user should know about a character. Notes are not written into a GLB.
+
+    Attributes:
+        id: a stable word for programs, such as `dropped`, `lead_in` or `units`.
+        level: `guess` for what npckit had to guess, `warning` for a loss or a fault, else `info`.
+        value: the figure in the message, where there is one, in metres or seconds.
+    """
+
+    id: str
+    message: str
+    level: Literal["info", "guess", "warning"] = "warning"
+    value: float | None = None
+
+
+@dataclass(frozen=True)
+class Socket:
+    """A named place for a game to hang things: in `joint`'s space, or with none in model space."""
+
+    name: str
+    joint: str | None = None
+    position: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    rotation: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """A skeleton with meshes and clips. Any of the three may be empty. Metres, +Y up.
+
+    Attributes:
+        front: the way it faces, where that is known rather than left to be guessed.
+        roles: joint names by VRM's humanoid role (`hips`, `leftFoot`), where they were stated.
+        source: the file that it was read from, for messages.
+    """
+
+    name: str
+    skeleton: Skeleton = field(default_factory=Skeleton.create)
+    meshes: tuple[Mesh, ...] = ()
+    clips: tuple[Clip, ...] = ()
+    sockets: tuple[Socket, ...] = ()
+    front: Axis | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)
+    copyright: str = ""
+    notes: tuple[Note, ...] = ()
+    source: str | None = None
+
+    def __post_init__(self) -> None:
+        # Kernels check no bounds, so no index that is out of range may get past here.
+        for mesh in self.meshes:
+            if mesh.joints is not None and np.any(
+                (mesh.joints < 0) | (mesh.joints >= len(self.skeleton))
+            ):
+                raise NpckitError(
+                    f'mesh "{mesh.name}" is weighted to a joint that its skeleton lacks',
+                    file=self.source,
+                )
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.skeleton)} joints, {len(self.meshes)} meshes, {len(self.clips)} clips"
+        return f"Character({self.name!r}, {counts})"
+
+    @property
+    def triangle_count(self) -> int:
+        """Over all meshes."""
+        return sum(len(mesh.triangles) for mesh in self.meshes)
+
+    def clip(self, name: str) -> Clip:
+        """The clip called `name`. Failing that, `Walk` also finds `Armature|Walk` or `walk`."""
+        folded = name.casefold()
+        for found in (
+            [clip for clip in self.clips if clip.name == name],
+            [clip for clip in self.clips if name in clip.name.split("|")[1:]],
+            [clip for clip in self.clips if clip.name.casefold() == folded],
+            [clip for clip in self.clips if folded in clip.name.casefold().split("|")[1:]],
+        ):
+            if len(found) == 1:
+                return found[0]
+            if found:
+                names = ", ".join(f'"{clip.name}"' for clip in found)
+                raise NpckitError(
+                    f'"{name}" could mean any of {names}', file=self.source, hint="give it in full"
+                )
+        hint = did_you_mean(name, [clip.name for clip in self.clips])
+        if self.source and self.clips:
+            hint += f" (`npckit inspect {self.source}` lists all {len(self.clips)})"
+        raise NpckitError(f'there is no clip "{name}"', file=self.source, hint=hint)
+
+    def noting(self, *notes: Note) -> "Character":
+        """This character with more notes. One that it has already is not repeated."""
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))

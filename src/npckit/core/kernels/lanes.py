@@ -1,0 +1,110 @@
+"""Eight float32 values as one value inside a kernel.
+
+This is LLVM's portable `<8 x float>`: one AVX register, or two of SSE or NEON. Lanes support
+`+`, `-` and `*` with each other. None of these functions can be called from plain Python.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias, cast
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+WIDTH = 8
+
+Lanes: TypeAlias = Any
+
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INDEX = ir.IntType(32)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(name="npckit.Lanes")
+
+
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+_LANES = _LanesType()
+register_model(_LanesType)(_LanesModel)
+
+
+def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Lanes]:
+    return cast(Callable[..., Lanes], intrinsic(typer))
+
+
+def _is_flat_float32(array: Any) -> bool:
+    return bool(array.dtype == types.float32 and array.ndim == 1 and array.layout == "C")
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+
+
+@_intrinsic
+def load(typing: Any, array: Any, start: Any) -> Any:
+    """`array[start : start + 8]` of a flat float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=4, typ=_VECTOR)
+
+    return (_LANES(array, types.intp), emit) if _is_flat_float32(array) else None
+
+
+@_intrinsic
+def store(typing: Any, array: Any, start: Any, value: Any) -> Any:
+    """`array[start : start + 8] = value`, in a flat float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
+        return context.get_dummy_value()
+
+    return (types.void(array, types.intp, _LANES), emit) if _is_flat_float32(array) else None
+
+
+@_intrinsic
+def splat(typing: Any, number: Any) -> Any:
+    """`number` in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.insert_element(_VECTOR(ir.Undefined), args[0], _INDEX(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)([0] * WIDTH))
+
+    return _LANES(types.float32), emit
+
+
+@_intrinsic
+def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """Lane by lane, `then if a < b else otherwise`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", args[0], args[1]), args[2], args[3])
+
+    return _LANES(_LANES, _LANES, _LANES, _LANES), emit
+
+
+def _define(instruction: str, *operators: Callable[..., Any]) -> None:
+    @_intrinsic
+    def apply(typing: Any, a: Any, b: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            # "contract" lets a product and a sum fuse into one instruction.
+            return getattr(builder, instruction)(*args, flags=("contract",))
+
+        return _LANES(_LANES, _LANES), emit
+
+    def choose(a, b):  # type: ignore[no-untyped-def]  # Numba compares the two signatures
+        return (lambda a, b: apply(a, b)) if a == _LANES and b == _LANES else None
+
+    for each in operators:
+        overload(each)(choose)
+
+
+_define("fadd", operator.add, operator.iadd)
+_define("fsub", operator.sub, operator.isub)
+_define("fmul", operator.mul, operator.imul)

@@ -1,0 +1,67 @@
+"""Materials, in glTF's metallic-roughness terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+BASE_COLOR = "baseColorTexture"
+EMISSIVE = "emissiveTexture"
+# White where a tint applies; laid out like the base colour texture.
+TINT_MASK = "tintMask"
+
+Wrap = Literal["repeat", "clamp", "mirror"]
+
+
+@dataclass(frozen=True)
+class Image:
+    """An encoded picture, byte for byte as it came. `core.pixels` decodes and makes them."""
+
+    data: bytes = field(repr=False)
+    mime_type: str
+    name: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Texture:
+    """An image and how it is sampled. UV (0, 0) is the image's top left corner.
+
+    `offset`, `rotation` (radians) and `scale` move the UVs as KHR_texture_transform does.
+    `strength` is a normal map's scale or an occlusion map's strength. Filters are OpenGL's codes.
+    """
+
+    image: Image
+    uv_set: int = 0
+    wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
+    mag_filter: int | None = None
+    min_filter: int | None = None
+    offset: tuple[float, float] = (0.0, 0.0)
+    rotation: float = 0.0
+    scale: tuple[float, float] = (1.0, 1.0)
+    strength: float = 1.0
+
+
+@dataclass(frozen=True)
+class Material:
+    """A surface's look. Colours are linear, 0 to 1.
+
+    Attributes:
+        textures: by glTF's name for the slot (`baseColorTexture`, `normalTexture`), as
+            `extension/slot` for an extension's, and `tintMask`.
+        extensions: the settings of glTF material extensions, less their textures.
+    """
+
+    name: str = ""
+    base_color: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
+    metallic: float = 0.0
+    roughness: float = 1.0
+    emissive: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    alpha_mode: Literal["OPAQUE", "MASK", "BLEND"] = "OPAQUE"
+    alpha_cutoff: float = 0.5
+    double_sided: bool = False
+    textures: Mapping[str, Texture] = field(default_factory=dict, hash=False)
+    extensions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
+
+    @property
+    def unlit(self) -> bool:
+        """Whether the base colour is shown without lighting."""
+        return "KHR_materials_unlit" in self.extensions

@@ -1,0 +1,142 @@
+"""Triangle meshes and their morph targets."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from npckit.core import affine
+from npckit.core.arrays import Array, freeze, frozen, unit
+from npckit.core.errors import NpckitError
+from npckit.core.material import Material
+
+
+@dataclass(frozen=True, eq=False)
+class Morph:
+    """A morph target: float32 [V, 3] offsets, and its `weight` when no clip sets one."""
+
+    name: str
+    positions: Array
+    normals: Array | None = None
+    tangents: Array | None = None
+    weight: float = 0.0
+
+    def __post_init__(self) -> None:
+        freeze(self, positions=np.float32, normals=np.float32, tangents=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Triangles of one material. A part with several materials is several meshes of one name.
+
+    Attributes:
+        positions: float32 [V, 3] in metres: model space, with the skeleton in its bind pose.
+        triangles: int32 [T, 3], anticlockwise seen from outside.
+        normals: float32 [V, 3]. Without them the mesh is shaded flat.
+        tangents: float32 [V, 4], with the handedness last.
+        uvs: float32 [V, 2] for each UV set.
+        colors: linear float32 [V, 3 or 4] for each colour set; the first tints the material.
+        joints: int32 [V, 4], indices into the skeleton; None for a mesh that no joint moves.
+        weights: float32 [V, 4], summing to 1.
+        rigid: one joint carries the whole mesh, which is written as that joint's child.
+        morphs: the same names, in the same order, in all meshes of one name.
+    """
+
+    name: str
+    positions: Array
+    triangles: Array
+    normals: Array | None = None
+    tangents: Array | None = None
+    uvs: tuple[Array, ...] = ()
+    colors: tuple[Array, ...] = ()
+    joints: Array | None = None
+    weights: Array | None = None
+    rigid: bool = False
+    morphs: tuple[Morph, ...] = ()
+    material: Material = field(default_factory=Material)
+
+    def __post_init__(self) -> None:
+        freeze(self, positions=np.float32, normals=np.float32, tangents=np.float32)
+        freeze(self, triangles=np.int32, joints=np.int32, weights=np.float32)
+        for sets in ("uvs", "colors"):
+            arrays = tuple(frozen(values, np.float32) for values in getattr(self, sets))
+            object.__setattr__(self, sets, arrays)
+        self._validate()
+
+    def _validate(self) -> None:
+        count = len(self.positions)
+        offsets = [a for m in self.morphs for a in (m.positions, m.normals, m.tangents)]
+        widths = [
+            *((array, (3,)) for array in (self.positions, self.normals, *offsets)),
+            *((array, (2,)) for array in self.uvs),
+            *((array, (3, 4)) for array in self.colors),
+            (self.tangents, (4,)),
+        ]
+        skins = {
+            None if array is None else array.shape[:1] for array in (self.joints, self.weights)
+        }
+        if skins not in ({None}, {(count,)}) or any(
+            array is not None and array.shape not in [(count, width) for width in allowed]
+            for array, allowed in widths
+        ):
+            raise NpckitError(f'the arrays of mesh "{self.name}" do not fit its {count} vertices')
+        if self.triangles.shape[1:] != (3,) or not self.triangles.size:
+            raise NpckitError(f'mesh "{self.name}" has no triangles')
+        if self.triangles.min() < 0 or self.triangles.max() >= count:
+            raise NpckitError(f'a triangle of mesh "{self.name}" uses a vertex beyond its {count}')
+
+    def __repr__(self) -> str:
+        return f"Mesh({self.name!r}, {len(self.triangles)} triangles)"
+
+    def transformed(self, matrix: Array) -> "Mesh":
+        """This mesh with its vertices moved by `matrix` [4, 4]. A mirror turns its triangles."""
+        if np.array_equal(matrix, np.eye(4)):
+            return self
+        handedness = -1.0 if np.linalg.det(matrix) < 0 else 1.0
+        for_normals = affine.inverse(matrix).T
+        # Offsets to unit vectors must not grow with the model.
+        size = abs(np.linalg.det(matrix)) ** (1 / 3) or 1.0
+
+        def turned(by: Array, vectors: Array | None) -> Array | None:
+            return None if vectors is None else affine.directions(by, vectors)
+
+        tangents = self.tangents
+        if tangents is not None:
+            along = unit(affine.directions(matrix, tangents[:, :3]))
+            tangents = np.hstack([along, tangents[:, 3:] * handedness])
+        return replace(
+            self,
+            positions=affine.points(matrix, self.positions),
+            triangles=self.triangles[:, ::-1] if handedness < 0 else self.triangles,
+            normals=None if self.normals is None else affine.normals(matrix, self.normals),
+            tangents=tangents,
+            morphs=tuple(
+                replace(
+                    morph,
+                    positions=affine.directions(matrix, morph.positions),
+                    normals=turned(for_normals * size, morph.normals),
+                    tangents=turned(matrix / size, morph.tangents),
+                )
+                for morph in self.morphs
+            ),
+        )
+
+    def carried_by(self, joint: int) -> "Mesh":
+        """This mesh as a rigid part of `joint`, with its vertices where they are."""
+        weights = np.zeros((len(self.positions), 4))
+        weights[:, 0] = 1
+        return replace(self, joints=weights * joint, weights=weights, rigid=True)
+
+    def renumbered(self, new_indices: Array) -> "Mesh":
+        """This mesh on a reordered skeleton: joint `j` becomes `new_indices[j]`."""
+        if self.joints is None or self.weights is None:
+            return self
+        return replace(self, joints=np.where(self.weights != 0, new_indices[self.joints], 0))
+
+
+def vertex_normals(positions: Array, triangles: Array) -> Array:
+    """Unit normals [V, 3], weighted by triangle area. +Y where a vertex has no surface."""
+    corners = positions[triangles].astype(np.float64)
+    faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    sums = np.zeros((len(positions), 3))
+    np.add.at(sums, triangles, faces[:, None])
+    return np.where(sums.any(axis=1, keepdims=True), unit(sums), [0.0, 1.0, 0.0])

@@ -1,0 +1,144 @@
+"""Quaternions `x y z w` on the last axis. Every function broadcasts; angles are radians."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from npckit.core.arrays import Array, frozen, unit
+
+IDENTITY = frozen([0, 0, 0, 1], np.float64)
+
+
+def multiply(a: Array, b: Array) -> Array:
+    """The rotation `b`, then `a`."""
+    ax, ay, az, aw = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
+    bx, by, bz, bw = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
+    return np.stack(
+        [
+            aw * bx + ax * bw + ay * bz - az * by,
+            aw * by - ax * bz + ay * bw + az * bx,
+            aw * bz + ax * by - ay * bx + az * bw,
+            aw * bw - ax * bx - ay * by - az * bz,
+        ],
+        axis=-1,
+    )
+
+
+def inverse(q: Array) -> Array:
+    """The opposite of a unit rotation."""
+    result: Array = q * np.array([-1.0, -1.0, -1.0, 1.0])
+    return result
+
+
+def rotate(q: Array, vectors: Array) -> Array:
+    """`vectors` [..., 3] turned by `q`."""
+    twice = 2 * np.cross(q[..., :3], vectors)
+    result: Array = vectors + q[..., 3:] * twice + np.cross(q[..., :3], twice)
+    return result
+
+
+def from_rotvec(rotvec: ArrayLike) -> Array:
+    """The rotation about `rotvec` [..., 3] by its length."""
+    vector = np.asarray(rotvec, dtype=np.float64)
+    half = np.linalg.norm(vector, axis=-1, keepdims=True) / 2
+    return np.concatenate([vector * np.sinc(half / np.pi) / 2, np.cos(half)], axis=-1)
+
+
+def to_rotvec(q: Array) -> Array:
+    """Axis times angle [..., 3] of `q`, the short way round."""
+    q = np.where(q[..., 3:] < 0, -q, q)
+    result: Array = unit(q[..., :3]) * angle(q)[..., None]
+    return result
+
+
+def from_euler(angles: ArrayLike, order: str = "XYZ") -> Array:
+    """The product of turns by `angles` [..., 3] about the axes in `order`, first outermost."""
+    turns = np.asarray(angles, dtype=np.float64)
+    result = IDENTITY
+    for index, axis in enumerate(order):
+        result = multiply(
+            result, from_rotvec(turns[..., index, None] * np.eye(3)["XYZ".index(axis)])
+        )
+    return result
+
+
+def angle(q: Array) -> Array:
+    """How far `q` turns, 0 to pi."""
+    result: Array = 2 * np.arctan2(np.linalg.norm(q[..., :3], axis=-1), np.abs(q[..., 3]))
+    return result
+
+
+def distance(a: Array, b: Array) -> Array:
+    """The angle between two rotations, 0 to pi."""
+    return angle(multiply(inverse(a), b))
+
+
+def between(start: Array, end: Array) -> Array:
+    """The shortest turn from the direction `start` [..., 3] to the direction `end`."""
+    a, b = np.broadcast_arrays(unit(start), unit(end))
+    w = 1 + np.sum(a * b, axis=-1, keepdims=True)
+    # Opposite directions have no one shortest turn, so any perpendicular axis serves.
+    other = np.where(np.abs(a[..., 1:2]) < 0.9, [0.0, 1.0, 0.0], [1.0, 0.0, 0.0])
+    axis = np.where(w < 1e-12, np.cross(np.cross(a, other), a), np.cross(a, b))
+    return unit(np.concatenate([axis, w], axis=-1))
+
+
+def yaw(q: Array) -> Array:
+    """The part of `q` that turns about +Y, as an angle from -pi to pi."""
+    sign = np.where(q[..., 3] < 0, -1.0, 1.0)
+    result: Array = 2 * np.arctan2(sign * q[..., 1], sign * q[..., 3])
+    return result
+
+
+def from_yaw(angles: ArrayLike) -> Array:
+    """Turns about +Y."""
+    return from_rotvec(np.asarray(angles, dtype=np.float64)[..., None] * [0.0, 1.0, 0.0])
+
+
+def slerp(a: Array, b: Array, share: ArrayLike) -> Array:
+    """The rotation `share` [...] of the way from `a` to `b`, the short way round."""
+    step = to_rotvec(multiply(inverse(a), b))
+    return multiply(a, from_rotvec(step * np.asarray(share)[..., None]))
+
+
+def continuous(keys: Array) -> Array:
+    """`keys` [K, ..., 4] with signs chosen so that neighbours never have a negative dot product."""
+    flips = np.sum(keys[1:] * keys[:-1], axis=-1) < 0
+    if not flips.any():
+        return keys
+    signs = np.ones(keys.shape[:-1])
+    signs[1:] = np.cumprod(np.where(flips, -1.0, 1.0), axis=0)
+    result: Array = keys * signs[..., None]
+    return result
+
+
+def to_matrix(q: Array) -> Array:
+    """Rotation matrices [..., 3, 3], for column vectors."""
+    x, y, z, w = np.moveaxis(unit(q), -1, 0)
+    entries = [
+        *(1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)),
+        *(2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)),
+        *(2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)),
+    ]
+    return np.stack(entries, axis=-1).reshape(*q.shape[:-1], 3, 3)
+
+
+def from_matrix(m: Array) -> Array:
+    """The rotations of orthonormal matrices [..., 3, 3], with w at least 0."""
+    xx, yy, zz = m[..., 0, 0], m[..., 1, 1], m[..., 2, 2]
+    xy, xz = m[..., 0, 1] + m[..., 1, 0], m[..., 0, 2] + m[..., 2, 0]
+    yz = m[..., 1, 2] + m[..., 2, 1]
+    wx, wy = m[..., 2, 1] - m[..., 1, 2], m[..., 0, 2] - m[..., 2, 0]
+    wz = m[..., 1, 0] - m[..., 0, 1]
+    # Each row is q times four times one of its components; the largest is the best conditioned.
+    rows = np.stack(
+        [
+            np.stack([1 + xx - yy - zz, xy, xz, wx], axis=-1),
+            np.stack([xy, 1 - xx + yy - zz, yz, wy], axis=-1),
+            np.stack([xz, yz, 1 - xx - yy + zz, wz], axis=-1),
+            np.stack([wx, wy, wz, 1 + xx + yy + zz], axis=-1),
+        ],
+        axis=-2,
+    )
+    best = np.argmax(np.diagonal(rows, axis1=-2, axis2=-1), axis=-1)
+    q = unit(np.take_along_axis(rows, best[..., None, None], axis=-2)[..., 0, :])
+    return np.where(q[..., 3:] < 0, -q, q)

@@ -1,0 +1,239 @@
+"""The skinned surface: where a character's vertices really are."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from npckit.core.arrays import Array
+from npckit.core.character import Character
+from npckit.core.clip import Clip
+from npckit.core.sampling import as_times, sample, sample_into
+from npckit.core.skeleton import Pose, Skeleton
+
+_LANES = 8
+# Frames posed at once, so that a long take needs no more memory than a short one.
+_BATCH = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """What one pass over F frames of V vertices found, in model space.
+
+    Attributes:
+        low, high: [F, 3], the corners of each frame's bounds.
+        lowest: int [F], each frame's lowest vertex.
+        depths: [V], the least height of each vertex over all frames.
+    """
+
+    low: Array
+    high: Array
+    lowest: Array
+    depths: Array
+
+
+@dataclass(frozen=True, eq=False)
+class _MorphTable:
+    """The offsets [N, 3] that are not zero, by rising `vertices` [N], for `targets` [N].
+
+    `defaults` [M] are the targets' weights at rest; `columns` has each mesh's targets.
+    """
+
+    vertices: Array
+    targets: Array
+    offsets: Array
+    defaults: Array
+    columns: Mapping[str, range]
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Vertices of a character in one list, ready to be skinned.
+
+    Attributes:
+        positions: float32 [V, 3] in bind space, with morphs at their default weights.
+        joints: int32 [V, 4], heaviest first; J stands for no joint.
+        weights: float32 [V, 4].
+        meshes: int32 [V], the index of the mesh that each vertex came from.
+    """
+
+    skeleton: Skeleton
+    positions: Array
+    joints: Array
+    weights: Array
+    meshes: Array
+    _morphs: _MorphTable
+
+    @classmethod
+    def of(cls, character: Character) -> "Surface":
+        """Every vertex of every mesh, in order."""
+        sizes = [len(mesh.positions) for mesh in character.meshes]
+        positions = np.zeros((sum(sizes), 3), np.float32)
+        width = max([4, *(m.joints.shape[1] for m in character.meshes if m.joints is not None)])
+        joints = np.full((sum(sizes), width), len(character.skeleton), np.int32)
+        weights = np.zeros((sum(sizes), width), np.float32)
+        weights[:, 0] = 1
+        for mesh, end, size in zip(character.meshes, np.cumsum(sizes), sizes, strict=True):
+            rows = slice(end - size, end)
+            positions[rows] = mesh.positions + sum(m.positions * m.weight for m in mesh.morphs)
+            if mesh.joints is not None and mesh.weights is not None:
+                order = np.argsort(-np.abs(mesh.weights), axis=1, kind="stable")
+                joints[rows, : order.shape[1]] = np.take_along_axis(mesh.joints, order, axis=1)
+                weights[rows, : order.shape[1]] = np.take_along_axis(mesh.weights, order, axis=1)
+        meshes = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        return cls(character.skeleton, positions, joints, weights, meshes, _morph_table(character))
+
+    @classmethod
+    def welded(cls, character: Character) -> "Surface":
+        """The vertices that triangles use, with those that always coincide taken once."""
+        whole = cls.of(character)
+        used = np.zeros(len(whole), dtype=bool)
+        for index, mesh in enumerate(character.meshes):
+            used[np.searchsorted(whole.meshes, index) + mesh.triangles] = True
+        morphing = np.zeros(len(whole), np.int32)
+        morphing[whole._morphs.vertices] = whole._morphs.vertices + 1
+        rows = np.column_stack(
+            [whole.positions.view(np.int32), whole.joints, whole.weights.view(np.int32), morphing]
+        )[used]
+        keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * 4}")
+        return whole.subset(np.flatnonzero(used)[np.sort(np.unique(keys, return_index=True)[1])])
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def owners(self) -> Array:
+        """int [V]: each vertex's heaviest joint, or J if no joint moves it."""
+        return self.joints[:, 0]
+
+    def subset(self, vertices: Array) -> "Surface":
+        """Only the distinct `vertices` (indices), in that order."""
+        new_index = np.full(len(self), -1)
+        new_index[vertices] = np.arange(len(vertices))
+        table = self._morphs
+        kept = np.flatnonzero(new_index[table.vertices] >= 0)
+        kept = kept[np.argsort(new_index[table.vertices[kept]], kind="stable")]
+        morphs = replace(
+            table,
+            vertices=new_index[table.vertices[kept]],
+            targets=table.targets[kept],
+            offsets=table.offsets[kept],
+        )
+        arrays = (self.positions, self.joints, self.weights, self.meshes)
+        positions, joints, weights, meshes = (array[vertices] for array in arrays)
+        return Surface(self.skeleton, positions, joints, weights, meshes, morphs)
+
+    @cached_property
+    def rest(self) -> Array:
+        """float32 [V, 3]: the vertices in the rest pose."""
+        vertices: Array = self.vertices(None, 0.0)[0]
+        return vertices
+
+    def vertices(self, clip: Clip | None, times: ArrayLike) -> Array:
+        """float32 [F, V, 3] in model space, at `times` in seconds. No clip gives the rest pose."""
+        batches = self._batches(clip, as_times(times))
+        return np.concatenate([self._skin(poses, amounts) for poses, amounts in batches])
+
+    def posed(self, poses: Pose) -> Array:
+        """float32 [F, V, 3] in model space for `poses` [F, J, ...], with morphs at rest."""
+        return self._skin(poses, None)
+
+    def scan(self, clip: Clip | None, times: ArrayLike) -> Scan:
+        """Bounds and lowest points at `times`, without keeping any frame's vertices."""
+        from npckit.core.kernels.skinning import scan_vertices
+
+        depths = np.full(len(self) * _LANES, np.inf, np.float32)
+        found = []
+        for poses, amounts in self._batches(clip, as_times(times)):
+            count = len(poses.rotations)
+            frames = np.empty((_blocks(count), 7, _LANES), np.float32)
+            scan_vertices(*self._arguments(poses, amounts), frames.ravel(), depths)
+            found.append(frames.transpose(0, 2, 1).reshape(-1, 7)[:count])
+        rows = np.concatenate(found).astype(np.float64)
+        least = depths.reshape(-1, _LANES).min(axis=1)
+        return Scan(rows[:, :3], rows[:, 3:6], rows[:, 6].astype(np.int64), least)
+
+    def _skin(self, poses: Pose, amounts: Array | None) -> Array:
+        from npckit.core.kernels.skinning import skin_vertices
+
+        count = len(poses.rotations)
+        out = np.empty((_blocks(count), len(self), 3, _LANES), np.float32)
+        skin_vertices(*self._arguments(poses, amounts), out.ravel())
+        frames = out[..., :count].transpose(0, 3, 1, 2)
+        return frames.reshape(len(out) * frames.shape[1], len(self), 3)[:count]
+
+    def _batches(self, clip: Clip | None, times: Array) -> Iterator[tuple[Pose, Array | None]]:
+        """Poses, and how far [F, M] the clip takes each morph from its default."""
+        table = self._morphs
+        morphing = [
+            (channel, table.columns[channel.target].start)
+            for channel in (clip.channels if clip else ())
+            if channel.path == "weights"
+            and len(table.columns.get(channel.target, ())) == channel.values.shape[1]
+        ]
+        for start in range(0, len(times), _BATCH):
+            batch = times[start : start + _BATCH]
+            amounts = np.tile(table.defaults, (len(batch), 1))
+            sample_into(morphing, batch, amounts)
+            yield sample(self.skeleton, clip, batch), amounts - table.defaults if morphing else None
+
+    @cached_property
+    def _influences(self) -> tuple[Array, Array, Array, Array]:
+        counts = np.count_nonzero(self.weights, axis=1).astype(np.uint8)
+        return self.positions, counts, self.joints.astype(np.uint32), self.weights
+
+    def _arguments(self, poses: Pose, amounts: Array | None) -> tuple[Array, int, Any, Any]:
+        """The palette, block count, skin and morphs, as the kernels take them."""
+        from npckit.core.kernels.skinning import fill_palette
+
+        skeleton, table = self.skeleton, self._morphs
+        if poses.rotations.shape[1:] != (len(skeleton), 4):
+            raise ValueError(f"poses must be [frame, {len(skeleton)}, ...]")
+        blocks = _blocks(len(poses.rotations))
+        palette = np.empty((blocks, len(skeleton) + 1, 12, _LANES), np.float32)
+        local = (poses.translations, poses.rotations, poses.scales)
+        fill_palette(skeleton.parents, skeleton.inverse_binds, *local, palette)
+        starts, lanes = np.zeros(0, np.int64), np.zeros((blocks, 0), np.float32)
+        if amounts is not None:
+            starts = np.searchsorted(table.vertices, np.arange(len(self) + 1)).astype(np.int64)
+            padded = np.pad(amounts, ((0, blocks * _LANES - len(amounts)), (0, 0)), mode="edge")
+            by_block = padded.reshape(blocks, _LANES, -1).transpose(0, 2, 1)
+            lanes = np.ascontiguousarray(by_block, np.float32).reshape(blocks, -1)
+        morphs = (starts, table.targets, table.offsets, lanes)
+        return palette.ravel(), blocks, self._influences, morphs
+
+
+def _blocks(frames: int) -> int:
+    return -(-frames // _LANES)
+
+
+def _morph_table(character: Character) -> _MorphTable:
+    columns: dict[str, range] = {}
+    defaults: list[float] = []
+    vertices, targets, offsets = (
+        [np.zeros(0, np.int64)],
+        [np.zeros(0, np.int64)],
+        [np.zeros((0, 3))],
+    )
+    first = 0
+    for mesh in character.meshes:
+        if mesh.morphs and mesh.name not in columns:
+            columns[mesh.name] = range(len(defaults), len(defaults) + len(mesh.morphs))
+            defaults += [morph.weight for morph in mesh.morphs]
+        for target, morph in zip(columns.get(mesh.name, ()), mesh.morphs, strict=False):
+            moved = np.flatnonzero(morph.positions.any(axis=1))
+            vertices.append(first + moved)
+            targets.append(np.full(len(moved), target, np.int64))
+            offsets.append(morph.positions[moved])
+        first += len(mesh.positions)
+    order = np.argsort(np.concatenate(vertices), kind="stable")
+    return _MorphTable(
+        np.concatenate(vertices)[order],
+        np.concatenate(targets)[order],
+        np.concatenate(offsets).astype(np.float32)[order],
+        np.array(defaults, dtype=np.float64),
+        columns,
+    )

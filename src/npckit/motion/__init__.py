@@ -1,0 +1,1 @@
+"""Moving clips between rigs, and repairing them."""

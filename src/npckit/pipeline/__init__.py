@@ -1,0 +1,1 @@
+"""The public verbs, recipes and the stages of a build."""

@@ -1,0 +1,1 @@
+"""The HTML report of a character, and the index of a cast."""

@@ -1,0 +1,1 @@
+"""Skeletons, weights and the parts that hang on them."""

@@ -1,0 +1,1 @@
+"""Text documents, atomic writes, hashes and the formats that npckit stores."""

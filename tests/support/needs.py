@@ -1,0 +1,36 @@
+"""Outside things that some tests need. Without one a test skips; in CI it fails."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+NODE_FOLDER = Path(__file__).parent / "node"
+
+
+def missing(reason):
+    # NPCKIT_REQUIRE_TOOLS is set by .ci/run.
+    if os.environ.get("NPCKIT_REQUIRE_TOOLS"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def corpus_folder():
+    """The corpus, or None. For use while tests are collected."""
+    folder = os.environ.get("NPCKIT_CORPUS")
+    return Path(folder).resolve() if folder and Path(folder).is_dir() else None
+
+
+def corpus():
+    return corpus_folder() or missing("needs third-party models: set NPCKIT_CORPUS to their folder")
+
+
+def node():
+    if not shutil.which("node") or not (NODE_FOLDER / "node_modules").is_dir():
+        missing("needs Node, and `npm install` in tests/support/node")
+    return shutil.which("node")
+
+
+def chromium():
+    return shutil.which("chromium") or missing("needs `chromium` on PATH")
