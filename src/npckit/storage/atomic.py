@@ -1,0 +1,75 @@
+"""The one atomic writer: a reader finds the old file or the new one, never part of either."""
+
+import contextlib
+import os
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from npckit.core.errors import NpckitError
+
+# Access denied, sharing violation, lock violation, folder not empty: on Windows a virus scanner,
+# an indexer or an engine's importer causes each of these for a moment after a file appears.
+_BUSY = (5, 32, 33, 145)
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 1.0)
+
+
+def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
+    """Write `data` to `path` whole or not at all, and make the folders above it."""
+    path = Path(path)
+    with writing(path):
+        if path.is_dir():
+            raise NpckitError("this is a folder", file=path, hint="give the name of a file")
+        make_folder(path.parent)
+        # Short, so that it fits wherever the file's own name does.
+        partial = path.with_name(f".{secrets.token_hex(4)}.tmp")
+        try:
+            with partial.open("xb") as stream:
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            patiently(lambda: partial.replace(path))
+        finally:
+            with contextlib.suppress(OSError):
+                partial.unlink(missing_ok=True)
+
+
+def make_folder(folder: Path) -> None:
+    """Make `folder` and those above it, unless they exist."""
+    with writing(folder):
+        for part in (folder, *folder.parents):
+            if part.is_file():
+                raise NpckitError(
+                    "this is a file, where a folder is needed", file=part, hint="write elsewhere"
+                )
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+def patiently(action: Callable[[], object]) -> None:
+    """Run `action`, and again for some seconds while Windows says that a file is in use."""
+    for pause in _PAUSES:
+        try:
+            action()
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _BUSY:
+                raise
+            time.sleep(pause)
+        else:
+            return
+    action()
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to change `path` into an error that a user can act on."""
+    try:
+        yield
+    except OSError as error:
+        hint = (
+            "close any program that has it open, or write to a folder that you may change"
+            if isinstance(error, PermissionError)
+            else "check the name and the free space, or write elsewhere"
+        )
+        cause = f"cannot be written: {error.strerror or error}"
+        raise NpckitError(cause, file=path, hint=hint) from error

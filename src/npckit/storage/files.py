@@ -1,0 +1,115 @@
+"""Finding and reading input files, and keeping track of which were read."""
+
+import hashlib
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from npckit.core.errors import NpckitError, did_you_mean
+
+Reads = dict[Path, str | None]
+"""The SHA-256 of each file read, by absolute path; None for one looked for and not found."""
+
+_recordings: ContextVar[tuple[Reads, ...]] = ContextVar("recordings", default=())
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """The content of a file. Every reader comes through here, so that `recording` misses none."""
+    path = Path(path)
+    try:
+        if path.is_dir():
+            raise NpckitError("this is a folder, not a file", file=path, hint="name a file in it")
+        if not path.is_file():
+            _record(path, None)
+            raise NpckitError("there is no such file", file=path, hint=_neighbour(path))
+        data = path.read_bytes()
+    except OSError as error:
+        raise NpckitError(
+            f"cannot be read: {error.strerror or error}",
+            file=path,
+            hint="check its name and permissions, and that no other program has locked it",
+        ) from error
+    _record(path, data)
+    return data
+
+
+def resolve(base: Path, reference: str) -> Path:
+    """The path that `reference` means in a file that lies in the folder `base`.
+
+    Files travel between systems, so backslashes, another letter case and another Unicode
+    normal form are all accepted. If nothing exists, the result is the plain join.
+    """
+    plain = base / reference.replace("\\", "/")
+    if _exists(plain):
+        return plain
+    _record(plain, None)  # were it to appear, it would be the one that is read
+    found = Path(plain.anchor)
+    for part in plain.parts[1:] if plain.anchor else plain.parts:
+        if not _exists(found / part):
+            alike = [name for name in _names(found) if fold(name) == fold(part)]
+            if not alike:
+                return plain
+            part = alike[0]
+        found /= part
+    return found
+
+
+@contextmanager
+def recording() -> Iterator[Reads]:
+    """Collect the files that are read, or looked for in vain, inside the block. Blocks nest."""
+    reads: Reads = {}
+    token = _recordings.set((*_recordings.get(), reads))
+    try:
+        yield reads
+    finally:
+        _recordings.reset(token)
+
+
+def sha256(data: bytes) -> str:
+    """In hexadecimal."""
+    return hashlib.sha256(data).hexdigest()
+
+
+def hash_file(path: Path) -> str | None:
+    """The SHA-256 of a file as it is now, or None if it cannot be read."""
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def fold(name: str) -> str:
+    """A key that is equal for file names which Windows or macOS would take for the same."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _record(path: Path, data: bytes | None) -> None:
+    if recordings := _recordings.get():
+        digest = None if data is None else sha256(data)
+        for reads in recordings:
+            # The first sight is kept: a file that changes during a build must look changed after.
+            reads.setdefault(path.absolute(), digest)
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (Path.exists raises on a name that is too long)
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return sorted(child.name for child in folder.iterdir())
+    except (OSError, ValueError):
+        return []
+
+
+def _neighbour(path: Path) -> str:
+    if not _exists(path.parent):
+        return f"there is no folder {path.parent} either; check the path"
+    alike = [name for name in _names(path.parent) if fold(name).endswith(fold(path.suffix))]
+    return did_you_mean(path.name, alike) if alike else "check the path"
