@@ -1,0 +1,151 @@
+"""Documents in TOML or JSON, and the one `extends` merge."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from npckit.core.errors import NpckitError, located
+from npckit.storage.files import read_bytes, resolve
+from npckit.storage.syntax import BACKSLASH_HINT, parse_json, parse_toml
+from npckit.storage.text import decode_text
+
+SUFFIXES = (".toml", ".json")
+MAX_DEPTH = 32  # of tables within tables, and of bases upon bases
+
+Key = str | int
+Keys = tuple[Key, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file merged over its bases.
+
+    Attributes:
+        sources: for the keys down to each value, the file that stated it last, and its keys there.
+    """
+
+    file: Path
+    data: Mapping[str, Any]
+    sources: Mapping[Keys, tuple[Path, Keys]]
+
+    def source(self, *keys: Key) -> tuple[Path, str]:
+        """The file that states `keys`, or else the nearest table above, and the place in it."""
+        for length in range(len(keys), 0, -1):
+            if keys[:length] in self.sources:
+                file, there = self.sources[keys[:length]]
+                return file, place_of((*there, *keys[length:]))
+        return self.file, place_of(keys)
+
+    def at(self, *keys: Key) -> AbstractContextManager[None]:
+        """A block whose errors are laid at `keys`, in the file that states them."""
+        return located(*self.source(*keys))
+
+    def path(self, *keys: Key) -> Path:
+        """The text at `keys` as a path, relative to the file that states it."""
+        value: Any = self.data
+        for key in keys:
+            value = value[key]
+        with self.at(*keys):
+            return _path(self.source(*keys)[0], value)
+
+
+def read_document(path: Path, *, cumulative: Collection[str] = ()) -> Document:
+    """Read `path` over the file or files that its `extends` names, later ones over earlier.
+
+    Tables merge key by key. Anything else replaces what the base had, except that the top-level
+    lists named in `cumulative` are added to.
+    """
+    data: dict[str, Any] = {}
+    sources: dict[Keys, tuple[Path, Keys]] = {}
+
+    def merge(into: dict[str, Any], table: Mapping[str, Any], above: Keys, file: Path) -> None:
+        for key, value in table.items():
+            keys, old = (*above, key), into.get(key)
+            if isinstance(value, dict) and isinstance(old, dict):
+                sources[keys] = file, keys
+                merge(old, value, keys, file)
+            elif not above and key in cumulative and type(old) is type(value) is list:
+                for index, item in enumerate(value):
+                    for below in _walk(item, file):
+                        sources[key, len(old), *below] = file, (key, index, *below)
+                    old.append(item)
+            else:
+                into[key] = value
+                for stale in [k for k in sources if k[: len(keys)] == keys] if old else []:
+                    del sources[stale]
+                sources.update({k: (file, k) for k in _walk(value, file, keys)})
+
+    for file, table in _layers(path, (), set()):
+        merge(data, table, (), file)
+    return Document(path, data, sources)
+
+
+def place_of(keys: Keys) -> str:
+    """Keys as messages show them: `clips.Walk.take`, `credits[0].title`, `clips."Walk 2"`."""
+    parts = (
+        f"[{key}]"
+        if isinstance(key, int)
+        else f".{key}"
+        if re.fullmatch(r"[\w$-]+", key)
+        else f'."{key}"'
+        for key in keys
+    )
+    return "".join(parts).removeprefix(".")
+
+
+def _layers(
+    file: Path, chain: tuple[Path, ...], seen: set[str]
+) -> list[tuple[Path, dict[str, Any]]]:
+    """Each file's own table, bases first. A base that is reached twice counts the first time."""
+    identity = os.path.realpath(file)
+    if identity in map(os.path.realpath, chain) or len(chain) > MAX_DEPTH:
+        circle = " -> ".join(link.name for link in (*chain, file))
+        raise NpckitError(f"the bases go round without end: {circle}", hint="remove one `extends`")
+    if identity in seen:
+        return []
+    seen.add(identity)
+    table = _read_table(file)
+    bases = table.pop("extends", [])
+    layers = []
+    with located(file, "extends"):
+        for base in bases if isinstance(bases, list) else [bases]:
+            layers += _layers(_path(file, base), (*chain, file), seen)
+    return [*layers, (file, table)]
+
+
+def _read_table(file: Path) -> dict[str, Any]:
+    data = read_bytes(file)
+    if data.startswith(b"glTF"):
+        raise NpckitError(
+            "this is a model, where a TOML or JSON document is needed",
+            file=file,
+            hint=f"`npckit init {file}` writes a recipe for it",
+        )
+    text = decode_text(data, file)
+    # No TOML starts with a brace or a slash, so the content decides where the suffix is wrong.
+    is_json = file.suffix.lower() == ".json" or text.lstrip().startswith(("{", "/"))
+    table = parse_json(text, file) if is_json else parse_toml(text, file)
+    if not isinstance(table, dict):
+        raise NpckitError("this is not a table of keys", file=file, hint="put its keys inside { }")
+    return table
+
+
+def _path(stating: Path, reference: object) -> Path:
+    if not isinstance(reference, str) or not reference.strip():
+        raise NpckitError("this should be the path of a file", hint="give one, in quotes")
+    if re.search(r"[\x00-\x1f]", reference):
+        raise NpckitError(f"the path {reference!r} holds a control character", hint=BACKSLASH_HINT)
+    return resolve(stating.parent, reference)
+
+
+def _walk(value: Any, file: Path, keys: Keys = ()) -> Iterator[Keys]:
+    if len(keys) > MAX_DEPTH:
+        raise NpckitError("this is nested too deeply", file=file, place=place_of(keys[:2]))
+    yield keys
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _walk(item, file, (*keys, key))

@@ -1,0 +1,151 @@
+"""manifest.json: what a build was made from, what it wrote and what the gates found."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from npckit.core.version import __version__
+from npckit.storage.atomic import write_bytes
+from npckit.storage.files import sha256
+
+MANIFEST = "manifest.json"
+
+Status = Literal["building", "failed", "edit_validated", "validated"]
+Vector = tuple[float, float, float]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class FileRecord(_Record):
+    """An input, relative to the recipe's folder, or an output, relative to the manifest's."""
+
+    path: str
+    sha256: str
+
+
+class ClipRecord(_Record):
+    """Which `take` of which input `file` became the clip `name`, and what npckit did to it.
+
+    `guessed` lists which of `kind` and `loop` were not stated. `speed` is in metres a second,
+    along `direction` (x, z).
+    """
+
+    name: str
+    file: str
+    take: str
+    origin: Literal["authored", "edited", "generated"]
+    edits: tuple[str, ...] = ()
+    duration: float
+    kind: str | None = None
+    loop: bool | None = None
+    guessed: tuple[str, ...] = ()
+    speed: float | None = None
+    direction: tuple[float, float] | None = None
+    layer: bool = False
+    events: tuple[dict[str, Any], ...] = ()
+
+
+class SocketRecord(_Record):
+    """In `joint`'s space, or with none in model space. Metres; a quaternion x y z w."""
+
+    name: str
+    joint: str | None
+    position: Vector
+    rotation: tuple[float, float, float, float]
+
+
+class MaskRecord(_Record):
+    """The output `path` is white where a tint applies to `material`'s base colour texture."""
+
+    material: str
+    path: str
+
+
+class NoteRecord(_Record):
+    """A guess, a loss or a remark; the fields of `core.character.Note`."""
+
+    id: str
+    message: str
+    level: Literal["info", "guess", "warning"]
+    value: float | None = None
+
+
+class CreditRecord(_Record):
+    """One work that the character is made from. `license_file` is one of the inputs."""
+
+    title: str
+    author: str | None = None
+    license: str | None = None
+    license_file: str | None = None
+    url: str | None = None
+
+
+class Manifest(_Record):
+    """The receipt of one build. It holds no time and no path of the machine that built it.
+
+    Attributes:
+        recipe: the recipe's file name.
+        error: why a `failed` build stopped, unless it got as far as the gates.
+        absent: files that were looked for and not found; the build is stale if one appears.
+        outputs: every file that the build wrote, except the manifest.
+        height: in metres, standing, without props.
+        bounds: the least and the greatest corner of the skinned surface, standing.
+        gates: as `npckit check --json` prints them.
+        checksum: the SHA-256 of all the rest, by which an edited manifest is known.
+    """
+
+    format_version: Literal[1] = 1
+    generator: Literal["npckit"] = "npckit"
+    npckit_version: str = __version__
+    name: str
+    status: Status
+    recipe: str
+    error: str | None = None
+    inputs: tuple[FileRecord, ...] = ()
+    absent: tuple[str, ...] = ()
+    outputs: tuple[FileRecord, ...] = ()
+    height: float | None = None
+    facing: str | None = None
+    bounds: tuple[Vector, Vector] | None = None
+    triangles: int | None = None
+    joints: int | None = None
+    clips: tuple[ClipRecord, ...] = ()
+    sockets: tuple[SocketRecord, ...] = ()
+    tint_masks: tuple[MaskRecord, ...] = ()
+    notes: tuple[NoteRecord, ...] = ()
+    gates: tuple[dict[str, Any], ...] = ()
+    credits: tuple[CreditRecord, ...] = ()
+    checksum: str = ""
+
+    @property
+    def good(self) -> bool:
+        """Whether the build is complete and passed its gates."""
+        return self.status in ("edit_validated", "validated")
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data. A figure that is not finite becomes null."""
+        data: dict[str, Any] = json.loads(self.model_dump_json())
+        return data
+
+    def digest(self) -> str:
+        """What `checksum` should be."""
+        return sha256(json.dumps({**self.to_dict(), "checksum": ""}, sort_keys=True).encode())
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Write `manifest` into `folder`, with its checksum."""
+    data = {**manifest.to_dict(), "checksum": manifest.digest()}
+    write_bytes(folder / MANIFEST, (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """The manifest in `folder`. None if it is missing, damaged, or not in this format."""
+    try:
+        manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+    except (OSError, ValidationError):
+        return None
+    return manifest if "generator" in manifest.model_fields_set else None
