@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 BASE_COLOR = "baseColorTexture"
 EMISSIVE = "emissiveTexture"
-# White where a tint applies; laid out like the base colour texture.
+# Red is how far a tint applies and green its shade; `core.tint.unpack_mask` reads it.
 TINT_MASK = "tintMask"
 
 Wrap = Literal["repeat", "clamp", "mirror"]

@@ -1,6 +1,7 @@
 """Triangle meshes and their morph targets."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -118,6 +119,24 @@ class Mesh:
                 )
                 for morph in self.morphs
             ),
+        )
+
+    def subset(self, triangles: Array) -> "Mesh":
+        """Only the `triangles` (bool [T], or indices), and the vertices that they use."""
+        used, corners = np.unique(self.triangles[triangles], return_inverse=True)
+
+        def rows(record: object, *names: str) -> dict[str, Any]:
+            arrays = {name: getattr(record, name) for name in names}
+            return {name: array[used] for name, array in arrays.items() if array is not None}
+
+        vectors = ("positions", "normals", "tangents")
+        return replace(
+            self,
+            triangles=corners.reshape(-1, 3),
+            uvs=tuple(uvs[used] for uvs in self.uvs),
+            colors=tuple(colors[used] for colors in self.colors),
+            morphs=tuple(replace(morph, **rows(morph, *vectors)) for morph in self.morphs),
+            **rows(self, *vectors, "joints", "weights"),
         )
 
     def carried_by(self, joint: int) -> "Mesh":
