@@ -48,8 +48,12 @@ def kernel(function: _Function) -> _Function:
 
 
 def inline(function: _Function) -> _Function:
-    """A helper that is compiled into each kernel that calls it."""
-    return cast(_Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    """A helper that is compiled into each kernel that calls it. It cannot make or return arrays.
+
+    That spares it from counting references to the arrays that it is handed, which would cost
+    several times the arithmetic of skinning a vertex.
+    """
+    return cast(_Function, numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -1,0 +1,169 @@
+"""Animations, read and written."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.core import quat
+from npckit.core.arrays import Array, frozen, unit
+from npckit.core.character import Character, Note
+from npckit.core.clip import WIDTHS, Channel, Clip, Property, constant
+from npckit.core.names import unique
+from npckit.core.sampling import properties, sample_channel
+from npckit.formats.gltf import extras
+from npckit.formats.gltf.builder import Builder
+from npckit.formats.gltf.container import Json
+from npckit.formats.gltf.document import Document
+
+
+def read_clips(
+    document: Document, joints: Mapping[int, str], morphing: Mapping[int, tuple[str, int]]
+) -> list[Clip]:
+    """Every animation. By node index, `joints` has names and `morphing` (mesh, morph count)."""
+    animations = document.items("animations")
+    names = unique(str(a.get("name") or f"animation_{i}") for i, a in enumerate(animations))
+    times: dict[int, tuple[Array, bool]] = {}
+    clips = []
+    for name, animation in zip(names, animations, strict=True):
+        channels = {}
+        with document.at(f'clip "{name}"'):
+            for entry in animation.get("channels", ()):
+                node, path = entry["target"].get("node"), entry["target"]["path"]
+                if node is not None:
+                    document.item("nodes", node)
+                if path in WIDTHS and node in joints:
+                    target, width = joints[node], WIDTHS[path]
+                elif path == "weights" and node in morphing:
+                    target, width = morphing[node]
+                else:
+                    document.drop(f'{path} channels of "{name}" that drive no joint or morph')
+                    continue
+                if entry["sampler"] < 0:
+                    raise IndexError("a channel's sampler is negative")
+                sampler = animation["samplers"][entry["sampler"]]
+                if sampler["input"] not in times:
+                    keys = frozen(document.accessor(sampler["input"])[:, 0], np.float64)
+                    in_order = not (keys[0] < 0 or (keys[1:] <= keys[:-1]).any())
+                    times[sampler["input"]] = keys, in_order
+                keys, in_order = times[sampler["input"]]
+                channel = _channel(document, sampler, target, path, keys, width)
+                if not in_order:
+                    message = f'keys of "{name}" were out of order or before time 0'
+                    document.notes.append(Note("key_times", message))
+                    channel = _in_order(channel)
+                channels[target, path] = channel
+            clips.append(extras.onto_clip(Clip(name, tuple(channels.values())), animation))
+    return clips
+
+
+def _channel(
+    document: Document, sampler: Json, target: str, path: Property, times: Array, width: int
+) -> Channel:
+    interpolation = sampler.get("interpolation", "LINEAR")
+    if interpolation not in ("LINEAR", "STEP", "CUBICSPLINE"):
+        raise KeyError(interpolation)
+    output = document.accessor(sampler["output"]).astype(np.float64)
+    cubic = interpolation == "CUBICSPLINE"
+    if output.size != len(times) * width * (3 if cubic else 1):
+        raise ValueError(f'the {path} values of "{target}" do not fit its {len(times)} keys')
+    rows = output.reshape(len(times), -1, width)
+    values = rows[:, 1 if cubic else 0]
+    if path == "rotation":
+        values = _unit_rotations(values)
+    return Channel(target, path, times, values, interpolation, rows[:, ::2] if cubic else None)
+
+
+def _unit_rotations(values: Array) -> Array:
+    """Keys that are of unit length to float32's precision keep their exact bits."""
+    squares = np.einsum("ki,ki->k", values, values)
+    if not np.abs(squares - 1).max() > 2e-6:
+        return values
+    return np.where(squares[:, None] == 0, quat.IDENTITY, unit(values))
+
+
+def _in_order(channel: Channel) -> Channel:
+    """`channel` with its keys sorted, and cut at time 0."""
+    order = np.argsort(channel.times, kind="stable")
+    tangents = None if channel.tangents is None else channel.tangents[order]
+    channel = replace(
+        channel, times=channel.times[order], values=channel.values[order], tangents=tangents
+    )
+    first = max(0, int(np.searchsorted(channel.times, 0, side="right")) - 1)
+    times, values = channel.times[first:].copy(), channel.values[first:].copy()
+    if times[0] < 0:
+        times[0], values[0] = 0, sample_channel(channel, 0)[0]
+    tangents = None if tangents is None else tangents[first:]
+    return replace(channel, times=_rising(times), values=values, tangents=tangents)
+
+
+def _rising(times: Array) -> Array:
+    """float32 times, each after the last. Two keys at one moment are a jump, and stay one."""
+    keys = times.astype("<f4")
+    if (keys[1:] <= keys[:-1]).any():
+        for index in range(1, len(keys)):
+            keys[index] = max(keys[index], np.nextafter(keys[index - 1], np.float32(np.inf)))
+    return keys
+
+
+def write_clips(
+    builder: Builder, character: Character, joints: Mapping[str, int], meshes: Mapping[str, int]
+) -> None:
+    """Add every clip. `joints` and `meshes` give node indices by name.
+
+    Engines leave a property where the last clip put it, so each clip also keys, at rest, whatever
+    another one drives. Layers are the exception: they are meant to leave the rest alone.
+    """
+    rests: dict[tuple[str, Property], Array] = {
+        (name, path): value
+        for path, values in properties(character.skeleton.rest).items()
+        for name, value in zip(character.skeleton.names, values, strict=True)
+    }
+    for mesh in character.meshes:
+        if mesh.morphs:
+            rests[mesh.name, "weights"] = np.array([morph.weight for morph in mesh.morphs])
+    keyed = [
+        {(c.target, c.path): c for c in clip.channels if (c.target, c.path) in rests}
+        for clip in character.clips
+    ]
+    driven = list(dict.fromkeys(key for channels in keyed for key in channels))
+    for clip, channels in zip(character.clips, keyed, strict=True):
+        # glTF has no animation without a channel.
+        wanted = list(channels) if clip.layer and channels else driven or list(rests)[:1]
+        for key in wanted:
+            if key not in channels:
+                channels[key] = constant(*key, rests[key], clip.duration)
+        if not channels:
+            continue
+        animation = {
+            "name": clip.name,
+            "channels": [
+                {
+                    "sampler": index,
+                    "target": {
+                        "node": (meshes if path == "weights" else joints)[name],
+                        "path": path,
+                    },
+                }
+                for index, (name, path) in enumerate(channels)
+            ],
+            "samplers": [_write_sampler(builder, channel) for channel in channels.values()],
+        }
+        builder.add("animations", animation | extras.for_clip(clip))
+
+
+def _write_sampler(builder: Builder, channel: Channel) -> Json:
+    values, tangents, interpolation = channel.values, channel.tangents, channel.interpolation
+    if len(values) == 1 and tangents is not None:
+        tangents, interpolation = None, "LINEAR"  # glTF's spline needs two keys
+    if channel.path == "rotation":
+        values = _unit_rotations(values)
+        # A spline goes through its keys as they are, so a change of sign would change the motion.
+        values = quat.continuous(values) if tangents is None else values
+    if tangents is not None:
+        values = np.stack([tangents[:, 0], values, tangents[:, 1]], axis=1)
+    sampler: Json = {
+        "input": builder.accessor(_rising(channel.times)[:, None], bounds=True),
+        "output": builder.accessor(values.reshape(-1, WIDTHS.get(channel.path, 1)).astype("<f4")),
+    }
+    return sampler if interpolation == "LINEAR" else sampler | {"interpolation": interpolation}

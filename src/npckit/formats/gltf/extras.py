@@ -1,0 +1,96 @@
+"""What npckit keeps in a GLB beyond glTF's own terms, under `extras.npckit`."""
+
+import math
+from dataclasses import replace
+from typing import Any, get_args
+
+from npckit.core.character import Axis, Character
+from npckit.core.clip import KINDS, Clip, Event, Origin
+from npckit.core.errors import NpckitError
+from npckit.formats.gltf.container import Json
+
+FORMAT_VERSION = 1
+KEY = "npckit"
+
+
+def of(item: Json) -> Json:
+    """npckit's extras on a glTF item."""
+    extras = item.get("extras")
+    return dict(extras.get(KEY, {})) if isinstance(extras, dict) else {}
+
+
+def wrap(**values: Any) -> Json:
+    """The `extras` entry of an item, with the `values` that are set."""
+    stated = {name: value for name, value in values.items() if value not in (None, (), [], {})}
+    return {"extras": {KEY: stated}} if stated else {}
+
+
+def for_character(character: Character) -> Json:
+    """The extras of the file as a whole."""
+    return wrap(format_version=FORMAT_VERSION, front=character.front, roles=dict(character.roles))
+
+
+def onto_character(character: Character, root: Json) -> Character:
+    """`character` with what `for_character` wrote."""
+    stated = of(root)
+    if stated.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise NpckitError(
+            f"it was written by a newer npckit (format {stated['format_version']})",
+            hint="upgrade npckit",
+        )
+    roles = {**character.roles, **stated.get("roles", {})}
+    return replace(
+        character,
+        front=_choice(stated, "front", get_args(Axis)) or character.front,
+        roles={role: name for role, name in roles.items() if name in character.skeleton.indices},
+    )
+
+
+def for_clip(clip: Clip) -> Json:
+    """The extras of an animation."""
+    return wrap(
+        kind=clip.kind,
+        loop=clip.loop,
+        speed=clip.speed,
+        direction=clip.direction,
+        events=[
+            {"name": event.name, "time": event.time}
+            | ({"data": dict(event.data)} if event.data else {})
+            for event in clip.events
+        ],
+        origin=None if clip.origin == "authored" else clip.origin,
+        edits=clip.edits,
+        layer=clip.layer or None,
+    )
+
+
+def onto_clip(clip: Clip, animation: Json) -> Clip:
+    """`clip` with what `for_clip` wrote."""
+    stated = of(animation)
+    x, z = stated.get("direction", (0, 0))
+    return replace(
+        clip,
+        kind=_choice(stated, "kind", KINDS),
+        loop=_choice(stated, "loop", (True, False)),
+        speed=_number(stated["speed"]) if "speed" in stated else None,
+        direction=(_number(x), _number(z)) if x or z else None,
+        events=tuple(
+            Event(str(event["name"]), _number(event["time"]), dict(event.get("data", {})))
+            for event in stated.get("events", ())
+        ),
+        origin=_choice(stated, "origin", get_args(Origin)) or "authored",
+        edits=tuple(map(str, stated.get("edits", ()))),
+        layer=bool(stated.get("layer")),
+    )
+
+
+def _choice(stated: Json, name: str, choices: tuple[Any, ...]) -> Any:
+    if name in stated and stated[name] not in choices:
+        raise ValueError(f"extras.{KEY}.{name} must be one of {choices}")
+    return stated.get(name)
+
+
+def _number(value: Any) -> float:
+    if not math.isfinite(value):
+        raise ValueError(f"extras.{KEY} holds {value}")
+    return float(value)

@@ -1,0 +1,220 @@
+"""Materials, textures and images, read and written."""
+
+import math
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any, Literal
+from urllib.parse import unquote
+
+import numpy as np
+
+from npckit.core.material import BASE_COLOR, TINT_MASK, Image, Material, Texture, Wrap
+from npckit.core.pixels import KTX2, image_from_bytes
+from npckit.formats.gltf import extras
+from npckit.formats.gltf.builder import Builder
+from npckit.formats.gltf.container import Json
+from npckit.formats.gltf.document import Document
+
+KEPT = frozenset(
+    f"KHR_materials_{name}"
+    for name in (
+        *("anisotropy", "clearcoat", "diffuse_transmission", "dispersion", "emissive_strength"),
+        *("ior", "iridescence", "sheen", "specular", "transmission", "unlit", "volume"),
+    )
+)
+SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
+TRANSFORM = "KHR_texture_transform"
+IMAGE_EXTENSIONS = {"image/webp": "EXT_texture_webp", KTX2: "KHR_texture_basisu"}
+
+_PBR_SLOTS = (BASE_COLOR, "metallicRoughnessTexture")
+_STRENGTHS = {"normalTexture": "scale", "clearcoatNormalTexture": "scale"}
+_STRENGTHS["occlusionTexture"] = "strength"
+_UNBOUNDED_FACTORS = ("specularColorFactor", "thicknessFactor")
+_WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_FILTERS = (9728, 9729, 9984, 9985, 9986, 9987)
+_ALPHA_MODES: dict[str, Literal["MASK", "BLEND"]] = {"MASK": "MASK", "BLEND": "BLEND"}
+
+
+def _share(value: Any) -> Any:
+    """A factor, or a list of them, held within 0 to 1."""
+    return np.clip(np.nan_to_num(np.array(value, dtype=np.float64)), 0, 1).tolist()
+
+
+def _finite(value: Any) -> Any:
+    """A number, or a list of them, with no NaN."""
+    return np.nan_to_num(np.array(value, dtype=np.float64)).tolist()
+
+
+class MaterialReader:
+    """Reads each material and image once, when a mesh first uses it."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._materials: dict[int, Material] = {}
+        self._images: dict[int, Image] = {}
+
+    def material(self, index: int | None) -> Material:
+        """The material at `index`; with none, plain white."""
+        if index is None:
+            return Material()
+        if index not in self._materials:
+            with self._document.at(f"materials[{index}]"):
+                self._materials[index] = self._read(self._document.item("materials", index))
+        return self._materials[index]
+
+    def _read(self, source: Json) -> Material:
+        pbr = source.get("pbrMetallicRoughness", {})
+        if (old := source.get("extensions", {}).get(SPECULAR_GLOSSINESS)) is not None:
+            self._document.drop(f"the specular colour of {SPECULAR_GLOSSINESS}; diffuse is kept")
+            pbr = {
+                "baseColorFactor": old.get("diffuseFactor", [1, 1, 1, 1]),
+                "metallicFactor": 0,
+                "roughnessFactor": 1 - old.get("glossinessFactor", 1),
+                BASE_COLOR: old.get("diffuseTexture"),
+            }
+        slots = {slot: pbr.get(slot) for slot in _PBR_SLOTS}
+        slots |= {slot: info for slot, info in source.items() if slot.endswith("Texture")}
+        slots[TINT_MASK] = extras.of(source).get(TINT_MASK)
+        extensions: dict[str, Json] = {}
+        for name, settings in source.get("extensions", {}).items():
+            if name in KEPT:
+                extensions[name] = {}
+                for key, value in settings.items():
+                    if key.endswith("Texture"):
+                        slots[f"{name}/{key}"] = value
+                    elif key.endswith("Factor") and key not in _UNBOUNDED_FACTORS:
+                        extensions[name][key] = _share(value)
+                    elif key not in ("extras", "extensions"):
+                        extensions[name][key] = _finite(value)
+        textures = {slot: self._texture(slot, info) for slot, info in slots.items() if info}
+        red, green, blue, alpha = _share(pbr.get("baseColorFactor", [1, 1, 1, 1]))
+        glow_red, glow_green, glow_blue = _share(source.get("emissiveFactor", [0, 0, 0]))
+        return Material(
+            name=str(source.get("name", "")),
+            base_color=(red, green, blue, alpha),
+            metallic=float(_share(pbr.get("metallicFactor", 1))),
+            roughness=float(_share(pbr.get("roughnessFactor", 1))),
+            emissive=(glow_red, glow_green, glow_blue),
+            alpha_mode=_ALPHA_MODES.get(source.get("alphaMode", ""), "OPAQUE"),
+            alpha_cutoff=max(0.0, _finite(source.get("alphaCutoff", 0.5))),
+            double_sided=bool(source.get("doubleSided")),
+            textures={slot: texture for slot, texture in textures.items() if texture},
+            extensions=extensions,
+        )
+
+    def _texture(self, slot: str, info: Json) -> Texture | None:
+        document = self._document
+        texture = document.item("textures", info["index"])
+        # The plain source comes first, since every engine loads it.
+        holders = [
+            texture,
+            *(texture.get("extensions", {}).get(n, {}) for n in IMAGE_EXTENSIONS.values()),
+        ]
+        source = next((holder["source"] for holder in holders if "source" in holder), None)
+        if source is None:
+            document.drop(f"textures[{info['index']}], which has no image that npckit reads")
+            return None
+        sampler = document.item("samplers", texture["sampler"]) if "sampler" in texture else {}
+        moved = info.get("extensions", {}).get(TRANSFORM, {})
+        (x, y), (u, v) = _finite(moved.get("offset", (0, 0))), _finite(moved.get("scale", (1, 1)))
+        magnify, minify = sampler.get("magFilter"), sampler.get("minFilter")
+        strength = info.get(_STRENGTHS.get(slot.split("/")[-1], ""), 1)
+        uv_set = moved.get("texCoord", info.get("texCoord", 0))
+        if uv_set not in range(16):
+            raise ValueError(f"{slot} uses UV set {uv_set}")
+        return Texture(
+            self._image(source),
+            uv_set=int(uv_set),
+            wrap=(
+                _WRAPS.get(sampler.get("wrapS", 0), "repeat"),
+                _WRAPS.get(sampler.get("wrapT", 0), "repeat"),
+            ),
+            mag_filter=magnify if magnify in _FILTERS[:2] else None,
+            min_filter=minify if minify in _FILTERS else None,
+            offset=(x, y),
+            rotation=float(_finite(moved.get("rotation", 0))),
+            scale=(u, v),
+            strength=float((_share if slot == "occlusionTexture" else _finite)(strength)),
+        )
+
+    def _image(self, index: int) -> Image:
+        if index not in self._images:
+            document = self._document
+            with document.at(f"images[{index}]"):
+                image = document.item("images", index)
+                name, uri = str(image.get("name", "")), image.get("uri")
+                if uri is None:
+                    data = bytes(document.view(image["bufferView"]))
+                else:
+                    data = document.fetch(uri, is_image=True)
+                    if not uri.startswith("data:"):
+                        name = name or PurePosixPath(unquote(uri).replace("\\", "/")).stem
+                self._images[index] = image_from_bytes(data, name or f"image_{index}")
+        return self._images[index]
+
+
+def write_material(builder: Builder, material: Material) -> int:
+    """Add `material` with its textures, each only once, and return its index."""
+    pbr: Json = {
+        "baseColorFactor": _share(material.base_color),
+        "metallicFactor": _share(material.metallic),
+        "roughnessFactor": _share(material.roughness),
+    }
+    item: Json = {"name": material.name} if material.name else {}
+    item["pbrMetallicRoughness"] = pbr
+    if any(material.emissive):
+        item["emissiveFactor"] = _share(material.emissive)
+    if material.alpha_mode != "OPAQUE":
+        item["alphaMode"] = material.alpha_mode
+    if material.alpha_mode == "MASK":
+        item["alphaCutoff"] = material.alpha_cutoff
+    if material.double_sided:
+        item["doubleSided"] = True
+    extensions = {name: dict(settings) for name, settings in sorted(material.extensions.items())}
+    for path, texture in sorted(material.textures.items()):
+        extension, _, slot = path.rpartition("/")
+        info = _write_texture(builder, slot, texture)
+        if extension:
+            extensions.setdefault(extension, {})[slot] = info
+        elif slot == TINT_MASK:
+            item |= extras.wrap(**{TINT_MASK: info})
+        else:
+            (pbr if slot in _PBR_SLOTS else item)[slot] = info
+    if extensions:
+        item["extensions"] = extensions
+        builder.used.update(extensions)
+    return builder.add_once("materials", item)
+
+
+def _write_texture(builder: Builder, slot: str, texture: Texture) -> Json:
+    image = texture.image
+    view = builder.view(image.data)
+    source = builder.add_once(
+        "images",
+        {"name": image.name or "image", "mimeType": image.mime_type, "bufferView": view},
+        key=view,
+    )
+    codes = {wrap: code for code, wrap in _WRAPS.items()}
+    sampler = {
+        "magFilter": texture.mag_filter,
+        "minFilter": texture.min_filter,
+        "wrapS": codes[texture.wrap[0]],
+        "wrapT": codes[texture.wrap[1]],
+    }
+    item: Json = {"sampler": builder.add_once("samplers", {k: v for k, v in sampler.items() if v})}
+    if extension := IMAGE_EXTENSIONS.get(image.mime_type):
+        item["extensions"] = {extension: {"source": source}}
+        builder.used.add(extension)
+        builder.required.add(extension)
+    else:
+        item["source"] = source
+    info: Json = {"index": builder.add_once("textures", item)}
+    if texture.uv_set:
+        info["texCoord"] = texture.uv_set
+    if slot in _STRENGTHS and not math.isclose(texture.strength, 1):
+        info[_STRENGTHS[slot]] = texture.strength
+    if texture != replace(texture, offset=(0, 0), rotation=0, scale=(1, 1)):
+        moved = {"offset": texture.offset, "rotation": texture.rotation, "scale": texture.scale}
+        info["extensions"] = {TRANSFORM: moved}
+        builder.used.add(TRANSFORM)
+    return info

@@ -1,0 +1,172 @@
+"""Mesh primitives, read and written."""
+
+from collections.abc import Sequence
+from itertools import count, takewhile
+
+import numpy as np
+
+from npckit.core import quat
+from npckit.core.arrays import Array, unit
+from npckit.core.character import Note
+from npckit.core.mesh import Mesh, Morph, vertex_normals
+from npckit.core.weights import MAX_INFLUENCES, tidy
+from npckit.formats.gltf.builder import INDICES, VERTICES, Builder
+from npckit.formats.gltf.compression import DRACO, decode_draco
+from npckit.formats.gltf.container import Json
+from npckit.formats.gltf.document import Document, normalised
+from npckit.formats.gltf.materials import MaterialReader, write_material
+
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_SETS = ("TEXCOORD", "COLOR", "JOINTS", "WEIGHTS")
+
+
+def read_meshes(document: Document, materials: MaterialReader, node: Json, name: str) -> list[Mesh]:
+    """One mesh called `name` for each primitive of triangles on `node`, in the file's own space."""
+    source = document.item("meshes", node["mesh"])
+    morph_count = max((len(p.get("targets", ())) for p in source["primitives"]), default=0)
+    weights = [*(node.get("weights") or source.get("weights") or ()), *[0.0] * morph_count]
+    stated = (holder.get("extras") for holder in (source, *source["primitives"]))
+    names = next(
+        (e["targetNames"] for e in stated if isinstance(e, dict) and "targetNames" in e), []
+    )
+    names = [*names, *(f"morph_{index}" for index in range(len(names), morph_count))]
+    meshes = []
+    for primitive in source["primitives"]:
+        attributes, triangles = _geometry(document, primitive, name)
+        if not len(triangles):
+            continue
+        positions = attributes.pop("POSITION")
+        targets = [*primitive.get("targets", ()), *[{}] * morph_count][:morph_count]
+        sets = {kind: _numbered(attributes, kind) for kind in _SETS}
+        normals, tangents = attributes.pop("NORMAL", None), attributes.pop("TANGENT", None)
+        shading = (normals, tangents, *sets["TEXCOORD"], *sets["COLOR"])
+        if not all(np.isfinite(values).all() for values in shading if values is not None):
+            message = f'normals, UVs or colours of "{name}" were not finite, and were replaced'
+            document.notes.append(Note("finite", message))
+        for other in attributes:
+            document.drop(f"the vertex attribute {other}")
+        normals, tangents = _frames(positions, triangles, normals, tangents)
+        skinned = bool(sets["JOINTS"] and sets["WEIGHTS"])
+        meshes.append(
+            Mesh(
+                name,
+                positions,
+                triangles,
+                normals=normals,
+                tangents=tangents,
+                uvs=tuple(np.nan_to_num(uv, posinf=0, neginf=0) for uv in sets["TEXCOORD"]),
+                colors=tuple(np.clip(np.nan_to_num(c, nan=1), 0, 1) for c in sets["COLOR"]),
+                joints=np.hstack(sets["JOINTS"]) if skinned else None,
+                weights=np.hstack(sets["WEIGHTS"]) if skinned else None,
+                morphs=tuple(
+                    _morph(document, target, str(morph), float(weight), len(positions))
+                    for target, morph, weight in zip(targets, names, weights, strict=False)
+                ),
+                material=materials.material(primitive.get("material")),
+            )
+        )
+    return meshes
+
+
+def _geometry(document: Document, primitive: Json, name: str) -> tuple[dict[str, Array], Array]:
+    """Attributes by name, and triangles [T, 3]: none if it is not a surface."""
+    mode, accessors = primitive.get("mode", _TRIANGLES), primitive["attributes"]
+    if mode not in (_TRIANGLES, _STRIP, _FAN) or "POSITION" not in accessors:
+        document.drop(f'the points or lines of "{name}"')
+        return {}, np.zeros((0, 3))
+    attributes: dict[str, Array] = {}
+    indices = None
+    if draco := primitive.get("extensions", {}).get(DRACO):
+        stored, indices = decode_draco(document.view(draco["bufferView"]), draco["attributes"])
+        mode = _TRIANGLES
+        for key, values in stored.items():
+            attributes[key] = normalised(values, document.item("accessors", accessors[key]))
+    elif "indices" in primitive:
+        indices = document.accessor(primitive["indices"])
+    attributes |= {k: document.accessor(v) for k, v in accessors.items() if k not in attributes}
+    vertices = len(attributes["POSITION"])
+    corners = np.arange(vertices) if indices is None else np.ravel(indices).astype(np.int64)
+    if len(corners) and corners.max() >= vertices:
+        raise ValueError(f"a triangle uses vertex {corners.max()} of {vertices}")
+    if mode == _TRIANGLES:
+        return attributes, corners[: len(corners) // 3 * 3].reshape(-1, 3)
+    first = np.arange(max(0, len(corners) - 2))
+    odd = first % 2
+    picks = (
+        (first, first + 1 + odd, first + 2 - odd)
+        if mode == _STRIP
+        else (0 * first, first + 1, first + 2)
+    )
+    return attributes, corners[np.column_stack(picks)]
+
+
+def _numbered(attributes: dict[str, Array], kind: str) -> list[Array]:
+    """Take `kind_0`, `kind_1`... out of `attributes`."""
+    keys = list(takewhile(attributes.__contains__, (f"{kind}_{index}" for index in count())))
+    return [attributes.pop(key) for key in keys]
+
+
+def _frames(
+    positions: Array, triangles: Array, normals: Array | None, tangents: Array | None
+) -> tuple[Array | None, Array | None]:
+    """Normals and tangents at unit length, made up where the file's have no direction."""
+    if normals is None:
+        return None, None
+    normals = unit(np.nan_to_num(normals.astype(np.float64), posinf=0, neginf=0))
+    if not (sound := normals.any(axis=1, keepdims=True)).all():
+        normals = np.where(sound, normals, vertex_normals(np.nan_to_num(positions), triangles))
+    if tangents is not None:
+        along = unit(np.nan_to_num(tangents[:, :3].astype(np.float64), posinf=0, neginf=0))
+        if not (sound := along.any(axis=1, keepdims=True)).all():
+            across = quat.rotate(quat.between(np.eye(3)[2], normals), np.eye(3)[0])
+            along = np.where(sound, along, across)
+        tangents = np.column_stack([along, np.where(tangents[:, 3] < 0, -1, 1)])
+    return normals, tangents
+
+
+def _morph(document: Document, target: Json, name: str, weight: float, vertices: int) -> Morph:
+    offsets = {key: document.accessor(index) for key, index in target.items()}
+    for other in sorted(offsets.keys() - {"POSITION", "NORMAL", "TANGENT"}):
+        document.drop(f"the morphing of {other}")
+    positions = offsets.get("POSITION", np.zeros((vertices, 3)))
+    return Morph(name, positions, offsets.get("NORMAL"), offsets.get("TANGENT"), weight)
+
+
+def write_meshes(builder: Builder, meshes: Sequence[Mesh], slots: Array | None) -> int:
+    """Add meshes of one name as one glTF mesh. `slots` [J] are joints' places in its skin."""
+    item: Json = {
+        "name": meshes[0].name,
+        "primitives": [_write_primitive(builder, mesh, slots) for mesh in meshes],
+    }
+    if morphs := meshes[0].morphs:
+        item["weights"] = [float(morph.weight) for morph in morphs]
+        item["extras"] = {"targetNames": [morph.name for morph in morphs]}
+    return builder.add("meshes", item)
+
+
+def _write_primitive(builder: Builder, mesh: Mesh, slots: Array | None) -> Json:
+    vertices = len(mesh.positions)
+    # glTF requires every UV set that the material reads.
+    uv_sets = max((texture.uv_set + 1 for texture in mesh.material.textures.values()), default=0)
+    uvs = [*mesh.uvs, *[np.zeros((vertices, 2), np.float32)] * (uv_sets - len(mesh.uvs))]
+    arrays = {"NORMAL": mesh.normals, "TANGENT": None if mesh.normals is None else mesh.tangents}
+    arrays |= {f"TEXCOORD_{index}": values for index, values in enumerate(uvs)}
+    arrays |= {f"COLOR_{index}": np.clip(values, 0, 1) for index, values in enumerate(mesh.colors)}
+    if slots is not None and mesh.joints is not None and mesh.weights is not None:
+        joints, arrays["WEIGHTS_0"] = tidy(slots[mesh.joints], mesh.weights, most=MAX_INFLUENCES)
+        arrays["JOINTS_0"] = joints.astype("u1" if slots.max() < 256 else "<u2")
+    attributes = {"POSITION": builder.accessor(mesh.positions, VERTICES, bounds=True)}
+    attributes |= {k: builder.accessor(v, VERTICES) for k, v in arrays.items() if v is not None}
+    indices = mesh.triangles.reshape(-1, 1).astype("<u2" if vertices <= 0xFFFF else "<u4")
+    primitive: Json = {
+        "attributes": attributes,
+        "indices": builder.accessor(indices, INDICES),
+        "material": write_material(builder, mesh.material),
+    }
+    for morph in mesh.morphs:
+        target = {"POSITION": builder.offsets(morph.positions, bounds=True)}
+        for key, offsets in (("NORMAL", morph.normals), ("TANGENT", morph.tangents)):
+            if offsets is not None and key in attributes:
+                target[key] = builder.offsets(offsets)
+        primitive.setdefault("targets", []).append(target)
+    return primitive

@@ -1,0 +1,187 @@
+"""From a glTF file to a character."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, unit
+from npckit.core.character import Character
+from npckit.core.errors import NpckitError
+from npckit.core.names import unique
+from npckit.core.skeleton import Pose, Skeleton
+from npckit.formats.gltf import compression, extras, materials, vrm
+from npckit.formats.gltf.clips import read_clips
+from npckit.formats.gltf.container import Json
+from npckit.formats.gltf.document import Document
+from npckit.formats.gltf.meshes import read_meshes
+from npckit.formats.scene import Part, Scene, Skin, parents_first, to_character
+
+_UNDERSTOOD = frozenset(
+    {
+        *(compression.DRACO, *compression.MESHOPT, "KHR_mesh_quantization", *vrm.EXTENSIONS),
+        *(*materials.KEPT, *materials.IMAGE_EXTENSIONS.values()),
+        *(materials.SPECULAR_GLOSSINESS, materials.TRANSFORM),
+    }
+)
+# A file may require these and still be read without them, since no vertex depends on them.
+_OPTIONAL_PREFIXES = ("KHR_lights", "KHR_materials", "KHR_animation_pointer", "VRMC_", "KHR_xmp")
+
+
+def decode(data: bytes, path: Path) -> Character:
+    """The character in `data`, which was read from `path`; files that it refers to lie beside."""
+    document = Document(data, path)
+    with document.at(None), np.errstate(all="ignore"):
+        _name_losses(document)
+        scene, names = _scene(document)
+        character = replace(
+            to_character(path.stem, scene),
+            copyright=str(document.root["asset"].get("copyright", "")),
+            source=str(path),
+        )
+        character = vrm.onto_character(character, document, names)
+        return extras.onto_character(character, document.root).noting(*document.all_notes())
+
+
+def _name_losses(document: Document) -> None:
+    root = document.root
+    for name in root.get("extensionsRequired", ()):
+        if name not in _UNDERSTOOD and not name.startswith(_OPTIONAL_PREFIXES):
+            raise NpckitError(
+                f"it requires the extension {name}, which npckit does not read",
+                hint="export it without that extension",
+            )
+    for name in root.get("extensionsUsed", ()):
+        if name not in _UNDERSTOOD:
+            document.drop(f"the extension {name}")
+    if document.items("cameras"):
+        document.drop("cameras")
+    for kind in ("scenes", "nodes", "meshes", "materials", "animations"):
+        stated = [item["extras"] for item in document.items(kind) if item.get("extras")]
+        keys = {key for each in stated if isinstance(each, dict) for key in each}
+        if keys := keys - {extras.KEY, "targetNames"}:
+            document.drop(f"custom properties of {kind}: {', '.join(sorted(keys)[:8])}")
+
+
+def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
+    """The default scene, and the name that each of its nodes was given, by glTF index."""
+    nodes = document.items("nodes")
+    parents = [-1] * len(nodes)
+    for index, node in enumerate(nodes):
+        with document.at(f"nodes[{index}]"):
+            for child in node.get("children", ()):
+                document.item("nodes", child)
+                if parents[child] not in (-1, index):
+                    raise ValueError(f"nodes[{child}] has two parents")
+                parents[child] = index
+    bones = set()
+    for index, skin in enumerate(document.items("skins")):
+        with document.at(f"skins[{index}]"):
+            for joint in skin["joints"]:
+                document.item("nodes", joint)
+                bones.add(joint)
+    order = parents_first(parents)
+    shown = _shown(document, parents, order)
+    needed = shown | bones
+    for index in reversed(order):
+        if index in needed:
+            needed.add(parents[index])
+    order = [index for index in order if index in needed]
+    place = {-1: -1} | {index: position for position, index in enumerate(order)}
+
+    # Bones are named first, since clips from other files find them by name.
+    by_right = sorted(order, key=lambda index: (index not in bones, "mesh" in nodes[index]))
+    wanted = (str(nodes[index].get("name") or f"node_{index}") for index in by_right)
+    names = dict(zip(by_right, unique(wanted), strict=True))
+    parts, morphing = _parts(document, [index for index in order if index in shown], place)
+    marks = {index: extras.of(nodes[index]) for index in order}
+    disposable = {
+        index
+        for index in order
+        if {"socket", "root"} & marks[index].keys()
+        or "camera" in nodes[index]
+        or "KHR_lights_punctual" in nodes[index].get("extensions", ())
+    }
+    if not parts and not bones:
+        bones = set(order) - disposable
+    transforms = np.reshape([_transform(document, index) for index in order], (-1, 10))
+    skeleton = Skeleton(
+        tuple(names[index] for index in order),
+        np.array([place[parents[index]] for index in order]),
+        Pose(transforms[:, :3], transforms[:, 3:7], transforms[:, 7:]),
+        np.tile(np.eye(4), (len(order), 1, 1)),
+        np.array([index not in bones for index in order]),
+    )
+    scene = Scene(
+        skeleton,
+        parts,
+        read_clips(document, names, morphing),
+        {str(mark["socket"]): place[index] for index, mark in marks.items() if "socket" in mark},
+        frozenset(place[index] for index in disposable),
+    )
+    return scene, names
+
+
+def _shown(document: Document, parents: list[int], order: list[int]) -> set[int]:
+    """The nodes of the default scene; all of them, if it lists none."""
+    scenes = document.items("scenes")
+    scene = document.item("scenes", document.root.get("scene", 0)) if scenes else {}
+    shown = set(scene.get("nodes") or order)
+    for index in shown:
+        document.item("nodes", index)
+    for index in order:
+        if parents[index] in shown:
+            shown.add(index)
+    for index, node in enumerate(document.items("nodes")):
+        if index not in shown and "mesh" in node:
+            document.drop(f'the mesh "{node.get("name", index)}", which is not in the main scene')
+    return shown
+
+
+def _transform(document: Document, index: int) -> Array:
+    """[10]: a node's translation, rotation and scale."""
+    node = document.item("nodes", index)
+    with document.at(f"nodes[{index}]"):
+        if "matrix" in node:
+            return np.concatenate(affine.decompose(np.array(node["matrix"], float).reshape(4, 4).T))
+        translation = np.array(node.get("translation", (0, 0, 0)), float).reshape(3)
+        rotation = unit(np.array(node.get("rotation", (0, 0, 0, 1)), float).reshape(4))
+        scale = np.array(node.get("scale", (1, 1, 1)), float).reshape(3)
+        return np.concatenate([translation, rotation if rotation.any() else quat.IDENTITY, scale])
+
+
+def _parts(
+    document: Document, shown: list[int], place: dict[int, int]
+) -> tuple[list[Part], dict[int, tuple[str, int]]]:
+    """The meshes of the `shown` nodes, and (name, morph count) for each node that has morphs."""
+    nodes = document.items("nodes")
+    carriers = {index: nodes[index] for index in shown if "mesh" in nodes[index]}
+    names = unique(_mesh_name(document, node) for node in carriers.values())
+    reader = materials.MaterialReader(document)
+    parts, morphing = [], {}
+    for name, (index, node) in zip(names, carriers.items(), strict=True):
+        with document.at(f'mesh "{name}"'):
+            skin = _skin(document, node["skin"], place) if "skin" in node else None
+            for mesh in read_meshes(document, reader, node, name):
+                parts.append(Part(mesh, place[index], skin))
+                if mesh.morphs:
+                    morphing[index] = name, len(mesh.morphs)
+    return parts, morphing
+
+
+def _mesh_name(document: Document, node: Json) -> str:
+    own = document.item("meshes", node["mesh"]).get("name")
+    return str(extras.of(node).get("mesh") or node.get("name") or own or f"mesh_{node['mesh']}")
+
+
+def _skin(document: Document, index: int, place: dict[int, int]) -> Skin:
+    skin = document.item("skins", index)
+    count = len(skin["joints"])
+    binds = np.tile(np.eye(4), (count, 1, 1))
+    if "inverseBindMatrices" in skin:
+        stored = document.accessor(skin["inverseBindMatrices"])
+        if stored.shape[0] < count or stored.shape[1] != 16:
+            raise ValueError(f"skins[{index}] has {count} joints but {len(stored)} bind matrices")
+        binds[:, :3] = stored[:count].reshape(count, 4, 4).transpose(0, 2, 1)[:, :3]
+    return Skin(np.array([place[joint] for joint in skin["joints"]], dtype=np.int64), binds)

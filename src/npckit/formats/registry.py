@@ -1,0 +1,45 @@
+"""Choosing the reader for a file by its content, and saving."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from npckit.core.character import Character
+from npckit.core.errors import NpckitError, located
+from npckit.formats import gltf
+from npckit.storage.atomic import write_bytes
+from npckit.storage.files import read_bytes
+
+# Only for finding models in a folder: a file that is named is read by its content.
+SUFFIXES = (".glb", ".gltf", ".vrm")
+
+
+def load(path: str | os.PathLike[str]) -> Character:
+    """Read a model or motion file, whatever its suffix. Its `notes` say what was lost or guessed."""
+    file = Path(path)
+    data = read_bytes(file)
+    with located(file):
+        if gltf.recognises(data):
+            return gltf.decode(data, file)
+        if data.startswith(b"version https://git-lfs"):
+            raise NpckitError("it is a Git LFS pointer, not the model", hint="run `git lfs pull`")
+        raise NpckitError(
+            "it is not a model that npckit reads" if data else "the file is empty",
+            hint=f"give one of {', '.join(SUFFIXES)}",
+        )
+
+
+def save(character: Character, path: str | os.PathLike[str]) -> None:
+    """Write `character` as one self-contained GLB. The file appears whole or not at all."""
+    file = Path(path)
+    if file.suffix.lower() != ".glb":
+        raise NpckitError("npckit writes characters as GLB", file=file, hint="end the name in .glb")
+    with located(character.source):
+        data = gltf.encode(character)
+    write_bytes(file, data)
+
+
+def as_written(character: Character) -> Character:
+    """`character` as it would come back from its GLB: what the gates must see."""
+    read = gltf.decode(gltf.encode(character), Path("character.glb"))
+    return replace(read, name=character.name, source=character.source)
