@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -33,6 +34,11 @@ def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
         finally:
             with contextlib.suppress(OSError):
                 partial.unlink(missing_ok=True)
+
+
+def is_partial(path: Path) -> bool:
+    """Whether `path` is what a process left behind when it was killed inside `write_bytes`."""
+    return bool(re.fullmatch(r"\.[0-9a-f]{8}\.tmp", path.name))
 
 
 def make_folder(folder: Path) -> None:

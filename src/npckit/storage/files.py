@@ -3,7 +3,7 @@
 import hashlib
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -57,10 +57,38 @@ def resolve(base: Path, reference: str) -> Path:
     return found
 
 
+def relative(path: Path, folder: Path) -> str:
+    """How a file in `folder` refers to `path`, with forward slashes: the inverse of `resolve`."""
+    path, folder = path.absolute(), folder.absolute()
+    real = os.path.realpath
+    try:
+        short = os.path.relpath(path, folder)
+        # Below a symbolic link, `..` does not lead back to where the link is.
+        if real(folder / short) != real(path):
+            short = os.path.relpath(Path(real(path.parent), path.name), real(folder))
+    except ValueError:  # on another Windows drive
+        return path.as_posix()
+    return Path(short).as_posix()
+
+
+def files_in(folder: Path, suffixes: Collection[str], *, deep: bool = False) -> list[Path]:
+    """The files in `folder`, or with `deep` below it, that end in `suffixes`; no hidden ones."""
+    found = []
+    for name in _names(folder):
+        path = folder / name
+        if name.startswith("."):
+            continue
+        if path.is_dir():
+            found += files_in(path, suffixes, deep=True) if deep and not path.is_symlink() else []
+        elif path.suffix.lower() in suffixes:
+            found.append(path)
+    return found
+
+
 @contextmanager
-def recording() -> Iterator[Reads]:
+def recording(into: Reads | None = None) -> Iterator[Reads]:
     """Collect the files that are read, or looked for in vain, inside the block. Blocks nest."""
-    reads: Reads = {}
+    reads: Reads = {} if into is None else into
     token = _recordings.set((*_recordings.get(), reads))
     try:
         yield reads
