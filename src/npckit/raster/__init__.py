@@ -1,14 +1,17 @@
 """Pictures, drawn on the CPU."""
 
 from npckit.raster.camera import View
+from npckit.raster.figure import is_drawable
 from npckit.raster.films import Film, film, turntable
-from npckit.raster.stills import contact_sheet, portrait, spotlight, still, turnaround
+from npckit.raster.stills import contact_sheet, encoded, portrait, spotlight, still, turnaround
 
 __all__ = [
     "Film",
     "View",
     "contact_sheet",
+    "encoded",
     "film",
+    "is_drawable",
     "portrait",
     "spotlight",
     "still",

@@ -86,4 +86,9 @@ class Figure:
         return (times[start : start + count] for start in range(0, len(times), count))
 
 
+def is_drawable(character: Character) -> bool:
+    """Whether it has a mesh or a bone. If not, its pictures show an empty floor."""
+    return len(Figure.of(character).triangles) > 0
+
+
 _FIGURES: WeakKeyDictionary[Character, Figure] = WeakKeyDictionary()

@@ -11,6 +11,7 @@ from npckit.anatomy.kinds import idle_clip
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.raster.camera import View, turn_of
+from npckit.raster.palette import paletted
 from npckit.raster.shot import Shot, playing_time
 
 # Frames a second. A GIF counts in hundredths, so it plays this rate evenly.
@@ -33,19 +34,13 @@ class Film:
 
     def webp(self, *, quality: int = 88) -> bytes:
         """An animated WebP; `quality` is 0 to 100."""
-        # The encoder tries each candidate for a key frame twice, and a short loop needs none.
-        options = {"quality": quality, "method": 2, "kmin": 0, "kmax": 0}
+        # Every frame is a key frame: lossy differences leave ghosts of the moving floor.
+        options = {"quality": quality, "method": 2, "kmax": 1}
         return self._encode(self.frames, "WEBP", 1, options)
 
     def gif(self) -> bytes:
-        """An animated GIF. All frames share one palette, undithered, so that nothing flickers."""
-        chosen = self.frames[:: max(1, len(self.frames) // 8)]
-        strip = PIL.Image.fromarray(np.vstack([np.asarray(frame) for frame in chosen]))
-        palette = strip.quantize(255, PIL.Image.Quantize.MAXCOVERAGE, kmeans=2)
-        frames = [
-            each.quantize(palette=palette, dither=PIL.Image.Dither.NONE) for each in self.frames
-        ]
-        return self._encode(frames, "GIF", 10, {})
+        """An animated GIF."""
+        return self._encode(paletted(self.frames), "GIF", 10, {})
 
     def _encode(
         self, frames: Sequence[PIL.Image.Image], kind: str, tick: int, options: dict[str, int]

@@ -13,9 +13,10 @@ from npckit.raster.figure import Figure
 from npckit.raster.framing import Framing
 from npckit.raster.layers import Canvas, nearest
 
-WALL = (238, 240, 244)
+# Dark enough for a white model to show against it.
+WALL = (221, 226, 235)
 # The wall, the two tiles, and what full shadow leaves of a tile.
-_COLORS = pixels.to_linear(np.array([WALL, (226, 229, 235), (205, 210, 220), (40, 44, 62)]) / 255)
+_COLORS = pixels.to_linear(np.array([WALL, (214, 219, 229), (192, 198, 211), (40, 44, 62)]) / 255)
 # Linear light needs this many steps for every dark sRGB byte to be reached.
 _SRGB = np.round(pixels.to_srgb(np.linspace(0, 1, 4096)) * 255).astype(np.uint8)
 

@@ -74,6 +74,10 @@ class Canvas:
             -np.inf if floor is None else float(up @ (camera.matrix @ (0, floor, 0, 1))[:3])
         )
 
+    def veil(self, opacity: float) -> None:
+        """Make all that is drawn from now on fainter."""
+        self._clear *= opacity
+
     def draw(self, figure: Figure, vertices: Array, normals: Array) -> None:
         """Add `figure` behind all that is drawn, with `vertices` and `normals` in model space."""
         from npckit.raster.kernels.shading import shade

@@ -71,7 +71,7 @@ class Paint:
 
 def _tame(values: Array) -> Array:
     """float32 and finite, since the kernel makes indices of them."""
-    return np.clip(np.nan_to_num(values), -1e6, 1e6).astype(np.float32)
+    return np.asarray(np.clip(np.nan_to_num(values), -1e6, 1e6), np.float32)
 
 
 def _material_row(material: Material, base: int, glow: int) -> list[float]:

@@ -23,6 +23,8 @@ from npckit.raster.sticks import stick_figure
 SIZES = range(16, 2049)
 # How much of the figure a close-up shows.
 _CLOSE_UP = 0.3
+# The opacity of the meshes under a skeleton.
+_BEHIND_BONES = 0.6
 
 
 class Shot:
@@ -100,6 +102,8 @@ class Shot:
         canvas = Canvas(camera, framing.centre + framing.path[frame], radius, floor)
         for figure, (vertices, normals) in zip(self._figures, poses, strict=True):
             canvas.draw(figure, vertices, normals)
+            if figure is not self._figures[-1]:
+                canvas.veil(_BEHIND_BONES)
         if self._floor is None:
             return _transparent(canvas.color)
         body, vertices, time = self._figures[-1], poses[-1][0], self._times[frame]

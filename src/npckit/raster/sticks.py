@@ -82,9 +82,10 @@ def _bones(character: Character) -> Array:
     for channel in (channel for clip in character.clips for channel in clip.channels):
         if channel.path == "translation" and channel.target in skeleton.indices:
             joint = skeleton.indices[channel.target]
-            above = skeleton.lineage(joint)[:-1]
-            if all(len(skeleton.children[each]) == 1 for each in above) and channel.varies:
-                kept[joint] &= len(skeleton.children[joint]) < 2
+            *above, own = (len(skeleton.children[each]) for each in skeleton.lineage(joint))
+            # The first joint that branches is the hips: what is above it is no part of the body.
+            if own > 1 and set(above) <= {1} and channel.varies:
+                kept[joint] = False
     return np.flatnonzero(kept & np.isfinite(lengths))
 
 

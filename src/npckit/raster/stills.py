@@ -4,7 +4,9 @@
 second, as `ClipFacts.ground` gives it for a walk in place.
 """
 
+import io
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import PIL.Image
@@ -26,13 +28,13 @@ _MARK = (225, 29, 72)
 
 
 def portrait(
-    character: Character, *, view: View = "three-quarter", size: int = 320
+    character: Character, clip: Clip | None = None, *, view: View = "three-quarter", size: int = 320
 ) -> PIL.Image.Image:
     """The whole figure on a transparent ground, 4 wide to 5 high: RGBA, 256 by 320 by default.
 
-    It stands in the first pose of its Idle clip or, with none, at rest.
+    It stands in the first pose of `clip`, or else of its Idle clip, or else at rest.
     """
-    clip, turns, width = idle_clip(character), [turn_of(view)], round(size * 0.8)
+    clip, turns, width = clip or idle_clip(character), [turn_of(view)], round(size * 0.8)
     return next(Shot(character, clip, 0, turns, size=size, width=width, ground=None).pictures())
 
 
@@ -95,6 +97,13 @@ def spotlight(
     _ring(whole, *shot.locate(point)[0])
     _ring(close, close.width / 2, close.height / 2)
     return _sheet([whole, close], ["", ""], columns=2)
+
+
+def encoded(picture: PIL.Image.Image, kind: Literal["PNG", "WEBP"]) -> bytes:
+    """The bytes of a file that holds `picture`."""
+    buffer = io.BytesIO()
+    picture.save(buffer, kind, quality=90, method=2)
+    return buffer.getvalue()
 
 
 def _sheet(

@@ -17,6 +17,8 @@ UP, KEY, FILL, HALFWAY, SKY_COLOR, BOUNCE_COLOR, KEY_COLOR, FILL_COLOR = range(8
 
 # How much shows of what has sunk below the floor.
 _BURIED = 0.22
+# Light beyond the knee is eased into the headroom, so that a white surface keeps its shape.
+_KNEE, _HEADROOM = 0.6, 0.75
 # In texels of the shadow map: the lookup's own width, so that no surface shadows itself.
 _SHADOW_LIFT = 1.8
 
@@ -182,7 +184,10 @@ def shade(
                     if not materials[m, UNLIT]:
                         light = lights[SKY_COLOR, k] * sky + lights[BOUNCE_COLOR, k] * (1 - sky)
                         light += lights[KEY_COLOR, k] * key + lights[FILL_COLOR, k] * fill
-                        value = value * light + shine + found[1, k] * materials[m, EMISSIVE + k]
+                        value = value * light + shine
+                        over = max(0.0, value - _KNEE)
+                        value += over / (1 + over / _HEADROOM) - over
+                        value += found[1, k] * materials[m, EMISSIVE + k]
                     out[y, x, k] += weight * min(max(0.0, value), 1.0)
                 out[y, x, 3] += weight
 
