@@ -79,7 +79,9 @@ class Figure:
         """At each time, the vertices and their normals [V, 3], of any length, in model space."""
         for batch in self._batches(times):
             vertices = self.surface.vertices(clip, batch)
-            yield from zip(vertices, self.tips.vertices(clip, batch) - vertices, strict=True)
+            with np.errstate(all="ignore"):
+                normals = self.tips.vertices(clip, batch) - vertices
+            yield from zip(vertices, normals, strict=True)
 
     def _batches(self, times: Array) -> Iterator[Array]:
         count = 8 * max(1, _BATCH // (8 * len(self.surface) + 1))
