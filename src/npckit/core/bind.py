@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.core import affine
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
 from npckit.core.mesh import Mesh
 from npckit.core.names import unique
 from npckit.core.skeleton import Skeleton
@@ -28,7 +28,7 @@ class Binder:
     """
 
     def __init__(self, skeleton: Skeleton, *, bound: bool, tolerance: float = 1e-5) -> None:
-        """`bound`: meshes depend on the skeleton's binds already. `tolerance`: of a mesh's reach."""
+        """`bound`: meshes use the skeleton's binds already. `tolerance`: of a mesh's reach."""
         self.skeleton = skeleton
         self._tolerance = tolerance
         self._known = set(range(len(skeleton)) if bound else ())
@@ -102,3 +102,24 @@ class Binder:
         variants.append(len(names))
         self._known.add(len(names))
         return len(names)
+
+
+def at_rest(mesh: Mesh, skeleton: Skeleton) -> Mesh:
+    """`mesh` as the rest pose shows it, with no joints or morphs left."""
+    positions = mesh.positions + sum(morph.positions * morph.weight for morph in mesh.morphs)
+    plain = replace(mesh, positions=positions, joints=None, weights=None, rigid=False, morphs=())
+    if mesh.joints is None or mesh.weights is None:
+        return plain
+    skinning = skeleton.rest_matrices @ skeleton.inverse_binds
+    if mesh.rigid:
+        return plain.transformed(skinning[mesh.joints[0, 0]])
+    blended = np.einsum("vk,vkij->vij", mesh.weights, skinning[mesh.joints])
+    tangents = mesh.tangents
+    if tangents is not None:
+        tangents = np.hstack([unit(affine.directions(blended, tangents[:, :3])), tangents[:, 3:]])
+    return replace(
+        plain,
+        positions=affine.points(blended, positions),
+        normals=None if mesh.normals is None else affine.normals(blended, mesh.normals),
+        tangents=tangents,
+    )

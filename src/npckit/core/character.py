@@ -21,13 +21,15 @@ class Note:
     Attributes:
         id: a stable word for programs, such as `dropped`, `lead_in` or `units`.
         level: `guess` for what npckit had to guess, `warning` for a loss or a fault, else `info`.
-        value: the figure in the message, where there is one, in metres or seconds.
+        value: the figure in the message, where there is one; lengths are metres.
+        where: the mesh, joint or clip that it is about, where there is one.
     """
 
     id: str
     message: str
     level: Literal["info", "guess", "warning"] = "warning"
     value: float | None = None
+    where: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Making names unique, and finding the ones that a user means."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
@@ -27,3 +28,8 @@ def matching(pattern: str, names: Iterable[str]) -> list[str]:
     if pattern in distinct:
         return [pattern]
     return [name for name in distinct if fnmatchcase(name.casefold(), pattern.casefold())]
+
+
+def words(name: str) -> list[str]:
+    """The words and numbers in a name, in lower case: `LeftFoot_01` gives left, foot, 01."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]

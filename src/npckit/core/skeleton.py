@@ -157,6 +157,16 @@ class Skeleton:
         """[J, 3]: the joints at rest, in model space."""
         return self.rest_matrices[:, :3, 3]
 
+    def only(self, kept: Array) -> tuple["Skeleton", Array]:
+        """The joints in `kept` (bool [J]), and each old joint's new index [J + 1], or -1.
+
+        A joint whose parent goes becomes a root. The extra last index lets -1 map to -1.
+        """
+        numbers = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+        names = tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
+        arrays = (self.inverse_binds[kept], self.helpers[kept])
+        return Skeleton(names, numbers[self.parents[kept]], self.rest[kept], *arrays), numbers
+
     def with_joint(
         self, name: str, parent: int, local: Array, inverse_bind: Array, *, helper: bool = False
     ) -> "Skeleton":

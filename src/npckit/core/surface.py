@@ -132,6 +132,11 @@ class Surface:
         vertices: Array = self.vertices(None, 0.0)[0]
         return vertices
 
+    @cached_property
+    def sparse(self) -> "Surface":
+        """About 256 vertices from all over, for measures of the body as a whole."""
+        return self.subset(np.arange(0, len(self), len(self) // 256 + 1))
+
     def vertices(self, clip: Clip | None, times: ArrayLike) -> Array:
         """float32 [F, V, 3] in model space, at `times` in seconds. No clip gives the rest pose."""
         batches = self._batches(clip, as_times(times))

@@ -74,4 +74,5 @@ def limit_influences(character: Character) -> Character:
         f"{len(changed):,} vertices had up to {most} joints; the four heaviest were kept, "
         f"and the largest vertex shift over all clips is {shift * 1000:.2f} mm"
     )
-    return limited.noting(Note("influences", message, value=most))
+    where = character.meshes[whole.meshes[changed[0]]].name
+    return limited.noting(Note("influences", message, value=most, where=where))

@@ -15,7 +15,7 @@ SUFFIXES = (".glb", ".gltf", ".vrm")
 
 
 def load(path: str | os.PathLike[str]) -> Character:
-    """Read a model or motion file, whatever its suffix. Its `notes` say what was lost or guessed."""
+    """Read a model or motion file, whatever its suffix. `notes` say what was lost or guessed."""
     file = Path(path)
     data = read_bytes(file)
     with located(file):

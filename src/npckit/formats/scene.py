@@ -83,15 +83,7 @@ def to_character(name: str, scene: Scene) -> Character:
     nodes, clips, growth = bake_scales(scene.nodes, scene.clips)
     kept = _kept_nodes(replace(scene, nodes=nodes))
     holders, offsets = _holders(nodes, kept)
-    # Index -1, for no node, stays -1.
-    joint_of = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
-    skeleton = Skeleton(
-        tuple(name for name, keep in zip(nodes.names, kept, strict=True) if keep),
-        joint_of[nodes.parents[kept]],
-        nodes.rest[kept],
-        nodes.inverse_binds[kept],
-        nodes.helpers[kept],
-    )
+    skeleton, joint_of = nodes.only(kept)
     folds = {
         int(joint_of[node]): affine.decompose(offsets[parent])[:2]
         for node, parent in enumerate(nodes.parents)
@@ -159,14 +151,14 @@ def _sound_weights(parts: Iterable[Part]) -> tuple[list[Part], list[Note]]:
         f"the weights of {count:,} vertices of {', '.join(dict.fromkeys(names))} did not sum to 1 "
         f"(off by up to {worst:.2f}) and were normalised"
     )
-    return sound, [Note("weights", message, value=float(worst))] if count else []
+    return sound, [Note("weights", message, value=float(worst), where=names[0])] if count else []
 
 
 def _kept_nodes(scene: Scene) -> Array:
     """bool [N]: the nodes that become joints."""
     nodes = scene.nodes
     keyed = {c.target for clip in scene.clips for c in clip.channels if c.path != "weights"}
-    kept = ~nodes.helpers | np.array([name in keyed for name in nodes.names], dtype=bool)
+    kept: Array = ~nodes.helpers | np.array([name in keyed for name in nodes.names], dtype=bool)
     carriers = {part.node for part in scene.parts}
     plain = np.ones(len(nodes), dtype=bool)
     plain[list(scene.disposable)] = False

@@ -52,12 +52,12 @@ class Builder:
         return self._seen[key]
 
     def accessor(self, values: Array, target: int | None = None, *, bounds: bool = False) -> int:
-        """An accessor of `values` [count, n]. Those with no `target` share one buffer view."""
+        """An accessor of `values` [count, n]. All keys of clips share one buffer view."""
         data = values.tobytes()
         key = hashlib.sha256(data).digest(), values.dtype, values.shape, target, bounds
         if key not in self._seen:
             accessor = _describe(values, bounds)
-            if target:
+            if target or accessor["type"] == "MAT4":
                 stride = len(data) // len(values) if target == VERTICES else None
                 accessor["bufferView"] = self.view(data, target, stride)
             else:

@@ -26,7 +26,7 @@ def read_meshes(document: Document, materials: MaterialReader, node: Json, name:
     morph_count = max((len(p.get("targets", ())) for p in source["primitives"]), default=0)
     weights = [*(node.get("weights") or source.get("weights") or ()), *[0.0] * morph_count]
     stated = (holder.get("extras") for holder in (source, *source["primitives"]))
-    names = next(
+    names: list[str] = next(
         (e["targetNames"] for e in stated if isinstance(e, dict) and "targetNames" in e), []
     )
     names = [*names, *(f"morph_{index}" for index in range(len(names), morph_count))]
@@ -36,7 +36,7 @@ def read_meshes(document: Document, materials: MaterialReader, node: Json, name:
         if not len(triangles):
             continue
         positions = attributes.pop("POSITION")
-        targets = [*primitive.get("targets", ()), *[{}] * morph_count][:morph_count]
+        targets: list[Json] = [*primitive.get("targets", ()), *[{}] * morph_count][:morph_count]
         sets = {kind: _numbered(attributes, kind) for kind in _SETS}
         normals, tangents = attributes.pop("NORMAL", None), attributes.pop("TANGENT", None)
         shading = (normals, tangents, *sets["TEXCOORD"], *sets["COLOR"])

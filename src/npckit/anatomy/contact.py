@@ -1,0 +1,206 @@
+"""The measure of contact with the ground. The gates and the repair both read it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from npckit.anatomy.feet import Foot, supports, walking_feet
+from npckit.anatomy.gait import read_gait
+from npckit.anatomy.travel import Travel, find_travel
+from npckit.core import affine
+from npckit.core.arrays import Array, unit
+from npckit.core.character import Character
+from npckit.core.clip import Clip, Kind
+from npckit.core.surface import Scan, Surface
+
+# A vertex this near the ground, in metres, touches it.
+BAND = 0.003
+# Limits hold up to this height in metres, and grow in proportion above it.
+FULL_HEIGHT = 2.0
+# Vertices times frames that are held at once.
+_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A character's surface, with what all its clips share."""
+
+    surface: Surface
+
+    @classmethod
+    def of(cls, character: Character) -> "Body":
+        """The welded surface of `character`."""
+        return cls(Surface.welded(character))
+
+    @cached_property
+    def height(self) -> float:
+        """In metres, at rest."""
+        return float(np.ptp(self.surface.rest[:, 1])) if len(self.surface) else 0.0
+
+    @property
+    def growth(self) -> float:
+        """The factor on every limit of length."""
+        return max(1.0, self.height / FULL_HEIGHT)
+
+    @property
+    def band(self) -> float:
+        """How near the ground a vertex must be to touch it."""
+        return BAND * self.growth
+
+    @cached_property
+    def supports(self) -> list[Foot]:
+        """What stands on the ground at rest."""
+        return supports(self.surface)
+
+
+@dataclass(frozen=True)
+class Worst:
+    """A measurement's `value`, with the `time` and the surface's `vertex` that gave it."""
+
+    value: float
+    time: float
+    vertex: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Drifts:
+    """For each sample of a touching vertex: its move [N, 2] since it landed, `spans` [N] ago."""
+
+    moves: Array
+    spans: Array
+    frames: Array
+    vertices: Array
+
+    def over(self, ground: Array) -> Array:
+        """[N]: the distances over a ground that moves at the velocity `ground` [2]."""
+        distances: Array = np.hypot(*(self.moves - self.spans[:, None] * ground).T)
+        return distances
+
+
+class Contact:
+    """How one clip meets the ground at y = 0. Each figure is worked out when first asked for."""
+
+    def __init__(self, body: Body, clip: Clip, times: Array | None = None) -> None:
+        """`times` are evenly spaced over the clip; by default, those that the gates read."""
+        self.body, self.clip = body, clip
+        self.times = clip.even_times() if times is None else times
+
+    @cached_property
+    def scan(self) -> Scan:
+        """Bounds and lowest points."""
+        return self.body.surface.scan(self.clip, self.times)
+
+    @property
+    def lowest(self) -> Array:
+        """[F]: the height of the lowest vertex."""
+        return self.scan.low[:, 1]
+
+    @cached_property
+    def travel(self) -> Travel | None:
+        """The root motion, if there is any."""
+        return find_travel(self.body.surface, self.clip, self.body.height)
+
+    @cached_property
+    def feet(self) -> list[Foot]:
+        """The feet that step, if this is a walk or run."""
+        return walking_feet(self.body.surface, self.clip, self.body.supports)
+
+    def sole_heights(self, foot: Foot) -> Scan:
+        """The scan of one foot alone; its `lowest` index `foot.vertices`."""
+        return self.body.surface.subset(foot.vertices).scan(self.clip, self.times)
+
+    def seam(self) -> Worst:
+        """The largest jump of a vertex from the last frame to the first, less the root's travel."""
+        first, last = self.body.surface.vertices(self.clip, self.times[[0, -1]]).astype(np.float64)
+        if self.travel:
+            first = affine.points(self.travel.matrix, first)
+        jumps = np.linalg.norm(last - first, axis=1)
+        return Worst(float(jumps.max()), self.clip.duration, int(jumps.argmax()))
+
+    def sink(self) -> Worst:
+        """The depth of the deepest vertex."""
+        return self._at(int(self.lowest.argmin()), -self.lowest.min())
+
+    def hover(self, kind: Kind) -> Worst:
+        """The highest that the lowest vertex gets; in a run, which has flight, the lowest."""
+        frame = int(self.lowest.argmin() if kind == "run" else self.lowest.argmax())
+        return self._at(frame, self.lowest[frame])
+
+    def support(self) -> Worst | None:
+        """The least share of the clip for which a foot is down; None if no feet step."""
+        shares = []
+        for foot in self.feet if len(self.feet) >= 2 else ():
+            scan = self.sole_heights(foot)
+            frame = int(scan.low[:, 1].argmax())
+            share = float(np.mean(scan.low[:-1, 1] <= self.body.band))
+            shares.append(
+                Worst(share, float(self.times[frame]), int(foot.vertices[scan.lowest[frame]]))
+            )
+        return min(shares, key=lambda worst: worst.value, default=None)
+
+    def slide(self, kind: Kind, loop: bool) -> tuple[Worst, Array]:
+        """The furthest drift of a touching vertex, and the ground's (x, z) velocity under it."""
+        drifts = self._drifts(kind, loop)
+        in_place = kind in ("walk", "run") and self.travel is None and self.clip.duration > 0
+        ground = self._ground(drifts) if in_place else np.zeros(2)
+        distances = drifts.over(ground)
+        worst = int(distances.argmax())
+        time = float(self.times[drifts.frames[worst]])
+        return Worst(float(distances[worst]), time, int(drifts.vertices[worst])), ground
+
+    def _at(self, frame: int, value: float) -> Worst:
+        return Worst(max(0.0, float(value)), float(self.times[frame]), int(self.scan.lowest[frame]))
+
+    def _drifts(self, kind: Kind, loop: bool) -> _Drifts:
+        # The ground rises to a body that hovers, so that hovering hides no slide.
+        floor = np.maximum(0, self.lowest.min() if kind == "run" else self.lowest)
+        ceiling = np.broadcast_to(floor + self.body.band, self.times.shape)
+        near = np.flatnonzero(self.scan.depths <= ceiling.max())
+        count = len(self.times)
+        found = []
+        for vertices in np.array_split(near, len(near) * count // _AT_ONCE + 1):
+            places = self.body.surface.subset(vertices).vertices(self.clip, self.times)
+            touching, paths = places[..., 1] <= ceiling[:, None], places[..., ::2]
+            if loop and not (self.travel and self.travel.turn):
+                # A stance may run on over the seam. A vertex that never lifts has had its cycle.
+                again = np.logical_and.accumulate(touching, axis=0) & ~touching.all(axis=0)
+                touching = np.concatenate([touching, again[1:] & touching[-1]])
+                paths = np.concatenate([paths, paths[1:] + (paths[-1] - paths[0])])
+            frames = np.arange(len(touching))[:, None]
+            landed = np.maximum.accumulate(np.where(touching, 0, frames + 1), axis=0)
+            frame, column = np.nonzero(touching)
+            start = landed[frame, column]
+            moves = paths[frame, column] - paths[start, column]
+            spans = (frame - start) * self.clip.duration / (count - 1)
+            found.append(
+                (moves, spans, np.where(frame < count, frame, frame - count + 1), vertices[column])
+            )
+        return _Drifts(*(np.concatenate(column) for column in zip(*found, strict=True)))
+
+    def _ground(self, drifts: _Drifts) -> Array:
+        """The ground's velocity under a gait in place: as the clip states it, else as fits best."""
+        clip = self.clip
+        if clip.speed is not None and clip.direction is not None:
+            return -clip.speed * np.array(clip.direction)
+        ground = _best_fit(drifts)
+        # What touches the ground in a walk that sinks can be moving at any speed, or backwards.
+        if drifts.over(ground).max() > 5 * self.body.band and self.feet:
+            soles = (self.body.surface.subset(foot.sole) for foot in self.feet)
+            gait = read_gait([sole.vertices(clip, self.times) for sole in soles], clip.duration)
+            ground = -gait.speed * gait.direction
+        return ground if clip.speed is None else unit(ground) * np.float64(clip.speed)
+
+
+def _best_fit(drifts: _Drifts) -> Array:
+    """The velocity [2] that makes the largest drift least (Lawson's reweighted least squares)."""
+    some = np.flatnonzero(drifts.spans)
+    if not len(some):
+        return np.zeros(2)
+    some = some[:: len(some) // 4096 + 1]
+    moves, spans, weights = drifts.moves[some], drifts.spans[some], np.ones(len(some))
+    for _ in range(30):
+        ground: Array = (weights * spans) @ moves / (weights @ spans**2)
+        weights *= np.hypot(*(moves - spans[:, None] * ground).T) + 1e-12
+        weights /= weights.max()
+    return ground

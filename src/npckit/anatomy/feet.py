@@ -1,0 +1,89 @@
+"""Finding the feet on the skinned surface."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.clip import Clip
+from npckit.core.surface import Surface
+
+# Shares of the height. Feet are found at rest: a paw may stay high all through a badly made walk.
+_SOLE_AT_REST = 0.03
+_REACHES_FLOOR = 0.04
+# Of the longest fore-aft stroke. A tail on the ground makes less.
+_LEAST_STROKE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Foot:
+    """`joint` and all below it. `vertices` index the surface; `sole` has those lowest at rest."""
+
+    name: str
+    joint: int
+    vertices: Array
+    sole: Array
+
+
+def supports(surface: Surface) -> list[Foot]:
+    """What stands on the ground at rest: feet, and perhaps a tail or a hem."""
+    skeleton, heights = surface.skeleton, surface.rest[:, 1]
+    if not len(surface):
+        return []
+    low = heights <= heights.min() + _SOLE_AT_REST * np.ptp(heights)
+    found: list[Foot] = []
+    taken = np.zeros(len(skeleton) + 1, dtype=bool)
+    taken[-1] = True
+    for joint in np.unique(surface.owners[low]).tolist():
+        if taken[joint]:
+            continue
+        below = np.append(skeleton.subtree(joint), False)
+        inside = below[surface.owners]
+        # A belly or a robe on the ground does not make the whole body one foot.
+        if inside.mean() <= 0.5:
+            taken |= below
+            vertices, sole = np.flatnonzero(inside), np.flatnonzero(inside & low)
+            found.append(Foot(skeleton.names[joint], joint, vertices, sole))
+    return found
+
+
+def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot]) -> list[Foot]:
+    """Those of the `supports` that step in `clip`, each with its twin on the other side."""
+    if not candidates:
+        return []
+    height = float(np.ptp(surface.rest[:, 1]))
+    times = clip.even_times()
+    times = times[:: max(1, len(times) // 240)]
+    body = surface.sparse.vertices(clip, times).mean(axis=1)
+    soles = [surface.subset(foot.sole).vertices(clip, times) for foot in candidates]
+    paths = np.stack([sole.mean(axis=1) - body for sole in soles])[..., ::2]
+    centred = (paths - paths.mean(axis=1, keepdims=True)).reshape(-1, 2)
+    strokes = np.ptp(paths @ np.linalg.eigh(centred.T @ centred)[1][:, -1], axis=1)
+    bottoms = np.array([sole[..., 1].min() for sole in soles])
+    steps = strokes >= _LEAST_STROKE * strokes.max()
+    steps &= bottoms <= max(0, bottoms.min()) + _REACHES_FLOOR * height
+    twins = np.array([[_alike(surface, a, b) for b in candidates] for a in candidates])
+    # A foot that is held still or aloft must not escape the gates; a lone tail is no foot.
+    chosen = twins[steps].any(axis=0)
+    chosen = chosen if chosen.sum() >= 2 else steps
+
+    feet: dict[int, Foot] = {}
+    for index in sorted(np.flatnonzero(chosen), key=lambda i: -len(candidates[i].sole)):
+        foot = candidates[index]
+        for other, kept in feet.items():
+            # A shin may reach the ground beside a foot that is not its child.
+            gaps = np.linalg.norm(paths[index] - paths[other], axis=1)
+            if gaps.max() < min(0.12 * height, 0.5 * strokes.max()) and not twins[index, other]:
+                both = (np.union1d(kept.vertices, foot.vertices), np.union1d(kept.sole, foot.sole))
+                feet[other] = Foot(kept.name, kept.joint, *both)
+                break
+        else:
+            feet[int(index)] = foot
+    return sorted(feet.values(), key=lambda foot: foot.joint)
+
+
+def _alike(surface: Surface, a: Foot, b: Foot) -> bool:
+    """Whether two supports could be a left and a right."""
+    depths = {len(surface.skeleton.lineage(foot.joint)) for foot in (a, b)}
+    fewer, more = sorted((len(a.vertices), len(b.vertices)))
+    return a is not b and len(depths) == 1 and fewer >= 0.7 * more

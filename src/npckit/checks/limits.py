@@ -1,0 +1,61 @@
+"""The limits of the gates, and turning a measurement into a verdict."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from npckit.checks.results import Gate, Status
+from npckit.core.errors import NpckitError, did_you_mean
+
+# Lengths are metres for a character up to 2 m tall. A budget applies only where one is stated.
+DEFAULTS: Mapping[str, float | None] = {
+    "seam": 0.001,
+    "sink": 0.003,
+    "float": 0.003,
+    "slide": 0.005,
+    "contact": 0.25,
+    "triangles": None,
+    "texture": None,
+}
+_UNITS = {"contact": "share", "triangles": "count", "texture": "px"}
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The limits for one character: `stated` ones as they are, default lengths times `growth`."""
+
+    stated: Mapping[str, float]
+    growth: float = 1.0
+
+    def __post_init__(self) -> None:
+        for id, limit in self.stated.items():
+            if id not in DEFAULTS:
+                raise NpckitError(f'no gate "{id}" has a limit', hint=did_you_mean(id, DEFAULTS))
+            if not 0 <= limit < float("inf"):
+                raise NpckitError(f"the limit of {id} is {limit}", hint="give 0 or more")
+
+    def of(self, id: str) -> float | None:
+        """The limit of the gate `id`."""
+        default = DEFAULTS[id]
+        if id in self.stated or default is None:
+            return self.stated.get(id)
+        return default if id in _UNITS else default * self.growth
+
+    def judge(
+        self, id: str, clip: str | None, value: float, *, miss: Status, message: str, **place: Any
+    ) -> Gate:
+        """The gate for `value`: a pass within the limit, else `miss` with the `message`."""
+        limit = self.of(id)
+        assert limit is not None
+        within = value >= limit if id == "contact" else value <= limit
+        return Gate(
+            id,
+            clip,
+            "pass" if within else miss,
+            value,
+            limit,
+            _UNITS.get(id, "m"),
+            message="" if within else message,
+            custom_limit=id in self.stated and DEFAULTS[id] is not None,
+            **place,
+        )

@@ -1,0 +1,35 @@
+"""Whether a body stands, or lies on its back."""
+
+import numpy as np
+
+from npckit.checks.results import Gate
+from npckit.core.arrays import Array
+from npckit.core.clip import Clip
+from npckit.core.surface import Surface
+
+# Degrees. A sprinter leans by half of this; a wrong up axis gives 90.
+_MOST_TILT = 60.0
+
+
+def upright(surface: Surface, up: Array | None, clip: Clip | None) -> Gate:
+    """The least tilt of the body in `clip`, or at rest. `up` [3] is its own at rest, if known."""
+    if clip is None and up is None:
+        message = "it has no legs by which to tell its up from its down"
+        return Gate("upright", None, "not_measured", None, _MOST_TILT, "deg", message=message)
+    times = np.linspace(0, clip.duration, 9) if clip else np.zeros(1)
+    rest, posed = surface.sparse.rest, surface.sparse.vertices(clip, times)
+    # The rotation that best takes the rest shape to each frame (Kabsch).
+    spread = np.einsum(
+        "fvi,vj->fij", posed - posed.mean(axis=1, keepdims=True), rest - rest.mean(axis=0)
+    )
+    left, _, right = np.linalg.svd(spread.astype(np.float64))
+    left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
+    ups = left @ right @ (np.array([0.0, 1, 0]) if up is None else up)
+    tilts = np.degrees(np.arccos(np.clip(ups[:, 1], -1, 1)))
+    tilt, time = float(tilts.min()), float(times[tilts.argmin()]) if clip else None
+    name = clip.name if clip else None
+    if tilt <= _MOST_TILT:
+        return Gate("upright", name, "pass", tilt, _MOST_TILT, "deg", time)
+    remedy = "state its up axis, or its kind as `free`" if clip else "state its up axis"
+    message = f"the body lies {tilt:.0f} degrees from upright: {remedy}"
+    return Gate("upright", name, "fail", tilt, _MOST_TILT, "deg", time, message=message)

@@ -1,0 +1,78 @@
+"""Copying a clip, key for key, between rigs that agree."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.core import affine
+from npckit.core.agreement import anchor, disagreement
+from npckit.core.character import Character
+from npckit.core.clip import Channel, Clip
+from npckit.core.errors import NpckitError
+from npckit.core.sampling import properties, still
+from npckit.core.transform import offset_channel
+
+
+def copy_obstacle(source: Character, clip: Clip, target: Character) -> str | None:
+    """Why `clip` of `source` would not play on `target` as it does there, or None."""
+    ours, theirs = target.skeleton, source.skeleton
+    if reason := disagreement(theirs, ours):
+        return reason
+    shared = [joint for joint, name in enumerate(theirs.names) if name in ours.indices]
+    above = {ancestor for joint in shared for ancestor in theirs.lineage(joint)} - set(shared)
+    rests = properties(theirs.rest)
+    for channel in clip.channels:
+        joint = theirs.indices.get(channel.target)
+        if channel.path != "weights" and joint in above:
+            rest, first = rests[channel.path][joint], channel.values[0]
+            signs = (1, -1) if channel.path == "rotation" else (1,)
+            if channel.varies or not any(np.allclose(first * s, rest, atol=1e-5) for s in signs):
+                return f'the clip moves the body through "{channel.target}", which this rig lacks'
+    return None
+
+
+def copy_clip(source: Character, clip: Clip, target: Character) -> Clip:
+    """`clip` of `source` for `target`, by joint name, less what `target` has no use for."""
+    if reason := copy_obstacle(source, clip, target):
+        raise NpckitError(
+            f'"{clip.name}" cannot be copied to {target.name}, whose rig differs: {reason}',
+            file=source.source,
+            hint="take a clip that was made for this rig",
+        )
+    ours, theirs = target.skeleton, source.skeleton
+    shared = ours.indices.keys() & theirs.indices.keys()
+    channels = []
+    for channel in clip.channels:
+        if channel.path == "weights":
+            channels += _morph_channels(source, channel, target)
+        elif channel.target in shared:
+            # One file may have still nodes between two joints that the other has folded away.
+            above_ours, above_theirs = (
+                anchor(skeleton, skeleton.indices[channel.target], shared)[1]
+                for skeleton in (ours, theirs)
+            )
+            offset = affine.inverse(above_ours) @ above_theirs
+            same = np.allclose(offset, np.eye(4), atol=1e-9)
+            channels.append(
+                channel if same else offset_channel(channel, *affine.decompose(offset)[:2])
+            )
+    if not channels and any(channel.varies for channel in clip.channels):
+        raise NpckitError(
+            f'"{clip.name}" moves no joint of {target.name}',
+            file=source.source,
+            hint="take a clip that was made for this rig",
+        )
+    return replace(clip, channels=tuple(channels) or still(ours, clip.duration))
+
+
+def _morph_channels(source: Character, channel: Channel, target: Character) -> list[Channel]:
+    """`channel` for the target's mesh of the same name, with morphs matched by name."""
+    theirs, ours = (
+        next((mesh.morphs for mesh in each.meshes if mesh.name == channel.target), ())
+        for each in (source, target)
+    )
+    same = np.array([[mine.name == other.name for other in theirs] for mine in ours], dtype=float)
+    if not same.any():
+        return []
+    defaults = np.array([morph.weight for morph in ours]) * ~same.any(axis=1)
+    return [channel.mapped(same, defaults)]

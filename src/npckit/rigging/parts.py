@@ -1,0 +1,192 @@
+"""Taking meshes off a character, and putting parts, props and sockets on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from npckit.core import affine
+from npckit.core.agreement import TOLERANCE
+from npckit.core.arrays import Array
+from npckit.core.bind import Binder, at_rest, joint_loads
+from npckit.core.character import Character, Note, Socket
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.mesh import Mesh
+from npckit.core.names import matching, unique
+from npckit.core.skeleton import Skeleton
+
+# Binds of one rig, exported twice, differ by up to this share of a mesh's reach.
+_BIND_NOISE = 2e-4
+# A bone that differs by this share of the rig's size is another body's.
+_OTHER_BODY = 0.02
+
+
+def drop(character: Character, patterns: Iterable[str]) -> Character:
+    """`character` without the meshes that `patterns` (names or wildcards) select."""
+    gone = _selected(character, patterns)
+    meshes = tuple(mesh for mesh in character.meshes if mesh.name not in gone)
+    if gone and not meshes:
+        raise NpckitError("that drops every mesh", file=character.source, hint="keep at least one")
+    # An animated prop has a node of its own, which goes with it.
+    skeleton = character.skeleton
+    loads = sum((joint_loads(mesh, len(skeleton)) for mesh in meshes), np.zeros(len(skeleton)))
+    held = {*(socket.joint for socket in character.sockets), *character.roles.values()}
+    kept = np.array(
+        [
+            name not in gone - held
+            or not skeleton.helpers[j]
+            or loads[j]
+            or skeleton.children[j] != ()
+            for j, name in enumerate(skeleton.names)
+        ],
+        dtype=bool,
+    )
+    skeleton, numbers = skeleton.only(kept)
+    clips = []
+    for clip in character.clips:
+        channels = tuple(
+            channel
+            for channel in clip.channels
+            if (
+                channel.target not in gone
+                if channel.path == "weights"
+                else channel.target in skeleton.indices
+            )
+        )
+        clips.append(replace(clip, channels=channels))
+    meshes = tuple(mesh.renumbered(numbers) for mesh in meshes)
+    return replace(character, skeleton=skeleton, meshes=meshes, clips=tuple(clips))
+
+
+def combine(
+    character: Character, donor: Character, *, meshes: Iterable[str] | None = None
+) -> Character:
+    """`character` wearing the `meshes` of `donor` (all by default), matched by joint name."""
+    wanted = {mesh.name for mesh in donor.meshes} if meshes is None else _selected(donor, meshes)
+    if not wanted:
+        raise NpckitError("it has no mesh to wear", file=donor.source, hint="give a model file")
+    parts = [mesh for mesh in donor.meshes if mesh.name in wanted]
+    loads = np.sum([joint_loads(mesh, len(donor.skeleton)) for mesh in parts], axis=0)
+    joints, binds = _matched_joints(character, donor, loads > 0)
+    binder = Binder(character.skeleton, bound=True, tolerance=_BIND_NOISE)
+    worn = []
+    for mesh in _renamed(parts, character):
+        if mesh.joints is None:
+            worn.append(mesh)
+        else:
+            worn.append(binder.add(mesh, joints, binds, to_model=lambda: np.eye(4)))
+    notes = _misfit(character, donor, joints, loads > 0)
+    dressed = replace(character, skeleton=binder.finish(), meshes=(*character.meshes, *worn))
+    return dressed.noting(*notes)
+
+
+def attach(
+    character: Character,
+    prop: Character,
+    *,
+    joint: str,
+    name: str | None = None,
+    position: ArrayLike = (0, 0, 0),
+    rotation: ArrayLike = (0, 0, 0, 1),
+    scale: float = 1.0,
+) -> Character:
+    """`character` with `prop` as one rigid part, whose origin is placed in the space of `joint`."""
+    if not prop.meshes:
+        raise NpckitError("it has no mesh to attach", file=prop.source, hint="give a model file")
+    index = character.skeleton.index(joint)
+    to_bind = affine.inverse(character.skeleton.inverse_binds[index])
+    placed = to_bind @ affine.compose(position, rotation, scale)
+    meshes = [
+        replace(at_rest(mesh, prop.skeleton), name=name or prop.name)
+        .transformed(placed)
+        .carried_by(index)
+        for mesh in prop.meshes
+    ]
+    return replace(character, meshes=(*character.meshes, *_renamed(meshes, character)))
+
+
+def add_socket(character: Character, socket: Socket) -> Character:
+    """`character` with `socket`, in place of any of that name."""
+    if socket.joint is not None:
+        character.skeleton.index(socket.joint)
+    others = (other for other in character.sockets if other.name != socket.name)
+    return replace(character, sockets=(*others, socket))
+
+
+def _selected(character: Character, patterns: Iterable[str]) -> set[str]:
+    names = [mesh.name for mesh in character.meshes]
+    selected = set()
+    for pattern in patterns:
+        if not (found := matching(pattern, names)):
+            raise NpckitError(
+                f'no mesh matches "{pattern}"',
+                file=character.source,
+                hint=did_you_mean(pattern, names),
+            )
+        selected.update(found)
+    return selected
+
+
+def _renamed(meshes: Sequence[Mesh], character: Character) -> list[Mesh]:
+    """`meshes` under names that `character` does not use."""
+    old = list(dict.fromkeys(mesh.name for mesh in meshes))
+    new = dict(zip(old, unique(old, taken=(mesh.name for mesh in character.meshes)), strict=True))
+    return [replace(mesh, name=new[mesh.name]) for mesh in meshes]
+
+
+def _matched_joints(character: Character, donor: Character, weighted: Array) -> tuple[Array, Array]:
+    """For each of the donor's joints, the character's (or -1) and the inverse bind to use."""
+    ours, theirs = character.skeleton, donor.skeleton
+    joints = np.array([ours.indices.get(name, -1) for name in theirs.names], dtype=np.int64)
+    binds = theirs.inverse_binds.copy()
+    for joint in np.flatnonzero(weighted & (joints < 0)).tolist():
+        # A node that is no bone of its own only holds its mesh at an offset from one.
+        holder = joint
+        while holder >= 0 and joints[holder] < 0 and _only_holds(theirs, holder):
+            holder = theirs.parents[holder]
+        if holder < 0 or theirs.names[holder] not in ours.indices:
+            name = theirs.names[joint]
+            raise NpckitError(
+                f'it is weighted to the joint "{name}", which {character.name} does not have',
+                file=donor.source,
+                hint=f"rename that joint or move its weights; {did_you_mean(name, ours.names)}",
+            )
+        offset = affine.inverse(theirs.rest_matrices[holder]) @ theirs.rest_matrices[joint]
+        joints[joint], binds[joint] = joints[holder], offset @ binds[joint]
+    return joints, binds
+
+
+def _only_holds(skeleton: Skeleton, joint: int) -> bool:
+    parent = skeleton.parents[joint]
+    second_bind = parent >= 0 and skeleton.names[joint].startswith(f"{skeleton.names[parent]}_bind")
+    return bool(skeleton.helpers[joint] or second_bind)
+
+
+def _misfit(character: Character, donor: Character, joints: Array, weighted: Array) -> list[Note]:
+    """Refuse a part made for other proportions; note one whose rig is only posed otherwise."""
+    ours, theirs = character.skeleton, donor.skeleton
+    named = np.array([name in ours.indices for name in theirs.names], dtype=bool)
+    if not (used := np.flatnonzero(weighted & named)).size:
+        return []
+    here, there = ours.rest_positions[joints], theirs.rest_positions
+    apart = np.linalg.norm(here - there, axis=1)
+    most = _OTHER_BODY * max(float(np.ptp(ours.rest_positions, axis=0).max()), 0.1)
+    for joint in used[apart[used] > most]:
+        parent = next((j for j in theirs.lineage(joint)[-2::-1] if named[j]), joint)
+        lengths = [np.linalg.norm(places[joint] - places[parent]) for places in (here, there)]
+        if abs(lengths[0] - lengths[1]) > most:
+            raise NpckitError(
+                f'it was made for another body: the bone to "{theirs.names[joint]}" is '
+                f"{lengths[1]:.3f} m long there, and {lengths[0]:.3f} m in {character.name}",
+                file=donor.source,
+                hint="take a part that was made for this rig",
+            )
+    worst = used[apart[used].argmax()]
+    message = (
+        f'at rest "{theirs.names[worst]}" is {apart[worst] * 1000:.1f} mm from where {donor.name} '
+        "has it, and its parts move with it"
+    )
+    return (
+        [Note("part_fit", message, value=float(apart[worst]))] if apart[worst] > TOLERANCE else []
+    )

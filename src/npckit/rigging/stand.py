@@ -1,0 +1,58 @@
+"""Standing a character at a height, on the ground, facing a given way."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from npckit.anatomy.posture import facing_of, standing_vertices
+from npckit.core import quat
+from npckit.core.character import Axis, Character, Note
+from npckit.core.errors import NpckitError
+from npckit.core.transform import AXES, transform
+
+
+def face(
+    character: Character, facing: Literal["+Z", "-Z"] = "+Z", *, front: Axis | None = None
+) -> Character:
+    """`character` turned about +Y to face `facing`. `front` is the way that it faces now."""
+    front = front or character.front
+    if front is None:
+        front, reason = facing_of(character)
+        character = character.noting(Note("front", f"it faces {front}: {reason}", "guess"))
+    if AXES[front][1]:
+        raise NpckitError(
+            f"an upright character cannot face {front}",
+            file=character.source,
+            hint="give +X, -X, +Z or -Z",
+        )
+    character = replace(character, front=front)
+    if front == facing:
+        return character
+    now, wanted = (np.arctan2(AXES[axis][0], AXES[axis][2]) for axis in (front, facing))
+    return transform(character, rotation=quat.from_yaw(wanted - now))
+
+
+def stand(character: Character, *, height: float, ignore: Collection[str] = ()) -> Character:
+    """`character` at `height` metres in its standing pose, with its soles at y = 0.
+
+    Meshes named in `ignore`, such as a held staff, do not count. It is moved sideways only if the
+    origin is not under it.
+    """
+    vertices = standing_vertices(character, ignore=ignore)
+    if not len(vertices) or np.ptp(vertices[:, 1]) <= 0:
+        raise NpckitError(
+            "it has no surface with a height to measure",
+            file=character.source,
+            hint="leave the height out, or give a model with a mesh",
+        )
+    if not 0 < height < np.inf:
+        raise NpckitError(f"a height of {height} m is not possible", hint="give metres, as 1.8")
+    low, high = vertices.min(axis=0), vertices.max(axis=0)
+    origin = np.array([0, low[1], 0])
+    if np.any(low[::2] > 0) or np.any(high[::2] < 0):
+        soles = vertices[vertices[:, 1] <= low[1] + 0.05 * (high[1] - low[1])]
+        origin[::2] = (soles.min(axis=0) + soles.max(axis=0))[::2] / 2
+    scale = float(height / (high[1] - low[1]))
+    return transform(character, scale=scale, translation=-origin * scale)
