@@ -168,3 +168,11 @@ def test_a_contact_sheet_has_a_cell_for_each_distinct_time():
 def test_bad_options_are_refused(options):
     with pytest.raises(NpckitError):
         raster.film(biped(), walk(), **options)
+
+
+def test_a_spotlight_stains_what_is_under_the_floor():
+    def red_pixels(depth):
+        character = Character("box", meshes=(box("box", (-1, -depth, -1), (1, 2, 1)),))
+        return reddish(raster.spotlight(character, None, 0, (0, 1, 1))).sum()
+
+    assert red_pixels(0.2) > red_pixels(0) + 1000

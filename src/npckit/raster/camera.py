@@ -13,7 +13,7 @@ from npckit.core.errors import NpckitError, did_you_mean
 View = Literal["front", "three-quarter", "side", "back"]
 
 # Degrees round from the front, towards the side from which the figure faces right.
-TURNS: dict[View, float] = {"front": 0, "three-quarter": -38, "side": -90, "back": 180}
+TURNS: dict[View, float] = {"front": 0, "three-quarter": -35, "side": -90, "back": 180}
 
 
 def facing_turn(front: Axis | None) -> float:

@@ -21,8 +21,8 @@ _PAUSE = 0.5
 _TURNTABLE_SECONDS = 4.0
 # All frames are in memory until they are encoded; a take that needs more gets a lower rate.
 _MOST_PIXELS = 100_000_000
-# Browsers show a shorter frame for a tenth of a second instead.
-_SHORTEST_FRAME = 0.02
+# In seconds. Browsers slow a shorter frame down to a tenth, and a GIF cannot hold a longer one.
+_SHORTEST_FRAME, _LONGEST_FRAME = 0.02, 600.0
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def film(
     duration = playing_time(clip)
     count = max(1, round(min(duration * rate, _MOST_PIXELS / max(size, 1) ** 2)))
     times = np.linspace(0, duration, count + 1)
-    seconds = [max(duration / count, _SHORTEST_FRAME)] * count
+    seconds = [min(max(duration / count, _SHORTEST_FRAME), _LONGEST_FRAME)] * count
     if loop or not duration:
         times = times[:-1]
     else:

@@ -47,7 +47,7 @@ class Framing:
     def of(
         cls, figure: Figure, clip: Clip | None, times: Array, turns: Sequence[float]
     ) -> "Framing":
-        """For `times` of `clip`, seen from each of `turns`, in degrees from the front."""
+        """For evenly spaced `times` of `clip`, from each of `turns`, in degrees from the front."""
         views = np.array([view_axes(figure.turn + turn, TILT) for turn in turns])
         axes = np.concatenate([np.eye(3), *views[:, :2]])
         lows, highs, centres = _extents(figure, clip, times, axes)
@@ -135,7 +135,9 @@ def _follow(figure: Figure, clip: Clip | None, times: Array, centres: Array, siz
             path += travel * (times / clip.duration)[:, None]
     astray = (centres - path) * level
     if np.ptp(astray, axis=0).max() > 0.75 * size:
-        nearness = np.exp(-0.5 * ((times[:, None] - times) / _SMOOTHING) ** 2)
-        smooth = nearness @ astray / nearness.sum(axis=1, keepdims=True)
+        from scipy.ndimage import gaussian_filter1d
+
+        frames = float(np.clip(_SMOOTHING / (times[1] - times[0]), 0.1, len(times)))
+        smooth = gaussian_filter1d(astray, frames, axis=0, mode="nearest")
         path += smooth - smooth[0]
     return path

@@ -19,6 +19,8 @@ _PEELS = 12
 _PEEL_GAP = 0.02
 # Few texels make a soft shadow.
 _SHADOW_SIZE = 128
+# What is under the floor: a linear colour, how far that stains it, and its opacity.
+_FADED, _STAINED = (0.0, 0.0, 0.0, 0.0, 0.22), (0.9, 0.02, 0.05, 0.7, 0.9)
 
 # In view space, so that every view is lit alike: the key from the upper right, the fill opposite.
 _KEY = unit(np.array([0.48, -0.56, -0.68]))
@@ -59,8 +61,14 @@ class Canvas:
         color: float32 [height, width, 4], in linear light with premultiplied alpha.
     """
 
-    def __init__(self, camera: Camera, centre: Array, radius: float, floor: float | None) -> None:
-        """All that casts a shadow lies within `radius` of `centre`. Under `floor` things fade."""
+    def __init__(
+        self, camera: Camera, centre: Array, radius: float, floor: float | None, *, stain: bool
+    ) -> None:
+        """All that casts a shadow lies within `radius` of `centre`, in model space.
+
+        What is under the height `floor` fades or, with `stain`, turns red.
+        """
+        self._buried = np.array(_STAINED if stain else _FADED)
         self.camera = camera
         self.color = np.zeros((camera.height, camera.width, 4), np.float32)
         self._clear = np.ones(camera.height * camera.width * 8, np.float32)
@@ -89,7 +97,7 @@ class Canvas:
         geometry = (points, normals @ camera.axes.T.astype(np.float32), figure.triangles)
         shadow, _ = nearest(lamp, lamp.project(vertices), figure, solid)
         to_shadow = (lamp.matrix @ np.linalg.inv(camera.matrix))[:3]
-        lighting = (self._lights, to_shadow, shadow, lamp.width, self._floor)
+        lighting = (self._lights, to_shadow, shadow, lamp.width, self._floor, self._buried)
 
         def add(owners: Array) -> None:
             tables = figure.paint.tables

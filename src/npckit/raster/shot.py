@@ -37,6 +37,7 @@ class Shot:
         size, width: of each picture in pixels. With no `width`, the motion's shape decides it.
         ground: the floor's (x, z) velocity in metres a second; None for a transparent picture.
         orbit: the views are the frames of a film, so the figure must not shift between them.
+        stain: show what is under the floor in red.
         skeleton: draw the bones over the meshes.
     """
 
@@ -52,6 +53,7 @@ class Shot:
         width: int | None = None,
         ground: tuple[float, float] | None = (0.0, 0.0),
         orbit: bool = False,
+        stain: bool = False,
         skeleton: bool = False,
     ) -> None:
         if size not in SIZES:
@@ -60,6 +62,7 @@ class Shot:
                 hint=f"give a size from {SIZES[0]} to {SIZES[-1]}",
             )
         self._clip, self._times = clip, np.nan_to_num(as_times(times))
+        self._stain = stain
         self._figures = [Figure.of(character)]
         self._framing = Framing.of(self._figures[0], clip, self._times, turns)
         self._cameras = self._framing.cameras(width, size, floor=ground is not None, orbit=orbit)
@@ -99,7 +102,9 @@ class Shot:
         framing = self._framing
         radius = max(float(np.linalg.norm(framing.high - framing.low)), framing.size) / 2
         floor = None if self._floor is None else framing.floor
-        canvas = Canvas(camera, framing.centre + framing.path[frame], radius, floor)
+        canvas = Canvas(
+            camera, framing.centre + framing.path[frame], radius, floor, stain=self._stain
+        )
         for figure, (vertices, normals) in zip(self._figures, poses, strict=True):
             canvas.draw(figure, vertices, normals)
             if figure is not self._figures[-1]:

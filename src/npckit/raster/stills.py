@@ -91,8 +91,9 @@ def spotlight(
     view: View = "three-quarter",
     size: int = 240,
 ) -> PIL.Image.Image:
-    """One moment with `point` ringed, beside a close-up of that place."""
-    shot = Shot(character, clip, time, [turn_of(view)], size=size, width=round(size * 0.8))
+    """One moment with `point` ringed, beside a close-up. What is under the floor is red."""
+    width = round(size * 0.8)
+    shot = Shot(character, clip, time, [turn_of(view)], size=size, width=width, stain=True)
     whole, close = next(shot.pictures()), shot.close_up(np.array(point))
     _ring(whole, *shot.locate(point)[0])
     _ring(close, close.width / 2, close.height / 2)
@@ -128,10 +129,10 @@ def _sheet(
 
 def _ring(picture: PIL.Image.Image, x: float, y: float) -> None:
     """Draw a ring and a dot at (`x`, `y`), edged in white so that they show on any colour."""
-    radius = max(7, picture.height / 22)
+    radius = max(7, picture.height / 17)
     rows, columns = np.ogrid[: picture.height, : picture.width]
     distance = np.hypot(columns + 0.5 - x, rows + 0.5 - y)
     from_line = np.nan_to_num(np.minimum(np.abs(distance - radius), distance - 0.5), nan=np.inf)
-    for color, half_width in ((_RULE, 2.7), (_MARK, 1.6)):
+    for color, half_width in ((_RULE, 2.2), (_MARK, 1.4)):
         cover = np.clip(half_width - from_line, 0, 1) * 255
         picture.paste(color, mask=PIL.Image.fromarray(cover.astype(np.uint8)))

@@ -24,7 +24,7 @@ _FRAMES_A_CLIP = 200
 _RATES = (12.0, 25.0)
 _WORST_FRAMES = 48
 # The height of a clip's picture in pixels, with few clips and with many.
-_FILM_SIZES = (300, 200)
+_FILM_SIZES = (260, 200)
 _MANY_CLIPS = 16
 _QUALITY = 80
 

@@ -65,11 +65,12 @@ def sole_plot(facts: ClipFacts, gates: Sequence[Gate]) -> Plot | None:
         return _path(x(facts.times[kept]), y(heights[kept]))
 
     ticks = {float(y(0)): "0"}
-    for power in range(3, -4, -1):
-        for height in (10.0**power, -(10.0**power)):
+    # Powers of ten come first; other round heights fill the room that they leave.
+    for size in (factor * 10.0**power for factor in (1, 5, 2) for power in range(3, -4, -1)):
+        for height in (size, -size):
             place = float(y(height))
-            if TOP <= place <= BOTTOM and all(abs(place - other) > 13 for other in ticks):
-                label = f"{height:g} m" if power >= 0 else f"{height * 1000:g} mm"
+            if TOP <= place <= BOTTOM and all(abs(place - other) > 15 for other in ticks):
+                label = f"{height:g} m" if size >= 1 else f"{height * 1000:g} mm"
                 ticks[place] = label.replace("-", "−")
     step = _round_step(facts.duration / 8)
     faults = [

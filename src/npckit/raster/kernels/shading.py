@@ -15,8 +15,6 @@ REPEAT, CLAMP, MIRROR = range(3)
 # The rows of `lights`: directions to the lights, the key light's highlight, and their colours.
 UP, KEY, FILL, HALFWAY, SKY_COLOR, BOUNCE_COLOR, KEY_COLOR, FILL_COLOR = range(8)
 
-# How much shows of what has sunk below the floor.
-_BURIED = 0.22
 # Light beyond the knee is eased into the headroom, so that a white surface keeps its shape.
 _KNEE, _HEADROOM = 0.6, 0.75
 # In texels of the shadow map: the lookup's own width, so that no surface shadows itself.
@@ -54,7 +52,7 @@ def shade(
     samples: Array,
     geometry: tuple[Array, Array, Array],
     paint: tuple[Array, Array, Array, Array, Array, Array, Array],
-    lighting: tuple[Array, Array, Array, int, float],
+    lighting: tuple[Array, Array, Array, int, float, Array],
     clear: Array,
     out: Array,
 ) -> None:
@@ -65,11 +63,12 @@ def shade(
 
     `geometry` is (points [V, 3], normals [V, 3], triangles [T, 3]); a zero normal means flat.
     `paint` is `Paint.tables`. `lighting` is (lights [8, 3], the [3, 4] matrix into the shadow
-    map's space, its sample buffer, its width, the floor's height along `lights[UP]`).
+    map's space, its sample buffer, its width, the floor's height along `lights[UP]`, and [5] for
+    what is under the floor: a colour, how far that stains it, and its opacity).
     """
     points, normals, triangles = geometry
     colors, uvs, material_of, materials, levels, texels, linear = paint
-    lights, to_shadow, shadow, shadow_size, floor = lighting
+    lights, to_shadow, shadow, shadow_size, floor, buried = lighting
     found = np.empty((2, 4))
     lanes = np.empty(WIDTH, np.float32)
     lift = _SHADOW_LIFT / np.sqrt(_dot(to_shadow, 0, *_row(to_shadow, 0)))
@@ -177,8 +176,8 @@ def shade(
                 shine = facing / (materials[m, SHININESS] * (1 - facing) + facing)
                 shine *= shine * key * materials[m, GLOSS]
 
-                above = min(max(0.0, _dot(lights, UP, px, py, pz) - floor + 1), 1.0)
-                weight = share * alpha * (_BURIED + (1 - _BURIED) * above) * (1 / WIDTH)
+                sunk = min(max(0.0, floor - _dot(lights, UP, px, py, pz)), 1.0)
+                weight = share * alpha * (1 + (buried[4] - 1) * sunk) * (1 / WIDTH)
                 for k in range(3):
                     value = found[0, k] * _mix(colors, k, a, b, c, s, t)
                     if not materials[m, UNLIT]:
@@ -188,6 +187,7 @@ def shade(
                         over = max(0.0, value - _KNEE)
                         value += over / (1 + over / _HEADROOM) - over
                         value += found[1, k] * materials[m, EMISSIVE + k]
+                    value += (buried[k] - value) * buried[3] * sunk
                     out[y, x, k] += weight * min(max(0.0, value), 1.0)
                 out[y, x, 3] += weight
 
