@@ -1,0 +1,1 @@
+"""From recipes to checked characters in an output folder."""

@@ -1,0 +1,191 @@
+"""Filling the attempt folder: the GLB, the gates on it as written, and all that describes it."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
+
+from npckit import formats, raster
+from npckit.anatomy.posture import standing_vertices
+from npckit.checks import check
+from npckit.checks.results import CheckResult
+from npckit.core.character import Character
+from npckit.core.errors import NpckitError
+from npckit.core.material import TINT_MASK, Image
+from npckit.core.names import unique
+from npckit.formats import gltf
+from npckit.pipeline.builds import folders as names
+from npckit.pipeline.builds.credits import credits_page
+from npckit.pipeline.builds.folders import Folders
+from npckit.pipeline.builds.stages import Assembly
+from npckit.pipeline.recipes.reading import Recipe
+from npckit.report import character_page
+from npckit.storage.atomic import write_bytes
+from npckit.storage.files import Reads, relative, sha256
+from npckit.storage.manifest import (
+    ClipRecord,
+    FileRecord,
+    Manifest,
+    MaskRecord,
+    Status,
+    write_manifest,
+)
+
+
+class Attempt:
+    """One try at a recipe. Its manifest lists only the files that this try has written."""
+
+    def __init__(self, recipe: Recipe, folders: Folders, reads: Reads) -> None:
+        self._recipe, self._folders, self._reads = recipe, folders, reads
+        self._home = recipe.document.file.parent
+        self._outputs: list[FileRecord] = []
+
+    def begin(self) -> None:
+        """Claim the folder, and clear what an earlier attempt left."""
+        self._folders.begin(self._manifest("building"))
+
+    def fail(self, cause: str) -> None:
+        """Record that it stopped short."""
+        with suppress(NpckitError):  # on a full disk it stays `building`, and the cause is not lost
+            manifest = self._manifest("failed", error=self._portable(cause))
+            write_manifest(self._folders.attempt, manifest)
+
+    def complete(self, assembly: Assembly) -> Manifest:
+        """Write every output, the manifest last, whether or not the gates pass."""
+        folder, model = self._folders.attempt, self._folders.model
+        draft = self._check(assembly.character, assembly)
+        self._write(model, gltf.encode(_with_facts(assembly.character, draft)))
+
+        written = formats.load(folder / model)
+        result = self._check(written, assembly)
+        # In the file, what was guessed has become a statement; the draft knows which was which.
+        guessed = {facts.name: facts.guessed for facts in draft.clips}
+        notes = (*assembly.character.notes, *draft.notes, *written.notes, *result.notes)
+        result = replace(
+            result,
+            clips=tuple(
+                replace(facts, guessed=guessed.get(facts.name, ())) for facts in result.clips
+            ),
+            notes=tuple(
+                dict.fromkeys(replace(note, message=self._portable(note.message)) for note in notes)
+            ),
+        )
+        written = replace(written, name=self._recipe.name, source=model, notes=())
+
+        self._write(names.PORTRAIT, raster.encoded(raster.portrait(written), "PNG"))
+        masks = self._write_masks(written)
+        page = credits_page(written.name, assembly.credits, assembly.notices)
+        self._write(names.CREDITS, page.encode())
+
+        status: Status = "edit_validated" if result.passed else "failed"
+        facts = {**self._describe(written, result, assembly), "tint_masks": masks}
+        page = character_page(written, result, manifest=self._manifest(status, **facts).to_dict())
+        self._write(names.REPORT, page.encode())
+        manifest = self._manifest(status, **facts)
+        write_manifest(folder, manifest)
+        return manifest
+
+    def _check(self, character: Character, assembly: Assembly) -> CheckResult:
+        keys = self._recipe.keys
+        return check(
+            character,
+            strict=keys.check.strict,
+            limits=keys.check.limits,
+            required=keys.check.required_clips,
+            height=keys.model.height,
+            ignore=assembly.props,
+        )
+
+    def _write(self, name: str, data: bytes) -> None:
+        write_bytes(self._folders.attempt / name, data)
+        self._outputs.append(FileRecord(path=name, sha256=sha256(data)))
+
+    def _write_masks(self, character: Character) -> list[MaskRecord]:
+        masks: list[tuple[str, Image]] = [
+            (mesh.material.name, mesh.material.textures[TINT_MASK].image)
+            for mesh in character.meshes
+            if TINT_MASK in mesh.material.textures
+        ]
+        images = list(dict.fromkeys(image for _, image in masks))
+        stems = dict(zip(images, unique([names.TINT_MASK] * len(images)), strict=True))
+        for image, stem in stems.items():
+            self._write(f"{stem}.png", image.data)
+        return [
+            MaskRecord(material=material, path=f"{stems[image]}.png")
+            for material, image in dict.fromkeys(masks)
+        ]
+
+    def _describe(
+        self, character: Character, result: CheckResult, assembly: Assembly
+    ) -> dict[str, Any]:
+        guessed = {facts.name: facts.guessed for facts in result.clips}
+        clips = [
+            ClipRecord(
+                name=clip.name,
+                file=relative(assembly.takes[clip.name].file, self._home),
+                take=assembly.takes[clip.name].name,
+                origin=clip.origin,
+                edits=clip.edits,
+                duration=clip.duration,
+                kind=clip.kind,
+                loop=clip.loop,
+                guessed=guessed.get(clip.name, ()),
+                speed=clip.speed,
+                direction=clip.direction,
+                layer=clip.layer,
+                events=tuple(asdict(event) for event in clip.events),
+            )
+            for clip in character.clips
+        ]
+        corners = standing_vertices(character)
+        return {
+            "height": result.height,
+            "facing": self._recipe.keys.model.facing,
+            "bounds": (corners.min(axis=0).tolist(), corners.max(axis=0).tolist()),
+            "triangles": character.triangle_count,
+            "joints": len(character.skeleton),
+            "clips": clips,
+            "sockets": [asdict(socket) for socket in character.sockets],
+            "notes": [asdict(note) for note in result.notes],
+            "gates": [gate.to_dict() for gate in result.gates],
+            "credits": [credit.record for credit in assembly.credits],
+        }
+
+    def _manifest(self, status: Status, **facts: Any) -> Manifest:
+        reads = {relative(path, self._home): digest for path, digest in self._reads.items()}
+        return Manifest(
+            name=self._recipe.name,
+            status=status,
+            recipe=self._recipe.document.file.name,
+            inputs=tuple(
+                FileRecord(path=p, sha256=digest) for p, digest in reads.items() if digest
+            ),
+            absent=tuple(path for path, digest in reads.items() if not digest),
+            outputs=tuple(self._outputs),
+            **facts,
+        )
+
+    def _portable(self, message: str) -> str:
+        """`message` with its paths relative to the recipe, wherever the build was started."""
+        for folder in (self._folders.attempt, self._home.absolute(), self._home):
+            message = re.sub(rf"(?<![^\s\"'`(]){re.escape(f'{folder}{os.sep}')}", "", message)
+        return message
+
+
+def _with_facts(character: Character, result: CheckResult) -> Character:
+    """`character` with what the gates found stated in its clips, so that later checks agree."""
+    found = {facts.name: facts for facts in result.clips}
+    clips = [
+        replace(
+            clip,
+            kind=facts.kind,
+            loop=facts.loop,
+            speed=facts.speed if clip.speed is None else clip.speed,
+            direction=facts.direction or clip.direction,
+        )
+        if (facts := found.get(clip.name))
+        else clip
+        for clip in character.clips
+    ]
+    return replace(character, clips=tuple(clips))

@@ -1,0 +1,75 @@
+"""The `build` verb: many recipes into one folder."""
+
+import logging
+import os
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+from npckit.core.errors import NpckitError
+from npckit.pipeline.builds.cast import write_index
+from npckit.pipeline.builds.one import build_one
+from npckit.pipeline.builds.results import BuildResult, Outcome
+from npckit.pipeline.recipes.reading import Paths, find_recipes
+from npckit.storage.batches import Crash, run_batch
+from npckit.storage.files import fold
+
+_log = logging.getLogger("npckit")
+
+
+def build(
+    recipes: Paths,
+    output: str | os.PathLike[str] = "out",
+    *,
+    dry_run: bool = False,
+    jobs: int = 1,
+    force: bool = False,
+) -> BuildResult:
+    """Build and check a character from each recipe, in `output/<recipe's name>/`.
+
+    A recipe that cannot be built, or whose character fails a gate, raises nothing: it has that
+    outcome in the result, its last good build stays, and the others go on.
+
+    Args:
+        recipes: recipe files, or folders of them.
+        dry_run: read and assemble everything, but run no gates and write nothing.
+        jobs: how many processes to build in. Above 1, a script needs the guard
+            `if __name__ == "__main__":`, because each process imports it.
+        force: also build the characters that are unchanged.
+    """
+    if jobs < 1:
+        raise NpckitError(f"jobs is {jobs}", hint="give 1 or more")
+    files = find_recipes(recipes)
+    outcomes = _clashes(files)
+    pending = [file for file in files if file not in outcomes]
+    work = partial(build_one, output=Path(output), dry_run=dry_run, force=force)
+    for index, outcome in run_batch(work, pending, jobs=jobs):
+        file = pending[index]
+        if isinstance(outcome, Crash):
+            hint = "unless it ran out of memory or was stopped, this is a bug in npckit: report it"
+            outcome = _error(file, f"the build crashed: {outcome.reason}", hint)
+        outcomes[file] = outcome
+        _log.info("%s: %s (%d of %d)", outcome.name, outcome.status, len(outcomes), len(files))
+    ordered = tuple(outcomes[file] for file in files)
+    return BuildResult(ordered, None if dry_run else write_index(Path(output), ordered))
+
+
+def _clashes(files: list[Path]) -> dict[Path, Outcome]:
+    """Errors for all recipes that would share a folder, here or on Windows. None is preferred."""
+    by_name = defaultdict(list)
+    for file in files:
+        by_name[fold(file.stem)].append(file)
+    return {
+        file: _error(
+            file,
+            f"{next(other for other in alike if other != file)} would be built in the same folder",
+            "rename one of them, or build them into different folders",
+        )
+        for alike in by_name.values()
+        for file in alike
+        if len(alike) > 1
+    }
+
+
+def _error(file: Path, cause: str, hint: str) -> Outcome:
+    return Outcome(file.stem, file, "error", error=NpckitError(cause, file=file, hint=hint))

@@ -1,0 +1,88 @@
+"""The stages of a build that choose its clips and say what the recipe states of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from npckit.core.character import Character
+from npckit.core.clip import Clip, Event
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.names import matching
+from npckit.motion.copy import copy_clip
+from npckit.pipeline.recipes.reading import Recipe
+
+Load = Callable[[Path], Character]
+
+# An event typed as the clip's length, to the millisecond, may lie just beyond it.
+_ROUNDING = 0.0005
+
+
+@dataclass(frozen=True)
+class Take:
+    """Where a clip came from: the file, and its name there."""
+
+    file: Path
+    name: str
+
+
+def gather_clips(body: Character, recipe: Recipe, load: Load) -> tuple[Character, dict[str, Take]]:
+    """`body` with the recipe's clips in place of its own, and each one's take by its new name."""
+    document = recipe.document
+    model_file = document.path("model", "file")
+    clips = {clip.name: clip for clip in _kept(body, recipe)}
+    takes = {name: Take(model_file, name) for name in clips}
+    for name, stated in recipe.keys.clips.items():
+        file = document.path("clips", name, "file") if stated.file else model_file
+        with document.at("clips", name, "file"):
+            source = body if file == model_file else load(file)
+        with document.at("clips", name, "take"):
+            take = source.clip(stated.take or name)
+        with document.at("clips", name, "file"):
+            clip = take if source is body else copy_clip(source, take, body)
+        given = stated.model_dump(include={"kind", "loop", "layer"}, exclude_none=True)
+        clips[name] = replace(clip, name=name, **given)
+        takes[name] = Take(file, take.name)
+    return replace(body, clips=tuple(clips.values())), takes
+
+
+def state_clips(character: Character, recipe: Recipe) -> Character:
+    """`character` with the recipe's speeds and events, which hold for the final size and timing."""
+    return replace(character, clips=tuple(_stated(clip, recipe) for clip in character.clips))
+
+
+def _kept(body: Character, recipe: Recipe) -> list[Clip]:
+    """The model's own clips that stay under their own names."""
+    patterns = recipe.keys.model.keep_clips
+    if patterns is None:
+        patterns = [] if recipe.keys.clips else ["*"]
+    names = [clip.name for clip in body.clips]
+    kept: set[str] = set()
+    for pattern in patterns:
+        with recipe.document.at("model", "keep_clips"):
+            found = matching(pattern, names)
+            if not found and "*" not in pattern:
+                found = [body.clip(pattern).name]
+            elif not found and pattern != "*":
+                hint = did_you_mean(pattern, names)
+                raise NpckitError(f'no clip of the model fits "{pattern}"', hint=hint)
+        kept.update(found)
+    removed = {name for name, on in recipe.document.data.get("clips", {}).items() if on is False}
+    return [clip for clip in body.clips if clip.name in kept - removed]
+
+
+def _stated(clip: Clip, recipe: Recipe) -> Clip:
+    stated = recipe.keys.clips.get(clip.name)
+    if stated and stated.speed is not None:
+        clip = replace(clip, speed=stated.speed)
+    if not stated or stated.events is None:
+        return clip
+    for index, event in enumerate(stated.events):
+        if event.time > clip.duration + _ROUNDING:
+            with recipe.document.at("clips", clip.name, "events", index, "time"):
+                raise NpckitError(
+                    f'"{event.name}" is at {event.time:g} s, but the clip ends at'
+                    f" {clip.duration:.3f} s",
+                    hint="give the time in seconds, not frames",
+                )
+    events = [Event(e.name, min(e.time, clip.duration), e.data) for e in stated.events]
+    return replace(clip, events=tuple(sorted(events, key=lambda event: event.time)))

@@ -1,0 +1,62 @@
+"""CREDITS.md: whose work a character is made from, with the licence texts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from npckit.pipeline.builds.folders import SIGNATURE
+from npckit.pipeline.recipes.reading import Recipe
+from npckit.storage.files import read_bytes, relative
+from npckit.storage.manifest import CreditRecord
+from npckit.storage.text import decode_text
+
+
+@dataclass(frozen=True)
+class Credit:
+    """A credit and the `text` of its licence, where the recipe names a file."""
+
+    record: CreditRecord
+    text: str | None
+
+
+def read_credits(recipe: Recipe) -> list[Credit]:
+    """The recipe's credits. One with the title and author of an earlier one takes its place."""
+    document = recipe.document
+    credits = {}
+    for index, stated in enumerate(recipe.keys.credits):
+        fields, text = stated.model_dump(), None
+        if stated.license_file:
+            with document.at("credits", index, "license_file"):
+                path = document.path("credits", index, "license_file")
+                text = decode_text(read_bytes(path), path, legacy=True)
+            fields["license_file"] = relative(path, document.file.parent)
+        credits[stated.title, stated.author] = Credit(CreditRecord(**fields), text)
+    return list(credits.values())
+
+
+def credits_page(name: str, credits: Sequence[Credit], notices: Sequence[str]) -> str:
+    """The text of CREDITS.md. `notices` are the copyright lines that the source files hold."""
+    blocks = [f"# Credits for {_plain(name)}"]
+    if not credits:
+        blocks.append("The recipe has no `[[credits]]`. Check the licences of its source files.")
+    for credit in credits:
+        record = credit.record
+        facts = {"Author": record.author, "Licence": record.license, "Source": record.url}
+        blocks += [
+            f"## {_plain(record.title)}",
+            "\n".join(f"- {label}: {_plain(fact)}" for label, fact in facts.items() if fact),
+            _verbatim(credit.text) if credit.text else "",
+        ]
+    if notices:
+        blocks += ["## Notices in the source files", *map(_verbatim, notices)]
+    return "\n\n".join([*filter(None, blocks), SIGNATURE])
+
+
+def _plain(text: str) -> str:
+    """One line that Markdown shows as it is. An underscore inside a word needs no escape."""
+    return re.sub(r"[\\`*\[\]<>]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
+
+
+def _verbatim(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n" + text.strip("\n") + f"\n{fence}"

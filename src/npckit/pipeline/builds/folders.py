@@ -1,0 +1,175 @@
+"""A character's folders, and the swap that puts a whole build in place or none of it.
+
+    OUT/owner/            the last good build
+    OUT/owner.attempt/    the build in progress, or the last one that failed
+    OUT/owner.previous/   the last good build, for the moment that the swap takes
+
+Only files with the names of outputs are ever deleted. Others, such as an engine's import
+settings, move on into the new build.
+"""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+
+from npckit.core.errors import NpckitError
+from npckit.core.names import unique
+from npckit.storage.atomic import is_partial, make_folder, patiently, writing
+from npckit.storage.files import fold
+from npckit.storage.manifest import MANIFEST, Manifest, read_manifest, write_manifest
+
+PORTRAIT = "portrait.png"
+REPORT = "report.html"
+CREDITS = "CREDITS.md"
+INDEX = "index.html"
+TINT_MASK = "tint_mask"
+# Ends CREDITS.md and index.html, so that npckit knows its own even without a manifest.
+SIGNATURE = "<!-- Written by npckit; the next build replaces this file. -->\n"
+
+_log = logging.getLogger("npckit")
+
+
+@dataclass(frozen=True)
+class Folders:
+    """Where the character `name` is built below `output`."""
+
+    output: Path
+    name: str
+
+    @property
+    def good(self) -> Path:
+        """The last good build."""
+        return self.output / self.name
+
+    @property
+    def attempt(self) -> Path:
+        """The build in progress, or the last one that failed."""
+        return self.output / f"{self.name}.attempt"
+
+    @property
+    def previous(self) -> Path:
+        """The last good build while it is being swapped out."""
+        return self.output / f"{self.name}.previous"
+
+    @property
+    def model(self) -> str:
+        """The GLB's file name."""
+        return f"{self.name}.glb"
+
+    def refuse_foreign(self) -> None:
+        """Raise if something that npckit did not make has the name of one of the folders."""
+        for folder in (self.good, self.attempt, self.previous):
+            with writing(folder):
+                if os.path.lexists(folder) and not _is_ours(folder):
+                    raise NpckitError(
+                        "npckit did not make this, so will not replace it",
+                        file=folder,
+                        hint="move it away, rename the recipe, or build elsewhere with -o",
+                    )
+
+    def refuse_inputs(self, inputs: Iterable[Path]) -> None:
+        """Raise if a build would replace the folder that holds one of `inputs`."""
+        folders = {_real(folder): folder for folder in (self.good, self.attempt, self.previous)}
+        for path in inputs:
+            for above in (*_real(path).parents, *(_real(path.parent) / path.name).parents):
+                if held := folders.get(above):
+                    raise NpckitError(
+                        f"the build would replace {held}, which holds its input {path.name}",
+                        hint="move the input out of it, or build elsewhere with -o",
+                    )
+
+    def recover(self) -> None:
+        """Undo or finish a swap that was cut short."""
+        if self.previous.exists() and not self.good.exists():
+            _move(self.previous, self.good)
+        self.retire(self.previous)
+
+    def begin(self, manifest: Manifest) -> None:
+        """Leave in the attempt folder no output but `manifest`."""
+        self._empty(self.attempt, manifest)
+
+    def swap(self) -> None:
+        """Make the attempt the good build."""
+        try:
+            if self.good.exists():
+                _move(self.good, self.previous)
+            _move(self.attempt, self.good)
+        except BaseException:
+            self.recover()
+            raise
+        try:
+            self.recover()
+        except NpckitError as error:  # the new build is in place, so this is not its failure
+            _log.warning("%s", error)
+
+    def retire(self, folder: Path) -> None:
+        """Remove an obsolete build or attempt. What npckit did not write goes to the good build."""
+        if not folder.exists():
+            return
+        # Its manifest is the last to go, so that a kill leaves a folder that npckit knows.
+        self._empty(folder, Manifest(name=self.name, status="building", recipe=""))
+        with writing(folder):
+            for path in sorted(folder.iterdir()):
+                if path.name != MANIFEST:
+                    taken = [other.name for other in self.good.iterdir()]
+                    _move(path, self.good / unique([path.name], taken=taken)[0])
+            patiently((folder / MANIFEST).unlink)
+            patiently(folder.rmdir)
+
+    def _is_output(self, path: Path) -> bool:
+        names = map(fold, (MANIFEST, PORTRAIT, REPORT, CREDITS, self.model))
+        is_mask = re.fullmatch(rf"{TINT_MASK}(_\d+)?\.png", path.name)
+        return (fold(path.name) in names or bool(is_mask) or is_partial(path)) and not path.is_dir()
+
+    def _empty(self, folder: Path, manifest: Manifest) -> None:
+        # The manifest changes first: from then on, nothing vouches for the old files.
+        write_manifest(folder, manifest)
+        with writing(folder):
+            for path in sorted(folder.iterdir()):
+                if self._is_output(path) and path.name != MANIFEST:
+                    patiently(path.unlink)
+
+
+@contextmanager
+def locked(output: Path, name: str) -> Iterator[None]:
+    """Wait until no other process works on `name` in `output`. A killed one holds no lock."""
+    path = output / ".npckit" / f"{fold(name)}.lock"
+    make_folder(path.parent)
+    lock = filelock.FileLock(path)
+    with writing(path):
+        try:
+            lock.acquire(timeout=1)
+        except filelock.Timeout:
+            _log.info("%s: waiting for another build into %s", name, output)
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_signed(file: Path) -> bool:
+    """Whether `file` is a text that npckit wrote."""
+    return file.is_file() and SIGNATURE.strip().encode() in file.read_bytes()
+
+
+def _is_ours(folder: Path) -> bool:
+    if folder.is_symlink() or not folder.is_dir():
+        return False
+    is_empty = all(is_partial(path) for path in folder.iterdir())
+    return is_empty or read_manifest(folder) is not None or is_signed(folder / CREDITS)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _move(source: Path, target: Path) -> None:
+    with writing(source):
+        patiently(lambda: source.rename(target))

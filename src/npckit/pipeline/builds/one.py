@@ -1,0 +1,91 @@
+"""Building one recipe: decide whether to, work in the attempt folder, swap the result in."""
+
+import logging
+from pathlib import Path
+from typing import Literal
+
+from npckit.checks.results import Gate
+from npckit.core.character import Note
+from npckit.core.errors import NpckitError, located
+from npckit.pipeline.builds.attempt import Attempt
+from npckit.pipeline.builds.cache import current_manifest
+from npckit.pipeline.builds.folders import Folders, locked
+from npckit.pipeline.builds.results import Outcome
+from npckit.pipeline.builds.stages import Assembly, assemble
+from npckit.pipeline.recipes.reading import Recipe, read_recipe
+from npckit.storage.files import Reads, recording
+from npckit.storage.manifest import Manifest
+
+_log = logging.getLogger("npckit")
+
+
+def build_one(file: Path, *, output: Path, dry_run: bool, force: bool) -> Outcome:
+    """Build the recipe in `file`. Bad input is an outcome, not an exception."""
+    try:
+        with recording() as reads:
+            recipe = read_recipe(file)
+            named = recipe.named_files()
+        folders = Folders(output, recipe.name)
+        with located(file):
+            folders.refuse_inputs([*reads, *named])
+        if dry_run:
+            return _rehearse(recipe, folders, reads, force=force)
+        with locked(output, recipe.name):
+            folders.refuse_foreign()
+            folders.recover()
+            if not force and (manifest := current_manifest(folders.good, file)):
+                folders.retire(folders.attempt)
+                return _outcome(file, "unchanged", folders.good, manifest)
+            return _build(recipe, folders, reads)
+    except NpckitError as error:
+        return Outcome(file.stem, file, "error", error=error)
+
+
+def _rehearse(recipe: Recipe, folders: Folders, reads: Reads, *, force: bool) -> Outcome:
+    file = recipe.document.file
+    folders.refuse_foreign()
+    if not force and (manifest := current_manifest(folders.good, file)):
+        return _outcome(file, "unchanged", folders.good, manifest)
+    notes = _assemble(recipe, folders, reads).character.notes
+    return Outcome(recipe.name, file, "ready", folders.good, notes=notes)
+
+
+def _build(recipe: Recipe, folders: Folders, reads: Reads) -> Outcome:
+    file = recipe.document.file
+    _log.info("%s: building", recipe.name)
+    attempt = Attempt(recipe, folders, reads)
+    attempt.begin()
+    try:
+        manifest = attempt.complete(_assemble(recipe, folders, reads))
+    except NpckitError as error:
+        error.file = error.file or str(file)
+        attempt.fail(error.headline)
+        return Outcome(recipe.name, file, "error", folders.attempt, error)
+    except Exception as error:
+        attempt.fail(f"the build crashed: {type(error).__name__}")
+        raise
+    if not manifest.good:
+        return _outcome(file, "failed", folders.attempt, manifest)
+    folders.swap()
+    return _outcome(file, "built", folders.good, manifest)
+
+
+def _assemble(recipe: Recipe, folders: Folders, reads: Reads) -> Assembly:
+    """Run the stages, and add the files that they read to `reads`."""
+    with recording(reads):
+        assembly = assemble(recipe)
+    # Only now are the files known that the recipe's files refer to in their turn.
+    with located(recipe.document.file):
+        folders.refuse_inputs(path for path, digest in reads.items() if digest)
+    return assembly
+
+
+def _outcome(
+    file: Path, status: Literal["built", "unchanged", "failed"], folder: Path, manifest: Manifest
+) -> Outcome:
+    gates = tuple(
+        Gate(**{**gate, "position": gate["position"] and tuple(gate["position"])})
+        for gate in manifest.to_dict()["gates"]
+    )
+    notes = tuple(Note(**note.model_dump()) for note in manifest.notes)
+    return Outcome(file.stem, file, status, folder, gates=gates, notes=notes)

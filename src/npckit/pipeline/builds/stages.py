@@ -1,0 +1,157 @@
+"""The stages that turn a recipe into a character, in their order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from npckit import formats
+from npckit.anatomy.posture import standing_vertices
+from npckit.core import quat
+from npckit.core.character import Character, Note, Socket
+from npckit.core.errors import NpckitError
+from npckit.core.names import matching
+from npckit.core.pixels import image_from_bytes
+from npckit.core.tint import tint
+from npckit.pipeline.builds.clips import Load, Take, gather_clips, state_clips
+from npckit.pipeline.builds.credits import Credit, read_credits
+from npckit.pipeline.recipes.reading import Recipe
+from npckit.rigging import parts
+from npckit.rigging.stand import face, stand
+from npckit.storage.files import read_bytes
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """A character that is ready to be written, and where it came from.
+
+    Attributes:
+        takes: by the name of the clip that each became.
+        props: the names of the meshes that do not count towards its height.
+        notices: the copyright lines in its source files.
+    """
+
+    character: Character
+    takes: Mapping[str, Take]
+    props: Sequence[str]
+    credits: Sequence[Credit]
+    notices: Sequence[str]
+
+
+def assemble(recipe: Recipe) -> Assembly:
+    """Run every stage. An error names the key that led to it."""
+    sources: dict[Path, Character] = {}
+
+    def load(path: Path) -> Character:
+        if path not in sources:
+            sources[path] = formats.load(path)
+        return sources[path]
+
+    credits = read_credits(recipe)
+    body = _body(recipe, load)
+    body, takes = gather_clips(body, recipe, load)  # while the rig is still as its clips know it
+    body, scale = _sized(body, recipe)
+    body = state_clips(body, recipe)
+    # Repairs of motion (`finish`) belong here: in final metres, facing +Z, and without props.
+    body = _tinted(body, recipe)  # before the props, which are not clothing
+    character = _with_sockets(_with_props(body, recipe, load, scale), recipe)
+    character = face(character, recipe.keys.model.facing)  # last, so that everything turns
+
+    worn = {mesh.name for mesh in body.meshes}
+    return Assembly(
+        replace(character, name=recipe.name).noting(*_notes_of_others(list(sources.values()))),
+        takes,
+        props=[mesh.name for mesh in character.meshes if mesh.name not in worn],
+        credits=credits,
+        notices=list(dict.fromkeys(s.copyright for s in sources.values() if s.copyright)),
+    )
+
+
+def _body(recipe: Recipe, load: Load) -> Character:
+    """The model with its extra parts, less the dropped meshes."""
+    document = recipe.document
+    with document.at("model", "file"):
+        body = load(document.path("model", "file"))
+    own = [mesh.name for mesh in body.meshes]
+    for name, part in recipe.keys.parts.items():
+        with document.at("parts", name, "file"):
+            donor = load(document.path("parts", name, "file"))
+        with document.at("parts", name):
+            body = parts.combine(body, donor, meshes=part.meshes)
+    if not body.meshes:
+        with document.at("model", "file"):
+            raise NpckitError("it has no mesh", hint="name a model here, and this under [clips]")
+    # "*_Legs" means the model's legs, not also the part that is there to replace them.
+    gone = [name for wish in recipe.keys.model.drop for name in matching(wish, own) or [wish]]
+    with document.at("model", "drop"):
+        return parts.drop(body, gone)
+
+
+def _sized(body: Character, recipe: Recipe) -> tuple[Character, float]:
+    """`body` facing +Z at the recipe's height, and the factor by which it grew."""
+    model = recipe.keys.model
+    with recipe.document.at("model", "front"):
+        body = face(body, "+Z", front=model.front)
+    if model.height is None:
+        return body, 1.0
+    with recipe.document.at("model", "height"):
+        sized = stand(body, height=model.height)
+    return sized, model.height / float(np.ptp(standing_vertices(body)[:, 1]))
+
+
+def _tinted(body: Character, recipe: Recipe) -> Character:
+    stated, mask = recipe.keys.tint, None
+    if stated.color is None:
+        if stated.replace or stated.mask:
+            return body.noting(Note("tint_color", "nothing is tinted: the tint has no `color`"))
+        return body
+    if stated.mask:
+        path = recipe.document.path("tint", "mask")
+        with recipe.document.at("tint", "mask"):
+            mask = image_from_bytes(read_bytes(path), path.name)
+    with recipe.document.at("tint"):
+        return tint(body, stated.color, keep=stated.keep, replace=stated.replace, mask=mask)
+
+
+def _with_props(character: Character, recipe: Recipe, load: Load, scale: float) -> Character:
+    document = recipe.document
+    for name, prop in recipe.keys.props.items():
+        with document.at("props", name, "joint"):
+            character.skeleton.index(prop.joint)
+        with document.at("props", name, "file"):
+            character = parts.attach(
+                character,
+                load(document.path("props", name, "file")),
+                joint=prop.joint,
+                name=name,
+                position=prop.position,
+                rotation=_quaternion(prop.rotation),
+                scale=prop.scale * scale,
+            )
+    return character
+
+
+def _with_sockets(character: Character, recipe: Recipe) -> Character:
+    for name, stated in recipe.keys.sockets.items():
+        x, y, z = map(float, stated.position)
+        socket = Socket(name, stated.joint, (x, y, z), _quaternion(stated.rotation))
+        with recipe.document.at("sockets", name, "joint"):
+            character = parts.add_socket(character, socket)
+    return character
+
+
+def _quaternion(degrees: Sequence[float]) -> tuple[float, float, float, float]:
+    """The turn about the fixed X, then Y, then Z axis."""
+    x, y, z, w = quat.from_euler(np.radians(degrees[::-1]), "ZYX").tolist()
+    return x, y, z, w
+
+
+def _notes_of_others(sources: Sequence[Character]) -> list[Note]:
+    """What was guessed or lost in reading each file after the model, under that file's name."""
+    return [
+        replace(note, message=f"{Path(source.source or source.name).name}: {note.message}")
+        for source in sources[1:]
+        for note in source.notes
+        if note.level != "info"
+    ]

@@ -1,0 +1,1 @@
+"""Recipes: their keys, reading them, and writing starters."""

@@ -1,0 +1,208 @@
+"""The keys of a recipe. `python -m npckit.pipeline.recipes.keys` prints their JSON Schema."""
+
+# ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
+
+import json
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
+
+from npckit.core.character import Axis
+from npckit.core.clip import Kind
+from npckit.storage.schema import Table
+
+T = TypeVar("T")
+
+_COLOR = "^#([0-9a-fA-F]{3}){1,2}$"
+
+
+def _color(text: str) -> str:
+    if not re.fullmatch(_COLOR, text):
+        raise ValueError('a colour is written like "#8fa9bf"')
+    return text
+
+
+def _without_false(entries: object) -> object:
+    if isinstance(entries, dict):
+        return {name: entry for name, entry in entries.items() if entry is not False}
+    return entries
+
+
+def _allow_false(schema: dict[str, Any]) -> None:
+    schema["additionalProperties"] = {"anyOf": [schema["additionalProperties"], {"const": False}]}
+
+
+Text = Annotated[str, Field(min_length=1)]
+Color = Annotated[str, AfterValidator(_color), Field(json_schema_extra={"pattern": _COLOR})]
+Triple = Annotated[list[float], Field(min_length=3, max_length=3)]
+# Tables by name, so that `extends` merges them; `false` takes away one that a base has.
+Named = Annotated[
+    dict[Text, T], BeforeValidator(_without_false), Field(json_schema_extra=_allow_false)
+]
+
+
+class ModelTable(Table):
+    """The body, as a table with at least `file`."""
+
+    file: Text
+    """The path of the model, relative to the file that states it."""
+    height: float | None = Field(None, ge=0.001, le=1000)
+    """Metres, standing in Idle, after `drop` and without props."""
+    facing: Literal["+Z", "-Z"] = "+Z"
+    """The way that the built character faces."""
+    front: Axis | None = None
+    """The way that the source faces, where the guess is wrong."""
+    drop: list[Text] = []
+    """Names or patterns of meshes to leave out."""
+    keep_clips: list[Text] | None = None
+    """Names or patterns of the model's own clips to keep beside those in `clips`."""
+
+
+class PartTable(Table):
+    """Skinned meshes from another file on the same rig."""
+
+    file: Text
+    """The path of the file that holds the meshes."""
+    meshes: Annotated[list[Text], Field(min_length=1)] | None = None
+    """Names or patterns of the meshes to take; all if left out."""
+
+
+class PropTable(Table):
+    """A rigid model that a joint carries."""
+
+    file: Text
+    """The path of the prop's model."""
+    joint: Text
+    """The name of the joint that carries it."""
+    position: Triple = [0, 0, 0]
+    """Three numbers: metres of the built character, along the joint's axes."""
+    rotation: Triple = [0, 0, 0]
+    """Three numbers: degrees about the joint's X, Y and Z axes, in that order."""
+    scale: float = Field(1.0, ge=1e-6, le=1e6)
+    """A factor on its size. It also scales with the body."""
+
+
+class EventTable(Table):
+    """A named moment in a clip."""
+
+    name: Text
+    """The name that the game receives."""
+    time: float = Field(ge=0)
+    """Seconds into the clip."""
+    data: dict[str, JsonValue] = {}
+    """A table of anything that the game wants back with it."""
+
+
+class ClipTable(Table):
+    """A clip of the built character, as a table such as { file = "moves.glb", take = "Walk" }."""
+
+    file: Text | None = None
+    """The path of the file that holds the clip; the model if left out."""
+    take: Text | None = None
+    """The clip's name in that file; its new name if left out."""
+    kind: Kind | None = None
+    """Decides which gates apply; guessed if left out."""
+    loop: bool | None = None
+    """Whether it repeats; guessed if left out."""
+    speed: float | None = Field(None, ge=0)
+    """Metres a second over the ground, at the built size; measured if left out."""
+    layer: bool | None = None
+    """Whether it plays over other clips and leaves the joints that it does not key to them."""
+    events: list[EventTable] | None = None
+    """Named moments, in place of any that the take has."""
+    finish: bool | None = None
+    """Overrides the recipe's `finish` for this clip."""
+
+
+class SocketTable(Table):
+    """A named place for a game to hang things."""
+
+    joint: Text | None = None
+    """The joint that it follows; the character as a whole if left out."""
+    position: Triple = [0, 0, 0]
+    """Three numbers: metres of the built character, along the joint's axes or with +Z ahead."""
+    rotation: Triple = [0, 0, 0]
+    """Three numbers: degrees about the X, Y and Z axes, in that order."""
+
+
+class TintTable(Table):
+    """Recolouring of the clothing."""
+
+    color: Color | None = None
+    """The new colour, as "#rrggbb". Without it nothing is tinted."""
+    keep: list[Text] = []
+    """Names or patterns of meshes that keep their colours."""
+    replace: Color | None = None
+    """The colour to replace, as "#rrggbb"; the clothing's main colour if left out."""
+    mask: Text | None = None
+    """The path of a picture, laid out like the texture, that is white where the tint applies."""
+
+
+class CheckTable(Table):
+    """What the gates ask of this character."""
+
+    strict: bool = False
+    """Whether warnings on clips that are kept as authored count as failures."""
+    required_clips: list[Text] = []
+    """Names of clips that must be there."""
+    limits: dict[str, Annotated[float, Field(ge=0)]] = {}
+    """Limits by gate id, in place of npckit's. Lengths are metres."""
+
+
+class CreditTable(Table):
+    """One work that the character is made from."""
+
+    title: Text
+    """The name of the work."""
+    author: Text | None = None
+    """Who made it."""
+    license: Text | None = None
+    """The name of its licence, such as "CC0-1.0"."""
+    license_file: Text | None = None
+    """The path of the licence's text, which is copied into CREDITS.md."""
+    url: Text | None = None
+    """Where it comes from."""
+
+
+class RecipeTable(Table):
+    """How npckit builds one character."""
+
+    schema_address: str | None = Field(None, alias="$schema")
+    """For editors; npckit does not read it."""
+    format_version: Literal[1] = 1
+    """The version of this format."""
+    extends: Text | list[Text] = []
+    """The path of a base, or a list of them; later ones win."""
+    finish: bool = True
+    """Whether clips are repaired. With false, the motion is the author's, key for key."""
+    model: ModelTable
+    parts: Named[PartTable] = {}
+    """Meshes from other files, as a table for each, such as [parts.legs]."""
+    props: Named[PropTable] = {}
+    """Rigid models on joints, as a table for each, such as [props.sword]."""
+    clips: Named[ClipTable] = {}
+    """The clips by their new names. If none is listed, the model's own are kept."""
+    sockets: Named[SocketTable] = {}
+    """Places to hang things, by name."""
+    tint: TintTable = TintTable()
+    check: CheckTable = CheckTable()
+    credits: list[CreditTable] = []
+    """The works used, each under [[credits]]. They are added to those of the bases."""
+
+
+def json_schema() -> dict[str, Any]:
+    """The schema of one recipe file. Any key may be left to a base, so none is required."""
+    schema = RecipeTable.model_json_schema()
+    for table in (schema, *schema["$defs"].values()):
+        table.pop("title", None)
+        if table not in (schema["$defs"]["CreditTable"], schema["$defs"]["EventTable"]):
+            table.pop("required", None)
+        for key in table.get("properties", {}).values():
+            key.pop("title", None)
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, "title": "npckit recipe", **schema}
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=2))

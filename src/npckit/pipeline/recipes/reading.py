@@ -1,0 +1,104 @@
+"""Finding recipes and reading them."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from npckit.checks.limits import DEFAULTS
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.pipeline.recipes.keys import RecipeTable
+from npckit.storage.documents import SUFFIXES, Document, Keys, read_document
+from npckit.storage.files import files_in, fold
+from npckit.storage.schema import validate
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+# Windows' devices and endings, and the names that an output folder uses for other things.
+_RESERVED = re.compile(
+    r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|index\.html|\..*|.*(\.attempt|\.previous|[. ])"
+)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A recipe's `keys`, and the `document` that knows which file states each."""
+
+    keys: RecipeTable
+    document: Document
+
+    @property
+    def name(self) -> str:
+        """The character's: that of the recipe's file."""
+        return self.document.file.stem
+
+    def named_files(self) -> list[Path]:
+        """Every file that a key names."""
+        keys = self.keys
+        places: list[Keys] = [
+            ("model", "file"),
+            *(("parts", name, "file") for name in keys.parts),
+            *(("props", name, "file") for name in keys.props),
+            *(("clips", name, "file") for name, clip in keys.clips.items() if clip.file),
+            *(("credits", i, "license_file") for i, c in enumerate(keys.credits) if c.license_file),
+        ]
+        if keys.tint.mask:
+            places.append(("tint", "mask"))
+        return [self.document.path(*place) for place in places]
+
+
+def read_recipe(path: Path) -> Recipe:
+    """The recipe in `path`, over its bases."""
+    # Were credits replaced like other lists, crediting a prop would drop the body's licence.
+    document = read_document(path, cumulative=["credits"])
+    if is_reserved(path.stem):
+        raise NpckitError(
+            f'a character cannot be called "{path.stem}": Windows or npckit reserves the name',
+            file=path,
+            hint="rename the recipe",
+        )
+    keys = validate(document, RecipeTable)
+    for gate in keys.check.limits:
+        if gate not in DEFAULTS:
+            with document.at("check", "limits", gate):
+                raise NpckitError("no gate has such a limit", hint=did_you_mean(gate, DEFAULTS))
+    return Recipe(keys, document)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a character called `name` could not have a folder of that name."""
+    return bool(_RESERVED.fullmatch(fold(name)))
+
+
+def find_recipes(paths: Paths) -> list[Path]:
+    """The files in `paths`, and the recipes in its folders, each once."""
+    found: list[Path] = []
+    for path in as_paths(paths):
+        if not path.is_dir():
+            found.append(path)
+        elif inside := [file for file in files_in(path, SUFFIXES) if file.name[0] != "_"]:
+            found += inside
+        else:
+            raise NpckitError(
+                "this folder has no recipe: no .toml or .json file whose name starts without _",
+                file=path,
+                hint=f"`npckit init {path}` writes recipes for the models in it",
+            )
+    return distinct(found)
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    """One path or several, as a list that is not empty."""
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    if not listed:
+        raise NpckitError("no file or folder was given", hint="name at least one")
+    return [Path(path) for path in listed]
+
+
+def distinct(files: Collection[Path]) -> list[Path]:
+    """`files`, less those that only spell an earlier one differently."""
+    firsts: dict[tuple[str, str], Path] = {}
+    for file in files:
+        firsts.setdefault((os.path.realpath(file.parent), os.path.normcase(file.name)), file)
+    return list(firsts.values())

@@ -1,0 +1,101 @@
+"""The `init` verb: starter recipes that pair models with the clips that suit them."""
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from npckit import formats
+from npckit.core.agreement import disagreement
+from npckit.core.errors import NpckitError
+from npckit.pipeline.recipes.reading import Paths, as_paths, distinct, is_reserved
+from npckit.pipeline.recipes.template import Asset, starter_text
+from npckit.storage.atomic import write_bytes
+from npckit.storage.documents import SUFFIXES
+from npckit.storage.files import files_in, fold
+
+_LIBRARY_WORDS = re.compile(r"(?<![a-z])(anim(?!al|e)|motion|move|mocap|clip|mannequin)")
+
+_log = logging.getLogger("npckit")
+
+
+def init(paths: Paths, output: str | os.PathLike[str] | None = None) -> list[Path]:
+    """Write a commented recipe for each model, and return those written. None is overwritten.
+
+    Args:
+        paths: models and files of clips, or folders that hold them at any depth.
+        output: the folder for the recipes; the current one if None.
+    """
+    folder, given = Path(output or ""), as_paths(paths)
+    assets = _survey(given)
+    models = [asset for asset in assets if _is_model(asset, assets)]
+    if not models:
+        raise NpckitError(
+            "there are only clips here, and no model" if assets else "there is no model here",
+            file=given[0],
+            hint=f"also give a file with a mesh: {', '.join(formats.SUFFIXES)}",
+        )
+    existing = {fold(file.stem): file for file in files_in(folder, SUFFIXES)}
+    written = []
+    for model, name in zip(models, _names(models), strict=True):
+        if fold(name) in existing:
+            _log.warning("%s exists, and is left as it is", existing[fold(name)])
+            continue
+        donors = [asset for asset in assets if asset is not model and _suits(asset, model)]
+        written.append(folder / f"{name}.toml")
+        write_bytes(written[-1], starter_text(model, donors, written[-1]).encode())
+    return written
+
+
+def _survey(paths: Sequence[Path]) -> list[Asset]:
+    """A file that is named must load; one that was found in a folder may be passed over."""
+    files: list[Path] = []
+    for path in paths:
+        files += files_in(path, formats.SUFFIXES, deep=True) if path.is_dir() else [path]
+    assets = []
+    for file in distinct(files):
+        _log.info("reading %s", file)
+        try:
+            assets.append(Asset.of(formats.load(file), file))
+        except NpckitError as error:
+            if file in paths:
+                raise
+            _log.warning("passed over %s", error.headline)
+    return assets
+
+
+def _suits(donor: Asset, model: Asset) -> bool:
+    rigged = donor.clips and len(model.skeleton)
+    return bool(rigged) and disagreement(donor.skeleton, model.skeleton) is None
+
+
+def _is_model(asset: Asset, assets: Sequence[Asset]) -> bool:
+    if not asset.meshes:
+        return False
+    others = [other for other in assets if other is not asset and other.meshes]
+    if not len(asset.skeleton) and any(len(other.skeleton) for other in others):
+        _log.info("%s has no joints, so is taken for a prop", asset.file)
+        return False
+    # Files of clips often hold a stand-in body: the same in each, or with a telling name.
+    words = " ".join([*asset.file.parts[-2:], *asset.meshes]).casefold()
+    if any(not other.clips and _suits(asset, other) for other in others) and (
+        _LIBRARY_WORDS.search(words) or any(other.meshes == asset.meshes for other in others)
+    ):
+        _log.info("%s is taken for a file of clips", asset.file)
+        return False
+    return True
+
+
+def _names(models: Sequence[Asset]) -> list[str]:
+    """A name for each recipe that `build` accepts and that differs from the rest on Windows too."""
+    names: list[str] = []
+    for model in models:
+        stem = model.file.stem.strip("_. ") or "model"
+        stem = f"{stem.replace('.', '_')}_model" if is_reserved(stem) else stem
+        name, count = stem, 1
+        while fold(name) in map(fold, names):
+            count += 1
+            name = f"{stem}_{count}"
+        names.append(name)
+    return names

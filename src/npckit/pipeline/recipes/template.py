@@ -1,0 +1,120 @@
+"""The text of a starter recipe."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from npckit.core.character import Character
+from npckit.core.names import unique
+from npckit.core.skeleton import Skeleton
+from npckit.storage.files import files_in, relative
+
+# Packs have hundreds of clips. Beyond this many, only the usual ones start switched on.
+_FEW = 16
+_USUAL = ("idle", "walk", "run", "jump", "attack", "hit", "death")
+_GENERIC = re.compile(r"(.*\|)?(mixamo\.com|take ?\d+|(animation|clip|action)[ _.]?\d*)", re.I)
+
+_TEMPLATE = """\
+# Build it with: npckit build {recipe}
+# Only model.file is required. Paths are relative to this file. Remove a # to use a line.
+format_version = 1
+
+[model]
+file = {file}
+# height = 1.8 # metres, standing in Idle, with the soles on the ground
+# facing = "-Z" # if the game wants that; otherwise +Z
+# drop = {meshes} # meshes to leave out; these are all of them
+{clips}
+# [tint]
+# color = "#8fa9bf" # recolours the clothing; skin, eyes and hair stay
+
+# [props.sword]
+# file = "sword.glb"
+# joint = {hand}
+
+# [sockets]
+# hand = {{ joint = {hand} }}
+
+# [[credits]]
+# title = {title}
+# author = "Who made it"
+# license = "The name of its licence"
+# license_file = {licence}
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Asset:
+    """What pairing needs to know of a file; a whole pack's meshes would not fit in memory."""
+
+    file: Path
+    skeleton: Skeleton
+    meshes: tuple[str, ...]
+    clips: tuple[str, ...]
+
+    @classmethod
+    def of(cls, character: Character, file: Path) -> "Asset":
+        """The names in `character`, and its skeleton."""
+        meshes = tuple(dict.fromkeys(mesh.name for mesh in character.meshes))
+        return cls(file, character.skeleton, meshes, tuple(clip.name for clip in character.clips))
+
+
+def starter_text(model: Asset, donors: Sequence[Asset], recipe: Path) -> str:
+    """The TOML for the file `recipe`: `model`, with the clips of `donors`."""
+    home = recipe.parent
+    hands = [name for name in model.skeleton.names if "hand" in name.casefold()]
+    hands.sort(key=lambda name: ("slot" not in name, not re.search(r"(?i)right|[._]r$", name)))
+    licences = [
+        file
+        for folder in list(model.file.absolute().parents)[:2]
+        for file in files_in(folder, ("", ".txt", ".md"))
+        if re.match("licen[cs]e", file.name.casefold())
+    ]
+    licences.sort(key=lambda file: (-len(file.parts), len(file.name)))
+    return _TEMPLATE.format(
+        recipe=_quoted(recipe.name),
+        file=_quoted(relative(model.file, home)),
+        meshes=f"[{', '.join(map(_quoted, model.meshes))}]",
+        clips=_clips(model, donors, home),
+        hand=_quoted(hands[0] if hands else "the name of a joint"),
+        title=_quoted(model.file.stem),
+        licence=_quoted(relative(licences[0], home) if licences else "LICENSE.txt"),
+    )
+
+
+def _clips(model: Asset, donors: Sequence[Asset], home: Path) -> str:
+    lines = []
+    if model.clips:
+        own = ", ".join(map(_quoted, model.clips))
+        lines += [
+            f"# Its own clips: {own}",
+            'keep_clips = ["*"] # names or patterns of those to keep',
+        ]
+    takes = [(donor, take) for donor in donors for take in donor.clips]
+    if not takes:
+        example = '# Walk = { file = "moves.glb", take = "Walking", loop = true }'
+        return "\n".join([*lines, "", "# [clips] # from files with the same rig", example, ""])
+
+    wanted = [d.file.stem if _GENERIC.fullmatch(t) else t.split("|")[-1] or t for d, t in takes]
+    names = unique(wanted, taken=model.clips)
+    new = [name for name, wish in zip(names, wanted, strict=True) if name == wish]
+    chosen = new if len(new) <= _FEW else [] if model.clips else _usual(new)
+    lines += ["", "[clips] # from files whose rig agrees with the model's; rename them as you like"]
+    for name, (donor, take) in zip(names, takes, strict=True):
+        key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
+        value = f"{{ file = {_quoted(relative(donor.file, home))}, take = {_quoted(take)} }}"
+        lines.append(f"{'' if name in chosen else '# '}{key} = {value}")
+    return "\n".join([*lines, ""])
+
+
+def _usual(names: Sequence[str]) -> list[str]:
+    """For each usual motion, the clip with the plainest name; failing all, the first few."""
+    found = ([name for name in names if word in name.casefold()] for word in _USUAL)
+    return [min(alike, key=len) for alike in found if alike] or list(names[:_FEW])
+
+
+def _quoted(text: str) -> str:
+    """A TOML string. JSON's escapes are TOML's too, except that TOML also forbids a raw DEL."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
