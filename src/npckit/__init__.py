@@ -1,1 +1,86 @@
-"""Game characters that are proven to work."""
+"""Turns meshes, rigs and clips into game characters that are proven to work.
+
+    mage = npckit.load("Mage.glb")
+    assert npckit.check(mage).passed
+    npckit.save(mage, "mage.glb")
+
+Each name is imported when it is first used, so that the command line starts at once.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from npckit.core.errors import NpckitError
+from npckit.core.version import __version__
+
+if TYPE_CHECKING:
+    from npckit.checks.results import CheckResult, Gate
+    from npckit.core.character import Character, Note, Socket
+    from npckit.core.clip import Channel, Clip, Event
+    from npckit.core.material import Material
+    from npckit.core.mesh import Mesh
+    from npckit.core.skeleton import Skeleton
+    from npckit.formats import load, save
+    from npckit.pipeline.builds.batch import build
+    from npckit.pipeline.builds.results import BuildResult
+    from npckit.pipeline.checking import check
+    from npckit.pipeline.converting import convert
+    from npckit.pipeline.demo import demo
+    from npckit.pipeline.inspection import inspect
+    from npckit.pipeline.pictures import render
+    from npckit.pipeline.recipes.starters import init
+
+__all__ = [
+    "BuildResult",
+    "Channel",
+    "Character",
+    "CheckResult",
+    "Clip",
+    "Event",
+    "Gate",
+    "Material",
+    "Mesh",
+    "Note",
+    "NpckitError",
+    "Skeleton",
+    "Socket",
+    "__version__",
+    "build",
+    "check",
+    "convert",
+    "demo",
+    "init",
+    "inspect",
+    "load",
+    "render",
+    "save",
+]
+
+_HOMES = {
+    "checks.results": ("CheckResult", "Gate"),
+    "core.character": ("Character", "Note", "Socket"),
+    "core.clip": ("Channel", "Clip", "Event"),
+    "core.material": ("Material",),
+    "core.mesh": ("Mesh",),
+    "core.skeleton": ("Skeleton",),
+    "formats": ("load", "save"),
+    "pipeline.builds.batch": ("build",),
+    "pipeline.builds.results": ("BuildResult",),
+    "pipeline.checking": ("check",),
+    "pipeline.converting": ("convert",),
+    "pipeline.demo": ("demo",),
+    "pipeline.inspection": ("inspect",),
+    "pipeline.pictures": ("render",),
+    "pipeline.recipes.starters": ("init",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"npckit.{home}"), name)
+        raise AttributeError(f"module 'npckit' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

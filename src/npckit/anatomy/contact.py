@@ -189,7 +189,9 @@ class Contact:
             soles = (self.body.surface.subset(foot.sole) for foot in self.feet)
             gait = read_gait([sole.vertices(clip, self.times) for sole in soles], clip.duration)
             ground = -gait.speed * gait.direction
-        return ground if clip.speed is None else unit(ground) * np.float64(clip.speed)
+        if clip.speed is not None:
+            ground = unit(ground) * clip.speed
+        return ground
 
 
 def _best_fit(drifts: _Drifts) -> Array:

@@ -1,14 +1,19 @@
 """How the verbs take their inputs and guard their outputs."""
 
 import os
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
-from npckit.formats import load
+from npckit.formats import load, save
 
 Source: TypeAlias = Character | str | os.PathLike[str]
+
+# The gates hold these faults against a file that was read, but a result no longer has them.
+_MENDED = ("weights", "influences", "finite")
 
 
 def as_character(source: Source) -> Character:
@@ -27,3 +32,16 @@ def check_output(output: str | os.PathLike[str], *inputs: Source) -> None:
                 file=target,
                 hint="give the output another name",
             )
+
+
+def as_names(names: Iterable[str]) -> list[str]:
+    """`names` as a list. One name alone is one name, not its letters."""
+    return [names] if isinstance(names, str) else list(names)
+
+
+def deliver(character: Character, output: str | os.PathLike[str] | None) -> Character:
+    """The result of a verb: saved, if there is an `output`, and no longer its input's file."""
+    if output is not None:
+        save(character, output)
+    notes = tuple(replace(n, id="mended") if n.id in _MENDED else n for n in character.notes)
+    return replace(character, notes=notes, source=None if output is None else os.fspath(output))

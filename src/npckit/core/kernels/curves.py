@@ -11,9 +11,12 @@ LINEAR, STEP, CUBICSPLINE = 0, 1, 2
 @inline
 def _arc_shares(values: Array, a: int, b: int, share: float) -> tuple[float, float]:
     """The factors on two quaternions, at offsets `a` and `b`, that give their slerp."""
-    dot = 0.0
+    dot = square_a = square_b = 0.0
     for part in range(4):
         dot += values[a + part] * values[b + part]
+        square_a += values[a + part] ** 2
+        square_b += values[b + part] ** 2
+    dot /= math.sqrt(max(square_a * square_b, 1e-60))
     sign = -1.0 if dot < 0 else 1.0
     if sign * dot > 1 - 1e-7:
         return 1 - share, sign * share
@@ -42,14 +45,13 @@ def sample(table: Array, keys: Array, values: Array, times: Array, out: Array) -
             while key + 1 < count and keys[first + key + 1] <= time:
                 key += 1
             a = start + key * width
+            b = a + width
             if mode == STEP or key + 1 == count or time <= keys[first + key]:
                 for part in range(width):
                     out[frame, column + part] = values[a + part]
-                continue
-            b = a + width
-            span = keys[first + key + 1] - keys[first + key]
-            u = (time - keys[first + key]) / span
-            if mode == CUBICSPLINE:
+            elif mode == CUBICSPLINE:
+                span = keys[first + key + 1] - keys[first + key]
+                u = (time - keys[first + key]) / span
                 leaving = start + (count + 2 * key + 1) * width
                 to_b = u * u * (3 - 2 * u)
                 for part in range(width):
@@ -57,6 +59,7 @@ def sample(table: Array, keys: Array, values: Array, times: Array, out: Array) -
                     blend = values[a + part] * (1 - to_b) + values[b + part] * to_b
                     out[frame, column + part] = blend + span * u * (1 - u) * slopes
             else:
+                u = (time - keys[first + key]) / (keys[first + key + 1] - keys[first + key])
                 to_a, to_b = _arc_shares(values, a, b, u) if is_rotation else (1 - u, u)
                 for part in range(width):
                     out[frame, column + part] = values[a + part] * to_a + values[b + part] * to_b

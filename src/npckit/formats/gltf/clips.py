@@ -16,6 +16,9 @@ from npckit.formats.gltf.builder import Builder
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
 
+# Rotations stored as bytes, or typed to three digits, are this far from unit length.
+_UNIT_TOLERANCE = 0.005
+
 
 def read_clips(
     document: Document, joints: Mapping[int, str], morphing: Mapping[int, tuple[str, int]]
@@ -75,9 +78,9 @@ def _channel(
 
 
 def _unit_rotations(values: Array) -> Array:
-    """Keys that are of unit length to float32's precision keep their exact bits."""
+    """Keys that are as near unit length as glTF asks keep their exact bits."""
     squares = np.einsum("ki,ki->k", values, values)
-    if not np.abs(squares - 1).max() > 2e-6:
+    if not np.abs(squares - 1).max() > 2 * _UNIT_TOLERANCE:
         return values
     return np.where(squares[:, None] == 0, quat.IDENTITY, unit(values))
 

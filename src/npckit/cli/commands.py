@@ -1,0 +1,173 @@
+"""The commands and their flags. Nothing heavy is imported until one runs."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
+
+import npckit
+from npckit.cli import show
+
+DONE, GATE_FAILED, BAD_INPUT = 0, 1, 2
+
+Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The file to write.")]
+Json = Annotated[bool, Parameter(help="Print only JSON on standard output.")]
+Height = Annotated[float | None, Parameter(help="Scale it to stand this many metres tall.")]
+
+app = App(
+    name="npckit",
+    help="Turns meshes, rigs and clips into game characters that are proven to work.\n\n"
+    "Exit status: 0 done, 1 a gate failed, 2 bad input or usage.",
+    version=npckit.__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+
+
+@app.command(sort_key=0)
+def demo(folder: Path = Path("npckit-demo"), /, *, json: Json = False) -> int:
+    """Make the sample cast, build and check it, and say where the report is.
+
+    Args:
+        folder: Where to put its sources and builds.
+    """
+    return _built(npckit.demo(folder), json)
+
+
+@app.command(sort_key=1)
+def inspect(file: Path, /, *, json: Json = False) -> int:
+    """List a file's joints, meshes, clips, size and oddities.
+
+    Args:
+        file: A model or motion file.
+    """
+    found = npckit.inspect(file)
+    (show.data if json else show.inspection)(found)
+    return DONE
+
+
+@app.command(sort_key=2)
+def convert(file: Path, /, *, output: Output, height: Height = None, json: Json = False) -> int:
+    """Write a model as one GLB that plays as the source does.
+
+    Args:
+        file: A model or motion file.
+    """
+    show.written(npckit.convert(file, output, height=height), output, json)
+    return DONE
+
+
+@app.command(sort_key=3)
+def check(
+    file: Path,
+    /,
+    *,
+    clip: list[str] | None = None,
+    strict: bool = False,
+    require: list[str] | None = None,
+    limit: list[str] | None = None,
+    json: Json = False,
+) -> int:
+    """Run the gates on the skinned surface.
+
+    Args:
+        file: The character.
+        clip: Check only this clip. May be repeated.
+        strict: Fail, rather than warn, on clips kept as authored.
+        require: Fail if this clip is missing. May be repeated.
+        limit: GATE=NUMBER, such as triangles=8000, texture=1024 or sink=0.01. May be repeated.
+    """
+    limits = dict(map(_limit, limit or ()))
+    result = npckit.check(file, clips=clip, strict=strict, required=require or (), limits=limits)
+    if json:
+        show.data(result.to_dict())
+    else:
+        show.checked(result)
+    return DONE if result.passed else GATE_FAILED
+
+
+@app.command(sort_key=8)
+def render(
+    file: Path,
+    /,
+    *,
+    output: Output,
+    clip: str | None = None,
+    portrait: bool = False,
+    view: Literal["front", "three-quarter", "side", "back"] | None = None,
+    size: int | None = None,
+    skeleton: bool = False,
+    json: Json = False,
+) -> int:
+    """Draw a turnaround or contact sheet (.png), or an animation (.webp, .gif).
+
+    Args:
+        file: The character.
+        clip: The clip to show.
+        portrait: Draw a transparent portrait, 256 by 320.
+        view: Where to look from.
+        size: The height of one view, in pixels.
+        skeleton: Draw the bones over the meshes.
+    """
+    path = npckit.render(
+        file, output, clip=clip, portrait=portrait, view=view, size=size, skeleton=skeleton
+    )
+    show.files([path], json)
+    return DONE
+
+
+@app.command(sort_key=9)
+def init(
+    paths: list[Path],
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    json: Json = False,
+) -> int:
+    """Write commented starter recipes, pairing models with the clips that suit them.
+
+    Args:
+        paths: Models and clip files, or folders of them.
+        output: The folder for the recipes; by default the current one.
+    """
+    show.files(npckit.init(paths, output), json)
+    return DONE
+
+
+@app.command(sort_key=10)
+def build(
+    recipes: list[Path],
+    /,
+    *,
+    output: Annotated[Path, Parameter(name=["--output", "-o"])] = Path("out"),
+    dry_run: bool = False,
+    jobs: int = 1,
+    force: bool = False,
+    json: Json = False,
+) -> int:
+    """Build and check a character from each recipe.
+
+    Args:
+        recipes: Recipes, or folders of them.
+        output: The folder for the builds.
+        dry_run: Read and assemble everything, but write nothing.
+        jobs: How many processes to build in.
+        force: Build unchanged characters too.
+    """
+    return _built(npckit.build(recipes, output, dry_run=dry_run, jobs=jobs, force=force), json)
+
+
+def _built(result: "npckit.BuildResult", json: bool) -> int:
+    show.built(result, json)
+    return BAD_INPUT if result.errors else DONE if result.passed else GATE_FAILED
+
+
+def _limit(text: str) -> tuple[str, float]:
+    gate, _, number = text.partition("=")
+    try:
+        return gate, float(number)
+    except ValueError:
+        raise npckit.NpckitError(
+            f"--limit {text} is not GATE=NUMBER", hint="write it as triangles=8000 or sink=0.01"
+        ) from None

@@ -1,0 +1,58 @@
+"""Running a command: progress on standard error, one clear error, and the exit status."""
+
+import io
+import json
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import CycloptsError
+
+from npckit.cli.commands import BAD_INPUT, app
+from npckit.core.errors import NpckitError
+
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run `npckit` with `arguments`, or the process's own, and return the exit status."""
+    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    # npckit's matrices are small: more BLAS threads only fight over the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a console may not be UTF-8
+    logger, progress = logging.getLogger("npckit"), logging.StreamHandler()
+    level = logger.level
+    logger.addHandler(progress)
+    logger.setLevel(logging.INFO)
+    try:
+        return app(tokens, print_error=False, exit_on_error=False) or 0
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except Exception as error:
+        if os.environ.get("NPCKIT_DEBUG"):
+            raise
+        message = _explain(error, tokens)
+        print(f"error: {message}", file=sys.stderr)
+        if "--json" in tokens:
+            print(json.dumps({"passed": False, "error": message}))
+        return BAD_INPUT
+    finally:
+        logger.removeHandler(progress)
+        logger.setLevel(level)
+
+
+def _explain(error: Exception, tokens: Sequence[str]) -> str:
+    if isinstance(error, NpckitError):
+        return str(error)
+    if isinstance(error, CycloptsError):
+        command = f"{tokens[0]} " if tokens and tokens[0] in app else ""
+        return f"{error}\n  `npckit {command}--help` shows the usage"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for this file\n  close other programs, or simplify it"
+    return (
+        f"npckit {' '.join(tokens)}: {type(error).__name__}: {error}\n"
+        "  this is a bug in npckit: run it again with NPCKIT_DEBUG=1 and report the trace"
+    )

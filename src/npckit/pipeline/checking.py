@@ -1,0 +1,35 @@
+"""`check`: the gates on a file or a character."""
+
+from collections.abc import Iterable, Mapping
+
+from npckit import checks
+from npckit.checks.model import not_finite
+from npckit.core.finite import NotFiniteError
+from npckit.pipeline.files import Source, as_character, as_names
+
+
+def check(
+    source: Source,
+    *,
+    clips: Iterable[str] | None = None,
+    strict: bool = False,
+    limits: Mapping[str, float] | None = None,
+    required: Iterable[str] = (),
+) -> checks.CheckResult:
+    """Measure the skinned surface of `source` against the gates.
+
+    Args:
+        clips: the names of the clips to check; all of them if None.
+        strict: a clip kept as authored fails, rather than warns, when it misses a limit.
+        limits: by gate, in place of the defaults: `seam`, `sink`, `float` and `slide` in metres,
+            `contact` as a share, and the budgets `triangles` and `texture` (pixels on a side).
+        required: the names of clips that it must have.
+    """
+    try:
+        character = as_character(source)
+    except NotFiniteError as error:
+        return checks.CheckResult((not_finite(error),))
+    chosen = None if clips is None else as_names(clips)
+    return checks.check(
+        character, clips=chosen, strict=strict, limits=limits, required=as_names(required)
+    )

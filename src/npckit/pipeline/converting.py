@@ -1,0 +1,25 @@
+"""`convert`: any model to GLB."""
+
+import os
+
+from npckit.core.character import Character
+from npckit.pipeline.files import Source, as_character, check_output, deliver
+from npckit.rigging.stand import stand
+
+
+def convert(
+    source: Source,
+    output: str | os.PathLike[str],
+    *,
+    height: float | None = None,
+) -> Character:
+    """Write `source` as one GLB that plays as it does, and return what was written.
+
+    Args:
+        height: scale it to stand so many metres tall, with its soles on the ground.
+    """
+    check_output(output, source)
+    character = as_character(source)
+    if height is not None:
+        character = stand(character, height=height)
+    return deliver(character, output)
