@@ -7,14 +7,18 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.core.tint.formula import format_color
-from npckit.core.tint.palette import ALIKE, Palette, coordinates, oklab
+from npckit.core.tint.palette import ALIKE, MOSTLY, Palette
 from npckit.core.tint.regions import Region
+from npckit.core.tint.skin import Skin, find_skin
 from npckit.core.tint.survey import Survey
+from npckit.core.tint.tones import coordinates
 
 # A garment covers at least this share of the visible surface; less is a buckle or a hoof.
 _LEAST_GARMENT = 0.025
-# A colour with this share of both the head and the hands is skin, whatever its hue.
-_LEAST_BARE = 0.08
+# What area on the trunk counts for, so that a shirt wins over boots, belt and gloves together.
+_TRUNK = 2.5
+# A colour with this share of a creature's head is its fur.
+_LEAST_FUR = 0.25
 # How far from a colour that the user names the nearest on the model may be.
 _NAMED = 2 * ALIKE
 
@@ -25,14 +29,16 @@ class Clothing:
 
     Attributes:
         family: bool [S], its swatches in `palette`; `others` are the ones beside it.
-        open: bool [N], the survey's samples on triangles that may change.
+        free: bool [N], the survey's samples on triangles that may change.
+        solid: bool [N], those on triangles that change all over, whatever their colours.
         bare: nothing is worn, so this is a creature's own coat.
     """
 
     palette: Palette
     family: Array
     others: Array
-    open: Array
+    free: Array
+    solid: Array
     bare: bool
 
     def coverage(self, colors: Array) -> Array:
@@ -43,103 +49,74 @@ class Clothing:
 def find_clothing(survey: Survey, kept: Array, named: Array | None) -> Clothing:
     """The family of the linear colour `named`, or else of the largest garment.
 
-    `kept` is bool [N], for the samples on meshes that must not change.
+    `kept` is bool [N], for the samples on meshes that must not change. A plain piece of mesh is
+    taken or left whole, so that no gradient is cut in two; a painted one goes colour by colour.
     """
     palette = Palette.of(survey.colors)
-    skin, human = _skin(survey, palette)
+    wanted = None if named is None else coordinates(named)
+    skin = find_skin(survey, palette, wanted)
     body = ~kept & (survey.regions <= Region.HAND)
-    areas = palette.areas(survey.weights * body)
+    weights = survey.weights * np.where(survey.regions == Region.TRUNK, _TRUNK, 1)
+    areas = palette.areas(weights * (body & ~skin.samples))
+    coat = palette.areas(weights * (~kept & (survey.regions != Region.APART)))
 
-    bare = False
-    if named is None:
-        seed = _commonest(palette, areas * ~skin)
-        if areas[~skin & (palette.distances(palette.points[seed]) < ALIKE)].sum() < _LEAST_GARMENT:
-            body = ~kept & (survey.regions != Region.FEATURE)
-            if human or not body.any():
-                raise _nothing("no clothing was found to tint", palette, areas)
-            bare, seed = True, _commonest(palette, palette.areas(survey.weights * body))
+    if wanted is None:
+        seed = palette.commonest(areas)
+        alike = palette.distances(palette.points[seed])[palette.swatches] < ALIKE
+        bare = bool(survey.weights[body & ~skin.samples & alike].sum() < _LEAST_GARMENT)
+        if bare and (skin.human or not coat.any()):
+            raise _nothing("no clothing was found to tint", palette, areas)
+        seed = palette.commonest(coat) if bare else seed
     else:
-        wanted = coordinates(named)
-        away = np.where(areas > 0, palette.distances(wanted), np.inf)
+        away = palette.distances(wanted)
+        on_skin = bool(skin.tones[away.argmin()] and areas[away.argmin()] == 0)
+        bare = on_skin and not skin.human
+        away[(coat if bare else areas) == 0] = np.inf
         seed = int(away.argmin())
+        if on_skin and skin.human:
+            raise _nothing("the colour to replace is the skin's", palette, areas)
         if away[seed] > _NAMED:
-            raise _nothing(f"no clothing has the colour {format_color(named)}", palette, areas)
-        bare = bool(skin[seed]) and not human
+            raise _nothing("no clothing has the colour to replace", palette, areas)
+    if bare:
+        body |= ~kept & (survey.regions == Region.SKIN)
+        skin = Skin(np.zeros_like(skin.tones), np.zeros_like(skin.samples), human=False)
 
-    allowed = ~skin
-    if skin[seed]:
-        allowed = _apart_from_face(survey, palette, seed) if human else np.ones_like(skin)
-    family = palette.family(seed, survey.weights * body, survey.pieces, allowed)
-    if not family.any():
-        cause = f"{format_color(palette.colors[seed])} is the colour of the skin"
-        raise _nothing(cause, palette, areas * ~skin)
-
+    body &= ~(skin.samples & survey.plain)
+    family = palette.family(seed, survey, body, palette.areas(~skin.samples) > 0)
+    if wanted is None:
+        family |= palette.same_hue(seed) & (palette.areas(body & survey.plain) > 0)
     # Fur goes on over a creature's head, while a person's hair only happens to match the coat.
-    head = ~kept & (survey.regions == Region.HEAD)
-    furry = np.sum(survey.weights * head * (family[palette.swatches] - 0.25)) > 0
-    free = body | head if furry and not human else body
-    others = ~family & ((palette.areas(survey.weights * free) > 0) | skin)
-    return Clothing(palette, family, others, free, bare)
+    if not skin.human:
+        head = ~kept & (survey.regions == Region.HEAD) & ~skin.samples
+        body |= _fur(survey, palette, family, head, body)
+    solid = body & survey.plain
+    solid &= palette.shares(family, survey.weights * body, survey.pieces) > MOSTLY
+    free = solid | (body & ~survey.plain)
+    others = skin.tones | (~family & (palette.areas(free) > 0))
+    return Clothing(palette, family & ~skin.tones, others, free, solid, bare)
 
 
-def _skin(survey: Survey, palette: Palette) -> tuple[Array, bool]:
-    """The family of the skin's colours, and whether they are a human's."""
-    head, hands, named = (
-        palette.areas(survey.weights * (survey.regions == region))
-        for region in (Region.HEAD, Region.HAND, Region.SKIN)
-    )
-    plausible = _human(palette.colors)
-    seeds = []
-    if named.any():
-        seeds.append(_commonest(palette, named))
-    elif head.any():
-        face = palette.around(palette.areas(survey.frontal * (survey.regions == Region.HEAD)))
-        if np.max(face * plausible) > _LEAST_BARE * face.max():
-            seeds.append(int(np.argmax(face * plausible)))
-        if hands.any():
-            both = np.minimum(*(palette.around(areas / areas.sum()) for areas in (head, hands)))
-            for candidates in (both * plausible, both):
-                if candidates.max() > _LEAST_BARE:
-                    seeds.append(int(candidates.argmax()))
-                    break
-        elif not survey.upright:
-            seeds = []
+def _fur(survey: Survey, palette: Palette, family: Array, head: Array, body: Array) -> Array:
+    """bool [N]: the samples of `head` that continue a coat.
 
-    exposed = survey.weights * np.isin(survey.regions, (Region.HEAD, Region.HAND, Region.SKIN))
-    skin = np.zeros(len(plausible), dtype=bool)
-    for seed in seeds:
-        skin |= palette.family(seed, exposed, survey.pieces, np.ones_like(skin))
-    return skin, bool(seeds) and bool(plausible[seeds[-1]])
-
-
-def _apart_from_face(survey: Survey, palette: Palette, seed: int) -> Array:
-    """bool [S]: the swatches that are nearer to `seed` than to any that the head shows."""
-    from scipy.spatial import KDTree
-
-    face = palette.areas(survey.weights * np.isin(survey.regions, (Region.HEAD, Region.SKIN))) > 0
-    nearest = KDTree(palette.points[face]).query(palette.points)[0]
-    result: Array = palette.distances(palette.points[seed]) < nearest
+    A separate piece must have the very colours of the coat, as ears do and eyes do not.
+    """
+    inside = survey.weights * head * family[palette.swatches]
+    if inside.sum() <= _LEAST_FUR * survey.weights[survey.regions == Region.HEAD].sum():
+        return np.zeros_like(head)
+    joined = np.bincount(survey.pieces, body) > 0
+    joined[np.bincount(survey.pieces, inside).argmax()] = True
+    coat = family & (palette.areas(joined[survey.pieces]) > 0)
+    matches = palette.shares(coat, survey.weights, survey.pieces) > MOSTLY
+    result: Array = head & (joined[survey.pieces] | matches)
     return result
-
-
-def _human(colors: Array) -> Array:
-    """bool [S]: linear `colors` that human skin has, from the palest to the darkest."""
-    light, a, b = oklab(colors).T
-    hue, saturation = np.degrees(np.arctan2(b, a)), np.hypot(a, b) / np.maximum(light, 0.01)
-    result: Array = (hue > 15) & (hue < 90) & (saturation > 0.025) & (saturation < 0.22)
-    result &= light > 0.22
-    return result
-
-
-def _commonest(palette: Palette, areas: Array) -> int:
-    return int(np.argmax(palette.around(areas) * (areas > 0)))
 
 
 def _nothing(cause: str, palette: Palette, areas: Array) -> NpckitError:
     """An error that lists the main colours in `areas` [S]."""
     names: list[str] = []
     while areas.any() and len(names) < 5:
-        swatch = _commonest(palette, areas)
+        swatch = palette.commonest(areas)
         names.append(format_color(palette.colors[swatch]))
         areas = areas * (palette.distances(palette.points[swatch]) > _NAMED)
     colors = f" (outside the head and kept meshes there are {', '.join(names)})" if names else ""

@@ -19,7 +19,8 @@ def tinted(base: Array, color: Array, coverage: Array, shade: Array) -> Array:
     `coverage` [..., 1] runs from 0, which leaves `base` as it is, to 1. `shade` [..., 1 or 3] is
     1 where `color` shows exactly. Shadows multiply; highlights bend towards white and never clip.
     """
-    lit = color * shade / (1 + color * np.maximum(shade - 1, 0))
+    glow, room = color * np.maximum(shade - 1, 0), 1 - color
+    lit = color * np.minimum(shade, 1) + glow * room / (glow + room + 1e-6)
     result: Array = base + (lit - base) * coverage
     return result
 
@@ -41,10 +42,11 @@ def unpack_mask(pixels: Array) -> tuple[Array, Array]:
 
 
 def parse_color(text: str) -> Array:
-    """The linear colour [3] that `#rrggbb` stands for."""
-    if not re.fullmatch(r"#[0-9a-fA-F]{6}", text):
+    """The linear colour [3] that `#rrggbb` or `#rgb` stands for."""
+    if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", text):
         raise NpckitError(f'"{text}" is not a colour', hint='write it as "#rrggbb", like "#9caf88"')
-    return to_linear(np.array(list(bytes.fromhex(text[1:]))) / 255)
+    digits = text[1:] if len(text) == 7 else "".join(2 * digit for digit in text[1:])
+    return to_linear(np.array(list(bytes.fromhex(digits))) / 255)
 
 
 def format_color(linear: ArrayLike) -> str:

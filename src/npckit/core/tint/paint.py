@@ -18,8 +18,17 @@ _GLARE = 0.01
 # The most that the log of shade may deviate. Dark cloth has ratios that look dirty when pale.
 _CONTRAST = 0.3
 
-# Some triangles of a mesh: bool [T].
-Part = tuple[Mesh, Array]
+# Pixels round a solid triangle that change with it, for filtering and the first mipmaps.
+_PADDING = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A mesh, its triangles that are `free` to change, and the `solid` ones that change wholly."""
+
+    mesh: Mesh
+    free: Array
+    solid: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +63,16 @@ class Dye:
 
 
 def paint_texture(
-    dye: Dye, pixels: Array, free: list[Part], closed: list[Part], stencil: Array | None
-) -> tuple[Callable[[Material], Material], list[bool]] | None:
-    """Tint the `free` parts, which share a base colour and the image of uint8 `pixels`.
+    dye: Dye, pixels: Array, parts: list[Part], stencil: Array | None
+) -> list[list[Mesh]]:
+    """The meshes for each of `parts`, which share a base colour and the image of uint8 `pixels`.
 
-    `stencil` [height, width], 0 to 1, limits the coverage. Returns what dresses a material in the
-    result and, for each of the `closed` parts, whether it can wear that unchanged. None if no
-    pixel is covered.
+    `stencil` [height, width], 0 to 1, limits the coverage. Triangles that are not free keep their
+    old material wherever the new one would change them.
     """
     from scipy import ndimage
 
-    first = free[0][0].material
+    first = parts[0].mesh.material
     codes = np.ascontiguousarray(pixels).view(np.uint32)[..., 0]
     distinct = np.unique(codes)
     which = np.searchsorted(distinct, codes)
@@ -73,17 +81,21 @@ def paint_texture(
     if stencil is not None:
         coverage *= stencil
 
-    used = np.logical_or.reduce([_footprint(pixels, part) for part in free])
-    if not np.any(coverage[used] > 0.5):
-        return None
+    solid, painted = (
+        _footprint(pixels, [(p.mesh, p.solid) for p in parts]),
+        _footprint(pixels, [(p.mesh, p.free & ~p.solid) for p in parts]),
+    )
+    if not solid.any() and not np.any(coverage[painted] > 0.5):
+        return [[part.mesh] for part in parts]
     # Filtering reads a pixel beyond a triangle's edge.
-    guarded = [ndimage.maximum_filter(_footprint(pixels, part), size=3) for part in closed]
-    if guarded:
-        # The padding between islands goes with the nearer one, so that mipmaps stay clean.
-        to_free, to_closed = (
-            ndimage.distance_transform_cdt(~area) for area in (used, np.logical_or.reduce(guarded))
-        )
-        coverage *= (to_free <= 1) | (to_free < to_closed)
+    guarded = [ndimage.maximum_filter(_footprint(pixels, [(p.mesh, ~p.free)]), 3) for p in parts]
+    # The space between islands goes with the nearer one, so that mipmaps stay clean.
+    to_solid, to_painted, to_guarded = (
+        ndimage.distance_transform_cdt(~area) if area.any() else np.inf
+        for area in (solid, painted, np.logical_or.reduce(guarded))
+    )
+    coverage[solid | (to_solid < np.minimum(to_painted, _PADDING + 1))] = 1
+    coverage *= np.minimum(to_solid, to_painted) < np.maximum(to_guarded, 2)
 
     mask = pack_mask(coverage, dye.shade(colors).astype(np.float32)[which])
     covered = mask[..., 0] > 0
@@ -98,61 +110,66 @@ def paint_texture(
     image = encode_png(result[..., :3] if result[..., 3].min() == 255 else result, name)
     mask_image = encode_png(mask, f"{name}_tint_mask".lstrip("_"))
 
-    def dress(material: Material) -> Material:
-        base = material.textures[BASE_COLOR]
+    meshes = []
+    for part, area in zip(parts, guarded, strict=True):
+        old = part.mesh.material
+        base = old.textures[BASE_COLOR]
         slots = {BASE_COLOR: replace(base, image=image), TINT_MASK: replace(base, image=mask_image)}
-        white = (1.0, 1.0, 1.0, material.base_color[3])
-        return replace(material, base_color=white, textures={**material.textures, **slots})
+        white = (1.0, 1.0, 1.0, old.base_color[3])
+        new = replace(old, base_color=white, textures={**old.textures, **slots})
+        unharmed = plain and not np.any(covered & area)
+        meshes.append(_wearing(part.mesh, part.free | unharmed, new))
+    return meshes
 
-    return dress, [plain and not np.any(covered & area) for area in guarded]
 
-
-def paint_factor(dye: Dye, mesh: Mesh) -> Mesh | None:
-    """`mesh` with its one colour tinted and a mask of one pixel. None if it is not clothing."""
-    material = mesh.material
+def paint_factor(dye: Dye, part: Part) -> list[Mesh]:
+    """The meshes for a part of one colour, whose mask is a single pixel."""
+    material = part.mesh.material
     base = np.clip([material.base_color[:3]], 0, 1)
-    if dye.coverage(base)[0] < 0.5:
-        return None
     mask = pack_mask(np.ones(1), dye.shade(base))
     red, green, blue = tinted(base, dye.color, *unpack_mask(mask))[0].tolist()
     textures = {**material.textures, TINT_MASK: Texture(encode_png(mask[None], "tint_mask"))}
     color = (red, green, blue, material.base_color[3])
-    return replace(mesh, material=replace(material, base_color=color, textures=textures))
+    return _wearing(part.mesh, part.solid, replace(material, base_color=color, textures=textures))
 
 
-def paint_vertices(dye: Dye, mesh: Mesh, free: Array) -> Mesh | None:
-    """`mesh` with its vertex colours tinted, except on triangles that are not `free`, bool [T].
-
-    The mask is a ramp of every shade, in a new UV set. None if no vertex is covered.
-    """
-    material = mesh.material
+def paint_vertices(dye: Dye, part: Part) -> list[Mesh]:
+    """The meshes for a part in vertex colours, whose mask is a ramp of shades in a new UV set."""
+    mesh, material = part.mesh, part.mesh.material
     base = np.clip(np.nan_to_num(mesh.colors[0][:, :3] * material.base_color[:3]), 0, 1)
     covered = dye.coverage(base) >= 0.5
-    covered[mesh.triangles[~free]] = False
+    covered[mesh.triangles[part.solid]] = True
+    covered[mesh.triangles[~part.free]] = False
     if not covered[mesh.triangles].any():
-        return None
+        return [mesh]
     ramp = pack_mask(*np.meshgrid([0.0, 1.0], np.linspace(0, MAX_SHADE, 256), indexing="ij"))
     rows = covered.astype(int)
     columns = pack_mask(np.ones(len(base)), dye.shade(base))[:, 1]
     colors = mesh.colors[0].copy()
     colors[:, :3] = tinted(base, dye.color, *unpack_mask(ramp[rows, columns]))
     mask = Texture(encode_png(ramp, "tint_mask"), len(mesh.uvs), ("clamp", "clamp"))
-    return replace(
-        mesh,
-        colors=(colors, *mesh.colors[1:]),
-        uvs=(*mesh.uvs, (np.column_stack([columns, rows]) + 0.5) / [256, 2]),
-        material=replace(
-            material,
-            base_color=(1.0, 1.0, 1.0, material.base_color[3]),
-            textures={**material.textures, TINT_MASK: mask},
-        ),
-    )
+    white = (1.0, 1.0, 1.0, material.base_color[3])
+    new = replace(material, base_color=white, textures={**material.textures, TINT_MASK: mask})
+    uvs = (np.column_stack([columns, rows]) + 0.5) / [256, 2]
+    return [replace(mesh, colors=(colors, *mesh.colors[1:]), uvs=(*mesh.uvs, uvs), material=new)]
 
 
-def _footprint(pixels: Array, part: Part) -> Array:
-    mesh, triangles = part
-    texture = mesh.material.textures[BASE_COLOR]
-    return footprint(pixels.shape, texture, corner_uvs(mesh, texture)[triangles])
+def _wearing(mesh: Mesh, triangles: Array, material: Material) -> list[Mesh]:
+    """`mesh` with `material` on its `triangles`, bool [T]: one mesh, or two of one name."""
+    if not triangles.any():
+        return [mesh]
+    dressed = replace(mesh, material=material)
+    return [dressed] if triangles.all() else [dressed.subset(triangles), mesh.subset(~triangles)]
+
+
+def _footprint(pixels: Array, selections: list[tuple[Mesh, Array]]) -> Array:
+    """bool [height, width]: what the meshes' selected triangles, bool [T] each, read."""
+    read = np.zeros(pixels.shape[:2], dtype=bool)
+    for mesh, triangles in selections:
+        if triangles.any():
+            texture = mesh.material.textures[BASE_COLOR]
+            read |= footprint(pixels.shape, texture, corner_uvs(mesh, texture)[triangles])
+    return read
 
 
 def _log_luminance(colors: Array) -> Array:

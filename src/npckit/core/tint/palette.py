@@ -1,55 +1,25 @@
-"""Colour families: a colour with its lighter and darker shades.
-
-Distances build on Oklab: Björn Ottosson, "A perceptual color space for image processing".
-"""
+"""Colour families: a colour with its lighter and darker shades."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from npckit.core.arrays import Array
+from npckit.core.tint.survey import Survey
+from npckit.core.tint.tones import coordinates
 
-_TO_CONES = np.array(
-    [
-        [0.4122214708, 0.5363325363, 0.0514459929],
-        [0.2119034982, 0.6806995451, 0.1073969566],
-        [0.0883024619, 0.2817188376, 0.6299787005],
-    ]
-)
-_TO_OKLAB = np.array(
-    [
-        [0.2104542553, 0.7936177850, -0.0040720468],
-        [1.9779984951, -2.4285922050, 0.4505937099],
-        [0.0259040371, 0.7827717662, -0.8086757660],
-    ]
-)
-# Added to lightness, since the hue of a near-black is mostly noise.
-_BLACK = 0.15
-# Halving the light then moves a colour by about 0.03, and a change of hue by far more.
-_LIGHTNESS = 0.16
 # The size of the cells that group the samples' colours into swatches.
 _CELL = 0.008
 # Colours this close are shades of one another.
 ALIKE = 0.04
 # A gradient is followed in steps of this size, and no further than this from where it began.
 _STEP, _REACH = 0.016, 0.11
+# Saturated colours within this many degrees of hue are two tones of one outfit.
+_VIVID, _HUE = 0.1, 25.0
 # A piece of mesh with this share in a family is taken to be cut from that cloth.
-_MOSTLY = 0.4
+MOSTLY = 0.45
 # The width of the blend between a family and the colours next to it.
 _EDGE = 0.008
-
-
-def oklab(linear: Array) -> Array:
-    """Lightness and the two opponent axes [..., 3] of linear colours."""
-    result: Array = np.cbrt(linear @ _TO_CONES.T) @ _TO_OKLAB.T
-    return result
-
-
-def coordinates(linear: Array) -> Array:
-    """[..., 3] in which shading moves a colour little, and a change of hue moves it far."""
-    lab = oklab(linear)
-    light = lab[..., :1] + _BLACK
-    return np.concatenate([_LIGHTNESS * np.log(light), lab[..., 1:] / light], axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,26 +62,47 @@ class Palette:
         result: Array = np.linalg.norm(self.points - point, axis=1)
         return result
 
-    def family(self, seed: int, weights: Array, pieces: Array, allowed: Array) -> Array:
-        """The shades of the swatch `seed`, and the gradients that lead on from them.
-
-        A gradient is followed only on `pieces` [N] of mesh that are mostly in the family already,
-        going by the samples' `weights` [N]. Only `allowed` swatches, bool [S], can join.
-        """
+    def gaps(self, family: Array) -> Array:
+        """[S]: how far each swatch is from the nearest in `family`; infinite if that is empty."""
         from scipy.spatial import KDTree
 
+        return np.asarray(KDTree(self.points[family]).query(self.points)[0])
+
+    def same_hue(self, seed: int) -> Array:
+        """bool [S]: where `seed` is vivid, the vivid swatches of about its hue and lightness."""
+        hues = self.points[:, 1] + 1j * self.points[:, 2]
+        vivid = np.minimum(np.abs(hues), abs(hues[seed])) > _VIVID
+        turns = np.abs(np.angle(hues * hues[seed].conjugate(), deg=True))
+        result: Array = vivid & (turns < _HUE) & (self.distances(self.points[seed]) < _REACH)
+        return result
+
+    def commonest(self, areas: Array) -> int:
+        """The swatch that has, with its shades, the most of `areas` [S]."""
+        return int(np.argmax(self.around(areas) * (areas > 0)))
+
+    def family(self, seed: int, survey: Survey, where: Array, allowed: Array) -> Array:
+        """The shades of the swatch `seed`, and the gradients that lead on from them.
+
+        A gradient is followed over the samples `where`, bool [N], on pieces that are mostly in the
+        family already: to its end on a plain piece, and by small steps on a painted one. Only
+        `allowed` swatches, bool [S], can join.
+        """
+        weights = survey.weights * where
         away = self.distances(self.points[seed])
         members: Array = allowed & (away < ALIKE)
-        whole = np.bincount(pieces, weights)
-        while members.any():
-            cloth = np.bincount(pieces, weights * members[self.swatches]) > _MOSTLY * whole
-            nearby = (self.areas(weights * cloth[pieces]) > 0) & allowed & (away < _REACH)
-            joining = nearby & ~members
-            joining[joining] = KDTree(self.points[members]).query(self.points[joining])[0] < _STEP
-            if not joining.any():
-                break
-            members |= joining
-        return members
+        while True:
+            cloth = weights * (self.shares(members, weights, survey.pieces) > MOSTLY)
+            joining = (self.areas(cloth) > 0) & (self.gaps(members) < _STEP) & (away < _REACH)
+            joining |= self.areas(cloth * survey.plain) > 0
+            if not np.any(joining & allowed & ~members):
+                return members
+            members |= joining & allowed
+
+    def shares(self, family: Array, weights: Array, pieces: Array) -> Array:
+        """[N]: for each sample, how much of its piece is in `family`, by `weights` [N]."""
+        inside = np.bincount(pieces, weights * family[self.swatches])
+        result: Array = inside[pieces] / np.maximum(np.bincount(pieces, weights)[pieces], 1e-30)
+        return result
 
     def coverage(self, family: Array, others: Array, colors: Array) -> Array:
         """[K]: 1 for the linear `colors` [K, 3] in `family`, 0 for those nearer to `others`."""

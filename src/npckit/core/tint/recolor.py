@@ -9,13 +9,13 @@ import PIL.Image
 from npckit.core.arrays import Array
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean, located
-from npckit.core.material import BASE_COLOR, TINT_MASK, Image, Material
+from npckit.core.material import BASE_COLOR, TINT_MASK, Image
 from npckit.core.mesh import Mesh
 from npckit.core.names import matching
 from npckit.core.pixels import decode
 from npckit.core.tint.clothing import find_clothing
 from npckit.core.tint.formula import format_color, parse_color
-from npckit.core.tint.paint import Dye, paint_factor, paint_texture, paint_vertices
+from npckit.core.tint.paint import Dye, Part, paint_factor, paint_texture, paint_vertices
 from npckit.core.tint.survey import Survey, carrier, survey
 from npckit.core.tint.texels import look_up
 
@@ -47,16 +47,22 @@ def tint(
         stencils = {}
         if mask is None:
             clothing = find_clothing(samples, kept[samples.meshes], named)
-            free, coverage = clothing.open, clothing.coverage
-            shares = clothing.family[clothing.palette.swatches] * free
+            free, solid, coverage = clothing.free, clothing.solid, clothing.coverage
+            shares = solid | (free & clothing.family[clothing.palette.swatches])
         else:
             image, stencils[image] = _stencil(character, samples, kept, mask, pictures)
             free, shares = _under(character, samples, kept, image, stencils[image])
-            coverage = _everything
+            solid, coverage = np.zeros_like(free), _everything
 
         weights = samples.weights * shares
+        if not weights.any():
+            raise NpckitError("the tint changes nothing", hint="name another colour to `replace`")
         dye = Dye.fitted(target, coverage, samples.colors, weights)
-        meshes = _painted(character, dye, samples, free, pictures, stencils)
+        parts = [
+            Part(_unmasked(mesh), *(samples.triangles_with(index, on) for on in (free, solid)))
+            for index, mesh in enumerate(character.meshes)
+        ]
+        meshes = _painted(parts, dye, pictures, stencils)
         if mask is None and named is None:
             notes.append(_guess(character, samples, weights, bare=clothing.bare))
         return dataclasses.replace(character, meshes=meshes).noting(*notes)
@@ -122,45 +128,21 @@ def _under(
 
 
 def _painted(
-    character: Character,
-    dye: Dye,
-    samples: Survey,
-    free_samples: Array,
-    pictures: Mapping[Image, Array],
-    stencils: Mapping[Image, Array],
+    parts: list[Part], dye: Dye, pictures: Mapping[Image, Array], stencils: Mapping[Image, Array]
 ) -> tuple[Mesh, ...]:
-    """The meshes after the dye. One is split where a part must keep a colour that changed."""
-    meshes = [_unmasked(mesh) for mesh in character.meshes]
-    free = [np.zeros(len(mesh.triangles), dtype=bool) for mesh in meshes]
-    results = [[mesh] for mesh in meshes]
-    groups: dict[tuple[Image, tuple[float, ...]], list[int]] = {}
-    for index, mesh in enumerate(meshes):
-        free[index][samples.triangles[free_samples & (samples.meshes == index)]] = True
-        if image := _image(mesh):
-            groups.setdefault((image, mesh.material.base_color[:3]), []).append(index)
-        elif carrier(mesh) == "vertices":
-            results[index] = [paint_vertices(dye, mesh, free[index]) or mesh]
-        elif painted := paint_factor(dye, mesh):
-            results[index] = _split(mesh, free[index], painted.material)
-
-    for (image, _), members in groups.items():
-        changing = [(meshes[index], free[index]) for index in members if free[index].any()]
-        closed = {i: (meshes[i], ~free[i]) for i in members if not free[i].all()}
-        if changing and (
-            outcome := paint_texture(
-                dye, pictures[image], changing, list(closed.values()), stencils.get(image)
-            )
-        ):
-            dress, safe = outcome
-            unharmed = dict(zip(closed, safe, strict=True))
-            for index in members:
-                wearing = free[index] | unharmed.get(index, True)
-                results[index] = _split(meshes[index], wearing, dress(meshes[index].material))
-
-    painted_meshes = tuple(mesh for parts in results for mesh in parts)
-    if not any(TINT_MASK in mesh.material.textures for mesh in painted_meshes):
-        raise NpckitError("the tint changes nothing", hint="name another colour to `replace`")
-    return painted_meshes
+    results = {part: [part.mesh] for part in parts}
+    groups: dict[tuple[Image, tuple[float, ...]], list[Part]] = {}
+    for part in parts:
+        if image := _image(part.mesh):
+            groups.setdefault((image, part.mesh.material.base_color[:3]), []).append(part)
+        else:
+            paint = paint_vertices if carrier(part.mesh) == "vertices" else paint_factor
+            results[part] = paint(dye, part)
+    for (image, _), group in groups.items():
+        if any(part.free.any() for part in group):
+            meshes = paint_texture(dye, pictures[image], group, stencils.get(image))
+            results.update(zip(group, meshes, strict=True))
+    return tuple(mesh for meshes in results.values() for mesh in meshes)
 
 
 def _unmasked(mesh: Mesh) -> Mesh:
@@ -169,14 +151,6 @@ def _unmasked(mesh: Mesh) -> Mesh:
         return mesh
     textures = {slot: t for slot, t in mesh.material.textures.items() if slot != TINT_MASK}
     return dataclasses.replace(mesh, material=dataclasses.replace(mesh.material, textures=textures))
-
-
-def _split(mesh: Mesh, wearing: Array, material: Material) -> list[Mesh]:
-    """`mesh` with `material` on the triangles `wearing`, bool [T]: one mesh, or two of one name."""
-    if not wearing.any():
-        return [mesh]
-    dressed = dataclasses.replace(mesh, material=material)
-    return [dressed] if wearing.all() else [dressed.subset(wearing), mesh.subset(~wearing)]
 
 
 def _guess(character: Character, samples: Survey, weights: Array, *, bare: bool) -> Note:

@@ -1,7 +1,6 @@
 """What each triangle is part of, as far as names and weights tell."""
 
 import re
-from collections.abc import Collection
 from enum import IntEnum
 
 import numpy as np
@@ -12,15 +11,18 @@ from npckit.core.mesh import Mesh
 
 
 class Region(IntEnum):
-    """`SKIN` and `FEATURE` (eyes, hair, teeth) are known by name, `HEAD` and `HAND` by joint."""
+    """`SKIN` is known by its material's name. `APART` is eyes, hair, teeth and what is held."""
 
-    BODY = 0
-    HAND = 1
-    HEAD = 2
-    SKIN = 3
-    FEATURE = 4
+    TRUNK = 0
+    LIMB = 1
+    HAND = 2
+    HEAD = 3
+    SKIN = 4
+    APART = 5
 
 
+_TRUNK = {"spine", "chest", "torso", "abdomen"}
+_HAND = {"hand", "wrist", "fist", "palm", "finger", "thumb", "index", "pinky"}
 _SKIN = {"skin", "face", "flesh"}
 _FEATURES = {
     *("eye", "eyeball", "eyebrow", "eyelash", "brow", "lash", "iris", "pupil", "cornea"),
@@ -33,7 +35,8 @@ _HEAD_SHARE = 0.14
 
 def regions(character: Character, rest: list[Array]) -> list[Array]:
     """For each mesh, the `Region` [T] of each triangle. `rest` has each mesh's vertices [V, 3]."""
-    heads, hands = _joints(character, "head"), _joints(character, "hand")
+    heads, hands = (_with_children(character, _joints(character, n)) for n in ({"head"}, _HAND))
+    trunk = _joints(character, _TRUNK)
     points = np.concatenate(rest)
     neck = np.inf
     if upright(points) and not heads.any():
@@ -45,13 +48,13 @@ def regions(character: Character, rest: list[Array]) -> list[Array]:
         # A material that every mesh has says nothing of this one: "skin" also means an atlas.
         if all(other.material.name == mesh.material.name for other in character.meshes):
             material = set()
-        region = np.full(len(mesh.triangles), Region.BODY)
-        region[_follows(mesh, hands)] = Region.HAND
+        region = np.where(_follows(mesh, trunk), Region.TRUNK, Region.LIMB)
+        region[_follows(mesh, hands)] = Region.APART if mesh.rigid else Region.HAND
         if not (own | material) & _HEADWEAR or "head" in own - material:
             high = vertices[mesh.triangles, 1].mean(axis=1) > neck
             region[_follows(mesh, heads) | high | ("head" in own)] = Region.HEAD
         if (own | material) & _FEATURES:
-            region[:] = Region.FEATURE
+            region[:] = Region.APART
         elif material & _SKIN:
             region[:] = Region.SKIN
         elif "face" in own:
@@ -72,15 +75,17 @@ def _words(name: str) -> set[str]:
     return words | {word.removesuffix("s") for word in words}
 
 
-def _joints(character: Character, part: str) -> Array:
-    """bool [J]: the joints of the head or the hands, with all below them."""
-    skeleton = character.skeleton
-    stated: Collection[str] = [j for role, j in character.roles.items() if part in _words(role)]
-    known = {part, "wrist", "fist", "palm"} if part == "hand" else {part}
-    inside = np.zeros(len(skeleton), dtype=bool)
-    for joint, name in enumerate(skeleton.names):
-        if name in stated or (not stated and _words(name) & known):
-            inside |= skeleton.subtree(joint)
+def _joints(character: Character, words: set[str]) -> Array:
+    """bool [J]: the joints with one of `words` in their name or their role."""
+    roles = {joint: role for role, joint in character.roles.items()}
+    names = character.skeleton.names
+    return np.array([bool(_words(roles.get(name, name)) & words) for name in names], dtype=bool)
+
+
+def _with_children(character: Character, joints: Array) -> Array:
+    inside = joints.copy()
+    for joint, parent in enumerate(character.skeleton.parents):
+        inside[joint] |= parent >= 0 and inside[parent]
     return inside
 
 

@@ -14,6 +14,7 @@ from npckit.core.pixels import to_linear
 from npckit.core.surface import Surface
 from npckit.core.tint.regions import regions, upright
 from npckit.core.tint.texels import corner_uvs, look_up
+from npckit.core.tint.tones import coordinates
 
 Carrier = Literal["texture", "vertices", "factor"]
 
@@ -21,9 +22,11 @@ _SAMPLES = 40_000
 # Cells across a view, in which only the nearest samples are seen.
 _GRID = 64
 # What the front, the back and each side count for: a character is mostly met face to face.
-_FRONT, _BACK, _SIDE = 1.0, 0.3, 0.3
+_FRONT, _BACK, _SIDE = 1.0, 0.15, 0.2
 # Hidden surface still counts a little, because motion uncovers it.
 _HIDDEN = 0.02
+# How far the colours of a plain piece may stray from an even gradient, and what share of them.
+_UNEVEN, _STRAYS = 0.02, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,7 @@ class Survey:
         meshes, triangles: int [N], where each lies; `uvs` [N, 2] in the base colour texture.
         regions: int [N], each one's `Region`.
         pieces: int [N], equal for points on one connected piece of mesh and texture.
+        plain: bool [N], on a piece that is one colour or one even gradient, with nothing painted.
         upright: the figure stands like a person.
     """
 
@@ -48,7 +52,13 @@ class Survey:
     uvs: Array
     regions: Array
     pieces: Array
+    plain: Array
     upright: bool
+
+    def triangles_with(self, mesh: int, samples: Array) -> Array:
+        """bool [T]: the triangles of the mesh at that index which hold one of `samples` [N]."""
+        here = self.meshes == mesh
+        return np.bincount(self.triangles[here], samples[here]) > 0
 
 
 def carrier(mesh: Mesh) -> Carrier:
@@ -92,7 +102,9 @@ def survey(character: Character, pictures: Mapping[Image, Array]) -> Survey:
     seen = [_seen(points, unit(normals), toward) for toward in (front, -front, side, -side)]
     weights = areas * (np.array([_FRONT, _BACK, _SIDE, _SIDE]) @ seen + _HIDDEN)
     weights, frontal = np.array([weights, areas * seen[0]]) / weights.sum()
-    return Survey(colors, weights, frontal, owners, at, uvs, region, pieces, upright(points))
+    pieces = np.unique(pieces, return_inverse=True)[1]
+    plain = _plain(colors, uvs, pieces)
+    return Survey(colors, weights, frontal, owners, at, uvs, region, pieces, plain, upright(points))
 
 
 def _colors(
@@ -124,6 +136,23 @@ def _pieces(mesh: Mesh) -> Array:
     graph = coo_array((np.ones(len(edges[0])), edges), shape=(len(keys), len(keys)))
     labels: Array = connected_components(graph, directed=False)[1][welded[:, 0]]
     return labels
+
+
+def _plain(colors: Array, uvs: Array, pieces: Array) -> Array:
+    """bool [N]: the samples of pieces whose colour is close to a linear function of UV."""
+    counts = np.bincount(pieces)
+
+    def means(values: Array) -> Array:
+        sums = np.zeros((len(counts), *values.shape[1:]))
+        np.add.at(sums, pieces, values)
+        return np.asarray((sums.T / counts).T)
+
+    places, tones = (values - means(values)[pieces] for values in (uvs, coordinates(colors)))
+    spread = means(places[:, :, None] * places[:, None]) + 1e-10 * np.eye(2)
+    slopes = np.linalg.solve(spread, means(places[:, :, None] * tones[:, None]))
+    errors = np.linalg.norm(tones - np.einsum("ni,nij->nj", places, slopes[pieces]), axis=1)
+    result: Array = means(errors > _UNEVEN)[pieces] <= _STRAYS
+    return result
 
 
 def _seen(points: Array, normals: Array, toward: Array) -> Array:
