@@ -183,7 +183,7 @@ class Contact:
         clip = self.clip
         if clip.speed is not None and clip.direction is not None:
             return -clip.speed * np.array(clip.direction)
-        ground = _best_fit(drifts)
+        ground: Array = _best_fit(drifts)
         # What touches the ground in a walk that sinks can be moving at any speed, or backwards.
         if drifts.over(ground).max() > 5 * self.body.band and self.feet:
             soles = (self.body.surface.subset(foot.sole) for foot in self.feet)
