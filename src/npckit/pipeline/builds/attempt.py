@@ -10,7 +10,7 @@ from npckit import formats, raster
 from npckit.anatomy.posture import standing_vertices
 from npckit.checks import check
 from npckit.checks.results import CheckResult
-from npckit.core.character import Character
+from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.material import TINT_MASK, Image
 from npckit.core.names import unique
@@ -31,6 +31,8 @@ from npckit.storage.manifest import (
     Status,
     write_manifest,
 )
+
+_GUESSES_NAMED = 12
 
 
 class Attempt:
@@ -61,7 +63,7 @@ class Attempt:
         result = self._check(written, assembly)
         # In the file, what was guessed has become a statement; the draft knows which was which.
         guessed = {facts.name: facts.guessed for facts in draft.clips}
-        notes = (*assembly.character.notes, *draft.notes, *written.notes, *result.notes)
+        notes = (*assembly.character.notes, *_guesses(draft), *written.notes, *result.notes)
         result = replace(
             result,
             clips=tuple(
@@ -189,3 +191,16 @@ def _with_facts(character: Character, result: CheckResult) -> Character:
         for clip in character.clips
     ]
     return replace(character, clips=tuple(clips))
+
+
+def _guesses(result: CheckResult) -> list[Note]:
+    """One note for the clips whose kind or looping was guessed; the manifest has each in full."""
+    found = [
+        f"{facts.name} ({facts.kind}, {'loops' if facts.loop else 'plays once'})"
+        for facts in result.clips
+        if facts.guessed
+    ]
+    if len(found) > _GUESSES_NAMED:
+        found[_GUESSES_NAMED:] = [f"{len(found) - _GUESSES_NAMED} more"]
+    message = f"guessed {', '.join(found)}; a clip's `kind` and `loop` say otherwise"
+    return [Note("clip_kinds", message, "guess")] if found else []
