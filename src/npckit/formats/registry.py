@@ -4,23 +4,46 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, located
-from npckit.formats import gltf
+from npckit.formats import bvh, gltf
+from npckit.formats.frame import Frame
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import read_bytes
 
 # Only for finding models in a folder: a file that is named is read by its content.
-SUFFIXES = (".glb", ".gltf", ".vrm")
+SUFFIXES = (".glb", ".gltf", ".vrm", ".bvh")
 
 
-def load(path: str | os.PathLike[str]) -> Character:
-    """Read a model or motion file, whatever its suffix. `notes` say what was lost or guessed."""
+def load(
+    path: str | os.PathLike[str],
+    *,
+    units: str | float | None = None,
+    up: str | None = None,
+    front: str | None = None,
+) -> Character:
+    """Read a model or motion file, whatever its suffix. `notes` say what was lost or guessed.
+
+    The result is in metres with +Y up. The options describe the source, in its own axes, and
+    override what it states or what would be guessed.
+
+    Args:
+        units: `m`, `dm`, `cm`, `mm`, `in` or `ft`, or the metres in one of its units.
+        up: the axis that points up, such as `+Z`, `z` or `-y`.
+        front: the axis that the character faces. With it, the result is turned to face +Z.
+    """
     file = Path(path)
     data = read_bytes(file)
-    with located(file):
+    with located(file), np.errstate(all="ignore"):
+        frame = Frame.parse(units=units, up=up, front=front)
         if gltf.recognises(data):
-            return gltf.decode(data, file)
+            return frame.convert(gltf.decode(data, file))
+        for reader in (bvh,):
+            if reader.recognises(data):
+                character: Character = reader.decode(data, file, frame)
+                return character
         if data.startswith(b"version https://git-lfs"):
             raise NpckitError("it is a Git LFS pointer, not the model", hint="run `git lfs pull`")
         raise NpckitError(
