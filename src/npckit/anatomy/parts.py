@@ -1,10 +1,14 @@
 """The parts of a body, as indices into its skeleton."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from npckit.core.skeleton import Skeleton
 
 Side = Literal["left", "right"]
 Vector = tuple[float, float, float]
+
+SIDES: tuple[Side, Side] = ("left", "right")
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,8 @@ class Leg:
         foot: the joint whose subtree is the sole.
         toes: the longest line of joints below `foot`, less end markers.
         detached: `foot` hangs from the root, or from nothing, and not from `chain[-1]`.
-        knee: the joint of `chain` at which the leg folds most, or None for a leg of one bone.
+        knee: the first joint of `chain` at which the leg folds. It is `foot` itself in a leg of
+            two bones, and None in a leg of one.
         collar: a joint between the trunk and the hip that serves this leg alone.
     """
 
@@ -65,6 +70,7 @@ class Anatomy:
         arms, legs: by order, left before right.
         up, front: unit directions in model space, at rest.
         up_reason, front_reason: how each is known; None where +Y or +Z is only assumed.
+        rivals: joints that all claim to be the hips, where there are several.
     """
 
     root: int | None = None
@@ -79,3 +85,17 @@ class Anatomy:
     front: Vector = (0.0, 0.0, 1.0)
     up_reason: str | None = None
     front_reason: str | None = None
+    rivals: tuple[int, ...] = ()
+
+    def to_dict(self, skeleton: Skeleton) -> dict[str, Any]:
+        """The same with joints by name, as JSON has it."""
+
+        def named(value: Any, key: str) -> Any:
+            if isinstance(value, dict):
+                return {name: named(item, name) for name, item in value.items()}
+            if isinstance(value, tuple):
+                return [named(item, key) for item in value]
+            return skeleton.names[value] if type(value) is int and key != "order" else value
+
+        record: dict[str, Any] = named(asdict(self), "")
+        return record

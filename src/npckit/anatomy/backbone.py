@@ -1,0 +1,126 @@
+"""Finding the pelvis, spine, neck, head and tail among the joints that have no twin."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.anatomy.parts import Anatomy
+from npckit.anatomy.scaffold import Scaffold
+
+
+def with_backbone(
+    found: Anatomy, body: Scaffold, paired: Sequence[int], roles: Mapping[str, int]
+) -> Anatomy:
+    """`found`, which has its limbs and axes, with the rest. `paired` are the tops of all twins."""
+    aside = {joint for top in paired for joint in body.below(top)}
+    trunk = [joint for joint in body.below(-1) if joint not in aside]
+    if not trunk:
+        return found
+    hips = [leg.chain[0] for leg in found.legs]
+    crown = roles.get("head", _crown(found, body, trunk))
+    line = body.lineage(crown)
+    pelvis = roles.get("hips", _pelvis(body, line, hips))
+    line = line[line.index(pelvis) + 1 :] if pelvis in line else line
+    chest = _chest(found, body, line)
+    head = roles["head"] if "head" in roles else _head(body, line[chest:])
+    line = line[: line.index(head)] if head in line else line
+    necks = [j for j in line if roles.get("neck") == j] or [
+        j for j in line if body.labels[j].part == "neck"
+    ]
+    chests = [line.index(roles[r]) + 1 for r in ("chest", "upperChest") if roles.get(r) in line]
+    split = line.index(necks[0]) if necks else chest
+    split = split if "neck" in roles else max([split, *chests])
+    tail = body.path(roles["tail"]) if "tail" in roles else _tail(found, body, trunk, crown, pelvis)
+    return replace(
+        found,
+        root=roles.get("root", _root(body, pelvis)),
+        pelvis=pelvis,
+        spine=tuple(line[:split]),
+        neck=tuple(line[split:]),
+        head=head,
+        tail=tuple(tail),
+    )
+
+
+def _crown(found: Anatomy, body: Scaffold, trunk: Sequence[int]) -> int:
+    """A joint at or beyond the head."""
+    named = [j for j in trunk if body.labels[j].part == "head" and not body.labels[j].control]
+    if named:
+        return max(named, key=lambda joint: len(body.below(joint)))
+    front = np.array(found.front)
+    forwards = np.array(found.up) * (1 if len(found.legs) <= 2 else 0.3) + front * 0.7
+    return max(trunk, key=lambda j: float((body.places[j] + body.ends[j]) @ forwards))
+
+
+def _pelvis(body: Scaffold, line: Sequence[int], hips: Sequence[int]) -> int:
+    shared = [joint for joint in line if all(joint in body.lineage(hip) for hip in hips)]
+    # 3ds Max hangs the thighs from the spine, so a joint above theirs may be the real one.
+    fleshed = [joint for joint in shared if body.weighted[joint]]
+    if fleshed:
+        on_ground = hips and fleshed[0] == line[0] and len(fleshed) > 1
+        far = on_ground and body.reach[hips[0]] < 2 * np.linalg.norm(
+            body.places[fleshed[0]] - body.places[fleshed[1]]
+        )
+        return fleshed[1] if far else fleshed[0]
+    named = [joint for joint in shared if body.labels[joint].part == "hips"]
+    if named or (shared and hips):
+        return (named or shared)[-1]
+    return next((joint for joint in line if len(body.children[joint]) > 1), line[0])
+
+
+def _chest(found: Anatomy, body: Scaffold, line: Sequence[int]) -> int:
+    """How many joints of `line` belong to the spine: up to the one that bears the front limbs."""
+    fore = [arm.chain[0] for arm in found.arms[:2]]
+    fore = fore or [leg.chain[0] for leg in found.legs[:2] if len(found.legs) > 2]
+    if not fore or not line:
+        return 0
+    bearers = [index for index, joint in enumerate(line) if joint in body.lineage(fore[0])]
+    if bearers:
+        return bearers[-1] + 1
+    middles = (body.places[list(line)] + body.ends[list(line)]) / 2
+    nearest = int(np.linalg.norm(middles - body.places[fore].mean(axis=0), axis=1).argmin())
+    return min(nearest + 1, len(line) - 1)
+
+
+def _head(body: Scaffold, line: Sequence[int]) -> int | None:
+    """Of the joints past the chest: the one so named, the most detailed, or the first to fork."""
+    if not line:
+        return None
+    if body.labels[line[-1]].part == "head":
+        return line[-1]
+    if len(body.owners):
+        return line[int(np.bincount(body.owners, minlength=len(body.parents))[list(line)].argmax())]
+    return next((joint for joint in line if len(body.children[joint]) > 1), line[-1])
+
+
+def _tail(
+    found: Anatomy, body: Scaffold, trunk: Sequence[int], crown: int, pelvis: int
+) -> list[int]:
+    """The longest line that leaves the hind part of the trunk backwards."""
+    limbs = [leg.chain[0] for leg in found.legs] + [arm.chain[0] for arm in found.arms]
+    bearing = {joint for each in (crown, *limbs) for joint in body.lineage(each)}
+    hips = body.places[[leg.chain[0] for leg in found.legs[-2:]] or [pelvis]].mean(axis=0)
+    tails = []
+    for top in trunk:
+        if top in bearing or body.parents[top] not in bearing:
+            continue
+        line = body.path(top)
+        parts = {body.labels[joint].part for joint in line}
+        behind = (hips - body.ends[line[-1]]) @ np.array(found.front) > 0.4 * body.reach[top]
+        near = np.linalg.norm(body.places[top] - hips) < 0.5 * np.linalg.norm(
+            body.ends[crown] - hips
+        )
+        if near and ("tail" in parts or (behind and found.legs and "cloth" not in parts)):
+            tails.append(line)
+    return max(tails, key=lambda line: float(body.reach[line[0]]), default=[])
+
+
+def _root(body: Scaffold, pelvis: int) -> int | None:
+    skeleton = body.skeleton
+    above = [
+        joint
+        for joint in skeleton.lineage(pelvis)[:-1]
+        if not body.weighted[joint] and skeleton.subtree(joint)[body.weighted].all()
+    ]
+    return min(above, key=lambda joint: bool(skeleton.helpers[joint]), default=None)

@@ -1,0 +1,173 @@
+"""Which limbs a body stands on, which way is up for it, and which way it faces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from npckit.anatomy.labels import ARM_PARTS, LEG_PARTS
+from npckit.anatomy.parts import Leg
+from npckit.anatomy.scaffold import Scaffold
+from npckit.core.arrays import Array, unit
+
+Pair = tuple[int, int]
+
+# Of a limb's own drop: how far above the lowest foot it may end and still be a leg.
+_OFF_GROUND = 0.15
+# Of a leg's length: the least that it drops. A frog's hind legs manage an eighth.
+_LEAST_DROP = 0.08
+# The same for a body that is said not to have +Y up: a claim that needs better grounds.
+_SURE_DROP = 0.6
+# The share of the body, such as a tail or a staff, that may be lower than the feet.
+_MOST_BELOW = 0.12
+# Nearly every file has +Y up and faces +Z, so another answer must beat these.
+_UPRIGHT_ODDS = 1.5
+_FORWARD_VOTES = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Stance:
+    """The `legs` that a body would stand on with this `up` [3], and how well it would."""
+
+    up: Array
+    legs: list[Pair]
+    score: float
+
+
+def named_share(body: Scaffold, pair: Pair, parts: frozenset[str]) -> float:
+    """The share of the joints of a pair of limbs whose names are among `parts`."""
+    return float(np.mean([body.labels[j].part in parts for top in pair for j in body.path(top)]))
+
+
+def find_stance(body: Scaffold, pairs: Sequence[Pair], across: Array) -> Stance | None:
+    """How the body stands on some of its `pairs` of limbs; `across` [3] runs from side to side."""
+    axes = np.concatenate([np.eye(3), -np.eye(3)])
+    ups = [unit(axis - (axis @ across) * across) for axis in axes if abs(axis @ across) < 0.75]
+    # Hips that are tilted in a pose do not tilt the ground.
+    ups = [np.round(up) if np.abs(up).max() > 0.96 else up for up in ups]
+    if (
+        pairs
+        and all(named_share(body, pair, ARM_PARTS) > 0.5 for pair in pairs[:1])
+        and (len(pairs) == 1)
+    ):
+        return None
+    flesh = [[body.flesh(body.below(top)) for top in pair] for pair in pairs]
+    stances = [_stance(body, pairs, flesh, up) for up in ups] if pairs else []
+    return max((s for s in stances if s.score > 0), key=lambda s: s.score, default=None)
+
+
+def _stance(body: Scaffold, pairs: Sequence[Pair], flesh: list[list[Array]], up: Array) -> Stance:
+    tops = np.array([max((body.places[body.path(j)] @ up).max() for j in p) for p in pairs])
+    soles = np.array([min((points @ up).min() for points in both) for both in flesh])
+    starts = np.array([(body.places[list(pair)] @ up).mean() for pair in pairs])
+    lengths = np.array([body.reach[list(pair)].mean() for pair in pairs])
+    drops = starts - soles
+    hanging = drops > _LEAST_DROP * lengths
+    if not hanging.any():
+        return Stance(up, [], 0.0)
+    ground = soles[hanging].min()
+    standing = hanging & (soles - ground < _OFF_GROUND * (tops - ground))
+    leggy = np.array([named_share(body, pair, LEG_PARTS) > 0.5 for pair in pairs])
+    standing |= hanging & leggy & (soles - ground < 2 * _OFF_GROUND * (tops - ground))
+    # Coat tails and the like reach the ground too, but legs are the longest things that do.
+    standing &= lengths > 0.35 * lengths[standing].max(initial=0)
+    middle = np.mean([body.places[list(pair)].mean(axis=0) for pair in pairs], axis=0)
+    if standing.sum() == 2:
+        # Arms that hang to the ground from above the hips are still arms.
+        low, high = sorted(np.flatnonzero(standing), key=lambda index: starts[index])
+        trunk = body.places[list(pairs[high])].mean(0) - body.places[list(pairs[low])].mean(0)
+        standing[high] = unit(trunk) @ up < 0.85
+    everything = body.flesh(body.below(-1)) @ up
+    below = np.mean(everything < ground - 0.1 * (middle @ up - ground))
+    if not standing.any() or below > _MOST_BELOW:
+        return Stance(up, [], 0.0)
+
+    # Rigs grow from the hips, so a body does not stand on its ears or on its hands alone.
+    depths = np.array([len(body.lineage(pair[0])) for pair in pairs])
+    rooted = depths[standing].min() <= depths[lengths > 0.35 * lengths[standing].max()].min()
+    steepness = np.minimum(drops / lengths, 1)
+    score = float(np.sum((drops * steepness * (1 + leggy))[standing])) * (1 if rooted else 0.25)
+    if up[1] > 0.7:
+        score *= _UPRIGHT_ODDS
+    elif not rooted or steepness[standing].max() < _SURE_DROP * (1 if standing.sum() > 1 else 1.2):
+        score = 0.0
+    return Stance(up, [pair for pair, stands in zip(pairs, standing, strict=True) if stands], score)
+
+
+def find_front(
+    body: Scaffold, pairs: Sequence[Pair], legs: Sequence[Leg], up: Array, across: Array
+) -> tuple[Array, str | None]:
+    """The way [3] that the body faces, and the best sign of it; None if it is only assumed.
+
+    The first of each of `pairs` lies towards `across`. The sides of `legs` are not read.
+    """
+    ahead = unit(np.cross(across, up))
+    ahead = np.round(ahead) if np.abs(ahead).max() > 0.96 else ahead
+    votes = {
+        "the joints named left and right": 1.5 * _by_sides(body, pairs),
+        "the way its feet point": _by_feet(body, legs, ahead, up) * (2 if len(legs) == 2 else 1),
+        "the way its knees bend": 0.5 * _by_knees(body, legs, ahead),
+        "where its head is": 2 * _by_head(body, pairs, legs, ahead, up),
+    }
+    total = sum(votes.values())
+    usual = ahead[2] if abs(ahead[2]) > 0.3 else 0.0
+    sign = 1.0 if total + _FORWARD_VOTES * usual >= 0 else -1.0
+    if total * sign < _FORWARD_VOTES:
+        return ahead * sign, None
+    return ahead * sign, max(votes, key=lambda reason: votes[reason] * sign)
+
+
+def _by_sides(body: Scaffold, pairs: Sequence[Pair]) -> float:
+    said = [(body.labels[a].side, body.labels[b].side) for a, b in pairs]
+    return float(np.sign(said.count(("left", "right")) - said.count(("right", "left"))))
+
+
+def _by_feet(body: Scaffold, legs: Sequence[Leg], ahead: Array, up: Array) -> float:
+    votes = []
+    for leg in legs:
+        flesh = body.flesh(body.below(leg.foot)) - body.places[leg.foot]
+        heights = flesh @ up
+        low = heights <= heights.min() + 0.25 * body.reach[leg.chain[0]]
+        along = flesh[low] @ ahead
+        votes.append((along.max() + along.min()) / (0.15 * body.reach[leg.chain[0]] + 1e-12))
+    return float(np.clip(votes, -1, 1).mean()) if votes else 0.0
+
+
+def _by_knees(body: Scaffold, legs: Sequence[Leg], ahead: Array) -> float:
+    """Only two-legged bodies vote: a quadruped's elbows and knees point opposite ways."""
+    votes = []
+    for leg in legs if len(legs) == 2 else ():
+        if leg.knee is not None:
+            hip, knee, end = body.places[leg.chain[0]], body.places[leg.knee], body.ends[leg.knee]
+            votes.append((unit(knee - hip) - unit(end - knee)) @ ahead / 0.15)
+    return float(np.clip(votes, -1, 1).mean()) if votes else 0.0
+
+
+def _by_head(
+    body: Scaffold, pairs: Sequence[Pair], legs: Sequence[Leg], ahead: Array, up: Array
+) -> float:
+    """For a long body: the end that is named the head, or else is higher and more detailed."""
+    paired = {joint for pair in pairs for top in pair for joint in body.below(top)}
+    trunk = [joint for joint in body.below(-1) if joint not in paired]
+    trunk = [j for j in trunk if body.weighted[j]] or [j for j in trunk if body.parents[j] >= 0]
+    if not trunk:
+        return 0.0
+    ends = np.concatenate([body.places[trunk], body.ends[trunk]])
+    along, heights = ends @ ahead, ends @ up
+    length = np.ptp(along)
+    if length <= 0.6 * np.ptp(heights):
+        return 0.0
+    middle = (along.max() + along.min()) / 2
+    named = [
+        sign * np.sign(body.places[joint] @ ahead - middle)
+        for part, sign in (("head", 1), ("tail", -1))
+        for joint in [j for j in trunk if body.labels[j].part == part][-1:]
+    ]
+    if sum(named):
+        return float(np.sign(sum(named)))
+    if not legs:
+        return 0.0
+    higher = (heights[along.argmax()] - heights[along.argmin()]) / (0.2 * length)
+    flesh = body.flesh(trunk) @ ahead - middle
+    detail = np.log((np.sum(flesh > length / 4) + 1) / (np.sum(flesh < -length / 4) + 1))
+    return float(np.clip(higher, -1, 1) + np.clip(detail, -1, 1)) / 2

@@ -1,0 +1,174 @@
+"""Dividing a branch of the skeleton into the bones of a leg or an arm."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from npckit.anatomy.labels import FINGERS
+from npckit.anatomy.parts import Arm, Leg, Side
+from npckit.anatomy.roles import KNUCKLES
+from npckit.anatomy.scaffold import Scaffold
+from npckit.anatomy.symmetry import Mirror
+from npckit.core.arrays import Array, unit
+
+# Of the hip's height. Below the first a joint is an ankle, and below the second it is one if the
+# bone after it lies flat; a hock is as high, but stands.
+_ANKLE, _HIGH_ANKLE = 0.22, 0.45
+# The cosine of the least bend that tells a joint from a twist bone in line with its limb.
+_BENT = np.cos(np.radians(8))
+
+
+def make_leg(
+    body: Scaffold, top: int, side: Side, up: Array, mirror: Mirror, stated: Mapping[str, int]
+) -> Leg:
+    """The leg in the branch from `top`, with the joints `stated` for it by `roles.LEG`."""
+    line = _line(body, top, stated)
+    loose = [j for j in line[1:] if body.parents[j] != body.skeleton.parents[j]]
+    last = stated.get("Foot", loose[0] if loose else line[-1])
+    start = line.index(stated["UpperLeg"]) if "UpperLeg" in stated else 0
+    bound = line.index(stated.get("LowerLeg", last))
+    while (
+        "UpperLeg" not in stated
+        and start + 1 < bound
+        and _is_collar(body, line[start:], up, mirror)
+    ):
+        start += 1
+    collar, line = line[start - 1] if start else None, line[start:]
+    if "Foot" not in stated and not loose:
+        after = line.index(stated["LowerLeg"]) + 1 if "LowerLeg" in stated else 2
+        last = _ankle(body, line, after, up)
+    detached = bool(loose) and loose[0] in line[1 : line.index(last) + 1]
+    foot = loose[0] if detached else last
+    chain = line[: line.index(foot) + (not detached)]
+    knee = stated.get("LowerLeg", _knee(body, chain, foot))
+    return Leg(
+        side, 0, tuple(chain), foot, tuple(line[line.index(foot) + 1 :]), detached, knee, collar
+    )
+
+
+def _line(body: Scaffold, top: int, stated: Mapping[str, int]) -> list[int]:
+    """The longest line from `top` that passes through the `stated` joints."""
+    lineage = body.lineage([top, *stated.values()][-1])
+    return lineage[lineage.index(top) : -1] + body.path(lineage[-1])
+
+
+def _is_collar(body: Scaffold, line: Sequence[int], up: Array, mirror: Mirror) -> bool:
+    """Whether the first bone only leads from the trunk out to the hip."""
+    first, second = body.places[list(line[:2])]
+    bone, onward = second - first, body.ends[line[-1]] - second
+    length, descent = np.linalg.norm(bone) / (body.reach[line[1]] + 1e-12), -unit(bone) @ up
+    inner, outer = np.abs(mirror.across(np.array([first, second])))
+    if length < 0.03 or inner < 0.15 * outer or (length < 0.2 and descent < 0.7):
+        return True
+    return bool(inner < 0.65 * outer and -0.35 < descent < 0.7 and -unit(onward) @ up > 0.8)
+
+
+def _ankle(body: Scaffold, line: Sequence[int], after: int, up: Array) -> int:
+    ground = (body.flesh(body.below(line[0])) @ up).min()
+    heights = body.places[list(line)] @ up - ground
+    for joint, height in zip(line[after:], heights[after:], strict=True):
+        flat = -unit(body.ends[joint] - body.places[joint]) @ up < 0.77
+        if height < heights.max() * (_HIGH_ANKLE if flat else _ANKLE):
+            return joint
+    return line[-1]
+
+
+def _knee(body: Scaffold, chain: Sequence[int], foot: int) -> int | None:
+    inner = [joint for joint in chain[1:] if joint != foot]
+    if not inner:
+        # The second of two bones is a shin, unless it is short enough to be a foot.
+        return foot if len(chain) == 2 and body.reach[foot] > 0.35 * body.reach[chain[0]] else None
+    bones = np.diff(body.places[[chain[0], *inner, foot]], axis=0)
+    lengths = np.linalg.norm(bones, axis=1)
+    shares = np.cumsum(lengths)[:-1] / (lengths.sum() + 1e-12)
+    bent = np.sum(unit(bones[:-1]) * unit(bones[1:]), axis=1) < _BENT
+    bent &= (shares > 0.18) & (shares < 0.75)
+    return inner[int(bent.argmax() if bent.any() else np.abs(shares - 0.5).argmin())]
+
+
+def make_arm(body: Scaffold, top: int, side: Side, stated: Mapping[str, int]) -> Arm:
+    """The arm in the branch from `top`, with the joints `stated` for it, less their side."""
+    bones = {bone: stated[bone] for bone in ("UpperArm", "LowerArm", "Hand") if bone in stated}
+    line = _line(body, top, bones)
+    named = {body.labels[joint].part: joint for joint in reversed(line)}
+    elbow = bones.get("LowerArm", named.get("lowerArm"))
+    hand = bones.get("Hand", named.get("hand"))
+    upper = bones.get("UpperArm", named.get("arm") if elbow is not None else None)
+    order = [line.index(joint) for joint in (upper, elbow, hand) if joint is not None]
+    if order != sorted(set(order)):
+        upper, elbow, hand = (bones.get(bone) for bone in ("UpperArm", "LowerArm", "Hand"))
+    if len(line) == 1:
+        return Arm(side, 0, (top,))
+    upper, elbow, hand = _divided(body, line, upper, elbow, hand)
+    last = elbow if hand is None else hand
+    start = line.index(upper)
+    fingers, thumb = _fingers(body, last, stated)
+    collar = stated.get("Shoulder", line[start - 1] if start else None)
+    chain = tuple(line[start : line.index(last) + 1])
+    return Arm(side, 0, chain, elbow if elbow != upper else None, hand, collar, fingers, thumb)
+
+
+def _divided(
+    body: Scaffold, line: Sequence[int], upper: int | None, elbow: int | None, hand: int | None
+) -> tuple[int, int, int | None]:
+    """Fill in the upper arm, elbow and hand: the two longest bones in a row make an arm."""
+    forks = [i for i, joint in enumerate(line) if len(_digits(body, joint)) > 1 and i >= 5]
+    if forks and elbow is None and hand is None:
+        # So many joints before the fingers mean twist bones, which halve the real ones.
+        hand, upper = line[forks[0]], line[1] if upper is None else upper
+        middle = body.places[[upper, hand]].mean(axis=0)
+        between = line[line.index(upper) + 1 : forks[0]] or [upper]
+        elbow = min(between, key=lambda joint: float(np.linalg.norm(body.places[joint] - middle)))
+    if elbow is None:
+        lengths = np.linalg.norm(body.ends[list(line)] - body.places[list(line)], axis=1)
+        # The last bone is measured to its fingertips, or to the end of what it holds.
+        lengths[-1] = min(0.6 * lengths[-1], lengths[-2])
+        first = 0 if upper is None else line.index(upper)
+        stop = len(line) if hand is None else line.index(hand)
+        products = (lengths[:-1] * lengths[1:])[first : max(stop - 1, 0)]
+        elbow = line[first + 1 + int(products.argmax())] if len(products) else line[first]
+    index = line.index(elbow)
+    if upper is None:
+        upper = line[max(index - 1, 0)]
+    if hand is None and index + 1 < len(line) and len(_digits(body, elbow)) < 2:
+        hand = line[index + 1]
+    return upper, elbow, hand
+
+
+def _digits(body: Scaffold, joint: int) -> list[int]:
+    """The children of `joint` that begin lines of several bones."""
+    return [child for child in body.children[joint] if body.children[child]]
+
+
+def _fingers(
+    body: Scaffold, hand: int, stated: Mapping[str, int]
+) -> tuple[tuple[tuple[int, ...], ...], bool]:
+    """The fingers from the thumb's side on, and whether the first is a thumb."""
+    given = {
+        finger: tuple(stated[role] for k in KNUCKLES if (role := finger.title() + k) in stated)
+        for finger in FINGERS
+    }
+    if any(given.values()):
+        return tuple(line for line in given.values() if line), bool(given["thumb"])
+    lines, pending = [], list(body.children[hand])
+    while pending:
+        joint = pending.pop()
+        line = body.path(joint)
+        forked = any(len(_digits(body, each)) > 1 for each in line)
+        if forked:
+            pending += body.children[joint]
+        elif body.labels[joint].part != "twist" and not body.labels[joint].control:
+            lines.append(tuple(line))
+    if len(lines) < 2:
+        return (), False
+    tips = np.array([body.ends[line[-1]] for line in lines]) - body.places[hand]
+    knuckles = np.array([body.places[list(line)].mean(axis=0) for line in lines])
+    thumbs = [i for i, line in enumerate(lines) if body.labels[line[-1]].part == "thumb"]
+    # A thumb ends nearest the wrist, along the line of the hand.
+    first = thumbs[0] if thumbs else int((tips @ tips.mean(axis=0)).argmin())
+    others = np.delete(knuckles, first, axis=0)
+    row = np.linalg.svd(others - others.mean(axis=0))[2][0]
+    along = (knuckles - others.mean(axis=0)) @ row
+    order = sorted(range(len(lines)), key=lambda i: (i != first, -along[i] * along[first]))
+    named = any(body.labels[line[-1]].part in FINGERS for line in lines)
+    return tuple(lines[i] for i in order[: len(FINGERS)]), bool(thumbs) or not named

@@ -1,0 +1,50 @@
+"""The roles by which a file or a recipe states what its joints are: VRM's, and a few more."""
+
+from collections.abc import Mapping
+
+from npckit.anatomy.labels import FINGERS
+from npckit.anatomy.parts import SIDES
+from npckit.core.character import Character
+from npckit.core.errors import NpckitError, did_you_mean
+
+TRUNK = ("root", "hips", "spine", "chest", "upperChest", "neck", "head", "jaw", "tail")
+# Pairs of legs from the front. The plain roles, as in `leftFoot`, are the hindmost pair.
+PAIRS = ("Front", "Second", "Third", "")
+LEG = ("UpperLeg", "LowerLeg", "Foot", "Toes")
+ARM = ("Shoulder", "UpperArm", "LowerArm", "Hand")
+KNUCKLES = ("Metacarpal", "Proximal", "Intermediate", "Distal")
+
+ROLES = (
+    *TRUNK,
+    *(
+        side + part
+        for part in (
+            *(pair + bone for pair in PAIRS[::-1] for bone in LEG),
+            *ARM,
+            "Eye",
+            *(finger.title() + knuckle for finger in FINGERS for knuckle in KNUCKLES),
+        )
+        for side in SIDES
+    ),
+)
+
+
+def stated_roles(character: Character) -> dict[str, int]:
+    """The joint of each role that `character` states. An unknown role or joint is an error."""
+    found: dict[str, int] = {}
+    skeleton = character.skeleton
+    for role, name in character.roles.items():
+        cause = hint = None
+        if role not in ROLES:
+            cause, hint = f'there is no role "{role}"', did_you_mean(role, ROLES)
+        elif name not in skeleton.indices:
+            cause, hint = f'there is no joint "{name}"', did_you_mean(name, skeleton.names)
+        if cause:
+            raise NpckitError(cause, file=character.source, place=f"roles.{role}", hint=hint)
+        found[role] = skeleton.indices[name]
+    return found
+
+
+def of_limb(roles: Mapping[str, int], prefix: str, bones: tuple[str, ...]) -> dict[str, int]:
+    """Those of `bones` that are stated for the limb `prefix`, such as `leftFront`, in order."""
+    return {bone: roles[prefix + bone] for bone in bones if prefix + bone in roles}
