@@ -72,6 +72,7 @@ class NoteRecord(_Record):
     message: str
     level: Literal["info", "guess", "warning"]
     value: float | None = None
+    where: str | None = None
 
 
 class CreditRecord(_Record):
