@@ -111,7 +111,9 @@ def _clips(model: Asset, donors: Sequence[Asset], home: Path) -> str:
 
 def _usual(names: Sequence[str]) -> list[str]:
     """For each usual motion, the clip with the plainest name; failing all, the first few."""
-    found = ([name for name in names if word in name.casefold()] for word in _USUAL)
+    # "Jump_Idle" is neither the jump nor the idle.
+    plain = [name for name in names if sum(word in name.casefold() for word in _USUAL) == 1]
+    found = ([name for name in plain if word in name.casefold()] for word in _USUAL)
     return [min(alike, key=len) for alike in found if alike] or list(names[:_FEW])
 
 
