@@ -203,6 +203,17 @@ def test_what_is_painted_on_a_garment_stays():
     assert np.abs(new[~yoke] - rgb(RED)).max() < 20
 
 
+def test_a_crease_goes_with_the_garment_although_it_is_far_darker():
+    before = doll(top="#eef2fa", hair="#c9b8d8")
+    pixels = decode(before.meshes[0].material.textures[BASE_COLOR].image).copy()
+    pixels[16, 32:48, :3] = (150, 152, 158)
+    material = Material(textures={BASE_COLOR: Texture(encode_png(pixels))})
+    before = replace(before, meshes=tuple(replace(m, material=material) for m in before.meshes))
+    after = decode(tint(before, RED).meshes[4].material.textures[BASE_COLOR].image)
+    crease, cloth = after[16, 40].astype(int), after[15, 40].astype(int)
+    assert 2 * crease[1] < crease[0] < cloth[0] - 20
+
+
 def test_a_moved_and_repeated_texture_with_a_factor_is_followed():
     plain = doll()
     base = replace(plain.meshes[0].material.textures[BASE_COLOR], offset=(3.2, -1), scale=(0.5, 1))
@@ -266,6 +277,7 @@ def test_a_tint_that_cannot_be_done_says_why(character, options, message):
         "kaykit/characters/Knight.glb",
         "humanoids/quaternius_modular/Worker.glb",
         "humanoids/mesh2motion/human-zombie.glb",
+        "humanoids/valid/Asian_F_1_Casual.glb",
         "creatures/kenney/character-soldier.glb",
     ],
 )
@@ -277,10 +289,13 @@ def test_real_heads_and_bare_hands_do_not_change_with_nothing_kept(corpus, file)
     names = np.char.lower(before.skeleton.names)[joints]
     moved = np.abs(new - old).max(axis=1) > 0
 
-    head = (names == "head") & (points[:, 1] > np.percentile(points[names == "head", 1], 10))
+    head = np.char.startswith(names, "head")
+    head &= points[:, 1] > np.percentile(points[head, 1], 10)  # a collar may follow the head
     assert head.sum() > 100 and not moved[head].any()
     skin = (old[:, 0] > 225) & (old[:, 0] - old[:, 2] > 70) & (old[:, 2] > 100)
-    hands = skin & (np.char.startswith(names, "hand") | np.char.startswith(names, "wrist"))
+    hands = np.array(["hand" in name or "wrist" in name for name in names])
+    if file.startswith("kaykit"):  # cuffs and gloves follow these joints too
+        hands &= skin
     assert not moved[hands].any()
     if before.name in ("Mage", "Rogue", "Ranger"):
         assert hands.sum() > 100

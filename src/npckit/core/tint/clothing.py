@@ -7,7 +7,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.core.tint.formula import format_color
-from npckit.core.tint.palette import ALIKE, MOSTLY, Palette
+from npckit.core.tint.palette import ALIKE, MOSTLY, REACH, Palette
 from npckit.core.tint.regions import Region
 from npckit.core.tint.skin import Skin, find_skin
 from npckit.core.tint.survey import Survey
@@ -19,6 +19,10 @@ _LEAST_GARMENT = 0.025
 _TRUNK = 2.5
 # A colour with this share of a creature's head is its fur.
 _LEAST_FUR = 0.25
+# Hands with this share of skin wear no gloves.
+_BARE_HANDS = 0.8
+# The samples that make up a point's surroundings: about a hand's breadth on a person.
+_NEIGHBOURS = 48
 # How far from a colour that the user names the nearest on the model may be.
 _NAMED = 2 * ALIKE
 
@@ -82,6 +86,10 @@ def find_clothing(survey: Survey, kept: Array, named: Array | None) -> Clothing:
         skin = Skin(np.zeros_like(skin.tones), np.zeros_like(skin.samples), human=False)
 
     body &= ~(skin.samples & survey.plain)
+    # A painted hand has nails and highlights that could pass for a white shirt.
+    hands = (survey.regions == Region.HAND) & ~survey.plain
+    if survey.weights[hands & skin.samples].sum() > _BARE_HANDS * survey.weights[hands].sum():
+        body &= ~hands
     family = palette.family(seed, survey, body, palette.areas(~skin.samples) > 0)
     if wanted is None:
         family |= palette.same_hue(seed) & (palette.areas(body & survey.plain) > 0)
@@ -92,8 +100,28 @@ def find_clothing(survey: Survey, kept: Array, named: Array | None) -> Clothing:
     solid = body & survey.plain
     solid &= palette.shares(family, survey.weights * body, survey.pieces) > MOSTLY
     free = solid | (body & ~survey.plain)
-    others = skin.tones | (~family & (palette.areas(free) > 0))
-    return Clothing(palette, family & ~skin.tones, others, free, solid, bare)
+    family = _with_creases(survey, palette, family & ~skin.tones, seed)
+    others = ~family & (skin.tones | (palette.areas(free) > 0))
+    return Clothing(palette, family, others, free, solid, bare)
+
+
+def _with_creases(survey: Survey, palette: Palette, family: Array, seed: int) -> Array:
+    """`family` with the near colours that lie mostly amid it on painted pieces.
+
+    A crease or a seam can be as dark as the trousers, or as warm as a shadow on the skin.
+    """
+    from scipy.spatial import KDTree
+
+    painted = ~survey.plain
+    if painted.sum() < _NEIGHBOURS:
+        return family
+    points, swatches = survey.points[painted], palette.swatches[painted]
+    neighbours = swatches[KDTree(points).query(points, _NEIGHBOURS)[1]]
+    near = palette.distances(palette.points[seed]) < REACH
+    for _ in range(3):
+        votes = np.bincount(swatches, family[neighbours].mean(axis=1) - MOSTLY, len(family))
+        family = family | (near & (votes > 0))
+    return family
 
 
 def _fur(survey: Survey, palette: Palette, family: Array, head: Array, body: Array) -> Array:

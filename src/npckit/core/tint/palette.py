@@ -13,7 +13,7 @@ _CELL = 0.008
 # Colours this close are shades of one another.
 ALIKE = 0.04
 # A gradient is followed in steps of this size, and no further than this from where it began.
-_STEP, _REACH = 0.016, 0.11
+_STEP, REACH = 0.016, 0.11
 # Saturated colours within this many degrees of hue are two tones of one outfit.
 _VIVID, _HUE = 0.1, 25.0
 # A piece of mesh with this share in a family is taken to be cut from that cloth.
@@ -73,7 +73,7 @@ class Palette:
         hues = self.points[:, 1] + 1j * self.points[:, 2]
         vivid = np.minimum(np.abs(hues), abs(hues[seed])) > _VIVID
         turns = np.abs(np.angle(hues * hues[seed].conjugate(), deg=True))
-        result: Array = vivid & (turns < _HUE) & (self.distances(self.points[seed]) < _REACH)
+        result: Array = vivid & (turns < _HUE) & (self.distances(self.points[seed]) < REACH)
         return result
 
     def commonest(self, areas: Array) -> int:
@@ -92,7 +92,7 @@ class Palette:
         members: Array = allowed & (away < ALIKE)
         while True:
             cloth = weights * (self.shares(members, weights, survey.pieces) > MOSTLY)
-            joining = (self.areas(cloth) > 0) & (self.gaps(members) < _STEP) & (away < _REACH)
+            joining = (self.areas(cloth) > 0) & (self.gaps(members) < _STEP) & (away < REACH)
             joining |= self.areas(cloth * survey.plain) > 0
             if not np.any(joining & allowed & ~members):
                 return members

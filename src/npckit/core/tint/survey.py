@@ -34,6 +34,7 @@ class Survey:
     """N points on the surface, at least one on every triangle.
 
     Attributes:
+        points: [N, 3], at rest in model space.
         colors: [N, 3], linear.
         weights: [N], the visible area that each stands for, summing to 1.
         frontal: [N], the part of that area which is seen from the front.
@@ -44,6 +45,7 @@ class Survey:
         upright: the figure stands like a person.
     """
 
+    points: Array
     colors: Array
     weights: Array
     frontal: Array
@@ -104,7 +106,9 @@ def survey(character: Character, pictures: Mapping[Image, Array]) -> Survey:
     weights, frontal = np.array([weights, areas * seen[0]]) / weights.sum()
     pieces = np.unique(pieces, return_inverse=True)[1]
     plain = _plain(colors, uvs, pieces)
-    return Survey(colors, weights, frontal, owners, at, uvs, region, pieces, plain, upright(points))
+    return Survey(
+        points, colors, weights, frontal, owners, at, uvs, region, pieces, plain, upright(points)
+    )
 
 
 def _colors(
