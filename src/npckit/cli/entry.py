@@ -1,5 +1,7 @@
 """Running a command: progress on standard error, one clear error, and the exit status."""
 
+import atexit
+import gc
 import io
 import json
 import logging
@@ -18,6 +20,11 @@ _INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run `npckit` with `arguments`, or the process's own, and return the exit status."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        # Imports and JSON make many objects and few cycles. Searching them, as the collector does
+        # every 700 objects and again at exit, would take a quarter of a short command's time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     # npckit's matrices are small: more BLAS threads only fight over the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):

@@ -1,6 +1,7 @@
 """Between clips and poses: exact sampling, and baking poses back into keys."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,29 +11,35 @@ from npckit.core.arrays import Array
 from npckit.core.clip import WIDTHS, Channel, Clip, Property, constant
 from npckit.core.skeleton import Pose, Skeleton
 
+# As `kernels.curves` numbers them.
+_MODES = {"LINEAR": 0, "STEP": 1, "CUBICSPLINE": 2}
 
-def sample_into(channels: Sequence[tuple[Channel, int]], times: Array, out: Array) -> None:
-    """Write each channel's values at `times` [F] into float64 `out` [F, n], from its column on."""
-    from npckit.core.kernels import curves
 
-    if not channels:
-        return
-    modes = {"LINEAR": curves.LINEAR, "STEP": curves.STEP, "CUBICSPLINE": curves.CUBICSPLINE}
-    table, values = [], []
-    first_key = first_value = 0
-    for channel, column in channels:
-        count, width = channel.values.shape
-        if column + width > out.shape[1]:
-            raise IndexError(f"no room for {width} values at column {column}")
-        mode, is_rotation = modes[channel.interpolation], channel.path == "rotation"
-        table.append((first_key, count, first_value, width, mode, is_rotation, column))
-        first_key += count
-        for array in (channel.values, channel.tangents):
-            if array is not None:
-                values.append(array.ravel())
-                first_value += array.size
-    keys = np.concatenate([channel.times for channel, _ in channels])
-    curves.sample(np.array(table, np.int64), keys, np.concatenate(values), np.array(times), out)
+class Curves:
+    """Channels packed for the sampling kernel, each with the first column that it writes."""
+
+    def __init__(self, channels: Iterable[tuple[Channel, int]]) -> None:
+        rows: list[int] = []
+        keys, values = [np.zeros(0)], [np.zeros(0)]
+        for channel, column in channels:
+            rows += channel.values.shape
+            rows += _MODES[channel.interpolation], channel.path == "rotation", column
+            keys.append(channel.times)
+            values.append(channel.values.ravel())
+            if channel.tangents is not None:
+                values.append(channel.tangents.ravel())
+        self._table = np.array(rows, np.int64).reshape(-1, 5)
+        self._columns = (self._table[:, 1] + self._table[:, 4]).max(initial=0)
+        self._keys, self._values = np.concatenate(keys), np.concatenate(values)
+
+    def sample_into(self, times: Array, out: Array) -> None:
+        """Write the values at `times` [F] into their columns of float64 `out` [F, n]."""
+        if out.shape[0] != len(times) or out.shape[1] < self._columns:
+            raise IndexError(f"no room for {self._columns} values at each of {len(times)} times")
+        if len(self._table):
+            from npckit.core.kernels import curves
+
+            curves.sample(self._table, self._keys, self._values, np.array(times), out)
 
 
 def as_times(times: ArrayLike) -> Array:
@@ -44,25 +51,32 @@ def sample_channel(channel: Channel, times: ArrayLike) -> Array:
     """[F, n]: the channel's values at `times`, in seconds."""
     moments = as_times(times)
     out = np.empty((len(moments), channel.values.shape[1]))
-    sample_into([(channel, 0)], moments, out)
+    Curves([(channel, 0)]).sample_into(moments, out)
     return out
 
 
 def sample(skeleton: Skeleton, clip: Clip | None, times: ArrayLike) -> Pose:
     """The poses [F, J, ...] of `clip` at `times`, in seconds. No clip gives the rest pose."""
     moments = as_times(times)
-    channels = clip.channels if clip else ()
     arrays = []
-    for path, rest in properties(skeleton.rest).items():
-        out = np.tile(rest.ravel(), (len(moments), 1))
-        columns = [
-            (channel, skeleton.indices[channel.target] * WIDTHS[path])
-            for channel in channels
-            if channel.path == path and channel.target in skeleton.indices
-        ]
-        sample_into(columns, moments, out)
-        arrays.append(out.reshape(len(moments), *rest.shape))
+    for rest, curves in _joint_curves(skeleton, clip):
+        out = np.empty((len(moments), *rest.shape))
+        out[:] = rest
+        curves.sample_into(moments, out.reshape(len(moments), rest.size))
+        arrays.append(out)
     return Pose(*arrays)
+
+
+# A clip is mostly sampled many times in a row, and packing it costs more than sampling it.
+@lru_cache(maxsize=4)
+def _joint_curves(skeleton: Skeleton, clip: Clip | None) -> list[tuple[Array, Curves]]:
+    """For each property, the rest values and the channels that replace them."""
+    columns: dict[Property, list[tuple[Channel, int]]] = {path: [] for path in WIDTHS}
+    for channel in clip.channels if clip else ():
+        joint = skeleton.indices.get(channel.target)
+        if joint is not None and channel.path in columns:
+            columns[channel.path].append((channel, joint * WIDTHS[channel.path]))
+    return [(rest, Curves(columns[path])) for path, rest in properties(skeleton.rest).items()]
 
 
 def properties(pose: Pose) -> dict[Property, Array]:

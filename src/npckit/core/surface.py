@@ -1,8 +1,9 @@
 """The skinned surface: where a character's vertices really are."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip
-from npckit.core.sampling import as_times, sample, sample_into
+from npckit.core.sampling import Curves, as_times, sample
 from npckit.core.skeleton import Pose, Skeleton
 
 _LANES = 8
@@ -139,80 +140,108 @@ class Surface:
 
     def vertices(self, clip: Clip | None, times: ArrayLike) -> Array:
         """float32 [F, V, 3] in model space, at `times` in seconds. No clip gives the rest pose."""
-        batches = self._batches(clip, as_times(times))
-        return np.concatenate([self._skin(poses, amounts) for poses, amounts in batches])
+        parts = [self._skin(*batch) for batch in self._batches(clip, as_times(times))]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def posed(self, poses: Pose) -> Array:
         """float32 [F, V, 3] in model space for `poses` [F, J, ...], with morphs at rest."""
-        return self._skin(poses, None)
+        return self._skin(len(poses.rotations), _palette(self.skeleton, poses), None)
 
     def scan(self, clip: Clip | None, times: ArrayLike) -> Scan:
         """Bounds and lowest points at `times`, without keeping any frame's vertices."""
         from npckit.core.kernels.skinning import scan_vertices
 
-        depths = np.full(len(self) * _LANES, np.inf, np.float32)
+        depths = np.full(len(self), np.inf, np.float32)
         found = []
-        for poses, amounts in self._batches(clip, as_times(times)):
-            count = len(poses.rotations)
+        for count, palette, amounts in self._batches(clip, as_times(times)):
             frames = np.empty((_blocks(count), 7, _LANES), np.float32)
-            scan_vertices(*self._arguments(poses, amounts), frames.ravel(), depths)
+            arguments = self._arguments(count, palette, amounts)
+            scan_vertices(*arguments, self._pairs, frames.ravel(), depths)
             found.append(frames.transpose(0, 2, 1).reshape(-1, 7)[:count])
         rows = np.concatenate(found).astype(np.float64)
-        least = depths.reshape(-1, _LANES).min(axis=1)
-        return Scan(rows[:, :3], rows[:, 3:6], rows[:, 6].astype(np.int64), least)
+        return Scan(rows[:, :3], rows[:, 3:6], rows[:, 6].astype(np.int64), depths)
 
-    def _skin(self, poses: Pose, amounts: Array | None) -> Array:
+    def _skin(self, count: int, palette: Array, amounts: Array | None) -> Array:
         from npckit.core.kernels.skinning import skin_vertices
 
-        count = len(poses.rotations)
-        out = np.empty((_blocks(count), len(self), 3, _LANES), np.float32)
-        skin_vertices(*self._arguments(poses, amounts), out.ravel())
-        frames = out[..., :count].transpose(0, 3, 1, 2)
-        return frames.reshape(len(out) * frames.shape[1], len(self), 3)[:count]
+        out = np.empty((count, len(self), 3), np.float32)
+        skin_vertices(*self._arguments(count, palette, amounts), out)
+        return out
 
-    def _batches(self, clip: Clip | None, times: Array) -> Iterator[tuple[Pose, Array | None]]:
-        """Poses, and how far [F, M] the clip takes each morph from its default."""
+    def _batches(
+        self, clip: Clip | None, times: Array
+    ) -> Iterator[tuple[int, Array, Array | None]]:
+        """A count of frames, their palette, and how far [F, M] each morph is from its default."""
         table = self._morphs
         morphing = [
             (channel, table.columns[channel.target].start)
-            for channel in (clip.channels if clip else ())
+            for channel in (clip.channels if clip and table.columns else ())
             if channel.path == "weights"
             and len(table.columns.get(channel.target, ())) == channel.values.shape[1]
         ]
-        for start in range(0, len(times), _BATCH):
-            batch = times[start : start + _BATCH]
-            amounts = np.tile(table.defaults, (len(batch), 1))
-            sample_into(morphing, batch, amounts)
-            yield sample(self.skeleton, clip, batch), amounts - table.defaults if morphing else None
+        for start in range(0, max(len(times), 1), _BATCH):
+            batch, amounts = times[start : start + _BATCH], None
+            if morphing and len(batch):
+                amounts = np.tile(table.defaults, (len(batch), 1))
+                Curves(morphing).sample_into(batch, amounts)
+                amounts -= table.defaults
+            yield len(batch), _clip_palette(self.skeleton, clip, batch.tobytes()), amounts
 
     @cached_property
     def _influences(self) -> tuple[Array, Array, Array, Array]:
         counts = np.count_nonzero(self.weights, axis=1).astype(np.uint8)
         return self.positions, counts, self.joints.astype(np.uint32), self.weights
 
-    def _arguments(self, poses: Pose, amounts: Array | None) -> tuple[Array, int, Any, Any]:
-        """The palette, block count, skin and morphs, as the kernels take them."""
-        from npckit.core.kernels.skinning import fill_palette
+    @cached_property
+    def _pairs(self) -> Array:
+        """uint32 [P, 2]: vertices with the same joints, two by two. One left over goes twice."""
+        joints = np.where(self.weights != 0, self.joints, -1)
+        order = np.lexsort(joints.T).astype(np.uint32)
+        starts = np.flatnonzero(np.diff(joints[order], axis=0, prepend=-2).any(axis=1))
+        sizes = np.diff(starts, append=len(order))
+        repeats = np.ones(len(order), np.int64)
+        repeats[starts] += sizes % 2
+        return np.repeat(order, repeats).reshape(-1, 2)
 
-        skeleton, table = self.skeleton, self._morphs
-        if poses.rotations.shape[1:] != (len(skeleton), 4):
-            raise ValueError(f"poses must be [frame, {len(skeleton)}, ...]")
-        blocks = _blocks(len(poses.rotations))
-        palette = np.empty((blocks, len(skeleton) + 1, 12, _LANES), np.float32)
-        local = (poses.translations, poses.rotations, poses.scales)
-        fill_palette(skeleton.parents, skeleton.inverse_binds, *local, palette)
-        starts, lanes = np.zeros(0, np.int64), np.zeros((blocks, 0), np.float32)
-        if amounts is not None:
-            starts = np.searchsorted(table.vertices, np.arange(len(self) + 1)).astype(np.int64)
-            padded = np.pad(amounts, ((0, blocks * _LANES - len(amounts)), (0, 0)), mode="edge")
-            by_block = padded.reshape(blocks, _LANES, -1).transpose(0, 2, 1)
-            lanes = np.ascontiguousarray(by_block, np.float32).reshape(blocks, -1)
-        morphs = (starts, table.targets, table.offsets, lanes)
-        return palette.ravel(), blocks, self._influences, morphs
+    def _arguments(
+        self, count: int, palette: Array, amounts: Array | None
+    ) -> tuple[Array, int, Any, Any]:
+        """The palette, block count, skin and morphs, as the kernels take them."""
+        table, blocks = self._morphs, _blocks(count)
+        if amounts is None:
+            return palette, blocks, self._influences, None
+        starts = np.searchsorted(table.vertices, np.arange(len(self) + 1)).astype(np.int64)
+        padded = np.pad(amounts, ((0, blocks * _LANES - count), (0, 0)), mode="edge")
+        by_block = padded.reshape(blocks, _LANES, -1).transpose(0, 2, 1)
+        lanes = np.ascontiguousarray(by_block, np.float32).reshape(blocks, -1)
+        return palette, blocks, self._influences, (starts, table.targets, table.offsets, lanes)
 
 
 def _blocks(frames: int) -> int:
     return -(-frames // _LANES)
+
+
+def _palette(skeleton: Skeleton, poses: Pose) -> Array:
+    """The skinning matrices of `poses` [F, J, ...], as the kernels take them."""
+    from npckit.core.kernels.skinning import fill_palette
+
+    local = (poses.translations, poses.rotations, poses.scales)
+    frames, joints = len(poses.rotations), len(skeleton)
+    if [array.shape for array in local] != [(frames, joints, width) for width in (3, 4, 3)]:
+        raise ValueError(f"poses must be [frame, {joints}, ...]")
+    shape = _blocks(frames), joints + 1, 12, _LANES
+    # Lanes that straddle two cache lines take two loads, and NumPy aligns to only four of them.
+    spare = np.empty(math.prod(shape) + _LANES, np.float32)
+    start = -spare.ctypes.data // spare.itemsize % _LANES
+    palette = spare[start : start + math.prod(shape)]
+    fill_palette(skeleton.parents, skeleton.inverse_binds, *local, palette.reshape(shape))
+    return palette
+
+
+# The gates skin several subsets of one surface at the same times.
+@lru_cache(maxsize=4)
+def _clip_palette(skeleton: Skeleton, clip: Clip | None, times: bytes) -> Array:
+    return _palette(skeleton, sample(skeleton, clip, np.frombuffer(times)))
 
 
 def _morph_table(character: Character) -> _MorphTable:

@@ -6,39 +6,47 @@ from npckit.core.arrays import Array
 from npckit.core.kernels.jit import inline, kernel
 
 LINEAR, STEP, CUBICSPLINE = 0, 1, 2
+# Radians. Along a shorter arc, a straight blend is within 1e-9 of slerp.
+_STRAIGHT = 0.003
 
 
 @inline
-def _arc_shares(values: Array, a: int, b: int, share: float) -> tuple[float, float]:
-    """The factors on two quaternions, at offsets `a` and `b`, that give their slerp."""
+def _arc(values: Array, a: int, b: int) -> tuple[float, float]:
+    """Between the quaternions at offsets `a` and `b`: the shorter arc, and b's sign along it."""
     dot = square_a = square_b = 0.0
     for part in range(4):
         dot += values[a + part] * values[b + part]
         square_a += values[a + part] ** 2
         square_b += values[b + part] ** 2
     dot /= math.sqrt(max(square_a * square_b, 1e-60))
-    sign = -1.0 if dot < 0 else 1.0
-    if sign * dot > 1 - 1e-7:
-        return 1 - share, sign * share
-    arc = math.acos(sign * dot)
-    sine = math.sqrt(1 - dot * dot)
-    return math.sin((1 - share) * arc) / sine, sign * math.sin(share * arc) / sine
+    return math.acos(min(abs(dot), 1.0)), -1.0 if dot < 0 else 1.0
+
+
+@inline
+def _is_constant(values: Array, start: int, count: int, width: int) -> bool:
+    at, end = start + width, start + count * width
+    while at < end and values[at] == values[at - width]:
+        at += 1
+    return at == end
 
 
 @kernel
 def sample(table: Array, keys: Array, values: Array, times: Array, out: Array) -> None:
     """Write channels into columns of `out` [F, n], at `times` [F] in any order.
 
-    A row of `table` is one channel: its first index in `keys`, key count, first index in
-    `values`, width, interpolation, whether it is a rotation, and its first column in `out`.
-    In `values` a cubic channel's tangents [K, 2, width] follow its values [K, width].
+    A row of `table` is one channel: its key count, width, interpolation, whether it is a rotation,
+    and its first column in `out`. Channels follow one another in `keys` and in `values`, where a
+    cubic one's tangents [K, 2, width] follow its values [K, width].
     """
+    first = start = 0
     for channel in range(len(table)):
-        first, count, start = table[channel, 0], table[channel, 1], table[channel, 2]
-        width, mode, column = table[channel, 3], table[channel, 4], table[channel, 6]
-        is_rotation = table[channel, 5] != 0
-        key = 0
-        for frame in range(len(times)):
+        count, width, mode = table[channel, 0], table[channel, 1], table[channel, 2]
+        is_rotation, column = table[channel, 3] != 0, table[channel, 4]
+        # Exporters key every property of every joint, so most channels never change.
+        still = mode != CUBICSPLINE and _is_constant(values, start, count, width)
+        worked_out = min(1, len(times)) if still else len(times)
+        key, arc_key, arc, sign = 0, -1, 0.0, 1.0
+        for frame in range(worked_out):
             time = times[frame]
             while key > 0 and keys[first + key] > time:
                 key -= 1
@@ -60,7 +68,13 @@ def sample(table: Array, keys: Array, values: Array, times: Array, out: Array) -
                     out[frame, column + part] = blend + span * u * (1 - u) * slopes
             else:
                 u = (time - keys[first + key]) / (keys[first + key + 1] - keys[first + key])
-                to_a, to_b = _arc_shares(values, a, b, u) if is_rotation else (1 - u, u)
+                to_a, to_b = 1 - u, u
+                if is_rotation:
+                    if arc_key != key:
+                        arc_key, (arc, sign) = key, _arc(values, a, b)
+                    if arc > _STRAIGHT:  # slerp, less the divisor that normalising supplies
+                        to_a, to_b = math.sin(to_a * arc), math.sin(to_b * arc)
+                    to_b *= sign
                 for part in range(width):
                     out[frame, column + part] = values[a + part] * to_a + values[b + part] * to_b
             if is_rotation:
@@ -70,3 +84,8 @@ def sample(table: Array, keys: Array, values: Array, times: Array, out: Array) -
                 shrink = 1 / math.sqrt(max(squares, 1e-60))
                 for part in range(4):
                     out[frame, column + part] *= shrink
+        for part in range(column, column + width):
+            for frame in range(worked_out, len(times)):
+                out[frame, part] = out[0, part]
+        first += count
+        start += count * width * (3 if mode == CUBICSPLINE else 1)
