@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from npckit.anatomy.feet import Foot, supports, walking_feet
+from npckit.anatomy.feet import Foot, feet_of, supports, walking_feet
 from npckit.anatomy.gait import read_gait
+from npckit.anatomy.parts import Anatomy
+from npckit.anatomy.structure import anatomy_of
 from npckit.anatomy.travel import Travel, find_travel
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
@@ -18,6 +20,9 @@ from npckit.core.surface import Scan, Surface
 BAND = 0.003
 # Limits hold up to this height in metres, and grow in proportion above it.
 FULL_HEIGHT = 2.0
+# Linear keys change velocity at every key, so a seam stands out only well above the others.
+_HITCH_RATIO = 2.5
+_LEAST_HITCH = 0.1  # metres a second
 # Vertices times frames that are held at once.
 _AT_ONCE = 1 << 20
 
@@ -27,11 +32,12 @@ class Body:
     """A character's surface, with what all its clips share."""
 
     surface: Surface
+    anatomy: Anatomy
 
     @classmethod
     def of(cls, character: Character) -> "Body":
         """The welded surface of `character`."""
-        return cls(Surface.welded(character))
+        return cls(Surface.welded(character), anatomy_of(character))
 
     @cached_property
     def height(self) -> float:
@@ -50,8 +56,14 @@ class Body:
 
     @cached_property
     def supports(self) -> list[Foot]:
-        """What stands on the ground at rest."""
-        return supports(self.surface)
+        """The feet of its legs or, if it has no two, whatever stands on the ground at rest."""
+        feet = feet_of(self.surface, self.anatomy.legs)
+        return feet if len(feet) >= 2 else supports(self.surface)
+
+    @property
+    def has_legs(self) -> bool:
+        """Whether there are feet to plant, rather than a belly or a base."""
+        return len(self.supports) >= 2
 
 
 @dataclass(frozen=True)
@@ -109,6 +121,26 @@ class Contact:
     def sole_heights(self, foot: Foot) -> Scan:
         """The scan of one foot alone; its `lowest` index `foot.vertices`."""
         return self.body.surface.subset(foot.vertices).scan(self.clip, self.times)
+
+    def measure(self, kind: Kind, loop: bool) -> tuple[dict[str, Worst | None], Array]:
+        """Each figure that applies to such a clip, by gate, and the ground's (x, z) velocity."""
+        measured: dict[str, Worst | None] = {"seam": self.seam()} if loop else {}
+        if kind == "free":
+            return measured, np.zeros(2)
+        slide, ground = self.slide(kind, loop)
+        measured |= {"sink": self.sink(), "float": self.hover(kind), "slide": slide}
+        return measured | ({"contact": self.support()} if kind == "walk" else {}), ground
+
+    def hitch(self) -> tuple[float, float]:
+        """The jump in velocity at the seam, and the most that would not stand out in this clip."""
+        places = self.body.surface.sparse.vertices(self.clip, self.times)
+        velocities = np.diff(places, axis=0) / self.times[1]
+        first = (
+            affine.directions(self.travel.matrix, velocities[0]) if self.travel else velocities[0]
+        )
+        jump = float(np.linalg.norm(velocities[-1] - first, axis=-1).max())
+        inside = float(np.linalg.norm(np.diff(velocities, axis=0), axis=-1).max())
+        return jump, max(_HITCH_RATIO * inside, _LEAST_HITCH * self.body.growth)
 
     def seam(self) -> Worst:
         """The largest jump of a vertex from the last frame to the first, less the root's travel."""

@@ -1,9 +1,11 @@
 """Finding the feet on the skinned surface."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from npckit.anatomy.parts import Leg
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.surface import Surface
@@ -23,6 +25,7 @@ class Foot:
     joint: int
     vertices: Array
     sole: Array
+    leg: Leg | None = None
 
 
 def supports(surface: Surface) -> list[Foot]:
@@ -47,6 +50,22 @@ def supports(surface: Surface) -> list[Foot]:
     return found
 
 
+def feet_of(surface: Surface, legs: Sequence[Leg]) -> list[Foot]:
+    """The foot of each of the `legs` that has a surface, with what of the leg reaches as low."""
+    skeleton, heights = surface.skeleton, surface.rest[:, 1]
+    found = []
+    for leg in legs:
+        inside = np.append(skeleton.subtree(leg.foot), False)[surface.owners]
+        on_leg = inside | np.isin(surface.owners, leg.chain)
+        if on_leg.any():
+            low = on_leg & (heights <= heights[on_leg].min() + _SOLE_AT_REST * np.ptp(heights))
+            if not inside.any():
+                inside = surface.owners == surface.owners[low].max()
+            vertices, sole = np.flatnonzero(inside | low), np.flatnonzero(low)
+            found.append(Foot(skeleton.names[leg.foot], leg.foot, vertices, sole, leg))
+    return found
+
+
 def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot]) -> list[Foot]:
     """Those of the `supports` that step in `clip`, each with its twin on the other side."""
     if not candidates:
@@ -56,7 +75,7 @@ def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot]) -> list[F
     times = times[:: max(1, len(times) // 240)]
     body = surface.sparse.vertices(clip, times).mean(axis=1)
     soles = [surface.subset(foot.sole).vertices(clip, times) for foot in candidates]
-    paths = np.stack([sole.mean(axis=1) - body for sole in soles])[..., ::2]
+    paths = np.stack([sole.mean(axis=1, dtype=np.float64) - body for sole in soles])[..., ::2]
     centred = (paths - paths.mean(axis=1, keepdims=True)).reshape(-1, 2)
     strokes = np.ptp(paths @ np.linalg.eigh(centred.T @ centred)[1][:, -1], axis=1)
     bottoms = np.array([sole[..., 1].min() for sole in soles])
@@ -66,6 +85,8 @@ def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot]) -> list[F
     # A foot that is held still or aloft must not escape the gates; a lone tail is no foot.
     chosen = twins[steps].any(axis=0)
     chosen = chosen if chosen.sum() >= 2 else steps
+    if all(foot.leg for foot in candidates):
+        return [foot for foot, kept in zip(candidates, chosen, strict=True) if kept]
 
     feet: dict[int, Foot] = {}
     for index in sorted(np.flatnonzero(chosen), key=lambda i: -len(candidates[i].sole)):
@@ -84,6 +105,8 @@ def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot]) -> list[F
 
 def _alike(surface: Surface, a: Foot, b: Foot) -> bool:
     """Whether two supports could be a left and a right."""
+    if a.leg and b.leg:
+        return a.leg.order == b.leg.order
     depths = {len(surface.skeleton.lineage(foot.joint)) for foot in (a, b)}
     fewer, more = sorted((len(a.vertices), len(b.vertices)))
     return a is not b and len(depths) == 1 and fewer >= 0.7 * more

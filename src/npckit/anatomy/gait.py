@@ -24,6 +24,7 @@ class Gait:
         scores: [N, feet], -2 to 1: how much each step looks like stance.
         speeds: [N, feet], how fast each sole moves backwards.
         heights: [N, feet] of each foot's lowest vertex.
+        strides: how many steps each foot takes in the clip.
     """
 
     direction: Array
@@ -32,13 +33,14 @@ class Gait:
     scores: Array
     speeds: Array
     heights: Array
+    strides: int
 
 
 def read_gait(feet: Sequence[Array], duration: float) -> Gait:
     """The gait of `feet`, each [N + 1, V, 3], of a clip in place that lasts `duration` seconds."""
     steps = len(feet[0]) - 1
     heights = np.stack([(f[1:, :, 1] + f[:-1, :, 1]).min(axis=1) / 2 for f in feet], axis=1)
-    velocities = np.stack([_sole_steps(foot) for foot in feet], axis=1) * steps / duration
+    velocities = np.stack([sole_steps(foot) for foot in feet], axis=1) * steps / duration
     # Feet go backwards while they are lower than their average.
     lowness = heights.mean(axis=0) - heights
     direction = _direction(velocities, lowness)
@@ -52,24 +54,53 @@ def read_gait(feet: Sequence[Array], duration: float) -> Gait:
         by_speed = speeds[:, foot] / (0.25 * usual) - 1
         by_height = 2 - 2 * above / max(0.3 * above.max(), 1e-9)
         scores[:, foot] = np.clip(np.minimum(by_speed, by_height), -2, 1)
-    stance = np.stack([best_run(column) for column in scores.T], axis=1)
+    strides = [_strides(column) for column in speeds.T]
+    stance = np.zeros(scores.shape, dtype=bool)
+    for foot, spans in enumerate(strides):
+        for span in spans:
+            stance[span[_best_run(scores[span, foot])], foot] = True
     speed = np.mean(np.sum(speeds * stance, axis=0) / stance.sum(axis=0))
-    return Gait(direction, float(max(speed, 0)), stance, scores, speeds, heights)
+    count = int(np.median([len(spans) for spans in strides]))
+    return Gait(direction, float(max(speed, 0)), stance, scores, speeds, heights, count)
 
 
-def best_run(scores: Array, shortest: float = _SHORTEST, longest: float = _LONGEST) -> Array:
-    """bool [N]: the cyclic run of `scores` [N] with the greatest sum, within shares of N."""
+def cyclic_runs(mask: Array, *, loop: bool = True) -> list[Array]:
+    """The indices of each run of true values in `mask` [N]. In a `loop` one may wrap round."""
+    order = np.roll(np.arange(len(mask)), -int(mask.argmin()) if loop else 0)
+    edges = np.flatnonzero(np.diff(mask[order], prepend=False, append=False))
+    return [order[start:end] for start, end in edges.reshape(-1, 2)]
+
+
+def _strides(speeds: Array) -> list[Array]:
+    """The steps of each stride of one foot, from the middle of one swing to that of the next."""
+    count = len(speeds)
+    # Where the foot is, fore and aft: it swings when it crosses from its rear third to its front.
+    places = -np.cumsum(speeds - speeds.mean())
+    places = (places - places.min()) / max(float(np.ptp(places)), 1e-12)
+    cuts, behind = [], None
+    for step in np.roll(np.arange(count), -int(places.argmin())).tolist():
+        if places[step] < 0.35:
+            behind = step
+        elif places[step] > 0.65 and behind is not None:
+            cuts.append(behind + (step - behind) % count // 2)
+            behind = None
+    cuts = sorted(cut % count for cut in cuts) or [0]
+    ends = [*cuts[1:], cuts[0] + count]
+    return [np.arange(start, end) % count for start, end in zip(cuts, ends, strict=True)]
+
+
+def _best_run(scores: Array) -> slice:
+    """The run of one stride's `scores` with the greatest sum, of a length that a stance can have."""
     count = len(scores)
-    sums = np.concatenate([[0], np.cumsum(np.tile(scores, 2))])
+    sums = np.concatenate([[0], np.cumsum(scores)])
     best = (-np.inf, 0, 1)
-    for length in range(max(1, round(shortest * count)), max(1, round(longest * count)) + 1):
-        totals = sums[length : length + count] - sums[:count]
+    for length in range(max(1, round(_SHORTEST * count)), max(1, round(_LONGEST * count)) + 1):
+        totals = sums[length:] - sums[:-length]
         best = max(best, (totals.max(), int(totals.argmax()), length))
-    run: Array = (np.arange(count) - best[1]) % count < best[2]
-    return run
+    return slice(best[1], best[1] + best[2])
 
 
-def _sole_steps(foot: Array) -> Array:
+def sole_steps(foot: Array) -> Array:
     """[N, 2]: the step over the ground of whichever part of the foot is lowest."""
     heights = (foot[1:, :, 1] + foot[:-1, :, 1]) / 2
     size = max(float(np.ptp(foot[0], axis=0).max()), 1e-9)

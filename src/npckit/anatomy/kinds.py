@@ -79,7 +79,9 @@ def understand(contact: Contact) -> tuple[Kind, bool]:
     """The kind of a clip and whether it loops: as it states, else by name, else by motion."""
     clip = contact.clip
     said = _clip_words(clip.name)
-    kind = clip.kind or ("free" if clip.layer else kind_by_name(clip.name)) or _by_motion(contact)
+    named = "free" if clip.layer else kind_by_name(clip.name)
+    # An attack may well leap, which only its motion shows.
+    kind = clip.kind or (named if named and named != "action" else _by_motion(contact, named))
     if clip.loop is not None:
         return kind, clip.loop
     if clip.duration == 0 or said & _TRANSITIONS:
@@ -95,18 +97,20 @@ def _ends_meet(contact: Contact) -> bool:
     return contact.seam().value < 0.05 * contact.body.height
 
 
-def _by_motion(contact: Contact) -> Kind:
+def _by_motion(contact: Contact, named: Kind | None) -> Kind:
     body, clip = contact.body, contact.clip
-    if not body.supports or clip.duration == 0:
+    if clip.duration == 0 or not (body.supports or named):
         return "free"
     height, tops = body.height, contact.scan.high[:, 1]
-    if gait := _gait_kind(contact):
+    if not named and (gait := _gait_kind(contact)):
         return gait
     leaves_ground = (
         np.ptp(contact.lowest) > 0.08 * height or np.abs(contact.lowest).min() > 0.08 * height
     )
     if leaves_ground or contact.travel or tops.min() < 0.55 * height:
         return "free"
+    if named:
+        return named
     moves = np.ptp(body.surface.sparse.vertices(clip, contact.times[::4]), axis=0).max()
     calm = is_generic(clip.name) and moves < 0.15 * height and _ends_meet(contact)
     return "idle" if calm or (clip.loop and moves < 0.15 * height) else "action"

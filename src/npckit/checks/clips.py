@@ -23,9 +23,6 @@ _FAULTS = {
     "slide": "a vertex slides over the ground that it touches",
     "contact": "a foot is down for too little of the cycle",
 }
-# Linear keys change velocity at every key, so a seam stands out only well above the others.
-_HITCH_RATIO = 2.5
-_LEAST_HITCH = 0.1  # metres a second
 
 
 class ClipChecker:
@@ -42,27 +39,26 @@ class ClipChecker:
         """The gates that apply to `clip`, and how it was understood."""
         contact = Contact(self._body, clip)
         kind, loop = understand(contact)
-        miss: Status = "fail" if strict or clip.origin != "authored" else "warn"
-        judge = partial(self._judge, clip, miss)
         gates = [self._motion(clip, kind)]
         if kind in ("idle", "walk", "run"):
             gates.append(upright(self._body.surface, self._up, clip))
-        if loop:
-            gates += [judge("seam", contact.seam()), *self._hitch(contact)]
-        ground = np.zeros(2)
-        if kind != "free":
-            slide, ground = contact.slide(kind, loop)
-            gates += [judge("sink", contact.sink()), judge("float", contact.hover(kind))]
-            gates.append(judge("slide", slide))
-        if kind == "walk":
-            gates.append(judge("contact", contact.support()))
+        measured, ground = contact.measure(kind, loop)
+        gates += [self._judge(clip, id, worst, strict) for id, worst in measured.items()]
+        if loop and clip.duration > 0:
+            gates.append(_hitch(contact))
         return gates, _facts(contact, kind, loop, ground)
 
-    def _judge(self, clip: Clip, miss: Status, id: str, worst: Worst | None) -> Gate:
+    def _judge(self, clip: Clip, id: str, worst: Worst | None, strict: bool) -> Gate:
         if worst is None:
             limit, message = self._limits.of(id), "fewer than two feet were found"
             return Gate(id, clip.name, "not_measured", None, limit, "share", message=message)
-        message = _FAULTS[id] + (": `npckit fix` mends that" if clip.origin == "authored" else "")
+        finished, message = clip.origin in ("edited", "generated"), _FAULTS[id]
+        if id == "slide" and not self._body.has_legs:
+            # A snake or a blob gets along by sliding, and no repair can hold it still.
+            finished, message = False, f"{message}, and there are no feet to plant"
+        elif not finished:
+            message += ": `npckit fix` mends that"
+        miss: Status = "fail" if strict or finished else "warn"
         place = self._place(clip, worst)
         return self._limits.judge(id, clip.name, worst.value, miss=miss, message=message, **place)
 
@@ -94,21 +90,13 @@ class ClipChecker:
             "motion", clip.name, "pass" if sound else "fail", count, 1, "count", message=message
         )
 
-    def _hitch(self, contact: Contact) -> Iterator[Gate]:
-        """The jump in velocity at the seam, against the largest inside the clip. Never an error."""
-        clip, sparse = contact.clip, self._body.surface.sparse
-        if clip.duration == 0:
-            return
-        velocities = np.diff(sparse.vertices(clip, contact.times), axis=0) / contact.times[1]
-        first = velocities[0]
-        if contact.travel:
-            first = affine.directions(contact.travel.matrix, first)
-        jump = float(np.linalg.norm(velocities[-1] - first, axis=-1).max())
-        inside = float(np.linalg.norm(np.diff(velocities, axis=0), axis=-1).max())
-        limit = max(_HITCH_RATIO * inside, _LEAST_HITCH * self._body.growth)
-        message = "" if jump <= limit else "the motion jerks at the seam: `npckit fix` mends that"
-        status: Status = "warn" if message else "pass"
-        yield Gate("hitch", clip.name, status, jump, limit, "m/s", clip.duration, message=message)
+
+def _hitch(contact: Contact) -> Gate:
+    """Never an error: how sharp a change of velocity may be is a matter of style."""
+    clip, (jump, limit) = contact.clip, contact.hitch()
+    message = "" if jump <= limit else "the motion jerks at the seam: `npckit fix` mends that"
+    status: Status = "warn" if message else "pass"
+    return Gate("hitch", clip.name, status, jump, limit, "m/s", clip.duration, message=message)
 
 
 def _facts(contact: Contact, kind: Kind, loop: bool, ground: Array) -> ClipFacts:

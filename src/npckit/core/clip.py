@@ -12,7 +12,7 @@ from npckit.core.arrays import Array, freeze
 from npckit.core.errors import NpckitError
 
 Kind = Literal["idle", "walk", "run", "action", "free"]
-Origin = Literal["authored", "edited", "generated"]
+Origin = Literal["authored", "retargeted", "edited", "generated"]
 Interpolation = Literal["LINEAR", "STEP", "CUBICSPLINE"]
 Property = Literal["translation", "rotation", "scale", "weights"]
 
@@ -87,7 +87,8 @@ class Clip:
         kind, loop: as stated or recorded; None where they are left to be guessed.
         speed: of a walk or run over the ground, in metres a second.
         direction: of that travel, as a unit (x, z) in model space.
-        origin: whether the motion is its author's, or npckit edited or generated it.
+        origin: whether the motion is its author's, only moved to this rig, or npckit's to
+            answer for: `edited` or `generated`.
         edits: what npckit did to it, one phrase each.
         layer: it plays over other clips, so what it does not key is left to them.
     """

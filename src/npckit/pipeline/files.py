@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from npckit.core.character import Character
+from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.formats import load, save
 
@@ -45,3 +46,31 @@ def deliver(character: Character, output: str | os.PathLike[str] | None) -> Char
         save(character, output)
     notes = tuple(replace(n, id="mended") if n.id in _MENDED else n for n in character.notes)
     return replace(character, notes=notes, source=None if output is None else os.fspath(output))
+
+
+def pick_clip(character: Character, wish: str) -> tuple[Clip, str | None]:
+    """The clip that `NAME` or `NEW=OLD` asks for, and its new name if it is to have one."""
+    new, _, old = wish.partition("=")
+    if not (new and old) or any(clip.name == wish for clip in character.clips):
+        return character.clip(wish), None
+    return character.clip(old), new
+
+
+def renamed_clips(
+    character: Character, wishes: Iterable[str] | None
+) -> tuple[Character, list[str]]:
+    """`character` with clips renamed as `wishes` ask, and the names of those asked for."""
+    if wishes is None:
+        return character, [clip.name for clip in character.clips]
+    picked = dict(pick_clip(character, wish) for wish in as_names(wishes))
+    names = [picked.get(clip) or clip.name for clip in character.clips]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise NpckitError(
+            f'two clips would be called "{twice[0]}"',
+            file=character.source,
+            hint="choose another name",
+        )
+    clips = tuple(
+        replace(clip, name=name) for clip, name in zip(character.clips, names, strict=True)
+    )
+    return replace(character, clips=clips), [new or clip.name for clip, new in picked.items()]

@@ -37,7 +37,7 @@ class ClipRecord(_Record):
     name: str
     file: str
     take: str
-    origin: Literal["authored", "edited", "generated"]
+    origin: Literal["authored", "retargeted", "edited", "generated"]
     edits: tuple[str, ...] = ()
     duration: float
     kind: str | None = None
@@ -59,7 +59,7 @@ class SocketRecord(_Record):
 
 
 class MaskRecord(_Record):
-    """The output `path` is white where a tint applies to `material`'s base colour texture."""
+    """The output `path` is as docs/tint.md describes it to `material`'s base colour texture."""
 
     material: str
     path: str

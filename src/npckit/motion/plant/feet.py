@@ -1,0 +1,215 @@
+"""Setting up the solve for one clip, and writing its result back as keys."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from npckit.anatomy.contact import Body, Contact
+from npckit.anatomy.feet import Foot
+from npckit.anatomy.gait import read_gait
+from npckit.anatomy.parts import Leg
+from npckit.core import quat
+from npckit.core.arrays import Array, unit
+from npckit.core.clip import Channel, Clip
+from npckit.core.sampling import sample
+from npckit.core.skeleton import Pose, Skeleton
+from npckit.motion.keys import RATE, with_channels
+from npckit.motion.plant.freedoms import Freedoms
+from npckit.motion.plant.likeness import find_hinges, likeness
+from npckit.motion.plant.plan import Plan, gait_stance, ground_stance, make_plan
+from npckit.motion.plant.solve import Problem, solve
+from npckit.motion.plant.system import Layout, Stencil
+from npckit.motion.plant.terms import ContactTerms
+
+# Joints turn in arcs between keys, and with half as many a sole strays over 3 mm there.
+_KEYS_A_STRIDE = 64
+# Corrections ease over this share of a stride or, with no gait, this many seconds.
+_EASE_SHARE, _EASE_SECONDS = 0.3, 0.3
+# The gate asks that each foot of a walk be down for a quarter of the cycle.
+_LEAST_WALK_STANCE = 0.3
+# A joint may turn this much faster than the source's fastest does.
+_HASTE = 1.1
+_SLOWEST_CAP = 0.5  # radians a second
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard to try.
+
+    Attributes:
+        density: a factor on the number of keys.
+        stiffness: a factor on the time over which corrections ease.
+        pace: a factor on the ground speed of a gait in place.
+    """
+
+    density: int = 1
+    iterations: int = 24
+    stiffness: float = 1.0
+    pace: float = 1.0
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A stated gait, in metres: how far a foot travels fore and aft, and how high it rises."""
+
+    stride: float | None = None
+    lift: float | None = None
+
+
+def plant(
+    body: Body, clip: Clip, *, effort: Effort, steps: Steps | None = None, keep_ends: bool = False
+) -> Clip:
+    """`clip`, whose kind and looping are stated, with its feet held on the ground.
+
+    A loop must be closed already. With `keep_ends` its first and last pose stay as they are.
+    """
+    skeleton, loop = body.surface.skeleton, bool(clip.loop)
+    contact = Contact(body, clip)
+    is_gait = clip.kind in ("walk", "run")
+    feet = contact.feet if is_gait and len(contact.feet) >= 2 else body.supports
+    legs = [foot.leg or _leg_above(skeleton, foot, feet) for foot in feet]
+    travel = contact.travel
+    cyclic_gait = is_gait and loop and not (travel and travel.turn)
+    strides = (
+        read_gait(_soles(contact, feet, contact.times), clip.duration).strides if cyclic_gait else 0
+    )
+    count = max(round(clip.duration * RATE), _KEYS_A_STRIDE * strides, 24) * effort.density
+    times = np.linspace(0, clip.duration, count + 1)
+
+    near, parts, low = _near_ground(contact, feet)
+    soles = {j for foot in feet for j in np.unique(body.surface.owners[foot.sole]).tolist()}
+    freedoms = Freedoms.of(skeleton, legs, soles - {len(skeleton)}, low)
+    poses = _smoothed(
+        sample(skeleton, clip, times), freedoms, loop=loop, sigma=0.7 * effort.density
+    )
+    source = freedoms.apply(poses, np.zeros((len(times), len(freedoms), 3)))
+    clear = max(3 * body.band, 0.03 * freedoms.length)
+    if steps and steps.lift is not None:
+        clear = min(clear, 0.8 * steps.lift)
+    surface = body.surface.subset(near)
+    if cyclic_gait:
+        plan = _gait_plan(contact, feet, times, clear, effort.pace)
+        ease = _EASE_SHARE * count / strides
+        if steps:
+            plan = _with_steps(plan, surface.posed(poses), parts, steps)
+    else:
+        pace = float(np.linalg.norm(travel.offset)) / clip.duration if travel and is_gait else 0.0
+        paths = [body.surface.subset(foot.sole).vertices(clip, times) for foot in feet]
+        stance = ground_stance(
+            paths, clip.duration, body.height, loop=loop, flight=clip.kind == "run", pace=pace
+        )
+        ramp = 0.06 * count / clip.duration
+        plan = make_plan(stance, np.zeros(2), loop=loop, clear=clear * 0.6, ramp=ramp)
+        ease = _EASE_SECONDS * count / clip.duration
+
+    layout = Layout.of(len(times), 3 * len(freedoms), loop=loop)
+    hinges = find_hinges(freedoms, legs, source)
+    fixed = likeness(freedoms, legs, hinges, body.surface, source, layout, ease * effort.stiffness)
+    if keep_ends:
+        pins = np.tile(np.eye(layout.size) * 1e12, (2, 1, 1))
+        fixed.append(Stencil(np.array([[0], [count]]), (1.0,), pins))
+    terms = ContactTerms(surface, parts, legs, source, plan, body.band, freedoms.length)
+    fastest = float(quat.distance(poses.rotations[:-1], poses.rotations[1:]).max())
+    cap = max(_HASTE * fastest, _SLOWEST_CAP * times[1]) * (np.inf if steps or keep_ends else 1)
+    solved = solve(Problem(poses, freedoms, layout, fixed, hinges, terms, cap), effort.iterations)
+
+    planted = with_channels(clip, _channels(freedoms, times, solved))
+    if cyclic_gait and travel is None:
+        x, z = unit(-plan.step).tolist()
+        speed = float(np.linalg.norm(plan.step)) / times[1]
+        planted = replace(planted, speed=float(speed), direction=(x, z) if speed else None)
+    return planted
+
+
+def _leg_above(skeleton: Skeleton, foot: Foot, feet: list[Foot]) -> Leg:
+    """For a foot that the anatomy does not know: the joints that lead to it and to no other."""
+    shared = {
+        joint for other in feet if other is not foot for joint in skeleton.lineage(other.joint)
+    }
+    chain = tuple(joint for joint in skeleton.lineage(foot.joint) if joint not in shared)
+    return Leg("left", 0, chain, foot.joint, knee=chain[1] if len(chain) > 2 else None)
+
+
+def _soles(contact: Contact, feet: list[Foot], times: Array) -> list[Array]:
+    """Each sole [F, V, 3] as if the clip played in place."""
+    clip, travel = contact.clip, contact.travel
+    gone = np.outer(times / clip.duration, travel.offset)[:, None] if travel else 0
+    return [contact.body.surface.subset(f.sole).vertices(clip, times) - gone for f in feet]
+
+
+def _gait_plan(contact: Contact, feet: list[Foot], times: Array, clear: float, pace: float) -> Plan:
+    clip = contact.clip
+    gait = read_gait(_soles(contact, feet, times), clip.duration)
+    running = clip.kind == "run"
+    stance = gait_stance(gait, flight=running, least=0 if running else _LEAST_WALK_STANCE)
+    speed = gait.speed * pace if clip.speed is None else clip.speed
+    step = np.zeros(2) if contact.travel else -gait.direction * speed * times[1]
+    ramp = (0.04 if running else 0.06) * len(stance) / gait.strides
+    return make_plan(stance, step, loop=True, clear=clear, ramp=ramp)
+
+
+def _with_steps(plan: Plan, vertices: Array, parts: list[slice], steps: Steps) -> Plan:
+    """`plan` with the feet's paths, and the ground's speed, scaled to a stated stride and lift."""
+    paths = np.stack([vertices[:, part.start] for part in parts], axis=1).astype(np.float64)
+    lows = np.stack([vertices[:, part, 1].min(axis=1) for part in parts], axis=1)
+    heights = np.where(plan.down, 0, np.maximum(lows - np.min(lows, axis=0).clip(max=0), 0))
+    heights = np.maximum(heights * plan.clearance / plan.clearance.max(), plan.clearance)
+    if steps.lift is not None:
+        heights *= steps.lift / np.maximum(heights.max(axis=0), 1e-9)
+    paths[..., 1] = heights
+    factor = 1.0
+    if steps.stride is not None and plan.step.any():
+        along = paths[..., ::2] @ unit(plan.step)
+        factor = steps.stride / float(np.ptp(along, axis=0).mean())
+        middles = (along.max(axis=0) + along.min(axis=0)) / 2
+        paths[..., ::2] += ((along - middles) * (factor - 1))[..., None] * unit(plan.step)
+    return replace(plan, step=plan.step * factor, paths=paths)
+
+
+def _near_ground(contact: Contact, feet: list[Foot]) -> tuple[Array, list[slice], list[int]]:
+    """The vertices that may meet the ground, each foot's slice of them, and other low joints."""
+    body, depths = contact.body, contact.scan.depths
+    surface = body.surface
+    groups, taken = [], np.zeros(len(surface), dtype=bool)
+    for foot in feet:
+        own = foot.vertices[~taken[foot.vertices]]
+        own = own[(depths[own] < depths[own].min() + 0.08 * body.height) | np.isin(own, foot.sole)]
+        middle = surface.rest[foot.sole].mean(axis=0)
+        groups.append(
+            own[np.argsort(np.linalg.norm(surface.rest[own] - middle, axis=1), kind="stable")]
+        )
+        taken[own] = True
+    others = np.flatnonzero(~taken & (depths < 0.08 * body.height))
+    ends = np.cumsum([len(group) for group in groups]).tolist()
+    parts = [slice(end - len(group), end) for end, group in zip(ends, groups, strict=True)]
+    # What comes this near may have to give way when the body is lowered.
+    low = np.unique(surface.owners[others[depths[others] < 0.025 * body.height]])
+    return np.concatenate([*groups, others]), parts, low[low < len(surface.skeleton)].tolist()
+
+
+def _smoothed(poses: Pose, freedoms: Freedoms, *, loop: bool, sigma: float) -> Pose:
+    """`poses` with the corners of linear keys rounded off, in the joints that will be rewritten."""
+
+    def smooth(values: Array) -> Array:
+        # Filtering the steps keeps a loop's travel, and a change of sign over its seam.
+        steps = gaussian_filter1d(
+            np.diff(values, axis=0), sigma, axis=0, mode="wrap" if loop else "reflect"
+        )
+        result: Array = np.concatenate([values[:1], values[:1] + np.cumsum(steps, axis=0)])
+        return result + (values - result).mean(axis=0) if loop else result
+
+    turned, moved = freedoms.joints[~freedoms.moves], freedoms.joints[freedoms.moves]
+    translations, rotations = poses.translations.copy(), poses.rotations.copy()
+    translations[:, moved] = smooth(translations[:, moved])
+    rotations[:, turned] = unit(smooth(quat.continuous(rotations[:, turned])))
+    return Pose(translations, rotations, poses.scales)
+
+
+def _channels(freedoms: Freedoms, times: Array, poses: Pose) -> list[Channel]:
+    return [
+        Channel(freedoms.skeleton.names[joint], "translation", times, poses.translations[:, joint])
+        if moves
+        else Channel(freedoms.skeleton.names[joint], "rotation", times, poses.rotations[:, joint])
+        for joint, moves in zip(freedoms.joints, freedoms.moves, strict=True)
+    ]

@@ -1,0 +1,84 @@
+"""The normal equations of the solve, as a symmetric band.
+
+`band` is [unknown, offset]: entry (i + offset, i) of the matrix, which is LAPACK's lower band
+storage seen from the other side. A key's D unknowns start at `starts[frame]`.
+"""
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.kernels.jit import kernel
+
+
+@kernel
+def add_blocks(band: Array, rows: Array, columns: Array, blocks: Array, factor: float) -> None:
+    """Add `factor` times each of `blocks` [B, D, D] at (`rows[b]`, `columns[b]`), if in the band.
+
+    Only the lower triangle is kept, so a block off the diagonal must come with its transpose.
+    """
+    size = blocks.shape[1]
+    for b in range(len(blocks)):
+        for column in range(size):
+            for row in range(size):
+                offset = rows[b] + row - columns[b] - column
+                if offset >= 0:
+                    band[columns[b] + column, offset] += factor * blocks[b, row, column]
+
+
+@kernel
+def add_rows(
+    band: Array,
+    gradient: Array,
+    starts: Array,
+    state: tuple[Array, Array, Array, Array, Array],
+    ends: tuple[Array, Array, Array, Array],
+    directions: Array,
+    residuals: Array,
+) -> None:
+    """Add R residuals that each measure one skinned point, or the second less the first.
+
+    `state` is (skinning [F, J + 1, 4, 4], pivots, axes, moves, carries), as in `freedoms`. `ends`
+    is (frames [R, E], joints [R, E, 4], weights [R, E, 4], bind positions [R, E, 3]). A residual
+    changes by `directions` [R, 3], which carry its weight, times the move of its last end.
+    """
+    skinning, pivots, axes, moves, carries = state
+    frames, joints, weights, positions = ends
+    groups, count = len(moves), frames.shape[1]
+    places, slopes = np.empty(6 * groups, np.int64), np.empty(6 * groups)
+    points = np.empty((weights.shape[2], 3))
+    for r in range(len(residuals)):
+        used = 0
+        for end in range(count):
+            sign = 1.0 if end == count - 1 else -1.0
+            f, p = frames[r, end], positions[r, end]
+            dx, dy, dz = sign * directions[r, 0], sign * directions[r, 1], sign * directions[r, 2]
+            for i in range(len(points)):
+                for axis in range(3):
+                    m = skinning[f, joints[r, end, i], axis]
+                    points[i, axis] = m[0] * p[0] + m[1] * p[1] + m[2] * p[2] + m[3]
+            for g in range(groups):
+                share = x = y = z = 0.0
+                for i in range(len(points)):
+                    if carries[joints[r, end, i], g]:
+                        weight = weights[r, end, i]
+                        share += weight
+                        x += weight * (points[i, 0] - pivots[f, g, 0])
+                        y += weight * (points[i, 1] - pivots[f, g, 1])
+                        z += weight * (points[i, 2] - pivots[f, g, 2])
+                if share == 0:
+                    continue
+                if moves[g]:
+                    x, y, z = share * dx, share * dy, share * dz
+                else:
+                    x, y, z = y * dz - z * dy, z * dx - x * dz, x * dy - y * dx
+                for k in range(3):
+                    places[used] = starts[f] + 3 * g + k
+                    slopes[used] = (
+                        axes[f, g, k, 0] * x + axes[f, g, k, 1] * y + axes[f, g, k, 2] * z
+                    )
+                    used += 1
+        for a in range(used):
+            gradient[places[a]] += slopes[a] * residuals[r]
+            for b in range(used):
+                if places[b] >= places[a]:
+                    band[places[a], places[b] - places[a]] += slopes[a] * slopes[b]

@@ -1,0 +1,124 @@
+"""The plan of a clip's contacts: when each foot is down, and how it must clear the ground."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from npckit.anatomy.gait import Gait, cyclic_runs, sole_steps
+from npckit.core.arrays import Array
+from npckit.motion.keys import smoothstep
+
+# Of the band: how high a vertex must be before it may move over the ground.
+FREE_HEIGHT = 1.6
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Over F even frames.
+
+    Attributes:
+        down: bool [F, feet].
+        clearance: [F, feet] in metres, which a foot that is not down must keep.
+        step: the (x, z) by which the ground moves from one frame to the next.
+        paths: where stated, [F, feet, 3] for the middle of each sole, with y for its lowest point.
+    """
+
+    down: Array
+    clearance: Array
+    step: Array
+    paths: Array | None = None
+
+
+def make_plan(stance: Array, step: Array, *, loop: bool, clear: float, ramp: float) -> Plan:
+    """The plan for `stance` (bool [F - 1, feet]): a foot rises to `clear` metres in `ramp` frames."""
+    before, after = (stance[-1:], stance[:1]) if loop else (stance[:1], stance[-1:])
+    down = np.vstack([before, stance]) | np.vstack([stance, after])
+    frames = np.arange(len(down))
+    distance = np.full(down.shape, np.inf)
+    for foot, column in enumerate(down.T):
+        if len(planted := frames[column]):
+            if loop:
+                planted = np.concatenate([planted - len(stance), planted, planted + len(stance)])
+            later = np.clip(np.searchsorted(planted, frames), 1, len(planted) - 1)
+            distance[:, foot] = np.abs(planted[[later - 1, later]] - frames).min(axis=0)
+    return Plan(down, clear * smoothstep(distance / ramp), step)
+
+
+def gait_stance(gait: Gait, *, flight: bool, least: float) -> Array:
+    """bool [N, feet]: the gait's stances, each foot's grown to a share of `least` of the cycle.
+
+    Without `flight` they also grow until some foot is always down.
+    """
+    stance = gait.stance.copy()
+    # Of two steps that look equally unlike stance, the lower foot takes it.
+    appeal = gait.scores - gait.heights / max(float(np.ptp(gait.heights)), 1e-9)
+    for foot, column in enumerate(stance.T):
+        while column.mean() < least:
+            edges = np.flatnonzero(~column & (np.roll(column, 1) | np.roll(column, -1)))
+            column[edges[appeal[edges, foot].argmax()]] = True
+    return (
+        stance
+        if flight
+        else _supported(stance, appeal, loop=True, overlap=0.015 * len(stance) / gait.strides)
+    )
+
+
+def ground_stance(
+    soles: Sequence[Array], duration: float, height: float, *, loop: bool, flight: bool, pace: float
+) -> Array:
+    """bool [N, feet] for `soles` (each [N + 1, V, 3]) over a ground that stands still.
+
+    A foot is down while it is low, unless it is on its way somewhere: an artist's foot that is
+    dragged to a new place becomes a step. `pace` is the body's own speed in metres a second.
+    """
+    count = len(soles[0]) - 1
+    rate = count / duration
+    lows = np.stack([(s[1:, :, 1] + s[:-1, :, 1]).min(axis=1) / 2 for s in soles], axis=1)
+    floor = np.minimum(lows.min(axis=1, keepdims=True), 0.01 * height if flight else np.inf)
+    above = lows - np.maximum(floor, -0.01 * height)
+    steps = np.stack([sole_steps(sole) for sole in soles], axis=1)
+    steps = gaussian_filter1d(steps, 0.015 * rate, axis=0, mode="wrap" if loop else "nearest")
+    speeds = np.linalg.norm(steps, axis=-1) * rate
+    moving = speeds > max(0.08 * height, 0.4 * pace)
+    stance = np.ones_like(moving)
+    for foot in range(len(soles)):
+        # A foot that never quite reaches the ground was still meant to stand on it.
+        level = above[:, foot] - np.clip(above[:, foot].min(), 0, 0.03 * height)
+        for run in cyclic_runs(moving[:, foot] | (level > 0.01 * height), loop=loop):
+            reach = np.linalg.norm(np.cumsum(steps[run, foot], axis=0), axis=1).max()
+            stance[run, foot] = reach < 0.03 * height and level[run].max() < 0.02 * height
+        for run in cyclic_runs(stance[:, foot], loop=loop):
+            at_an_end = not loop and (run[0] == 0 or run[-1] == count - 1)
+            stance[run, foot] = at_an_end or len(run) >= 0.06 * rate
+    if flight:
+        return stance
+    appeal = -(speeds + 10 * np.maximum(above, 0))
+    for gap in cyclic_runs(~stance.any(axis=1), loop=loop):
+        if len(gap) == count:
+            stance[:, appeal.sum(axis=0).argmax()] = True
+    return _supported(stance, appeal, loop=loop, overlap=0.015 * rate)
+
+
+def _supported(stance: Array, appeal: Array, *, loop: bool, overlap: float) -> Array:
+    """`stance` with each gap shared by the feet either side of it, where they have most `appeal`."""
+    stance, count = stance.copy(), len(stance)
+    for gap in cyclic_runs(~stance.any(axis=1), loop=loop):
+        leaving = stance[gap[0] - 1] & (loop or gap[0] > 0)
+        landing = stance[(gap[-1] + 1) % count] & (loop or gap[-1] < count - 1)
+        # The best total for each place at which one foot could hand over to the other.
+        held = np.vstack([np.zeros(stance.shape[1]), np.cumsum(appeal[gap], axis=0)])
+        early, late = np.where(leaving, held, -np.inf), np.where(landing, held[-1] - held, -np.inf)
+        early[0], late[-1] = 0, 0
+        cut = int(np.argmax(early.max(axis=1) + late.max(axis=1)))
+        stance[gap[:cut], early[cut].argmax()] = True
+        stance[gap[cut:], late[cut].argmax()] = True
+    # Where one foot hands over to the next, both are down for a moment.
+    following = np.roll(stance, -1, axis=0)
+    handovers = np.flatnonzero(~(stance & following).any(axis=1)[: count - (not loop)])
+    reach = max(1, round(overlap))
+    for step, both in zip(handovers, (stance | following)[handovers], strict=True):
+        around = np.arange(step + 1 - reach, step + 1 + reach)
+        stance[around % count if loop else np.clip(around, 0, count - 1)] |= both
+    return stance

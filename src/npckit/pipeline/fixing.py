@@ -1,0 +1,125 @@
+"""`fix`: finishing a character's clips, and measuring them again as they will be written."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from npckit import checks
+from npckit.anatomy.contact import Body
+from npckit.anatomy.kinds import idle_clip
+from npckit.checks.limits import DEFAULTS, Limits
+from npckit.core.character import Character, Note
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError, located
+from npckit.core.sampling import sample
+from npckit.formats import as_written
+from npckit.motion.finish.grounding import Attempt
+from npckit.motion.finish.repair import Root, Wishes, finish_clip
+from npckit.motion.finish.root import with_root
+from npckit.pipeline.files import Source, as_character, check_output, deliver, renamed_clips
+
+UNMENDED = "unmended"
+
+
+def fix(
+    source: Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    clips: Iterable[str] | None = None,
+    root: Root | None = None,
+) -> Character:
+    """`source` with its clips looped and planted, at the same size and facing.
+
+    A clip that passes the gates stays as it is. So does one that cannot be mended: the result then
+    has a note with the id `unmended`, which names it and gives the best figures that were reached.
+
+    Args:
+        output: where to save the result too.
+        clips: the clips to repair, as `NAME` or `NEW=OLD`; all of them if None. The others stay.
+        root: `in_place` takes travel out, `motion` gives it to a root joint, `keep` leaves it.
+            By default a walk or run whose hips travel is put in place.
+    """
+    if output is not None:
+        check_output(output, source)
+    character, names = renamed_clips(as_character(source), clips)
+    if not names:
+        raise NpckitError(
+            "it has no clip to repair", file=character.source, hint="`npckit merge` adds clips"
+        )
+    return deliver(finish(character, dict.fromkeys(names, Wishes(root=root))), output)
+
+
+def finish(
+    character: Character, wishes: Mapping[str, Wishes], limits: Mapping[str, float] | None = None
+) -> Character:
+    """`character` with each clip named in `wishes` finished, or noted as `unmended`."""
+    if not character.meshes:
+        raise NpckitError(
+            "there is no surface to repair clips on",
+            file=character.source,
+            hint="`npckit merge MODEL FILE` puts its clips on a character, and repairs them there",
+        )
+    body = Body.of(character)
+    if any(wish.root == "motion" for wish in wishes.values()):
+        character = with_root(character, body)
+        body = Body.of(character)
+    allowed = Limits(limits or {}, body.growth)
+    numbers = {id: limit for id in DEFAULTS if (limit := allowed.of(id)) is not None}
+    done = {clip.name: clip for clip in character.clips}
+    idle, notes = idle_clip(character), []
+    # Idle goes first, since other clips may have to start and end in its pose.
+    for count, name in enumerate(sorted(wishes, key=lambda name: done[name] is not idle), 1):
+        logging.getLogger("npckit").info("finishing %s (%d of %d)", name, count, len(wishes))
+        standing = sample(
+            character.skeleton, done[idle.name] if idle and idle.name != name else None, 0.0
+        )
+        with located(character.source):
+            best = finish_clip(
+                body, done[name], limits=numbers, wishes=wishes[name], standing=standing[0]
+            )
+        if best.passed:
+            done[name] = best.clip
+        else:
+            notes.append(_unmended(name, _shortfall(best, numbers)))
+
+    changed = [
+        new for new, old in zip(done.values(), character.clips, strict=True) if new is not old
+    ]
+    if changed:
+        written = as_written(replace(character, clips=tuple(changed)))
+        for gate in checks.check(written, limits=limits).failures:
+            if gate.clip and done[gate.clip] in changed:
+                done[gate.clip] = character.clip(gate.clip)
+                notes.append(
+                    _unmended(gate.clip, f"{gate.id} is {gate.figure(gate.value)}: {gate.message}")
+                )
+    finished = replace(
+        character, clips=tuple(done.values()), notes=_still_true(character, done.values())
+    )
+    return finished.noting(*notes)
+
+
+def _unmended(name: str, reason: str) -> Note:
+    message = (
+        f'"{name}" could not be mended, and stays as it was: {reason}. If it is not meant to keep '
+        'its feet on the ground, state its kind as "free" in a recipe'
+    )
+    return Note(UNMENDED, message, where=name)
+
+
+def _shortfall(best: Attempt, limits: Mapping[str, float]) -> str:
+    gates = (
+        checks.Gate(id, None, "fail", value, limits[id], "share" if id == "contact" else "m")
+        for id, value in best.figures.items()
+    )
+    figures = ", ".join(f"{g.id} {g.figure(g.value)} (limit {g.figure(g.limit)})" for g in gates)
+    return f"the best try had {figures}" + (f", and {best.unlike}" if best.unlike else "")
+
+
+def _still_true(character: Character, clips: Iterable[Clip]) -> tuple[Note, ...]:
+    """The character's notes, less advice that has now been taken."""
+    stale = {UNMENDED} | (
+        set() if any(clip.loop and clip.lead_in for clip in clips) else {"lead_in"}
+    )
+    return tuple(note for note in character.notes if note.id not in stale)
