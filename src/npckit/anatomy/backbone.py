@@ -30,7 +30,7 @@ def with_backbone(
     ]
     chests = [line.index(roles[r]) + 1 for r in ("chest", "upperChest") if roles.get(r) in line]
     split = line.index(necks[0]) if necks else chest
-    split = split if "neck" in roles else max([split, *chests])
+    split = split if "neck" in roles else max([min(split, chest or split), *chests])
     tail = body.path(roles["tail"]) if "tail" in roles else _tail(found, body, trunk, crown, pelvis)
     return replace(
         found,
@@ -50,7 +50,8 @@ def _crown(found: Anatomy, body: Scaffold, trunk: Sequence[int]) -> int:
         return max(named, key=lambda joint: len(body.below(joint)))
     front = np.array(found.front)
     forwards = np.array(found.up) * (1 if len(found.legs) <= 2 else 0.3) + front * 0.7
-    return max(trunk, key=lambda j: float((body.places[j] + body.ends[j]) @ forwards))
+    bones = [joint for joint in trunk if not body.skeleton.helpers[joint]] or trunk
+    return max(bones, key=lambda j: float((body.places[j] + body.ends[j]) @ forwards))
 
 
 def _pelvis(body: Scaffold, line: Sequence[int], hips: Sequence[int]) -> int:
@@ -90,7 +91,9 @@ def _head(body: Scaffold, line: Sequence[int]) -> int | None:
     if body.labels[line[-1]].part == "head":
         return line[-1]
     if len(body.owners):
-        return line[int(np.bincount(body.owners, minlength=len(body.parents))[list(line)].argmax())]
+        counts = np.bincount(body.owners, minlength=len(body.parents))
+        counts[line[-1]] = counts[body.below(line[-1])].sum()
+        return line[int(counts[list(line)].argmax())]
     return next((joint for joint in line if len(body.children[joint]) > 1), line[-1])
 
 
@@ -107,7 +110,7 @@ def _tail(
             continue
         line = body.path(top)
         parts = {body.labels[joint].part for joint in line}
-        behind = (hips - body.ends[line[-1]]) @ np.array(found.front) > 0.4 * body.reach[top]
+        behind = (hips - body.ends[line[-1]]) @ np.array(found.front) > 0.25 * body.reach[top]
         near = np.linalg.norm(body.places[top] - hips) < 0.5 * np.linalg.norm(
             body.ends[crown] - hips
         )

@@ -8,7 +8,9 @@ import numpy as np
 from npckit.anatomy.labels import ARM_PARTS, LEG_PARTS
 from npckit.anatomy.parts import Leg
 from npckit.anatomy.scaffold import Scaffold
+from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
+from npckit.core.clip import Clip
 
 Pair = tuple[int, int]
 
@@ -16,8 +18,9 @@ Pair = tuple[int, int]
 _OFF_GROUND = 0.15
 # Of a leg's length: the least that it drops. A frog's hind legs manage an eighth.
 _LEAST_DROP = 0.08
-# The same for a body that is said not to have +Y up: a claim that needs better grounds.
-_SURE_DROP = 0.6
+# The cosine of the most that a biped's legs slant, if they are to show that +Y is not up.
+_SURE_SLOPE = 0.88
+_MOST_LEG_JOINTS = 12
 # The share of the body, such as a tail or a staff, that may be lower than the feet.
 _MOST_BELOW = 0.12
 # Nearly every file has +Y up and faces +Z, so another answer must beat these.
@@ -45,18 +48,16 @@ def find_stance(body: Scaffold, pairs: Sequence[Pair], across: Array) -> Stance 
     ups = [unit(axis - (axis @ across) * across) for axis in axes if abs(axis @ across) < 0.75]
     # Hips that are tilted in a pose do not tilt the ground.
     ups = [np.round(up) if np.abs(up).max() > 0.96 else up for up in ups]
-    if (
-        pairs
-        and all(named_share(body, pair, ARM_PARTS) > 0.5 for pair in pairs[:1])
-        and (len(pairs) == 1)
-    ):
+    if len(pairs) == 1 and named_share(body, pairs[0], ARM_PARTS) > 0.5:
         return None
-    flesh = [[body.flesh(body.below(top)) for top in pair] for pair in pairs]
-    stances = [_stance(body, pairs, flesh, up) for up in ups] if pairs else []
+    flesh = [[body.flesh(body.path(top)[-1:]) for top in pair] for pair in pairs]
+    stances = [_stance(body, pairs, flesh, up, np.cross(across, up)) for up in ups] if pairs else []
     return max((s for s in stances if s.score > 0), key=lambda s: s.score, default=None)
 
 
-def _stance(body: Scaffold, pairs: Sequence[Pair], flesh: list[list[Array]], up: Array) -> Stance:
+def _stance(
+    body: Scaffold, pairs: Sequence[Pair], flesh: list[list[Array]], up: Array, ahead: Array
+) -> Stance:
     tops = np.array([max((body.places[body.path(j)] @ up).max() for j in p) for p in pairs])
     soles = np.array([min((points @ up).min() for points in both) for both in flesh])
     starts = np.array([(body.places[list(pair)] @ up).mean() for pair in pairs])
@@ -86,16 +87,50 @@ def _stance(body: Scaffold, pairs: Sequence[Pair], flesh: list[list[Array]], up:
     depths = np.array([len(body.lineage(pair[0])) for pair in pairs])
     rooted = depths[standing].min() <= depths[lengths > 0.35 * lengths[standing].max()].min()
     steepness = np.minimum(drops / lengths, 1)
-    score = float(np.sum((drops * steepness * (1 + leggy))[standing])) * (1 if rooted else 0.25)
+    score = float(np.sum((drops * steepness * (1 + leggy))[standing])) * (1 if rooted else 0.1)
+    feet = np.concatenate([points for i in np.flatnonzero(standing) for points in flesh[i]])
+    score *= _balance(body, feet, up, ahead)
     if up[1] > 0.7:
         score *= _UPRIGHT_ODDS
-    elif not rooted or steepness[standing].max() < _SURE_DROP * (1 if standing.sum() > 1 else 1.2):
+        # A swimmer's hind flippers do not reach as low as its front ones.
+        standing |= hanging & (depths < depths[standing].min()) & (not rooted)
+    elif not rooted or not _convincing(
+        body, [pairs[i] for i in np.flatnonzero(standing)], up, ahead
+    ):
         score = 0.0
     return Stance(up, [pair for pair, stands in zip(pairs, standing, strict=True) if stands], score)
 
 
+def _balance(body: Scaffold, feet: Array, up: Array, ahead: Array) -> float:
+    """1 for a body whose middle is over its `feet` [N, 3], and near 0 for one that would topple."""
+    bones = np.flatnonzero(body.bones & (body.weighted | (not body.weighted.any())))
+    middle, along = body.places[bones].mean(axis=0), feet @ ahead
+    beyond = max(along.min() - middle @ ahead, middle @ ahead - along.max(), 0)
+    return float(1 / (1 + (beyond / max(middle @ up - (feet @ up).min(), 1e-9)) ** 4))
+
+
+def _convincing(body: Scaffold, legs: Sequence[Pair], up: Array, ahead: Array) -> bool:
+    """Whether `legs` are so plainly legs that the file's own up axis should be doubted."""
+    slopes = []
+    for top, _ in legs:
+        line = body.path(top)
+        sole = body.flesh(line) - body.places[top]
+        drop = -(sole @ up).min()
+        sole = sole[sole @ up <= -drop + 0.15 * abs(drop)]
+        # A flipper that trails behind a swimmer has no sole to stand on.
+        footed = len(legs) > 1 or np.ptp(sole @ ahead) > 0.14 * drop
+        footed = footed or body.labels[line[-1]].part in ("foot", "toes")
+        slopes.append(-unit(sole.mean(axis=0)) @ up * (footed and len(line) <= _MOST_LEG_JOINTS))
+    return bool(max(slopes) > (_SURE_SLOPE if len(legs) == 1 else _SURE_SLOPE / len(legs)))
+
+
 def find_front(
-    body: Scaffold, pairs: Sequence[Pair], legs: Sequence[Leg], up: Array, across: Array
+    body: Scaffold,
+    pairs: Sequence[Pair],
+    legs: Sequence[Leg],
+    up: Array,
+    across: Array,
+    clips: Sequence[Clip],
 ) -> tuple[Array, str | None]:
     """The way [3] that the body faces, and the best sign of it; None if it is only assumed.
 
@@ -106,7 +141,7 @@ def find_front(
     votes = {
         "the joints named left and right": 1.5 * _by_sides(body, pairs),
         "the way its feet point": _by_feet(body, legs, ahead, up) * (2 if len(legs) == 2 else 1),
-        "the way its knees bend": 0.5 * _by_knees(body, legs, ahead),
+        "the way its knees bend": _by_knees(body, legs, ahead, clips),
         "where its head is": 2 * _by_head(body, pairs, legs, ahead, up),
     }
     total = sum(votes.values())
@@ -133,14 +168,34 @@ def _by_feet(body: Scaffold, legs: Sequence[Leg], ahead: Array, up: Array) -> fl
     return float(np.clip(votes, -1, 1).mean()) if votes else 0.0
 
 
-def _by_knees(body: Scaffold, legs: Sequence[Leg], ahead: Array) -> float:
+def _by_knees(body: Scaffold, legs: Sequence[Leg], ahead: Array, clips: Sequence[Clip]) -> float:
     """Only two-legged bodies vote: a quadruped's elbows and knees point opposite ways."""
     votes = []
     for leg in legs if len(legs) == 2 else ():
         if leg.knee is not None:
             hip, knee, end = body.places[leg.chain[0]], body.places[leg.knee], body.ends[leg.knee]
-            votes.append((unit(knee - hip) - unit(end - knee)) @ ahead / 0.15)
-    return float(np.clip(votes, -1, 1).mean()) if votes else 0.0
+            bend = np.clip((unit(knee - hip) - unit(end - knee)) @ ahead / 0.15, -0.5, 0.5)
+            # A knee that is straight at rest shows in any clip which way it folds.
+            swing = np.cross(usual_turn(body, leg.knee, clips), unit(end - knee))
+            votes.append(bend - np.clip(swing @ ahead / 0.3, -1.5, 1.5))
+    return float(np.mean(votes)) if votes else 0.0
+
+
+def usual_turn(body: Scaffold, joint: int, clips: Sequence[Clip]) -> Array:
+    """[3]: the mean of the keyed turns of `joint` from its pose in `body`, in model space."""
+    name, parent = body.skeleton.names[joint], body.skeleton.parents[joint]
+    keys = [
+        channel.values[:: len(channel.values) // 16 + 1]
+        for clip in clips[:8]
+        for channel in clip.channels
+        if channel.target == name and channel.path == "rotation"
+    ]
+    if not keys or parent < 0:
+        return np.zeros(3)
+    above, own = affine.decompose(body.matrices[[parent, joint]])[1]
+    turns = quat.multiply(quat.multiply(above, np.concatenate(keys)), quat.inverse(own))
+    turn: Array = quat.to_rotvec(turns).mean(axis=0)
+    return turn
 
 
 def _by_head(

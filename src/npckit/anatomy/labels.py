@@ -31,6 +31,7 @@ _PARTS = tuple(
         ("foot", "foot|feet|paw|hoof|ankle"),
         ("lowerLeg", "shin|calf|knee|(lower|low) ?leg|leg lower"),
         ("upperLeg", "thigh|(upper|up) ?leg|leg upper"),
+        ("collar", "shoulder|clavicle|collar(bone)?|scapula|leg pelvis"),
         ("leg", "leg"),
         ("middle", "middle|mid(?= [1-4]$)"),
         ("hand", "hand|wrist|fist"),
@@ -40,7 +41,7 @@ _PARTS = tuple(
         ("face", "ear|eye|jaw|chin|antenna|horn|hair|brow|lip|tongue|mouth|nose"),
         ("cloth", "skirt|cape|cloak|coat|dress|breast|bust"),
         ("head", "head"),
-        ("neck", "neck"),
+        ("neck", "(lower|upper)?neck"),
         ("tail", "tail"),
         ("hips", "hips?|pelvis"),
     )

@@ -58,9 +58,12 @@ def _is_collar(body: Scaffold, line: Sequence[int], up: Array, mirror: Mirror) -
     bone, onward = second - first, body.ends[line[-1]] - second
     length, descent = np.linalg.norm(bone) / (body.reach[line[1]] + 1e-12), -unit(bone) @ up
     inner, outer = np.abs(mirror.across(np.array([first, second])))
-    if length < 0.03 or inner < 0.15 * outer or (length < 0.2 and descent < 0.7):
+    if length < 0.03 or body.labels[line[0]].part == "collar" and descent < 0.7:
         return True
-    return bool(inner < 0.65 * outer and -0.35 < descent < 0.7 and -unit(onward) @ up > 0.8)
+    if inner < 0.15 * outer or (length < 0.2 and descent < 0.7):
+        return True
+    steepest = 0.7 if inner < 0.65 * outer else 0.4 if len(line) > 4 else -1
+    return bool(-0.35 < descent < steepest and -unit(onward) @ up > 0.8)
 
 
 def _ankle(body: Scaffold, line: Sequence[int], after: int, up: Array) -> int:
@@ -102,7 +105,9 @@ def make_arm(body: Scaffold, top: int, side: Side, stated: Mapping[str, int]) ->
     upper, elbow, hand = _divided(body, line, upper, elbow, hand)
     last = elbow if hand is None else hand
     start = line.index(upper)
-    fingers, thumb = _fingers(body, last, stated)
+    # A wing forks all along its length, into feathers.
+    feathered = sum(len(_digits(body, joint)) > 1 for joint in line) > 2
+    fingers, thumb = ((), False) if feathered else _fingers(body, last, stated)
     collar = stated.get("Shoulder", line[start - 1] if start else None)
     chain = tuple(line[start : line.index(last) + 1])
     return Arm(side, 0, chain, elbow if elbow != upper else None, hand, collar, fingers, thumb)
@@ -123,6 +128,7 @@ def _divided(
         lengths = np.linalg.norm(body.ends[list(line)] - body.places[list(line)], axis=1)
         # The last bone is measured to its fingertips, or to the end of what it holds.
         lengths[-1] = min(0.6 * lengths[-1], lengths[-2])
+        lengths[0] *= 0.6 if len(line) > 3 else 1
         first = 0 if upper is None else line.index(upper)
         stop = len(line) if hand is None else line.index(hand)
         products = (lengths[:-1] * lengths[1:])[first : max(stop - 1, 0)]

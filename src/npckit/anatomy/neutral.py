@@ -1,9 +1,14 @@
-"""The bind pose, placed as the rest pose is: a default pose is often just a frame of some clip."""
+"""Poses that show a body better than its rest pose, which is often just a frame of some clip."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from npckit.core import affine, quat
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
+from npckit.core.clip import Clip
+from npckit.core.sampling import sample
 from npckit.core.skeleton import Skeleton
 
 # A rest pose within this angle of a quarter turn from the bind pose owes the rest to its posing.
@@ -29,7 +34,7 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     turn = _squared(left @ right)
     place = np.eye(4)
     place[:3, :3] = turn * np.median(np.abs(np.linalg.det(moves[:, :3, :3]))) ** (1 / 3)
-    shift = (rest - place @ bound)[weighted, :3, 3].mean(axis=0)
+    shift = np.average((rest - place @ bound)[weighted, :3, 3], axis=0, weights=carried**2)
     if not np.allclose(place, np.eye(4), atol=1e-2) or np.linalg.norm(shift) > 0.5 * size:
         place[:3, 3] = shift
     matrices: Array = place @ bound
@@ -51,6 +56,25 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
         if stray and weighted[skeleton.lineage(joint)].any():
             matrices[joint] = above @ affine.inverse(rest[parents[joint]]) @ rest[joint]
     return matrices
+
+
+def usual_matrices(skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
+    """[J, 4, 4] from each joint to model space, in the mean pose of the longest of `clips`."""
+    clip = max(clips, key=lambda clip: clip.duration)
+    poses = sample(skeleton, clip, np.linspace(0, clip.duration, 48))
+    turns = poses.rotations.copy()
+    carried = np.array([skeleton.subtree(joint).sum() for joint in range(len(skeleton))])
+    for joint in np.flatnonzero(carried > 0.8 * carried.max()):
+        # A take may go round in circles, and the mean of all headings is none.
+        world = skeleton.model_rotations(replace(poses, rotations=turns))[:, joint]
+        heading = quat.yaw(quat.multiply(world, quat.inverse(world[0])))
+        above = quat.multiply(world, quat.inverse(turns[:, joint]))
+        steady = quat.multiply(quat.from_yaw(-heading), world)
+        turns[:, joint] = quat.multiply(quat.inverse(above), steady)
+    mean = np.linalg.eigh(np.einsum("fja,fjb->jab", turns, turns))[1][..., -1]
+    return skeleton.model_matrices(
+        replace(skeleton.rest, translations=poses.translations[0], rotations=unit(mean))
+    )
 
 
 def _squared(turn: Array) -> Array:

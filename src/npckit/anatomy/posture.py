@@ -5,10 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from npckit.anatomy.kinds import idle_clip
-from npckit.core.arrays import Array, unit
+from npckit.anatomy.structure import anatomy_of
+from npckit.core.arrays import Array
 from npckit.core.character import Axis, Character
-from npckit.core.names import words
 from npckit.core.surface import Surface
+from npckit.core.transform import AXES, nearest_axis
 
 
 def standing_vertices(character: Character, *, ignore: Collection[str] = ()) -> Array:
@@ -21,20 +22,16 @@ def standing_vertices(character: Character, *, ignore: Collection[str] = ()) -> 
 
 def body_up(character: Character) -> Array | None:
     """The unit direction [3] from the feet to the body at rest, or None if they are not known."""
-    skeleton = character.skeleton
-    named = [set(words(name)) for name in skeleton.names]
-    feet = [
-        j for j, name in enumerate(named) if name & {"foot", "paw"} and not name & {"ik", "roll"}
-    ]
-    body = [j for j, name in enumerate(named) if name & {"hip", "hips", "pelvis", "spine"}]
-    if len(feet) < 2 or not body:
-        return None
-    places = skeleton.rest_positions
-    return unit(places[body].mean(axis=0) - places[feet].mean(axis=0))
+    anatomy = anatomy_of(character)
+    return np.array(anatomy.up) if anatomy.up_reason else None
 
 
 def facing_of(character: Character) -> tuple[Axis, str]:
     """The way that a character faces, and how that is known."""
     if character.front:
         return character.front, "its file says so"
+    anatomy = anatomy_of(character)
+    axis = nearest_axis(np.array(anatomy.front))
+    if anatomy.front_reason and not AXES[axis][1] and anatomy.up[1] > 0.7:
+        return axis, f"judging by {anatomy.front_reason}"
     return "+Z", "that is glTF's convention"

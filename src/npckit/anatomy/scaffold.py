@@ -120,12 +120,17 @@ class Scaffold:
     def _tip(self, joint: int) -> Array:
         place: Array = self.places[joint]
         own = self.points[self.owners == joint] - place
-        if len(own):
-            along = unit(own.mean(axis=0))
-            tip: Array = place + along * (own @ along).max()
-            return tip
         markers = [j for j in self.skeleton.children[joint] if not self.labels[j].control]
-        return self.places[markers].mean(axis=0) if markers else place
+        marked: Array = self.places[markers].mean(axis=0) if markers else place
+        if not len(own):
+            return marked
+        # An end marker, or else the joint's own Y or X axis, is truer than a few odd vertices.
+        middle = unit(own.mean(axis=0))
+        axes = unit(self.matrices[joint, :3, :3].T)
+        options = ((unit(marked - place), 0.3), (axes[1], 0.8), (axes[0], 0.9), (-axes[0], 0.9))
+        along = next((way for way, least in options if way @ middle > least), middle)
+        tip: Array = place + along * (own @ along).max()
+        return tip
 
 
 def weighted_joints(surface: Surface) -> Array:
@@ -213,6 +218,10 @@ def _continued(body: Scaffold, joint: int) -> int | None:
     others = others[body.weighted[others]]
     if not len(others):
         return None
+    markers = np.flatnonzero(~body.bones & np.isin(body.parents, others))
+    for marker in markers[np.linalg.norm(body.places[markers] - place, axis=1) < 0.01 * body.size]:
+        if not body.children[body.parents[marker]]:
+            return int(body.parents[marker])
     carrier = nearest_bone(body, place, others)
     apart = np.linalg.norm([body.ends[carrier] - place, body.places[carrier] - place], axis=1)
     line = [j for j in body.lineage(carrier) if body.weighted[j] and j not in body.lineage(joint)]

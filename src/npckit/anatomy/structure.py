@@ -11,12 +11,13 @@ from npckit.anatomy.backbone import with_backbone
 from npckit.anatomy.bearing import Pair, find_front, find_stance, named_share
 from npckit.anatomy.labels import label
 from npckit.anatomy.limbs import make_arm, make_leg
-from npckit.anatomy.neutral import bind_matrices
+from npckit.anatomy.neutral import bind_matrices, usual_matrices
 from npckit.anatomy.parts import SIDES, Anatomy, Arm, Leg, Side, Vector
 from npckit.anatomy.scaffold import Scaffold, rejoined, scaffold_of, weighted_joints
 from npckit.anatomy.symmetry import Mirror, find_mirror, find_twins
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
+from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
@@ -64,7 +65,7 @@ def examine(character: Character) -> tuple[Anatomy, Scaffold | None]:
     up, standing = (stance.up, stance.legs) if stance else (_Y, [])
     found = replace(found, up=_vector(up), up_reason="it stands on its legs" if stance else None)
     legs = [make_leg(body, top, "left", up, mirror, {}) for pair in standing for top in pair]
-    found = _facing(found, body, pairs, legs, mirror, stated)
+    found = _facing(found, body, pairs, legs, mirror, stated, character.clips)
     found = _with_limbs(found, body, pairs, standing, mirror, stated, roles)
     tops = [top for pair in twins for top in pair] + list(stated.values())
     found = with_backbone(found, body, tops, roles)
@@ -88,7 +89,7 @@ def _rival_hips(skeleton: Skeleton) -> tuple[int, ...]:
 def _neutral(
     character: Character, roles: Mapping[str, int], rivals: Sequence[int]
 ) -> tuple[Scaffold, Mirror | None]:
-    """The scaffold in the bind pose, unless the rest pose is clearly the more symmetric."""
+    """The scaffold in the best of the bind pose, the rest pose and a bare take's mean pose."""
     skeleton, surface = character.skeleton, Surface.of(character)
     weighted = weighted_joints(surface)
     stated = np.isin(np.arange(len(skeleton)), list(roles.values()))
@@ -106,16 +107,30 @@ def _neutral(
             *_, above, foot = leg.values()
             if above not in skeleton.lineage(foot):
                 feet[foot] = above
-    options = []
-    for matrices, bonus in ((bind_matrices(skeleton, weighted), 0.05), (skeleton.rest_matrices, 0)):
-        if matrices is not None:
-            body = scaffold_of(surface, matrices, weighted, stated=stated, left_out=left_out)
-            body = rejoined(body, {foot: body.path(above)[-1] for foot, above in feet.items()})
-            mirror = find_mirror(body)
-            options.append(((mirror.fit if mirror else 0) + bonus, body, mirror))
-            if options[0][0] > 1:
-                break
-    return max(options, key=lambda option: option[0])[1:]
+
+    def posed(matrices: Array) -> tuple[float, Scaffold, Mirror | None]:
+        body = scaffold_of(surface, matrices, weighted, stated=stated, left_out=left_out)
+        body = rejoined(body, {foot: body.path(above)[-1] for foot, above in feet.items()})
+        mirror = find_mirror(body)
+        return mirror.fit if mirror else 0.0, body, mirror
+
+    best = posed(skeleton.rest_matrices)
+    if (matrices := bind_matrices(skeleton, weighted)) is not None:
+        other = posed(matrices)
+        best = other if other[0] > best[0] - 0.05 else best
+    elif character.clips and not weighted.any():
+        other = posed(usual_matrices(skeleton, character.clips))
+        best = other if other[0] > best[0] + 0.05 or _is_folded(best[1], other[1]) else best
+    return best[1:]
+
+
+def _is_folded(rest: Scaffold, usual: Scaffold) -> bool:
+    """Whether `rest` is no body at all, as in takes whose bones all lie along X until they play."""
+    long = np.flatnonzero(rest.bones & (rest.reach > 0.25 * usual.size))
+    # Bones that hang apart in use, as a spine and a thigh do, never point one way in a real pose.
+    ours, theirs = (unit((body.ends - body.places)[long]) for body in (rest, usual))
+    forks = rest.parents[long][:, None] == rest.parents[long]
+    return bool(np.any(forks & (ours @ ours.T > 0.9) & (theirs @ theirs.T < -0.5)))
 
 
 def _stated_limbs(
@@ -159,6 +174,7 @@ def _facing(
     legs: Sequence[Leg],
     mirror: Mirror,
     stated: Mapping[str, int],
+    clips: Sequence[Clip],
 ) -> Anatomy:
     up = np.array(found.up)
     if found.front_reason and abs(np.array(found.front) @ up) < 0.7:
@@ -169,7 +185,7 @@ def _facing(
     )
     if not pairs or abs(mirror.normal @ up) > 0.75:
         return replace(found, front=_vector(_Z), front_reason=None)
-    front, reason = find_front(body, pairs, legs, up, mirror.normal)
+    front, reason = find_front(body, pairs, legs, up, mirror.normal, clips)
     if leftwards:
         front = front * np.sign(np.cross(up, front) @ mirror.normal * leftwards)
         reason = "the joints stated to be left and right"
@@ -237,14 +253,15 @@ def _arms_among(
             and deepest in body.lineage(hub)[:-1]
             and (length < 1.2 * max(body.reach[other[0]] for other in fore))
         )
-        longest = max(body.reach[other[0]] for other in spare if body.parents[other[0]] == hub)
+        longest = max(body.reach[other[0]] for other in spare)
+        stub = not body.children[pair[0]] and any(body.children[other[0]] for other in spare)
         hips = [other for other in known if body.parents[other[0]] == hub]
         low = any(
             np.linalg.norm(body.places[pair[0]] - body.places[other[0]]) < 0.5 * length
             and (body.ends[pair[0]] - body.places[pair[0]]) @ up < 0
             for other in hips
         )
-        if not (on_head or low or length < 0.5 * longest):
+        if not (on_head or low or length < (0.8 if stub else 0.25) * longest):
             arms.append(pair)
     return arms
 
