@@ -12,6 +12,9 @@ from npckit.core.mesh import Mesh
 from npckit.core.skeleton import Skeleton
 
 Axis = Literal["+X", "-X", "+Y", "-Y", "+Z", "-Z"]
+Profile = Literal[
+    "humanoid", "biped_short", "avian_grounded", "quadruped_turtle", "quadruped_heavy"
+]
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Character:
     Attributes:
         front: the way it faces, where that is known rather than left to be guessed.
         roles: joint names by VRM's humanoid role (`hips`, `leftFoot`), where they were stated.
+        profile: the kind of creature that it was rigged as, where it was.
         source: the file that it was read from, for messages.
     """
 
@@ -62,6 +66,7 @@ class Character:
     copyright: str = ""
     notes: tuple[Note, ...] = ()
     source: str | None = None
+    profile: Profile | None = None
 
     def __post_init__(self) -> None:
         # Kernels check no bounds, so no index that is out of range may get past here.

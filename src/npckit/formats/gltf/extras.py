@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, get_args
 
-from npckit.core.character import Axis, Character
+from npckit.core.character import Axis, Character, Profile
 from npckit.core.clip import KINDS, Clip, Event, Origin
 from npckit.core.errors import NpckitError
 from npckit.formats.gltf.container import Json
@@ -27,7 +27,12 @@ def wrap(**values: Any) -> Json:
 
 def for_character(character: Character) -> Json:
     """The extras of the file as a whole."""
-    return wrap(format_version=FORMAT_VERSION, front=character.front, roles=dict(character.roles))
+    return wrap(
+        format_version=FORMAT_VERSION,
+        front=character.front,
+        roles=dict(character.roles),
+        profile=character.profile,
+    )
 
 
 def onto_character(character: Character, root: Json) -> Character:
@@ -43,6 +48,7 @@ def onto_character(character: Character, root: Json) -> Character:
         character,
         front=_choice(stated, "front", get_args(Axis)) or character.front,
         roles={role: name for role, name in roles.items() if name in character.skeleton.indices},
+        profile=_choice(stated, "profile", get_args(Profile)),
     )
 
 
