@@ -1,0 +1,176 @@
+"""The shape of a leg and its sole, and how the source's soles meet the ground."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from npckit.anatomy.parts import Leg
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, unit
+from npckit.core.skeleton import Pose
+from npckit.core.surface import Surface
+from npckit.motion.retarget.figure import UP, Figure, Motion
+
+_MOST_VERTICES = 500
+# A bare skeleton's foot that seems to stand more tilted than this is not standing.
+_MOST_TILT = np.radians(35)
+
+
+@dataclass(frozen=True, eq=False)
+class LegShape:
+    """A leg in the neutral pose, in figure space.
+
+    Attributes:
+        footed: it has a foot that turns by itself. Without one, `ankle` is the middle of the sole.
+        hip, ankle: [3].
+        heel, ball, tip: [3], on the ground under the foot. It rolls over the first two.
+        skin: the foot's vertices, of which a bare skeleton has none.
+    """
+
+    leg: Leg
+    footed: bool
+    hip: Array
+    ankle: Array
+    heel: Array
+    ball: Array
+    tip: Array
+    skin: Surface
+
+    @classmethod
+    def of(cls, figure: Figure, leg: Leg) -> "LegShape":
+        """Measure `leg`."""
+        joints = figure.body.below(leg.foot)
+        flesh, hip = figure.flesh(joints), figure.places[leg.chain[0]]
+        floor = flesh[:, 1].min()
+        low = flesh[flesh[:, 1] <= floor + 0.06 * abs(hip[1] - floor)]
+        middle = (low.min(axis=0) + low.max(axis=0)) / 2
+        footed = leg.foot not in (leg.chain[0], leg.knee)
+        ankle = figure.places[leg.foot] if footed else np.array([middle[0], floor, middle[2]])
+        rows = np.flatnonzero(np.isin(figure.surface.owners, joints))
+        back, front = low[:, 2].min() if len(rows) else ankle[2], low[:, 2].max()
+        roll = figure.places[leg.toes[0], 2] if leg.toes else front
+        heel, ball, tip = (np.array([middle[0], floor, z]) for z in (back, roll, front))
+        skin = figure.surface.subset(rows[:: len(rows) // _MOST_VERTICES + 1])
+        return cls(leg, footed, hip, ankle, heel, ball, tip, skin)
+
+    @property
+    def span(self) -> float:
+        """From the hip to the ankle, as it stands."""
+        return float(np.linalg.norm(self.ankle - self.hip))
+
+    @property
+    def thigh(self) -> int:
+        """The joint above the knee, or the only one."""
+        chain, knee = self.leg.chain, self.leg.knee
+        return chain[0] if knee is None else chain[max(chain.index(knee) - 1, 0)]
+
+    def lowest(self, figure: Figure, motion: Motion, poses: Pose, frame: Array) -> Array:
+        """[F]: the height of the sole, in a `motion` that is also given as `poses` in `frame`."""
+        if len(self.skin):
+            heights = self.skin.posed(poses) @ frame[1, :3]
+        else:
+            joints = (self.leg.foot, self.leg.foot, (*self.leg.toes, self.leg.foot)[0])
+            points = zip(joints, (self.heel, self.ball, self.tip), strict=True)
+            heights = np.stack([figure.carry(motion, *each)[:, 1] for each in points], axis=1)
+        lowest: Array = heights.min(axis=1)
+        return lowest
+
+
+@dataclass(frozen=True, eq=False)
+class Footfall:
+    """What one leg of the source does over F frames, in figure space.
+
+    Attributes:
+        hip, ankle: [F, 3], with the ground at y = 0.
+        foot, toes: [F, 4], turns that are level when the foot is flat on the ground.
+        height: [F] of the sole over the ground, 0 or more.
+        stand: the height of the ankle when the foot is flat on the ground.
+    """
+
+    hip: Array
+    ankle: Array
+    foot: Array
+    toes: Array
+    height: Array
+    stand: float
+
+
+def ground_of(figure: Figure, span: float) -> float:
+    """The height of the ground: 0, unless the skin at rest plainly stands somewhere else."""
+    if not len(figure.surface):
+        return 0.0
+    feet = [joint for leg in figure.anatomy.legs for joint in figure.body.below(leg.foot)]
+    soles = figure.surface.rest[np.isin(figure.surface.owners, feet)]
+    level = float(affine.points(figure.frame, soles)[:, 1].min()) if len(soles) else 0.0
+    return level if abs(level) > 0.25 * span else 0.0
+
+
+def footfalls(
+    figure: Figure, legs: list[LegShape], motion: Motion, poses: Pose, frame: Array
+) -> list[Footfall]:
+    """Read each of `legs` in a `motion`, which is also given as `poses` in `frame`."""
+    span = float(np.mean([shape.span for shape in legs]))
+    bare = not all(len(shape.skin) for shape in legs)
+    feet = [_bare_foot(figure, s, motion) if bare else _foot(figure, s, motion) for s in legs]
+    if bare:
+        heights = np.array([foot.height for foot in feet])
+        grounds = _bare_grounds(heights, min(shape.heel[1] for shape in legs), span)
+    else:
+        heights = np.array([shape.lowest(figure, motion, poses, frame) for shape in legs])
+        grounds = np.full(len(legs), ground_of(figure, span))
+    return [
+        Footfall(
+            foot.hip - UP * grounds.mean(),
+            foot.ankle - UP * ground,
+            foot.foot,
+            foot.toes,
+            np.maximum(height - ground, 0),
+            foot.stand,
+        )
+        for foot, height, ground in zip(feet, heights, grounds, strict=True)
+    ]
+
+
+def _foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:
+    leg = shape.leg
+    # Hips that are keyed to slide, as short legs' often are, count as the foot's own motion.
+    hip = figure.carry(motion, figure.bearer(leg), shape.hip)
+    ankle = figure.carry(motion, leg.foot, shape.ankle)
+    foot = motion.turns[:, leg.foot if shape.footed else figure.pelvis]
+    toes = motion.turns[:, leg.toes[0]] if leg.toes else foot
+    stand = float(shape.ankle[1] - shape.heel[1])
+    return Footfall(hip, ankle, foot, toes, ankle[:, 1] - stand, stand)
+
+
+def _bare_foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:
+    """With no skin to show where the sole is, the foot is flat when its ankle is lowest."""
+    leg, plain = shape.leg, _foot(figure, shape, motion)
+    if not shape.footed:
+        return plain
+    ankles = plain.ankle[:, 1]
+    lowest = ankles <= np.quantile(ankles, 0.25)
+    up = unit(quat.rotate(quat.inverse(plain.foot[lowest]), UP).mean(axis=0))
+    up = up if up[1] > np.cos(_MOST_TILT) else UP
+    level = quat.between(UP, up)
+    ball = figure.places[leg.toes[0]] if leg.toes else figure.ends[leg.foot]
+    stand = max(float((shape.ankle - ball) @ up), 0.0)
+    under = [figure.carry(motion, leg.foot, p)[:, 1] for p in (shape.ankle - up * stand, ball)]
+    foot = quat.multiply(plain.foot, level)
+    toes = quat.multiply(plain.toes, level)
+    if leg.toes:
+        # Captured toes rest at any angle, so they too are taken to be flat then.
+        flat = unit(quat.rotate(quat.inverse(toes[lowest]), UP).mean(axis=0))
+        toes = quat.multiply(toes, quat.between(UP, flat)) if flat[1] > 0.7 else foot
+    return Footfall(plain.hip, plain.ankle, foot, toes, np.minimum(*under), stand)
+
+
+def _bare_grounds(heights: Array, standing: float, span: float) -> Array:
+    """[legs]: the ground under soles at `heights` [legs, F], which are at `standing` at rest."""
+    level = float(np.quantile(heights.min(axis=0), 0.2))
+    # A rig that stands on y = 0 at rest, in a clip that stays well above it, is in the air.
+    if abs(standing) < 0.1 * span and level > 0.2 * span:
+        return np.full(len(heights), standing)
+    grounds: Array = np.clip(
+        np.quantile(heights, 0.15, axis=1), level - 0.02 * span, level + 0.02 * span
+    )
+    return grounds

@@ -1,0 +1,148 @@
+"""Retargeting: reading a clip on its own rig and rebuilding it on another."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.core import affine, quat
+from npckit.core.arrays import Array
+from npckit.core.character import Character
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError
+from npckit.core.sampling import bake, sample
+from npckit.core.skeleton import Pose
+from npckit.motion.retarget.arms import ArmPair
+from npckit.motion.retarget.clearance import Clearance
+from npckit.motion.retarget.figure import UP
+from npckit.motion.retarget.footing import Footing, Take
+from npckit.motion.retarget.legs import LegPair
+from npckit.motion.retarget.links import arm_pairs, figures, trunk_links
+from npckit.motion.retarget.soles import LegShape, footfalls
+
+# Keys a second. Below the first, feet would stray from their paths between keys.
+_LEAST_RATE, _MOST_RATE = 24.0, 60.0
+
+
+def retarget(source: Character, clip: Clip, target: Character) -> Clip:
+    """`clip` of `source`, remade for `target`. For several clips, make one `Retargeter`."""
+    return Retargeter(source, target).retarget(clip)
+
+
+class Retargeter:
+    """The match between two bodies. Making it raises `NpckitError` if there can be none."""
+
+    def __init__(self, source: Character, target: Character) -> None:
+        self._source, self._target = theirs, ours = figures(source, target)
+        self._trunk = trunk_links(theirs, ours)
+        self._arms = [ArmPair(theirs, a, ours, b) for a, b in arm_pairs(theirs, ours)]
+        self._legs = [
+            LegPair(theirs, LegShape.of(theirs, a), ours, LegShape.of(ours, b))
+            for a, b in zip(theirs.anatomy.legs, ours.anatomy.legs, strict=True)
+        ]
+        self._footing = Footing(ours, self._legs)
+        self._clearance = Clearance(ours, [pair.ours for pair in self._arms])
+        limbs = [*(pair.links for pair in self._arms), *(pair.links for pair in self._legs)]
+        self._links = sorted(sum(limbs, self._trunk), key=lambda link: link.joint)
+
+    @property
+    def scale(self) -> float:
+        """The target's legs over the source's: the factor on travel and speed."""
+        return self._footing.scale
+
+    @property
+    def bone_map(self) -> dict[str, str]:
+        """For each joint of the target that is driven, the source's joint that drives it most."""
+        theirs, ours = (f.character.skeleton.names for f in (self._source, self._target))
+        return {ours[link.joint]: theirs[link.nearest] for link in self._links}
+
+    def retarget(self, clip: Clip) -> Clip:
+        """`clip` of the source for the target: the whole take, with its travel on the pelvis."""
+        source, target = self._source.character, self._target.character
+        driven = self._driven_by(clip)
+        times = _key_times(clip)
+        poses = sample(source.skeleton, clip, times)
+        # Squash and stretch mean nothing on other bones, and a joint scaled to 0 has no axes.
+        poses = replace(poses, scales=np.broadcast_to(self._scales, poses.scales.shape))
+        frame = self._frame(poses)
+        take = self._take(poses, frame, (len(times) - 1) / clip.duration if clip.duration else 1.0)
+
+        turns = {link.joint: link.turn(take.motion) for link in self._trunk}
+        for pair in self._arms:
+            turns |= pair.turns(take.motion)
+        turns = self._clearance.cleared(turns, rate=take.rate, cyclic=take.cyclic)
+        channels = bake(target.skeleton, times, self._footing.stand(take, turns))
+        if clip.layer:
+            channels = tuple(channel for channel in channels if channel.target in driven)
+
+        direction = clip.direction
+        if direction is not None:
+            turn = self._target.frame.T @ frame
+            x, _, z = affine.directions(turn, np.array([direction[0], 0, direction[1]])).tolist()
+            direction = (x, z)
+        return clip.edited(
+            f"retargeted from {source.name}",
+            channels=channels,
+            speed=clip.speed and clip.speed * self.scale,
+            direction=direction,
+        )
+
+    @property
+    def _scales(self) -> Array:
+        return self._source.character.skeleton.rest.scales
+
+    def _driven_by(self, clip: Clip) -> set[str]:
+        """The target's joints whose drivers `clip` keys. It is an error if there are none."""
+        source, names = self._source.character, self._target.character.skeleton.names
+        skeleton = source.skeleton
+        keyed = {skeleton.indices.get(c.target) for c in clip.channels if c.path != "weights"}
+        if keyed.intersection(skeleton.lineage(self._source.pelvis)):
+            keyed.add(self._source.pelvis)
+        driven = {names[link.joint] for link in self._links if link.nearest in keyed}
+        if not any(keyed & {link.first, link.second} for link in self._links):
+            raise NpckitError(
+                f'"{clip.name}" moves no joint that {self._target.character.name} has a match for',
+                file=source.source,
+                hint="take a clip that moves the body",
+            )
+        return driven
+
+    def _frame(self, poses: Pose) -> Array:
+        """[4, 4]: from the space that the clip plays in to figure space."""
+        source = self._source
+        some = poses[:: len(poses.rotations) // 16 + 1]
+        ups = quat.rotate(source.read(some, np.eye(4)).turns[:, source.pelvis], UP).mean(axis=0)
+        # A rig may lie down at rest and be stood up by its clips.
+        frame = np.eye(4) if ups[1] > max(ups @ source.anatomy.up, 0.7) + 0.1 else source.frame
+        if len(source.surface):
+            return frame
+        # A capture begins wherever its actor stood on the stage, and facing any of its walls.
+        start = source.read(poses[:1], frame)
+        heading = float(quat.yaw(start.turns[0, source.pelvis]))
+        quarters = round(heading / (np.pi / 2)) if abs(heading) > np.radians(60) else 0
+        turn = affine.compose(rotation=quat.from_yaw(-quarters * np.pi / 2))
+        place = affine.points(turn, start.places[0, source.pelvis])
+        away = (place - source.places[source.pelvis]) * (1 - UP)
+        if np.linalg.norm(away) > 0.5 * self._legs[0].theirs.span:
+            turn[:3, 3] = -away
+        moved: Array = turn @ frame
+        return moved
+
+    def _take(self, poses: Pose, frame: Array, rate: float) -> Take:
+        source = self._source
+        motion = source.read(poses, frame)
+        falls = footfalls(source, [pair.theirs for pair in self._legs], motion, poses, frame)
+        first, last = motion.places[[0, -1]][:, source.moving]
+        cyclic = np.abs(last - first).max() < 0.02 * self._legs[0].theirs.span
+        return Take(motion, falls, rate, bool(cyclic))
+
+
+def _key_times(clip: Clip) -> Array:
+    """Even times over `clip`, on its own keys as far as the limits on the rate allow."""
+    if clip.duration == 0:
+        return np.zeros(1)
+    keys = max((channel.times for channel in clip.channels), key=len)
+    step = float(np.median(np.diff(keys))) if len(keys) > 1 else clip.duration
+    rate = 1 / max(step, 1e-6)
+    rate *= np.ceil(_LEAST_RATE / rate - 1e-3)
+    rate /= np.ceil(rate / _MOST_RATE - 1e-3)
+    return np.linspace(0, clip.duration, max(round(clip.duration * rate), 1) + 1)
