@@ -8,13 +8,13 @@ import numpy as np
 
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, located
-from npckit.formats import bvh, gltf
+from npckit.formats import bvh, fbx, gltf, obj
 from npckit.formats.frame import Frame
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import read_bytes
 
 # Only for finding models in a folder: a file that is named is read by its content.
-SUFFIXES = (".glb", ".gltf", ".vrm", ".bvh")
+SUFFIXES = (".glb", ".gltf", ".vrm", ".fbx", ".bvh", ".obj")
 
 
 def load(
@@ -40,7 +40,7 @@ def load(
         frame = Frame.parse(units=units, up=up, front=front)
         if gltf.recognises(data):
             return frame.convert(gltf.decode(data, file))
-        for reader in (bvh,):
+        for reader in (fbx, bvh, obj):
             if reader.recognises(data):
                 character: Character = reader.decode(data, file, frame)
                 return character

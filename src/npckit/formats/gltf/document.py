@@ -13,9 +13,10 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
+from npckit.formats import sidecars
 from npckit.formats.gltf import compression, container
 from npckit.formats.gltf.container import Json
-from npckit.storage.files import read_bytes, resolve
+from npckit.storage.files import read_bytes
 
 COMPONENTS: dict[int, np.dtype[Any]] = {
     5120: np.dtype("i1"),
@@ -97,14 +98,8 @@ class Document:
                 f"it refers to {uri}, and npckit reads nothing from the network",
                 hint="put that file beside the model, and refer to it by name",
             )
-        folder = self.path.parent
-        name = re.split(r"[/\\]", unquote(uri))[-1]
-        # An absolute path is one of the author's machine.
-        absolute = re.match(r"file:|[a-z]:|[/\\]", uri, re.IGNORECASE)
-        spellings = dict.fromkeys([name] if absolute else [unquote(uri), uri, name])
-        paths = [resolve(folder, spelling) for spelling in spellings]
-        path = next((path for path in paths if path.is_file()), paths[0])
-        inside = path.resolve().is_relative_to(folder.resolve())
+        path = sidecars.find(self.path, [unquote(uri), uri], is_image=is_image)
+        inside = path.resolve().is_relative_to(self.path.parent.resolve())
         if not (is_image or inside or path.resolve().suffix.lower() == ".bin"):
             raise NpckitError(
                 f"its buffer {uri} lies outside its folder and is not a .bin file",

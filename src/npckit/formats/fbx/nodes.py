@@ -1,0 +1,142 @@
+"""An FBX file's node graph, with the meshes and takes that hang on it."""
+
+from dataclasses import replace
+
+import numpy as np
+import ufbx
+
+from npckit.core.arrays import Array
+from npckit.core.character import Axis, Note
+from npckit.core.errors import NpckitError
+from npckit.core.names import unique
+from npckit.core.skeleton import Pose, Skeleton
+from npckit.core.transform import AXES
+from npckit.formats.fbx import binding
+from npckit.formats.fbx.materials import LookReader
+from npckit.formats.fbx.meshes import read_parts
+from npckit.formats.fbx.read import AGAIN, Found
+from npckit.formats.fbx.takes import read_clips
+from npckit.formats.scene import Scene, parents_first
+
+_NOT_READ = {
+    "cameras": "cameras",
+    "lights": "lights",
+    "nurbs_surfaces": "NURBS surfaces",
+    "cache_deformers": "vertex caches",
+    "constraints": "constraints; what they drive moves only if it was baked",
+}
+_SCENERY = (
+    ufbx.ElementType.CAMERA,
+    ufbx.ElementType.CAMERA_SWITCHER,
+    ufbx.ElementType.STEREO_CAMERA,
+    ufbx.ElementType.LIGHT,
+)
+_DAMAGE = (ufbx.WarningType.TRUNCATED_ARRAY, ufbx.WarningType.MISSING_GEOMETRY_DATA)
+
+
+def read_scene(data: bytes, units: float | None) -> Found:
+    """All that the file holds. `units`, in metres, overrides the file's own."""
+    file = binding.load(data)
+    notes = [Note("dropped", f"dropped {w}") for k, w in _NOT_READ.items() if len(getattr(file, k))]
+    notes += [
+        Note("damaged", f"part of the file is missing: {warning.description}")
+        for warning in file.metadata.warnings
+        if warning.type in _DAMAGE
+    ]
+    listed = list(file.nodes)
+    order = parents_first([-1 if n.parent is None else n.parent.typed_id for n in listed])
+    nodes = [listed[index] for index in order]
+    place = {node.typed_id: index for index, node in enumerate(nodes)}
+    metres = units or _units(file, notes)
+    skeleton = _skeleton(file, nodes, place, metres)
+
+    coarse = np.zeros(len(nodes), dtype=bool)
+    for holder in (node for group in file.lod_groups for node in group.instances):
+        for level in list(holder.children)[1:]:
+            coarse |= skeleton.subtree(place[level.typed_id])
+            notes.append(Note("dropped", "dropped all but the finest level of detail"))
+    carriers = [(n, n.mesh) for n in nodes if n.mesh is not None and not coarse[place[n.typed_id]]]
+    reader = LookReader(file, notes)
+    parts, looks, morphing = [], [], {}
+    for name, (node, mesh) in zip(unique(_name(n) for n, _ in carriers), carriers, strict=True):
+        materials = list(node.materials)
+        for slot, part in read_parts(name, node, mesh, place, metres, notes):
+            looks.append(reader.look(materials[slot] if slot < len(materials) else None, mesh))
+            parts.append(reader.tinted(part, looks[-1]))
+            morphing[name] = mesh
+
+    bones = ~skeleton.helpers
+    for part in parts:
+        bones[part.skin.nodes if part.skin else []] = True
+    scenery = np.array([n.is_root or n.attrib_type in _SCENERY for n in nodes])
+    if not parts and not bones.any():
+        bones = ~scenery
+    if not parts and not bones.any():
+        raise NpckitError("it holds no mesh and no skeleton", hint=AGAIN)
+    skeleton = replace(skeleton, helpers=~bones)
+    needed = _needed(skeleton, [part.node for part in parts], scenery)
+    moving = {node.typed_id: place[node.typed_id] for node in nodes if needed[place[node.typed_id]]}
+    clips = read_clips(file, skeleton, moving, morphing, notes)
+    disposable = frozenset(np.flatnonzero(scenery | ~needed).tolist())
+    scene = Scene(skeleton, parts, clips, disposable=disposable)
+    return Found(scene, looks, notes, *_axes(file, notes))
+
+
+def _name(node: ufbx.Node) -> str:
+    """A node's name. ufbx moves the bone or mesh of some nodes onto a nameless child."""
+    owner = node.parent if node.is_scale_helper and node.parent is not None else node
+    return owner.name or f"node_{owner.typed_id}"
+
+
+def _skeleton(
+    file: ufbx.Scene, nodes: list[ufbx.Node], place: dict[int, int], metres: float
+) -> Skeleton:
+    """Every node, below a root that scales them to metres."""
+    bones = {c.bone_node.typed_id for c in file.skin_clusters if c.bone_node is not None}
+    bones |= {node.typed_id for node in nodes if node.bone is not None}
+    bones |= {n.typed_id for n in nodes if n.scale_helper and n.scale_helper.typed_id in bones}
+    # Bones are named first, since clips from other files find them by name.
+    by_right = sorted(nodes, key=lambda node: (node.typed_id not in bones, node.mesh is not None))
+    wanted = (_name(node) + "_scale" * node.is_scale_helper for node in by_right)
+    names = dict(zip((node.typed_id for node in by_right), unique(wanted), strict=True))
+    parents = np.array([-1 if n.parent is None else place[n.parent.typed_id] for n in nodes])
+    translations, rotations, scales = (
+        np.array(values) for values in zip(*(node.local_transform for node in nodes), strict=True)
+    )
+    scales[parents < 0] *= metres
+    return Skeleton(
+        tuple(names[node.typed_id] for node in nodes),
+        parents,
+        Pose(translations, rotations, scales),
+        np.tile(np.eye(4), (len(nodes), 1, 1)),
+        np.array([node.typed_id not in bones for node in nodes]),
+    )
+
+
+def _needed(skeleton: Skeleton, carriers: list[int], scenery: Array) -> Array:
+    """bool [N]: the nodes whose motion matters. Exporters key cameras and skinned meshes too."""
+    needed = np.append(~skeleton.helpers, False)
+    for node, parent in enumerate(skeleton.parents):
+        needed[node] |= needed[parent] and not scenery[node]
+    needed[carriers] = True
+    for node in reversed(range(len(skeleton))):
+        needed[skeleton.parents[node]] |= needed[node]
+    return needed[:-1]
+
+
+def _units(file: ufbx.Scene, notes: list[Note]) -> float:
+    if 1e-9 <= file.settings.unit_meters <= 1e9:
+        return float(file.settings.unit_meters)
+    message = "the file's units make no sense: took cm; --units overrides this"
+    notes.append(Note("units", message, "guess", 0.01))
+    return 0.01
+
+
+def _axes(file: ufbx.Scene, notes: list[Note]) -> tuple[Axis, Axis]:
+    """The file's up and front."""
+    axes = file.settings.axes
+    if binding.handedness(axes):
+        # ufbx numbers its axes in the order of AXES.
+        return list(AXES)[axes.up], list(AXES)[axes.front]
+    notes.append(Note("up", "the file's axes make no sense: took +Y; --up overrides this", "guess"))
+    return "+Y", "+Z"
