@@ -1,18 +1,73 @@
 """Poses that show a body better than its rest pose, which is often just a frame of some clip."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy import roles as vocabulary
+from npckit.anatomy.parts import SIDES, Anatomy
+from npckit.anatomy.scaffold import Scaffold, rejoined, scaffold_of, weighted_joints
+from npckit.anatomy.symmetry import Mirror, find_mirror
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
+from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Skeleton
+from npckit.core.surface import Surface
 
 # A rest pose within this angle of a quarter turn from the bind pose owes the rest to its posing.
 _POSING = np.radians(30)
+# The most that a spine or a leg of a posed, bare skeleton is taken to be off straight.
+_STOOP = np.radians(44)
+
+
+def neutral_scaffold(
+    character: Character, roles: Mapping[str, int], rivals: Sequence[int]
+) -> tuple[Scaffold, Mirror | None]:
+    """The scaffold in the best of the bind pose, the rest pose and a bare take's mean pose."""
+    skeleton, surface = character.skeleton, Surface.of(character)
+    weighted = weighted_joints(surface)
+    stated = np.isin(np.arange(len(skeleton)), list(roles.values()))
+    left_out = np.zeros(len(skeleton), dtype=bool)
+    kept = roles.get("hips", rivals[0] if rivals else -1)
+    for rival in rivals:
+        if rival not in skeleton.lineage(kept) and kept not in skeleton.lineage(rival):
+            left_out |= skeleton.subtree(rival) & ~stated
+    if not (weighted & ~left_out).any():
+        weighted = np.zeros_like(weighted)
+    feet = {}
+    for prefix in (side + pair for side in SIDES for pair in vocabulary.PAIRS):
+        leg = vocabulary.of_limb(roles, prefix, vocabulary.LEG[:3])
+        if "Foot" in leg and len(leg) > 1:
+            *_, above, foot = leg.values()
+            if above not in skeleton.lineage(foot):
+                feet[foot] = above
+
+    def posed(matrices: Array) -> tuple[float, Scaffold, Mirror | None]:
+        body = scaffold_of(surface, matrices, weighted, stated=stated, left_out=left_out)
+        body = rejoined(body, {foot: body.path(above)[-1] for foot, above in feet.items()})
+        mirror = find_mirror(body)
+        return mirror.fit if mirror else 0.0, body, mirror
+
+    best = posed(skeleton.rest_matrices)
+    if (matrices := bind_matrices(skeleton, weighted)) is not None:
+        other = posed(matrices)
+        best = other if other[0] > best[0] - 0.05 else best
+    elif character.clips and not weighted.any():
+        other = posed(_usual_matrices(skeleton, character.clips))
+        best = other if other[0] > best[0] + 0.05 or _is_folded(best[1], other[1]) else best
+    return best[1:]
+
+
+def _is_folded(rest: Scaffold, usual: Scaffold) -> bool:
+    """Whether `rest` is no body at all, as in takes whose bones all lie along X until they play."""
+    long = np.flatnonzero(rest.bones & (rest.reach > 0.25 * usual.size))
+    # Bones that hang apart in use, as a spine and a thigh do, never point one way in a real pose.
+    ours, theirs = (unit((body.ends - body.places)[long]) for body in (rest, usual))
+    forks = rest.parents[long][:, None] == rest.parents[long]
+    return bool(np.any(forks & (ours @ ours.T > 0.9) & (theirs @ theirs.T < -0.5)))
 
 
 def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
@@ -58,7 +113,7 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     return matrices
 
 
-def usual_matrices(skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
+def _usual_matrices(skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
     """[J, 4, 4] from each joint to model space, in the mean pose of the longest of `clips`."""
     clip = max(clips, key=lambda clip: clip.duration)
     poses = sample(skeleton, clip, np.linspace(0, clip.duration, 48))
@@ -77,9 +132,35 @@ def usual_matrices(skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
     )
 
 
-def _squared(turn: Array) -> Array:
+def straightened(body: Scaffold, found: Anatomy) -> Scaffold | None:
+    """The bare, upright biped that was `found` in a posed `body`, standing straight; else None.
+
+    A take's own file may hold no better pose, but joints' axes nearly always lie along the body.
+    """
+    if body.weighted.any() or len(found.legs) != 2 or found.pelvis is None or found.head is None:
+        return None
+    up, front = np.array(found.up), np.array(found.front)
+    if unit(body.places[found.head] - body.places[found.pelvis]) @ up < 0.8:
+        return None
+    across = unit(np.cross(up, front))
+    frame = np.array([across, up, np.cross(across, up)])
+    legs = [joint for leg in found.legs for joint in leg.chain if joint != leg.foot]
+    chosen = {found.pelvis, *found.spine, *found.neck, found.head, *legs}
+    matrices = body.matrices.copy()
+    for joint in body.below(found.pelvis):
+        if joint in chosen:
+            axes = unit(matrices[joint, :3, :3].T).T
+            turn = np.eye(4)
+            turn[:3, :3] = frame.T @ _squared(frame @ axes, within=_STOOP) @ axes.T
+            turn[:3, 3] = matrices[joint, :3, 3] - turn[:3, :3] @ matrices[joint, :3, 3]
+            moved = np.any([body.skeleton.subtree(j) for j in body.below(joint)], axis=0)
+            matrices[moved] = turn @ matrices[moved]
+    return replace(body, matrices=matrices)
+
+
+def _squared(turn: Array, *, within: float = _POSING) -> Array:
     """The rotation `turn` [3, 3], or the one that only swaps axes, if that is near."""
     square = np.where(np.abs(turn) > 0.71, np.sign(turn), 0.0)
-    if np.linalg.det(square) > 0.5 and quat.angle(quat.from_matrix(square.T @ turn)) < _POSING:
+    if np.linalg.det(square) > 0.5 and quat.angle(quat.from_matrix(square.T @ turn)) < within:
         return square
     return turn
