@@ -1,0 +1,88 @@
+"""Finding arms and wings, and placing shoulder, elbow, wrist and tip: an arm is [4, 3], in cells."""
+
+import numpy as np
+
+from npckit.core.arrays import Array, unit
+from npckit.rigging.fit import lines
+from npckit.rigging.fit.lines import FRONT, LEFT, MIRROR, UP
+from npckit.rigging.fit.sections import Branch, branches
+from npckit.rigging.fit.volume import Volume
+
+# Length over width. Below it a branch is a bulge: a cheek, a thigh, a pocket.
+_SLENDER = 1.6
+_CLEAR_BEND = 0.1
+
+
+def side_pairs(volume: Volume, legs: Array, *, peel: int = 0) -> list[tuple[Branch, Branch]]:
+    """What sticks out to both sides alike, apart from the cells `legs` (bool [N]).
+
+    Taking `peel` layers of cells off the skin parts a hand from the hip that it touches.
+    """
+    within = volume.depths > peel
+    middle = np.flatnonzero(within & (volume.cells[:, 0] == 0))
+    if not len(middle):
+        return []
+    found = [
+        branch
+        for branch in branches(volume, volume.distances(middle, within=within))
+        if branch.slenderness > _SLENDER and legs[np.concatenate(branch.slices)].mean() < 0.3
+    ]
+    pairs = []
+    right = [branch for branch in found if branch.line[0, 0] < 0]
+    for left in (branch for branch in found if branch.line[0, 0] > 0):
+        for other in right:
+            apart = np.linalg.norm(left.line[0] - other.line[0] * MIRROR)
+            if apart < 0.35 * volume.size and 0.4 < left.length / other.length < 2.5:
+                pairs.append((left, other))
+                right.remove(other)
+                break
+    return pairs
+
+
+def arm_pair(pairs: list[tuple[Branch, Branch]], hips: float) -> tuple[Branch, Branch] | None:
+    """Of `pairs`, the arms: long, rooted above the height `hips`, and below ears and horns."""
+    pairs = [pair for pair in pairs if pair[0].line[0, 1] > hips]
+    longest = max((pair[0].length for pair in pairs), default=0)
+    pairs = [pair for pair in pairs if pair[0].length > 0.55 * longest]
+    return min(pairs, key=lambda pair: float(pair[0].line[0, 1]), default=None)
+
+
+def free_arm(volume: Volume, branch: Branch, *, wing: bool) -> Array:
+    """The arm or wing along `branch`."""
+    line = branch.line
+    wrist = 0.62 if wing else _wrist(branch)
+    joints = lines.along(line, [0, 0.52 * wrist, wrist, 1])
+    points = lines.along(line, np.linspace(0.35, 0.65, 13) * wrist)
+    offsets = lines.off_chord(points, joints[0], joints[2])
+    deepest = int(np.linalg.norm(offsets, axis=1).argmax())
+    towards = -FRONT - 0.3 * UP * abs(unit(joints[2] - joints[0])[2])
+    clear = np.linalg.norm(offsets[deepest]) > _CLEAR_BEND * np.linalg.norm(joints[2] - joints[0])
+    if clear and not wing and unit(offsets[deepest]) @ FRONT < 0.3:
+        joints[1], towards = points[deepest], unit(offsets[deepest]) + towards
+    joints[:3] = lines.bent(volume, np.array([volume.inside(j) for j in joints[:3]]), towards)
+    return joints
+
+
+def _wrist(branch: Branch) -> float:
+    """The share of its length at which an arm narrows before the hand, or else a human's."""
+    from scipy.ndimage import gaussian_filter1d
+
+    areas = gaussian_filter1d(np.array([len(cells) for cells in branch.slices], dtype=float), 1)
+    shares = np.linspace(0, 1, len(areas))
+    narrowing = np.maximum.accumulate(areas[::-1])[::-1] / areas
+    score = np.minimum(narrowing, 1.6) - ((shares - 0.73) / 0.25) ** 2
+    return float(np.clip(shares[score.argmax()], 0.55, 0.85))
+
+
+def buried_arm(volume: Volume, start: Array, end: Array, side: float) -> Array:
+    """An arm or a folded wing that lies under the flank, beside the line from `start` to `end`."""
+    joints = []
+    for share, out in ((0, 0.65), (0.39, 0.8), (0.75, 0.82), (1, 0.85)):
+        middle = volume.inside(start + share * (end - start))
+        level = volume.cells[np.abs(volume.cells[:, 1:] - middle[1:]).max(axis=1) <= 1.5]
+        flank = (level[:, 0] * side).max()
+        joints.append(volume.inside(middle * [0, 1, 1] + LEFT * side * out * flank))
+    arm = np.array(joints)
+    level = abs(unit(end - start)[2]) > 0.7
+    arm[:3] = lines.bent(volume, arm[:3], UP if level else -FRONT)
+    return arm

@@ -1,0 +1,118 @@
+"""From a static mesh to one with a skeleton inside it."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.bind import at_rest
+from npckit.core.character import Character, Note, Profile
+from npckit.core.errors import NpckitError, did_you_mean, located
+from npckit.core.topology import join, triangle_areas
+from npckit.rigging.fit.body import place_joints
+from npckit.rigging.fit.joints import marked, name_joints, skeleton_of
+from npckit.rigging.fit.survey import guess_profile, require_creature, survey
+from npckit.rigging.fit.volume import fill
+
+PROFILES: tuple[Profile, ...] = get_args(Profile)
+
+
+def fit_skeleton(
+    character: Character,
+    *,
+    profile: str | None = None,
+    markers: Mapping[str, Sequence[float]] | None = None,
+) -> Character:
+    """`character`, which stands on y = 0 and faces +Z, with a new skeleton and no weights.
+
+    Without a `profile` one is guessed. `markers` place joints by name, at (x, y, z) in model space
+    divided by the model's height; one on the left or right also places its twin, unless that is
+    given too. Any skeleton that it had goes, with the clips and the sockets on it.
+    """
+    with located(character.source):
+        chosen = _known(profile)
+        character = _unrigged(character)
+        positions, triangles = _surface(character)
+        height = float(np.ptp(positions[:, 1]))
+        places = {name: _place(name, at) * height for name, at in (markers or {}).items()}
+
+        logging.getLogger("npckit").info("fitting a skeleton to %s", character.name)
+        volume = fill(positions, triangles)
+        found = survey(volume, two_legged=chosen is not None and "quadruped" not in chosen)
+        if not (chosen and any(name.endswith("Foot") for name in places)):
+            require_creature(found)
+        notes = []
+        if chosen is None:
+            chosen, reason = guess_profile(found)
+            notes.append(Note("profile", f"its profile is {chosen}: {reason}", "guess"))
+        body = place_joints(found, chosen)
+        joints = marked(name_joints(body, volume), places, float(volume.origin[0]))
+
+    if body.unseen:
+        message = (
+            f"its shape shows no {' or '.join(body.unseen)}, so their joints were placed by "
+            "proportion; markers correct them"
+        )
+        notes.append(Note("unseen_limbs", message))
+    for name, place in places.items():
+        cell = (place - volume.origin) / volume.cell
+        gap = float(np.linalg.norm(volume.cells[volume.nearest(cell)] - cell))
+        if gap > 1.5:
+            message = f'the marker for "{name}" lies outside the body'
+            notes.append(Note("marker", message, value=gap * volume.cell, where=name))
+    skeleton, roles = skeleton_of(joints)
+    fitted = replace(character, skeleton=skeleton, roles=roles, profile=chosen, front="+Z")
+    return fitted.noting(*notes)
+
+
+def _known(profile: str | None) -> Profile | None:
+    known = next((each for each in PROFILES if each == profile), None)
+    if profile is not None and known is None:
+        raise NpckitError(f'there is no profile "{profile}"', hint=did_you_mean(profile, PROFILES))
+    return known
+
+
+def _place(name: str, marker: Sequence[float]) -> Array:
+    try:
+        place = np.array(marker, dtype=float)
+    except (TypeError, ValueError):
+        place = np.empty(0)
+    if place.shape != (3,) or not np.isfinite(place).all():
+        raise NpckitError(
+            f"{marker!r} is not a place",
+            place=f"markers.{name}",
+            hint="give x, y and z as shares of the height, such as [0.06, 0.28, 0.02]",
+        )
+    return place
+
+
+def _unrigged(character: Character) -> Character:
+    old = character.skeleton
+    if not len(old):
+        return character
+    meshes = tuple(m if m.joints is None else at_rest(m, old) for m in character.meshes)
+    sockets = tuple(socket for socket in character.sockets if socket.joint is None)
+    lost = {
+        "joints": len(old),
+        "clips": len(character.clips),
+        "sockets": len(character.sockets) - len(sockets),
+        "morph targets": sum(len(m.morphs) for m in character.meshes if m.joints is not None),
+    }
+    listed = ", ".join(f"{what}: {count}" for what, count in lost.items() if count)
+    bare = replace(character, meshes=meshes, clips=(), sockets=sockets)
+    return bare.noting(Note("dropped", f"the rig that it had was dropped ({listed})"))
+
+
+def _surface(character: Character) -> tuple[Array, Array]:
+    if not character.meshes:
+        raise NpckitError("it has no mesh to fit a skeleton to", hint="give a model with a mesh")
+    positions, triangles = join(character.meshes)
+    if not np.isfinite(positions).all():
+        raise NpckitError("some of its vertices are not finite", hint="export the mesh again")
+    extent = np.ptp(positions[triangles], axis=(0, 1))
+    if extent.min() <= 0.01 * extent.max() or not triangle_areas(positions, triangles).any():
+        raise NpckitError("no skeleton fits it: it is flat", hint="give a model with a solid body")
+    return positions, triangles

@@ -1,0 +1,220 @@
+"""A mesh as a solid of cubic cells, whatever its holes and overlaps.
+
+The fit works in cells throughout: x counts from the body's middle plane and y from its soles.
+"""
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from npckit.core.arrays import Array
+
+# Enough to part the legs of a realistic human, and few enough for a search to take 0.1 s.
+_SOLID_CELLS = 70_000
+_MOST_ACROSS, _ROUGH_ACROSS = 220, 48
+_MARGIN = 2
+# Of the longest side. A piece that floats further from the body than this is no part of it.
+_WIDEST_GAP = 0.08
+_STEPS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """One connected solid.
+
+    Attributes:
+        solid: bool [X, Y, Z], with the middle plane through the centre of X.
+        origin: [3], the place in model space of the cell at (0, 0, 0).
+        cell: the side of a cell in metres.
+    """
+
+    solid: Array
+    origin: Array
+    cell: float
+
+    @property
+    def corner(self) -> Array:
+        """[3]: the index into `solid` of the cell at (0, 0, 0)."""
+        return np.array([len(self.solid) // 2, _MARGIN, _MARGIN])
+
+    @cached_property
+    def cells(self) -> Array:
+        """int [N, 3]: the solid cells."""
+        cells: Array = np.argwhere(self.solid) - self.corner
+        return cells
+
+    @cached_property
+    def height(self) -> float:
+        return float(self.cells[:, 1].max())
+
+    @cached_property
+    def size(self) -> float:
+        """The side of a cube of the same volume."""
+        return float(len(self.cells) ** (1 / 3))
+
+    @cached_property
+    def symmetry(self) -> float:
+        """The share of the solid whose mirror image is solid too."""
+        return float((self.solid & self.solid[::-1]).sum() / len(self.cells))
+
+    @cached_property
+    def _depth_grid(self) -> Array:
+        from scipy.ndimage import distance_transform_edt
+
+        return np.asarray(distance_transform_edt(self.solid))
+
+    @cached_property
+    def depths(self) -> Array:
+        """[N]: how far each cell is from the nearest empty one."""
+        depths: Array = self._depth_grid[self.solid]
+        return depths
+
+    @cached_property
+    def links(self) -> Array:
+        """[L, 2]: the pairs of cells that touch, if only at a corner."""
+        numbers = np.full(self.solid.shape, -1, dtype=np.int32)
+        numbers[self.solid] = own = np.arange(len(self.cells), dtype=np.int32)
+        others = [numbers[tuple((self.cells + self.corner + step).T)] for step in _STEPS]
+        return np.concatenate([np.stack([own, other], axis=1)[other >= 0] for other in others])
+
+    @cached_property
+    def _lengths(self) -> Array:
+        first, second = self.links.T
+        lengths: Array = np.linalg.norm(self.cells[first] - self.cells[second], axis=1)
+        return lengths
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.cells)
+
+    def depth_at(self, points: Array) -> Array:
+        """[P]: `depths` between the cells, at `points` [P, 3]. Under 0.5 is outside."""
+        from scipy.ndimage import map_coordinates
+
+        indices = (np.reshape(points, (-1, 3)) + self.corner).T
+        return np.asarray(map_coordinates(self._depth_grid, indices, order=1))
+
+    def nearest(self, point: Array) -> int:
+        """The solid cell nearest to `point` [3]."""
+        return int(self._tree.query(point)[1])
+
+    def inside(self, point: Array) -> Array:
+        """`point` [3], or the nearest cell under the skin if it lies outside."""
+        if self.depth_at(point)[0] >= 1:
+            return point
+        near = np.array(self._tree.query(point, k=min(30, len(self.cells)))[1])
+        moved: Array = self.cells[near[np.minimum(self.depths[near], 2).argmax()]].astype(float)
+        return moved
+
+    def exit(self, point: Array, direction: Array) -> Array:
+        """[3]: where a ray from `point` along the unit `direction` first leaves the solid."""
+        ray = point + np.arange(0, 2 * max(self.solid.shape), 0.5)[:, None] * direction
+        last: Array = ray[max(int((self.depth_at(ray) < 0.9).argmax()) - 1, 0)]
+        return last
+
+    def distances(self, sources: Array, *, within: Array | None = None) -> Array:
+        """[N]: the way to each cell from the nearest of `sources`, through the cells `within`."""
+        kept = slice(None) if within is None else within[self.links].all(axis=1)
+        return self._search(self.links[kept], self._lengths[kept], sources)[0]
+
+    def medial_path(self, start: int, end: int) -> Array:
+        """[P, 3]: a way between two cells that keeps to the middle of the solid."""
+        costs = self._lengths / self.depths[self.links].mean(axis=1) ** 3
+        previous = self._search(self.links, costs, np.array([end]))[1]
+        path = [start]
+        while path[-1] != end:
+            path.append(previous[path[-1]])
+        return self.cells[path].astype(float)
+
+    def _search(self, links: Array, costs: Array, sources: Array) -> tuple[Array, Array]:
+        from scipy.sparse import csr_matrix
+        from scipy.sparse.csgraph import dijkstra
+
+        graph = csr_matrix((costs, (links[:, 0], links[:, 1])), shape=(len(self.cells),) * 2)
+        found = dijkstra(
+            graph, directed=False, indices=sources, min_only=True, return_predecessors=True
+        )
+        return found[0], found[1]
+
+
+def fill(positions: Array, triangles: Array) -> Volume:
+    """The solid that `triangles` [T, 3] of `positions` [V, 3] enclose, or nearly enclose."""
+    corners = positions[triangles]
+    longest = float(np.ptp(corners, axis=(0, 1)).max())
+    rough = _filled(corners, longest / _ROUGH_ACROSS, float(positions[:, 0].mean()))
+    # Cells on the skin are half outside.
+    bulk = (len(rough.cells) - 0.5 * np.sum(rough.depths <= 1)) * rough.cell**3
+    cell = max((bulk / _SOLID_CELLS) ** (1 / 3), longest / _MOST_ACROSS)
+    return _filled(corners, cell, _middle(corners.reshape(-1, 3), rough))
+
+
+def _middle(points: Array, rough: Volume) -> float:
+    """The x of the plane that mirrors the body best, even if it holds something out to one side."""
+    from scipy.spatial import KDTree
+
+    core = rough.origin[0] + rough.cell * np.average(rough.cells[:, 0], weights=rough.depths**3)
+    choices = np.array([core, (points[:, 0].min() + points[:, 0].max()) / 2, 0.0])
+    choices = choices[np.abs(choices - core) < 0.5 * rough.depths.max() * rough.cell]
+    tree, some = KDTree(points), points[:: len(points) // 1000 + 1]
+    misses = [np.median(tree.query(some * [-1, 1, 1] + [2 * x, 0, 0])[0]) for x in choices]
+    return float(choices[np.argmin(misses)])
+
+
+def _filled(corners: Array, cell: float, middle: float) -> Volume:
+    origin = corners.min(axis=(0, 1))
+    origin[0] = middle
+    corners = (corners - origin) / cell
+    reach = np.ceil(np.abs(corners).max(axis=(0, 1))).astype(int) + _MARGIN
+    corner = np.array([reach[0], _MARGIN, _MARGIN])
+    skin = np.zeros(reach + corner + 1, dtype=bool)
+    _draw(skin, corners + corner)
+    # Walled in on five sides of six is inside, so an open neck or hem does not drain the body.
+    walls = np.zeros(skin.shape, dtype=np.uint8)
+    for axis in range(3):
+        walls += np.logical_or.accumulate(skin, axis)
+        walls += np.flip(np.logical_or.accumulate(np.flip(skin, axis), axis), axis)
+    return Volume(_joined(walls >= 5), origin, cell)
+
+
+def _draw(grid: Array, corners: Array) -> None:
+    """Mark the cells that triangles [T, 3, 3] pass through, by points under a cell apart."""
+    sides = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    divisions = np.ceil(1.3 ** np.ceil(np.log(np.maximum(sides / 0.6, 1)) / np.log(1.3)))
+    for count in np.unique(divisions).astype(int):
+        low, high = np.triu_indices(count + 1)
+        shares = np.stack([low, high - low, count - high], axis=1) / count
+        chosen = corners[divisions == count]
+        for batch in np.array_split(chosen, len(chosen) * len(shares) // 1_000_000 + 1):
+            grid[tuple(np.rint(shares @ batch).astype(int).reshape(-1, 3).T)] = True
+
+
+def _joined(solid: Array) -> Array:
+    """The largest piece of `solid`, with a thread to each piece that floats near it."""
+    from scipy.ndimage import label
+    from scipy.spatial import KDTree
+
+    labels = np.asarray(label(solid, np.ones((3, 3, 3)))[0])
+    cells, pieces = np.argwhere(solid), labels[solid]
+    held = pieces == np.bincount(pieces).argmax()
+    threads = []
+    while not held.all():
+        body, loose = cells[held], np.flatnonzero(~held)
+        widest = _WIDEST_GAP * max(solid.shape)
+        gaps, nearest = KDTree(body).query(cells[loose], distance_upper_bound=widest)
+        gaps, nearest = np.asarray(gaps), np.asarray(nearest)
+        if gaps.min() > widest:
+            break
+        # The closest first, so that a hand joins its forearm before it can join the hip.
+        close = np.argsort(gaps, kind="stable")[: np.sum(gaps <= gaps.min() + 1)]
+        joining, firsts = np.unique(pieces[loose[close]], return_index=True)
+        for at in close[firsts]:
+            threads.append(np.linspace(cells[loose[at]], body[nearest[at]], int(2 * gaps[at]) + 2))
+        held |= np.isin(pieces, joining)
+    joined = np.zeros_like(solid)
+    joined[tuple(np.rint(np.concatenate([cells[held], *threads])).astype(int).T)] = True
+    return joined
