@@ -129,20 +129,21 @@ def _ears(rings: Array) -> Array:
     left = np.tile(np.arange(size), (count, 1))
     triangles = []
     # An outline that crosses itself may have no ear. Its search must end, and then any will do.
-    tries = size * min(size, 16)
+    tries = np.full(count, 16 * size)
     for remaining in range(size, 3, -1):
         seeking = np.arange(count)
-        for _ in range(min(remaining, tries)):
+        for _ in range(remaining):
             ring = rings[seeking[:, None], left[seeking]]
             a, b, c, rest = ring[:, :1], ring[:, 1:2], ring[:, 2:3], ring[:, 3:]
             covered = (_turn(a, b, rest) >= 0) & (_turn(b, c, rest) >= 0) & (_turn(c, a, rest) >= 0)
             # An outline that runs out to a hole and back visits the same points twice.
             covered &= (rest != a).any(axis=2) & (rest != b).any(axis=2) & (rest != c).any(axis=2)
             seeking = seeking[(_turn(a, b, c)[:, 0] <= 0) | covered.any(axis=1)]
+            seeking = seeking[tries[seeking] > 0]
             if not len(seeking):
                 break
             left[seeking] = np.roll(left[seeking], -1, axis=1)
-            tries -= 1
+            tries[seeking] -= 1
         triangles.append(left[:, :3])
         # The corner before the ear is the likeliest next one.
         left = np.hstack([left[:, -1:], left[:, :1], left[:, 2:-1]])

@@ -47,7 +47,9 @@ def units(height: float) -> float:
 def up_axis(skeleton: Skeleton, posed: Array) -> Axis:
     """+Y or +Z: the one along which the actor stands on zero or, failing that, is tall."""
     lowest, middle = posed.min(axis=1), posed.mean(axis=1)
-    _, on_y, on_z = np.mean(np.abs(lowest) < 0.15 * middle, axis=0)
+    # A flat body lies wholly at zero along its depth, which does not make that a floor.
+    rises = middle > 0.05 * np.ptp(posed, axis=1).max(axis=1, keepdims=True)
+    _, on_y, on_z = np.mean(rises & (np.abs(lowest) < 0.15 * middle), axis=0)
     if abs(on_y - on_z) > 0.5:
         return "+Y" if on_y > on_z else "+Z"
     extent = np.ptp(posed, axis=1).mean(axis=0) + np.ptp(skeleton.rest_positions, axis=0)

@@ -10,12 +10,10 @@ import ufbx
 from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.character import Note
-from npckit.core.errors import NpckitError
 from npckit.core.finite import NotFiniteError
 from npckit.core.mesh import Morph
 from npckit.core.names import unique
 from npckit.formats.fbx.binding import integers, matrix, reals, table
-from npckit.formats.fbx.read import AGAIN
 from npckit.formats.polygons import Corners, groups, to_mesh, triangulate
 from npckit.formats.scene import Part, Skin
 
@@ -37,8 +35,6 @@ def read_parts(
     if not source.num_triangles:
         return
     positions, corners = table(source.vertices), _corners(source)
-    if corners.vertices.max() >= len(positions):
-        raise NpckitError(f'a face of "{name}" uses a vertex that it does not have', hint=AGAIN)
     if not np.isfinite(positions).all():
         raise NotFiniteError("a vertex", name)
     if not all(np.isfinite(a).all() for a in (*corners.uvs, *corners.colors)):

@@ -60,7 +60,7 @@ def _ask_child(data: bytes, units: float | None) -> Found:
     if importlib.util.find_spec("ufbx") is None:
         raise NpckitError(
             "reading FBX needs the ufbx package, which is not installed",
-            hint="run `pip install ufbx`; on 64-bit Intel Windows it needs Python 3.13 or older",
+            hint="run `pip install ufbx==0.0.5`; if that finds no wheel, use Python 3.13",
         )
     seconds = _SECONDS + _SECONDS_A_MEGABYTE * len(data) / 1e6
     search = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
