@@ -1,0 +1,230 @@
+import base64
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from npckit.core import pixels
+from npckit.core.errors import NpckitError
+from npckit.core.material import BASE_COLOR
+from npckit.core.surface import Surface
+from npckit.formats import load
+from npckit.formats.fbx import read as reader
+from npckit.storage.batches import run_batch
+from npckit.storage.files import recording
+from support.texts import SQUARE, Fbx, arm, array, layer, png
+
+METRE_SQUARE = np.array(SQUARE) / 100
+
+
+def at(character, time=0.0):
+    return Surface.of(character).vertices(next(iter(character.clips), None), time)[0]
+
+
+def said(character):
+    return " ".join(note.message for note in character.notes)
+
+
+def facing(mesh):
+    """[T, 3]: twice each triangle's area, along its normal."""
+    a, b, c = np.moveaxis(mesh.positions[mesh.triangles], 1, 0)
+    return np.cross(b - a, c - a)
+
+
+def test_a_take_starts_at_zero_and_moves_the_skin_in_metres(read):
+    character = read(arm())
+    assert character.skeleton.names == ("Base", "Tip")
+    assert (character.clips[0].name, character.clips[0].duration) == ("Push", 1)
+    lifted = METRE_SQUARE + np.outer([0, 0, 0.25, 0.25], [0, 0, 1])
+    np.testing.assert_allclose(at(character, 0.25), lifted, atol=1e-6)
+    assert (character.notes, character.front) == ((), None)
+
+
+def test_the_files_units_and_axes_hold_unless_others_are_stated(read):
+    file = Fbx(UpAxis=2, FrontAxis=1, FrontAxisSign=-1, UnitScaleFactor=2.54)
+    file.mesh("Wedge", [(1, 0, 0), (0, 2, 0), (0, 0, 3)], [(0, 1, 2)])
+    turned = np.array([(1, 0, 0), (0, 0, -2), (0, 3, 0)])
+    np.testing.assert_allclose(at(read(file)), turned * 0.0254, atol=1e-6)
+    np.testing.assert_allclose(at(read(file, units="m", up="y")), np.diag([1, 2, 3]), atol=1e-6)
+    character = read(file, units=1, front="+y")
+    np.testing.assert_allclose(at(character), turned * [-1, 1, -1], atol=1e-6)
+    assert character.front == "+Z"
+
+
+def test_a_left_handed_file_is_mirrored_with_its_faces_outward(read):
+    file = arm()
+    file.settings["CoordAxisSign"] = -1
+    character = read(file)
+    wanted = at(read(arm()), 0.5) * [-1, 1, 1]
+    assert sorted(at(character, 0.5).round(5).tolist()) == sorted(wanted.round(5).tolist())
+    assert facing(character.meshes[0])[:, 2].min() > 0
+
+
+def test_a_geometry_transform_moves_the_mesh_but_not_its_children(read):
+    file = Fbx()
+    node, _ = file.mesh("Box", GeometricTranslation=(0, 0, 50), Lcl_Translation=(100, 0, 0))
+    file.mesh("Lid", to=node)
+    wanted = np.vstack([METRE_SQUARE + np.array([1, 0, z]) for z in (0.5, 0)])
+    np.testing.assert_allclose(at(read(file)), wanted, atol=1e-6)
+
+
+def test_concave_faces_materials_and_colours_are_kept(read):
+    file = Fbx(UnitScaleFactor=100)
+    dart = [(0, 0, 0), (2, 1, 0), (4, 0, 0), (2, 3, 0), (9, 9, 0)]
+    layers = layer("Material", "ByPolygon", array("Materials", [1, 0]))
+    layers += layer("Color", "ByVertice", array("Colors", [(1, 0.5, 0, 1)] * 5))
+    node, _ = file.mesh("Dart", dart, [(0, 1, 2, 3), (2, 4, 3)], layers)
+    file.add("Material", "red", to=node, DiffuseColor=(1, 0, 0), Opacity=0.5)
+    file.add("Material", "blue", to=node, DiffuseColor=(0, 0, 1), DiffuseFactor=0.5)
+    red, blue = read(file).meshes
+    assert (red.material.base_color, red.material.alpha_mode) == ((1, 0, 0, 0.5), "BLEND")
+    assert blue.material.base_color == (0, 0, 0.5, 1)
+    assert facing(blue)[:, 2].tolist() == [4, 4]
+    np.testing.assert_allclose(blue.colors[0][0], [1, 0.214, 0, 1], atol=1e-3)
+
+
+@pytest.mark.parametrize("where", ["embedded", "beside", "missing"])
+def test_a_texture_is_embedded_found_or_warned_of(read, tmp_path, where):
+    file, picture = Fbx(), png((10, 20, 30))
+    layers = layer("UV", "ByVertice", array("UV", METRE_SQUARE[:, :2]))
+    layers += layer("Color", "ByVertice", array("Colors", [(0, 0, 0, 1)] * 4))
+    node, _ = file.mesh("Sign", layers=layers)
+    material = file.add("Material", "paint", to=node, DiffuseColor=(0.5, 0.5, 0.5))
+    names = 'FileName: "D:\\art\\木 1.png"\nRelativeFilename: "..\\art\\木 1.png"\n'
+    texture = file.add(
+        "Texture", "", "", names, to=material, slot="DiffuseColor", Scaling=(2, 2, 1)
+    )
+    if where == "embedded":
+        content = f'Content: ,\n"{base64.b64encode(picture).decode()}"\n'
+        file.add("Video", "", "Clip", names + content, to=texture)
+    elif where == "beside":
+        (tmp_path / "木 1.png").write_bytes(picture)
+    with recording() as reads:
+        character = read(file)
+    (mesh,) = character.meshes
+    assert (reads.get(tmp_path / "木 1.png") is not None) == (where == "beside")
+    if where == "missing":
+        assert '"木 1.png" was left out' in said(character)
+        assert mesh.material.base_color == (0.5, 0.5, 0.5, 1)
+    else:
+        texture = mesh.material.textures[BASE_COLOR]
+        assert texture.image.data == picture
+        np.testing.assert_allclose(pixels.texture_uvs(texture, mesh.uvs[0][2]), [2, -1])
+        assert [colors[0, 0] for colors in mesh.colors] == [1, 0]
+
+
+def test_blend_shapes_play_through_their_in_betweens(read):
+    file = Fbx()
+    _, geometry = file.mesh("Face")
+    deformer = file.add("Deformer", "shapes", "BlendShape", to=geometry)
+    sliders = {"shapes.Smile": {100: (1, 100)}, "Blink": {25: (0, 100), 100: (0, -100)}}
+    take = file.take("Talk", 0, 1)
+    for name, shapes in sliders.items():
+        stops = array("FullWeights", list(shapes))
+        slider = file.add(
+            "Deformer", name, "BlendShapeChannel", stops, to=deformer, DeformPercent=0
+        )
+        for stop, (vertex, z) in shapes.items():
+            body = array("Indexes", [vertex]) + array("Vertices", [0, 0, z])
+            file.add("Geometry", f"{name}{stop}", "Shape", body, to=slider)
+        file.curve(take, slider, "DeformPercent", "DeformPercent", {0: 0, 1: 100})
+    character = read(file)
+    assert [morph.name for morph in character.meshes[0].morphs] == ["Smile", "Blink25", "Blink100"]
+    depths = [at(character, time)[:2, 2] for time in (0.125, 0.25, 0.625, 1)]
+    np.testing.assert_allclose(depths, [(0.5, 0.125), (1, 0.25), (0, 0.625), (-1, 1)], atol=1e-6)
+
+
+def test_a_skeleton_alone_is_read_without_its_cameras_or_empty_takes(read):
+    file = Fbx()
+    hips = file.node("Hips", "LimbNode", to=file.node("Armature", "Null"))
+    take = file.take("Walk", 0, 1)
+    for node in (hips, file.node("Eye", "Camera"), file.node("Eye.Target", "Null")):
+        file.curve(take, node, "Lcl Translation", "X", {0: 0, 1: 50})
+    file.take("Take 001", 0, 1)
+    character = read(file)
+    assert character.skeleton.names == ("Hips",)
+    assert [clip.name for clip in character.clips] == ["Walk"]
+    assert "dropped cameras" in said(character)
+
+
+def test_a_skin_without_weights_leaves_the_skeleton_and_a_plain_mesh(read):
+    file = Fbx()
+    file.skin(file.mesh("Body")[1], {file.node("bone_0", "LimbNode"): {}})
+    character = read(file)
+    assert (character.skeleton.names, character.meshes[0].weights) == (("bone_0",), None)
+    assert "has no weights" in said(character)
+
+
+def test_vertices_without_weights_stay_with_their_mesh(read):
+    file = Fbx()
+    bone = file.node("Bone", "LimbNode", Lcl_Translation=(0, 0, 100))
+    file.skin(file.mesh("Body")[1], {bone: {0: 1, 1: 1, 2: 1}})
+    character = read(file)
+    np.testing.assert_allclose(at(character)[:, 2], [1, 1, 1, 0], atol=1e-6)
+    assert "1 vertices" in said(character)
+
+
+def test_a_fifth_weight_and_dual_quaternions_are_warned_of(read):
+    file = Fbx()
+    weights = {file.node(f"b{n}", "LimbNode"): dict.fromkeys(range(4), n) for n in range(1, 6)}
+    file.skin(file.mesh("Body")[1], weights, 'SkinningType: "DualQuaternion"\n')
+    character = read(file)
+    np.testing.assert_allclose(character.meshes[0].weights[0], np.array([5, 4, 3, 2]) / 14, 1e-6)
+    assert {note.id for note in character.notes} == {"influences", "dual_quaternion"}
+
+
+def test_only_the_finest_level_of_detail_is_read(read):
+    file = Fbx()
+    group = file.node("Body", "LodGroup")
+    for name in ("LOD0", "LOD1"):
+        file.mesh(name, to=group)
+    assert [mesh.name for mesh in read(file).meshes] == ["LOD0"]
+
+
+def test_an_ascii_file_cut_anywhere_is_an_error(read):
+    text = str(arm())
+    for end in range(10, len(text) - 1, 7):
+        with pytest.raises(NpckitError, match="cut short"):
+            read(text[:end])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("a: 0,1,2,-4", "a: 0,1,7,-4", "damaged"),
+        ("a: 0,0,0,100", "a: 0,0,nan,100", "not finite"),
+        ('C: "OO",100,0', 'C: "OO",100,102', "damaged"),
+    ],
+)
+def test_a_fault_is_named(read, old, new, message):
+    with pytest.raises(NpckitError, match=message):
+        read(str(arm()).replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("program", "message"),
+    [("import os; os._exit(139)", "crashed on it"), ("while True: pass", "had not read it after")],
+)
+def test_a_crash_or_a_hang_is_that_files_error(read, monkeypatch, program, message):
+    monkeypatch.setattr(reader, "_WORKER", ("-c", program))
+    monkeypatch.setattr(reader, "_SECONDS", 0.5 if "while" in program else 60)
+    with pytest.raises(NpckitError, match=f"model.dat: the FBX library {message}"):
+        read(arm())
+
+
+def test_without_the_library_the_error_says_how_to_get_it(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ufbx", None)
+    with pytest.raises(NpckitError, match="pip install ufbx"):
+        read(arm())
+
+
+def test_it_reads_from_an_unguarded_script_and_from_a_spawned_worker(tmp_path):
+    (tmp_path / "arm.fbx").write_text(str(arm()))
+    (tmp_path / "script.py").write_text("from npckit.formats import load\nprint(load('arm.fbx'))")
+    done = subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    summary = "Character('arm', 2 joints, 1 meshes, 1 clips)"
+    assert done.stdout.splitlines() == [summary]
+    assert [repr(c) for _, c in run_batch(load, [tmp_path / "arm.fbx"], jobs=2)] == [summary]
