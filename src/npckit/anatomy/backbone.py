@@ -34,7 +34,7 @@ def with_backbone(
     tail = body.path(roles["tail"]) if "tail" in roles else _tail(found, body, trunk, crown, pelvis)
     return replace(
         found,
-        root=roles.get("root", _root(body, pelvis)),
+        root=roles.get("root", _root(found, body, pelvis)),
         pelvis=pelvis,
         spine=tuple(line[:split]),
         neck=tuple(line[split:]),
@@ -75,7 +75,7 @@ def _chest(found: Anatomy, body: Scaffold, line: Sequence[int]) -> int:
     fore = [arm.chain[0] for arm in found.arms[:2]]
     fore = fore or [leg.chain[0] for leg in found.legs[:2] if len(found.legs) > 2]
     if not fore or not line:
-        return 0
+        return len(line) // 2 if found.legs else 0
     bearers = [index for index, joint in enumerate(line) if joint in body.lineage(fore[0])]
     if bearers:
         return bearers[-1] + 1
@@ -119,11 +119,15 @@ def _tail(
     return max(tails, key=lambda line: float(body.reach[line[0]]), default=[])
 
 
-def _root(body: Scaffold, pelvis: int) -> int | None:
+def _root(found: Anatomy, body: Scaffold, pelvis: int) -> int | None:
     skeleton = body.skeleton
+    # A control that sits in the hips and bobs with them is no root.
+    apart = 0.3 * body.reach[found.legs[0].chain[0]] if found.legs else 0.0
     above = [
         joint
         for joint in skeleton.lineage(pelvis)[:-1]
-        if not body.weighted[joint] and skeleton.subtree(joint)[body.weighted].all()
+        if not body.weighted[joint]
+        and skeleton.subtree(joint)[body.weighted].all()
+        and np.linalg.norm(body.places[joint] - body.places[pelvis]) >= apart
     ]
     return min(above, key=lambda joint: bool(skeleton.helpers[joint]), default=None)

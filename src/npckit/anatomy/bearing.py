@@ -138,8 +138,9 @@ def find_front(
     """
     ahead = unit(np.cross(across, up))
     ahead = np.round(ahead) if np.abs(ahead).max() > 0.96 else ahead
+    # Some riggers name sides as they see them on the screen, so names alone decide nothing.
     votes = {
-        "the joints named left and right": 1.5 * _by_sides(body, pairs),
+        "the joints named left and right": 0.7 * _by_sides(body, pairs),
         "the way its feet point": _by_feet(body, legs, ahead, up) * (2 if len(legs) == 2 else 1),
         "the way its knees bend": _by_knees(body, legs, ahead, clips),
         "where its head is": 2 * _by_head(body, pairs, legs, ahead, up),

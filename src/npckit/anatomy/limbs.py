@@ -58,7 +58,7 @@ def _is_collar(body: Scaffold, line: Sequence[int], up: Array, mirror: Mirror) -
     bone, onward = second - first, body.ends[line[-1]] - second
     length, descent = np.linalg.norm(bone) / (body.reach[line[1]] + 1e-12), -unit(bone) @ up
     inner, outer = np.abs(mirror.across(np.array([first, second])))
-    if length < 0.03 or body.labels[line[0]].part == "collar" and descent < 0.7:
+    if length < 0.03 or (body.labels[line[0]].part == "collar" and descent < 0.7):
         return True
     if inner < 0.15 * outer or (length < 0.2 and descent < 0.7):
         return True
@@ -72,7 +72,10 @@ def _ankle(body: Scaffold, line: Sequence[int], after: int, up: Array) -> int:
     for joint, height in zip(line[after:], heights[after:], strict=True):
         flat = -unit(body.ends[joint] - body.places[joint]) @ up < 0.77
         if height < heights.max() * (_HIGH_ANKLE if flat else _ANKLE):
-            return joint
+            # Where several toes grow from one bone, that bone is the foot.
+            parent = int(body.parents[joint])
+            lows = [(body.flesh(body.below(j)) @ up).min() for j in body.children[parent]]
+            return parent if np.sum(lows < ground + 0.08 * heights.max()) > 2 else joint
     return line[-1]
 
 

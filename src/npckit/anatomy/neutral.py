@@ -144,14 +144,19 @@ def straightened(body: Scaffold, found: Anatomy) -> Scaffold | None:
         return None
     across = unit(np.cross(up, front))
     frame = np.array([across, up, np.cross(across, up)])
-    legs = [joint for leg in found.legs for joint in leg.chain if joint != leg.foot]
+    legs = {leg.chain[0]: leg.knee for leg in found.legs if leg.knee is not None}
+    legs |= {knee: body.path(knee)[1] for knee in legs.values() if body.children[knee]}
     chosen = {found.pelvis, *found.spine, *found.neck, found.head, *legs}
     matrices = body.matrices.copy()
     for joint in body.below(found.pelvis):
         if joint in chosen:
             axes = unit(matrices[joint, :3, :3].T).T
             turn = np.eye(4)
-            turn[:3, :3] = frame.T @ _squared(frame @ axes, within=_STOOP) @ axes.T
+            if joint in legs:
+                bone = (matrices[legs[joint]] - matrices[joint])[:3, 3]
+                turn[:3, :3] = quat.to_matrix(quat.between(bone, -up))
+            hanging = frame @ turn[:3, :3] @ axes
+            turn[:3, :3] = frame.T @ _squared(hanging, within=_STOOP) @ axes.T
             turn[:3, 3] = matrices[joint, :3, 3] - turn[:3, :3] @ matrices[joint, :3, 3]
             moved = np.any([body.skeleton.subtree(j) for j in body.below(joint)], axis=0)
             matrices[moved] = turn @ matrices[moved]

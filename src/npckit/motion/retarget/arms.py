@@ -103,7 +103,7 @@ class ArmPair:
         if arm.hand is not None:
             found[arm.hand] = hand
         # Fingers that grow straight from the forearm curl, but cannot follow a bent wrist.
-        back = quat.multiply(found.get(arm.hand or -1, found[arm.elbow]), quat.inverse(hand))
+        back = quat.multiply(found[arm.chain[-1] if arm.hand else arm.elbow], quat.inverse(hand))
         for link in self.fingers:
             found[link.joint] = quat.multiply(back, quat.multiply(link.turn(motion), fits[1]))
         return found

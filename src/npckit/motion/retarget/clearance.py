@@ -1,4 +1,4 @@
-"""Swinging arms out of a belly or a head that is larger, for its arms, than the source's."""
+"""Keeping arms out of a larger belly or head than the source's, and tails out of the ground."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.motion.retarget.arms import ArmShape
-from npckit.motion.retarget.figure import Figure, smoothed
+from npckit.motion.retarget.figure import AHEAD, UP, Figure, Motion, aimed, smoothed
 
 # The shares of a part's vertices left out at each side of its bounds: hats, capes and noses.
 _TRIM = 0.06
@@ -80,3 +80,25 @@ class Clearance:
         flesh = self.target.flesh([shape.lower]) - shape.points[1]
         off = np.cross(flesh, unit(shape.points[2] - shape.points[1]))
         return 0.7 * float(np.median(np.linalg.norm(off, axis=1)))
+
+
+def lifted_tail(target: Figure, motion: Motion, ground: float) -> dict[int, Array]:
+    """The turns [F, 4] by joint of the tail in `motion`, bent up where it meets the `ground`."""
+    turns: dict[int, Array] = {}
+    tail = target.anatomy.tail
+    place = motion.places[:, tail[0] if tail else 0]
+    for joint in tail:
+        bone = target.ends[joint] - target.places[joint]
+        off = np.cross(target.flesh([joint]) - target.places[joint], unit(bone))
+        # One that was modelled lying on the ground may stay as low.
+        level = ground + min(
+            np.median(np.linalg.norm(off, axis=1)), max(target.ends[joint, 1] - target.floor, 0)
+        )
+        way, length = quat.rotate(motion.turns[:, joint], bone), np.linalg.norm(bone)
+        rise = np.clip(level - place[:, 1], way[:, 1], length)[:, None]
+        # A bone that points straight down goes backwards, as if dragged.
+        back = quat.rotate(motion.turns[:, target.pelvis], -AHEAD) * (rise - way[:, 1:2])
+        flat = unit((way + back) * (1 - UP)) * np.sqrt(np.maximum(length**2 - rise**2, 0))
+        way = flat + UP * rise
+        turns[joint], place = aimed(motion.turns[:, joint], bone, way), place + way
+    return turns

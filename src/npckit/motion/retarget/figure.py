@@ -72,6 +72,15 @@ class Figure:
         """[N, 3]: the vertices of `joints` or, where they have none, the ends of their bones."""
         return affine.points(self.frame, self.body.flesh(joints))
 
+    @cached_property
+    def floor(self) -> float:
+        """The height of the lowest sole in the neutral pose."""
+        return float(
+            self.flesh([j for leg in self.anatomy.legs for j in self.body.below(leg.foot)])[
+                :, 1
+            ].min()
+        )
+
     @property
     def chest(self) -> int:
         """The top of the spine."""
@@ -123,7 +132,7 @@ class Figure:
         return places
 
     def build(self, turns: dict[int, Array], shifts: dict[int, Array]) -> Motion:
-        """The motion with `turns` [F, 4] and `shifts` [F, 3] by joint; others follow their parents."""
+        """The motion with `turns` [F, 4] and `shifts` [F, 3] by joint. Other joints follow."""
         count = len(turns[self.pelvis])
         motion = Motion(
             np.tile(quat.IDENTITY, (count, len(self.places), 1)),

@@ -1,15 +1,16 @@
 """Standing the target over its scaled footprints: where the body goes, and where each ankle."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.skeleton import Pose
-from npckit.motion.retarget.figure import UP, Figure, Motion, smoothed
+from npckit.motion.retarget.clearance import lifted_tail
+from npckit.motion.retarget.figure import AHEAD, UP, Figure, Motion, smoothed
 from npckit.motion.retarget.legs import LegPair
-from npckit.motion.retarget.soles import Footfall, ground_of
+from npckit.motion.retarget.soles import Footfall, Trunk, ground_of
 
 # All in shares of the leg's length.
 # A sole below the first height is planted; from the second on, its foot goes with the body.
@@ -20,18 +21,22 @@ _MOST_HELD = 0.2
 _MOST_CROUCH = 0.15
 # The most that a leg with no knee slides up into the body.
 _MOST_SLIDE = 0.3
-# The share of the trunk's vertices, such as a hat's brim or a cape, that may be under the ground.
-_BURIED = 0.04
+# A trunk that lies or sits this near the ground rests on it.
+_RESTING = 0.3
 # Seconds over which the body eases down and up.
 _EASE = 0.06
 
 
 @dataclass(frozen=True, eq=False)
 class Take:
-    """A clip of the source as read: `rate` frames a second, and `cyclic` if its ends meet."""
+    """A clip of the source as read: `rate` frames a second, and `cyclic` if its ends meet.
+
+    `trunk` [F] is the height of its trunk's underside over the ground.
+    """
 
     motion: Motion
     falls: list[Footfall]
+    trunk: Array
     rate: float
     cyclic: bool
 
@@ -42,33 +47,59 @@ class Footing:
     def __init__(self, target: Figure, pairs: list[LegPair]) -> None:
         self.target, self.pairs = target, pairs
         self.span = float(np.mean([pair.ours.span for pair in pairs]))
-        self.scale = self.span / float(np.mean([pair.theirs.span for pair in pairs]))
+        spans, heights = (
+            np.mean([(pair.ours.span, pair.theirs.span) for pair in pairs], axis=0),
+            np.mean([(pair.ours.height, pair.theirs.height) for pair in pairs], axis=0),
+        )
+        # Big feet lengthen a stride, but only the bones above them can reach for one.
+        self.scale = float(min(spans[0] / spans[1], heights[0] / heights[1]))
         self.ground = ground_of(target, self.span)
-        anatomy = target.anatomy
-        trunk = [target.pelvis, *anatomy.spine, *anatomy.neck, anatomy.head]
-        rows = np.flatnonzero(np.isin(target.surface.owners, [j for j in trunk if j is not None]))
-        self._trunk = target.surface.subset(rows[:: len(rows) // 300 + 1])
+        self._trunk = Trunk(target, self.span)
 
     def stand(self, take: Take, turns: dict[int, Array]) -> Pose:
         """The target's poses [F, J, ...], given the `turns` of all but its legs."""
         target = self.target
+        falls = zip(self.pairs, take.falls, strict=True)
+        take = replace(take, falls=[self._flattened(take, pair, fall) for pair, fall in falls])
         shifts = {target.pelvis: self._travel(take, turns)}
+        settle, floor = self._resting(take, target.build(turns, shifts))
+        shifts[target.pelvis] += UP * settle[:, None]
         motion = target.build(turns, shifts)
         hips = [motion.places[:, pair.ours.leg.chain[0]] for pair in self.pairs]
         ankles = [self._ankle(take, index, motion) for index in range(len(self.pairs))]
-        floor = self._floor(take, motion)
-        rise = np.maximum(floor, 0)
+        rise = np.zeros_like(floor)
         # Skinned soles are only known once posed, so each round mends what the last one measured.
         for _ in range(3):
-            poses, gaps = self._posed(
-                take, turns, shifts, [h + UP * rise[:, None] for h in hips], ankles, rise
-            )
+            gaps = self._posed(take, turns, shifts, hips, ankles, rise)[1]
             for ankle, gap in zip(ankles, gaps, strict=True):
                 ankle[:, 1] += gap
             rise = np.maximum(self._rise(take, hips, ankles), floor)
-        return self._posed(
-            take, turns, shifts, [h + UP * rise[:, None] for h in hips], ankles, rise
-        )[0]
+        motion = target.build(turns, {target.pelvis: shifts[target.pelvis] + UP * rise[:, None]})
+        turns = turns | lifted_tail(target, motion, self.ground)
+        return self._posed(take, turns, shifts, hips, ankles, rise)[0]
+
+    def _flattened(self, take: Take, pair: LegPair, fall: Footfall) -> Footfall:
+        """`fall` with less tilt for a longer foot, which on tiptoe would fold the leg up."""
+        theirs, ours = (shape.tip[2] - shape.ankle[2] for shape in (pair.theirs, pair.ours))
+        ratio = self.scale * max(theirs, 0.15 * pair.theirs.span) / max(ours, 1e-9)
+        upright = quat.rotate(take.motion.turns[:, pair.source.pelvis], UP)[:, 1]
+        share = (1 - np.clip(ratio, 0.4, 1)) * self._grounded(fall) * np.clip(2 * upright, 0, 1)
+        up = quat.rotate(fall.foot, UP)
+        # The way back to level is lost when a foot is upside down.
+        share = share * np.clip(2 + 2 * up[:, 1], 0, 1)
+        back = quat.slerp(quat.IDENTITY, quat.between(up, UP), share)
+        bend = quat.multiply(quat.inverse(fall.foot), fall.toes)
+        foot = quat.multiply(back, fall.foot)
+        # The source's ankle is moved to where it would be with its own foot so tilted.
+        arm = (pair.theirs.ankle - pair.theirs.ball) * pair.theirs.footed
+        toe_down = quat.rotate(fall.foot, AHEAD)[:, 1:2] < 0
+        arm = np.where(toe_down, arm, (pair.theirs.ankle - pair.theirs.heel) * pair.theirs.footed)
+        return replace(
+            fall,
+            ankle=fall.ankle + quat.rotate(foot, arm) - quat.rotate(fall.foot, arm),
+            foot=foot,
+            toes=quat.multiply(foot, quat.slerp(bend, quat.IDENTITY, share)),
+        )
 
     def _travel(self, take: Take, turns: dict[int, Array]) -> Array:
         """[F, 3]: the shift of the pelvis that puts the hips where the source's are, scaled."""
@@ -101,20 +132,30 @@ class Footing:
 
     def _grounded(self, fall: Footfall) -> Array:
         """[F]: 1 for a sole on the ground, falling smoothly to 0 for one high in the air."""
-        high = np.minimum(self.scale * fall.height / (_AIRBORNE * self.span), 1)
+        high = np.minimum(self.scale * np.abs(fall.height) / (_AIRBORNE * self.span), 1)
         share: Array = 1 - high * high * (3 - 2 * high)
         return share
 
-    def _floor(self, take: Take, motion: Motion) -> Array:
-        """[F]: the least rise that keeps a thicker trunk out of the ground when it lies down."""
-        if not len(self._trunk):
-            return np.full(len(motion.turns), -np.inf)
-        heights = self._trunk.posed(self.target.write(motion))[..., 1]
-        # A robe or a belly that hangs lower than the knees may brush the ground as it likes.
-        tilt = quat.rotate(motion.turns[:, self.target.chest], UP)[:, 1]
-        depth = self.ground - np.quantile(heights, _BURIED, axis=1)
-        depth -= np.clip(tilt, 0, 1) ** 2 * _MOST_CROUCH * self.span
-        return smoothed(depth, _EASE * take.rate / 2, cyclic=take.cyclic)
+    def _resting(self, take: Take, motion: Motion) -> tuple[Array, Array]:
+        """[F]: the rise that rests a thicker or thinner trunk on the ground when the source's is.
+
+        Also [F], 0 or less: the least further rise that keeps it out of the ground.
+        """
+        target, source = self.target, self.pairs[0].source
+        under = self._trunk.underside(motion, target.write(motion), target.frame) - self.ground
+        upright = np.clip(quat.rotate(take.motion.turns[:, source.chest], UP)[:, 1], 0, 1) ** 2
+        hips = np.mean([fall.hip[:, 1] for fall in take.falls], axis=0)
+        hips /= np.mean([pair.theirs.height for pair in self.pairs])
+        # A body that stands keeps its height, however near the ground its robe or belly hangs.
+        down = np.maximum(np.clip(1 - upright / 0.4, 0, 1), np.clip((0.65 - hips) / 0.2, 0, 1))
+        wanted = self.scale * take.trunk
+        near = np.clip(2 - 2 * np.abs(wanted) / (_RESTING * self.span), 0, 1)
+        least = 3 * np.minimum(wanted, 0) - under - upright * (1 - down) * _MOST_CROUCH * self.span
+        settle = np.maximum((wanted - under) * down * near, least)
+        settle, least = (
+            smoothed(each, _EASE * take.rate / 2, cyclic=take.cyclic) for each in (settle, least)
+        )
+        return settle, least - settle
 
     def _rise(self, take: Take, hips: list[Array], ankles: list[Array]) -> Array:
         """[F]: how far the body must go down for every foot to reach, or up over stiff legs."""
@@ -147,7 +188,7 @@ class Footing:
         target = self.target
         turns, shifts = dict(turns), {target.pelvis: shifts[target.pelvis] + UP * rise[:, None]}
         for pair, fall, hip, ankle in zip(self.pairs, take.falls, hips, ankles, strict=True):
-            wanted = ankle - hip
+            wanted = ankle - hip - UP * rise[:, None]
             if pair.ours.leg.knee is None:
                 room = np.maximum(pair.ours.span**2 - np.sum(wanted[:, ::2] ** 2, axis=1), 0)
                 slide = np.clip(wanted[:, 1] + np.sqrt(room), 0, _MOST_SLIDE * self.span)
@@ -157,11 +198,11 @@ class Footing:
         motion = target.build(turns, shifts)
         poses, gaps = target.write(motion), []
         for pair, fall, ankle in zip(self.pairs, take.falls, ankles, strict=True):
-            ours = pair.ours
+            ours, goal = pair.ours, self.scale * fall.height
             missed = target.carry(motion, ours.leg.foot, ours.ankle)[:, 1] - ankle[:, 1]
             height = ours.lowest(target, motion, poses, target.frame) - missed - self.ground
             gaps.append(
-                np.maximum((self.scale * fall.height - height) * self._grounded(fall), -height)
+                np.maximum((goal - height) * self._grounded(fall), 3 * np.minimum(goal, 0) - height)
             )
         return poses, gaps
 

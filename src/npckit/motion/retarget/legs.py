@@ -15,6 +15,8 @@ _BENT = np.radians(25)
 _LEAST_BEND = np.radians(10)
 # Of a leg's length. A knee snaps as it locks straight.
 _MOST_REACH = 0.997
+# Of its span: a leg folds no tighter than the source's, or than these bounds on that.
+_TIGHTEST = (0.25, 0.38)
 
 
 class LegPair:
@@ -75,6 +77,11 @@ class LegPair:
         chord = fall.ankle - fall.hip
         # The source's thigh says which way the leg is turned about its own length.
         whole = aimed(motion.turns[:, theirs.thigh], theirs.ankle - theirs.hip, chord)
+        if leg.knee is not None:
+            # An ankle that comes too near its hip swings the whole leg round in a frame.
+            way, folded = unit(chord), np.linalg.norm(chord, axis=1) / theirs.span
+            least = self.ours.span * np.clip(folded, *_TIGHTEST)
+            wanted = wanted + way * np.maximum(least - np.sum(wanted * way, axis=1), 0)[:, None]
         whole = aimed(whole, self.ours.ankle - self.ours.hip, wanted)
         if leg.knee is None:
             found = {leg.chain[0]: whole}

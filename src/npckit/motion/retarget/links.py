@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from npckit.anatomy.kinds import idle_clip
 from npckit.anatomy.parts import Arm
 from npckit.anatomy.structure import examine
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
+from npckit.core.sampling import sample
 from npckit.motion.retarget.figure import Figure, Motion
 
 
@@ -77,13 +79,34 @@ def trunk_links(source: Figure, target: Figure) -> list[Link]:
     links += along(source, source.pelvis, theirs.spine, target, ours.spine)
     necks = [(*each.neck, *([] if each.head is None else [each.head])) for each in (theirs, ours)]
     links += along(source, source.chest, necks[0], target, necks[1])
-    if theirs.tail:
-        links += along(source, source.pelvis, theirs.tail, target, ours.tail)
+    links += along(source, source.pelvis, theirs.tail, target, ours.tail)
     limbs = [*zip(theirs.legs, ours.legs, strict=True), *arm_pairs(source, target)]
     for other, own in limbs:
         if own.collar is not None and other.collar is not None:
             links.append(Link(own.collar, other.collar, other.collar))
     return links
+
+
+def tail_fits(source: Figure, target: Figure, links: Sequence[Link]) -> dict[int, Array]:
+    """Turns [4] by joint that make the target's tail hang its own way when the source's does.
+
+    Tails are often bound straight out, so that a droop which is keyed would add to a modelled one.
+    """
+    theirs, ours = (
+        figure.read(sample(each.skeleton, idle_clip(each), 0.0), figure.frame)
+        for figure, each in ((source, source.character), (target, target.character))
+    )
+    # Either body may stand turned, or leaning, in its idle pose.
+    stand = quat.multiply(
+        theirs.turns[0, source.pelvis], quat.inverse(ours.turns[0, target.pelvis])
+    )
+    return {
+        link.joint: quat.multiply(
+            quat.inverse(link.turn(theirs)[0]), quat.multiply(stand, ours.turns[0, link.joint])
+        )
+        for link in links
+        if link.joint in target.anatomy.tail
+    }
 
 
 def arm_pairs(source: Figure, target: Figure) -> list[tuple[Arm, Arm]]:

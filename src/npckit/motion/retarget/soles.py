@@ -12,6 +12,12 @@ from npckit.core.surface import Surface
 from npckit.motion.retarget.figure import UP, Figure, Motion
 
 _MOST_VERTICES = 500
+# Of the legs' length. What goes deeper into the ground is meant to, as in rising from a grave.
+_SUNK = 0.3
+# The share of a trunk's vertices, such as a hat's brim or a cape, that may be under the ground.
+_BURIED = 0.04
+# Of the legs' length: how far a bare skeleton's spine is taken to be inside its body.
+_FLESH = 0.13
 # A bare skeleton's foot that seems to stand more tilted than this is not standing.
 _MOST_TILT = np.radians(35)
 
@@ -59,6 +65,11 @@ class LegShape:
         return float(np.linalg.norm(self.ankle - self.hip))
 
     @property
+    def height(self) -> float:
+        """Of the hip over the sole, or half the span of a leg that sprawls."""
+        return max(float(self.hip[1] - self.heel[1]), self.span / 2)
+
+    @property
     def thigh(self) -> int:
         """The joint above the knee, or the only one."""
         chain, knee = self.leg.chain, self.leg.knee
@@ -83,7 +94,7 @@ class Footfall:
     Attributes:
         hip, ankle: [F, 3], with the ground at y = 0.
         foot, toes: [F, 4], turns that are level when the foot is flat on the ground.
-        height: [F] of the sole over the ground, 0 or more.
+        height: [F] of the sole over the ground; below 0 only where it is meant to be buried.
         stand: the height of the ankle when the foot is flat on the ground.
     """
 
@@ -93,6 +104,33 @@ class Footfall:
     toes: Array
     height: Array
     stand: float
+
+
+class Trunk:
+    """A figure's body and head, less its limbs. `span` is the length of its legs."""
+
+    def __init__(self, figure: Figure, span: float) -> None:
+        anatomy, surface = figure.anatomy, figure.surface
+        head = () if anatomy.head is None else (anatomy.head,)
+        self._joints, self._span = [figure.pelvis, *anatomy.spine, *anatomy.neck, *head], span
+        parts = (
+            np.flatnonzero(np.isin(surface.owners, each))
+            for each in (self._joints[: len(self._joints) - len(head)], head)
+        )
+        self._skins = [surface.subset(rows[:: len(rows) // 200 + 1]) for rows in parts if len(rows)]
+
+    def underside(self, motion: Motion, poses: Pose, frame: Array) -> Array:
+        """[F]: how low it comes in a `motion`, which is also given as `poses` in `frame`."""
+        heights = [np.quantile(s.posed(poses) @ frame[1, :3], _BURIED, axis=1) for s in self._skins]
+        bones = motion.places[:, self._joints, 1].min(axis=1) - _FLESH * self._span
+        lowest: Array = np.min(heights, axis=0) if heights else bones
+        return lowest
+
+
+def unsunk(heights: Array, span: float) -> Array:
+    """`heights` over the ground, less the few centimetres by which most clips sink."""
+    mended: Array = np.where(heights > 0, heights, np.minimum(heights + _SUNK * span, 0))
+    return mended
 
 
 def ground_of(figure: Figure, span: float) -> float:
@@ -107,8 +145,8 @@ def ground_of(figure: Figure, span: float) -> float:
 
 def footfalls(
     figure: Figure, legs: list[LegShape], motion: Motion, poses: Pose, frame: Array
-) -> list[Footfall]:
-    """Read each of `legs` in a `motion`, which is also given as `poses` in `frame`."""
+) -> tuple[list[Footfall], float]:
+    """Each of `legs`, and the ground's height, in a `motion` also given as `poses` in `frame`."""
     span = float(np.mean([shape.span for shape in legs]))
     bare = not all(len(shape.skin) for shape in legs)
     feet = [_bare_foot(figure, s, motion) if bare else _foot(figure, s, motion) for s in legs]
@@ -124,11 +162,11 @@ def footfalls(
             foot.ankle - UP * ground,
             foot.foot,
             foot.toes,
-            np.maximum(height - ground, 0),
+            unsunk(height - ground, span),
             foot.stand,
         )
         for foot, height, ground in zip(feet, heights, grounds, strict=True)
-    ]
+    ], float(grounds.mean())
 
 
 def _foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.core import affine, quat
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
@@ -13,14 +13,16 @@ from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Pose
 from npckit.motion.retarget.arms import ArmPair
 from npckit.motion.retarget.clearance import Clearance
-from npckit.motion.retarget.figure import UP
+from npckit.motion.retarget.figure import UP, Figure, Motion
 from npckit.motion.retarget.footing import Footing, Take
 from npckit.motion.retarget.legs import LegPair
-from npckit.motion.retarget.links import arm_pairs, figures, trunk_links
-from npckit.motion.retarget.soles import LegShape, footfalls
+from npckit.motion.retarget.links import arm_pairs, figures, tail_fits, trunk_links
+from npckit.motion.retarget.soles import LegShape, Trunk, footfalls, unsunk
 
 # Keys a second. Below the first, feet would stray from their paths between keys.
 _LEAST_RATE, _MOST_RATE = 24.0, 60.0
+# The cosine of the most that a head is levelled by.
+_MOST_SLIP = np.cos(np.radians(30))
 
 
 def retarget(source: Character, clip: Clip, target: Character) -> Clip:
@@ -34,11 +36,13 @@ class Retargeter:
     def __init__(self, source: Character, target: Character) -> None:
         self._source, self._target = theirs, ours = figures(source, target)
         self._trunk = trunk_links(theirs, ours)
+        self._tail = tail_fits(theirs, ours, self._trunk)
         self._arms = [ArmPair(theirs, a, ours, b) for a, b in arm_pairs(theirs, ours)]
         self._legs = [
             LegPair(theirs, LegShape.of(theirs, a), ours, LegShape.of(ours, b))
             for a, b in zip(theirs.anatomy.legs, ours.anatomy.legs, strict=True)
         ]
+        self._their_trunk = Trunk(theirs, self._legs[0].theirs.span)
         self._footing = Footing(ours, self._legs)
         self._clearance = Clearance(ours, [pair.ours for pair in self._arms])
         limbs = [*(pair.links for pair in self._arms), *(pair.links for pair in self._legs)]
@@ -62,11 +66,13 @@ class Retargeter:
         times = _key_times(clip)
         poses = sample(source.skeleton, clip, times)
         # Squash and stretch mean nothing on other bones, and a joint scaled to 0 has no axes.
-        poses = replace(poses, scales=np.broadcast_to(self._scales, poses.scales.shape))
+        scales = np.broadcast_to(source.skeleton.rest.scales, poses.scales.shape)
+        poses = replace(poses, scales=scales)
         frame = self._frame(poses)
         take = self._take(poses, frame, (len(times) - 1) / clip.duration if clip.duration else 1.0)
 
         turns = {link.joint: link.turn(take.motion) for link in self._trunk}
+        turns |= {joint: quat.multiply(turns[joint], fit) for joint, fit in self._tail.items()}
         for pair in self._arms:
             turns |= pair.turns(take.motion)
         turns = self._clearance.cleared(turns, rate=take.rate, cyclic=take.cyclic)
@@ -85,10 +91,6 @@ class Retargeter:
             speed=clip.speed and clip.speed * self.scale,
             direction=direction,
         )
-
-    @property
-    def _scales(self) -> Array:
-        return self._source.character.skeleton.rest.scales
 
     def _driven_by(self, clip: Clip) -> set[str]:
         """The target's joints whose drivers `clip` keys. It is an error if there are none."""
@@ -128,12 +130,28 @@ class Retargeter:
         return moved
 
     def _take(self, poses: Pose, frame: Array, rate: float) -> Take:
-        source = self._source
+        source, span = self._source, self._legs[0].theirs.span
         motion = source.read(poses, frame)
-        falls = footfalls(source, [pair.theirs for pair in self._legs], motion, poses, frame)
+        if not len(source.surface):
+            _level_head(source, motion, span)
+        falls, ground = footfalls(
+            source, [pair.theirs for pair in self._legs], motion, poses, frame
+        )
         first, last = motion.places[[0, -1]][:, source.moving]
-        cyclic = np.abs(last - first).max() < 0.02 * self._legs[0].theirs.span
-        return Take(motion, falls, rate, bool(cyclic))
+        cyclic = np.abs(last - first).max() < 0.02 * span
+        trunk = unsunk(self._their_trunk.underside(motion, poses, frame) - ground, span)
+        return Take(motion, falls, trunk, rate, bool(cyclic))
+
+
+def _level_head(source: Figure, motion: Motion, span: float) -> None:
+    """Level a captured head that leans back all through a walk: its zero pose is off."""
+    head = source.anatomy.head
+    path = motion.places[:, source.pelvis, ::2]
+    if head is None or len(source.anatomy.legs) != 2 or np.ptp(path, axis=0).max() < 2 * span:
+        return
+    up = unit(quat.rotate(quat.inverse(motion.turns[:, head]), UP).mean(axis=0))
+    if up[2] > 0 and up[1] > _MOST_SLIP:
+        motion.turns[:, head] = quat.multiply(motion.turns[:, head], quat.between(UP, up))
 
 
 def _key_times(clip: Clip) -> Array:
