@@ -9,6 +9,7 @@ import numpy as np
 from npckit.anatomy.contact import Body, Contact, Worst
 from npckit.anatomy.kinds import understand
 from npckit.checks.limits import Limits
+from npckit.checks.model import require_bounded
 from npckit.checks.results import ClipFacts, Gate, Status
 from npckit.checks.upright import upright
 from npckit.core import affine
@@ -38,6 +39,7 @@ class ClipChecker:
     def check(self, clip: Clip, *, strict: bool) -> tuple[list[Gate], ClipFacts]:
         """The gates that apply to `clip`, and how it was understood."""
         contact = Contact(self._body, clip)
+        require_bounded(self._character.name, clip.name, contact.scan)
         kind, loop = understand(contact)
         gates = [self._motion(clip, kind)]
         if kind in ("idle", "walk", "run"):

@@ -11,11 +11,14 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.finite import NotFiniteError
 from npckit.core.pixels import image_size
+from npckit.core.surface import Scan
 from npckit.core.weights import MAX_INFLUENCES, SUM_TOLERANCE, weight_error
 
 # Metres. Outside these, the file's unit is more likely wrong than the creature that size.
 _SMALLEST, _LARGEST = 0.02, 30.0
 _HEIGHT_TOLERANCE = 0.001
+# Metres. Much further out, products of coordinates overflow a float32.
+_FURTHEST = 1e9
 
 
 def not_finite(error: NotFiniteError) -> Gate:
@@ -24,6 +27,18 @@ def not_finite(error: NotFiniteError) -> Gate:
     return Gate(
         "finite", error.clip, "fail", 1, 0, "count", error.time, error.where, message=message
     )
+
+
+def require_bounded(name: str, clip: str | None, scan: Scan) -> None:
+    """Raise `NotFiniteError` if transforms that are each finite together throw a vertex away."""
+    if not np.abs([scan.low, scan.high]).max() < _FURTHEST:
+        raise NotFiniteError("the skinned surface", name, clip)
+
+
+def no_surface() -> Gate:
+    """The one gate of a file that has no mesh."""
+    message = "there is no surface to measure: `npckit merge` puts these clips on a character"
+    return Gate("surface", None, "fail", 0, 1, "count", message=message)
 
 
 def finite(character: Character) -> Gate:

@@ -9,10 +9,12 @@ from npckit.anatomy.posture import body_up, standing_vertices
 from npckit.checks import model
 from npckit.checks.clips import ClipChecker
 from npckit.checks.limits import Limits
-from npckit.checks.results import CheckResult, Gate
+from npckit.checks.results import CheckResult
 from npckit.checks.upright import upright
 from npckit.core.character import Character
+from npckit.core.errors import located
 from npckit.core.finite import NotFiniteError, require_finite
+from npckit.core.surface import Surface
 
 
 def check(
@@ -32,29 +34,27 @@ def check(
     """
     chosen = character.clips if clips is None else [character.clip(name) for name in clips]
     try:
-        require_finite(character.skeleton, character.meshes, chosen)
+        with located(character.source):
+            require_finite(character.skeleton, character.meshes, chosen)
+            if not character.meshes:
+                return CheckResult((model.no_surface(),), notes=character.notes)
+            model.require_bounded(character.name, None, Surface.welded(character).scan(None, 0.0))
+            body, up = Body.of(character), body_up(character)
+            allowed = Limits(limits or {}, body.growth)
+            checker = ClipChecker(character, body, up, allowed)
+            checked = [checker.check(clip, strict=strict) for clip in dict.fromkeys(chosen)]
     except NotFiniteError as error:
         return CheckResult((model.not_finite(error),), notes=character.notes)
-    if not character.meshes:
-        message = "there is no surface to measure: `npckit merge` puts these clips on a character"
-        gate = Gate("surface", None, "fail", 0, 1, "count", message=message)
-        return CheckResult((gate,), notes=character.notes)
 
-    body, up = Body.of(character), body_up(character)
-    allowed = Limits(limits or {}, body.growth)
     standing = standing_vertices(character, ignore=ignore)
-    gates = [
+    gates = (
         model.finite(character),
         *model.weights(character),
         upright(body.surface, up, None),
         *model.placement(standing, height, body.band),
         *model.budgets(character, allowed),
         *model.required_clips(character, required),
-    ]
-    checker = ClipChecker(character, body, up, allowed)
-    facts = []
-    for clip in dict.fromkeys(chosen):
-        clip_gates, clip_facts = checker.check(clip, strict=strict)
-        gates += clip_gates
-        facts.append(clip_facts)
-    return CheckResult(tuple(gates), tuple(facts), float(np.ptp(standing[:, 1])), character.notes)
+        *(gate for clip_gates, _ in checked for gate in clip_gates),
+    )
+    facts = tuple(facts for _, facts in checked)
+    return CheckResult(gates, facts, float(np.ptp(standing[:, 1])), character.notes)

@@ -30,3 +30,13 @@ def unit(vectors: Array) -> Array:
     length = np.sqrt(np.sum(vectors * vectors, axis=-1, keepdims=True))
     result: Array = vectors / np.where(length > 0, length, 1)
     return result
+
+
+def kept_unit(vectors: Array) -> Array:
+    """As `unit`, but what is at length 1 to float32's precision keeps its bits.
+
+    Normalising again would change a file's last digits each time that it is read and written.
+    """
+    exact = np.asarray(vectors, dtype=np.float64)
+    squares = np.sum(exact * exact, axis=-1, keepdims=True)
+    return np.where(np.abs(squares - 1) < 3e-7, exact, unit(exact))

@@ -72,10 +72,9 @@ class Mesh:
             *((array, (3, 4)) for array in self.colors),
             (self.tangents, (4,)),
         ]
-        skins = {
-            None if array is None else array.shape[:1] for array in (self.joints, self.weights)
-        }
-        if skins not in ({None}, {(count,)}) or any(
+        joints, weights = (None if a is None else a.shape for a in (self.joints, self.weights))
+        skin_fits = joints == weights and (joints is None or joints[:-1] == (count,))
+        if not skin_fits or any(
             array is not None and array.shape not in [(count, width) for width in allowed]
             for array, allowed in widths
         ):

@@ -1,6 +1,7 @@
 """Between clips and poses: exact sampling, and baking poses back into keys."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -110,3 +111,23 @@ def still(skeleton: Skeleton, duration: float) -> tuple[Channel, ...]:
     """Channels that hold the rest pose for `duration` seconds."""
     joints = zip(skeleton.names, skeleton.rest.rotations, strict=True)
     return tuple(constant(name, "rotation", rotation, duration) for name, rotation in joints)
+
+
+def narrowed(skeleton: Skeleton, clip: Clip, channels: Iterable[Channel]) -> Clip:
+    """`clip` with only `channels`, and as long as before even if its longest channel went."""
+    kept = tuple(channels)
+    if not kept:
+        return replace(clip, channels=still(skeleton, clip.duration))
+    last = max(kept, key=lambda channel: channel.times[-1])
+    if last.times[-1] < clip.duration:
+        tangents = last.tangents
+        if tangents is not None:
+            tangents = np.pad(tangents, ((0, 1), (0, 0), (0, 0)))
+            tangents[-2, 1] = 0
+        times, values = (
+            np.append(last.times, clip.duration),
+            np.vstack([last.values, last.values[-1]]),
+        )
+        held = replace(last, times=times, values=values, tangents=tangents)
+        kept = tuple(held if channel is last else channel for channel in kept)
+    return replace(clip, channels=kept)

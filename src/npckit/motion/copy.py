@@ -1,7 +1,5 @@
 """Copying a clip, key for key, between rigs that agree."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from npckit.core import affine
@@ -9,7 +7,7 @@ from npckit.core.agreement import anchor, disagreement
 from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip
 from npckit.core.errors import NpckitError
-from npckit.core.sampling import properties, still
+from npckit.core.sampling import narrowed, properties
 from npckit.core.transform import offset_channel
 
 
@@ -56,13 +54,13 @@ def copy_clip(source: Character, clip: Clip, target: Character) -> Clip:
             channels.append(
                 channel if same else offset_channel(channel, *affine.decompose(offset)[:2])
             )
-    if not channels and any(channel.varies for channel in clip.channels):
+    if any(c.varies for c in clip.channels) and not any(c.varies for c in channels):
         raise NpckitError(
             f'"{clip.name}" moves no joint of {target.name}',
             file=source.source,
             hint="take a clip that was made for this rig",
         )
-    return replace(clip, channels=tuple(channels) or still(ours, clip.duration))
+    return narrowed(ours, clip, channels)
 
 
 def _morph_channels(source: Character, channel: Channel, target: Character) -> list[Channel]:

@@ -14,6 +14,7 @@ from npckit.core.character import Character, Note, Socket
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.mesh import Mesh
 from npckit.core.names import matching, unique
+from npckit.core.sampling import narrowed
 from npckit.core.skeleton import Skeleton
 
 # Binds of one rig, exported twice, differ by up to this share of a mesh's reach.
@@ -54,7 +55,7 @@ def drop(character: Character, patterns: Iterable[str]) -> Character:
                 else channel.target in skeleton.indices
             )
         )
-        clips.append(replace(clip, channels=channels))
+        clips.append(narrowed(skeleton, clip, channels))
     meshes = tuple(mesh.renumbered(numbers) for mesh in meshes)
     return replace(character, skeleton=skeleton, meshes=meshes, clips=tuple(clips))
 

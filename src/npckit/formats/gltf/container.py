@@ -57,7 +57,13 @@ def _chunks(data: memoryview) -> dict[bytes, memoryview]:
 
 def pack(root: Json, binary: bytes) -> bytes:
     """A GLB of `root`, with `binary` as its first buffer."""
-    text = json.dumps(root, separators=(",", ":"), allow_nan=False).encode()
+    try:
+        text = json.dumps(root, separators=(",", ":"), allow_nan=False).encode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise NpckitError(
+            f"it holds a value that JSON cannot ({error})",
+            hint="look at the data of its events, its sockets and its materials",
+        ) from None
     body = b""
     for kind, content, filler in ((b"JSON", text, b" "), (b"BIN\0", binary, b"\0")):
         if content:

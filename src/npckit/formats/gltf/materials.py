@@ -14,14 +14,9 @@ from npckit.formats.gltf import extras
 from npckit.formats.gltf.builder import Builder
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
+from npckit.formats.gltf.material_settings import KEPT, allows
 
-KEPT = frozenset(
-    f"KHR_materials_{name}"
-    for name in (
-        *("anisotropy", "clearcoat", "diffuse_transmission", "dispersion", "emissive_strength"),
-        *("ior", "iridescence", "sheen", "specular", "transmission", "unlit", "volume"),
-    )
-)
+ANISOTROPY = "KHR_materials_anisotropy"
 SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 TRANSFORM = "KHR_texture_transform"
 IMAGE_EXTENSIONS = {"image/webp": "EXT_texture_webp", KTX2: "KHR_texture_basisu"}
@@ -29,7 +24,6 @@ IMAGE_EXTENSIONS = {"image/webp": "EXT_texture_webp", KTX2: "KHR_texture_basisu"
 _PBR_SLOTS = (BASE_COLOR, "metallicRoughnessTexture")
 _STRENGTHS = {"normalTexture": "scale", "clearcoatNormalTexture": "scale"}
 _STRENGTHS["occlusionTexture"] = "strength"
-_UNBOUNDED_FACTORS = ("specularColorFactor", "thicknessFactor")
 _WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _FILTERS = (9728, 9729, 9984, 9985, 9986, 9987)
 _ALPHA_MODES: dict[str, Literal["MASK", "BLEND"]] = {"MASK": "MASK", "BLEND": "BLEND"}
@@ -62,6 +56,17 @@ class MaterialReader:
                 self._materials[index] = self._read(self._document.item("materials", index))
         return self._materials[index]
 
+    def without(self, material: Material, extension: str, reason: str) -> Material:
+        """`material` less an `extension` and its textures, with a note if it had them."""
+        if extension not in material.extensions:
+            return material
+        self._document.drop(f"{extension}, {reason}")
+        return replace(
+            material,
+            textures={k: v for k, v in material.textures.items() if not k.startswith(extension)},
+            extensions={k: v for k, v in material.extensions.items() if k != extension},
+        )
+
     def _read(self, source: Json) -> Material:
         pbr = source.get("pbrMetallicRoughness", {})
         if (old := source.get("extensions", {}).get(SPECULAR_GLOSSINESS)) is not None:
@@ -82,10 +87,10 @@ class MaterialReader:
                 for key, value in settings.items():
                     if key.endswith("Texture"):
                         slots[f"{name}/{key}"] = value
-                    elif key.endswith("Factor") and key not in _UNBOUNDED_FACTORS:
-                        extensions[name][key] = _share(value)
-                    elif key not in ("extras", "extensions"):
-                        extensions[name][key] = _finite(value)
+                    elif allows(name, key, value):
+                        extensions[name][key] = value
+                    else:
+                        self._document.drop(f"{name}.{key}, which is unknown or out of range")
         textures = {slot: self._texture(slot, info) for slot, info in slots.items() if info}
         red, green, blue, alpha = _share(pbr.get("baseColorFactor", [1, 1, 1, 1]))
         glow_red, glow_green, glow_blue = _share(source.get("emissiveFactor", [0, 0, 0]))

@@ -6,15 +6,16 @@ from itertools import count, takewhile
 import numpy as np
 
 from npckit.core import quat
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array, kept_unit
 from npckit.core.character import Note
 from npckit.core.mesh import Mesh, Morph, vertex_normals
+from npckit.core.names import unique
 from npckit.core.weights import MAX_INFLUENCES, tidy
 from npckit.formats.gltf.builder import INDICES, VERTICES, Builder
 from npckit.formats.gltf.compression import DRACO, decode_draco
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document, normalised
-from npckit.formats.gltf.materials import MaterialReader, write_material
+from npckit.formats.gltf.materials import ANISOTROPY, MaterialReader, write_material
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _SETS = ("TEXCOORD", "COLOR", "JOINTS", "WEIGHTS")
@@ -29,7 +30,10 @@ def read_meshes(document: Document, materials: MaterialReader, node: Json, name:
     names: list[str] = next(
         (e["targetNames"] for e in stated if isinstance(e, dict) and "targetNames" in e), []
     )
-    names = [*names, *(f"morph_{index}" for index in range(len(names), morph_count))]
+    # Clips from other files find a morph by its name.
+    names = list(
+        unique([*map(str, names), *(f"morph_{i}" for i in range(len(names), morph_count))])
+    )
     meshes = []
     for primitive in source["primitives"]:
         attributes, triangles = _geometry(document, primitive, name)
@@ -46,6 +50,10 @@ def read_meshes(document: Document, materials: MaterialReader, node: Json, name:
         for other in attributes:
             document.drop(f"the vertex attribute {other}")
         normals, tangents = _frames(positions, triangles, normals, tangents)
+        material = materials.material(primitive.get("material"))
+        # glTF wants tangents for it, or a normal map from which to make them.
+        if tangents is None and "normalTexture" not in material.textures:
+            material = materials.without(material, ANISOTROPY, f'as "{name}" has no tangents')
         skinned = bool(sets["JOINTS"] and sets["WEIGHTS"])
         meshes.append(
             Mesh(
@@ -59,10 +67,10 @@ def read_meshes(document: Document, materials: MaterialReader, node: Json, name:
                 joints=np.hstack(sets["JOINTS"]) if skinned else None,
                 weights=np.hstack(sets["WEIGHTS"]) if skinned else None,
                 morphs=tuple(
-                    _morph(document, target, str(morph), float(weight), len(positions))
+                    _morph(document, target, morph, float(weight), len(positions))
                     for target, morph, weight in zip(targets, names, weights, strict=False)
                 ),
-                material=materials.material(primitive.get("material")),
+                material=material,
             )
         )
     return meshes
@@ -109,19 +117,19 @@ def _numbered(attributes: dict[str, Array], kind: str) -> list[Array]:
 def _frames(
     positions: Array, triangles: Array, normals: Array | None, tangents: Array | None
 ) -> tuple[Array | None, Array | None]:
-    """Normals and tangents at unit length, made up where the file's have no direction."""
+    """float32 normals and tangents at unit length, made up where they have no direction."""
     if normals is None:
         return None, None
-    normals = unit(np.nan_to_num(normals.astype(np.float64), posinf=0, neginf=0))
+    normals = kept_unit(np.nan_to_num(normals, posinf=0, neginf=0))
     if not (sound := normals.any(axis=1, keepdims=True)).all():
         normals = np.where(sound, normals, vertex_normals(np.nan_to_num(positions), triangles))
     if tangents is not None:
-        along = unit(np.nan_to_num(tangents[:, :3].astype(np.float64), posinf=0, neginf=0))
+        along = kept_unit(np.nan_to_num(tangents[:, :3], posinf=0, neginf=0))
         if not (sound := along.any(axis=1, keepdims=True)).all():
             across = quat.rotate(quat.between(np.eye(3)[2], normals), np.eye(3)[0])
             along = np.where(sound, along, across)
-        tangents = np.column_stack([along, np.where(tangents[:, 3] < 0, -1, 1)])
-    return normals, tangents
+        tangents = np.column_stack([along, np.where(tangents[:, 3] < 0, -1, 1)]).astype(np.float32)
+    return normals.astype(np.float32), tangents
 
 
 def _morph(document: Document, target: Json, name: str, weight: float, vertices: int) -> Morph:
@@ -149,7 +157,8 @@ def _write_primitive(builder: Builder, mesh: Mesh, slots: Array | None) -> Json:
     # glTF requires every UV set that the material reads.
     uv_sets = max((texture.uv_set + 1 for texture in mesh.material.textures.values()), default=0)
     uvs = [*mesh.uvs, *[np.zeros((vertices, 2), np.float32)] * (uv_sets - len(mesh.uvs))]
-    arrays = {"NORMAL": mesh.normals, "TANGENT": None if mesh.normals is None else mesh.tangents}
+    normals, tangents = _frames(mesh.positions, mesh.triangles, mesh.normals, mesh.tangents)
+    arrays = {"NORMAL": normals, "TANGENT": tangents}
     arrays |= {f"TEXCOORD_{index}": values for index, values in enumerate(uvs)}
     arrays |= {f"COLOR_{index}": np.clip(values, 0, 1) for index, values in enumerate(mesh.colors)}
     if slots is not None and mesh.joints is not None and mesh.weights is not None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array, kept_unit
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.names import unique
@@ -15,13 +15,14 @@ from npckit.formats.gltf import compression, extras, materials, vrm
 from npckit.formats.gltf.clips import read_clips
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
+from npckit.formats.gltf.material_settings import KEPT
 from npckit.formats.gltf.meshes import read_meshes
 from npckit.formats.scene import Part, Scene, Skin, parents_first, to_character
 
 _UNDERSTOOD = frozenset(
     {
         *(compression.DRACO, *compression.MESHOPT, "KHR_mesh_quantization", *vrm.EXTENSIONS),
-        *(*materials.KEPT, *materials.IMAGE_EXTENSIONS.values()),
+        *(*KEPT, *materials.IMAGE_EXTENSIONS.values()),
         *(materials.SPECULAR_GLOSSINESS, materials.TRANSFORM),
     }
 )
@@ -57,8 +58,9 @@ def _name_losses(document: Document) -> None:
             document.drop(f"the extension {name}")
     if document.items("cameras"):
         document.drop("cameras")
-    for kind in ("scenes", "nodes", "meshes", "materials", "animations"):
-        stated = [item["extras"] for item in document.items(kind) if item.get("extras")]
+    kinds = ("scenes", "nodes", "meshes", "materials", "animations")
+    for kind, items in ({"the file": [root]} | {k: document.items(k) for k in kinds}).items():
+        stated = [item["extras"] for item in items if item.get("extras")]
         keys = {key for each in stated if isinstance(each, dict) for key in each}
         if keys := keys - {extras.KEY, "targetNames"}:
             document.drop(f"custom properties of {kind}: {', '.join(sorted(keys)[:8])}")
@@ -146,7 +148,7 @@ def _transform(document: Document, index: int) -> Array:
         if "matrix" in node:
             return np.concatenate(affine.decompose(np.array(node["matrix"], float).reshape(4, 4).T))
         translation = np.array(node.get("translation", (0, 0, 0)), float).reshape(3)
-        rotation = unit(np.array(node.get("rotation", (0, 0, 0, 1)), float).reshape(4))
+        rotation = kept_unit(np.array(node.get("rotation", (0, 0, 0, 1)), float).reshape(4))
         scale = np.array(node.get("scale", (1, 1, 1)), float).reshape(3)
         return np.concatenate([translation, rotation if rotation.any() else quat.IDENTITY, scale])
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array, kept_unit
 from npckit.core.bind import joint_loads
 from npckit.core.character import Character
+from npckit.core.errors import NpckitError
 from npckit.core.finite import require_finite
 from npckit.core.mesh import Mesh
 from npckit.core.names import unique
@@ -85,7 +86,7 @@ def _placed(translation: ArrayLike, rotation: ArrayLike, scale: ArrayLike = (1, 
     node = {}
     for name, values, default in (
         ("translation", translation, [0, 0, 0]),
-        ("rotation", unit(np.asarray(rotation, dtype=np.float64)), [0, 0, 0, 1]),
+        ("rotation", kept_unit(np.asarray(rotation)), [0, 0, 0, 1]),
         ("scale", scale, [1, 1, 1]),
     ):
         numbers = [float(str(number)) + 0.0 for number in np.asarray(values, dtype=np.float32)]
@@ -114,6 +115,11 @@ def _write_skin(builder: Builder, character: Character) -> Array:
 def _write_part(nodes: _Nodes, character: Character, meshes: Sequence[Mesh], slots: Array) -> int:
     """Add the meshes of one name, and return their node."""
     builder, skeleton, first = nodes.builder, character.skeleton, meshes[0]
+    if len({_mounting(mesh) for mesh in meshes}) > 1:
+        raise NpckitError(
+            f'the meshes called "{first.name}" differ in their morphs or in how joints move them',
+            hint="give them different names",
+        )
     if first.joints is None:
         return nodes.add_mesh(nodes.root, first.name, {"mesh": write_meshes(builder, meshes, None)})
     if not first.rigid:
@@ -127,3 +133,9 @@ def _write_part(nodes: _Nodes, character: Character, meshes: Sequence[Mesh], slo
         builder.root["nodes"][joint]["mesh"] = index
         return joint
     return nodes.add_mesh(joint, first.name, {"mesh": index})
+
+
+def _mounting(mesh: Mesh) -> tuple[object, ...]:
+    """What the meshes of one node must share."""
+    carrier = mesh.joints[0, 0] if mesh.rigid and mesh.joints is not None else None
+    return mesh.joints is None, carrier, len(mesh.morphs)
