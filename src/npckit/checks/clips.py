@@ -1,7 +1,5 @@
 """The gates on one clip."""
 
-from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,6 @@ from npckit.checks.limits import Limits
 from npckit.checks.model import require_bounded
 from npckit.checks.results import ClipFacts, Gate, Status
 from npckit.checks.upright import upright
-from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip, Kind

@@ -12,9 +12,10 @@ from collections.abc import Sequence
 from cyclopts import CycloptsError
 
 from npckit.cli.commands import BAD_INPUT, app
+from npckit.cli.terminal import line
 from npckit.core.errors import NpckitError
 
-_INTERRUPTED = 130
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -35,14 +36,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger.addHandler(progress)
     logger.setLevel(logging.INFO)
     try:
-        return app(tokens, print_error=False, exit_on_error=False) or 0
+        status: int = app(tokens, print_error=False, exit_on_error=False) or 0
+        sys.stdout.flush()
+        return status
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would flush into the pipe at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
     except Exception as error:
         if os.environ.get("NPCKIT_DEBUG"):
             raise
         message = _explain(error, tokens)
-        print(f"error: {message}", file=sys.stderr)
+        line(("error: ", "fail"), message, error=True)
         if "--json" in tokens:
             print(json.dumps({"passed": False, "error": message}))
         return BAD_INPUT

@@ -13,6 +13,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.pipeline.files import Source, as_character, check_output
 from npckit.storage.atomic import write_bytes
+from npckit.storage.files import recording
 
 
 def render(
@@ -46,8 +47,9 @@ def render(
         )
     if portrait and skeleton:
         raise NpckitError("a portrait cannot show the skeleton", hint="ask for one or the other")
-    character = as_character(source)
-    check_output(path, character)
+    with recording() as reads:  # the model's own textures are inputs too
+        character = as_character(source)
+    check_output(path, character, *reads)
     if not raster.is_drawable(character):
         raise NpckitError(
             "there is nothing to draw: no mesh and no bone",

@@ -47,7 +47,7 @@ def stand(character: Character, *, height: float, ignore: Collection[str] = ()) 
             file=character.source,
             hint="leave the height out, or give a model with a mesh",
         )
-    if not 0 < height < np.inf:
+    if not 1e-6 <= height <= 1e6:
         raise NpckitError(f"a height of {height} m is not possible", hint="give metres, as 1.8")
     low, high = vertices.min(axis=0), vertices.max(axis=0)
     origin = np.array([0, low[1], 0])

@@ -1,0 +1,92 @@
+from dataclasses import replace
+
+import pytest
+
+import npckit
+from npckit.anatomy.contact import Body, Contact
+from npckit.anatomy.kinds import idle_clip, is_generic, kind_by_name, understand
+from npckit.core.clip import Clip
+from support.figures import SPEED, biped, idle, move, turn, walk
+
+
+def understood(clip, **changes):
+    return understand(Contact(Body.of(biped()), replace(clip, **changes)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        ("walk", "Walk Walking_A Armature|Walk walk_loop WALK WalkCycle walk01 Walking_Backwards"),
+        ("run", "Run Running_B Sprint_Loop Gallop Jog_Fwd Run_Attack"),
+        ("idle", "Idle 2H_Melee_Idle Idle.001 RunnerArmature|Idle"),
+        ("action", "Attack Hit_A Punching HitReact"),
+        (
+            "free",
+            "Jump_Idle Death_A Swimming Lie_Idle Sit_Chair_Idle T-Pose Walk_Start Idle_To_Run",
+        ),
+        (None, "Sidewalk Drunk Brunch Wave mixamo.com"),
+    ],
+)
+def test_a_name_gives_the_kind_by_whole_words(kind, names):
+    assert {name: kind_by_name(name) for name in names.split()} == dict.fromkeys(
+        names.split(), kind
+    )
+
+
+def test_exporters_names_are_generic():
+    assert all(
+        map(is_generic, ["mixamo.com", "Take 001", "Armature|mixamo.com|Layer0", "animation_0"])
+    )
+    assert not any(map(is_generic, ["Wave", "Take_Cover", "歩く"]))
+
+
+def test_a_nameless_clip_is_known_by_its_motion():
+    travelling = replace(
+        walk(), channels=(*walk().channels, move("root", [0, 1], [(0, 0, 0), (0, 0, SPEED)]))
+    )
+    hop = Clip("", (move("root", [0, 0.5, 1], [(0, 0, 0), (0, 0.5, 0), (0, 0, 0)]),))
+    reach = Clip("", (turn("upperarm.l", [0, 1], [0, 80], (0, 0, 1)),))
+    found = [understood(clip, name="Take 001") for clip in (walk(), travelling, idle(), hop, reach)]
+    assert [kind for kind, _ in found] == ["walk", "walk", "idle", "free", "action"]
+    assert [loop for _, loop in found[:3]] == [True] * 3
+    assert not found[4][1]
+
+
+def test_what_a_clip_states_comes_before_its_name():
+    assert understood(walk(), kind="action", loop=False) == ("action", False)
+
+
+def test_a_broken_walk_is_still_a_loop_and_a_gesture_that_returns_is_not():
+    assert understood(Clip("Walk", (turn("spine", [0, 1], [0, 60]),))) == ("walk", True)
+    assert understood(idle(), name="Wave") == ("action", False)
+
+
+@pytest.mark.parametrize(
+    ("names", "chosen"),
+    [
+        ("Jump_Idle 2H_Melee_Idle Idle_A Idle_B", "Idle_A"),
+        ("Idle_Loop Rig|Idle", "Rig|Idle"),
+        ("Walk Sit_Idle", None),
+    ],
+)
+def test_the_standing_pose_is_that_of_the_plainest_idle(names, chosen):
+    clips = tuple(replace(idle(), name=name) for name in names.split())
+    assert getattr(idle_clip(replace(biped(), clips=clips)), "name", None) == chosen
+
+
+@pytest.mark.parametrize(
+    ("file", "kinds"),
+    [
+        (
+            "kaykit/animations/Rig_Medium_MovementBasic.glb",
+            {"Walking_A": "walk", "Running_A": "run"},
+        ),
+        ("kaykit/animations/Rig_Medium_General.glb", {"Idle_A": "idle", "Death_A": "free"}),
+        ("creatures/quaternius/Wolf.glb", {"Walk": "walk", "Idle": "idle", "Death": "free"}),
+    ],
+)
+def test_real_clips_are_known_without_their_names(corpus, file, kinds):
+    character = npckit.load(corpus / file)
+    body = Body.of(character)
+    clips = {name: replace(character.clip(name), name="Take 001") for name in kinds}
+    assert {name: understand(Contact(body, clip))[0] for name, clip in clips.items()} == kinds
