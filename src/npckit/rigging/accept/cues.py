@@ -1,0 +1,84 @@
+"""What tells a creature's front from its back, given only its surface."""
+
+import numpy as np
+
+from npckit.core.arrays import Array, unit
+
+
+def cues(positions: Array, triangles: Array, points: Array) -> dict[str, float]:
+    """Votes, by the name of their evidence: about 1 is a clear one for +Z, and -1 for -Z.
+
+    The surface is welded and mirrors about a plane of constant x; `points` [N, 3] cover it evenly.
+    """
+    low, extent = points.min(axis=0), np.ptp(points, axis=0)
+    origin = np.array([points[:, 0].mean(), low[1], low[2]])
+    positions, points = (positions - origin) / extent[1], (points - origin) / extent[1]
+    length = float(extent[2] / extent[1])
+    # A hat or a backpack would pass for the head or the tail of a body that stands upright.
+    prone = float(np.clip((length - 0.7) / 0.3, 0, 1))
+    return {
+        # Flippers and folded hind legs point any way.
+        "toes": (1.4 - 0.9 * prone) * _toes(points),
+        "face": _face(positions, triangles, points, length),
+        "head": prone * _head(points, length),
+        "tail": 0.6 * prone * _tail(points, length),
+    }
+
+
+# From here on, lengths are heights of the body, whose lowest and hindmost points are at 0.
+
+
+def _toes(points: Array) -> float:
+    """Soles reach further ahead of the ankles than behind them."""
+    from scipy.spatial import KDTree
+
+    soles = points[points[:, 1] < 0.04]
+    ankles = points[(points[:, 1] > 0.08) & (points[:, 1] < 0.14)]
+    # Hands and capes hang as low as this, but not over the soles.
+    ankles = ankles[KDTree(soles[:, ::2]).query(ankles[:, ::2])[0] < 0.04]
+    if min(len(soles), len(ankles)) < 10:
+        return 0.0
+    sole, ankle = (np.percentile(part[:, 2], [2, 98]).mean() for part in (soles, ankles))
+    return float(np.clip((sole - ankle) / 0.03, -1, 1))
+
+
+def _face(positions: Array, triangles: Array, points: Array, length: float) -> float:
+    """Eyes, mouth and ears crease the front of the upper body more than anything does its back."""
+    a, b, c = np.moveaxis(positions[triangles], 1, 0)
+    normals = unit(np.cross(b - a, c - a))
+    ends = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
+    keys = ends[:, 0] * len(positions) + ends[:, 1]
+    order = np.argsort(keys, kind="stable")
+    shared = np.flatnonzero(np.diff(keys[order]) == 0)
+    one, other = order[shared], order[shared + 1]
+    bends = np.arccos(np.clip(np.sum(normals[one // 3] * normals[other // 3], axis=1), -1, 1))
+    middles = positions[ends[one]].mean(axis=1)
+
+    def upper(places: Array) -> Array:
+        return (places[:, 1] > 0.45) & (np.abs(places[:, 0]) < 0.25 * max(1, length))
+
+    creases, skin = upper(middles), points[upper(points), 2]
+    if len(skin) < 10 or not bends[creases].any() or not skin.std():
+        return 0.0
+    lead = np.average(middles[creases, 2], weights=bends[creases]) - skin.mean()
+    return float(np.clip(lead / skin.std() / 0.3, -1.5, 1.5))
+
+
+def _head(points: Array, length: float) -> float:
+    """The head is carried high, over the front feet."""
+    y, z = points[:, 1], points[:, 2] / length
+    crown = z[y > 0.85].mean() - np.median(z)
+    rise = y[z > 0.85].mean() - y[z < 0.15].mean()
+    return float(np.clip(crown / 0.2, -0.6, 0.6) + np.clip(rise / 0.4, -0.6, 0.6))
+
+
+def _tail(points: Array, length: float) -> float:
+    """A tail is much thinner than a head. A snout is a little thinner than a rump."""
+    slices = np.minimum(points[:, 2] / length * 20, 19).astype(int)
+
+    def girth(numbers: range) -> float:
+        cuts = [points[slices == number, :2] for number in numbers]
+        return float(np.sqrt(sum(np.ptp(cut, axis=0).prod() for cut in cuts if len(cut)) + 1e-9))
+
+    ratio = np.log(girth(range(16, 20)) / girth(range(4)))
+    return float(np.sign(ratio) * np.clip((abs(ratio) - 0.6) / 0.6, 0, 1))

@@ -1,0 +1,84 @@
+"""The way that a static mesh faces, from its shape alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from npckit.core import quat
+from npckit.core.arrays import Array
+from npckit.core.topology import Topology
+from npckit.rigging.accept.cues import cues
+from npckit.rigging.accept.mirror import Mirrors
+from npckit.rigging.scatter import blend, scatter
+
+_POINTS, _MIRRORED = 20_000, 500
+# `Mirror.error` of a body with a prop in one hand, and the least that tells two planes apart.
+_SYMMETRIC, _NOISE = 0.4, 0.02
+# To leave +Z, a plane must fit this many times as well as the one along +Z does.
+_BETTER = 1.6
+# The votes that it takes to turn a mesh right round.
+_CONVINCING = 0.9
+# A plane this near an axis is on it.
+_SNAP = np.radians(1)
+
+
+@dataclass(frozen=True)
+class Facing:
+    """A guess.
+
+    Attributes:
+        yaw: radians about +Y, from +Z towards +X, to the way that it faces.
+        evidence: what that rests on, such as `symmetry` and `toes`. With none, `yaw` is 0.
+    """
+
+    yaw: float
+    evidence: tuple[str, ...]
+
+    def __str__(self) -> str:
+        degrees = round(np.degrees(self.yaw))
+        axis = {0: "+Z", 90: "+X", 180: "-Z", 270: "-X"}.get(degrees % 360)
+        way = axis or f"{abs(degrees)}° from +Z towards {'+X' if degrees > 0 else '-X'}"
+        if not self.evidence:
+            return f"it faces {way}: that is glTF's convention, and its shape does not tell"
+        *others, last = self.evidence
+        return f"it faces {way}, judging by its {', '.join(others)}{' and ' * bool(others)}{last}"
+
+
+def find_facing(shape: Topology, body: Array) -> Facing:
+    """Of the triangles `body` [F, 3] of `shape`. It is +Z unless the evidence is good."""
+    points, mirrors = _mirrors(shape, body)
+    ahead, candidates = mirrors.at(0.0), mirrors.candidates()
+    best = candidates[0]
+    symmetric = best.error < _SYMMETRIC
+    if symmetric and ahead.error > _BETTER * best.error + _NOISE:
+        # A figure of boxes mirrors from front to back almost as well; the cues choose.
+        planes = [plane.yaw for plane in candidates if plane.error < best.error + _NOISE]
+    else:
+        planes, symmetric = [0.0], ahead.error < _SYMMETRIC
+
+    choices = []
+    for yaw in map(_snapped, planes):
+        turn = quat.from_yaw(-yaw)
+        votes = cues(quat.rotate(turn, shape.positions), body, quat.rotate(turn, points))
+        for sign, way in ((1, yaw), (-1, yaw - np.pi if yaw > 0 else yaw + np.pi)):
+            score = sign * sum(votes.values())
+            named = [name for name, vote in votes.items() if score > 0 and sign * vote > 0.3]
+            evidence = ["symmetry"] * bool(symmetric and (named or way)) + named
+            choices.append((score + _CONVINCING * np.cos(way), Facing(way, tuple(evidence))))
+    return max(choices, key=lambda choice: choice[0])[1]
+
+
+def midline(shape: Topology, body: Array) -> float | None:
+    """The x at which the triangles `body` [F, 3] of `shape` mirror, if they do."""
+    mirror = _mirrors(shape, body)[1].at(0.0)
+    return mirror.offset if mirror.error < _SYMMETRIC else None
+
+
+def _mirrors(shape: Topology, body: Array) -> tuple[Array, Mirrors]:
+    points = blend(shape.positions, body, *scatter(shape.positions, body, _POINTS))
+    return points, Mirrors(shape.positions, body, points[:: _POINTS // _MIRRORED])
+
+
+def _snapped(yaw: float) -> float:
+    axis = round(yaw / (np.pi / 2)) * np.pi / 2
+    return axis if abs(yaw - axis) < _SNAP else yaw

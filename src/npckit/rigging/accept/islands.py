@@ -1,0 +1,87 @@
+"""Pieces of a mesh that float apart from its body."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.character import Character
+from npckit.core.topology import Topology, by_mesh, components
+from npckit.rigging.scatter import blend, scatter
+
+# Of the largest extent. Pieces nearer than this touch: the joints of a doll have such gaps.
+TOUCH = 0.015
+# Surfaces are compared as points that lie this share of `TOUCH` apart.
+_SPACING = 0.4
+_MOST_POINTS = 400_000
+
+
+@dataclass(frozen=True, eq=False)
+class Floating:
+    """What does not belong to the body.
+
+    Attributes:
+        count: of separate islands. Pieces that touch one another are one.
+        vertices: bool [W], for the welded vertices.
+        share: of the surface's area, 0 to 1.
+        position: the middle of the largest island, in model space.
+    """
+
+    count: int
+    vertices: Array
+    share: float
+    position: tuple[float, float, float] | None
+
+
+def floating(shape: Topology) -> Floating:
+    """The islands of `shape` that neither touch the largest one nor lie inside it."""
+    import igl
+
+    groups = _touching(shape)[shape.islands]
+    areas = np.bincount(groups[shape.triangles[:, 0]], shape.areas)
+    apart = groups != areas.argmax()
+    if apart.any():
+        body = shape.triangles[~apart[shape.triangles[:, 0]]]
+        inside = (
+            np.abs(igl.fast_winding_number(shape.positions, body, shape.positions[apart])) > 0.5
+        )
+        votes = np.bincount(groups[apart], inside - 0.5, minlength=len(areas))
+        apart &= votes[groups] <= 0
+    if not apart.any():
+        return Floating(0, apart, 0.0, None)
+    found = np.unique(groups[apart])
+    largest = shape.positions[groups == found[areas[found].argmax()]]
+    middle = tuple(((largest.min(axis=0) + largest.max(axis=0)) / 2).tolist())
+    return Floating(len(found), apart, float(areas[found].sum() / areas.sum()), middle)
+
+
+def without(character: Character, shape: Topology, islands: Floating) -> Character:
+    """`character`, whose surface is `shape`, less the `islands`."""
+    meshes = []
+    gone = by_mesh(character.meshes, islands.vertices[shape.vertices])
+    for mesh, dropped in zip(character.meshes, gone, strict=True):
+        kept = ~dropped[mesh.triangles].any(axis=1)
+        if kept.any():
+            meshes.append(mesh if kept.all() else mesh.subset(kept))
+    return replace(character, meshes=tuple(meshes))
+
+
+def _touching(shape: Topology) -> Array:
+    """int64 [pieces]: a label that is the same for pieces that touch, directly or by others."""
+    from scipy.spatial import KDTree
+
+    count = int(shape.islands.max()) + 1
+    if count == 1:
+        return np.zeros(1, np.int64)
+    # Large triangles can cross far from any vertex, so their insides count too.
+    reach = TOUCH * np.ptp(shape.positions, axis=0).max()
+    step = reach * _SPACING
+    wanted = min(int(shape.areas.sum() / step**2) + 1, _MOST_POINTS)
+    faces, shares = scatter(shape.positions, shape.triangles, wanted)
+    points = np.vstack([shape.positions, blend(shape.positions, shape.triangles, faces, shares)])
+    pieces = np.concatenate([shape.islands, shape.islands[shape.triangles[faces, 0]]])
+    cells = ((points - points.min(axis=0)) / step).astype(np.int64).T
+    keys = np.ravel_multi_index((*cells, pieces), (*(cells.max(axis=1) + 1), count))
+    kept = np.unique(keys, return_index=True)[1]
+    links = pieces[kept][KDTree(points[kept]).query_pairs(reach, output_type="ndarray")]
+    return components(links[links[:, 0] != links[:, 1]], count)

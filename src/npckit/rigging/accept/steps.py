@@ -1,0 +1,118 @@
+"""The steps of acceptance, in their order."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.core import quat
+from npckit.core.arrays import Array
+from npckit.core.character import Axis, Character, Note
+from npckit.core.material import BASE_COLOR
+from npckit.core.topology import Topology
+from npckit.core.transform import transform
+from npckit.rigging.accept.facing import find_facing, midline
+from npckit.rigging.accept.islands import Floating, floating, without
+from npckit.rigging.accept.shape import shape_of
+from npckit.rigging.scatter import blend, scatter
+from npckit.rigging.simplify import simplify
+from npckit.rigging.stand import face, stand
+
+# Metres. A mesh that is outside these was more likely saved in another unit.
+_PLAUSIBLE = (0.05, 20.0)
+# The lowest share of the height that counts as feet.
+_FEET = 0.1
+
+
+def accept(
+    character: Character,
+    *,
+    height: float | None = None,
+    front: Axis | None = None,
+    triangles: int | None = None,
+    main_island: bool = False,
+) -> Character:
+    """`character` ready to be rigged: facing +Z, mirrored about x = 0, with its soles at y = 0.
+
+    A skeleton that it has moves with it. Guesses and losses become notes.
+
+    Args:
+        height: in metres. Without it the size stays, unless no creature is that size.
+        front: the way that it faces now. Without it, that is guessed from its shape.
+        triangles: the most that it may have.
+        main_island: drop the pieces that float apart from the body.
+    """
+    shape = shape_of(character)
+    islands = floating(shape)
+    body = shape.triangles[~islands.vertices[shape.triangles[:, 0]]]
+    if islands.count:
+        character = character.noting(_islands_note(islands, dropped=main_island))
+        if main_island:
+            character = without(character, shape, islands)
+    if untextured(character):
+        message = "it has no texture or vertex colours, so each material is one plain colour"
+        character = character.noting(Note("untextured", message))
+
+    if front or character.front:
+        yaw, character = _stated(character, front)
+    else:
+        facing = find_facing(shape, body)
+        yaw = facing.yaw
+        note = Note("front", f"{facing}; --front overrides this", "guess", float(np.degrees(yaw)))
+        character = replace(transform(character, rotation=quat.from_yaw(-yaw)), front="+Z")
+        character = character.noting(note)
+    turned = replace(shape, positions=quat.rotate(quat.from_yaw(-yaw), shape.positions))
+    character = transform(character, translation=-_under_feet(turned, body))
+
+    tall = float(np.ptp(shape.positions[np.unique(body) if main_island else slice(None), 1]))
+    if height is None:
+        height, character = _plausible(tall, character)
+    if triangles is not None:
+        character = simplify(character, triangles)
+    return stand(character, height=height)
+
+
+def untextured(character: Character) -> bool:
+    """Whether no mesh has a base colour texture that it can show, or vertex colours."""
+    return not any(
+        mesh.colors or (mesh.uvs and BASE_COLOR in mesh.material.textures)
+        for mesh in character.meshes
+    )
+
+
+def _islands_note(islands: Floating, *, dropped: bool) -> Note:
+    what = f"{islands.count} floating island{'s' * (islands.count > 1)}"
+    what += f" ({islands.share:.1%} of the surface)"
+    message = f"dropped {what}" if dropped else f"it has {what}; main_island keeps only the body"
+    return Note("islands", message, value=islands.count)
+
+
+def _stated(character: Character, front: Axis | None) -> tuple[float, Character]:
+    """The yaw in radians that it had, and `character` facing +Z."""
+    yaws = {"+X": np.pi / 2, "-X": -np.pi / 2, "-Z": np.pi}
+    return yaws.get(front or character.front or "+Z", 0.0), face(character, front=front)
+
+
+def _under_feet(shape: Topology, body: Array) -> Array:
+    """[3]: where the origin belongs over the ground, for a `body` [F, 3] that faces +Z."""
+    points = blend(shape.positions, body, *scatter(shape.positions, body, 5000))
+    tall = np.ptp(points[:, 1])
+    feet = points[points[:, 1] <= points[:, 1].min() + _FEET * tall]
+    low, high = feet.min(axis=0), feet.max(axis=0)
+    # The middle of all that is low would be far back for a tail that lies on the ground.
+    origin = np.where((low <= 0) & (high >= 0), 0, np.clip(points.mean(axis=0), low, high))
+    if (middle := midline(shape, body)) is not None:
+        origin[0] = middle if abs(middle) > 1e-3 * tall else 0
+    origin[1] = 0
+    return origin
+
+
+def _plausible(tall: float, character: Character) -> tuple[float, Character]:
+    """A height for a mesh that is `tall` as it is, and `character` with a note of any change."""
+    if _PLAUSIBLE[0] <= tall <= _PLAUSIBLE[1]:
+        return tall, character
+    scale = 10.0 ** -round(np.log10(tall))
+    message = (
+        f"it is {tall:.3g} m tall, which suggests another unit: scaled it by {scale:g} "
+        f"to {tall * scale:.2f} m; --height overrides this"
+    )
+    return tall * scale, character.noting(Note("units", message, "guess", scale))
