@@ -1,6 +1,6 @@
 """Turns meshes, rigs and clips into game characters that are proven to work.
 
-    mage = npckit.load("Mage.glb")
+    mage = npckit.merge("Mage.glb", "moves.fbx", clips=["Walking_A"])
     assert npckit.check(mage).passed
     npckit.save(mage, "mage.glb")
 
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from npckit.pipeline.checking import check
     from npckit.pipeline.converting import convert
     from npckit.pipeline.demo import demo
+    from npckit.pipeline.fixing import fix
     from npckit.pipeline.inspection import inspect
+    from npckit.pipeline.merging import merge
     from npckit.pipeline.pictures import render
     from npckit.pipeline.recipes.starters import init
 
@@ -49,9 +51,11 @@ __all__ = [
     "check",
     "convert",
     "demo",
+    "fix",
     "init",
     "inspect",
     "load",
+    "merge",
     "render",
     "save",
 ]
@@ -69,7 +73,9 @@ _HOMES = {
     "pipeline.checking": ("check",),
     "pipeline.converting": ("convert",),
     "pipeline.demo": ("demo",),
+    "pipeline.fixing": ("fix",),
     "pipeline.inspection": ("inspect",),
+    "pipeline.merging": ("merge",),
     "pipeline.pictures": ("render",),
     "pipeline.recipes.starters": ("init",),
 }

@@ -223,7 +223,7 @@ class Contact:
             ground = -gait.speed * gait.direction
         if clip.speed is not None:
             ground = unit(ground) * clip.speed
-        return ground
+        return np.asarray(ground)
 
 
 def _best_fit(drifts: _Drifts) -> Array:

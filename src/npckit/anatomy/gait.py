@@ -47,10 +47,10 @@ def read_gait(feet: Sequence[Array], duration: float) -> Gait:
     speeds = -velocities @ direction
     scores = np.empty_like(speeds)
     for foot in range(len(feet)):
-        backwards = speeds[:, foot][speeds[:, foot] > 0]
-        usual = np.median(backwards) if len(backwards) else 1.0
-        above = heights[:, foot] - heights[:, foot].min()
         # Height alone misleads, since many soles drag lowest in the swing.
+        backwards = speeds[:, foot] >= min(0, speeds[:, foot].max())
+        usual = max(float(np.median(speeds[backwards, foot])), 1e-9)
+        above = heights[:, foot] - np.percentile(heights[backwards, foot], 25)
         by_speed = speeds[:, foot] / (0.25 * usual) - 1
         by_height = 2 - 2 * above / max(0.3 * above.max(), 1e-9)
         scores[:, foot] = np.clip(np.minimum(by_speed, by_height), -2, 1)
@@ -90,7 +90,7 @@ def _strides(speeds: Array) -> list[Array]:
 
 
 def _best_run(scores: Array) -> slice:
-    """The run of one stride's `scores` with the greatest sum, of a length that a stance can have."""
+    """The run of one stride's `scores` with the greatest sum, within a stance's lengths."""
     count = len(scores)
     sums = np.concatenate([[0], np.cumsum(scores)])
     best = (-np.inf, 0, 1)

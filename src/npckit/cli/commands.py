@@ -13,6 +13,20 @@ DONE, GATE_FAILED, BAD_INPUT = 0, 1, 2
 Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The file to write.")]
 Json = Annotated[bool, Parameter(help="Print only JSON on standard output.")]
 Height = Annotated[float | None, Parameter(help="Scale it to stand this many metres tall.")]
+Units = Annotated[
+    str | None, Parameter(help="The source's unit: m, dm, cm, mm, in, ft, or metres.")
+]
+Up = Annotated[
+    str | None, Parameter(help="The source's up axis, such as +Z.", allow_leading_hyphen=True)
+]
+Front = Annotated[
+    str | None,
+    Parameter(help="The axis that the source faces, such as -Y.", allow_leading_hyphen=True),
+]
+Root = Annotated[
+    Literal["in_place", "motion", "keep"] | None,
+    Parameter(help="Take travel out, give it to a root joint, or keep it where it is."),
+]
 
 app = App(
     name="npckit",
@@ -48,13 +62,24 @@ def inspect(file: Path, /, *, json: Json = False) -> int:
 
 
 @app.command(sort_key=2)
-def convert(file: Path, /, *, output: Output, height: Height = None, json: Json = False) -> int:
+def convert(
+    file: Path,
+    /,
+    *,
+    output: Output,
+    units: Units = None,
+    up: Up = None,
+    front: Front = None,
+    height: Height = None,
+    json: Json = False,
+) -> int:
     """Write a model as one GLB that plays as the source does.
 
     Args:
         file: A model or motion file.
     """
-    show.written(npckit.convert(file, output, height=height), output, json)
+    converted = npckit.convert(file, output, units=units, up=up, front=front, height=height)
+    show.written(converted, output, json)
     return DONE
 
 
@@ -85,6 +110,72 @@ def check(
     else:
         show.checked(result)
     return DONE if result.passed else GATE_FAILED
+
+
+@app.command(sort_key=4)
+def fix(
+    file: Path,
+    /,
+    *,
+    output: Output,
+    clip: list[str] | None = None,
+    root: Root = None,
+    json: Json = False,
+) -> int:
+    """Loop clips and plant their feet, and print the figures before and after.
+
+    Args:
+        file: The character.
+        clip: Repair only this clip; NEW=OLD renames it too. May be repeated.
+    """
+    source = npckit.load(file)
+    fixed = npckit.fix(source, output, clips=clip, root=root)
+    pairs = zip(source.clips, fixed.clips, strict=True)
+    asked = None if clip is None else {fixed.clip(_new_name(wish, fixed)).name for wish in clip}
+    names = {new.name: old.name for old, new in pairs if asked is None or new.name in asked}
+    before, after = npckit.check(source, clips=names.values()), npckit.check(output, clips=names)
+    return _finished(fixed, output, after, before, json)
+
+
+@app.command(sort_key=5)
+def merge(
+    model: Path,
+    sources: list[Path],
+    /,
+    *,
+    output: Output,
+    clip: list[str] | None = None,
+    no_fix: bool = False,
+    root: Root = None,
+    units: Units = None,
+    up: Up = None,
+    front: Front = None,
+    height: Height = None,
+    json: Json = False,
+) -> int:
+    """Add clips from other files: copy or retarget them, then repair them.
+
+    Args:
+        model: The character.
+        sources: Files of clips, for any rig.
+        clip: Take only this clip; NEW=OLD renames it too. May be repeated.
+        no_fix: Leave the new clips unrepaired.
+    """
+    merged = npckit.merge(
+        model,
+        *sources,
+        output=output,
+        clips=clip,
+        fix=not no_fix,
+        root=root,
+        units=units,
+        up=up,
+        front=front,
+        height=height,
+    )
+    added = [note.where for note in merged.notes if note.id == "added" and note.where]
+    after = npckit.check(output, clips=added) if merged.meshes else npckit.CheckResult(())
+    return _finished(merged, output, after, None, json)
 
 
 @app.command(sort_key=8)
@@ -156,6 +247,22 @@ def build(
         force: Build unchanged characters too.
     """
     return _built(npckit.build(recipes, output, dry_run=dry_run, jobs=jobs, force=force), json)
+
+
+def _new_name(wish: str, character: "npckit.Character") -> str:
+    return wish if any(clip.name == wish for clip in character.clips) else wish.split("=")[0]
+
+
+def _finished(
+    character: "npckit.Character",
+    output: Path,
+    after: "npckit.CheckResult",
+    before: "npckit.CheckResult | None",
+    json: bool,
+) -> int:
+    passed = after.passed and not any(note.id == "unmended" for note in character.notes)
+    show.finished(character, output, after, before, passed=passed, as_json=json)
+    return DONE if passed else GATE_FAILED
 
 
 def _built(result: "npckit.BuildResult", json: bool) -> int:

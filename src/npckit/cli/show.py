@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -87,6 +87,48 @@ def checked(result: CheckResult) -> None:
     line(_verdict(result.gates))
 
 
+def finished(
+    character: Character,
+    output: Path,
+    after: CheckResult,
+    before: CheckResult | None,
+    *,
+    passed: bool,
+    as_json: bool,
+) -> None:
+    """Print the figures of the clips that a command made or mended, and what it did to each."""
+    notes(note for note in character.notes if note.id != "added")
+    clips = [character.clip(facts.name) for facts in after.clips]
+    if as_json:
+        found: dict[str, Any] = after.to_dict() | {"passed": passed, "written": [str(output)]}
+        for record, clip in zip(found["clips"], clips, strict=True):
+            record |= {"origin": clip.origin, "edits": list(clip.edits)}
+        found["notes"] = [vars(note) for note in character.notes]
+        data(found | ({"before": before.to_dict()["gates"]} if before else {}))
+        return
+    rows: list[Sequence[Cell]] = []
+    for index, clip in enumerate(clips):
+        for label, result in (("before", before), ("after" if before else "", after)):
+            if result:
+                facts = result.clips[index]
+                gates = {gate.id: gate for gate in result.gates if gate.clip == facts.name}
+                named = ("", "") if label == "after" else (clip.name, _kind(facts.to_dict()))
+                rows.append(
+                    (
+                        *named,
+                        label,
+                        _speed(facts.speed),
+                        *(figure(gates.get(id)) for id in CLIP_GATES),
+                    )
+                )
+    table(("clip", "kind", "", "speed", *CLIP_GATES), rows)
+    table(("clip", "edits"), ((clip.name, "; ".join(clip.edits) or "none") for clip in clips))
+    line()
+    misses(after.gates)
+    failed = ", ".join(note.where or "" for note in character.notes if note.id == "unmended")
+    line(f"wrote {output}", (f"; not mended: {failed}" if failed else "", "fail"))
+
+
 def misses(gates: Sequence[Gate], indent: str = "") -> None:
     """Print each failure and the first few warnings, with its time, place and next step."""
     warnings = [gate for gate in gates if gate.status == "warn"]
@@ -95,7 +137,8 @@ def misses(gates: Sequence[Gate], indent: str = "") -> None:
         when = "" if gate.time is None else f" at {gate.time:.3f} s"
         where = f" ({gate.where})" if gate.where else ""
         measured = f"{gate.figure(gate.value)}{when}{where}, limit {gate.figure(gate.limit)}"
-        line(indent, (gate.status, gate.status), f" {subject}: {measured}: {gate.message}")
+        measured = "" if gate.value is None else f" {measured}:"
+        line(indent, (gate.status, gate.status), f" {subject}:{measured} {gate.message}")
     if len(warnings) > _MOST_WARNINGS:
         line(f"{indent}and {len(warnings) - _MOST_WARNINGS} more warnings (--json lists them)")
 
@@ -143,6 +186,7 @@ def inspection(found: Mapping[str, Any]) -> None:
         tree.append(name := pending.pop())
         pending += children.get(name, [])[::-1]
     table(("joints",), (("  " * depths[name] + name,) for name in tree))
+    table(("anatomy", ""), _anatomy(found["anatomy"]))
     table(
         ("mesh", "triangles", "moved by", "morphs", "materials"),
         (
@@ -174,6 +218,21 @@ def inspection(found: Mapping[str, Any]) -> None:
     )
     _explain_guesses(found["clips"])
     table(("oddities", ""), ((note["level"], note["message"]) for note in found["notes"]))
+
+
+def _anatomy(found: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for part in ("root", "pelvis", "spine", "neck", "head", "tail"):
+        if joints := found[part]:
+            yield part, joints if isinstance(joints, str) else " > ".join(joints)
+    for kind, limbs in (("arm", found["arms"]), ("leg", found["legs"])):
+        for limb in limbs:
+            number = f" {limb['order'] + 1}" if len(limbs) > 2 else ""
+            foot = f", with the detached foot {limb['foot']}" if limb.get("detached") else ""
+            yield f"{limb['side']} {kind}{number}", " > ".join(limb["chain"]) + foot
+    if found["front_reason"]:
+        axis = max(range(3), key=lambda index: abs(found["front"][index]))
+        sign = "+" if found["front"][axis] > 0 else "-"
+        yield "faces", f"{sign}{'XYZ'[axis]}, by {found['front_reason']}"
 
 
 def _kind(clip: Mapping[str, Any]) -> str:

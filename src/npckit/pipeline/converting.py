@@ -11,15 +11,19 @@ def convert(
     source: Source,
     output: str | os.PathLike[str],
     *,
+    units: str | float | None = None,
+    up: str | None = None,
+    front: str | None = None,
     height: float | None = None,
 ) -> Character:
     """Write `source` as one GLB that plays as it does, and return what was written.
 
     Args:
+        units, up, front: describe the source, as for `load`.
         height: scale it to stand so many metres tall, with its soles on the ground.
     """
     check_output(output, source)
-    character = as_character(source)
+    character = as_character(source, units=units, up=up, front=front)
     if height is not None:
         character = stand(character, height=height)
     return deliver(character, output)

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from npckit.core.character import Character
+from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.formats import load, save
+from npckit.formats.frame import Frame
 
 Source: TypeAlias = Character | str | os.PathLike[str]
 
@@ -17,9 +18,17 @@ Source: TypeAlias = Character | str | os.PathLike[str]
 _MENDED = ("weights", "influences", "finite")
 
 
-def as_character(source: Source) -> Character:
-    """`source` itself, or the character in that file."""
-    return source if isinstance(source, Character) else load(source)
+def as_character(
+    source: Source,
+    *,
+    units: str | float | None = None,
+    up: str | None = None,
+    front: str | None = None,
+) -> Character:
+    """`source` itself, or the character in that file. The options are those of `load`."""
+    if isinstance(source, Character):
+        return Frame.parse(units=units, up=up, front=front).convert(source)
+    return load(source, units=units, up=up, front=front)
 
 
 def check_output(output: str | os.PathLike[str], *inputs: Source) -> None:
@@ -74,3 +83,13 @@ def renamed_clips(
         replace(clip, name=name) for clip, name in zip(character.clips, names, strict=True)
     )
     return replace(character, clips=clips), [new or clip.name for clip, new in picked.items()]
+
+
+def notes_of(others: Iterable[Character]) -> list[Note]:
+    """What was guessed or lost in reading files other than the model, under its file's name."""
+    return [
+        replace(note, message=f"{Path(other.source or other.name).name}: {note.message}")
+        for other in others
+        for note in other.notes
+        if note.level != "info"
+    ]

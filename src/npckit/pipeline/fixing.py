@@ -10,14 +10,15 @@ from npckit.anatomy.contact import Body
 from npckit.anatomy.kinds import idle_clip
 from npckit.checks.limits import DEFAULTS, Limits
 from npckit.core.character import Character, Note
-from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.core.sampling import sample
 from npckit.formats import as_written
 from npckit.motion.finish.grounding import Attempt
 from npckit.motion.finish.repair import Root, Wishes, finish_clip
 from npckit.motion.finish.root import with_root
+from npckit.motion.keys import SAME_TIME
 from npckit.pipeline.files import Source, as_character, check_output, deliver, renamed_clips
+from npckit.rigging.stand import stand
 
 UNMENDED = "unmended"
 
@@ -48,6 +49,23 @@ def fix(
             "it has no clip to repair", file=character.source, hint="`npckit merge` adds clips"
         )
     return deliver(finish(character, dict.fromkeys(names, Wishes(root=root))), output)
+
+
+def finish_standing(
+    character: Character,
+    wishes: Mapping[str, Wishes],
+    height: float | None,
+    limits: Mapping[str, float] | None = None,
+) -> Character:
+    """As `finish`, for a character that stands `height` metres tall and must go on doing so."""
+    idle = idle_clip(character)
+    if height is not None and idle and idle.name in wishes:
+        # Its first pose is what the height is measured in, and planting changes that a little.
+        character = finish(character, {idle.name: wishes[idle.name]}, limits)
+        if character.clip(idle.name) is not idle:
+            character = stand(character, height=height)
+        wishes = {name: wish for name, wish in wishes.items() if name != idle.name}
+    return finish(character, wishes, limits) if wishes else character
 
 
 def finish(
@@ -94,10 +112,22 @@ def finish(
                 notes.append(
                     _unmended(gate.clip, f"{gate.id} is {gate.figure(gate.value)}: {gate.message}")
                 )
-    finished = replace(
-        character, clips=tuple(done.values()), notes=_still_true(character, done.values())
+    paused = any(clip.loop is not False and clip.lead_in > SAME_TIME for clip in done.values())
+    still_true = tuple(
+        note
+        for note in character.notes
+        if not (note.id == UNMENDED and note.where in wishes) and (paused or note.id != "lead_in")
     )
-    return finished.noting(*notes)
+    return replace(character, clips=tuple(done.values()), notes=still_true).noting(*notes)
+
+
+def unmended(character: Character) -> list[checks.Gate]:
+    """A failed `finish` gate for each clip that could not be mended."""
+    return [
+        checks.Gate("finish", note.where, "fail", unit="count", message=note.message)
+        for note in character.notes
+        if note.id == UNMENDED
+    ]
 
 
 def _unmended(name: str, reason: str) -> Note:
@@ -115,11 +145,3 @@ def _shortfall(best: Attempt, limits: Mapping[str, float]) -> str:
     )
     figures = ", ".join(f"{g.id} {g.figure(g.value)} (limit {g.figure(g.limit)})" for g in gates)
     return f"the best try had {figures}" + (f", and {best.unlike}" if best.unlike else "")
-
-
-def _still_true(character: Character, clips: Iterable[Clip]) -> tuple[Note, ...]:
-    """The character's notes, less advice that has now been taken."""
-    stale = {UNMENDED} | (
-        set() if any(clip.loop and clip.lead_in for clip in clips) else {"lead_in"}
-    )
-    return tuple(note for note in character.notes if note.id not in stale)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from npckit.anatomy.structure import anatomy_of
 from npckit.checks import ClipFacts, check
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
@@ -40,6 +41,7 @@ def inspect(source: Source) -> dict[str, Any]:
                 skeleton.names, skeleton.parents, skeleton.helpers, strict=True
             )
         ],
+        "anatomy": anatomy_of(character).to_dict(skeleton),
         "meshes": _meshes(character),
         "images": [
             {"name": image.name, "type": image.mime_type, "size": list(image_size(image))}

@@ -95,6 +95,7 @@ class Manifest(_Record):
         outputs: every file that the build wrote, except the manifest.
         height: in metres, standing, without props.
         bounds: the least and the greatest corner of the skinned surface, standing.
+        anatomy: as `npckit inspect --json` prints it.
         gates: as `npckit check --json` prints them.
         checksum: the SHA-256 of all the rest, by which an edited manifest is known.
     """
@@ -114,6 +115,7 @@ class Manifest(_Record):
     bounds: tuple[Vector, Vector] | None = None
     triangles: int | None = None
     joints: int | None = None
+    anatomy: dict[str, Any] | None = None
     clips: tuple[ClipRecord, ...] = ()
     sockets: tuple[SocketRecord, ...] = ()
     tint_masks: tuple[MaskRecord, ...] = ()

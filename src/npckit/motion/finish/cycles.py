@@ -54,7 +54,7 @@ def best_cycle(body: Body, clip: Clip) -> tuple[float, float] | None:
         first = good[lags[good] < 1.4 * lags[good[0]]]
         choice = int(first[least[first].argmin()])
     whole = np.linalg.norm(features[-1] - features[0])
-    if lags[choice] > 0.9 * len(times) and whole < 2 * least[choice] or whole <= least[choice]:
+    if (lags[choice] > 0.9 * len(times) and whole < 2 * least[choice]) or whole <= least[choice]:
         return None
     start = int(gaps[choice].argmin())
     return float(times[start]), float(times[start + lags[choice]])
@@ -89,7 +89,7 @@ def _bearings(body: Body, clip: Clip | None, times: Array) -> tuple[Array, Array
 
 
 def _shapes(body: Body, clip: Clip, times: Array) -> Array:
-    """[F, n]: some vertices as seen from the pelvis, wherever it has got to and however it heads."""
+    """[F, n]: some vertices as seen from the pelvis, wherever it is and however it heads."""
     sparse = body.surface.sparse
     some = np.arange(0, len(sparse), 8)
     soles = np.array([vertex for foot in body.supports for vertex in foot.sole[[0, -1]]], dtype=int)

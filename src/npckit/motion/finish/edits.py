@@ -55,7 +55,7 @@ def from_and_to(skeleton: Skeleton, clip: Clip, pose: Pose) -> Clip:
 def calibrated(body: Body, clip: Clip) -> Clip:
     """What `clip` does after its first frame, done from the bind pose instead."""
     skeleton = body.surface.skeleton
-    first, bound = sample(skeleton, clip, 0.0)[0], _bind_pose(body)
+    first, bound = sample(skeleton, clip, 0.0)[0], bind_pose(body)
     turns = quat.multiply(bound.rotations, quat.inverse(first.rotations))
     channels = []
     for channel, value in _against(skeleton, clip, bound):
@@ -72,7 +72,8 @@ def calibrated(body: Body, clip: Clip) -> Clip:
     return replace(with_channels(clip, channels), speed=None, direction=None)
 
 
-def _bind_pose(body: Body) -> Pose:
+def bind_pose(body: Body) -> Pose:
+    """The pose [J, ...] in which the body was modelled, placed as its rest pose is."""
     skeleton, surface = body.surface.skeleton, body.surface
     has_weight = np.bincount(surface.joints.ravel(), surface.weights.ravel(), len(skeleton) + 1) > 0
     matrices = bind_matrices(skeleton, has_weight[:-1])

@@ -15,7 +15,7 @@ MOST_CHANGE = 0.05
 MOST_SWAY = 0.04
 MOST_HASTE = 1.25
 # Steps slower than this, in heights or radians a second, are too slow to be seen as a pop.
-_CALM = 0.5
+_CALM = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Fidelity:
     Attributes:
         change: the RMS distance between their vertices, as a share of the height.
         sway: how much further the body ranges over the ground, as a share of the height.
-        haste: the largest step of any joint between frames, in place or in angle, over the source's.
+        haste: the largest step of a joint between frames, in place or angle, over the source's.
     """
 
     change: float
@@ -53,11 +53,14 @@ def compare(body: Body, source: Clip, repaired: Clip) -> Fidelity:
     for clip in (source, repaired):
         poses = sample(skeleton, clip, shares * clip.duration)
         places = skeleton.model_matrices(poses)[..., :3, 3]
-        moves = np.linalg.norm(np.diff(places, axis=0), axis=-1).max() / body.height
+        vertices = surface.sparse.posed(poses)
+        # A limb with no joint at its end shows the source's speed only in its vertices.
+        points = np.concatenate([places, vertices], axis=1) if clip is source else places
+        moves = np.linalg.norm(np.diff(points, axis=0), axis=-1).max() / body.height
         turns = quat.distance(poses.rotations[:-1], poses.rotations[1:]).max()
-        track = places[:, pelvis, ::2] - np.linspace(*places[[0, -1], pelvis, ::2], len(places))
+        track = places[:, pelvis, ::2] - np.outer(shares, (places[-1] - places[0])[pelvis, ::2])
         steps = np.maximum([moves, turns], _CALM * shares[1] * source.duration)
-        found.append((surface.sparse.posed(poses), np.ptp(track, axis=0), steps))
+        found.append((vertices, np.ptp(track, axis=0), steps))
     (before, sway_before, steps_before), (after, sway_after, steps_after) = found
     return Fidelity(
         float(np.sqrt(np.mean(np.sum((after - before) ** 2, axis=-1)))) / body.height,

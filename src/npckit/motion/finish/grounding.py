@@ -9,19 +9,19 @@ from npckit.anatomy.contact import Body, Contact
 from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
-from npckit.motion.finish.fidelity import compare
+from npckit.motion.finish.fidelity import MOST_CHANGE, Fidelity, compare
 from npckit.motion.finish.root import carrier, moved
 from npckit.motion.plant.feet import Effort, Steps, plant
 
 _EFFORTS = (
     Effort(),
-    Effort(density=2, iterations=32),
+    Effort(density=2, iterations=24),
+    Effort(density=2, iterations=24, firm=True),
     Effort(density=2, iterations=40, stiffness=1.5, pace=0.85),
 )
-# A result this far within its limits will also pass at any other frame rate.
 _COMFORTABLE = 0.8
-# One this far beyond them will not come right with more keys.
-_HOPELESS = 12.0
+# A try that has changed the motion by this share of the height will not come right with more keys.
+_HOPELESS = 1.5 * MOST_CHANGE
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +38,14 @@ class Attempt:
         """It meets every limit, and is still the source's motion."""
         return self.excess <= 1 and self.unlike is None
 
+    @property
+    def comfortable(self) -> bool:
+        """It passes with room to spare, and so at any other frame rate too."""
+        return self.passed and self.excess <= _COMFORTABLE
+
 
 def assess(body: Body, clip: Clip, limits: Mapping[str, float], *, finer: int = 1) -> Attempt:
-    """The figures of `clip`, whose kind and looping are stated, at `finer` times the gates' rate."""
+    """The figures of `clip`, which states its kind and looping, at `finer` times the gates' rate."""
     assert clip.kind is not None
     times = np.linspace(0, clip.duration, (len(clip.even_times()) - 1) * finer + 1)
     measured, _ = Contact(body, clip, times).measure(clip.kind, bool(clip.loop))
@@ -90,8 +95,9 @@ def plant_until_it_passes(
         planted = plant(body, clip, effort=effort, steps=steps, keep_ends=keep_ends)
         attempt = assess(body, planted, limits, finer=3)
         # A stated stride is meant to change the motion.
-        unlike = None if steps else compare(body, clip, planted).fault
+        fidelity = Fidelity(0, 0, 0) if steps else compare(body, clip, planted)
+        unlike = fidelity.fault
         attempts.append(Attempt(planted, attempt.figures, attempt.excess, unlike))
-        if attempt.excess > _HOPELESS or (attempt.excess <= _COMFORTABLE and not unlike):
+        if fidelity.change > _HOPELESS or attempts[-1].comfortable:
             break
     return min(attempts, key=lambda attempt: (not attempt.passed, attempt.excess))

@@ -81,11 +81,11 @@ def trim_frozen(body: Body, clip: Clip) -> Clip:
 def close_loop(body: Body, clip: Clip, *, fade: float = 0.25, velocity: bool = False) -> Clip:
     """`clip` with its last pose equal to its first, less its travel, in position and in velocity.
 
-    The mismatch decays over `fade` seconds either side of the seam, so the middle of the cycle stays
-    as authored. A channel whose ends meet is left alone, unless its `velocity` is to be closed too.
+    The mismatch decays over `fade` seconds either side of the seam, so the middle of the cycle
+    stays as authored. A channel whose ends meet is left alone, unless `velocity` is asked for.
     """
     skeleton, travel = body.surface.skeleton, Contact(body, clip).travel
-    carried = {}
+    carried: dict[tuple[str, str], Array] = {}
     if travel:
         # The travelling joint must end where the travel takes its first pose.
         matrices = skeleton.model_matrices(sample(skeleton, clip, [0, clip.duration]))

@@ -33,6 +33,7 @@ class Wishes:
         root: `in_place` takes travel out, `motion` gives it to the root joint, `keep` leaves it.
             By default a walk or run whose hips travel is put in place, and all else is kept.
         period: of a loop whose closing frame is missing.
+        speed: of the ground under a walk or run in place, which the feet are made to match.
         stride, lift: of a walk or run: a foot's travel fore and aft, and its greatest height.
         source_weight: how much of its distance from the standing pose the motion keeps.
         calibrate: apply what it does after its first frame to the bind pose.
@@ -42,6 +43,7 @@ class Wishes:
     root: Root | None = None
     period: float | None = None
     duration: float | None = None
+    speed: float | None = None
     stride: float | None = None
     lift: float | None = None
     source_weight: float | None = None
@@ -74,13 +76,18 @@ def finish_clip(
     if wishes.duration is not None and draft.duration > 0:
         timed = keys.retimed(draft, wishes.duration)
         draft = timed.edited(f"retimed from {draft.duration:.3f} s to {wishes.duration:.3f} s")
+    if wishes.speed is not None:
+        draft = replace(draft, speed=wishes.speed)
     if wishes.idle_ends and draft.duration > 0:
         eased = edits.from_and_to(body.surface.skeleton, _levelled(body, draft), standing)
         draft = eased.edited("eased out of and into the standing pose")
 
     best = grounding.assess(body, draft, limits)
-    if kind != "free" and (steps or not best.passed):
-        best = _grounded(body, draft, limits, steps, keep_ends=wishes.idle_ends)
+    if kind != "free" and (
+        steps or not (best.passed if draft.edits == clip.edits else best.comfortable)
+    ):
+        grounded = _grounded(body, draft, limits, steps, keep_ends=wishes.idle_ends)
+        best = grounded if steps or grounded.passed or not best.passed else best
     if best.passed and wishes.root == "motion":
         best = grounding.assess(body, _travelling(body, best.clip), limits)
     if best.clip.edits == clip.edits:
@@ -88,7 +95,7 @@ def finish_clip(
     if not best.passed:
         return best
     fewer = grounding.assess(body, reduce_keys(body, best.clip, _KEY_ERROR * body.band), limits)
-    return fewer if fewer.excess <= max(0.9, best.excess) else best
+    return fewer if fewer.excess <= best.excess + 0.1 and fewer.passed else best
 
 
 def _restyled(body: Body, clip: Clip, wishes: Wishes, standing: Pose) -> Clip:
@@ -188,7 +195,7 @@ def _grounded(
         return grounding.assess(body, rested, limits)
     if not keep_ends:
         clip = _levelled(body, clip)
-        if not steps and (attempt := grounding.assess(body, clip, limits)).passed:
+        if not steps and (attempt := grounding.assess(body, clip, limits)).comfortable:
             return attempt
     best = grounding.plant_until_it_passes(body, clip, limits, steps=steps, keep_ends=keep_ends)
     return replace(best, clip=best.clip.edited("planted the feet"))

@@ -1,5 +1,6 @@
 """Setting up the solve for one clip, and writing its result back as keys."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,23 +15,28 @@ from npckit.core.arrays import Array, unit
 from npckit.core.clip import Channel, Clip
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.motion.keys import RATE, with_channels
+from npckit.core.surface import Surface
+from npckit.motion.keys import with_channels
 from npckit.motion.plant.freedoms import Freedoms
 from npckit.motion.plant.likeness import find_hinges, likeness
-from npckit.motion.plant.plan import Plan, gait_stance, ground_stance, make_plan
+from npckit.motion.plant.plan import Plan, ground_stance, make_plan, run_stance, walk_stance
 from npckit.motion.plant.solve import Problem, solve
 from npckit.motion.plant.system import Layout, Stencil
 from npckit.motion.plant.terms import ContactTerms
 
 # Joints turn in arcs between keys, and with half as many a sole strays over 3 mm there.
 _KEYS_A_STRIDE = 64
+_TURN_A_KEY = 0.06  # radians, in a clip that has no strides
+_SLOWEST_RATE, _FASTEST_RATE = 20, 90  # keys a second
 # Corrections ease over this share of a stride or, with no gait, this many seconds.
 _EASE_SHARE, _EASE_SECONDS = 0.3, 0.3
-# The gate asks that each foot of a walk be down for a quarter of the cycle.
-_LEAST_WALK_STANCE = 0.3
+# Of the height: how far a running foot may have strayed in the source, and still be held.
+_RUN_DRIFT = 0.1
 # A joint may turn this much faster than the source's fastest does.
 _HASTE = 1.1
-_SLOWEST_CAP = 0.5  # radians a second
+_SLOWEST_CAP = 0.05  # radians a second
+# Of the height: how far the body may be shifted over the ground, either way.
+_SWAY = 0.015
 
 
 @dataclass(frozen=True)
@@ -41,12 +47,14 @@ class Effort:
         density: a factor on the number of keys.
         stiffness: a factor on the time over which corrections ease.
         pace: a factor on the ground speed of a gait in place.
+        firm: stand only on the part of a sole that the shin does not pull at.
     """
 
     density: int = 1
-    iterations: int = 24
+    iterations: int = 16
     stiffness: float = 1.0
     pace: float = 1.0
+    firm: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +82,8 @@ def plant(
     strides = (
         read_gait(_soles(contact, feet, contact.times), clip.duration).strides if cyclic_gait else 0
     )
-    count = max(round(clip.duration * RATE), _KEYS_A_STRIDE * strides, 24) * effort.density
+    count = _KEYS_A_STRIDE * strides or _key_count(contact, legs)
+    count = max(count, round(clip.duration * _SLOWEST_RATE), 16) * effort.density
     times = np.linspace(0, clip.duration, count + 1)
 
     near, parts, low = _near_ground(contact, feet)
@@ -103,16 +112,19 @@ def plant(
         plan = make_plan(stance, np.zeros(2), loop=loop, clear=clear * 0.6, ramp=ramp)
         ease = _EASE_SECONDS * count / clip.duration
 
+    if effort.firm:
+        plan = replace(plan, raised=_soft(surface, parts, feet, body.band))
     layout = Layout.of(len(times), 3 * len(freedoms), loop=loop)
     hinges = find_hinges(freedoms, legs, source)
     fixed = likeness(freedoms, legs, hinges, body.surface, source, layout, ease * effort.stiffness)
     if keep_ends:
         pins = np.tile(np.eye(layout.size) * 1e12, (2, 1, 1))
         fixed.append(Stencil(np.array([[0], [count]]), (1.0,), pins))
-    terms = ContactTerms(surface, parts, legs, source, plan, body.band, freedoms.length)
-    fastest = float(quat.distance(poses.rotations[:-1], poses.rotations[1:]).max())
-    cap = max(_HASTE * fastest, _SLOWEST_CAP * times[1]) * (np.inf if steps or keep_ends else 1)
-    solved = solve(Problem(poses, freedoms, layout, fixed, hinges, terms, cap), effort.iterations)
+    haste = np.inf if steps else _HASTE
+    terms = ContactTerms(surface, parts, legs, source, plan, body.band, freedoms.length, haste)
+    fastest = max(haste * _fastest_turn(poses), _SLOWEST_CAP * times[1])
+    problem = Problem(poses, freedoms, layout, fixed, hinges, terms, fastest, _SWAY * body.height)
+    solved = solve(problem, effort.iterations)
 
     planted = with_channels(clip, _channels(freedoms, times, solved))
     if cyclic_gait and travel is None:
@@ -120,6 +132,24 @@ def plant(
         speed = float(np.linalg.norm(plan.step)) / times[1]
         planted = replace(planted, speed=float(speed), direction=(x, z) if speed else None)
     return planted
+
+
+def _fastest_turn(poses: Pose, joints: Sequence[int] | slice = slice(None)) -> float:
+    """The largest turn of any of `joints` from one frame to the next, in radians."""
+    rotations = poses.rotations[:, joints]
+    return max(float(quat.distance(rotations[:-1], rotations[1:]).max()), 1e-9)
+
+
+def _key_count(contact: Contact, legs: Sequence[Leg]) -> int:
+    """As many keys as the fastest turn in the body or legs calls for."""
+    skeleton = contact.body.surface.skeleton
+    joints = sorted(
+        {j for leg in legs for end in (leg.chain[-1], leg.foot) for j in skeleton.lineage(end)}
+    )
+    turn = _fastest_turn(sample(skeleton, contact.clip, contact.times), joints)
+    return round(
+        min(turn / _TURN_A_KEY * len(contact.times), contact.clip.duration * _FASTEST_RATE)
+    )
 
 
 def _leg_above(skeleton: Skeleton, foot: Foot, feet: list[Foot]) -> Leg:
@@ -142,7 +172,8 @@ def _gait_plan(contact: Contact, feet: list[Foot], times: Array, clear: float, p
     clip = contact.clip
     gait = read_gait(_soles(contact, feet, times), clip.duration)
     running = clip.kind == "run"
-    stance = gait_stance(gait, flight=running, least=0 if running else _LEAST_WALK_STANCE)
+    drift = _RUN_DRIFT * contact.body.height
+    stance = run_stance(gait, times[1], drift) if running else walk_stance(gait)
     speed = gait.speed * pace if clip.speed is None else clip.speed
     step = np.zeros(2) if contact.travel else -gait.direction * speed * times[1]
     ramp = (0.04 if running else 0.06) * len(stance) / gait.strides
@@ -186,6 +217,17 @@ def _near_ground(contact: Contact, feet: list[Foot]) -> tuple[Array, list[slice]
     # What comes this near may have to give way when the body is lowered.
     low = np.unique(surface.owners[others[depths[others] < 0.025 * body.height]])
     return np.concatenate([*groups, others]), parts, low[low < len(surface.skeleton)].tolist()
+
+
+def _soft(near: Surface, parts: list[slice], feet: list[Foot], band: float) -> Array:
+    """bool [V]: what of each foot follows the leg too, and so cannot be still while it bends."""
+    soft = np.zeros(len(near), dtype=bool)
+    for part, foot in zip(parts, feet, strict=True):
+        outside = ~np.append(near.skeleton.subtree(foot.joint), False)
+        pull = np.sum(near.weights[part] * outside[near.joints[part]], axis=1)
+        heights = near.rest[part, 1]
+        soft[part] = pull > pull[heights <= heights.min() + 3 * band].min() + 0.01
+    return soft
 
 
 def _smoothed(poses: Pose, freedoms: Freedoms, *, loop: bool, sigma: float) -> Pose:

@@ -27,7 +27,7 @@ _BATCH = 64
 
 @dataclass(frozen=True, eq=False)
 class Hinge:
-    """A knee or hock: its `group`, its `axis` [3] in its own space, and the source's `bends` [F]."""
+    """A knee or hock: its `group`, `axis` [3] in its own space, and the source's `bends` [F]."""
 
     group: int
     axis: Array

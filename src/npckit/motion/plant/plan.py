@@ -12,6 +12,8 @@ from npckit.motion.keys import smoothstep
 
 # Of the band: how high a vertex must be before it may move over the ground.
 FREE_HEIGHT = 1.6
+# Shares of a stride. The gate asks that each foot of a walk be down for a quarter of it.
+_SHORTEST_WALK_STANCE, _SHORTEST_RUN_STANCE = 0.3, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +25,18 @@ class Plan:
         clearance: [F, feet] in metres, which a foot that is not down must keep.
         step: the (x, z) by which the ground moves from one frame to the next.
         paths: where stated, [F, feet, 3] for the middle of each sole, with y for its lowest point.
+        raised: where stated, bool [V]: vertices of the feet that must never touch.
     """
 
     down: Array
     clearance: Array
     step: Array
     paths: Array | None = None
+    raised: Array | None = None
 
 
 def make_plan(stance: Array, step: Array, *, loop: bool, clear: float, ramp: float) -> Plan:
-    """The plan for `stance` (bool [F - 1, feet]): a foot rises to `clear` metres in `ramp` frames."""
+    """For `stance` (bool [F - 1, feet]): a foot rises to `clear` metres in `ramp` frames."""
     before, after = (stance[-1:], stance[:1]) if loop else (stance[:1], stance[-1:])
     down = np.vstack([before, stance]) | np.vstack([stance, after])
     frames = np.arange(len(down))
@@ -46,23 +50,36 @@ def make_plan(stance: Array, step: Array, *, loop: bool, clear: float, ramp: flo
     return Plan(down, clear * smoothstep(distance / ramp), step)
 
 
-def gait_stance(gait: Gait, *, flight: bool, least: float) -> Array:
-    """bool [N, feet]: the gait's stances, each foot's grown to a share of `least` of the cycle.
+def run_stance(gait: Gait, tick: float, most_drift: float) -> Array:
+    """bool [N, feet]: the gait's stances, each cut until the source's foot keeps pace through it.
 
-    Without `flight` they also grow until some foot is always down.
+    Steps last `tick` seconds. Holding a foot that strays over `most_drift` metres from the ground's
+    pace would wrench the leg, and a run can spare the time.
     """
+    stance = np.zeros_like(gait.stance)
+    shortest = _SHORTEST_RUN_STANCE * len(stance) / gait.strides
+    for foot, column in enumerate(gait.stance.T):
+        for run in cyclic_runs(column):
+            while len(run) > shortest:
+                ahead = (gait.speeds[run, foot] - gait.speed) * tick
+                if np.ptp(np.cumsum([0, *ahead])) <= most_drift:
+                    break
+                misfit = np.abs(ahead) + gait.heights[run, foot].clip(min=0) / len(run)
+                run = run[1:] if misfit[0] > misfit[-1] else run[:-1]
+            stance[run, foot] = True
+    return stance
+
+
+def walk_stance(gait: Gait) -> Array:
+    """bool [N, feet]: the gait's stances, grown until long enough, with one foot always down."""
     stance = gait.stance.copy()
     # Of two steps that look equally unlike stance, the lower foot takes it.
     appeal = gait.scores - gait.heights / max(float(np.ptp(gait.heights)), 1e-9)
     for foot, column in enumerate(stance.T):
-        while column.mean() < least:
+        while column.mean() < _SHORTEST_WALK_STANCE:
             edges = np.flatnonzero(~column & (np.roll(column, 1) | np.roll(column, -1)))
             column[edges[appeal[edges, foot].argmax()]] = True
-    return (
-        stance
-        if flight
-        else _supported(stance, appeal, loop=True, overlap=0.015 * len(stance) / gait.strides)
-    )
+    return _supported(stance, appeal, loop=True, overlap=0.015 * len(stance) / gait.strides)
 
 
 def ground_stance(
@@ -82,7 +99,7 @@ def ground_stance(
     steps = gaussian_filter1d(steps, 0.015 * rate, axis=0, mode="wrap" if loop else "nearest")
     speeds = np.linalg.norm(steps, axis=-1) * rate
     moving = speeds > max(0.08 * height, 0.4 * pace)
-    stance = np.ones_like(moving)
+    stance: Array = np.ones_like(moving)
     for foot in range(len(soles)):
         # A foot that never quite reaches the ground was still meant to stand on it.
         level = above[:, foot] - np.clip(above[:, foot].min(), 0, 0.03 * height)
@@ -95,16 +112,15 @@ def ground_stance(
     if flight:
         return stance
     appeal = -(speeds + 10 * np.maximum(above, 0))
-    for gap in cyclic_runs(~stance.any(axis=1), loop=loop):
-        if len(gap) == count:
-            stance[:, appeal.sum(axis=0).argmax()] = True
+    if not stance.any():
+        stance[:, appeal.sum(axis=0).argmax()] = True
     return _supported(stance, appeal, loop=loop, overlap=0.015 * rate)
 
 
 def _supported(stance: Array, appeal: Array, *, loop: bool, overlap: float) -> Array:
-    """`stance` with each gap shared by the feet either side of it, where they have most `appeal`."""
+    """`stance` with each gap shared by the feet either side, where they have most `appeal`."""
     stance, count = stance.copy(), len(stance)
-    for gap in cyclic_runs(~stance.any(axis=1), loop=loop):
+    for gap in cyclic_runs(stance.sum(axis=1) == 0, loop=loop):
         leaving = stance[gap[0] - 1] & (loop or gap[0] > 0)
         landing = stance[(gap[-1] + 1) % count] & (loop or gap[-1] < count - 1)
         # The best total for each place at which one foot could hand over to the other.
@@ -116,7 +132,7 @@ def _supported(stance: Array, appeal: Array, *, loop: bool, overlap: float) -> A
         stance[gap[cut:], late[cut].argmax()] = True
     # Where one foot hands over to the next, both are down for a moment.
     following = np.roll(stance, -1, axis=0)
-    handovers = np.flatnonzero(~(stance & following).any(axis=1)[: count - (not loop)])
+    handovers = np.flatnonzero((stance & following).sum(axis=1)[: count - (not loop)] == 0)
     reach = max(1, round(overlap))
     for step, both in zip(handovers, (stance | following)[handovers], strict=True):
         around = np.arange(step + 1 - reach, step + 1 + reach)

@@ -14,17 +14,23 @@ from npckit.motion.plant.likeness import Hinge
 from npckit.motion.plant.system import Layout, Stencil, newton_step
 from npckit.motion.plant.terms import ContactTerms, Rows
 
-_FIRST_WEIGHT, _GROWTH, _LAST_WEIGHT = 4.0, 1.5, 1500.0
+_FIRST_WEIGHT, _LAST_WEIGHT = 4.0, 1500.0
+# The share of the iterations in which the weight climbs from one to the other.
+_CLIMB = 0.65
 _LONGEST_STEP = 0.3
 # A knee may not straighten past this, in radians, unless the source does.
 _LEAST_BEND = 0.15
 _KNEE_WEIGHT = 10.0
 _HASTE_WEIGHT = 60.0
+_SWAY_WEIGHT = 20.0
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`fixed` terms stay the same throughout; no joint may turn over `fastest` radians a frame."""
+    """`fixed` terms stay the same throughout.
+
+    No joint may turn over `fastest` radians a frame, nor the body shift over `sway` metres.
+    """
 
     source: Pose
     freedoms: Freedoms
@@ -33,6 +39,7 @@ class Problem:
     hinges: Sequence[Hinge]
     contact: ContactTerms
     fastest: float
+    sway: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +60,8 @@ def solve(problem: Problem, iterations: int) -> Pose:
     state = _state(problem, np.zeros(len(constant)))
     damping = 0.02
     for iteration in range(iterations):
-        weight = min(_FIRST_WEIGHT * _GROWTH**iteration, _LAST_WEIGHT)
+        climbed = min(1.0, iteration / (_CLIMB * iterations))
+        weight = _FIRST_WEIGHT * (_LAST_WEIGHT / _FIRST_WEIGHT) ** climbed
         problem.contact.regrip(state.vertices)
         cost, rows = _cost(problem, state, weight)
         step = newton_step(*_equations(problem, state, rows, constant.copy()), damping)
@@ -70,7 +78,11 @@ def solve(problem: Problem, iterations: int) -> Pose:
 def _state(problem: Problem, unknowns: Array) -> _State:
     by_frame = problem.layout.by_frame(unknowns)
     posed = problem.freedoms.apply(problem.source, by_frame.reshape(len(by_frame), -1, 3))
-    limits = [_straight_knees(problem, by_frame), _hasty_joints(problem, by_frame, posed)]
+    limits = [
+        _straight_knees(problem, by_frame),
+        _hasty_joints(problem, by_frame, posed),
+        _swaying_body(problem, by_frame, posed),
+    ]
     return _State(unknowns, by_frame, posed, problem.contact.vertices(posed), limits)
 
 
@@ -119,6 +131,19 @@ def _hasty_joints(problem: Problem, by_frame: Array, posed: Posed) -> Stencil:
     excess = turns * np.maximum(1 - problem.fastest / speeds, 0) * ~freedoms.moves[:, None]
     frames = np.arange(len(turns))[:, None] + [0, 1]
     return _penalty(frames, (-1.0, 1.0), np.diff(by_frame, axis=0), excess, _HASTE_WEIGHT)
+
+
+def _swaying_body(problem: Problem, by_frame: Array, posed: Posed) -> Stencil:
+    """A penalty on each frame in which the body is shifted too far over the ground."""
+    freedoms = problem.freedoms
+    excess = np.zeros((len(by_frame), len(freedoms), 3))
+    for group in np.flatnonzero(freedoms.moves & (freedoms.joints == freedoms.body)):
+        axes = posed.axes[:, group]
+        shifts = np.einsum("fk,fki->fi", by_frame.reshape(excess.shape)[:, group], axes) * [1, 0, 1]
+        lengths = np.maximum(np.linalg.norm(shifts, axis=1, keepdims=True), 1e-12)
+        beyond = shifts * np.maximum(1 - problem.sway / lengths, 0)
+        excess[:, group] = np.einsum("fki,fi->fk", axes, beyond) / freedoms.length**2
+    return _penalty(np.arange(len(by_frame))[:, None], (1.0,), by_frame, excess, _SWAY_WEIGHT)
 
 
 def _penalty(

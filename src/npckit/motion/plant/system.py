@@ -48,7 +48,7 @@ class Layout:
 class Stencil:
     """A quadratic term: the sum over B places of `d @ blocks[b] @ d`.
 
-    Here `d` is `offsets[b]` plus the sum of `factors[i]` times the unknowns of frame `frames[b, i]`.
+    `d` is `offsets[b]` plus the sum of `factors[i]` times the unknowns of frame `frames[b, i]`.
     """
 
     frames: Array

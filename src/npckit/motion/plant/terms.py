@@ -7,7 +7,7 @@ import numpy as np
 
 from npckit.anatomy.parts import Leg
 from npckit.core import affine
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
 from npckit.core.surface import Surface
 from npckit.motion.plant.freedoms import Posed
 from npckit.motion.plant.likeness import ankle_on_shin
@@ -22,6 +22,7 @@ _MOST_GRIP = 4.0
 _MOST_ROWS = 16
 _ANKLE_WEIGHT = 60.0
 _PATH_WEIGHT = 20.0
+_HASTE_WEIGHT = 150.0
 
 _UP = np.array([0.0, 1.0, 0.0])
 
@@ -39,6 +40,7 @@ class ContactTerms:
     """The residuals of a pose against a plan.
 
     `near` has the vertices that may meet the ground, and `feet` each leg's as a slice of them.
+    No joint may move over `haste` times as fast as the source's fastest does.
     """
 
     def __init__(
@@ -50,10 +52,15 @@ class ContactTerms:
         plan: Plan,
         band: float,
         length: float,
+        haste: float,
     ) -> None:
         self._near, self._feet, self._legs, self._plan = near, feet, legs, plan
         self._band, self._length = band, length
         self._ankles = {leg: ankle_on_shin(leg, source) for leg in legs if leg.detached}
+        self._binds = affine.inverse(near.skeleton.inverse_binds)
+        moves = np.linalg.norm(np.diff(source.matrices[..., :3, 3], axis=0), axis=-1)
+        # A swinging foot must be free to outrun the ground, whatever the source's joints did.
+        self._fastest = max(haste * moves.max(), 1.1 * np.linalg.norm(plan.step), 0.03 * band)
         self._grips: list[Array] = []
         self._gripping: list[tuple[Array, Array, Array]] = []
 
@@ -72,6 +79,8 @@ class ContactTerms:
             heights += self._plan.clearance[:, index, None].astype(np.float32)
             low, high = np.minimum(heights[:-1], heights[1:]), np.maximum(heights[:-1], heights[1:])
             share = np.clip((free - low) / np.maximum(high - low, 0.25 * self._band), 0, 1)
+            if self._plan.raised is not None:
+                share[:, self._plan.raised[foot]] = 0
             # Averaging with the last choice stops vertices from flickering in and out.
             grips.append((share + self._grips[index]) / 2 if self._grips else share)
             steps, columns = _thinned(grips[-1] > 0.02)
@@ -93,6 +102,7 @@ class ContactTerms:
             for axis, slip in zip(np.eye(3)[::2], slips.T, strict=True):
                 yield Rows(ends, np.outer(weights * scale, axis), slip * weights * scale)
         yield from self._ankle_rows(posed, min(weight, _ANKLE_WEIGHT) / self._length)
+        yield self._haste_rows(posed, min(weight, _HASTE_WEIGHT) / self._length)
         if self._plan.paths is not None:
             yield from self._path_rows(
                 self._plan.paths, vertices, min(weight, _PATH_WEIGHT) / self._length
@@ -115,6 +125,8 @@ class ContactTerms:
         for part, floor in zip(
             (*self._feet, others), (*floors, _OTHERS_CLEAR * self._band), strict=True
         ):
+            if plan.raised is not None:
+                floor = np.maximum(floor, plan.raised[part] * _OTHERS_CLEAR * self._band)
             gaps = heights[:, part] - floor
             if gaps.shape[1] > _MOST_ROWS:
                 deepest = np.partition(gaps, _MOST_ROWS, axis=1)[:, _MOST_ROWS, None]
@@ -129,8 +141,7 @@ class ContactTerms:
 
     def _ankle_rows(self, posed: Posed, scale: float) -> Iterator[Rows]:
         """A foot that is not its shin's child keeps its place on the shin."""
-        binds = affine.inverse(self._near.skeleton.inverse_binds)
-        count = len(posed.matrices)
+        binds, count = self._binds, len(posed.matrices)
         for leg, ankle in self._ankles.items():
             shin = leg.chain[-1]
             gaps = posed.matrices[:, leg.foot, :3, 3] - affine.points(
@@ -146,8 +157,22 @@ class ContactTerms:
             for axis, gap in zip(np.eye(3), gaps.T, strict=True):
                 yield Rows(ends, np.tile(axis * scale, (count, 1)), gap * scale)
 
+    def _haste_rows(self, posed: Posed, scale: float) -> Rows:
+        moves = np.diff(posed.matrices[..., :3, 3], axis=0)
+        lengths = np.linalg.norm(moves, axis=-1)
+        steps, columns = np.nonzero(lengths > self._fastest)
+        joints = np.repeat(columns[:, None], 2, axis=1).astype(np.int32)
+        ends = (
+            steps[:, None] + [0, 1],
+            joints[..., None],
+            np.ones((len(steps), 2, 1), np.float32),
+            self._binds[:, :3, 3][joints].astype(np.float32),
+        )
+        excess = lengths[steps, columns] - self._fastest
+        return Rows(ends, unit(moves[steps, columns]) * scale, excess * scale)
+
     def _path_rows(self, paths: Array, vertices: Array, scale: float) -> Iterator[Rows]:
-        """A stated stride and lift. The foot's first vertex is the one in the middle of its sole."""
+        """A stated stride and lift. A foot's first vertex is in the middle of its sole."""
         frames = np.arange(len(vertices))
         for index, foot in enumerate(self._feet):
             lowest = vertices[:, foot, 1].argmin(axis=1) + foot.start

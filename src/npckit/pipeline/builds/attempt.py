@@ -8,6 +8,7 @@ from typing import Any
 
 from npckit import formats, raster
 from npckit.anatomy.posture import standing_vertices
+from npckit.anatomy.structure import anatomy_of
 from npckit.checks import check
 from npckit.checks.results import CheckResult
 from npckit.core.character import Character, Note
@@ -19,6 +20,7 @@ from npckit.pipeline.builds import folders as names
 from npckit.pipeline.builds.credits import credits_page
 from npckit.pipeline.builds.folders import Folders
 from npckit.pipeline.builds.stages import Assembly
+from npckit.pipeline.fixing import unmended
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.report import character_page
 from npckit.storage.atomic import write_bytes
@@ -66,6 +68,7 @@ class Attempt:
         notes = (*assembly.character.notes, *_guesses(draft), *written.notes, *result.notes)
         result = replace(
             result,
+            gates=(*result.gates, *unmended(assembly.character)),
             clips=tuple(
                 replace(facts, guessed=guessed.get(facts.name, ())) for facts in result.clips
             ),
@@ -147,6 +150,7 @@ class Attempt:
             "bounds": (corners.min(axis=0).tolist(), corners.max(axis=0).tolist()),
             "triangles": character.triangle_count,
             "joints": len(character.skeleton),
+            "anatomy": anatomy_of(character).to_dict(character.skeleton),
             "clips": clips,
             "sockets": [asdict(socket) for socket in character.sockets],
             "notes": [asdict(note) for note in result.notes],

@@ -1,17 +1,16 @@
 """The stages of a build that choose its clips and say what the recipe states of them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from npckit.anatomy.kinds import is_generic
 from npckit.core.character import Character
 from npckit.core.clip import Clip, Event
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import matching
-from npckit.motion.copy import copy_clip
+from npckit.motion.adopt import Adoption
+from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.recipes.reading import Recipe
-
-Load = Callable[[Path], Character]
 
 # An event typed as the clip's length, to the millisecond, may lie just beyond it.
 _ROUNDING = 0.0005
@@ -25,24 +24,34 @@ class Take:
     name: str
 
 
-def gather_clips(body: Character, recipe: Recipe, load: Load) -> tuple[Character, dict[str, Take]]:
+def gather_clips(
+    body: Character, recipe: Recipe, sources: Sources
+) -> tuple[Character, dict[str, Take]]:
     """`body` with the recipe's clips in place of its own, and each one's take by its new name."""
     document = recipe.document
     model_file = document.path("model", "file")
     clips = {clip.name: clip for clip in _kept(body, recipe)}
     takes = {name: Take(model_file, name) for name in clips}
+    adoptions: dict[Character, Adoption] = {}
     for name, stated in recipe.keys.clips.items():
         file = document.path("clips", name, "file") if stated.file else model_file
         with document.at("clips", name, "file"):
-            source = body if file == model_file else load(file)
+            source = body if file == model_file else sources.load(file, stated)
         with document.at("clips", name, "take"):
-            take = source.clip(stated.take or name)
+            # A file of one take, such as a capture, needs no `take`, whatever it calls that.
+            lone = stated.file and not stated.take and len(source.clips) == 1
+            named_for_file = lone and (
+                is_generic(source.clips[0].name) or source.clips[0].name == file.stem
+            )
+            take = source.clips[0] if named_for_file else source.clip(stated.take or name)
         with document.at("clips", name, "file"):
-            clip = take if source is body else copy_clip(source, take, body)
+            adoption = adoptions.setdefault(source, Adoption(source, body))
+            clip = take if source is body else adoption.adopt(take)
         given = stated.model_dump(include={"kind", "loop", "layer"}, exclude_none=True)
         clips[name] = replace(clip, name=name, **given)
         takes[name] = Take(file, take.name)
-    return replace(body, clips=tuple(clips.values())), takes
+    notes = (note for adoption in adoptions.values() for note in adoption.notes)
+    return replace(body, clips=tuple(clips.values())).noting(*notes), takes
 
 
 def state_clips(character: Character, recipe: Recipe) -> Character:

@@ -46,7 +46,7 @@ def _rehearse(recipe: Recipe, folders: Folders, reads: Reads, *, force: bool) ->
     folders.refuse_foreign()
     if not force and (manifest := current_manifest(folders.good, file)):
         return _outcome(file, "unchanged", folders.good, manifest)
-    notes = _assemble(recipe, folders, reads).character.notes
+    notes = _assemble(recipe, folders, reads, rehearsal=True).character.notes
     return Outcome(recipe.name, file, "ready", folders.good, notes=notes)
 
 
@@ -70,10 +70,12 @@ def _build(recipe: Recipe, folders: Folders, reads: Reads) -> Outcome:
     return _outcome(file, "built", folders.good, manifest)
 
 
-def _assemble(recipe: Recipe, folders: Folders, reads: Reads) -> Assembly:
+def _assemble(
+    recipe: Recipe, folders: Folders, reads: Reads, *, rehearsal: bool = False
+) -> Assembly:
     """Run the stages, and add the files that they read to `reads`."""
     with recording(reads):
-        assembly = assemble(recipe)
+        assembly = assemble(recipe, rehearsal=rehearsal)
     # Only now are the files known that the recipe's files refer to in their turn.
     with located(recipe.document.file):
         folders.refuse_inputs(path for path, digest in reads.items() if digest)

@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from npckit import formats
 from npckit.anatomy.posture import standing_vertices
 from npckit.core import quat
 from npckit.core.character import Character, Note, Socket
@@ -14,8 +12,11 @@ from npckit.core.errors import NpckitError
 from npckit.core.names import matching
 from npckit.core.pixels import image_from_bytes
 from npckit.core.tint import tint
-from npckit.pipeline.builds.clips import Load, Take, gather_clips, state_clips
+from npckit.pipeline.builds.clips import Take, gather_clips, state_clips
 from npckit.pipeline.builds.credits import Credit, read_credits
+from npckit.pipeline.builds.finishing import finish_clips
+from npckit.pipeline.builds.sources import Sources
+from npckit.pipeline.files import notes_of
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.rigging import parts
 from npckit.rigging.stand import face, stand
@@ -39,44 +40,38 @@ class Assembly:
     notices: Sequence[str]
 
 
-def assemble(recipe: Recipe) -> Assembly:
-    """Run every stage. An error names the key that led to it."""
-    sources: dict[Path, Character] = {}
-
-    def load(path: Path) -> Character:
-        if path not in sources:
-            sources[path] = formats.load(path)
-        return sources[path]
-
+def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
+    """Run every stage, or in a `rehearsal` all but the slow. An error names the key behind it."""
+    sources = Sources(recipe)
     credits = read_credits(recipe)
-    body = _body(recipe, load)
-    body, takes = gather_clips(body, recipe, load)  # while the rig is still as its clips know it
+    body = _body(recipe, sources)
+    body, takes = gather_clips(body, recipe, sources)  # while the rig is still as its clips know it
     body, scale = _sized(body, recipe)
+    body = finish_clips(body, recipe, rehearsal=rehearsal)  # in final metres, and without props
     body = state_clips(body, recipe)
-    # Repairs of motion (`finish`) belong here: in final metres, facing +Z, and without props.
     body = _tinted(body, recipe)  # before the props, which are not clothing
-    character = _with_sockets(_with_props(body, recipe, load, scale), recipe)
+    character = _with_sockets(_with_props(body, recipe, sources, scale), recipe)
     character = face(character, recipe.keys.model.facing)  # last, so that everything turns
 
     worn = {mesh.name for mesh in body.meshes}
     return Assembly(
-        replace(character, name=recipe.name).noting(*_notes_of_others(list(sources.values()))),
+        replace(character, name=recipe.name).noting(*notes_of(sources.used[1:])),
         takes,
         props=[mesh.name for mesh in character.meshes if mesh.name not in worn],
         credits=credits,
-        notices=list(dict.fromkeys(s.copyright for s in sources.values() if s.copyright)),
+        notices=list(dict.fromkeys(s.copyright for s in sources.used if s.copyright)),
     )
 
 
-def _body(recipe: Recipe, load: Load) -> Character:
+def _body(recipe: Recipe, sources: Sources) -> Character:
     """The model with its extra parts, less the dropped meshes."""
     document = recipe.document
     with document.at("model", "file"):
-        body = load(document.path("model", "file"))
+        body = sources.model()
     own = [mesh.name for mesh in body.meshes]
     for name, part in recipe.keys.parts.items():
         with document.at("parts", name, "file"):
-            donor = load(document.path("parts", name, "file"))
+            donor = sources.load(document.path("parts", name, "file"))
         with document.at("parts", name):
             body = parts.combine(body, donor, meshes=part.meshes)
     if not body.meshes:
@@ -92,7 +87,7 @@ def _sized(body: Character, recipe: Recipe) -> tuple[Character, float]:
     """`body` facing +Z at the recipe's height, and the factor by which it grew."""
     model = recipe.keys.model
     with recipe.document.at("model", "front"):
-        body = face(body, "+Z", front=model.front)
+        body = face(body, "+Z")
     if model.height is None:
         return body, 1.0
     with recipe.document.at("model", "height"):
@@ -114,7 +109,7 @@ def _tinted(body: Character, recipe: Recipe) -> Character:
         return tint(body, stated.color, keep=stated.keep, replace=stated.replace, mask=mask)
 
 
-def _with_props(character: Character, recipe: Recipe, load: Load, scale: float) -> Character:
+def _with_props(character: Character, recipe: Recipe, sources: Sources, scale: float) -> Character:
     document = recipe.document
     for name, prop in recipe.keys.props.items():
         with document.at("props", name, "joint"):
@@ -122,7 +117,7 @@ def _with_props(character: Character, recipe: Recipe, load: Load, scale: float) 
         with document.at("props", name, "file"):
             character = parts.attach(
                 character,
-                load(document.path("props", name, "file")),
+                sources.load(document.path("props", name, "file"), prop),
                 joint=prop.joint,
                 name=name,
                 position=prop.position,
@@ -145,13 +140,3 @@ def _quaternion(degrees: Sequence[float]) -> tuple[float, float, float, float]:
     """The turn about the fixed X, then Y, then Z axis."""
     x, y, z, w = quat.from_euler(np.radians(degrees[::-1]), "ZYX").tolist()
     return x, y, z, w
-
-
-def _notes_of_others(sources: Sequence[Character]) -> list[Note]:
-    """What was guessed or lost in reading each file after the model, under that file's name."""
-    return [
-        replace(note, message=f"{Path(source.source or source.name).name}: {note.message}")
-        for source in sources[1:]
-        for note in source.notes
-        if note.level != "info"
-    ]

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
-from npckit.core.character import Axis
 from npckit.core.clip import Kind
+from npckit.pipeline.recipes.motion_keys import EditKeys, RigKeys, SourceKeys
 from npckit.storage.schema import Table
 
 T = TypeVar("T")
@@ -42,7 +42,7 @@ Named = Annotated[
 ]
 
 
-class ModelTable(Table):
+class ModelTable(RigKeys):
     """The body, as a table with at least `file`."""
 
     file: Text
@@ -51,8 +51,6 @@ class ModelTable(Table):
     """Metres, standing in Idle, after `drop` and without props."""
     facing: Literal["+Z", "-Z"] = "+Z"
     """The way that the built character faces."""
-    front: Axis | None = None
-    """The way that the source faces, where the guess is wrong."""
     drop: list[Text] = []
     """Names or patterns of meshes to leave out."""
     keep_clips: list[Text] | None = None
@@ -68,7 +66,7 @@ class PartTable(Table):
     """Names or patterns of the meshes to take; all if left out."""
 
 
-class PropTable(Table):
+class PropTable(SourceKeys):
     """A rigid model that a joint carries."""
 
     file: Text
@@ -94,7 +92,7 @@ class EventTable(Table):
     """A table of anything that the game wants back with it."""
 
 
-class ClipTable(Table):
+class ClipTable(RigKeys, EditKeys):
     """A clip of the built character, as a table such as { file = "moves.glb", take = "Walk" }."""
 
     file: Text | None = None
