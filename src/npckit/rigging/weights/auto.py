@@ -1,30 +1,41 @@
 """Automatic skin weights for a skeleton that is already in place."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
 
 from npckit.core.character import Character
-from npckit.core.errors import located
-from npckit.rigging.weights.bones import bones_of, likely_deforming
+from npckit.core.errors import NpckitError, located
+from npckit.rigging.weights.bones import bones_of
 from npckit.rigging.weights.heat import bone_heat
 from npckit.rigging.weights.hull import Hull
-from npckit.rigging.weights.skin import skinned, weight_table
+from npckit.rigging.weights.joints import deforming_joints
+from npckit.rigging.weights.skin import flexible, with_weights
+
+# Heat reaches everywhere. Shares below this fade out, and are gone at half of it.
+_FAINT = 0.05
+# What a reader said of the weights that are being replaced.
+_STALE = ("unweighted", "weights", "influences")
 
 
 def auto_weights(character: Character) -> Character:
-    """`character` with new weights on every mesh, worked out in the bind pose.
+    """`character` with new weights, worked out in the bind pose. Rigid props stay as they are.
 
     Where it has weights already, the joints that carry none (controls, end markers) get none.
     """
     skeleton = character.skeleton
+    logging.getLogger("npckit").info("weighting %s", character.name)
     with located(character.source):
-        hull = Hull.of(character.meshes)
-    deforming = weight_table(character.meshes, len(skeleton)).any(axis=0)
-    if deforming.sum() < 2:
-        deforming = likely_deforming(skeleton, hull)
+        hull = Hull.of(flexible(character))
+        if not len(skeleton) or not (deforming := deforming_joints(character, hull)).any():
+            raise NpckitError(
+                "it has no joint to weight its mesh to", hint="`npckit rig` fits some"
+            )
     bones = bones_of(skeleton, hull, deforming)
     shares = bone_heat(hull, bones) @ np.eye(len(skeleton))[bones.joints]
-    faint = 0.05
+    # Among very many joints even the heaviest share can be faint, and it must stay.
+    faint = np.minimum(_FAINT, shares.max(axis=1, keepdims=True))
     shares = np.where(shares < faint, np.maximum(0, 2 * shares - faint), shares)
-    return replace(character, meshes=skinned(character.meshes, shares[hull.topology.vertices]))
+    notes = tuple(note for note in character.notes if note.id not in _STALE)
+    return with_weights(replace(character, notes=notes), shares[hull.topology.vertices])

@@ -6,13 +6,15 @@ import numpy as np
 
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
-from npckit.core.names import words
 from npckit.core.skeleton import Skeleton
 from npckit.rigging.weights.hull import Hull
 
 # Lengths are shares of the body's height.
-_SAME_PLACE = 1e-4
+SAME_PLACE = 1e-4
+# The cosine above which a joint's +Y points at a child.
 _AIMED = 0.95
+# A bone meets a joint that is within this share of the way that it has come.
+_MEETING = 0.2
 _STEP = 0.01
 _SAMPLES = np.linspace(0.1, 0.9, 5)
 
@@ -40,68 +42,68 @@ class Bones:
         return shares
 
 
-def bones_of(skeleton: Skeleton, hull: Hull, deforming: Array) -> Bones:
-    """The bones of the joints in `deforming` (bool [J]), in the bind pose and the hull's units."""
-    binds = affine.inverse(skeleton.inverse_binds)
-    places, axes = binds[:, :3, 3] / hull.size, unit(binds[:, :3, 1])
-    below = [_next_joints(skeleton, places, joint) for joint in range(len(skeleton))]
-    aims = [unit(places[nexts] - places[joint]) @ axes[joint] for joint, nexts in enumerate(below)]
-    used = np.flatnonzero(deforming).tolist()
-    aimed = [aims[joint].max() > _AIMED for joint in used if below[joint]]
-    # Blender's joints point along their bones, which tells where a leaf or a fork ends.
-    oriented = 2 * sum(aimed) > len(aimed)
-    segments = []
-    for joint in used:
-        head, nexts = places[joint], below[joint]
-        if oriented and nexts and aims[joint].max() > _AIMED:
-            tails = [places[nexts[aims[joint].argmax()]]]
-        elif nexts and not oriented:
-            tails = [places[nexts].mean(axis=0)]
-        else:
-            above = [head - places[up] for up in skeleton.lineage(joint)]
-            arriving = next(
-                (v for v in above[::-1] if np.linalg.norm(v) > _SAME_PLACE), axes[joint]
-            )
-            way = axes[joint] if oriented else unit(arriving)
-            others = places[deforming & (np.linalg.norm(places - head, axis=1) > _SAME_PLACE)]
-            reach = _reach(hull, head, way, others)
-            if nexts:
-                reach = min(reach, np.linalg.norm(places[nexts] - head, axis=1).mean())
-            tails = [head + way * reach]
-        segments += [(joint, head, tail) for tail in tails]
-    return Bones(*map(np.array, zip(*segments, strict=True)))
+def joint_places(skeleton: Skeleton, hull: Hull) -> Array:
+    """[J, 3]: the joints in the bind pose, in the hull's units."""
+    places: Array = affine.inverse(skeleton.inverse_binds)[:, :3, 3] / hull.size
+    return places
 
 
-def likely_deforming(skeleton: Skeleton, hull: Hull) -> Array:
-    """bool [J]: the joints that are meant to move skin, where no weights tell."""
-    places = affine.inverse(skeleton.inverse_binds)[:, :3, 3] / hull.size
-    floor = hull.points[:, 1].min()
-    deforming = ~skeleton.helpers
-    for joint, name in enumerate(skeleton.names):
-        top = not deforming[skeleton.lineage(joint)[:-1]].any()
-        rise = places[list(skeleton.children[joint]), 1] - places[joint, 1]
-        if top and places[joint, 1] < floor + 0.05 and np.any(rise > 0.1):
-            deforming[joint] = False
-        if {"end", "pole"} & set(words(name)):
-            deforming[joint] = False
-    return deforming
-
-
-def _next_joints(skeleton: Skeleton, places: Array, joint: int) -> list[int]:
+def next_joints(skeleton: Skeleton, places: Array, joint: int) -> list[int]:
     """The children of `joint`, looking past those that are in the same place."""
     found = []
     for child in skeleton.children[joint]:
-        apart = np.linalg.norm(places[child] - places[joint]) > _SAME_PLACE
-        found += [child] if apart else _next_joints(skeleton, places, child)
+        apart = np.linalg.norm(places[child] - places[joint]) > SAME_PLACE
+        found += [child] if apart else next_joints(skeleton, places, child)
     return found
 
 
-def _reach(hull: Hull, head: Array, way: Array, others: Array) -> float:
-    """How far a bone runs along `way` before it leaves the body or comes to another joint."""
-    steps = np.arange(1, 100) * _STEP
-    places = head + steps[:, None] * way
-    stop = hull.windings(places).sum(axis=0) < 0.5
-    if len(others):
-        gaps = np.linalg.norm(places[:, None] - others, axis=2).min(axis=1)
-        stop |= gaps < 0.5 * steps
-    return float(steps[stop.argmax()] if stop.any() else steps[-1])
+def bones_of(skeleton: Skeleton, hull: Hull, deforming: Array) -> Bones:
+    """The bones of the joints in `deforming` (bool [J]), in the bind pose and the hull's units."""
+    places = joint_places(skeleton, hull)
+    axes = unit(affine.inverse(skeleton.inverse_binds)[:, :3, 1])
+    below = {
+        j: places[next_joints(skeleton, places, j)] for j in np.flatnonzero(deforming).tolist()
+    }
+    aims = {j: unit(nexts - places[j]) @ axes[j] for j, nexts in below.items() if len(nexts)}
+    aimed = {j: below[j][aim.argmax()] for j, aim in aims.items() if aim.max() > _AIMED}
+    # Blender's joints point along their bones, which tells where a leaf or a fork ends. A spine
+    # that points up along the model's own axis tells nothing.
+    oriented = 2 * len(aimed) > len(aims) and np.ptp(axes[deforming], axis=0).max() > 1e-3
+    ends: list[tuple[int, Array]] = []
+    free = {}
+    for joint, nexts in below.items():
+        if oriented and joint in aimed:
+            ends.append((joint, aimed[joint]))
+        elif len(nexts) and not oriented:
+            ends += [(joint, tail) for tail in _fork_ends(places[joint], nexts)]
+        else:
+            arrivals = (places[joint] - places[up] for up in skeleton.lineage(joint)[::-1])
+            onwards = next((v for v in arrivals if np.linalg.norm(v) > SAME_PLACE), axes[joint])
+            free[joint] = axes[joint] if oriented else unit(onwards)
+    if free:
+        reaches = _reaches(hull, places[list(free)], np.array([*free.values()]), places[deforming])
+        for (joint, way), reach in zip(free.items(), reaches, strict=True):
+            if len(below[joint]):
+                reach = min(reach, np.linalg.norm(below[joint] - places[joint], axis=1).mean())
+            ends.append((joint, places[joint] + way * reach))
+    joints, tails = map(np.array, zip(*ends, strict=True))
+    return Bones(joints, places[joints], tails)
+
+
+def _fork_ends(head: Array, nexts: Array) -> Array:
+    """[N, 3]: where bones run from `head`: along the backbone, or else amid the `nexts` [N, 3]."""
+    central = (np.abs(nexts[:, 0] - head[0]) < _STEP) & (abs(head[0]) < _STEP)
+    ends: Array = nexts[central] if central.any() else nexts.mean(axis=0, keepdims=True)
+    return ends
+
+
+def _reaches(hull: Hull, heads: Array, ways: Array, joints: Array) -> Array:
+    """[N]: how far bones run along `ways` [N, 3] until they leave the body or meet `joints`."""
+    steps = np.arange(1, 101) * _STEP
+    places = heads[:, None] + steps[:, None] * ways[:, None]
+    stops = ~hull.encloses(places.reshape(-1, 3)).reshape(len(heads), -1)
+    for stop, line in zip(stops, places, strict=True):
+        stop |= np.linalg.norm(line[:, None] - joints, axis=2).min(axis=1) < _MEETING * steps
+    stops[:, -1] = True
+    reaches: Array = steps[stops.argmax(axis=1)]
+    return reaches

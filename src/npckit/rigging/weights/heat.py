@@ -1,7 +1,8 @@
 """Bone heat: each bone warms the skin that is nearest to it, and the warmth spreads.
 
 After Baran and Popović, "Automatic Rigging and Animation of 3D Characters", with rules for bodies
-that are made of many islands. Lengths are shares of the body's height.
+that are made of many islands. Lengths are shares of the body's height. The constants were chosen
+with benchmarks/weights.py.
 """
 
 from typing import Any
@@ -9,8 +10,20 @@ from typing import Any
 import numpy as np
 
 from npckit.core.arrays import Array, unit
-from npckit.rigging.weights.bones import Bones
+from npckit.rigging.weights.bones import SAME_PLACE, Bones
 from npckit.rigging.weights.hull import Hull
+
+# More heat narrows the blend at a joint. Artists' blends are four times as hot as the paper's.
+_HEAT = 4.0
+# What is left of the heat where skin should only follow its neighbours. Not 0, so that there is
+# always a solution.
+_COLD = 1e-4
+# How much further away a bone counts when it belongs to another island.
+_FOREIGN = 100.0
+# A bone that stops within this distance of another's start has been relieved by that one.
+_RELAY = 0.05
+# The distance over which a tie between islands fades.
+_TIE = 0.02
 
 
 def bone_heat(hull: Hull, bones: Bones) -> Array:
@@ -19,14 +32,22 @@ def bone_heat(hull: Hull, bones: Bones) -> Array:
     from scipy.sparse.linalg import splu
 
     held = bones.held(hull)
+    boned = held.max(axis=1) > 0
+    boned[0] |= not boned.any()
     distances = np.column_stack([_distances(hull, bones, bone) for bone in range(held.shape[1])])
-    ranks = distances * np.where(_foreign(hull, held), 3, 1)[hull.islands]
-    nearest, everyone = ranks.argmin(axis=1), np.arange(len(ranks))
+    ranks = distances * np.where(_foreign(hull, held), _FOREIGN, 1)[hull.islands]
+    for bone in _relieved(bones):
+        way = unit(bones.tails[bone] - bones.heads[bone])
+        ranks[:, bone] *= 1 + 0.5 * np.maximum(0, unit(hull.points - bones.tails[bone]) @ way)
+
+    nearest = ranks.argmin(axis=1)
+    heat = _HEAT * hull.areas / np.maximum(distances[np.arange(len(ranks)), nearest], 1e-4) ** 2
+    hidden = hull.hidden(bones.nearest(nearest, hull.points), walls=boned)
+    heat[hidden | ~boned[hull.islands]] *= _COLD
+    # Bones that share a joint are equally near to the skin outside their bend.
     sources = ranks <= ranks.min(axis=1, keepdims=True) * 1.0001
-    heat = 4 * hull.areas / np.maximum(distances[everyone, nearest], 1e-4) ** 2
-    heat[hull.hidden(everyone, bones.nearest(nearest, hull.points))] *= 1e-4
-    system = hull.laplacian + _ties(hull, ~held.any(axis=1)) + sparse.diags_array(heat)
     given = sources * (heat / sources.sum(axis=1))[:, None]
+    system = hull.laplacian + _ties(hull, boned) + sparse.diags_array(heat)
     shares: Array = splu(sparse.csc_array(system)).solve(given)
     return shares
 
@@ -51,31 +72,30 @@ def _foreign(hull: Hull, held: Array) -> Array:
     return foreign
 
 
-def _ties(hull: Hull, loose: Array) -> Any:
-    """Sparse [W, W]: springs that pull the `loose` islands (bool [I]) after what they lie on."""
+def _relieved(bones: Bones) -> Array:
+    """The bones that end near another's start but not at it, and so yield the skin ahead."""
+    gaps = np.linalg.norm(bones.tails[:, None] - bones.heads, axis=2)
+    gaps[bones.joints[:, None] == bones.joints] = np.inf
+    least = gaps.min(axis=1)
+    return np.flatnonzero((least > SAME_PLACE) & (least < _RELAY))
+
+
+def _ties(hull: Hull, boned: Array) -> Any:
+    """Sparse [W, W]: springs that pull islands without a bone after what they lie on."""
     from scipy import sparse
 
     count = len(hull.points)
-    gaps, corners = np.full(count, np.inf), np.zeros((count, 3), np.int64)
-    shares = np.zeros((count, 3))
+    gaps, corners, shares = hull.supports(np.argsort(~boned, kind="stable"), given=int(boned.sum()))
+    stiffness = hull.areas / _TIE**2 * np.exp(-((hull.beyond_least(gaps) / _TIE) ** 2))
 
-    def meet(group: Array) -> None:
-        # Halving finds the nearest other island with a few searches of each triangle.
-        if len(group) < 2:
-            return
-        halves = np.array_split(group, 2)
-        for ours, theirs in (halves, halves[::-1]):
-            vertices = np.flatnonzero(np.isin(hull.islands, ours[loose[ours]]))
-            if len(vertices):
-                among = np.concatenate([hull.pieces[island] for island in theirs])
-                found = hull.nearest(hull.points[vertices], among)
-                nearer = found[0] < gaps[vertices]
-                for best, new in zip((gaps, corners, shares), found, strict=True):
-                    best[vertices[nearer]] = new[nearer]
-                meet(ours)
+    # Hair that brushes an arm still belongs to the head: the main support takes nearly all.
+    hosts = hull.islands[corners[:, 0]]
+    pairs = np.unique(hull.islands * len(boned) + hosts, return_inverse=True)[1]
+    claims = np.bincount(pairs, stiffness)[pairs] * np.bincount(hull.islands, hull.areas)[hosts]
+    best = np.full(len(boned), np.finfo(float).tiny)
+    np.maximum.at(best, hull.islands, claims)
+    stiffness *= (claims / best[hull.islands]) ** 4
 
-    meet(np.arange(len(loose)))
-    stiffness = hull.areas / 0.02**2 * np.exp(-((gaps / 0.02) ** 2))
     rows = np.repeat(np.arange(count), 3)
     pulls = (stiffness[:, None] * shares).ravel(), (rows, corners.ravel())
     return sparse.diags_array(stiffness) - sparse.coo_array(pulls, shape=(count, count))

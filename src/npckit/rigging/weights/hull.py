@@ -17,6 +17,8 @@ from npckit.core.topology import Topology
 _MOLLIFY = 1e-5
 # Volume over area^1.5 below which an island is inside out. A sphere has 0.094, a flat sheet 0.
 _HOLLOW = -0.005
+# Nested shells that a ray may leave before it counts as unblocked.
+_MOST_EXITS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,8 @@ class Hull:
     @classmethod
     def of(cls, meshes: Sequence[Mesh]) -> "Hull":
         """Of `meshes` as they are bound."""
+        if not all(np.isfinite(mesh.positions).all() for mesh in meshes):
+            raise NpckitError("a vertex is not a finite number", hint="export the mesh again")
         topology = Topology.of(meshes) if meshes else None
         if topology is None or not topology.areas.any():
             raise NpckitError("it has no surface to weight", hint="give a model with a mesh")
@@ -95,17 +99,35 @@ class Hull:
                 )
         return result
 
-    def hidden(self, vertices: Array, targets: Array) -> Array:
-        """bool [N]: the way from each of `vertices` [N] to `targets` [N, 3] enters a surface."""
-        starts = self.points[vertices]
-        ways = targets - starts
-        # The ray starts a little along, clear of the vertex's own triangles.
-        faces, along, _ = self._tree.intersect_ray_first(
-            self.points, self.triangles, starts + 1e-3 * ways, ways
-        )
-        a, b, c = np.moveaxis(self.points[self.triangles[faces]], 1, 0)
-        entering = np.sum(np.cross(b - a, c - a) * ways, axis=1) < 0
-        blocked: Array = (faces >= 0) & (along < 1) & entering
+    def encloses(self, places: Array) -> Array:
+        """bool [N]: which of `places` [N, 3] are inside the body."""
+        import igl
+
+        inside: Array = igl.fast_winding_number(self.points, self.triangles, places) > 0.5
+        return inside
+
+    def hidden(self, targets: Array, *, walls: Array) -> Array:
+        """bool [W]: the way from a vertex to its target [W, 3] enters one of `walls` (bool [I])."""
+        import igl
+
+        ways, blocked = targets - self.points, np.zeros(len(targets), dtype=bool)
+        triangles = self.triangles[walls[self.islands[self.triangles[:, 0]]]]
+        if not len(triangles):
+            return blocked
+        tree = igl.AABB()
+        tree.init(self.points, triangles)
+        rays, gone = np.arange(len(ways)), np.zeros(len(ways))
+        for _ in range(_MOST_EXITS):
+            # Each leg starts a little along, clear of the triangles that it starts on.
+            gone += 1e-3
+            starts = self.points[rays] + gone[:, None] * ways[rays]
+            faces, along, _ = tree.intersect_ray_first(self.points, triangles, starts, ways[rays])
+            hit = (faces >= 0) & (gone + along < 1)
+            entering = np.sum(_normals(self.points, triangles[faces]) * ways[rays], axis=1) < 0
+            blocked[rays[hit & entering]] = True
+            rays, gone = rays[hit & ~entering], (gone + along)[hit & ~entering]
+            if not len(rays):
+                break
         return blocked
 
     def nearest(self, places: Array, among: Array | None = None) -> tuple[Array, Array, Array]:
@@ -122,13 +144,45 @@ class Hull:
         shares = np.clip(np.nan_to_num(igl.barycentric_coordinates(found, a, b, c)), 0, 1) + 1e-12
         return np.sqrt(squares), corners, shares / shares.sum(axis=1, keepdims=True)
 
-    @cached_property
-    def _tree(self) -> Any:
-        import igl
+    def supports(self, order: Array, *, given: int) -> tuple[Array, Array, Array]:
+        """As `nearest`, from each vertex [W] to the islands before its own in `order` [I].
 
-        tree = igl.AABB()
-        tree.init(self.points, self.triangles)
-        return tree
+        The first `given` islands, at least one, rest on nothing: their distances are infinite.
+        """
+        count = len(self.points)
+        found = np.full(count, np.inf), np.zeros((count, 3), np.int64), np.zeros((count, 3))
+        turns = np.argsort(order)[self.islands]
+
+        # Halving searches each triangle a few times, where island by island would be quadratic.
+        def meet(first: int, middle: int, end: int) -> None:
+            if not first < middle < end:
+                return
+            vertices = np.flatnonzero((turns >= middle) & (turns < end))
+            among = np.concatenate([self.pieces[island] for island in order[first:middle]])
+            new = self.nearest(self.points[vertices], among)
+            nearer = new[0] < found[0][vertices]
+            for best, values in zip(found, new, strict=True):
+                best[vertices[nearer]] = values[nearer]
+            if first >= given:
+                meet(first, (first + middle) // 2, middle)
+            meet(middle, (middle + end) // 2, end)
+
+        meet(0, given, len(order))
+        return found
+
+    def beyond_least(self, gaps: Array) -> Array:
+        """[W]: by how much each of `gaps` [W] exceeds the least in its island."""
+        least = np.full(len(self.pieces), np.finfo(float).max)
+        np.minimum.at(least, self.islands, gaps)
+        excess: Array = gaps - least[self.islands]
+        return excess
+
+
+def _normals(points: Array, triangles: Array) -> Array:
+    """[F, 3]: each triangle's normal, as long as its area."""
+    a, b, c = np.moveaxis(points[triangles], 1, 0)
+    normals: Array = np.cross(b - a, c - a) / 2
+    return normals
 
 
 def _outwards(points: Array, triangles: Array) -> Array:
@@ -137,14 +191,9 @@ def _outwards(points: Array, triangles: Array) -> Array:
 
     agreeing, patches = igl.bfs_orient(triangles)
     patches = patches.ravel()
-
-    def normals(corners: Array) -> Array:
-        a, b, c = np.moveaxis(points[corners], 1, 0)
-        return np.cross(b - a, c - a) / 2
-
-    theirs = normals(agreeing)
+    theirs, stated = _normals(points, agreeing), _normals(points, triangles)
     areas = np.linalg.norm(theirs, axis=1) + _MOLLIFY**2
-    votes = np.bincount(patches, areas * np.sign(np.sum(theirs * normals(triangles), axis=1)))
+    votes = np.bincount(patches, areas * np.sign(np.sum(theirs * stated, axis=1)))
     middles, totals = points[agreeing].mean(axis=1), np.bincount(patches, areas)
     centres = np.column_stack([np.bincount(patches, areas * x) / totals for x in middles.T])
     volumes = np.bincount(patches, np.sum((middles - centres[patches]) * theirs, axis=1)) / 3

@@ -6,9 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.core.arrays import Array
+from npckit.core.bind import joint_loads
+from npckit.core.character import Character
 from npckit.core.mesh import Mesh
 from npckit.core.topology import by_mesh
 from npckit.core.weights import MAX_INFLUENCES, tidy
+
+
+def flexible(character: Character) -> list[Mesh]:
+    """The meshes that take weights: not rigid props, unless there is nothing else."""
+    return [mesh for mesh in character.meshes if not mesh.rigid] or list(character.meshes)
 
 
 def weight_table(meshes: Sequence[Mesh], count: int) -> Array:
@@ -20,12 +27,22 @@ def weight_table(meshes: Sequence[Mesh], count: int) -> Array:
     return table
 
 
-def skinned(meshes: Sequence[Mesh], table: Array) -> tuple[Mesh, ...]:
-    """`meshes` weighted to the four heaviest joints in each row of `table` [V, J]."""
+def carrying(character: Character) -> Array:
+    """bool [J]: the joints that have weight in a flexible mesh."""
+    count = len(character.skeleton)
+    return sum((joint_loads(mesh, count) for mesh in flexible(character)), np.zeros(count)) > 0
+
+
+def with_weights(character: Character, table: Array) -> Character:
+    """`character` with its flexible meshes on the four heaviest joints of `table` [V, J]."""
+    meshes, skeleton = flexible(character), character.skeleton
     heaviest = np.argsort(-table, axis=1, kind="stable")[:, :MAX_INFLUENCES]
-    influences = tidy(heaviest, np.take_along_axis(table, heaviest, axis=1))
-    joints, weights = (by_mesh(meshes, array) for array in influences)
-    return tuple(
-        replace(mesh, joints=j, weights=w, rigid=False)
-        for mesh, j, w in zip(meshes, joints, weights, strict=True)
+    joints, weights = tidy(heaviest, np.take_along_axis(table, heaviest, axis=1))
+    parts = zip(meshes, by_mesh(meshes, joints), by_mesh(meshes, weights), strict=True)
+    done = {mesh: replace(mesh, joints=j, weights=w, rigid=False) for mesh, j, w in parts}
+    used = np.isin(np.arange(len(skeleton)), joints[weights > 0])
+    return replace(
+        character,
+        skeleton=replace(skeleton, helpers=skeleton.helpers & ~used),
+        meshes=tuple(done.get(mesh, mesh) for mesh in character.meshes),
     )

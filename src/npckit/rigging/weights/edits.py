@@ -1,0 +1,137 @@
+"""Corrections to skin weights.
+
+Places and distances are in model space divided by the model's height, as markers are.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.character import Character, Note
+from npckit.core.errors import NpckitError, located
+from npckit.core.topology import join
+from npckit.rigging.weights.hull import Hull
+from npckit.rigging.weights.skin import flexible, weight_table, with_weights
+
+Place = tuple[float, float, float]
+
+# Islands that are nearer than this lie on one another, as an eye does on a head.
+_TOUCH = 0.02
+
+
+@dataclass(frozen=True)
+class Region:
+    """Everything in the box between the corners `low` and `high` goes wholly to `joint`."""
+
+    joint: str
+    low: Place
+    high: Place
+
+
+@dataclass(frozen=True)
+class Override:
+    """The skin round `seed` goes to `joint`: wholly up to `inner`, and not at all from `outer`.
+
+    Both distances run over the surface, from the point on it that is nearest to `seed`.
+    """
+
+    joint: str
+    seed: Place
+    inner: float
+    outer: float
+
+
+def edit_weights(character: Character, edits: Iterable[Region | Override]) -> Character:
+    """`character` after the regions and then the overrides, with a note on what each one took."""
+    ordered = sorted(edits, key=lambda edit: isinstance(edit, Override))
+    if not ordered:
+        return character
+    meshes = flexible(character)
+    table = weight_table(meshes, len(character.skeleton))
+    with located(character.source):
+        hull = Hull.of(meshes)
+        if not table.any(axis=1).all():
+            raise NpckitError("it has no weights to edit", hint="`npckit rig` makes them")
+    height = float(np.ptp(join(character.meshes)[0][:, 1])) or hull.size
+    points, notes = hull.topology.positions / height, []
+    for index, edit in enumerate(ordered):
+        kind = type(edit)
+        label = f"{kind.__name__.lower()} {sum(type(e) is kind for e in ordered[: index + 1])}"
+        with located(character.source, label):
+            joint = character.skeleton.index(edit.joint)
+            if isinstance(edit, Region):
+                shares = _boxed(edit, points)
+            else:
+                shares = _spread(edit, hull, hull.size / height)
+        shares = shares[hull.topology.vertices]
+        table *= 1 - shares[:, None]
+        table[:, joint] += shares
+        notes.append(_report(label, edit.joint, points[hull.topology.vertices[shares > 0]]))
+    return with_weights(character, table).noting(*notes)
+
+
+def _place(numbers: Sequence[float]) -> Array:
+    place = np.array(numbers, dtype=float)
+    if place.shape != (3,) or not np.isfinite(place).all():
+        raise NpckitError(
+            f"{list(numbers)} is not a place", hint="give x, y and z as shares of the height"
+        )
+    return place
+
+
+def _boxed(region: Region, points: Array) -> Array:
+    low, high = _place(region.low), _place(region.high)
+    if np.any(low >= high):
+        raise NpckitError("the box is empty", hint="make each of low's x, y and z less than high's")
+    return np.where(np.all((points >= low) & (points <= high), axis=1), 1.0, 0.0)
+
+
+def _spread(override: Override, hull: Hull, scale: float) -> Array:
+    """[W]: the joint's share in each vertex. `scale` is heights to one of the hull's units."""
+    if not 0 <= override.inner <= override.outer < np.inf:
+        raise NpckitError(
+            f"it cannot fade from {override.inner} to {override.outer}",
+            hint="give two distances from 0 up, the inner one first",
+        )
+    distances = _surface_distances(hull, _place(override.seed) / scale) * scale
+    left = np.clip((override.outer - distances) / max(override.outer - override.inner, 1e-9), 0, 1)
+    shares: Array = left * left * (3 - 2 * left)
+    return shares
+
+
+def _surface_distances(hull: Hull, seed: Array) -> Array:
+    """[W]: how far it is over the surface from the point nearest `seed`, or infinity."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import dijkstra
+
+    count = len(hull.points)
+    _, corners, shares = hull.nearest(seed[None])
+    points = np.vstack([hull.points, shares[0] @ hull.points[corners[0]]])
+    gaps, beneath, _ = hull.supports(np.arange(len(hull.pieces)), given=1)
+    resting = np.flatnonzero((gaps < _TOUCH) & (hull.beyond_least(gaps) < _TOUCH / 4))
+    links = np.vstack(
+        [
+            hull.topology.edges,
+            np.column_stack([np.repeat(resting, 3), beneath[resting].ravel()]),
+            np.column_stack([np.full(3, count), corners[0]]),
+        ]
+    )
+    one_way = sparse.coo_array((np.ones(len(links)), tuple(links.T)), shape=(count + 1, count + 1))
+    near = sparse.csr_array(one_way + one_way.T)
+    # Steps across two edges straighten the zigzag that paths along single edges make.
+    rows, columns = (near + near @ near).nonzero()
+    lengths = np.linalg.norm(points[rows] - points[columns], axis=1) + 1e-12
+    graph = sparse.csr_array((lengths, (rows, columns)), shape=near.shape)
+    distances: Array = dijkstra(graph, indices=[count])[0, :count]
+    return distances
+
+
+def _report(label: str, joint: str, taken: Array) -> Note:
+    if not len(taken):
+        message = f'{label} gave no vertex to "{joint}"; its numbers are shares of the height'
+        return Note("weight_edit", message, value=0, where=joint)
+    low, high = (", ".join(f"{x:.3f}" for x in c) for c in (taken.min(axis=0), taken.max(axis=0)))
+    message = f'{label} gave {len(taken):,} vertices to "{joint}", from [{low}] to [{high}]'
+    return Note("weight_edit", message, "info", len(taken), joint)

@@ -1,0 +1,71 @@
+"""Making a rig's rest pose and its bind pose one, so that its meshes stand as they are stored."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.anatomy.neutral import bind_matrices
+from npckit.core import affine
+from npckit.core.bind import at_rest
+from npckit.core.character import Character
+from npckit.core.clip import Channel, Clip
+from npckit.core.mesh import Mesh
+from npckit.core.sampling import properties
+from npckit.core.skeleton import Pose, Skeleton
+from npckit.rigging.weights.skin import carrying
+
+
+def bound_at_rest(character: Character) -> Character:
+    """`character` bound afresh in its rest pose, with its meshes as that pose shows them."""
+    skeleton = character.skeleton
+    return replace(
+        character,
+        skeleton=replace(skeleton, inverse_binds=affine.inverse(skeleton.rest_matrices)),
+        meshes=tuple(_shown(mesh, skeleton) for mesh in character.meshes),
+    )
+
+
+def resting_as_bound(character: Character) -> Character | None:
+    """`character` with its bind pose for a rest pose; None if it has no other bind pose.
+
+    Its clips play as before.
+    """
+    old = character.skeleton
+    matrices = bind_matrices(old, carrying(character))
+    if matrices is None:
+        return None
+    above = np.concatenate([matrices, np.eye(4)[None]])[old.parents]
+    new = replace(old, rest=Pose(*affine.decompose(affine.inverse(above) @ matrices)))
+    clips = tuple(_holding(clip, old, new) for clip in character.clips)
+    return bound_at_rest(replace(character, skeleton=new, clips=clips))
+
+
+def _shown(mesh: Mesh, skeleton: Skeleton) -> Mesh:
+    if mesh.joints is None or mesh.weights is None:
+        return mesh
+    moves = (skeleton.rest_matrices @ skeleton.inverse_binds)[mesh.joints[mesh.weights > 0]]
+    if np.allclose(moves, np.eye(4), atol=1e-6):
+        return mesh
+    if np.allclose(moves, moves[0], atol=1e-4 * np.abs(moves[0, :3]).max()):
+        return mesh.transformed(moves[0])
+    base = replace(mesh, morphs=())
+    shown = at_rest(base, skeleton)
+    morphs = []
+    for morph in mesh.morphs:
+        moved = at_rest(replace(base, positions=mesh.positions + morph.positions), skeleton)
+        offsets = moved.positions - shown.positions
+        morphs.append(replace(morph, positions=offsets, normals=None, tangents=None))
+    return replace(shown, joints=mesh.joints, weights=mesh.weights, morphs=tuple(morphs))
+
+
+def _holding(clip: Clip, old: Skeleton, new: Skeleton) -> Clip:
+    """`clip` with keys for what it left to the `old` rest pose and the `new` one has changed."""
+    keyed = {(channel.target, channel.path) for channel in clip.channels}
+    now = properties(new.rest)
+    held = [
+        Channel(name, path, np.zeros(1), values[joint][None])
+        for path, values in properties(old.rest).items()
+        for joint, name in enumerate(old.names)
+        if (name, path) not in keyed and not np.allclose(values[joint], now[path][joint], atol=1e-6)
+    ]
+    return replace(clip, channels=(*clip.channels, *held))

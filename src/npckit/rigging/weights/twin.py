@@ -1,0 +1,201 @@
+"""Taking the rig of a twin: the same character in another mesh, often a denser one.
+
+Weights follow Abdrashitov and others, "Robust Skin Weights Transfer via Weight Inpainting".
+"""
+
+import itertools
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from npckit.anatomy.posture import body_up
+from npckit.core import quat
+from npckit.core.arrays import Array, unit
+from npckit.core.character import Character, Note
+from npckit.core.errors import NpckitError, located
+from npckit.core.transform import nearest_axis, transform
+from npckit.rigging.weights.hull import Hull
+from npckit.rigging.weights.rebind import bound_at_rest, resting_as_bound
+from npckit.rigging.weights.skin import flexible, weight_table, with_weights
+
+# Shares of the mesh's largest extent, beyond which a twin is another character.
+MOST_APART, MOST_RMS = 0.03, 0.01
+# A match is good if it is exact, or else near and on skin that faces the same way.
+_EXACT, _NEAR, _ALIKE = 1e-3, 0.05, np.cos(np.radians(60))
+# Vertices that are enough to tell one alignment from another.
+_PROBES = 400
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """A way to lay `twin` over the mesh: scaled, then turned [3, 3], then moved [3]."""
+
+    twin: Character
+    hull: Hull
+    scale: float
+    turn: Array
+    shift: Array
+
+    def gaps(self, points: Array) -> Array:
+        """[N] in metres: from the mesh's `points` [N, 3] to the twin's surface."""
+        size = self.scale * self.hull.size
+        return self.hull.nearest((points - self.shift) @ self.turn / size)[0] * size
+
+
+def transfer(character: Character, rigged: Character) -> Character:
+    """The static `character` with the skeleton, weights, clips and sockets of its twin `rigged`.
+
+    The twin is moved to the mesh, which stays as it is unless it lies where the twin stands.
+    """
+    logging.getLogger("npckit").info("taking the rig of %s", rigged.name)
+    with located(character.source):
+        points = Hull.of(character.meshes).topology.positions
+    with located(rigged.source):
+        _require_weights(rigged)
+        fit = _best_fit(points, rigged)
+    gaps, size = fit.gaps(points), np.ptp(points, axis=0).max()
+    most, rms = float(gaps.max()), _rms(gaps)
+    name = Path(rigged.source or rigged.name).name
+    figures = (
+        f"up to {most * 1000:.1f} mm apart ({most / size:.1%} of the size, RMS {rms / size:.1%})"
+    )
+    if most > MOST_APART * size or rms > MOST_RMS * size:
+        raise NpckitError(
+            f"{name} is another character: at best the two surfaces are {figures}, and a twin "
+            f"is within {MOST_APART:.0%} (RMS {MOST_RMS:.0%})",
+            file=character.source,
+            hint="give the same shape in the same pose, or leave --from out to fit a skeleton",
+        )
+
+    turn = quat.from_matrix(fit.turn)
+    twin = transform(fit.twin, scale=fit.scale, rotation=turn, translation=fit.shift)
+    result = dress(character, twin)
+    message = f"took the rig of {name}, scaled by {fit.scale:.4g}; the surfaces are {figures}"
+    result = result.noting(Note("twin", message, "info", most))
+    up = body_up(fit.twin) if fit.turn[1, 1] < 1 else None
+    if up is not None and nearest_axis(up) == "+Y":
+        message = (
+            f"it had {nearest_axis(fit.turn[:, 1])} up, judging by {name}: stood it up; "
+            "--up overrides this"
+        )
+        result = transform(result, rotation=quat.from_matrix(fit.turn.T))
+        return replace(result, front=rigged.front).noting(Note("up", message, "guess"))
+    if not np.array_equal(fit.turn, np.eye(3)):
+        return result.noting(Note("twin", f"{name} was turned to lie over this mesh", "guess"))
+    return result
+
+
+def dress(character: Character, rigged: Character) -> Character:
+    """The static `character` on the rig of the body that it lies over, as a garment does.
+
+    `rigged` is bound at rest. Each vertex copies the nearest skin; where that is far or faces
+    another way, its weights are filled in from its neighbours instead.
+    """
+    skin = _skinned(rigged)
+    theirs, ours = Hull.of(skin.meshes), Hull.of(character.meshes)
+    table = weight_table(skin.meshes, len(rigged.skeleton))
+    table = table[np.unique(theirs.topology.vertices, return_index=True)[1]]
+    gaps, corners, shares = theirs.nearest(ours.topology.positions / theirs.size)
+    copied = np.einsum("vk,vkj->vj", shares, table[corners])
+    normals = unit(np.einsum("vk,vkj->vj", shares, theirs.normals[corners]))
+    alike = np.sum(normals * ours.normals, axis=1) > _ALIKE
+    weights = _inpainted(ours, copied, good=(gaps < _EXACT) | ((gaps < _NEAR) & alike))
+    taken = replace(
+        character,
+        skeleton=rigged.skeleton,
+        clips=tuple(
+            replace(clip, channels=channels)
+            for clip in rigged.clips
+            if (channels := tuple(c for c in clip.channels if c.path != "weights"))
+        ),
+        sockets=tuple({s.name: s for s in (*rigged.sockets, *character.sockets)}.values()),
+        roles=rigged.roles,
+        profile=character.profile or rigged.profile,
+        front=character.front or rigged.front,
+    )
+    # Rounding leaves crumbs of the joints at a triangle's other corners.
+    return with_weights(taken, np.where(weights > 1e-4, weights, 0)[ours.topology.vertices])
+
+
+def _require_weights(rigged: Character) -> None:
+    if not _skinned(rigged).meshes:
+        raise NpckitError("it has no weights to take", hint="give --from a rigged model")
+
+
+def _skinned(rigged: Character) -> Character:
+    return replace(rigged, meshes=tuple(m for m in rigged.meshes if m.joints is not None))
+
+
+def _rms(gaps: Array) -> float:
+    return float(np.sqrt(np.mean(gaps**2)))
+
+
+def _best_fit(points: Array, rigged: Character) -> _Fit:
+    """The fit with the least distance. A plainer one, tried earlier, keeps a near tie."""
+    probes = points[:: len(points) // _PROBES + 1]
+    margin = 1e-4 * np.ptp(points, axis=0).max()
+    fits = _fits(points, rigged)
+    best = next(fits)
+    least = _rms(best.gaps(probes))
+    for fit in fits:
+        if least <= margin:
+            break
+        if (rms := _rms(fit.gaps(probes))) < 0.8 * least - margin:
+            best, least = fit, rms
+    return best
+
+
+def _fits(points: Array, rigged: Character) -> Iterator[_Fit]:
+    """The twin in its rest and its bind pose: where it is, then base to base in each turn."""
+    shapes = []
+    for twin in filter(None, (bound_at_rest(rigged), resting_as_bound(rigged))):
+        whole = _skinned(twin)
+        # The mesh may or may not have the props that the twin holds.
+        for meshes in dict.fromkeys((whole.meshes, tuple(flexible(whole)))):
+            shapes.append((replace(twin, meshes=meshes), Hull.of(meshes)))
+    for twin, hull in shapes:
+        yield _Fit(twin, hull, 1.0, np.eye(3), np.zeros(3))
+    base, height = _base(points)
+    for turn, (twin, hull) in itertools.product(_quarter_turns(), shapes):
+        their_base, their_height = _base(hull.topology.positions @ turn.T)
+        if height and their_height:
+            scale = height / their_height
+            yield _Fit(twin, hull, scale, turn, base - scale * their_base)
+
+
+def _base(points: Array) -> tuple[Array, float]:
+    """The centre [3] of the bottom of the box round `points` [N, 3], and its height."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    return np.where([True, False, True], (low + high) / 2, low), float(high[1] - low[1])
+
+
+def _quarter_turns() -> list[Array]:
+    """The 24 turns [3, 3] that take axes to axes: none, then those that keep +Y up, the rest."""
+    turns = [
+        np.eye(3)[list(order)] * signs
+        for order in itertools.permutations(range(3))
+        for signs in itertools.product((1, -1), repeat=3)
+    ]
+    return sorted((t for t in turns if np.linalg.det(t) > 0), key=lambda t: (-t[1, 1], -t.trace()))
+
+
+def _inpainted(hull: Hull, weights: Array, *, good: Array) -> Array:
+    """`weights` [W, J], with those that are not `good` made to vary smoothly among the rest."""
+    from scipy import sparse
+    from scipy.sparse.linalg import splu
+
+    if good.all():
+        return weights
+    poor = np.flatnonzero(~good)
+    rows = sparse.csr_array(hull.laplacian)[poor]
+    # A faint pull to the poor match settles an island that has no good one.
+    pull = 1e-3 * hull.areas[poor]
+    system = sparse.csc_array(rows[:, poor] + sparse.diags_array(pull))
+    filled = weights.copy()
+    filled[poor] = splu(system).solve(
+        pull[:, None] * weights[poor] - rows @ (weights * good[:, None])
+    )
+    return filled
