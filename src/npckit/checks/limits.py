@@ -14,9 +14,11 @@ DEFAULTS: Mapping[str, float | None] = {
     "float": 0.003,
     "slide": 0.005,
     "contact": 0.25,
+    "rigid": 0.001,
     "triangles": None,
     "texture": None,
 }
+_MOST_RIGID = 0.002
 _UNITS = {"contact": "share", "triangles": "count", "texture": "px"}
 
 
@@ -33,6 +35,9 @@ class Limits:
                 raise NpckitError(f'no gate "{id}" has a limit', hint=did_you_mean(id, DEFAULTS))
             if not 0 <= limit < float("inf"):
                 raise NpckitError(f"the limit of {id} is {limit}", hint="give 0 or more")
+            if id == "rigid" and limit > (most := _MOST_RIGID * self.growth):
+                hint = f"give {most:g} at most, or do not declare the region rigid"
+                raise NpckitError(f"the limit of rigid is {limit}", hint=hint)
 
     def of(self, id: str) -> float | None:
         """The limit of the gate `id`."""

@@ -8,6 +8,7 @@ from npckit.anatomy.contact import Body
 from npckit.anatomy.posture import body_up, standing_vertices
 from npckit.checks import model
 from npckit.checks.clips import ClipChecker
+from npckit.checks.intents import IntentChecker
 from npckit.checks.limits import Limits
 from npckit.checks.results import CheckResult
 from npckit.checks.upright import upright
@@ -43,6 +44,9 @@ def check(
             allowed = Limits(limits or {}, body.growth)
             checker = ClipChecker(character, body, up, allowed)
             checked = [checker.check(clip, strict=strict) for clip in dict.fromkeys(chosen)]
+            promises = IntentChecker(character, body, allowed)
+            for clip, (clip_gates, _) in zip(dict.fromkeys(chosen), checked, strict=True):
+                clip_gates += promises.check(clip)
     except NotFiniteError as error:
         return CheckResult((model.not_finite(error),), notes=character.notes)
 

@@ -11,6 +11,17 @@ from npckit.core.surface import Surface
 _MOST_TILT = 60.0
 
 
+def best_rotations(shape: Array, frames: Array) -> Array:
+    """[F, 3, 3]: the rotations that best take `shape` [V, 3] to `frames` [F, V, 3] (Kabsch)."""
+    spread = np.einsum(
+        "fvi,vj->fij", frames - frames.mean(axis=1, keepdims=True), shape - shape.mean(axis=0)
+    )
+    left, _, right = np.linalg.svd(spread.astype(np.float64))
+    left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
+    rotations: Array = left @ right
+    return rotations
+
+
 def upright(surface: Surface, up: Array | None, clip: Clip | None) -> Gate:
     """The least tilt of the body in `clip`, or at rest. `up` [3] is its own at rest, if known."""
     if clip is None and up is None:
@@ -18,13 +29,7 @@ def upright(surface: Surface, up: Array | None, clip: Clip | None) -> Gate:
         return Gate("upright", None, "not_measured", None, _MOST_TILT, "deg", message=message)
     times = np.linspace(0, clip.duration, 9) if clip else np.zeros(1)
     rest, posed = surface.sparse.rest, surface.sparse.vertices(clip, times)
-    # The rotation that best takes the rest shape to each frame (Kabsch).
-    spread = np.einsum(
-        "fvi,vj->fij", posed - posed.mean(axis=1, keepdims=True), rest - rest.mean(axis=0)
-    )
-    left, _, right = np.linalg.svd(spread.astype(np.float64))
-    left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
-    ups = left @ right @ (np.array([0.0, 1, 0]) if up is None else up)
+    ups = best_rotations(rest, posed) @ (np.array([0.0, 1, 0]) if up is None else up)
     tilts = np.degrees(np.arccos(np.clip(ups[:, 1], -1, 1)))
     tilt, time = float(tilts.min()), float(times[tilts.argmin()]) if clip else None
     name = clip.name if clip else None

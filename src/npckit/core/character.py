@@ -8,6 +8,7 @@ import numpy as np
 
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.intent import Region
 from npckit.core.mesh import Mesh
 from npckit.core.skeleton import Skeleton
 
@@ -53,6 +54,7 @@ class Character:
         front: the way it faces, where that is known rather than left to be guessed.
         roles: joint names by VRM's humanoid role (`hips`, `leftFoot`), where they were stated.
         profile: the kind of creature that it was rigged as, where it was.
+        rigid: the regions that no clip may bend.
         source: the file that it was read from, for messages.
     """
 
@@ -63,6 +65,7 @@ class Character:
     sockets: tuple[Socket, ...] = ()
     front: Axis | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
+    rigid: tuple[Region, ...] = ()
     copyright: str = ""
     notes: tuple[Note, ...] = ()
     source: str | None = None

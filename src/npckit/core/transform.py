@@ -130,7 +130,8 @@ def transform(
         if direction is not None:
             x, _, z = quat.rotate(turn, np.array([direction[0], 0, direction[1]])).tolist()
             direction = (x, z) if np.hypot(x, z) > 0.999 else None
-        return replace(clip, speed=clip.speed and clip.speed * scale, direction=direction)
+        speed, intent = clip.speed and clip.speed * scale, clip.intent and clip.intent.scaled(scale)
+        return replace(clip, speed=speed, direction=direction, intent=intent)
 
     return replace(
         character,

@@ -1,12 +1,13 @@
 """What npckit keeps in a GLB beyond glTF's own terms, under `extras.npckit`."""
 
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, get_args
 
 from npckit.core.character import Axis, Character, Profile
 from npckit.core.clip import KINDS, Clip, Event, Origin
 from npckit.core.errors import NpckitError
+from npckit.core.intent import STYLES, Intent, Region
 from npckit.formats.gltf.container import Json
 
 FORMAT_VERSION = 1
@@ -32,6 +33,7 @@ def for_character(character: Character) -> Json:
         front=character.front,
         roles=dict(character.roles),
         profile=character.profile,
+        rigid=[_set_fields(region) for region in character.rigid],
     )
 
 
@@ -49,6 +51,7 @@ def onto_character(character: Character, root: Json) -> Character:
         front=_choice(stated, "front", get_args(Axis)) or character.front,
         roles={role: name for role, name in roles.items() if name in character.skeleton.indices},
         profile=_choice(stated, "profile", get_args(Profile)),
+        rigid=tuple(map(_region, stated.get("rigid", ()))),
     )
 
 
@@ -67,6 +70,7 @@ def for_clip(clip: Clip) -> Json:
         origin=None if clip.origin == "authored" else clip.origin,
         edits=clip.edits,
         layer=clip.layer or None,
+        intent=clip.intent and _set_fields(clip.intent),
     )
 
 
@@ -87,6 +91,35 @@ def onto_clip(clip: Clip, animation: Json) -> Clip:
         origin=_choice(stated, "origin", get_args(Origin)) or "authored",
         edits=tuple(map(str, stated.get("edits", ()))),
         layer=bool(stated.get("layer")),
+        intent=_intent(dict(stated["intent"])) if "intent" in stated else None,
+    )
+
+
+def _set_fields(record: Intent | Region) -> Json:
+    return {name: value for name, value in asdict(record).items() if value is not None}
+
+
+def _region(stated: Json) -> Region:
+    box = None
+    if "box" in stated:
+        (a, b, c), (x, y, z) = (map(_number, corner) for corner in stated["box"])
+        box = (a, b, c), (x, y, z)
+    return Region(str(stated["name"]), str(stated["joint"]), box)
+
+
+def _intent(stated: Json) -> Intent:
+    fields: Json = {"style": _choice(stated, "style", STYLES)}
+    for name, value in stated.items():
+        if name in ("stride", "lift", "height", "impact"):
+            fields[name] = _number(value)
+        elif name in ("tilt", "lunge"):
+            least, most = map(_number, value)
+            fields[name] = least, most
+    return Intent(
+        support=int(_number(stated["support"])) if "support" in stated else None,
+        event=str(stated["event"]) if "event" in stated else None,
+        idle_ends=bool(stated.get("idle_ends")),
+        **fields,
     )
 
 

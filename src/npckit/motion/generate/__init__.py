@@ -1,0 +1,1 @@
+"""Clips made from nothing but a rigged body: Idle, Walk, Run, Attack, Hit and Death."""
