@@ -1,5 +1,5 @@
 """Fitting a skeleton to a static mesh, from its shape alone."""
 
-from npckit.rigging.fit.skeleton import PROFILES, fit_skeleton
+from npckit.rigging.fit.skeleton import PROFILES, fit_skeleton, known_profile, unrigged
 
-__all__ = ["PROFILES", "fit_skeleton"]
+__all__ = ["PROFILES", "fit_skeleton", "known_profile", "unrigged"]

@@ -11,6 +11,7 @@ from npckit.core.arrays import Array
 from npckit.core.bind import at_rest
 from npckit.core.character import Character, Note, Profile
 from npckit.core.errors import NpckitError, did_you_mean, located
+from npckit.core.skeleton import Skeleton
 from npckit.core.topology import join, triangle_areas
 from npckit.rigging.fit.body import place_joints
 from npckit.rigging.fit.joints import marked, name_joints, skeleton_of
@@ -33,8 +34,8 @@ def fit_skeleton(
     given too. Any skeleton that it had goes, with the clips and the sockets on it.
     """
     with located(character.source):
-        chosen = _known(profile)
-        character = _unrigged(character)
+        chosen = known_profile(profile)
+        character = unrigged(character)
         positions, triangles = _surface(character)
         height = float(np.ptp(positions[:, 1]))
         places = {name: _place(name, at) * height for name, at in (markers or {}).items()}
@@ -68,7 +69,8 @@ def fit_skeleton(
     return fitted.noting(*notes)
 
 
-def _known(profile: str | None) -> Profile | None:
+def known_profile(profile: str | None) -> Profile | None:
+    """`profile`, unless there is none of that name."""
     known = next((each for each in PROFILES if each == profile), None)
     if profile is not None and known is None:
         raise NpckitError(f'there is no profile "{profile}"', hint=did_you_mean(profile, PROFILES))
@@ -89,7 +91,8 @@ def _place(name: str, marker: Sequence[float]) -> Array:
     return place
 
 
-def _unrigged(character: Character) -> Character:
+def unrigged(character: Character) -> Character:
+    """`character` as its rest pose shows it, with no rig, and a note on what went."""
     old = character.skeleton
     if not len(old):
         return character
@@ -103,6 +106,7 @@ def _unrigged(character: Character) -> Character:
     }
     listed = ", ".join(f"{what}: {count}" for what, count in lost.items() if count)
     bare = replace(character, meshes=meshes, clips=(), sockets=sockets)
+    bare = replace(bare, skeleton=Skeleton.create(), roles={})
     return bare.noting(Note("dropped", f"the rig that it had was dropped ({listed})"))
 
 
