@@ -65,8 +65,12 @@ def _pelvis(body: Scaffold, line: Sequence[int], hips: Sequence[int]) -> int:
         )
         return fleshed[1] if far else fleshed[0]
     named = [joint for joint in shared if body.labels[joint].part == "hips"]
-    if named or (shared and hips):
-        return (named or shared)[-1]
+    if named:
+        return named[-1]
+    if shared and hips:
+        options = [j for j in shared[-2:] if j == shared[-1] or len(body.children[j]) == 1][::-1]
+        apart = np.linalg.norm(body.places[options] - body.places[list(hips)].mean(axis=0), axis=1)
+        return options[-1] if apart[-1] < 0.5 * apart[0] else options[0]
     return next((joint for joint in line if len(body.children[joint]) > 1), line[0])
 
 
@@ -93,7 +97,7 @@ def _head(body: Scaffold, line: Sequence[int]) -> int | None:
     if len(body.owners):
         counts = np.bincount(body.owners, minlength=len(body.parents))
         counts[line[-1]] = counts[body.below(line[-1])].sum()
-        return line[int(counts[list(line)].argmax())]
+        return [joint for joint in line if counts[joint] >= 0.9 * counts[list(line)].max()][-1]
     return next((joint for joint in line if len(body.children[joint]) > 1), line[-1])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -75,7 +76,7 @@ def _stance(
     middle = np.mean([body.places[list(pair)].mean(axis=0) for pair in pairs], axis=0)
     if standing.sum() == 2:
         # Arms that hang to the ground from above the hips are still arms.
-        low, high = sorted(np.flatnonzero(standing), key=lambda index: starts[index])
+        low, high = sorted(np.flatnonzero(standing).tolist(), key=lambda index: starts[index])
         trunk = body.places[list(pairs[high])].mean(0) - body.places[list(pairs[low])].mean(0)
         standing[high] = unit(trunk) @ up < 0.85
     everything = body.flesh(body.below(-1)) @ up
@@ -86,7 +87,8 @@ def _stance(
     # Rigs grow from the hips, so a body does not stand on its ears or on its hands alone.
     depths = np.array([len(body.lineage(pair[0])) for pair in pairs])
     rooted = depths[standing].min() <= depths[lengths > 0.35 * lengths[standing].max()].min()
-    steepness = np.minimum(drops / lengths, 1)
+    tips = np.array([min((body.ends[body.path(j)] @ up).min() for j in p) for p in pairs])
+    steepness = np.clip((starts - tips) / lengths, 0.01, 1)
     score = float(np.sum((drops * steepness * (1 + leggy))[standing])) * (1 if rooted else 0.1)
     feet = np.concatenate([points for i in np.flatnonzero(standing) for points in flesh[i]])
     score *= _balance(body, feet, up, ahead)
@@ -94,11 +96,9 @@ def _stance(
         score *= _UPRIGHT_ODDS
         # A swimmer's hind flippers do not reach as low as its front ones.
         standing |= hanging & (depths < depths[standing].min()) & (not rooted)
-    elif not rooted or not _convincing(
-        body, [pairs[i] for i in np.flatnonzero(standing)], up, ahead
-    ):
+    elif not rooted or not _convincing(body, list(compress(pairs, standing)), up, ahead):
         score = 0.0
-    return Stance(up, [pair for pair, stands in zip(pairs, standing, strict=True) if stands], score)
+    return Stance(up, list(compress(pairs, standing)), score)
 
 
 def _balance(body: Scaffold, feet: Array, up: Array, ahead: Array) -> float:
@@ -111,6 +111,9 @@ def _balance(body: Scaffold, feet: Array, up: Array, ahead: Array) -> float:
 
 def _convincing(body: Scaffold, legs: Sequence[Pair], up: Array, ahead: Array) -> bool:
     """Whether `legs` are so plainly legs that the file's own up axis should be doubted."""
+    # Loose props, and a thing with just two flaps, are no creatures.
+    if body.parents[legs[0][0]] < 0 or body.bones.sum() < 6:
+        return False
     slopes = []
     for top, _ in legs:
         line = body.path(top)
@@ -119,7 +122,7 @@ def _convincing(body: Scaffold, legs: Sequence[Pair], up: Array, ahead: Array) -
         sole = sole[sole @ up <= -drop + 0.15 * abs(drop)]
         # A flipper that trails behind a swimmer has no sole to stand on.
         footed = len(legs) > 1 or np.ptp(sole @ ahead) > 0.14 * drop
-        footed = footed or body.labels[line[-1]].part in ("foot", "toes")
+        footed |= not len(body.points) and body.labels[line[-1]].part in ("foot", "toes")
         slopes.append(-unit(sole.mean(axis=0)) @ up * (footed and len(line) <= _MOST_LEG_JOINTS))
     return bool(max(slopes) > (_SURE_SLOPE if len(legs) == 1 else _SURE_SLOPE / len(legs)))
 
@@ -211,11 +214,11 @@ def _by_head(
     ends = np.concatenate([body.places[trunk], body.ends[trunk]])
     along, heights = ends @ ahead, ends @ up
     length = np.ptp(along)
-    if length <= 0.6 * np.ptp(heights):
+    if length <= (0.6 if legs else 2) * np.ptp(heights):
         return 0.0
     middle = (along.max() + along.min()) / 2
     named = [
-        sign * np.sign(body.places[joint] @ ahead - middle)
+        sign * np.sign((body.places[joint] + body.ends[joint]) @ ahead / 2 - np.median(along))
         for part, sign in (("head", 1), ("tail", -1))
         for joint in [j for j in trunk if body.labels[j].part == part][-1:]
     ]

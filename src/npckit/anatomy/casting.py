@@ -101,7 +101,7 @@ def _arms_among(
     body: Scaffold, spare: Sequence[Pair], known: Sequence[Pair], up: Array
 ) -> list[Pair]:
     """Those of the `spare` pairs that are arms or wings, and not ears, hair or skirts."""
-    arms = []
+    arms: list[Pair] = []
     for pair in sorted(spare, key=lambda pair: (len(body.lineage(pair[0])), -body.reach[pair[0]])):
         hub, length = body.parents[pair[0]], body.reach[pair[0]]
         fore = [other for other in (*known, *arms) if len(known) + len(arms) > 1 or arms]

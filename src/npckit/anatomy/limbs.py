@@ -23,9 +23,10 @@ def make_leg(
 ) -> Leg:
     """The leg in the branch from `top`, with the joints `stated` for it by `roles.LEG`."""
     line = _line(body, top, stated)
-    loose = [j for j in line[1:] if body.parents[j] != body.skeleton.parents[j]]
-    last = stated.get("Foot", loose[0] if loose else line[-1])
     start = line.index(stated["UpperLeg"]) if "UpperLeg" in stated else 0
+    shin = line.index(stated["LowerLeg"]) if "LowerLeg" in stated else start
+    loose = [j for j in line[shin + 1 :] if body.parents[j] != body.skeleton.parents[j]]
+    last = stated.get("Foot", loose[0] if loose else line[-1])
     bound = line.index(stated.get("LowerLeg", last))
     while (
         "UpperLeg" not in stated

@@ -75,6 +75,7 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
 
     Only the binds of the `weighted` joints (bool [J]) are sure to mean anything.
     """
+    weighted = weighted & ~skeleton.helpers
     if weighted.sum() < 3:
         return None
     rest, bound = skeleton.rest_matrices, affine.inverse(skeleton.inverse_binds)
@@ -82,7 +83,7 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     size = float(np.ptp(rest[weighted, :3, 3], axis=0).max())
     if np.abs((moves - moves[0])[:, :3] / [1, 1, 1, size or 1]).max() < 1e-3:
         return None
-    carried = np.array([skeleton.subtree(j).sum() for j in np.flatnonzero(weighted)])
+    carried = np.array([skeleton.subtree(j).sum() for j in np.flatnonzero(weighted).tolist()])
     left, scales, right = np.linalg.svd(np.average(moves[:, :3, :3], axis=0, weights=carried))
     if np.linalg.det(left @ right) < 0 or scales[-1] < 1e-9:
         return None
@@ -104,11 +105,11 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     linked = weighted & weighted[parents] & (parents >= 0)
     if linked.any() and fits[linked].mean() < 0.8:
         return None
-    for joint in np.flatnonzero(~weighted & (parents >= 0)):
+    for joint in np.flatnonzero(~weighted & (parents >= 0)).tolist():
         above = matrices[parents[joint]]
         length = np.linalg.norm((matrices[joint] - above)[:3, 3])
         stray = abs(length - theirs[joint]) > 0.2 * theirs[joint] + 0.01 * size
-        if stray and weighted[skeleton.lineage(joint)].any():
+        if (stray or skeleton.helpers[joint]) and weighted[skeleton.lineage(joint)].any():
             matrices[joint] = above @ affine.inverse(rest[parents[joint]]) @ rest[joint]
     return matrices
 

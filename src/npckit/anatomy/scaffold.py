@@ -211,9 +211,13 @@ def _continued(body: Scaffold, joint: int) -> int | None:
         if body.labels[joint].part != "foot" and body.skeleton.parents[joint] >= 0:
             return None
         # With no surface and no end marker, a shin is taken to be as long as its thigh.
-        last = [j for j in others if not body.children[j] and body.labels[j].part != "toes"]
+        last = [j for j in others if not body.children[j] and body.parents[j] >= 0]
+        last = [j for j in last if body.labels[j].part not in ("foot", "toes")]
         gaps = np.array([np.linalg.norm(body.ends[j] - place) for j in last])
-        gaps -= [0 if body.reach[j] else body.reach[body.parents[j]] for j in last]
+        thighs = [0 if body.reach[j] else body.reach[body.parents[j]] for j in last]
+        gaps = np.abs(gaps - thighs)
+        # The two shins are about as far from either foot, but only one is above it.
+        gaps += [body.size * (body.labels[j].side != body.labels[joint].side) for j in last]
         return int(last[gaps.argmin()]) if last and gaps.min() < _MOST_GAP * body.size else None
     others = others[body.weighted[others]]
     if not len(others):

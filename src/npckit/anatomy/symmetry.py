@@ -77,7 +77,8 @@ def find_twins(body: Scaffold, mirror: Mirror) -> list[tuple[int, int]]:
             unlike /= 3
         if unlike < _MOST_UNLIKE:
             scored.append((unlike, (a, b) if sides[0] > 0 else (b, a)))
-    twins, taken = [], set()
+    twins: list[tuple[int, int]] = []
+    taken: set[int] = set()
     for _, pair in sorted(scored):
         if taken.isdisjoint(pair):
             twins.append(pair)
@@ -87,7 +88,7 @@ def find_twins(body: Scaffold, mirror: Mirror) -> list[tuple[int, int]]:
 
 def _candidates(body: Scaffold) -> list[tuple[int, int]]:
     """Siblings, and also uncles and nephews, since generated rigs fork unevenly."""
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for children in body.children:
         # Hair and faces can have hundreds of siblings, and limbs are among the longest.
         family = sorted(children, key=lambda joint: -body.reach[joint])[:24]

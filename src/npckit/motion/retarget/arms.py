@@ -113,8 +113,8 @@ def _finger_pairs(theirs: Arm, ours: Arm) -> list[tuple[tuple[int, ...], tuple[i
     """Thumb with thumb, and the other fingers spread evenly, so that a mitten drives them all."""
     pairs = [(theirs.fingers[0], ours.fingers[0])] if theirs.thumb and ours.thumb else []
     others, own = theirs.fingers[theirs.thumb :], ours.fingers[ours.thumb :]
-    picks = np.linspace(0, len(others) - 1, len(own)).round().astype(int) if others else []
-    return pairs + [(others[pick], line) for pick, line in zip(picks, own, strict=False)]
+    picks = np.linspace(0, len(others) - 1, len(own)).round().astype(int)
+    return pairs + [(others[pick], line) for pick, line in zip(picks, own, strict=True) if others]
 
 
 def _knuckles(figure: Figure, line: tuple[int, ...]) -> tuple[int, ...]:

@@ -40,6 +40,10 @@ class Clearance:
         for joint, joints, stretch in parts:
             if np.isin(body.owners, joints).sum() >= 8:
                 low, high = np.quantile(target.flesh(joints), [_TRIM, 1 - _TRIM], axis=0)
+                # What hangs on one side only, such as a quiver, does not widen the body.
+                middle = target.places[joint, 0]
+                half = max(min(middle - low[0], high[0] - middle), 0)
+                low[0], high[0] = middle - half, middle + half
                 # A trunk is more of a barrel than an egg.
                 radii = (high - low) / 2 * [1, stretch, 1] + 1e-6 * body.size
                 self._bulks.append(_Bulk(joint, (low + high) / 2, radii))

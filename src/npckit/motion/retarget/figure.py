@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from npckit.anatomy.parts import Anatomy, Leg
+from npckit.anatomy.parts import Anatomy, Arm, Leg
 from npckit.anatomy.scaffold import Scaffold, nearest_bone
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
@@ -101,7 +101,7 @@ class Figure:
             loose = parents[joint] < 0 or parents[joint] in above[:-1]
             if loose and joint not in above:
                 parents[joint] = nearest_bone(body, body.places[joint], held)
-        fore = [*anatomy.arms, *anatomy.legs[: 2 * (len(anatomy.legs) == 4)]]
+        fore: list[Arm | Leg] = [*anatomy.arms, *anatomy.legs[: 2 * (len(anatomy.legs) == 4)]]
         for limb in fore:
             # Some rigs hang the front limbs from the hips, and key them to follow the chest.
             top = limb.chain[0] if limb.collar is None else limb.collar

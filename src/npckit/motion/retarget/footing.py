@@ -171,8 +171,9 @@ class Footing:
             if pair.ours.leg.knee is None:
                 up = np.maximum(up, (-short - _MOST_SLIDE * self.span) * near)
         sigma = _EASE * take.rate
-        mode = "wrap" if take.cyclic else "nearest"
-        down = maximum_filter1d(down, 2 * round(sigma) + 1, mode=mode)
+        down = maximum_filter1d(
+            down, 2 * round(sigma) + 1, mode="wrap" if take.cyclic else "nearest"
+        )
         return smoothed(up - down, sigma, cyclic=take.cyclic)
 
     def _posed(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from npckit.anatomy.kinds import idle_clip
-from npckit.anatomy.parts import Arm
+from npckit.anatomy.parts import Arm, Leg
 from npckit.anatomy.structure import examine
 from npckit.core import quat
 from npckit.core.arrays import Array
@@ -80,8 +80,8 @@ def trunk_links(source: Figure, target: Figure) -> list[Link]:
     necks = [(*each.neck, *([] if each.head is None else [each.head])) for each in (theirs, ours)]
     links += along(source, source.chest, necks[0], target, necks[1])
     links += along(source, source.pelvis, theirs.tail, target, ours.tail)
-    limbs = [*zip(theirs.legs, ours.legs, strict=True), *arm_pairs(source, target)]
-    for other, own in limbs:
+    limbs: list[tuple[Arm | Leg, Arm | Leg]] = list(zip(theirs.legs, ours.legs, strict=True))
+    for other, own in (*limbs, *arm_pairs(source, target)):
         if own.collar is not None and other.collar is not None:
             links.append(Link(own.collar, other.collar, other.collar))
     return links

@@ -8,7 +8,8 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.clip import Clip
-from npckit.core.errors import NpckitError
+from npckit.core.errors import NpckitError, located
+from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Pose
 from npckit.motion.retarget.arms import ArmPair
@@ -42,6 +43,12 @@ class Retargeter:
             LegPair(theirs, LegShape.of(theirs, a), ours, LegShape.of(ours, b))
             for a, b in zip(theirs.anatomy.legs, ours.anatomy.legs, strict=True)
         ]
+        for pair in self._legs:
+            for character, shape in ((source, pair.theirs), (target, pair.ours)):
+                if shape.span == 0:
+                    name = character.skeleton.names[shape.leg.chain[0]]
+                    cause, hint = f'the leg at "{name}" has no length', "state it under `roles`"
+                    raise NpckitError(cause, file=character.source, hint=hint)
         self._their_trunk = Trunk(theirs, self._legs[0].theirs.span)
         self._footing = Footing(ours, self._legs)
         self._clearance = Clearance(ours, [pair.ours for pair in self._arms])
@@ -62,6 +69,8 @@ class Retargeter:
     def retarget(self, clip: Clip) -> Clip:
         """`clip` of the source for the target: the whole take, with its travel on the pelvis."""
         source, target = self._source.character, self._target.character
+        with located(source.source):
+            require_finite(source.skeleton, (), [clip])
         driven = self._driven_by(clip)
         times = _key_times(clip)
         poses = sample(source.skeleton, clip, times)
@@ -144,13 +153,15 @@ class Retargeter:
 
 
 def _level_head(source: Figure, motion: Motion, span: float) -> None:
-    """Level a captured head that leans back all through a walk: its zero pose is off."""
+    """Level a captured head that leans back or aside all through a walk: its zero pose is off."""
     head = source.anatomy.head
     path = motion.places[:, source.pelvis, ::2]
     if head is None or len(source.anatomy.legs) != 2 or np.ptp(path, axis=0).max() < 2 * span:
         return
     up = unit(quat.rotate(quat.inverse(motion.turns[:, head]), UP).mean(axis=0))
-    if up[2] > 0 and up[1] > _MOST_SLIP:
+    # Walkers do look down, so a lean forwards is kept.
+    up[2] = max(up[2], 0)
+    if up[1] > _MOST_SLIP:
         motion.turns[:, head] = quat.multiply(motion.turns[:, head], quat.between(UP, up))
 
 

@@ -1,0 +1,212 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from npckit.anatomy.labels import label
+from npckit.anatomy.posture import body_up, facing_of
+from npckit.anatomy.structure import anatomy_of
+from npckit.core import quat
+from npckit.core.character import Character
+from npckit.core.errors import NpckitError
+from npckit.core.sampling import sample
+from npckit.core.skeleton import Skeleton
+from support import figures
+from support.rigs import beast, chain, human, rig, scrambled, turned, with_other_axes
+
+LYING = [(90, 0, 0), (-90, 0, 0), (0, 0, 90), (180, 0, 0)]
+
+
+def parts(character, old_names=None):
+    """The anatomy by name; after `scrambled`, by the names that the joints had before."""
+    names = character.skeleton.names
+    skeleton = replace(character.skeleton, names=tuple((old_names or {}).get(n, n) for n in names))
+    return anatomy_of(character).to_dict(skeleton)
+
+
+def test_a_biped_is_described_by_name():
+    found = json.loads(json.dumps(parts(human())))
+    assert (found["root"], found["pelvis"], found["head"]) == ("root", "hips", "head")
+    assert found["spine"] == ["spine0", "spine1"]
+    assert (found["up"], found["front"]) == ([0, 1, 0], [0, 0, 1])
+    assert found["legs"][1] == {
+        "side": "right",
+        "order": 0,
+        "chain": ["thigh.R", "shin.R", "foot.R"],
+        "foot": "foot.R",
+        "toes": [],
+        "detached": False,
+        "knee": "shin.R",
+        "collar": None,
+    }
+    assert found["arms"][0]["chain"] == ["upperarm.L", "forearm.L", "hand.L"]
+
+
+@pytest.mark.parametrize(
+    "character",
+    [human(), human(arm_drop=80), human(detached=True), beast(), beast(pairs=3), beast(pairs=4)],
+    ids=["T-pose", "arms down", "detached feet", "four legs", "six legs", "eight legs"],
+)
+@pytest.mark.parametrize("yaw", [0, 90, 180])
+def test_limbs_and_sides_are_found_from_shape_alone(character, yaw):
+    """M5."""
+    named = parts(character)
+    found = parts(*scrambled(with_other_axes(turned(character, (0, yaw, 0)))))
+    for key in ("pelvis", "spine", "head", "tail", "legs", "arms"):
+        assert found[key] == named[key]
+    assert all(leg["foot"].endswith(leg["side"][0].upper()) for leg in found["legs"])
+    assert found["front"] == pytest.approx([np.sin(np.radians(yaw)), 0, np.cos(np.radians(yaw))])
+
+
+def test_legs_are_ordered_from_the_front():
+    feet = [leg["foot"] for leg in parts(beast(pairs=3))["legs"]]
+    assert feet == [f"paw{pair}.{side}" for pair in range(3) for side in "LR"]
+
+
+def test_a_foot_on_the_root_belongs_to_its_shin():
+    leg = parts(human(detached=True))["legs"][0]
+    assert (leg["chain"], leg["foot"], leg["detached"]) == (["thigh.L", "shin.L"], "foot.L", True)
+
+
+def test_a_bare_skeleton_has_the_same_legs():
+    for detached in (False, True):
+        bare = human(detached=detached, skinned=False)
+        assert parts(bare)["legs"] == parts(human(detached=detached))["legs"]
+
+
+def test_twist_bones_and_controls_are_seen_through():
+    leg = [(0.1, y, z) for y, z in ((0.9, 0), (0.7, 0.01), (0.5, 0.02), (0.3, 0.01), (0.1, 0))]
+    arm = [(x, 1.4, 0) for x in (0.03, 0.2, 0.33, 0.46, 0.58, 0.7, 0.78)]
+    rows = [
+        ("root", None, (0, 0, 0), None),
+        *chain("root", "hips spine head", [(0, y, 0) for y in (0.9, 1.1, 1.5, 1.8)]),
+        *chain("hips", "a.L a2.L b.L b2.L c.L", [*leg, (0.1, 0, 0.16)]),
+        *chain("spine", "collar.L d.L d2.L e.L e2.L f.L", arm),
+        *chain("f.L", "g.L g2.L", [(x, 1.4, 0) for x in (0.78, 0.82, 0.86)]),
+        *chain("f.L", "h.L h2.L", [(x, 1.4, 0.05) for x in (0.73, 0.76, 0.79)]),
+        ("handle.L", "root", (0.1, 0.1, 0), None),
+        ("pole.L", "handle.L", (0.1, 0.5, 1), None),
+    ]
+    found = parts(*scrambled(rig(rows)))
+    assert [(leg["knee"], leg["foot"]) for leg in found["legs"]] == [("b.L", "c.L"), ("b.R", "c.R")]
+    arm = found["arms"][0]
+    assert (arm["collar"], arm["elbow"], arm["hand"]) == ("collar.L", "e.L", "f.L")
+    assert arm["fingers"] == [["h.L", "h2.L"], ["g.L", "g2.L"]]
+
+
+def test_a_generated_rig_need_not_be_exactly_symmetric():
+    for seed in range(8):
+        character = human(arm_drop=45)
+        skeleton = character.skeleton
+        noise = np.random.default_rng(seed).normal(0, 0.012, skeleton.rest.translations.shape)
+        shaken = Skeleton.create(
+            skeleton.names, skeleton.parents, skeleton.rest.translations + noise
+        )
+        found = parts(*scrambled(replace(character, skeleton=shaken)))
+        assert [leg["foot"] for leg in found["legs"]] == ["foot.L", "foot.R"]
+        assert [arm["hand"] for arm in found["arms"]] == ["hand.L", "hand.R"]
+
+
+def test_a_default_pose_in_mid_stride_changes_nothing():
+    character = figures.biped()
+    stride = sample(character.skeleton, character.clip("Walk"), 0.3)[0]
+    posed = replace(character, skeleton=replace(character.skeleton, rest=stride))
+    assert parts(posed) == parts(character)
+
+
+def test_names_that_lie_are_overruled():
+    character = human()
+    lies = {"upperarm": "thigh", "forearm": "shin", "hand": "foot"}
+    lies |= {new: old for old, new in lies.items()}
+    names = [
+        ".".join((lies[name[:-2]], "LR"[name[-1] == "L"])) if "." in name else name
+        for name in character.skeleton.names
+    ]
+    liar = replace(character, skeleton=replace(character.skeleton, names=tuple(names)))
+    assert anatomy_of(liar).legs == anatomy_of(character).legs
+    assert facing_of(liar)[0] == "+Z"
+
+
+@pytest.mark.parametrize(
+    "name", ["mixamorig:Hips", "mixamorig1:Hips", "mixamorigHips", "mixamorig_Hips", "Hips"]
+)
+def test_every_mixamo_prefix_names_the_hips(name):
+    """M4."""
+    assert label(name) == label("hips")
+    assert label(name).part == "hips"
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "side"),
+    [
+        ("mixamorig7:RightUpLeg", "upperLeg", "right"),
+        ("calf_twist_01_l", "twist", "left"),
+        ("DEF-forearm.L", "lowerArm", "left"),
+        ("Bip001 R Finger0", "thumb", "right"),
+        ("lShldr", "arm", "left"),
+        ("J_Bip_L_Hand", "hand", "left"),
+        ("CC_Base_R_Calf", "lowerLeg", "right"),
+    ],
+)
+def test_common_conventions_are_read(name, part, side):
+    assert (label(name).part, label(name).side) == (part, side)
+
+
+def test_stated_roles_beat_the_guess():
+    roles = {"leftFoot": "foot.R", "rightFoot": "foot.L", "head": "spine1", "hips": "root"}
+    found = parts(replace(human(), roles=roles))
+    assert [leg["foot"] for leg in found["legs"]] == ["foot.R", "foot.L"]
+    assert (found["head"], found["pelvis"], found["front"]) == ("spine1", "root", [0, 0, -1])
+
+
+def test_roles_turn_front_legs_into_arms_and_back():
+    arms = parts(replace(beast(), roles={"leftHand": "paw0.L"}))
+    assert [leg["foot"] for leg in arms["legs"]] == ["paw1.L", "paw1.R"]
+    assert [arm["hand"] for arm in arms["arms"]] == ["paw0.L", "paw0.R"]
+    legs = parts(replace(human(arm_drop=80), roles={"leftFrontFoot": "hand.L"}))
+    assert [leg["foot"] for leg in legs["legs"]] == ["hand.L", "hand.R", "foot.L", "foot.R"]
+
+
+@pytest.mark.parametrize(
+    ("roles", "said"),
+    [
+        ({"left_foot": "foot.L"}, 'did you mean "leftFoot"'),
+        ({"head": "heed"}, 'did you mean "head"'),
+        ({"leftUpperArm": "hand.L", "leftHand": "upperarm.L"}, "one limb"),
+    ],
+)
+def test_a_wrong_role_is_an_error(roles, said):
+    with pytest.raises(NpckitError, match=said):
+        anatomy_of(replace(human(), roles=roles))
+
+
+@pytest.mark.parametrize("character", [human(), human(arm_drop=60), beast()])
+@pytest.mark.parametrize("degrees", LYING)
+def test_a_body_that_lies_down_has_its_own_up(character, degrees):
+    up = body_up(scrambled(turned(character, degrees))[0])
+    assert up == pytest.approx(quat.rotate(quat.from_rotvec(np.radians(degrees)), np.eye(3)[1]))
+
+
+def test_a_thing_with_no_legs_has_no_known_up_or_front():
+    worm = rig(chain(None, "a b c", [(0.3 * step, 0.1, 0) for step in range(4)]))
+    for thing in (worm, Character("empty")):
+        assert body_up(thing) is None
+        assert facing_of(thing) == ("+Z", "that is glTF's convention")
+
+
+@given(st.integers(1, 24), st.integers(0, 10**6), st.booleans(), st.booleans())
+def test_no_rig_is_an_error(count, seed, skinned, mirrored):
+    random = np.random.default_rng(seed)
+    rows = []
+    for joint in range(count):
+        parent = rows[random.integers(joint)][0] if joint and random.random() < 0.9 else None
+        paired = mirrored and (random.random() < 0.4 or bool(parent and "." in parent))
+        place, tip = (tuple(random.integers(0, 3, 3) / 2) for _ in range(2))
+        rows.append((f"j{joint}" + ".L" * paired, parent, place, tip))
+    character = rig(rows, skinned=skinned)
+    found = anatomy_of(character)
+    json.dumps(found.to_dict(character.skeleton), allow_nan=False)
+    assert all(leg.chain for leg in found.legs)
