@@ -1,4 +1,6 @@
-"""Finding arms and wings, and placing shoulder, elbow, wrist and tip: an arm is [4, 3], in cells."""
+"""Arms and wings. Each is [4, 3], in cells: shoulder, elbow, wrist and tip."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,7 +34,7 @@ def side_pairs(volume: Volume, legs: Array, *, peel: int = 0) -> list[tuple[Bran
     for left in (branch for branch in found if branch.line[0, 0] > 0):
         for other in right:
             apart = np.linalg.norm(left.line[0] - other.line[0] * MIRROR)
-            if apart < 0.35 * volume.size and 0.4 < left.length / other.length < 2.5:
+            if apart < 0.35 * volume.size and 0.3 < left.length / other.length < 3.3:
                 pairs.append((left, other))
                 right.remove(other)
                 break
@@ -41,17 +43,47 @@ def side_pairs(volume: Volume, legs: Array, *, peel: int = 0) -> list[tuple[Bran
 
 def arm_pair(pairs: list[tuple[Branch, Branch]], hips: float) -> tuple[Branch, Branch] | None:
     """Of `pairs`, the arms: long, rooted above the height `hips`, and below ears and horns."""
-    pairs = [pair for pair in pairs if pair[0].line[0, 1] > hips]
+    pairs = [_evened(*pair) for pair in pairs if pair[0].line[0, 1] > hips]
     longest = max((pair[0].length for pair in pairs), default=0)
     pairs = [pair for pair in pairs if pair[0].length > 0.55 * longest]
     return min(pairs, key=lambda pair: float(pair[0].line[0, 1]), default=None)
 
 
-def free_arm(volume: Volume, branch: Branch, *, wing: bool) -> Array:
-    """The arm or wing along `branch`."""
-    line = branch.line
-    wrist = 0.62 if wing else _wrist(branch)
+def _evened(left: Branch, right: Branch) -> tuple[Branch, Branch]:
+    """The two arms, less the staff or sword that makes one of them much the longer."""
+    count = min(len(left.slices), len(right.slices))
+    if max(len(left.slices), len(right.slices)) < 1.25 * count:
+        return left, right
+    return replace(left, slices=left.slices[:count]), replace(right, slices=right.slices[:count])
+
+
+def arm_line(volume: Volume, branch: Branch, flank: float) -> Array:
+    """[P, 3]: the line of `branch`, carried on into the shoulder.
+
+    An arm parts from the trunk at the armpit, but turns about a point further up its own axis: just
+    under the skin, and no nearer the middle than `flank`.
+    """
+    start, further = lines.along(branch.line, [0.15, 0.45])
+    inwards = unit(start - further)
+    radius, armpit = volume.depth_at(start)[0], abs(branch.line[0, 0])
+    reach = np.linalg.norm(volume.exit(start, inwards) - start) - radius
+    flank = np.clip(flank, armpit - 2.5 * radius, armpit)
+    closing = -inwards[0] * np.sign(start[0])
+    if closing > 0:
+        reach = min(reach, (abs(start[0]) - flank) / closing)
+    shoulder = start + inwards * np.clip(reach, 0, branch.length)
+    kept = branch.line[int(0.15 * len(branch.line)) + 1 :]
+    return lines.smoothed(np.vstack([shoulder, kept]))
+
+
+def free_arm(volume: Volume, branch: Branch, line: Array, *, wing: bool) -> Array:
+    """The arm or wing in `branch`, whose `arm_line` is `line`."""
+    free = min(lines.lengths(branch.line)[-1] / lines.lengths(line)[-1], 1)
+    wrist = 0.62 if wing else _wrist(branch, free)
     joints = lines.along(line, [0, 0.52 * wrist, wrist, 1])
+    if wing:
+        # The bones of a wing lie near its leading edge, and feathers make up the rest.
+        joints[:3] = [joint + 0.4 * (volume.exit(joint, FRONT) - joint) for joint in joints[:3]]
     points = lines.along(line, np.linspace(0.35, 0.65, 13) * wrist)
     offsets = lines.off_chord(points, joints[0], joints[2])
     deepest = int(np.linalg.norm(offsets, axis=1).argmax())
@@ -63,12 +95,15 @@ def free_arm(volume: Volume, branch: Branch, *, wing: bool) -> Array:
     return joints
 
 
-def _wrist(branch: Branch) -> float:
-    """The share of its length at which an arm narrows before the hand, or else a human's."""
+def _wrist(branch: Branch, free: float) -> float:
+    """The share of an arm at which it narrows before the hand, or else a human's.
+
+    `branch` is the share `free` of the arm.
+    """
     from scipy.ndimage import gaussian_filter1d
 
     areas = gaussian_filter1d(np.array([len(cells) for cells in branch.slices], dtype=float), 1)
-    shares = np.linspace(0, 1, len(areas))
+    shares = np.linspace(1 - free, 1, len(areas))
     narrowing = np.maximum.accumulate(areas[::-1])[::-1] / areas
     score = np.minimum(narrowing, 1.6) - ((shares - 0.73) / 0.25) ** 2
     return float(np.clip(shares[score.argmax()], 0.55, 0.85))

@@ -4,7 +4,7 @@ import numpy as np
 
 from npckit.core.arrays import Array, unit
 from npckit.rigging.fit import lines
-from npckit.rigging.fit.lines import FRONT, UP
+from npckit.rigging.fit.lines import FRONT
 from npckit.rigging.fit.sections import branches
 from npckit.rigging.fit.volume import Volume
 
@@ -44,7 +44,7 @@ def upright_line(volume: Volume, hips: Array) -> Array:
 
 def narrowest(volume: Volume, line: Array, start: float, usual: float) -> float | None:
     """The share of `line` past `start` at which a neck shows, favouring the share `usual`."""
-    shares = np.linspace(start, 1, 60)
+    shares = np.linspace(0.6 * start, 1, 80)
     points = lines.along(line, shares)
     ahead = unit(np.gradient(points, axis=0))
     girth = np.array([_girth(volume, *ray) for ray in zip(points, ahead, strict=True)])
@@ -52,8 +52,15 @@ def narrowest(volume: Volume, line: Array, start: float, usual: float) -> float 
     narrowing = head / girth
     score = np.log(narrowing) * np.exp(-(((shares - usual) / (0.5 * (1 - start))) ** 2))
     # The head is a fair part of the body, which a plume or a pompom is not.
-    score[(head < 0.3 * girth.max()) | (shares > 1 - 0.2 * (1 - start))] = 0
-    return float(shares[score.argmax()]) if score.max() > np.log(_NECK) else None
+    score[shares < start] = 0
+    score[(head < 0.35 * girth.max()) | (shares > usual + 0.3 * (1 - start))] = 0
+    # A body that only widens, as a cone does, has no neck.
+    score[girth > 0.97 * np.maximum.accumulate(girth)] = 0
+    if score.max() <= np.log(_NECK):
+        return None
+    # The head turns at the top of its neck.
+    best = int(score.argmax())
+    return float(shares[best + int(np.argmax(girth[best:] > 1.05 * girth[best])) - 1])
 
 
 def _girth(volume: Volume, point: Array, ahead: Array) -> float:
@@ -100,14 +107,16 @@ def tail_line(volume: Volume, hips: Array, limbs: Array, *, upright: bool) -> Ar
     for branch in branches(volume, distances):
         line = branch.line[np.argmax(branch.line[:, 2] < hips[2] - 0.7 * girth) :]
         base, tip = line[0] - hips, line[-1] - hips
-        rooted = abs(base[0]) < 0.4 * girth and abs(base[1]) < max(girth, -0.8 * base[2])
+        rooted = abs(base[0]) < (0.4 + 2 * (1 - volume.symmetry)) * girth and abs(base[1]) < max(
+            girth, -0.8 * base[2]
+        )
         long = tip[2] < -1.2 * girth and lines.lengths(line)[-1] > 0.5 * girth
         cloth = upright and branch.flatness > 3
-        if rooted and long and not cloth and branch.slenderness > 1:
-            tails.append(line)
+        if rooted and long and not cloth and branch.slenderness > 1.35:
+            tails.append((distances[branch.slices[-1][0]], line))
     if not tails:
         return None
-    line = max(tails, key=len)
+    line = max(tails, key=lambda tail: float(tail[0]))[1]
     # The longest way through a fan or a fork leads to one corner of it.
     if (volume.depth_at(line * lines.MIRROR) > 0.5).mean() > 0.8:
         line = line * [0, 1, 1]

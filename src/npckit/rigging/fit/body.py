@@ -1,4 +1,4 @@
-"""Reading a solid as a creature: which limbs it has, which profile suits it, where its joints go."""
+"""Where the joints of a profile go in a body that has been surveyed."""
 
 from dataclasses import dataclass, field
 
@@ -50,7 +50,17 @@ def _biped(found: Survey, profile: Profile) -> Body:
     unseen = [] if pair else ["wings" if bird else "arms"]
     line = found.line
     if pair:
-        shoulder = (pair[0].line[0] + pair[1].line[0]) / 2
+        armpit = lines.share_nearest(line, (pair[0].line[0] + pair[1].line[0]) / 2)
+        belly = volume.inside(lines.along(line, 0.6 * armpit))
+        waist = min(abs(volume.exit(belly, side * LEFT)[0]) for side in SIGNS)
+        # A human's shoulders are wider than the waist; a stocky creature's lie within it.
+        flank = waist * (1.3 if profile == "humanoid" else 0.8)
+        axes = [arms.arm_line(volume, branch, flank) for branch in pair]
+        if found.neck is not None:
+            # An arm that lies against the ribs comes free far below its shoulder.
+            for axis in axes:
+                axis[0] = volume.inside(axis[0] + UP * max(0.91 * found.neck[1] - axis[0, 1], 0))
+        shoulder = (axes[0][0] + axes[1][0]) / 2
     else:
         shoulder = _hidden_shoulder(found, profile)
 
@@ -85,7 +95,7 @@ def _biped(found: Survey, profile: Profile) -> Body:
         spine = backbone.level_joints(volume, line, lines.share_nearest(line, shoulder))
 
     if pair:
-        both = [arms.free_arm(volume, branch, wing=bird) for branch in pair]
+        both = [arms.free_arm(volume, *arm, wing=bird) for arm in zip(pair, axes, strict=True)]
     else:
         end = pelvis - UP * 0.15 * pelvis[1]
         if bird and not found.upright:
@@ -100,13 +110,12 @@ def _hidden_shoulder(found: Survey, profile: Profile) -> Array:
     line = found.line
     if not found.upright:
         return lines.along(line, 0.35)
-    usual = np.interp(
-        (0.85 if profile == "humanoid" else 0.6) * line[-1, 1],
-        line[:, 1],
-        np.linspace(0, 1, len(line)),
-    )
-    neck = lines.along(line, backbone.narrowest(found.volume, line, 0.15, usual) or usual)
-    return lines.along(line, lines.share_nearest(line, neck - UP * 0.08 * neck[1]))
+    neck = found.neck
+    if neck is None:
+        height = (0.86 if profile == "humanoid" else 0.52) * line[-1, 1]
+        usual = float(np.mean(line[:, 1] < height))
+        neck = lines.along(line, backbone.narrowest(found.volume, line, 0.1, usual) or usual)
+    return lines.along(line, float(np.mean(line[:, 1] < 0.94 * neck[1])))
 
 
 def _quadruped(found: Survey, *, turtle: bool) -> Body:
@@ -118,7 +127,7 @@ def _quadruped(found: Survey, *, turtle: bool) -> Body:
         )
     core = volume.cells[volume.depths > 0.5 * volume.depths.max()]
     middle = core.mean(axis=0)
-    pairs = []
+    pairs, limbs = [], found.limbs.copy()
     for name, sign in (("front legs", 1), ("hind legs", -1)):
         columns = [p for p in (found.front, found.hind) if p]
         if len(columns) == 2:
@@ -130,6 +139,7 @@ def _quadruped(found: Survey, *, turtle: bool) -> Body:
             pairs.append([_pillar(found, c, front=sign > 0, turtle=turtle) for c in columns[0]])
         elif sprawled:
             pairs.append([legs.sprawled_leg(volume, branch) for branch in sprawled[0]])
+            limbs[np.concatenate([*sprawled[0][0].slices, *sprawled[0][1].slices])] = True
         else:
             unseen.append(name)
             end = volume.inside(middle + sign * FRONT * 0.45 * np.ptp(core[:, 2]))
@@ -137,11 +147,16 @@ def _quadruped(found: Survey, *, turtle: bool) -> Body:
             pairs.append([legs.buried_leg(volume, hip) for hip in hips])
     front, hind = np.array(pairs)
     pelvis, chest = (volume.inside(pair[:, 0].mean(axis=0)) for pair in (hind, front))
+    # Legs may leave a body at its belly, but the spine runs no lower than its middle.
+    top, bottom = (volume.exit(pelvis, way)[1] for way in (UP, -UP))
+    pelvis[1] = max(pelvis[1], (top + bottom) / 2)
     chest = volume.inside(chest + UP * max(pelvis[1] - chest[1], 0) * 0.6)
-    ahead = backbone.head_line(volume, chest, found.limbs, level=True)
+    ahead = backbone.head_line(volume, chest, limbs, level=True)
     line = lines.smoothed(np.vstack([pelvis, ahead]))
     spine = backbone.level_joints(volume, line, lines.share_nearest(line, chest))
-    tail = backbone.tail_line(volume, pelvis, found.limbs, upright=False)
+    tail = backbone.tail_line(volume, pelvis, limbs, upright=False)
+    if turtle and tail is not None and volume.depth_at(tail[0])[0] > 0.3 * volume.depths.max():
+        tail = None  # It is the end of the shell.
     return Body(spine, hind, front=front, tail=tail, unseen=unseen)
 
 

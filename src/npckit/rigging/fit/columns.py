@@ -123,7 +123,7 @@ def _parted(volume: Volume, tracks: list[list[Array]]) -> list[list[Array]]:
 
 def _level_depths(volume: Volume) -> tuple[Array, Array]:
     """[N]: each cell's depth within its level slice; bool [N]: it is trunk, on the middle plane."""
-    from scipy.ndimage import distance_transform_edt, maximum_filter1d
+    from scipy.ndimage import distance_transform_edt, label, maximum_filter1d
 
     solid, middle = volume.solid, volume.corner[0]
     depths = np.stack(
@@ -139,4 +139,10 @@ def _level_depths(volume: Volume) -> tuple[Array, Array]:
     beside = maximum_filter1d(beside, 5, axis=1)
     trunk = np.zeros_like(solid)
     trunk[middle] = (depths[middle] >= _WEB * beside) & (depths[middle] > 0.07 * volume.size)
+    # Feet or knees that are pressed together make patches of their own, below the real trunk.
+    patches = np.asarray(label(trunk[middle], np.ones((3, 3)))[0])
+    if patches.any():
+        largest = np.bincount(patches.ravel(), depths[middle].ravel())[1:].argmax() + 1
+        belly = np.nonzero(patches == largest)[0].min()
+        trunk[middle] &= np.isin(patches, patches[belly:])
     return depths[solid], trunk[solid]

@@ -66,7 +66,7 @@ def name_joints(body: Body, volume: Volume) -> Joints:
 
 
 def marked(joints: Joints, markers: Mapping[str, Array], middle: float) -> Joints:
-    """`joints` with `markers` in model space, mirrored about x = `middle` where one side is given."""
+    """`joints` with `markers` in model space, a lone one mirrored about x = `middle`."""
     result = Joints(dict(joints.parents), dict(joints.places))
     if "Tail1" not in joints.places and {"Tail1", "TailEnd"} <= markers.keys():
         result.chain("Hips", _TAIL, np.linspace(markers["Tail1"], markers["TailEnd"], len(_TAIL)))
@@ -83,13 +83,13 @@ def marked(joints: Joints, markers: Mapping[str, Array], middle: float) -> Joint
     mirrored = {twin(name): place * MIRROR + [2 * middle, 0, 0] for name, place in markers.items()}
     result.places.update({**mirrored, **markers})
     for name, parent in result.parents.items():
-        if parent != ROOT and np.allclose(result.places[name], result.places[parent], atol=1e-9):
-            if markers.keys() & {name, parent, twin(name), twin(parent)}:
-                raise NpckitError(
-                    f'"{name}" and "{parent}" would be in one place',
-                    place="markers",
-                    hint="leave room for the bone between them",
-                )
+        moved = name in markers or parent in markers
+        if moved and parent != ROOT and np.array_equal(result.places[name], result.places[parent]):
+            raise NpckitError(
+                f'"{name}" and "{parent}" would be in one place',
+                place="markers",
+                hint="leave room for the bone between them",
+            )
     return result
 
 

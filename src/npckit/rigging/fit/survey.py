@@ -29,6 +29,7 @@ class Survey:
         limbs: bool [N], the cells of the legs and arms.
         line: [P, 3], from between the legs to the end of the head.
         upright: the trunk rises from the hips.
+        neck: [3], if the outline is a human's, whatever hides its limbs.
     """
 
     volume: Volume
@@ -40,6 +41,7 @@ class Survey:
     limbs: Array
     line: Array
     upright: bool
+    neck: Array | None
 
 
 def survey(volume: Volume, *, two_legged: bool) -> Survey:
@@ -52,6 +54,11 @@ def survey(volume: Volume, *, two_legged: bool) -> Survey:
         if apart < 0.35 * volume.size:
             # Knuckles on the ground are further out than the feet.
             standing = [min(standing, key=lambda pair: float(pair[0].line[0, 0]))]
+        if two_legged and len(standing) > 1 and apart > 0.5 * volume.height:
+            raise NpckitError(
+                "it stands level on four legs, so it cannot be rigged with two",
+                hint="give the profile quadruped_heavy or quadruped_turtle, or none",
+            )
         if two_legged or len(standing) == 1:
             front, hind = None, standing[-1]
     limbs = np.zeros(volume.solid.shape, dtype=bool)
@@ -68,18 +75,42 @@ def survey(volume: Volume, *, two_legged: bool) -> Survey:
 
     sides = arms.side_pairs(volume, limbs)
     sprawled = [pair for pair in sides if pair[0].line[0, 1] < core[1] + 0.1 * volume.size]
-    pair = None
-    for peel in () if front else (0, 1, 2):
-        sides = arms.side_pairs(volume, limbs, peel=peel) if peel else sides
-        if pair := arms.arm_pair(sides, hips[1]):
-            limbs[np.concatenate([*pair[0].slices, *pair[1].slices])] = True
-            break
-
     line = backbone.head_line(volume, hips, limbs, level=front is not None)
-    upright = not front and unit(lines.along(line, 0.6) - hips)[1] > 0.85
+    upright = not front and bool(unit(lines.along(line, 0.6) - hips)[1] > 0.85)
+    pair = None if front else _arms(volume, sides, limbs, hips[1], upright=upright)
+    if pair:
+        limbs[np.concatenate([*pair[0].slices, *pair[1].slices])] = True
+    neck = None
     if upright:
         line = backbone.upright_line(volume, hips)
-    return Survey(volume, hind, front, len(standing), pair, sprawled, limbs, line, bool(upright))
+        neck = _human_neck(volume, line)
+    return Survey(volume, hind, front, len(standing), pair, sprawled, limbs, line, upright, neck)
+
+
+def _arms(
+    volume: Volume, sides: list[tuple[Branch, Branch]], legs: Array, hips: float, *, upright: bool
+) -> tuple[Branch, Branch] | None:
+    """The arms among `sides`, or those that come free when the skin is peeled."""
+    for peel in range(4):
+        pair = arms.arm_pair(arms.side_pairs(volume, legs, peel=peel) if peel else sides, hips)
+        if pair is None:
+            continue
+        # Short and high up an upright body, it is an ear, or the elbow of an arm that is not free.
+        root, tip = pair[0].line[[0, -1]]
+        stub = root[1] < 0.6 * volume.height and tip[0] > root[0] + 0.5 * pair[0].length
+        if not upright or stub or pair[0].length > 0.3 * root[1]:
+            return pair
+    return None
+
+
+def _human_neck(volume: Volume, line: Array) -> Array | None:
+    """[3]: the neck of a slim body with a small head."""
+    share = backbone.narrowest(volume, line, 0.4, 0.78)
+    if share is None:
+        return None
+    neck, chest = lines.along(line, [share, 0.75 * share])
+    slim = 0.03 < volume.depth_at(chest)[0] / volume.height < 0.11
+    return neck if slim and neck[1] > 0.77 * volume.height else None
 
 
 def require_creature(found: Survey) -> None:
@@ -93,26 +124,50 @@ def _fault(found: Survey) -> str | None:
     volume = found.volume
     if found.pairs > 2:
         return f"it stands on {2 * found.pairs} legs, and the profiles have two or four"
+    if found.front and not _has_head(found):
+        return "it has four legs but no head in front of them"
     if found.hind or len(found.sprawled) > 1:
         return None
     width, height, length = np.ptp(volume.cells, axis=0)
-    if 2 * volume.depths.max() < 0.16 * max(height, length):
+    middle = np.flatnonzero(np.abs(volume.cells[:, 0]) <= 1 + (1 - volume.symmetry) * width)
+    end = middle[volume.distances(middle[:1])[middle].argmax()]
+    stretch = volume.distances(np.array([end]))[middle].max()
+    if found.neck is not None and stretch < 1.3 * height and not _is_turned(volume):
+        return None
+    thickness = 2 * volume.depths.max()
+    if stretch > 4.2 * volume.size or thickness < 0.16 * max(height, length):
         return "it has no legs, and is too thin to hide any"
     if not found.upright or length > height:
         return "it has no legs, and does not stand upright"
     if found.arms:
         return None
-    if 2 * volume.depths.max() < 0.25 * height or 2 * volume.depths.max() < 0.5 * width:
-        return "it has neither legs nor arms, and is too thin to hide any"
-    if _bumps(volume) < 2:
+    if thickness < 0.4 * width:
+        return "it has neither legs nor arms, and is too flat to hide any"
+    distances = volume.distances(np.flatnonzero(volume.depths > 0.7 * volume.depths.max()))
+    if _is_turned(volume) or not any(each.slenderness > 1 for each in branches(volume, distances)):
         return "it is a plain shape, with no legs, arms or head"
     return None
 
 
-def _bumps(volume: Volume) -> int:
-    """How many things stick out of the body: ears, horns, leaves, a nose. A corner does not."""
-    distances = volume.distances(np.flatnonzero(volume.depths > 0.7 * volume.depths.max()))
-    return sum(branch.slenderness > 0.75 for branch in branches(volume, distances))
+def _has_head(found: Survey) -> bool:
+    """Whether the middle of the body goes on past the front legs, as a table's does not."""
+    assert found.front is not None and found.hind is not None
+    x, _, z = found.volume.cells.T
+    legs = max(column.line[-1, 2] for column in found.front)
+    span = legs - found.hind[0].line[-1, 2]
+    ahead = z > legs + 0.75 * (z.max() - legs)
+    narrower = np.ptp(x[ahead]) < 0.9 * np.ptp(x[z <= legs])
+    return bool(narrower or z.max() - legs > 0.5 * span)
+
+
+def _is_turned(volume: Volume) -> bool:
+    """Whether it is round about one upright axis, as a bottle or a pawn is."""
+    y, around = volume.cells[:, 1], volume.cells[:, ::2]
+    radii = np.linalg.norm(around - around.mean(axis=0), axis=1)
+    return all(
+        radii[y == level].max() - np.sqrt(np.sum(y == level) / np.pi) < 0.12 * volume.size
+        for level in np.unique(y)
+    )
 
 
 def guess_profile(found: Survey) -> tuple[Profile, str]:
@@ -123,28 +178,26 @@ def guess_profile(found: Survey) -> tuple[Profile, str]:
     flippers = (
         not found.upright and len(found.sprawled) + found.pairs > 1 and width > 1.1 * thickness
     )
-    wings = found.arms is not None and found.arms[0].flatness > 3
+    wings = found.arms is not None and found.arms[0].flatness > 3 and found.neck is None
     if found.front or (flippers and not (wings and found.pairs and _under(found))):
         deepest = volume.cells[volume.depths.argmax()].astype(float)
         across, down = (
             np.linalg.norm(volume.exit(deepest, way) - volume.exit(deepest, -way))
             for way in (lines.LEFT, lines.UP)
         )
-        if across > 1.15 * down:
+        if across > 1.15 * down and across > 0.5 * np.ptp(core[:, 2]):
             return "quadruped_turtle", "it has four limbs under a broad, flat body"
         return "quadruped_heavy", "it stands on four legs"
     if found.hind is None:
         slim = found.arms is not None and found.arms[0].line[0, 1] > 0.72 * volume.height
+        slim |= found.neck is not None
         return "humanoid" if slim else "biped_short", "it stands upright, though no legs show"
     if wings:
         return "avian_grounded", "it has two legs and wings"
     if found.arms is None and not found.upright:
         return "avian_grounded", "it has two legs under a level body, and no arms"
     crotch = found.hind[0].line[-1, 1] / volume.height
-    shoulders = found.arms[0].line[0, 1] / volume.height if found.arms else 0
-    if found.upright and (
-        crotch > 0.36 or (shoulders > 0.74 and volume.size < 0.4 * volume.height)
-    ):
+    if found.upright and (crotch > 0.36 or found.neck is not None):
         return "humanoid", "it stands upright on two long legs"
     return "biped_short", "it stands on two legs, without a human's proportions"
 

@@ -16,6 +16,8 @@ from npckit.core.arrays import Array
 _SOLID_CELLS = 70_000
 _MOST_ACROSS, _ROUGH_ACROSS = 220, 48
 _MARGIN = 2
+# The skin passes through the outermost cells, so only what is this deep is surely inside it.
+_BURIED = 1.7
 # Of the longest side. A piece that floats further from the body than this is no part of it.
 _WIDEST_GAP = 0.08
 _STEPS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
@@ -104,12 +106,13 @@ class Volume:
         return int(self._tree.query(point)[1])
 
     def inside(self, point: Array) -> Array:
-        """`point` [3], or the nearest cell under the skin if it lies outside."""
-        if self.depth_at(point)[0] >= 1:
+        """`point` [3], or the nearest cell under the skin if it lies on it or outside."""
+        depth = self.depth_at(point)[0]
+        if depth >= _BURIED:
             return point
         near = np.array(self._tree.query(point, k=min(30, len(self.cells)))[1])
-        moved: Array = self.cells[near[np.minimum(self.depths[near], 2).argmax()]].astype(float)
-        return moved
+        best = near[np.minimum(self.depths[near], _BURIED).argmax()]
+        return self.cells[best].astype(float) if self.depths[best] > depth else point
 
     def exit(self, point: Array, direction: Array) -> Array:
         """[3]: where a ray from `point` along the unit `direction` first leaves the solid."""
