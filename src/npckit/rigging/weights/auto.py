@@ -10,8 +10,9 @@ from npckit.core.errors import NpckitError, located
 from npckit.rigging.weights.bones import bones_of
 from npckit.rigging.weights.heat import bone_heat
 from npckit.rigging.weights.hull import Hull
-from npckit.rigging.weights.joints import deforming_joints
-from npckit.rigging.weights.skin import flexible, with_weights
+from npckit.rigging.weights.joints import deforming_joints, require_skeleton
+from npckit.rigging.weights.rebind import bound_at_rest, resting_as_bound, with_true_binds
+from npckit.rigging.weights.skin import carrying, flexible, with_weights
 
 # Heat reaches everywhere. Shares below this fade out, and are gone at half of it.
 _FAINT = 0.05
@@ -19,11 +20,27 @@ _FAINT = 0.05
 _STALE = ("unweighted", "weights", "influences")
 
 
+def ready_to_weight(character: Character) -> Character:
+    """`character`, whose skeleton is to be kept, resting and bound in the pose it was modelled in.
+
+    A skeleton that cannot move this body is refused.
+    """
+    character = with_true_binds(character)
+    require_skeleton(character)
+    skeleton = character.skeleton
+    posed = not np.allclose(skeleton.rest_matrices @ skeleton.inverse_binds, np.eye(4), atol=1e-4)
+    if posed and not carrying(character).any():
+        # Only weights can bring a mesh along from the space that it was bound in.
+        character = auto_weights(character)
+    return resting_as_bound(character) or bound_at_rest(character)
+
+
 def auto_weights(character: Character) -> Character:
     """`character` with new weights, worked out in the bind pose. Rigid props stay as they are.
 
     Where it has weights already, the joints that carry none (controls, end markers) get none.
     """
+    character = with_true_binds(character)
     skeleton = character.skeleton
     logging.getLogger("npckit").info("weighting %s", character.name)
     with located(character.source):

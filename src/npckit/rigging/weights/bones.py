@@ -16,6 +16,7 @@ _AIMED = 0.95
 # A bone meets a joint that is within this share of the way that it has come.
 _MEETING = 0.2
 _STEP = 0.01
+_STEPS = np.arange(1, 101) * _STEP
 _SAMPLES = np.linspace(0.1, 0.9, 5)
 
 
@@ -74,12 +75,14 @@ def bones_of(skeleton: Skeleton, hull: Hull, deforming: Array) -> Bones:
     for joint, nexts in below.items():
         if oriented and joint in aimed:
             ends.append((joint, aimed[joint]))
-        elif len(nexts) and not oriented:
+        elif oriented:
+            free[joint] = axes[joint]
+        elif len(nexts):
             ends += [(joint, tail) for tail in _fork_ends(places[joint], nexts)]
         else:
             arrivals = (places[joint] - places[up] for up in skeleton.lineage(joint)[::-1])
             onwards = next((v for v in arrivals if np.linalg.norm(v) > SAME_PLACE), axes[joint])
-            free[joint] = axes[joint] if oriented else unit(onwards)
+            free[joint] = _clearest(hull, places[joint], unit(onwards), places[deforming])
     if free:
         reaches = _reaches(hull, places[list(free)], np.array([*free.values()]), places[deforming])
         for (joint, way), reach in zip(free.items(), reaches, strict=True):
@@ -97,13 +100,28 @@ def _fork_ends(head: Array, nexts: Array) -> Array:
     return ends
 
 
+def _clearest(hull: Hull, head: Array, onwards: Array, joints: Array) -> Array:
+    """[3]: `onwards`, unless an axis leads much further from other `joints` within one island.
+
+    A leg of one bone does not go on in the direction from the root to the hip.
+    """
+    ways = np.array([onwards, *np.eye(3), *-np.eye(3)])
+    lines = head + _STEPS[:, None] * ways[:, None]
+    inside = hull.windings(lines.reshape(-1, 3)).reshape(-1, *lines.shape[:2]) > 0.5
+    # A joint may lie just short of the island that it moves.
+    runs = np.logical_and.accumulate(inside | (_STEPS < 3 * _STEP), axis=2).sum(axis=2).max(axis=0)
+    tips = lines[np.arange(len(ways)), runs - 1]
+    clear = np.linalg.norm(tips[:, None] - joints, axis=2).min(axis=1)
+    way: Array = ways[clear.argmax() if clear.max() > 2 * clear[0] else 0]
+    return way
+
+
 def _reaches(hull: Hull, heads: Array, ways: Array, joints: Array) -> Array:
     """[N]: how far bones run along `ways` [N, 3] until they leave the body or meet `joints`."""
-    steps = np.arange(1, 101) * _STEP
-    places = heads[:, None] + steps[:, None] * ways[:, None]
+    places = heads[:, None] + _STEPS[:, None] * ways[:, None]
     stops = ~hull.encloses(places.reshape(-1, 3)).reshape(len(heads), -1)
     for stop, line in zip(stops, places, strict=True):
-        stop |= np.linalg.norm(line[:, None] - joints, axis=2).min(axis=1) < _MEETING * steps
+        stop |= np.linalg.norm(line[:, None] - joints, axis=2).min(axis=1) < _MEETING * _STEPS
     stops[:, -1] = True
-    reaches: Array = steps[stops.argmax(axis=1)]
+    reaches: Array = _STEPS[stops.argmax(axis=1)]
     return reaches

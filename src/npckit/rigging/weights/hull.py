@@ -199,4 +199,5 @@ def _outwards(points: Array, triangles: Array) -> Array:
     volumes = np.bincount(patches, np.sum((middles - centres[patches]) * theirs, axis=1)) / 3
     signs = np.where(votes < 0, -1, 1)
     signs = np.where(signs * volumes < _HOLLOW * totals**1.5, -signs, signs)
-    return np.where(signs[patches, None] < 0, agreeing[:, ::-1], agreeing)
+    turned: Array = np.where(signs[patches, None] < 0, agreeing[:, ::-1], agreeing)
+    return turned

@@ -6,13 +6,27 @@ import numpy as np
 
 from npckit.anatomy.neutral import bind_matrices
 from npckit.core import affine
-from npckit.core.bind import at_rest
+from npckit.core.bind import at_rest, joint_loads
 from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip
 from npckit.core.mesh import Mesh
 from npckit.core.sampling import properties
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.rigging.weights.skin import carrying
+
+
+def with_true_binds(character: Character) -> Character:
+    """`character` with real binds for unused joints, which some exporters bind at the origin."""
+    skeleton, binds = character.skeleton, character.skeleton.inverse_binds.copy()
+    unused = sum((joint_loads(mesh, len(skeleton)) for mesh in character.meshes), 0.0) == 0
+    rest = skeleton.rest
+    local = affine.compose(rest.translations, rest.rotations, rest.scales)
+    for joint in np.flatnonzero(unused & (skeleton.parents >= 0)):
+        if not binds[joint, :3, 3].any():
+            derived = affine.inverse(local[joint]) @ binds[skeleton.parents[joint]]
+            if not np.allclose(derived[:3, 3], 0, atol=1e-6):
+                binds[joint] = derived
+    return replace(character, skeleton=replace(skeleton, inverse_binds=binds))
 
 
 def bound_at_rest(character: Character) -> Character:

@@ -1,0 +1,157 @@
+"""`rig`: a skeleton and skin weights for a static mesh."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from npckit.checks.shape import bind
+from npckit.core.character import Character, Note
+from npckit.core.errors import NpckitError
+from npckit.core.mesh import Mesh
+from npckit.pipeline.files import Source, as_character, check_output, deliver, notes_of
+from npckit.rigging.accept import accept
+from npckit.rigging.fit import fit_skeleton, known_profile, unrigged
+from npckit.rigging.simplify import simplify
+from npckit.rigging.stand import stand
+from npckit.rigging.weights import (
+    Override,
+    Region,
+    auto_weights,
+    edit_weights,
+    ready_to_weight,
+    resting_as_bound,
+    transfer,
+)
+
+
+@dataclass(frozen=True)
+class Rigging:
+    """How to rig a mesh. The options of `rig`, and those that only a recipe has.
+
+    Attributes:
+        main_island: drop the pieces that float apart from the body.
+        markers: places for fitted joints, by name, in model space divided by the height.
+        edits: corrections to the weights, in the same space.
+    """
+
+    profile: str | None = None
+    rigged: Character | None = None
+    keep_skeleton: bool = False
+    height: float | None = None
+    triangles: int | None = None
+    main_island: bool = False
+    markers: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    edits: Sequence[Region | Override] = ()
+
+    def __post_init__(self) -> None:
+        known_profile(self.profile)
+        if self.rigged and self.keep_skeleton:
+            raise NpckitError(
+                "a skeleton cannot be both kept and taken from another file",
+                hint="give --from or --keep-skeleton, not both",
+            )
+        if self.markers and (self.rigged or self.keep_skeleton):
+            raise NpckitError(
+                "markers correct a fitted skeleton, and this one is given",
+                hint="leave the markers out, or let npckit fit the skeleton",
+            )
+        if self.main_island and self.rigged:
+            raise NpckitError(
+                "a mesh that takes its twin's rig keeps all its islands",
+                hint="leave main_island out",
+            )
+
+
+def rig(
+    source: Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    profile: str | None = None,
+    rigged: Source | None = None,
+    keep_skeleton: bool = False,
+    units: str | float | None = None,
+    up: str | None = None,
+    front: str | None = None,
+    height: float | None = None,
+    triangles: int | None = None,
+) -> Character:
+    """`source` with a skeleton and skin weights. By default a new skeleton is fitted to its shape.
+
+    A rig that it has already is replaced, and a note with the id `rerigged` says so.
+
+    Args:
+        output: where to save the result too.
+        profile: the kind of body: `humanoid`, `biped_short`, `avian_grounded`, `quadruped_turtle`
+            or `quadruped_heavy`. Without it, a fitted skeleton's is guessed.
+        rigged: a rigged twin of the same shape, whose skeleton, weights and clips it takes. The
+            mesh is not moved unless `height` is given.
+        keep_skeleton: weight the skeleton that it has.
+        units, up, front: describe the source, as for `load`.
+        height: scale it to stand so many metres tall.
+        triangles: the most that it may have.
+    """
+    if output is not None:
+        check_output(output, source, *(() if rigged is None else (rigged,)))
+    character = as_character(source, units=units, up=up, front=front)
+    twin = None if rigged is None else as_character(rigged)
+    rigging = Rigging(profile, twin, keep_skeleton, height, triangles)
+    return deliver(apply_rigging(character, rigging), output)
+
+
+def apply_rigging(character: Character, rigging: Rigging) -> Character:
+    """`character` accepted, given a skeleton, weighted, edited, and held to the `bind` gate."""
+    if rigging.rigged:
+        accepted = result = _like_twin(_static(character), rigging.rigged, rigging)
+    elif rigging.keep_skeleton:
+        if any(mesh.joints is not None and not mesh.rigid for mesh in character.meshes):
+            message = "it had weights already: they are replaced, and its skeleton and clips stay"
+            character = character.noting(Note("rerigged", message))
+        accepted = _accepted(ready_to_weight(character), rigging)
+        result = auto_weights(accepted)
+    else:
+        accepted = _accepted(_static(character), rigging)
+        result = auto_weights(
+            fit_skeleton(accepted, profile=rigging.profile, markers=rigging.markers)
+        )
+    result = replace(result, profile=known_profile(rigging.profile) or result.profile)
+    result = edit_weights(result, rigging.edits)
+    gate = bind(replace(accepted, meshes=tuple(map(_unskinned, accepted.meshes))), result)
+    if gate.status != "pass":
+        raise NpckitError(
+            f"rigging moved its surface by {gate.figure(gate.value)}, and `bind` allows "
+            f"{gate.figure(gate.limit)}",
+            file=character.source,
+            hint="look for a joint that is scaled to nothing, or let npckit fit a new skeleton",
+        )
+    return result
+
+
+def _unskinned(mesh: Mesh) -> Mesh:
+    return replace(mesh, joints=None, weights=None, rigid=False)
+
+
+def _accepted(character: Character, rigging: Rigging) -> Character:
+    return accept(
+        character,
+        height=rigging.height,
+        triangles=rigging.triangles,
+        main_island=rigging.main_island,
+    )
+
+
+def _like_twin(character: Character, twin: Character, rigging: Rigging) -> Character:
+    # The twins are compared before triangles go, so that a small budget cannot part them.
+    result = transfer(character, twin).noting(*notes_of([twin]))
+    if rigging.triangles is not None:
+        result = simplify(result, rigging.triangles)
+    return result if rigging.height is None else stand(result, height=rigging.height)
+
+
+def _static(character: Character) -> Character:
+    """`character` without the rig that it may have, in the pose that it was modelled in."""
+    if np.any(~character.skeleton.helpers):
+        message = "it had a rig already, which is replaced; --keep-skeleton keeps its joints"
+        character = character.noting(Note("rerigged", message))
+    return unrigged(resting_as_bound(character) or character)
