@@ -4,28 +4,10 @@ import numpy as np
 import pytest
 
 import npckit
+from support.played import furthest_drift
 from support.references import three_plays
 
 BAND = 0.003
-
-
-def furthest_drift(frames, times, ground, band):
-    """Over two cycles, so that a stance may cross the seam."""
-    steps = len(times) - 1
-    ceilings = np.maximum(frames[..., 1].min(axis=1), 0) + band
-    touching = frames[..., 1] <= ceilings[:, None]
-    worst = 0.0
-    for vertex in np.flatnonzero(touching.any(axis=0)):
-        path = frames[:, vertex, ::2].astype(float) - times[:, None] * ground
-        down = touching[:, vertex]
-        if not down.all():
-            path = np.vstack([path, path[1:] + path[steps] - path[0]])
-            down = np.append(down, down[1:] & down[0])
-        landed = None
-        for place, is_down in zip(path, down, strict=True):
-            landed = None if not is_down else place if landed is None else landed
-            worst = worst if landed is None else max(worst, np.linalg.norm(place - landed))
-    return worst
 
 
 @pytest.mark.parametrize(

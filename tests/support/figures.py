@@ -105,3 +105,18 @@ def biped():
         at = skeleton.rest_positions[joint]
         meshes.append(box(name.title().replace(".", "_"), at + low, at + high, joint))
     return Character("biped", skeleton, tuple(meshes), (idle(), walk()))
+
+
+def rough_walk(keys=31):
+    """Stiff legs that swing through the ground, and a body that bobs."""
+    times = np.linspace(0, 1, keys)
+    wave = np.sin(2 * np.pi * times)
+    channels = [move("hips", times, np.outer(0.9 + 0.02 * wave**2, [0, 1, 0]))]
+    for side, sign in (("l", 1), ("r", -1)):
+        fold = 25 + 20 * np.maximum(-sign * np.cos(2 * np.pi * times), 0)
+        channels += [
+            turn(f"upperleg.{side}", times, 20 * sign * wave - fold / 2),
+            turn(f"lowerleg.{side}", times, fold),
+            turn(f"foot.{side}", times, -fold / 2),
+        ]
+    return Clip("Walk", tuple(channels))

@@ -214,7 +214,7 @@ class Contact:
         """The ground's velocity under a gait in place: as the clip states it, else as fits best."""
         clip = self.clip
         if clip.speed is not None and clip.direction is not None:
-            return -clip.speed * np.array(clip.direction)
+            return np.asarray(-clip.speed * np.array(clip.direction))
         ground: Array = _best_fit(drifts)
         # What touches the ground in a walk that sinks can be moving at any speed, or backwards.
         if drifts.over(ground).max() > 5 * self.body.band and self.feet:
@@ -223,7 +223,7 @@ class Contact:
             ground = -gait.speed * gait.direction
         if clip.speed is not None:
             ground = unit(ground) * clip.speed
-        return np.asarray(ground)
+        return ground
 
 
 def _best_fit(drifts: _Drifts) -> Array:

@@ -12,6 +12,7 @@ from npckit.core.surface import Surface
 
 # Shares of the height. Feet are found at rest: a paw may stay high all through a badly made walk.
 _SOLE_AT_REST = 0.03
+_SHIN_AT_REST = 0.005
 _REACHES_FLOOR = 0.04
 # Of the longest fore-aft stroke. A tail on the ground makes less.
 _LEAST_STROKE = 0.2
@@ -58,7 +59,9 @@ def feet_of(surface: Surface, legs: Sequence[Leg]) -> list[Foot]:
         inside = np.append(skeleton.subtree(leg.foot), False)[surface.owners]
         on_leg = inside | np.isin(surface.owners, leg.chain)
         if on_leg.any():
-            low = on_leg & (heights <= heights[on_leg].min() + _SOLE_AT_REST * np.ptp(heights))
+            # Of a shin, only what really meets the ground: the rest must stay clear of it.
+            depth = np.where(inside, _SOLE_AT_REST, _SHIN_AT_REST) * np.ptp(heights)
+            low = on_leg & (heights <= heights[on_leg].min() + depth)
             if not inside.any():
                 inside = surface.owners == surface.owners[low].max()
             vertices, sole = np.flatnonzero(inside | low), np.flatnonzero(low)

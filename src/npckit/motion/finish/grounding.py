@@ -19,7 +19,9 @@ _EFFORTS = (
     Effort(density=2, iterations=24, firm=True),
     Effort(density=2, iterations=40, stiffness=1.5, pace=0.85),
 )
-_COMFORTABLE = 0.8
+_COMFORTABLE = 0.6
+# A foot that is down for this much more of the cycle than it must be has all the margin there is.
+_AMPLE_CONTACT = 0.1
 # A try that has changed the motion by this share of the height will not come right with more keys.
 _HOPELESS = 1.5 * MOST_CHANGE
 
@@ -45,13 +47,15 @@ class Attempt:
 
 
 def assess(body: Body, clip: Clip, limits: Mapping[str, float], *, finer: int = 1) -> Attempt:
-    """The figures of `clip`, which states its kind and looping, at `finer` times the gates' rate."""
+    """The figures of `clip`, which states `kind` and `loop`, at `finer` times the gates' rate."""
     assert clip.kind is not None
     times = np.linspace(0, clip.duration, (len(clip.even_times()) - 1) * finer + 1)
     measured, _ = Contact(body, clip, times).measure(clip.kind, bool(clip.loop))
     figures = {id: worst.value for id, worst in measured.items() if worst}
     ratios = [
-        limits[id] / max(value, 1e-9) if id == "contact" else value / max(limits[id], 1e-9)
+        1 - (value - limits[id]) / _AMPLE_CONTACT
+        if id == "contact"
+        else value / max(limits[id], 1e-9)
         for id, value in figures.items()
         if body.has_legs or id != "slide"
     ]

@@ -1,0 +1,54 @@
+"""Real walks, repaired and retargeted, as three.js plays the written file."""
+
+import pytest
+
+import npckit
+from support.played import figures_in_three
+from support.references import validator_errors
+from support.walks import FAITHFUL, RETARGETS, WALKS, departure
+
+
+@pytest.mark.parametrize(("name", "clip"), WALKS)
+def test_an_artists_walk_is_planted_and_still_theirs(corpus, tmp_path, name, clip):
+    source = npckit.load(corpus / name)
+    assert not npckit.check(source, clips=[clip], strict=True).passed
+    output = tmp_path / "fixed.glb"
+    fixed = npckit.fix(source, output, clips=[clip])
+
+    result = npckit.check(output, clips=[clip])
+    assert {gate.status for gate in result.gates if gate.clip} == {"pass"}
+    assert result.clips[0].kind == "walk"
+    assert max(figures_in_three(output, [clip])[clip].values()) <= 1
+    found = departure(source, source.clip(clip), fixed.clip(clip))
+    assert {id: value for id, value in found.items() if value > FAITHFUL[id]} == {}
+
+
+@pytest.mark.parametrize(("model", "source", "takes"), RETARGETS)
+def test_a_retargeted_clip_passes_every_gate(corpus, tmp_path, model, source, takes):
+    output, names = tmp_path / "merged.glb", [f"New{take}" for take in takes]
+    wishes = [f"{name}={take}" for name, take in zip(names, takes, strict=True)]
+    npckit.merge(corpus / model, corpus / source, output=output, clips=wishes)
+
+    result = npckit.check(output, clips=names, strict=True)
+    assert result.passed
+    assert all(facts.loop and facts.kind in ("idle", "walk", "run") for facts in result.clips)
+    assert max(max(each.values()) for each in figures_in_three(output, names).values()) <= 1
+    assert validator_errors(output) == []
+
+
+@pytest.mark.parametrize(("name", "clip"), [("Snake.glb", "Snake_Walk"), ("Chicken.gltf", "Walk")])
+def test_a_legless_character_is_looped_and_grounded(corpus, tmp_path, name, clip):
+    output = tmp_path / "fixed.glb"
+    fixed = npckit.fix(corpus / "creatures/quaternius" / name, output, clips=[clip])
+    result = npckit.check(output, clips=[clip])
+    statuses = {gate.id: gate.status for gate in result.gates if gate.clip}
+    assert fixed.clip(clip).origin == "edited"
+    assert [statuses[id] for id in ("seam", "sink", "float")] == ["pass"] * 3
+    assert (statuses["slide"], statuses["contact"]) == ("warn", "not_measured")
+
+
+def test_a_walk_with_a_frozen_end_is_trimmed_rather_than_made_to_limp(corpus):
+    source = npckit.load(corpus / "creatures/quaternius/Velociraptor.glb")
+    before = source.clip("Velociraptor_Walk")
+    after = npckit.fix(source, clips=[before.name]).clip(before.name)
+    assert after.duration == pytest.approx(before.duration / 2, rel=0.2)
