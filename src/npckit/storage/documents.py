@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,15 @@ class Document:
         """A block whose errors are laid at `keys`, in the file that states them."""
         return located(*self.source(*keys))
 
+    def part(self, *keys: str) -> "Document":
+        """The table at `keys` as a document. Its errors still give the place in the whole."""
+        table = self.data
+        for key in keys:
+            table = table[key]
+        depth = len(keys)
+        sources = {k[depth:]: v for k, v in self.sources.items() if k[:depth] == keys}
+        return Document(self.file, table, sources)
+
     def path(self, *keys: Key) -> Path:
         """The text at `keys` as a path, relative to the file that states it."""
         value: Any = self.data
@@ -59,29 +69,41 @@ def read_document(path: Path, *, cumulative: Collection[str] = ()) -> Document:
     Tables merge key by key. Anything else replaces what the base had, except that the top-level
     lists named in `cumulative` are added to.
     """
+    layers = [document_of(table, file) for file, table in _layers(path, (), set())]
+    return merged(layers, cumulative=cumulative)
+
+
+def document_of(table: Mapping[str, Any], file: Path) -> Document:
+    """`table` as a document that has no bases. `file` names it in messages."""
+    table = dict(table)
+    return Document(file, table, {keys: (file, keys) for keys in _walk(table, file)})
+
+
+def merged(layers: Sequence[Document], *, cumulative: Collection[str] = ()) -> Document:
+    """`layers` as one document, later ones over earlier, by the rules of `read_document`."""
     data: dict[str, Any] = {}
     sources: dict[Keys, tuple[Path, Keys]] = {}
 
-    def merge(into: dict[str, Any], table: Mapping[str, Any], above: Keys, file: Path) -> None:
+    def merge(into: dict[str, Any], table: Mapping[str, Any], above: Keys, layer: Document) -> None:
         for key, value in table.items():
             keys, old = (*above, key), into.get(key)
             if isinstance(value, dict) and isinstance(old, dict):
-                sources[keys] = file, keys
-                merge(old, value, keys, file)
+                sources[keys] = layer.sources[keys]
+                merge(old, value, keys, layer)
             elif not above and key in cumulative and type(old) is type(value) is list:
                 for index, item in enumerate(value):
-                    for below in _walk(item, file):
-                        sources[key, len(old), *below] = file, (key, index, *below)
-                    old.append(item)
+                    for below in _walk(item, layer.file):
+                        sources[key, len(old), *below] = layer.sources[key, index, *below]
+                    old.append(deepcopy(item))
             else:
-                into[key] = value
+                into[key] = deepcopy(value)
                 for stale in [k for k in sources if k[: len(keys)] == keys] if old else []:
                     del sources[stale]
-                sources.update({k: (file, k) for k in _walk(value, file, keys)})
+                sources.update({k: layer.sources[k] for k in _walk(value, layer.file, keys)})
 
-    for file, table in _layers(path, (), set()):
-        merge(data, table, (), file)
-    return Document(path, data, sources)
+    for layer in layers:
+        merge(data, layer.data, (), layer)
+    return Document(layers[-1].file, data, sources)
 
 
 def place_of(keys: Keys) -> str:

@@ -1,0 +1,211 @@
+"""Fitting a controller to a character: roles become clips, and states with no clip are dropped."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from npckit.core.character import Character, Note
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError, did_you_mean, located
+from npckit.core.names import unique
+from npckit.runtime.controllers.library import CONTROLLERS, Source, load_family
+from npckit.runtime.controllers.roles import GESTURE, guess_clips, loops
+from npckit.storage.machines import Machine, State, Transition
+from npckit.storage.machines.terms import RESERVED
+
+_NAMED = 12  # clips in one note
+
+
+def fit_controller(
+    character: Character,
+    source: Source | None = None,
+    *,
+    unit: str | None = None,
+    clips: Mapping[str, str | Sequence[str]] | None = None,
+) -> Machine | None:
+    """The controller `source`, or a guessed one, with every state's clips and looping settled.
+
+    `clips` gives the clips of roles; other roles are guessed. The result's notes say what was
+    guessed and dropped. It is None if no controller was asked for and there is no clip to play.
+    """
+    stated = clips or {}
+    if source is None and not stated and all(clip.layer for clip in character.clips):
+        return None
+    chosen = _guess(character, stated) if source is None else source
+    family = load_family(chosen)
+    machine = family.machine(unit)
+    roles = [role for name, state in machine.states.items() for role in state.clips or [name]]
+    cast = _cast(character, roles, stated)
+    shipped = isinstance(chosen, str) and chosen in CONTROLLERS
+    notes = [*family.base.notes, *(machine.notes if unit else ())]
+
+    if source is None and not any(cast.values()):
+        clip = next(clip for clip in character.clips if not clip.layer)
+        message = f"no clip fits a role in a controller, so it starts with {clip.name}"
+        only = {"start": State(clip=clip.name, loop=loops(clip))}
+        return Machine(only, "start", interval=0.0, notes=(Note("controller", message, "guess"),))
+    if not any(cast.values()):
+        hint = f"give the clips of its roles: {', '.join(cast)}"
+        raise NpckitError("no state of the controller has a clip", file=family.source, hint=hint)
+
+    guesses = [
+        f"{role} = {_listed(clip.name for clip in found)}"
+        for role, found in cast.items()
+        if found and role not in stated and (shipped or [role] != [clip.name for clip in found])
+    ]
+    if source is None or guesses:
+        what = f"the {chosen} controller" if source is None else "the controller's clips"
+        message = f"guessed {what}: {'; '.join(guesses) or 'for the roles that were given'}"
+        notes.append(Note("controller", message, "guess"))
+
+    fitted = _fit(machine, cast)
+    for name, state in machine.states.items():
+        missing = [role for role in state.clips or [name] if not cast[role]]
+        if missing and not shipped and not (state.blend and name in fitted.states):
+            hint = did_you_mean(missing[0], [clip.name for clip in character.clips])
+            message = f'the state "{name}" is dropped, as "{missing[0]}" has no clip; {hint}'
+            notes.append(Note("dropped_state", message, where=name))
+    # What only the dropped states led to goes with them. What never could be reached stays.
+    cut_off = [name for name in fitted.unreachable() if name not in machine.unreachable()]
+    if cut_off:
+        message = f"only dropped states lead to {_listed(cut_off)}, which the controller leaves out"
+        notes.append(Note("dropped_state", message, "info" if shipped else "warning"))
+        fitted = _without(fitted, cut_off)
+    if shipped and (empty := [role for role, found in cast.items() if not found]):
+        message = f"the {chosen} controller goes without {', '.join(empty)}: there is no such clip"
+        notes.append(Note("dropped_state", message, "info"))
+    return replace(fitted, interval=machine.interval or 0.0, notes=tuple(notes))
+
+
+def _guess(character: Character, stated: Mapping[str, object]) -> str:
+    if GESTURE in stated:
+        return "townsperson"
+    fights = {"attack", "death"} & {*stated} or guess_clips(character, "attack")
+    # One that only stands and walks answers to `Motion` as a creature.
+    return "creature" if fights or not guess_clips(character, GESTURE) else "townsperson"
+
+
+def _cast(
+    character: Character, roles: Sequence[str], stated: Mapping[str, str | Sequence[str]]
+) -> dict[str, list[Clip]]:
+    """The clips of each role."""
+    cast = {}
+    for role, names in stated.items():
+        with located(None, f"clips.{role}"):
+            if role not in roles:
+                hint = did_you_mean(role, roles)
+                raise NpckitError(f'the controller has no role "{role}"', hint=hint)
+            listed = [names] if isinstance(names, str) else names
+            cast[role] = list(dict.fromkeys(character.clip(name) for name in listed))
+    exact = {clip.name: [clip] for clip in character.clips}
+    return {
+        role: cast[role] if role in cast else exact.get(role) or guess_clips(character, role)
+        for role in roles
+    }
+
+
+def _fit(machine: Machine, cast: Mapping[str, Sequence[Clip]]) -> Machine:
+    gone = []
+    for name, state in list(machine.states.items()):
+        if state.blend:
+            blend = _blend(name, state.blend, cast)
+            gone += [] if blend else [name]
+            machine = _with(machine, name, replace(state, blend=blend, loop=True))
+        elif not (found := cast[role := state.clip or name]):
+            gone.append(name)
+        elif role == GESTURE or len(found) > 1:
+            machine = _with_copies(machine, name, found)
+        else:
+            machine = _with(machine, name, _playing(state, found[0]))
+    if len(gone) == len(machine.states):
+        raise NpckitError("no state of the controller has all its clips", hint="give their roles")
+    fitted = _without(machine, gone)
+    if GESTURE in gone and GESTURE in fitted.parameters:  # it only stood for the gestures' own
+        ways = [way for state in fitted.states for way in fitted.ways_out(state)]
+        if not any(
+            GESTURE in (way.trigger, *(c.parameter for c in way.conditions)) for way in ways
+        ):
+            kept = {key: value for key, value in fitted.parameters.items() if key != GESTURE}
+            fitted = replace(fitted, parameters=kept)
+    return fitted
+
+
+def _blend(name: str, roles: Sequence[str], cast: Mapping[str, Sequence[Clip]]) -> tuple[str, ...]:
+    """The clips of a blend, or none unless it has its idle and a gait."""
+    if several := [role for role in roles if len(cast[role]) > 1]:
+        raise NpckitError(f'the blend "{name}" takes one clip for "{several[0]}"', hint="give one")
+    clips = tuple(dict.fromkeys(cast[role][0].name for role in roles if cast[role]))
+    return clips if cast[roles[0]] and len(clips) > 1 else ()
+
+
+def _playing(state: State, clip: Clip) -> State:
+    return replace(state, clip=clip.name, loop=loops(clip) if state.loop is None else state.loop)
+
+
+def _with(machine: Machine, name: str, state: State) -> Machine:
+    return replace(machine, states={**machine.states, name: state})
+
+
+def _with_copies(machine: Machine, name: str, clips: Sequence[Clip]) -> Machine:
+    """`machine` with the state `name`, and the trigger of that name, copied for each of `clips`."""
+    ways = [way for state in machine.states for way in machine.ways_out(state)]
+    if name == machine.initial or any((way.to == name) != (way.trigger == name) for way in ways):
+        raise NpckitError(
+            f'the state "{name}" cannot have a copy for each of its clips',
+            hint=f'give it one clip, or let a trigger "{name}" be the one way into it',
+        )
+    taken = {*machine.states, *machine.parameters, *machine.events, *RESERVED}
+    copies = unique(map(_identifier, clips), taken=taken)
+
+    def fanned(transitions: Iterable[Transition]) -> tuple[Transition, ...]:
+        return tuple(
+            replace(way, to=copy, trigger=copy) if way.to == name else way
+            for way in transitions
+            for copy in (copies if way.to == name else [""])
+        )
+
+    states = {key: state for key, state in machine.states.items() if key != name}
+    for copy, clip in zip(copies, clips, strict=True):
+        states[copy] = _playing(machine.states[name], clip)
+    parameters = dict(machine.parameters)
+    if trigger := parameters.pop(name, None):
+        parameters.update(dict.fromkeys(copies, trigger))
+    return replace(
+        machine,
+        states={key: replace(s, transitions=fanned(s.transitions)) for key, s in states.items()},
+        any=fanned(machine.any),
+        parameters=parameters,
+    )
+
+
+def _without(machine: Machine, gone: Sequence[str]) -> Machine:
+    """`machine` less the states `gone`. A clip whose end led to one leads to the initial state."""
+    kept = [name for name in machine.states if name not in gone]
+    initial = machine.initial if machine.initial in kept else kept[0]
+
+    def pruned(transitions: Iterable[Transition], origin: str | None) -> tuple[Transition, ...]:
+        ways = []
+        for way in transitions:
+            if way.to in kept:
+                ways.append(way)
+            elif way == Transition(way.to, at_end=True) and origin not in (None, initial):
+                ways.append(replace(way, to=initial))
+        return tuple(ways)
+
+    states = {
+        name: replace(state, transitions=pruned(state.transitions, name))
+        for name, state in machine.states.items()
+        if name in kept
+    }
+    return replace(machine, states=states, initial=initial, any=pruned(machine.any, None))
+
+
+def _identifier(clip: Clip) -> str:
+    name = re.sub(r"\W+", "_", clip.name.split("|", 1)[-1]).strip("_")
+    return name if re.match(r"[^\W\d]", name) else f"clip_{name}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    names = list(names)
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more

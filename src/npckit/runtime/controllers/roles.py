@@ -1,0 +1,76 @@
+"""Guessing which of a character's clips plays a role."""
+
+from npckit.anatomy.kinds import idle_clip, kind_by_name
+from npckit.core.character import Character
+from npckit.core.clip import Clip, Kind
+from npckit.core.names import words
+
+GESTURE = "gesture"
+
+# For each role, the words that give a clip away, the surest first.
+_WORDS = {
+    "walk": "walk walking",
+    "run": "run running jog sprint gallop",
+    "attack": "attack attacking bite punch slash stab kick headbutt",
+    "death": "death die dying dead",
+}
+# A clip with one of these is a variant that the role should not get unless it is named.
+_ASIDE = {"back", "backward", "backwards", "left", "right", "strafe", "pose", "idle", "crouch"}
+
+
+def guess_clips(character: Character, role: str) -> list[Clip]:
+    """The plainest clip for `role`, or all the gestures. Other roles go by name alone."""
+    clips = [clip for clip in character.clips if not clip.layer]
+    if role == GESTURE:
+        return [clip for clip in clips if _is_gesture(clip)]
+    if named := [clip for clip in clips if _own_name(clip).casefold() == role.casefold()]:
+        return [min(named, key=lambda clip: clip.name != role)]
+    if role == "idle":
+        return [idle] if (idle := idle_clip(character)) else []
+    if role not in _WORDS:
+        return []
+    known = _WORDS[role].split()
+    if role in ("walk", "run"):
+        found = [clip for clip in clips if _kind(clip) == role and _goes_ahead(clip, character)]
+    else:
+        found = [
+            clip
+            for clip in clips
+            if {*known} & {*_words(clip)}
+            and _kind(clip) not in ("idle", "walk", "run")
+            and not {"pose", "idle"} & {*_words(clip)}
+        ]
+
+    def oddness(clip: Clip) -> tuple[bool, int, int]:
+        said = _words(clip)
+        rank = min((known.index(word) for word in said if word in known), default=len(known))
+        return bool(_ASIDE & {*said}), rank, sum(len(word) > 1 for word in said)
+
+    return sorted(found, key=oddness)[:1]
+
+
+def loops(clip: Clip) -> bool:
+    """As the clip states, or else as its name suggests."""
+    return _kind(clip) in ("idle", "walk", "run") if clip.loop is None else clip.loop
+
+
+def _is_gesture(clip: Clip) -> bool:
+    return _kind(clip) in ("action", None) and not loops(clip) and clip.duration > 0
+
+
+def _goes_ahead(clip: Clip, character: Character) -> bool:
+    if clip.direction is None or character.front not in ("+Z", "-Z"):
+        return not {"back", "backward", "backwards", "strafe"} & {*_words(clip)}
+    return clip.direction[1] * (1 if character.front == "+Z" else -1) > 0.7
+
+
+def _kind(clip: Clip) -> Kind | None:
+    return clip.kind or kind_by_name(clip.name)
+
+
+def _own_name(clip: Clip) -> str:
+    return clip.name.split("|")[-1]
+
+
+def _words(clip: Clip) -> list[str]:
+    return words(clip.name.split("|", 1)[-1])

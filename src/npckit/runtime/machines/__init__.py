@@ -1,0 +1,1 @@
+"""Running state machines for many characters at once."""

@@ -1,0 +1,318 @@
+"""Many instances of a family of state machines, held in arrays and stepped at once."""
+
+import math
+from collections.abc import Mapping, Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from npckit.core.arrays import Array, frozen
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.runtime.machines import kernels
+from npckit.runtime.machines.journal import Callback, Counters, Journal, LogEntry, rounds
+from npckit.runtime.machines.tables import Tables
+from npckit.storage.machines import Family, Machine
+from npckit.storage.machines.terms import LARGEST_INT
+
+Who = int | Sequence[int] | Array | None
+
+_GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread any run of slots evenly over an interval
+_NOBODY = frozen([], np.int32)
+# The arrays whose last axis is the slots, and what an empty slot has in each.
+_SLOTS: dict[str, tuple[Any, int]] = {
+    "state": (np.int32, -1),
+    "unit": (np.int32, 0),
+    "births": (np.int32, 0),
+    "finishes": (np.int32, 0),
+    "flags": (np.uint8, 0),
+    "waits": (np.float64, 0),
+    "values": (np.float64, 0),
+}
+
+
+class Interpreter:
+    """One instance in each occupied slot. `who` is slots, a mask of them, or None for all.
+
+    Attributes:
+        states: their names. Arrays hold indices into this; for one machine, in its own order.
+        time: the seconds that it has been stepped through.
+    """
+
+    def __init__(self, machines: Family | Machine, *, interval: float = 0.0) -> None:
+        """`interval` is the seconds between polls for a machine that states none."""
+        self.family = machines if isinstance(machines, Family) else Family(machines)
+        self._tables = Tables(self.family, interval)
+        self.states = self._tables.states
+        self.time = 0.0
+        self.counters = Counters()
+        self._slots = {name: np.zeros(0, dtype) for name, (dtype, _) in _SLOTS.items()}
+        self._slots["values"] = np.zeros((len(self._tables.parameters), 0))
+        self._queue: list[Array] = []
+        self._journal = Journal()
+        self._on_enter: list[tuple[int, Callback]] = []
+        self._on_exit: list[tuple[int, Callback]] = []
+        self._make_scratch()
+
+    @property
+    def state(self) -> Array:
+        """int32 [slot], read-only: each one's state, or -1 where the slot is empty."""
+        return frozen(self._slots["state"], np.int32)
+
+    @property
+    def unit(self) -> Array:
+        """int32 [slot], read-only: 0 for the base, then the family's unit types in order."""
+        return frozen(self._slots["unit"], np.int32)
+
+    @property
+    def births(self) -> Array:
+        """int32 [slot], read-only: how many instances each slot has had."""
+        return frozen(self._slots["births"], np.int32)
+
+    @property
+    def finishes(self) -> Array:
+        """int32 [slot], read-only: how often a state that does not loop has played to its end."""
+        return frozen(self._slots["finishes"], np.int32)
+
+    def reserve(self, slots: int) -> None:
+        """Have at least `slots` slots. `add` does this too."""
+        if (more := slots - len(self._slots["state"])) > 0:
+            for name, old in self._slots.items():
+                dtype, empty = _SLOTS[name]
+                fresh = np.full((*old.shape[:-1], more), empty, dtype)
+                self._slots[name] = np.concatenate([old, fresh], axis=-1)
+            self._make_scratch()
+
+    def add(self, slots: Sequence[int] | Array, *, unit: str | None = None) -> None:
+        """Start an instance of the unit type `unit` in each of `slots`, in place of any there."""
+        self.family.machine(unit)
+        kind = 0 if unit is None else 1 + list(self.family.units).index(unit)
+        slots = np.unique(np.asarray(slots, np.intp))
+        if not len(slots):
+            return
+        if slots[0] < 0:
+            raise NpckitError(f"there is no slot {slots[0]}", hint="slots count from 0")
+        self.reserve(int(slots[-1]) + 1)
+        tables, own = self._tables, self._slots
+        own["state"][slots], own["unit"][slots] = tables.initial[kind], kind
+        own["flags"][slots] = kernels.CHANGED
+        own["waits"][slots] = tables.intervals[kind] * (slots * _GOLDEN % 1)
+        own["values"][:, slots] = tables.defaults[kind, :, None]
+        own["births"][slots] += 1
+        self._post(kernels.START, slots)
+
+    def remove(self, who: Who) -> None:
+        """Empty the slots. Events on their way to them are lost, and no callback is called."""
+        self._slots["state"][self.chosen(who)] = -1
+
+    def chosen(self, who: Who) -> Array:
+        """The slots that `who` means, all of them occupied."""
+        state = self._slots["state"]
+        if who is None:
+            return np.flatnonzero(state >= 0)
+        slots = np.atleast_1d(who)
+        if slots.dtype == bool and slots.ndim == 1 and not isinstance(who, bool):
+            slots = np.flatnonzero(slots)
+        if not slots.size:
+            return np.zeros(0, np.intp)
+        if slots.ndim != 1 or slots.dtype.kind not in "iu":
+            raise NpckitError("`who` is not an index, a list of them or a mask", hint="give one")
+        if slots.min() < 0 or slots.max() >= len(state) or state[slots].min() < 0:
+            absent = np.setdiff1d(slots, np.flatnonzero(state >= 0))[0]
+            raise NpckitError(f"there is no character {absent}", hint="was it removed?")
+        return slots
+
+    def set(self, name: str, value: float | Sequence[float] | Array, who: Who = None) -> None:
+        """Give a parameter one value, or one for each of `who`. True sets a trigger."""
+        row, slots = self._index("parameter", name), self.chosen(who)
+        values = self.checked(name, value)
+        if values.shape not in ((), slots.shape):
+            raise NpckitError(
+                f'{values.size} values of "{name}" were given for {len(slots)} characters',
+                hint="give one value, or one for each",
+            )
+        self._slots["values"][row][slots] = values
+        self._slots["flags"][slots] |= kernels.CHANGED
+
+    def checked(self, name: str, value: float | Sequence[float] | Array) -> Array:
+        """`value` as an array, if it suits the type of the parameter `name`."""
+        kind, values = self._tables.types[name], np.asarray(value)
+        if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+            fits = False
+        elif kind == "int":
+            fits = bool(np.all((values == np.round(values)) & (np.abs(values) <= LARGEST_INT)))
+        else:
+            fits = kind == "float" or bool(np.all((values == 0) | (values == 1)))
+        if not fits:
+            wanted = {"float": "a finite number", "int": "a whole number"}.get(
+                kind, "True or False"
+            )
+            raise NpckitError(f'"{name}" is of type {kind}', hint=f"give it {wanted}")
+        return values
+
+    def values(self, name: str) -> Array:
+        """float64 [slot], read-only: a parameter's values. The view lasts until slots are added."""
+        return frozen(self._slots["values"][self._index("parameter", name)], np.float64)
+
+    def get(self, name: str, who: Who = None) -> Array:
+        """A parameter's value for each of `who`, in its own type."""
+        values = self.values(name)[self.chosen(who)]
+        return values.astype({"float": float, "int": int}.get(self._tables.types[name], bool))
+
+    def trigger(self, name: str, who: Who = None) -> None:
+        """Set a trigger. It stays set until a transition takes it."""
+        self._index("parameter", name)
+        if (kind := self._tables.types[name]) != "trigger":
+            raise NpckitError(f'"{name}" is of type {kind}, not a trigger', hint="use `set`")
+        self.set(name, True, who)
+
+    def send(self, event: str, who: Who = None) -> None:
+        """Send an event, for the next step. A state that does not wait for it ignores it."""
+        self._post(self._index("event", event), self.chosen(who))
+
+    def state_of(self, character: int) -> str:
+        """The name of one character's state."""
+        return self.states[int(self._slots["state"][self.chosen([character])[0]])]
+
+    def in_state(self, state: str) -> Array:
+        """The slots of those who are in `state`."""
+        return np.flatnonzero(self._slots["state"] == self._index("state", state))
+
+    def on_enter(self, state: str, callback: Callback) -> None:
+        """After each step in which any entered `state`, call `callback` with their slots."""
+        self._on_enter.append((self._index("state", state), callback))
+
+    def on_exit(self, state: str, callback: Callback) -> None:
+        """The same for those who left it. These are called before those for entering."""
+        self._on_exit.append((self._index("state", state), callback))
+
+    def log(self) -> list[LogEntry]:
+        """The last 10,000 transitions, oldest first."""
+        return self._journal.entries(self._tables.causes, self.states)
+
+    def advance(self, dt: float, ended: Array | None = None) -> tuple[Array, Array]:
+        """Step by `dt` seconds. Returns who took a transition, each once, and their new states.
+
+        `ended` is bool [slot]: whose clip reached its end, or wrapped, since the last step.
+        Whoever took a transition back into the same state is included: its clip starts again.
+        """
+        began = perf_counter()
+        if not 0 <= dt < math.inf:
+            raise NpckitError(f"a step cannot last {dt} s", hint="give 0 or more seconds")
+        tables, own, counters = self._tables, self._slots, self.counters
+        ended = self._quiet if ended is None else np.ascontiguousarray(ended, bool)
+        if ended.shape != self._quiet.shape:  # an owner may have spare slots, or none to spare
+            given, ended = ended.ravel()[: len(self._quiet)], self._quiet.copy()
+            ended[: len(given)] = given
+        count = self._deliver(ended) if self._queue else 0
+        count = kernels.poll(
+            float(dt), ended, tables.spans, tables.ways, tables.tests, tables.intervals,
+            own["unit"], own["state"], own["flags"], own["waits"], own["finishes"], own["values"],
+            self._taken, count,
+        )  # fmt: skip
+        self.time += dt
+        counters.steps += 1
+        if not count:
+            counters.seconds += perf_counter() - began
+            return _NOBODY, _NOBODY
+
+        taken = self._taken[:count].copy()
+        moves = taken[taken[:, 1] >= 0]
+        if len(moves):
+            self._journal.add(self.time, moves)
+        counters.transitions += len(moves)
+        who = moves[:, 0]
+        if np.any(who[1:] <= who[:-1]):
+            who = np.unique(who)
+        counters.seconds += perf_counter() - began
+        if self._on_enter or self._on_exit:
+            births = own["births"][who]
+            self._call_back(taken)
+            who = who[(own["state"][who] >= 0) & (own["births"][who] == births)]
+        return who, own["state"][who]
+
+    def save(self) -> dict[str, Array]:
+        """Everything that decides what happens next, as arrays of its own."""
+        return {
+            **{name: array.copy() for name, array in self._slots.items()},
+            "queue": np.concatenate([np.zeros((0, 3), np.int32), *self._queue]),
+            "time": np.array(self.time),
+            "fingerprint": self._tables.fingerprint.copy(),
+        }
+
+    def restore(self, saved: Mapping[str, Array]) -> None:
+        """Go back to what `save` returned, here or in another process. The log starts afresh."""
+        if not self._is_sound(saved):
+            raise NpckitError(
+                "this saved state is damaged, or is not that of this state machine",
+                hint="restore it with the file that it was saved with",
+            )
+        self._slots.update({name: np.array(saved[name], order="C") for name in _SLOTS})
+        self._queue = [np.array(saved["queue"])]
+        self.time, self._journal = float(saved["time"]), Journal()
+        self._make_scratch()
+
+    def _is_sound(self, saved: Mapping[str, Array]) -> bool:
+        """Kernels check no bounds, so every index is checked here."""
+        like, present = self.save(), self._tables.present
+        if not all(
+            name in saved and (saved[name].dtype, saved[name].ndim) == (array.dtype, array.ndim)
+            for name, array in like.items()
+        ):
+            return False
+        state, unit, queue = saved["state"], saved["unit"], saved["queue"]
+        return bool(
+            np.array_equal(saved["fingerprint"], like["fingerprint"])
+            and all(saved[name].shape == (*like[name].shape[:-1], len(state)) for name in _SLOTS)
+            and np.all((state >= -1) & (state < present.shape[1]))
+            and np.all((unit >= 0) & (unit < len(present)))
+            and np.all(present[unit, state] | (state < 0))
+            and queue.shape[1] == 3
+            and np.all((queue[:, 0] >= 0) & (queue[:, 0] < len(state)))
+        )
+
+    def _make_scratch(self) -> None:
+        self._quiet = np.zeros(len(self._slots["state"]), bool)
+        self._taken = np.empty((len(self._quiet), 4), np.int32)
+
+    def _post(self, event: int, slots: Array) -> None:
+        entries = np.empty((len(slots), 3), np.int32)
+        entries[:, 0], entries[:, 1], entries[:, 2] = slots, event, self._slots["births"][slots]
+        self._queue.append(entries)
+
+    def _deliver(self, ended: Array) -> int:
+        tables, own = self._tables, self._slots
+        queue, self._queue = np.concatenate(self._queue), []
+        if len(self._taken) < (room := len(queue) + len(ended)):
+            self._taken = np.empty((room, 4), np.int32)
+        count = kernels.deliver(
+            queue, ended, tables.spans, tables.ways, tables.tests,
+            own["unit"], own["state"], own["births"], own["flags"], own["values"], self._taken,
+        )  # fmt: skip
+        self.counters.events += int(np.count_nonzero(queue[:, 1] != kernels.START))
+        self.counters.events_handled += int(np.count_nonzero(self._taken[:count, 1] >= 0))
+        return count
+
+    def _call_back(self, taken: Array) -> None:
+        own, births = self._slots, self._slots["births"].copy()
+        for rows in rounds(taken):
+            who = rows[:, 0]
+            for callbacks, states in ((self._on_exit, rows[:, 2]), (self._on_enter, rows[:, 3])):
+                for state, callback in tuple(callbacks):
+                    concerned = who[states == state]
+                    # An earlier callback may have removed some, or put others in their slots.
+                    same = own["births"][concerned] == births[concerned]
+                    if len(concerned := concerned[same & (own["state"][concerned] >= 0)]):
+                        callback(concerned.astype(np.intp))
+
+    def _index(self, kind: str, name: str) -> int:
+        tables = self._tables
+        kinds = {"parameter": tables.parameters, "event": tables.events, "state": tables.states}
+        if name in kinds[kind]:
+            return kinds[kind].index(name)
+        hint = did_you_mean(name, kinds[kind])
+        if kind == "event" and name in tables.parameters:
+            hint = "it is a parameter: use `set` or `trigger`"
+        elif kind == "parameter" and name in tables.events:
+            hint = "it is an event: use `send`"
+        raise NpckitError(f'there is no {kind} "{name}"', file=self.family.source, hint=hint)

@@ -1,0 +1,71 @@
+"""What state machines did: the log of transitions, the counters and the callbacks."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from npckit.core.arrays import Array
+
+Callback = Callable[[Array], object]
+
+LOG_LENGTH = 10_000
+
+
+class LogEntry(NamedTuple):
+    """One transition. `event` is its key, such as `see_enemy` or `clip_end and Motion == 1`."""
+
+    time: float
+    character: int
+    event: str
+    old: str
+    new: str
+
+
+@dataclass
+class Counters:
+    """Totals since the machines were made.
+
+    Attributes:
+        events: how many were handed to characters; `events_handled` of them took a transition.
+        seconds: of the processor's clock, spent in steps, without the callbacks.
+    """
+
+    steps: int = 0
+    events: int = 0
+    events_handled: int = 0
+    transitions: int = 0
+    seconds: float = 0.0
+
+
+class Journal:
+    """The latest transitions, kept as each step's rows of (who, way, old, new)."""
+
+    def __init__(self) -> None:
+        self._steps: deque[tuple[float, Array]] = deque()
+        self._length = 0
+
+    def add(self, time: float, taken: Array) -> None:
+        """Keep `taken` [n, 4], and let go of the steps that are no longer needed."""
+        self._steps.append((time, taken))
+        self._length += len(taken)
+        while self._length - len(self._steps[0][1]) >= LOG_LENGTH:
+            self._length -= len(self._steps.popleft()[1])
+
+    def entries(self, causes: list[str], states: tuple[str, ...]) -> list[LogEntry]:
+        """Oldest first."""
+        return [
+            LogEntry(time, who, causes[way], states[old], states[new])
+            for time, taken in self._steps
+            for who, way, old, new in taken[-LOG_LENGTH:].tolist()
+        ][-LOG_LENGTH:]
+
+
+def rounds(taken: Array) -> Iterator[Array]:
+    """`taken` [n, 4] split so that round k has each character's k-th transition, by character."""
+    taken = taken[np.argsort(taken[:, 0], kind="stable")]
+    rank = np.arange(len(taken)) - np.searchsorted(taken[:, 0], taken[:, 0])
+    for k in range(rank.max() + 1):
+        yield taken[rank == k]

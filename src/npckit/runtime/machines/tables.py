@@ -1,0 +1,85 @@
+"""A family of machines as the arrays that the kernels read."""
+
+import hashlib
+
+import numpy as np
+
+from npckit.runtime.machines.kernels import EQUAL, GREATER, LESS
+from npckit.storage.machines import Family, Transition
+from npckit.storage.machines.terms import key_of
+
+_OUTCOMES = {
+    "==": EQUAL,
+    "!=": LESS | GREATER,
+    "<": LESS,
+    "<=": LESS | EQUAL,
+    ">": GREATER,
+    ">=": GREATER | EQUAL,
+}
+
+
+class Tables:
+    """States, parameters and events have one index throughout the family. Unit 0 is the base.
+
+    Attributes:
+        spans: int32 [unit, state, 4] and `ways` int32 [W, 8], with the kernels' columns.
+        tests: float64 [T, (parameter, accepted outcomes, value)].
+        causes: the key of each row of `ways`.
+        defaults: float64 [unit, parameter].
+        present: bool [unit, state].
+        fingerprint: uint8 [8], by which saved state is known to be this family's.
+    """
+
+    def __init__(self, family: Family, interval: float) -> None:
+        machines = list(family)
+        self.states = tuple(dict.fromkeys(name for m in machines for name in m.states))
+        self.events = tuple(dict.fromkeys(name for m in machines for name in m.events))
+        self.types = {name: p.type for m in machines for name, p in m.parameters.items()}
+        self.parameters = tuple(self.types)
+        self.initial = [self.states.index(machine.initial) for machine in machines]
+        self.present = np.array([[name in m.states for name in self.states] for m in machines])
+        self.intervals = np.array(
+            [interval if m.interval is None else m.interval for m in machines], float
+        )
+        self.defaults = np.zeros((len(machines), len(self.parameters)))
+        self.spans = np.zeros((len(machines), len(self.states), 4), np.int32)
+        self.causes: list[str] = []
+
+        ways: list[tuple[int, ...]] = []
+        tests: list[tuple[float, ...]] = []
+        for unit, machine in enumerate(machines):
+            for name, parameter in machine.parameters.items():
+                self.defaults[unit, self.parameters.index(name)] = parameter.default
+            for name, state in machine.states.items():
+                bounds = [len(ways)]
+                for eventful in (True, False):
+                    for order, way in enumerate(machine.ways_out(name)):
+                        if bool(way.event) == eventful:
+                            ways.append(self._way(way, name, order < len(machine.any), tests))
+                            self.causes.append(key_of(way, machine.parameters))
+                    bounds.append(len(ways))
+                self.spans[unit, self.states.index(name)] = *bounds, state.loop is False
+        self.ways = np.array(ways, np.int32).reshape(-1, 8)
+        self.tests = np.array(tests, float).reshape(-1, 3)
+
+        named = (self.states, self.events, self.types, list(family.units), self.present.tolist())
+        self.fingerprint = np.frombuffer(hashlib.sha256(repr(named).encode()).digest()[:8], "u1")
+
+    def _way(
+        self, way: Transition, origin: str, from_any: bool, tests: list[tuple[float, ...]]
+    ) -> tuple[int, ...]:
+        """The row of `way`. Its conditions are added to `tests`."""
+        first = len(tests)
+        for test in way.conditions:
+            parameter = self.parameters.index(test.parameter)
+            tests.append((parameter, _OUTCOMES[test.operator], test.value))
+        return (
+            self.states.index(way.to),
+            self.events.index(way.event) if way.event else -1,
+            self.parameters.index(way.trigger) if way.trigger else -1,
+            way.at_end,
+            first,
+            len(tests),
+            from_any and way.polled and way.to == origin,
+            from_any,
+        )
