@@ -9,7 +9,8 @@ GESTURE = "gesture"
 
 # For each role, the words that give a clip away, the surest first.
 _WORDS = {
-    "walk": "walk walking",
+    "idle": "idle",
+    "walk": "walk walking fly flying swim swimming",
     "run": "run running jog sprint gallop",
     "attack": "attack attacking bite punch slash stab kick headbutt",
     "death": "death die dying dead",
@@ -25,21 +26,27 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
         return [clip for clip in clips if _is_gesture(clip)]
     if named := [clip for clip in clips if _own_name(clip).casefold() == role.casefold()]:
         return [min(named, key=lambda clip: clip.name != role)]
-    if role == "idle":
-        return [idle] if (idle := idle_clip(character)) else []
+    if role == "idle" and (idle := idle_clip(character)):
+        return [idle]
     if role not in _WORDS:
         return []
     known = _WORDS[role].split()
-    if role in ("walk", "run"):
-        found = [clip for clip in clips if _kind(clip) == role and _goes_ahead(clip, character)]
+    named = [clip for clip in clips if {*known} & {*_words(clip)}]
+    moving = [clip for clip in named if not {"pose", "idle"} & {*_words(clip)}]
+    gaits = {
+        kind: [clip for clip in clips if _kind(clip) == kind and _goes_ahead(clip, character)]
+        for kind in ("walk", "run")
+    }
+    if role == "idle":  # a flyer's or a swimmer's, which is not of the kind `idle`
+        found = [clip for clip in named if clip.loop and "jump" not in _words(clip)]
+    elif role == "walk":  # failing one, however else it gets about
+        found = (
+            gaits["walk"] or gaits["run"] or [c for c in moving if c.loop and _kind(c) == "free"]
+        )
+    elif role == "run":
+        found = gaits["run"]
     else:
-        found = [
-            clip
-            for clip in clips
-            if {*known} & {*_words(clip)}
-            and _kind(clip) not in ("idle", "walk", "run")
-            and not {"pose", "idle"} & {*_words(clip)}
-        ]
+        found = [clip for clip in moving if _kind(clip) not in ("idle", "walk", "run")]
 
     def oddness(clip: Clip) -> tuple[bool, int, int]:
         said = _words(clip)

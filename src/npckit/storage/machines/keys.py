@@ -37,7 +37,8 @@ def _value(value: object) -> object:
 
 Text = Annotated[str, Field(min_length=1)]
 Seconds = Annotated[float, Field(ge=0, le=3600)]
-Value = Annotated[Any, AfterValidator(_value), WithJsonSchema({"type": ["number", "boolean"]})]
+_VALUE = {"type": ["number", "boolean"], "description": "A value of the parameter's type."}
+Value = Annotated[Any, AfterValidator(_value), WithJsonSchema(_VALUE)]
 
 
 class ParameterTable(Table):
