@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from npckit.pipeline.merging import merge
     from npckit.pipeline.pictures import render
     from npckit.pipeline.recipes.starters import init
+    from npckit.runtime import Crowd
 
 __all__ = [
     "BuildResult",
@@ -38,6 +39,7 @@ __all__ = [
     "Character",
     "CheckResult",
     "Clip",
+    "Crowd",
     "Event",
     "Gate",
     "Material",
@@ -78,6 +80,7 @@ _HOMES = {
     "pipeline.merging": ("merge",),
     "pipeline.pictures": ("render",),
     "pipeline.recipes.starters": ("init",),
+    "runtime": ("Crowd",),
 }
 
 if not TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Eight float32 values as one value inside a kernel.
 
 This is LLVM's portable `<8 x float>`: one AVX register, or two of SSE or NEON. Lanes support
-`+`, `-` and `*` with each other. None of these functions can be called from plain Python.
+`+`, `-`, `*` and `/` with each other. None of these functions can be called from plain Python.
 """
 
 import operator
@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, cast
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 8
@@ -17,6 +18,7 @@ WIDTH = 8
 Lanes: TypeAlias = Any
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_HALF = ir.VectorType(ir.FloatType(), WIDTH // 2)
 _INDEX = ir.IntType(32)
 
 
@@ -89,6 +91,76 @@ def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return _LANES(_LANES, _LANES, _LANES, _LANES), emit
 
 
+@_intrinsic
+def sqrt(typing: Any, value: Any) -> Any:
+    """The square root of each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.sqrt.v8f32"), args
+        )
+
+    return _LANES(_LANES), emit
+
+
+def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(_INDEX, len(order))(order))
+
+
+def _half_addresses(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return [builder.bitcast(builder.gep(data, [at]), _HALF.as_pointer()) for at in args[1:3]]
+
+
+@_intrinsic
+def load_halves(typing: Any, array: Any, low: Any, high: Any) -> Any:
+    """Four values from index `low` of a flat float32 array, then four from `high`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        addresses = _half_addresses(context, builder, signature, args)
+        a, b = (builder.load(address, align=4, typ=_HALF) for address in addresses)
+        return _shuffle(builder, a, b, list(range(WIDTH)))
+
+    return (_LANES(array, types.intp, types.intp), emit) if _is_flat_float32(array) else None
+
+
+@_intrinsic
+def store_halves(typing: Any, array: Any, low: Any, high: Any, value: Any) -> Any:
+    """The reverse of `load_halves`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        addresses = _half_addresses(context, builder, signature, args)
+        for address, order in zip(addresses, ([0, 1, 2, 3], [4, 5, 6, 7]), strict=True):
+            builder.store(_shuffle(builder, args[3], args[3], order), address, align=4)
+        return context.get_dummy_value()
+
+    signature = types.void(array, types.intp, types.intp, _LANES)
+    return (signature, emit) if _is_flat_float32(array) else None
+
+
+@_intrinsic
+def transposed(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Four values, taken as the rows of two 4 by 4 matrices side by side, each transposed.
+
+    It turns `load_halves` of items (0, 4), (1, 5), (2, 6) and (3, 7) into x, y, z, w, and back.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        woven = [
+            [_shuffle(builder, *pair, order) for pair in (args[:2], args[2:])]
+            for order in ([0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15])
+        ]
+        rows = [
+            _shuffle(builder, upper, lower, order)
+            for upper, lower in woven
+            for order in ([0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15])
+        ]
+        return context.make_tuple(builder, signature.return_type, rows)
+
+    return types.UniTuple(_LANES, 4)(_LANES, _LANES, _LANES, _LANES), emit
+
+
 def _define(instruction: str, *operators: Callable[..., Any]) -> None:
     @_intrinsic
     def apply(typing: Any, a: Any, b: Any) -> Any:
@@ -108,3 +180,4 @@ def _define(instruction: str, *operators: Callable[..., Any]) -> None:
 _define("fadd", operator.add, operator.iadd)
 _define("fsub", operator.sub, operator.isub)
 _define("fmul", operator.mul, operator.imul)
+_define("fdiv", operator.truediv, operator.itruediv)

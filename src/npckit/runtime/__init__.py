@@ -1,0 +1,6 @@
+"""Plays built characters in a game, a server or a simulation."""
+
+from npckit.runtime.crowd import Crowd
+from npckit.runtime.events import Events, FiredEvent
+
+__all__ = ["Crowd", "Events", "FiredEvent"]

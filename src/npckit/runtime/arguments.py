@@ -1,0 +1,67 @@
+"""Checking the numbers that a game hands over."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from npckit.core.arrays import Array
+from npckit.core.errors import NpckitError
+
+# Far beyond any game, and far enough within float32 that products of such numbers stay finite.
+_LARGEST = 1e9
+
+
+def each(
+    name: str,
+    values: ArrayLike,
+    count: int,
+    *,
+    width: int | None = None,
+    least: float = -_LARGEST,
+    most: float = _LARGEST,
+) -> Array:
+    """float64 [count] or [count, width], from one value for all or one for each."""
+    shape = (count,) if width is None else (count, width)
+    try:
+        given = np.asarray(values)
+        fits = given.dtype.kind in "fiub" and given.shape in (shape, shape[1:])
+    except ValueError:
+        fits = False
+    if not fits:
+        one = "one number" if width is None else f"{width} numbers"
+        raise NpckitError(
+            "these are not numbers of the right shape",
+            place=name,
+            hint=f"give {one} for all, or an array {list(shape)} with a row for each character",
+        )
+    if given.size and not (given.min() >= least and given.max() <= most):
+        wrong = given[~((given >= least) & (given <= most))].flat[0]
+        raise _out_of_range(name, wrong, least, most)
+    out = np.empty(shape)
+    out[...] = given
+    return out
+
+
+def number(name: str, value: Any, *, least: float = 0, most: float = _LARGEST) -> float:
+    """One finite number."""
+    if not isinstance(value, int | float | np.integer | np.floating):
+        raise NpckitError(f"{value!r} is not a number", place=name, hint="give one number")
+    if not least <= value <= most:
+        raise _out_of_range(name, value, least, most)
+    return float(value)
+
+
+def whole(name: str, value: Any, *, least: int = 0) -> int:
+    """One whole number."""
+    try:
+        return int(number(name, operator.index(value), least=least))
+    except TypeError:
+        raise NpckitError(f"{value!r} is not a whole number", place=name) from None
+
+
+def _out_of_range(name: str, value: Any, least: float, most: float) -> NpckitError:
+    cause = "is out of range" if math.isfinite(value) else "is not finite"
+    return NpckitError(f"{value} {cause}", place=name, hint=f"give {least:g} to {most:g}")

@@ -1,0 +1,120 @@
+"""The characters that a crowd is made from: its appearances, and the base set of clips."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.anatomy.contact import Body, Contact
+from npckit.core import affine
+from npckit.core.arrays import Array
+from npckit.core.character import Character
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.finite import require_finite
+from npckit.core.sampling import bake, sample
+from npckit.runtime.rigs import carried, conformed, require_same_rig
+
+
+class Cast:
+    """One skeleton, and all who use it.
+
+    Attributes:
+        sources: the characters as they were given: the first, the base set, then the others.
+        appearances: each one's meshes and sockets on the crowd's joints, with its own binds.
+        binds: float32 [set, J, 3, 4], the distinct sets of inverse binds.
+        bind_sets: int32 [appearance].
+    """
+
+    def __init__(self, character: Character, base: Sequence[Character]) -> None:
+        for each in (character, *base):
+            _require_sound(each)
+        if not len(character.skeleton):
+            raise NpckitError(
+                f"{character.name} has no skeleton to pose",
+                file=character.source,
+                hint="give it one with `npckit rig`",
+            )
+        self.skeleton = character.skeleton
+        for each in base:
+            require_same_rig(each, self.skeleton)
+        self.body = Body.of(character)
+        self.height = self.body.height or float(np.ptp(self.skeleton.rest_positions)) or 1.0
+        self.sources = [character, *base]
+        self.appearances = [character]
+        self.binds: Array = self.skeleton.inverse_binds[None, :, :3].astype(np.float32)
+        self.bind_sets: Array = np.zeros(1, np.int32)
+        self._base = range(1, 1 + len(base))
+        self._source_of = [0]
+
+    def add(self, character: Character) -> int:
+        """Take `character` as an appearance, unless it is one already. Returns its index."""
+        for index, source in enumerate(self._source_of):
+            if self.sources[source] is character:
+                return index
+        _require_sound(character)
+        require_same_rig(character, self.skeleton)
+        appearance = conformed(character, self.skeleton)
+        binds = appearance.skeleton.inverse_binds[:, :3].astype(np.float32)
+        same = np.flatnonzero((self.binds == binds).all(axis=(1, 2, 3)))
+        if not len(same):
+            same, self.binds = np.array([len(self.binds)]), np.concatenate([self.binds, [binds]])
+        self.bind_sets = np.append(self.bind_sets, same[0]).astype(np.int32)
+        self._source_of.append(len(self.sources))
+        self.sources.append(character)
+        self.appearances.append(appearance)
+        return len(self.appearances) - 1
+
+    def lenders(self, appearance: int) -> list[int]:
+        """The sources whose clips an appearance plays: its own first, then the base set."""
+        return [self._source_of[appearance], *self._base]
+
+    def find(self, name: str, appearance: int) -> tuple[int, int]:
+        """The source and the index in it of the clip that `appearance` plays for `name`."""
+        lenders = self.lenders(appearance)
+        for source in lenders:
+            for index, clip in enumerate(self.sources[source].clips):
+                if clip.name == name:
+                    return source, index
+        own = self.sources[lenders[0]]
+        raise NpckitError(
+            f'{own.name} has no clip "{name}"' + (", nor has the base set" if self._base else ""),
+            file=own.source,
+            hint=did_you_mean(name, (c.name for s in lenders for c in self.sources[s].clips)),
+        )
+
+    def contact(self, source: int, clip: Clip) -> Contact:
+        """How a clip of `source` meets the ground, on the first appearance."""
+        theirs = self.sources[source].skeleton
+        if theirs is not self.skeleton:
+            times = np.unique(clip.even_times())
+            poses = carried(sample(theirs, clip, times), theirs, self.skeleton)
+            clip = replace(clip, channels=bake(self.skeleton, times, poses))
+        return Contact(self.body, clip)
+
+    def socket(self, name: str, appearance: int) -> tuple[int, Array]:
+        """A socket's joint, or -1, and the matrix [4, 4] from it to the space of the meshes."""
+        character = self.appearances[appearance]
+        skeleton = character.skeleton
+        found = next((socket for socket in character.sockets if socket.name == name), None)
+        if found is None and name not in skeleton.indices:
+            sockets = ", ".join(socket.name for socket in character.sockets) or "none"
+            raise NpckitError(
+                f'{character.name} has no socket "{name}"',
+                file=character.source,
+                hint=f"its sockets: {sockets}. Any joint serves too: {', '.join(skeleton.names)}",
+            )
+        local = affine.compose(found.position, found.rotation) if found else np.eye(4)
+        if (joint_name := found.joint if found else name) is None:
+            return -1, local
+        joint = skeleton.index(joint_name)
+        return joint, affine.inverse(skeleton.inverse_binds[joint]) @ local
+
+
+def _require_sound(character: Character) -> None:
+    if not isinstance(character, Character):
+        raise NpckitError(
+            f"a crowd is made from characters, and this is a {type(character).__name__}",
+            hint="read the file with `npckit.load` first",
+        )
+    require_finite(character.skeleton, (), ())

@@ -1,0 +1,319 @@
+"""Many characters on one skeleton, played together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from npckit.core.arrays import Array
+from npckit.core.character import Character, Note
+from npckit.core.errors import NpckitError
+from npckit.core.skeleton import Skeleton
+from npckit.runtime.arguments import each, number, whole
+from npckit.runtime.events import Events
+from npckit.runtime.layers import Mask
+from npckit.runtime.playback import Mode
+from npckit.runtime.records import REQUEST
+from npckit.runtime.stage import Stage
+from npckit.runtime.state import Who
+
+_LEAST_SCALE = 1e-6
+
+
+class Crowd:
+    """Plays characters that share a skeleton. A step does no Python work for each of them.
+
+    A character is a number: its row in `matrices` and in every other array. `who` is one such
+    number, several, a bool mask, or None for all who are alive. A value for `who` is one for all
+    or one for each. A clip is a name or an index into `clips`.
+    """
+
+    def __init__(
+        self,
+        character: Character,
+        *,
+        count: int = 0,
+        threads: int = 1,
+        base: Character | Sequence[Character] = (),
+    ) -> None:
+        """Start with `count` at the origin. `base` lends the clips that an appearance lacks."""
+        lenders = list(base) if isinstance(base, list | tuple) else [base]
+        self._stage = Stage(character, lenders, whole("threads", threads, least=1))
+        self._state = self._stage.state
+        self.spawn(count)
+
+    def __len__(self) -> int:
+        return len(self._state.living)
+
+    def __repr__(self) -> str:
+        return f"Crowd({self.appearances[0].name!r}, {len(self)} alive)"
+
+    # Registering
+
+    def add_appearance(self, character: Character) -> int:
+        """Let characters look like `character`, and play its clips. Returns its index."""
+        index = self._stage.cast.add(character)
+        self._stage.repertoire.learn(character)
+        return index
+
+    def add_gait(
+        self, name: str, clips: Sequence[str | int], *, paces: Sequence[float | None] | None = None
+    ) -> int:
+        """Name a blend of an idle, a walk, a run... which follows `set_pace`, and plays as a clip.
+
+        `paces` are the clips' own, in metres a second, where they are not to be measured.
+        """
+        return self._stage.repertoire.add_gait(name, clips, paces)
+
+    def preload(self, *clips: str | int) -> None:
+        """Bake `clips` for every appearance now, so that their first `play` makes no pause."""
+        repertoire = self._stage.repertoire
+        for clip in clips:
+            repertoire.moves_for(repertoire.index(clip), np.arange(len(self.appearances)))
+
+    def spawn(
+        self,
+        count: int = 1,
+        *,
+        position: ArrayLike = (0, 0, 0),
+        heading: ArrayLike = 0,
+        scale: ArrayLike = 1,
+        clip: str | int | None = None,
+        speed: ArrayLike = 1,
+        phase: ArrayLike = 0,
+        appearance: ArrayLike = 0,
+    ) -> Array:
+        """Add characters in the lowest free slots, and return their numbers, int64 [count].
+
+        They play `clip`, or else their idle, or else stand at rest.
+        """
+        stage, state, count = self._stage, self._state, whole("count", count)
+        placement = _placement(count, position, heading, scale)
+        speeds, phases = each("speed", speed, count, least=0), _phases(phase, count)
+        given = each("appearance", appearance, count, least=0, most=len(self.appearances) - 1)
+        looks = given.astype(np.int32)
+        if np.any(looks != given):
+            raise NpckitError("give what `add_appearance` returned", place="appearance")
+        requests = np.zeros(count, REQUEST)
+        for look in np.unique(looks).tolist():
+            name = stage.repertoire.idle(look) if clip is None else stage.repertoire.index(clip)
+            requests[looks == look] = stage.playback.requests(name, np.array([look]), 0.0)
+        who = state.vacancies(count)
+        state.occupy(who)
+        state["appearance"][who], state["bind_set"][who] = looks, stage.cast.bind_sets[looks]
+        state["speed"][who], state["clock"][who] = speeds, self.time
+        stage.poser.place(who, *placement)
+        stage.playback.start(who, requests, phases)
+        stage.poser.pose(0, who)
+        return who.copy()
+
+    def remove(self, who: ArrayLike) -> None:
+        """Free their slots for later spawns. Their matrices become zero, which draws nothing."""
+        self._state.vacate(self._state.select(who))
+
+    # Updating
+
+    def place(
+        self,
+        position: ArrayLike | None = None,
+        *,
+        heading: ArrayLike | None = None,
+        scale: ArrayLike | None = None,
+        who: Who = None,
+    ) -> None:
+        """Set what is given: metres in the world, radians about +Y from +Z towards +X, a factor."""
+        chosen = self._state.select(who)
+        self._stage.poser.place(chosen, *_placement(len(chosen), position, heading, scale))
+
+    def set_speed(self, speed: ArrayLike, *, who: Who = None) -> None:
+        """Set a factor on the rate of all that they play. 0 pauses; fades keep to real time."""
+        chosen = self._state.select(who)
+        self._state["speed"][chosen] = each("speed", speed, len(chosen), least=0)
+
+    def set_pace(self, pace: ArrayLike, *, who: Who = None) -> None:
+        """Say how fast the game moves them over the ground, in metres a second, for gaits."""
+        chosen = self._state.select(who)
+        self._state["pace"][chosen, 0] = each("pace", pace, len(chosen), least=0)
+
+    def play(
+        self,
+        clip: str | int,
+        *,
+        fade: float = 0.2,
+        who: Who = None,
+        mode: Mode | None = None,
+        speed: ArrayLike = 1,
+        phase: ArrayLike | None = None,
+    ) -> None:
+        """Fade to `clip` over `fade` seconds, and empty the queue.
+
+        Whoever is in the middle of it plays on, unless a `phase` (0 to 1) says where to start.
+        The `mode` "loop" repeats, "hold" stays on the last frame, and "once" goes back to the last
+        loop. By default a clip that is a loop repeats, and any other holds.
+        """
+        chosen, requests = self._requests(clip, who, fade, speed, mode)
+        phases = _phases(0 if phase is None else phase, len(chosen))
+        self._stage.playback.play(chosen, requests, phases, restart=phase is not None)
+
+    def queue(
+        self,
+        clip: str | int,
+        *,
+        fade: float = 0.2,
+        who: Who = None,
+        mode: Mode | None = None,
+        speed: ArrayLike = 1,
+    ) -> None:
+        """Play `clip` when what comes before it ends; a loop ends with its present pass."""
+        self._stage.playback.enqueue(*self._requests(clip, who, fade, speed, mode))
+
+    def play_layer(
+        self,
+        clip: str | int,
+        *,
+        mask: Mask = None,
+        additive: bool = False,
+        weight: ArrayLike = 1,
+        fade: float = 0.2,
+        who: Who = None,
+        mode: Mode | None = None,
+        speed: ArrayLike = 1,
+    ) -> None:
+        """Play `clip` over all else, on the joints in `mask` and those below them.
+
+        An `additive` layer adds how the clip differs from its first frame. By default, a clip that
+        is no loop plays once and fades out.
+        """
+        chosen, requests = self._requests(clip, who, fade, speed, mode, bool(additive))
+        if mode is None:
+            requests["returns"] = ~requests["loops"]
+        weights = each("weight", weight, len(chosen), least=0, most=1)
+        self._stage.layers.play(chosen, requests, weights, mask, bool(additive))
+
+    def stop_layer(
+        self, clip: str | int | None = None, *, fade: float = 0.2, who: Who = None
+    ) -> None:
+        """Fade out the layer that plays `clip`, or every layer."""
+        name = None if clip is None else self._stage.repertoire.index(clip)
+        self._stage.layers.stop(self._state.select(who), name, number("fade", fade))
+
+    def step(self, dt: float) -> Events:
+        """Go `dt` seconds on, write `matrices`, and return the events that clips passed."""
+        self._stage.step(number("dt", dt))
+        return self._stage.events
+
+    # Asking
+
+    @property
+    def matrices(self) -> Array:
+        """float32 [character, joint, 3, 4], from the meshes' vertices to the world. Read-only."""
+        return self._state.view("matrices")
+
+    @property
+    def alive(self) -> Array:
+        """bool [character]: false for a slot whose character was removed."""
+        return self._state.view("alive")
+
+    @property
+    def positions(self) -> Array:
+        """float32 [character, 3] in metres."""
+        return self._state.view("position")
+
+    @property
+    def headings(self) -> Array:
+        """float32 [character] in radians."""
+        return self._state.view("heading")
+
+    @property
+    def scales(self) -> Array:
+        """float32 [character]."""
+        return self._state.view("scale")
+
+    @property
+    def appearance(self) -> Array:
+        """int32 [character]: indices into `appearances`."""
+        return self._state.view("appearance")
+
+    @property
+    def appearances(self) -> tuple[Character, ...]:
+        """What to draw: characters whose meshes are weighted to the joints of `matrices`."""
+        return tuple(self._stage.cast.appearances)
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """The joints of `matrices`."""
+        return self._stage.cast.skeleton
+
+    @property
+    def clips(self) -> tuple[str, ...]:
+        """The names of all clips and gaits."""
+        return tuple(self._stage.repertoire.names)
+
+    @property
+    def events(self) -> Events:
+        """Those of the last step."""
+        return self._stage.events
+
+    @property
+    def time(self) -> float:
+        """The sum of all steps, in seconds."""
+        return self._stage.playback.time
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What was guessed or lost in baking the clips that were played so far."""
+        return tuple(self._stage.repertoire.notes)
+
+    def active(self, who: Who = None) -> Array:
+        """int32 [n]: the index in `clips` of what each plays or fades to; -1 at rest."""
+        return self._current(who)["name"].copy()
+
+    def is_playing(self, clip: str | int, *, who: Who = None) -> Array:
+        """bool [n]: whether `clip` is active or a layer. One that is held at its end counts."""
+        name, chosen = self._stage.repertoire.index(clip), self._state.select(who, repeats=True)
+        playing: Array = (self.active(chosen) == name) | self._stage.layers.playing(chosen, name)
+        return playing
+
+    def phase(self, who: Who = None) -> Array:
+        """float64 [n]: how far through its active clip each is. Only one that has ended is at 1."""
+        now = self._current(who)
+        return np.where(now["loops"], now["position"] % 1, now["position"])
+
+    def placements(self, who: Who = None) -> Array:
+        """float32 [n, 3, 4] from model space to the world, for meshes that no joint moves."""
+        return self._stage.poser.placements(self._state.select(who, repeats=True))
+
+    def socket(self, name: str, *, who: Who = None) -> Array:
+        """float32 [n, 3, 4] from the space of a socket, or of a joint, to the world."""
+        return self._stage.poser.sockets(name, self._state.select(who, repeats=True))
+
+    def _current(self, who: Who) -> Array:
+        return self._stage.playback.current(self._state.select(who, repeats=True))
+
+    def _requests(
+        self,
+        clip: str | int,
+        who: Who,
+        fade: float,
+        speed: ArrayLike,
+        mode: Mode | None,
+        additive: bool = False,
+    ) -> tuple[Array, Array]:
+        chosen, name = self._state.select(who), self._stage.repertoire.index(clip)
+        settings = number("fade", fade), each("speed", speed, len(chosen), least=0), mode
+        looks = self._state["appearance"][chosen]
+        return chosen, self._stage.playback.requests(name, looks, *settings, additive=additive)
+
+
+def _phases(phase: ArrayLike, count: int) -> Array:
+    return each("phase", phase, count, least=0, most=1)
+
+
+def _placement(
+    count: int, position: ArrayLike | None, heading: ArrayLike | None, scale: ArrayLike | None
+) -> tuple[Array | None, Array | None, Array | None]:
+    return (
+        None if position is None else each("position", position, count, width=3),
+        None if heading is None else each("heading", heading, count),
+        None if scale is None else each("scale", scale, count, least=_LEAST_SCALE),
+    )

@@ -1,0 +1,351 @@
+"""Posing, with eight characters in the lanes. Spare lanes repeat the last character.
+
+`frames` is the bank, flat [row, 3, J, 4]. A block's local pose is flat [J, 10, 8]: a quaternion
+that need not have length 1, then translation and scale as offsets from rest. Its joints are flat
+[J + 1, 12, 8]: the rows of 3 by 4 matrices to world space, with the placement in slot 0.
+
+What does not move is skipped, for a whole block at once. Its offsets are exactly 0, so no bit of
+a character's result depends on who shares its block.
+"""
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.kernels.jit import inline, kernel
+from npckit.core.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    if_less,
+    load,
+    load_halves,
+    splat,
+    sqrt,
+    store,
+    store_halves,
+    transposed,
+)
+
+Four = tuple[Lanes, Lanes, Lanes, Lanes]
+Matrix = tuple[Four, Four, Four]
+Eight = tuple[int, int, int, int, int, int, int, int]
+
+LOCAL, MATRIX = 10 * WIDTH, 12 * WIDTH
+# The bits of a joint's entry in the bank's `moving`.
+TRANSLATES, SCALES = 1, 2
+# Where each per-lane number lies in the scratch array `numbers`. Blends are kept four times over.
+_BLENDS, _WEIGHTS, _ADDS, _FLOORS, _LIFTS, _SCALES, _NUMBERS = 0, 32, 40, 48, 56, 64, 72
+
+
+@inline
+def _eight(values: Array, at: int, factor: int) -> Eight:
+    v, f = values, factor
+    return (
+        *(v[at] * f, v[at + 1] * f, v[at + 2] * f, v[at + 3] * f),
+        *(v[at + 4] * f, v[at + 5] * f, v[at + 6] * f, v[at + 7] * f),
+    )
+
+
+@inline
+def _load4(array: Array, at: int) -> Four:
+    w = WIDTH
+    return load(array, at), load(array, at + w), load(array, at + 2 * w), load(array, at + 3 * w)
+
+
+@inline
+def _store3(array: Array, at: int, v: Four) -> None:
+    store(array, at, v[0])
+    store(array, at + WIDTH, v[1])
+    store(array, at + 2 * WIDTH, v[2])
+
+
+@inline
+def _store4(array: Array, at: int, v: Four) -> None:
+    _store3(array, at, v)
+    store(array, at + 3 * WIDTH, v[3])
+
+
+@inline
+def _splat4(array: Array, at: int) -> Four:
+    return splat(array[at]), splat(array[at + 1]), splat(array[at + 2]), splat(array[at + 3])
+
+
+@inline
+def _gather(array: Array, starts: Eight, at: int) -> Four:
+    s = starts
+    return transposed(  # type: ignore[no-any-return]
+        load_halves(array, s[0] + at, s[4] + at),
+        load_halves(array, s[1] + at, s[5] + at),
+        load_halves(array, s[2] + at, s[6] + at),
+        load_halves(array, s[3] + at, s[7] + at),
+    )
+
+
+@inline
+def _between(frames: Array, low: int, high: int, row: int, blend: Lanes) -> Lanes:
+    a = load_halves(frames, low, high)
+    return a + blend * (load_halves(frames, low + row, high + row) - a)
+
+
+@inline
+def _sample(frames: Array, starts: Eight, at: int, row: int, blends: Four) -> Four:
+    s = starts
+    return transposed(  # type: ignore[no-any-return]
+        _between(frames, s[0] + at, s[4] + at, row, blends[0]),
+        _between(frames, s[1] + at, s[5] + at, row, blends[1]),
+        _between(frames, s[2] + at, s[6] + at, row, blends[2]),
+        _between(frames, s[3] + at, s[7] + at, row, blends[3]),
+    )
+
+
+@inline
+def _dot(a: Four, b: Four) -> Lanes:
+    return (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3])
+
+
+@inline
+def _times(a: Four, k: Lanes) -> Four:
+    return a[0] * k, a[1] * k, a[2] * k, a[3] * k
+
+
+@inline
+def _plus(a: Four, b: Four, k: Lanes) -> Four:
+    return a[0] + b[0] * k, a[1] + b[1] * k, a[2] + b[2] * k, a[3] + b[3] * k
+
+
+@inline
+def _signed(weight: Lanes, sign: Lanes) -> Lanes:
+    return if_less(sign, splat(0), splat(0) - weight, weight)
+
+
+@inline
+def _product(a: Four, b: Four) -> Four:
+    return (
+        a[3] * b[0] + a[0] * b[3] + a[1] * b[2] - a[2] * b[1],
+        a[3] * b[1] - a[0] * b[2] + a[1] * b[3] + a[2] * b[0],
+        a[3] * b[2] + a[0] * b[1] - a[1] * b[0] + a[2] * b[3],
+        a[3] * b[3] - a[0] * b[0] - a[1] * b[1] - a[2] * b[2],
+    )
+
+
+@inline
+def _add_track(
+    frames: Array, rows: Array, numbers: Array, moves: Array, first: bool, local: Array, count: int
+) -> None:
+    row = 12 * count
+    starts, blends, weight = _eight(rows, 0, row), _load4(numbers, _BLENDS), load(numbers, _WEIGHTS)
+    for j in range(count):
+        q = _sample(frames, starts, 4 * j, row, blends)
+        if first:
+            _store4(local, j * LOCAL, _times(q, weight))
+        else:
+            total = _load4(local, j * LOCAL)
+            _store4(local, j * LOCAL, _plus(total, q, _signed(weight, _dot(total, q))))
+        for part in (TRANSLATES, SCALES):
+            if moves[j] & part:
+                v = _sample(frames, starts, 4 * (part * count + j), row, blends)
+                at = j * LOCAL + (1 + 3 * part) * WIDTH
+                _store3(
+                    local, at, _times(v, weight) if first else _plus(_load4(local, at), v, weight)
+                )
+
+
+@inline
+def _add_layer(
+    frames: Array, masks: Array, rows: Array, numbers: Array, moves: Array, local: Array, count: int
+) -> None:
+    row, zero, one = 12 * count, splat(0), splat(1)
+    starts, blends, weight = _eight(rows, 0, row), _load4(numbers, _BLENDS), load(numbers, _WEIGHTS)
+    mask_starts, adds = _eight(rows, WIDTH, 4 * count), load(numbers, _ADDS)
+    for j in range(count):
+        shares = _times(_gather(masks, mask_starts, 4 * j), weight)
+        under, q = _load4(local, j * LOCAL), _sample(frames, starts, 4 * j, row, blends)
+        turn = _times(q, _signed(shares[0] * adds, q[3]))
+        under = _product(under, (turn[0], turn[1], turn[2], turn[3] + (one - shares[0] * adds)))
+        over = shares[0] * (one - adds)
+        length = sqrt(_dot(under, under) / _dot(q, q))
+        mixed = _plus(_times(under, one - over), q, _signed(over * length, _dot(under, q)))
+        _store4(local, j * LOCAL, mixed)
+        for part, share in ((TRANSLATES, shares[1]), (SCALES, shares[2])):
+            if moves[j] & part:
+                v = _sample(frames, starts, 4 * (part * count + j), row, blends)
+                at = j * LOCAL + (1 + 3 * part) * WIDTH
+                below = _load4(local, at)
+                _store3(
+                    local, at, _plus(_plus(below, v, share), below, zero - share * (one - adds))
+                )
+
+
+@inline
+def _row_times(a: Four, b: Matrix) -> Four:
+    return (
+        a[0] * b[0][0] + a[1] * b[1][0] + a[2] * b[2][0],
+        a[0] * b[0][1] + a[1] * b[1][1] + a[2] * b[2][1],
+        a[0] * b[0][2] + a[1] * b[1][2] + a[2] * b[2][2],
+        a[3] + a[0] * b[0][3] + a[1] * b[1][3] + a[2] * b[2][3],
+    )
+
+
+@inline
+def _offset(rest: Array, local: Array, j: int, part: int, moves: Array) -> Four:
+    v = _splat4(rest, 8 * j + 4 * (part - 1))
+    if moves[j] & part:
+        moved = _load4(local, j * LOCAL + (1 + 3 * part) * WIDTH)
+        return v[0] + moved[0], v[1] + moved[1], v[2] + moved[2], v[3]
+    return v
+
+
+@inline
+def _descend(
+    parents: Array, rest: Array, local: Array, moves: Array, joints: Array, base: int
+) -> None:
+    for j in range(len(parents)):
+        x, y, z, w = _load4(local, j * LOCAL)
+        t, s = _offset(rest, local, j, TRANSLATES, moves), _offset(rest, local, j, SCALES, moves)
+        k, one = splat(2) / _dot((x, y, z, w), (x, y, z, w)), splat(1)
+        kx, ky, kz = k * x, k * y, k * z
+        xx, yy, zz, xw, yw, zw = kx * x, ky * y, kz * z, kx * w, ky * w, kz * w
+        matrix = (
+            (s[0] * (one - yy - zz), s[1] * (kx * y - zw), s[2] * (kx * z + yw), t[0]),
+            (s[0] * (kx * y + zw), s[1] * (one - xx - zz), s[2] * (ky * z - xw), t[1]),
+            (s[0] * (kx * z - yw), s[1] * (ky * z + xw), s[2] * (one - xx - yy), t[2]),
+        )
+        above, here = base + (parents[j] + 1) * MATRIX, base + (j + 1) * MATRIX
+        for at in (0, 4 * WIDTH, 8 * WIDTH):
+            _store4(joints, here + at, _row_times(_load4(joints, above + at), matrix))
+
+
+@inline
+def _lift(soles: tuple[Array, Array, float], numbers: Array, joints: Array, base: int) -> Lanes:
+    """How far to raise each character, so that its blend pushes no sole into the ground."""
+    links, points, most = soles
+    lowest, height, zero = splat(np.inf), splat(0), splat(0)
+    for i in range(len(links)):
+        up = _load4(joints, base + (links[i, 0] + 1) * MATRIX + 4 * WIDTH)
+        height += _dot(up, _splat4(points, 4 * i))
+        if links[i, 1]:
+            lowest, height = if_less(height, lowest, height, lowest), zero
+    scale, floor = load(numbers, _SCALES), load(numbers, _FLOORS)
+    needed = load(joints, base + 7 * WIDTH) + if_less(floor, zero, floor, zero) * scale - lowest
+    limit = load(numbers, _LIFTS) * scale * splat(most)
+    return if_less(needed, zero, zero, if_less(limit, needed, limit, needed))
+
+
+@inline
+def _write(
+    joints: Array, base: int, count: int, ids: Array, binds: Array, lift: Lanes, out: Array
+) -> None:
+    """`ids` has the block's characters, then their sets of inverse binds."""
+    s, bind_starts = _eight(ids, 0, 12 * count), _eight(ids, WIDTH, 12 * count)
+    alike = True
+    for lane in range(1, WIDTH):
+        alike &= ids[WIDTH + lane] == ids[WIDTH]
+    for j in range(count):
+        if alike:
+            at = bind_starts[0] + 12 * j
+            bind = _splat4(binds, at), _splat4(binds, at + 4), _splat4(binds, at + 8)
+        else:
+            at, b = 12 * j, bind_starts
+            bind = _gather(binds, b, at), _gather(binds, b, at + 4), _gather(binds, b, at + 8)
+        for row in (0, 1, 2):
+            m = _load4(joints, base + (j + 1) * MATRIX + 4 * row * WIDTH)
+            m = _row_times((m[0], m[1], m[2], m[3] + lift if row == 1 else m[3]), bind)
+            rows, at = transposed(m[0], m[1], m[2], m[3]), 12 * j + 4 * row
+            store_halves(out, s[0] + at, s[4] + at, rows[0])
+            store_halves(out, s[1] + at, s[5] + at, rows[1])
+            store_halves(out, s[2] + at, s[6] + at, rows[2])
+            store_halves(out, s[3] + at, s[7] + at, rows[3])
+
+
+@inline
+def _enlist(who: Array, block: int, bind_sets: Array, ids: Array) -> None:
+    for lane in range(WIDTH):
+        ids[lane] = who[min(block * WIDTH + lane, len(who) - 1)]
+        ids[WIDTH + lane] = bind_sets[ids[lane]]
+
+
+@inline
+def _take(sample: np.record, used: bool, lane: int, rows: Array, numbers: Array) -> None:
+    rows[lane] = sample.row
+    numbers[_WEIGHTS + lane] = sample.weight if used else 0
+    for part in range(4):
+        numbers[_BLENDS + lane % 4 * WIDTH + lane // 4 * 4 + part] = sample.blend
+
+
+@kernel
+def pose(
+    who: Array,
+    rig: tuple[Array, Array],
+    soles: tuple[Array, Array, float],
+    bank: tuple[Array, Array, Array],
+    mixing: tuple[Array, Array, Array],
+    placing: tuple[Array, Array, Array],
+    binding: tuple[Array, Array],
+    local: Array,
+    joints: Array,
+    out: Array,
+) -> None:
+    """Write the skinning matrices of `who` into `out`, flat [N, J, 3, 4].
+
+    If `out` is empty, each block's joints are left one after another in `joints`, for `bind`.
+    `rig` is (parents, flat [J, 2, 4] translations and scales at rest). `soles` is `Soles.table`.
+    `bank` is (frames, `moving` as uint64 [row, words], flat masks [mask, J, 4]). `mixing` is what
+    `clock.weigh` wrote, `placing` is (positions, sines and cosines of headings, scales), and
+    `binding` is (flat inverse binds [set, J, 3, 4], each character's set).
+    """
+    (parents, rest), (frames, moving, masks) = rig, bank
+    (mixes, samples, overlays), (positions, facings, scales) = mixing, placing
+    count = len(parents)
+    ids, rows = np.zeros(2 * WIDTH, np.int64), np.zeros(2 * WIDTH, np.int64)
+    numbers, words = np.zeros(_NUMBERS, np.float32), np.zeros(moving.shape[1], np.uint64)
+    moves = words.view(np.uint8)
+    for block in range(-(-len(who) // WIDTH)):
+        base = 0 if len(out) else block * (count + 1) * MATRIX
+        _enlist(who, block, binding[1], ids)
+        words[:] = 0
+        tracks = layers = 0
+        blended = False
+        for lane in range(WIDTH):
+            c = ids[lane]
+            mix, scale = mixes[c], scales[c]
+            tracks, layers = max(tracks, mix.tracks), max(layers, mix.layers)
+            blended |= mix.lift > 0
+            numbers[_FLOORS + lane], numbers[_LIFTS + lane] = mix.floor, mix.lift
+            numbers[_SCALES + lane] = scale
+            for k in range(mix.tracks + mix.layers):
+                row = samples[c, k].row if k < mix.tracks else overlays[c, k - mix.tracks].row
+                for word in range(len(words)):
+                    words[word] |= moving[row, word]
+            sine, cosine, zero = scale * facings[c, 0], scale * facings[c, 1], np.float32(0)
+            x, y, z = positions[c, 0], positions[c, 1], positions[c, 2]
+            placement = cosine, zero, sine, x, zero, scale, zero, y, -sine, zero, cosine, z
+            for entry, value in enumerate(placement):
+                joints[base + entry * WIDTH + lane] = value
+        for k in range(tracks):
+            for lane in range(WIDTH):
+                used = k < mixes[ids[lane]].tracks
+                _take(samples[ids[lane], k if used else 0], used, lane, rows, numbers)
+            _add_track(frames, rows, numbers, moves, k == 0, local, count)
+        for k in range(layers):
+            for lane in range(WIDTH):
+                used = k < mixes[ids[lane]].layers
+                sample = overlays[ids[lane], k] if used else samples[ids[lane], 0]
+                _take(sample, used, lane, rows, numbers)
+                rows[WIDTH + lane], numbers[_ADDS + lane] = sample.mask, sample.additive
+            _add_layer(frames, masks, rows, numbers, moves, local, count)
+        _descend(parents, rest, local, moves, joints, base)
+        lift = _lift(soles, numbers, joints, base) if blended else splat(0)
+        if len(out):
+            _write(joints, base, count, ids, binding[0], lift, out)
+        elif blended:
+            for j in range(1, count + 1):
+                at = base + j * MATRIX + 7 * WIDTH
+                store(joints, at, load(joints, at) + lift)
+
+
+@kernel
+def bind(who: Array, count: int, joints: Array, binding: tuple[Array, Array], out: Array) -> None:
+    """Finish what `pose` left in `joints`, for a skeleton of `count` joints."""
+    ids = np.zeros(2 * WIDTH, np.int64)
+    for block in range(-(-len(who) // WIDTH)):
+        _enlist(who, block, binding[1], ids)
+        _write(joints, block * (count + 1) * MATRIX, count, ids, binding[0], splat(0), out)

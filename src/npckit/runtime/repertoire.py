@@ -1,0 +1,229 @@
+"""What a crowd can play: names, and the baked moves that they mean to each appearance."""
+
+import itertools
+import logging
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from npckit.anatomy.kinds import idle_clip, kind_by_name, understand
+from npckit.core.arrays import Array
+from npckit.core.character import Character, Note
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError, located
+from npckit.core.finite import require_finite
+from npckit.runtime import baking, gaits
+from npckit.runtime.arguments import number, whole
+from npckit.runtime.bank import Bank
+from npckit.runtime.cast import Cast
+from npckit.runtime.records import KNOT, MEMBER, MOVE
+from npckit.runtime.soles import Soles
+
+Form: TypeAlias = Literal["plain", "additive", "gait"]
+# A form, then (source, index of the clip, stated pace) for each clip. The rest pose has none.
+Key: TypeAlias = tuple[Form, tuple[tuple[int, int, float | None], ...]]
+
+NO_NAME = -1
+REST: Key = ("plain", ())
+
+
+class Repertoire:
+    """Bakes each move when it is first asked for.
+
+    Attributes:
+        names: of all clips and gaits; the index of a name never changes.
+        keys: what each row of `moves` was made from. Move 0 is the rest pose.
+        notes: what was guessed or lost on the way.
+    """
+
+    def __init__(self, cast: Cast) -> None:
+        self.cast, self.soles = cast, Soles.of(cast.body)
+        self.bank = Bank(cast.skeleton, self.soles)
+        self.names: list[str] = []
+        self.gaits: dict[str, tuple[tuple[str, float | None], ...]] = {}
+        self.notes: list[Note] = []
+        self.keys: list[Key] = []
+        self.moves: Array = np.zeros(0, MOVE)
+        self._knots: Array = np.zeros(0, KNOT)
+        self._members: Array = np.zeros(0, MEMBER)
+        self._indices: dict[str, int] = {}
+        self._baked: dict[tuple[Clip | None, str], int] = {}
+        self._made: dict[Key, tuple[int, int, int, bool]] = {}
+        self._by_appearance: dict[tuple[int, bool], Array] = {}
+        for source in cast.sources:
+            self.learn(source)
+        self.move(REST)
+
+    @property
+    def tables(self) -> tuple[Array, Array, Array, Array]:
+        """As the clock's kernels take them."""
+        return self.bank.clips, self.moves, self._knots, self._members
+
+    def learn(self, character: Character) -> None:
+        """Add the names of the clips of `character`."""
+        for clip in character.clips:
+            if clip.name not in self._indices:
+                self._name(clip.name)
+
+    def add_gait(self, name: str, clips: Sequence[str | int], paces: Any = None) -> int:
+        """Name a blend of `clips` by pace. `paces` has a number or None for each."""
+        stated = [None] * len(clips) if paces is None else list(np.atleast_1d(paces))
+        if isinstance(clips, str) or not len(clips) or len(stated) != len(clips):
+            cause = "a gait needs a list of clips, and as many paces if it states any"
+            raise NpckitError(cause, hint='such as ["Idle", "Walk", "Run"]')
+        members = tuple(
+            (self.names[self.index(clip)], None if pace is None else number("paces", pace))
+            for clip, pace in zip(clips, stated, strict=True)
+        )
+        if self.gaits.get(name) != members:
+            if not isinstance(name, str) or name in self._indices:
+                raise NpckitError(f"a gait cannot be called {name!r}", hint="give it a new name")
+            self.gaits[name] = members
+            self._name(name)
+        return self._indices[name]
+
+    def index(self, clip: str | int) -> int:
+        """The index in `names` of a name, in any form that `Character.clip` takes, or an index."""
+        if not isinstance(clip, str):
+            if whole("clip", clip) >= len(self.names):
+                hint = f"there are {len(self.names)}, which `crowd.clips` lists"
+                raise NpckitError(f"there is no clip {clip}", hint=hint)
+            return int(clip)
+        if clip in self._indices:
+            return self._indices[clip]
+        everything = Character("crowd", clips=tuple(Clip(name, ()) for name in self.names))
+        with located(self.cast.sources[0].source):
+            return self._indices[everything.clip(clip).name]
+
+    def idle(self, appearance: int) -> int:
+        """The name that an appearance plays when it is told nothing; `NO_NAME` for rest."""
+        for source in self.cast.lenders(appearance):
+            if clip := idle_clip(self.cast.sources[source]):
+                return self._indices[clip.name]
+        return NO_NAME
+
+    def moves_for(self, name: int, appearances: Array, *, additive: bool = False) -> Array:
+        """int32 [n]: the move that each of `appearances` [n] plays for a name's index."""
+        known = self._by_appearance.get((name, additive), np.zeros(0, np.int32))
+        if lacking := len(self.cast.appearances) - len(known):
+            known = np.append(known, np.full(lacking, -1, np.int32))
+            self._by_appearance[name, additive] = known
+        moves: Array = known[appearances]
+        if moves.min(initial=0) < 0:
+            for appearance in np.unique(appearances[moves < 0]).tolist():
+                known[appearance] = self.move(self._key(name, appearance, additive))
+            moves = known[appearances]
+        return moves
+
+    def move(self, key: Key) -> int:
+        """The index in `moves` of `key`, which is baked if it is new."""
+        if key not in self.keys:
+            self.moves = np.append(self.moves, np.array(self.make(key), MOVE))
+            self.keys.append(key)
+        return self.keys.index(key)
+
+    def renumber(self, keys: Sequence[Key]) -> None:
+        """Number the moves as another crowd did, whose state is being restored."""
+        self.moves = np.array([self.make(key) for key in keys], MOVE)
+        self.keys = list(keys)
+        self._by_appearance.clear()
+
+    def make(self, key: Key) -> tuple[int, int, int, bool]:
+        """The MOVE record of `key`."""
+        if key not in self._made:
+            form, parts = key
+            if not parts:
+                self._made[key] = self._bake(0, None, "plain"), 0, 0, False
+            elif form == "gait":
+                self._made[key] = self._gait(parts)
+            else:
+                source, clip = parts[0][0], self.clip_of(key)
+                index = self._bake(source, clip, form)
+                self._made[key] = index, 0, 0, self._loops(source, clip)
+        return self._made[key]
+
+    def clip_of(self, key: Key) -> Clip:
+        """The first clip that `key` names."""
+        source, index, _ = key[1][0]
+        return self.cast.sources[source].clips[index]
+
+    def _name(self, name: str) -> None:
+        self._indices[name] = len(self.names)
+        self.names.append(name)
+
+    def _key(self, name: int, appearance: int, additive: bool) -> Key:
+        if name == NO_NAME:
+            return REST
+        members = self.gaits.get(self.names[name])
+        form: Form = "gait" if members else "additive" if additive else "plain"
+        wanted = members or ((self.names[name], None),)
+        return form, tuple((*self.cast.find(clip, appearance), pace) for clip, pace in wanted)
+
+    def _note(self, note: Note) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+            logging.getLogger("npckit").info(note.message)
+
+    def _loops(self, source: int, clip: Clip) -> bool:
+        if clip.loop is not None:
+            return clip.loop
+        if len(self.cast.body.surface):
+            loops = understand(self.cast.contact(source, clip))[1]
+        else:
+            loops = kind_by_name(clip.name) in ("idle", "walk", "run")
+        said = "a loop" if loops else "no loop"
+        self._note(Note("loop", f'"{clip.name}" is taken to be {said}', "guess", where=clip.name))
+        return loops
+
+    def _bake(self, source: int, clip: Clip | None, form: str, travel: Array | None = None) -> int:
+        if (clip, form) in self._baked:
+            return self._baked[clip, form]
+        character, skeleton = self.cast.sources[source], self.cast.skeleton
+        with located(character.source):
+            require_finite(character.skeleton, (), [clip] if clip else [])
+            baked = baking.bake(clip, character.skeleton, skeleton, self.cast.height)
+        if clip and baked.error > baking.BOUND * self.cast.height:
+            message = f'"{clip.name}" plays up to {baked.error * 1000:.1f} mm off between frames'
+            self._note(Note("baked", message, value=baked.error, where=clip.name))
+        if clip and any(c.path == "weights" and c.varies for c in clip.channels):
+            message = f'a crowd moves joints only, so "{clip.name}" plays without its morphs'
+            self._note(Note("morphs", message, where=clip.name))
+        poses = baked.poses if travel is None else baking.in_place(baked, skeleton, travel)
+        poses = baking.additive(baked, skeleton) if form == "additive" else poses
+        self._baked[clip, form] = self.bank.add(clip, baked, poses)
+        return self._baked[clip, form]
+
+    def _gait(self, parts: Sequence[tuple[int, int, float | None]]) -> tuple[int, int, int, bool]:
+        found = []
+        for source, index, pace in parts:
+            character = self.cast.sources[source]
+            clip = character.clips[index]
+            with located(character.source):
+                require_finite(character.skeleton, (), [clip])
+                contact = self.cast.contact(source, clip)
+                measurable = len(self.cast.body.surface)
+                kind = (
+                    understand(contact)[0] if measurable else clip.kind or kind_by_name(clip.name)
+                )
+                stride = gaits.read_stride(contact, kind or "free", pace)
+            if stride.pace and pace is None and clip.speed is None:
+                message = f'"{clip.name}" is taken to go at {stride.pace:.2f} m/s'
+                self._note(Note("pace", message, "guess", stride.pace, clip.name))
+            form = "plain" if stride.travel is None else "in place"
+            found.append((stride, self._bake(source, clip, form, stride.travel)))
+        found.sort(key=lambda pair: pair[0].pace)
+        strides = [stride for stride, _ in found]
+        if not strides[-1].pace and len(strides) == 1:
+            return found[0][1], 0, 0, True
+        for slow, fast in itertools.pairwise(strides):
+            if slow.pace == fast.pace:
+                names = f'"{slow.contact.clip.name}" and "{fast.contact.clip.name}"'
+                cause = f"{names} both go at {slow.pace:g} m/s"
+                raise NpckitError(cause, hint="leave one out of the gait, or state their paces")
+        knots = np.array(gaits.knots(strides), KNOT)
+        knots["level"] += len(self._members)
+        members = np.array([(s.offset, s.share, clip) for s, clip in found], MEMBER)
+        self._members = np.append(self._members, members)
+        self._knots = np.append(self._knots, knots)
+        return -1, len(self._knots) - len(knots), len(knots), True

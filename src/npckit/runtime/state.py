@@ -1,0 +1,156 @@
+"""Everything that is known about each character, as named columns with one row a slot."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from npckit.core.arrays import Array
+from npckit.core.errors import NpckitError
+
+# None for everyone alive, or else one index, several, or a bool mask over the slots.
+Who: TypeAlias = ArrayLike | None
+
+_CACHE_LINE = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Zeros that start on a cache line, so that no vector that a kernel loads straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    spare = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -spare.ctypes.data % _CACHE_LINE
+    return spare[start : start + size].view(dtype).reshape(shape)
+
+
+class State:
+    """Columns that grow together, reset when a slot is freed, and are saved and restored as one.
+
+    A character keeps its slot for life. A column is replaced when the crowd outgrows it, so look
+    it up by name each time. Columns may be longer than `size`, the number of slots used so far.
+    """
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.living: Array = np.zeros(0, np.int64)
+        self._columns: dict[str, Array] = {}
+        self._defaults: dict[str, Any] = {}
+        self._scratch: set[str] = set()
+        self._capacity = 0
+        self.add("alive", np.bool_)
+
+    def add(
+        self,
+        name: str,
+        dtype: DTypeLike,
+        shape: tuple[int, ...] = (),
+        *,
+        default: ArrayLike = 0,
+        saved: bool = True,
+    ) -> None:
+        """Add a column [slot, *shape]. One that each step works out afresh need not be `saved`."""
+        if name in self._columns:
+            raise ValueError(f"there is a column {name!r} already")
+        self._defaults[name] = default
+        self._columns[name] = self._fresh(name, np.dtype(dtype), shape)
+        if not saved:
+            self._scratch.add(name)
+
+    def __getitem__(self, name: str) -> Array:
+        return self._columns[name]
+
+    def view(self, name: str) -> Array:
+        """A column as a user sees it: read-only, with one row for each slot used so far."""
+        view = self._columns[name][: self.size]
+        view.flags.writeable = False
+        return view
+
+    def vacancies(self, count: int) -> Array:
+        """The `count` lowest free slots, which `occupy` would take."""
+        free = np.flatnonzero(~self["alive"][: self.size])[:count]
+        return np.concatenate([free, np.arange(self.size, self.size + count - len(free))])
+
+    def occupy(self, slots: Array) -> None:
+        """Bring the `vacancies` to life, with every column at its default."""
+        self.size = max(self.size, int(slots.max(initial=-1)) + 1)
+        if self.size > self._capacity:
+            self._reserve(max(self.size, self._capacity + self._capacity // 4))
+        self["alive"][slots] = True
+        self._count()
+
+    def vacate(self, slots: Array) -> None:
+        """Free `slots`, and reset them."""
+        for name, column in self._columns.items():
+            column[slots] = self._defaults[name]
+        self._count()
+
+    def select(self, who: Who, *, repeats: bool = False) -> Array:
+        """int64 [n]: `who` as slots, all alive, and distinct unless `repeats`. Safe for kernels."""
+        if who is None:
+            return self.living
+        hint = "give the numbers that `spawn` returned, or a bool mask as long as `alive`"
+        try:
+            given = np.atleast_1d(np.asarray(who))
+        except ValueError:
+            raise NpckitError("this is not a list of characters", place="who", hint=hint) from None
+        if given.dtype == np.bool_ and given.shape == (self.size,):
+            return np.flatnonzero(given & self["alive"][: self.size])
+        if given.shape == (0,):
+            return np.zeros(0, np.int64)
+        if given.dtype.kind not in "iu" or given.ndim != 1:
+            cause = f"{given.dtype} of shape {given.shape} does not choose among {self.size} slots"
+            raise NpckitError(cause, place="who", hint=hint)
+        slots = given.astype(np.int64)
+        if slots.min() < 0 or slots.max() >= self.size or not self["alive"][slots].all():
+            wrong = given[~np.isin(slots, self.living)][0]
+            removed = ": it was removed" if 0 <= wrong < self.size else ""
+            raise NpckitError(f"there is no character {wrong}{removed}", place="who", hint=hint)
+        if not repeats and not (slots[1:] > slots[:-1]).all():
+            values, counts = np.unique(slots, return_counts=True)
+            if counts.max() > 1:
+                cause = f"character {values[counts.argmax()]} is given twice"
+                raise NpckitError(cause, place="who", hint="give each once")
+        return slots
+
+    def saved(self) -> dict[str, Array]:
+        """The columns that a snapshot holds."""
+        names = (name for name in self._columns if name not in self._scratch)
+        return {name: self._columns[name][: self.size] for name in names}
+
+    def require_fit(self, columns: Mapping[str, Array]) -> None:
+        """Raise unless `columns` are what `saved` gives for some number of slots."""
+        ours, size = self.saved(), np.shape(columns.get("alive", ()))[:1]
+        for name in sorted({*ours, *columns}):
+            mine, theirs = ours.get(name), columns.get(name)
+            if (
+                mine is None
+                or theirs is None
+                or (theirs.dtype, theirs.shape) != (mine.dtype, (*size, *mine.shape[1:]))
+            ):
+                raise NpckitError(f'its "{name}" does not fit this crowd')
+
+    def restore(self, columns: Mapping[str, Array]) -> None:
+        """Take the values of `columns`, which fit."""
+        self.vacate(np.arange(self.size))
+        self.size = len(columns["alive"])
+        if self.size > self._capacity:
+            self._reserve(self.size)
+        for name, values in columns.items():
+            self._columns[name][: self.size] = values
+        self._count()
+
+    def _count(self) -> None:
+        self.living = np.flatnonzero(self["alive"])
+
+    def _reserve(self, capacity: int) -> None:
+        self._capacity = capacity
+        for name, old in self._columns.items():
+            self._columns[name] = self._fresh(name, old.dtype, old.shape[1:])
+            self._columns[name][: len(old)] = old
+
+    def _fresh(self, name: str, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Array:
+        column = aligned((self._capacity, *shape), dtype)
+        if np.any(self._defaults[name]):
+            column[:] = self._defaults[name]
+        return column
