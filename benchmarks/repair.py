@@ -3,7 +3,7 @@
     python benchmarks/repair.py [--all]
 
 The figures after are taken from the vertices that three.js gives for the written file. Without
-`--all`, only the fifteen reference walks and the retargets run. It shares its checks with the tests.
+`--all`, only the fifteen reference walks and the retargets run. The tests share its checks.
 """
 
 import statistics

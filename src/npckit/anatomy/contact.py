@@ -182,7 +182,9 @@ class Contact:
         return Worst(float(distances[worst]), time, int(drifts.vertices[worst])), ground
 
     def _at(self, frame: int, value: float) -> Worst:
-        return Worst(max(0.0, float(value)), float(self.times[frame]), int(self.scan.lowest[frame]))
+        return Worst(
+            float(np.maximum(0, value)), float(self.times[frame]), int(self.scan.lowest[frame])
+        )
 
     def _drifts(self, kind: Kind, loop: bool) -> _Drifts:
         # The ground rises to a body that hovers, so that hovering hides no slide.

@@ -60,6 +60,10 @@ def read_gait(feet: Sequence[Array], duration: float) -> Gait:
         for span in spans:
             stance[span[_best_run(scores[span, foot])], foot] = True
     speed = np.mean(np.sum(speeds * stance, axis=0) / stance.sum(axis=0))
+    # Feet that already keep one steady pace state the speed; their easing in and out does not.
+    steady = np.median(speeds[stance])
+    if np.mean(np.abs(speeds[stance] - steady) < 0.03 * steady) > 0.5:
+        speed = steady
     count = int(np.median([len(spans) for spans in strides]))
     return Gait(direction, float(max(speed, 0)), stance, scores, speeds, heights, count)
 

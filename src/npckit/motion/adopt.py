@@ -30,7 +30,7 @@ class Adoption:
             )
             message = (
                 f"the rig of {source.name} differs ({obstacle}), so its clips are retargeted: "
-                f"{pairs}; `anatomy` in a recipe overrides this"
+                f"{pairs}; `roles` in a recipe overrides this"
             )
             self.notes.append(Note("bone_map", message, "guess", where=source.name))
         logging.getLogger("npckit").info("retargeting %s", clip.name)

@@ -67,7 +67,7 @@ def test_files_on_the_models_rig_are_read_in_the_models_units_and_axes(tmp_path)
 
 
 def test_a_recipe_corrects_the_anatomy(tmp_path):
-    outcome = built(tmp_path, 'model.anatomy = { head = "spine" }', idle())
+    outcome = built(tmp_path, 'model.roles = { head = "spine" }', idle())
     assert manifest_of(outcome.folder)["anatomy"]["head"] == "spine"
-    wrong = built(tmp_path, 'model.anatomy = { haed = "spine" }', idle())
+    wrong = built(tmp_path, 'model.roles = { haed = "spine" }', idle())
     assert 'did you mean "head"' in str(wrong.error)

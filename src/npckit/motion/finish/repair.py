@@ -99,6 +99,10 @@ def finish_clip(
 
 
 def _restyled(body: Body, clip: Clip, wishes: Wishes, standing: Pose) -> Clip:
+    restyles = wishes.stride or wishes.lift or wishes.source_weight is not None or wishes.calibrate
+    if clip.intent and (restyles or wishes.root == "motion"):
+        # It is asked to be something other than what it was generated as.
+        clip = replace(clip, intent=None)
     if wishes.calibrate:
         clip = edits.calibrated(body, clip).edited("applied to the bind pose from its first frame")
     if wishes.source_weight not in (None, 1):

@@ -174,8 +174,9 @@ def _gait_plan(contact: Contact, feet: list[Foot], times: Array, clear: float, p
     running = clip.kind == "run"
     drift = _RUN_DRIFT * contact.body.height
     stance = run_stance(gait, times[1], drift) if running else walk_stance(gait)
-    speed = gait.speed * pace if clip.speed is None else clip.speed
-    step = np.zeros(2) if contact.travel else -gait.direction * speed * times[1]
+    _, ground = contact.slide("run" if running else "walk", loop=True)
+    speed = float(np.linalg.norm(ground)) * (pace if clip.speed is None else 1)
+    step = -gait.direction * speed * times[1]
     ramp = (0.04 if running else 0.06) * len(stance) / gait.strides
     return make_plan(stance, step, loop=True, clear=clear, ramp=ramp)
 

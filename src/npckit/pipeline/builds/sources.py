@@ -39,7 +39,7 @@ class Sources:
             model = self._file(self._recipe.document.path("model", "file"), _UNSTATED)
             if disagreement(model.skeleton, self._file(path, _UNSTATED).skeleton) is None:
                 frame = of_model
-        roles = keys.anatomy if isinstance(keys, RigKeys) else {}
+        roles = keys.roles if isinstance(keys, RigKeys) else {}
         key = (path, frame, *roles.items())
         if key not in self._handed_out:
             character = self._file(path, frame)

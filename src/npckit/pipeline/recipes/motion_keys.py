@@ -24,7 +24,7 @@ class SourceKeys(Table):
 class RigKeys(SourceKeys):
     """The same for a file that holds a rig."""
 
-    anatomy: dict[str, str] = {}
+    roles: dict[str, str] = {}
     """Joint names by role, such as { leftFoot = "bone_7" }, where the guess is wrong."""
 
 
