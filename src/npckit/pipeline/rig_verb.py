@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from npckit.anatomy.structure import anatomy_of
 from npckit.checks.shape import bind
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
@@ -14,7 +15,7 @@ from npckit.pipeline.files import Source, as_character, check_output, deliver, n
 from npckit.rigging.accept import accept
 from npckit.rigging.fit import fit_skeleton, known_profile, unrigged
 from npckit.rigging.simplify import simplify
-from npckit.rigging.stand import stand
+from npckit.rigging.stand import face, stand
 from npckit.rigging.weights import (
     Override,
     Region,
@@ -105,10 +106,14 @@ def apply_rigging(character: Character, rigging: Rigging) -> Character:
     if rigging.rigged:
         accepted = result = _like_twin(_static(character), rigging.rigged, rigging)
     elif rigging.keep_skeleton:
-        if any(mesh.joints is not None and not mesh.rigid for mesh in character.meshes):
+        if skinned := any(mesh.joints is not None for mesh in character.meshes):
             message = "it had weights already: they are replaced, and its skeleton and clips stay"
             character = character.noting(Note("rerigged", message))
-        accepted = _accepted(ready_to_weight(character), rigging)
+        character = ready_to_weight(character)
+        # Joints that were placed with care tell the front more surely than the shape does.
+        if skinned and anatomy_of(character).front_reason:
+            character = face(character)
+        accepted = _accepted(character, rigging)
         result = auto_weights(accepted)
     else:
         accepted = _accepted(_static(character), rigging)

@@ -107,10 +107,13 @@ def _clearest(hull: Hull, head: Array, onwards: Array, joints: Array) -> Array:
     """
     ways = np.array([onwards, *np.eye(3), *-np.eye(3)])
     lines = head + _STEPS[:, None] * ways[:, None]
-    inside = hull.windings(lines.reshape(-1, 3)).reshape(-1, *lines.shape[:2]) > 0.5
-    # A joint may lie just short of the island that it moves.
-    runs = np.logical_and.accumulate(inside | (_STEPS < 3 * _STEP), axis=2).sum(axis=2).max(axis=0)
-    tips = lines[np.arange(len(ways)), runs - 1]
+    others = joints[np.linalg.norm(joints - head, axis=1) > SAME_PLACE]
+    enclosed = hull.windings(np.vstack([others, *lines])) > 0.5
+    inside = enclosed[:, len(others) :].reshape(-1, *lines.shape[:2])
+    # A joint may lie just short of the island that it moves, which is best one with no other.
+    runs = np.logical_and.accumulate(inside | (_STEPS < 3 * _STEP), axis=2).sum(axis=2)
+    own = inside[:, :, 2].any(axis=1) & ~enclosed[:, : len(others)].any(axis=1)
+    tips = lines[np.arange(len(ways)), (runs[own] if own.any() else runs).max(axis=0) - 1]
     clear = np.linalg.norm(tips[:, None] - joints, axis=2).min(axis=1)
     way: Array = ways[clear.argmax() if clear.max() > 2 * clear[0] else 0]
     return way

@@ -32,8 +32,6 @@ def bone_heat(hull: Hull, bones: Bones) -> Array:
     from scipy.sparse.linalg import splu
 
     held = bones.held(hull)
-    boned = held.max(axis=1) > 0
-    boned[0] |= not boned.any()
     distances = np.column_stack([_distances(hull, bones, bone) for bone in range(held.shape[1])])
     ranks = distances * np.where(_foreign(hull, held), _FOREIGN, 1)[hull.islands]
     for bone in _relieved(bones):
@@ -41,6 +39,7 @@ def bone_heat(hull: Hull, bones: Bones) -> Array:
         ranks[:, bone] *= 1 + 0.5 * np.maximum(0, unit(hull.points - bones.tails[bone]) @ way)
 
     nearest = ranks.argmin(axis=1)
+    boned = _boned(hull, held, nearest)
     heat = _HEAT * hull.areas / np.maximum(distances[np.arange(len(ranks)), nearest], 1e-4) ** 2
     hidden = hull.hidden(bones.nearest(nearest, hull.points), walls=boned)
     heat[hidden | ~boned[hull.islands]] *= _COLD
@@ -70,6 +69,17 @@ def _foreign(hull: Hull, held: Array) -> Array:
         if held[island, ~claimed].any():
             foreign[island] = claimed
     return foreign
+
+
+def _boned(hull: Hull, held: Array, nearest: Array) -> Array:
+    """bool [I]: islands that hold a bone, or are the skin of one that no single island holds.
+
+    The latter are flat wings, and panels that close a body only together.
+    """
+    homeless = held.max(axis=0) == 0
+    theirs = np.bincount(hull.islands, hull.areas * homeless[nearest])
+    boned: Array = (held.max(axis=1) > 0) | (theirs > 0.25 * np.bincount(hull.islands, hull.areas))
+    return boned
 
 
 def _relieved(bones: Bones) -> Array:

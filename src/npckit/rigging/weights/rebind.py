@@ -1,5 +1,6 @@
 """Making a rig's rest pose and its bind pose one, so that its meshes stand as they are stored."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,8 @@ from npckit.core.clip import Channel, Clip
 from npckit.core.mesh import Mesh
 from npckit.core.sampling import properties
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.rigging.weights.skin import carrying
+from npckit.core.topology import triangle_areas
+from npckit.rigging.weights.skin import carrying, flexible
 
 
 def with_true_binds(character: Character) -> Character:
@@ -46,12 +48,17 @@ def resting_as_bound(character: Character) -> Character | None:
     """
     old = character.skeleton
     matrices = bind_matrices(old, carrying(character))
-    if matrices is None:
+    # In a body of rigid parts, the binds of a few skinned pieces are no pose of the whole.
+    if matrices is None or 2 * _area(flexible(character)) < _area(character.meshes):
         return None
     above = np.concatenate([matrices, np.eye(4)[None]])[old.parents]
     new = replace(old, rest=Pose(*affine.decompose(affine.inverse(above) @ matrices)))
     clips = tuple(_holding(clip, old, new) for clip in character.clips)
     return bound_at_rest(replace(character, skeleton=new, clips=clips))
+
+
+def _area(meshes: Sequence[Mesh]) -> float:
+    return sum(float(triangle_areas(mesh.positions, mesh.triangles).sum()) for mesh in meshes)
 
 
 def _shown(mesh: Mesh, skeleton: Skeleton) -> Mesh:

@@ -16,6 +16,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
+from npckit.core.topology import WELD
 from npckit.core.transform import nearest_axis, transform
 from npckit.rigging.weights.hull import Hull
 from npckit.rigging.weights.rebind import bound_at_rest, resting_as_bound
@@ -94,11 +95,17 @@ def dress(character: Character, rigged: Character) -> Character:
     `rigged` is bound at rest. Each vertex copies the nearest skin; where that is far or faces
     another way, its weights are filled in from its neighbours instead.
     """
+    from scipy.spatial import KDTree
+
     skin = _skinned(rigged)
     theirs, ours = Hull.of(skin.meshes), Hull.of(character.meshes)
     table = weight_table(skin.meshes, len(rigged.skeleton))
     table = table[np.unique(theirs.topology.vertices, return_index=True)[1]]
     gaps, corners, shares = theirs.nearest(ours.topology.positions / theirs.size)
+    # Where two parts of the twin touch, only a shared vertex tells which of them is meant.
+    apart, same = KDTree(theirs.topology.positions).query(ours.topology.positions)
+    exact = apart < WELD * theirs.size
+    corners[exact] = same[exact, None]
     copied = np.einsum("vk,vkj->vj", shares, table[corners])
     normals = unit(np.einsum("vk,vkj->vj", shares, theirs.normals[corners]))
     alike = np.sum(normals * ours.normals, axis=1) > _ALIKE
