@@ -28,7 +28,7 @@ class Cast:
 
     def __init__(self, character: Character, base: Sequence[Character]) -> None:
         for each in (character, *base):
-            _require_sound(each)
+            require_sound(each)
         if not len(character.skeleton):
             raise NpckitError(
                 f"{character.name} has no skeleton to pose",
@@ -52,7 +52,6 @@ class Cast:
         for index, source in enumerate(self._source_of):
             if self.sources[source] is character:
                 return index
-        _require_sound(character)
         require_same_rig(character, self.skeleton)
         appearance = conformed(character, self.skeleton)
         binds = appearance.skeleton.inverse_binds[:, :3].astype(np.float32)
@@ -111,7 +110,8 @@ class Cast:
         return joint, affine.inverse(skeleton.inverse_binds[joint]) @ local
 
 
-def _require_sound(character: Character) -> None:
+def require_sound(character: Character) -> None:
+    """Raise unless `character` is one, with a skeleton whose numbers are finite."""
     if not isinstance(character, Character):
         raise NpckitError(
             f"a crowd is made from characters, and this is a {type(character).__name__}",

@@ -9,11 +9,14 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.skeleton import Skeleton
+from npckit.runtime import snapshots
 from npckit.runtime.arguments import each, number, whole
+from npckit.runtime.controllers import Source
+from npckit.runtime.directing import Controller
 from npckit.runtime.events import Events
 from npckit.runtime.layers import Mask
 from npckit.runtime.playback import Mode
-from npckit.runtime.records import REQUEST
+from npckit.runtime.posing import Placement
 from npckit.runtime.stage import Stage
 from npckit.runtime.state import Who
 
@@ -35,10 +38,14 @@ class Crowd:
         count: int = 0,
         threads: int = 1,
         base: Character | Sequence[Character] = (),
+        controller: Source | None = None,
     ) -> None:
-        """Start with `count` at the origin. `base` lends the clips that an appearance lacks."""
-        lenders = list(base) if isinstance(base, list | tuple) else [base]
-        self._stage = Stage(character, lenders, whole("threads", threads, least=1))
+        """Start with `count` at the origin. `base` lends the clips that an appearance lacks.
+
+        `controller` is a state machine: a name that npckit ships, a file, or what one would hold.
+        """
+        lenders = list(base) if isinstance(base, Sequence) else [base]
+        self._stage = Stage(character, lenders, whole("threads", threads, least=1), controller)
         self._state = self._stage.state
         self.spawn(count)
 
@@ -52,9 +59,7 @@ class Crowd:
 
     def add_appearance(self, character: Character) -> int:
         """Let characters look like `character`, and play its clips. Returns its index."""
-        index = self._stage.cast.add(character)
-        self._stage.repertoire.learn(character)
-        return index
+        return self._stage.add_appearance(character)
 
     def add_gait(
         self, name: str, clips: Sequence[str | int], *, paces: Sequence[float | None] | None = None
@@ -85,31 +90,21 @@ class Crowd:
     ) -> Array:
         """Add characters in the lowest free slots, and return their numbers, int64 [count].
 
-        They play `clip`, or else their idle, or else stand at rest.
+        They play `clip`; or else the controller's first state, their idle or the rest pose.
         """
-        stage, state, count = self._stage, self._state, whole("count", count)
+        count = whole("count", count)
         placement = _placement(count, position, heading, scale)
         speeds, phases = each("speed", speed, count, least=0), _phases(phase, count)
         given = each("appearance", appearance, count, least=0, most=len(self.appearances) - 1)
         looks = given.astype(np.int32)
         if np.any(looks != given):
             raise NpckitError("give what `add_appearance` returned", place="appearance")
-        requests = np.zeros(count, REQUEST)
-        for look in np.unique(looks).tolist():
-            name = stage.repertoire.idle(look) if clip is None else stage.repertoire.index(clip)
-            requests[looks == look] = stage.playback.requests(name, np.array([look]), 0.0)
-        who = state.vacancies(count)
-        state.occupy(who)
-        state["appearance"][who], state["bind_set"][who] = looks, stage.cast.bind_sets[looks]
-        state["speed"][who], state["clock"][who] = speeds, self.time
-        stage.poser.place(who, *placement)
-        stage.playback.start(who, requests, phases)
-        stage.poser.pose(0, who)
-        return who.copy()
+        name = None if clip is None else self._stage.repertoire.index(clip)
+        return self._stage.spawn(looks, name, placement, speeds, phases)
 
     def remove(self, who: ArrayLike) -> None:
         """Free their slots for later spawns. Their matrices become zero, which draws nothing."""
-        self._state.vacate(self._state.select(who))
+        self._stage.remove(self._state.select(who))
 
     # Updating
 
@@ -133,7 +128,11 @@ class Crowd:
     def set_pace(self, pace: ArrayLike, *, who: Who = None) -> None:
         """Say how fast the game moves them over the ground, in metres a second, for gaits."""
         chosen = self._state.select(who)
-        self._state["pace"][chosen, 0] = each("pace", pace, len(chosen), least=0)
+        self._stage.set_pace(chosen, each("pace", pace, len(chosen), least=0))
+
+    def tag(self, name: str, *, who: Who = None, on: bool = True) -> None:
+        """Attach a word that a cue table can ask for, such as "armoured", or take it off."""
+        self._stage.tags.set(name, self._state.select(who), on)
 
     def play(
         self,
@@ -202,7 +201,23 @@ class Crowd:
         self._stage.step(number("dt", dt))
         return self._stage.events
 
+    def save(self) -> bytes:
+        """All that decides what happens next, and the matrices."""
+        return snapshots.save(self._stage)
+
+    def restore(self, saved: bytes) -> None:
+        """Go back to what `save` gave, in this crowd or in one that was made in the same way."""
+        snapshots.restore(self._stage, saved)
+
     # Asking
+
+    @property
+    def controller(self) -> Controller:
+        """The parameters, triggers and states of the crowd's state machine."""
+        if not self._stage.director:
+            hint = 'make it with one, such as `Crowd(character, controller="creature")`'
+            raise NpckitError("this crowd has no controller", hint=hint)
+        return Controller(self._stage.director.interpreter, self._state.select)
 
     @property
     def matrices(self) -> Array:
@@ -274,6 +289,10 @@ class Crowd:
         playing: Array = (self.active(chosen) == name) | self._stage.layers.playing(chosen, name)
         return playing
 
+    def has_tag(self, name: str, *, who: Who = None) -> Array:
+        """bool [n]."""
+        return self._stage.tags.has(name, self._state.select(who, repeats=True))
+
     def phase(self, who: Who = None) -> Array:
         """float64 [n]: how far through its active clip each is. Only one that has ended is at 1."""
         now = self._current(who)
@@ -311,7 +330,7 @@ def _phases(phase: ArrayLike, count: int) -> Array:
 
 def _placement(
     count: int, position: ArrayLike | None, heading: ArrayLike | None, scale: ArrayLike | None
-) -> tuple[Array | None, Array | None, Array | None]:
+) -> Placement:
     return (
         None if position is None else each("position", position, count, width=3),
         None if heading is None else each("heading", heading, count),

@@ -56,6 +56,10 @@ class Events:
             rows = rows[wanted[rows["event"]]]
         return rows["character"].copy()
 
+    def names(self) -> list[str]:
+        """The name of each event."""
+        return [self._known[index][1].name for index in self._rows["event"].tolist()]
+
     @cached_property
     def _rows(self) -> Array:
         rows: Array = np.concatenate([np.zeros(0, PASSING), *self._parts])

@@ -9,15 +9,16 @@ import numpy as np
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.feet import Foot
 from npckit.anatomy.gait import cyclic_runs, read_gait, sole_steps
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array
 from npckit.core.clip import Kind
-from npckit.core.errors import NpckitError
 from npckit.core.sampling import properties, sample
 from npckit.core.skeleton import Pose
 
 # Shares of the faster clip at which a blend's stride is measured. It is not linear in them.
 _SHARES = (0.25, 0.5, 0.75)
 _STEPS = 96
+# In heights a second: what stands in for the pace of a walk, and the least that is one.
+USUAL_PACE, _LEAST_PACE = 0.75, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,29 +60,28 @@ class Stride:
         return Pose(translations, poses.rotations, poses.scales)
 
 
-def read_stride(contact: Contact, kind: Kind, pace: float | None) -> Stride:
-    """How a clip steps. Its `pace` is as given, else as it states, else as its soles show."""
+def measured_pace(contact: Contact, kind: Kind) -> float | None:
+    """Metres a second: 0 for an idle, else as the root or the soles show it, if either does."""
+    clip, body = contact.clip, contact.body
+    if kind == "idle" or clip.duration == 0:
+        return 0.0
+    if not len(body.surface):
+        return None
+    if contact.travel and np.any(contact.travel.offset):
+        return float(np.linalg.norm(contact.travel.offset)) / clip.duration
+    if kind not in ("walk", "run") or not contact.feet:
+        return None
+    pace = float(np.linalg.norm(contact.slide(kind, True)[1]))
+    return pace if pace > _LEAST_PACE * body.height else None
+
+
+def read_stride(contact: Contact, pace: float) -> Stride:
+    """How a clip that goes at `pace` steps."""
     clip, surface = contact.clip, contact.body.surface
-    pace = clip.speed if pace is None else pace
-    if pace == 0 or (pace is None and kind == "idle"):
+    if pace == 0 or clip.duration == 0:
         return Stride(contact)
-    travel = contact.travel.offset if contact.travel else None
-    if clip.duration == 0 or (pace is None and (kind not in ("walk", "run") or not len(surface))):
-        raise NpckitError(
-            f'"{clip.name}" is no idle, walk or run whose pace could be measured',
-            hint="leave it out of the gait, or state its pace",
-        )
-    feet = contact.feet if len(surface) else []
-    if travel is not None and np.any(travel):
-        velocity = travel[::2] / clip.duration
-    else:
-        velocity = -contact.slide("run" if kind == "run" else "walk", True)[1] if feet else None
-    if pace is None:
-        pace = 0.0 if velocity is None else float(np.linalg.norm(velocity))
-        if pace < 0.01 * contact.body.height:
-            cause = f'the feet of "{clip.name}" show no pace over the ground'
-            raise NpckitError(cause, hint="state its pace, or repair it with `npckit fix`")
-    if not feet or velocity is None:
+    travel = contact.travel.offset if len(surface) and contact.travel else None
+    if not len(surface) or not (feet := contact.feet):
         return Stride(contact, pace, share=1.0, travel=travel)
     soles = [surface.subset(foot.sole).vertices(clip, contact.times) for foot in feet]
     if travel is not None:
@@ -91,7 +91,7 @@ def read_stride(contact: Contact, kind: Kind, pace: float | None) -> Stride:
     run = max(cyclic_runs(gait.stance[:, 0]), key=len)
     offset = float((run[0] + len(run) / 2) / steps % 1)
     cycle = ((offset + (np.arange(_STEPS) + 0.5) / _STEPS * share) * steps).astype(int) % steps
-    return Stride(contact, pace, unit(velocity), offset, share, travel, feet, gait.stance[cycle])
+    return Stride(contact, pace, gait.direction, offset, share, travel, feet, gait.stance[cycle])
 
 
 def knots(strides: Sequence[Stride]) -> list[tuple[float, float, float]]:

@@ -105,9 +105,9 @@ class Playback:
         full = state["track_count"][who] == TRACKS
         if full.any():
             self._fold(who[full])
-        clock.start(who, requests, phases, self.repertoire.moves, self._playing, state["pace"])
-        state["ended"][who] = False
-        self._remember(who, requests)
+        others = state["pace"], state["ended"], state["home"]
+        clock.start(who, requests, phases, self.repertoire.moves, self._playing, others)
+        self.waiting |= bool(requests["returns"].any())
 
     def enqueue(self, who: Array, requests: Array) -> None:
         """Start `requests` when all that comes before them has ended."""
@@ -190,9 +190,6 @@ class Playback:
         for field in ("speed", "loops", "returns"):
             now[field] = requests[field]
         self.state["tracks"][who, self.state["track_count"][who] - 1] = now
-        self._remember(who, requests)
-
-    def _remember(self, who: Array, requests: Array) -> None:
         self.state["home"][who[requests["loops"]]] = requests[requests["loops"]]
         self.waiting |= bool(requests["returns"].any())
 

@@ -10,6 +10,9 @@ from npckit.runtime.layers import Layers
 from npckit.runtime.playback import Playback
 from npckit.runtime.state import aligned
 
+# Positions [n, 3], headings [n] and scales [n], or None for what stays as it is.
+Placement = tuple[Array | None, Array | None, Array | None]
+
 LANES = 8
 # Bytes of joints that a pass is handed at once, so that they stay in a core's own cache.
 _TILE = 400_000

@@ -29,7 +29,7 @@ MEMBER = _record(offset="f8", share="f8", clip="i4")
 
 # A move that is playing. A negative `move` is the held pose in row `-1 - move` of the bank. It has
 # faded in when its `age` reaches `fade`, both in seconds. `returns` marks the mode "once". A gait
-# has its idle at `idling`, and takes its events from the member `voice`.
+# has its idle at `idling`, and takes its events from its member number `voice`.
 TRACK = _record(
     position="f8",
     idling="f8",

@@ -1,16 +1,16 @@
 """What a crowd can play: names, and the baked moves that they mean to each appearance."""
 
-import itertools
 import logging
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from npckit.anatomy.contact import Contact
 from npckit.anatomy.kinds import idle_clip, kind_by_name, understand
 from npckit.core.arrays import Array
 from npckit.core.character import Character, Note
-from npckit.core.clip import Clip
+from npckit.core.clip import Clip, Kind
 from npckit.core.errors import NpckitError, located
 from npckit.core.finite import require_finite
 from npckit.runtime import baking, gaits
@@ -160,20 +160,24 @@ class Repertoire:
         wanted = members or ((self.names[name], None),)
         return form, tuple((*self.cast.find(clip, appearance), pace) for clip, pace in wanted)
 
-    def _note(self, note: Note) -> None:
+    def note(self, note: Note) -> None:
+        """Keep `note`, and say it, unless that was done before."""
         if note not in self.notes:
             self.notes.append(note)
             logging.getLogger("npckit").info(note.message)
 
+    def _understand(self, contact: Contact) -> tuple[Kind, bool]:
+        if len(contact.body.surface):
+            return understand(contact)
+        kind = contact.clip.kind or kind_by_name(contact.clip.name) or "free"
+        return kind, kind in ("idle", "walk", "run")
+
     def _loops(self, source: int, clip: Clip) -> bool:
         if clip.loop is not None:
             return clip.loop
-        if len(self.cast.body.surface):
-            loops = understand(self.cast.contact(source, clip))[1]
-        else:
-            loops = kind_by_name(clip.name) in ("idle", "walk", "run")
+        loops = self._understand(self.cast.contact(source, clip))[1]
         said = "a loop" if loops else "no loop"
-        self._note(Note("loop", f'"{clip.name}" is taken to be {said}', "guess", where=clip.name))
+        self.note(Note("loop", f'"{clip.name}" is taken to be {said}', "guess", where=clip.name))
         return loops
 
     def _bake(self, source: int, clip: Clip | None, form: str, travel: Array | None = None) -> int:
@@ -185,42 +189,48 @@ class Repertoire:
             baked = baking.bake(clip, character.skeleton, skeleton, self.cast.height)
         if clip and baked.error > baking.BOUND * self.cast.height:
             message = f'"{clip.name}" plays up to {baked.error * 1000:.1f} mm off between frames'
-            self._note(Note("baked", message, value=baked.error, where=clip.name))
+            self.note(Note("baked", message, value=baked.error, where=clip.name))
         if clip and any(c.path == "weights" and c.varies for c in clip.channels):
             message = f'a crowd moves joints only, so "{clip.name}" plays without its morphs'
-            self._note(Note("morphs", message, where=clip.name))
+            self.note(Note("morphs", message, where=clip.name))
         poses = baked.poses if travel is None else baking.in_place(baked, skeleton, travel)
         poses = baking.additive(baked, skeleton) if form == "additive" else poses
         self._baked[clip, form] = self.bank.add(clip, baked, poses)
         return self._baked[clip, form]
 
+    def _stride(self, source: int, index: int, pace: float | None, rank: int) -> gaits.Stride:
+        character = self.cast.sources[source]
+        clip = character.clips[index]
+        with located(character.source):
+            require_finite(character.skeleton, (), [clip])
+            contact = self.cast.contact(source, clip)
+            pace = clip.speed if pace is None else pace
+            if pace is None:
+                pace = gaits.measured_pace(contact, self._understand(contact)[0])
+                if pace:
+                    message = f'"{clip.name}" is taken to go at {pace:.2f} m/s'
+                    self.note(Note("pace", message, "guess", pace, clip.name))
+            if pace is None:
+                pace = rank * gaits.USUAL_PACE * self.cast.height
+                message = f'no feet show the pace of "{clip.name}"; {pace:.2f} m/s stands in for it'
+                self.note(Note("pace", message, "warning", pace, clip.name))
+            return gaits.read_stride(contact, pace)
+
     def _gait(self, parts: Sequence[tuple[int, int, float | None]]) -> tuple[int, int, int, bool]:
-        found = []
-        for source, index, pace in parts:
-            character = self.cast.sources[source]
-            clip = character.clips[index]
-            with located(character.source):
-                require_finite(character.skeleton, (), [clip])
-                contact = self.cast.contact(source, clip)
-                measurable = len(self.cast.body.surface)
-                kind = (
-                    understand(contact)[0] if measurable else clip.kind or kind_by_name(clip.name)
-                )
-                stride = gaits.read_stride(contact, kind or "free", pace)
-            if stride.pace and pace is None and clip.speed is None:
-                message = f'"{clip.name}" is taken to go at {stride.pace:.2f} m/s'
-                self._note(Note("pace", message, "guess", stride.pace, clip.name))
-            form = "plain" if stride.travel is None else "in place"
-            found.append((stride, self._bake(source, clip, form, stride.travel)))
-        found.sort(key=lambda pair: pair[0].pace)
+        by_pace: dict[float, tuple[gaits.Stride, int]] = {}
+        for rank, (source, index, pace) in enumerate(parts):
+            stride = self._stride(source, index, pace, rank)
+            clip = self.cast.sources[source].clips[index]
+            if stride.pace in by_pace:
+                message = f'"{clip.name}" is left out of a gait that has a clip of the same pace'
+                self.note(Note("pace", message, where=clip.name))
+            else:
+                form = "plain" if stride.travel is None else "in place"
+                by_pace[stride.pace] = stride, self._bake(source, clip, form, stride.travel)
+        found = [by_pace[pace] for pace in sorted(by_pace)]
         strides = [stride for stride, _ in found]
-        if not strides[-1].pace and len(strides) == 1:
+        if not strides[-1].pace:
             return found[0][1], 0, 0, True
-        for slow, fast in itertools.pairwise(strides):
-            if slow.pace == fast.pace:
-                names = f'"{slow.contact.clip.name}" and "{fast.contact.clip.name}"'
-                cause = f"{names} both go at {slow.pace:g} m/s"
-                raise NpckitError(cause, hint="leave one out of the gait, or state their paces")
         knots = np.array(gaits.knots(strides), KNOT)
         knots["level"] += len(self._members)
         members = np.array([(s.offset, s.share, clip) for s, clip in found], MEMBER)

@@ -1,41 +1,115 @@
 """The parts of a crowd, and the order in which a step runs them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.character import Character
-from npckit.runtime.cast import Cast
+from npckit.runtime.cast import Cast, require_sound
+from npckit.runtime.controllers import Source
+from npckit.runtime.directing import Director
 from npckit.runtime.events import Events
 from npckit.runtime.layers import Layers
 from npckit.runtime.playback import Playback
-from npckit.runtime.posing import Pass, Poser
+from npckit.runtime.posing import Pass, Placement, Poser
+from npckit.runtime.records import REQUEST
 from npckit.runtime.repertoire import Repertoire
 from npckit.runtime.state import State
+from npckit.runtime.tags import Tags
 from npckit.runtime.workers import Workers
+from npckit.storage.machines import SPEED
 
 # Characters whose clocks and poses are worked out together, while their state is in the cache.
 _RUN = 2048
 
 
+class Keeper(Protocol):
+    """Has state that a snapshot must hold, other than columns of the `State`."""
+
+    def save(self) -> dict[str, Array]:
+        """That state, as arrays of its own."""
+
+    def restore(self, saved: Mapping[str, Array]) -> None:
+        """Take it back; or raise `NpckitError`, having changed nothing."""
+
+
 class Stage:
     """What lies behind a `Crowd`. It trusts its arguments, which the crowd has checked."""
 
-    def __init__(self, character: Character, base: Sequence[Character], threads: int) -> None:
+    def __init__(
+        self,
+        character: Character,
+        base: Sequence[Character],
+        threads: int,
+        controller: Source | None,
+    ) -> None:
         self.state = State()
         self.cast = Cast(character, base)
         self.repertoire = Repertoire(self.cast)
         self.playback = Playback(self.state, self.repertoire)
         self.layers = Layers(self.playback)
         self.poser = Poser(self.playback, self.layers)
+        self.tags = Tags(self.state)
+        self.director = None if controller is None else Director(self.playback, controller)
+        self.keepers: dict[str, Keeper] = {}
+        if self.director:
+            self.keepers["controller"] = self.director.interpreter
         self.passes: list[Pass] = []
         self.events = Events([], [])
         self._workers = Workers(threads)
 
+    def add_appearance(self, character: Character) -> int:
+        """The index of `character` as an appearance, which is added if it is new."""
+        require_sound(character)
+        if self.director:
+            self.director.require_clips(character)
+        index = self.cast.add(character)
+        self.repertoire.learn(character)
+        if self.director:
+            self.director.refresh()
+        return index
+
+    def spawn(
+        self, looks: Array, name: int | None, placement: Placement, speeds: Array, phases: Array
+    ) -> Array:
+        """Add a character for each of the appearances `looks`, to play the name of that index."""
+        state = self.state
+        if self.director and name is None:
+            requests = self.director.first(looks)
+        else:
+            requests = np.zeros(len(looks), REQUEST)
+            for look in np.unique(looks).tolist():
+                first = self.repertoire.idle(look) if name is None else name
+                requests[looks == look] = self.playback.requests(first, np.array([look]), 0.0)
+        who = state.occupy(len(looks))
+        state["appearance"][who], state["bind_set"][who] = looks, self.cast.bind_sets[looks]
+        state["speed"][who], state["clock"][who] = speeds, self.playback.time
+        if self.director:
+            self.director.interpreter.add(who)
+        self.poser.place(who, *placement)
+        self.playback.start(who, requests, phases)
+        self.poser.pose(0, who)
+        return who
+
+    def remove(self, who: Array) -> None:
+        """Free the slots of `who`."""
+        if self.director:
+            self.director.interpreter.remove(who)
+        self.state.vacate(who)
+
+    def set_pace(self, who: Array, paces: Array) -> None:
+        """A controller's `speed` is the same thing."""
+        self.state["pace"][who, 0] = paces
+        if self.director and self.director.has_pace:
+            self.director.interpreter.set(SPEED, paces, who)
+
     def step(self, dt: float) -> None:
-        """Queues, then passes' plans, then clocks and poses on all threads."""
+        """The controller, queues, passes' plans, and then clocks and poses on all threads."""
         state, playback = self.state, self.playback
+        if self.director:
+            self.director.step(dt)
         until = np.array([playback.time + dt])
         passings = playback.follow_queues(float(until[0]))
         due, chosen = state["alive"], None

@@ -66,18 +66,16 @@ class State:
         view.flags.writeable = False
         return view
 
-    def vacancies(self, count: int) -> Array:
-        """The `count` lowest free slots, which `occupy` would take."""
+    def occupy(self, count: int) -> Array:
+        """Bring the `count` lowest free slots to life, with every column at its default."""
         free = np.flatnonzero(~self["alive"][: self.size])[:count]
-        return np.concatenate([free, np.arange(self.size, self.size + count - len(free))])
-
-    def occupy(self, slots: Array) -> None:
-        """Bring the `vacancies` to life, with every column at its default."""
+        slots = np.concatenate([free, np.arange(self.size, self.size + count - len(free))])
         self.size = max(self.size, int(slots.max(initial=-1)) + 1)
         if self.size > self._capacity:
             self._reserve(max(self.size, self._capacity + self._capacity // 4))
         self["alive"][slots] = True
         self._count()
+        return slots
 
     def vacate(self, slots: Array) -> None:
         """Free `slots`, and reset them."""

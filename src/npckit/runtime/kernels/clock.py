@@ -7,6 +7,8 @@ layers [N, LAYERS], their counts [N]), oldest first. `paces` [N, 2] is as asked 
 import math
 from typing import Any
 
+import numpy as np
+
 from npckit.core.arrays import Array
 from npckit.core.kernels.jit import inline, kernel
 
@@ -20,10 +22,19 @@ _PACE_HALF_LIFE = 0.05
 
 @kernel
 def start(
-    who: Array, requests: Array, phases: Array, moves: Array, playing: Arrays, paces: Array
+    who: Array,
+    requests: Array,
+    phases: Array,
+    moves: Array,
+    playing: Arrays,
+    others: tuple[Array, Array, Array],
 ) -> None:
-    """Add a track for each of `who`, all of whom have room for one."""
+    """Add a track for each of `who`, all of whom have room for one.
+
+    `others` is (paces, ended, homes).
+    """
     tracks, counts = playing[0], playing[1]
+    paces, ended, homes = others
     for i, c in enumerate(who):
         request = requests[i]
         count = counts[c] if request.fade > 0 else 0
@@ -37,7 +48,9 @@ def start(
         track.age, track.fade, track.speed = 0.0, request.fade, request.speed
         track.move, track.name, track.voice = request.move, request.name, -1
         track.loops, track.returns = request.loops, request.returns
-        counts[c] = count + 1
+        counts[c], ended[c] = count + 1, False
+        if request.loops:
+            homes[c] = request
 
 
 @inline
@@ -105,7 +118,10 @@ def _run_gait(
     heaviest = member + (share >= 0.5)
     before, after = track.position, track.position + cadence * dt
     track.position = after
-    idle = members[int(knots[moves[track.move].first_knot].level)]
+    move = moves[track.move]
+    slowest = int(knots[move.first_knot].level)
+    fastest = int(knots[move.first_knot + move.knots - 1].level)
+    idle = members[slowest]
     if idle.share == 0:
         clip, idled = clips[idle.clip], track.idling
         rate = speed * track.speed / clip.duration if clip.duration > 0 else 0.0
@@ -114,17 +130,17 @@ def _run_gait(
             track.voice = -1
             return _report(clip, phases, (idled, track.idling, time, rate), tag, out, n)
     if track.voice < 0:
-        track.voice = heaviest
+        track.voice = heaviest - slowest
     # The voice changes only between cycles, in mid stance, so no footstep is doubled or lost.
     turn = min(after, math.floor(before) + 1)
     for begin, end in ((before, turn), (turn, after)):
         if end > begin:
-            voice = members[track.voice]
+            voice = members[min(slowest + track.voice, fastest)]
             first, last = voice.offset + begin * voice.share, voice.offset + end * voice.share
             span = first, last, time + (begin - before) / cadence, cadence * voice.share
             n = _report(clips[voice.clip], phases, span, tag, out, n)
         if end >= math.floor(before) + 1:
-            track.voice = heaviest
+            track.voice = heaviest - slowest
     return n
 
 
@@ -221,10 +237,10 @@ def advance(
 
 @inline
 def _locate(sample: Any, clip: Any, position: float, loops: bool, weight: float) -> None:
-    frame = (position - math.floor(position + SLACK) if loops else position) * clip.frames
+    frame = (position - np.floor(position + SLACK) if loops else min(position, 1.0)) * clip.frames
     # A key's time is a float32, so it may lie a little before the frame on which it steps.
     whole = int(frame + 1e-4)
-    sample.row = clip.first + min(whole, clip.frames) * clip.stride
+    sample.row = clip.first + max(min(whole, clip.frames), 0) * clip.stride
     sample.blend = max(frame - whole, 0.0) if whole < clip.frames else 0.0
     sample.weight = weight
 
@@ -246,7 +262,7 @@ def weigh(
     scales: Array,
     out: tuple[Array, Array, Array],
 ) -> None:
-    """Fill `out`, which is (mixes, samples of tracks, of layers), from the oldest `depth` tracks."""
+    """Fill `out`, (mixes, samples of tracks, of layers), from the oldest `depth` tracks."""
     clips, moves, knots, members = tables
     tracks, track_counts, layers, layer_counts = playing
     mixes, samples, overlays = out

@@ -1,0 +1,88 @@
+"""From clip events to the effects and sounds that a game plays."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.runtime.crowd import Crowd
+from npckit.storage.documents import document_of, read_document
+from npckit.storage.schema import Table, validate
+
+
+class _Rule(Table):
+    event: str
+    type: str | None = None
+    tag: str | None = None
+    effect: str | None = None
+    sound: str | None = None
+    socket: str | None = None
+
+
+class _Rules(Table):
+    format_version: Literal[1] = 1
+    cues: list[_Rule]
+
+
+@dataclass(frozen=True, eq=False)
+class Cue:
+    """Something for the game to play. `matrix` is float32 [3, 4], from its socket to the world."""
+
+    character: int
+    event: str
+    effect: str | None
+    sound: str | None
+    matrix: Array
+
+    @property
+    def position(self) -> Array:
+        """float32 [3] in the world."""
+        return self.matrix[:, 3]
+
+
+class CueTable:
+    """Rules from a TOML or JSON file, or from what one would hold. `muted` leaves out sounds."""
+
+    def __init__(
+        self, source: str | os.PathLike[str] | Mapping[str, Any], *, muted: bool = False
+    ) -> None:
+        if isinstance(source, Mapping):
+            self._document = document_of(source, Path("cue table"))
+        else:
+            self._document = read_document(Path(source), cumulative=["cues"])
+        rules = enumerate(validate(self._document, _Rules).cues)
+        # The most particular first; among equals the last, so that a file overrides its base.
+        self._rules = sorted(
+            rules, key=lambda pair: (pair[1].type is None, pair[1].tag is None, -pair[0])
+        )
+        self.muted = muted
+
+    def cues(self, crowd: Crowd) -> list[Cue]:
+        """The cues for the events of the crowd's last step, in their order."""
+        events = crowd.events
+        who, names = events.characters(), np.array(events.names(), dtype=str)
+        types = np.array([each.name for each in crowd.appearances])[crowd.appearance[who]]
+        open_, found = crowd.alive[who], {}
+        for index, rule in self._rules:
+            rows = np.flatnonzero(open_ & (names == rule.event))
+            if rule.type is not None:
+                rows = rows[types[rows] == rule.type]
+            if rule.tag is not None:
+                rows = rows[crowd.has_tag(rule.tag, who=who[rows])]
+            open_[rows] = False
+            sound = None if self.muted else rule.sound
+            if not len(rows) or (rule.effect is None and sound is None):
+                continue
+            with self._document.at("cues", index, "socket"):
+                matrices = (
+                    crowd.placements(who[rows])
+                    if rule.socket is None
+                    else crowd.socket(rule.socket, who=who[rows])
+                )
+            for row, matrix in zip(rows.tolist(), matrices, strict=True):
+                found[row] = Cue(int(who[row]), rule.event, rule.effect, sound, matrix)
+        return [found[row] for row in sorted(found)]

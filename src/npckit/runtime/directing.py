@@ -1,0 +1,141 @@
+"""A crowd's controller: its state machine chooses what each character plays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.character import Character
+from npckit.core.errors import NpckitError
+from npckit.runtime.controllers import Source, fit_controller
+from npckit.runtime.machines.interpreter import Interpreter, Who
+from npckit.runtime.machines.journal import Counters, LogEntry
+from npckit.runtime.playback import Mode, Playback
+from npckit.runtime.records import REQUEST
+from npckit.storage.machines import SPEED, State
+
+
+class Director:
+    """Starts the clip of each state that is entered. `machine` is fitted to the crowd's clips."""
+
+    def __init__(self, playback: Playback, source: Source) -> None:
+        self._playback, self._state = playback, playback.state
+        repertoire = playback.repertoire
+        lenders = [repertoire.cast.sources[each] for each in repertoire.cast.lenders(0)]
+        clips = {clip.name: clip for each in reversed(lenders) for clip in each.clips}
+        lent = replace(lenders[0], clips=tuple(clips[name] for name in repertoire.names))
+        machine = fit_controller(lent, source)
+        assert machine is not None  # only a guess can come to nothing
+        for note in machine.notes:
+            repertoire.note(note)
+        self.machine, self.interpreter = machine, Interpreter(machine)
+        self.has_pace = SPEED in machine.parameters
+        self._names = [self._name(machine.states[state]) for state in self.interpreter.states]
+        self._requests: Array = np.zeros((len(self._names), 0), REQUEST)
+        self.refresh()
+
+    def require_clips(self, character: Character) -> None:
+        """Raise unless an appearance, or the base set, has the clips of every state."""
+        cast = self._playback.repertoire.cast
+        lenders = [character, *(cast.sources[each] for each in cast.lenders(0)[1:])]
+        own = {clip.name for each in lenders for clip in each.clips}
+        for name, state in self.machine.states.items():
+            if lacking := [clip for clip in state.clips if clip not in own]:
+                raise NpckitError(
+                    f'{character.name} has no clip "{lacking[0]}" for the state "{name}"',
+                    file=character.source,
+                    hint="give the crowd a `base` that has it",
+                )
+
+    def refresh(self) -> None:
+        """Work out what each state plays on each appearance."""
+        looks, rows = np.arange(len(self._playback.repertoire.cast.appearances)), []
+        for name, key in zip(self._names, self.interpreter.states, strict=True):
+            state = self.machine.states[key]
+            mode: Mode = "loop" if state.loop else "hold"
+            rows.append(self._playback.requests(name, looks, state.fade, mode=mode))
+        self._requests = np.array(rows, REQUEST)
+
+    def first(self, appearances: Array) -> Array:
+        """REQUEST [n]: what newcomers play."""
+        initial = self.interpreter.states.index(self.machine.initial)
+        requests: Array = self._requests[initial, appearances]
+        requests["fade"] = 0
+        return requests
+
+    def step(self, dt: float) -> None:
+        """Take transitions, by the clips that ended in the step before."""
+        state = self._state
+        who, states = self.interpreter.advance(dt, state["ended"][: state.size])
+        if self.has_pace:
+            np.maximum(self.interpreter.values(SPEED), 0, out=state["pace"][: state.size, 0])
+        if len(who):
+            who = who.astype(np.int64)
+            requests = self._requests[states, state["appearance"][who]]
+            self._playback.play(who, requests, np.zeros(len(who)), restart=True)
+
+    def _name(self, state: State) -> int:
+        repertoire = self._playback.repertoire
+        if state.clip is not None:
+            return repertoire.index(state.clip)
+        paces = [0.0, *[None] * (len(state.blend) - 1)]
+        return repertoire.add_gait(" + ".join(state.blend), state.blend, paces)
+
+
+class Controller:
+    """What a game says to, and asks of, the state machine of a crowd."""
+
+    def __init__(self, interpreter: Interpreter, select: Callable[..., Array]) -> None:
+        self._interpreter, self._select = interpreter, select
+
+    def set(self, name: str, value: float | Sequence[float] | Array, who: Who = None) -> None:
+        """Give a parameter one value, or one for each of `who`."""
+        self._interpreter.set(name, value, self._select(who))
+
+    def get(self, name: str, who: Who = None) -> Array:
+        """[n]: a parameter's value for each of `who`."""
+        return self._interpreter.get(name, self._select(who, repeats=True))
+
+    def trigger(self, name: str, who: Who = None) -> None:
+        """Set a trigger. It stays set until a transition takes it."""
+        self._interpreter.trigger(name, self._select(who, repeats=True))
+
+    def send(self, event: str, who: Who = None) -> None:
+        """Send an event, for the next step. A state that does not wait for it ignores it."""
+        self._interpreter.send(event, self._select(who, repeats=True))
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """The names of the states."""
+        return self._interpreter.states
+
+    @property
+    def state(self) -> Array:
+        """int32 [character]: indices into `states`, or -1 for an empty slot."""
+        return self._interpreter.state
+
+    @property
+    def counters(self) -> Counters:
+        """Steps, events and transitions so far, and the time that they took."""
+        return self._interpreter.counters
+
+    def state_of(self, character: int) -> str:
+        """The name of one character's state."""
+        return self._interpreter.state_of(character)
+
+    def in_state(self, state: str) -> Array:
+        """int64 [n]: who is in `state`."""
+        return self._interpreter.in_state(state)
+
+    def on_enter(self, state: str, callback: Callable[[Array], object]) -> None:
+        """In each step in which any enter `state`, call `callback` with them."""
+        self._interpreter.on_enter(state, callback)
+
+    def on_exit(self, state: str, callback: Callable[[Array], object]) -> None:
+        """The same for those who leave it."""
+        self._interpreter.on_exit(state, callback)
+
+    def log(self) -> list[LogEntry]:
+        """The latest transitions, oldest first."""
+        return self._interpreter.log()

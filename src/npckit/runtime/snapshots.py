@@ -1,0 +1,185 @@
+"""Saving a crowd's state as bytes, and restoring it.
+
+A snapshot is a NumPy archive: every saved column of the state, the tables that those columns point
+into, the arrays of each keeper, and a JSON header.
+"""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.errors import NpckitError
+from npckit.runtime.events import Events
+from npckit.runtime.records import LAYERS, QUEUE, TRACKS
+from npckit.runtime.repertoire import REST, Key
+from npckit.runtime.stage import Stage
+
+FORMAT_VERSION = 1
+
+
+def save(stage: Stage) -> bytes:
+    """All that decides what `stage` does next."""
+    bank = stage.repertoire.bank
+    header = {
+        "format_version": FORMAT_VERSION,
+        "made_from": _made_from(stage),
+        "moves": stage.repertoire.keys,
+        "tags": stage.tags.names,
+        "time": stage.playback.time,
+    }
+    groups = {
+        "crowd": {
+            "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+            "held": bank.frames[: bank.held],
+            "floors": bank.floors[: bank.held],
+            "masks": stage.layers.masks,
+        },
+        "state": {name: _plain(column) for name, column in stage.state.saved().items()},
+        **{name: keeper.save() for name, keeper in stage.keepers.items()},
+    }
+    arrays: dict[str, Any] = {
+        f"{group}.{name}": array for group, own in groups.items() for name, array in own.items()
+    }
+    stream = io.BytesIO()
+    np.savez(stream, **arrays)
+    return stream.getvalue()
+
+
+def restore(stage: Stage, data: bytes) -> None:
+    """Go back to what `save` gave. If it is refused, nothing has changed."""
+    try:
+        groups = _groups(data)
+        own, columns = groups.pop("crowd"), groups.pop("state")
+        header = json.loads(own["header"].tobytes())
+        _require_same_crowd(stage, header, groups)
+        stage.state.require_fit(columns)
+        keys: list[Key] = [(form, tuple(map(tuple, parts))) for form, parts in header["moves"]]
+        time, tags = float(header["time"]), [str(tag) for tag in header["tags"]]
+        if keys[0] != REST or not _is_sound(stage, own, columns, keys, time, groups):
+            raise NpckitError("it is damaged")
+    except NpckitError as error:
+        hint = "restore it into a crowd that was made as the saved one was"
+        raise NpckitError(f"this state cannot be restored: {error.cause}", hint=hint) from None
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        EOFError,
+        OSError,
+        RuntimeError,
+        zipfile.BadZipFile,
+    ):
+        cause = "this is not a crowd's saved state, or it is damaged"
+        raise NpckitError(cause, hint="give the bytes that `Crowd.save` returned") from None
+
+    before = {name: keeper.save() for name, keeper in stage.keepers.items()}
+    restored = []
+    try:
+        for name, keeper in stage.keepers.items():
+            keeper.restore(groups[name])
+            restored.append(name)
+    except NpckitError:
+        for name in restored:
+            stage.keepers[name].restore(before[name])
+        raise
+    bank, held = stage.repertoire.bank, len(own["held"])
+    stage.repertoire.renumber(keys)
+    bank.keep_held(held)
+    bank.frames[:held], bank.floors[:held] = own["held"], own["floors"]
+    stage.state.restore(columns)
+    stage.layers.masks, stage.tags.names = np.ascontiguousarray(own["masks"], np.float32), tags
+    stage.playback.time, stage.playback.waiting, stage.events = time, True, Events([], [])
+    if stage.director:
+        stage.director.refresh()
+
+
+def _plain(column: Array) -> Array:
+    """`column` with zeros between its records' fields, so that equal states give equal bytes."""
+    if not column.dtype.names:
+        return column
+    plain = np.zeros(column.shape, column.dtype)
+    for field in column.dtype.names:
+        plain[field] = column[field]
+    return plain
+
+
+def _groups(data: bytes) -> dict[str, dict[str, Array]]:
+    groups: dict[str, dict[str, Array]] = {}
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for entry in archive.namelist():
+            group, name = entry.removesuffix(".npy").split(".", 1)
+            array = np.load(io.BytesIO(archive.read(entry)), allow_pickle=False)
+            groups.setdefault(group, {})[name] = array
+    return groups
+
+
+def _made_from(stage: Stage) -> dict[str, list[Any]]:
+    """What the indices in the state refer to. Each list only ever grows."""
+    sources = stage.cast.sources
+    return {
+        "joints": list(stage.cast.skeleton.names),
+        "characters": [[[c.name, round(c.duration, 4)] for c in each.clips] for each in sources],
+        "clips": stage.repertoire.names,
+        "gaits": list(stage.repertoire.gaits.items()),
+    }
+
+
+def _require_same_crowd(stage: Stage, header: Any, keepers: Mapping[str, object]) -> None:
+    if header["format_version"] != FORMAT_VERSION:
+        raise NpckitError(f"its format_version is {header['format_version']}, not {FORMAT_VERSION}")
+    if differing := sorted(keepers.keys() ^ stage.keepers.keys()):
+        raise NpckitError(f"only one of the two crowds has a {differing[0]}")
+    for what, ours in json.loads(json.dumps(_made_from(stage))).items():
+        theirs = header["made_from"][what]
+        if theirs != ours[: len(theirs)]:
+            raise NpckitError(f"its {what} are not this crowd's")
+
+
+def _is_sound(
+    stage: Stage,
+    own: Mapping[str, Array],
+    columns: Mapping[str, Array],
+    keys: list[Key],
+    time: float,
+    keepers: Mapping[str, Mapping[str, Array]],
+) -> bool:
+    """Kernels check no bounds, so every index is checked here."""
+    bank, cast, alive = stage.repertoire.bank, stage.cast, columns["alive"]
+    held, masks = len(own["held"]), own["masks"]
+    is_gait = np.array([stage.repertoire.make(key)[0] < 0 for key in keys])
+    tracks, layers = columns["tracks"], columns["layers"]
+    records = (tracks, layers, columns["queue"], columns["home"])
+    newest = tracks["move"][alive, (columns["track_count"][alive] - 1) % TRACKS]
+    ranges = [
+        (columns["appearance"], 0, len(cast.appearances) - 1),
+        (columns["bind_set"], 0, len(cast.binds) - 1),
+        (columns["track_count"][alive], 1, TRACKS),
+        (columns["layer_count"], 0, LAYERS),
+        (columns["queue_count"], 0, QUEUE),
+        (columns["clock"][alive], time, time),
+        (columns["scale"], 1e-30, 1e30),
+        (tracks["move"], -held, len(keys) - 1),
+        (newest, 0, len(keys) - 1),
+        (layers["mask"], 0, len(masks) - 1),
+        *((each["move"], 0, len(keys) - 1) for each in records[1:]),
+        *((each["name"], -1, len(stage.repertoire.names) - 1) for each in records),
+        *((each[f], 0, 1e31) for each in records for f in _float_fields(each)),
+        *((columns[name], 0, 1e31) for name in ("speed", "pace")),
+    ]
+    return bool(
+        all(np.all((values >= least) & (values <= most)) for values, least, most in ranges)
+        and not is_gait[layers["move"]].any()
+        and (own["held"].shape[1:], own["floors"].shape) == (bank.frames.shape[1:], (held,))
+        and masks.shape[1:] == stage.layers.masks.shape[1:]
+        and len(masks)
+        and (not stage.director or np.array_equal(keepers["controller"]["state"] >= 0, alive))
+    )
+
+
+def _float_fields(records: Array) -> list[str]:
+    return [field for field in records.dtype.names or () if records.dtype[field].kind == "f"]

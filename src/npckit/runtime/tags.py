@@ -1,0 +1,37 @@
+"""Words that a game attaches to characters, such as "armoured"."""
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.errors import NpckitError
+from npckit.runtime.state import State
+
+_MOST = 64
+
+
+class Tags:
+    """Each of `names` is a bit of a character's "tags"."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self.names: list[str] = []
+        state.add("tags", np.uint64)
+
+    def set(self, name: str, who: Array, on: bool) -> None:
+        """Attach `name` to `who`, or take it off."""
+        if not isinstance(name, str):
+            raise NpckitError(f"a tag is a word, and {name!r} is not", hint='such as "armoured"')
+        if on and name not in self.names:
+            if len(self.names) == _MOST:
+                raise NpckitError(f"a crowd has {_MOST} tags at most", hint="use one of them again")
+            self.names.append(name)
+        column, bit = self._state["tags"], self._bit(name)
+        column[who] = column[who] | bit if on else column[who] & ~bit
+
+    def has(self, name: str, who: Array) -> Array:
+        """bool [n]."""
+        tagged: Array = self._state["tags"][who] & self._bit(name) != 0
+        return tagged
+
+    def _bit(self, name: str) -> np.uint64:
+        return np.uint64(1 << self.names.index(name) if name in self.names else 0)
