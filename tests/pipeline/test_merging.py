@@ -62,7 +62,7 @@ def test_a_missing_clip_is_an_error_with_the_nearest_name(tmp_path):
 
 
 def test_m6_feet_stay_planted_on_much_shorter_legs(tmp_path):
-    short = rigs.human(thigh=0.3, shin=0.15, sole=0.03)
+    short = rigs.human(thigh=0.3, shin=0.15, sole=0.03, thickness=0.02)
     source = saved(tmp_path, "moves", walk())
     rough = npckit.merge(short, source, fix=False)
     assert rough.clip("Walk").origin == "retargeted"

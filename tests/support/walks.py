@@ -53,7 +53,7 @@ def departure(character, source, repaired):
     anatomy, height = anatomy_of(character), np.ptp(surface.rest[:, 1])
     # The source less its lead-in, unless the repair has filled that in.
     start = source.lead_in if repaired.duration < source.duration - 1e-4 else 0
-    spans = [(source, start, source.duration), (repaired, 0, repaired.duration)]
+    spans = [(source, start, source.duration), (repaired, 0, source.duration - start)]
     poses = [sample(skeleton, clip, np.linspace(a, b, 121)) for clip, a, b in spans]
     vertices = [surface.posed(pose) for pose in poses]
     places = [skeleton.model_matrices(pose)[..., :3, 3] for pose in poses]
@@ -64,7 +64,7 @@ def departure(character, source, repaired):
         line = [*leg.chain, *[leg.foot] * leg.detached]
         bones = [np.diff(each[:, line], axis=1) for each in places]
         lengths = [np.linalg.norm(each, axis=-1) for each in bones]
-        stretch = max(stretch, np.abs(lengths[1] - lengths[0]).max(initial=0) / height)
+        stretch = max(stretch, (lengths[1].max(0) - lengths[0].max(0)).max(initial=0) / height)
         if leg.knee is not None and 0 < (knee := line.index(leg.knee)) < len(line) - 1:
             units = [b / n[..., None] for b, n in zip(bones, lengths, strict=True)]
             folds = [np.cross(each[:, knee - 1], each[:, knee]) for each in units]

@@ -94,8 +94,10 @@ def plant_until_it_passes(
     body: Body, clip: Clip, limits: Mapping[str, float], *, steps: Steps | None, keep_ends: bool
 ) -> Attempt:
     """The first planting of `clip` that passes comfortably, or else the best."""
-    attempts = []
+    attempts: list[Attempt] = []
     for effort in _EFFORTS:
+        if effort.pace != 1 and any(attempt.passed for attempt in attempts):
+            break  # a margin is not worth a change of speed
         planted = plant(body, clip, effort=effort, steps=steps, keep_ends=keep_ends)
         attempt = assess(body, planted, limits, finer=3)
         # A stated stride is meant to change the motion.
