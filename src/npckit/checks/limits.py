@@ -14,6 +14,7 @@ DEFAULTS: Mapping[str, float | None] = {
     "float": 0.003,
     "slide": 0.005,
     "contact": 0.25,
+    "bind": 0.002,
     "rigid": 0.001,
     "triangles": None,
     "texture": None,

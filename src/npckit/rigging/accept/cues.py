@@ -33,13 +33,15 @@ def _toes(points: Array) -> float:
     from scipy.spatial import KDTree
 
     soles = points[points[:, 1] < 0.04]
-    ankles = points[(points[:, 1] > 0.08) & (points[:, 1] < 0.14)]
+    band = points[(points[:, 1] > 0.08) & (points[:, 1] < 0.14)]
     # Hands and capes hang as low as this, but not over the soles.
-    ankles = ankles[KDTree(soles[:, ::2]).query(ankles[:, ::2])[0] < 0.04]
+    ankles = band[KDTree(soles[:, ::2]).query(band[:, ::2])[0] < 0.04]
     if min(len(soles), len(ankles)) < 10:
         return 0.0
     sole, ankle = (np.percentile(part[:, 2], [2, 98]).mean() for part in (soles, ankles))
-    return float(np.clip((sole - ankle) / 0.03, -1, 1))
+    # A belly or a flipper spreads out above its lowest part, as legs do not.
+    leglike = min(1.0, 2 * len(ankles) / len(band))
+    return float(leglike * np.clip((sole - ankle) / 0.03, -1, 1))
 
 
 def _face(positions: Array, triangles: Array, points: Array, length: float) -> float:
@@ -61,7 +63,7 @@ def _face(positions: Array, triangles: Array, points: Array, length: float) -> f
     if len(skin) < 10 or not bends[creases].any() or not skin.std():
         return 0.0
     lead = np.average(middles[creases, 2], weights=bends[creases]) - skin.mean()
-    return float(np.clip(lead / skin.std() / 0.3, -1.5, 1.5))
+    return float(np.clip(lead / skin.std() / 0.3, -2, 2))
 
 
 def _head(points: Array, length: float) -> float:

@@ -14,12 +14,12 @@ from npckit.rigging.scatter import blend, scatter
 _POINTS, _MIRRORED = 20_000, 500
 # `Mirror.error` of a body with a prop in one hand, and the least that tells two planes apart.
 _SYMMETRIC, _NOISE = 0.4, 0.02
-# To leave +Z, a plane must fit this many times as well as the one along +Z does.
+# A plane is ruled out by one that fits this many times as well.
 _BETTER = 1.6
 # The votes that it takes to turn a mesh right round.
-_CONVINCING = 0.9
-# A plane this near an axis is on it.
-_SNAP = np.radians(1)
+_CONVINCING = 0.7
+# A plane this near an axis is on it, and two that are this near each other are one.
+_SNAP, _DISTINCT = np.radians([2, 30])
 
 
 @dataclass(frozen=True)
@@ -48,23 +48,28 @@ def find_facing(shape: Topology, body: Array) -> Facing:
     """Of the triangles `body` [F, 3] of `shape`. It is +Z unless the evidence is good."""
     points, mirrors = _mirrors(shape, body)
     ahead, candidates = mirrors.at(0.0), mirrors.candidates()
-    best = candidates[0]
-    symmetric = best.error < _SYMMETRIC
-    if symmetric and ahead.error > _BETTER * best.error + _NOISE:
-        # A figure of boxes mirrors from front to back almost as well; the cues choose.
-        planes = [plane.yaw for plane in candidates if plane.error < best.error + _NOISE]
-    else:
-        planes, symmetric = [0.0], ahead.error < _SYMMETRIC
+    # A round body, or one of boxes, mirrors about several planes; the cues choose among them.
+    least = candidates[0].error
+    enough = _BETTER * least + _NOISE
+    planes = [ahead] if ahead.error <= enough or least >= _SYMMETRIC else []
+    for plane in candidates:
+        distinct = all(abs(np.sin(plane.yaw - other.yaw)) > np.sin(_DISTINCT) for other in planes)
+        if distinct and plane.error < min(enough, _SYMMETRIC):
+            planes.append(plane)
 
     choices = []
-    for yaw in map(_snapped, planes):
+    for plane in planes:
+        yaw, symmetric = _snapped(plane.yaw), plane.error < _SYMMETRIC
+        misfit = 0.5 * (plane.error - least) / (enough - least)
         turn = quat.from_yaw(-yaw)
         votes = cues(quat.rotate(turn, shape.positions), body, quat.rotate(turn, points))
         for sign, way in ((1, yaw), (-1, yaw - np.pi if yaw > 0 else yaw + np.pi)):
             score = sign * sum(votes.values())
             named = [name for name, vote in votes.items() if score > 0 and sign * vote > 0.3]
             evidence = ["symmetry"] * bool(symmetric and (named or way)) + named
-            choices.append((score + _CONVINCING * np.cos(way), Facing(way, tuple(evidence))))
+            choices.append(
+                (score - misfit + _CONVINCING * np.cos(way), Facing(float(way), tuple(evidence)))
+            )
     return max(choices, key=lambda choice: choice[0])[1]
 
 

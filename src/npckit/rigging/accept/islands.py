@@ -23,12 +23,14 @@ class Floating:
     Attributes:
         count: of separate islands. Pieces that touch one another are one.
         vertices: bool [W], for the welded vertices.
+        body: int64 [F, 3], the triangles that are left without them.
         share: of the surface's area, 0 to 1.
         position: the middle of the largest island, in model space.
     """
 
     count: int
     vertices: Array
+    body: Array
     share: float
     position: tuple[float, float, float] | None
 
@@ -48,11 +50,12 @@ def floating(shape: Topology) -> Floating:
         votes = np.bincount(groups[apart], inside - 0.5, minlength=len(areas))
         apart &= votes[groups] <= 0
     if not apart.any():
-        return Floating(0, apart, 0.0, None)
+        return Floating(0, apart, shape.triangles, 0.0, None)
     found = np.unique(groups[apart])
     largest = shape.positions[groups == found[areas[found].argmax()]]
     middle = tuple(((largest.min(axis=0) + largest.max(axis=0)) / 2).tolist())
-    return Floating(len(found), apart, float(areas[found].sum() / areas.sum()), middle)
+    body = shape.triangles[~apart[shape.triangles[:, 0]]]
+    return Floating(len(found), apart, body, float(areas[found].sum() / areas.sum()), middle)
 
 
 def without(character: Character, shape: Topology, islands: Floating) -> Character:
@@ -60,7 +63,7 @@ def without(character: Character, shape: Topology, islands: Floating) -> Charact
     meshes = []
     gone = by_mesh(character.meshes, islands.vertices[shape.vertices])
     for mesh, dropped in zip(character.meshes, gone, strict=True):
-        kept = ~dropped[mesh.triangles].any(axis=1)
+        kept = ~dropped[mesh.triangles[:, 0]]
         if kept.any():
             meshes.append(mesh if kept.all() else mesh.subset(kept))
     return replace(character, meshes=tuple(meshes))

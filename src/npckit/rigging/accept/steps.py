@@ -43,13 +43,13 @@ def accept(
     """
     shape = shape_of(character)
     islands = floating(shape)
-    body = shape.triangles[~islands.vertices[shape.triangles[:, 0]]]
+    body = islands.body
     if islands.count:
         character = character.noting(_islands_note(islands, dropped=main_island))
         if main_island:
             character = without(character, shape, islands)
     if untextured(character):
-        message = "it has no texture or vertex colours, so each material is one plain colour"
+        message = "it has no texture: it is all one colour"
         character = character.noting(Note("untextured", message))
 
     if front or character.front:
@@ -72,8 +72,9 @@ def accept(
 
 
 def untextured(character: Character) -> bool:
-    """Whether no mesh has a base colour texture that it can show, or vertex colours."""
-    return not any(
+    """Whether it is all one colour: no texture that shows, vertex colours or second material."""
+    plain = len({mesh.material.base_color for mesh in character.meshes}) <= 1
+    return plain and not any(
         mesh.colors or (mesh.uvs and BASE_COLOR in mesh.material.textures)
         for mesh in character.meshes
     )

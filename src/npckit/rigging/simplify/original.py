@@ -15,7 +15,7 @@ from npckit.rigging.simplify.looks import Looks, Spots
 from npckit.rigging.simplify.vertices import face_normals
 
 # What the eye notices: a difference in sRGB, 0 to 1, and one in the normal.
-_WRONG_COLOR, _WRONG_SHADE = 0.1, np.cos(np.radians(15))
+_WRONG_COLOR, _WRONG_SHADE = 0.1, np.cos(np.radians(10))
 # Of the model's extent: how far along the normal the original is looked for.
 _REACH = 0.02
 

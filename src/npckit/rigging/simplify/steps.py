@@ -24,7 +24,7 @@ from npckit.rigging.simplify.vertices import (
 
 _FEWEST = 4
 # Shares of the surface. Beyond either, the loss is plain to see at the size of a portrait.
-_COLOR_LIMIT, _SHADING_LIMIT = 0.03, 0.1
+_COLOR_LIMIT, _SHADING_LIMIT = 0.01, 0.05
 # A mesh that keeps more than this share of its triangles had little detail for a normal map.
 _DETAILED = 0.2
 # Triangles from which the atlas may be as large as 2048 texels, if a source's image is.
@@ -80,7 +80,7 @@ def simplify(character: Character, triangles: int) -> Character:
     summary = Note(
         "triangles",
         message,
-        "warning" if damage.color > _COLOR_LIMIT else "info",
+        "warning" if damage.color > 3 * _COLOR_LIMIT else "info",
         reduced.triangle_count,
     )
     return _without_idle_channels(reduced).noting(*notes, summary, *_losses(meshes, shape, parts))
