@@ -105,7 +105,7 @@ def dress(character: Character, rigged: Character) -> Character:
     # Where two parts of the twin touch, only a shared vertex tells which of them is meant.
     apart, same = KDTree(theirs.topology.positions).query(ours.topology.positions)
     exact = apart < WELD * theirs.size
-    corners[exact] = same[exact, None]
+    corners[exact] = np.reshape(same, (-1, 1))[exact]
     copied = np.einsum("vk,vkj->vj", shares, table[corners])
     normals = unit(np.einsum("vk,vkj->vj", shares, theirs.normals[corners]))
     alike = np.sum(normals * ours.normals, axis=1) > _ALIKE
