@@ -83,9 +83,9 @@ def finish_clip(
         draft = eased.edited("eased out of and into the standing pose")
 
     best = grounding.assess(body, draft, limits)
-    if kind != "free" and (
-        steps or not (best.passed if draft.edits == clip.edits else best.comfortable)
-    ):
+    # What passes as it came is left alone, but what npckit has made must have a margin.
+    untouched = draft.edits == clip.edits and clip.origin != "retargeted"
+    if kind != "free" and (steps or not (best.passed if untouched else best.comfortable)):
         grounded = _grounded(body, draft, limits, steps, keep_ends=wishes.idle_ends)
         best = grounded if steps or grounded.passed or not best.passed else best
     if best.passed and wishes.root == "motion":
@@ -94,6 +94,7 @@ def finish_clip(
         return replace(best, clip=clip)
     if not best.passed:
         return best
+    best = replace(best, clip=_with_speed(body, best.clip))
     fewer = grounding.assess(body, reduce_keys(body, best.clip, _KEY_ERROR * body.band), limits)
     return fewer if fewer.excess <= best.excess + 0.1 and fewer.passed else best
 
@@ -170,19 +171,29 @@ def _placed(body: Body, clip: Clip, wish: Root | None, *, passes: bool) -> Clip:
             else root.moved(body, still, path).edited("moved its travel to the root")
         )
     if cyclic_gait and passes:
-        x, z = (travel.offset[::2] / np.linalg.norm(travel.offset)).tolist()
-        speed = float(np.linalg.norm(travel.offset)) / clip.duration
-        still = replace(still, speed=speed, direction=(x, z))
+        stated = _with_speed(body, clip)
+        still = replace(still, speed=stated.speed, direction=stated.direction)
     return still.edited(f"took out {np.linalg.norm(travel.offset):.3f} m of travel")
+
+
+def _with_speed(body: Body, clip: Clip) -> Clip:
+    """A gait with its speed and direction stated; any other clip as it is."""
+    if clip.kind not in ("walk", "run") or clip.duration == 0:
+        return clip
+    contact = Contact(body, clip)
+    travel, (_, ground) = contact.travel, contact.slide(clip.kind, bool(clip.loop))
+    x, z = (travel.offset[::2] / clip.duration if travel else -ground).tolist()
+    speed = float(np.hypot(x, z))
+    return replace(clip, speed=speed, direction=(x / speed, z / speed) if speed else None)
 
 
 def _travelling(body: Body, clip: Clip) -> Clip:
     """A gait in place with the ground's speed given to its root; any other clip as it is."""
-    contact = Contact(body, clip)
-    if clip.kind not in ("walk", "run") or contact.travel:
+    clip = _with_speed(body, clip)
+    if clip.speed is None or clip.direction is None or Contact(body, clip).travel:
         return clip
-    x, z = -contact.slide(clip.kind, bool(clip.loop))[1]
-    travelling = root.moved(body, clip, root.along_the_ground(np.array([x, 0, z])))
+    x, z = clip.direction
+    travelling = root.moved(body, clip, root.along_the_ground(clip.speed * np.array([x, 0, z])))
     return travelling.edited("moved its travel to the root")
 
 
