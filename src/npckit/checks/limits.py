@@ -16,11 +16,14 @@ DEFAULTS: Mapping[str, float | None] = {
     "contact": 0.25,
     "bind": 0.002,
     "rigid": 0.001,
+    "play_pose": 0.01,
+    "play_sink": 0.01,
+    "play_drift": 0.05,
     "triangles": None,
     "texture": None,
 }
 _MOST_RIGID = 0.002
-_UNITS = {"contact": "share", "triangles": "count", "texture": "px"}
+_UNITS = {"contact": "share", "play_drift": "share", "triangles": "count", "texture": "px"}
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.report.plot import Plot, sole_plot
 from npckit.report.templating import fill
+from npckit.storage.machines import Machine, machine_data
 
 # What keeps a page of many clips quick to make and to open. All clips share `_FRAMES`, though
 # none drops below the least rate for it; a long take gets `_FRAMES_A_CLIP` at whatever rate.
@@ -48,7 +49,11 @@ class _Section:
 
 
 def character_page(
-    character: Character, result: CheckResult, *, manifest: Mapping[str, Any] | None = None
+    character: Character,
+    result: CheckResult,
+    *,
+    manifest: Mapping[str, Any] | None = None,
+    controller: Machine | None = None,
 ) -> str:
     """The text of report.html: one page that holds its own pictures and runs no script.
 
@@ -65,6 +70,8 @@ def character_page(
         character=character,
         result=result,
         manifest=manifest or {},
+        controller=controller and machine_data(controller),
+        play_gates=[gate for gate in result.gates if gate.id.startswith("play_")],
         counts=Counter(gate.status for gate in result.gates),
         portrait=_still(raster.portrait(character)),
         turnaround=_still(raster.turnaround(character)),

@@ -1,7 +1,8 @@
 """Plays built characters in a game, a server or a simulation."""
 
+from npckit.runtime.behaviour import Behaviour
 from npckit.runtime.crowd import Crowd
 from npckit.runtime.cues import Cue, CueTable
 from npckit.runtime.events import Events, FiredEvent
 
-__all__ = ["Crowd", "Cue", "CueTable", "Events", "FiredEvent"]
+__all__ = ["Behaviour", "Crowd", "Cue", "CueTable", "Events", "FiredEvent"]

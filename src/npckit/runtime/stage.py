@@ -1,7 +1,8 @@
 """The parts of a crowd, and the order in which a step runs them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -56,6 +57,8 @@ class Stage:
         self.keepers: dict[str, Keeper] = {}
         if self.director:
             self.keepers["controller"] = self.director.interpreter
+        # Each is called with its owner, for as long as that exists, after a spawn or a removal.
+        self.followers: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
         self.passes: list[Pass] = []
         self.events = Events([], [])
         self._workers = Workers(threads)
@@ -91,6 +94,7 @@ class Stage:
         self.poser.place(who, *placement)
         self.playback.start(who, requests, phases)
         self.poser.pose(0, who)
+        self._tell_followers()
         return who
 
     def remove(self, who: Array) -> None:
@@ -98,6 +102,11 @@ class Stage:
         if self.director:
             self.director.interpreter.remove(who)
         self.state.vacate(who)
+        self._tell_followers()
+
+    def _tell_followers(self) -> None:
+        for owner, follow in list(self.followers.items()):
+            follow(owner)
 
     def set_pace(self, who: Array, paces: Array) -> None:
         """A controller's `speed` is the same thing."""

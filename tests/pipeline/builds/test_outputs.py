@@ -36,7 +36,7 @@ def built(tmp_path_factory):
 def test_the_manifest_has_the_hash_of_every_input_and_output(built):
     manifest, files = manifest_of(built.out / "hero"), contents(built.out / "hero")
     del files["manifest.json"]
-    assert manifest["status"] == "edit_validated"
+    assert manifest["status"] == "validated"
     assert {file["path"]: file["sha256"] for file in manifest["inputs"]} == contents(built.home)
     assert {file["path"]: file["sha256"] for file in manifest["outputs"]} == files
     assert {"hero.glb", "portrait.png", "report.html", "CREDITS.md"} < set(files)

@@ -17,6 +17,7 @@ from npckit.core.material import TINT_MASK, Image
 from npckit.core.names import unique
 from npckit.formats import gltf
 from npckit.pipeline.builds import folders as names
+from npckit.pipeline.builds.controlling import controller_for, played
 from npckit.pipeline.builds.credits import credits_page
 from npckit.pipeline.builds.folders import Folders
 from npckit.pipeline.builds.stages import Assembly
@@ -25,6 +26,7 @@ from npckit.pipeline.recipes.reading import Recipe
 from npckit.report import character_page
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import Reads, relative, sha256
+from npckit.storage.machines import CONTROLLER, encode_machine
 from npckit.storage.manifest import (
     ClipRecord,
     FileRecord,
@@ -63,12 +65,16 @@ class Attempt:
 
         written = formats.load(folder / model)
         result = self._check(written, assembly)
+        result = replace(result, gates=(*result.gates, *unmended(assembly.character)))
+        machine = controller_for(written, self._recipe, assembly.machines)
+        if machine:
+            self._write(CONTROLLER, encode_machine(machine))
+        result, status = played(written, machine, result, self._recipe)
         # In the file, what was guessed has become a statement; the draft knows which was which.
         guessed = {facts.name: facts.guessed for facts in draft.clips}
         notes = (*assembly.character.notes, *_guesses(draft), *written.notes, *result.notes)
         result = replace(
             result,
-            gates=(*result.gates, *unmended(assembly.character)),
             clips=tuple(
                 replace(facts, guessed=guessed.get(facts.name, ())) for facts in result.clips
             ),
@@ -83,9 +89,9 @@ class Attempt:
         page = credits_page(written.name, assembly.credits, assembly.notices)
         self._write(names.CREDITS, page.encode())
 
-        status: Status = "edit_validated" if result.passed else "failed"
         facts = {**self._describe(written, result, assembly), "tint_masks": masks}
-        page = character_page(written, result, manifest=self._manifest(status, **facts).to_dict())
+        shown = self._manifest(status, **facts).to_dict()
+        page = character_page(written, result, manifest=shown, controller=machine)
         self._write(names.REPORT, page.encode())
         manifest = self._manifest(status, **facts)
         write_manifest(folder, manifest)

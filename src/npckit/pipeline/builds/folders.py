@@ -22,6 +22,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.names import unique
 from npckit.storage.atomic import is_partial, make_folder, patiently, writing
 from npckit.storage.files import fold
+from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 
 PORTRAIT = "portrait.png"
@@ -123,7 +124,7 @@ class Folders:
             patiently(folder.rmdir)
 
     def _is_output(self, path: Path) -> bool:
-        names = map(fold, (MANIFEST, PORTRAIT, REPORT, CREDITS, self.model))
+        names = map(fold, (MANIFEST, PORTRAIT, REPORT, CREDITS, CONTROLLER, self.model))
         is_mask = re.fullmatch(rf"{TINT_MASK}(_\d+)?\.png", path.name)
         return (fold(path.name) in names or bool(is_mask) or is_partial(path)) and not path.is_dir()
 

@@ -13,6 +13,7 @@ from npckit.core.names import matching
 from npckit.core.pixels import image_from_bytes
 from npckit.core.tint import tint
 from npckit.pipeline.builds.clips import Take, gather_clips, state_clips
+from npckit.pipeline.builds.controlling import controller_for, read_machines
 from npckit.pipeline.builds.credits import Credit, read_credits
 from npckit.pipeline.builds.finishing import finish_clips
 from npckit.pipeline.builds.sources import Sources
@@ -21,6 +22,7 @@ from npckit.pipeline.recipes.reading import Recipe
 from npckit.rigging import parts
 from npckit.rigging.stand import face, stand
 from npckit.storage.files import read_bytes
+from npckit.storage.machines import Family
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Assembly:
         takes: by the name of the clip that each became.
         props: the names of the meshes that do not count towards its height.
         notices: the copyright lines in its source files.
+        machines: those of the recipe's own controller file.
     """
 
     character: Character
@@ -38,12 +41,14 @@ class Assembly:
     props: Sequence[str]
     credits: Sequence[Credit]
     notices: Sequence[str]
+    machines: Family | None
 
 
 def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
     """Run every stage, or in a `rehearsal` all but the slow. An error names the key behind it."""
     sources = Sources(recipe)
     credits = read_credits(recipe)
+    machines = read_machines(recipe)
     body = _body(recipe, sources)
     body, takes = gather_clips(body, recipe, sources)  # while the rig is still as its clips know it
     body, scale = _sized(body, recipe)
@@ -52,6 +57,8 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
     body = _tinted(body, recipe)  # before the props, which are not clothing
     character = _with_sockets(_with_props(body, recipe, sources, scale), recipe)
     character = face(character, recipe.keys.model.facing)  # last, so that everything turns
+    if rehearsal:  # a build fits it to the written clips, whose kinds have been measured
+        controller_for(character, recipe, machines)
 
     worn = {mesh.name for mesh in body.meshes}
     return Assembly(
@@ -60,6 +67,7 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
         props=[mesh.name for mesh in character.meshes if mesh.name not in worn],
         credits=credits,
         notices=list(dict.fromkeys(s.copyright for s in sources.used if s.copyright)),
+        machines=machines,
     )
 
 

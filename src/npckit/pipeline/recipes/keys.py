@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
 from npckit.core.clip import Kind
+from npckit.pipeline.recipes.controller_keys import ControllerTable
 from npckit.pipeline.recipes.motion_keys import EditKeys, RigKeys, SourceKeys
 from npckit.storage.schema import Table
 
@@ -184,6 +185,7 @@ class RecipeTable(Table):
     sockets: Named[SocketTable] = {}
     """Places to hang things, by name."""
     tint: TintTable = TintTable()
+    controller: ControllerTable = ControllerTable()
     check: CheckTable = CheckTable()
     credits: list[CreditTable] = []
     """The works used, each under [[credits]]. They are added to those of the bases."""

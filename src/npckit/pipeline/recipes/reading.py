@@ -43,6 +43,8 @@ class Recipe:
             *(("clips", name, "file") for name, clip in keys.clips.items() if clip.file),
             *(("credits", i, "license_file") for i, c in enumerate(keys.credits) if c.license_file),
         ]
+        if keys.controller.file:
+            places.append(("controller", "file"))
         if keys.tint.mask:
             places.append(("tint", "mask"))
         return [self.document.path(*place) for place in places]

@@ -9,7 +9,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.names import unique
 from npckit.runtime.controllers.library import CONTROLLERS, Source, load_family
-from npckit.runtime.controllers.roles import GESTURE, guess_clips, loops
+from npckit.runtime.controllers.roles import GESTURE, guess_clips, is_gait, loops
 from npckit.storage.machines import Machine, State, Transition
 from npckit.storage.machines.terms import RESERVED
 
@@ -111,9 +111,9 @@ def _fit(machine: Machine, cast: Mapping[str, Sequence[Clip]]) -> Machine:
             blend = _blend(name, state.blend, cast)
             gone += [] if blend else [name]
             machine = _with(machine, name, replace(state, blend=blend, loop=True))
-        elif not (found := cast[role := state.clip or name]):
+        elif not (found := cast[state.clip or name]):
             gone.append(name)
-        elif role == GESTURE or len(found) > 1:
+        elif (name, state.clip) == (GESTURE, None) or len(found) > 1:
             machine = _with_copies(machine, name, found)
         else:
             machine = _with(machine, name, _playing(state, found[0]))
@@ -134,8 +134,12 @@ def _blend(name: str, roles: Sequence[str], cast: Mapping[str, Sequence[Clip]]) 
     """The clips of a blend, or none unless it has its idle and a gait."""
     if several := [role for role in roles if len(cast[role]) > 1]:
         raise NpckitError(f'the blend "{name}" takes one clip for "{several[0]}"', hint="give one")
-    clips = tuple(dict.fromkeys(cast[role][0].name for role in roles if cast[role]))
-    return clips if cast[roles[0]] and len(clips) > 1 else ()
+    # A clip that covers no ground, or the same as the one before, cannot be chosen by pace.
+    paces: dict[float | str, str] = {}
+    for clip in (cast[role][0] for role in roles[1:] if cast[role]):
+        if clip.speed or (clip.speed is None and is_gait(clip)):
+            paces.setdefault(clip.speed or clip.name, clip.name)
+    return (cast[roles[0]][0].name, *paces.values()) if cast[roles[0]] and paces else ()
 
 
 def _playing(state: State, clip: Clip) -> State:

@@ -61,6 +61,11 @@ def loops(clip: Clip) -> bool:
     return _kind(clip) in ("idle", "walk", "run") if clip.loop is None else clip.loop
 
 
+def is_gait(clip: Clip) -> bool:
+    """Whether it may be a walk or a run."""
+    return _kind(clip) in ("walk", "run", None)
+
+
 def _is_gesture(clip: Clip) -> bool:
     return _kind(clip) in ("action", None) and not loops(clip) and clip.duration > 0
 

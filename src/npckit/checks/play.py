@@ -1,0 +1,221 @@
+"""The play check: the real runtime plays a character through every transition of its controller."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.anatomy.contact import Body
+from npckit.anatomy.travel import trunk
+from npckit.checks.limits import Limits
+from npckit.checks.results import CheckResult, Gate, Status
+from npckit.checks.routes import Planner
+from npckit.checks.tour import STEP, Actor, Tour
+from npckit.core import affine, quat
+from npckit.core.arrays import Array
+from npckit.core.character import Character
+from npckit.core.errors import NpckitError
+from npckit.core.sampling import sample
+from npckit.core.surface import Surface
+from npckit.runtime import Crowd
+from npckit.storage.machines import Machine
+from npckit.storage.machines.terms import key_of
+
+# Moments at which each clip is played by name; none is likely to fall on a key that steps.
+_PHASES = (np.arange(7) + 0.381966) / 7
+_FLIP = 90.0  # degrees
+_AT_ONCE = 64  # poses whose vertices are held together
+
+
+def play_check(
+    character: Character,
+    machine: Machine | None,
+    result: CheckResult,
+    *,
+    limits: Mapping[str, float] | None = None,
+    miss: Status = "fail",
+) -> tuple[Gate, ...]:
+    """The play gates of `character`, whose clips' gates gave `result`.
+
+    `machine` is its fitted controller, or None if it has no clips. A gate that is not met has the
+    status `miss`.
+    """
+    if not len(character.skeleton):
+        return (Gate("play_pose", None, "not_measured", message="there is no skeleton to play"),)
+    body = Body.of(character)
+    check = _Check(character, body, Limits(limits or {}, body.growth), miss)
+    try:
+        if machine is None:
+            return (check.poses(),)
+        return (check.poses(), *check.controller(replace(machine, notes=()), result))
+    except NpckitError as error:
+        message = "; ".join(filter(None, [f"the runtime refuses it: {error.cause}", error.hint]))
+        return (Gate("play_states", None, miss, unit="count", message=message),)
+
+
+class _Skin:
+    """Skins a surface with a crowd's matrices, as a game's shader would."""
+
+    def __init__(self, surface: Surface) -> None:
+        from scipy import sparse
+
+        vertex, slot = np.nonzero(surface.weights)
+        points = np.column_stack([surface.positions, np.ones(len(surface), np.float32)])
+        entries = points[vertex] * surface.weights[vertex, slot, None]
+        columns = 4 * surface.joints[vertex, slot, None] + np.arange(4)
+        self._table = sparse.csr_array(
+            (entries.ravel(), (np.repeat(vertex, 4), columns.ravel())),
+            shape=(len(surface), 4 * len(surface.skeleton) + 4),
+        )
+
+    def along(self, axis: int, matrices: Array) -> Array:
+        """[n, V]: one coordinate of each vertex, for `matrices` [n, J, 3, 4]."""
+        still = np.broadcast_to(np.eye(4, dtype=np.float32)[axis], (len(matrices), 1, 4))
+        rows = np.concatenate([matrices[:, :, axis], still], axis=1)
+        coordinates: Array = (self._table @ rows.reshape(len(rows), -1).T).T
+        return coordinates
+
+    def lowest(self, matrices: Array) -> Array:
+        """[n]: the height of the lowest vertex."""
+        parts = np.array_split(matrices, len(matrices) // _AT_ONCE + 1)
+        return np.concatenate([self.along(1, part).min(axis=1) for part in parts])
+
+
+class _Check:
+    def __init__(self, character: Character, body: Body, limits: Limits, miss: Status) -> None:
+        self._character, self._body, self._limits, self._miss = character, body, limits, miss
+        self._skin, self._root = _Skin(body.surface), trunk(body.surface)[-1]
+        self._plain = Crowd(character, count=len(_PHASES))
+
+    def poses(self) -> Gate:
+        """Each clip played by name, or else the rest pose, against exact sampling."""
+        errors = {}
+        for clip in self._character.clips or [None]:
+            if clip:
+                self._plain.play(clip.name, fade=0, mode="hold", phase=_PHASES)
+            self._plain.step(0)
+            played = np.stack([self._skin.along(a, self._plain.matrices) for a in range(3)], -1)
+            times = _PHASES * (clip.duration if clip else 0)
+            exact = self._body.surface.posed(sample(self._character.skeleton, clip, times))
+            error = float(np.linalg.norm(played - exact, axis=-1).max())
+            errors[clip.name if clip else "the rest pose"] = error
+        message = "the runtime does not show the clip as it is keyed: are its keys too dense?"
+        return self._worst("play_pose", errors, message)
+
+    def controller(self, machine: Machine, result: CheckResult) -> Iterator[Gate]:
+        depths = {facts.name: max(0.0, -float(facts.lowest.min())) for facts in result.clips}
+        deepest = {name: max(depths[c] for c in s.clips) for name, s in machine.states.items()}
+        tour, sinks, turns = Tour(self._character, machine), dict[str, float](), dict[str, float]()
+        before = None
+        for actors in tour.steps():
+            rotations = self._roots(tour.crowd.matrices)[1]
+            slots = [actor.slot for actor in actors]
+            if slots and before is not None:
+                lows = self._skin.lowest(tour.crowd.matrices[slots])
+                steps = quat.angle(quat.multiply(rotations[slots], quat.inverse(before[slots])))
+                for actor, low, turn in zip(actors, lows, np.degrees(steps), strict=True):
+                    states = tour.showing(actor)
+                    where = " to ".join(reversed(states))
+                    extra = max(0.0, -float(low) - max(deepest[state] for state in states))
+                    sinks[where] = max(sinks.get(where, 0.0), extra)
+                    if len(states) > 1 and machine.states[states[0]].fade > 4 * STEP:
+                        turns[where] = max(turns.get(where, 0.0), float(turn))
+            before = rotations
+
+        unseen = [state for state in machine.states if state not in tour.seen]
+        cause = "no parameters or events lead to this state"
+        yield self._all("play_states", len(machine.states), unseen, cause)
+        if any(machine.ways_out(state) for state in machine.states):
+            yield self._transitions(machine, tour.actors)
+        yield from self._triggers(machine, tour.actors)
+        yield from self._root_gates(machine, turns)
+        if sinks:
+            message = "a blend goes further below the ground than its clips do"
+            yield self._worst("play_sink", sinks, f"{message}: shorten its `fade`, or mend them")
+
+    def _transitions(self, machine: Machine, actors: list[Actor]) -> Gate:
+        """One from any state need only be open from some."""
+        planner, taken = Planner(machine), {(a.origin, id(a.way)) for a in actors if a.taken}
+        shared = {id(way) for way in machine.any}
+        met: dict[str, bool] = {}
+        for state in machine.states:
+            for way in planner.ways(state):
+                origin = "any" if id(way) in shared else state
+                where = f"{origin}: {key_of(way, machine.parameters)}"
+                met[where] = met.get(where, False) or (state, id(way)) in taken
+        cause = "this transition is never taken: does an earlier one always come first?"
+        return self._all("play_transitions", len(met), [w for w in met if not met[w]], cause)
+
+    def _triggers(self, machine: Machine, actors: list[Actor]) -> Iterator[Gate]:
+        entries, events = [], []
+        for actor in actors:
+            if actor.entries is not None:
+                state = actor.way.to
+                entries.append((actor.entries, f"{actor.way.trigger} from {actor.origin}"))
+                clip = self._character.clip(machine.states[state].clips[0])
+                for name, count in Counter(event.name for event in clip.events).items():
+                    events.append((actor.events[name] / count, f"{name} in {state}"))
+        for id, counts, cause in (
+            ("play_trigger", entries, "one trigger does not play its clip exactly once"),
+            ("play_event", events, "one trigger does not fire this event exactly once"),
+        ):
+            if counts:
+                count, where = max(counts, key=lambda found: abs(found[0] - 1))
+                message = f"{cause}: let its state wait for `clip_end`, and then lead elsewhere"
+                yield self._gate(id, count == 1, count, 1, "count", where, message)
+
+    def _root_gates(self, machine: Machine, turns: dict[str, float]) -> Iterator[Gate]:
+        """The root's jumps from the end of a clip to what follows, and its turns between clips."""
+        places, headings = {}, {}
+        for name, state in machine.states.items():
+            for clip in state.clips:
+                self._plain.play(clip, fade=0, mode="hold", phase=[0, 1], who=[0, 1])
+                self._plain.step(0)
+                places[name, clip], headings[name, clip] = self._roots(self._plain.matrices[:2])
+        drifts = {}
+        for name, state in machine.states.items():
+            first = name, state.clips[0]
+            ahead = [(w.to, w.at_end) for w in machine.ways_out(name)]
+            follows = [(to, machine.states[to].clips[0]) for to, at_end in ahead if at_end]
+            # A blend plays in place, and a clip that nothing follows may end where it likes.
+            if not state.blend and (state.loop or follows):
+                starts = [places[key][0] for key in (first, *([] if state.loop else follows))]
+                gap = np.linalg.norm((np.array(starts) - places[first][1])[:, ::2], axis=1).min()
+                drifts[name] = float(gap) / self._body.height
+            for to, at_end in [*ahead, *([(name, True)] if state.loop else [])]:
+                for clip in machine.states[to].clips:
+                    old, new = headings[first][int(at_end)], headings[to, clip][0]
+                    turn = abs(float(np.degrees(quat.yaw(quat.multiply(new, quat.inverse(old))))))
+                    turns[f"{name} to {to}"] = max(turns.get(f"{name} to {to}", 0.0), turn)
+        if drifts:
+            message = 'the clip carries the root away, and it snaps back: give it root = "in_place"'
+            yield self._worst("play_drift", drifts, message)
+        if turns:
+            where = max(turns, key=turns.__getitem__)
+            message = "the root turns about between these clips: do they face the same way?"
+            met = turns[where] <= _FLIP
+            yield self._gate("play_flip", met, turns[where], _FLIP, "deg", where, message)
+
+    def _roots(self, matrices: Array) -> tuple[Array, Array]:
+        """The root's positions [n, 3], and its rotations [n, 4] from the bind pose."""
+        whole = np.tile(np.eye(4), (len(matrices), 1, 1))
+        whole[:, :3] = matrices[:, self._root]
+        bound = affine.inverse(self._character.skeleton.inverse_binds[self._root])[:3, 3]
+        return affine.points(whole, bound), affine.decompose(whole)[1]
+
+    def _worst(self, id: str, values: Mapping[str, float], message: str) -> Gate:
+        where = max(values, key=values.__getitem__)
+        return self._limits.judge(
+            id, None, values[where], miss=self._miss, message=message, where=where
+        )
+
+    def _all(self, id: str, count: int, missed: list[str], message: str) -> Gate:
+        where = ", ".join(missed[:4]) or None
+        return self._gate(id, not missed, count - len(missed), count, "count", where, message)
+
+    def _gate(
+        self, id: str, met: bool, value: float, limit: float, unit: str, where: str | None, why: str
+    ) -> Gate:
+        status: Status = "pass" if met else self._miss
+        return Gate(id, None, status, value, limit, unit, where=where, message="" if met else why)
