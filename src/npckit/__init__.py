@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from npckit.pipeline.converting import convert
     from npckit.pipeline.demo import demo
     from npckit.pipeline.fixing import fix
+    from npckit.pipeline.generating import generate
     from npckit.pipeline.inspection import inspect
     from npckit.pipeline.merging import merge
     from npckit.pipeline.pictures import render
@@ -54,6 +55,7 @@ __all__ = [
     "convert",
     "demo",
     "fix",
+    "generate",
     "init",
     "inspect",
     "load",
@@ -76,6 +78,7 @@ _HOMES = {
     "pipeline.converting": ("convert",),
     "pipeline.demo": ("demo",),
     "pipeline.fixing": ("fix",),
+    "pipeline.generating": ("generate",),
     "pipeline.inspection": ("inspect",),
     "pipeline.merging": ("merge",),
     "pipeline.pictures": ("render",),

@@ -3,8 +3,8 @@
 import numpy as np
 
 from npckit.checks.results import Gate
-from npckit.checks.upright import best_rotations
 from npckit.checks.watching import Watch, some
+from npckit.core.affine import best_rotations
 from npckit.core.arrays import Array
 from npckit.core.intent import Intent
 from npckit.motion.generate import landmarks

@@ -83,7 +83,9 @@ class IntentChecker:
         return gates
 
     def _ends(self, watch: Watch, limit: float) -> Gate:
-        idle, surface = idle_clip(self._character), self._body.surface
+        clips, surface = self._character.clips, self._body.surface
+        ours = (clip for clip in clips if clip.kind == "idle" and clip.intent)
+        idle = next(ours, None) or idle_clip(self._character)
         if idle is None:
             message = "there is no Idle for it to start and end in"
             return Gate("ends", watch.clip.name, "not_measured", None, limit, message=message)

@@ -5,6 +5,7 @@ import numpy as np
 from npckit.checks.limits import Limits
 from npckit.checks.results import Gate
 from npckit.checks.watching import Watch, worst
+from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.motion.generate.landmarks import Landmark
 
@@ -38,9 +39,12 @@ def rigid_gate(watch: Watch, parts: list[Landmark], limits: Limits) -> Gate:
 
 def _strays(watch: Watch, vertices: Array, joint: int) -> Array:
     """[F]: the largest distance in each frame."""
-    surface = watch.puppet.body.surface.subset(vertices)
-    carry = watch.matrices[:, joint] @ surface.skeleton.inverse_binds[joint]
-    carried = surface.positions @ carry[:, :3, :3].transpose(0, 2, 1) + carry[:, None, :3, 3]
+    puppet = watch.puppet
+    surface = puppet.body.surface.subset(vertices)
+    bound = puppet.skeleton.model_matrices(puppet.pose)[joint]
+    carry = watch.matrices[:, joint] @ affine.inverse(bound)
+    shape = surface.posed(puppet.take().poses())
+    carried = shape @ carry[:, :3, :3].transpose(0, 2, 1) + carry[:, None, :3, 3]
     skinned = surface.vertices(watch.clip, watch.times)
     distances: Array = np.linalg.norm(skinned - carried, axis=-1).max(axis=1)
     return distances

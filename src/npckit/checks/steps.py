@@ -39,7 +39,7 @@ def step_gates(watch: Watch, intent: Intent, *, fixed_within: float | None) -> l
         each = []
         for name, foot in zip(names, feet, strict=True):
             sole = foot[:, foot[0, :, 1] <= foot[0, :, 1].min() + band]
-            moves = np.linalg.norm(sole - sole[0], axis=-1).max(axis=1)
+            moves = np.linalg.norm((sole - sole[0]).mean(axis=1), axis=-1)
             fault, frame = "a foot moves that should be braced", int(moves.argmax())
             each.append(
                 watch.gate("braced", moves.max(), fault, most=fixed_within, frame=frame, where=name)

@@ -3,23 +3,13 @@
 import numpy as np
 
 from npckit.checks.results import Gate
+from npckit.core.affine import best_rotations
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.surface import Surface
 
 # Degrees. A sprinter leans by half of this; a wrong up axis gives 90.
 _MOST_TILT = 60.0
-
-
-def best_rotations(shape: Array, frames: Array) -> Array:
-    """[F, 3, 3]: the rotations that best take `shape` [V, 3] to `frames` [F, V, 3] (Kabsch)."""
-    spread = np.einsum(
-        "fvi,vj->fij", frames - frames.mean(axis=1, keepdims=True), shape - shape.mean(axis=0)
-    )
-    left, _, right = np.linalg.svd(spread.astype(np.float64))
-    left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
-    rotations: Array = left @ right
-    return rotations
 
 
 def upright(surface: Surface, up: Array | None, clip: Clip | None) -> Gate:

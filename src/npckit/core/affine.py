@@ -48,6 +48,17 @@ def directions(matrix: Array, vectors: Array) -> Array:
     return result
 
 
+def best_rotations(shape: Array, frames: Array) -> Array:
+    """[F, 3, 3]: the rotations that best take `shape` [V, 3] to `frames` [F, V, 3] (Kabsch)."""
+    spread = np.einsum(
+        "fvi,vj->fij", frames - frames.mean(axis=1, keepdims=True), shape - shape.mean(axis=0)
+    )
+    left, _, right = np.linalg.svd(spread.astype(np.float64))
+    left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
+    rotations: Array = left @ right
+    return rotations
+
+
 def normals(matrix: Array, vectors: Array) -> Array:
     """Unit surface normals [..., 3] after `matrix`."""
     return unit(directions(np.swapaxes(inverse(matrix), -1, -2), vectors))

@@ -25,7 +25,7 @@ FAILED = "failed_gates"
 # Walk asks most of a rig, so a bad one fails early. Idle gives the actions their first pose.
 _ORDER = ("Walk", "Idle", "Run", "Attack", "Hit", "Death")
 # A clip that fails is tried again with its default amounts scaled by each of these.
-_VIGOURS = (1.0, 0.7, 0.45)
+_VIGOURS = (1.0, 0.65, 0.4, 0.22)
 
 _log = logging.getLogger("npckit")
 

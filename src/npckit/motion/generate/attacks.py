@@ -11,7 +11,7 @@ from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip, Event
 from npckit.core.intent import Intent, Style
 from npckit.core.names import words
-from npckit.motion.generate import gestures
+from npckit.motion.generate import gestures, landmarks
 from npckit.motion.generate.footwork import Track, place_feet
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.puppet import Puppet, sign_of
@@ -83,7 +83,7 @@ def attack(puppet: Puppet, settings: Attack, vigour: float = 1.0) -> Clip:
     leg = puppet.leg_length
     lunge, tilt = (vigour * amount for amount in _DEFAULTS[style])
     ahead = puppet.room(0.1 * leg * vigour, tilt)
-    lunge = or_else(settings.lunge, lunge * leg * (0.4 + 0.6 * ahead) * bool(puppet.limbs))
+    lunge = or_else(settings.lunge, lunge * leg * (0.4 + 0.6 * ahead))
     tilt = or_else(settings.tilt, tilt * (0.3 + 0.7 * ahead))
     beats = _Beats(take.phase, settings, settings.reach * (1 + vigour) / 2)
     coil, blow = beats.coil, beats.blow
@@ -92,12 +92,10 @@ def attack(puppet: Puppet, settings: Attack, vigour: float = 1.0) -> Clip:
     behind = puppet.room(0.1 * leg * vigour, -rear)
     pitch = tilt * blow - rear * behind * coil
     bends = 0.0 if puppet.on_all_fours or not puppet.anatomy.spine else 0.45
-    if not puppet.limbs and puppet.anatomy.neck + puppet.anatomy.spine:
-        bends = 0.45
     dip = vigour * leg * (0.07 * behind * coil + 0.03 * ahead * blow)
     shift = vector(0, -dip, lunge * (blow - (0.25 if style == "body_slam" else 0.6) * coil))
     puppet.carry(take, shift, degrees(x=(1 - bends) * pitch))
-    puppet.bend(take, puppet.anatomy.spine or puppet.anatomy.neck, x=1.3 * bends * pitch)
+    puppet.bend(take, puppet.anatomy.spine, x=1.3 * bends * pitch)
     _STYLES[style](puppet, take, beats)
 
     def lash(lag: float) -> tuple[Array, Array]:
@@ -176,7 +174,7 @@ def _flame_roar(puppet: Puppet, take: Take, beats: _Beats) -> None:
     coil, blow, reach = beats.coil, beats.blow, beats.reach
     at = beats.settings
     shake = take.sine(9, at.impact) * curve(take.phase, (at.impact, 0), (at.impact + 0.03, 1))
-    gestures.look(puppet, take, x=reach * (16 * coil - 20 * blow), y=3 * shake * blow**2)
+    gestures.look(puppet, take, x=reach * (18 * coil - 32 * blow), y=3 * shake * blow**2)
     puppet.bend(take, puppet.anatomy.neck[:1], x=reach * (12 * blow - 6 * coil))
     puppet.bend(take, [puppet.anatomy.head], x=-reach * 12 * blow * bool(puppet.anatomy.neck))
     _reach_out(puppet, take, beats, ahead=0.035 * puppet.height, up=0.02 * puppet.height)
@@ -190,17 +188,19 @@ def _wing_cast(puppet: Puppet, take: Take, beats: _Beats) -> None:
     gestures.steady_head(puppet, take, 0.8)
     gestures.look(puppet, take, x=reach * 8 * blow)
     _open_jaw(puppet, take, 18 * blow)
-    bound = replace(puppet, pose=Puppet.bound(puppet.body).pose)
-    unfolding = take.departures(bound.pose)[0]
+    bound = Puppet.bound(puppet.body).pose
+    unfolding = take.departures(bound)[0]
     for arm in puppet.arms:
         sign, shoulder = sign_of(arm), puppet.shoulder(arm)
+        full = bound.scales[shoulder, 0] / puppet.pose.scales[shoulder, 0]
+        take.swell(shoulder, 1 + (full - 1) * beats.busy)
         unfold = quat.from_rotvec(unfolding[shoulder])
         level = quat.between(quat.rotate(unfold, puppet.tip(arm)), vector(sign))
         spread = quat.slerp(quat.IDENTITY, quat.multiply(level, unfold), beats.busy)
         sweep = degrees(
-            x=-(45 if folds_back(puppet) else 15) * blow - 15 * coil,
+            x=-(14 if folds_back(puppet) else 20) * blow - 15 * coil,
             y=sign * reach * (18 * coil - 48 * blow),
-            z=sign * reach * (42 * coil + 10 * blow),
+            z=sign * reach * (42 * coil + 20 * blow) + sign * 70 * beats.busy * (1 - beats.busy),
         )
         take.turn(shoulder, quat.multiply(sweep, spread))
         # The outer wing trails the inner one, then whips past it.
@@ -248,7 +248,7 @@ def _push(
         aim = unit(aim)
         aim[0] = sign * min(max(sign * aim[0], sign * tip[0] / length + 0.15), 0.9)
         aim[2] = np.sqrt(1 - aim[0] ** 2 - aim[1] ** 2)
-    draw = 28 if arm.elbow is not None else -120
+    draw = 28 if arm.elbow is not None else 50
     take.turn(shoulder, degrees(x=draw * coil, z=sign * 14 * coil))
     take.turn(shoulder, quat.slerp(quat.IDENTITY, quat.between(upper, aim), blow))
     # The shoulder goes with the hand, which is all that an arm held forwards has left to give.
@@ -260,19 +260,12 @@ def _push(
 
 def _reach_out(puppet: Puppet, take: Take, beats: _Beats, *, ahead: float, up: float) -> None:
     """Stretch the neck so that the muzzle gains at least `ahead` and `up` metres at the impact."""
-    head = puppet.anatomy.head
-    assert head is not None
-    points = puppet.vertices[puppet.below(head)]
-    nose = points[points[:, 2].argmax()]
-    frame = int(np.abs(take.phase - beats.settings.impact).argmin())
-
-    def carried(joint: int) -> Array:
-        lever = quat.rotate(take.orientation(joint)[frame], nose - puppet.places[joint])
-        result: Array = take.position(joint)[frame] + lever
-        return result
-
-    chest = quat.inverse(take.orientation(puppet.chest)[frame])
-    gained = quat.rotate(chest, carried(head) - carried(puppet.chest))
+    muzzle = landmarks.muzzle(puppet)
+    assert muzzle is not None
+    frame, chest = int(np.abs(take.phase - beats.settings.impact).argmin()), puppet.chest
+    start, struck = puppet.skin(take, muzzle.vertices)[[0, frame]].mean(axis=1)
+    back = quat.inverse(take.orientation(chest)[frame])
+    gained = quat.rotate(back, struck - take.position(chest)[frame]) - (start - take.rest(chest))
     missing = np.maximum(beats.reach * vector(0, up, ahead) - gained, 0) * [0, 1, 1]
     gestures.thrust_head(puppet, take, beats.blow[:, None] * missing)
 
@@ -280,7 +273,7 @@ def _reach_out(puppet: Puppet, take: Take, beats: _Beats, *, ahead: float, up: f
 def _open_jaw(puppet: Puppet, take: Take, angle: Array) -> None:
     """Where the head has a joint called a jaw."""
     head, skeleton = puppet.anatomy.head, puppet.skeleton
-    for joint in np.flatnonzero(skeleton.subtree(head)) if head is not None else ():
+    for joint in np.flatnonzero(skeleton.subtree(head)).tolist() if head is not None else ():
         if "jaw" in words(skeleton.names[joint]) and joint != head:
             take.turn(joint, degrees(x=angle))
             return

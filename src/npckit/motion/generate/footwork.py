@@ -16,9 +16,13 @@ from npckit.motion.generate.puppet import Limb, Puppet
 from npckit.motion.generate.take import Take, degrees, vector
 from npckit.motion.keys import smoothstep
 
-_ROUNDS = 5
+_ROUNDS = 7
+# Of the leg in one round, and in radians.
+_LARGEST_FIX, _MOST_LEVELLING = 0.25, 0.4
 # Of a leg's full length. A knee that straightens further snaps.
-_STRAIGHTEST = 0.988
+_STRAIGHTEST = 0.995
+# How far a hip may move: as a share of its foot's travel, and of its leg.
+_GLIDE, _SLACK = 0.16, 0.25
 # Of the way from hip to ankle: a knee less far off that line does not show how it bends.
 _PLAIN_BEND = 0.04
 
@@ -60,15 +64,17 @@ def place_feet(
     """
     limbs = puppet.limbs
     if not limbs:
-        lowest = puppet.body.surface.posed(take.poses())[..., 1].min(axis=1)
+        lowest = puppet.skin(take, puppet.underside)[..., 1].min(axis=1)
         puppet.carry(take, vector(y=-lowest))
         return np.zeros(0)
     tracks = tracks or [Track.planted(take)] * len(limbs)
     legs = [_Leg(puppet, limb, track) for limb, track in zip(limbs, tracks, strict=True)]
-    low = np.unique(np.concatenate([limb.low for limb in limbs]))
+    low = puppet.underside
     surface, sunk = puppet.body.surface.subset(low), 0.0
     for count in range(_ROUNDS):
-        if give is not None and count < _ROUNDS - 2:
+        if travel is not None and count == 1:
+            _centre_strides(take, legs)
+        if give is not None and count < _ROUNDS - 3:
             short = np.max([leg.shortfall(take) for leg in legs], axis=0) + sunk * give
             wanted = float(np.clip((short / np.maximum(give, 0.3)).max(), 0, None))
             wanted = min(wanted, 0.35 * puppet.leg_length)
@@ -80,10 +86,25 @@ def place_feet(
         feet = [skinned[:, np.searchsorted(low, limb.low)] for limb in limbs]
         for leg, foot in zip(legs, feet, strict=True):
             leg.correct(foot, travel)
+            if count < _ROUNDS - 3:
+                leg.level(foot)
     for leg in legs:
         leg.solve(take)
     soles = [sole_of(puppet, limb) for limb in limbs]
     return np.array([np.ptp(puppet.skin(take, sole)[..., 2].mean(axis=1)) for sole in soles])
+
+
+def _centre_strides(take: Take, legs: Sequence["_Leg"]) -> None:
+    """Move each pair's path fore or aft, to where the body need stoop least to reach it."""
+    for order in {leg.leg.order for leg in legs if not leg.limb.sprawls}:
+        pair = [leg for leg in legs if leg.leg.order == order]
+        shifts = np.linspace(-0.12, 0.12, 13) * pair[0].limb.length
+        stoops = [
+            max(leg.shortfall(take, shift).max() for leg in pair) + 0.06 * abs(shift)
+            for shift in shifts
+        ]
+        for leg in pair:
+            leg.target[:, 2] += shifts[np.argmin(stoops)]
 
 
 def sole_of(puppet: Puppet, limb: Limb) -> Array:
@@ -106,6 +127,12 @@ class _Leg:
         self.last = leg.chain[-1] if leg.detached or not self.ankled else leg.chain[-2]
         self.target = self.end + track.offset - [0, limb.sole[1], 0]
         self.hock: int | None = None
+        # A quadruped's shoulders and hips slide with its legs, which lets it stride upright.
+        self.glide = track.offset * [0, 0, _GLIDE * (puppet.on_all_fours and not limb.sprawls)]
+        # Stooping brings a sprawled leg no nearer to its target, so it draws out of the body.
+        self.slack = _SLACK * limb.length * (puppet.on_all_fours and limb.sprawls)
+        # Radians [F, 3] that keep a planted sole flat, where the shin pulls on it too.
+        self.levelling = np.zeros_like(self.target)
         if self.knee is None:
             self.reach = float(np.linalg.norm(self.end - limb.hip))
             return
@@ -118,7 +145,7 @@ class _Leg:
         line = [self.hip, self.knee, *([] if self.hock is None else [self.hock])]
         self.bones = np.linalg.norm(np.diff([*places[line], self.end], axis=0), axis=1)
         self.standing = float(np.linalg.norm(self.end - limb.hip))
-        full = _STRAIGHTEST * self.bones.sum() * (1 if self.hock is None else 0.98)
+        full = _STRAIGHTEST * self.bones.sum() * (1 if self.hock is None else 0.995)
         self.reach = max(full, self.standing)
 
     def _pole(self, bend: Array) -> Array:
@@ -134,16 +161,22 @@ class _Leg:
             )
         return vector(z=-1 if puppet.profile == "avian_grounded" else 1)
 
-    def shortfall(self, take: Take) -> Array:
-        """[F]: how much lower the hip must be for the leg to reach; negative with some to spare."""
-        x, y, z = (take.position(self.hip) - self.target).T
-        result: Array = y - np.sqrt(np.maximum(self.reach**2 - x * x - z * z, 0))
+    def shortfall(self, take: Take, ahead: float = 0.0) -> Array:
+        """[F]: how much lower the hip must be to reach the target, were that `ahead` metres on."""
+        take.reset([self.hip])
+        x, y, z = (take.position(self.hip) + self.glide - self.target - [0, 0, ahead]).T
+        result: Array = y - np.sqrt(np.maximum((self.reach + self.slack) ** 2 - x * x - z * z, 0))
         return np.where(self.track.down | (self.knee is not None), result, -self.reach)
 
     def solve(self, take: Take) -> None:
         """Pose the leg to reach its target."""
         leg = self.leg
         take.reset([*leg.chain, leg.foot, *leg.toes[:1]])
+        take.move(self.hip, self.glide)
+        if self.slack:
+            gap = self.target - take.position(self.hip)
+            beyond = np.linalg.norm(gap, axis=1, keepdims=True) - self.reach
+            take.move(self.hip, unit(gap) * np.clip(beyond, 0, self.slack))
         if self.knee is None:
             hip = take.position(self.hip)
             # A peg that pointed straight at its target would kick sideways as it rose.
@@ -157,7 +190,8 @@ class _Leg:
             now = take.position(joint) if leg.detached else self._end(take)
             take.move(joint, self.target - now)
         if self.ankled:
-            take.orient(leg.foot, degrees(x=self.track.pitch))
+            level = quat.from_rotvec(self.levelling)
+            take.orient(leg.foot, quat.multiply(level, degrees(x=self.track.pitch)))
         if self.ankled and leg.toes:
             # The toes lie flat under a heel that rises, and follow the foot once it is up.
             aloft = smoothstep(self.track.offset[:, 1] / max(self.track.offset[:, 1].max(), 1e-9))
@@ -194,7 +228,9 @@ class _Leg:
         """Move the target by what the skinned `foot` [F, V, 3] misses."""
         down, count = self.track.down, len(foot) - 1
         lowest = foot[..., 1].min(axis=1)
-        self.target[:, 1] += self.track.offset[:, 1] - lowest
+        # A leg that cannot reach must not be sent ever further.
+        most = _LARGEST_FIX * self.limb.length
+        self.target[:, 1] += np.clip(self.track.offset[:, 1] - lowest, -most, most)
         if not count:
             return
         heights = foot[..., 1] - lowest[:, None]
@@ -216,7 +252,17 @@ class _Leg:
         period = None if travel is None else count
         for axis in (0, 1):
             fix = np.interp(np.arange(count + 1), known, values[:, axis], period=period)
-            self.target[:, 2 * axis] += fix
+            self.target[:, 2 * axis] += np.clip(fix, -most, most)
+
+    def level(self, foot: Array) -> None:
+        """Turn a planted foot against the tilt of its skinned sole, which is `foot`'s lowest."""
+        sole = foot[:, foot[0, :, 1] < foot[0, :, 1].min() + 0.04 * self.limb.length]
+        if self.ankled and self.track.down.all() and not self.track.pitch.any():
+            spread = (sole[0] - sole[0].mean(axis=0))[:, ::2]
+            # A sole that is only an edge shows no tilt about that edge.
+            slopes = (sole - sole[0])[..., 1] @ np.linalg.pinv(spread, rcond=0.1).T
+            turned = self.levelling + vector(slopes[:, 1], 0, -slopes[:, 0])
+            self.levelling = np.clip(turned, -_MOST_LEVELLING, _MOST_LEVELLING)
 
 
 def _off_line(start: Array, middle: Array, end: Array) -> Array:

@@ -12,7 +12,7 @@ from npckit.motion.generate.footwork import Track, place_feet
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.puppet import Limb, Puppet, sign_of
 from npckit.motion.generate.settings import Gait, or_else
-from npckit.motion.generate.stance import folds_back
+from npckit.motion.generate.stance import folds_back, settling
 from npckit.motion.generate.take import Take, curve, degrees, vector
 from npckit.motion.keys import smoothstep
 
@@ -43,20 +43,27 @@ def gait(puppet: Puppet, settings: Gait, vigour: float = 1.0, *, running: bool) 
     path = _path(puppet, amounts, np.linspace(0, 1, 400))
     travel = amounts.stride / float(np.ptp(path))
     # Rolling from heel to toe changes the stride, by an amount that only the surface can tell.
+    further = np.zeros(len(puppet.limbs))
     for last in (False, False, True):
         take = begin(puppet, settings, round(seconds, 2), loop=True, steps=_STEPS)
         (_four_footed if puppet.on_all_fours else _two_footed)(puppet, take, amounts)
-        tracks = [_track(puppet, take, limb, amounts, travel) for limb in puppet.limbs]
+        tracks = [
+            _track(puppet, take, limb, amounts, travel, more)
+            for limb, more in zip(puppet.limbs, further, strict=True)
+        ]
         strides = place_feet(puppet, take, tracks, travel=travel, give=np.ones_like(take.phase))
-        error = float(strides.mean()) / amounts.stride if len(strides) else 1.0
-        if last or abs(error - 1) < 0.01:
+        if last or np.all(np.abs(strides / amounts.stride - 1) < 0.02):
             break
-        travel /= error
+        travel *= amounts.stride / float(strides.mean())
+        # All feet share the ground, so one can only make up its own difference in the air.
+        further += strides.mean() - strides
     gestures.keep_clear(puppet, take, margin=3 * puppet.body.band)
 
     layered = settings.source_weight if settings.source else 0
-    tilt = or_else(settings.most_tilt, abs(amounts.lean) + (18 if running else 12) + 30 * layered)
-    height = or_else(settings.most_height, (0.35 if running else 0.25) * puppet.leg_length)
+    tilt, drop = settling(puppet)
+    tilt += abs(amounts.lean) + (18 if running else 12) + 30 * layered
+    drop += amounts.bob + (0.3 if running else 0.22) * puppet.leg_length
+    tilt, height = or_else(settings.most_tilt, tilt), or_else(settings.most_height, drop)
     intent = Intent(tilt=(0, tilt), height=height)
     if tracks:
         support = None if running else _support(puppet, amounts.swing)
@@ -76,17 +83,20 @@ def _amounts(puppet: Puppet, settings: Gait, vigour: float, *, running: bool) ->
     elif running:
         stride, lift, swing, bob, sway, lean = 0.95, 0.27, 0.64, 0.04, 0.012, 11.0
     else:
-        stride, lift, swing = (0.78, 0.08, 0.39) if tall else (0.66, 0.15, 0.4)
+        stride, lift, swing = (0.72, 0.075, 0.39) if tall else (0.72, 0.15, 0.4)
         bob, sway, lean = (0.017, 0.022, 2.5) if tall else (0.025, 0.04, 3.0)
-    stride *= leg * (0.65 if any(limb.sprawls for limb in puppet.limbs) else 1)
+    stride *= leg
     # A hind foot must not tread on the one before it.
     for front, hind in zip(puppet.limbs, puppet.limbs[2:], strict=False):
         gap = np.linalg.norm(front.sole - hind.sole) - (front.foot_length + hind.foot_length) / 2
         stride = min(stride, max(float(gap) * (1.0 if running else 1.3), 0.3 * leg))
+    lift = or_else(settings.lift, max(lift * leg * vigour**0.5, 3 * puppet.body.band))
+    if _joined(puppet):
+        stride = min(stride, 1.1 * lift)
     return _Amounts(
         running=running,
         stride=or_else(settings.stride, stride * vigour),
-        lift=or_else(settings.lift, max(lift * leg * vigour, 3 * puppet.body.band)),
+        lift=lift,
         swing=or_else(settings.swing, swing),
         bob=or_else(settings.bob, bob * leg * vigour),
         sway=or_else(settings.sway, sway * leg * vigour),
@@ -95,6 +105,16 @@ def _amounts(puppet: Puppet, settings: Gait, vigour: float, *, running: bool) ->
         tail=or_else(settings.tail, (7 if running else 13) * vigour),
         vigour=vigour,
     )
+
+
+def _joined(puppet: Puppet) -> bool:
+    """Whether a leg pulls on another's sole, which only short, high steps do not drag."""
+    for limb in puppet.limbs:
+        sole = limb.low[puppet.vertices[limb.low, 1] < limb.sole[1] + 2 * puppet.body.band]
+        others = [j for o in puppet.limbs if o is not limb for j in (*o.leg.chain, *o.leg.toes)]
+        if puppet.shares(others)[sole].max() > 0.03:
+            return True
+    return False
 
 
 def _landing(puppet: Puppet, limb: Limb, *, running: bool) -> float:
@@ -124,13 +144,16 @@ def _aloft(amounts: _Amounts, phase: Array) -> Array:
 def _path(puppet: Puppet, amounts: _Amounts, phase: Array) -> Array:
     """A foot's place fore and aft, in units of the ground's travel in one cycle."""
     # It keeps pace with the ground until it is clear of it.
-    clear = min(0.45 * puppet.body.band / amounts.lift, 0.15)
+    clear = min(0.6 * puppet.body.band / amounts.lift, 0.16)
     over_ground = smoothstep((_aloft(amounts, phase) - clear) / (1 - 2 * clear))
     result: Array = over_ground - phase + (1 - amounts.swing) / 2
     return result
 
 
-def _track(puppet: Puppet, take: Take, limb: Limb, amounts: _Amounts, travel: float) -> Track:
+def _track(
+    puppet: Puppet, take: Take, limb: Limb, amounts: _Amounts, travel: float, further: float
+) -> Track:
+    """The foot's path, which overshoots its stance by about `further` metres more."""
     phase = (take.phase - _landing(puppet, limb, running=amounts.running) + 1e-9) % 1
     aloft, stance = _aloft(amounts, phase), 1 - amounts.swing
     # The foot is highest early, as the knee folds, and comes in low.
@@ -141,22 +164,24 @@ def _track(puppet: Puppet, take: Take, limb: Limb, amounts: _Amounts, travel: fl
     if not limb.sprawls:
         # The stance is centred under the hip, and feet that stand wide come in.
         home[2] += 0.6 * (limb.hip[2] - (limb.sole[2] + twin.sole[2] - limb.foot_length / 2) / 2)
-        # A heel that rises lengthens the leg behind, so more of a stride lies there.
-        home[2] -= 0.07 * amounts.stride * (not puppet.on_all_fours)
         home[0] = -limb.sign * 0.6 * max(limb.sign * (limb.sole[0] - limb.hip[0]), 0)
     offset = home + vector(
         0, amounts.lift * height / height.max(), travel * _path(puppet, amounts, phase)
     )
+    clear = smoothstep(offset[:, 1] / (6 * puppet.body.band) - 0.2)
+    offset[:, 2] -= further / 2 * np.cos(np.pi * aloft) * clear
 
     if puppet.on_all_fours or puppet.profile == "avian_grounded":
         heel, push, curl = 0.0, 22.0, 50.0
     else:
         heel, push, curl = (-6.0, 38.0, 58.0) if amounts.running else (-17.0, 36.0, 44.0)
-    keys = (0, heel), (0.2 * stance, 0), (0.55 * stance, 0), (stance + 0.25 * amounts.swing, curl)
+    keys = (0, heel), (0.2 * stance, 0), (0.5 * stance, 0), (stance + 0.25 * amounts.swing, curl)
     pitch = curve(phase, *keys, (1, heel))
     pitch = np.minimum(pitch, push + (curl - push) * smoothstep(aloft / 0.25))
     # A long foot on a short leg would lever the whole body up, and a short step needs less roll.
-    roll = min(1.0, 0.55 * amounts.stride / max(limb.foot_length, 1e-9))
+    roll = min(
+        1.0, (0.25 if puppet.on_all_fours else 0.55) * amounts.stride / max(limb.foot_length, 1e-9)
+    )
     return Track(offset, pitch * roll * (0.25 if limb.sprawls else 1), aloft < 1e-6)
 
 
@@ -217,7 +242,7 @@ def _arms(puppet: Puppet, take: Take, amounts: _Amounts) -> None:
         swing = amounts.arm_swing * (0.4 + 0.6 * hanging)
         held = amounts.running * hanging
         take.turn(shoulder, degrees(x=-swing * forward + 14 * held, z=sign * (2 + 4 * held)))
-        gestures.flex_elbow(puppet, take, arm, 0.4 * swing * (1 + late) + 50 * held)
+        gestures.flex_elbow(puppet, take, arm, (0.4 - 0.15 * held) * swing * (1 + late) + 68 * held)
         if arm.hand is not None:
             take.turn(arm.hand, degrees(x=0.25 * swing * sign * take.sine(1, -0.04)))
 
@@ -225,7 +250,7 @@ def _arms(puppet: Puppet, take: Take, amounts: _Amounts) -> None:
 def _four_footed(puppet: Puppet, take: Take, amounts: _Amounts) -> None:
     anatomy, vigour = puppet.anatomy, amounts.vigour
     if amounts.running and len(puppet.limbs) == 4:
-        # The back gathers as the hind feet reach forwards, and the body rocks from them to the fore.
+        # The back gathers as the hind feet reach forwards, and the body rocks onto the fore.
         gather, rock = take.sine(1, -0.3), take.sine(1, 0.45)
         flex = 11 * vigour * gather * (not puppet.stiff.issuperset(anatomy.spine))
         pitch = amounts.lean + 4 * vigour * rock - flex / 2

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import gaussian_filter1d
 
 from npckit.anatomy.parts import Arm
 from npckit.core import quat
@@ -61,10 +62,13 @@ def flex_elbow(puppet: Puppet, take: Take, arm: Arm, angle: Array) -> None:
 
 
 def breathe(puppet: Puppet, take: Take, rise: Array) -> None:
-    """Raise the chest by `rise` [F] metres: the back arches and lengthens, and the shoulders lift."""
+    """Raise the chest by `rise` [F] metres: the back arches and the shoulders lift."""
     anatomy, share = puppet.anatomy, rise / puppet.height
     spine = [joint for joint in anatomy.spine if joint not in puppet.stiff]
     puppet.carry(take, vector(y=rise * (0.5 if spine else 1)))
+    # With no legs to rise on, it swells.
+    for joint in () if puppet.limbs else puppet.carriers:
+        take.swell(joint, 1 + 2 * share)
     if spine:
         puppet.bend(take, spine, x=-share * (60 if puppet.on_all_fours else 170))
         take.move(spine[-1], vector(y=0.3 * rise))
@@ -78,30 +82,29 @@ def keep_clear(puppet: Puppet, take: Take, *, margin: float, give: Array | None 
     With `give` [F], which is 0 where the pose must stay, they rise only when they have to.
     """
     anatomy = puppet.anatomy
-    if not puppet.limbs:
-        return
     neck = [joint for joint in (*anatomy.neck, anatomy.head) if joint is not None]
-    for top in (*anatomy.tail[:1], *neck[:1], *map(puppet.shoulder, puppet.arms)):
+    ends = (*anatomy.tail[:1], *neck[:1]) if puppet.limbs else ()
+    for top in (*ends, *map(puppet.shoulder, puppet.arms)):
         own = puppet.below(top)
         own = own[:: len(own) // 1500 + 1]
         bears_legs = any(top in puppet.skeleton.lineage(limb.leg.chain[0]) for limb in puppet.limbs)
         for _ in range(3 if len(own) and not bears_legs and top not in puppet.stiff else 0):
             points = puppet.skin(take, own)
             lowest = points[np.arange(len(points)), points[..., 1].argmin(axis=1)]
-            if lowest[:, 1].min() > 0.9 * margin:
+            if lowest[:, 1].min() > margin - 0.3 * puppet.body.band:
                 break
             levers = (lowest - take.position(top)) * [1, 0, 1]
             angles = (margin - lowest[:, 1]) / np.maximum(np.linalg.norm(levers, axis=1), 1e-9)
             angles = np.clip(angles, 0, _MOST_RAISE / 3)
-            axis = unit(np.cross(levers[angles.argmax()], vector(y=1)))
+            turns = angles[:, None] * unit(np.cross(levers, vector(y=1)))
             if give is None:
-                angles[:] = angles.max()
+                turns[:] = turns[angles.argmax()]
             else:
                 width = len(angles) // 12
-                angles = (
-                    gaussian_filter1d(maximum_filter1d(angles, 2 * width + 1), width / 2) * give
-                )
-            take.swing(top, quat.from_rotvec(angles[:, None] * axis))
+                windows = sliding_window_view(np.pad(angles, width), 2 * width + 1)
+                nearby = np.clip(windows.argmax(axis=1) + np.arange(len(angles)) - width, 0, None)
+                turns = gaussian_filter1d(turns[nearby], width / 2, axis=0) * give[:, None]
+            take.swing(top, quat.from_rotvec(turns))
 
 
 def hanging(puppet: Puppet, arm: Arm) -> float:

@@ -12,6 +12,7 @@ from npckit.motion.generate.footwork import place_feet
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.puppet import Puppet, sign_of
 from npckit.motion.generate.settings import Idle, or_else
+from npckit.motion.generate.stance import settling
 from npckit.motion.generate.take import degrees
 
 _MOST_TILT = 8.0
@@ -32,7 +33,7 @@ def idle(puppet: Puppet, settings: Idle, vigour: float = 1.0) -> Clip:
     breath = or_else(settings.breath, vigour * min(0.011 * puppet.height, 0.05 * puppet.leg_length))
     gestures.breathe(puppet, take, breath * wave(-0.25) / 2)
     gestures.steady_head(puppet, take, 0.6)
-    gestures.look(puppet, take, x=-1.2 * wave(-0.13), y=2.5 * wave(0), z=0.6 * wave(0.1))
+    gestures.look(puppet, take, x=-1.2 * wave(-0.13), y=2 * wave(0), z=0.6 * wave(0.1))
     for arm in puppet.arms:
         take.turn(puppet.shoulder(arm), degrees(x=1.2 * wave(-0.12 + 0.04 * sign_of(arm))))
         if puppet.profile != "avian_grounded":
@@ -43,7 +44,8 @@ def idle(puppet: Puppet, settings: Idle, vigour: float = 1.0) -> Clip:
     )
     gestures.keep_clear(puppet, take, margin=2 * puppet.body.band)
     place_feet(puppet, take, give=np.ones_like(take.phase))
-    tilt = _MOST_TILT + (30 * settings.source_weight if settings.source else 0)
-    height = 0.15 * puppet.leg_length + breath
+    tilt, drop = settling(puppet)
+    tilt += _MOST_TILT + (30 * settings.source_weight if settings.source else 0)
+    height = drop + 0.15 * puppet.leg_length + breath
     intent = Intent(support=len(puppet.limbs) or None, tilt=(0, tilt), height=height)
     return replace(take.clip("Idle", "idle", loop=True), intent=intent)

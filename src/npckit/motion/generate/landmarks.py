@@ -24,13 +24,15 @@ class Landmark:
 
 def trunk(puppet: Puppet) -> Array:
     """The vertices of the pelvis and spine or, where those are too few, of all but the limbs."""
-    own = puppet.owned([puppet.pelvis, *puppet.anatomy.spine])
-    if len(own) >= _FEWEST:
-        return own
-    tops = [puppet.shoulder(arm) for arm in puppet.arms]
-    tops += [joint for limb in puppet.limbs for joint in (limb.leg.chain[0], limb.leg.foot)]
+    shares = puppet.shares(puppet.trunk_joints)
+    for least in (0.9, 0.5):
+        own = np.flatnonzero(shares > least)
+        if len(own) >= max(_FEWEST, 0.3 * np.sum(shares > 0.5)):
+            return own
+    limbs = [puppet.below(puppet.shoulder(arm)) for arm in puppet.arms]
+    limbs += [puppet.below(j) for limb in puppet.limbs for j in (limb.leg.chain[0], limb.leg.foot)]
     everything = np.arange(len(puppet.vertices))
-    rest = np.setdiff1d(everything, np.concatenate([own[:0], *map(puppet.below, tops)]))
+    rest = np.setdiff1d(everything, np.concatenate([everything[:0], *limbs]))
     return rest if len(rest) >= _FEWEST else everything
 
 
@@ -47,9 +49,7 @@ def shell(puppet: Puppet, regions: Iterable[Region] = ()) -> Array:
     for region in regions:
         if region.name == "shell":
             return region_vertices(puppet, region)
-    surface = puppet.body.surface
-    joints = [puppet.pelvis, *puppet.anatomy.spine]
-    own = np.flatnonzero(np.sum(surface.weights * np.isin(surface.joints, joints), axis=1) > 0.999)
+    own = np.flatnonzero(puppet.shares(puppet.trunk_joints) > 0.999)
     heights = puppet.vertices[own, 1]
     return own[heights >= np.median(heights)] if len(own) >= 2 * _FEWEST else own[:0]
 
@@ -87,7 +87,7 @@ def region_vertices(puppet: Puppet, region: Region) -> Array:
 
 
 def stiffened(puppet: Puppet, vertices: Array, joint: int) -> set[int]:
-    """The joints of the back, and the first of the tail, that would bend `vertices` away from `joint`."""
+    """The joints of the back and the tail's base that would bend `vertices` from `joint`."""
     surface, skeleton, anatomy = puppet.body.surface, puppet.skeleton, puppet.anatomy
     moving = np.unique(surface.joints[vertices][surface.weights[vertices] > 0.001])
     own = set(skeleton.lineage(joint))

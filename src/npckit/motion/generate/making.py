@@ -18,7 +18,7 @@ _KEY_ERROR = 0.1
 # Of a limit. Nearer than this, a clip might fail at another frame rate.
 _COMFORTABLE = 0.9
 # Beyond this many times a limit the pose is at fault, and the solver would only disguise that.
-_MENDABLE = 6.0
+_MENDABLE = 3.0
 
 
 def make(

@@ -113,9 +113,29 @@ class Puppet:
 
     @cached_property
     def floor(self) -> float:
-        """The height of the lowest sole or, with no legs, of the lowest vertex."""
-        lows = [self.vertices[limb.low, 1].min() for limb in self.limbs]
-        return float(min(lows, default=self.vertices[:, 1].min()))
+        """The height of the lowest vertex that it stands on."""
+        return float(self.vertices[self.underside, 1].min())
+
+    @cached_property
+    def underside(self) -> Array:
+        """The vertices that it may stand on: of its feet or, with none, of all but its arms."""
+        if self.limbs:
+            return np.unique(np.concatenate([limb.low for limb in self.limbs]))
+        return self.armless
+
+    @cached_property
+    def armless(self) -> Array:
+        """All vertices but those of its arms or wings, unless it is nothing else."""
+        everything = np.arange(len(self.vertices))
+        arms = [self.below(self.arm_line(arm)[0]) for arm in self.arms]
+        rest = np.setdiff1d(everything, np.concatenate([everything[:0], *arms]))
+        return rest if len(rest) else everything
+
+    def shares(self, joints: Iterable[int]) -> Array:
+        """[V]: how much of each vertex's weight is on `joints`."""
+        surface = self.body.surface
+        shares: Array = np.sum(surface.weights * np.isin(surface.joints, list(joints)), axis=1)
+        return shares
 
     def owned(self, joints: Iterable[int]) -> Array:
         """The vertices whose heaviest joint is one of `joints`."""
@@ -146,8 +166,12 @@ class Puppet:
 
     @property
     def leg_length(self) -> float:
-        """Of the shortest leg; with none, what a short biped of this height would have."""
-        return min((limb.length for limb in self.limbs), default=0.25 * self.height)
+        """The length that amounts follow: the shortest leg's, or less if it sprawls."""
+        usable = (
+            float(np.clip(1.8 * (limb.hip[1] - limb.sole[1]), 0.4 * limb.length, limb.length))
+            for limb in self.limbs
+        )
+        return min(usable, default=0.25 * self.height)
 
     @property
     def on_all_fours(self) -> bool:
@@ -177,6 +201,17 @@ class Puppet:
             for joint in sorted(parts - feet)
             if (parts | feet).isdisjoint(skeleton.lineage(joint)[:-1])
         )
+
+    @cached_property
+    def trunk_joints(self) -> list[int]:
+        """The pelvis, the spine, and what rides on them that is no limb, head or tail."""
+        anatomy, skeleton = self.anatomy, self.skeleton
+        inside = skeleton.subtree(self.pelvis)
+        tops = [*anatomy.tail[:1], *anatomy.neck, *(self.arm_line(arm)[0] for arm in self.arms)]
+        tops += [joint for leg in anatomy.legs for joint in (leg.chain[0], leg.foot)]
+        for top in tops + ([] if anatomy.head is None else [anatomy.head]):
+            inside &= ~skeleton.subtree(top)
+        return sorted({self.pelvis, *anatomy.spine, *np.flatnonzero(inside).tolist()})
 
     @cached_property
     def centre(self) -> Array:
@@ -226,7 +261,7 @@ class Puppet:
     def room(self, dip: float, pitch: float) -> float:
         """The share, 0 to 1, of a `dip` in metres and a `pitch` in degrees that a belly or a cape
         leaves before it meets the ground."""
-        points = self.vertices[self.owned([self.pelvis, *self.anatomy.spine])]
+        points = self.vertices[self.owned(self.trunk_joints)]
         if not self.limbs or not len(points):
             return 1.0
         drops = points[:, 1] - quat.rotate(degrees(x=pitch), points - self.centre)[:, 1]

@@ -18,6 +18,8 @@ from npckit.motion.generate.take import curve, degrees, vector
 
 # Of Death: when the legs have given way, and when the body strikes the ground.
 _BUCKLED, _LANDED = 0.36, 0.66
+# Vertices that show how a body lies.
+_ENOUGH = 2000
 
 
 def hit(puppet: Puppet, settings: Hit, vigour: float = 1.0) -> Clip:
@@ -56,7 +58,7 @@ def hit(puppet: Puppet, settings: Hit, vigour: float = 1.0) -> Clip:
 
 def death(puppet: Puppet, settings: Death, vigour: float = 1.0) -> Clip:
     """It reels, its legs give way, and it topples and lies still."""
-    take = begin(puppet, settings, 1.5, loop=False)
+    take = begin(puppet, settings, 1.5, loop=False, steps=180)
     anatomy, phase = puppet.anatomy, take.phase
     upright = not (puppet.on_all_fours or anatomy.tail or folds_back(puppet))
     fall = settings.fall or ("back" if upright else "right")
@@ -80,13 +82,11 @@ def death(puppet: Puppet, settings: Death, vigour: float = 1.0) -> Clip:
     swish = or_else(settings.tail, 10)
     gestures.trail(puppet, take, lambda lag: (18 * reel - 6 * limp, -side * swish * (limp - slump)))
     place_feet(puppet, take)
-    gestures.keep_clear(
-        puppet, take, margin=0, give=curve(phase, (0, 0), (0.1, 1), (0.5, 1), (_LANDED, 0))
-    )
 
     # It comes to rest at the angle that lets its weight lie lowest.
     axis = vector(z=-side) if side else vector(-1)
-    last = puppet.seen(puppet.body.surface.posed(take.poses()[-1:])[0])
+    armless = puppet.armless[:: len(puppet.armless) // _ENOUGH + 1]
+    last = puppet.skin(take, armless)[-1]
     angles = np.radians(np.arange(72, 104, 2))
     heights = quat.rotate(quat.from_rotvec(np.outer(-angles, axis)), vector(y=1)) @ last.T
     lying = angles[(heights.mean(axis=1) - heights.min(axis=1)).argmin()]
@@ -99,7 +99,14 @@ def death(puppet: Puppet, settings: Death, vigour: float = 1.0) -> Clip:
     tops = [top for top in tops if set(tops).isdisjoint(puppet.skeleton.lineage(top)[:-1])]
     for top in tops:
         take.swing(top, topple, pivot)
-    lowest = puppet.body.surface.posed(take.poses())[..., 1].min(axis=1)
-    for top in tops:
-        take.move(top, vector(y=-lowest))
+
+    def rest_on(vertices: Array) -> None:
+        lowest = puppet.skin(take, vertices)[..., 1].min(axis=1)
+        for top in tops:
+            take.move(top, vector(y=-lowest))
+
+    # An arm or a wing that it falls on gives way, rather than prop it up.
+    rest_on(armless)
+    gestures.keep_clear(puppet, take, margin=0, give=curve(phase, (0, 0), (0.1, 1)))
+    rest_on(np.arange(len(puppet.vertices)))
     return replace(take.clip("Death", "free", loop=False), intent=Intent())

@@ -3,10 +3,11 @@
 import numpy as np
 
 from npckit.anatomy.parts import Arm
-from npckit.core import quat
+from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.surface import Surface
+from npckit.motion.generate import landmarks
 from npckit.motion.generate.footwork import place_feet
 from npckit.motion.generate.gestures import keep_clear
 from npckit.motion.generate.puppet import Puppet, sign_of
@@ -18,33 +19,97 @@ _ANGLES = np.arange(7.0, 80, 3)
 # The share of a limb's outer part that may still be inside: a sleeve rests on a hip.
 _TOUCHING = 0.04
 _SLICES = 24
-_ELBOW, _KNUCKLE = 16.0, 14.0
+_PAST_TAIL, _SMALLEST_WING = 1.15, 0.55
+# Degrees above the level at which a standing bird carries its head, seen from its hips.
+_HEAD_UP = 45.0
+_ELBOW, _KNUCKLE, _DROOP = 14.0, 14.0, 42.0
 
 
 def relaxed(puppet: Puppet, character: Character, settings: Stance) -> Puppet:
     """`puppet`, which is `character` as bound, standing at ease."""
+    puppet = _levelled(puppet)
     take = puppet.take()
-    crouch = or_else(settings.crouch, 0.012 * puppet.leg_length)
-    puppet.carry(take, vector(y=-puppet.floor - crouch))
-    for limb in puppet.limbs:
-        if limb.leg.detached:
-            take.move(limb.leg.foot, vector(y=-puppet.floor))
+    crouch = or_else(settings.crouch, 0.006 * puppet.leg_length)
+    # It comes down until its highest foot stands, and the other legs fold.
+    highest = max((limb.sole[1] for limb in puppet.limbs), default=puppet.floor)
+    puppet.carry(take, vector(y=-highest - crouch))
     if puppet.arms:
         trunk = _trunk_points(puppet, character)
         for arm in puppet.arms:
             _lower(puppet, take, arm, trunk, settings.arms)
-    keep_clear(puppet, take, margin=0.02 * puppet.height)
-    place_feet(puppet, take, give=np.ones(1))
-    return puppet.posed(take)
+    if puppet.profile == "avian_grounded" and puppet.limbs and folds_back(puppet):
+        _alight(puppet, take)
+    _droop(puppet, take)
+    # Once more from the result, since the feet may have had far to go.
+    for _ in range(2):
+        keep_clear(puppet, take, margin=0.02 * puppet.height)
+        place_feet(puppet, take, give=np.ones(1))
+        puppet = puppet.posed(take)
+        take = puppet.take()
+    return puppet
+
+
+def settling(puppet: Puppet) -> tuple[float, float]:
+    """By how many degrees a stance tilts the trunk from its bind pose, and by how far it drops."""
+    bound = Puppet.bound(puppet.body)
+    trunk = landmarks.trunk(bound)
+    drop = np.mean(bound.vertices[trunk, 1] - bound.floor - puppet.vertices[trunk, 1])
+    turn = affine.best_rotations(bound.vertices[trunk], puppet.vertices[None, trunk])[0]
+    return float(np.degrees(np.arccos(min(turn[1, 1], 1)))), abs(float(drop))
 
 
 def folds_back(puppet: Puppet) -> bool:
     """Whether its arms are wings on a level body, which fold along it rather than hang."""
-    trunk = puppet.owned([puppet.pelvis, *puppet.anatomy.spine, *puppet.anatomy.tail[:1]])
-    if puppet.profile != "avian_grounded" and not puppet.on_all_fours or not len(trunk):
+    trunk = puppet.owned([puppet.pelvis, *puppet.anatomy.spine, *puppet.anatomy.tail])
+    if not (len(trunk) and (puppet.profile == "avian_grounded" or puppet.on_all_fours)):
         return False
     _, tall, long = np.ptp(puppet.vertices[trunk], axis=0)
     return bool(long > 1.1 * tall)
+
+
+def _levelled(puppet: Puppet) -> Puppet:
+    """A swimmer, whose flippers hang at all heights, with their tips brought to one level."""
+    soles = np.array([limb.sole for limb in puppet.limbs])
+    longest = max((limb.length for limb in puppet.limbs), default=0.0)
+    if not puppet.on_all_fours or np.ptp(soles[:, 1]) < 0.15 * longest:
+        return puppet
+    take = puppet.take()
+    slope = np.degrees(np.arctan(np.polyfit(soles[:, 2], soles[:, 1], 1)[0]))
+    puppet.carry(take, vector(), degrees(x=np.clip(0.4 * slope, -10, 10)))
+    puppet = puppet.posed(take)
+    take, lows = puppet.take(), []
+    angles = np.arange(-40.0, 60, 2)
+    for limb in puppet.limbs:
+        turned = quat.rotate(degrees(z=limb.sign * angles)[:, None], limb.sole - limb.hip)
+        lows.append(turned[:, 0, 1] + limb.hip[1])
+    # As high as the shortest leg can hold the body.
+    level = max(low.min() for low in lows) + 0.03 * longest
+    for limb, low in zip(puppet.limbs, lows, strict=True):
+        outwards = np.where(np.arange(len(low)) >= low.argmin(), np.abs(low - level), np.inf)
+        for joint in (limb.leg.chain[0], limb.leg.foot)[: 1 + limb.leg.detached]:
+            take.swing(joint, degrees(z=limb.sign * angles[outwards.argmin()]), limb.hip)
+    return puppet.posed(take)
+
+
+def _droop(puppet: Puppet, take: Take) -> None:
+    """Let a quadruped's tail hang, if it was modelled straight out. A biped's balances it."""
+    tail = puppet.anatomy.tail
+    if puppet.on_all_fours and len(tail) > 1:
+        bones = unit(np.diff(puppet.places[list(tail)], axis=0))
+        if np.all(np.abs(bones[:, 1]) < 0.3):
+            puppet.bend(take, tail[:3], x=-_DROOP)
+
+
+def _alight(puppet: Puppet, take: Take) -> None:
+    """Stand up a bird that was modelled in flight, with its neck stretched out before it."""
+    anatomy = puppet.anatomy
+    if anatomy.head is None:
+        return
+    _, up, ahead = puppet.places[anatomy.head] - puppet.centre
+    short = float(np.clip(_HEAD_UP - np.degrees(np.arctan2(up, ahead)), 0, _HEAD_UP))
+    puppet.carry(take, vector(), degrees(x=-0.35 * short))
+    puppet.bend(take, anatomy.neck, x=-0.9 * short)
+    puppet.bend(take, [anatomy.head], x=(1.2 if anatomy.neck else 0.35) * short)
 
 
 def _lower(puppet: Puppet, take: Take, arm: Arm, trunk: Array, stated: float | None) -> None:
@@ -55,19 +120,23 @@ def _lower(puppet: Puppet, take: Take, arm: Arm, trunk: Array, stated: float | N
         if ahead < -0.7:
             return
         # The wing is levelled, swept back, and rolled so that its top faces outwards.
-        level = quat.multiply(degrees(z=-sign * 68), quat.from_yaw(sign * np.pi / 2))
+        level = quat.multiply(degrees(z=-sign * 58), quat.from_yaw(sign * np.pi / 2))
         level = quat.multiply(level, quat.between(tip, vector(sign)))
-        turns = quat.multiply(degrees(x=-8, y=-sign * (angles - 7)), level)
+        turns = quat.multiply(degrees(x=-2, y=-sign * (angles - 7)), level)
         along = 2
+        # A real wing folds in three, which skinning cannot; one far past the tail is shrunk.
+        behind = puppet.places[shoulder, 2] - trunk[:, 2].min()
+        size = float(np.clip(_PAST_TAIL * behind / np.linalg.norm(tip), _SMALLEST_WING, 1))
+        take.swell(shoulder, np.array(size))
     else:
         raised = np.degrees(np.arctan2(out, -up))
         # Claws that are held forwards, and arms that hang already, are at ease as they are.
         if out < 0.3 or raised <= angles[0]:
             return
         angles = np.append(angles[angles < raised], raised)
-        turns, along = degrees(z=sign * (angles - raised)), 1
+        turns, along, size = degrees(z=sign * (angles - raised)), 1, 1.0
     points = puppet.vertices[puppet.below(shoulder)] - puppet.places[shoulder]
-    points = points[np.linalg.norm(points, axis=1) > 0.45 * np.linalg.norm(tip)]
+    points = size * points[np.linalg.norm(points, axis=1) > 0.45 * np.linalg.norm(tip)]
     tried = puppet.places[shoulder] + quat.rotate(turns[:, None], points[:: len(points) // 600 + 1])
     inside = _inside(tried * [sign, 1, 1], trunk * [sign, 1, 1], along)
     best = int(np.argmax(inside <= inside.min() + _TOUCHING))

@@ -53,6 +53,7 @@ class Take:
         self._axes = unit(axes.transpose(0, 2, 1)) * handedness
         self._turns = np.tile(quat.IDENTITY, (len(skeleton), len(self.phase), 1))
         self._shifts = np.zeros((len(skeleton), len(self.phase), 3))
+        self._growths = np.ones((len(self.phase), len(skeleton), 1))
         self._placed: dict[int, tuple[Array, Array]] = {}
 
     def sine(self, cycles: float = 1, delay: float = 0.0) -> Array:
@@ -101,9 +102,15 @@ class Take:
         """Bring `end` to `target` [F, 3] with the two bones above it, as `two_bone.solve` does."""
         upper, lower, tip = self.skeleton.lineage(self._index(end))[-3:]
         moved = target - self.position(upper) + self.rest(upper)
-        turns = two_bone.solve(*self._places[[upper, lower, tip]], moved, pole, bend=bend)
+        turns = two_bone.solve(
+            self.rest(upper), self.rest(lower), self.rest(tip), moved, pole, bend=bend
+        )
         self.orient(upper, turns.upper)
         self.orient(lower, turns.lower)
+
+    def swell(self, joint: int, factor: Array) -> None:
+        """Scale `joint` by `factor` [F]. `position` leaves that out for the joints below it."""
+        self._growths[:, joint, 0] *= factor
 
     def reset(self, joints: Iterable[int]) -> None:
         """Put `joints` back as the base pose has them in their parents."""
@@ -112,7 +119,7 @@ class Take:
             self._forget(joint)
 
     def departures(self, poses: Pose) -> tuple[Array, Array]:
-        """How `poses` [..., J, ...] differ from the base: rotation vectors and shifts [..., J, 3]."""
+        """From the base to `poses` [..., J, ...]: rotation vectors and shifts [..., J, 3]."""
         own = quat.to_rotvec(quat.multiply(quat.inverse(self._base.rotations), poses.rotations))
         moves = poses.translations - self._base.translations
         return (
@@ -128,7 +135,7 @@ class Take:
         return Pose(
             self._base.translations + moves,
             quat.multiply(self._base.rotations, own),
-            np.broadcast_to(self._base.scales, moves.shape),
+            self._base.scales * self._growths,
         )
 
     def clip(self, name: str, kind: Kind, *, loop: bool) -> Clip:

@@ -8,7 +8,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.skeleton import Skeleton
-from npckit.pipeline.cast.posing import Take, degrees, vector
+from npckit.motion.generate.take import Take, degrees, vector
 from npckit.pipeline.cast.shapes import ease
 from npckit.pipeline.cast.townsperson import HEEL
 

@@ -1,0 +1,177 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import npckit
+from npckit.core import quat
+from npckit.core.clip import Clip
+from npckit.core.sampling import sample
+from npckit.core.skeleton import Pose
+from npckit.core.surface import Surface
+from npckit.motion.generate.settings import CLIPS, Attack, Death, Gait, Idle, Settings
+from npckit.pipeline.generating import animate
+from support.creatures import BY_STYLE, attacker, bird, imp, ox
+from support.figures import CORNERS, move, turn
+from support.rigs import beast, chain, human, rig, turned, with_other_axes
+
+
+def part(character, clip, name):
+    """[F, V, 3]: the vertices of the mesh `name` over a clip."""
+    alone = replace(character, meshes=tuple(m for m in character.meshes if m.name == name))
+    played = character.clip(clip)
+    return Surface.of(alone).vertices(played, np.linspace(0, played.duration, 201))
+
+
+def assert_sound(character):
+    assert [note.message for note in character.notes if note.id == "toned_down"] == []
+    assert [(g.clip, g.id, g.value) for g in npckit.check(character).failures] == []
+
+
+@pytest.mark.parametrize("style", BY_STYLE)
+def test_each_style_passes_at_its_fullest(style):
+    assert_sound(attacker(style))
+
+
+@pytest.mark.parametrize("make", [imp, ox, bird])
+def test_all_six_clips_pass(make):
+    made = animate(make(), Settings(clips=CLIPS))
+    assert_sound(made)
+    assert [(clip.kind, clip.loop, clip.origin) for clip in made.clips] == [
+        (kind, loop, "generated")
+        for kind, loop in zip(
+            ["idle", "walk", "run", "action", "action", "free"],
+            [True] * 3 + [False] * 3,
+            strict=True,
+        )
+    ]
+
+
+def pegs():
+    rows = [
+        *chain(None, "hips head", [(0, 0.3, 0), (0, 0.6, 0), (0, 0.9, 0.05)]),
+        ("leg.L", "hips", (0.1, 0.3, 0), (0.1, 0, 0.03)),
+    ]
+    return rig(rows)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: human(detached=True),
+        lambda: turned(human(), (0, 180, 0)),
+        lambda: with_other_axes(human(arm_drop=45)),
+        lambda: beast(pairs=3, thickness=0.01),
+        pegs,
+    ],
+    ids=["detached feet", "facing back", "any joint axes", "six legs", "no knees"],
+)
+def test_rigs_of_other_builds_pass(make):
+    assert_sound(npckit.generate(make()))
+
+
+def test_a_body_with_no_legs_still_breathes_and_attacks():
+    blob = rig(
+        chain(None, "base middle head", [(0, y, 0) for y in (0, 0.2, 0.4, 0.6)]), thickness=0.1
+    )
+    assert npckit.check(npckit.generate(blob)).passed
+
+
+def test_a_walk_goes_the_way_that_the_creature_faces():
+    made = npckit.generate(turned(human(), (0, 180, 0)), clips=["Walk"])
+    assert made.clip("Walk").direction == pytest.approx((0, -1))
+
+
+def test_a_stated_gait_is_what_the_feet_do():
+    walk = Gait(duration=1.1, stride=0.06, lift=0.018)
+    made = animate(imp(), Settings(clips=("Walk",), walk=walk))
+    assert made.clip("Walk").duration == pytest.approx(1.1)
+    for name in ("foot.L", "foot.R"):
+        foot = part(made, "Walk", name)
+        sole = foot[:, CORNERS[:, 1] == 0]
+        assert foot[..., 1].min(axis=1).max() == pytest.approx(0.018, abs=0.001)
+        assert np.ptp(sole[..., 2].mean(axis=1)) == pytest.approx(0.06, abs=0.002)
+
+
+def test_a_quadruped_takes_four_beats_with_three_feet_down():
+    made = attacker("braced_bash")
+    paws = ("paw1.L", "paw0.L", "paw1.R", "paw0.R")
+    heights = np.array([part(made, "Walk", paw)[:-1, :, 1].min(axis=1) for paw in paws])
+    aloft = heights > 0.001
+    assert aloft.sum(axis=0).max() == 1
+    assert aloft.mean(axis=1) == pytest.approx(0.2, abs=0.02)
+    assert np.diff(heights.argmax(axis=1)) % 200 == pytest.approx(50, abs=2)
+
+
+def test_arms_swing_against_the_legs_while_the_body_bobs_and_shifts():
+    made = attacker("ranged_cast")
+    hand, foot, hips = (part(made, "Walk", n).mean(axis=1) for n in ("hand.L", "foot.L", "hips"))
+    assert np.corrcoef(hand[:, 2], foot[:, 2])[0, 1] < -0.7
+    assert np.ptp(hips, axis=0)[:2].min() > 0.02
+
+
+def test_idle_lowers_arms_beside_the_body_and_keeps_the_bind_pose():
+    made = attacker("ranged_cast")
+    hand, thigh = part(made, "Idle", "hand.L"), part(made, "Idle", "thigh.L")
+    assert hand[..., 1].max() < 1.0
+    assert hand[..., 0].min() > thigh[..., 0].max()
+    assert np.array_equal(Surface.of(made).rest, Surface.of(human()).rest)
+
+
+def test_idle_folds_wings_along_the_body():
+    tip = part(attacker("wing_cast"), "Idle", "wing2.L").mean(axis=(0, 1))
+    assert tip[0] < 0.12
+    assert tip[2] < -0.1
+
+
+def test_a_posed_default_pose_is_not_taken_for_the_stance():
+    straight = human()
+    skeleton = straight.skeleton
+    rotations = skeleton.rest.rotations.copy()
+    rotations[skeleton.index("thigh.L")] = quat.from_rotvec([-0.7, 0, 0])
+    rest = Pose(skeleton.rest.translations, rotations, skeleton.rest.scales)
+    made = npckit.generate(replace(straight, skeleton=replace(skeleton, rest=rest)), clips=["Idle"])
+    left, right = (part(made, "Idle", name)[0].mean(axis=0) for name in ("foot.L", "foot.R"))
+    assert left * [-1, 1, 1] == pytest.approx(right, abs=1e-3)
+
+
+@pytest.mark.parametrize("fall", ["back", "left"])
+def test_death_ends_lying_on_the_ground(fall):
+    made = animate(human(), Settings(clips=("Death",), death=Death(fall=fall)))
+    clip = made.clip("Death")
+    scan = Surface.of(made).scan(clip, clip.even_times())
+    assert np.abs(scan.low[:, 1]).max() < 0.005
+    head = part(made, "Death", "head")[-1].mean(axis=0)
+    assert head[1] < 0.4
+    assert (head[0] if fall == "left" else -head[2]) > 1
+
+
+def test_an_attack_keeps_its_stated_timing():
+    attack = Attack(duration=2.0, windup=0.4, impact=0.6, recovery=0.8, event="Zap")
+    made = animate(human(), Settings(clips=("Idle", "Attack"), attack=attack))
+    assert [(e.name, e.time) for e in made.clip("Attack").events] == [("Zap", pytest.approx(1.2))]
+    hand = part(made, "Attack", "hand.L").mean(axis=1)
+    assert 120 <= hand[:, 2].argmax() <= 130
+    assert hand[160] == pytest.approx(hand[0], abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["Idle", "Walk", "Attack"])
+def test_a_source_clip_counts_by_its_weight_and_loses_its_travel(name):
+    source = Clip(
+        "Look",
+        (
+            turn("head", [0, 0.5, 1], [0, 40, 0], axis=(0, 1, 0)),
+            move("hips", [0, 1], [(0, 0.92, 0), (0, 0.92, 1.5)]),
+        ),
+    )
+    heads = []
+    for weight in (0.0, 0.5):
+        layered = {"Idle": Idle, "Walk": Gait, "Attack": Attack}[name](
+            source=source, source_weight=weight
+        )
+        made = animate(human(), Settings(clips=(name,), **{name.lower(): layered}))
+        assert_sound(made)
+        assert made.clip(name).duration == pytest.approx(1)
+        heads.append(sample(made.skeleton, made.clip(name), 0.5)[0][made.skeleton.index("head")])
+    turned_by = quat.distance(heads[0].rotations, heads[1].rotations)
+    assert np.degrees(turned_by) == pytest.approx(20, abs=1)
