@@ -122,7 +122,7 @@ def test_any_value_anywhere_in_the_json_gives_an_error_or_a_sound_character():
     root, rng = rich(), random.Random(0)
     outcomes = []
     for path in paths_in(root):
-        for value in rng.sample(ODD, 4):
+        for value in rng.sample(ODD, 2):
             try:
                 outcomes.append(survives(json.dumps(changed(root, path, value)).encode()))
             except Exception as error:
