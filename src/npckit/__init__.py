@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from npckit.pipeline.merging import merge
     from npckit.pipeline.pictures import render
     from npckit.pipeline.recipes.starters import init
+    from npckit.pipeline.rig_verb import rig
     from npckit.runtime import Crowd
 
 __all__ = [
@@ -61,6 +62,7 @@ __all__ = [
     "load",
     "merge",
     "render",
+    "rig",
     "save",
 ]
 
@@ -79,6 +81,7 @@ _HOMES = {
     "pipeline.demo": ("demo",),
     "pipeline.fixing": ("fix",),
     "pipeline.generating": ("generate",),
+    "pipeline.rig_verb": ("rig",),
     "pipeline.inspection": ("inspect",),
     "pipeline.merging": ("merge",),
     "pipeline.pictures": ("render",),

@@ -13,6 +13,7 @@ DONE, GATE_FAILED, BAD_INPUT = 0, 1, 2
 Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The file to write.")]
 Json = Annotated[bool, Parameter(help="Print only JSON on standard output.")]
 Height = Annotated[float | None, Parameter(help="Scale it to stand this many metres tall.")]
+Triangles = Annotated[int | None, Parameter(help="Reduce it to at most this many triangles.")]
 Units = Annotated[
     str | None, Parameter(help="The source's unit: m, dm, cm, mm, in, ft, or metres.")
 ]
@@ -71,6 +72,7 @@ def convert(
     up: Up = None,
     front: Front = None,
     height: Height = None,
+    triangles: Triangles = None,
     json: Json = False,
 ) -> int:
     """Write a model as one GLB that plays as the source does.
@@ -78,7 +80,9 @@ def convert(
     Args:
         file: A model or motion file.
     """
-    converted = npckit.convert(file, output, units=units, up=up, front=front, height=height)
+    converted = npckit.convert(
+        file, output, units=units, up=up, front=front, height=height, triangles=triangles
+    )
     show.written(converted, output, json)
     return DONE
 
@@ -151,6 +155,7 @@ def merge(
     up: Up = None,
     front: Front = None,
     height: Height = None,
+    triangles: Triangles = None,
     json: Json = False,
 ) -> int:
     """Add clips from other files: copy or retarget them, then repair them.
@@ -172,10 +177,81 @@ def merge(
         up=up,
         front=front,
         height=height,
+        triangles=triangles,
     )
     added = [note.where for note in merged.notes if note.id == "added" and note.where]
     after = npckit.check(output, clips=added) if merged.meshes else npckit.CheckResult(())
     return _finished(merged, output, after, None, json)
+
+
+@app.command(sort_key=6)
+def rig(
+    mesh: Path,
+    /,
+    *,
+    output: Output,
+    profile: str | None = None,
+    rigged: Annotated[Path | None, Parameter(name="--from")] = None,
+    keep_skeleton: bool = False,
+    main_island: bool = False,
+    units: Units = None,
+    up: Up = None,
+    front: Front = None,
+    height: Height = None,
+    triangles: Triangles = None,
+    json: Json = False,
+) -> int:
+    """Give a mesh a skeleton and weights. `render --skeleton` draws the result.
+
+    Args:
+        mesh: The model.
+        profile: humanoid, biped_short, avian_grounded, quadruped_turtle or quadruped_heavy.
+        rigged: A rigged twin of the same shape, to take the skeleton and weights from.
+        keep_skeleton: Weight the skeleton that it has.
+        main_island: Drop the pieces that float apart from the body.
+    """
+    result = npckit.rig(
+        mesh,
+        output,
+        profile=profile,
+        rigged=rigged,
+        keep_skeleton=keep_skeleton,
+        main_island=main_island,
+        units=units,
+        up=up,
+        front=front,
+        height=height,
+        triangles=triangles,
+    )
+    show.written(result, output, json)
+    return DONE
+
+
+@app.command(sort_key=7)
+def generate(
+    rigged: Path,
+    /,
+    *,
+    output: Output,
+    attack: Literal[
+        "body_slam", "ranged_cast", "flame_roar", "wing_cast", "turtle_bubble", "braced_bash"
+    ]
+    | None = None,
+    clip: list[str] | None = None,
+    usage: Literal["enemy", "companion"] = "enemy",
+    json: Json = False,
+) -> int:
+    """Make Idle, Walk and Attack for any rigged creature.
+
+    Args:
+        rigged: The creature.
+        attack: The style of its attack; by default, the one that suits it.
+        clip: Make this one instead: Idle, Walk, Run, Attack, Hit or Death. May be repeated.
+        usage: Names the attack's impact event.
+    """
+    result = npckit.generate(rigged, output, attack=attack, clips=clip, usage=usage)
+    made = [each.name for each in result.clips if each.origin == "generated"]
+    return _finished(result, output, npckit.check(output, clips=made), None, json)
 
 
 @app.command(sort_key=8)

@@ -22,6 +22,7 @@ from npckit.pipeline.files import (
     pick_clip,
 )
 from npckit.pipeline.fixing import finish_standing
+from npckit.rigging.simplify import simplify
 from npckit.rigging.stand import stand
 
 # A take by its source's place among the sources, and the name that the user gave it, if any.
@@ -39,6 +40,7 @@ def merge(
     up: str | None = None,
     front: str | None = None,
     height: float | None = None,
+    triangles: int | None = None,
 ) -> Character:
     """`model` with clips of the `sources`: copied where the rigs agree, else retargeted.
 
@@ -53,6 +55,7 @@ def merge(
         root: as for `fix`.
         units, up, front: describe the sources, as for `load`.
         height: scale the result to stand so many metres tall.
+        triangles: reduce the result to at most so many.
     """
     if not sources:
         raise NpckitError("there is no file to take clips from", hint="name one after the model")
@@ -69,6 +72,8 @@ def merge(
             file=character.source,
             hint="`npckit rig` gives it one",
         )
+    if triangles is not None:
+        character = simplify(character, triangles)
     donors = [as_character(source, units=units, up=up, front=front) for source in sources]
     chosen = _chosen(donors, clips)
     names = _names(character, donors, chosen)

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from npckit.anatomy.posture import standing_vertices
 from npckit.anatomy.structure import anatomy_of
-from npckit.checks.shape import bind
+from npckit.checks.results import Gate
+from npckit.checks.shape import acceptance, bind, likeness
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
+from npckit.formats import as_written
 from npckit.pipeline.files import Source, as_character, check_output, deliver, notes_of
 from npckit.rigging.accept import accept
 from npckit.rigging.fit import fit_skeleton, known_profile, unrigged
@@ -32,7 +35,6 @@ class Rigging:
     """How to rig a mesh. The options of `rig`, and those that only a recipe has.
 
     Attributes:
-        main_island: drop the pieces that float apart from the body.
         markers: places for fitted joints, by name, in model space divided by the height.
         edits: corrections to the weights, in the same space.
     """
@@ -77,6 +79,7 @@ def rig(
     front: str | None = None,
     height: float | None = None,
     triangles: int | None = None,
+    main_island: bool = False,
 ) -> Character:
     """`source` with a skeleton and skin weights. By default a new skeleton is fitted to its shape.
 
@@ -92,17 +95,37 @@ def rig(
         units, up, front: describe the source, as for `load`.
         height: scale it to stand so many metres tall.
         triangles: the most that it may have.
+        main_island: drop the pieces that float apart from the body.
     """
     if output is not None:
         check_output(output, source, *(() if rigged is None else (rigged,)))
     character = as_character(source, units=units, up=up, front=front)
     twin = None if rigged is None else as_character(rigged)
-    rigging = Rigging(profile, twin, keep_skeleton, height, triangles)
+    rigging = Rigging(profile, twin, keep_skeleton, height, triangles, main_island)
     return deliver(apply_rigging(character, rigging), output)
 
 
 def apply_rigging(character: Character, rigging: Rigging) -> Character:
-    """`character` accepted, given a skeleton, weighted, edited, and held to the `bind` gate."""
+    """As `rig_and_measure`, but a failed `bind` gate is an error."""
+    result, gates = rig_and_measure(character, rigging)
+    for gate in gates:
+        if gate.id == "bind" and gate.status != "pass":
+            raise NpckitError(
+                f"rigging moved its surface by {gate.figure(gate.value)}, and `bind` allows "
+                f"{gate.figure(gate.limit)}",
+                file=character.source,
+                hint="look for a joint that is scaled to nothing, or let npckit fit a new skeleton",
+            )
+        if gate.id == "likeness" and gate.status != "pass":
+            result = result.noting(Note(gate.id, gate.message, value=gate.value))
+    return result
+
+
+def rig_and_measure(
+    character: Character, rigging: Rigging, limits: Mapping[str, float] | None = None
+) -> tuple[Character, tuple[Gate, ...]]:
+    """`character` accepted, given a skeleton, weighted and edited, and the gates on its shape."""
+    gates: tuple[Gate, ...] = ()
     if rigging.rigged:
         accepted = result = _like_twin(_static(character), rigging.rigged, rigging)
     elif rigging.keep_skeleton:
@@ -113,37 +136,33 @@ def apply_rigging(character: Character, rigging: Rigging) -> Character:
         # Joints that were placed with care tell the front more surely than the shape does.
         if skinned and anatomy_of(character).front_reason:
             character = face(character)
-        accepted = _accepted(character, rigging)
+        accepted, gates = _accepted(character, rigging)
         result = auto_weights(accepted)
     else:
-        accepted = _accepted(_static(character), rigging)
+        accepted, gates = _accepted(_static(character), rigging)
         result = auto_weights(
             fit_skeleton(accepted, profile=rigging.profile, markers=rigging.markers)
         )
     result = replace(result, profile=known_profile(rigging.profile) or result.profile)
     result = edit_weights(result, rigging.edits)
-    gate = bind(replace(accepted, meshes=tuple(map(_unskinned, accepted.meshes))), result)
-    if gate.status != "pass":
-        raise NpckitError(
-            f"rigging moved its surface by {gate.figure(gate.value)}, and `bind` allows "
-            f"{gate.figure(gate.limit)}",
-            file=character.source,
-            hint="look for a joint that is scaled to nothing, or let npckit fit a new skeleton",
-        )
-    return result
+    static = replace(accepted, meshes=tuple(map(_unskinned, accepted.meshes)))
+    stated = character.front is not None or rigging.keep_skeleton or rigging.rigged is not None
+    gates += acceptance(static, front_stated=stated)
+    return result, (*gates, bind(static, as_written(result), limits=limits))
 
 
 def _unskinned(mesh: Mesh) -> Mesh:
     return replace(mesh, joints=None, weights=None, rigid=False)
 
 
-def _accepted(character: Character, rigging: Rigging) -> Character:
-    return accept(
-        character,
-        height=rigging.height,
-        triangles=rigging.triangles,
-        main_island=rigging.main_island,
-    )
+def _accepted(character: Character, rigging: Rigging) -> tuple[Character, tuple[Gate, ...]]:
+    """The accepted mesh and, if it had to be reduced, how like the whole one it looks."""
+    whole = accept(character, height=rigging.height, main_island=rigging.main_island)
+    if rigging.triangles is None or whole.triangle_count <= rigging.triangles:
+        return whole, ()
+    height = float(np.ptp(standing_vertices(whole)[:, 1]))
+    reduced = stand(simplify(whole, rigging.triangles), height=height)
+    return reduced, (likeness(whole, reduced),)
 
 
 def _like_twin(character: Character, twin: Character, rigging: Rigging) -> Character:

@@ -30,13 +30,13 @@ class FileRecord(_Record):
 class ClipRecord(_Record):
     """Which `take` of which input `file` became the clip `name`, and what npckit did to it.
 
-    `guessed` lists which of `kind` and `loop` were not stated. `speed` is in metres a second,
-    along `direction` (x, z).
+    A generated clip has neither. `guessed` lists which of `kind` and `loop` were not stated.
+    `speed` is in metres a second, along `direction` (x, z).
     """
 
     name: str
-    file: str
-    take: str
+    file: str | None = None
+    take: str | None = None
     origin: Literal["authored", "retargeted", "edited", "generated"]
     edits: tuple[str, ...] = ()
     duration: float

@@ -65,7 +65,9 @@ class Attempt:
 
         written = formats.load(folder / model)
         result = self._check(written, assembly)
-        result = replace(result, gates=(*result.gates, *unmended(assembly.character)))
+        result = replace(
+            result, gates=(*assembly.gates, *result.gates, *unmended(assembly.character))
+        )
         machine = controller_for(written, self._recipe, assembly.machines)
         if machine:
             self._write(CONTROLLER, encode_machine(machine))
@@ -85,6 +87,9 @@ class Attempt:
         written = replace(written, name=self._recipe.name, source=model, notes=())
 
         self._write(names.PORTRAIT, raster.encoded(raster.portrait(written), "PNG"))
+        if assembly.gates:
+            review = raster.turnaround(replace(written, clips=()), skeleton=True)
+            self._write(names.SKELETON, raster.encoded(review, "PNG"))
         masks = self._write_masks(written)
         page = credits_page(written.name, assembly.credits, assembly.notices)
         self._write(names.CREDITS, page.encode())
@@ -134,8 +139,8 @@ class Attempt:
         clips = [
             ClipRecord(
                 name=clip.name,
-                file=relative(assembly.takes[clip.name].file, self._home),
-                take=assembly.takes[clip.name].name,
+                file=relative(take.file, self._home) if take else None,
+                take=take.name if take else None,
                 origin=clip.origin,
                 edits=clip.edits,
                 duration=clip.duration,
@@ -148,6 +153,7 @@ class Attempt:
                 events=tuple(asdict(event) for event in clip.events),
             )
             for clip in character.clips
+            for take in [assembly.takes.get(clip.name)]
         ]
         corners = standing_vertices(character)
         return {

@@ -33,7 +33,7 @@ def finish_clips(body: Character, recipe: Recipe, *, rehearsal: bool) -> Charact
                 raise NpckitError(
                     "its speed follows from its stride", hint="state only one of them"
                 )
-        if wanted:
+        if wanted and clip.origin != "generated":
             wishes[clip.name] = replace(Wishes(**edits), speed=speed)
     if rehearsal:
         return body

@@ -25,6 +25,7 @@ from npckit.storage.files import fold
 from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 
+SKELETON = "skeleton.png"
 PORTRAIT = "portrait.png"
 REPORT = "report.html"
 CREDITS = "CREDITS.md"
@@ -124,7 +125,7 @@ class Folders:
             patiently(folder.rmdir)
 
     def _is_output(self, path: Path) -> bool:
-        names = map(fold, (MANIFEST, PORTRAIT, REPORT, CREDITS, CONTROLLER, self.model))
+        names = map(fold, (MANIFEST, PORTRAIT, SKELETON, REPORT, CREDITS, CONTROLLER, self.model))
         is_mask = re.fullmatch(rf"{TINT_MASK}(_\d+)?\.png", path.name)
         return (fold(path.name) in names or bool(is_mask) or is_partial(path)) and not path.is_dir()
 

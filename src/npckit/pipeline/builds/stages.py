@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from npckit.anatomy.posture import standing_vertices
+from npckit.checks.results import Gate
 from npckit.core import quat
 from npckit.core.character import Character, Note, Socket
 from npckit.core.errors import NpckitError
@@ -14,6 +15,7 @@ from npckit.core.pixels import image_from_bytes
 from npckit.core.tint import tint
 from npckit.pipeline.builds.clips import Take, gather_clips, state_clips
 from npckit.pipeline.builds.controlling import controller_for, read_machines
+from npckit.pipeline.builds.creature import generated, refuse_draft, rigged
 from npckit.pipeline.builds.credits import Credit, read_credits
 from npckit.pipeline.builds.finishing import finish_clips
 from npckit.pipeline.builds.sources import Sources
@@ -30,10 +32,11 @@ class Assembly:
     """A character that is ready to be written, and where it came from.
 
     Attributes:
-        takes: by the name of the clip that each became.
+        takes: by the name of the clip that each became. A generated clip has none.
         props: the names of the meshes that do not count towards its height.
         notices: the copyright lines in its source files.
         machines: those of the recipe's own controller file.
+        gates: those on the mesh that was rigged, if one was.
     """
 
     character: Character
@@ -42,16 +45,19 @@ class Assembly:
     credits: Sequence[Credit]
     notices: Sequence[str]
     machines: Family | None
+    gates: Sequence[Gate]
 
 
 def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
     """Run every stage, or in a `rehearsal` all but the slow. An error names the key behind it."""
+    refuse_draft(recipe)
     sources = Sources(recipe)
     credits = read_credits(recipe)
     machines = read_machines(recipe)
-    body = _body(recipe, sources)
+    body, gates = rigged(_body(recipe, sources), recipe, sources)
     body, takes = gather_clips(body, recipe, sources)  # while the rig is still as its clips know it
     body, scale = _sized(body, recipe)
+    body = generated(body, recipe, rehearsal=rehearsal)
     body = finish_clips(body, recipe, rehearsal=rehearsal)  # in final metres, and without props
     body = state_clips(body, recipe)
     body = _tinted(body, recipe)  # before the props, which are not clothing
@@ -63,11 +69,16 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
     worn = {mesh.name for mesh in body.meshes}
     return Assembly(
         replace(character, name=recipe.name).noting(*notes_of(sources.used[1:])),
-        takes,
+        {
+            c.name: takes[c.name]
+            for c in character.clips
+            if c.origin != "generated" and c.name in takes
+        },
         props=[mesh.name for mesh in character.meshes if mesh.name not in worn],
         credits=credits,
         notices=list(dict.fromkeys(s.copyright for s in sources.used if s.copyright)),
         machines=machines,
+        gates=gates,
     )
 
 

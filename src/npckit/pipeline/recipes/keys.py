@@ -3,44 +3,16 @@
 # ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
 import json
-import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
+from pydantic import Field, JsonValue
 
 from npckit.core.clip import Kind
 from npckit.pipeline.recipes.controller_keys import ControllerTable
+from npckit.pipeline.recipes.creature_keys import GenerateTable, RigidTable, RigTable
 from npckit.pipeline.recipes.motion_keys import EditKeys, RigKeys, SourceKeys
+from npckit.pipeline.recipes.values import Color, Named, Text, Triple
 from npckit.storage.schema import Table
-
-T = TypeVar("T")
-
-_COLOR = "^#([0-9a-fA-F]{3}){1,2}$"
-
-
-def _color(text: str) -> str:
-    if not re.fullmatch(_COLOR, text):
-        raise ValueError('a colour is written like "#8fa9bf"')
-    return text
-
-
-def _without_false(entries: object) -> object:
-    if isinstance(entries, dict):
-        return {name: entry for name, entry in entries.items() if entry is not False}
-    return entries
-
-
-def _allow_false(schema: dict[str, Any]) -> None:
-    schema["additionalProperties"] = {"anyOf": [schema["additionalProperties"], {"const": False}]}
-
-
-Text = Annotated[str, Field(min_length=1)]
-Color = Annotated[str, AfterValidator(_color), Field(json_schema_extra={"pattern": _COLOR})]
-Triple = Annotated[list[float], Field(min_length=3, max_length=3)]
-# Tables by name, so that `extends` merges them; `false` takes away one that a base has.
-Named = Annotated[
-    dict[Text, T], BeforeValidator(_without_false), Field(json_schema_extra=_allow_false)
-]
 
 
 class ModelTable(RigKeys):
@@ -52,6 +24,8 @@ class ModelTable(RigKeys):
     """Metres, standing in Idle, after `drop` and without props."""
     facing: Literal["+Z", "-Z"] = "+Z"
     """The way that the built character faces."""
+    triangles: int | None = Field(None, ge=4)
+    """The most triangles that the body may have; it is reduced to them."""
     drop: list[Text] = []
     """Names or patterns of meshes to leave out."""
     keep_clips: list[Text] | None = None
@@ -175,7 +149,15 @@ class RecipeTable(Table):
     """The path of a base, or a list of them; later ones win."""
     finish: bool = True
     """Whether clips are repaired. With false, the motion is the author's, key for key."""
+    draft: bool = False
+    """Whether it is still to be reviewed. A draft is refused."""
     model: ModelTable
+    rig: RigTable | None = None
+    """A new skeleton and weights for the model, as a table, which may be empty."""
+    rigid: Named[RigidTable] = {}
+    """Parts that no clip may bend, as a table for each, such as [rigid.shell]."""
+    generate: GenerateTable | None = None
+    """Clips that npckit makes, as a table, which may be empty."""
     parts: Named[PartTable] = {}
     """Meshes from other files, as a table for each, such as [parts.legs]."""
     props: Named[PropTable] = {}

@@ -45,6 +45,8 @@ class Recipe:
         ]
         if keys.controller.file:
             places.append(("controller", "file"))
+        if keys.rig and keys.rig.twin:
+            places.append(("rig", "from"))
         if keys.tint.mask:
             places.append(("tint", "mask"))
         return [self.document.path(*place) for place in places]

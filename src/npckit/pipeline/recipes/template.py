@@ -26,7 +26,7 @@ file = {file}
 # height = 1.8 # metres, standing in Idle, with the soles on the ground
 # facing = "-Z" # if the game wants that; otherwise +Z
 # drop = {meshes} # meshes to leave out; these are all of them
-{clips}
+{clips}{creature}
 # [tint]
 # color = "#8fa9bf" # recolours the clothing; skin, eyes and hair stay
 
@@ -42,6 +42,14 @@ file = {file}
 # author = "Who made it"
 # license = "The name of its licence"
 # license_file = {licence}
+"""
+
+_CREATURE = """
+# It has no skeleton. If it is a creature, these tables give it one, and Idle, Walk and Attack.
+# [rig]
+# profile = "quadruped_heavy" # guessed if left out
+# [generate]
+# attack.style = "braced_bash" # as suits the profile if left out
 """
 
 
@@ -78,6 +86,7 @@ def starter_text(model: Asset, donors: Sequence[Asset], recipe: Path) -> str:
         file=_quoted(relative(model.file, home)),
         meshes=f"[{', '.join(map(_quoted, model.meshes))}]",
         clips=_clips(model, donors, home),
+        creature="" if len(model.skeleton) else _CREATURE,
         hand=_quoted(hands[0] if hands else "the name of a joint"),
         title=_quoted(model.file.stem),
         licence=_quoted(relative(licences[0], home) if licences else "LICENSE.txt"),

@@ -1,0 +1,126 @@
+"""The stages of a build that rig a mesh and generate its clips."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from npckit.anatomy.posture import standing_vertices
+from npckit.checks.results import Gate
+from npckit.core import intent
+from npckit.core.character import Character
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError
+from npckit.core.sampling import still
+from npckit.core.transform import transform
+from npckit.motion.generate.settings import CLIPS, Settings
+from npckit.pipeline.builds.sources import Sources
+from npckit.pipeline.generating import animate, validate
+from npckit.pipeline.recipes.creature_keys import GenerateTable, RigTable
+from npckit.pipeline.recipes.reading import Recipe
+from npckit.pipeline.rig_verb import Rigging, rig_and_measure
+from npckit.rigging.simplify import simplify
+from npckit.rigging.stand import stand
+from npckit.rigging.weights import Override, Region
+
+
+def refuse_draft(recipe: Recipe) -> None:
+    """A draft is for a person to review, and is never built."""
+    if recipe.keys.draft:
+        with recipe.document.at("draft"):
+            raise NpckitError("it is marked as a draft", hint="review it, then take `draft` out")
+
+
+def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character, Sequence[Gate]]:
+    """`body` within its triangles, rigged if the recipe asks so, and the gates on its shape."""
+    keys, document = recipe.keys, recipe.document
+    regions = _rigid_regions(recipe)
+    unskinned = all(mesh.joints is None for mesh in body.meshes)
+    stated = keys.rig or (RigTable.model_validate({}) if keys.generate and unskinned else None)
+    gates: Sequence[Gate] = ()
+    if stated:
+        twin = None
+        if stated.twin:
+            with document.at("rig", "from"):
+                twin = sources.load(document.path("rig", "from"))
+        edits: list[Region | Override] = [
+            # What is declared rigid is weighted so, unless an edit says otherwise.
+            *(Region(region.joint, *region.box) for region in regions if region.box),
+            *(Region(r.joint, _place(r.low), _place(r.high)) for r in stated.regions.values()),
+            *(
+                Override(o.joint, _place(o.seed), o.inner, o.outer)
+                for o in stated.overrides.values()
+            ),
+        ]
+        with document.at("rig"):
+            rigging = Rigging(
+                stated.profile or (keys.generate.profile if keys.generate else None),
+                twin,
+                stated.keep_skeleton,
+                keys.model.height,
+                keys.model.triangles,
+                stated.main_island,
+                stated.markers,
+                edits,
+            )
+            body, gates = rig_and_measure(body, rigging, keys.check.limits)
+    elif keys.model.triangles is not None:
+        with document.at("model", "triangles"):
+            body = simplify(body, keys.model.triangles)
+    for region in regions:
+        with document.at("rigid", region.name, "joint"):
+            body.skeleton.index(region.joint)
+    declared = {region.name: region for region in (*body.rigid, *regions)}
+    return replace(body, rigid=tuple(declared.values())), gates
+
+
+def generated(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:
+    """`body` with the clips of `[generate]`. A `rehearsal` makes sure that it can have them."""
+    stated, height = recipe.keys.generate, recipe.keys.model.height
+    if stated is None:
+        return body
+    limits = recipe.keys.check.limits
+    with recipe.document.at("generate"):
+        settings = _settings(stated, body)
+        validate(body, settings)
+        if rehearsal:
+            # Later stages ask which clips there will be.
+            names = {name: Clip(name, still(body.skeleton, 1)) for name in settings.clips}
+            return replace(body, clips=tuple(({c.name: c for c in body.clips} | names).values()))
+        if height is None or "Idle" not in settings.clips:
+            return animate(body, settings, limits)
+        # The height is of Idle's relaxed pose, and the recipe's lengths are of the built size.
+        relaxed = animate(body, replace(settings, clips=("Idle",)), limits)
+        body = transform(body, scale=height / float(np.ptp(standing_vertices(relaxed)[:, 1])))
+        return stand(animate(body, _settings(stated, body), limits), height=height)
+
+
+def _place(numbers: Sequence[float]) -> tuple[float, float, float]:
+    x, y, z = numbers
+    return x, y, z
+
+
+def _rigid_regions(recipe: Recipe) -> list[intent.Region]:
+    regions = []
+    for name, stated in recipe.keys.rigid.items():
+        box = (_place(stated.low), _place(stated.high)) if stated.low and stated.high else None
+        if box is None and (stated.low or stated.high):
+            with recipe.document.at("rigid", name):
+                raise NpckitError("its box has only one corner", hint="give both `low` and `high`")
+        regions.append(intent.Region(name, stated.joint, box))
+    return regions
+
+
+def _settings(stated: GenerateTable, body: Character) -> Settings:
+    defaults = Settings()
+    tables: dict[str, Any] = {}
+    for table in ("stance", *(name.lower() for name in CLIPS)):
+        amounts = getattr(stated, table).model_dump(exclude_none=True)
+        amounts = {key: tuple(v) if isinstance(v, list) else v for key, v in amounts.items()}
+        if "source" in amounts:
+            amounts["source"] = body.clip(amounts["source"])
+        tables[table] = replace(getattr(defaults, table), **amounts)
+    wanted = [n for n in CLIPS if n in defaults.clips or n.lower() in stated.model_fields_set]
+    clips = tuple(wanted if stated.clips is None else stated.clips)
+    return Settings(clips=clips, usage=stated.usage, profile=stated.profile, **tables)
