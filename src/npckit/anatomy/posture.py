@@ -23,7 +23,11 @@ def standing_vertices(character: Character, *, ignore: Collection[str] = ()) -> 
 def body_up(character: Character) -> Array | None:
     """The unit direction [3] from the feet to the body at rest, or None if they are not known."""
     anatomy = anatomy_of(character)
-    return np.array(anatomy.up) if anatomy.up_reason else None
+    # Two loose props side by side are not a pair of legs.
+    loose = all(
+        len(leg.chain) == 1 and character.skeleton.helpers[leg.foot] for leg in anatomy.legs
+    )
+    return np.array(anatomy.up) if anatomy.up_reason and not (anatomy.legs and loose) else None
 
 
 def facing_of(character: Character) -> tuple[Axis, str]:

@@ -78,7 +78,7 @@ def test_what_cannot_be_built_is_refused_by_a_dry_run(tmp_path, text, said):
 
 def test_a_dry_run_knows_which_clips_will_be_generated(tmp_path):
     npckit.save(replace(biped(), clips=()), tmp_path / "biped.glb")
-    text = 'controller.roles = { attack = "Attack" }\n[generate]'
+    text = 'controller.clips = { attack = "Attack" }\n[generate]'
     assert build(tmp_path, tmp_path / "biped.glb", text, dry_run=True).status == "ready"
 
 

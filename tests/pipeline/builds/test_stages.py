@@ -10,6 +10,7 @@ from npckit.core.clip import Event
 from npckit.core.errors import NpckitError
 from npckit.core.surface import Surface
 from npckit.core.transform import transform
+from support import rigs
 from support.figures import biped, box
 
 MODEL = 'finish = false\nmodel.file = "body.glb"\n'
@@ -124,7 +125,7 @@ def test_the_tint_spares_kept_meshes_and_props(shop):
     [
         ('clips.Go = { file = "moves.glb", take = "Strol" }', "clips.Go.take", 'mean "Stroll"?'),
         ('clips.Go = { file = "move.glb" }', "clips.Go.file", 'did you mean "moves.glb"?'),
-        ('clips.Walk = { file = "giant.glb" }', "clips.Walk.file", "whose rig differs"),
+        ('clips.Walk = { file = "beast.glb" }', "clips.Walk.file", "legs"),
         ('clips.Walk.events = [{ name = "a", time = 12 }]', "clips.Walk.events[0].time", "1.000 s"),
         ('model.keep_clips = ["Wlak"]', "model.keep_clips", 'did you mean "Walk"?'),
         ('model.drop = ["Haed"]', "model.drop", 'did you mean "Head"?'),
@@ -136,7 +137,7 @@ def test_the_tint_spares_kept_meshes_and_props(shop):
     ],
 )
 def test_an_error_names_the_key_that_led_to_it(shop, text, place, message):
-    shop.save("giant.glb", transform(biped(), scale=2))
+    shop.save("beast.glb", replace(rigs.beast(), clips=biped().clips))
     with pytest.raises(NpckitError, match=re.escape(message)) as caught:
         shop.assemble(MODEL + text)
     assert (caught.value.file, caught.value.place) == (str(shop.home / "hero.toml"), place)
