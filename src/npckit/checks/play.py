@@ -24,7 +24,7 @@ from npckit.storage.machines.terms import key_of
 
 # Moments at which each clip is played by name; none is likely to fall on a key that steps.
 _PHASES = (np.arange(7) + 0.381966) / 7
-_FLIP = 90.0  # degrees
+_FLIP = 120.0  # degrees; a fighter's stance turns the hips by up to about 80
 _AT_ONCE = 64  # poses whose vertices are held together
 
 
@@ -148,7 +148,8 @@ class _Check:
         return self._all("play_transitions", len(met), [w for w in met if not met[w]], cause)
 
     def _triggers(self, machine: Machine, actors: list[Actor]) -> Iterator[Gate]:
-        entries, events = [], []
+        entries: list[tuple[float, str]] = []
+        events: list[tuple[float, str]] = []
         for actor in actors:
             if actor.entries is not None:
                 state = actor.way.to
@@ -161,9 +162,9 @@ class _Check:
             ("play_event", events, "one trigger does not fire this event exactly once"),
         ):
             if counts:
-                count, where = max(counts, key=lambda found: abs(found[0] - 1))
+                worst, where = max(counts, key=lambda found: abs(found[0] - 1))
                 message = f"{cause}: let its state wait for `clip_end`, and then lead elsewhere"
-                yield self._gate(id, count == 1, count, 1, "count", where, message)
+                yield self._gate(id, worst == 1, worst, 1, "count", where, message)
 
     def _root_gates(self, machine: Machine, turns: dict[str, float]) -> Iterator[Gate]:
         """The root's jumps from the end of a clip to what follows, and its turns between clips."""

@@ -76,7 +76,7 @@ class Behaviour(Controller):
         seen = self._driven.finishes if self._driven else self._finishes
         if (
             not np.array_equal(living, self._state.living)
-            or np.shape(saved.get("seen")) != seen.shape
+            or np.shape(saved.get("seen", 0)) != seen.shape
         ):
             raise NpckitError(
                 "this was not saved from a behaviour of these characters",

@@ -13,6 +13,7 @@ from npckit.core.surface import Surface
 
 # Of the height: the most that an even blend of two clips is lifted.
 _MOST_LIFT = 0.25
+_NEAR_GROUND = 0.025  # of the height
 # Ways in which a foot may be turned to the ground: flat, on its toes or heel, and rolled.
 _PITCHES = np.radians([-100, -70, -45, -25, -8, 8, 25, 45, 70, 100, 130])
 _ROLLS = np.radians([-20, -4, 4, 20])
@@ -40,8 +41,8 @@ class Soles:
             ]
         )
         chosen = [np.zeros(0, np.int64)]
-        for foot in body.supports if len(whole) else ():
-            chosen.append(foot.vertices[(whole.rest[foot.vertices] @ downs.T).argmax(axis=0)])
+        for part in _grounded_parts(body) if len(whole) else ():
+            chosen.append(part[(whole.rest[part] @ downs.T).argmax(axis=0)])
         vertices = np.unique(np.concatenate(chosen))
         surface = whole.subset(vertices[whole.owners[vertices] < len(skeleton)])
         vertex, slot = np.nonzero(surface.weights)
@@ -59,3 +60,15 @@ class Soles:
             return np.zeros(len(poses.rotations))
         heights: Array = self.surface.posed(poses)[..., 1].min(axis=1)
         return heights
+
+
+def _grounded_parts(body: Body) -> list[Array]:
+    """The vertices of each foot, and by joint any others that are down among the soles at rest.
+
+    A shin that reaches the ground tips below its foot when the two turn apart.
+    """
+    whole, feet = body.surface, [foot.vertices for foot in body.supports]
+    low = np.flatnonzero(whole.rest[:, 1] < whole.rest[:, 1].min() + _NEAR_GROUND * body.height)
+    others = np.setdiff1d(low, np.concatenate([low[:0], *feet]))
+    owners = whole.owners[others]
+    return [*feet, *(others[owners == joint] for joint in np.unique(owners))]

@@ -39,8 +39,9 @@ def fit_controller(
     shipped = isinstance(chosen, str) and chosen in CONTROLLERS
     notes = [*family.base.notes, *(machine.notes if unit else ())]
 
-    if source is None and not any(cast.values()):
-        clip = next(clip for clip in character.clips if not clip.layer)
+    playable = [clip for clip in character.clips if not clip.layer]
+    if source is None and playable and not any(cast.values()):
+        clip = playable[0]
         message = f"no clip fits a role in a controller, so it starts with {clip.name}"
         only = {"start": State(clip=clip.name, loop=loops(clip))}
         return Machine(only, "start", interval=0.0, notes=(Note("controller", message, "guess"),))
@@ -81,8 +82,11 @@ def _guess(character: Character, stated: Mapping[str, object]) -> str:
     if GESTURE in stated:
         return "townsperson"
     fights = {"attack", "death"} & {*stated} or guess_clips(character, "attack")
+    stands = stated.get("idle") or guess_clips(character, "idle")
     # One that only stands and walks answers to `Motion` as a creature.
-    return "creature" if fights or not guess_clips(character, GESTURE) else "townsperson"
+    return (
+        "townsperson" if stands and not fights and guess_clips(character, GESTURE) else "creature"
+    )
 
 
 def _cast(

@@ -15,8 +15,9 @@ _WORDS = {
     "attack": "attack attacking bite punch slash stab kick headbutt",
     "death": "death die dying dead",
 }
-# A clip with one of these is a variant that the role should not get unless it is named.
-_ASIDE = {"back", "backward", "backwards", "left", "right", "strafe", "pose", "idle", "crouch"}
+# A clip with one of these is a variant, which a role gets only if there is no other.
+_ASIDE = {"back", "backward", "backwards", "left", "right", "strafe", "crouch", "block", "jump"}
+_ALOFT = {"fly", "flying", "swim", "swimming", "hover", "hovering"}
 
 
 def guess_clips(character: Character, role: str) -> list[Clip]:
@@ -38,7 +39,7 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
         for kind in ("walk", "run")
     }
     if role == "idle":  # a flyer's or a swimmer's, which is not of the kind `idle`
-        found = [clip for clip in named if clip.loop and "jump" not in _words(clip)]
+        found = [clip for clip in named if clip.loop and _ALOFT & {*_words(clip)}]
     elif role == "walk":  # failing one, however else it gets about
         found = (
             gaits["walk"] or gaits["run"] or [c for c in moving if c.loop and _kind(c) == "free"]
