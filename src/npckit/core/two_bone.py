@@ -8,9 +8,9 @@ from npckit.core import quat
 from npckit.core.arrays import Array, unit
 
 # The sine of an angle below which two directions count as being in line.
-_IN_LINE = 1e-6
+IN_LINE = 1e-6
 # A limb with less bend than this, as a sine, may owe it to rounding or to a careless rig.
-_STRAIGHT = 0.02
+STRAIGHT = 0.02
 
 
 class Reach(NamedTuple):
@@ -47,7 +47,7 @@ def solve(
 
     any_hinge = _either(np.cross([0, 0, 1], span), np.cross([0, 1, 0], span))
     if_straight = _either(np.cross(unit(bend), span), any_hinge)
-    hinge = _either(np.cross(unit(upper), unit(lower)), if_straight, least=_STRAIGHT)
+    hinge = _either(np.cross(unit(upper), unit(lower)), if_straight, least=STRAIGHT)
     # A pole in line with the target says nothing, so the limb then keeps its own plane.
     new_hinge = _either(np.cross(unit(pole), aim), quat.rotate(quat.between(span, aim), hinge))
 
@@ -67,7 +67,7 @@ def _length(vectors: Array) -> Array:
     return result
 
 
-def _either(first: Array, second: Array, *, least: float = _IN_LINE) -> Array:
+def _either(first: Array, second: Array, *, least: float = IN_LINE) -> Array:
     """The direction of `first` where that is longer than `least`, and of `second` elsewhere."""
     return unit(np.where(_length(first) > least, first, second))
 

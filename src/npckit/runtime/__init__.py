@@ -4,5 +4,15 @@ from npckit.runtime.behaviour import Behaviour
 from npckit.runtime.crowd import Crowd
 from npckit.runtime.cues import Cue, CueTable
 from npckit.runtime.events import Events, FiredEvent
+from npckit.runtime.ik.ground import GroundMesh, HeightField
 
-__all__ = ["Behaviour", "Crowd", "Cue", "CueTable", "Events", "FiredEvent"]
+__all__ = [
+    "Behaviour",
+    "Crowd",
+    "Cue",
+    "CueTable",
+    "Events",
+    "FiredEvent",
+    "GroundMesh",
+    "HeightField",
+]

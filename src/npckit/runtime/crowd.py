@@ -14,6 +14,7 @@ from npckit.runtime.arguments import each, number, whole
 from npckit.runtime.controllers import Source
 from npckit.runtime.directing import Controller
 from npckit.runtime.events import Events
+from npckit.runtime.ik.interface import IK
 from npckit.runtime.layers import Mask
 from npckit.runtime.playback import Mode
 from npckit.runtime.posing import Placement
@@ -218,6 +219,11 @@ class Crowd:
             hint = 'make it with one, such as `Crowd(character, controller="creature")`'
             raise NpckitError("this crowd has no controller", hint=hint)
         return Controller(self._stage.director.interpreter, self._state.select)
+
+    @property
+    def ik(self) -> IK:
+        """Feet on the ground, hands on targets, and heads that look."""
+        return IK(self._stage.ik)
 
     @property
     def matrices(self) -> Array:

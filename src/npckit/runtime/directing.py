@@ -32,6 +32,7 @@ class Director:
         self.machine, self.interpreter = machine, Interpreter(machine)
         self.has_pace = SPEED in machine.parameters
         self._names = [self._name(machine.states[state]) for state in self.interpreter.states]
+        self._ik = np.array([machine.states[key].ik for key in self.interpreter.states], np.float32)
         self._requests: Array = np.zeros((len(self._names), 0), REQUEST)
         self.refresh()
 
@@ -74,6 +75,11 @@ class Director:
             who = who.astype(np.int64)
             requests = self._requests[states, state["appearance"][who]]
             self._playback.play(who, requests, np.zeros(len(who)), restart=True)
+
+    def ik_weights(self) -> Array:
+        """float32 [slot]: the weight of foot IK in each one's state."""
+        weights: Array = self._ik[self.interpreter.state]
+        return weights
 
     def _name(self, state: State) -> int:
         repertoire = self._playback.repertoire

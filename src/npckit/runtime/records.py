@@ -8,29 +8,30 @@ LAYERS = 4
 QUEUE = 8
 
 
-def _record(**fields: str) -> np.dtype[np.void]:
+def record(**fields: str) -> np.dtype[np.void]:
+    """A record with these fields, aligned as a kernel needs."""
     return np.dtype(list(fields.items()), align=True)
 
 
 # A baked clip: `frames` intervals from row `first` of the bank, `stride` rows apart, and `events`
 # entries of the bank's events from `first_event`.
-CLIP = _record(duration="f8", first="i8", frames="i4", stride="i4", first_event="i4", events="i4")
+CLIP = record(duration="f8", first="i8", frames="i4", stride="i4", first_event="i4", events="i4")
 
 # What a name plays: one baked `clip`, or else a gait with `knots` entries from `first_knot`.
-MOVE = _record(clip="i4", first_knot="i4", knots="i4", loops="?")
+MOVE = record(clip="i4", first_knot="i4", knots="i4", loops="?")
 
 # A gait at one `pace` in metres a second: `cadence` is cycles a second, and `level` is an index
 # into the members, whose fraction is the share of the next member.
-KNOT = _record(pace="f8", cadence="f8", level="f8")
+KNOT = record(pace="f8", cadence="f8", level="f8")
 
 # A clip in a gait. A cycle starts at the position `offset`, and takes `share` of the clip. An idle
 # has a share of 0, and keeps its own time.
-MEMBER = _record(offset="f8", share="f8", clip="i4")
+MEMBER = record(offset="f8", share="f8", clip="i4")
 
 # A move that is playing. A negative `move` is the held pose in row `-1 - move` of the bank. It has
 # faded in when its `age` reaches `fade`, both in seconds. `returns` marks the mode "once". A gait
 # has its idle at `idling`, and takes its events from its member number `voice`.
-TRACK = _record(
+TRACK = record(
     position="f8",
     idling="f8",
     age="f8",
@@ -44,10 +45,10 @@ TRACK = _record(
 )
 
 # A move that is yet to start.
-REQUEST = _record(fade="f8", speed="f4", move="i4", name="i4", loops="?", returns="?")
+REQUEST = record(fade="f8", speed="f4", move="i4", name="i4", loops="?", returns="?")
 
 # A move over the tracks. Its `weight` goes to `goal` at `rate` a second.
-LAYER = _record(
+LAYER = record(
     position="f8",
     weight="f8",
     goal="f4",
@@ -62,11 +63,11 @@ LAYER = _record(
 )
 
 # A pose `blend` of the way from a `row` of the bank to the next. Only layers have the last two.
-SAMPLE = _record(row="i4", blend="f4", weight="f4", mask="i2", additive="?")
+SAMPLE = record(row="i4", blend="f4", weight="f4", mask="i2", additive="?")
 
 # How many samples of tracks and of layers make a pose, the height `floor` below which a blend may
 # not push the soles, and the most that it may be lifted for that.
-MIX = _record(floor="f4", lift="f4", tracks="u1", layers="u1")
+MIX = record(floor="f4", lift="f4", tracks="u1", layers="u1")
 
 # An event of the bank that a character passed `count` times, `period` seconds apart, from `time`.
-PASSING = _record(time="f8", period="f8", character="i8", count="i8", event="i4", fading="?")
+PASSING = record(time="f8", period="f8", character="i8", count="i8", event="i4", fading="?")

@@ -45,14 +45,7 @@ class Soles:
             chosen.append(part[(whole.rest[part] @ downs.T).argmax(axis=0)])
         vertices = np.unique(np.concatenate(chosen))
         surface = whole.subset(vertices[whole.owners[vertices] < len(skeleton)])
-        vertex, slot = np.nonzero(surface.weights)
-        joints = surface.joints[vertex, slot]
-        local = affine.points(skeleton.inverse_binds[joints], surface.positions[vertex])
-        points = np.column_stack([local, np.ones(len(local))]) * surface.weights[vertex, slot, None]
-        links = np.column_stack([joints, np.diff(vertex, append=-1) != 0]).astype(np.int64)
-        return cls(
-            surface, (links, points.astype(np.float32).ravel(), 2 * _MOST_LIFT * body.height)
-        )
+        return cls(surface, (*skinning_table(surface), 2 * _MOST_LIFT * body.height))
 
     def lowest(self, poses: Pose) -> Array:
         """[F]: the height of the lowest point in each of `poses`."""
@@ -60,6 +53,16 @@ class Soles:
             return np.zeros(len(poses.rotations))
         heights: Array = self.surface.posed(poses)[..., 1].min(axis=1)
         return heights
+
+
+def skinning_table(surface: Surface) -> tuple[Array, Array]:
+    """The first two parts of `Soles.table`, for a few vertices that joints carry."""
+    vertex, slot = np.nonzero(surface.weights)
+    joints = surface.joints[vertex, slot]
+    local = affine.points(surface.skeleton.inverse_binds[joints], surface.positions[vertex])
+    points = np.column_stack([local, np.ones(len(local))]) * surface.weights[vertex, slot, None]
+    links = np.column_stack([joints, np.diff(vertex, append=-1) != 0]).astype(np.int64)
+    return links, points.astype(np.float32).ravel()
 
 
 def _grounded_parts(body: Body) -> list[Array]:

@@ -149,6 +149,6 @@ class State:
 
     def _fresh(self, name: str, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Array:
         column = aligned((self._capacity, *shape), dtype)
-        if np.any(self._defaults[name]):
+        if any(np.asarray(self._defaults[name]).tobytes()):
             column[:] = self._defaults[name]
         return column

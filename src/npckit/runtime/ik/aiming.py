@@ -1,0 +1,204 @@
+"""Hands that reach for targets, and heads that look at them.
+
+Each follows its target in angles about its own rest direction, at a limited rate. So it is exactly
+on a target that moves steadily, and never jumps or takes the short way through the body.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from npckit.anatomy.contact import Body
+from npckit.anatomy.parts import Arm
+from npckit.core import quat, two_bone
+from npckit.core.arrays import Array, unit
+from npckit.core.skeleton import Skeleton
+from npckit.runtime.ik.legs import bend_of, local
+from npckit.runtime.ik.settings import Settings
+from npckit.runtime.posing import LANES
+
+# A `target` in the world, and the weight that was `given`. The `weight` fades to that, and `at` is
+# where the limb has got to: two angles, and for an arm the share of its length.
+AIM = np.dtype([("target", "f4", 3), ("at", "f4", 3), ("given", "f4"), ("weight", "f4")])
+
+# Radians from forwards and outwards that an arm may point. Beyond lies its own back.
+_ARM_CONE = np.radians(135)
+# Shares of an arm's length between which its hand stays: neither folded flat nor locked.
+_NEAREST, _FURTHEST = 0.15, 0.999
+_X, _Y, _Z = np.eye(3)
+
+
+class Tile:
+    """Some characters' joints, in the layout of `Pass.adjust`."""
+
+    def __init__(self, joints: Array, rows: Array) -> None:
+        self._joints = joints
+        self._blocks, self._lanes = np.divmod(rows[:, None], LANES)
+
+    def matrices(self, joints: Array | list[int]) -> Array:
+        """[n, k, 3, 4] to the world. Joint -1 is the placement."""
+        found: Array = self._joints[self._blocks, np.add(joints, 1), :, self._lanes]
+        return found.reshape(*found.shape[:2], 3, 4).astype(np.float64)
+
+    def carried(self, joint: int, vector: Array) -> Array:
+        """[n, 3]: a `vector` [4] in a joint's space, in the world."""
+        result: Array = self.matrices([joint])[:, 0] @ vector
+        return result
+
+    def turn(self, joints: Array, rotations: Array, pivots: Array) -> None:
+        """Turn `joints` by `rotations` [n, 4] about `pivots` [n, 3]."""
+        matrices = self.matrices(joints)
+        matrices[..., 3] -= pivots[:, None]
+        matrices = quat.to_matrix(rotations)[:, None] @ matrices
+        matrices[..., 3] += pivots[:, None]
+        flat = matrices.reshape(*matrices.shape[:2], 12)
+        self._joints[self._blocks, joints + 1, :, self._lanes] = flat
+
+
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    """Three directions of the rest pose, as the joint above a limb carries them: `axes` [3, 3]."""
+
+    joint: int
+    axes: Array
+
+    @classmethod
+    def above(cls, skeleton: Skeleton, top: int, forward: Array, up: Array) -> "_Frame":
+        joint, axes = int(skeleton.parents[top]), np.array([np.cross(up, forward), up, forward])
+        if joint >= 0:
+            axes = np.array([local(skeleton, joint, axis, 0)[:3] for axis in axes])
+        return cls(joint, axes)
+
+    def posed(self, tile: Tile) -> Array:
+        """[n, 3, 3]: the rows are left, up and forward in the world."""
+        _, up, forward = np.moveaxis(tile.matrices([self.joint])[:, 0, :, :3] @ self.axes.T, 2, 0)
+        left, forward = unit(np.cross(up, forward)), unit(forward)
+        return np.stack([left, np.cross(forward, left), forward], axis=1)
+
+
+class Hand:
+    """An arm with an elbow. `tip` is the joint that carries its end, and `end` [4] is that point."""
+
+    def __init__(self, body: Body, arm: Arm, elbow: int) -> None:
+        self._body, self._arm, self.joints = body, arm, [arm.chain[0], elbow]
+        self.name = arm.side + (str(arm.order + 1) if arm.order else "")
+        self.tip = arm.chain[-1] if arm.hand is None else arm.hand
+
+    @cached_property
+    def end(self) -> Array:
+        """The wrist; or else the knuckles, or the far end of what the last bone moves."""
+        surface, arm = self._body.surface, self._arm
+        places = surface.skeleton.rest_positions
+        end, own = places[self.tip], surface.rest[surface.owners == self.tip]
+        if arm.hand is None and (below := list(surface.skeleton.children[self.tip])):
+            end = places[below].mean(axis=0)
+        elif arm.hand is None:
+            end = 2 * own.mean(axis=0) - end if len(own) else 2 * end - places[arm.chain[0]]
+        return local(surface.skeleton, self.tip, end, 1)
+
+    @cached_property
+    def _shape(self) -> tuple[_Frame, Array, list[Array]]:
+        skeleton, anatomy = self._body.surface.skeleton, self._body.anatomy
+        up, front = np.array(anatomy.up), np.array(anatomy.front)
+        out = np.cross(up, front) * (1 if self._arm.side == "left" else -1)
+        shoulder, elbow = skeleton.rest_positions[self.joints]
+        end = (skeleton.rest_matrices[self.tip] @ self.end)[:3]
+        bend = local(skeleton, self.joints[0], bend_of(shoulder, elbow, end, -front), 0)
+        below = [np.flatnonzero(skeleton.subtree(joint)) for joint in self.joints]
+        return _Frame.above(skeleton, self.joints[0], unit(front + out), up), bend, below
+
+    def aim(self, tile: Tile, aims: Array, most: Array, settings: Settings) -> None:
+        """Move `aims["at"]` by no more than `most` [n] radians, and pose the arm there."""
+        frame, bend, below = self._shape
+        axes, end = frame.posed(tile), tile.carried(self.tip, self.end)
+        shoulder, elbow = np.moveaxis(tile.matrices(self.joints)[..., 3], 1, 0)
+        length = _length(elbow - shoulder) + _length(end - elbow) + 1e-12
+        wanted = _into(axes, aims["target"] - shoulder)
+        angle = np.arctan2(_length(wanted[:, :2]), wanted[:, 2:])
+        share = np.clip(_length(wanted) / length, _NEAREST, _FURTHEST)
+        goal = np.hstack([unit(wanted[:, :2]) * np.minimum(angle, _ARM_CONE), share])
+        at = _follow(aims, goal, most)
+        swing = quat.from_rotvec(np.cross(_Z, at * (1, 1, 0)))
+        target = shoulder + _out_of(axes, quat.rotate(swing, _Z)) * at[:, 2:] * length
+        # The elbow hangs down when the arm is forwards, and swings with it from there.
+        pole = _out_of(axes, quat.rotate(swing, -_Y))
+        bend = tile.carried(self.joints[0], bend)
+        reach = two_bone.solve(shoulder, elbow, end, target, pole, bend=bend)
+        flex = quat.multiply(quat.inverse(reach.upper), reach.lower)
+        tile.turn(below[1], _part(flex, aims["weight"][:, None]), elbow)
+        tile.turn(below[0], _part(reach.upper, aims["weight"][:, None]), shoulder)
+
+
+class Head:
+    """The neck and the head, which share a turn evenly. `tip` and `end` are as for a `Hand`."""
+
+    end = np.array([0.0, 0, 0, 1])
+
+    def __init__(self, body: Body, head: int) -> None:
+        skeleton, anatomy = body.surface.skeleton, body.anatomy
+        self.joints, self.tip = [*anatomy.neck, head], head
+        up, front = np.array(anatomy.up), np.array(anatomy.front)
+        self._frame = _Frame.above(skeleton, self.joints[0], front, up)
+        self._gaze = local(skeleton, head, front, 0)
+        self._below = [np.flatnonzero(skeleton.subtree(joint)) for joint in self.joints]
+
+    def aim(self, tile: Tile, aims: Array, most: Array, settings: Settings) -> None:
+        """As `Hand.aim`."""
+        axes = self._frame.posed(tile)
+        now = _bearing(_into(axes, tile.carried(self.tip, self._gaze)))
+        limits = np.radians([settings.look_yaw, settings.look_pitch, 0])
+        pivots = tile.matrices(self.joints)[..., 3]
+        eye = pivots[:, -1]
+        # A neck carries the head aside as it turns, which changes the way to the target.
+        for again in range(3 if len(self.joints) > 1 else 1, 0, -1):
+            goal = np.clip(_bearing(_into(axes, aims["target"] - eye)), -limits, limits)
+            if again > 1:
+                step, eye = self._step(axes, now, goal, np.ones((len(goal), 1))), pivots[:, -1]
+                for index in range(len(self.joints) - 2, -1, -1):
+                    eye = pivots[:, index] + quat.rotate(step, eye - pivots[:, index])
+        step = self._step(axes, now, _follow(aims, goal, most), aims["weight"][:, None])
+        for index in reversed(range(len(self.joints))):
+            tile.turn(self._below[index], step, pivots[:, index])
+
+    def _step(self, axes: Array, now: Array, goal: Array, weights: Array) -> Array:
+        """[n, 4]: each joint's part of the turn between two bearings, in the world."""
+        turn = quat.to_rotvec(quat.multiply(_facing(goal), quat.inverse(_facing(now))))
+        return quat.from_rotvec(_out_of(axes, turn) * weights / len(self.joints))
+
+
+def _length(vectors: Array) -> Array:
+    result: Array = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return result
+
+
+def _into(axes: Array, vectors: Array) -> Array:
+    result: Array = (axes * vectors[:, None]).sum(axis=2)
+    return result
+
+
+def _out_of(axes: Array, vectors: Array) -> Array:
+    result: Array = (axes * vectors[:, :, None]).sum(axis=1)
+    return result
+
+
+def _bearing(vectors: Array) -> Array:
+    """[n, 3]: yaw, pitch and 0."""
+    x, y, z = vectors.T.copy()
+    return np.column_stack([np.arctan2(x, z), np.arctan2(y, np.hypot(x, z)), np.zeros(len(x))])
+
+
+def _facing(bearings: Array) -> Array:
+    yaw, pitch = bearings[:, :1], bearings[:, 1:2]
+    return quat.multiply(quat.from_rotvec(_Y * yaw), quat.from_rotvec(-_X * pitch))
+
+
+def _follow(aims: Array, goal: Array, most: Array) -> Array:
+    gap = goal - aims["at"]
+    aims["at"] += gap * np.minimum(1, most[:, None] / (_length(gap) + 1e-12))
+    at: Array = aims["at"].astype(np.float64)
+    return at
+
+
+def _part(rotations: Array, shares: Array) -> Array:
+    return quat.from_rotvec(quat.to_rotvec(rotations) * shares)

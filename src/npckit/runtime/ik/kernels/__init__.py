@@ -1,0 +1,1 @@
+"""Compiled loops. Importing one imports Numba, so callers import them where they are used."""

@@ -1,0 +1,296 @@
+"""Moving the body and bending the legs onto a footing. Characters are in lanes.
+
+A turn is a rotation matrix less the identity. No turn is then exactly zero and changes no bit,
+and a turn loses no precision far from the origin.
+"""
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.kernels.jit import inline, kernel
+from npckit.core.kernels.lanes import WIDTH, Lanes, if_less, load, splat, sqrt, store
+from npckit.core.two_bone import IN_LINE, STRAIGHT
+from npckit.runtime.ik.records import FOOT, FOOTING, LOWER, UPPER
+
+Vector = tuple[Lanes, Lanes, Lanes]
+Turn = tuple[Vector, Vector, Vector]
+
+MATRIX = 12 * WIDTH
+# The share of what a leg could still stretch that it uses before the body comes down. A knee
+# snaps as it straightens.
+_STRETCH = 0.5
+# Of a leg's length: how far below its hip a raised foot stays, so that the leg cannot flip.
+_TUCK = 0.1
+_TINY = 1e-30
+
+
+@inline
+def _add(a: Vector, b: Vector) -> Vector:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@inline
+def _sub(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inline
+def _times(a: Vector, k: Lanes) -> Vector:
+    return a[0] * k, a[1] * k, a[2] * k
+
+
+@inline
+def _dot(a: Vector, b: Vector) -> Lanes:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inline
+def _least(a: Lanes, b: Lanes) -> Lanes:
+    return if_less(a, b, a, b)
+
+
+@inline
+def _most(a: Lanes, b: Lanes) -> Lanes:
+    return if_less(b, a, a, b)
+
+
+@inline
+def _unit(a: Vector) -> Vector:
+    return _times(a, splat(1) / sqrt(_dot(a, a) + splat(_TINY)))
+
+
+@inline
+def _either(a: Vector, b: Vector, least: float) -> Vector:
+    """The direction of `a` where that is longer than `least`, and of `b` elsewhere."""
+    m, n = splat(least * least), _dot(a, a)
+    return _unit((if_less(m, n, a[0], b[0]), if_less(m, n, a[1], b[1]), if_less(m, n, a[2], b[2])))
+
+
+@inline
+def _get(array: Array, at: int, step: int) -> Vector:
+    return load(array, at), load(array, at + step), load(array, at + 2 * step)
+
+
+@inline
+def _put(array: Array, at: int, step: int, v: Vector) -> None:
+    store(array, at, v[0])
+    store(array, at + step, v[1])
+    store(array, at + 2 * step, v[2])
+
+
+@inline
+def _column(joints: Array, at: int, column: int) -> Vector:
+    return _get(joints, at + column * WIDTH, 4 * WIDTH)
+
+
+@inline
+def _carried(joints: Array, at: int, points: Array, index: int) -> Vector:
+    """The four numbers at `index` of flat `points`, through the matrix at `at`."""
+    total = _times(_column(joints, at, 0), splat(points[4 * index]))
+    for column in range(1, 4):
+        total = _add(total, _times(_column(joints, at, column), splat(points[4 * index + column])))
+    return total
+
+
+@inline
+def _apply(turn: Turn, v: Vector) -> Vector:
+    return _dot(turn[0], v), _dot(turn[1], v), _dot(turn[2], v)
+
+
+@inline
+def _move(joints: Array, at: int, turn: Turn, pivot: Vector, shift: Vector) -> None:
+    for column in range(3):
+        axis = _column(joints, at, column)
+        _put(joints, at + column * WIDTH, 4 * WIDTH, _add(axis, _apply(turn, axis)))
+    place = _column(joints, at, 3)
+    change = _add(_apply(turn, _sub(place, pivot)), shift)
+    _put(joints, at + 3 * WIDTH, 4 * WIDTH, _add(place, change))
+
+
+@inline
+def _shift(joints: Array, at: int, shift: Vector) -> None:
+    _put(joints, at + 3 * WIDTH, 4 * WIDTH, _add(_column(joints, at, 3), shift))
+
+
+@inline
+def _tilt(sx: Lanes, sz: Lanes) -> Turn:
+    """The least turn that lays level ground on ground with these slopes."""
+    zero, one = splat(0), splat(1)
+    y = one / sqrt(one + sx * sx + sz * sz)
+    x, z, k = zero - sx * y, zero - sz * y, splat(-1) / (one + y)
+    return (k * x * x, x, k * x * z), (zero - x, y - one, zero - z), (k * x * z, z, k * z * z)
+
+
+@inline
+def _turn(bone: Vector, hinge: Vector, new_bone: Vector, new_hinge: Vector, on: Lanes) -> Turn:
+    """Lays the unit `bone` along `new_bone`, twisted so that the hinges agree."""
+    b = _unit(_cross(bone, hinge))
+    c, new_b = _cross(b, bone), _cross(new_bone, new_hinge)
+    da, db = _times(_sub(new_bone, bone), on), _times(_sub(new_b, b), on)
+    dc = _times(_sub(new_hinge, c), on)
+    return (
+        _add(_add(_times(bone, da[0]), _times(b, db[0])), _times(c, dc[0])),
+        _add(_add(_times(bone, da[1]), _times(b, db[1])), _times(c, dc[1])),
+        _add(_add(_times(bone, da[2]), _times(b, db[2])), _times(c, dc[2])),
+    )
+
+
+@inline
+def _solve(upper: Vector, lower: Vector, change: Vector, bend: Vector) -> tuple[Turn, Turn]:
+    """`core.two_bone.solve` for a limb that keeps its own plane, with its end to move by `change`."""
+    zero, one, tiny = splat(0), splat(1), splat(_TINY)
+    a, b = sqrt(_dot(upper, upper)) + tiny, sqrt(_dot(lower, lower)) + tiny
+    whole = _add(upper, lower)
+    target, upper, lower = _add(whole, change), _times(upper, one / a), _times(lower, one / b)
+    span = _either(whole, upper, 0.0)
+    aim = _either(target, span, 0.0)
+    if_straight = _either(_cross(_unit(bend), span), (zero - span[1], span[0], zero), IN_LINE)
+    hinge = _either(_cross(upper, lower), if_straight, STRAIGHT)
+    half = _add(span, aim)
+    swung = _times(half, splat(2) * _dot(hinge, aim) / (_dot(half, half) + tiny))
+    new_hinge = _unit(_sub(hinge, swung))
+
+    distance = _most(_least(sqrt(_dot(target, target)), a + b), _most(a - b, b - a))
+    along = (a * a - b * b + distance * distance) / (distance + distance + tiny)
+    out = sqrt(_most((a - along) * (a + along), zero))
+    new_upper = _add(_times(aim, along), _times(_cross(aim, new_hinge), out))
+    new_lower = _sub(_times(aim, distance), new_upper)
+    on = if_less(zero, _dot(change, change), one, zero)
+    return (
+        _turn(upper, hinge, _unit(new_upper), new_hinge, on),
+        _turn(lower, hinge, _unit(new_lower), new_hinge, on),
+    )
+
+
+@inline
+def _bend(
+    joints: Array,
+    base: int,
+    leg: np.record,
+    parts: Array,
+    end: Vector,
+    change: Vector,
+    bend: Vector,
+) -> Vector:
+    """Move the `end` of a leg by as much of `change` as it can, and return that much."""
+    zero = splat(0)
+    hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
+    whole = _sub(end, hip)
+    room = _most(zero - whole[1] - splat(_TUCK) * sqrt(_dot(whole, whole)), zero)
+    change = change[0], _least(change[1], room), change[2]
+    if leg.knee < 0:
+        for j in range(len(parts)):
+            if parts[j]:
+                _shift(joints, base + (j + 1) * MATRIX, change)
+        return change
+    knee = _column(joints, base + (leg.knee + 1) * MATRIX, 3)
+    upper, lower = _sub(knee, hip), _sub(end, knee)
+    above, below = _solve(upper, lower, change, bend)
+    at_knee = _apply(above, upper)
+    at_end = _add(at_knee, _apply(below, lower))
+    for j in range(len(parts)):
+        at = base + (j + 1) * MATRIX
+        if parts[j] == UPPER:
+            _move(joints, at, above, hip, (zero, zero, zero))
+        elif parts[j] == LOWER:
+            _move(joints, at, below, knee, at_knee)
+        elif parts[j] == FOOT:
+            _shift(joints, at, at_end)
+    return at_end
+
+
+@inline
+def _clearance(
+    joints: Array, base: int, leg: np.record, links: Array, points: Array, on: Vector, up: Vector
+) -> Lanes:
+    """The height of the skinned sole over the plane through `on` with the unit normal `up`."""
+    zero = splat(0)
+    point, least = (zero, zero, zero), splat(np.inf)
+    for link in range(leg.first_link, leg.last_link):
+        point = _add(point, _carried(joints, base + (links[link, 0] + 1) * MATRIX, points, link))
+        if links[link, 1]:
+            point, least = (zero, zero, zero), _least(least, _dot(_sub(point, on), up))
+    return least
+
+
+@inline
+def _most_rise(hip: Vector, knee: Vector, end: Vector, change: Vector) -> Lanes:
+    """How far a hip may rise if the end of its leg is to move by `change`."""
+    whole, upper, lower = _sub(end, hip), _sub(knee, hip), _sub(end, knee)
+    span = sqrt(_dot(whole, whole))
+    span += splat(_STRETCH) * (sqrt(_dot(upper, upper)) + sqrt(_dot(lower, lower)) - span)
+    x, y, z = _add(whole, change)
+    exact = y + sqrt(_most(span * span - x * x - z * z, splat(0)))
+    # Lowering the hip is no help to a leg that lies level.
+    return _most(exact, change[1] - splat(2) * sqrt(change[0] * change[0] + change[2] * change[2]))
+
+
+@kernel
+def stand(
+    blocks: int,
+    joints: Array,
+    rig: tuple[Array, Array, Array],
+    limbs: tuple[Array, Array, Array, Array],
+    footing: Array,
+) -> None:
+    """Put every foot on its plane in `footing`. `rig` and `limbs` are those of `Legs`."""
+    (legs, links, points), (parts, trunk, marks, front) = rig, limbs
+    zero, one, count = splat(0), splat(1), len(legs)
+    kept, pitches = np.zeros(count * 6 * WIDTH, np.float32), count > 2
+    for block in range(blocks):
+        base, first = block * (len(joints) // blocks), block * (count + 1) * FOOTING * WIDTH
+        floor, body = load(joints, base + 7 * WIDTH), first + count * FOOTING * WIDTH
+        ahead = _times(_unit(_carried(joints, base, front, 0)), load(footing, body + WIDTH))
+        lean, rise, middle = _tilt(ahead[0], ahead[2]), load(footing, body), (zero, zero, zero)
+        for leg in legs:
+            hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
+            middle = _add(middle, _times(hip, one / splat(count)))
+
+        for index in range(count):
+            leg, at = legs[index], first + index * FOOTING * WIDTH
+            x, z, height = _get(footing, at, WIDTH)
+            sx, sz, _ = _get(footing, at + 3 * WIDTH, WIDTH)
+            end = _carried(joints, base + (leg.foot + 1) * MATRIX, marks, 2 * index)
+            change = zero, height, zero
+            if leg.tilts:
+                change = _add(change, _apply(_tilt(sx, sz), _sub(end, (x, floor, z))))
+            _put(kept, index * 6 * WIDTH, WIDTH, end)
+            _put(kept, (index * 6 + 3) * WIDTH, WIDTH, change)
+            hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
+            knee = _column(joints, base + (leg.knee + 1) * MATRIX, 3) if leg.knee >= 0 else hip
+            change = _sub(change, _apply(lean, _sub(hip, middle)))
+            rise = _least(rise, _most_rise(hip, knee, end, change))
+
+        for j in trunk:
+            at = base + (j + 1) * MATRIX
+            if pitches:
+                _move(joints, at, lean, middle, (zero, rise, zero))
+            else:
+                store(joints, at + 7 * WIDTH, load(joints, at + 7 * WIDTH) + rise)
+
+        for index in range(count):
+            leg, at = legs[index], first + index * FOOTING * WIDTH
+            x, z, height = _get(footing, at, WIDTH)
+            sx, sz, low = _get(footing, at + 3 * WIDTH, WIDTH)
+            end = _get(kept, index * 6 * WIDTH, WIDTH)
+            carried = _add(_apply(lean, _sub(end, middle)), (zero, rise, zero))
+            tilt = _tilt(sx, sz)
+            for j in range(parts.shape[1]):
+                if parts[index, j] == FOOT:
+                    _move(joints, base + (j + 1) * MATRIX, tilt, end, carried)
+            end = _add(end, carried)
+            change = _sub(_get(kept, (index * 6 + 3) * WIDTH, WIDTH), carried)
+            on = if_less(zero, _dot(change, change) + sx * sx + sz * sz, one, zero)
+            for done in range(leg.rounds):
+                if done:
+                    # A sole that the shin bends or carries has not moved as the ankle did.
+                    up = tilt[0][1], tilt[1][1] + one, tilt[2][1]
+                    gap = _clearance(joints, base, leg, links, points, (x, floor + height, z), up)
+                    change = zero, on * (low - gap) / up[1], zero
+                bend = _carried(joints, base + (leg.hip + 1) * MATRIX, marks, 2 * index + 1)
+                end = _add(end, _bend(joints, base, leg, parts[index], end, change, bend))
