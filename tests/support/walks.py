@@ -43,6 +43,7 @@ RETARGETS = [
         for model in (MAGE, YETI, "humanoids/vrm/cool_banana.vrm")
     ),
     ("humanoids/mannequiny/mannequiny-0.3.0.glb", KAYKIT, ["Walking_A", "Running_A"]),
+    ("fbx/pab/arnaud.fbx", "fbx/pab/walk.fbx", ["walk"]),
     (FOX, WOLF, ["Idle", "Walk", "Gallop"]),
 ]
 

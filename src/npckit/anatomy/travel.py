@@ -55,7 +55,8 @@ def find_travel(surface: Surface, clip: Clip, height: float) -> Travel | None:
     skeleton = surface.skeleton
     poses = sample(skeleton, clip, np.array([0, 0.5, 1]) * clip.duration)
     matrices = skeleton.model_matrices(poses)
-    for joint in trunk(surface):
+    joints = trunk(surface)
+    for joint in joints:
         places, turns, _ = affine.decompose(matrices[:, joint])
         offset = (places[2] - places[0]) * [1, 0, 1]
         halfway, turn = quat.yaw(quat.multiply(turns[1:], quat.inverse(turns[0]))).tolist()
@@ -63,7 +64,9 @@ def find_travel(surface: Surface, clip: Clip, height: float) -> Travel | None:
         steers = abs(turn) > _LEAST_TURN and 0.2 < halfway / turn < 0.8
         if not steers or np.any(surface.owners == joint):
             turn = 0.0
-        if turn or np.linalg.norm(offset) > _LEAST_TRAVEL * height:
+        # A root may go one way while the hips take the body back.
+        carried = (matrices[2] - matrices[0])[joints[-1], :3, 3] @ offset > 0.5 * offset @ offset
+        if turn or (carried and np.linalg.norm(offset) > _LEAST_TRAVEL * height):
             rotation = quat.from_yaw(turn)
             shift = places[0] + offset - quat.rotate(rotation, places[0])
             return Travel(joint, offset, turn, affine.compose(shift, rotation))

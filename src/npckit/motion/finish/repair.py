@@ -159,7 +159,7 @@ def _placed(body: Body, clip: Clip, wish: Root | None, *, passes: bool) -> Clip:
     travel = Contact(body, clip).travel
     if travel is None or wish == "keep":
         return clip
-    on_root = root.carrier(body, travel) < 0 and body.anatomy.root is not None
+    on_root = root.is_on_root(body, travel)
     cyclic_gait = clip.kind in ("walk", "run") and clip.loop and not travel.turn
     if wish is None and (on_root or passes or not cyclic_gait):
         return clip

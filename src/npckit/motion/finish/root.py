@@ -26,20 +26,23 @@ _STEERING = 0.5
 def moved(
     body: Body, clip: Clip, path: Path, *, below: int = -1, times: Array | None = None
 ) -> Clip:
-    """`clip` with the whole body moved by `path`, through the children of the joint `below`.
+    """`clip` with the whole body moved by `path`, except the joint `below` and those above it.
 
     `times` are keys that the path needs, if it has more detail than the usual grid.
     """
     wanted = grid(0, clip.duration) if times is None else times
     skeleton = body.surface.skeleton
     channels = []
-    for joint in np.flatnonzero(skeleton.parents == below).tolist():
+    staying = [-1, *skeleton.lineage(below)]
+    for joint, parent in enumerate(skeleton.parents.tolist()):
+        if joint in staying or parent not in staying:
+            continue
         places, turns = (channel_of(skeleton, clip, joint, p) for p in ("translation", "rotation"))
         places = rekeyed(places, 0, clip.duration, np.union1d(wanted, turns.times))
         times = places.times
         move = path(times)
-        if below >= 0:
-            above = skeleton.model_matrices(sample(skeleton, clip, times))[:, below]
+        if parent >= 0:
+            above = skeleton.model_matrices(sample(skeleton, clip, times))[:, parent]
             move = affine.inverse(above) @ move @ above
         channels.append(replace(places, values=affine.points(move, places.values)))
         if not np.allclose(move[:, :3, :3], np.eye(3), atol=1e-9):
@@ -50,12 +53,14 @@ def moved(
 
 def carrier(body: Body, travel: Travel | None) -> int:
     """The joint below which the body is moved, so that a root which stands still stays still."""
-    root = body.anatomy.root
-    return (
-        -1
-        if root is None or (travel and travel.joint in body.surface.skeleton.lineage(root))
-        else root
-    )
+    if travel:
+        return int(body.surface.skeleton.parents[travel.joint])
+    return -1 if body.anatomy.root is None else body.anatomy.root
+
+
+def is_on_root(body: Body, travel: Travel) -> bool:
+    """Whether a joint that is there for the purpose carries the travel, rather than the hips."""
+    return travel.joint in body.surface.skeleton.lineage(carrier(body, None))
 
 
 def _ground_path(body: Body, clip: Clip, travel: Travel) -> Path:
@@ -66,7 +71,7 @@ def _ground_path(body: Body, clip: Clip, travel: Travel) -> Path:
     places, turns, _ = affine.decompose(matrices)
     headings = np.unwrap(quat.yaw(quat.multiply(turns, quat.inverse(turns[0]))))
     tracks = np.column_stack([places[:, 0], places[:, 2], headings])
-    if carrier(body, travel) >= 0 or body.anatomy.root is None:
+    if not is_on_root(body, travel):
         straight = np.linspace(tracks[0], tracks[-1], len(times))
         wander = tracks - straight
         # Within one cycle, whatever comes back to where it began is sway.
