@@ -311,6 +311,8 @@ def build(
     dry_run: bool = False,
     jobs: int = 1,
     force: bool = False,
+    generate: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    device: str | None = None,
     json: Json = False,
 ) -> int:
     """Build and check a character from each recipe.
@@ -321,8 +323,19 @@ def build(
         dry_run: Read and assemble everything, but write nothing.
         jobs: How many processes to build in.
         force: Build unchanged characters too.
+        generate: Run outside generators: for the clips named (also mesh, rig), or for all.
+        device: What they run on this time, such as cpu.
     """
-    return _built(npckit.build(recipes, output, dry_run=dry_run, jobs=jobs, force=force), json)
+    result = npckit.build(
+        recipes,
+        output,
+        dry_run=dry_run,
+        jobs=jobs,
+        force=force,
+        generate=generate or generate is not None,
+        device=device,
+    )
+    return _built(result, json)
 
 
 def _new_name(wish: str, character: "npckit.Character") -> str:

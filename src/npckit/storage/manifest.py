@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from npckit.core.version import __version__
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import sha256
+from npckit.storage.receipts import Receipt
 
 MANIFEST = "manifest.json"
 
@@ -97,6 +98,7 @@ class Manifest(_Record):
         bounds: the least and the greatest corner of the skinned surface, standing.
         anatomy: as `npckit inspect --json` prints it.
         gates: as `npckit check --json` prints them.
+        receipts: by the path of the input that an outside generator made.
         checksum: the SHA-256 of all the rest, by which an edited manifest is known.
     """
 
@@ -122,6 +124,7 @@ class Manifest(_Record):
     notes: tuple[NoteRecord, ...] = ()
     gates: tuple[dict[str, Any], ...] = ()
     credits: tuple[CreditRecord, ...] = ()
+    receipts: dict[str, Receipt] = {}
     checksum: str = ""
 
     @property

@@ -167,6 +167,9 @@ class Attempt:
             "sockets": [asdict(socket) for socket in character.sockets],
             "notes": [asdict(note) for note in result.notes],
             "gates": [gate.to_dict() for gate in result.gates],
+            "receipts": {
+                relative(file, self._home): receipt for file, receipt in assembly.receipts.items()
+            },
             "credits": [credit.record for credit in assembly.credits],
         }
 

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from npckit.core.errors import NpckitError
 from npckit.pipeline.builds.cast import write_index
 from npckit.pipeline.builds.one import build_one
 from npckit.pipeline.builds.results import BuildResult, Outcome
+from npckit.pipeline.files import as_names
+from npckit.pipeline.generators.queue import Queue
 from npckit.pipeline.recipes.reading import Paths, find_recipes
 from npckit.storage.batches import Crash, run_batch
 from npckit.storage.files import fold
@@ -24,6 +27,8 @@ def build(
     dry_run: bool = False,
     jobs: int = 1,
     force: bool = False,
+    generate: bool | Iterable[str] = False,
+    device: str | None = None,
 ) -> BuildResult:
     """Build and check a character from each recipe, in `output/<recipe's name>/`.
 
@@ -36,22 +41,42 @@ def build(
         jobs: how many processes to build in. Above 1, a script needs the guard
             `if __name__ == "__main__":`, because each process imports it.
         force: also build the characters that are unchanged.
+        generate: first run the recipes' jobs for outside generators: all of them, or those of
+            the clips named, and of `mesh` and `rig`. Otherwise their last results serve.
+        device: what those jobs run on, such as `cpu`, in place of what the recipes state.
     """
     if jobs < 1:
         raise NpckitError(f"jobs is {jobs}", hint="give 1 or more")
+    names = None if isinstance(generate, bool) else as_names(generate)
+    generating = generate is True or bool(names)
+    if device is not None and not (generating and device):
+        raise NpckitError(
+            "a device is for the jobs of outside generators", hint="as in --generate --device cpu"
+        )
     files = find_recipes(recipes)
     outcomes = _clashes(files)
     pending = [file for file in files if file not in outcomes]
+    if generating:
+        # Here and not in the workers, so that jobs take turns and Ctrl+C reaches their processes.
+        queue = Queue(pending, names, output=Path(output), device=device, dry_run=dry_run)
+        for index, stopped in run_batch(queue.run, pending):
+            if stopped:
+                outcomes[pending[index]] = _settled(pending[index], stopped)
+        pending = [file for file in pending if file not in outcomes]
     work = partial(build_one, output=Path(output), dry_run=dry_run, force=force)
     for index, outcome in run_batch(work, pending, jobs=jobs):
         file = pending[index]
-        if isinstance(outcome, Crash):
-            hint = "unless it ran out of memory or was stopped, this is a bug in npckit: report it"
-            outcome = _error(file, f"the build crashed: {outcome.reason}", hint)
-        outcomes[file] = outcome
+        outcomes[file] = outcome = _settled(file, outcome)
         _log.info("%s: %s (%d of %d)", outcome.name, outcome.status, len(outcomes), len(files))
     ordered = tuple(outcomes[file] for file in files)
     return BuildResult(ordered, None if dry_run else write_index(Path(output), ordered))
+
+
+def _settled(file: Path, outcome: Outcome | Crash) -> Outcome:
+    if isinstance(outcome, Crash):
+        hint = "unless it ran out of memory or was stopped, this is a bug in npckit: report it"
+        return _error(file, f"the build crashed: {outcome.reason}", hint)
+    return outcome
 
 
 def _clashes(files: list[Path]) -> dict[Path, Outcome]:

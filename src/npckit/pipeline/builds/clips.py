@@ -10,6 +10,7 @@ from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import matching
 from npckit.motion.adopt import Adoption
 from npckit.pipeline.builds.sources import Sources
+from npckit.pipeline.recipes.keys import ClipTable
 from npckit.pipeline.recipes.reading import Recipe
 
 # An event typed as the clip's length, to the millisecond, may lie just beyond it.
@@ -38,12 +39,7 @@ def gather_clips(
         with document.at("clips", name, "file"):
             source = body if file == model_file else sources.load(file, stated)
         with document.at("clips", name, "take"):
-            # A file of one take, such as a capture, needs no `take`, whatever it calls that.
-            lone = stated.file and not stated.take and len(source.clips) == 1
-            named_for_file = lone and (
-                is_generic(source.clips[0].name) or source.clips[0].name == file.stem
-            )
-            take = source.clips[0] if named_for_file else source.clip(stated.take or name)
+            take = take_of(source, name, stated, file)
         with document.at("clips", name, "file"):
             adoption = adoptions.setdefault(source, Adoption(source, body))
             clip = take if source is body else adoption.adopt(take)
@@ -52,6 +48,16 @@ def gather_clips(
         takes[name] = Take(file, take.name)
     notes = (note for adoption in adoptions.values() for note in adoption.notes)
     return replace(body, clips=tuple(clips.values())).noting(*notes), takes
+
+
+def take_of(source: Character, name: str, stated: ClipTable, file: Path) -> Clip:
+    """The clip of `source`, which was read from `file`, that is to become the clip `name`."""
+    # A file of one take, such as a capture, needs no `take`, whatever it calls that.
+    if stated.file and not stated.take and len(source.clips) == 1:
+        (take,) = source.clips
+        if stated.job or is_generic(take.name) or take.name == file.stem:
+            return take
+    return source.clip(stated.take or name)
 
 
 def state_clips(character: Character, recipe: Recipe) -> Character:

@@ -17,6 +17,7 @@ from npckit.core.transform import transform
 from npckit.motion.generate.settings import CLIPS, Settings
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.generating import animate, validate
+from npckit.pipeline.generators.results import as_twin, mesh_to_rig
 from npckit.pipeline.recipes.creature_keys import GenerateTable, RigTable
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.pipeline.rig_verb import Rigging, rig_and_measure
@@ -44,6 +45,8 @@ def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character
         if stated.twin:
             with document.at("rig", "from"):
                 twin = sources.load(document.path("rig", "from"))
+                if stated.job:
+                    body, twin = mesh_to_rig(body, stated), as_twin(twin)
         edits: list[Region | Override] = [
             # What is declared rigid is weighted so, unless an edit says otherwise.
             *(Region(region.joint, *region.box) for region in regions if region.box),
@@ -60,7 +63,7 @@ def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character
                 stated.keep_skeleton,
                 keys.model.height,
                 keys.model.triangles,
-                stated.main_island,
+                stated.main_island and not stated.job,  # done before the job
                 stated.markers,
                 edits,
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -20,11 +21,13 @@ from npckit.pipeline.builds.credits import Credit, read_credits
 from npckit.pipeline.builds.finishing import finish_clips
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.files import notes_of
+from npckit.pipeline.generators.results import Results
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.rigging import parts
 from npckit.rigging.stand import face, stand
 from npckit.storage.files import read_bytes
 from npckit.storage.machines import Family
+from npckit.storage.receipts import Receipt
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Assembly:
         props: the names of the meshes that do not count towards its height.
         notices: the copyright lines in its source files.
         machines: those of the recipe's own controller file.
+        receipts: of the files that outside generators made.
         gates: those on the mesh that was rigged, if one was.
     """
 
@@ -45,16 +49,19 @@ class Assembly:
     credits: Sequence[Credit]
     notices: Sequence[str]
     machines: Family | None
+    receipts: Mapping[Path, Receipt]
     gates: Sequence[Gate]
 
 
 def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
     """Run every stage, or in a `rehearsal` all but the slow. An error names the key behind it."""
     refuse_draft(recipe)
-    sources = Sources(recipe)
+    sources, results = Sources(recipe), Results(recipe)
     credits = read_credits(recipe)
     machines = read_machines(recipe)
-    body, gates = rigged(_body(recipe, sources), recipe, sources)
+    results.require("mesh", "rig")
+    body, gates = rigged(body_of(recipe, sources), recipe, sources)
+    results.require("clip", body=body)
     body, takes = gather_clips(body, recipe, sources)  # while the rig is still as its clips know it
     body, scale = _sized(body, recipe)
     body = generated(body, recipe, rehearsal=rehearsal)
@@ -66,9 +73,11 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
     if rehearsal:  # a build fits it to the written clips, whose kinds have been measured
         controller_for(character, recipe, machines)
 
+    # A generator's skeleton that came without weights has been given some.
+    others = [note for note in notes_of(sources.used[1:]) if note.id != "unweighted"]
     worn = {mesh.name for mesh in body.meshes}
     return Assembly(
-        replace(character, name=recipe.name).noting(*notes_of(sources.used[1:])),
+        replace(character, name=recipe.name).noting(*others, *results.notes),
         {
             c.name: takes[c.name]
             for c in character.clips
@@ -78,11 +87,12 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
         credits=credits,
         notices=list(dict.fromkeys(s.copyright for s in sources.used if s.copyright)),
         machines=machines,
+        receipts=results.receipts,
         gates=gates,
     )
 
 
-def _body(recipe: Recipe, sources: Sources) -> Character:
+def body_of(recipe: Recipe, sources: Sources) -> Character:
     """The model with its extra parts, less the dropped meshes."""
     document = recipe.document
     with document.at("model", "file"):

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from npckit.core.character import Profile
 from npckit.core.intent import Style
+from npckit.pipeline.recipes.generator_keys import JobTable
 from npckit.pipeline.recipes.values import Named, Text, Triple
 from npckit.storage.schema import Table
 
@@ -45,6 +46,8 @@ class RigTable(Table):
     """The kind of body; guessed if left out."""
     twin: Text | None = Field(None, alias="from")
     """The path of a rigged model of the same shape, whose skeleton and weights it takes."""
+    job: JobTable | None = None
+    """How an outside generator makes the file `from`."""
     keep_skeleton: bool = False
     """Whether to weight the skeleton that the model has."""
     main_island: bool = False

@@ -10,6 +10,7 @@ from pydantic import Field, JsonValue
 from npckit.core.clip import Kind
 from npckit.pipeline.recipes.controller_keys import ControllerTable
 from npckit.pipeline.recipes.creature_keys import GenerateTable, RigidTable, RigTable
+from npckit.pipeline.recipes.generator_keys import GeneratorTable, JobTable
 from npckit.pipeline.recipes.motion_keys import EditKeys, RigKeys, SourceKeys
 from npckit.pipeline.recipes.values import Color, Named, Text, Triple
 from npckit.storage.schema import Table
@@ -30,6 +31,8 @@ class ModelTable(RigKeys):
     """Names or patterns of meshes to leave out."""
     keep_clips: list[Text] | None = None
     """Names or patterns of the model's own clips to keep beside those in `clips`."""
+    job: JobTable | None = None
+    """How an outside generator makes `file`."""
 
 
 class PartTable(Table):
@@ -86,6 +89,8 @@ class ClipTable(RigKeys, EditKeys):
     """Named moments, in place of any that the take has."""
     finish: bool | None = None
     """Overrides the recipe's `finish` for this clip."""
+    job: JobTable | None = None
+    """How an outside generator makes `file`."""
 
 
 class SocketTable(Table):
@@ -166,6 +171,8 @@ class RecipeTable(Table):
     """The clips by their new names. If none is listed, the model's own are kept."""
     sockets: Named[SocketTable] = {}
     """Places to hang things, by name."""
+    generators: Named[GeneratorTable] = {}
+    """Outside programs, as a table for each, such as [generators.motion]."""
     tint: TintTable = TintTable()
     controller: ControllerTable = ControllerTable()
     check: CheckTable = CheckTable()
