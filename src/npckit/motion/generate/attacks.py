@@ -28,7 +28,7 @@ _DEFAULTS: dict[Style, tuple[float, float]] = {
     "flame_roar": (0.12, 9),
     "wing_cast": (0.12, 6),
     "turtle_bubble": (0.12, 2),
-    "braced_bash": (0.26, 4),
+    "braced_bash": (0.21, 3),
 }
 
 
@@ -92,7 +92,8 @@ def attack(puppet: Puppet, settings: Attack, vigour: float = 1.0) -> Clip:
     behind = puppet.room(0.1 * leg * vigour, -rear)
     pitch = tilt * blow - rear * behind * coil
     bends = 0.0 if puppet.on_all_fours or not puppet.anatomy.spine else 0.45
-    dip = vigour * leg * (0.07 * behind * coil + 0.03 * ahead * blow)
+    knees = 0.4 if puppet.on_all_fours else 1.0
+    dip = knees * vigour * leg * (0.07 * behind * coil + 0.03 * ahead * blow)
     shift = vector(0, -dip, lunge * (blow - (0.25 if style == "body_slam" else 0.6) * coil))
     puppet.carry(take, shift, degrees(x=(1 - bends) * pitch))
     puppet.bend(take, puppet.anatomy.spine, x=1.3 * bends * pitch)

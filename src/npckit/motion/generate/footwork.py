@@ -21,8 +21,8 @@ _ROUNDS = 7
 _LARGEST_FIX, _MOST_LEVELLING = 0.25, 0.4
 # Of a leg's full length. A knee that straightens further snaps.
 _STRAIGHTEST = 0.995
-# How far a hip may move: as a share of its foot's travel, and of its leg.
-_GLIDE, _SLACK = 0.16, 0.25
+# How far a hip may move: as a share of its foot's travel, and of a sprawled or upright leg.
+_GLIDE, _SLACK, _BLADE = 0.16, 0.25, 0.03
 # Of the way from hip to ankle: a knee less far off that line does not show how it bends.
 _PLAIN_BEND = 0.04
 
@@ -130,7 +130,7 @@ class _Leg:
         # A quadruped's shoulders and hips slide with its legs, which lets it stride upright.
         self.glide = track.offset * [0, 0, _GLIDE * (puppet.on_all_fours and not limb.sprawls)]
         # Stooping brings a sprawled leg no nearer to its target, so it draws out of the body.
-        self.slack = _SLACK * limb.length * (puppet.on_all_fours and limb.sprawls)
+        self.slack = puppet.on_all_fours * limb.length * (_SLACK if limb.sprawls else _BLADE)
         # Radians [F, 3] that keep a planted sole flat, where the shin pulls on it too.
         self.levelling = np.zeros_like(self.target)
         if self.knee is None:

@@ -39,8 +39,8 @@ def guess_profile(puppet: Puppet) -> tuple[Profile, str]:
         span, thick, chord = np.ptp(puppet.vertices[puppet.below(arm.chain[0])], axis=0)
         if named or (long > tall and span > long and chord > 2 * thick):
             return "avian_grounded", "it has wings"
-    if puppet.limbs and puppet.leg_length > 0.36 * puppet.height and tall > long:
-        return "humanoid", "it stands upright on two long legs"
+    if puppet.limbs and puppet.leg_length > 0.36 * puppet.height and not puppet.anatomy.tail:
+        return "humanoid", "it has two long legs and no tail"
     return "biped_short", "it has two short legs" if puppet.limbs else "it has no legs"
 
 

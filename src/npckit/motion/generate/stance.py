@@ -20,6 +20,8 @@ _ANGLES = np.arange(7.0, 80, 3)
 _TOUCHING = 0.04
 _SLICES = 24
 _PAST_TAIL, _SMALLEST_WING = 1.15, 0.55
+# Degrees by which an upright bird's wing is rolled about its length, and swept towards the tail.
+_WING_ROLL, _WING_SWEEP = 80.0, 28.0
 # Degrees above the level at which a standing bird carries its head, seen from its hips.
 _HEAD_UP = 45.0
 _ELBOW, _KNUCKLE, _DROOP = 14.0, 14.0, 42.0
@@ -60,7 +62,10 @@ def settling(puppet: Puppet) -> tuple[float, float]:
 
 def folds_back(puppet: Puppet) -> bool:
     """Whether its arms are wings on a level body, which fold along it rather than hang."""
-    trunk = puppet.owned([puppet.pelvis, *puppet.anatomy.spine, *puppet.anatomy.tail])
+    # A tail that sticks out behind an upright back, as an owl's does, makes no level body.
+    upright = unit(puppet.places[puppet.chest] - puppet.places[puppet.pelvis])[1] > 0.9
+    tail = () if upright else puppet.anatomy.tail
+    trunk = puppet.owned([puppet.pelvis, *puppet.anatomy.spine, *tail])
     if not (len(trunk) and (puppet.profile == "avian_grounded" or puppet.on_all_fours)):
         return False
     _, tall, long = np.ptp(puppet.vertices[trunk], axis=0)
@@ -135,6 +140,9 @@ def _lower(puppet: Puppet, take: Take, arm: Arm, trunk: Array, stated: float | N
             return
         angles = np.append(angles[angles < raised], raised)
         turns, along, size = degrees(z=sign * (angles - raised)), 1, 1.0
+        if puppet.profile == "avian_grounded":
+            turns = quat.multiply(turns, _edge_back(puppet, shoulder, tip))
+            turns = quat.multiply(degrees(x=_WING_SWEEP), turns)
     points = puppet.vertices[puppet.below(shoulder)] - puppet.places[shoulder]
     points = size * points[np.linalg.norm(points, axis=1) > 0.45 * np.linalg.norm(tip)]
     tried = puppet.places[shoulder] + quat.rotate(turns[:, None], points[:: len(points) // 600 + 1])
@@ -143,6 +151,16 @@ def _lower(puppet: Puppet, take: Take, arm: Arm, trunk: Array, stated: float | N
     take.turn(shoulder, turns[best])
     if along == 1 and puppet.profile != "avian_grounded" and out > 0.5:
         _soften(puppet, take, arm, tip)
+
+
+def _edge_back(puppet: Puppet, shoulder: int, tip: Array) -> Array:
+    """[4]: the roll that lays a wing along the flank, if it was modelled flat to the front."""
+    span = unit(tip)
+    points = puppet.vertices[puppet.below(shoulder)] - puppet.places[shoulder]
+    _, tall, long = np.ptp(points - np.outer(points @ span, span), axis=0)
+    # Its feathers hang below the bone, and would otherwise be lowered into the body.
+    angle = np.radians(_WING_ROLL) * np.sign(span[0]) * (tall > 2 * long)
+    return quat.from_rotvec(span * angle)
 
 
 def _soften(puppet: Puppet, take: Take, arm: Arm, tip: Array) -> None:
