@@ -32,9 +32,9 @@ class Pass(Protocol):
         """Change `joints` in place, for some whom any pass chose. Several threads call at once.
 
         `joints` is float32 [block, J + 1, 12, 8]. Character `who[8 * block + lane]` has the rows of
-        joint `j`'s 3 by 4 matrix to world space in `[block, j + 1, :, lane]`, and its placement
-        in slot 0. Spare lanes repeat the last character, and must be changed as it is. A joint
-        does not carry its children here: move them too.
+        joint `j`'s 3 by 4 matrix to world space in `[block, j + 1, :, lane]`, and its placement in
+        slot 0. `who` is in no order. Spare lanes repeat the last character, and must be changed as
+        it is. A joint does not carry its children here: move them too.
         """
 
 
@@ -93,6 +93,8 @@ class Poser:
         """Write the matrices of `who`, through `passes`. Each thread has its own number."""
         from npckit.runtime.kernels import pose
 
+        if not len(who):
+            return
         state, repertoire, count = self._state, self._playback.repertoire, len(self._rig[0])
         if thread not in self._scratch:
             # The local pose has a spare row, since translations and scales are loaded in fours.
@@ -101,11 +103,13 @@ class Poser:
         local, joints = self._scratch[thread]
         bank, flat, out = repertoire.bank, joints.ravel(), state["matrices"].ravel()
         binding = self._cast.binds.ravel(), state["bind_set"]
+        mixing = self._playback.weigh(who)
+        who = pose.grouped(who, mixing[0])
         arguments = (
             self._rig,
             repertoire.soles.table,
             (bank.frames.ravel(), bank.moving.view(np.uint64), self._layers.masks.ravel()),
-            self._playback.weigh(who),
+            mixing,
             (state["position"], state["facing"], state["scale"]),
             binding,
             local,

@@ -12,6 +12,7 @@ from npckit.runtime.cast import Cast, require_sound
 from npckit.runtime.controllers import Source
 from npckit.runtime.directing import Director
 from npckit.runtime.events import Events
+from npckit.runtime.ik.solver import Solver
 from npckit.runtime.layers import Layers
 from npckit.runtime.playback import Playback
 from npckit.runtime.posing import Pass, Placement, Poser
@@ -21,9 +22,6 @@ from npckit.runtime.state import State
 from npckit.runtime.tags import Tags
 from npckit.runtime.workers import Workers
 from npckit.storage.machines import SPEED
-
-# Characters whose clocks and poses are worked out together, while their state is in the cache.
-_RUN = 2048
 
 
 class Keeper(Protocol):
@@ -54,14 +52,19 @@ class Stage:
         self.poser = Poser(self.playback, self.layers)
         self.tags = Tags(self.state)
         self.director = None if controller is None else Director(self.playback, controller)
-        self.keepers: dict[str, Keeper] = {}
+        self.ik = Solver(self.playback, self.director.ik_weights if self.director else None)
+        self.keepers: dict[str, Keeper] = {"ik": self.ik}
         if self.director:
             self.keepers["controller"] = self.director.interpreter
         # Each is called with its owner, for as long as that exists, after a spawn or a removal.
         self.followers: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
-        self.passes: list[Pass] = []
         self.events = Events([], [])
         self._workers = Workers(threads)
+
+    @property
+    def passes(self) -> list[Pass]:
+        """Those that have work to do."""
+        return [self.ik] if self.ik.used else []
 
     def add_appearance(self, character: Character) -> int:
         """The index of `character` as an appearance, which is added if it is new."""
@@ -127,19 +130,16 @@ class Stage:
             for each in self.passes:
                 each.plan(dt, due, chosen)
 
-        def job(thread: int, part: Array) -> list[Array]:
-            found = []
-            for start in range(0, len(part), _RUN):
-                who = part[start : start + _RUN]
-                found += playback.advance(who, until)
-                if chosen is not None:
-                    who = who[due[who]]
-                    self.poser.pose(thread, who[chosen[who]], self.passes)
-                    who = who[~chosen[who]]
-                self.poser.pose(thread, who)
+        def job(thread: int, who: Array) -> list[Array]:
+            found = playback.advance(who, until)
+            if chosen is not None:
+                who = who[due[who]]
+                self.poser.pose(thread, who[chosen[who]], self.passes)
+                who = who[~chosen[who]]
+            self.poser.pose(thread, who)
             return found
 
-        for found in self._workers.share(state.living, job):
-            passings += found
+        passings += self._workers.share(state.living, job)
         playback.time = float(until[0])
         self.events = Events(passings, self.repertoire.bank.events)
+        self.ik.finish()

@@ -1,18 +1,19 @@
 """Sharing a step among threads. The kernels release the GIL."""
 
 import os
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
-
-import numpy as np
 
 from npckit.core.arrays import Array
 
 T = TypeVar("T")
 
 # Fewer characters than this are posed in less time than it takes to wake a thread.
-_LEAST_SHARE = 400
+_LEAST_RUN = 400
+# The clocks of this many are still in the core's cache when their poses are worked out.
+_LONGEST_RUN = 5000
 
 
 class Workers:
@@ -23,18 +24,32 @@ class Workers:
         self._pool: ThreadPoolExecutor | None = None
         self._process = 0
 
-    def share(self, who: Array, job: Callable[[int, Array], T]) -> list[T]:
-        """The results of `job(thread, part)` for consecutive parts of `who`."""
-        count = min(self.threads, len(who) // _LEAST_SHARE)
-        if count < 2:
-            return [job(0, who)]
+    def share(self, who: Array, job: Callable[[int, Array], list[T]]) -> list[T]:
+        """All that `job(thread, run)` returns for runs of `who`, in no order."""
+        threads = max(1, min(self.threads, len(who) // _LEAST_RUN))
+        count = threads * -(-len(who) // (threads * _LONGEST_RUN))
+        runs = deque(who[len(who) * i // count : len(who) * (i + 1) // count] for i in range(count))
+
+        def work(thread: int) -> list[T]:
+            found: list[T] = []
+            while True:
+                try:
+                    run = runs.popleft()
+                except IndexError:
+                    return found
+                found += job(thread, run)
+
+        if threads == 1:
+            return work(0)
         # A forked child has its parent's pool, without the threads.
         if self._pool is None or self._process != os.getpid():
             self._pool, self._process = ThreadPoolExecutor(self.threads - 1, "npckit"), os.getpid()
-        parts = np.array_split(who, count)
-        others = [self._pool.submit(job, thread, parts[thread]) for thread in range(1, count)]
+        others = [self._pool.submit(work, thread) for thread in range(1, threads)]
         try:
-            first = job(0, parts[0])
+            found = work(0)
         finally:
-            wait(others)
-        return [first, *(other.result() for other in others)]
+            # On a busy machine a thread may not have woken yet, and is then not waited for.
+            started = [other for other in others if not other.cancel()]
+            for other in started:
+                other.exception()
+        return found + [item for other in started for item in other.result()]

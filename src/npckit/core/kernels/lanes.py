@@ -140,6 +140,21 @@ def store_halves(typing: Any, array: Any, low: Any, high: Any, value: Any) -> An
 
 
 @_intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array[index]` into the cache. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        byte = ir.IntType(8).as_pointer()
+        address = builder.bitcast(_address(context, builder, signature, args), byte)
+        kind = ir.FunctionType(ir.VoidType(), [byte, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # read, keep, data
+        return context.get_dummy_value()
+
+    return (types.void(array, types.intp), emit) if _is_flat_float32(array) else None
+
+
+@_intrinsic
 def transposed(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     """Four values, taken as the rows of two 4 by 4 matrices side by side, each transposed.
 

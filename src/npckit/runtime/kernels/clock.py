@@ -57,8 +57,8 @@ def start(
 def _gait_at(move: Any, knots: Array, pace: float) -> tuple[int, float, float]:
     """The slower of the two members that blend at `pace`, the other's share, and the cadence."""
     at, last = move.first_knot, move.first_knot + move.knots - 1
-    while at < last and knots[at + 1].pace <= pace:
-        at += 1
+    for knot in range(at + 1, last + 1):  # no early exit, which would be mispredicted
+        at += knots[knot].pace <= pace
     a = knots[at]
     if at == last or pace < a.pace:
         return int(a.level), 0.0, a.cadence * pace / a.pace

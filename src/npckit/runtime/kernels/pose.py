@@ -18,6 +18,7 @@ from npckit.core.kernels.lanes import (
     if_less,
     load,
     load_halves,
+    prefetch,
     splat,
     sqrt,
     store,
@@ -34,6 +35,7 @@ LOCAL, MATRIX = 10 * WIDTH, 12 * WIDTH
 TRANSLATES, SCALES = 1, 2
 # Where each per-lane number lies in the scratch array `numbers`. Blends are kept four times over.
 _BLENDS, _WEIGHTS, _ADDS, _FLOORS, _LIFTS, _SCALES, _NUMBERS = 0, 32, 40, 48, 56, 64, 72
+_GROUPS = 32
 
 
 @inline
@@ -196,9 +198,19 @@ def _offset(rest: Array, local: Array, j: int, part: int, moves: Array) -> Four:
 
 @inline
 def _descend(
-    parents: Array, rest: Array, local: Array, moves: Array, joints: Array, base: int
+    rig: tuple[Array, Array],
+    local: Array,
+    moves: Array,
+    joints: Array,
+    base: int,
+    ids: Array,
+    out: Array,
 ) -> None:
+    parents, rest = rig
     for j in range(len(parents)):
+        # This loop waits for no memory, so it fetches the lines that `_write` will fill.
+        for lane in range(WIDTH):
+            prefetch(out, 12 * (ids[lane] * len(parents) + j))
         x, y, z, w = _load4(local, j * LOCAL)
         t, s = _offset(rest, local, j, TRANSLATES, moves), _offset(rest, local, j, SCALES, moves)
         k, one = splat(2) / _dot((x, y, z, w), (x, y, z, w)), splat(1)
@@ -264,11 +276,32 @@ def _enlist(who: Array, block: int, bind_sets: Array, ids: Array) -> None:
 
 
 @inline
+def _group(mix: np.record) -> int:
+    group: int = min(mix.tracks + 8 * mix.layers, _GROUPS - 1)
+    return group
+
+
+@inline
 def _take(sample: np.record, used: bool, lane: int, rows: Array, numbers: Array) -> None:
     rows[lane] = sample.row
     numbers[_WEIGHTS + lane] = sample.weight if used else 0
     for part in range(4):
         numbers[_BLENDS + lane % 4 * WIDTH + lane // 4 * 4 + part] = sample.blend
+
+
+@kernel
+def grouped(who: Array, mixes: Array) -> Array:
+    """`who`, with those together who mix as many samples. A block costs what its dearest does."""
+    starts, out = np.zeros(_GROUPS + 1, np.int64), np.empty_like(who)
+    for c in who:
+        starts[_group(mixes[c]) + 1] += 1
+    for group in range(_GROUPS):
+        starts[group + 1] += starts[group]
+    for c in who:
+        group = _group(mixes[c])
+        out[starts[group]] = c
+        starts[group] += 1
+    return out
 
 
 @kernel
@@ -292,9 +325,9 @@ def pose(
     `clock.weigh` wrote, `placing` is (positions, sines and cosines of headings, scales), and
     `binding` is (flat inverse binds [set, J, 3, 4], each character's set).
     """
-    (parents, rest), (frames, moving, masks) = rig, bank
+    frames, moving, masks = bank
     (mixes, samples, overlays), (positions, facings, scales) = mixing, placing
-    count = len(parents)
+    count = len(rig[0])
     ids, rows = np.zeros(2 * WIDTH, np.int64), np.zeros(2 * WIDTH, np.int64)
     numbers, words = np.zeros(_NUMBERS, np.float32), np.zeros(moving.shape[1], np.uint64)
     moves = words.view(np.uint8)
@@ -332,7 +365,7 @@ def pose(
                 _take(sample, used, lane, rows, numbers)
                 rows[WIDTH + lane], numbers[_ADDS + lane] = sample.mask, sample.additive
             _add_layer(frames, masks, rows, numbers, moves, local, count)
-        _descend(parents, rest, local, moves, joints, base)
+        _descend(rig, local, moves, joints, base, ids, out)
         lift = _lift(soles, numbers, joints, base) if blended else splat(0)
         if len(out):
             _write(joints, base, count, ids, binding[0], lift, out)
