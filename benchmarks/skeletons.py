@@ -39,19 +39,19 @@ TUNED = (
     "kaykit/characters/Knight.glb",
     "kaykit/characters/Mage.glb",
     "khronos/CesiumMan/CesiumMan.glb",
+    "creatures/quaternius/Character.glb",
+    "fbx/quaternius/Skeleton.fbx",
+    "humanoids/mannequiny/mannequiny-0.3.0.glb",
+    "humanoids/robot_expressive/RobotExpressive.glb",
 )
 # No rule was set by these. Keep it so, or move them to the list above.
 UNTUNED = (
     "creatures/mesh2motion/bird-eagle.glb",
-    "creatures/quaternius/Character.glb",
     "creatures/quaternius/Goblin_Male.gltf",
     "creatures/quaternius/Wolf.glb",
     "fbx/pab/arnaud.fbx",
-    "fbx/quaternius/Skeleton.fbx",
-    "humanoids/mannequiny/mannequiny-0.3.0.glb",
     "humanoids/quaternius_modular/Adventurer.glb",
     "humanoids/quaternius_modular/Farmer.glb",
-    "humanoids/robot_expressive/RobotExpressive.glb",
     "kaykit/animations/Rig_Large_MovementBasic.glb",
     "kaykit/characters/Ranger.glb",
     "kaykit/characters/Rogue.glb",
@@ -101,9 +101,10 @@ def measure(file):
     cells = "".join(f"{np.mean(part):9.1f}" if part else f"{'-':>9}" for part in parts)
     mean = np.mean(list(gaps.values()))
     agreed = len(anatomy_of(rigged).legs) == len(anatomy_of(fitted).legs)
-    print(
-        f"{file.stem:<26}{fitted.profile:<17}{cells}{mean:9.1f}{'' if agreed else '  OTHER LEGS'}"
-    )
+    remarks = "" if agreed else "  OTHER LEGS"
+    if any(note.id == "unseen_limbs" for note in fitted.notes):
+        remarks += "  limbs by proportion"
+    print(f"{file.stem:<26}{fitted.profile:<17}{cells}{mean:9.1f}{remarks}")
     return mean if agreed else None, seconds
 
 
@@ -113,7 +114,7 @@ def main():
         print(f"\n{name:<43}" + "".join(f"{part:>9}" for part in (*PARTS, "mean")))
         means, seconds = zip(*(measure(corpus / file) for file in files), strict=True)
         fitted = [mean for mean in means if mean is not None]
-        figures.show("fitted, with the artist's legs", len(fitted), "", least=len(files))
+        figures.show("fitted, with as many legs as the artist's", len(fitted), "", least=len(files))
         figures.show("mean distance of a character's joints, median", np.median(fitted), "%")
         figures.show("  worst", max(fitted), "%")
         figures.show("slowest fit", max(seconds), "s")

@@ -254,7 +254,7 @@ def _things():
         "bottle": ([shapes.loft(bottle, sides=16)], "plain shape"),
         "sword": ([blade, ball((0, 0.2, 0), (0.15, 0.02, 0.02))], "too thin"),
         "snake": (limb(coil, 0.05), "too thin"),
-        "beetle": ([ball((0, 0.4, 0), (0.2, 0.15, 0.6)), *both(six)], "6 legs"),
+        "beetle": ([ball((0, 0.4, 0), (0.2, 0.15, 0.6)), *both(six)], "more than four legs"),
         "table": ([slab(0.55, 0.65, 0.35, 0.5), *both(four)], "no head"),
         "card": ([slab(0, 1, 0.5, 0)], "flat"),
     }

@@ -10,8 +10,8 @@ from npckit.rigging.fit.lines import FRONT, LEFT, MIRROR, UP
 from npckit.rigging.fit.sections import Branch, branches
 from npckit.rigging.fit.volume import Volume
 
-# Length over width. Below it a branch is a bulge: a cheek, a thigh, a pocket.
-_SLENDER = 1.6
+# Length over width. Below the first a branch is a cheek or a pocket; below the second, no arm.
+_STUBBY, _SLENDER = 1.25, 1.6
 _CLEAR_BEND = 0.1
 
 
@@ -27,7 +27,7 @@ def side_pairs(volume: Volume, legs: Array, *, peel: int = 0) -> list[tuple[Bran
     found = [
         branch
         for branch in branches(volume, volume.distances(middle, within=within))
-        if branch.slenderness > _SLENDER and legs[np.concatenate(branch.slices)].mean() < 0.3
+        if branch.slenderness > _STUBBY and legs[np.concatenate(branch.slices)].mean() < 0.3
     ]
     pairs = []
     right = [branch for branch in found if branch.line[0, 0] < 0]
@@ -43,6 +43,7 @@ def side_pairs(volume: Volume, legs: Array, *, peel: int = 0) -> list[tuple[Bran
 
 def arm_pair(pairs: list[tuple[Branch, Branch]], hips: float) -> tuple[Branch, Branch] | None:
     """Of `pairs`, the arms: long, rooted above the height `hips`, and below ears and horns."""
+    pairs = [pair for pair in pairs if min(each.slenderness for each in pair) > _SLENDER]
     pairs = [_evened(*pair) for pair in pairs if pair[0].line[0, 1] > hips]
     longest = max((pair[0].length for pair in pairs), default=0)
     pairs = [pair for pair in pairs if pair[0].length > 0.55 * longest]

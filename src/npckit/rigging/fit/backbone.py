@@ -4,7 +4,7 @@ import numpy as np
 
 from npckit.core.arrays import Array, unit
 from npckit.rigging.fit import lines
-from npckit.rigging.fit.lines import FRONT
+from npckit.rigging.fit.lines import FRONT, UP
 from npckit.rigging.fit.sections import branches
 from npckit.rigging.fit.volume import Volume
 
@@ -60,7 +60,8 @@ def narrowest(volume: Volume, line: Array, start: float, usual: float) -> float 
         return None
     # The head turns at the top of its neck.
     best = int(score.argmax())
-    return float(shares[best + int(np.argmax(girth[best:] > 1.05 * girth[best])) - 1])
+    top = shares[best + int(np.argmax(girth[best:] > 1.05 * girth[best])) - 1]
+    return float(min(top, shares[best] + 0.12 * (1 - start)))
 
 
 def _girth(volume: Volume, point: Array, ahead: Array) -> float:
@@ -77,8 +78,10 @@ def upright_joints(volume: Volume, line: Array, shoulders: float) -> Array:
     """[6, 3]: hips, spine, chest, neck, head and crown, with `shoulders` at a share of `line`."""
     shoulders = float(np.clip(shoulders, 0.1, 0.85))
     above = 1 - shoulders
-    head = narrowest(volume, line, shoulders, shoulders + 0.25 * above)
-    head = max(head or shoulders + 0.25 * above, shoulders + 0.1 * above)
+    # By the body's height and not the head's, which a hat may double.
+    rise = 0.13 * lines.along(line, shoulders)[1] / max(lines.lengths(line)[-1], 1)
+    usual = shoulders + min(rise, 0.3 * above)
+    head = max(narrowest(volume, line, shoulders, usual) or usual, (shoulders + usual) / 2)
     neck = shoulders + 0.4 * (head - shoulders)
     return lines.along(line, [0, 0.28 * shoulders, 0.62 * shoulders, neck, head, 1])
 
@@ -107,12 +110,11 @@ def tail_line(volume: Volume, hips: Array, limbs: Array, *, upright: bool) -> Ar
     for branch in branches(volume, distances):
         line = branch.line[np.argmax(branch.line[:, 2] < hips[2] - 0.7 * girth) :]
         base, tip = line[0] - hips, line[-1] - hips
-        rooted = abs(base[0]) < (0.4 + 2 * (1 - volume.symmetry)) * girth and abs(base[1]) < max(
-            girth, -0.8 * base[2]
-        )
+        central = abs(base[0]) < (0.4 + 2 * (1 - volume.symmetry)) * girth
+        rooted = central and abs(base[1]) < max(1.3 * girth, -base[2])
         long = tip[2] < -1.2 * girth and lines.lengths(line)[-1] > 0.5 * girth
-        cloth = upright and branch.flatness > 3
-        if rooted and long and not cloth and branch.slenderness > 1.35:
+        worn = upright and (branch.flatness > 3 or _lines_the_back(volume, line, hips + UP * girth))
+        if rooted and long and not worn and branch.slenderness > 1.35:
             tails.append((distances[branch.slices[-1][0]], line))
     if not tails:
         return None
@@ -121,3 +123,9 @@ def tail_line(volume: Volume, hips: Array, limbs: Array, *, upright: bool) -> Ar
     if (volume.depth_at(line * lines.MIRROR) > 0.5).mean() > 0.8:
         line = line * [0, 1, 1]
     return line
+
+
+def _lines_the_back(volume: Volume, line: Array, waist: Array) -> bool:
+    """Whether most of `line` is above the `waist` with no gap between it and the trunk."""
+    joined = [p[1] > waist[1] and volume.exit(p, FRONT)[2] > waist[2] for p in line[::3]]
+    return bool(np.mean(joined) > 0.5)

@@ -10,6 +10,7 @@ from npckit.core.errors import NpckitError
 from npckit.rigging.fit import arms, backbone, legs, lines
 from npckit.rigging.fit.columns import Column
 from npckit.rigging.fit.lines import FRONT, LEFT, UP
+from npckit.rigging.fit.sections import Branch
 from npckit.rigging.fit.survey import Survey
 
 SIGNS = (1.0, -1.0)
@@ -50,16 +51,7 @@ def _biped(found: Survey, profile: Profile) -> Body:
     unseen = [] if pair else ["wings" if bird else "arms"]
     line = found.line
     if pair:
-        armpit = lines.share_nearest(line, (pair[0].line[0] + pair[1].line[0]) / 2)
-        belly = volume.inside(lines.along(line, 0.6 * armpit))
-        waist = min(abs(volume.exit(belly, side * LEFT)[0]) for side in SIGNS)
-        # A human's shoulders are wider than the waist; a stocky creature's lie within it.
-        flank = waist * (1.3 if profile == "humanoid" else 0.8)
-        axes = [arms.arm_line(volume, branch, flank) for branch in pair]
-        if found.neck is not None:
-            # An arm that lies against the ribs comes free far below its shoulder.
-            for axis in axes:
-                axis[0] = volume.inside(axis[0] + UP * max(0.91 * found.neck[1] - axis[0, 1], 0))
+        axes = _arm_lines(found, pair, profile)
         shoulder = (axes[0][0] + axes[1][0]) / 2
     else:
         shoulder = _hidden_shoulder(found, profile)
@@ -101,8 +93,37 @@ def _biped(found: Survey, profile: Profile) -> Body:
         if bird and not found.upright:
             end = (pelvis + volume.exit(pelvis, -FRONT)) / 2 + UP * (shoulder - pelvis)[1] / 2
         both = [arms.buried_arm(volume, shoulder, end, side) for side in SIGNS]
-    tail = backbone.tail_line(volume, pelvis, found.limbs, upright=found.upright and not bird)
+    tail = None
+    # A leg that was not found would pass for a tail.
+    if columns is not None:
+        tail = backbone.tail_line(volume, pelvis, found.limbs, upright=found.upright and not bird)
     return Body(spine, hind, arms=np.array(both), tail=tail, unseen=unseen)
+
+
+def _arm_lines(found: Survey, pair: tuple[Branch, Branch], profile: Profile) -> list[Array]:
+    """For each arm, [P, 3] from its shoulder to its tip."""
+    volume, line = found.volume, found.line
+    armpit = lines.share_nearest(line, (pair[0].line[0] + pair[1].line[0]) / 2)
+    belly = volume.inside(lines.along(line, 0.6 * armpit))
+    waist = min(abs(volume.exit(belly, side * LEFT)[0]) for side in SIGNS)
+    # A human's shoulders are wider than the waist; a stocky creature's lie within it.
+    flank = waist * (1.3 if profile == "humanoid" else 0.8)
+    axes = [arms.arm_line(volume, branch, flank) for branch in pair]
+
+    # An arm that lies against the ribs, or a fist on the hip, comes free far below its shoulder.
+    if found.neck is not None:
+        for axis in axes:
+            axis[0] = volume.inside(axis[0] + UP * max(0.91 * found.neck[1] - axis[0, 1], 0))
+    elif found.upright and profile != "avian_grounded":
+        neck = backbone.narrowest(volume, line, armpit, armpit + 0.2 * (1 - armpit))
+        if neck and axes[0][0, 1] < 0.7 * lines.along(line, neck)[1]:
+            chest = volume.inside(lines.along(line, 0.75 * neck))
+            tops = [chest + 0.8 * (volume.exit(chest, side * LEFT) - chest) for side in SIGNS]
+            return [
+                lines.smoothed(np.vstack([top, axis[len(axis) // 2 :]]))
+                for top, axis in zip(tops, axes, strict=True)
+            ]
+    return axes
 
 
 def _hidden_shoulder(found: Survey, profile: Profile) -> Array:

@@ -9,8 +9,8 @@ from npckit.rigging.fit.lines import MIRROR
 from npckit.rigging.fit.sections import Sections, centres
 from npckit.rigging.fit.volume import Volume
 
-# Of the height: a sole is on the ground below the first, and a lifted foot is below the second.
-_GROUNDED, _LIFTED = 0.04, 0.2
+# Of the height: a sole is on the ground, a pair of feet is nearly so, and one foot is lifted.
+_GROUNDED, _TILTED, _LIFTED = 0.04, 0.1, 0.2
 # Where the middle is thinner than this share of what lies beside it, two legs only touch.
 _WEB = 0.75
 
@@ -49,19 +49,23 @@ def standing_pairs(volume: Volume) -> list[tuple[Column, Column]]:
     for mismatch, a, b in sorted(options, key=lambda option: option[0]):
         if mismatch < 1 and not any(a is pair[0] or b is pair[1] for pair in pairs):
             pairs.append((a, b))
-    stoutest = max((a.radius + b.radius for a, b in pairs), default=0)
-    longest = max((len(a.line) + len(b.line) for a, b in pairs), default=0)
+    low = [p for p in pairs if min(c.line[0, 1] for c in p) <= _GROUNDED * volume.height]
+    stoutest = max((a.radius + b.radius for a, b in low), default=np.inf)
+    longest = max((len(a.line) + len(b.line) for a, b in low), default=np.inf)
     pairs = [
         (a, b)
         for a, b in pairs
         if a.radius + b.radius > 0.45 * stoutest and len(a.line) + len(b.line) > 0.3 * longest
     ]
+    # A body that is tilted a little has a pair of feet just off the ground.
+    grounded = [pair for pair in pairs if pair in low]
+    pairs = grounded if len(grounded) > 1 else pairs
     return sorted(pairs, key=lambda pair: -pair[0].line[-1, 2] - pair[1].line[-1, 2])
 
 
 def _mismatch(volume: Volume, left: Column, right: Column) -> float:
     """Under 1 for two legs of a pair. Their tops are compared, since they may be in mid-stride."""
-    if min(left.line[0, 1], right.line[0, 1]) > _GROUNDED * volume.height:
+    if min(left.line[0, 1], right.line[0, 1]) > _TILTED * volume.height:
         return np.inf
     apart = np.linalg.norm(left.line[-1] - right.line[-1] * MIRROR) / (0.6 * volume.size)
     return float(max(apart, abs(np.log(left.radius / right.radius)) / np.log(2.5)))
@@ -143,6 +147,11 @@ def _level_depths(volume: Volume) -> tuple[Array, Array]:
     patches = np.asarray(label(trunk[middle], np.ones((3, 3)))[0])
     if patches.any():
         largest = np.bincount(patches.ravel(), depths[middle].ravel())[1:].argmax() + 1
+        levels = np.nonzero(patches)[0]
+        numbers = patches[patches > 0] - 1
+        heights = np.bincount(numbers, levels) / np.bincount(numbers)
+        # The largest may be a skull, so whatever is higher than a knee stays too.
+        high = np.flatnonzero(heights > volume.corner[1] + 0.33 * volume.height) + 1
         belly = np.nonzero(patches == largest)[0].min()
-        trunk[middle] &= np.isin(patches, patches[belly:])
+        trunk[middle] &= np.isin(patches, high) | np.isin(patches, patches[belly:])
     return depths[solid], trunk[solid]

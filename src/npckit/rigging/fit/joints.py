@@ -62,11 +62,11 @@ def name_joints(body: Body, volume: Volume) -> Joints:
         for name, place in even.items():
             if np.linalg.norm(place - places[name]) < max(0.5 * volume.depth_at(place)[0], 1):
                 places[name] = place
-    return Joints(joints.parents, {n: volume.origin + volume.cell * p for n, p in places.items()})
+    return Joints(joints.parents, {n: volume.to_model(p) for n, p in places.items()})
 
 
-def marked(joints: Joints, markers: Mapping[str, Array], middle: float) -> Joints:
-    """`joints` with `markers` in model space, a lone one mirrored about x = `middle`."""
+def marked(joints: Joints, markers: Mapping[str, Array], volume: Volume) -> Joints:
+    """`joints` with `markers` in model space, a lone one mirrored across the body."""
     result = Joints(dict(joints.parents), dict(joints.places))
     if "Tail1" not in joints.places and {"Tail1", "TailEnd"} <= markers.keys():
         result.chain("Hips", _TAIL, np.linspace(markers["Tail1"], markers["TailEnd"], len(_TAIL)))
@@ -80,7 +80,10 @@ def marked(joints: Joints, markers: Mapping[str, Array], middle: float) -> Joint
             raise NpckitError(
                 f'there is no joint "{name}" to mark', place=f"markers.{name}", hint=hint
             )
-    mirrored = {twin(name): place * MIRROR + [2 * middle, 0, 0] for name, place in markers.items()}
+    mirrored = {
+        twin(name): volume.to_model(volume.to_cells(place) * MIRROR)
+        for name, place in markers.items()
+    }
     result.places.update({**mirrored, **markers})
     for name, parent in result.parents.items():
         moved = name in markers or parent in markers

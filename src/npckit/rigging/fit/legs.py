@@ -105,7 +105,7 @@ def sprawled_leg(volume: Volume, branch: Branch) -> Array:
 def buried_leg(volume: Volume, hip: Array) -> Array:
     """A leg where the shape shows none: straight down from `hip`, on its side of the body."""
     side, cells = np.sign(hip[0]) or 1.0, volume.cells
-    reach = np.abs(cells[:, 2] - hip[2]) < 0.6 * volume.size
+    reach = np.abs(cells[:, 2] - hip[2]) < 0.3 * volume.size
     own = cells[reach & (cells[:, 0] * side >= 0) & (cells[:, 1] < hip[1])]
     own = own if len(own) else cells
     sole = own[:, 1].min()

@@ -50,7 +50,7 @@ def fit_skeleton(
             chosen, reason = guess_profile(found)
             notes.append(Note("profile", f"its profile is {chosen}: {reason}", "guess"))
         body = place_joints(found, chosen)
-        joints = marked(name_joints(body, volume), places, float(volume.origin[0]))
+        joints = marked(name_joints(body, volume), places, volume)
 
     if body.unseen:
         message = (
@@ -59,7 +59,7 @@ def fit_skeleton(
         )
         notes.append(Note("unseen_limbs", message))
     for name, place in places.items():
-        cell = (place - volume.origin) / volume.cell
+        cell = volume.to_cells(place)
         gap = float(np.linalg.norm(volume.cells[volume.nearest(cell)] - cell))
         if gap > 1.5:
             message = f'the marker for "{name}" lies outside the body'

@@ -105,7 +105,8 @@ def _arms(
 
 def _human_neck(volume: Volume, line: Array) -> Array | None:
     """[3]: the neck of a slim body with a small head."""
-    share = backbone.narrowest(volume, line, 0.4, 0.78)
+    start, usual = (float(np.mean(line[:, 1] < at * volume.height)) for at in (0.68, 0.88))
+    share = backbone.narrowest(volume, line, start, usual) if 0 < start < 1 else None
     if share is None:
         return None
     neck, chest = lines.along(line, [share, 0.75 * share])
@@ -123,7 +124,7 @@ def require_creature(found: Survey) -> None:
 def _fault(found: Survey) -> str | None:
     volume = found.volume
     if found.pairs > 2:
-        return f"it stands on {2 * found.pairs} legs, and the profiles have two or four"
+        return "it stands on more than four legs, and the profiles have two or four"
     if found.front and not _has_head(found):
         return "it has four legs but no head in front of them"
     if found.hind or len(found.sprawled) > 1:
@@ -175,11 +176,12 @@ def guess_profile(found: Survey) -> tuple[Profile, str]:
     volume = found.volume
     core = volume.cells[volume.depths > 0.3 * volume.depths.max()]
     width, thickness, _ = np.ptp(core, axis=0)
-    flippers = (
-        not found.upright and len(found.sprawled) + found.pairs > 1 and width > 1.1 * thickness
-    )
     wings = found.arms is not None and found.arms[0].flatness > 3 and found.neck is None
-    if found.front or (flippers and not (wings and found.pairs and _under(found))):
+    # A bird's legs are close together under it, as a turtle's front flippers are not.
+    splayed = (
+        found.hind[0].line[0, 0] > 0.5 * volume.size if found.hind else len(found.sprawled) > 1
+    )
+    if found.front or (splayed and not found.upright and width > 1.1 * thickness):
         deepest = volume.cells[volume.depths.argmax()].astype(float)
         across, down = (
             np.linalg.norm(volume.exit(deepest, way) - volume.exit(deepest, -way))
@@ -196,13 +198,8 @@ def guess_profile(found: Survey) -> tuple[Profile, str]:
         return "avian_grounded", "it has two legs and wings"
     if found.arms is None and not found.upright:
         return "avian_grounded", "it has two legs under a level body, and no arms"
+    slim = np.ptp(core[:, 2]) < 0.45 * volume.height
     crotch = found.hind[0].line[-1, 1] / volume.height
-    if found.upright and (crotch > 0.36 or found.neck is not None):
+    if found.upright and slim and (crotch > 0.36 or found.neck is not None):
         return "humanoid", "it stands upright on two long legs"
     return "biped_short", "it stands on two legs, without a human's proportions"
-
-
-def _under(found: Survey) -> bool:
-    """Whether the legs are close together under the body, as a bird's are and flippers are not."""
-    assert found.hind is not None
-    return bool(found.hind[0].line[0, 0] < 0.5 * found.volume.size)

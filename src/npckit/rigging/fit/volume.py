@@ -4,12 +4,13 @@ The fit works in cells throughout: x counts from the body's middle plane and y f
 """
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from npckit.core import quat
 from npckit.core.arrays import Array
 
 # Enough to part the legs of a realistic human, and few enough for a search to take 0.1 s.
@@ -30,12 +31,24 @@ class Volume:
     Attributes:
         solid: bool [X, Y, Z], with the middle plane through the centre of X.
         origin: [3], the place in model space of the cell at (0, 0, 0).
+        axes: [3, 3], the directions in model space of x, y and z, as rows.
         cell: the side of a cell in metres.
     """
 
     solid: Array
     origin: Array
+    axes: Array
     cell: float
+
+    def to_model(self, points: Array) -> Array:
+        """`points` [..., 3] in cells, as metres in model space."""
+        places: Array = self.origin + self.cell * points @ self.axes
+        return places
+
+    def to_cells(self, places: Array) -> Array:
+        """The inverse of `to_model`."""
+        points: Array = (places - self.origin) @ self.axes.T / self.cell
+        return points
 
     @property
     def corner(self) -> Array:
@@ -153,16 +166,38 @@ def fill(positions: Array, triangles: Array) -> Volume:
     # Cells on the skin are half outside.
     bulk = (len(rough.cells) - 0.5 * np.sum(rough.depths <= 1)) * rough.cell**3
     cell = max((bulk / _SOLID_CELLS) ** (1 / 3), longest / _MOST_ACROSS)
-    return _filled(corners, cell, _middle(corners.reshape(-1, 3), rough))
+    axes = _heading(rough)
+    corners = corners @ axes.T
+    core = rough.to_model(np.average(rough.cells, axis=0, weights=rough.depths**3)) @ axes[0]
+    middle = _middle(corners.reshape(-1, 3), core, 0.5 * rough.depths.max() * rough.cell)
+    volume = _filled(corners, cell, middle)
+    return replace(volume, origin=volume.origin @ axes, axes=axes)
 
 
-def _middle(points: Array, rough: Volume) -> float:
-    """The x of the plane that mirrors the body best, even if it holds something out to one side."""
+def _heading(rough: Volume) -> Array:
+    """[3, 3]: the axes of a long body, which a few degrees would put beside its own legs."""
+    width, _, length = np.ptp(rough.cells, axis=0)
+    if length < 1.3 * width:
+        return np.eye(3)
+    offsets = rough.cells - np.average(rough.cells, axis=0, weights=rough.depths)
+
+    def axes(degrees: float) -> Array:
+        return quat.to_matrix(quat.from_yaw(np.radians(degrees)))
+
+    def fit(degrees: float) -> float:
+        left = axes(degrees)[0]
+        images = rough.cells - 2 * np.outer(offsets @ left, left)
+        return float(np.minimum(rough.depth_at(images), rough.depths).sum())
+
+    return axes(max(range(-15, 16), key=lambda degrees: fit(degrees) * (1 if degrees else 1.01)))
+
+
+def _middle(points: Array, core: float, leeway: float) -> float:
+    """The x, near `core`, of the plane that mirrors `points` [P, 3] best."""
     from scipy.spatial import KDTree
 
-    core = rough.origin[0] + rough.cell * np.average(rough.cells[:, 0], weights=rough.depths**3)
     choices = np.array([core, (points[:, 0].min() + points[:, 0].max()) / 2, 0.0])
-    choices = choices[np.abs(choices - core) < 0.5 * rough.depths.max() * rough.cell]
+    choices = choices[np.abs(choices - core) < leeway]
     tree, some = KDTree(points), points[:: len(points) // 1000 + 1]
     misses = [np.median(tree.query(some * [-1, 1, 1] + [2 * x, 0, 0])[0]) for x in choices]
     return float(choices[np.argmin(misses)])
@@ -181,7 +216,7 @@ def _filled(corners: Array, cell: float, middle: float) -> Volume:
     for axis in range(3):
         walls += np.logical_or.accumulate(skin, axis)
         walls += np.flip(np.logical_or.accumulate(np.flip(skin, axis), axis), axis)
-    return Volume(_joined(walls >= 5), origin, cell)
+    return Volume(_joined(walls >= 5), origin, np.eye(3), cell)
 
 
 def _draw(grid: Array, corners: Array) -> None:
