@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from npckit.pipeline.pictures import render
     from npckit.pipeline.recipes.starters import init
     from npckit.pipeline.rig_verb import rig
-    from npckit.runtime import Crowd
+    from npckit.runtime import Crowd, World
 
 __all__ = [
     "BuildResult",
@@ -50,6 +50,7 @@ __all__ = [
     "NpckitError",
     "Skeleton",
     "Socket",
+    "World",
     "__version__",
     "build",
     "check",
@@ -86,7 +87,7 @@ _HOMES = {
     "pipeline.merging": ("merge",),
     "pipeline.pictures": ("render",),
     "pipeline.recipes.starters": ("init",),
-    "runtime": ("Crowd",),
+    "runtime": ("Crowd", "World"),
 }
 
 if not TYPE_CHECKING:

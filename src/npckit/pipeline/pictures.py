@@ -12,12 +12,14 @@ from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.pipeline.files import Source, as_character, check_output
+from npckit.pipeline.scenes import actors
+from npckit.runtime import Crowd, World
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import recording
 
 
 def render(
-    source: Source,
+    source: Source | Crowd | World,
     output: str | os.PathLike[str],
     *,
     clip: str | None = None,
@@ -29,7 +31,8 @@ def render(
     """Draw `source` into `output`, whose suffix chooses the picture, and return that path.
 
     A .png is a turnaround or, with a `clip`, its contact sheet. A .webp or .gif is a turntable or,
-    with a `clip`, that clip playing. The floor moves under a walk in place.
+    with a `clip`, that clip playing. The floor moves under a walk in place. A crowd or a world is
+    drawn as it stands, with its props and display state, into a .png or .webp.
 
     Args:
         portrait: instead, the figure on a transparent ground, 256 by 320, as .png or .webp.
@@ -39,6 +42,16 @@ def render(
     """
     path = Path(output)
     suffix = path.suffix.lower()
+    if isinstance(source, Crowd | World):
+        if suffix not in (".png", ".webp") or clip is not None or portrait or skeleton:
+            hint = "end the name in .png or .webp, and give only `view` and `size`"
+            raise NpckitError("a crowd is drawn as one still picture", file=path, hint=hint)
+        everyone = actors(source.crowds if isinstance(source, World) else [source])
+        picture = raster.scene(
+            everyone, view=view or "three-quarter", size=600 if size is None else size
+        )
+        write_bytes(path, raster.encoded(picture, "PNG" if suffix == ".png" else "WEBP"))
+        return path
     if suffix not in ((".png", ".webp") if portrait else (".png", ".webp", ".gif")):
         raise NpckitError(
             f"npckit does not write this kind of {'portrait' if portrait else 'picture'}",

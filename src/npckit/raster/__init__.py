@@ -3,6 +3,7 @@
 from npckit.raster.camera import View
 from npckit.raster.figure import is_drawable
 from npckit.raster.films import Film, film, turntable
+from npckit.raster.scenes import scene
 from npckit.raster.stills import contact_sheet, encoded, portrait, spotlight, still, turnaround
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "film",
     "is_drawable",
     "portrait",
+    "scene",
     "spotlight",
     "still",
     "turnaround",

@@ -5,6 +5,7 @@ from npckit.runtime.crowd import Crowd
 from npckit.runtime.cues import Cue, CueTable
 from npckit.runtime.events import Events, FiredEvent
 from npckit.runtime.ik.ground import GroundMesh, HeightField
+from npckit.runtime.world.world import World
 
 __all__ = [
     "Behaviour",
@@ -15,4 +16,5 @@ __all__ = [
     "FiredEvent",
     "GroundMesh",
     "HeightField",
+    "World",
 ]

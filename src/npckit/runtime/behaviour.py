@@ -42,6 +42,7 @@ class Behaviour(Controller):
         super().__init__(Interpreter(family, interval=_INTERVAL), self._state.select)
         self._driven = stage.director.interpreter if stage and stage.director else None
         self._unit = unit
+        self._crowd = crowd  # a world makes no second crowd of a model while the first is held
         # How many of each character's clips had played to their end, at the last step.
         self._finishes: Array = np.zeros(0, np.int32)
         self._known: Array | None = None

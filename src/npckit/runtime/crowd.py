@@ -20,6 +20,8 @@ from npckit.runtime.playback import Mode
 from npckit.runtime.posing import Placement
 from npckit.runtime.stage import Stage
 from npckit.runtime.state import Who
+from npckit.runtime.world.display import Color, Display
+from npckit.runtime.world.props import Attachment
 
 _LEAST_SCALE = 1e-6
 
@@ -62,6 +64,10 @@ class Crowd:
         """Let characters look like `character`, and play its clips. Returns its index."""
         return self._stage.add_appearance(character)
 
+    def add_prop(self, prop: Character) -> str:
+        """Make `prop` known to `attach` and `restore` by name. Returns that name."""
+        return self._stage.props.add(prop)
+
     def add_gait(
         self, name: str, clips: Sequence[str | int], *, paces: Sequence[float | None] | None = None
     ) -> int:
@@ -103,8 +109,10 @@ class Crowd:
         name = None if clip is None else self._stage.repertoire.index(clip)
         return self._stage.spawn(looks, name, placement, speeds, phases)
 
-    def remove(self, who: ArrayLike) -> None:
+    def remove(self, who: Who) -> None:
         """Free their slots for later spawns. Their matrices become zero, which draws nothing."""
+        if who is None:
+            raise NpckitError("say whom to remove", place="who", hint="`crowd.alive` is everyone")
         self._stage.remove(self._state.select(who))
 
     # Updating
@@ -134,6 +142,29 @@ class Crowd:
     def tag(self, name: str, *, who: Who = None, on: bool = True) -> None:
         """Attach a word that a cue table can ask for, such as "armoured", or take it off."""
         self._stage.tags.set(name, self._state.select(who), on)
+
+    def set_display(
+        self,
+        *,
+        outline: Color | None = None,
+        highlight: ArrayLike | None = None,
+        alpha: ArrayLike | None = None,
+        visible: ArrayLike | None = None,
+        tint: Color | None = None,
+        who: Who = None,
+    ) -> None:
+        """Set what is given. A colour is "#rrggbb", linear RGB or False; the others are 0 to 1."""
+        colors = {"outline": outline, "tint": tint}
+        amounts = {"highlight": highlight, "alpha": alpha, "visible": visible}
+        self._stage.displays.set(self._state.select(who), **colors, **amounts)
+
+    def attach(self, socket: str, prop: Character | str, *, who: Who = None) -> None:
+        """Hang `prop` at a socket or a joint, in place of what is there."""
+        self._stage.props.attach(socket, prop, self._state.select(who))
+
+    def detach(self, socket: str, *, who: Who = None) -> None:
+        """Take away what hangs at `socket`, if anything does."""
+        self._stage.props.detach(socket, self._state.select(who))
 
     def play(
         self,
@@ -259,6 +290,16 @@ class Crowd:
     def appearances(self) -> tuple[Character, ...]:
         """What to draw: characters whose meshes are weighted to the joints of `matrices`."""
         return tuple(self._stage.cast.appearances)
+
+    @property
+    def display(self) -> Display:
+        """How each is shown: the arrays `visible`, `alpha`, `highlight`, `outline` and `tint`."""
+        return self._stage.displays.view()
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        """For each prop at each socket: `socket`, `name`, `prop`, and `who` carries it there."""
+        return self._stage.props.attachments()
 
     @property
     def skeleton(self) -> Skeleton:

@@ -21,6 +21,8 @@ from npckit.runtime.repertoire import Repertoire
 from npckit.runtime.state import State
 from npckit.runtime.tags import Tags
 from npckit.runtime.workers import Workers
+from npckit.runtime.world.display import Displays
+from npckit.runtime.world.props import Props
 from npckit.storage.machines import SPEED
 
 
@@ -51,9 +53,10 @@ class Stage:
         self.layers = Layers(self.playback)
         self.poser = Poser(self.playback, self.layers)
         self.tags = Tags(self.state)
+        self.displays, self.props = Displays(self.state), Props(self.state, self.cast)
         self.director = None if controller is None else Director(self.playback, controller)
         self.ik = Solver(self.playback, self.director.ik_weights if self.director else None)
-        self.keepers: dict[str, Keeper] = {"ik": self.ik}
+        self.keepers: dict[str, Keeper] = {"ik": self.ik, "props": self.props}
         if self.director:
             self.keepers["controller"] = self.director.interpreter
         # Each is called with its owner, for as long as that exists, after a spawn or a removal.
@@ -97,6 +100,7 @@ class Stage:
         self.poser.place(who, *placement)
         self.playback.start(who, requests, phases)
         self.poser.pose(0, who)
+        self.props.equip(who)
         self._tell_followers()
         return who
 

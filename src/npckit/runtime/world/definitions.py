@@ -1,0 +1,95 @@
+"""What a registry is told about its models, by a document or by the files in a folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from npckit import formats
+from npckit.runtime.controllers import Source
+from npckit.storage.documents import SUFFIXES, Document
+from npckit.storage.files import files_in, resolve
+from npckit.storage.machines import CONTROLLER
+from npckit.storage.schema import Table, validate
+
+# A BVH holds motion alone. Where files share a name, the earlier suffix has it.
+MODEL_SUFFIXES = tuple(suffix for suffix in formats.SUFFIXES if suffix != ".bvh")
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A model that has not been read.
+
+    Attributes:
+        attachments: by socket, the name of a model or the path of its file.
+        origin: the file that defines it, and the place there.
+        spare_name: what to call it if its name is taken; with none, it is then left out.
+    """
+
+    name: str
+    file: Path
+    textures: tuple[Path, ...] = ()
+    attachments: Mapping[str, str | Path] = field(default_factory=dict)
+    controller: Source | None = None
+    origin: tuple[Path | None, str | None] = field(default=(None, None), compare=False)
+    spare_name: str | None = field(default=None, compare=False)
+
+    def machine(self) -> Source | None:
+        """Its stated controller, or else the one that its build wrote."""
+        built = self.file.with_name(CONTROLLER)
+        is_build = self.file.stem == self.file.absolute().parent.name and built.is_file()
+        return self.controller or (built if is_build else None)
+
+
+class _Model(Table):
+    file: str
+    """The model's file."""
+    textures: list[str] = []  # noqa: RUF012 (pydantic copies a default)
+    """Pictures to use in place of its base colour textures."""
+    attachments: dict[str, str] = {}  # noqa: RUF012
+    """By socket, the name or the file of a model to carry there."""
+    controller: str | None = None
+    """The name of a shipped controller, or a file."""
+
+
+class _Models(Table):
+    format_version: Literal[1] = 1
+    models: dict[str, _Model]
+    """The models by name."""
+
+
+def from_document(document: Document) -> list[Definition]:
+    """Those under `models`. Paths are relative to the file that states them."""
+    found = []
+    for name, model in validate(document, _Models).models.items():
+        part = document.part("models", name)
+        machine: Source | None = model.controller
+        if model.controller and model.controller.lower().endswith(SUFFIXES):
+            machine = part.path("controller")
+        textures = tuple(part.path("textures", index) for index in range(len(model.textures)))
+        attachments = {
+            socket: name_or_file(prop, part.source("attachments", socket)[0].parent)
+            for socket, prop in model.attachments.items()
+        }
+        origin = document.source("models", name)
+        found.append(Definition(name, part.path("file"), textures, attachments, machine, origin))
+    return found
+
+
+def from_folder(folder: Path) -> list[Definition]:
+    """Each model file in or below `folder`, by its stem, but for builds that did not finish."""
+    files = [
+        file
+        for file in files_in(folder, MODEL_SUFFIXES, deep=True)
+        if not (file.parent != folder and file.parent.suffix == ".attempt")
+    ]
+    files.sort(key=lambda file: (MODEL_SUFFIXES.index(file.suffix.lower()), len(file.parts)))
+    return [
+        Definition(file.stem, file, spare_name=file.relative_to(folder).as_posix())
+        for file in files
+    ]
+
+
+def name_or_file(reference: str, folder: Path) -> str | Path:
+    """A `reference` that ends as a model's file does is a path from `folder`."""
+    return resolve(folder, reference) if reference.lower().endswith(MODEL_SUFFIXES) else reference

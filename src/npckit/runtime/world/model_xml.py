@@ -1,0 +1,116 @@
+"""Model definitions in XML: `<ModelDef name>` with `<ModelFile>`, `<Texture>`, `<AttachPoint>`."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.parsers import expat
+
+from npckit.core.character import Note
+from npckit.core.errors import NpckitError, located
+from npckit.runtime.world.definitions import Definition, name_or_file
+from npckit.storage.files import read_bytes, resolve
+from npckit.storage.text import decode_text
+
+_EXAMPLE = '<ModelDef name="guard"> <ModelFile path="guard.glb"/> </ModelDef>'
+
+
+@dataclass
+class _Element:
+    """Tags and the names of attributes are looked up in any letter case."""
+
+    tag: str
+    attributes: dict[str, str]
+    place: str
+    children: list["_Element"] = field(default_factory=list)
+
+    def __getitem__(self, name: str) -> str:
+        if value := self.attributes.get(name, "").strip():
+            return value
+        cause = f"<{self.tag}> has no {name}"
+        raise NpckitError(cause, place=self.place, hint=f'add {name}="..." to it')
+
+    def all(self, tag: str) -> list["_Element"]:
+        return [child for child in self.children if child.tag.lower() == tag]
+
+
+def from_xml(file: Path) -> tuple[list[Definition], list[Note]]:
+    """Every `<ModelDef>` in `file`, however deep, and a note of what in them is passed over."""
+    with located(file):
+        models = [each for each in _elements(file) if each.tag.lower() == "modeldef"]
+        if not models:
+            raise NpckitError("it defines no model", hint=f"add one: {_EXAMPLE}")
+        definitions = [_definition(model, file) for model in models]
+    unknown = dict.fromkeys(
+        f"<{child.tag}>"
+        for model in models
+        for child in model.children
+        if child.tag.lower() not in ("modelfile", "texture", "attachpoint")
+    )
+    message = f"{file}: npckit does not read {', '.join(unknown)}"
+    return definitions, [Note("dropped", message)] if unknown else []
+
+
+def _definition(model: _Element, file: Path) -> Definition:
+    name, files = model["name"], model.all("modelfile")
+    if len(files) != 1:
+        cause = f'the model "{name}" has {len(files)} <ModelFile>'
+        raise NpckitError(cause, place=model.place, hint=f"give it one: {_EXAMPLE}")
+    attachments: dict[str, str | Path] = {}
+    for point in model.all("attachpoint"):
+        if point["slot"] in attachments:
+            cause = f'the slot "{point["slot"]}" is given twice'
+            raise NpckitError(cause, place=point.place, hint="remove one")
+        if point.attributes.get("model", "").strip():  # a slot may be declared empty
+            attachments[point["slot"]] = name_or_file(point["model"], file.parent)
+    textures = tuple(resolve(file.parent, each["path"]) for each in model.all("texture"))
+    path = resolve(file.parent, files[0]["path"])
+    return Definition(name, path, textures, attachments, origin=(file, model.place))
+
+
+def _elements(file: Path) -> Iterator[_Element]:
+    """All of them, in the file's order."""
+    text = re.sub(r"<\?xml\s[^>\n]*\?>", "", _text(file), count=1)
+    if "<!DOCTYPE" not in text and not text.startswith("<?xml"):
+        text = f"<file>{text}</file>"  # people list definitions with no root round them
+    parser = expat.ParserCreate()
+    found: list[_Element] = []
+    open_ = [_Element("", {}, "")]
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        folded = {name.lower(): value for name, value in attributes.items()}
+        found.append(_Element(tag.split(":")[-1], folded, f"line {parser.CurrentLineNumber}"))
+        open_[-1].children.append(found[-1])
+        open_.append(found[-1])
+
+    def refuse(name: str, *_: object) -> None:
+        raise NpckitError(
+            f'it declares the entity "{name}", and npckit expands none',
+            place=f"line {parser.CurrentLineNumber}",
+            hint="write its text where it is used, and remove the <!DOCTYPE>",
+        )
+
+    parser.StartElementHandler, parser.EntityDeclHandler = start, refuse
+    parser.EndElementHandler = lambda _: open_.pop()
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        raise NpckitError(
+            f"this is not valid XML: {expat.ErrorString(error.code)}",
+            place=f"line {error.lineno}",
+            hint="check that tags are closed, values are in quotes, and & is written &amp;",
+        ) from None
+    return iter(found)
+
+
+def _text(file: Path) -> str:
+    """Editors leave a declaration as it was, so it counts only where the file is not Unicode."""
+    data = read_bytes(file)
+    try:
+        return decode_text(data, file)
+    except NpckitError:
+        if declared := re.match(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""", data):
+            with suppress(LookupError, ValueError):
+                return decode_text(data.decode(declared[1].decode()).encode(), file)
+        raise
