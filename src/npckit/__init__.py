@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from npckit.pipeline.checking import check
     from npckit.pipeline.converting import convert
     from npckit.pipeline.demo import demo
+    from npckit.pipeline.exporting import ExportResult, export
     from npckit.pipeline.fixing import fix
     from npckit.pipeline.generating import generate
     from npckit.pipeline.inspection import inspect
@@ -43,6 +44,7 @@ __all__ = [
     "Clip",
     "Crowd",
     "Event",
+    "ExportResult",
     "Gate",
     "Material",
     "Mesh",
@@ -56,6 +58,7 @@ __all__ = [
     "check",
     "convert",
     "demo",
+    "export",
     "fix",
     "generate",
     "init",
@@ -80,6 +83,7 @@ _HOMES = {
     "pipeline.checking": ("check",),
     "pipeline.converting": ("convert",),
     "pipeline.demo": ("demo",),
+    "pipeline.exporting": ("ExportResult", "export"),
     "pipeline.fixing": ("fix",),
     "pipeline.generating": ("generate",),
     "pipeline.rig_verb": ("rig",),

@@ -338,6 +338,26 @@ def build(
     return _built(result, json)
 
 
+@app.command(sort_key=11)
+def export(
+    built: Path,
+    /,
+    *,
+    engine: Literal["godot", "three", "unity"],
+    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    json: Json = False,
+) -> int:
+    """Write characters with their clips, controllers, events, sockets and tints for an engine.
+
+    Args:
+        built: One character's build, a folder of builds, or any character file.
+        engine: What will load them.
+        output: The folder to write. Only npckit's own files in it are touched.
+    """
+    show.exported(npckit.export(built, output, engine=engine), output, json)
+    return DONE
+
+
 def _new_name(wish: str, character: "npckit.Character") -> str:
     return wish if any(clip.name == wish for clip in character.clips) else wish.split("=")[0]
 

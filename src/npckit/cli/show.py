@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from npckit.cli.terminal import Cell, line, table
 
 if TYPE_CHECKING:
-    from npckit import BuildResult, Character, CheckResult, Gate, Note
+    from npckit import BuildResult, Character, CheckResult, ExportResult, Gate, Note
 
 CLIP_GATES = ("seam", "sink", "float", "slide", "contact")
 
@@ -50,6 +50,16 @@ def written(character: Character, output: Path, as_json: bool) -> None:
         line(
             f"wrote {output}: {character.triangle_count:,} triangles, {len(character.clips)} clips"
         )
+
+
+def exported(result: ExportResult, output: Path, as_json: bool) -> None:
+    """Say who went into an export."""
+    notes(result.notes)
+    if as_json:
+        written = [str(path) for path in result.files]
+        data({"ids": result.ids, "written": written, "notes": [vars(n) for n in result.notes]})
+    else:
+        line(f"exported {', '.join(result.ids)} to {output}; its README.md says what to do next")
 
 
 def figure(gate: Gate | None) -> Cell:

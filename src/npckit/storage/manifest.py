@@ -97,6 +97,7 @@ class Manifest(_Record):
         height: in metres, standing, without props.
         bounds: the least and the greatest corner of the skinned surface, standing.
         anatomy: as `npckit inspect --json` prints it.
+        tint: the colour that is baked in, as `#rrggbb`.
         gates: as `npckit check --json` prints them.
         receipts: by the path of the input that an outside generator made.
         checksum: the SHA-256 of all the rest, by which an edited manifest is known.
@@ -120,6 +121,7 @@ class Manifest(_Record):
     anatomy: dict[str, Any] | None = None
     clips: tuple[ClipRecord, ...] = ()
     sockets: tuple[SocketRecord, ...] = ()
+    tint: str | None = None
     tint_masks: tuple[MaskRecord, ...] = ()
     notes: tuple[NoteRecord, ...] = ()
     gates: tuple[dict[str, Any], ...] = ()

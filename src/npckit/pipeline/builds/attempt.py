@@ -15,6 +15,7 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.material import TINT_MASK, Image
 from npckit.core.names import unique
+from npckit.core.tint import format_color, parse_color
 from npckit.formats import gltf
 from npckit.pipeline.builds import folders as names
 from npckit.pipeline.builds.controlling import controller_for, played
@@ -155,7 +156,7 @@ class Attempt:
             for clip in character.clips
             for take in [assembly.takes.get(clip.name)]
         ]
-        corners = standing_vertices(character)
+        corners, color = standing_vertices(character), self._recipe.keys.tint.color
         return {
             "height": result.height,
             "facing": self._recipe.keys.model.facing,
@@ -165,6 +166,7 @@ class Attempt:
             "anatomy": anatomy_of(character).to_dict(character.skeleton),
             "clips": clips,
             "sockets": [asdict(socket) for socket in character.sockets],
+            "tint": color and format_color(parse_color(color)),
             "notes": [asdict(note) for note in result.notes],
             "gates": [gate.to_dict() for gate in result.gates],
             "receipts": {

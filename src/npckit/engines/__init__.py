@@ -1,0 +1,1 @@
+"""Characters in game engines. Each engine's module is imported by name, when it is wanted."""

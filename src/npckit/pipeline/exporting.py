@@ -1,0 +1,112 @@
+"""`export`: builds or a character file, as a game engine loads them."""
+
+import importlib
+import logging
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, get_args
+
+from npckit import formats, raster
+from npckit.core.character import Character, Note
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.engines.plan import Files, Plan
+from npckit.engines.planning import Entry, make_plan
+from npckit.engines.writing import write_export
+from npckit.formats.registry import as_written
+from npckit.pipeline.builds.folders import CREDITS, PORTRAIT
+from npckit.pipeline.files import Source, as_character, check_output
+from npckit.runtime.controllers import fit_controller
+from npckit.storage.files import read_bytes
+from npckit.storage.machines import CONTROLLER
+from npckit.storage.manifest import MANIFEST, Manifest, read_manifest
+
+# Each is a package of `npckit.engines` with a function `files(plan)`.
+Engine = Literal["godot", "three", "unity"]
+
+_log = logging.getLogger("npckit")
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    """The `ids` of the characters, the `files` that hold them, and what was guessed or lost."""
+
+    ids: tuple[str, ...]
+    files: tuple[Path, ...]
+    notes: tuple[Note, ...]
+
+
+def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) -> ExportResult:
+    """Write `source` into the folder `output`, ready for `engine`: godot, three or unity.
+
+    `source` is a build's folder, a folder of builds, or any character, whose controller is then
+    guessed. Exporting again touches only the files that an export wrote.
+    """
+    if engine not in get_args(Engine):
+        hint = did_you_mean(str(engine), get_args(Engine))
+        raise NpckitError(f'there is no export for "{engine}"', hint=hint)
+    plan, folder = plan_export(source), Path(output)
+    files: Files = importlib.import_module(f"npckit.engines.{engine}").files(plan)
+    for name in files:
+        check_output(folder / name, source)
+    notes = write_export(folder, files)
+    ids = tuple(actor.id for actor in plan.actors)
+    return ExportResult(ids, tuple(folder / name for name in sorted(files)), (*plan.notes, *notes))
+
+
+def plan_export(source: Source) -> Plan:
+    """What every engine's export of `source` is made from."""
+    if isinstance(source, Character) or not Path(source).is_dir():
+        entries, notes = _loose(as_character(source))
+    else:
+        entries, notes = _builds(Path(source))
+    plan = make_plan(entries)
+    return replace(plan, notes=tuple(dict.fromkeys((*notes, *plan.notes))))
+
+
+def _loose(character: Character) -> tuple[list[Entry], list[Note]]:
+    if not character.meshes:
+        hint = "give its clips to a model with `npckit merge`"
+        raise NpckitError("there is no mesh to export", file=character.source, hint=hint)
+    written = replace(as_written(character), name=character.name, source=character.source)
+    machine = fit_controller(written) if len(written.skeleton) else None
+    notes = [*character.notes, *(machine.notes if machine else ())]
+    return [Entry(written, machine, raster.encoded(raster.portrait(written), "PNG"))], notes
+
+
+def _builds(folder: Path) -> tuple[list[Entry], list[Note]]:
+    if manifest := read_manifest(folder):
+        if not manifest.good:
+            hint = f"its report says why; to use it anyway, export its {manifest.name}.glb"
+            raise NpckitError("this build did not pass", file=folder, hint=hint)
+        return [_built(folder, manifest)], []
+    found = {each: m for each in sorted(folder.iterdir()) if (m := read_manifest(each))}
+    good = {each: m for each, m in found.items() if m.good and each.suffix != ".previous"}
+    if not good:
+        raise NpckitError(
+            "no build here has passed"
+            if found
+            else f"there is no {MANIFEST} in or just below this",
+            file=folder,
+            hint="name a folder that `npckit build` wrote, or a character's file",
+        )
+    names = {manifest.name for manifest in good.values()}
+    notes = [
+        Note(
+            "failed_build",
+            f"the last build of {m.name} did not pass, so "
+            + ("the one before it is exported" if m.name in names else "it is left out"),
+        )
+        for m in found.values()
+        if not m.good
+    ]
+    return [_built(each, manifest) for each, manifest in good.items()], notes
+
+
+def _built(folder: Path, manifest: Manifest) -> Entry:
+    _log.info("%s: exporting", manifest.name)
+    character = replace(formats.load(folder / f"{manifest.name}.glb"), name=manifest.name)
+    has_controller = any(file.path == CONTROLLER for file in manifest.outputs)
+    machine = fit_controller(character, folder / CONTROLLER) if has_controller else None
+    portrait, credits_ = read_bytes(folder / PORTRAIT), read_bytes(folder / CREDITS)
+    return Entry(character, machine, portrait, manifest.tint, credits_)
