@@ -1,5 +1,6 @@
 """The characters that a crowd is made from: its appearances, and the base set of clips."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
+from npckit.core.skeleton import Skeleton
 from npckit.runtime.rigs import carried, conformed, require_same_rig
 
 
@@ -46,6 +48,7 @@ class Cast:
         self.bind_sets: Array = np.zeros(1, np.int32)
         self._base = range(1, 1 + len(base))
         self._source_of = [0]
+        self._first: dict[bytes, tuple[int, int]] = {}
 
     def add(self, character: Character) -> int:
         """Take `character` as an appearance, unless it is one already. Returns its index."""
@@ -69,12 +72,16 @@ class Cast:
         return [self._source_of[appearance], *self._base]
 
     def find(self, name: str, appearance: int) -> tuple[int, int]:
-        """The source and the index in it of the clip that `appearance` plays for `name`."""
+        """The source and the index in it of the clip that `appearance` plays for `name`.
+
+        Equal clips of several files give one answer, so that they are baked and held once.
+        """
         lenders = self.lenders(appearance)
         for source in lenders:
             for index, clip in enumerate(self.sources[source].clips):
                 if clip.name == name:
-                    return source, index
+                    digest = _digest(clip, self.sources[source].skeleton)
+                    return self._first.setdefault(digest, (source, index))
         own = self.sources[lenders[0]]
         raise NpckitError(
             f'{own.name} has no clip "{name}"' + (", nor has the base set" if self._base else ""),
@@ -108,6 +115,17 @@ class Cast:
             return -1, local
         joint = skeleton.index(joint_name)
         return joint, affine.inverse(skeleton.inverse_binds[joint]) @ local
+
+
+def _digest(clip: Clip, skeleton: Skeleton) -> bytes:
+    """Of all that decides how `clip` plays."""
+    stated = clip.name, clip.kind, clip.loop, clip.speed, clip.direction, clip.layer, clip.events
+    targets = [(c.target, c.path, c.interpolation, len(c.times)) for c in clip.channels]
+    digest, rest = hashlib.sha256(repr((stated, targets, skeleton.names)).encode()), skeleton.rest
+    keys = [a for c in clip.channels for a in (c.times, c.values, c.tangents) if a is not None]
+    for array in (skeleton.parents, rest.translations, rest.rotations, rest.scales, *keys):
+        digest.update(array.tobytes())
+    return digest.digest()
 
 
 def require_sound(character: Character) -> None:

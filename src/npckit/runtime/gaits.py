@@ -17,6 +17,11 @@ from npckit.core.skeleton import Pose
 # Shares of the faster clip at which a blend's stride is measured. It is not linear in them.
 _SHARES = (0.25, 0.5, 0.75)
 _STEPS = 96
+# Of a walk's cadence, as its pace nears 0. Slow steps are fewer as well as shorter, and drag less.
+_SLOWEST = 0.5
+# In cycles. Clips whose feet land further apart than this, as a walk's and a gallop's do, have no
+# blend that keeps to the ground. One gives way to the other within `_SWITCH` of a pace between.
+_OUT_OF_STEP, _SWITCH = 0.15, 0.08
 # In heights a second: what stands in for the pace of a walk, and the least that is one.
 USUAL_PACE, _LEAST_PACE = 0.75, 0.01
 
@@ -95,18 +100,38 @@ def read_stride(contact: Contact, pace: float) -> Stride:
 
 
 def knots(strides: Sequence[Stride]) -> list[tuple[float, float, float]]:
-    """The pace, cadence and level of `strides`, slowest first, and of blends between them."""
+    """The pace, length of a cycle and level of `strides`, slowest first, and of blends between them."""
     moving = [stride for stride in strides if stride.pace]
-    cadences = [stride.cadence if stride.pace else moving[0].cadence for stride in strides]
+    cadences = [
+        stride.cadence if stride.pace else _SLOWEST * moving[0].cadence for stride in strides
+    ]
     found = [(strides[0].pace, cadences[0], 0.0)]
     for level, (slow, fast) in enumerate(itertools.pairwise(strides)):
-        lengths = _lengths(slow, fast, (slow.pace / cadences[level], fast.pace / fast.cadence))
-        for share, length in zip(_SHARES, lengths, strict=True):
-            cadence = cadences[level] + share * (fast.cadence - cadences[level])
-            if found[-1][0] < length * cadence < fast.pace:
-                found.append((length * cadence, cadence, level + share))
+        ends = slow.pace / cadences[level], fast.pace / fast.cadence
+        if _out_of_step(slow, fast):
+            paces = np.sqrt(slow.pace * fast.pace) * np.array([1 - _SWITCH, 1 + _SWITCH])
+            between = list(zip(paces, paces / ends, (0, 1), strict=True))
+        else:
+            rates = cadences[level] + np.array(_SHARES) * (fast.cadence - cadences[level])
+            between = list(zip(_lengths(slow, fast, ends) * rates, rates, _SHARES, strict=True))
+        for pace, cadence, share in between:
+            if found[-1][0] < pace < fast.pace:
+                found.append((pace, cadence, level + share))
         found.append((fast.pace, fast.cadence, level + 1.0))
-    return found
+    return [(pace, pace / cadence, level) for pace, cadence, level in found]
+
+
+def _same_feet(a: Stride, b: Stride) -> bool:
+    return [foot.joint for foot in a.feet] == [foot.joint for foot in b.feet]
+
+
+def _out_of_step(a: Stride, b: Stride) -> bool:
+    """Whether some foot's mid stances lie far apart, though the first foot's coincide."""
+    if a.stance is None or b.stance is None or not _same_feet(a, b):
+        return False
+    circle = np.exp(2j * np.pi * np.arange(_STEPS) / _STEPS)
+    apart = np.angle((circle @ a.stance) * np.conj(circle @ b.stance)) / (2 * np.pi)
+    return bool(np.abs(apart).max() > _OUT_OF_STEP)
 
 
 def _lengths(slow: Stride, fast: Stride, ends: tuple[float, float]) -> Array:
@@ -116,7 +141,7 @@ def _lengths(slow: Stride, fast: Stride, ends: tuple[float, float]) -> Array:
     if fast.stance is None or fast.direction is None:
         return straight[1:-1]
     down = fast.stance
-    if slow.stance is not None and [f.joint for f in slow.feet] == [f.joint for f in fast.feet]:
+    if slow.stance is not None and _same_feet(slow, fast):
         down = down & slow.stance
     if not down.any():
         return straight[1:-1]

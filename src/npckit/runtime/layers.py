@@ -17,6 +17,7 @@ Mask: TypeAlias = str | Sequence[str] | Mapping[str, float] | None
 _PATHS = ("rotation", "translation", "scale")
 # Weight a second, for a fade of no time.
 _AT_ONCE = 1e30
+_MOST_MASKS = 4096
 
 
 class Layers:
@@ -106,6 +107,9 @@ class Layers:
                 mask[joint, _PATHS.index(channel.path)] = joints[joint]
         same = np.flatnonzero((self.masks == mask).all(axis=(1, 2)))
         if not len(same):
+            if len(self.masks) == _MOST_MASKS:
+                cause = f"a crowd has {_MOST_MASKS:,} different masks at most"
+                raise NpckitError(cause, place="mask", hint="vary the layer's `weight` instead")
             self.masks = np.concatenate([self.masks, mask[None]])
         return int(same[0]) if len(same) else len(self.masks) - 1
 

@@ -20,9 +20,9 @@ CLIP = record(duration="f8", first="i8", frames="i4", stride="i4", first_event="
 # What a name plays: one baked `clip`, or else a gait with `knots` entries from `first_knot`.
 MOVE = record(clip="i4", first_knot="i4", knots="i4", loops="?")
 
-# A gait at one `pace` in metres a second: `cadence` is cycles a second, and `level` is an index
+# A gait at one `pace` in metres a second: `length` is metres a cycle, and `level` is an index
 # into the members, whose fraction is the share of the next member.
-KNOT = record(pace="f8", cadence="f8", level="f8")
+KNOT = record(pace="f8", length="f8", level="f8")
 
 # A clip in a gait. A cycle starts at the position `offset`, and takes `share` of the clip. An idle
 # has a share of 0, and keeps its own time.

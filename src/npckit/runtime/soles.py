@@ -1,21 +1,28 @@
 """A few points of the feet that stand for their whole surface."""
 
 import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from npckit.anatomy.contact import Body
+from npckit.anatomy.kinds import kind_by_name
 from npckit.core import affine
-from npckit.core.arrays import Array
-from npckit.core.skeleton import Pose
+from npckit.core.arrays import Array, unit
+from npckit.core.clip import Clip
+from npckit.core.sampling import properties, sample
+from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
 
 # Of the height: the most that an even blend of two clips is lifted.
 _MOST_LIFT = 0.25
-_NEAR_GROUND = 0.025  # of the height
-# Ways in which a foot may be turned to the ground: flat, on its toes or heel, and rolled.
-_PITCHES = np.radians([-100, -70, -45, -25, -8, 8, 25, 45, 70, 100, 130])
+# Of the height. A greater lift, as for a sword that swings down, would show as a hop.
+_DEEPEST_DIP = 0.05
+# What bounds the search for dipping vertices, and their cost in each blend.
+_BLENDS, _AT_ONCE, _MOST_CLIPS, _MOST_POINTS = 512, 64, 12, 24
+# Ways in which a foot may be turned to the ground: flat, on its toes or heel, folded back, and rolled.
+_PITCHES = np.radians([-140, -100, -70, -45, -25, -8, 8, 25, 45, 70, 100, 135, 175])
 _ROLLS = np.radians([-20, -4, 4, 20])
 
 
@@ -31,8 +38,8 @@ class Soles:
     table: tuple[Array, Array, float]
 
     @classmethod
-    def of(cls, body: Body) -> "Soles":
-        """Of whatever `body` stands on. A skeleton without a mesh has none."""
+    def of(cls, body: Body, clips: Sequence[Clip]) -> "Soles":
+        """Of what `body` stands on, or grazes the ground with in `clips`. With no mesh, none."""
         whole, skeleton = body.surface, body.surface.skeleton
         downs = np.array(
             [
@@ -41,9 +48,11 @@ class Soles:
             ]
         )
         chosen = [np.zeros(0, np.int64)]
-        for part in _grounded_parts(body) if len(whole) else ():
-            chosen.append(part[(whole.rest[part] @ downs.T).argmax(axis=0)])
+        for foot in body.supports if len(whole) else ():
+            chosen.append(foot.vertices[(whole.rest[foot.vertices] @ downs.T).argmax(axis=0)])
         vertices = np.unique(np.concatenate(chosen))
+        if len(whole):
+            vertices = np.union1d(vertices, _dipping(body, clips, vertices)).astype(np.int64)
         surface = whole.subset(vertices[whole.owners[vertices] < len(skeleton)])
         return cls(surface, (*skinning_table(surface), 2 * _MOST_LIFT * body.height))
 
@@ -65,13 +74,50 @@ def skinning_table(surface: Surface) -> tuple[Array, Array]:
     return links, points.astype(np.float32).ravel()
 
 
-def _grounded_parts(body: Body) -> list[Array]:
-    """The vertices of each foot, and by joint any others that are down among the soles at rest.
+def _dipping(body: Body, clips: Sequence[Clip], watched: Array) -> list[int]:
+    """The few vertices that blends of `clips` push further into the ground than those `watched`.
 
-    A shin that reaches the ground tips below its foot when the two turn apart.
+    A hock, a shin or a tail that a clip keeps just clear of the ground goes through it in a blend.
     """
-    whole, feet = body.surface, [foot.vertices for foot in body.supports]
-    low = np.flatnonzero(whole.rest[:, 1] < whole.rest[:, 1].min() + _NEAR_GROUND * body.height)
-    others = np.setdiff1d(low, np.concatenate([low[:0], *feet]))
-    owners = whole.owners[others]
-    return [*feet, *(others[owners == joint] for joint in np.unique(owners))]
+    poses, found = _blends(body.surface.skeleton, clips), list[int]()
+    too_deep = np.zeros(len(body.surface), bool)
+    for heights in _heights(body.surface, poses):
+        floors = heights[:, watched].min(axis=1, initial=0, keepdims=True)
+        too_deep |= np.any(floors - heights > _DEEPEST_DIP * body.height, axis=0)
+    for heights in _heights(body.surface, poses):
+        heights[:, too_deep] = np.inf
+        while len(found) < _MOST_POINTS:
+            dips = heights[:, [*watched, *found]].min(axis=1, initial=0) - heights.min(axis=1)
+            if dips.max() < body.band:
+                break
+            found.append(int(heights[dips.argmax()].argmin()))
+    return found
+
+
+def _heights(surface: Surface, poses: Pose) -> Iterator[Array]:
+    """[n, V], for a few of `poses` at a time."""
+    for start in range(0, len(poses.rotations), _AT_ONCE):
+        part = Pose(*(values[start : start + _AT_ONCE] for values in properties(poses).values()))
+        yield np.nan_to_num(surface.posed(part)[..., 1])
+
+
+def _blends(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
+    """[n, J, ...]: idles and gaits, blended with one another and with the ends of actions."""
+    kinds = [(clip, clip.kind or kind_by_name(clip.name)) for clip in clips if not clip.layer]
+    cycles = [clip for clip, kind in kinds if kind in ("idle", "walk", "run")][:_MOST_CLIPS]
+    actions = [clip for clip, kind in kinds if kind in ("action", None)][:_MOST_CLIPS]
+    if not cycles or len(cycles + actions) < 2:
+        return sample(skeleton, None, [])
+    moments = [(clip, np.arange(24) / 24) for clip in cycles]
+    moments += [(clip, np.array([0, 0.1, 1])) for clip in actions]
+    poses = [sample(skeleton, clip, phases * clip.duration) for clip, phases in moments]
+    # Multiples of these three numbers fill the unit cube evenly, and the same way every time.
+    first, second, share = (np.arange(_BLENDS)[:, None] * [0.8191725, 0.6710436, 0.5497005] % 1).T
+    blended = []
+    for path in properties(poses[0]):
+        values = np.concatenate([properties(pose)[path] for pose in poses])
+        a, b = (values[(where * len(values)).astype(int)] for where in (first, second))
+        if path == "rotation":
+            b = b * np.where(np.sum(a * b, axis=-1, keepdims=True) < 0, -1, 1)
+        blended.append(a + (0.2 + 0.6 * share)[:, None, None] * (b - a))
+    return Pose(blended[0], unit(blended[1]), blended[2])

@@ -61,15 +61,13 @@ def _gait_at(move: Any, knots: Array, pace: float) -> tuple[int, float, float]:
         at += knots[knot].pace <= pace
     a = knots[at]
     if at == last or pace < a.pace:
-        return int(a.level), 0.0, a.cadence * pace / a.pace
+        return int(a.level), 0.0, pace / a.length
     b = knots[at + 1]
-    u = (pace - a.pace) / (b.pace - a.pace)
-    member = int(a.level)
-    return (
-        member,
-        a.level - member + u * (b.level - a.level),
-        a.cadence + u * (b.cadence - a.cadence),
-    )
+    u, member = (pace - a.pace) / (b.pace - a.pace), int(a.level)
+    # A cycle's length is what blends. The cadence is then whatever keeps pace with the ground.
+    length = a.length + u * (b.length - a.length)
+    cadence = pace / length if length > 0 else b.pace / b.length
+    return member, a.level - member + u * (b.level - a.level), cadence
 
 
 @inline
