@@ -89,21 +89,28 @@ def test_a_clip_that_faces_the_other_way_fails():
     assert gates["play_flip"].value == pytest.approx(175, abs=1)
 
 
-def test_a_blend_that_swings_a_sword_through_the_ground_fails():
-    """Held ahead in one clip and behind in the other, it points down halfway."""
+def swinging(length):
+    """With a rod that is held ahead in Idle and behind in Attack, so points down between them."""
     character = fighter(
         Idle=adding("Idle", turn("hand.r", [0, 2], [-70, -70])),
         Attack=adding("Attack", turn("hand.r", [0, 0.6], [70, 70])),
+        Walk=None,
     )
     hand = character.skeleton.index("hand.r")
     at = character.skeleton.rest_positions[hand]
-    sword = box("Sword", np.add(at, (-0.02, -1.6, -0.02)), np.add(at, (0.02, 0, 0.02)), hand)
-    character = replace(character, meshes=(*character.meshes, sword))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(soles, "_MOST_LIFT", 0)
-        gates = play(character, attacking(transitions={"clip_end": "idle"}))
+    rod = box("Rod", np.add(at, (-0.02, -length, -0.02)), np.add(at, (0.02, 0, 0.02)), hand)
+    character = replace(character, meshes=(*character.meshes, rod))
+    return play(character, attacking(transitions={"clip_end": "idle"}))
+
+
+def test_a_blend_that_swings_a_sword_through_the_ground_fails():
+    gates = swinging(1.6)
     assert list(misses(gates)) == ["play_sink"]
     assert gates["play_sink"].value == pytest.approx(0.18, abs=0.02)
+
+
+def test_a_part_other_than_a_foot_that_would_graze_the_ground_is_kept_out_of_it():
+    assert misses(swinging(1.46)) == {}
 
 
 def test_blends_of_planted_clips_pass_only_because_the_runtime_lifts_them(monkeypatch):

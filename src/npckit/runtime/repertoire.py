@@ -38,7 +38,8 @@ class Repertoire:
     """
 
     def __init__(self, cast: Cast) -> None:
-        self.cast, self.soles = cast, Soles.of(cast.body)
+        clips = [clip for source in cast.sources for clip in source.clips]
+        self.cast, self.soles = cast, Soles.of(cast.body, clips)
         self.bank = Bank(cast.skeleton, self.soles)
         self.names: list[str] = []
         self.gaits: dict[str, tuple[tuple[str, float | None], ...]] = {}
@@ -198,7 +199,8 @@ class Repertoire:
         self._baked[clip, form] = self.bank.add(clip, baked, poses)
         return self._baked[clip, form]
 
-    def _stride(self, source: int, index: int, pace: float | None, rank: int) -> gaits.Stride:
+    def stride(self, source: int, index: int, pace: float | None, rank: int) -> gaits.Stride:
+        """How clip `index` of `source` steps, as number `rank` of a gait, at any stated `pace`."""
         character = self.cast.sources[source]
         clip = character.clips[index]
         with located(character.source):
@@ -219,7 +221,7 @@ class Repertoire:
     def _gait(self, parts: Sequence[tuple[int, int, float | None]]) -> tuple[int, int, int, bool]:
         by_pace: dict[float, tuple[gaits.Stride, int]] = {}
         for rank, (source, index, pace) in enumerate(parts):
-            stride = self._stride(source, index, pace, rank)
+            stride = self.stride(source, index, pace, rank)
             clip = self.cast.sources[source].clips[index]
             if stride.pace in by_pace:
                 message = f'"{clip.name}" is left out of a gait that has a clip of the same pace'

@@ -21,7 +21,7 @@ _MOST_LIFT = 0.25
 _DEEPEST_DIP = 0.05
 # What bounds the search for dipping vertices, and their cost in each blend.
 _BLENDS, _AT_ONCE, _MOST_CLIPS, _MOST_POINTS = 512, 64, 12, 24
-# Ways in which a foot may be turned to the ground: flat, on its toes or heel, folded back, and rolled.
+# How a foot may be turned to the ground: flat, on its toes or heel, folded back, and rolled.
 _PITCHES = np.radians([-140, -100, -70, -45, -25, -8, 8, 25, 45, 70, 100, 135, 175])
 _ROLLS = np.radians([-20, -4, 4, 20])
 
