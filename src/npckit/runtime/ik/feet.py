@@ -9,7 +9,7 @@ from npckit.anatomy.contact import Body
 from npckit.core.arrays import Array, unit
 from npckit.runtime.ik.ground import Caster
 from npckit.runtime.ik.legs import Legs
-from npckit.runtime.ik.records import BODY_MEMORY, FOOT_MEMORY, FOOTING
+from npckit.runtime.ik.records import BODY_MEMORY, FOOT_MEMORY, FOOTING, ORDERS, SCOUTS
 from npckit.runtime.posing import LANES
 from npckit.runtime.state import State, aligned
 
@@ -29,16 +29,25 @@ class Feet:
 
     def adjust(self, who: Array, joints: Array, caster: Caster, tuning: Array) -> None:
         """As `Pass.adjust`."""
-        from npckit.runtime.ik.kernels import footing, legs
+        from npckit.runtime.ik.kernels import legs, probing, settling
 
         blocks, rig, flat = len(joints), self.legs.rig, joints.ravel()
-        rays, _, hits, _ = shaped = self._room(blocks)
-        work = tuple(each.ravel() for each in shaped)
-        known = tuning, self._state["ik_orders"].ravel(), self._state["ik_feet"].ravel(), work
-        footing.probe(who, flat, rig, *known)
-        caster.cast(rays[:blocks], hits[:blocks], len(who))
-        footing.settle(who, flat, rig[0], *known)
-        legs.stand(blocks, flat, rig, self.legs.limbs, work[3])
+        if getattr(self._scratch, "blocks", 0) < blocks:
+            self._scratch.blocks, self._scratch.room = blocks, self._room(blocks)
+        inputs, footing, scouts, probes, heights, starts = self._scratch.room
+        feet, remembered = blocks * len(rig[0]), self._state["ik_feet"]
+        memory, orders = remembered.ravel(), self._state["ik_orders"].ravel()
+        settling.recall(who, orders, memory, remembered.shape[1], inputs)
+        probing.scout(blocks, flat, rig, tuning, inputs, footing, scouts[0])
+        caster.cast(*scouts, feet * SCOUTS)
+        more = probing.inspect(
+            blocks, flat, rig, tuning, scouts, footing, probes[0], heights, starts
+        )
+        if more:
+            caster.cast(*probes, more)
+            probing.fit(rig[0], tuning, probes, heights, starts[:feet], footing)
+        settling.settle(who, flat, rig[0], tuning, scouts, inputs, memory, footing)
+        legs.stand(blocks, flat, rig, self.legs.limbs, footing)
 
     def planes(self, who: Array) -> tuple[Array, Array, Array]:
         """Where each foot last met the ground [n, L, 3], its normal there, and bool [n, L]: if."""
@@ -47,12 +56,13 @@ class Feet:
         x, z, y, met, sx, sz = np.moveaxis(feet[..., :6], -1, 0)
         return np.stack([x, y, z], -1), unit(np.stack([-sx, np.ones_like(y), -sz], -1)), met > 0
 
-    def _room(self, blocks: int) -> list[Array]:
-        """This thread's rays, heights, hits and footing."""
-        room: list[Array] = getattr(self._scratch, "room", [])
-        if not room or len(room[0]) < blocks:
-            rays, feet = self.legs.rays, len(self.legs.rig[0])
-            shapes = (rays, 4), (rays,), (rays, 3), (feet + 1, FOOTING)
-            room = [aligned((blocks, *shape, LANES), np.float32) for shape in shapes]
-            self._scratch.room = room
-        return room
+    def _room(self, blocks: int) -> tuple[object, ...]:
+        """What one thread's kernels hand to each other."""
+
+        def rows(count: int) -> Array:
+            return aligned((blocks * count * LANES,), np.float32)
+
+        feet, probes = len(self.legs.rig[0]), int(self.legs.rig[0]["probes"].sum())
+        inputs, footing = rows(ORDERS + self._state["ik_feet"].shape[1]), rows((feet + 1) * FOOTING)
+        casts = [(rows(4 * rays), rows(3 * rays)) for rays in (feet * SCOUTS, probes)]
+        return inputs, footing, *casts, rows(probes), np.zeros(blocks * feet, np.int64)

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.runtime.arguments import each
+from npckit.runtime.posing import LANES
 
 # From origins [n, 3] and lengths [n] to heights [n], NaN for a miss, and normals [n, 3].
 RayFunction: TypeAlias = Callable[[Array, Array], tuple[ArrayLike, ArrayLike]]
@@ -21,7 +22,7 @@ RayFunction: TypeAlias = Callable[[Array, Array], tuple[ArrayLike, ArrayLike]]
 # Triangles and normals that are nearer to upright than this cosine are walls.
 _WALL = 1e-3
 # A grid is made coarser until it lists each triangle no more often than this, on average.
-_LISTINGS = 32
+_LISTINGS = 40
 
 
 class HeightField:
@@ -85,25 +86,24 @@ class Caster:
         self._ground, self._lock = ground, threading.Lock()
         self.failure: Exception | None = None
 
-    def cast(self, rays: Array, hits: Array, count: int) -> None:
-        """Fill `hits` [block, ray, 3, 8] for the `rays` [block, ray, 4, 8] of `count` characters."""
+    def cast(self, rays: Array, hits: Array, groups: int) -> None:
+        """Fill the first `groups` of flat `hits`, for those of flat `rays`."""
+        rays, hits = rays[: groups * 4 * LANES], hits[: groups * 3 * LANES]
         if isinstance(self._ground, HeightField | GroundMesh):
-            self._ground._cast(rays.ravel(), hits.ravel())
+            self._ground._cast(rays, hits)
             return
-        # The game is not asked about spare lanes, which repeat the last character.
-        last = (count - 1) % rays.shape[-1]
-        rays[-1, :, 3, last + 1 :] = 0
-        wanted = rays[:, :, 3] > 0
-        asked = np.moveaxis(rays, 2, 3)[wanted]
-        hits[:] = np.nan
+        listed = rays.reshape(groups, 4, LANES).transpose(0, 2, 1).reshape(-1, 4)
+        # Spare lanes repeat their neighbour, and the game is asked only once.
+        wanted, new = listed[:, 3] > 0, np.append(True, (listed[1:] != listed[:-1]).any(axis=1))
+        asked, found = listed[wanted & new], np.full((len(listed), 3), np.nan, np.float32)
         with self._lock:
             try:
                 if len(asked) and not self.failure:
                     answer = self._ground(asked[:, :3].copy(), asked[:, 3].copy())
-                    np.moveaxis(hits, 2, 3)[wanted] = _hits(answer, asked)
+                    found[wanted] = _hits(answer, asked)[np.cumsum(new[wanted]) - 1]
             except Exception as error:  # raised again once the step is whole
                 self.failure = error
-        hits[-1, ..., last + 1 :] = hits[-1, ..., last, None]
+        hits[:] = found.reshape(groups, LANES, 3).transpose(0, 2, 1).ravel()
 
 
 def _hits(answer: tuple[ArrayLike, ArrayLike], rays: Array) -> Array:
@@ -142,7 +142,7 @@ def _grid(corners: Array) -> tuple[Array, Array, Array]:
     """Sort triangles [T, 3, 2] into cells: the grid's frame, ranges [row, column, 2] and lists."""
     lows, highs = corners.min(axis=1), corners.max(axis=1)
     origin, extent = lows.min(axis=0), highs.max(axis=0) - lows.min(axis=0)
-    size, most = np.median(highs - lows, axis=0) / 2, _LISTINGS * len(corners) + 1024
+    size, most = np.median(highs - lows, axis=0) / 4, _LISTINGS * len(corners) + 1024
     while True:
         # The margin covers the kernel's rounding.
         shape = (extent / size + 0.01).astype(np.int64) + 1

@@ -11,30 +11,34 @@ from npckit.core import affine
 from npckit.core.arrays import Array, unit
 from npckit.core.skeleton import Skeleton
 from npckit.core.two_bone import STRAIGHT
-from npckit.runtime.ik.records import FOOT, LEG, LOWER, UPPER
+from npckit.runtime.ik.records import LEG
 from npckit.runtime.soles import skinning_table
 
-# A sole casts rays from as few points as give its outline within this many metres, up to a limit.
-_OUTLINE, _MOST_PROBES = 0.004, 12
+Table = tuple[Array, Array]
+
+# The most points that stand for a sole: in outline, at its extremes, and in all.
+_OUTLINE, _EXTREMES, _PROBES = 8, 20, 32
+# Metres. An extreme that adds less to the shape of a sole is left out.
+_DETAIL = 0.002
 # Solves for a leg whose sole does not move rigidly with its ankle.
 _ROUNDS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Legs:
-    """Attributes:
-    rig: `LEG` [L], then the links and points that skin the soles, as in `Soles.table`.
-    limbs: what each joint moves with in each leg, int8 [L, J]; the joints that go with the
-        body; flat float32 [L, 2, 4], each leg's end in its foot's space and the way that its
-        knee bends in its hip's; and float32 [4], the front.
-    size: the mean height of the hips at rest, in metres.
-    rays: how many a character casts.
+    """All that the kernels know of a body.
+
+    Attributes:
+        rig: `LEG` [L], then the links and points that skin the soles, as in `Soles.table`.
+        limbs: the list of the legs' joints; the joints that go with the body; flat float32
+            [L, 2, 4], each leg's end in its foot's space and the way that its knee bends in its
+            hip's; and float32 [4], the front.
+        size: the mean height of the hips at rest, in metres.
     """
 
     rig: tuple[Array, Array, Array]
     limbs: tuple[Array, Array, Array, Array]
     size: float
-    rays: int
 
     @classmethod
     def of(cls, body: Body) -> "Legs":
@@ -42,37 +46,39 @@ class Legs:
         anatomy, skeleton = body.anatomy, body.surface.skeleton
         places, front = skeleton.rest_positions, np.array(anatomy.front)
         feet = {foot.leg: foot for foot in feet_of(body.surface, anatomy.legs)}
-        legs = np.zeros(len(anatomy.legs), LEG)
-        parts = np.array([_parts(skeleton, leg) for leg in anatomy.legs])
-        tables, marks, along, rays, links = [], [], [], 0, 0
-        for index, leg in enumerate(anatomy.legs):
-            table, middle = _sole(body, leg, feet.get(leg))
-            tilts, hip = bool((parts[index] == FOOT).any()), leg.chain[0]
-            end = places[leg.foot] if tilts else middle
-            rigid = tilts and (parts[index, table[0][:, 0]] == FOOT).all()
-            knee = -1 if leg.knee is None else leg.knee
-            probes, last = int(table[0][:, 1].sum()), links + len(table[0])
-            rounds = 1 if rigid else _ROUNDS
-            legs[index] = hip, knee, leg.foot, rays, probes, links, last, rounds, 0, tilts
+        legs, trunk = np.zeros(len(anatomy.legs), LEG), np.ones(len(skeleton), np.bool_)
+        members: list[Array] = []
+        tables: list[Table] = []
+        marks, along = [], []
+        for row, leg in zip(legs, anatomy.legs, strict=True):
+            hip, knee = leg.chain[0], -1 if leg.knee is None else leg.knee
+            parts, sole = _parts(skeleton, leg), _Sole.of(body, leg, feet.get(leg))
+            row["hip"], row["knee"], row["foot"], row["margin"] = hip, knee, leg.foot, sole.margin
+            ends = np.cumsum([sum(map(len, members)), *map(len, parts)])
+            row["upper"], row["lower"], row["feet"], row["end"] = ends
+            ends = np.cumsum([len(links) for links, _ in (*tables, sole.outline, sole.whole)])
+            row["outline"], row["sole"], row["last"] = np.append(0, ends)[-3:]
+            row["probes"] = sole.whole[0][:, 1].sum()
+            row["rounds"] = 1 if np.isin(sole.outline[0][:, 0], parts[2]).all() else _ROUNDS
+            end = places[leg.foot] if len(parts[2]) else sole.middle
             bend = bend_of(places[hip], places[knee], end, front)
             marks += [local(skeleton, leg.foot, end, 1), local(skeleton, hip, bend, 0)]
-            tables.append(table)
-            along.append(middle @ front)
-            rays, links = rays + probes + 1, last
-        size = float(places[legs["hip"], 1].mean())
-        size = max(size, float(np.mean(places[legs["hip"], 1] - places[legs["foot"], 1])), 1e-3)
+            members += parts
+            tables += sole.outline, sole.whole
+            along.append(sole.middle @ front)
+            trunk[parts[2]] = False
+        hips = places[legs["hip"], 1]
+        size = float(max(hips.mean(), np.mean(hips - places[legs["foot"], 1]), _DETAIL))
         if len(legs) > 2:
             # Least squares, which gives way where the feet are too close to show a slope.
             spread = along - np.mean(along)
             legs["lever"] = spread / max(spread @ spread, len(legs) * (size / 4) ** 2)
-        trunk = ~(parts == FOOT).any(axis=0)
         if anatomy.root is not None:
             trunk[skeleton.lineage(anatomy.root)] = False
-        joints, points = (np.concatenate(each) for each in zip(*tables, strict=True))
-        marked, ahead = np.array(marks, np.float32).ravel(), np.array([*front, 0], np.float32)
-        return cls(
-            (legs, joints, points), (parts, np.flatnonzero(trunk), marked, ahead), size, rays
-        )
+        links, points = (np.concatenate(each) for each in zip(*tables, strict=True))
+        vectors = np.array(marks, np.float32).ravel(), np.array([*front, 0], np.float32)
+        limbs = np.concatenate(members), np.flatnonzero(trunk), *vectors
+        return cls((legs, links, points), limbs, size)
 
 
 def local(skeleton: Skeleton, joint: int, vector: Array, w: float) -> Array:
@@ -87,33 +93,61 @@ def bend_of(root: Array, middle: Array, end: Array, otherwise: Array) -> Array:
     return unit(np.cross(end - root, hinge)) if np.linalg.norm(hinge) > STRAIGHT else otherwise
 
 
-def _parts(skeleton: Skeleton, leg: Leg) -> Array:
-    parts = np.zeros(len(skeleton), np.int8)
-    parts[skeleton.subtree(leg.chain[0])] = UPPER
+def _parts(skeleton: Skeleton, leg: Leg) -> list[Array]:
+    """The joints that move with the thigh, with the shin, and with a foot that is neither."""
+    parts = np.full(len(skeleton), -1)
+    parts[skeleton.subtree(leg.chain[0])] = 0
     if leg.knee is not None:
-        parts[skeleton.subtree(leg.knee)] = LOWER
+        parts[skeleton.subtree(leg.knee)] = 1
     if leg.foot not in (leg.chain[0], leg.knee):
-        parts[skeleton.subtree(leg.foot)] = FOOT
-    return parts
+        parts[skeleton.subtree(leg.foot)] = 2
+    return [np.flatnonzero(parts == part) for part in range(3)]
 
 
-def _sole(body: Body, leg: Leg, foot: Foot | None) -> tuple[tuple[Array, Array], Array]:
-    """The skinning table of the points from which a foot casts rays, and their middle at rest."""
-    surface, skeleton = body.surface, body.surface.skeleton
-    if foot is None:
-        below = skeleton.rest_positions[leg.foot] * (1, 0, 1)
-        point = local(skeleton, leg.foot, below, 1).astype(np.float32)
-        return (np.array([[leg.foot, 1]], np.int64), point), below
-    # Any edge of a step meets a sole at its furthest point in some level or downward direction.
-    turns, dips = np.meshgrid(np.radians(np.arange(0, 360, 10)), np.radians([90, 75, 45, 20, 0]))
-    ways = np.stack([np.cos(dips) * np.sin(turns), -np.sin(dips), np.cos(dips) * np.cos(turns)])
-    extents = surface.rest[foot.sole] @ ways.reshape(3, -1)
-    chosen = [int(extents[:, 0].argmax())]
-    while len(chosen) < _MOST_PROBES:
-        reached = extents[chosen].max(axis=0)
-        if (extents.max(axis=0) - reached).max() < _OUTLINE:
-            break
-        left = extents.max(axis=0) - np.maximum(extents, reached)
-        chosen.append(int((left**2).sum(axis=1).argmin()))
-    probes = surface.subset(foot.sole[sorted(chosen)])
-    return skinning_table(probes), probes.rest.mean(axis=0)
+@dataclass(frozen=True, eq=False)
+class _Sole:
+    """A few points, which fall short by `margin` metres; all points; and their middle at rest."""
+
+    outline: Table
+    margin: float
+    whole: Table
+    middle: Array
+
+    @classmethod
+    def of(cls, body: Body, leg: Leg, foot: Foot | None) -> "_Sole":
+        surface, skeleton = body.surface, body.surface.skeleton
+        if foot is None:
+            below = skeleton.rest_positions[leg.foot] * (1, 0, 1)
+            point = local(skeleton, leg.foot, below, 1).astype(np.float32)
+            table = np.array([[leg.foot, 1]], np.int64), point
+            return cls(table, 0.0, table, below)
+        points = surface.rest[foot.vertices]
+        # An edge meets a foot at its furthest point in some direction, level or downward.
+        turns, dips = np.meshgrid(np.radians(range(0, 360, 10)), np.radians([90, 80, 60, 30, 0]))
+        ways = np.stack([np.cos(dips) * np.sin(turns), -np.sin(dips), np.cos(dips) * np.cos(turns)])
+        extents = points @ ways.reshape(3, -1)
+        few, chosen = (
+            _extremes(extents[:, dips.ravel() > 0], _OUTLINE),
+            _extremes(extents, _EXTREMES),
+        )
+        margin = float((extents.max(axis=0) - extents[few].max(axis=0)).max())
+        # Or it meets the sole between them, when the foot is pitched or the ground is a bump.
+        under = np.flatnonzero(np.isin(foot.vertices, foot.sole))
+        while len(chosen) < _PROBES:
+            gaps = np.linalg.norm(points[under, None] - points[chosen], axis=2).min(axis=1)
+            gaps -= points[under, 1] - points[under, 1].min()
+            if gaps.max() < _DETAIL:
+                break
+            chosen.append(int(under[gaps.argmax()]))
+        outline, whole = (skinning_table(surface.subset(foot.vertices[i])) for i in (few, chosen))
+        return cls(outline, margin, whole, points[under].mean(axis=0))
+
+
+def _extremes(extents: Array, most: int) -> list[int]:
+    """The points that best reach the greatest `extents` [point, direction] between them."""
+    chosen, furthest = [int(extents[:, 0].argmax())], extents.max(axis=0)
+    while (
+        len(chosen) < most and (furthest - (reached := extents[chosen].max(axis=0))).max() > _DETAIL
+    ):
+        chosen.append(int(((furthest - np.maximum(extents, reached)) ** 2).sum(axis=1).argmin()))
+    return chosen

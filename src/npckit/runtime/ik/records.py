@@ -4,24 +4,30 @@ import numpy as np
 
 from npckit.runtime.records import record
 
-# A leg. Its `knee` is -1 if it has none. The points of its sole are `probes` rays from `first_ray`,
-# and one more ray looks ahead; they are skinned by the links from `first_link` up to `last_link`.
-# It is solved `rounds` times, and `lever` is its share in the body's pitch, per metre.
+# A leg. Its `knee` is -1 if it has none. The joints that move with it are those of a list from
+# `upper`, `lower` and `feet` up to `end`. Its sole is skinned by the links from `outline` up to
+# `sole` for a few points, which may fall short of it by `margin` metres, and from there up to
+# `last` for all its `probes`. It is solved up to `rounds` times, and `lever` is its share in the
+# body's pitch, per metre.
 LEG = record(
     hip="i8",
     knee="i8",
     foot="i8",
-    first_ray="i8",
+    upper="i8",
+    lower="i8",
+    feet="i8",
+    end="i8",
+    outline="i8",
+    sole="i8",
+    last="i8",
     probes="i8",
-    first_link="i8",
-    last_link="i8",
     rounds="i8",
+    margin="f4",
     lever="f4",
-    tilts="?",
 )
 
-# What a joint moves with, in a leg.
-UPPER, LOWER, FOOT = 1, 2, 3
+# Every foot casts rays at its middle, at four corners round it, and ahead.
+SCOUTS = 6
 
 # `Settings`, in the kernels' units. A rate of 0 is every step; `size` is the height of the hips.
 TUNING = record(
@@ -47,9 +53,12 @@ NEWCOMER["weight"], NEWCOMER["given"], NEWCOMER["chosen"] = -1, 1, True
 # posed; whether it casts rays; the share of a gap that smoothing leaves; its move in x, y and z;
 # and whether its feet start afresh.
 ORDERS = 8
-# The floats that a body remembers, and then each foot. `kernels/footing.py` names them.
+# The floats that a body remembers: its height and pitch. Then each foot's: the x and z where it
+# last looked for ground, the height there, and whether it met any; the two slopes, the rise of the
+# ground ahead, and how far the foot lags above the ground; the lag of both slopes, and its x and z.
 BODY_MEMORY, FOOT_MEMORY = 4, 12
 # Rows of lanes in a footing. A foot has the x and z of its middle, the ground's height above the
-# character's place there, its two slopes, and the height of the sole in the clip. After the feet
-# comes the body, with its rise and the tangent of its pitch.
-FOOTING = 6
+# character's place there, its two slopes, and the height of the sole in the clip; then the x and z
+# from which it casts, whether the ground is uneven, and the sole's height by its best points. After
+# the feet comes the body, with its rise and the tangent of its pitch.
+FOOTING = 10

@@ -10,7 +10,7 @@ from npckit.core.arrays import Array
 from npckit.core.kernels.jit import inline, kernel
 from npckit.core.kernels.lanes import WIDTH, Lanes, if_less, load, splat, sqrt, store
 from npckit.core.two_bone import IN_LINE, STRAIGHT
-from npckit.runtime.ik.records import FOOT, FOOTING, LOWER, UPPER
+from npckit.runtime.ik.records import FOOTING
 
 Vector = tuple[Lanes, Lanes, Lanes]
 Turn = tuple[Vector, Vector, Vector]
@@ -19,8 +19,15 @@ MATRIX = 12 * WIDTH
 # The share of what a leg could still stretch that it uses before the body comes down. A knee
 # snaps as it straightens.
 _STRETCH = 0.5
-# Of a leg's length: how far below its hip a raised foot stays, so that the leg cannot flip.
+# Of the way from hip to foot: how far along it a raised foot stays, so that the leg cannot flip.
 _TUCK = 0.1
+# A foot that is lower than the rest by more than this share of its leg draws the body over it, this
+# fast. A short leg could not otherwise get down to a step while the other stays up on the next.
+_DEEP, _SWAY = 0.15, 2.5
+# Of the height of the hips: that of the point about which a long body pitches.
+_PIVOT = 0.35
+# Metres by which a skinned sole may miss its plane before the leg is solved again.
+_SLACK = 0.002
 _TINY = 1e-30
 
 
@@ -57,6 +64,15 @@ def _least(a: Lanes, b: Lanes) -> Lanes:
 @inline
 def _most(a: Lanes, b: Lanes) -> Lanes:
     return if_less(b, a, a, b)
+
+
+@inline
+def _any(values: Lanes, spare: Array) -> bool:
+    store(spare, 0, values)
+    found = False
+    for lane in range(WIDTH):
+        found |= spare[lane] != 0
+    return found
 
 
 @inline
@@ -172,7 +188,7 @@ def _bend(
     joints: Array,
     base: int,
     leg: np.record,
-    parts: Array,
+    members: Array,
     end: Vector,
     change: Vector,
     bend: Vector,
@@ -181,26 +197,24 @@ def _bend(
     zero = splat(0)
     hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
     whole = _sub(end, hip)
-    room = _most(zero - whole[1] - splat(_TUCK) * sqrt(_dot(whole, whole)), zero)
+    room = splat(1 - _TUCK) * _dot(whole, whole) + change[0] * whole[0] + change[2] * whole[2]
+    room = _most(room, zero) / _most(zero - whole[1], splat(_TINY))
     change = change[0], _least(change[1], room), change[2]
     if leg.knee < 0:
-        for j in range(len(parts)):
-            if parts[j]:
-                _shift(joints, base + (j + 1) * MATRIX, change)
+        for i in range(leg.upper, leg.end):
+            _shift(joints, base + (members[i] + 1) * MATRIX, change)
         return change
     knee = _column(joints, base + (leg.knee + 1) * MATRIX, 3)
     upper, lower = _sub(knee, hip), _sub(end, knee)
     above, below = _solve(upper, lower, change, bend)
     at_knee = _apply(above, upper)
     at_end = _add(at_knee, _apply(below, lower))
-    for j in range(len(parts)):
-        at = base + (j + 1) * MATRIX
-        if parts[j] == UPPER:
-            _move(joints, at, above, hip, (zero, zero, zero))
-        elif parts[j] == LOWER:
-            _move(joints, at, below, knee, at_knee)
-        elif parts[j] == FOOT:
-            _shift(joints, at, at_end)
+    for i in range(leg.upper, leg.lower):
+        _move(joints, base + (members[i] + 1) * MATRIX, above, hip, (zero, zero, zero))
+    for i in range(leg.lower, leg.feet):
+        _move(joints, base + (members[i] + 1) * MATRIX, below, knee, at_knee)
+    for i in range(leg.feet, leg.end):
+        _shift(joints, base + (members[i] + 1) * MATRIX, at_end)
     return at_end
 
 
@@ -211,7 +225,7 @@ def _clearance(
     """The height of the skinned sole over the plane through `on` with the unit normal `up`."""
     zero = splat(0)
     point, least = (zero, zero, zero), splat(np.inf)
-    for link in range(leg.first_link, leg.last_link):
+    for link in range(leg.outline, leg.sole):
         point = _add(point, _carried(joints, base + (links[link, 0] + 1) * MATRIX, points, link))
         if links[link, 1]:
             point, least = (zero, zero, zero), _least(least, _dot(_sub(point, on), up))
@@ -230,6 +244,24 @@ def _most_rise(hip: Vector, knee: Vector, end: Vector, change: Vector) -> Lanes:
     return _most(exact, change[1] - splat(2) * sqrt(change[0] * change[0] + change[2] * change[2]))
 
 
+@inline
+def _sway(
+    joints: Array, base: int, legs: Array, marks: Array, footing: Array, first: int
+) -> Vector:
+    """How far a body on two legs moves towards the lower foot."""
+    zero, last = splat(0), len(legs) - 1
+    hip = _column(joints, base + (legs[0].hip + 1) * MATRIX, 3)
+    end = _carried(joints, base + (legs[0].foot + 1) * MATRIX, marks, 0)
+    knee = _column(joints, base + (legs[0].knee + 1) * MATRIX, 3) if legs[0].knee >= 0 else hip
+    upper, lower = _sub(knee, hip), _sub(end, knee)
+    length = sqrt(_dot(upper, upper)) + sqrt(_dot(lower, lower)) + splat(_TINY)
+    other = _get(footing, first + last * FOOTING * WIDTH, WIDTH)
+    x, z, depth = _times(_sub(_get(footing, first, WIDTH), other), splat(0.5))
+    share = (_most(depth, zero - depth) / length - splat(_DEEP)) * splat(_SWAY)
+    share = _least(_most(share, zero), splat(1))
+    return _times((x, zero, z), if_less(depth, zero, share, zero - share))
+
+
 @kernel
 def stand(
     blocks: int,
@@ -239,9 +271,10 @@ def stand(
     footing: Array,
 ) -> None:
     """Put every foot on its plane in `footing`. `rig` and `limbs` are those of `Legs`."""
-    (legs, links, points), (parts, trunk, marks, front) = rig, limbs
+    (legs, links, points), (members, trunk, marks, front) = rig, limbs
     zero, one, count = splat(0), splat(1), len(legs)
     kept, pitches = np.zeros(count * 6 * WIDTH, np.float32), count > 2
+    spare = np.zeros(WIDTH, np.float32)
     for block in range(blocks):
         base, first = block * (len(joints) // blocks), block * (count + 1) * FOOTING * WIDTH
         floor, body = load(joints, base + 7 * WIDTH), first + count * FOOTING * WIDTH
@@ -250,6 +283,10 @@ def stand(
         for leg in legs:
             hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
             middle = _add(middle, _times(hip, one / splat(count)))
+        middle = middle[0], floor + splat(_PIVOT) * (middle[1] - floor), middle[2]
+        sway = zero, zero, zero
+        if not pitches:
+            sway = _sway(joints, base, legs, marks, footing, first)
 
         for index in range(count):
             leg, at = legs[index], first + index * FOOTING * WIDTH
@@ -257,40 +294,43 @@ def stand(
             sx, sz, _ = _get(footing, at + 3 * WIDTH, WIDTH)
             end = _carried(joints, base + (leg.foot + 1) * MATRIX, marks, 2 * index)
             change = zero, height, zero
-            if leg.tilts:
+            if leg.feet < leg.end:
                 change = _add(change, _apply(_tilt(sx, sz), _sub(end, (x, floor, z))))
             _put(kept, index * 6 * WIDTH, WIDTH, end)
             _put(kept, (index * 6 + 3) * WIDTH, WIDTH, change)
             hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
             knee = _column(joints, base + (leg.knee + 1) * MATRIX, 3) if leg.knee >= 0 else hip
-            change = _sub(change, _apply(lean, _sub(hip, middle)))
+            change = _sub(change, _add(_apply(lean, _sub(hip, middle)), sway))
             rise = _least(rise, _most_rise(hip, knee, end, change))
 
+        shift = sway[0], rise, sway[2]
         for j in trunk:
             at = base + (j + 1) * MATRIX
             if pitches:
-                _move(joints, at, lean, middle, (zero, rise, zero))
+                _move(joints, at, lean, middle, shift)
             else:
-                store(joints, at + 7 * WIDTH, load(joints, at + 7 * WIDTH) + rise)
+                _shift(joints, at, shift)
 
         for index in range(count):
             leg, at = legs[index], first + index * FOOTING * WIDTH
             x, z, height = _get(footing, at, WIDTH)
             sx, sz, low = _get(footing, at + 3 * WIDTH, WIDTH)
             end = _get(kept, index * 6 * WIDTH, WIDTH)
-            carried = _add(_apply(lean, _sub(end, middle)), (zero, rise, zero))
+            carried = _add(_apply(lean, _sub(end, middle)), shift)
             tilt = _tilt(sx, sz)
-            for j in range(parts.shape[1]):
-                if parts[index, j] == FOOT:
-                    _move(joints, base + (j + 1) * MATRIX, tilt, end, carried)
+            for i in range(leg.feet, leg.end):
+                _move(joints, base + (members[i] + 1) * MATRIX, tilt, end, carried)
             end = _add(end, carried)
             change = _sub(_get(kept, (index * 6 + 3) * WIDTH, WIDTH), carried)
-            on = if_less(zero, _dot(change, change) + sx * sx + sz * sz, one, zero)
             for done in range(leg.rounds):
                 if done:
                     # A sole that the shin bends or carries has not moved as the ankle did.
                     up = tilt[0][1], tilt[1][1] + one, tilt[2][1]
                     gap = _clearance(joints, base, leg, links, points, (x, floor + height, z), up)
-                    change = zero, on * (low - gap) / up[1], zero
+                    error, slack = low - gap, splat(_SLACK) * load(joints, base + 5 * WIDTH)
+                    error -= _most(_least(error, slack), zero - slack)
+                    change = zero, error / up[1], zero
+                    if not _any(error, spare):
+                        break
                 bend = _carried(joints, base + (leg.hip + 1) * MATRIX, marks, 2 * index + 1)
-                end = _add(end, _bend(joints, base, leg, parts[index], end, change, bend))
+                end = _add(end, _bend(joints, base, leg, members, end, change, bend))

@@ -8,6 +8,7 @@ from npckit.core.kernels.lanes import WIDTH, if_less, load, splat, store
 
 # Of a triangle's size: a ray this near to its edge meets it, so that none slips between two.
 _SEAM = np.float32(1e-4)
+_WHOLE = np.float32(1 + _SEAM)
 
 
 @kernel
@@ -57,7 +58,7 @@ def onto_triangles(
             x, top = rays[at], rays[at + np.uint64(WIDTH)]
             z, length = rays[at + np.uint64(2 * WIDTH)], rays[at + np.uint64(3 * WIDTH)]
             u, v = (x - frame[0]) * frame[2], (z - frame[1]) * frame[3]
-            hits[out], best = np.nan, top - length
+            hits[out], best, met = np.nan, top - length, -1
             if not (length > 0 and 0 <= u < columns and 0 <= v < rows):
                 continue
             row, column = np.uint32(v), np.uint32(u)
@@ -67,7 +68,9 @@ def onto_triangles(
                 s = triangles[i, 3] * dx + triangles[i, 4] * dz
                 t = triangles[i, 5] * dx + triangles[i, 6] * dz
                 y = triangles[i, 1] + (triangles[i, 7] * dx + triangles[i, 8] * dz)
-                if (min(s, t, np.float32(1) - s - t) >= -_SEAM) & (y >= best) & (y <= top):
-                    hits[out] = best = y
-                    hits[out + np.uint64(WIDTH)] = triangles[i, 7]
-                    hits[out + np.uint64(2 * WIDTH)] = triangles[i, 8]
+                inside = (s >= -_SEAM) & (t >= -_SEAM) & (s + t <= _WHOLE)
+                better = inside & (y >= best) & (y <= top)
+                best, met = (y if better else best), (np.int64(i) if better else met)
+            if met >= 0:
+                hits[out], hits[out + np.uint64(WIDTH)] = best, triangles[met, 7]
+                hits[out + np.uint64(2 * WIDTH)] = triangles[met, 8]

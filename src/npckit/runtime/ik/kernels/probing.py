@@ -1,0 +1,243 @@
+"""From the soles to rays, and from their hits to a plane under each foot. Characters are in lanes.
+
+A foot first sends a few scouts. Only where those find the ground uneven does every point of its
+sole cast a ray. `rig` is that of `Legs`; `footing` is flat [block, foot + 1, FOOTING, 8], and
+`inputs` is what `settling.recall` gathered. `records.py` says what their rows are.
+"""
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.kernels.jit import inline, kernel
+from npckit.core.kernels.lanes import WIDTH, Lanes, if_less, load, splat, sqrt, store
+from npckit.runtime.ik.records import BODY_MEMORY, FOOT_MEMORY, FOOTING, ORDERS, SCOUTS
+
+Three = tuple[Lanes, Lanes, Lanes]
+
+MATRIX, RAY, HIT = 12 * WIDTH, 4 * WIDTH, 3 * WIDTH
+# A ray starts higher and ends lower by this much of its distance from the character's place.
+_SPREAD = 0.7
+# Seconds of the foot's own travel, and of the body's, by which a foot looks ahead for a step.
+_FOOT_LEAD, _BODY_LEAD = 0.05, 0.1
+# Metres by which the ground under a foot may stray from a plane, and still be taken for one.
+_EVEN = 0.004
+_HUGE = 1e30
+
+
+@inline
+def _least(a: Lanes, b: Lanes) -> Lanes:
+    return if_less(a, b, a, b)
+
+
+@inline
+def _most(a: Lanes, b: Lanes) -> Lanes:
+    """`b` where `a` is NaN."""
+    return if_less(b, a, a, b)
+
+
+@inline
+def _pick(flag: Lanes, yes: Lanes, no: Lanes) -> Lanes:
+    return if_less(splat(0), flag, yes, no)
+
+
+@inline
+def _get(array: Array, at: int, row: int) -> Lanes:
+    return load(array, at + row * WIDTH)
+
+
+@inline
+def _row(joints: Array, at: int, points: Array, link: int) -> Lanes:
+    return (
+        _get(joints, at, 0) * splat(points[4 * link])
+        + _get(joints, at, 1) * splat(points[4 * link + 1])
+    ) + (
+        _get(joints, at, 2) * splat(points[4 * link + 2])
+        + _get(joints, at, 3) * splat(points[4 * link + 3])
+    )
+
+
+@inline
+def _skin(joints: Array, base: int, links: Array, points: Array, link: int) -> tuple[Three, int]:
+    """The point whose links start at `link`, and the link after them."""
+    x = y = z = splat(0)
+    while True:
+        at = base + (links[link, 0] + 1) * MATRIX
+        x += _row(joints, at, points, link)
+        y += _row(joints, at + 4 * WIDTH, points, link)
+        z += _row(joints, at + 8 * WIDTH, points, link)
+        link += 1
+        if links[link - 1, 1]:
+            return (x, y, z), link
+
+
+@inline
+def _aim(rays: Array, ray: int, x: Lanes, z: Lanes, top: Lanes, length: Lanes) -> None:
+    store(rays, ray * RAY, x)
+    store(rays, ray * RAY + WIDTH, top)
+    store(rays, ray * RAY + 2 * WIDTH, z)
+    store(rays, ray * RAY + 3 * WIDTH, length)
+
+
+@kernel
+def scout(
+    blocks: int,
+    joints: Array,
+    rig: tuple[Array, Array, Array],
+    tunings: Array,
+    inputs: Array,
+    footing: Array,
+    rays: Array,
+) -> None:
+    """Find each foot, and aim its scouts: `rays` is flat [block, foot, SCOUTS, 4, 8]."""
+    (legs, links, points), tuning, zero, one = rig, tunings[0], splat(0), splat(1)
+    width = (ORDERS + BODY_MEMORY + FOOT_MEMORY * len(legs)) * WIDTH
+    for block in range(blocks):
+        base, known = block * (len(joints) // blocks), block * width
+        scale, floor = _get(joints, base, 5), _get(joints, base, 7)
+        px, pz = _get(joints, base, 3), _get(joints, base, 11)
+        cosine, sine = _get(joints, base, 0) / scale, _get(joints, base, 2) / scale
+        elapsed, casts = _get(inputs, known, 1), _get(inputs, known, 2)
+        dx, dz, fresh = _get(inputs, known, 4), _get(inputs, known, 6), _get(inputs, known, 7)
+        rate = _pick(fresh, zero, _pick(elapsed, one / elapsed, zero))
+        for index in range(len(legs)):
+            leg, own = legs[index], known + (ORDERS + BODY_MEMORY + FOOT_MEMORY * index) * WIDTH
+            # The rectangle round the outline, along the character's own axes.
+            u0 = v0 = low = splat(_HUGE)
+            u1 = v1 = splat(-_HUGE)
+            link = leg.outline
+            while link < leg.sole:
+                (x, y, z), link = _skin(joints, base, links, points, link)
+                u, v = (x - px) * cosine - (z - pz) * sine, (x - px) * sine + (z - pz) * cosine
+                u0, u1, v0, v1 = _least(u, u0), _most(u, u1), _least(v, v0), _most(v, v1)
+                low = _least(y - floor, low)
+            half, margin = splat(0.5), splat(leg.margin) * scale
+            u, v = (u0 + u1) * half, (v0 + v1) * half
+            wide, long = (u1 - u0) * half + margin, (v1 - v0) * half + margin
+            cx, cz = px + (u * cosine + v * sine), pz + (v * cosine - u * sine)
+
+            # Within the dead zone rays stay where they were, so that an edge cannot flicker.
+            ax, az = _get(inputs, own, 0), _get(inputs, own, 1)
+            zone = splat(tuning.dead_zone) * scale * (one - fresh)
+            strayed = sqrt((ax - cx) * (ax - cx) + (az - cz) * (az - cz))
+            ax, az = if_less(strayed, zone, ax, cx), if_less(strayed, zone, az, cz)
+            out = (block * (len(legs) + 1) + index) * FOOTING * WIDTH
+            for row, value in enumerate((cx, cz, zero, zero, zero, low, ax, az, zero, low)):
+                store(footing, out + row * WIDTH, value)
+
+            reach = splat(tuning.ray_length * tuning.size) * scale
+            reach += splat(_SPREAD) * (sqrt(u * u + v * v) + long)
+            top, length = floor + reach, (reach + reach) * casts
+            first = (block * len(legs) + index) * SCOUTS
+            _aim(rays, first, ax, az, top, length)
+            for corner in range(4):
+                u, v = wide * splat(corner % 2 * 2 - 1), long * splat(corner // 2 * 2 - 1)
+                x, z = ax + (u * cosine + v * sine), az + (v * cosine - u * sine)
+                _aim(rays, first + 1 + corner, x, z, top, length)
+            x = ((cx - _get(inputs, own, 10)) * splat(_FOOT_LEAD) + dx * splat(_BODY_LEAD)) * rate
+            z = ((cz - _get(inputs, own, 11)) * splat(_FOOT_LEAD) + dz * splat(_BODY_LEAD)) * rate
+            # From the foot's leading edge.
+            u, v = x * cosine - z * sine, x * sine + z * cosine
+            edge = wide * _most(u, zero - u) + long * _most(v, zero - v)
+            further = one + edge / (u * u + v * v + splat(1e-12))
+            _aim(rays, first + 5, ax + x * further, az + z * further, top, length)
+
+
+@kernel
+def inspect(
+    blocks: int,
+    joints: Array,
+    rig: tuple[Array, Array, Array],
+    tunings: Array,
+    scouts: tuple[Array, Array],
+    footing: Array,
+    rays: Array,
+    heights: Array,
+    starts: Array,
+) -> int:
+    """Take the planes that the `scouts` (rays, hits) found, and aim `rays` where they found none.
+
+    Returns the number of groups of those. A block's foot has them from its entry in `starts`, or
+    -1; `heights` has how far the clip holds each point above the sole's lowest.
+    """
+    (legs, links, points), (aimed, hits), tuning = rig, scouts, tunings[0]
+    zero, one, count = splat(0), splat(1), 0
+    for block in range(blocks):
+        base = block * (len(joints) // blocks)
+        even = splat(_EVEN) * _get(joints, base, 5)
+        for index in range(len(legs)):
+            leg, foot = legs[index], block * len(legs) + index
+            out, first = (block * (len(legs) + 1) + index) * FOOTING * WIDTH, foot * SCOUTS
+            ax, az = _get(footing, out, 6), _get(footing, out, 7)
+            y, sx, sz = (
+                _get(hits, first * HIT, 0),
+                _get(hits, first * HIT, 1),
+                _get(hits, first * HIT, 2),
+            )
+            level = if_less(sx * sx + sz * sz, splat(tuning.steepest**2), one, zero)
+            met = if_less(y, splat(_HUGE), one, zero)
+            for ray in range(first + 1, first + 5):
+                x, z = _get(aimed, ray * RAY, 0) - ax, _get(aimed, ray * RAY, 2) - az
+                gap = _get(hits, ray * HIT, 0) - y - (sx * x + sz * z)
+                level = if_less(gap * gap, even * even, level, zero)
+                met = if_less(_get(hits, ray * HIT, 0), splat(_HUGE), one, met)
+            top, length = _get(aimed, first * RAY, 1), _get(aimed, first * RAY, 3)
+            uneven = _pick(length, met * (one - level), zero)
+            for row, value in enumerate((y, sx, sz)):
+                store(footing, out + (2 + row) * WIDTH, value)
+            store(footing, out + 8 * WIDTH, uneven)
+            starts[foot] = -1
+            for lane in range(WIDTH):
+                if footing[out + 8 * WIDTH + lane]:
+                    starts[foot] = count
+            if starts[foot] < 0:
+                continue
+            dx, dz = ax - _get(footing, out, 0), az - _get(footing, out, 1)
+            link, low = leg.sole, splat(_HUGE)
+            for ray in range(count, count + leg.probes):
+                (x, y, z), link = _skin(joints, base, links, points, link)
+                _aim(rays, ray, x + dx, z + dz, top, length * uneven)
+                store(heights, ray * WIDTH, y)
+                low = _least(y, low)
+            for ray in range(count, count + leg.probes):
+                store(heights, ray * WIDTH, load(heights, ray * WIDTH) - low)
+            lift = _pick(uneven, low - _get(joints, base, 7), _get(footing, out, 9))
+            store(footing, out + 9 * WIDTH, lift)
+            count += leg.probes
+    return count
+
+
+@kernel
+def fit(
+    legs: Array,
+    tunings: Array,
+    probes: tuple[Array, Array],
+    heights: Array,
+    starts: Array,
+    footing: Array,
+) -> None:
+    """Rest each sole that `inspect` probed on the highest of the `probes` (rays, hits)."""
+    (rays, hits), zero, one = probes, splat(0), splat(1)
+    steepest = splat(np.float32(tunings[0].steepest) ** 2)
+    for foot, first in enumerate(starts):
+        if first < 0:
+            continue
+        out, last = (
+            (foot + foot // len(legs)) * FOOTING * WIDTH,
+            first + legs[foot % len(legs)].probes,
+        )
+        sx = sz = votes = zero
+        for ray in range(first, last):
+            x, z = _get(hits, ray * HIT, 1), _get(hits, ray * HIT, 2)
+            vote = if_less(x * x + z * z, steepest, one, zero)
+            vote = if_less(_get(hits, ray * HIT, 0), splat(_HUGE), vote, zero)
+            sx, sz, votes = sx + _pick(vote, x, zero), sz + _pick(vote, z, zero), votes + vote
+        sx, sz = sx / _most(votes, one), sz / _most(votes, one)
+        ax, az, height = _get(footing, out, 6), _get(footing, out, 7), splat(-np.inf)
+        for ray in range(first, last):
+            x, z = _get(rays, ray * RAY, 0) - ax, _get(rays, ray * RAY, 2) - az
+            room = load(heights, ray * WIDTH)
+            height = _most(_get(hits, ray * HIT, 0) - (sx * x + sz * z) - room, height)
+        uneven = _get(footing, out, 8)
+        for row, value in enumerate((height, sx, sz)):
+            at = out + (2 + row) * WIDTH
+            store(footing, at, _pick(uneven, value, load(footing, at)))

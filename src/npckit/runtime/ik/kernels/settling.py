@@ -1,0 +1,181 @@
+"""Following the ground over time: the dead zone, smoothing and weights. Characters are in lanes."""
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.kernels.jit import inline, kernel
+from npckit.core.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    if_less,
+    load,
+    load_halves,
+    splat,
+    sqrt,
+    store,
+    store_halves,
+    transposed,
+)
+from npckit.runtime.ik.records import BODY_MEMORY, FOOT_MEMORY, FOOTING, ORDERS, SCOUTS
+
+Four = tuple[Lanes, Lanes, Lanes, Lanes]
+
+RAY, HIT = 4 * WIDTH, 3 * WIDTH
+# A foot may be this many times its lift above its ground, so it is down when the clip's foot is.
+_HOVER = 5.0
+# In heights of the hips: a lift that is none; the speed, a second, below which a character
+# stands; and that at which a foot gets out of a step's way, or down onto it.
+_DOWN, _STANDS, _HURRY = 0.005, 0.2, 8.0
+_HUGE = 1e30
+
+
+@inline
+def _least(a: Lanes, b: Lanes) -> Lanes:
+    return if_less(a, b, a, b)
+
+
+@inline
+def _most(a: Lanes, b: Lanes) -> Lanes:
+    """`b` where `a` is NaN."""
+    return if_less(b, a, a, b)
+
+
+@inline
+def _pick(flag: Lanes, yes: Lanes, no: Lanes) -> Lanes:
+    return if_less(splat(0), flag, yes, no)
+
+
+@inline
+def _length(x: Lanes, z: Lanes) -> Lanes:
+    return sqrt(x * x + z * z)
+
+
+@inline
+def _enlist(who: Array, block: int, ids: Array) -> None:
+    for lane in range(WIDTH):
+        ids[lane] = who[min(block * WIDTH + lane, len(who) - 1)]
+
+
+@inline
+def _gather(rows: Array, ids: Array, width: int, out: Array, start: int) -> None:
+    for at in range(0, width, 4):
+        values = transposed(
+            load_halves(rows, ids[0] * width + at, ids[4] * width + at),
+            load_halves(rows, ids[1] * width + at, ids[5] * width + at),
+            load_halves(rows, ids[2] * width + at, ids[6] * width + at),
+            load_halves(rows, ids[3] * width + at, ids[7] * width + at),
+        )
+        for row in range(4):
+            store(out, start + (at + row) * WIDTH, values[row])
+
+
+@inline
+def _four(array: Array, at: int, row: int) -> Four:
+    at, w = at + row * WIDTH, WIDTH
+    return load(array, at), load(array, at + w), load(array, at + 2 * w), load(array, at + 3 * w)
+
+
+@inline
+def _remember(rows: Array, ids: Array, width: int, at: int, values: Four) -> None:
+    pairs = transposed(values[0], values[1], values[2], values[3])
+    for lane in range(4):
+        store_halves(rows, ids[lane] * width + at, ids[lane + 4] * width + at, pairs[lane])
+
+
+@kernel
+def recall(who: Array, orders: Array, memory: Array, width: int, inputs: Array) -> None:
+    """Gather `orders`, then `width` floats of `memory`, into flat `inputs` [block, row, 8]."""
+    ids = np.zeros(WIDTH, np.int64)
+    for block in range(-(-len(who) // WIDTH)):
+        _enlist(who, block, ids)
+        at = block * (ORDERS + width) * WIDTH
+        _gather(orders, ids, ORDERS, inputs, at)
+        _gather(memory, ids, width, inputs, at + ORDERS * WIDTH)
+
+
+@kernel
+def settle(
+    who: Array,
+    joints: Array,
+    legs: Array,
+    tunings: Array,
+    scouts: tuple[Array, Array],
+    inputs: Array,
+    memory: Array,
+    footing: Array,
+) -> None:
+    """Turn the planes that `probing` left in `footing` into those on which the feet will stand."""
+    (rays, hits), tuning = scouts, tunings[0]
+    blocks, ids, zero, one = -(-len(who) // WIDTH), np.zeros(WIDTH, np.int64), splat(0), splat(1)
+    width = BODY_MEMORY + FOOT_MEMORY * len(legs)
+    for block in range(blocks):
+        _enlist(who, block, ids)
+        base, known = block * (len(joints) // blocks), block * (ORDERS + width) * WIDTH
+        scale, floor = load(joints, base + 5 * WIDTH), load(joints, base + 7 * WIDTH)
+        size, zone = splat(tuning.size) * scale, splat(tuning.dead_zone) * scale
+        weight, elapsed, casts, keep = _four(inputs, known, 0)
+        dx, dy, dz, fresh = _four(inputs, known, 4)
+        keep = _pick(fresh, zero, keep)
+        mean = pitch = supported = zero
+        for index in range(len(legs)):
+            leg, own = legs[index], BODY_MEMORY + FOOT_MEMORY * index
+            out = (block * (len(legs) + 1) + index) * FOOTING * WIDTH
+            (cx, cz, found, fx), (fz, _, nx, nz) = _four(footing, out, 0), _four(footing, out, 4)
+            ax, az, height, met = _four(inputs, known, ORDERS + own)
+            sx, sz, rise, lag = _four(inputs, known, ORDERS + own + 4)
+            lag_x, lag_z, was_x, was_z = _four(inputs, known, ORDERS + own + 8)
+            # With no ground the foot plays its clip, and goes up and down with its character.
+            height = _pick(met, height, floor)
+            before = height + sx * (cx - ax) + sz * (cz - az)
+
+            meets = if_less(splat(-_HUGE), found, casts, zero)
+            found, fx, fz = (
+                _pick(meets, found, floor),
+                _pick(meets, fx, zero),
+                _pick(meets, fz, zero),
+            )
+            change = _length(found - height, _length(fx - sx, fz - sz) * size * splat(0.1))
+            moved = _length(nx - ax, nz - az) + fresh + (meets - met) * (meets - met)
+            takes = casts * _pick(moved, one, if_less(change, zone, zero, one))
+            lag_x, lag_z = lag_x + takes * (sx - fx), lag_z + takes * (sz - fz)
+            ax, az, height = _pick(takes, nx, ax), _pick(takes, nz, az), _pick(takes, found, height)
+            sx, sz, met = _pick(takes, fx, sx), _pick(takes, fz, sz), _pick(takes, meets, met)
+            ray = (block * len(legs) + index + 1) * SCOUTS - 1
+            x, _, z, _ = _four(rays, ray * RAY, 0)
+            ahead = load(hits, ray * HIT) - (found + fx * (x - nx) + fz * (z - nz))
+            rise = _pick(casts, _most(ahead, zero) * meets, rise)
+            ground = height + sx * (cx - ax) + sz * (cz - az)
+
+            # What is new about the ground becomes a lag, which dies away.
+            lift = _most(load(footing, out + 9 * WIDTH) - splat(_DOWN) * size, zero)
+            hover = splat(_HOVER) * lift
+            goal = _least(rise, hover)
+            lag = goal + (lag + (before - ground) - goal) * keep
+            lag_x, lag_z = lag_x * keep, lag_z * keep
+            if tuning.ray_rate == 0:
+                # A stepping foot cannot wait: it must clear an edge, and be down when it lands.
+                travel = _most(_length(dx, dz), _length(cx - was_x, cz - was_z))
+                hurry = if_less(splat(_STANDS) * size * elapsed, travel, met, zero)
+                hurry *= splat(_HURRY) * size * elapsed
+                wanted = _most(_least(lag, hover), zero - lift)
+                lag = _most(_least(wanted, lag + hurry), lag - hurry)
+            _remember(memory, ids, width, own, (ax, az, height, met))
+            _remember(memory, ids, width, own + 4, (sx, sz, rise, lag))
+            _remember(memory, ids, width, own + 8, (lag_x, lag_z, cx, cz))
+
+            offset = ((ground - floor) + lag) * weight
+            store(footing, out + 2 * WIDTH, offset)
+            store(footing, out + 3 * WIDTH, (sx + lag_x) * weight)
+            store(footing, out + 4 * WIDTH, (sz + lag_z) * weight)
+            mean += offset / splat(len(legs))
+            pitch += offset * splat(leg.lever) / scale
+            supported += met
+
+        # The body eases in the world, so that it does not jump with a place that climbs stairs.
+        level, leaning, _, _ = _four(inputs, known, ORDERS)
+        behind = (_pick(supported, level, level + dy) - floor - mean) * keep
+        pitch += (leaning - pitch) * keep
+        _remember(memory, ids, width, 0, (floor + (mean + behind), pitch, zero, zero))
+        out = (block * (len(legs) + 1) + len(legs)) * FOOTING * WIDTH
+        store(footing, out, mean + behind * weight)
+        store(footing, out + WIDTH, _pick(weight, pitch, zero))
