@@ -1,0 +1,40 @@
+"""three.js: one module that is the same in every export, and the cast as data beside it."""
+
+import json
+from importlib import resources
+
+from npckit.core.errors import NpckitError
+from npckit.core.pixels import KTX2
+from npckit.engines.plan import Files, Model, Plan
+
+_STATIC = ("README.md", "npckit.js", "npckit.d.ts", "review.html", "review.js")
+
+
+def files(plan: Plan) -> Files:
+    """The export. No name of a user's goes into any file but the JSON, the GLBs and the credits."""
+    static = resources.files(__name__) / "static"
+    found = {name: (static / name).read_bytes().replace(b"\r\n", b"\n") for name in _STATIC}
+    for model in plan.models:
+        _require_plain_textures(model)
+        found[f"models/{model.id}.glb"] = model.glb
+    for actor in plan.actors:
+        found[f"portraits/{actor.id}.png"] = actor.portrait
+        if actor.credits:
+            found[f"credits/{actor.id}.md"] = actor.credits
+    cast = {
+        "format_version": 1,
+        "characters": [actor.to_dict() for actor in plan.actors],
+        "models": [model.to_dict() for model in plan.models],
+    }
+    found["characters.json"] = (json.dumps(cast, separators=(",", ":")) + "\n").encode()
+    return found
+
+
+def _require_plain_textures(model: Model) -> None:
+    for mesh in model.character.meshes:
+        if any(texture.image.mime_type == KTX2 for texture in mesh.material.textures.values()):
+            raise NpckitError(
+                f'the mesh "{mesh.name}" has a KTX2 texture, which three.js needs a decoder for',
+                file=model.character.source,
+                hint="use a copy of the model with PNG, JPEG or WebP textures",
+            )
