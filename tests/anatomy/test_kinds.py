@@ -4,7 +4,7 @@ import pytest
 
 import npckit
 from npckit.anatomy.contact import Body, Contact
-from npckit.anatomy.kinds import idle_clip, is_generic, kind_by_name, understand
+from npckit.anatomy.kinds import idle_clip, is_generic, kind_by_name, renamed, understand
 from npckit.core.clip import Clip
 from support.figures import SPEED, biped, idle, move, turn, walk
 
@@ -90,3 +90,35 @@ def test_real_clips_are_known_without_their_names(corpus, file, kinds):
     body = Body.of(character)
     clips = {name: replace(character.clip(name), name="Take 001") for name in kinds}
     assert {name: understand(Contact(body, clip))[0] for name, clip in clips.items()} == kinds
+
+
+def test_chinese_and_japanese_names_tell_the_kind():
+    names = {"待机": "idle", "向后走": "walk", "歩く": "walk", "走る": "run", "跑步": "run"}
+    names |= {"死亡": "free", "攻击1": "action", "挥手": None}
+    assert {name: kind_by_name(name) for name in names} == names
+
+
+def test_an_idle_is_known_under_a_name_that_cannot_be_read():
+    assert understood(idle(), name="Покой") == ("idle", True)
+
+
+def test_a_renamed_clip_keeps_the_kind_that_only_its_old_name_told():
+    fall = replace(idle(), name="Death_A")
+    assert [renamed(fall, name).kind for name in ("KO2", "Down", "Idle")] == [None, "free", None]
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "creatures/quaternius/Goblin_Male.gltf",
+        "creatures/quaternius/Bull.glb",
+        "humanoids/robot_expressive/RobotExpressive.glb",
+        "kaykit/animations/Rig_Medium_CombatMelee.glb",
+    ],
+)
+def test_real_gaits_and_nothing_else_are_known_as_gaits_by_their_motion(corpus, file):
+    character = npckit.load(corpus / file)
+    body, gaits = Body.of(character), {"walk": "walk", "run": "run"}
+    for clip in character.clips:
+        kind, _ = understand(Contact(body, replace(clip, name="A7")))
+        assert gaits.get(kind) == gaits.get(kind_by_name(clip.name)), clip.name

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import npckit
+from npckit.anatomy.contact import Body
 from npckit.cli import main
 from npckit.core import quat
 from npckit.core.character import Character
@@ -12,6 +13,7 @@ from npckit.core.clip import Channel, Clip, Event
 from npckit.core.sampling import bake, sample, sample_channel
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
+from npckit.motion.finish.loops import trim_frozen
 from npckit.motion.finish.repair import Wishes
 from npckit.motion.keys import with_channels
 from npckit.pipeline.fixing import finish
@@ -287,3 +289,38 @@ def test_the_command_repairs_and_renames_only_the_clip_asked_for(tmp_path, capsy
     assert "warn" in {gate["status"] for gate in found["before"]}
     assert [clip.name for clip in npckit.load(output).clips] == ["Idle", "Stroll"]
     assert main(["fix", source, "-o", source]) == 2
+
+
+def test_m3_a_missing_closing_frame_is_found_among_few_keys():
+    swing = turn("arm", [0, 0.25, 0.5, 0.75], [0, 20, 0, -20])
+    fixed = npckit.fix(pendulum(swing, loop=True))
+    assert fixed.clips[0].duration == pytest.approx(1)
+    assert degrees_at(fixed, 0.875) == pytest.approx(-10)
+
+
+@pytest.mark.parametrize("root", [None, "motion"])
+def test_a_legless_walk_keeps_the_speed_of_its_travel(root):
+    blob = pendulum(move("arm", [0, 0.5, 1], [(0, 0, 0), (0, 0.03, 0.6), (0, 0, 1.2)]))
+    fixed = npckit.fix(replace(blob, clips=(replace(blob.clips[0], kind="walk"),)), root=root)
+    assert npckit.check(fixed).clips[0].speed == pytest.approx(1.2, abs=0.01)
+
+
+def test_the_holds_of_a_stepped_walk_are_no_pause():
+    times = np.linspace(0, 1, 13)
+    steps = (
+        Channel(c.target, c.path, times, sample_channel(c, times), "STEP") for c in walk().channels
+    )
+    stepped = replace(walk(), channels=tuple(steps))
+    assert trim_frozen(Body.of(biped()), stepped) is stepped
+
+
+def test_a_held_prop_in_the_ground_is_named():
+    body = biped()
+    staff = box("Staff", (0.5, -0.3, 0), (0.52, 1, 0.02)).carried_by(body.skeleton.index("hand.l"))
+    gates = npckit.check(replace(body, meshes=(*body.meshes, staff)), clips=["Idle"]).gates
+    assert '"Staff"' in next(gate.message for gate in gates if gate.id == "sink")
+
+
+def test_a_walk_of_one_pose_is_told_so():
+    (gate, *_) = npckit.check(having(Clip("Walk", (turn("spine", [0], [5]),)))).failures
+    assert "one held pose" in gate.message

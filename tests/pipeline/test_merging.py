@@ -8,7 +8,7 @@ import npckit
 from npckit.cli import main
 from npckit.core.transform import transform
 from support import rigs
-from support.figures import biped, idle, rough_walk, walk
+from support.figures import biped, box, idle, move, rough_walk, turn, walk
 
 
 def saved(folder, name, *clips, character=None):
@@ -97,3 +97,52 @@ def test_bodies_that_cannot_be_matched_are_refused_and_nothing_is_written(tmp_pa
     )
     assert "legs" in capsys.readouterr().err
     assert not output.exists()
+
+
+def stub(*joints):
+    """A body with no legs, which cannot be retargeted, and a clip that turns its last joint."""
+    skeleton = npckit.Skeleton.create(joints, range(-1, len(joints) - 1), [(0, 1, 0)] * len(joints))
+    clip = npckit.Clip("Bow", (turn(joints[-1], [0, 1], [0, 40]),))
+    return npckit.Character("stub", skeleton, (box("Body", (0, 0, 0), (1, 2, 1), 1),), (clip,))
+
+
+@pytest.mark.parametrize("prefix", ["mixamorig1:", "mixamorig", "mixamorig_", ""])
+def test_m4_a_rig_that_differs_only_in_its_prefix_is_copied_key_for_key(prefix):
+    model = replace(stub("mixamorig:Hips", "mixamorig:Spine"), clips=())
+    merged = npckit.merge(model, stub(f"{prefix}Hips", f"{prefix}Spine"), fix=False)
+    (channel,) = merged.clips[0].channels
+    assert (channel.target, merged.clips[0].origin) == ("mixamorig:Spine", "authored")
+    assert "bone_map" in [note.id for note in merged.notes]
+
+
+def test_m4_two_joints_that_differ_only_in_their_prefix_are_not_chosen_between():
+    with pytest.raises(npckit.NpckitError):
+        npckit.merge(stub("Hips", "Spine"), stub("a:Hips", "a:Spine", "b:Hips", "b:Spine"))
+
+
+def test_what_is_guessed_of_a_capture_is_reported():
+    ends = [0, 1]
+    far = (move("root", ends, [(5, 0, 0), (6, 0, 0)]), turn("root", ends, [90, 90], (0, 1, 0)))
+    capture = transform(replace(biped(), meshes=(), clips=(npckit.Clip("Go", far),)), scale=2)
+    merged = npckit.merge(biped(), capture, fix=False)
+    (note,) = [note for note in merged.notes if note.id == "capture"]
+    assert "turned by 90 degrees" in note.message
+    assert "to the origin" in note.message
+    assert [edit.split()[0] for edit in merged.clip("Go").edits[1:]] == ["turned", "moved"]
+
+
+def test_a_turn_that_is_keyed_on_a_hidden_joint_is_not_shown_and_lost_scale_is_reported():
+    times = [0, 1 / 12, 1]
+    grow = npckit.Channel("root", "scale", times, [(0, 0, 0), (1, 1, 1), (1, 1, 1)])
+    spawn = npckit.Clip("Spawn", (grow, turn("spine", times, [179, 0, 10])))
+    merged = npckit.merge(biped(), transform(replace(biped(), clips=(spawn,)), scale=2), fix=False)
+    for channel in merged.clip("Spawn").channels:
+        assert np.ptp(channel.values, axis=0).max() < 0.1
+    assert any("scale keys" in note.message for note in merged.notes)
+
+
+def test_a_wrong_output_or_a_model_with_no_mesh_is_refused_before_any_work(tmp_path):
+    with pytest.raises(npckit.NpckitError, match="as GLB"):
+        npckit.merge(tmp_path / "unread.glb", biped(), output=tmp_path / "out.fbx")
+    with pytest.raises(npckit.NpckitError, match="give the model first"):
+        npckit.merge(replace(biped(), meshes=()), biped())

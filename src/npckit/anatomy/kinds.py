@@ -1,5 +1,7 @@
 """Guessing what a clip is, and whether it loops, from its name and its motion."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from npckit.anatomy.contact import Contact
@@ -34,6 +36,20 @@ _KIND_WORDS: tuple[tuple[Kind, frozenset[str]], ...] = (
     ("action", _forms("attack hit hitreact react punch bite")),
     ("idle", _forms("idle breathe")),
 )
+# Chinese and Japanese have no spaces, so these are sought anywhere in a name, in this order.
+_SIGNS = {
+    "jump": "跳 ジャンプ",
+    "death": "死 倒地 倒下",
+    "swim": "泳",
+    "fly": "飞 飛",
+    "sit": "坐 座",
+    "lie": "躺 睡 寝",
+    "roll": "滚 滾",
+    "run": "跑 走る 走り",
+    "walk": "走 歩 步行",
+    "attack": "攻击 攻擊 攻撃 受击 受擊",
+    "idle": "待机 待機 站立 呼吸",
+}
 _TRANSITIONS = _forms("to start stop enter exit")
 _LOOPS = _forms("loop cycle idle swim fly flap glide hover crawl")
 _GENERIC = _forms("animation anim action armature armatureaction take mixamo com layer clip scene")
@@ -42,7 +58,8 @@ _GENERIC = _forms("animation anim action armature armatureaction take mixamo com
 def _clip_words(name: str) -> set[str]:
     """The words of a clip's name, less an exporter's `Armature|` and any numbers."""
     own = name.split("|", 1)[-1]
-    return {word for word in words(own) if not word.isdigit()}
+    signed = {word for word, signs in _SIGNS.items() if any(s in own for s in signs.split())}
+    return {word for word in words(own) if not word.isdigit()} | signed
 
 
 def is_generic(name: str) -> bool:
@@ -58,6 +75,12 @@ def kind_by_name(name: str) -> Kind | None:
     # `Walk_Start` and `Idle_To_Run` have no one ground speed.
     changes = said & _TRANSITIONS if kind in ("walk", "run") else kind == "idle" and "to" in said
     return "free" if changes else kind
+
+
+def renamed(clip: Clip, name: str) -> Clip:
+    """`clip` called `name`. If only its old name told its kind, it keeps that kind."""
+    told = None if clip.layer or kind_by_name(name) else kind_by_name(clip.name)
+    return replace(clip, name=name, kind=clip.kind or (None if told == "action" else told))
 
 
 def idle_clip(character: Character) -> Clip | None:
@@ -112,14 +135,18 @@ def _by_motion(contact: Contact, named: Kind | None) -> Kind:
     if named:
         return named
     moves = np.ptp(body.surface.sparse.vertices(clip, contact.times[::4]), axis=0).max()
-    calm = is_generic(clip.name) and moves < 0.15 * height and _ends_meet(contact)
+    # A name that cannot be read may be that of a nod or a shot, but those are soon over.
+    unread = clip.duration >= 1 and all(len(word) < 2 for word in _clip_words(clip.name))
+    calm = (is_generic(clip.name) or unread) and moves < 0.15 * height and _ends_meet(contact)
     return "idle" if calm or (clip.loop and moves < 0.15 * height) else "action"
 
 
 def _gait_kind(contact: Contact) -> Kind | None:
     """`walk` or `run` if every foot takes steps, all over a ground that moves one way."""
-    body, clip = contact.body, contact.clip
-    if len(contact.feet) < 2 or not (contact.travel or _ends_meet(contact)):
+    body, clip, tops = contact.body, contact.clip, contact.scan.high[:, 1]
+    if len(contact.feet) < 2 or tops.min() < 0.45 * body.height:
+        return None
+    if np.ptp(tops) > 0.35 * body.height or not (contact.travel or _nearly_closes(contact)):
         return None
     times = contact.times[:: max(1, len(contact.times) // 2400)]
     feet = [body.surface.subset(foot.sole).vertices(clip, times) for foot in contact.feet]
@@ -129,13 +156,30 @@ def _gait_kind(contact: Contact) -> Kind | None:
     gait = read_gait(feet, clip.duration)
     down = gait.scores > 0
     pace = np.sum(gait.speeds * down, axis=0) / np.maximum(down.sum(axis=0), 1)
-    strokes = [np.ptp(foot[..., ::2].mean(axis=1) @ gait.direction) for foot in feet]
-    # In a gait some foot is always on the move, and the feet take turns.
-    resting = np.mean(np.abs(gait.speeds).max(axis=1) < 0.3 * pace.mean())
-    together = np.corrcoef(gait.speeds.T + 1e-9 * times[1:]).min()
-    if min(strokes) < 0.08 * body.height or pace.min() <= 0 or resting > 0.12 or together > -0.2:
+    places = np.array([foot[..., ::2].mean(axis=1) @ gait.direction for foot in feet])
+    strokes = np.ptp(places, axis=1) / body.height
+    # A fighter shuffles too, but by little and at no common pace; a kick is one foot's stroke.
+    least = 0.08 if pace.min() > 0.6 * pace.max() and not contact.travel else 0.12
+    if pace.min() <= 0 or strokes.min() < max(least, 0.3 * strokes.max()):
         return None
-    if contact.scan.high[:, 1].min() < 0.45 * body.height or down.mean(axis=0).min() < 0.1:
+    # In a gait the feet take turns, and none waits for long, except before and after it all.
+    speeds = np.abs(gait.speeds)
+    active = np.flatnonzero(speeds.max(axis=1) > 0.02 * speeds.max())
+    speeds = speeds[active[0] : active[-1] + 1]
+    resting = np.mean(speeds.max(axis=1) < 0.3 * speeds.mean())
+    waiting = np.mean(speeds < 0.25 * speeds.mean(axis=0), axis=0).max()
+    if resting > 0.27 or waiting > 0.43 or np.corrcoef(places).min() > -0.4:
         return None
     airborne = np.mean(contact.lowest > max(0, contact.lowest.min()) + 0.025 * body.height)
-    return "run" if airborne > 0.15 and down.mean() < 0.4 else "walk"
+    kind: Kind = "run" if airborne > 0.08 and down.mean() < 0.45 else "walk"
+    return kind if down.mean(axis=0).min() >= (0.1 if kind == "run" else 0.2) else None
+
+
+def _nearly_closes(contact: Contact) -> bool:
+    """Whether its ends meet, or would one key later: a fast gait goes far in that time."""
+    clip, times = contact.clip, contact.times[:: len(contact.times) // 240 + 1]
+    if _ends_meet(contact):
+        return True
+    steps = np.diff(contact.body.surface.sparse.vertices(clip, times), axis=0)
+    fastest = np.linalg.norm(steps, axis=-1).max() / times[1]
+    return bool(contact.seam().value < 1.2 * fastest * min(clip.key_step, 0.1))

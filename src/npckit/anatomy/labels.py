@@ -50,6 +50,11 @@ LEG_PARTS = frozenset({"upperLeg", "lowerLeg", "leg", "foot", "toes"})
 ARM_PARTS = frozenset({"arm", "lowerArm", "hand", "wing"})
 
 
+def unprefixed(name: str) -> str:
+    """`name` less its namespace or its rigging tool's prefix: `mixamorig1:Hips` gives `Hips`."""
+    return _PREFIX.sub("", name, count=1)
+
+
 @dataclass(frozen=True)
 class Label:
     """A name, read.

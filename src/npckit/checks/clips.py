@@ -55,11 +55,25 @@ class ClipChecker:
         if id == "slide" and not self._body.has_legs:
             # A snake or a blob gets along by sliding, and no repair can hold it still.
             finished, message = False, f"{message}, and there are no feet to plant"
+        elif id in ("sink", "slide") and (prop := self._prop_at(worst)):
+            message += f': it is on "{prop}", which may need to be turned, moved or dropped'
         elif not finished:
             message += ": `npckit fix` mends that"
         miss: Status = "fail" if strict or finished else "warn"
         place = self._place(clip, worst)
         return self._limits.judge(id, clip.name, worst.value, miss=miss, message=message, **place)
+
+    def _prop_at(self, worst: Worst) -> str | None:
+        """The name of the mesh at fault, if it is a rigid thing that an arm holds."""
+        surface = self._body.surface
+        mesh, owner = (
+            self._character.meshes[surface.meshes[worst.vertex]],
+            surface.owners[worst.vertex],
+        )
+        if not mesh.rigid or owner >= len(surface.skeleton):
+            return None
+        above = surface.skeleton.lineage(owner)
+        return mesh.name if any(arm.chain[0] in above for arm in self._body.anatomy.arms) else None
 
     def _place(self, clip: Clip, worst: Worst) -> dict[str, Any]:
         surface, names = self._body.surface, self._character.skeleton.names
@@ -82,9 +96,13 @@ class ClipChecker:
             and not any(c.varies for c in clip.channels)
         )
         count = len({channel.target for channel in driving}) if sound else 0
-        message = (
-            "" if sound else "it moves no joint that this mesh follows: is it for another rig?"
-        )
+        message = "it moves no joint that this mesh follows: is it for another rig?"
+        if sound:
+            message = ""
+        elif driving and not any(c.varies for c in clip.channels):
+            message = (
+                f'it is one held pose, and so no {kind}: rename it, or state its kind as "free"'
+            )
         return Gate(
             "motion", clip.name, "pass" if sound else "fail", count, 1, "count", message=message
         )

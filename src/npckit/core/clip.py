@@ -125,6 +125,12 @@ class Clip:
             return 0.0
         return float(next((channel.times[0] for channel in starts if channel.varies), 0.0))
 
+    @cached_property
+    def key_step(self) -> float:
+        """The usual seconds between the keys of the most densely keyed channel, or 0."""
+        times = max((channel.times for channel in self.channels), key=len, default=np.zeros(1))
+        return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
+
     def even_times(self) -> Array:
         """The times that gates read: both ends, at least 121, and at least 60 a second."""
         if self.duration > _LONGEST:

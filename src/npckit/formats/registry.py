@@ -54,12 +54,17 @@ def load(
 
 def save(character: Character, path: str | os.PathLike[str]) -> None:
     """Write `character` as one self-contained GLB. The file appears whole or not at all."""
-    file = Path(path)
-    if file.suffix.lower() != ".glb":
-        raise NpckitError("npckit writes characters as GLB", file=file, hint="end the name in .glb")
+    file = glb_path(path)
     with located(character.source):
         data = gltf.encode(character)
     write_bytes(file, data)
+
+
+def glb_path(path: str | os.PathLike[str]) -> Path:
+    """`path`, if a character may be saved under that name."""
+    if Path(path).suffix.lower() != ".glb":
+        raise NpckitError("npckit writes characters as GLB", file=path, hint="end the name in .glb")
+    return Path(path)
 
 
 def as_written(character: Character) -> Character:

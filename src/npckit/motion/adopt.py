@@ -3,10 +3,15 @@
 import logging
 from dataclasses import replace
 
+import numpy as np
+
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
-from npckit.motion.copy import copy_clip, copy_obstacle
+from npckit.motion.copy import copy_clip, copy_obstacle, respelled
 from npckit.motion.retarget import Retargeter
+
+# Scales and morph weights that vary by less than this are not missed.
+_SLIGHT = 0.05
 
 
 class Adoption:
@@ -14,15 +19,22 @@ class Adoption:
 
     def __init__(self, source: Character, target: Character) -> None:
         self._source, self._target = source, target
+        self._twin = replace(source, skeleton=respelled(source.skeleton, target.skeleton))
         self._retargeter: Retargeter | None = None
         self.notes: list[Note] = []
 
     def adopt(self, clip: Clip) -> Clip:
-        """`clip` of the source, for the target. `notes` gains the bone map if one was guessed."""
+        """`clip` of the source, for the target. `notes` gains what was guessed or lost."""
         source, target = self._source, self._target
-        obstacle = copy_obstacle(source, clip, target)
+        spelt = self._respelled(clip)
+        obstacle = copy_obstacle(self._twin, spelt, target)
         if obstacle is None:
-            return copy_clip(source, clip, target)
+            if self._twin.skeleton is not source.skeleton:
+                message = (
+                    f"the rig of {source.name} is the model's, but for the prefix of its names"
+                )
+                self.notes.append(Note("bone_map", message, "guess", where=source.name))
+            return copy_clip(self._twin, spelt, target)
         if self._retargeter is None:
             self._retargeter = Retargeter(source, target)
             pairs = ", ".join(
@@ -34,4 +46,24 @@ class Adoption:
             )
             self.notes.append(Note("bone_map", message, "guess", where=source.name))
         logging.getLogger("npckit").info("retargeting %s", clip.name)
-        return replace(self._retargeter.retarget(clip), origin="retargeted")
+        remade = replace(self._retargeter.retarget(clip), origin="retargeted")
+        take = f'the take "{clip.name}" of {source.name}'
+        if guesses := remade.edits[len(clip.edits) + 1 :]:
+            message = f"{take} is taken for a capture, and was {' and '.join(guesses)}"
+            self.notes.append(Note("capture", message, "guess", where=source.name))
+        for path, what in (("scale", "scale"), ("weights", "morph")):
+            keys = (channel.values for channel in clip.channels if channel.path == path)
+            if any(np.ptp(values, axis=0).max() > _SLIGHT for values in keys):
+                message = f"{take} has {what} keys, which retargeting does not carry over"
+                self.notes.append(Note("dropped", message, where=source.name))
+        return remade
+
+    def _respelled(self, clip: Clip) -> Clip:
+        if self._twin.skeleton is self._source.skeleton:
+            return clip
+        names = dict(zip(self._source.skeleton.names, self._twin.skeleton.names, strict=True))
+        channels = (
+            c if c.path == "weights" else replace(c, target=names.get(c.target, c.target))
+            for c in clip.channels
+        )
+        return replace(clip, channels=tuple(channels))

@@ -1,14 +1,33 @@
 """Copying a clip, key for key, between rigs that agree."""
 
+from collections import Counter
+from dataclasses import replace
+
 import numpy as np
 
+from npckit.anatomy.labels import unprefixed
 from npckit.core import affine
 from npckit.core.agreement import anchor, disagreement
 from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip
 from npckit.core.errors import NpckitError
 from npckit.core.sampling import narrowed, properties
+from npckit.core.skeleton import Skeleton
 from npckit.core.transform import offset_channel
+
+
+def respelled(source: Skeleton, target: Skeleton) -> Skeleton:
+    """`source` under the target's names, if it is the same rig but for prefixes; else itself."""
+    theirs, ours = ([unprefixed(name) for name in each.names] for each in (source, target))
+    # A name that two joints of one file would share says nothing of which is meant.
+    sure = {name for name, n in Counter(theirs).items() if n == 1 and ours.count(name) == 1}
+    spelling = dict(zip(ours, target.names, strict=True))
+    pairs = zip(theirs, source.names, strict=True)
+    names = tuple(spelling[bare] if bare in sure else name for bare, name in pairs)
+    if names == source.names or disagreement(source, target) is None:
+        return source
+    twin = replace(source, names=names)
+    return source if disagreement(twin, target) else twin
 
 
 def copy_obstacle(source: Character, clip: Clip, target: Character) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+from npckit.anatomy.kinds import renamed
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
@@ -79,9 +80,7 @@ def renamed_clips(
             file=character.source,
             hint="choose another name",
         )
-    clips = tuple(
-        replace(clip, name=name) for clip, name in zip(character.clips, names, strict=True)
-    )
+    clips = tuple(renamed(clip, name) for clip, name in zip(character.clips, names, strict=True))
     return replace(character, clips=clips), [new or clip.name for clip, new in picked.items()]
 
 

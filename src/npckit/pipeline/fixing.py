@@ -12,7 +12,7 @@ from npckit.checks.limits import DEFAULTS, Limits
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
 from npckit.core.sampling import sample
-from npckit.formats import as_written
+from npckit.formats.registry import as_written, glb_path
 from npckit.motion.finish.grounding import Attempt
 from npckit.motion.finish.repair import Root, Wishes, finish_clip
 from npckit.motion.finish.root import with_root
@@ -42,7 +42,7 @@ def fix(
             By default a walk or run whose hips travel is put in place.
     """
     if output is not None:
-        check_output(output, source)
+        check_output(glb_path(output), source)
     character, names = renamed_clips(as_character(source), clips)
     if not names:
         raise NpckitError(

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from npckit.anatomy.kinds import is_generic
+from npckit.anatomy.kinds import is_generic, renamed
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.core.names import unique
+from npckit.formats.registry import glb_path
 from npckit.motion.adopt import Adoption
 from npckit.motion.finish.repair import Root, Wishes
 from npckit.pipeline.files import (
@@ -64,13 +65,19 @@ def merge(
             "only the repair moves a clip's travel", hint="leave out `root`, or repair"
         )
     if output is not None:
-        check_output(output, model, *sources)
+        check_output(glb_path(output), model, *sources)
     character = as_character(model)
     if not len(character.skeleton):
         raise NpckitError(
             "it has no skeleton for clips to move",
             file=character.source,
             hint="`npckit rig` gives it one",
+        )
+    if fix and not character.meshes:
+        raise NpckitError(
+            "it has no surface to repair clips on",
+            file=character.source,
+            hint="give the model first, then files of clips; or turn the repair off (--no-fix)",
         )
     if triangles is not None:
         character = simplify(character, triangles)
@@ -79,7 +86,7 @@ def merge(
     names = _names(character, donors, chosen)
     adoptions = [Adoption(donor, character) for donor in donors]
     added = {
-        name: replace(adoptions[index].adopt(take), name=name)
+        name: renamed(adoptions[index].adopt(take), name)
         for name, (index, take, _) in zip(names, chosen, strict=True)
     }
     notes = [*notes_of(donors), *(note for adoption in adoptions for note in adoption.notes)]

@@ -4,12 +4,14 @@ from dataclasses import replace
 import pytest
 
 from npckit.core.character import Character
+from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.core.transform import transform
 from npckit.pipeline.builds.stages import assemble
 from npckit.pipeline.recipes.reading import find_recipes, read_recipe
 from npckit.pipeline.recipes.starters import init
-from support.figures import biped, box, idle
+from support.figures import biped, box, idle, turn
+from support.rigs import beast
 
 
 def takes(recipe):
@@ -84,5 +86,20 @@ def test_kaykit_characters_get_medium_clips_and_not_large_ones(corpus, tmp_path)
     written = init([corpus / "kaykit" / "characters", corpus / "kaykit" / "animations"], tmp_path)
     assert {path.stem for path in written} >= {"Knight", "Mage", "Ranger", "Rogue"}
     assert not any(path.stem.startswith("Rig_Medium") for path in written)
-    assert "Rig_Large" not in (tmp_path / "Mage.toml").read_text(encoding="utf-8")
+    lines = (tmp_path / "Mage.toml").read_text(encoding="utf-8").splitlines()
+    assert {line[0] for line in lines if "Rig_Large" in line} == {"#"}
     assert takes(tmp_path / "Mage.toml")["Idle_A"] == ("Rig_Medium_General.glb", "Idle_A")
+
+
+def test_clips_of_another_rig_with_as_many_legs_are_offered_as_comments(shop):
+    shop.save("pack/hero.glb", replace(biped(), clips=()))
+    shop.save("pack/giant.glb", transform(replace(biped(), meshes=()), scale=2))
+    shop.save(
+        "pack/dog.glb",
+        replace(beast(), meshes=(), clips=(Clip("Wag", (turn("hips", [0, 1], [0, 9]),)),)),
+    )
+    (recipe,) = init(shop.home / "pack", shop.out)
+    assert takes(recipe) == {}
+    text = recipe.read_text(encoding="utf-8")
+    recipe.write_text(re.sub(r"(?m)^# (?=.*take = )", "", text), encoding="utf-8")
+    assert takes(recipe) == {"Idle": ("giant.glb", "Idle"), "Walk": ("giant.glb", "Walk")}

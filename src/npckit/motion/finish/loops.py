@@ -13,6 +13,8 @@ from npckit.motion.keys import cut, difference, grid, rekeyed, shifted, smoothst
 
 # Of the height: ends this close are the same pose.
 _SAME_POSE = 0.002
+# With no more steps than this, a cycle's keys are too far apart to show a velocity at its ends.
+_FEW_STEPS = 8
 
 
 def ends_match(body: Body, clip: Clip) -> bool:
@@ -20,17 +22,22 @@ def ends_match(body: Body, clip: Clip) -> bool:
     return Contact(body, clip).seam().value <= _SAME_POSE * body.height
 
 
-def key_step(clip: Clip) -> float:
-    """The usual time between the keys of the most densely keyed channel."""
-    times = max((channel.times for channel in clip.channels), key=len)
-    return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
-
-
 def lacks_closing_frame(body: Body, clip: Clip) -> bool:
     """Whether the first pose is where the motion would be one key after the last."""
-    step, contact = key_step(clip), Contact(body, clip)
-    if step == 0 or clip.duration - clip.lead_in < 3 * step or contact.travel:
+    step, contact = clip.key_step, Contact(body, clip)
+    steps = round((clip.duration - clip.lead_in) / step) if step else 0
+    if steps < 3 or contact.travel:
         return False
+    if steps <= _FEW_STEPS:
+        # Closed by one more step, it must move no faster and turn no sharper than it does inside.
+        poses = body.surface.sparse.vertices(
+            clip, np.linspace(clip.lead_in, clip.duration, steps + 1)
+        )
+        moves = (np.roll(poses, -1, axis=0) - poses).reshape(steps + 1, -1)
+        sizes, bends = np.linalg.norm([moves, moves - np.roll(moves, 1, axis=0)], axis=-1)
+        even = 0.8 * sizes[:-1].min() < sizes[-1] < 1.2 * sizes[:-1].max()
+        if even and bends[[0, -1]].max() < 1.2 * bends[1:-1].max():
+            return True
     times = np.array([clip.lead_in, clip.lead_in + step, clip.duration - step, clip.duration])
     first, second, before, last = body.surface.sparse.vertices(clip, times).astype(np.float64)
     usual, gap = (second - first + last - before) / 2, first - last
@@ -69,7 +76,11 @@ def trim_frozen(body: Body, clip: Clip) -> Clip:
         axis=1
     )
     moving = np.flatnonzero(speeds > 0.02 * np.percentile(speeds, 90))
-    if not len(moving) or moving[-1] + 1 - moving[0] > 0.96 * len(speeds):
+    if len(moving) < 2:
+        return clip
+    # Stepped keys stand still between any two of them, which is no pause.
+    frozen = len(speeds) - (moving[-1] + 1 - moving[0])
+    if frozen < max(0.04 * len(speeds), np.median(np.diff(moving)) + 1):
         return clip
     keys = np.unique(np.concatenate([channel.times for channel in clip.channels]))
     ends = contact.times[[moving[0], moving[-1] + 1]]

@@ -115,7 +115,7 @@ def _restyled(body: Body, clip: Clip, wishes: Wishes, standing: Pose) -> Clip:
 
 def _looped(body: Body, clip: Clip, period: float | None, *, passes: bool) -> Clip:
     """`clip` with no lead-in and, if it loops, as one closed cycle."""
-    lead_in, step = clip.lead_in, loops.key_step(clip)
+    lead_in, step = clip.lead_in, clip.key_step
     is_gait = clip.kind in ("walk", "run")
     open_ended = clip.loop and not loops.ends_match(body, clip)
     if (
@@ -170,7 +170,8 @@ def _placed(body: Body, clip: Clip, wish: Root | None, *, passes: bool) -> Clip:
             if on_root
             else root.moved(body, still, path).edited("moved its travel to the root")
         )
-    if cyclic_gait and passes:
+    if cyclic_gait and (passes or not body.has_legs):
+        # Its travel is its speed: no feet will be planted that could tell another.
         stated = _with_speed(body, clip)
         still = replace(still, speed=stated.speed, direction=stated.direction)
     return still.edited(f"took out {np.linalg.norm(travel.offset):.3f} m of travel")

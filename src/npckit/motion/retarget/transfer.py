@@ -11,7 +11,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
-from npckit.core.skeleton import Pose
+from npckit.core.skeleton import Pose, Skeleton
 from npckit.motion.retarget.arms import ArmPair
 from npckit.motion.retarget.clearance import Clearance
 from npckit.motion.retarget.figure import UP, Figure, Motion
@@ -24,6 +24,8 @@ from npckit.motion.retarget.soles import LegShape, Trunk, footfalls, unsunk
 _LEAST_RATE, _MOST_RATE = 24.0, 60.0
 # The cosine of the most that a head is levelled by.
 _MOST_SLIP = np.cos(np.radians(30))
+# A joint with a scale under this is hidden.
+_HIDDEN = 1e-4
 
 
 def retarget(source: Character, clip: Clip, target: Character) -> Clip:
@@ -67,18 +69,23 @@ class Retargeter:
         return {ours[link.joint]: theirs[link.nearest] for link in self._links}
 
     def retarget(self, clip: Clip) -> Clip:
-        """`clip` of the source for the target: the whole take, with its travel on the pelvis."""
+        """`clip` of the source for the target: the whole take, with its travel on the pelvis.
+
+        Its `edits` gain `retargeted from ...`, and then whatever was done to it on a guess.
+        """
         source, target = self._source.character, self._target.character
         with located(source.source):
             require_finite(source.skeleton, (), [clip])
         driven = self._driven_by(clip)
         times = _key_times(clip)
-        poses = sample(source.skeleton, clip, times)
+        poses = sample(source.skeleton, _unhidden(source.skeleton, clip), times)
         # Squash and stretch mean nothing on other bones, and a joint scaled to 0 has no axes.
         scales = np.broadcast_to(source.skeleton.rest.scales, poses.scales.shape)
         poses = replace(poses, scales=scales)
-        frame = self._frame(poses)
-        take = self._take(poses, frame, (len(times) - 1) / clip.duration if clip.duration else 1.0)
+        guesses: list[str] = []
+        frame = self._frame(poses, guesses)
+        rate = (len(times) - 1) / clip.duration if clip.duration else 1.0
+        take = self._take(poses, frame, rate, guesses)
 
         turns = {link.joint: link.turn(take.motion) for link in self._trunk}
         turns |= {joint: quat.multiply(turns[joint], fit) for joint, fit in self._tail.items()}
@@ -94,12 +101,13 @@ class Retargeter:
             turn = self._target.frame.T @ frame
             x, _, z = affine.directions(turn, np.array([direction[0], 0, direction[1]])).tolist()
             direction = (x, z)
-        return clip.edited(
+        remade = clip.edited(
             f"retargeted from {source.name}",
             channels=channels,
             speed=clip.speed and clip.speed * self.scale,
             direction=direction,
         )
+        return replace(remade, edits=(*remade.edits, *guesses))
 
     def _driven_by(self, clip: Clip) -> set[str]:
         """The target's joints whose drivers `clip` keys. It is an error if there are none."""
@@ -117,8 +125,8 @@ class Retargeter:
             )
         return driven
 
-    def _frame(self, poses: Pose) -> Array:
-        """[4, 4]: from the space that the clip plays in to figure space."""
+    def _frame(self, poses: Pose, guesses: list[str]) -> Array:
+        """[4, 4]: from the space that the clip plays in to figure space. Adds to `guesses`."""
         source = self._source
         some = poses[:: len(poses.rotations) // 16 + 1]
         ups = quat.rotate(source.read(some, np.eye(4)).turns[:, source.pelvis], UP).mean(axis=0)
@@ -131,18 +139,21 @@ class Retargeter:
         heading = float(quat.yaw(start.turns[0, source.pelvis]))
         quarters = round(heading / (np.pi / 2)) if abs(heading) > np.radians(60) else 0
         turn = affine.compose(rotation=quat.from_yaw(-quarters * np.pi / 2))
+        if quarters:
+            guesses.append(f"turned by {abs(quarters) * 90} degrees to begin facing ahead")
         place = affine.points(turn, start.places[0, source.pelvis])
         away = (place - source.places[source.pelvis]) * (1 - UP)
         if np.linalg.norm(away) > 0.5 * self._legs[0].theirs.span:
             turn[:3, 3] = -away
+            guesses.append(f"moved by {np.linalg.norm(away) * self.scale:.2f} m to the origin")
         moved: Array = turn @ frame
         return moved
 
-    def _take(self, poses: Pose, frame: Array, rate: float) -> Take:
+    def _take(self, poses: Pose, frame: Array, rate: float, guesses: list[str]) -> Take:
         source, span = self._source, self._legs[0].theirs.span
         motion = source.read(poses, frame)
-        if not len(source.surface):
-            _level_head(source, motion, span)
+        if not len(source.surface) and (angle := _level_head(source, motion, span)):
+            guesses.append(f"levelled at the head by {np.degrees(angle):.0f} degrees")
         falls, ground = footfalls(
             source, [pair.theirs for pair in self._legs], motion, poses, frame
         )
@@ -152,26 +163,51 @@ class Retargeter:
         return Take(motion, falls, trunk, rate, bool(cyclic))
 
 
-def _level_head(source: Figure, motion: Motion, span: float) -> None:
-    """Level a captured head that leans back or aside all through a walk: its zero pose is off."""
+def _unhidden(skeleton: Skeleton, clip: Clip) -> Clip:
+    """`clip` with each turn that is keyed on a joint scaled to nothing taken from the next key.
+
+    Exporters write anything there, and the target is never hidden.
+    """
+    if not any(c.path == "scale" and np.abs(c.values).min() < _HIDDEN for c in clip.channels):
+        return clip
+    channels = []
+    for channel in clip.channels:
+        values = channel.values
+        if channel.path == "rotation":
+            line = skeleton.lineage(skeleton.indices.get(channel.target, -1))
+            scales = np.abs(sample(skeleton, clip, channel.times).scales[:, line])
+            shown = np.flatnonzero((scales >= _HIDDEN).all(axis=(1, 2)))
+            if len(shown):
+                later = np.searchsorted(shown, np.arange(len(values)))
+                values = values[shown[np.minimum(later, len(shown) - 1)]]
+        channels.append(replace(channel, values=values))
+    return replace(clip, channels=tuple(channels))
+
+
+def _level_head(source: Figure, motion: Motion, span: float) -> float:
+    """Level a captured head that leans back or aside all through a walk: its zero pose is off.
+
+    Returns the angle that it was turned by, in radians.
+    """
     head = source.anatomy.head
     path = motion.places[:, source.pelvis, ::2]
     if head is None or len(source.anatomy.legs) != 2 or np.ptp(path, axis=0).max() < 2 * span:
-        return
+        return 0.0
     up = unit(quat.rotate(quat.inverse(motion.turns[:, head]), UP).mean(axis=0))
     # Walkers do look down, so a lean forwards is kept.
     up[2] = max(up[2], 0)
-    if up[1] > _MOST_SLIP:
-        motion.turns[:, head] = quat.multiply(motion.turns[:, head], quat.between(UP, up))
+    turn = quat.between(UP, up)
+    if up[1] <= _MOST_SLIP or quat.angle(turn) < np.radians(2):
+        return 0.0
+    motion.turns[:, head] = quat.multiply(motion.turns[:, head], turn)
+    return float(quat.angle(turn))
 
 
 def _key_times(clip: Clip) -> Array:
     """Even times over `clip`, on its own keys as far as the limits on the rate allow."""
     if clip.duration == 0:
         return np.zeros(1)
-    keys = max((channel.times for channel in clip.channels), key=len)
-    step = float(np.median(np.diff(keys))) if len(keys) > 1 else clip.duration
-    rate = 1 / max(step, 1e-6)
+    rate = 1 / max(clip.key_step or clip.duration, 1e-6)
     rate *= np.ceil(_LEAST_RATE / rate - 1e-3)
     rate /= np.ceil(rate / _MOST_RATE - 1e-3)
     return np.linspace(0, clip.duration, max(round(clip.duration * rate), 1) + 1)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from npckit.anatomy.kinds import is_generic
+from npckit.anatomy.kinds import is_generic, renamed
 from npckit.core.character import Character
 from npckit.core.clip import Clip, Event
 from npckit.core.errors import NpckitError, did_you_mean
@@ -44,7 +44,7 @@ def gather_clips(
             adoption = adoptions.setdefault(source, Adoption(source, body))
             clip = take if source is body else adoption.adopt(take)
         given = stated.model_dump(include={"kind", "loop", "layer"}, exclude_none=True)
-        clips[name] = replace(clip, name=name, **given)
+        clips[name] = renamed(replace(clip, **given), name)
         takes[name] = Take(file, take.name)
     notes = (note for adoption in adoptions.values() for note in adoption.notes)
     return replace(body, clips=tuple(clips.values())).noting(*notes), takes

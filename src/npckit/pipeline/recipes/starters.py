@@ -9,6 +9,7 @@ from pathlib import Path
 from npckit import formats
 from npckit.core.agreement import disagreement
 from npckit.core.errors import NpckitError
+from npckit.motion.copy import respelled
 from npckit.pipeline.recipes.reading import Paths, as_paths, distinct, is_reserved
 from npckit.pipeline.recipes.template import Asset, starter_text
 from npckit.storage.atomic import write_bytes
@@ -43,8 +44,11 @@ def init(paths: Paths, output: str | os.PathLike[str] | None = None) -> list[Pat
             _log.warning("%s exists, and is left as it is", existing[fold(name)])
             continue
         donors = [asset for asset in assets if asset is not model and _suits(asset, model)]
+        # A model with clips of its own is not offered those of every other model too.
+        others = [a for a in assets if a is not model and not (model.clips and a in models)]
+        kin = [a for a in others if a.clips and a not in donors and a.legs == model.legs > 0]
         written.append(folder / f"{name}.toml")
-        write_bytes(written[-1], starter_text(model, donors, written[-1]).encode())
+        write_bytes(written[-1], starter_text(model, donors, kin, written[-1]).encode())
     return written
 
 
@@ -66,8 +70,9 @@ def _survey(paths: Sequence[Path]) -> list[Asset]:
 
 
 def _suits(donor: Asset, model: Asset) -> bool:
-    rigged = donor.clips and len(model.skeleton)
-    return bool(rigged) and disagreement(donor.skeleton, model.skeleton) is None
+    if not (donor.clips and len(model.skeleton)):
+        return False
+    return disagreement(respelled(donor.skeleton, model.skeleton), model.skeleton) is None
 
 
 def _is_model(asset: Asset, assets: Sequence[Asset]) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from npckit.anatomy.kinds import is_generic
+from npckit.anatomy.structure import anatomy_of
 from npckit.core.character import Character
 from npckit.core.names import unique
 from npckit.core.skeleton import Skeleton
@@ -14,7 +16,6 @@ from npckit.storage.files import files_in, relative
 # Packs have hundreds of clips. Beyond this many, only the usual ones start switched on.
 _FEW = 16
 _USUAL = ("idle", "walk", "run", "jump", "attack", "hit", "death")
-_GENERIC = re.compile(r"(.*\|)?(mixamo\.com|take ?\d+|(animation|clip|action)[ _.]?\d*)", re.I)
 
 _TEMPLATE = """\
 # Build it with: npckit build {recipe}
@@ -61,16 +62,18 @@ class Asset:
     skeleton: Skeleton
     meshes: tuple[str, ...]
     clips: tuple[str, ...]
+    legs: int
 
     @classmethod
     def of(cls, character: Character, file: Path) -> "Asset":
         """The names in `character`, and its skeleton."""
         meshes = tuple(dict.fromkeys(mesh.name for mesh in character.meshes))
-        return cls(file, character.skeleton, meshes, tuple(clip.name for clip in character.clips))
+        clips = tuple(clip.name for clip in character.clips)
+        return cls(file, character.skeleton, meshes, clips, len(anatomy_of(character).legs))
 
 
-def starter_text(model: Asset, donors: Sequence[Asset], recipe: Path) -> str:
-    """The TOML for the file `recipe`: `model`, with the clips of `donors`."""
+def starter_text(model: Asset, donors: Sequence[Asset], kin: Sequence[Asset], recipe: Path) -> str:
+    """The TOML for the file `recipe`: `model`, with the clips of `donors` and offers from `kin`."""
     home = recipe.parent
     hands = [name for name in model.skeleton.names if "hand" in name.casefold()]
     hands.sort(key=lambda name: ("slot" not in name, not re.search(r"(?i)right|[._]r$", name)))
@@ -85,7 +88,7 @@ def starter_text(model: Asset, donors: Sequence[Asset], recipe: Path) -> str:
         recipe=_quoted(recipe.name),
         file=_quoted(relative(model.file, home)),
         meshes=f"[{', '.join(map(_quoted, model.meshes))}]",
-        clips=_clips(model, donors, home),
+        clips=_clips(model, donors, kin, home),
         creature="" if len(model.skeleton) else _CREATURE,
         hand=_quoted(hands[0] if hands else "the name of a joint"),
         title=_quoted(model.file.stem),
@@ -93,7 +96,7 @@ def starter_text(model: Asset, donors: Sequence[Asset], recipe: Path) -> str:
     )
 
 
-def _clips(model: Asset, donors: Sequence[Asset], home: Path) -> str:
+def _clips(model: Asset, donors: Sequence[Asset], kin: Sequence[Asset], home: Path) -> str:
     lines = []
     if model.clips:
         own = ", ".join(map(_quoted, model.clips))
@@ -102,20 +105,36 @@ def _clips(model: Asset, donors: Sequence[Asset], home: Path) -> str:
             'keep_clips = ["*"] # names or patterns of those to keep',
         ]
     takes = [(donor, take) for donor in donors for take in donor.clips]
-    if not takes:
+    if not takes and not kin:
         example = '# Walk = { file = "moves.glb", take = "Walking", loop = true }'
-        return "\n".join([*lines, "", "# [clips] # from files with the same rig", example, ""])
+        return "\n".join([*lines, "", "# [clips] # from other files", example, ""])
 
-    wanted = [d.file.stem if _GENERIC.fullmatch(t) else t.split("|")[-1] or t for d, t in takes]
+    wanted = [_name(donor, take) for donor, take in takes]
     names = unique(wanted, taken=model.clips)
     new = [name for name, wish in zip(names, wanted, strict=True) if name == wish]
     chosen = new if len(new) <= _FEW else [] if model.clips else _usual(new)
-    lines += ["", "[clips] # from files whose rig agrees with the model's; rename them as you like"]
+    lines += ["", "[clips] # rename them as you like"]
     for name, (donor, take) in zip(names, takes, strict=True):
-        key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
-        value = f"{{ file = {_quoted(relative(donor.file, home))}, take = {_quoted(take)} }}"
-        lines.append(f"{'' if name in chosen else '# '}{key} = {value}")
+        lines.append(f"{'' if name in chosen else '# '}{_entry(name, donor, take, home)}")
+    used = [*model.clips, *names]
+    for donor in kin:
+        offers = {_name(donor, take): take for take in donor.clips}
+        shown = list(offers) if len(offers) <= len(_USUAL) else _usual(list(offers))
+        part = f" These are {len(shown)} of its {len(offers)}." * (len(shown) < len(offers))
+        lines.append(f"# Clips of another rig with {donor.legs} legs, to be retargeted.{part}")
+        for name, wish in zip(unique(shown, taken=used), shown, strict=True):
+            used.append(name)
+            lines.append(f"# {_entry(name, donor, offers[wish], home)}")
     return "\n".join([*lines, ""])
+
+
+def _name(donor: Asset, take: str) -> str:
+    return donor.file.stem if is_generic(take) else take.split("|")[-1] or take
+
+
+def _entry(name: str, donor: Asset, take: str, home: Path) -> str:
+    key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
+    return f"{key} = {{ file = {_quoted(relative(donor.file, home))}, take = {_quoted(take)} }}"
 
 
 def _usual(names: Sequence[str]) -> list[str]:
