@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from npckit import formats, raster
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.engines import godot
 from npckit.engines.plan import Files, Plan
 from npckit.engines.planning import Entry, make_plan
 from npckit.engines.writing import write_export
@@ -50,8 +51,12 @@ def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) ->
     for name in files:
         check_output(folder / name, source)
     notes = write_export(folder, files)
+    written = [folder / name for name in sorted(files)]
+    if engine == "godot":
+        notes += godot.losses(plan)
+        written += godot.start_project(folder)
     ids = tuple(actor.id for actor in plan.actors)
-    return ExportResult(ids, tuple(folder / name for name in sorted(files)), (*plan.notes, *notes))
+    return ExportResult(ids, tuple(written), (*plan.notes, *notes))
 
 
 def plan_export(source: Source) -> Plan:
