@@ -66,6 +66,8 @@ def _foreign(hull: Hull, held: Array) -> Array:
     for island in np.flatnonzero(held.any(axis=1)):
         smaller = held[volumes < 0.5 * volumes[island]]
         claimed = np.any((smaller >= 0.6) & (smaller >= held[island]), axis=0)
+        # A skull keeps the bone that it holds most of, though that runs on into a snout.
+        claimed &= (held[island] < max(held[island].max(), 0.6)) | (held[island] == 1)
         if held[island, ~claimed].any():
             foreign[island] = claimed
     return foreign
