@@ -133,6 +133,8 @@ class _Leg:
         self.slack = puppet.on_all_fours * limb.length * (_SLACK if limb.sprawls else _BLADE)
         # Radians [F, 3] that keep a planted sole flat, where the shin pulls on it too.
         self.levelling = np.zeros_like(self.target)
+        # [F]: how far the sole was too low in the last round, and how far it was raised for that.
+        self.miss = self.step = np.zeros(len(self.target))
         if self.knee is None:
             self.reach = float(np.linalg.norm(self.end - limb.hip))
             return
@@ -230,7 +232,13 @@ class _Leg:
         lowest = foot[..., 1].min(axis=1)
         # A leg that cannot reach must not be sent ever further.
         most = _LARGEST_FIX * self.limb.length
-        self.target[:, 1] += np.clip(self.track.offset[:, 1] - lowest, -most, most)
+        miss = np.clip(self.track.offset[:, 1] - lowest, -most, most)
+        # A broad sole that the shin tilts moves further than its ankle, and full steps would
+        # overshoot for ever. Where the miss changes sign, the answer lies within the last step.
+        share = np.abs(miss) / np.maximum(np.abs(miss - self.miss), 1e-12)
+        self.step = np.where(miss * self.miss < 0, -share * self.step, miss)
+        self.miss = miss
+        self.target[:, 1] += self.step
         if not count:
             return
         heights = foot[..., 1] - lowest[:, None]
