@@ -1,9 +1,14 @@
 import shutil
+from typing import get_args
 
+import numpy as np
 import pytest
 
+from npckit.core.character import Profile
 from npckit.core.errors import NpckitError
+from npckit.core.intent import STYLES
 from npckit.core.material import TINT_MASK
+from npckit.core.surface import Surface
 from npckit.formats import load
 from npckit.pipeline import cast
 from npckit.pipeline.demo import demo
@@ -17,8 +22,19 @@ def first(tmp_path_factory):
 
 
 @pytest.fixture
-def copy(first, tmp_path):
+def alone(monkeypatch):
+    """A cast of one, for the tests that build again."""
+    person = {"townsperson": cast.members()["townsperson"]}
+    monkeypatch.setattr(cast, "members", lambda: person)
+
+
+@pytest.fixture
+def copy(first, tmp_path, alone):
     return shutil.copytree(first[0], tmp_path / "copy")
+
+
+def built(folder, name):
+    return load(folder / name / f"{name}.glb")
 
 
 def stamps(folder):
@@ -26,26 +42,54 @@ def stamps(folder):
     return {path: path.stat().st_mtime_ns for path in files}
 
 
-def test_the_demo_builds_a_character_with_clips_events_sockets_and_a_tint(first):
-    folder, result = first
-    (outcome,) = result.outcomes
-    assert outcome.status == "built" and {gate.status for gate in outcome.gates} == {"pass"}
-    assert not [note for note in outcome.notes if note.level == "warning"]
-    built = load(folder / "townsperson" / "townsperson.glb")
-    assert [clip.name for clip in built.clips] == ["Idle", "Walk", "Wave"]
-    assert [event.name for event in built.clip("Walk").events] == ["footstep"] * 2
-    assert {socket.name for socket in built.sockets} == {"hand", "carry"}
-    (material,) = {mesh.material for mesh in built.meshes}
+def test_every_member_passes_every_gate_at_full_vigour_and_without_a_warning(first):
+    assert [outcome.name for outcome in first[1].outcomes] == list(cast.members())
+    for outcome in first[1].outcomes:
+        assert outcome.status == "built", outcome.name
+        assert {gate.status for gate in outcome.gates} == {"pass"}, outcome.name
+        assert not [n for n in outcome.notes if n.level == "warning" or n.id == "toned_down"]
+
+
+def test_the_creatures_show_every_profile_and_attack_style(first):
+    creatures = [built(first[0], name) for name in cast.members() if name != "townsperson"]
+    assert {creature.profile for creature in creatures} == set(get_args(Profile))
+    assert {creature.clip("Attack").intent.style for creature in creatures} == set(STYLES)
+    regions = {region.name for creature in creatures for region in creature.rigid}
+    assert regions == {"mane", "shell", "armour", "horn"}
+
+
+def test_a_skull_follows_the_head_though_the_bone_ends_in_a_separate_snout(first):
+    rhino = built(first[0], "rhino")
+    (mesh,) = rhino.meshes
+    brow = (mesh.positions[:, 1] > 0.7) & (np.abs(mesh.positions[:, 2] - 0.62) < 0.06)
+    on_head = (mesh.weights * (mesh.joints == rhino.skeleton.index("Head"))).sum(axis=1)
+    assert on_head[brow].min() > 0.9
+
+
+def test_an_upright_bird_folds_its_wings_down_its_flanks(first):
+    owl = built(first[0], "owl")
+    spread, folded = owl.meshes[0].positions, Surface.of(owl).vertices(owl.clip("Idle"), 0)[0]
+    tip = spread[:, 0].argmax()
+    assert folded[tip, 1] < 0.5 * spread[tip, 1] and folded[tip, 0] < 0.7 * spread[tip, 0]
+
+
+def test_the_townsperson_has_clips_events_sockets_and_a_tint(first):
+    person = built(first[0], "townsperson")
+    assert [clip.name for clip in person.clips] == ["Idle", "Walk", "Wave"]
+    assert [event.name for event in person.clip("Walk").events] == ["footstep"] * 2
+    assert {socket.name for socket in person.sockets} == {"hand", "carry"}
+    (material,) = {mesh.material for mesh in person.meshes}
     assert TINT_MASK in material.textures
 
 
-def test_the_built_file_is_valid_gltf(first):
-    assert not validator_errors(first[0] / "townsperson" / "townsperson.glb")
+@pytest.mark.parametrize("name", ["townsperson", "rhino"])
+def test_the_built_file_is_valid_gltf(first, name):
+    assert not validator_errors(first[0] / name / f"{name}.glb")
 
 
 def test_a_second_run_writes_nothing(first):
     before = stamps(first[0])
-    assert [outcome.status for outcome in demo(first[0]).outcomes] == ["unchanged"]
+    assert {outcome.status for outcome in demo(first[0]).outcomes} == {"unchanged"}
     assert stamps(first[0]) == before
 
 
@@ -73,7 +117,7 @@ def test_someone_elses_source_stops_the_demo_before_it_writes(tmp_path):
     assert stamps(tmp_path) == before
 
 
-def test_files_where_the_build_would_go_are_left_alone(tmp_path):
+def test_files_where_the_build_would_go_are_left_alone(tmp_path, alone):
     (tmp_path / "townsperson").mkdir()
     mine = [tmp_path / "index.html", tmp_path / "townsperson" / "portrait.png"]
     for path in mine:

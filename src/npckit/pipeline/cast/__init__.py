@@ -1,16 +1,33 @@
-"""The sample cast, modelled and animated in code."""
+"""The sample cast, modelled in code: a townsperson with her clips, and six static creatures."""
 
 from dataclasses import replace
 from importlib.resources import files
 
 from npckit.core.character import Character
-from npckit.pipeline.cast import townsperson, townsperson_clips
+from npckit.pipeline.cast import (
+    brawler,
+    firecub,
+    mage,
+    owl,
+    rhino,
+    townsperson,
+    townsperson_clips,
+    turtle,
+)
 
 
 def members() -> dict[str, Character]:
-    """Each member with its clips, by the name of its recipe."""
+    """Each member as its source file holds it, by the name of its recipe."""
     person = townsperson.townsperson()
-    return {"townsperson": replace(person, clips=townsperson_clips.clips(person.skeleton))}
+    return {
+        "townsperson": replace(person, clips=townsperson_clips.clips(person.skeleton)),
+        "mage": mage.mage(),
+        "brawler": brawler.brawler(),
+        "firecub": firecub.firecub(),
+        "owl": owl.owl(),
+        "turtle": turtle.turtle(),
+        "rhino": rhino.rhino(),
+    }
 
 
 def recipe(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Modelling primitives: closed, smooth shapes with weights on named joints. Metres."""
+"""Modelling primitives: smooth shapes, which may have weights on named joints. Metres."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,11 +12,15 @@ from npckit.core.arrays import Array, unit
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """`positions` [V, 3] and `triangles` [T, 3], with `weights` [V] for each joint by name."""
+    """`positions` [V, 3] and `triangles` [T, 3], with `weights` [V] for each joint by name.
+
+    `along` [V] runs from 0 at its first ring to 1 at its last.
+    """
 
     positions: Array
     triangles: Array
     weights: Mapping[str, Array] = field(default_factory=dict)
+    along: Array | None = None
 
     def placed(self, position: ArrayLike = (0, 0, 0), degrees: ArrayLike = (0, 0, 0)) -> "Shape":
         """This shape turned by `degrees` about X, Y and Z, then moved by `position`."""
@@ -36,7 +40,11 @@ class Shape:
     def mirrored(self) -> "Shape":
         """A left part as the right one: across x = 0, on joints named `Right` for `Left`."""
         weights = {name.replace("Left", "Right"): weight for name, weight in self.weights.items()}
-        return Shape(self.positions * [-1, 1, 1], self.triangles[:, ::-1], weights)
+        return Shape(self.positions * [-1, 1, 1], self.triangles[:, ::-1], weights, self.along)
+
+    def scaled(self, factors: ArrayLike) -> "Shape":
+        """This shape stretched from the origin, by one factor above 0 or three."""
+        return replace(self, positions=self.positions * np.asarray(factors))
 
 
 def ease(values: Array, start: float, end: float) -> Array:
@@ -64,6 +72,7 @@ def shell(rings: Array) -> Shape:
     return Shape(
         np.vstack([rings.reshape(-1, 3), rings[[0, -1]].mean(axis=1)]),
         np.vstack([np.stack(corners, axis=-1).reshape(-1, 3) for corners in faces]),
+        along=np.append(np.linspace(0, 1, count).repeat(sides), [0, 1]),
     )
 
 
@@ -106,3 +115,94 @@ def tube(path: ArrayLike, radii: ArrayLike, *, sides: int = 6) -> Shape:
         turn, along = quat.multiply(quat.between(along, tangent), turn), tangent
         rings.append(quat.rotate(turn, directions(np.pi / 2, circle(sides))))
     return shell(points[:, None] + np.array(rings) * np.reshape(np.asarray(radii), (-1, 1, 1)))
+
+
+def limb(stations: ArrayLike, *, sides: int = 8, rings: int = 6) -> Shape:
+    """A strand with round ends, that curves through `stations`: rows of x, y, z and radius."""
+    from scipy.interpolate import make_interp_spline
+
+    rows = np.asarray(stations, dtype=float)
+    curve = make_interp_spline(np.linspace(0, 1, len(rows)), rows, k=min(len(rows) - 1, 2))
+    rows = curve(np.linspace(0, 1, rings))
+    strand = tube(rows[:, :3], rows[:, 3], sides=sides)
+    outwards = unit(rows[[0, -1], :3] - rows[[1, -2], :3])
+    strand.positions[-2:] += 0.6 * outwards * rows[[0, -1], 3:]
+    return strand
+
+
+def spike(
+    base: ArrayLike, tip: ArrayLike, radii: ArrayLike, *, bow: ArrayLike = 0.0, sides: int = 5
+) -> Shape:
+    """A horn or a flame: rings of `radii` [R] from `base` on, and then the point `tip`.
+
+    Its middle is moved aside by `bow` [3].
+    """
+    widths = np.append(np.asarray(radii), 0)
+    share = np.linspace(0, 1, len(widths))[:, None]
+    path = (1 - share) * np.asarray(base) + share * np.asarray(tip)
+    path += 4 * share * (1 - share) * np.asarray(bow)
+    rings = tube(path, widths, sides=sides).positions[: -2 - sides].reshape(-1, sides, 3)
+    cone = shell(rings)
+    cone.positions[-1] = path[-1]
+    return replace(cone, along=np.append(share[:-1].repeat(sides), [0, 1]))
+
+
+@dataclass(frozen=True)
+class Ball:
+    """An ellipsoid to put things on. A place on it is in degrees: down from its top, and round
+    from its front towards its left.
+    """
+
+    centre: tuple[float, float, float]
+    radii: tuple[float, float, float]
+
+    def shape(self, sides: int = 16, rings: int = 9) -> Shape:
+        """Its own surface."""
+        return ellipsoid(self.radii, sides=sides, rings=rings).placed(self.centre)
+
+    def at(self, down: ArrayLike, around: ArrayLike, out: ArrayLike = 0.0) -> Array:
+        """Points [..., 3] that are `out` metres off it."""
+        toward = directions(np.radians(np.asarray(down)), np.radians(np.asarray(around)))
+        return self._off(toward, out)
+
+    def spot(
+        self,
+        place: tuple[float, float],
+        size: tuple[float, float],
+        out: float = 0.002,
+        *,
+        sides: int = 10,
+        rings: int = 1,
+        dome: float = 0.0,
+    ) -> Shape:
+        """An open oval that lies on it like paint, `size` degrees to the side and upwards.
+
+        Its rim is `out` metres off the ball, and its middle `dome` more.
+        """
+        share = np.linspace(1, 0, rings + 1)[:, None]
+        across, up = (
+            np.radians(size)[:, None, None]
+            * share
+            * [
+                [np.sin(circle(sides))],
+                [-np.cos(circle(sides))],
+            ]
+        )
+        flat = directions(np.hypot(across, up), np.arctan2(across, -up))
+        toward = Shape(flat.reshape(-1, 3), np.empty(0)).placed(degrees=(place[0], 0, 0))
+        toward = toward.placed(degrees=(0, place[1], 0))
+        points = self._off(toward.positions, (out + dome * (1 - share**2)).repeat(sides))
+        closed = shell(points.reshape(-1, sides, 3)[:-1])
+        count = rings * sides
+        # The fan under its rim goes, and with it the vertex that the fan met in.
+        triangles = closed.triangles[(closed.triangles != count).all(axis=1)]
+        return Shape(points[: count + 1], np.minimum(triangles, count))
+
+    def line(self, down: ArrayLike, around: ArrayLike, radius: float, out: float = 0.0) -> Shape:
+        """A stroke through some places, thinner at its ends: a brow or a smile."""
+        path = self.at(down, around, out)
+        return tube(path, radius * np.sin(np.linspace(0.6, np.pi - 0.6, len(path))), sides=3)
+
+    def _off(self, toward: Array, out: ArrayLike) -> Array:
+        points: Array = self.centre + toward * (self.radii + np.asarray(out)[..., None])
+        return points

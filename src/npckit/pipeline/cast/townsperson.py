@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from npckit.core.arrays import Array
 from npckit.core.character import Character
-from npckit.pipeline.cast.figure import Joints, Piece, figure
+from npckit.pipeline.cast.figure import Joints, Piece, both, figure
 from npckit.pipeline.cast.shapes import (
     Shape,
     circle,
@@ -41,8 +41,8 @@ def townsperson() -> Character:
         "Head": _head(),
         "Hair": _hair(),
         "Body": _body(),
-        "Arms": _both(_arm()),
-        "Legs": _both(_leg()),
+        "Arms": both(_arm()),
+        "Legs": both(_leg()),
     }
     roles = {name[0].lower() + name[1:]: name for name in joints if name != "Root"}
     return replace(figure("Townsperson", joints, parts), roles=roles)
@@ -78,10 +78,6 @@ def _joints() -> Joints:
     }
 
 
-def _both(left: list[Piece]) -> list[Piece]:
-    return [*left, *((shape.mirrored(), color) for shape, color in left)]
-
-
 def _skull(from_top: ArrayLike, around: ArrayLike, out: ArrayLike = 0.0) -> Array:
     """Points [..., 3] `out` metres off the skull, by degrees down from its crown and round it."""
     toward = directions(np.radians(np.asarray(from_top)), np.radians(np.asarray(around)))
@@ -111,7 +107,7 @@ def _head() -> list[Piece]:
     ]
     neck = loft([(1.06, 0.052, 0.05, 0), (1.18, 0.048, 0.046, 0)], sides=8)
     return [
-        *((shape.on("Head"), color) for shape, color in middle + _both(left)),
+        *((shape.on("Head"), color) for shape, color in middle + both(left)),
         (neck.on("Neck").on("Head", neck.ramp(1, 1.1, 1.2)), SKIN),
     ]
 
@@ -132,7 +128,7 @@ def _hair() -> list[Piece]:
         (cap, HAIR),
         (bun.placed(*knot), HAIR),
         (ribbon.placed(*knot), SCARF),
-        *_both([(tube(lock, [0.02, 0.024, 0.017, 0.003], sides=5), HAIR)]),
+        *both([(tube(lock, [0.02, 0.024, 0.017, 0.003], sides=5), HAIR)]),
     ]
     return [(shape.on("Head"), color) for shape, color in pieces]
 
@@ -223,7 +219,7 @@ def _leg() -> list[Piece]:
         (loft([(y, r, r, 0.008) for y, r in trousers], sides=8), TROUSERS),
         (loft([(y, r, r, 0.003) for y, r in shaft], sides=8), LEATHER),
     ]
-    pieces = [
+    pieces: list[Piece] = [
         (
             shape.on("LeftUpperLeg")
             .on("LeftLowerLeg", shape.ramp(1, _KNEE + 0.08, _KNEE - 0.08))
