@@ -2,17 +2,25 @@
 
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
+import PIL.ImageFilter
 import PIL.ImageFont
 
 import npckit
 from npckit import raster
 from npckit.core import quat
+from npckit.core.pixels import to_srgb
 from npckit.core.sampling import bake, sample
 from npckit.pipeline.cast import members
+from npckit.pipeline.cast.shapes import ease
+from npckit.raster.camera import Camera, view_axes
+from npckit.raster.figure import Figure
+from npckit.raster.floor import WALL
+from npckit.raster.layers import Canvas
 
 FOLDER = Path(__file__).parent / "pictures"
 
@@ -51,6 +59,63 @@ def repair():
     (FOLDER / "repair.webp").write_bytes(replace(before, frames=frames).webp(quality=75))
 
 
+def routine(character, action, times, loop):
+    """Vertices and normals at `times` of a loop in which it plays `action`, and then walks."""
+    figure, walk, fade = Figure.of(character), character.clip("Walk"), 0.2
+    acting = figure.poses(action, np.minimum(times, action.duration))
+    walking = figure.poses(walk, times % walk.duration)
+    shares = ease(times, action.duration - fade, action.duration) * ease(times, loop, loop - fade)
+    for share, *poses in zip(shares, acting, walking, strict=True):
+        yield [(1 - share) * one + share * other for one, other in zip(*poses, strict=True)]
+
+
+def layer(figure, camera, vertices, normals):
+    """One figure over its shadow, as a transparent picture."""
+    shadow = PIL.Image.new("L", (camera.width, camera.height))
+    pen = PIL.ImageDraw.Draw(shadow)
+    for corners in camera.project(vertices * (1, 0, 1))[figure.triangles, :2]:
+        pen.polygon(corners.ravel().tolist(), 70)
+    picture = PIL.Image.new("RGBA", shadow.size, "#282c3e")
+    picture.putalpha(shadow.filter(PIL.ImageFilter.GaussianBlur(3)))
+    canvas = Canvas(camera, np.array([0, 0.8, 0]), 1.3, None, stain=False)
+    canvas.draw(figure, vertices, normals)
+    alpha = np.clip(canvas.color[..., 3:], 0, 1)
+    color = np.dstack([to_srgb(canvas.color[..., :3] / np.maximum(alpha, 1e-6)), alpha])
+    picture.alpha_composite(PIL.Image.fromarray(np.rint(color * 255).astype(np.uint8)))
+    return picture
+
+
+def cast():
+    """The demo's cast in a row, at one scale. Each attacks in turn, and otherwise walks."""
+    # Each one's place in pixels, and the degrees from its front at which it is seen.
+    row = {
+        "turtle": (92, -42),
+        "firecub": (252, -32),
+        "mage": (372, -30),
+        "townsperson": (496, -10),
+        "brawler": (626, 26),
+        "owl": (776, 26),
+        "rhino": (940, 42),
+    }
+    loop, count, (width, height), tile = 3.0, 42, (1040, 264), 320
+    frames = [PIL.Image.new("RGB", (width, height), WALL) for _ in range(count)]
+    with TemporaryDirectory() as folder:
+        assert npckit.demo(folder).passed
+        built = {name: npckit.load(Path(folder, name, f"{name}.glb")) for name in row}
+    for index, (name, (x, turn)) in enumerate(row.items()):
+        character, figure = built[name], Figure.of(built[name])
+        action = character.clip("Wave" if name == "townsperson" else "Attack")
+        camera = Camera(view_axes(turn, 12), np.zeros(3), (tile / 2, 234), 132, tile, height)
+        times = (np.arange(count) / count - index / len(row)) % 1 * loop
+        for frame, pose in zip(frames, routine(character, action, times, loop), strict=True):
+            picture = layer(figure, camera, *pose)
+            frame.paste(picture, (x - tile // 2, 0), picture)
+    # Slower to encode than a `Film`, and smaller.
+    options = {"duration": round(1000 * loop / count), "quality": 58, "method": 6, "kmax": 1}
+    frames[0].save(FOLDER / "cast.webp", save_all=True, append_images=frames[1:], **options)
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
+    cast()
     repair()
