@@ -14,6 +14,7 @@ from npckit import raster
 from npckit.checks.results import CheckResult, ClipFacts, Gate
 from npckit.core.character import Character
 from npckit.core.clip import Clip
+from npckit.report.cost import cost_of
 from npckit.report.plot import Plot, sole_plot
 from npckit.report.templating import fill
 from npckit.storage.machines import Machine, machine_data
@@ -72,6 +73,7 @@ def character_page(
         manifest=manifest or {},
         controller=controller and machine_data(controller),
         play_gates=[gate for gate in result.gates if gate.id.startswith("play_")],
+        cost=cost_of(character),
         counts=Counter(gate.status for gate in result.gates),
         portrait=_still(raster.portrait(character)),
         turnaround=_still(raster.turnaround(character)),
