@@ -78,7 +78,7 @@ class _Frame:
 
 
 class Hand:
-    """An arm with an elbow. `tip` is the joint that carries its end, and `end` [4] is that point."""
+    """An arm with an elbow. The joint `tip` carries the point `end` [4]."""
 
     def __init__(self, body: Body, arm: Arm, elbow: int) -> None:
         self._body, self._arm, self.joints = body, arm, [arm.chain[0], elbow]

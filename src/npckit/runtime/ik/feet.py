@@ -47,7 +47,7 @@ class Feet:
             caster.cast(*probes, more)
             probing.fit(rig[0], tuning, probes, heights, starts[:feet], footing)
         settling.settle(who, flat, rig[0], tuning, scouts, inputs, memory, footing)
-        legs.stand(blocks, flat, rig, self.legs.limbs, footing)
+        legs.stand(blocks, flat, rig, self.legs.limbs, footing, probes[1], starts)
 
     def planes(self, who: Array) -> tuple[Array, Array, Array]:
         """Where each foot last met the ground [n, L, 3], its normal there, and bool [n, L]: if."""

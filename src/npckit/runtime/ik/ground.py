@@ -22,7 +22,8 @@ RayFunction: TypeAlias = Callable[[Array, Array], tuple[ArrayLike, ArrayLike]]
 # Triangles and normals that are nearer to upright than this cosine are walls.
 _WALL = 1e-3
 # A grid is made coarser until it lists each triangle no more often than this, on average.
-_LISTINGS = 40
+_LISTINGS = 24
+_TOUCH = 1e-6  # of a cell
 
 
 class HeightField:
@@ -101,7 +102,7 @@ class Caster:
                 if len(asked) and not self.failure:
                     answer = self._ground(asked[:, :3].copy(), asked[:, 3].copy())
                     found[wanted] = _hits(answer, asked)[np.cumsum(new[wanted]) - 1]
-            except Exception as error:  # raised again once the step is whole
+            except Exception as error:  # noqa: BLE001  raised again once the step is whole
                 self.failure = error
         hits[:] = found.reshape(groups, LANES, 3).transpose(0, 2, 1).ravel()
 
@@ -142,12 +143,12 @@ def _grid(corners: Array) -> tuple[Array, Array, Array]:
     """Sort triangles [T, 3, 2] into cells: the grid's frame, ranges [row, column, 2] and lists."""
     lows, highs = corners.min(axis=1), corners.max(axis=1)
     origin, extent = lows.min(axis=0), highs.max(axis=0) - lows.min(axis=0)
-    size, most = np.median(highs - lows, axis=0) / 4, _LISTINGS * len(corners) + 1024
+    size, most = np.median(highs - lows, axis=0) / 2, _LISTINGS * len(corners) + 1024
     while True:
-        # The margin covers the kernel's rounding.
-        shape = (extent / size + 0.01).astype(np.int64) + 1
-        first = np.maximum((lows - origin) / size - 0.01, 0).astype(np.int64)
-        spans = ((highs - origin) / size + 0.01).astype(np.int64) - first + 1
+        # A triangle that only touches a cell is not in it: most meshes lie on a grid themselves.
+        shape = (extent / size).astype(np.int64) + 1
+        first = np.minimum((lows - origin) / size + _TOUCH, shape - 1).astype(np.int64)
+        spans = np.maximum(((highs - origin) / size - _TOUCH).astype(np.int64) - first, 0) + 1
         if max(spans.prod(axis=1, dtype=float).sum(), shape.prod(dtype=float)) <= most:
             break
         size = size * 1.5
@@ -159,6 +160,6 @@ def _grid(corners: Array) -> tuple[Array, Array, Array]:
     cells = (first[owners, 1] + rows) * shape[0] + first[owners, 0] + columns
     sizes = np.bincount(cells, minlength=shape.prod())
     ranges = np.column_stack([np.cumsum(sizes) - sizes, np.cumsum(sizes)]).astype(np.uint32)
-    frame = np.array([*origin, *1 / size], np.float32)
+    frame = np.array([*origin, *1 / size])
     lists = owners[np.argsort(cells, kind="stable")].astype(np.uint32)
     return frame, ranges.reshape(shape[1], shape[0], 2), lists

@@ -23,7 +23,7 @@ class IK:
         self._solver, self._state = solver, solver.state
 
     def set_ground(self, ground: Ground | None) -> None:
-        """Stand everyone on a `HeightField`, a `GroundMesh`, a function that casts rays, or nothing.
+        """Stand everyone on a `HeightField`, a `GroundMesh`, a ray function, or nothing.
 
         The function takes origins [n, 3] and lengths [n] of rays that point straight down. It
         returns the heights [n] of the hits, NaN for a miss, and their normals [n, 3].
@@ -43,7 +43,7 @@ class IK:
         self._solver.changed()
 
     def set_weight(self, weight: ArrayLike, *, who: Who = None) -> None:
-        """Fade their foot IK to `weight`, 0 to 1. The `ik` of a controller's state multiplies it."""
+        """Fade their foot IK to `weight`, 0 to 1. A controller's state multiplies it."""
         chosen = self._state.select(who)
         weights = each("weight", weight, len(chosen), least=0, most=1)
         self._state["ik_visit"]["given"][chosen] = weights
@@ -61,7 +61,7 @@ class IK:
     def reach(
         self, hand: str, target: ArrayLike | None, *, weight: ArrayLike = 1, who: Who = None
     ) -> None:
-        """Bring one of `hands` to a `target` in the world, or with None give it back to the clip."""
+        """Bring one of `hands` to a `target` in the world; None gives it back to the clip."""
         hands = {a.name: i for i, a in enumerate(self._solver.aimers) if isinstance(a, Hand)}
         if not hands:
             raise self._lacks("arms with elbows")
@@ -92,7 +92,7 @@ class IK:
         return weights
 
     def lines(self, who: Who = None) -> dict[str, Array]:
-        """Lines to draw, float32 [n, 2, 3] in the world, for "ray", "normal", "bone" and "target"."""
+        """Lines, float32 [n, 2, 3] in the world, for "ray", "normal", "bone" and "target"."""
         return debug_lines(self._solver, self._state.select(who))
 
     def _aim(self, index: int, target: ArrayLike | None, weight: ArrayLike, who: Who) -> None:

@@ -16,12 +16,13 @@ from npckit.runtime.soles import skinning_table
 
 Table = tuple[Array, Array]
 
-# The most points that stand for a sole: in outline, at its extremes, and in all.
-_OUTLINE, _EXTREMES, _PROBES = 8, 20, 32
+# The most points that stand for a sole. Each set holds the one before it.
+_LOWEST, _OUTLINE, _EXTREMES, _PROBES = 7, 9, 28, 48
+_DIPS = (90, 80, 60, 30, 0, -35)
 # Metres. An extreme that adds less to the shape of a sole is left out.
 _DETAIL = 0.002
-# Solves for a leg whose sole does not move rigidly with its ankle.
-_ROUNDS = 3
+# Solves for a leg whose sole is rigid with its ankle, is bent by the shin, or is the shin's end.
+_RIGID, _BENT, _CARRIED = 1, 2, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,8 @@ class Legs:
             ends = np.cumsum([len(links) for links, _ in (*tables, sole.outline, sole.whole)])
             row["outline"], row["sole"], row["last"] = np.append(0, ends)[-3:]
             row["probes"] = sole.whole[0][:, 1].sum()
-            row["rounds"] = 1 if np.isin(sole.outline[0][:, 0], parts[2]).all() else _ROUNDS
+            own = np.isin(sole.whole[0][:, 0], parts[2])
+            row["rounds"] = _RIGID if own.all() else _BENT if own.any() else _CARRIED
             end = places[leg.foot] if len(parts[2]) else sole.middle
             bend = bend_of(places[hip], places[knee], end, front)
             marks += [local(skeleton, leg.foot, end, 1), local(skeleton, hip, bend, 0)]
@@ -88,7 +90,7 @@ def local(skeleton: Skeleton, joint: int, vector: Array, w: float) -> Array:
 
 
 def bend_of(root: Array, middle: Array, end: Array, otherwise: Array) -> Array:
-    """The direction in which a limb's `middle` joint stands out, or `otherwise` if it is straight."""
+    """The way that a limb's `middle` joint stands out, or `otherwise` if it is straight."""
     hinge = np.cross(unit(middle - root), unit(end - middle))
     return unit(np.cross(end - root, hinge)) if np.linalg.norm(hinge) > STRAIGHT else otherwise
 
@@ -120,17 +122,16 @@ class _Sole:
             below = skeleton.rest_positions[leg.foot] * (1, 0, 1)
             point = local(skeleton, leg.foot, below, 1).astype(np.float32)
             table = np.array([[leg.foot, 1]], np.int64), point
-            return cls(table, 0.0, table, below)
+            return cls(table, _DETAIL, table, below)
         points = surface.rest[foot.vertices]
-        # An edge meets a foot at its furthest point in some direction, level or downward.
-        turns, dips = np.meshgrid(np.radians(range(0, 360, 10)), np.radians([90, 80, 60, 30, 0]))
+        # An edge meets a foot at its furthest point in some direction; from above, on tiptoe.
+        turns, dips = np.meshgrid(np.radians(range(0, 360, 10)), np.radians(_DIPS))
         ways = np.stack([np.cos(dips) * np.sin(turns), -np.sin(dips), np.cos(dips) * np.cos(turns)])
         extents = points @ ways.reshape(3, -1)
-        few, chosen = (
-            _extremes(extents[:, dips.ravel() > 0], _OUTLINE),
-            _extremes(extents, _EXTREMES),
-        )
-        margin = float((extents.max(axis=0) - extents[few].max(axis=0)).max())
+        few = _extremes(extents[:, dips.ravel() > 0], [int(points[:, 1].argmin())], _LOWEST)
+        few = _extremes(extents, few, _OUTLINE)
+        chosen = _extremes(extents, few, _EXTREMES)
+        margin = float((extents.max(axis=0) - extents[few].max(axis=0)).max()) + _DETAIL
         # Or it meets the sole between them, when the foot is pitched or the ground is a bump.
         under = np.flatnonzero(np.isin(foot.vertices, foot.sole))
         while len(chosen) < _PROBES:
@@ -143,11 +144,12 @@ class _Sole:
         return cls(outline, margin, whole, points[under].mean(axis=0))
 
 
-def _extremes(extents: Array, most: int) -> list[int]:
-    """The points that best reach the greatest `extents` [point, direction] between them."""
-    chosen, furthest = [int(extents[:, 0].argmax())], extents.max(axis=0)
-    while (
-        len(chosen) < most and (furthest - (reached := extents[chosen].max(axis=0))).max() > _DETAIL
-    ):
+def _extremes(extents: Array, first: list[int], most: int) -> list[int]:
+    """`first`, and those that best help it to the greatest `extents` [point, direction]."""
+    chosen, furthest = list(first), extents.max(axis=0)
+    while len(chosen) < most:
+        reached = extents[chosen].max(axis=0)
+        if (furthest - reached).max() < _DETAIL:
+            break
         chosen.append(int(((furthest - np.maximum(extents, reached)) ** 2).sum(axis=1).argmin()))
     return chosen

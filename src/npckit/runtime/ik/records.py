@@ -58,7 +58,7 @@ ORDERS = 8
 # ground ahead, and how far the foot lags above the ground; the lag of both slopes, and its x and z.
 BODY_MEMORY, FOOT_MEMORY = 4, 12
 # Rows of lanes in a footing. A foot has the x and z of its middle, the ground's height above the
-# character's place there, its two slopes, and the height of the sole in the clip; then the x and z
-# from which it casts, whether the ground is uneven, and the sole's height by its best points. After
-# the feet comes the body, with its rise and the tangent of its pitch.
+# character's place there, its two slopes, and the height of its outline in the clip; the x and z
+# from which it casts; and, where the ground is uneven, a weight and the height of the whole sole
+# over the hits. After the feet comes the body, with its rise and the tangent of its pitch.
 FOOTING = 10

@@ -26,7 +26,7 @@ class Solver:
     """
 
     def __init__(self, playback: Playback, state_weights: Callable[[], Array] | None) -> None:
-        """`state_weights` gives float32 [slot]: the weight of each one's state in its controller."""
+        """`state_weights` gives float32 [slot]: the weight of each one's state."""
         self._playback, self._state_weights = playback, state_weights
         self.state, self.cast = playback.state, playback.repertoire.cast
         body, head = self.cast.body, self.cast.body.anatomy.head

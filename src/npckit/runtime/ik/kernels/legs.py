@@ -158,7 +158,7 @@ def _turn(bone: Vector, hinge: Vector, new_bone: Vector, new_hinge: Vector, on: 
 
 @inline
 def _solve(upper: Vector, lower: Vector, change: Vector, bend: Vector) -> tuple[Turn, Turn]:
-    """`core.two_bone.solve` for a limb that keeps its own plane, with its end to move by `change`."""
+    """`core.two_bone.solve` for a limb that keeps its own plane; its end moves by `change`."""
     zero, one, tiny = splat(0), splat(1), splat(_TINY)
     a, b = sqrt(_dot(upper, upper)) + tiny, sqrt(_dot(lower, lower)) + tiny
     whole = _add(upper, lower)
@@ -233,6 +233,19 @@ def _clearance(
 
 
 @inline
+def _clearance_of_hits(
+    joints: Array, base: int, leg: np.record, links: Array, points: Array, hits: Array, first: int
+) -> Lanes:
+    """The least height of the whole skinned sole over the `hits` of its rays, from `first`."""
+    y, least, ray = splat(0), splat(1 / _TINY), first
+    for link in range(leg.sole, leg.last):
+        y += _carried(joints, base + (links[link, 0] + 1) * MATRIX, points, link)[1]
+        if links[link, 1]:
+            y, least, ray = splat(0), _least(y - load(hits, 3 * WIDTH * ray), least), ray + 1
+    return least
+
+
+@inline
 def _most_rise(hip: Vector, knee: Vector, end: Vector, change: Vector) -> Lanes:
     """How far a hip may rise if the end of its leg is to move by `change`."""
     whole, upper, lower = _sub(end, hip), _sub(knee, hip), _sub(end, knee)
@@ -269,6 +282,8 @@ def stand(
     rig: tuple[Array, Array, Array],
     limbs: tuple[Array, Array, Array, Array],
     footing: Array,
+    hits: Array,
+    starts: Array,
 ) -> None:
     """Put every foot on its plane in `footing`. `rig` and `limbs` are those of `Legs`."""
     (legs, links, points), (members, trunk, marks, front) = rig, limbs
@@ -303,13 +318,15 @@ def stand(
             change = _sub(change, _add(_apply(lean, _sub(hip, middle)), sway))
             rise = _least(rise, _most_rise(hip, knee, end, change))
 
-        shift = sway[0], rise, sway[2]
+        shift, sways = (sway[0], rise, sway[2]), _any(_dot(sway, sway), spare)
         for j in trunk:
             at = base + (j + 1) * MATRIX
             if pitches:
                 _move(joints, at, lean, middle, shift)
-            else:
+            elif sways:
                 _shift(joints, at, shift)
+            else:
+                store(joints, at + 7 * WIDTH, load(joints, at + 7 * WIDTH) + rise)
 
         for index in range(count):
             leg, at = legs[index], first + index * FOOTING * WIDTH
@@ -328,6 +345,11 @@ def stand(
                     up = tilt[0][1], tilt[1][1] + one, tilt[2][1]
                     gap = _clearance(joints, base, leg, links, points, (x, floor + height, z), up)
                     error, slack = low - gap, splat(_SLACK) * load(joints, base + 5 * WIDTH)
+                    ray = starts[block * count + index]
+                    if ray >= 0:
+                        share, wanted = load(footing, at + 8 * WIDTH), load(footing, at + 9 * WIDTH)
+                        gap = _clearance_of_hits(joints, base, leg, links, points, hits, ray)
+                        error = if_less(zero, share, error + share * (wanted - gap - error), error)
                     error -= _most(_least(error, slack), zero - slack)
                     change = zero, error / up[1], zero
                     if not _any(error, spare):

@@ -19,8 +19,9 @@ MATRIX, RAY, HIT = 12 * WIDTH, 4 * WIDTH, 3 * WIDTH
 _SPREAD = 0.7
 # Seconds of the foot's own travel, and of the body's, by which a foot looks ahead for a step.
 _FOOT_LEAD, _BODY_LEAD = 0.05, 0.1
-# Metres by which the ground under a foot may stray from a plane, and still be taken for one.
-_EVEN = 0.004
+# Ground is even while it sags or bulges by less than this many metres round a foot, twists by half
+# of that, and slopes as it does at the middle to within this much. Stairs fail the last.
+_EVEN, _AGREES = 0.007, 0.15
 _HUGE = 1e30
 
 
@@ -142,6 +143,35 @@ def scout(
             _aim(rays, first + 5, ax + x * further, az + z * further, top, length)
 
 
+@inline
+def _plane(
+    rays: Array, hits: Array, first: int, even: Lanes, steepest: float
+) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+    """A foot's height and slopes by its scouts; whether they lie in that plane; whether any hit."""
+    zero, one, at, ray = splat(0), splat(1), first * HIT, (first + 1) * RAY
+    y, a, b = _get(hits, at, 0), _get(hits, at, 3), _get(hits, at, 6)
+    c, d = _get(hits, at, 9), _get(hits, at, 12)
+    ux, uz = _get(rays, ray, 4) - _get(rays, ray, 0), _get(rays, ray, 6) - _get(rays, ray, 2)
+    vx, vz = _get(rays, ray, 8) - _get(rays, ray, 0), _get(rays, ray, 10) - _get(rays, ray, 2)
+    u = ((b - a) + (d - c)) * splat(0.5) / (ux * ux + uz * uz)
+    v = ((c - a) + (d - b)) * splat(0.5) / (vx * vx + vz * vz)
+    sx, sz = u * ux + v * vx, u * uz + v * vz
+    sag, twist = (((a - y) + (b - y)) + ((c - y) + (d - y))) * splat(0.25), (a - b) - (c - d)
+    ex, ez = sx - _get(hits, at, 1), sz - _get(hits, at, 2)
+    level = if_less(sx * sx + sz * sz, splat(steepest * steepest), one, zero)
+    level = if_less(ex * ex + ez * ez, splat(_AGREES * _AGREES), level, zero)
+    level = if_less(_most(twist * twist * splat(0.25), sag * sag), even * even, level, zero)
+    highest = _most(y, _most(a, _most(b, _most(c, _most(d, splat(-_HUGE))))))
+    # In a hollow the sole rests on its rim, which is about half way to the corners.
+    return (
+        y + _most(sag, zero) * splat(0.5),
+        sx,
+        sz,
+        level,
+        if_less(splat(-_HUGE), highest, one, zero),
+    )
+
+
 @kernel
 def inspect(
     blocks: int,
@@ -167,19 +197,7 @@ def inspect(
         for index in range(len(legs)):
             leg, foot = legs[index], block * len(legs) + index
             out, first = (block * (len(legs) + 1) + index) * FOOTING * WIDTH, foot * SCOUTS
-            ax, az = _get(footing, out, 6), _get(footing, out, 7)
-            y, sx, sz = (
-                _get(hits, first * HIT, 0),
-                _get(hits, first * HIT, 1),
-                _get(hits, first * HIT, 2),
-            )
-            level = if_less(sx * sx + sz * sz, splat(tuning.steepest**2), one, zero)
-            met = if_less(y, splat(_HUGE), one, zero)
-            for ray in range(first + 1, first + 5):
-                x, z = _get(aimed, ray * RAY, 0) - ax, _get(aimed, ray * RAY, 2) - az
-                gap = _get(hits, ray * HIT, 0) - y - (sx * x + sz * z)
-                level = if_less(gap * gap, even * even, level, zero)
-                met = if_less(_get(hits, ray * HIT, 0), splat(_HUGE), one, met)
+            y, sx, sz, level, met = _plane(aimed, hits, first, even, tuning.steepest)
             top, length = _get(aimed, first * RAY, 1), _get(aimed, first * RAY, 3)
             uneven = _pick(length, met * (one - level), zero)
             for row, value in enumerate((y, sx, sz)):
@@ -191,7 +209,8 @@ def inspect(
                     starts[foot] = count
             if starts[foot] < 0:
                 continue
-            dx, dz = ax - _get(footing, out, 0), az - _get(footing, out, 1)
+            dx = _get(footing, out, 6) - _get(footing, out, 0)
+            dz = _get(footing, out, 7) - _get(footing, out, 1)
             link, low = leg.sole, splat(_HUGE)
             for ray in range(count, count + leg.probes):
                 (x, y, z), link = _skin(joints, base, links, points, link)

@@ -147,7 +147,8 @@ def settle(
             ground = height + sx * (cx - ax) + sz * (cz - az)
 
             # What is new about the ground becomes a lag, which dies away.
-            lift = _most(load(footing, out + 9 * WIDTH) - splat(_DOWN) * size, zero)
+            uneven, low = load(footing, out + 8 * WIDTH), load(footing, out + 9 * WIDTH)
+            lift = _most(low - splat(_DOWN) * size, zero)
             hover = splat(_HOVER) * lift
             goal = _least(rise, hover)
             lag = goal + (lag + (before - ground) - goal) * keep
@@ -167,6 +168,9 @@ def settle(
             store(footing, out + 2 * WIDTH, offset)
             store(footing, out + 3 * WIDTH, (sx + lag_x) * weight)
             store(footing, out + 4 * WIDTH, (sz + lag_z) * weight)
+            # With a ray rate there are hits in some steps only, which would make a foot twitch.
+            store(footing, out + 8 * WIDTH, uneven * meets * weight * splat(tuning.ray_rate == 0))
+            store(footing, out + 9 * WIDTH, low + (offset - (found - floor)))
             mean += offset / splat(len(legs))
             pitch += offset * splat(leg.lever) / scale
             supported += met
