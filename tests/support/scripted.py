@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import npckit
 from npckit.core.clip import Event
+from npckit.formats import as_written
 from support.fighters import fighter
 
 DT = 1 / 60
@@ -32,8 +33,8 @@ def performer():
 
 
 def expected():
-    """The state after each step, and (step, name) of each event, from a real crowd."""
-    crowd = npckit.Crowd(performer(), count=1, controller="creature")
+    """The state after each step, and (step, name) of each event, from a crowd on the GLB."""
+    crowd = npckit.Crowd(as_written(performer()), count=1, controller="creature")
     states, events = [], []
     for step in range(STEPS):
         for _, name, value in (line for line in SCRIPT if line[0] == step):
