@@ -1,5 +1,7 @@
 """Outside things that some tests need. Without one a test skips; in CI it fails."""
 
+import ctypes.util
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -34,3 +36,19 @@ def node():
 
 def chromium():
     return shutil.which("chromium") or missing("needs `chromium` on PATH")
+
+
+def godot():
+    if found := shutil.which(os.environ.get("NPCKIT_GODOT") or "godot"):
+        return found
+    # .ci/run sets this when it could not install Godot, and has said so.
+    lacking = pytest.skip if os.environ.get("NPCKIT_NO_GODOT") else missing
+    return lacking("needs Godot 4: set NPCKIT_GODOT to its program")
+
+
+def xvfb():
+    if not importlib.util.find_spec("panda3d"):
+        missing("needs Panda3D: install npckit[panda3d]")
+    if not shutil.which("Xvfb") or not ctypes.util.find_library("GL"):
+        missing("needs Xvfb and OpenGL: on Debian, xvfb, libgl1, libglx-mesa0 and libgl1-mesa-dri")
+    return shutil.which("Xvfb")

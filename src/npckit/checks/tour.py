@@ -28,6 +28,8 @@ class Actor:
     Attributes:
         taken: it did so.
         visits: the states that it entered, each with the step in which it did.
+        inputs: what it was given, each after a step: a parameter's value, or None for an event.
+        frames: the steps for which it was steered.
         watched: it is in the fade of `way`, or about to leave a blend by it.
         entries, events: for a trigger into a clip that plays once, how often that state was
             entered and each event of the clip fired, until well after it should have ended.
@@ -40,6 +42,8 @@ class Actor:
     values: Values
     taken: bool = False
     visits: list[tuple[str, int]] = field(default_factory=list)
+    inputs: list[tuple[int, str, float | None]] = field(default_factory=list)
+    frames: int = 0
     watched: bool = False
     entries: int | None = None
     events: Counter[str] = field(default_factory=Counter)
@@ -70,6 +74,8 @@ class Tour:
         while scripts:
             scripts = {actor: s for actor, s in scripts.items() if next(s, False) is None}
             self.frame += 1
+            for actor in scripts:
+                actor.frames = self.frame
             for event in self.crowd.step(STEP):
                 actor = self.actors[event.character]
                 if actor.entries is not None and event.clip in self._clips(actor.way.to):
@@ -134,8 +140,10 @@ class Tour:
             return False
         if way.trigger:
             self._controller.trigger(way.trigger, actor.slot)
+            actor.inputs.append((self.frame, way.trigger, 1))
         if way.event:
             self._controller.send(way.event, actor.slot)
+            actor.inputs.append((self.frame, way.event, None))
         actor.entries = 0 if counted else None
         for _ in _wait(self._machine.interval or 0):
             actor.watched = way is actor.way and state == actor.origin
@@ -161,6 +169,7 @@ class Tour:
         for name, value in (values or {}).items():
             if value != actor.values[name]:
                 self._controller.set(name, value, actor.slot)
+                actor.inputs.append((self.frame, name, value))
         actor.values = actor.values if values is None else values
         return values is not None
 

@@ -313,6 +313,7 @@ def build(
     force: bool = False,
     generate: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     device: str | None = None,
+    play_check: Literal["godot"] | None = None,
     json: Json = False,
 ) -> int:
     """Build and check a character from each recipe.
@@ -325,6 +326,7 @@ def build(
         force: Build unchanged characters too.
         generate: Run outside generators: for the clips named (also mesh, rig), or for all.
         device: What they run on this time, such as cpu.
+        play_check: Also play each character's export in this engine, which must be installed.
     """
     result = npckit.build(
         recipes,
@@ -334,6 +336,7 @@ def build(
         force=force,
         generate=generate or generate is not None,
         device=device,
+        play_check=play_check,
     )
     return _built(result, json)
 

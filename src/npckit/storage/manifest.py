@@ -14,6 +14,7 @@ from npckit.storage.receipts import Receipt
 MANIFEST = "manifest.json"
 
 Status = Literal["building", "failed", "edit_validated", "validated"]
+PlayEngine = Literal["godot"]
 Vector = tuple[float, float, float]
 
 
@@ -86,6 +87,13 @@ class CreditRecord(_Record):
     url: str | None = None
 
 
+class PlayCheckRecord(_Record):
+    """The game engine that played the build, and its `version`. What it found is in the gates."""
+
+    engine: PlayEngine
+    version: str
+
+
 class Manifest(_Record):
     """The receipt of one build. It holds no time and no path of the machine that built it.
 
@@ -125,6 +133,7 @@ class Manifest(_Record):
     tint_masks: tuple[MaskRecord, ...] = ()
     notes: tuple[NoteRecord, ...] = ()
     gates: tuple[dict[str, Any], ...] = ()
+    play_check: PlayCheckRecord | None = None
     credits: tuple[CreditRecord, ...] = ()
     receipts: dict[str, Receipt] = {}
     checksum: str = ""

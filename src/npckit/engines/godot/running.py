@@ -22,7 +22,7 @@ def find_godot() -> str:
     named = os.environ.get(VARIABLE)
     for candidate in [named] if named else ["godot", "godot4"]:
         if found := shutil.which(candidate):
-            return os.path.abspath(found)
+            return str(Path(found).absolute())
     raise NpckitError(
         f"{VARIABLE} is {named}, which is no program" if named else "Godot is not on PATH",
         hint=f"install Godot 4, and set {VARIABLE} to the path of its program",

@@ -160,7 +160,8 @@ def _add_tint(scene: _Scene, actor: Actor, imported: Imported) -> None:
     paths = dict.fromkeys(use.path for use in imported.masks.values())
     textures = {path: scene.outside("Texture2D", path) for path in paths}
     uses = (
-        f'"{material}": {{"mask": {textures[use.path]}, "in_texture": {json.dumps(use.in_texture)}, '
+        f'"{material}": {{"mask": {textures[use.path]}, '
+        f'"in_texture": {json.dumps(use.in_texture)}, '
         f'"mask_on_uv2": {json.dumps(use.mask_on_uv2)}}}'
         for material, use in imported.masks.items()
     )

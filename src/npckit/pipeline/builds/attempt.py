@@ -21,6 +21,7 @@ from npckit.pipeline.builds import folders as names
 from npckit.pipeline.builds.controlling import controller_for, played
 from npckit.pipeline.builds.credits import credits_page
 from npckit.pipeline.builds.folders import Folders
+from npckit.pipeline.builds.in_godot import played_in_godot
 from npckit.pipeline.builds.stages import Assembly
 from npckit.pipeline.fixing import unmended
 from npckit.pipeline.recipes.reading import Recipe
@@ -33,6 +34,7 @@ from npckit.storage.manifest import (
     FileRecord,
     Manifest,
     MaskRecord,
+    PlayEngine,
     Status,
     write_manifest,
 )
@@ -58,7 +60,7 @@ class Attempt:
             manifest = self._manifest("failed", error=self._portable(cause))
             write_manifest(self._folders.attempt, manifest)
 
-    def complete(self, assembly: Assembly) -> Manifest:
+    def complete(self, assembly: Assembly, play_check: PlayEngine | None) -> Manifest:
         """Write every output, the manifest last, whether or not the gates pass."""
         folder, model = self._folders.attempt, self._folders.model
         draft = self._check(assembly.character, assembly)
@@ -73,6 +75,11 @@ class Attempt:
         if machine:
             self._write(CONTROLLER, encode_machine(machine))
         result, status = played(written, machine, result, self._recipe)
+        engine = None
+        if play_check and result.passed:
+            named = replace(written, name=self._recipe.name)
+            result, engine = played_in_godot(named, machine, result)
+            status = status if result.passed else "failed"
         # In the file, what was guessed has become a statement; the draft knows which was which.
         guessed = {facts.name: facts.guessed for facts in draft.clips}
         notes = (*assembly.character.notes, *_guesses(draft), *written.notes, *result.notes)
@@ -95,7 +102,11 @@ class Attempt:
         page = credits_page(written.name, assembly.credits, assembly.notices)
         self._write(names.CREDITS, page.encode())
 
-        facts = {**self._describe(written, result, assembly), "tint_masks": masks}
+        facts = {
+            **self._describe(written, result, assembly),
+            "tint_masks": masks,
+            "play_check": engine,
+        }
         shown = self._manifest(status, **facts).to_dict()
         page = character_page(written, result, manifest=shown, controller=machine)
         self._write(names.REPORT, page.encode())

@@ -6,8 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from npckit.core.errors import NpckitError
+from npckit.engines.godot.running import find_godot
 from npckit.pipeline.builds.cast import write_index
 from npckit.pipeline.builds.one import build_one
 from npckit.pipeline.builds.results import BuildResult, Outcome
@@ -16,6 +18,7 @@ from npckit.pipeline.generators.queue import Queue
 from npckit.pipeline.recipes.reading import Paths, find_recipes
 from npckit.storage.batches import Crash, run_batch
 from npckit.storage.files import fold
+from npckit.storage.manifest import PlayEngine
 
 _log = logging.getLogger("npckit")
 
@@ -29,6 +32,7 @@ def build(
     force: bool = False,
     generate: bool | Iterable[str] = False,
     device: str | None = None,
+    play_check: PlayEngine | None = None,
 ) -> BuildResult:
     """Build and check a character from each recipe, in `output/<recipe's name>/`.
 
@@ -44,9 +48,14 @@ def build(
         generate: first run the recipes' jobs for outside generators: all of them, or those of
             the clips named, and of `mesh` and `rig`. Otherwise their last results serve.
         device: what those jobs run on, such as `cpu`, in place of what the recipes state.
+        play_check: `godot` also plays each character's export in the Godot that is installed.
     """
     if jobs < 1:
         raise NpckitError(f"jobs is {jobs}", hint="give 1 or more")
+    if play_check not in (None, *get_args(PlayEngine)):
+        raise NpckitError(f'there is no play check in "{play_check}"', hint="give godot")
+    if play_check:
+        find_godot()  # before any work is done
     names = None if isinstance(generate, bool) else as_names(generate)
     generating = generate is True or bool(names)
     if device is not None and not (generating and device):
@@ -63,7 +72,9 @@ def build(
             if stopped:
                 outcomes[pending[index]] = _settled(pending[index], stopped)
         pending = [file for file in pending if file not in outcomes]
-    work = partial(build_one, output=Path(output), dry_run=dry_run, force=force)
+    work = partial(
+        build_one, output=Path(output), dry_run=dry_run, force=force, play_check=play_check
+    )
     for index, outcome in run_batch(work, pending, jobs=jobs):
         file = pending[index]
         outcomes[file] = outcome = _settled(file, outcome)

@@ -14,12 +14,14 @@ from npckit.pipeline.builds.results import Outcome
 from npckit.pipeline.builds.stages import Assembly, assemble
 from npckit.pipeline.recipes.reading import Recipe, read_recipe
 from npckit.storage.files import Reads, recording
-from npckit.storage.manifest import Manifest
+from npckit.storage.manifest import Manifest, PlayEngine
 
 _log = logging.getLogger("npckit")
 
 
-def build_one(file: Path, *, output: Path, dry_run: bool, force: bool) -> Outcome:
+def build_one(
+    file: Path, *, output: Path, dry_run: bool, force: bool, play_check: PlayEngine | None
+) -> Outcome:
     """Build the recipe in `file`. Bad input is an outcome, not an exception."""
     try:
         with recording() as reads:
@@ -29,34 +31,38 @@ def build_one(file: Path, *, output: Path, dry_run: bool, force: bool) -> Outcom
         with located(file):
             folders.refuse_inputs([*reads, *named])
         if dry_run:
-            return _rehearse(recipe, folders, reads, force=force)
+            return _rehearse(recipe, folders, reads, force=force, play_check=play_check)
         with locked(output, recipe.name):
             folders.refuse_foreign()
             folders.recover()
-            if not force and (manifest := current_manifest(folders.good, file)):
+            if not force and (manifest := current_manifest(folders.good, file, play_check)):
                 folders.retire(folders.attempt)
                 return _outcome(file, "unchanged", folders.good, manifest)
-            return _build(recipe, folders, reads)
+            return _build(recipe, folders, reads, play_check)
     except NpckitError as error:
         return Outcome(file.stem, file, "error", error=error)
 
 
-def _rehearse(recipe: Recipe, folders: Folders, reads: Reads, *, force: bool) -> Outcome:
+def _rehearse(
+    recipe: Recipe, folders: Folders, reads: Reads, *, force: bool, play_check: PlayEngine | None
+) -> Outcome:
     file = recipe.document.file
     folders.refuse_foreign()
-    if not force and (manifest := current_manifest(folders.good, file)):
+    if not force and (manifest := current_manifest(folders.good, file, play_check)):
         return _outcome(file, "unchanged", folders.good, manifest)
     notes = _assemble(recipe, folders, reads, rehearsal=True).character.notes
     return Outcome(recipe.name, file, "ready", folders.good, notes=notes)
 
 
-def _build(recipe: Recipe, folders: Folders, reads: Reads) -> Outcome:
+def _build(
+    recipe: Recipe, folders: Folders, reads: Reads, play_check: PlayEngine | None
+) -> Outcome:
     file = recipe.document.file
     _log.info("%s: building", recipe.name)
     attempt = Attempt(recipe, folders, reads)
     attempt.begin()
     try:
-        manifest = attempt.complete(_assemble(recipe, folders, reads))
+        manifest = attempt.complete(_assemble(recipe, folders, reads), play_check)
     except NpckitError as error:
         error.file = error.file or str(file)
         attempt.fail(error.headline)

@@ -17,7 +17,7 @@ from npckit.storage.machines.terms import LARGEST_INT
 
 Who = int | Sequence[int] | Array | None
 
-_GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread any run of slots evenly over an interval
+GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread any run of slots evenly over an interval
 _NOBODY = frozen([], np.int32)
 # The arrays whose last axis is the slots, and what an empty slot has in each.
 _SLOTS: dict[str, tuple[Any, int]] = {
@@ -96,7 +96,7 @@ class Interpreter:
         tables, own = self._tables, self._slots
         own["state"][slots], own["unit"][slots] = tables.initial[kind], kind
         own["flags"][slots] = kernels.CHANGED
-        own["waits"][slots] = tables.intervals[kind] * (slots * _GOLDEN % 1)
+        own["waits"][slots] = tables.intervals[kind] * (slots * GOLDEN % 1)
         own["values"][:, slots] = tables.defaults[kind, :, None]
         own["births"][slots] += 1
         self._post(kernels.START, slots)
