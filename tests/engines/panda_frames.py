@@ -1,0 +1,59 @@
+"""Draws a small world in several states, and saves the frames: python panda_frames.py FOLDER"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from direct.showbase.ShowBase import ShowBase
+from panda3d.core import load_prc_file_data
+
+import npckit
+from npckit.engines.panda3d import CrowdView
+from support import models
+from support.screens import grab, silhouette
+
+folder = Path(sys.argv[1])
+load_prc_file_data("", "gl-version 3 2\nwin-size 480 240\naudio-library-name null")
+window = ShowBase(windowType="offscreen")
+window.set_background_color(0, 0, 0, 1)
+window.camera.set_pos(0, -7, 1.1)
+window.camLens.set_fov(44, 22.8)
+npckit.save(models.soldier(), folder / "soldier.glb")
+npckit.save(models.sword(), folder / "sword.glb")
+world = npckit.World(folder, release_after=0)
+view, frames = CrowdView(world, window.render), {}
+
+
+def take(name):
+    world.step(0)
+    view.update()
+    frames[name] = grab(window)
+    nodes = view.node.find_all_matches("**/+GeomNode")
+    frames[f"{name}_draws"] = sum(not node.is_hidden() for node in nodes)
+
+
+crowd = world.crowd("soldier")
+crowd.spawn(2, position=[(-1.4, 0, 0), (1.4, 0, 0)], heading=[0.9, -0.7], clip="Walk", phase=0.05)
+take("plain")
+frames["skinned"] = silhouette(window, view, crowd)
+frames["unskinned"] = silhouette(window, view, crowd, skinned=False)
+settings = {"outline": "#f00", "highlight": 1, "alpha": 0.25, "visible": False, "tint": "#f00"}
+plain = crowd.save()
+for name, value in settings.items():
+    crowd.set_display(**{name: value}, who=0)
+    take(name)
+    crowd.restore(plain)
+crowd.attach("hand", "sword", who=0)
+crowd.attach("above", "sword", who=1)
+take("armed")
+frames["armed_skinned"] = silhouette(window, view, crowd)
+crowd.restore(plain)
+crowd.remove(0)
+crowd.add_appearance(models.biped())
+places = [(x, 0, -8) for x in np.linspace(-5, 5, 30)]
+crowd.spawn(30, position=places, scale=0.4, appearance=np.arange(30) % 2)
+take("many")
+frames["many_skinned"] = silhouette(window, view, crowd)
+crowd.remove(crowd.alive)
+take("released")
+np.savez(folder / "frames.npz", **frames)
