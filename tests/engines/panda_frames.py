@@ -1,6 +1,7 @@
 """Draws a small world in several states, and saves the frames: python panda_frames.py FOLDER"""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from direct.showbase.ShowBase import ShowBase
 from panda3d.core import load_prc_file_data
 
 import npckit
+from npckit.core.tint import tint
 from npckit.engines.panda3d import CrowdView
 from support import models
 from support.screens import grab, silhouette
@@ -54,6 +56,16 @@ places = [(x, 0, -8) for x in np.linspace(-5, 5, 30)]
 crowd.spawn(30, position=places, scale=0.4, appearance=np.arange(30) % 2)
 take("many")
 frames["many_skinned"] = silhouette(window, view, crowd)
+crowd.remove(crowd.alive)
+# One with no mask, and one whose mask lies on a plain colour.
+figure = models.biped()
+shirt = replace(figure.meshes[1], material=npckit.Material("shirt", (0.1, 0.4, 0.1, 1)))
+dressed = replace(figure, meshes=(figure.meshes[0], shirt, *figure.meshes[2:]))
+looks = [crowd.add_appearance(each) for each in (figure, tint(dressed, "#0f0", replace="#59aa59"))]
+crowd.spawn(2, position=[(-1.4, 0, 0), (1.4, 0, 0)], appearance=looks)
+take("undyed")
+crowd.set_display(tint="#f00")
+take("dyed")
 crowd.remove(crowd.alive)
 take("released")
 np.savez(folder / "frames.npz", **frames)

@@ -78,6 +78,13 @@ def test_a_tint_keeps_to_its_mask(frames):
     assert np.array_equal(mostly(after, 0), mostly(before, 1))
 
 
+def test_a_tint_covers_a_plain_shirt_or_all_of_a_model_with_no_mask(frames):
+    (whole, shirt), red = np.hsplit(frames["undyed"], 2), np.hsplit(mostly(frames["dyed"], 0), 2)
+    assert np.array_equal(red[0], drawn(whole))
+    assert np.array_equal(red[1], mostly(shirt, 1))
+    assert red[1].sum() > 300
+
+
 def test_equal_textures_are_uploaded_once():
     needs.xvfb()
     from npckit.engines.panda3d.meshes import mesh_node
