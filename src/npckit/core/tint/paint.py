@@ -20,6 +20,8 @@ _CONTRAST = 0.3
 
 # Pixels round a solid triangle that change with it, for filtering and the first mipmaps.
 _PADDING = 4
+# OpenGL's filter without mipmaps, which would mix a ramp's covered row with its bare one.
+_LINEAR = 9729
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +149,8 @@ def paint_vertices(dye: Dye, part: Part) -> list[Mesh]:
     columns = pack_mask(np.ones(len(base)), dye.shade(base))[:, 1]
     colors = mesh.colors[0].copy()
     colors[:, :3] = tinted(base, dye.color, *unpack_mask(ramp[rows, columns]))
-    mask = Texture(encode_png(ramp, "tint_mask"), len(mesh.uvs), ("clamp", "clamp"))
+    image = encode_png(ramp, "tint_mask")
+    mask = Texture(image, len(mesh.uvs), ("clamp", "clamp"), _LINEAR, _LINEAR)
     white = (1.0, 1.0, 1.0, material.base_color[3])
     new = replace(material, base_color=white, textures={**material.textures, TINT_MASK: mask})
     uvs = (np.column_stack([columns, rows]) + 0.5) / [256, 2]
