@@ -11,3 +11,11 @@ settings.load_profile("seeded")
 def corpus():
     """The folder of third-party models."""
     return needs.corpus()
+
+
+@pytest.fixture(scope="session")
+def shop_cast(corpus, tmp_path_factory):
+    """The folder of the five builds of `support.shop_cast`. It is shared: do not change it."""
+    from support.shop_cast import build_shop
+
+    return build_shop(corpus, tmp_path_factory.mktemp("shop"))

@@ -25,7 +25,7 @@ class _Record(BaseModel):
 
 def write_export(folder: Path, files: Mapping[str, bytes]) -> list[Note]:
     """Make `files` all of npckit's in `folder`. If one is in the way, nothing is changed."""
-    old = _recorded(folder)
+    old = recorded(folder)
     new = {name: sha256(data) for name, data in sorted(files.items())}
     with writing(folder):
         _refuse_foreign(folder, new, old)
@@ -51,7 +51,8 @@ def write_export(folder: Path, files: Mapping[str, bytes]) -> list[Note]:
     return notes
 
 
-def _recorded(folder: Path) -> dict[str, str]:
+def recorded(folder: Path) -> dict[str, str]:
+    """The SHA-256 by path of each file that the last export to `folder` wrote."""
     path = folder / RECORD
     if not os.path.lexists(path):
         return {}

@@ -13,7 +13,7 @@ from npckit.core.errors import NpckitError, did_you_mean
 from npckit.engines import godot
 from npckit.engines.plan import Files, Plan
 from npckit.engines.planning import Entry, make_plan
-from npckit.engines.writing import write_export
+from npckit.engines.writing import recorded, write_export
 from npckit.formats.registry import as_written
 from npckit.pipeline.builds.folders import CREDITS, PORTRAIT
 from npckit.pipeline.files import Source, as_character, check_output
@@ -48,7 +48,7 @@ def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) ->
         raise NpckitError(f'there is no export for "{engine}"', hint=hint)
     plan, folder = plan_export(source), Path(output)
     files: Files = importlib.import_module(f"npckit.engines.{engine}").files(plan)
-    for name in files:
+    for name in (*files, *recorded(folder)):  # what is replaced, and what may be removed
         check_output(folder / name, source)
     notes = write_export(folder, files)
     written = [folder / name for name in sorted(files)]

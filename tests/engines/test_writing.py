@@ -1,0 +1,58 @@
+"""An export touches only the files that an export wrote."""
+
+import json
+
+import pytest
+
+from npckit import NpckitError
+from npckit.engines.writing import RECORD, write_export
+from npckit.storage.files import sha256
+from support.workshop import contents
+
+
+def test_exporting_again_removes_its_own_stale_files_and_no_others(tmp_path):
+    write_export(tmp_path, {"a/old.glb": b"1", "b/c/old.glb": b"2", "same": b"3", "new": b"4"})
+    (tmp_path / "a" / "mine.txt").write_text("mine")
+    untouched = (tmp_path / "same").stat().st_ino
+    write_export(tmp_path, {"same": b"3", "new": b"5"})
+    assert contents(tmp_path).keys() == {RECORD, "a/mine.txt", "same", "new"}
+    assert not (tmp_path / "b").exists()
+    assert (tmp_path / "new").read_bytes() == b"5"
+    assert (tmp_path / "same").stat().st_ino == untouched
+
+
+@pytest.mark.parametrize("mine", ["z/README.md", "z", "z/README.md/notes"])
+def test_nothing_changes_if_anothers_file_is_in_the_way(tmp_path, mine):
+    write_export(tmp_path, {"old": b"1"})
+    (tmp_path / mine).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / mine).write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(NpckitError, match="did not write this"):
+        write_export(tmp_path, {"a": b"2", "z/README.md": b"3"})
+    assert contents(tmp_path) == before
+
+
+def test_a_changed_file_is_kept_if_stale_and_named_if_replaced(tmp_path):
+    write_export(tmp_path, {"stale": b"1", "wanted": b"2"})
+    for name in ("stale", "wanted"):
+        (tmp_path / name).write_text("edited")
+    notes = write_export(tmp_path, {"wanted": b"2"})
+    assert [note.id for note in notes] == ["kept", "replaced"]
+    assert [(tmp_path / name).read_text() for name in ("stale", "wanted")] == ["edited", "2"]
+
+
+def test_a_record_cannot_remove_what_is_outside_its_folder(tmp_path):
+    outside, folder = tmp_path / "outside", tmp_path / "export"
+    outside.write_bytes(b"mine")
+    folder.mkdir()
+    files = dict.fromkeys(("../outside", str(outside)), sha256(b"mine"))
+    (folder / RECORD).write_text(json.dumps({"format_version": 1, "files": files}))
+    write_export(folder, {"a": b"1"})
+    assert outside.exists()
+
+
+@pytest.mark.parametrize("text", ["{", '{"format_version": 2, "files": {}}'])
+def test_a_record_that_cannot_be_read_is_an_error(tmp_path, text):
+    (tmp_path / RECORD).write_text(text)
+    with pytest.raises(NpckitError, match="damaged, or from a newer"):
+        write_export(tmp_path, {"a": b"1"})
