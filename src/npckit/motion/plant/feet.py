@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from threadpoolctl import threadpool_limits
 
 from npckit.anatomy.contact import Body, Contact
 from npckit.anatomy.feet import Foot
@@ -124,7 +125,9 @@ def plant(
     terms = ContactTerms(surface, parts, legs, source, plan, body.band, freedoms.length, haste)
     fastest = max(haste * _fastest_turn(poses), _SLOWEST_CAP * times[1])
     problem = Problem(poses, freedoms, layout, fixed, hinges, terms, fastest, _SWAY * body.height)
-    solved = solve(problem, effort.iterations)
+    # The band is too narrow for more threads to help, and on a busy machine they only spin.
+    with threadpool_limits(1):
+        solved = solve(problem, effort.iterations)
 
     planted = with_channels(clip, _channels(freedoms, times, solved))
     if cyclic_gait and travel is None:

@@ -49,11 +49,14 @@ def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character
                     body, twin = mesh_to_rig(body, stated), as_twin(twin)
         edits: list[Region | Override] = [
             # What is declared rigid is weighted so, unless an edit says otherwise.
-            *(Region(region.joint, *region.box) for region in regions if region.box),
-            *(Region(r.joint, _place(r.low), _place(r.high)) for r in stated.regions.values()),
+            *(Region(region.joint, *region.box, region.name) for region in regions if region.box),
             *(
-                Override(o.joint, _place(o.seed), o.inner, o.outer)
-                for o in stated.overrides.values()
+                Region(r.joint, _place(r.low), _place(r.high), name)
+                for name, r in stated.regions.items()
+            ),
+            *(
+                Override(o.joint, _place(o.seed), o.inner, o.outer, name)
+                for name, o in stated.overrides.items()
             ),
         ]
         with document.at("rig"):

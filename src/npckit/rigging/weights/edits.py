@@ -28,6 +28,7 @@ class Region:
     joint: str
     low: Place
     high: Place
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Override:
     seed: Place
     inner: float
     outer: float
+    name: str = ""
 
 
 def edit_weights(character: Character, edits: Iterable[Region | Override]) -> Character:
@@ -58,7 +60,8 @@ def edit_weights(character: Character, edits: Iterable[Region | Override]) -> Ch
     points, notes = hull.topology.positions / height, []
     for index, edit in enumerate(ordered):
         kind = type(edit)
-        label = f"{kind.__name__.lower()} {sum(type(e) is kind for e in ordered[: index + 1])}"
+        number = sum(type(other) is kind for other in ordered[: index + 1])
+        label = f"{kind.__name__.lower()} {edit.name or number}"
         with located(character.source, label):
             joint = character.skeleton.index(edit.joint)
             if isinstance(edit, Region):
