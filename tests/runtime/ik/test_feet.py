@@ -184,17 +184,20 @@ def test_ground_out_of_reach_neither_stretches_nor_flips_a_leg(drop):
 @pytest.mark.parametrize("name", ["biped", "quadruped"])
 def test_a_sole_that_stands_on_rough_ground_does_not_jitter(name, rate):
     random, character = np.random.default_rng(0), walker(name)
-    crowd, soles = Crowd(character), terrain.feet(character)
-    spots = random.uniform(-8, 8, (24, 3)) * (1, 0, 1)
-    crowd.spawn(24, position=spots, heading=random.uniform(0, 7, 24), phase=random.random(24))
-    crowd.ik.set_ground(terrain.rough())
-    crowd.ik.configure({"ray_rate": rate})
-    seen = []
-    for _ in range(70):
-        crowd.step(2 * DT)
-        seen.append(np.hstack([terrain.skinned(crowd, sole) for sole in soles]))
-    assert np.ptp(seen[0][..., 1].min(axis=1)) > 0.02
-    assert np.ptp(seen, axis=0).max() < 0.001
+    crowds, soles = (Crowd(character), Crowd(character)), terrain.feet(character)
+    spots, headings = random.uniform(-8, 8, (24, 3)) * (1, 0, 1), random.uniform(0, 7, 24)
+    crowds[0].ik.set_ground(terrain.rough())
+    crowds[0].ik.configure({"ray_rate": rate})
+    seen = [[], []]
+    for crowd, frames in zip(crowds, seen, strict=True):
+        crowd.spawn(24, position=spots, heading=headings, phase=np.arange(24) / 24)
+        for _ in range(70):
+            crowd.step(2 * DT)
+            frames.append(np.hstack([terrain.skinned(crowd, sole) for sole in soles]))
+    assert np.ptp(seen[0][0][..., 1].min(axis=1)) > 0.02
+    # The quadruped's Idle rolls its paws, on flat ground too.
+    rough, flat = np.linalg.norm(np.array(seen) - np.array(seen)[:, :1], axis=-1)
+    assert np.abs(rough - flat).max() < 0.001
 
 
 def shaking(settings):

@@ -48,13 +48,18 @@ class Feet:
             probing.fit(rig[0], tuning, probes, heights, starts[:feet], footing)
         settling.settle(who, flat, rig[0], tuning, scouts, inputs, memory, footing)
         legs.stand(blocks, flat, rig, self.legs.limbs, footing, probes[1], starts)
+        settling.remember_bodies(who, flat, len(rig[0]), footing, memory)
 
     def planes(self, who: Array) -> tuple[Array, Array, Array]:
         """Where each foot last met the ground [n, L, 3], its normal there, and bool [n, L]: if."""
         legs = len(self._body.anatomy.legs)
         feet = self._state["ik_feet"][who, BODY_MEMORY:].reshape(len(who), legs, FOOT_MEMORY)
-        x, z, y, met, sx, sz = np.moveaxis(feet[..., :6], -1, 0)
-        return np.stack([x, y, z], -1), unit(np.stack([-sx, np.ones_like(y), -sz], -1)), met > 0
+        x, z, y, mark, sx, sz = np.moveaxis(feet[..., :6], -1, 0)
+        return (
+            np.stack([x, y, z], -1),
+            unit(np.stack([-sx, np.ones_like(y), -sz], -1)),
+            mark > -1e29,
+        )
 
     def _room(self, blocks: int) -> tuple[object, ...]:
         """What one thread's kernels hand to each other."""

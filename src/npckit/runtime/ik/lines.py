@@ -21,7 +21,7 @@ def debug_lines(solver: Solver, who: Array) -> dict[str, Array]:
         found[kind].append(np.stack([starts, ends], axis=1))
 
     def limb(some: Array, joints: list[int], tip: int, end: Array) -> Array:
-        places = []
+        places: list[Array] = []
         for joint, point in (*((joint, _ORIGIN) for joint in joints), (tip, end)):
             binds = np.array([each.skeleton.inverse_binds[joint] for each in cast.appearances])
             bound = (np.linalg.pinv(binds) @ point)[state["appearance"][some]]

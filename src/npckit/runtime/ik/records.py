@@ -54,8 +54,9 @@ NEWCOMER["weight"], NEWCOMER["given"], NEWCOMER["chosen"] = -1, 1, True
 # and whether its feet start afresh.
 ORDERS = 8
 # The floats that a body remembers: its height and pitch. Then each foot's: the x and z where it
-# last looked for ground, the height there, and whether it met any; the two slopes, the rise of the
-# ground ahead, and how far the foot lags above the ground; the lag of both slopes, and its x and z.
+# last looked for ground, the height there, and a mark of that ground, -1e30 if there was none; the
+# two slopes, the rise of the ground ahead, and how far the foot lags above the ground; the lag of
+# both slopes, and its own x and z.
 BODY_MEMORY, FOOT_MEMORY = 4, 12
 # Rows of lanes in a footing. A foot has the x and z of its middle, the ground's height above the
 # character's place there, its two slopes, and the height of its outline in the clip; the x and z

@@ -318,6 +318,7 @@ def stand(
             change = _sub(change, _add(_apply(lean, _sub(hip, middle)), sway))
             rise = _least(rise, _most_rise(hip, knee, end, change))
 
+        store(footing, body, rise)
         shift, sways = (sway[0], rise, sway[2]), _any(_dot(sway, sway), spare)
         for j in trunk:
             at = base + (j + 1) * MATRIX

@@ -26,6 +26,8 @@ _HOVER = 5.0
 # In heights of the hips: a lift that is none; the speed, a second, below which a character
 # stands; and that at which a foot gets out of a step's way, or down onto it.
 _DOWN, _STANDS, _HURRY = 0.005, 0.2, 8.0
+# In the same: the most that a body crouches for a drop ahead, and about half a foot's length.
+_CROUCH, _SOLE = 0.25, 0.1
 _HUGE = 1e30
 
 
@@ -121,10 +123,11 @@ def settle(
             leg, own = legs[index], BODY_MEMORY + FOOT_MEMORY * index
             out = (block * (len(legs) + 1) + index) * FOOTING * WIDTH
             (cx, cz, found, fx), (fz, _, nx, nz) = _four(footing, out, 0), _four(footing, out, 4)
-            ax, az, height, met = _four(inputs, known, ORDERS + own)
+            ax, az, height, mark = _four(inputs, known, ORDERS + own)
             sx, sz, rise, lag = _four(inputs, known, ORDERS + own + 4)
             lag_x, lag_z, was_x, was_z = _four(inputs, known, ORDERS + own + 8)
             # With no ground the foot plays its clip, and goes up and down with its character.
+            met = if_less(splat(-_HUGE), mark, one, zero)
             height = _pick(met, height, floor)
             before = height + sx * (cx - ax) + sz * (cz - az)
 
@@ -134,33 +137,41 @@ def settle(
                 _pick(meets, fx, zero),
                 _pick(meets, fz, zero),
             )
-            change = _length(found - height, _length(fx - sx, fz - sz) * size * splat(0.1))
-            moved = _length(nx - ax, nz - az) + fresh + (meets - met) * (meets - met)
+            # Only the ray at its middle tells a resting foot of a change: its pose may sway.
+            first = (block * len(legs) + index) * SCOUTS
+            y, tx, tz, _ = _four(hits, first * HIT, 0)
+            sounding = _most(y + _length(tx, tz) * size * splat(_SOLE), splat(-_HUGE))
+            sounding = _pick(
+                meets, if_less(splat(-_HUGE), sounding, sounding, found), splat(-_HUGE)
+            )
+            change = _most(sounding - mark, mark - sounding)
+            travel = _most(_length(dx, dz), _length(cx - was_x, cz - was_z))
+            steps = if_less(splat(_STANDS) * size * elapsed, travel, one, zero)
+            moved = _length(nx - ax, nz - az) + steps + fresh
             takes = casts * _pick(moved, one, if_less(change, zone, zero, one))
+            mark = _pick(takes, sounding, mark)
             lag_x, lag_z = lag_x + takes * (sx - fx), lag_z + takes * (sz - fz)
             ax, az, height = _pick(takes, nx, ax), _pick(takes, nz, az), _pick(takes, found, height)
             sx, sz, met = _pick(takes, fx, sx), _pick(takes, fz, sz), _pick(takes, meets, met)
-            ray = (block * len(legs) + index + 1) * SCOUTS - 1
+            ray = first + SCOUTS - 1
             x, _, z, _ = _four(rays, ray * RAY, 0)
             ahead = load(hits, ray * HIT) - (found + fx * (x - nx) + fz * (z - nz))
-            rise = _pick(casts, _most(ahead, zero) * meets, rise)
+            rise = _pick(casts, _pick(meets, if_less(ahead, splat(_HUGE), ahead, zero), zero), rise)
             ground = height + sx * (cx - ax) + sz * (cz - az)
 
             # What is new about the ground becomes a lag, which dies away.
             uneven, low = load(footing, out + 8 * WIDTH), load(footing, out + 9 * WIDTH)
             lift = _most(low - splat(_DOWN) * size, zero)
             hover = splat(_HOVER) * lift
-            goal = _least(rise, hover)
+            goal = _least(_most(rise, zero), hover)
             lag = goal + (lag + (before - ground) - goal) * keep
             lag_x, lag_z = lag_x * keep, lag_z * keep
             if tuning.ray_rate == 0:
                 # A stepping foot cannot wait: it must clear an edge, and be down when it lands.
-                travel = _most(_length(dx, dz), _length(cx - was_x, cz - was_z))
-                hurry = if_less(splat(_STANDS) * size * elapsed, travel, met, zero)
-                hurry *= splat(_HURRY) * size * elapsed
+                hurry = steps * met * splat(_HURRY) * size * elapsed
                 wanted = _most(_least(lag, hover), zero - lift)
                 lag = _most(_least(wanted, lag + hurry), lag - hurry)
-            _remember(memory, ids, width, own, (ax, az, height, met))
+            _remember(memory, ids, width, own, (ax, az, height, mark))
             _remember(memory, ids, width, own + 4, (sx, sz, rise, lag))
             _remember(memory, ids, width, own + 8, (lag_x, lag_z, cx, cz))
 
@@ -171,7 +182,8 @@ def settle(
             # With a ray rate there are hits in some steps only, which would make a foot twitch.
             store(footing, out + 8 * WIDTH, uneven * meets * weight * splat(tuning.ray_rate == 0))
             store(footing, out + 9 * WIDTH, low + (offset - (found - floor)))
-            mean += offset / splat(len(legs))
+            crouch = _most(_least(rise, zero), splat(-_CROUCH) * size) * weight
+            mean += (offset + crouch) / splat(len(legs))
             pitch += offset * splat(leg.lever) / scale
             supported += met
 
@@ -179,7 +191,19 @@ def settle(
         level, leaning, _, _ = _four(inputs, known, ORDERS)
         behind = (_pick(supported, level, level + dy) - floor - mean) * keep
         pitch += (leaning - pitch) * keep
-        _remember(memory, ids, width, 0, (floor + (mean + behind), pitch, zero, zero))
         out = (block * (len(legs) + 1) + len(legs)) * FOOTING * WIDTH
         store(footing, out, mean + behind * weight)
         store(footing, out + WIDTH, _pick(weight, pitch, zero))
+
+
+@kernel
+def remember_bodies(who: Array, joints: Array, feet: int, footing: Array, memory: Array) -> None:
+    """Keep the rise that the legs allowed, so that a body eases up from there."""
+    blocks, ids, zero = -(-len(who) // WIDTH), np.zeros(WIDTH, np.int64), splat(0)
+    for block in range(blocks):
+        _enlist(who, block, ids)
+        floor = load(joints, block * (len(joints) // blocks) + 7 * WIDTH)
+        rise, pitch, _, _ = _four(footing, (block * (feet + 1) + feet) * FOOTING * WIDTH, 0)
+        _remember(
+            memory, ids, BODY_MEMORY + FOOT_MEMORY * feet, 0, (floor + rise, pitch, zero, zero)
+        )
