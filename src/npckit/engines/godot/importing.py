@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -53,9 +53,17 @@ def godot_names(names: Iterable[str]) -> dict[str, str]:
     return dict(zip(distinct, safe_ids([*_TAKEN, *distinct])[len(_TAKEN) :], strict=True))
 
 
-@lru_cache(maxsize=64)
+_prepared: WeakKeyDictionary[Model, Imported] = WeakKeyDictionary()
+
+
 def prepared(model: Model) -> Imported:
-    """The files of `model`. It plays as `model.glb` does, under safe names."""
+    """The files of `model`, made once. It plays as `model.glb` does, under safe names."""
+    if model not in _prepared:
+        _prepared[model] = _prepare(model)
+    return _prepared[model]
+
+
+def _prepare(model: Model) -> Imported:
     character = model.character
     # One list, since a mesh's node and a bone may not share a name. The prefix is not kept.
     nodes = godot_names([*character.skeleton.names, *(f"\0{m.name}" for m in character.meshes)])
@@ -92,7 +100,8 @@ def _meshes(
     materials = list(dict.fromkeys(mesh.material for mesh in model.character.meshes))
     names = safe_ids(material.name or "material" for material in materials)
     paths: dict[Image, str] = {}
-    meshes, masks, files = [], {}, {}
+    files: Files = {}
+    meshes, masks = [], {}
     for mesh in model.character.meshes:
         name, slots, uvs = (
             names[materials.index(mesh.material)],

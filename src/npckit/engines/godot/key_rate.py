@@ -75,6 +75,8 @@ def _error(surface: Surface, clip: Clip, rate: int) -> float:
     frames = _frames(clip.duration, rate)
     imported = replace(clip, channels=tuple(_resampled(c, frames) for c in clip.channels))
     keys = np.unique(np.concatenate([channel.times for channel in clip.channels]))
+    if any(channel.interpolation == "CUBICSPLINE" for channel in clip.channels):
+        keys = np.union1d(keys, frames)  # a curve strays from every chord
     times = np.concatenate([keys + 2 * _EARLY, keys[:-1] + 0.382 * np.diff(keys)])
     gaps = surface.vertices(imported, times) - surface.vertices(clip, times)
     return float(np.linalg.norm(gaps, axis=-1).max())

@@ -1,0 +1,84 @@
+"""What the Godot export writes. These need no Godot."""
+
+import re
+import sys
+from dataclasses import replace
+
+import pytest
+
+import npckit
+from npckit.core.clip import Clip
+from npckit.engines.godot.running import probe
+from support import godot_cast
+from support.figures import biped, idle, turn
+from support.workshop import STATUE, Workshop, contents
+
+
+def export(character, folder):
+    return npckit.export(character, folder, engine="godot")
+
+
+def rate_in(folder):
+    (settings,) = folder.glob("models/*.glb.import")
+    return int(re.search(r"animation/fps=(\d+)", settings.read_text())[1])
+
+
+def test_the_folder_is_a_project_whose_settings_then_belong_to_the_user(tmp_path):
+    export(biped(), tmp_path)
+    project, before = tmp_path / "project.godot", contents(tmp_path)
+    assert 'main_scene="res://review.tscn"' in project.read_text()
+    export(biped(), tmp_path)
+    assert contents(tmp_path) == before
+    project.write_text("mine")
+    export(biped(), tmp_path)
+    assert project.read_text() == "mine"
+
+
+@pytest.mark.parametrize("below", ["", "npcs/shop"])
+def test_an_export_into_a_project_leaves_it_the_only_one(tmp_path, below):
+    (tmp_path / "project.godot").write_text("mine")
+    export(biped(), tmp_path / below)
+    assert [path.read_text() for path in tmp_path.rglob("project.godot")] == ["mine"]
+
+
+def test_no_scene_or_setting_has_a_users_name_or_a_path_from_the_root(tmp_path):
+    export(godot_cast.hostile(), tmp_path)
+    texts = [p.read_text() for end in ("tscn", "import", "gd") for p in tmp_path.rglob(f"*.{end}")]
+    assert len(texts) > 3
+    assert not [text for text in texts if 'name="x"' in text or "$a/b" in text or "res://" in text]
+
+
+def test_the_key_rate_is_the_least_that_keeps_the_clips(tmp_path):
+    def swinging(rate):
+        swing = turn("spine", [n / rate for n in range(11)], [0, 20] * 5 + [0])
+        return replace(biped(), clips=(Clip("Shake", (swing,)),))
+
+    for rate in (24, 30, 120):
+        export(swinging(rate), tmp_path)
+        assert rate_in(tmp_path) == rate
+
+
+def test_a_clip_that_no_rate_keeps_is_named(tmp_path):
+    snap = Clip("Snap", (turn("spine", [0, 0.5004, 0.5006, 1], [0, 0, 60, 60]),))
+    notes = export(replace(biped(), clips=(idle(), snap)), tmp_path).notes
+    assert [note.where for note in notes if note.id == "key_rate"] == ["Snap"]
+
+
+def test_a_play_check_without_godot_stops_before_any_work(tmp_path, monkeypatch):
+    shop = Workshop(tmp_path)
+    monkeypatch.setenv("NPCKIT_GODOT", str(tmp_path / "absent"))
+    with pytest.raises(npckit.NpckitError, match="absent, which is no program"):
+        shop.build(STATUE, play_check="godot")
+    monkeypatch.delenv("NPCKIT_GODOT")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(npckit.NpckitError, match="not on PATH"):
+        shop.build(play_check="godot")
+    with pytest.raises(npckit.NpckitError, match='no play check in "unity"'):
+        shop.build(play_check="unity")
+    assert not shop.out.exists()
+
+
+def test_a_program_that_is_not_godot_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setenv("NPCKIT_GODOT", sys.executable)
+    with pytest.raises(npckit.NpckitError, match="Godot could not play the export"):
+        probe(tmp_path, [])
