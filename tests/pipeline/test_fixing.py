@@ -324,3 +324,26 @@ def test_a_held_prop_in_the_ground_is_named():
 def test_a_walk_of_one_pose_is_told_so():
     (gate, *_) = npckit.check(having(Clip("Walk", (turn("spine", [0], [5]),)))).failures
     assert "one held pose" in gate.message
+
+
+def test_travel_that_is_on_the_root_already_is_left_there():
+    once = npckit.fix(having(rough_walk()), root="motion")
+    assert npckit.fix(once, root="motion").clips == once.clips
+
+
+def test_the_kind_that_a_repair_guessed_is_reported():
+    (note,) = npckit.fix(having(rough_walk())).notes
+    assert (note.level, "Walk (walk, loops)" in note.message) == ("guess", True)
+    assert npckit.fix(having(replace(rough_walk(), kind="walk", loop=True))).notes == ()
+
+
+def test_a_period_shorter_than_the_clip_is_refused():
+    with pytest.raises(npckit.NpckitError, match="over its period"):
+        finished(having(walk()), "Walk", period=0.5)
+
+
+def test_a_stride_is_recorded_and_one_out_of_reach_is_blamed():
+    edits = finished(having(walk()), "Walk", stride=0.3).clips[0].edits
+    assert "set the stride to 0.3 m" in edits
+    (note,) = finish(having(walk()), {"Walk": Wishes(stride=9)}).notes
+    assert "`stride`" in note.message

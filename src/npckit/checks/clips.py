@@ -57,6 +57,7 @@ class ClipChecker:
             finished, message = False, f"{message}, and there are no feet to plant"
         elif id in ("sink", "slide") and (prop := self._prop_at(worst)):
             message += f': it is on "{prop}", which may need to be turned, moved or dropped'
+            message += "" if finished else "; `npckit fix` moves the arm instead"
         elif not finished:
             message += ": `npckit fix` mends that"
         miss: Status = "fail" if strict or finished else "warn"

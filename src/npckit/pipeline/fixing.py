@@ -10,6 +10,7 @@ from npckit.anatomy.contact import Body
 from npckit.anatomy.kinds import idle_clip
 from npckit.checks.limits import DEFAULTS, Limits
 from npckit.core.character import Character, Note
+from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.core.sampling import sample
 from npckit.formats.registry import as_written, glb_path
@@ -21,6 +22,7 @@ from npckit.pipeline.files import Source, as_character, check_output, deliver, r
 from npckit.rigging.stand import stand
 
 UNMENDED = "unmended"
+_MOST_NAMED = 12
 
 
 def fix(
@@ -99,7 +101,7 @@ def finish(
         if best.passed:
             done[name] = best.clip
         else:
-            notes.append(_unmended(name, _shortfall(best, numbers)))
+            notes.append(_unmended(name, _shortfall(best, numbers), wishes[name]))
 
     changed = [
         new for new, old in zip(done.values(), character.clips, strict=True) if new is not old
@@ -109,9 +111,9 @@ def finish(
         for gate in checks.check(written, limits=limits).failures:
             if gate.clip and done[gate.clip] in changed:
                 done[gate.clip] = character.clip(gate.clip)
-                notes.append(
-                    _unmended(gate.clip, f"{gate.id} is {gate.figure(gate.value)}: {gate.message}")
-                )
+                reason = f"{gate.id} is {gate.figure(gate.value)}: {gate.message}"
+                notes.append(_unmended(gate.clip, reason, wishes[gate.clip]))
+    notes += _guesses(character.clips, done)
     paused = any(clip.loop is not False and clip.lead_in > SAME_TIME for clip in done.values())
     still_true = tuple(
         note
@@ -130,11 +132,26 @@ def unmended(character: Character) -> list[checks.Gate]:
     ]
 
 
-def _unmended(name: str, reason: str) -> Note:
-    message = (
-        f'"{name}" could not be mended, and stays as it was: {reason}. If it is not meant to keep '
-        'its feet on the ground, state its kind as "free" in a recipe'
-    )
+def _guesses(before: Iterable[Clip], after: Mapping[str, Clip]) -> list[Note]:
+    """An edited clip states the kind that it was repaired as, so `check` sees no guess there."""
+    found = [
+        f"{new.name} ({new.kind}, {'loops' if new.loop else 'plays once'})"
+        for old in before
+        if (new := after[old.name]) is not old and (old.kind is None or old.loop is None)
+    ]
+    if len(found) > _MOST_NAMED:
+        found[_MOST_NAMED:] = [f"{len(found) - _MOST_NAMED} more"]
+    message = f"repaired as guessed: {', '.join(found)}; a recipe can state `kind` and `loop`"
+    return [Note("repaired_as", message, "guess")] if found else []
+
+
+def _unmended(name: str, reason: str, wishes: Wishes) -> Note:
+    plain = vars(Wishes(root=wishes.root))
+    asked = [f"`{key}`" for key, value in vars(wishes).items() if value is not plain[key]]
+    advice = 'If its feet are not meant to stay on the ground, state its kind as "free" in a recipe'
+    if asked:
+        advice = f"The recipe may ask too much with {' and '.join(asked)}"
+    message = f'"{name}" could not be mended, and stays as it was: {reason}. {advice}'
     return Note(UNMENDED, message, where=name)
 
 

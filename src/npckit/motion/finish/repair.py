@@ -23,6 +23,8 @@ Root = Literal["in_place", "motion", "keep"]
 _KEY_ERROR = 0.1
 # Of the height: a seam under this is closed where it is, with no search for a better cycle.
 _SMALL_SEAM = 0.08
+# A period typed as the clip's length, to two decimals, may fall just short of it.
+_ROUNDING = 0.005
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,11 @@ def finish_clip(
         raise NpckitError(
             f'"{clip.name}" is no looping walk or run on legs, so it has no stride or lift',
             hint="leave them out, or state its `kind` and `loop`",
+        )
+    if wishes.period is not None and wishes.period < clip.duration - clip.lead_in - _ROUNDING:
+        raise NpckitError(
+            f'"{clip.name}" lasts {clip.duration - clip.lead_in:.3f} s, which is over its period',
+            hint="`period` adds a closing frame after the last key; `duration` retimes a clip",
         )
     if draft.duration > 0:
         passes = grounding.assess(body, draft, limits).passed
@@ -161,6 +168,8 @@ def _placed(body: Body, clip: Clip, wish: Root | None, *, passes: bool) -> Clip:
         return clip
     on_root = root.is_on_root(body, travel)
     cyclic_gait = clip.kind in ("walk", "run") and clip.loop and not travel.turn
+    if wish == "motion" and on_root and passes:
+        return clip
     if wish is None and (on_root or passes or not cyclic_gait):
         return clip
     still, path = root.in_place(body, clip, travel)
@@ -214,4 +223,7 @@ def _grounded(
         if not steps and (attempt := grounding.assess(body, clip, limits)).comfortable:
             return attempt
     best = grounding.plant_until_it_passes(body, clip, limits, steps=steps, keep_ends=keep_ends)
-    return replace(best, clip=best.clip.edited("planted the feet"))
+    planted = best.clip
+    for name, metres in (("stride", steps.stride), ("lift", steps.lift)) if steps else ():
+        planted = planted.edited(f"set the {name} to {metres:g} m") if metres else planted
+    return replace(best, clip=planted.edited("planted the feet"))
