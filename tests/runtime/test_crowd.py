@@ -41,7 +41,7 @@ def test_an_empty_crowd_steps():
 
 def test_a_character_takes_under_4_kb_with_41_joints():
     state = Crowd(tangle(0, joints=41, clips=1), count=100)._state
-    assert sum(column.nbytes for column in state._columns.values()) / 100 * 1.25 < 4000
+    assert sum(column.nbytes for column in state._columns.values()) / 100 * 1.125 < 4000
 
 
 def test_a_lacking_clip_comes_from_the_base_set_clip_by_clip():

@@ -100,7 +100,7 @@ def read_stride(contact: Contact, pace: float) -> Stride:
 
 
 def knots(strides: Sequence[Stride]) -> list[tuple[float, float, float]]:
-    """The pace, length of a cycle and level of `strides`, slowest first, and of blends between them."""
+    """The pace, cycle length and level of `strides`, slowest first, and of blends between them."""
     moving = [stride for stride in strides if stride.pace]
     cadences = [
         stride.cadence if stride.pace else _SLOWEST * moving[0].cadence for stride in strides

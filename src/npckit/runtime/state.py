@@ -72,7 +72,7 @@ class State:
         slots = np.concatenate([free, np.arange(self.size, self.size + count - len(free))])
         self.size = max(self.size, int(slots.max(initial=-1)) + 1)
         if self.size > self._capacity:
-            self._reserve(max(self.size, self._capacity + self._capacity // 4))
+            self._reserve(max(self.size, self._capacity + self._capacity // 8))
         self["alive"][slots] = True
         self._count()
         return slots

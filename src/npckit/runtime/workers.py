@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import TypeVar
 
 from npckit.core.arrays import Array
@@ -14,6 +15,8 @@ T = TypeVar("T")
 _LEAST_RUN = 400
 # The clocks of this many are still in the core's cache when their poses are worked out.
 _LONGEST_RUN = 5000
+# The caller starts first, and if it ends last too it need not be woken. So its run is longer.
+_HEAD_START = 200
 
 
 class Workers:
@@ -28,7 +31,8 @@ class Workers:
         """All that `job(thread, run)` returns for runs of `who`, in no order."""
         threads = max(1, min(self.threads, len(who) // _LEAST_RUN))
         count = threads * -(-len(who) // (threads * _LONGEST_RUN))
-        runs = deque(who[len(who) * i // count : len(who) * (i + 1) // count] for i in range(count))
+        ends = (_HEAD_START + (len(who) - _HEAD_START) * (i + 1) // count for i in range(count))
+        runs = deque(who[start:end] for start, end in pairwise([0, *ends]))
 
         def work(thread: int) -> list[T]:
             found: list[T] = []
