@@ -110,7 +110,7 @@ def knots(strides: Sequence[Stride]) -> list[tuple[float, float, float]]:
         ends = slow.pace / cadences[level], fast.pace / fast.cadence
         if _out_of_step(slow, fast):
             paces = np.sqrt(slow.pace * fast.pace) * np.array([1 - _SWITCH, 1 + _SWITCH])
-            between = list(zip(paces, paces / ends, (0, 1), strict=True))
+            between = list(zip(paces, paces / ends, (0.0, 1.0), strict=True))
         else:
             rates = cadences[level] + np.array(_SHARES) * (fast.cadence - cadences[level])
             between = list(zip(_lengths(slow, fast, ends) * rates, rates, _SHARES, strict=True))
