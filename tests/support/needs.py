@@ -52,3 +52,9 @@ def xvfb():
     if not shutil.which("Xvfb") or not ctypes.util.find_library("GL"):
         missing("needs Xvfb and OpenGL: on Debian, xvfb, libgl1, libglx-mesa0 and libgl1-mesa-dri")
     return shutil.which("Xvfb")
+
+
+def mcs():
+    if not shutil.which("mcs") or not shutil.which("mono"):
+        missing("needs Mono's C# compiler: on Debian, mono-mcs")
+    return shutil.which("mcs")
