@@ -146,7 +146,8 @@ def _gait_kind(contact: Contact) -> Kind | None:
     body, clip, tops = contact.body, contact.clip, contact.scan.high[:, 1]
     if len(contact.feet) < 2 or tops.min() < 0.45 * body.height:
         return None
-    if np.ptp(tops) > 0.35 * body.height or not (contact.travel or _nearly_closes(contact)):
+    closes = _nearly_closes(contact)
+    if not (closes or contact.travel):
         return None
     times = contact.times[:: max(1, len(contact.times) // 2400)]
     feet = [body.surface.subset(foot.sole).vertices(clip, times) for foot in contact.feet]
@@ -154,12 +155,15 @@ def _gait_kind(contact: Contact) -> Kind | None:
         middle = body.surface.sparse.vertices(clip, times).mean(axis=1, keepdims=True) * [1, 0, 1]
         feet = [foot - middle for foot in feet]
     gait = read_gait(feet, clip.duration)
+    # A long take may stoop on its way, but one stride that rises and falls so far is a leap.
+    if np.ptp(tops) > 0.35 * body.height and (gait.strides < 3 or not contact.travel):
+        return None
     down = gait.scores > 0
     pace = np.sum(gait.speeds * down, axis=0) / np.maximum(down.sum(axis=0), 1)
     places = np.array([foot[..., ::2].mean(axis=1) @ gait.direction for foot in feet])
     strokes = np.ptp(places, axis=1) / body.height
     # A fighter shuffles too, but by little and at no common pace; a kick is one foot's stroke.
-    least = 0.08 if pace.min() > 0.6 * pace.max() and not contact.travel else 0.12
+    least = 0.08 if pace.min() > 0.6 * pace.max() and (closes or gait.strides > 1) else 0.12
     if pace.min() <= 0 or strokes.min() < max(least, 0.3 * strokes.max()):
         return None
     # In a gait the feet take turns, and none waits for long, except before and after it all.
