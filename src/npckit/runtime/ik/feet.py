@@ -2,6 +2,7 @@
 
 import threading
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from npckit.runtime.ik.legs import Legs
 from npckit.runtime.ik.records import BODY_MEMORY, FOOT_MEMORY, FOOTING, ORDERS, SCOUTS
 from npckit.runtime.posing import LANES
 from npckit.runtime.state import State, aligned
+
+# Beyond the mark of any ground, and short of the mark of none.
+_FAR = 1e29
 
 
 class Feet:
@@ -39,16 +43,21 @@ class Feet:
         memory, orders = remembered.ravel(), self._state["ik_orders"].ravel()
         settling.recall(who, orders, memory, remembered.shape[1], inputs)
         probing.scout(blocks, flat, rig, tuning, inputs, footing, scouts[0])
-        caster.cast(*scouts, feet * SCOUTS)
+        caster.cast(scouts, feet * SCOUTS)
         more = probing.inspect(
             blocks, flat, rig, tuning, scouts, footing, probes[0], heights, starts
         )
         if more:
-            caster.cast(*probes, more)
+            caster.cast(probes, more)
             probing.fit(rig[0], tuning, probes, heights, starts[:feet], footing)
         settling.settle(who, flat, rig[0], tuning, scouts, inputs, memory, footing)
         legs.stand(blocks, flat, rig, self.legs.limbs, footing, probes[1], starts)
         settling.remember_bodies(who, flat, len(rig[0]), footing, memory)
+
+    def doubt(self) -> None:
+        """Have every foot believe its next rays, however little they differ from its last."""
+        marks = self._state["ik_feet"][:, BODY_MEMORY + 3 :: FOOT_MEMORY]
+        marks[marks > -_FAR] = _FAR
 
     def planes(self, who: Array) -> tuple[Array, Array, Array]:
         """Where each foot last met the ground [n, L, 3], its normal there, and bool [n, L]: if."""
@@ -58,10 +67,10 @@ class Feet:
         return (
             np.stack([x, y, z], -1),
             unit(np.stack([-sx, np.ones_like(y), -sz], -1)),
-            mark > -1e29,
+            mark > -_FAR,
         )
 
-    def _room(self, blocks: int) -> tuple[object, ...]:
+    def _room(self, blocks: int) -> tuple[Any, ...]:
         """What one thread's kernels hand to each other."""
 
         def rows(count: int) -> Array:

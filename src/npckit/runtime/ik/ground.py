@@ -87,9 +87,9 @@ class Caster:
         self._ground, self._lock = ground, threading.Lock()
         self.failure: Exception | None = None
 
-    def cast(self, rays: Array, hits: Array, groups: int) -> None:
-        """Fill the first `groups` of flat `hits`, for those of flat `rays`."""
-        rays, hits = rays[: groups * 4 * LANES], hits[: groups * 3 * LANES]
+    def cast(self, buffers: tuple[Array, Array], groups: int) -> None:
+        """Fill the first `groups` of hits. `buffers` is flat (rays, hits)."""
+        rays, hits = buffers[0][: groups * 4 * LANES], buffers[1][: groups * 3 * LANES]
         if isinstance(self._ground, HeightField | GroundMesh):
             self._ground._cast(rays, hits)
             return

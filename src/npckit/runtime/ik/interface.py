@@ -35,6 +35,7 @@ class IK:
         if (caster is None) != (solver.caster is None):
             self._state["ik_visit"]["weight"] = -1
         solver.caster = caster
+        solver.feet.doubt()
         solver.changed()
 
     def configure(self, settings: Mapping[str, Any]) -> None:

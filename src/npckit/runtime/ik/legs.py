@@ -17,7 +17,7 @@ from npckit.runtime.soles import skinning_table
 Table = tuple[Array, Array]
 
 # The most points that stand for a sole. Each set holds the one before it.
-_LOWEST, _OUTLINE, _EXTREMES, _PROBES = 7, 9, 28, 48
+_OUTLINE, _EXTREMES, _PROBES = 10, 28, 48
 _DIPS = (90, 80, 60, 30, 0, -35)
 # Metres. An extreme that adds less to the shape of a sole is left out.
 _DETAIL = 0.002
@@ -50,7 +50,7 @@ class Legs:
         legs, trunk = np.zeros(len(anatomy.legs), LEG), np.ones(len(skeleton), np.bool_)
         members: list[Array] = []
         tables: list[Table] = []
-        marks, along = [], []
+        marks, middles, left = [], [], np.cross(anatomy.up, front)
         for row, leg in zip(legs, anatomy.legs, strict=True):
             hip, knee = leg.chain[0], -1 if leg.knee is None else leg.knee
             parts, sole = _parts(skeleton, leg), _Sole.of(body, leg, feet.get(leg))
@@ -67,14 +67,15 @@ class Legs:
             marks += [local(skeleton, leg.foot, end, 1), local(skeleton, hip, bend, 0)]
             members += parts
             tables += sole.outline, sole.whole
-            along.append(sole.middle @ front)
+            middles.append(sole.middle)
             trunk[parts[2]] = False
         hips = places[legs["hip"], 1]
         size = float(max(hips.mean(), np.mean(hips - places[legs["foot"], 1]), _DETAIL))
         if len(legs) > 2:
-            # Least squares, which gives way where the feet are too close to show a slope.
-            spread = along - np.mean(along)
-            legs["lever"] = spread / max(spread @ spread, len(legs) * (size / 4) ** 2)
+            # Least squares, which gives way where feet are close: a frog rolls, a horse hardly.
+            for name, way, least in (("pitch", front, 0.25), ("roll", left, 0.75)):
+                spread = (middles - np.mean(middles, axis=0)) @ way
+                legs[name] = spread / max(spread @ spread, len(legs) * (least * size) ** 2)
         if anatomy.root is not None:
             trunk[skeleton.lineage(anatomy.root)] = False
         links, points = (np.concatenate(each) for each in zip(*tables, strict=True))
@@ -128,8 +129,7 @@ class _Sole:
         turns, dips = np.meshgrid(np.radians(range(0, 360, 10)), np.radians(_DIPS))
         ways = np.stack([np.cos(dips) * np.sin(turns), -np.sin(dips), np.cos(dips) * np.cos(turns)])
         extents = points @ ways.reshape(3, -1)
-        few = _extremes(extents[:, dips.ravel() > 0], [int(points[:, 1].argmin())], _LOWEST)
-        few = _extremes(extents, few, _OUTLINE)
+        few = _extremes(extents, [int(points[:, 1].argmin())], _OUTLINE)
         chosen = _extremes(extents, few, _EXTREMES)
         margin = float((extents.max(axis=0) - extents[few].max(axis=0)).max()) + _DETAIL
         # Or it meets the sole between them, when the foot is pitched or the ground is a bump.

@@ -7,8 +7,8 @@ from npckit.runtime.records import record
 # A leg. Its `knee` is -1 if it has none. The joints that move with it are those of a list from
 # `upper`, `lower` and `feet` up to `end`. Its sole is skinned by the links from `outline` up to
 # `sole` for a few points, which may fall short of it by `margin` metres, and from there up to
-# `last` for all its `probes`. It is solved up to `rounds` times, and `lever` is its share in the
-# body's pitch, per metre.
+# `last` for all its `probes`. It is solved up to `rounds` times, and `pitch` and `roll` are its
+# shares in those of the body, per metre.
 LEG = record(
     hip="i8",
     knee="i8",
@@ -23,7 +23,8 @@ LEG = record(
     probes="i8",
     rounds="i8",
     margin="f4",
-    lever="f4",
+    pitch="f4",
+    roll="f4",
 )
 
 # Every foot casts rays at its middle, at four corners round it, and ahead.
@@ -53,7 +54,7 @@ NEWCOMER["weight"], NEWCOMER["given"], NEWCOMER["chosen"] = -1, 1, True
 # posed; whether it casts rays; the share of a gap that smoothing leaves; its move in x, y and z;
 # and whether its feet start afresh.
 ORDERS = 8
-# The floats that a body remembers: its height and pitch. Then each foot's: the x and z where it
+# The floats that a body remembers: its height, pitch and roll. Each foot's: the x and z where it
 # last looked for ground, the height there, and a mark of that ground, -1e30 if there was none; the
 # two slopes, the rise of the ground ahead, and how far the foot lags above the ground; the lag of
 # both slopes, and its own x and z.
@@ -61,5 +62,5 @@ BODY_MEMORY, FOOT_MEMORY = 4, 12
 # Rows of lanes in a footing. A foot has the x and z of its middle, the ground's height above the
 # character's place there, its two slopes, and the height of its outline in the clip; the x and z
 # from which it casts; and, where the ground is uneven, a weight and the height of the whole sole
-# over the hits. After the feet comes the body, with its rise and the tangent of its pitch.
+# over the hits. After the feet comes the body, with its rise and its slopes to front and left.
 FOOTING = 10

@@ -293,8 +293,9 @@ def stand(
     for block in range(blocks):
         base, first = block * (len(joints) // blocks), block * (count + 1) * FOOTING * WIDTH
         floor, body = load(joints, base + 7 * WIDTH), first + count * FOOTING * WIDTH
-        ahead = _times(_unit(_carried(joints, base, front, 0)), load(footing, body + WIDTH))
-        lean, rise, middle = _tilt(ahead[0], ahead[2]), load(footing, body), (zero, zero, zero)
+        x, _, z = _unit(_carried(joints, base, front, 0))
+        rise, pitch, roll = _get(footing, body, WIDTH)
+        lean, middle = _tilt(x * pitch + z * roll, z * pitch - x * roll), (zero, zero, zero)
         for leg in legs:
             hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
             middle = _add(middle, _times(hip, one / splat(count)))

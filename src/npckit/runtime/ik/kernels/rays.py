@@ -58,7 +58,7 @@ def onto_triangles(
             x, top = rays[at], rays[at + np.uint64(WIDTH)]
             z, length = rays[at + np.uint64(2 * WIDTH)], rays[at + np.uint64(3 * WIDTH)]
             u, v = (x - frame[0]) * frame[2], (z - frame[1]) * frame[3]
-            hits[out], best, met = np.nan, top - length, -1
+            hits[out], best, met = np.nan, top - length, np.int64(-1)
             if not (length > 0 and 0 <= u < columns and 0 <= v < rows):
                 continue
             row, column = np.uint32(v), np.uint32(u)

@@ -118,7 +118,7 @@ def settle(
         weight, elapsed, casts, keep = _four(inputs, known, 0)
         dx, dy, dz, fresh = _four(inputs, known, 4)
         keep = _pick(fresh, zero, keep)
-        mean = pitch = supported = zero
+        mean = pitch = roll = supported = zero
         for index in range(len(legs)):
             leg, own = legs[index], BODY_MEMORY + FOOT_MEMORY * index
             out = (block * (len(legs) + 1) + index) * FOOTING * WIDTH
@@ -184,16 +184,18 @@ def settle(
             store(footing, out + 9 * WIDTH, low + (offset - (found - floor)))
             crouch = _most(_least(rise, zero), splat(-_CROUCH) * size) * weight
             mean += (offset + crouch) / splat(len(legs))
-            pitch += offset * splat(leg.lever) / scale
+            pitch += offset * splat(leg.pitch) / scale
+            roll += offset * splat(leg.roll) / scale
             supported += met
 
         # The body eases in the world, so that it does not jump with a place that climbs stairs.
-        level, leaning, _, _ = _four(inputs, known, ORDERS)
+        level, pitched, rolled, _ = _four(inputs, known, ORDERS)
         behind = (_pick(supported, level, level + dy) - floor - mean) * keep
-        pitch += (leaning - pitch) * keep
+        pitch, roll = pitch + (pitched - pitch) * keep, roll + (rolled - roll) * keep
         out = (block * (len(legs) + 1) + len(legs)) * FOOTING * WIDTH
         store(footing, out, mean + behind * weight)
         store(footing, out + WIDTH, _pick(weight, pitch, zero))
+        store(footing, out + 2 * WIDTH, _pick(weight, roll, zero))
 
 
 @kernel
@@ -203,7 +205,7 @@ def remember_bodies(who: Array, joints: Array, feet: int, footing: Array, memory
     for block in range(blocks):
         _enlist(who, block, ids)
         floor = load(joints, block * (len(joints) // blocks) + 7 * WIDTH)
-        rise, pitch, _, _ = _four(footing, (block * (feet + 1) + feet) * FOOTING * WIDTH, 0)
+        rise, pitch, roll, _ = _four(footing, (block * (feet + 1) + feet) * FOOTING * WIDTH, 0)
         _remember(
-            memory, ids, BODY_MEMORY + FOOT_MEMORY * feet, 0, (floor + rise, pitch, zero, zero)
+            memory, ids, BODY_MEMORY + FOOT_MEMORY * feet, 0, (floor + rise, pitch, roll, zero)
         )
