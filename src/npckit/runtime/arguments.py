@@ -1,7 +1,8 @@
-"""Checking the numbers that a game hands over."""
+"""Checking the values that a game hands over."""
 
-import math
 import operator
+import reprlib
+import sys
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ def number(name: str, value: Any, *, least: float = 0, most: float = _LARGEST) -
     """One finite number."""
     if not isinstance(value, int | float | np.integer | np.floating):
         raise NpckitError(f"{value!r} is not a number", place=name, hint="give one number")
-    if not least <= value <= most:
+    if not least <= value <= most or (isinstance(value, int) and value > sys.float_info.max):
         raise _out_of_range(name, value, least, most)
     return float(value)
 
@@ -62,6 +63,19 @@ def whole(name: str, value: Any, *, least: int = 0) -> int:
         raise NpckitError(f"{value!r} is not a whole number", place=name) from None
 
 
+def require(name: str, value: object, kind: Any, wanted: str) -> None:
+    """Raise unless `value` is an instance of `kind`, which `wanted` puts into words."""
+    if not isinstance(value, kind):
+        cause = f"{reprlib.repr(value)} is not {wanted}"
+        raise NpckitError(cause, place=name, hint=f"give {wanted}")
+
+
+def flag(name: str, value: Any) -> bool:
+    """One truth value, for all."""
+    require(name, value, int | np.integer | np.bool_, "True or False")
+    return bool(value)
+
+
 def _out_of_range(name: str, value: Any, least: float, most: float) -> NpckitError:
-    cause = "is out of range" if math.isfinite(value) else "is not finite"
+    cause = "is out of range" if abs(value) < np.inf else "is not finite"
     return NpckitError(f"{value} {cause}", place=name, hint=f"give {least:g} to {most:g}")

@@ -9,7 +9,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError, did_you_mean, located
-from npckit.runtime.arguments import number, whole
+from npckit.runtime.arguments import number, require, whole
 from npckit.runtime.controllers import Source, load_family
 from npckit.runtime.crowd import Crowd
 from npckit.runtime.directing import Controller
@@ -34,6 +34,7 @@ class Behaviour(Controller):
         `unit` is the unit type that everyone starts as, newcomers too; None is the base.
         """
         family = load_family(source)
+        require("unit", unit, str | None, "a name")
         family.machine(unit)
         stage = crowd._stage if isinstance(crowd, Crowd) else None
         self._state = stage.state if stage else State()
@@ -55,16 +56,18 @@ class Behaviour(Controller):
 
     def assign(self, unit: str | None, who: Who = None) -> None:
         """Start `who` afresh, as the unit type `unit`."""
+        require("unit", unit, str | None, "a name")
         self._interpreter.add(self._select(who), unit=unit)
 
     def step(self, dt: float) -> Array:
         """Go `dt` seconds on, and return who took a transition. Step the crowd after this."""
+        dt = number("dt", dt)
         self._follow()
         ended = None
         if self._driven:
             ended = self._driven.finishes != self._finishes
             self._finishes[:] = self._driven.finishes
-        return self._interpreter.advance(number("dt", dt), ended)[0].astype(np.int64)
+        return self._interpreter.advance(dt, ended)[0].astype(np.int64)
 
     def save(self) -> dict[str, Array]:
         """All that decides what happens next, as `numpy.savez` takes it. Save the crowd too."""
@@ -73,6 +76,7 @@ class Behaviour(Controller):
 
     def restore(self, saved: Mapping[str, Array]) -> None:
         """Go back to what `save` returned. Restore the crowd first."""
+        require("saved", saved, Mapping, "what `save` returned")
         living = np.flatnonzero(np.asarray(saved.get("state", ())) >= 0)
         seen = self._driven.finishes if self._driven else self._finishes
         if (

@@ -15,6 +15,7 @@ from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Skeleton
+from npckit.runtime.arguments import require
 from npckit.runtime.rigs import carried, conformed, require_same_rig
 
 
@@ -100,6 +101,7 @@ class Cast:
 
     def socket(self, name: str, appearance: int) -> tuple[int, Array]:
         """A socket's joint, or -1, and the matrix [4, 4] from it to the space of the meshes."""
+        require("socket", name, str, "a name")
         character = self.appearances[appearance]
         skeleton = character.skeleton
         found = next((socket for socket in character.sockets if socket.name == name), None)

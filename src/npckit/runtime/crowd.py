@@ -10,7 +10,7 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.skeleton import Skeleton
 from npckit.runtime import snapshots
-from npckit.runtime.arguments import each, number, whole
+from npckit.runtime.arguments import each, flag, number, whole
 from npckit.runtime.controllers import Source
 from npckit.runtime.directing import Controller
 from npckit.runtime.events import Events
@@ -215,11 +215,12 @@ class Crowd:
         An `additive` layer adds how the clip differs from its first frame. By default, a clip that
         is no loop plays once and fades out.
         """
-        chosen, requests = self._requests(clip, who, fade, speed, mode, bool(additive))
+        additive = flag("additive", additive)
+        chosen, requests = self._requests(clip, who, fade, speed, mode, additive)
         if mode is None:
             requests["returns"] = ~requests["loops"]
         weights = each("weight", weight, len(chosen), least=0, most=1)
-        self._stage.layers.play(chosen, requests, weights, mask, bool(additive))
+        self._stage.layers.play(chosen, requests, weights, mask, additive)
 
     def stop_layer(
         self, clip: str | int | None = None, *, fade: float = 0.2, who: Who = None

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from npckit.core.arrays import Array
+from npckit.runtime.arguments import require
 from npckit.runtime.crowd import Crowd
 from npckit.storage.documents import document_of, read_document
 from npckit.storage.schema import Table, validate
@@ -50,6 +51,7 @@ class CueTable:
     def __init__(
         self, source: str | os.PathLike[str] | Mapping[str, Any], *, muted: bool = False
     ) -> None:
+        require("source", source, str | os.PathLike | Mapping, "a path or a dictionary")
         if isinstance(source, Mapping):
             self._document = document_of(source, Path("cue table"))
         else:
@@ -63,6 +65,7 @@ class CueTable:
 
     def cues(self, crowd: Crowd) -> list[Cue]:
         """The cues for the events of the crowd's last step, in their order."""
+        require("crowd", crowd, Crowd, "a crowd")
         events = crowd.events
         who, names = events.characters(), np.array(events.names(), dtype=str)
         types = np.array([each.name for each in crowd.appearances])[crowd.appearance[who]]

@@ -9,7 +9,12 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.clip import Event
+from npckit.core.errors import NpckitError
+from npckit.runtime.arguments import require
 from npckit.runtime.records import PASSING
+
+# Listing more than this would take gigabytes.
+_MOST_LISTED = 2e7
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Events:
         """int64 [n]: who fired each event, or each that is called `name`."""
         rows = self._rows
         if name is not None:
+            require("name", name, str, "a name")
             wanted = np.array([event.name == name for _, event in self._known], np.bool_)
             rows = rows[wanted[rows["event"]]]
         return rows["character"].copy()
@@ -64,6 +70,11 @@ class Events:
     def _rows(self) -> Array:
         rows: Array = np.concatenate([np.zeros(0, PASSING), *self._parts])
         counts = rows["count"]
+        if counts.sum(dtype=float) > _MOST_LISTED:
+            raise NpckitError(
+                f"this step passed {counts.sum(dtype=float):.3g} events, too many to list",
+                hint="`dt` is the seconds since the last step; take shorter ones",
+            )
         if counts.max(initial=0) > 1:
             rows = np.repeat(rows, counts)
             earlier = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -63,7 +63,7 @@ class Playback:
         additive: bool = False,
     ) -> Array:
         """REQUEST [n] for the name of that index. With no `mode`, what is no loop holds."""
-        if mode is not None and mode not in get_args(Mode):
+        if mode is not None and not (isinstance(mode, str) and mode in get_args(Mode)):
             hint = did_you_mean(str(mode), get_args(Mode))
             raise NpckitError(f"there is no mode {mode!r}", place="mode", hint=hint)
         repertoire = self.repertoire

@@ -14,7 +14,7 @@ from npckit.core.clip import Clip, Kind
 from npckit.core.errors import NpckitError, located
 from npckit.core.finite import require_finite
 from npckit.runtime import baking, gaits
-from npckit.runtime.arguments import number, whole
+from npckit.runtime.arguments import number, require, whole
 from npckit.runtime.bank import Bank
 from npckit.runtime.cast import Cast
 from npckit.runtime.records import KNOT, MEMBER, MOVE
@@ -69,7 +69,9 @@ class Repertoire:
 
     def add_gait(self, name: str, clips: Sequence[str | int], paces: Any = None) -> int:
         """Name a blend of `clips` by pace. `paces` has a number or None for each."""
-        stated = [None] * len(clips) if paces is None else list(np.atleast_1d(paces))
+        require("name", name, str, "a name")
+        require("clips", clips, Sequence | np.ndarray, "a list of clips")
+        stated = [None] * len(clips) if paces is None else np.array(paces, object, ndmin=1).tolist()
         if isinstance(clips, str) or not len(clips) or len(stated) != len(clips):
             cause = "a gait needs a list of clips, and as many paces if it states any"
             raise NpckitError(cause, hint='such as ["Idle", "Walk", "Run"]')
@@ -78,7 +80,7 @@ class Repertoire:
             for clip, pace in zip(clips, stated, strict=True)
         )
         if self.gaits.get(name) != members:
-            if not isinstance(name, str) or name in self._indices:
+            if name in self._indices:
                 raise NpckitError(f"a gait cannot be called {name!r}", hint="give it a new name")
             self.gaits[name] = members
             self._name(name)

@@ -4,6 +4,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
+from npckit.runtime.arguments import flag, require
 from npckit.runtime.state import State
 
 _MOST = 64
@@ -19,9 +20,8 @@ class Tags:
 
     def set(self, name: str, who: Array, on: bool) -> None:
         """Attach `name` to `who`, or take it off."""
-        if not isinstance(name, str):
-            raise NpckitError(f"a tag is a word, and {name!r} is not", hint='such as "armoured"')
-        if on and name not in self.names:
+        require("tag", name, str, "a word")
+        if flag("on", on) and name not in self.names:
             if len(self.names) == _MOST:
                 raise NpckitError(f"a crowd has {_MOST} tags at most", hint="use one of them again")
             self.names.append(name)
@@ -30,6 +30,7 @@ class Tags:
 
     def has(self, name: str, who: Array) -> Array:
         """bool [n]."""
+        require("tag", name, str, "a word")
         tagged: Array = self._state["tags"][who] & self._bit(name) != 0
         return tagged
 

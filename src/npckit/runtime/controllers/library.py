@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.runtime.arguments import require
 from npckit.storage.machines import Family, Machine, parse_family, read_family
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Family | Machine
@@ -30,6 +31,7 @@ def load_family(source: Source) -> Family:
             f'"{source}" is neither a file nor a state machine that npckit ships',
             hint=did_you_mean(source, _SHIPPED),
         )
+    require("controller", source, str | os.PathLike, "a name, a path or a dictionary")
     return read_family(Path(source))
 
 

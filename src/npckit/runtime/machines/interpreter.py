@@ -1,7 +1,7 @@
 """Many instances of a family of state machines, held in arrays and stepped at once."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from npckit.core.arrays import Array, frozen
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.runtime.arguments import require, whole
 from npckit.runtime.machines import kernels
 from npckit.runtime.machines.journal import Callback, Counters, Journal, LogEntry, rounds
 from npckit.runtime.machines.tables import Tables
@@ -136,7 +137,11 @@ class Interpreter:
 
     def checked(self, name: str, value: float | Sequence[float] | Array) -> Array:
         """`value` as an array, if it suits the type of the parameter `name`."""
-        kind, values = self._tables.types[name], np.asarray(value)
+        kind = self._tables.types[name]
+        try:
+            values = np.asarray(value)
+        except ValueError:  # rows of unequal lengths
+            values = np.asarray(value, object)
         if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
             fits = False
         elif kind == "int":
@@ -172,7 +177,8 @@ class Interpreter:
 
     def state_of(self, character: int) -> str:
         """The name of one character's state."""
-        return self.states[int(self._slots["state"][self.chosen([character])[0]])]
+        slot = self.chosen(whole("character", character))[0]
+        return self.states[int(self._slots["state"][slot])]
 
     def in_state(self, state: str) -> Array:
         """The slots of those who are in `state`."""
@@ -180,10 +186,12 @@ class Interpreter:
 
     def on_enter(self, state: str, callback: Callback) -> None:
         """After each step in which any entered `state`, call `callback` with their slots."""
+        require("callback", callback, Callable, "a function")
         self._on_enter.append((self._index("state", state), callback))
 
     def on_exit(self, state: str, callback: Callback) -> None:
         """The same for those who left it. These are called before those for entering."""
+        require("callback", callback, Callable, "a function")
         self._on_exit.append((self._index("state", state), callback))
 
     def log(self) -> list[LogEntry]:
@@ -256,7 +264,8 @@ class Interpreter:
         """Kernels check no bounds, so every index is checked here."""
         like, present = self.save(), self._tables.present
         if not all(
-            name in saved and (saved[name].dtype, saved[name].ndim) == (array.dtype, array.ndim)
+            isinstance(saved.get(name), np.ndarray)
+            and (saved[name].dtype, saved[name].ndim) == (array.dtype, array.ndim)
             for name, array in like.items()
         ):
             return False
@@ -306,6 +315,7 @@ class Interpreter:
                         callback(concerned.astype(np.intp))
 
     def _index(self, kind: str, name: str) -> int:
+        require(kind, name, str, "a name")
         tables = self._tables
         kinds = {"parameter": tables.parameters, "event": tables.events, "state": tables.states}
         if name in kinds[kind]:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, located
 from npckit.core.skeleton import Skeleton
-from npckit.runtime.arguments import each, number, whole
+from npckit.runtime.arguments import each, number, require, whole
 from npckit.runtime.crowd import Crowd, _placement
 from npckit.runtime.world.posts import POST, Posts
 from npckit.runtime.world.registry import Models, Registry
@@ -49,6 +49,8 @@ class World:
             threads: for each crowd.
             on_load: called with the name and the crowd, each time that a model's crowd is made.
         """
+        if on_load is not None:
+            require("on_load", on_load, Callable, "a function")
         budget = number("memory_budget", memory_budget, most=np.inf)
         self._store = Store(budget, number("release_after", release_after, most=np.inf))
         self._reach = number("view_range", view_range, most=np.inf)
@@ -116,6 +118,8 @@ class World:
         """Post characters who exist only within view range. Returns their places in `stationed`."""
         name = self.registry._definition(model).name
         placement: Any = _placement(whole("count", count), position, heading, scale)
+        if any(part is None for part in placement):
+            raise NpckitError("a post needs a position, heading and scale", hint="leave None out")
         return self._posts.setdefault(name, Posts()).add(*placement)
 
     def stationed(self, model: str) -> Array:

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import npckit
+from npckit.runtime import Behaviour, CueTable
+from support.figures import biped, walk
+
+MACHINE = {"parameters": {"fear": "float"}, "states": {"calm": {"clip": "Walk"}}}
+MASK = np.array([True, False])
+
+
+def crowd():
+    clip = replace(walk(), name="Walk", loop=True, events=(npckit.Event(name="step", time=0.1),))
+    return npckit.Crowd(replace(biped(), clips=(clip,)), count=2, controller=MACHINE)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda c: npckit.Crowd(biped(), controller=3),
+        lambda c: c.step(10**400),
+        lambda c: c.add_gait(["Walk"], ["Walk"]),
+        lambda c: c.add_gait("Move", None),
+        lambda c: c.add_gait("Move", ["Walk", "Walk"], paces=[0, [1, 2]]),
+        lambda c: c.tag("armoured", on=MASK),
+        lambda c: c.has_tag(0),
+        lambda c: c.socket(["head"]),
+        lambda c: c.play("Walk", mode=MASK),
+        lambda c: c.play_layer("Walk", additive=MASK),
+        lambda c: c.step(0).characters(0),
+        lambda c: c.controller.set(0, 1),
+        lambda c: c.controller.set("fear", [[1, 2], [3]]),
+        lambda c: c.controller.state_of([]),
+        lambda c: c.controller.on_enter("calm", None),
+        lambda c: Behaviour("guard", 2, unit=1),
+        lambda c: Behaviour("guard", 2).assign([0]),
+        lambda c: Behaviour("guard", 2).restore(c.save()),
+        lambda c: CueTable(None),
+        lambda c: CueTable({"cues": []}).cues(c.step(0)),
+        lambda c: npckit.World(on_load="setup"),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_refused_and_the_crowd_plays_on(call):
+    walkers = crowd()
+    with pytest.raises(npckit.NpckitError):
+        call(walkers)
+    walkers.step(0.1)
+    assert np.isfinite(walkers.matrices).all()
+
+
+def test_the_events_of_a_step_of_years_are_counted_but_not_listed():
+    events = crowd().step(1e9)
+    assert len(events) > 1e8
+    with pytest.raises(npckit.NpckitError, match="too many to list"):
+        list(events)
