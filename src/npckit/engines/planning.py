@@ -15,6 +15,7 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character, Note
 from npckit.core.clip import Channel, Clip
 from npckit.core.material import BASE_COLOR, TINT_MASK, Image
+from npckit.core.mesh import Mesh
 from npckit.core.names import unique
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Skeleton
@@ -74,7 +75,7 @@ def make_plan(entries: Sequence[Entry]) -> Plan:
 def _untinted(character: Character) -> Character:
     """`character` less all that depends on the colour of its tint. It is only for comparing."""
     blanked: dict[tuple[Image, Image], Image] = {}
-    meshes = []
+    meshes: list[Mesh] = []
     for mesh in character.meshes:
         if tinted_in(mesh) != "texture":
             meshes += retinted([mesh], np.zeros(3), whole=False)

@@ -311,7 +311,11 @@ def slide(run, folder, speed, *, told=None, scale=1):
         told=told or speed,
         scale=scale,
     )
-    points = np.array(json.loads(frames)) / scale
+    return drift(np.array(json.loads(frames)) / scale)
+
+
+def drift(points):
+    """Of a foot's `points` [F, V, 3] in the world, over the ground, while they are on it."""
     down = points[..., 1] < 0.003
     assert down.any(axis=1).mean() > 0.2
     worst, landed = 0, points[0]
@@ -327,6 +331,42 @@ def test_feet_stay_planted_on_a_moving_character(run, site):
         assert slide(run, folder, speed) < 0.005, speed
     assert slide(run, folder, 1.2, scale=2) < 0.005
     assert slide(run, folder, 1.0, told=SPEED) > 0.1
+
+
+def test_a_real_characters_feet_keep_to_the_ground_as_in_a_crowd(run, site, shop_cast):
+    owner = npckit.fix(shop_cast / "owner" / "owner.glb", clips=["Idle", "Walk", "Run"])
+    owner = replace(as_written(owner), name="owner")
+    folder, surface = site.export(owner, "repaired"), Surface.of(owner)
+    leg = np.array(chosen(owner)["Mage_LegLeft"])
+    sole = np.flatnonzero(surface.rest[leg, 1] < 0.04)
+    surface, walk, jog = surface.subset(leg[sole]), *(owner.clip(c).speed for c in ("Walk", "Run"))
+    crowd = npckit.Crowd(owner, controller="townsperson")
+    for speed in (walk / 2, walk, (walk + jog) / 2, jog, 1.3 * jog):
+        frames = run(
+            folder,
+            """const npc = cast.create("owner"), frames = [];
+            const leg = npc.group.getObjectByName("Mage_LegLeft");
+            const place = (i) => leg.localToWorld(leg.getVertexPosition(i, new THREE.Vector3()));
+            perform(npc, [[0, "speed", speed]], 120, dt, () => {
+              npc.group.translateZ(speed * dt).updateMatrixWorld(true);
+              frames.push(sole.map((i) => place(i).toArray()));
+            });
+            return JSON.stringify(frames);""",
+            speed=speed,
+            sole=sole.tolist(),
+            dt=DT,
+        )
+        points = np.array(json.loads(frames))
+        crowd.remove(crowd.alive)
+        crowd.spawn(1)
+        crowd.controller.set("speed", speed)
+        for step, theirs in enumerate(points, 1):
+            crowd.place((0, 0, speed * step * DT))
+            crowd.step(DT)
+            assert np.linalg.norm(theirs - skinned(crowd, 0, surface), axis=1).max() < 0.01, speed
+        # Between two clips' speeds a swinging foot scuffs the ground, in a crowd too.
+        if speed == walk or speed >= jog:
+            assert drift(points[20:]) < 0.005, speed
 
 
 def test_a_walk_with_root_motion_stays_with_its_group_in_a_blend(run, site):
