@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from npckit import checks
@@ -58,14 +58,16 @@ def finish_standing(
     wishes: Mapping[str, Wishes],
     height: float | None,
     limits: Mapping[str, float] | None = None,
+    *,
+    ignore: Collection[str] = (),
 ) -> Character:
-    """As `finish`, for a character that stands `height` metres tall and must go on doing so."""
+    """As `finish`, keeping a standing `height` in metres, less the meshes named in `ignore`."""
     idle = idle_clip(character)
     if height is not None and idle and idle.name in wishes:
         # Its first pose is what the height is measured in, and planting changes that a little.
         character = finish(character, {idle.name: wishes[idle.name]}, limits)
         if character.clip(idle.name) is not idle:
-            character = stand(character, height=height)
+            character = stand(character, height=height, ignore=ignore)
         wishes = {name: wish for name, wish in wishes.items() if name != idle.name}
     return finish(character, wishes, limits) if wishes else character
 

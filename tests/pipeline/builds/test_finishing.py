@@ -4,10 +4,11 @@ import pytest
 
 import npckit
 from npckit.core import quat
+from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.transform import transform
 from support import rigs
-from support.figures import biped, idle, move, rough_walk
+from support.figures import biped, box, idle, move, rough_walk, turn
 from support.workshop import manifest_of
 
 
@@ -71,3 +72,12 @@ def test_a_recipe_corrects_the_anatomy(tmp_path):
     assert manifest_of(outcome.folder)["anatomy"]["head"] == "spine"
     wrong = built(tmp_path, 'model.roles = { haed = "spine" }', idle())
     assert 'did you mean "head"' in str(wrong.error)
+
+
+def test_a_prop_that_dips_into_the_ground_is_lifted_clear(tmp_path):
+    staff = Character("staff", meshes=(box("Staff", (-0.02, -1.36, -0.02), (0.02, 0, 0.02)),))
+    npckit.save(staff, tmp_path / "staff.glb")
+    dip = Clip("Point", (turn("upperarm.l", [0, 0.5, 1], [0, -25, 0], (0, 0, 1)),), kind="action")
+    recipe = 'props.staff = { file = "staff.glb", joint = "hand.l" }\ncheck.strict = true'
+    assert built(tmp_path, f"finish = false\n{recipe}", dip).status == "failed"
+    assert built(tmp_path, recipe, dip).status == "built"

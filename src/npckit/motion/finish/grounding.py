@@ -65,7 +65,10 @@ def assess(body: Body, clip: Clip, limits: Mapping[str, float], *, finer: int = 
 def level(body: Body, clip: Clip) -> Clip:
     """`clip` raised or lowered as a whole, if it is always off the ground on one side."""
     contact = Contact(body, clip)
-    low, high = np.percentile(contact.lowest, [0 if clip.kind == "run" else 10, 90])
+    # By the feet, or a staff that reaches into the ground would hoist the whole body.
+    soles = [contact.sole_heights(foot).low[:, 1] for foot in body.supports]
+    lowest = np.min(soles, axis=0) if body.has_legs else contact.lowest
+    low, high = np.percentile(lowest, [0 if clip.kind == "run" else 10, 90])
     lift = float(np.clip(0, -high, -low))
     if abs(lift) <= body.band:
         return clip

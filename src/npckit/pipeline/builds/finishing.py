@@ -1,5 +1,6 @@
 """The stage of a build that edits and repairs its clips."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from npckit.core.character import Character
@@ -10,7 +11,9 @@ from npckit.pipeline.recipes.motion_keys import EditKeys
 from npckit.pipeline.recipes.reading import Recipe
 
 
-def finish_clips(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:
+def finish_clips(
+    body: Character, recipe: Recipe, props: Collection[str], *, rehearsal: bool
+) -> Character:
     """`body` with its clips finished as the recipe asks. A `rehearsal` only reads the keys."""
     keys = recipe.keys
     wishes = {}
@@ -38,4 +41,4 @@ def finish_clips(body: Character, recipe: Recipe, *, rehearsal: bool) -> Charact
     if rehearsal:
         return body
     with recipe.document.at("clips"):
-        return finish_standing(body, wishes, keys.model.height, keys.check.limits)
+        return finish_standing(body, wishes, keys.model.height, keys.check.limits, ignore=props)

@@ -65,17 +65,19 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
     body, takes = gather_clips(body, recipe, sources)  # while the rig is still as its clips know it
     body, scale = _sized(body, recipe)
     body = generated(body, recipe, rehearsal=rehearsal)
-    body = finish_clips(body, recipe, rehearsal=rehearsal)  # in final metres, and without props
-    body = state_clips(body, recipe)
     body = _tinted(body, recipe)  # before the props, which are not clothing
-    character = _with_sockets(_with_props(body, recipe, sources, scale), recipe)
+    character = _with_props(body, recipe, sources, scale)
+    worn = {mesh.name for mesh in body.meshes}
+    props = [mesh.name for mesh in character.meshes if mesh.name not in worn]
+    # With the props on, so that a sword is kept out of the ground too.
+    character = finish_clips(character, recipe, props, rehearsal=rehearsal)
+    character = _with_sockets(state_clips(character, recipe), recipe)
     character = face(character, recipe.keys.model.facing)  # last, so that everything turns
     if rehearsal:  # a build fits it to the written clips, whose kinds have been measured
         controller_for(character, recipe, machines)
 
     # A generator's skeleton that came without weights has been given some.
     others = [note for note in notes_of(sources.used[1:]) if note.id != "unweighted"]
-    worn = {mesh.name for mesh in body.meshes}
     return Assembly(
         replace(character, name=recipe.name).noting(*others, *results.notes),
         {
@@ -83,7 +85,7 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
             for c in character.clips
             if c.origin != "generated" and c.name in takes
         },
-        props=[mesh.name for mesh in character.meshes if mesh.name not in worn],
+        props=props,
         credits=credits,
         notices=list(dict.fromkeys(s.copyright for s in sources.used if s.copyright)),
         machines=machines,
