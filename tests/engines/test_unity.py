@@ -135,7 +135,7 @@ def slip(vertices, speed):
 
 
 @pytest.mark.parametrize("speed", [0.25, 0.5, 0.75, 1.0, 1.4])
-def test_feet_stay_planted_at_any_speed(walker, speed):
+def test_feet_keep_pace_and_stay_out_of_the_ground_at_any_speed(walker, speed):
     model = npckit.load(walker[0])
     surface, vertices = Surface.of(model), []
     for frame in walker[1][speed][30:]:
@@ -144,7 +144,8 @@ def test_feet_stay_planted_at_any_speed(walker, speed):
             (w, sample(model.skeleton, c, frame["time"] % 1 * c.duration)[0]) for w, c in clips
         ]
         vertices.append(surface.posed(crowds.mixed(*poses)[None])[0])
-    assert slip(np.array(vertices), speed) < 0.05
+    assert np.array(vertices)[..., 1].min() > -0.005
+    assert slip(np.array(vertices), speed) < 0.02
     assert slip(np.array(vertices), speed * 1.3) > 0.15
 
 

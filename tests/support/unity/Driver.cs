@@ -21,9 +21,9 @@ static class Driver
         var methods = Assembly.Load("Npckit.Editor").GetTypes().SelectMany(type => type.GetMethods(Any)).ToArray();
         foreach (string action in job.All("actions"))
         {
-            methods.Single(each => action == "load"
-                ? each.IsDefined(typeof(InitializeOnLoadMethodAttribute))
-                : each.GetCustomAttribute<MenuItem>()?.title == "Tools/npckit/" + action).Invoke(null, null);
+            string[] paths = AssetDatabase.assets.Select(each => each.path).ToArray(), none = { };
+            if (action == "load") methods.Single(each => each.Name == "OnPostprocessAllAssets").Invoke(null, new object[] { paths, none, none, none, false });
+            else methods.Single(each => each.GetCustomAttribute<MenuItem>()?.title == "Tools/npckit/" + action).Invoke(null, null);
             var delayed = EditorApplication.delayCall;
             EditorApplication.delayCall = null;
             delayed?.Invoke();

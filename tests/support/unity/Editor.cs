@@ -11,7 +11,6 @@ using Object = UnityEngine.Object;
 namespace UnityEditor
 {
     public class AssetPostprocessor { }
-    public class InitializeOnLoadMethodAttribute : Attribute { }
     public sealed class MenuItem : Attribute
     {
         internal string title;

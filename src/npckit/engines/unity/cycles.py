@@ -2,17 +2,39 @@
 
 A blend tree plays all its clips at one share of their lengths. These start at the same footfall
 and last a second a cycle, so the speed of their state is simply the cycles to make in a second.
+A tree cannot lift a blend whose soles dip, so it also gets blends that are made and lifted here.
 """
 
+import itertools
 import math
 from dataclasses import replace
 
 import numpy as np
 
+from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Channel, Clip, constant
-from npckit.core.sampling import sample_channel
-from npckit.engines.plan import Gait, Member
+from npckit.core.sampling import bake, sample, sample_channel
+from npckit.core.skeleton import Pose
+from npckit.engines.plan import Gait, Member, Model
+
+# A tree's levels from one member of a gait to the next.
+LEVELS = 4
+_KEYS = 48  # of a blend, in a cycle
+
+
+def levels(model: Model, gait: Gait) -> list[Clip]:
+    """The clips of a gait's tree. Each has the events of the nearest member that covers ground."""
+    cycles = cycle_count(gait)
+    members = [in_step(model.character.clip(m.clip), m, cycles) for m in gait.members]
+    found = members[:1]
+    for slow, fast in itertools.pairwise(members):
+        for share in np.arange(1, LEVELS) / LEVELS:
+            nearest = fast if share >= 0.5 or slow is members[0] else slow
+            morphs = (channel for channel in nearest.channels if channel.path == "weights")
+            found.append(replace(nearest, channels=(*_blend(model, slow, fast, share), *morphs)))
+        found.append(fast)
+    return found
 
 
 def cycle_count(gait: Gait) -> int:
@@ -50,3 +72,29 @@ def in_step(clip: Clip, member: Member, cycles: int) -> Clip:
         loop=True,
         events=tuple(sorted(events, key=lambda event: event.time)),
     )
+
+
+def _blend(model: Model, slow: Clip, fast: Clip, share: float) -> tuple[Channel, ...]:
+    """`share` of the way to `fast`, raised so that its soles are no deeper than theirs."""
+    skeleton = model.character.skeleton
+    times = np.linspace(0, fast.duration, round(fast.duration * _KEYS) + 1)
+    a, b = sample(skeleton, slow, times), sample(skeleton, fast, times)
+    blend = Pose(
+        a.translations + share * (b.translations - a.translations),
+        quat.slerp(a.rotations, b.rotations, share),
+        a.scales + share * (b.scales - a.scales),
+    )
+    allowed = (1 - share) * _depths(model, a) + share * _depths(model, b)
+    places = blend.translations.copy()
+    places[:, skeleton.parents < 0, 1] += np.maximum(_depths(model, blend) - allowed, 0)[:, None]
+    return bake(skeleton, times, replace(blend, translations=places))
+
+
+def _depths(model: Model, poses: Pose) -> Array:
+    """[F]: metres from the ground down to the lowest sole, or 0."""
+    rows = model.character.skeleton.model_matrices(poses)[..., 1, :]
+    depths = np.zeros(len(rows))
+    for pulls in model.soles:
+        height = sum(pull.weight * rows[:, pull.joint] @ (*pull.point, 1) for pull in pulls)
+        depths = np.maximum(depths, -height)
+    return depths

@@ -8,7 +8,7 @@ from npckit.core.clip import Clip
 from npckit.core.names import unique
 from npckit.engines.ids import safe_ids
 from npckit.engines.plan import Actor, Gait, Model
-from npckit.engines.unity.cycles import cycle_count, in_step
+from npckit.engines.unity.cycles import LEVELS, cycle_count, levels
 from npckit.formats import gltf
 from npckit.formats.gltf import extras
 from npckit.formats.gltf.container import Json, pack, unpack
@@ -61,9 +61,9 @@ def prepare(model: Model, actors: Sequence[Actor]) -> Prepared:
     for number, gait in enumerate(gaits):
         cycles, idle = cycle_count(gait), character.clip(gait.members[0].clip)
         members = []
-        for level, member in enumerate(gait.members):
-            name = f"{ids[member.clip]}-gait{number}"
-            clips.append(replace(in_step(character.clip(member.clip), member, cycles), name=name))
+        for level, clip in enumerate(levels(model, gait)):
+            name = f"gait{number}-{level}"
+            clips.append(replace(clip, name=name))
             table.add(name, clips[-1], gait=number, level=level)
             members.append(name)
         trees.append(
@@ -73,7 +73,7 @@ def prepare(model: Model, actors: Sequence[Actor]) -> Prepared:
                 "idle": assets[idle.name, True],
                 "idleCadence": cycles / (idle.duration or cycles),
                 "members": members,
-                "knots": [asdict(knot) for knot in gait.knots],
+                "knots": [asdict(replace(k, level=k.level * LEVELS)) for k in gait.knots],
             }
         )
 

@@ -18,20 +18,15 @@ namespace Npckit.Editor
             Build(true);
         }
 
-        [InitializeOnLoadMethod]
-        static void BuildSoon()
+        static void OnPostprocessAllAssets(string[] imported, string[] deleted, string[] moved, string[] movedFrom, bool didDomainReload)
         {
-            // Assets cannot be made safely during an import or a reload of the scripts.
+            bool touched = imported.Any(path => IsData(path) || path.EndsWith(".glb", StringComparison.Ordinal));
+            if (!touched && !didDomainReload) return;
+            // Later, so that a texture that the build imports again is ready at once.
             EditorApplication.delayCall += () =>
             {
                 if (!EditorApplication.isPlayingOrWillChangePlaymode) Build(false);
             };
-        }
-
-        static void OnPostprocessAllAssets(string[] imported, string[] deleted, string[] moved, string[] movedFrom)
-        {
-            if (imported.Any(path => IsData(path) || path.EndsWith(".glb", StringComparison.Ordinal)))
-                BuildSoon();
         }
 
         /// <summary>Each export, by its folder.</summary>
