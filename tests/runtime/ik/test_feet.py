@@ -135,6 +135,17 @@ def test_a_long_body_pitches_with_the_slope():
     assert np.degrees(np.arctan2(rise, run)) == pytest.approx(25, abs=3)
 
 
+def test_a_sprawling_body_rolls_with_the_slope_and_a_tall_one_hardly():
+    rolls = []
+    for height in (0.12, 0.9):
+        crowd = Crowd(rigs.beast(height=height))
+        crowd.spawn(heading=np.pi / 2)
+        crowd.ik.set_ground(GROUNDS["slope"].mesh())
+        crowd.step(DT)
+        rolls.append(np.degrees(np.arccos(crowd.matrices[0, 0, 1, 1])))
+    assert rolls == pytest.approx((25, 0), abs=3)
+
+
 @pytest.mark.parametrize("name", ["biped", "quadruped"])
 def test_flat_ground_changes_nothing(name):
     for posed, plain in terrain.marched(walker(name), "Walk", terrain.slope(0), steps=40):

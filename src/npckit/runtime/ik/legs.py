@@ -17,7 +17,7 @@ from npckit.runtime.soles import skinning_table
 Table = tuple[Array, Array]
 
 # The most points that stand for a sole. Each set holds the one before it.
-_OUTLINE, _EXTREMES, _PROBES = 10, 28, 48
+_LOWEST, _OUTLINE, _EXTREMES, _PROBES = 7, 9, 28, 48
 _DIPS = (90, 80, 60, 30, 0, -35)
 # Metres. An extreme that adds less to the shape of a sole is left out.
 _DETAIL = 0.002
@@ -129,7 +129,8 @@ class _Sole:
         turns, dips = np.meshgrid(np.radians(range(0, 360, 10)), np.radians(_DIPS))
         ways = np.stack([np.cos(dips) * np.sin(turns), -np.sin(dips), np.cos(dips) * np.cos(turns)])
         extents = points @ ways.reshape(3, -1)
-        few = _extremes(extents, [int(points[:, 1].argmin())], _OUTLINE)
+        few = _extremes(extents[:, dips.ravel() > 0], [int(points[:, 1].argmin())], _LOWEST)
+        few = _extremes(extents, few, _OUTLINE)
         chosen = _extremes(extents, few, _EXTREMES)
         margin = float((extents.max(axis=0) - extents[few].max(axis=0)).max()) + _DETAIL
         # Or it meets the sole between them, when the foot is pitched or the ground is a bump.
