@@ -150,3 +150,23 @@ def test_modular_parts_from_three_files_move_in_three_as_each_did_at_home(corpus
     assert (len(set(names(mixed))), mixed.skeleton.names) == (4, skeleton.names)
     assert validator_errors(tmp_path / "mixed.glb") == []
     assert mismatch(three_plays(tmp_path / "mixed.glb", [(0, [0, 1])]).by_mesh(), expected) < 2e-4
+
+
+def hood(shift=0):
+    own = only(biped(), "Head").meshes[0].positions
+    low, high = own.min(axis=0) - 0.01 + shift, own.max(axis=0) + 0.01 + shift
+    return Character("hood", meshes=(box("Hood", low, high),), source="hood.obj")
+
+
+def test_a_garment_without_weights_follows_the_skin_beneath_it():
+    dressed = as_written(combine(biped(), hood()))
+    nod = Clip("Nod", (turn("head", [0, 1], [0, 60]),))
+    worn, head = (plain.vertices(only(dressed, n), nod, [0, 1]) for n in ("Hood", "Head"))
+    assert np.abs(worn[0] - hood().meshes[0].positions).max() < 1e-5
+    assert np.abs(worn[1] - worn[0]).max() > 0.1
+    assert np.abs(worn[1].mean(axis=0) - head[1].mean(axis=0)).max() < 0.01
+
+
+def test_a_garment_that_lies_elsewhere_is_refused():
+    with pytest.raises(npckit.NpckitError, match=r"hood\.obj: it has no weights, and half"):
+        combine(biped(), hood(shift=2))

@@ -16,6 +16,7 @@ from npckit.core.mesh import Mesh
 from npckit.core.names import matching, unique
 from npckit.core.sampling import narrowed
 from npckit.core.skeleton import Skeleton
+from npckit.rigging.weights.twin import wear
 
 # Binds of one rig, exported twice, differ by up to this share of a mesh's reach.
 _BIND_NOISE = 2e-4
@@ -63,11 +64,19 @@ def drop(character: Character, patterns: Iterable[str]) -> Character:
 def combine(
     character: Character, donor: Character, *, meshes: Iterable[str] | None = None
 ) -> Character:
-    """`character` wearing the `meshes` of `donor` (all by default), matched by joint name."""
+    """`character` wearing the `meshes` of `donor` (all by default), matched by joint name.
+
+    If none of them has weights, they are a garment, and take those of the skin beneath them.
+    """
     wanted = {mesh.name for mesh in donor.meshes} if meshes is None else _selected(donor, meshes)
     if not wanted:
         raise NpckitError("it has no mesh to wear", file=donor.source, hint="give a model file")
     parts = [mesh for mesh in donor.meshes if mesh.name in wanted]
+    if all(m.joints is None for m in parts) and any(m.joints is not None for m in character.meshes):
+        donor = wear(character, replace(donor, meshes=tuple(parts)))
+        parts = list(donor.meshes)
+        message = f"{donor.name} has no weights, so it takes those of the skin beneath it"
+        character = character.noting(Note("garment", message, "info"))
     loads = np.sum([joint_loads(mesh, len(donor.skeleton)) for mesh in parts], axis=0)
     joints, binds = _matched_joints(character, donor, loads > 0)
     binder = Binder(character.skeleton, bound=True, tolerance=_BIND_NOISE)

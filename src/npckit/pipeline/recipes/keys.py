@@ -36,7 +36,7 @@ class ModelTable(RigKeys):
 
 
 class PartTable(Table):
-    """Skinned meshes from another file on the same rig."""
+    """Skinned meshes from another file on the same rig, or a garment with no weights."""
 
     file: Text
     """The path of the file that holds the meshes."""

@@ -26,6 +26,8 @@ from npckit.rigging.weights.skin import flexible, weight_table, with_weights
 MOST_APART, MOST_RMS = 0.03, 0.01
 # A match is good if it is exact, or else near and on skin that faces the same way.
 _EXACT, _NEAR, _ALIKE = 1e-3, 0.05, np.cos(np.radians(60))
+# The share of the body's size by which most of a garment may stand off it, as a wide skirt does.
+_LOOSEST = 0.2
 # Vertices that are enough to tell one alignment from another.
 _PROBES = 400
 
@@ -68,7 +70,8 @@ def transfer(character: Character, rigged: Character) -> Character:
             f"{name} is another character: at best the two surfaces are {figures}, and a twin "
             f"is within {MOST_APART:.0%} (RMS {MOST_RMS:.0%})",
             file=character.source,
-            hint="give the same shape in the same pose, or leave --from out to fit a skeleton",
+            hint="give the same shape in the same pose, or leave --from out to fit a skeleton; "
+            "a garment goes under [parts] in a recipe for its wearer",
         )
 
     turn = quat.from_matrix(fit.turn)
@@ -125,6 +128,27 @@ def dress(character: Character, rigged: Character) -> Character:
     )
     # Rounding leaves crumbs of the joints at a triangle's other corners.
     return with_weights(taken, np.where(weights > 1e-4, weights, 0)[ours.topology.vertices])
+
+
+def wear(character: Character, garment: Character) -> Character:
+    """The static `garment` on the skeleton of `character`, where that stands at rest or as bound.
+
+    A garment that is mostly far from the skin is refused: it is in another place or unit.
+    """
+    points = Hull.of(garment.meshes).topology.positions
+    tried = []
+    for body in filter(None, (bound_at_rest(character), resting_as_bound(character))):
+        body = replace(body, meshes=tuple(flexible(_skinned(body))))
+        hull = Hull.of(body.meshes)
+        tried.append((float(np.median(hull.nearest(points / hull.size)[0])), hull.size, body))
+    gap, size, body = min(tried, key=lambda each: each[0])
+    if gap > _LOOSEST:
+        raise NpckitError(
+            f"it has no weights, and half of it is over {gap * size:.3g} m from {character.name}",
+            file=garment.source,
+            hint="model it over the body, in the same units and pose; a held thing is a prop",
+        )
+    return dress(garment, body)
 
 
 def _require_weights(rigged: Character) -> None:
