@@ -56,6 +56,14 @@ def oddity():
     return replace(figure, name="Armature", skeleton=skeleton, meshes=meshes, clips=clips)
 
 
+def blob():
+    """No skeleton: only a morph moves."""
+    mesh = box("Blob", (0, 0, 0), (1, 1, 1))
+    mesh = replace(mesh, morphs=(Morph("swell", mesh.positions * 0.5),))
+    swell = Clip("Swell", (Channel("Blob", "weights", [0, 1], [[0], [1]]),))
+    return Character("blob", meshes=(mesh,), clips=(swell,))
+
+
 def hostile():
     """Every name would break a scene, a script or a path that took it as it is."""
     figure = biped()

@@ -1,5 +1,6 @@
 """Outside things that some tests need. Without one a test skips; in CI it fails."""
 
+import contextlib
 import ctypes.util
 import importlib.util
 import os
@@ -7,6 +8,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+
+from npckit.core.errors import NpckitError
+from npckit.engines.godot.running import find_godot
 
 NODE_FOLDER = Path(__file__).parent / "node"
 
@@ -39,8 +43,8 @@ def chromium():
 
 
 def godot():
-    if found := shutil.which(os.environ.get("NPCKIT_GODOT") or "godot"):
-        return found
+    with contextlib.suppress(NpckitError):
+        return find_godot()
     # .ci/run sets this when it could not install Godot, and has said so.
     lacking = pytest.skip if os.environ.get("NPCKIT_NO_GODOT") else missing
     return lacking("needs Godot 4: set NPCKIT_GODOT to its program")

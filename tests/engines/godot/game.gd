@@ -34,7 +34,14 @@ func _initialize() -> void:
 		seen.loops[clip] = player.get_animation(odd.clips[clip].animation).loop_mode
 	odd.play("spline-loop", 0.0)
 	odd.step(0.25)
-	seen.morph = odd.find_children("Hips*", "MeshInstance3D")[0].get_blend_shape_value(0)
+	var blob: Node = load("res://deep/er/blob/blob.tscn").instantiate()
+	root.add_child(blob)
+	blob.play("Swell")
+	blob.step(0.5)
+	seen.morphs = [
+		odd.find_children("Hips*", "MeshInstance3D")[0].get_blend_shape_value(0),
+		blob.find_child("Blob").get_blend_shape_value(0),
+	]
 
 	seen.captions = {}
 	for folder: String in ["runner", "hostile", "swatches"]:

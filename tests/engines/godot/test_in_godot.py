@@ -47,6 +47,7 @@ class Game:
             "repaired": godot_cast.repaired(),
             "coarse": godot_cast.repaired(),
             "oddity": godot_cast.oddity(),
+            "blob": godot_cast.blob(),
             "hostile": godot_cast.hostile(),
             "swatches": godot_cast.swatches("#30a0a0"),
             "red": godot_cast.swatches(RED),
@@ -201,8 +202,8 @@ def test_loops_are_as_stated_whatever_the_clips_are_called(seen):
     assert seen["loops"] == {"Idle": 1, "spline-loop": 0, "RESET": 0, "Start": 0}
 
 
-def test_morphs_play(seen):
-    assert seen["morph"] == pytest.approx(0.25, abs=1e-4)
+def test_morphs_play_with_a_skeleton_or_without(seen):
+    assert seen["morphs"] == pytest.approx([0.25, 0.5], abs=1e-4)
 
 
 def test_the_review_shows_the_rest_pose_a_cycle_and_each_clip(seen):

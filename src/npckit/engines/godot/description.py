@@ -1,7 +1,7 @@
 """The JSON that character.gd reads. It is the only file of an export that holds users' names."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from npckit.core.surface import Surface
 from npckit.engines.godot.importing import Imported, godot_names
 from npckit.engines.plan import Actor
+from npckit.storage.machines import Machine, State
 
 Json = dict[str, Any]
 
@@ -19,6 +20,9 @@ _NO_CONTROLLER = {"initial": "", "interval": 0, "parameters": {}, "events": [], 
 def describe(actor: Actor, imported: Imported) -> Json:
     """Each state and each clip has a `node`, which names it in the AnimationTree."""
     model, bones = actor.model, list(imported.bones.values())
+    if model.clips and not actor.controller:  # morphs alone, with no skeleton for a crowd to play
+        first = State(clip=model.clips[0].name, loop=model.clips[0].loop)
+        actor = replace(actor, controller=Machine({"play": first}, "play"))
     states = list(actor.controller.states) if actor.controller else []
     nodes = godot_names([*states, *(f"clip {clip.name}\0" for clip in model.clips)])
     clips = {

@@ -89,7 +89,7 @@ def _prepare(model: Model) -> Imported:
     plain = Character(model.id, skeleton, meshes, tuple(clips), copyright=character.copyright)
     path = f"models/{model.id}-model.glb"  # the root node is named after it; no other has a hyphen
     loops = {animations[clip.name]: clip.loop for clip in model.clips}
-    files |= {path: gltf.encode(plain), f"{path}.import": _scene_settings(rate, loops)}
+    files |= {path: gltf.encode(plain), f"{path}.import": _scene_settings(rate, loops, meshes)}
     return Imported(path, files, bones, animations, masks, notes)
 
 
@@ -130,12 +130,14 @@ def _meshes(
     return tuple(meshes), masks, files
 
 
-def _scene_settings(rate: int, loops: Mapping[str, bool]) -> bytes:
+def _scene_settings(rate: int, loops: Mapping[str, bool], meshes: Iterable[Mesh]) -> bytes:
     return _settings(
         "scene",
         {
             "nodes/use_name_suffixes": False,
             "nodes/use_node_type_suffixes": False,
+            # Only a normal map needs them, and without UVs Godot reports an error.
+            "meshes/ensure_tangents": any("normalTexture" in m.material.textures for m in meshes),
             "meshes/generate_lods": False,
             "meshes/force_disable_compression": True,
             "animation/fps": rate,

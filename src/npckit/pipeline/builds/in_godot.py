@@ -41,6 +41,7 @@ def played_in_godot(
 ) -> tuple[CheckResult, PlayCheckRecord]:
     """`result` with Godot's gates, and which Godot that was."""
     _log.info("%s: playing in Godot", character.name)
+    machine = machine if len(character.skeleton) else None
     portrait = raster.encoded(raster.portrait(character), "PNG")
     plan = make_plan([Entry(character, machine, portrait)])
     with tempfile.TemporaryDirectory(prefix="npckit-", ignore_cleanup_errors=True) as scratch:

@@ -46,7 +46,7 @@ func enter(tracks: Array[Track]) -> void:
 		_playback.travel(track.node)
 		_playback.next()
 	else:
-		if fades:
+		if fades and _skeleton:
 			for bone in _skeleton.get_bone_count():
 				_frozen.append(_skeleton.get_bone_pose(bone))
 		_playback.start(track.node)
