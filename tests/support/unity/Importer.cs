@@ -63,7 +63,7 @@ class Importer
         foreach (object primitive in root.All("meshes")[node.At("mesh").Int()].All("primitives"))
         {
             GameObject holder = made;
-            if (made.GetComponent<Renderer>() != null) made.children.Add(holder = new GameObject(made.name));
+            if (made.GetComponent<Renderer>() != null) made.children.Add(holder = new GameObject(made.name + "_" + made.children.Count));
             Mesh mesh = Add(Surface(primitive));
             if (node.At("skin") != null) holder.AddComponent<SkinnedMeshRenderer>().sharedMesh = mesh;
             else holder.AddComponent<MeshFilter>().sharedMesh = mesh;
