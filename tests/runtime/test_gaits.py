@@ -132,3 +132,6 @@ def test_a_real_walk_and_run_keep_pace_between_them(corpus):
         frames = film(walker(knight, pace, clips=clips), pace, 1.5)
         assert slip(frames, 0.005) < 0.1 * pace
         assert frames[..., 1].min() > -0.005
+        if abs(pace / np.sqrt(walk * jog) - 1) > 0.08:  # not where one gives way to the other
+            down = (frames[1:, :, 1] < 0.003) & (frames[:-1, :, 1] < 0.003)
+            assert (np.abs(np.diff(frames[..., 2], axis=0)) * down).sum(axis=0).max() < 0.03

@@ -1,7 +1,7 @@
 """Putting an idle, a walk and a run in step, and measuring what pace each blend of them keeps."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,15 +10,18 @@ from npckit.anatomy.contact import Contact
 from npckit.anatomy.feet import Foot
 from npckit.anatomy.gait import cyclic_runs, read_gait, sole_steps
 from npckit.core.arrays import Array
-from npckit.core.clip import Kind
-from npckit.core.sampling import properties, sample
+from npckit.core.clip import Clip, Kind
+from npckit.core.sampling import bake, properties, sample
 from npckit.core.skeleton import Pose
 
 # Shares of the faster clip at which a blend's stride is measured. It is not linear in them.
 _SHARES = (0.25, 0.5, 0.75)
 _STEPS = 96
-# Of a walk's cadence, as its pace nears 0. Slow steps are fewer as well as shorter, and drag less.
-_SLOWEST = 0.5
+# A walk is slowed to this share of its pace, which keeps its feet planted. Only below that is it
+# blended with the idle, which shortens its steps and lowers them until they drag.
+_SLOWEST = 1 / 3
+# Of the contact band: a blend in which a sole slides further than this is not used.
+_MOST_SLIDE = 5.0
 # In cycles. Clips whose feet land further apart than this, as a walk's and a gallop's do, have no
 # blend that keeps to the ground. One gives way to the other within `_SWITCH` of a pace between.
 _OUT_OF_STEP, _SWITCH = 0.15, 0.08
@@ -108,14 +111,16 @@ def knots(strides: Sequence[Stride]) -> list[tuple[float, float, float]]:
     found = [(strides[0].pace, cadences[0], 0.0)]
     for level, (slow, fast) in enumerate(itertools.pairwise(strides)):
         ends = slow.pace / cadences[level], fast.pace / fast.cadence
-        if _out_of_step(slow, fast):
+        if _out_of_step(slow, fast) or _slides(slow, fast):
             paces = np.sqrt(slow.pace * fast.pace) * np.array([1 - _SWITCH, 1 + _SWITCH])
             between = list(zip(paces, paces / ends, (0.0, 1.0), strict=True))
         else:
-            rates = cadences[level] + np.array(_SHARES) * (fast.cadence - cadences[level])
+            top = fast.cadence if slow.pace else cadences[level]
+            rates = cadences[level] + np.array(_SHARES) * (top - cadences[level])
             between = list(zip(_lengths(slow, fast, ends) * rates, rates, _SHARES, strict=True))
+            between.append((ends[1] * top, top, 1.0))
         for pace, cadence, share in between:
-            if found[-1][0] < pace < fast.pace:
+            if found[-1][0] < pace < 0.999 * fast.pace:
                 found.append((pace, cadence, level + share))
         found.append((fast.pace, fast.cadence, level + 1.0))
     return [(pace, pace / cadence, level) for pace, cadence, level in found]
@@ -134,6 +139,31 @@ def _out_of_step(a: Stride, b: Stride) -> bool:
     return bool(np.abs(apart).max() > _OUT_OF_STEP)
 
 
+def _blends(slow: Stride, fast: Stride, shares: Iterable[float]) -> Iterator[Pose]:
+    """One cycle of each blend, as `Stride.poses` gives them."""
+    a, b = slow.poses(), fast.poses()
+    signs = np.where(np.sum(a.rotations * b.rotations, axis=-1, keepdims=True) < 0, -1, 1)
+    b = Pose(b.translations, b.rotations * signs, b.scales)
+    for share in shares:
+        pairs = zip(properties(a).values(), properties(b).values(), strict=True)
+        yield Pose(*(x + share * (y - x) for x, y in pairs))
+
+
+def _slides(slow: Stride, fast: Stride) -> bool:
+    """Whether an even blend of two planted gaits would drag a sole, as most real pairs do."""
+    body = fast.contact.body
+    if not (slow.pace and fast.feet):
+        return False
+    times = np.linspace(0, 1, _STEPS + 1)
+    slides = [
+        Contact(body, Clip("", bake(body.surface.skeleton, times, poses)))
+        .slide("run", True)[0]
+        .value
+        for poses in _blends(slow, fast, (0, 0.5, 1))
+    ]
+    return slides[1] > max(_MOST_SLIDE * body.band, 2 * slides[0], 2 * slides[2])
+
+
 def _lengths(slow: Stride, fast: Stride, ends: tuple[float, float]) -> Array:
     """Metres a cycle of the blends at `_SHARES`, given those of the two `ends`."""
     shares = np.array([0, *_SHARES, 1])
@@ -146,13 +176,8 @@ def _lengths(slow: Stride, fast: Stride, ends: tuple[float, float]) -> Array:
     if not down.any():
         return straight[1:-1]
     soles = [fast.contact.body.surface.subset(foot.sole) for foot in fast.feet]
-    a, b = slow.poses(), fast.poses()
-    signs = np.where(np.sum(a.rotations * b.rotations, axis=-1, keepdims=True) < 0, -1, 1)
-    b = Pose(b.translations, b.rotations * signs, b.scales)
     measured = []
-    for share in shares:
-        pairs = zip(properties(a).values(), properties(b).values(), strict=True)
-        blend = Pose(*(x + share * (y - x) for x, y in pairs))
+    for blend in _blends(slow, fast, shares):
         steps = np.stack([sole_steps(sole.posed(blend)) for sole in soles], axis=1)
         measured.append(-np.mean((steps @ fast.direction)[down]) * _STEPS)
     # The ends keep the paces that were stated for them; only the bend between is measured.
