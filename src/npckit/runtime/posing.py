@@ -14,8 +14,8 @@ from npckit.runtime.state import aligned
 Placement = tuple[Array | None, Array | None, Array | None]
 
 LANES = 8
-# Bytes of joints that a pass is handed at once, so that they stay in a core's own cache.
-_TILE = 400_000
+# Bytes of joints that a pass is handed at once, to stay in the cache and yet be worth its calls.
+_TILE = 1_100_000
 
 
 class Pass(Protocol):
