@@ -139,3 +139,9 @@ def test_real_models_are_faced_from_any_yaw_and_lose_no_part(corpus, file, faces
         miss = (notes(accepted, "front")[0].value - faces - degrees + 180) % 360 - 180
         assert abs(miss) < 5, degrees
         assert accepted.triangle_count == model.triangle_count
+
+
+@pytest.mark.parametrize("degrees", [0, 45])
+def test_slanting_flippers_are_no_toes_and_a_small_head_is_no_tail(corpus, degrees):
+    model = stripped(load(corpus / "creatures/turtle/turtle.glb"))
+    assert abs(notes(accept(turned(model, degrees)), "front")[0].value - degrees) < 5

@@ -41,7 +41,9 @@ def _toes(points: Array) -> float:
     sole, ankle = (np.percentile(part[:, 2], [2, 98]).mean() for part in (soles, ankles))
     # A belly or a flipper spreads out above its lowest part, as legs do not.
     leglike = min(1.0, 2 * len(ankles) / len(band))
-    return float(leglike * np.clip((sole - ankle) / 0.03, -1, 1))
+    # A limb that ends in a point has no sole, and its slant is not a toe.
+    blunt = np.clip((len(soles) / len(band) - 0.3) / 0.2, 0, 1)
+    return float(blunt * leglike * np.clip((sole - ankle) / 0.03, -1, 1))
 
 
 def _face(positions: Array, triangles: Array, points: Array, length: float) -> float:
@@ -83,4 +85,7 @@ def _tail(points: Array, length: float) -> float:
         return float(np.sqrt(sum(np.ptp(cut, axis=0).prod() for cut in cuts if len(cut)) + 1e-9))
 
     ratio = np.log(girth(range(16, 20)) / girth(range(4)))
-    return float(np.sign(ratio) * np.clip((abs(ratio) - 0.6) / 0.6, 0, 1))
+    # A tail thins out to its tip, where a small head is as thick as its neck.
+    tip, stem = (range(2), range(2, 4)) if ratio > 0 else (range(18, 20), range(16, 18))
+    tapers = np.clip((1 - girth(tip) / girth(stem)) / 0.3, 0, 1)
+    return float(tapers * np.sign(ratio) * np.clip((abs(ratio) - 0.6) / 0.6, 0, 1))
