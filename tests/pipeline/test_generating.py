@@ -129,3 +129,14 @@ def test_artists_rigs_pass(corpus, file):
     made = npckit.generate(corpus / file)
     gates = npckit.check(made, clips=["Idle", "Walk", "Attack"]).gates
     assert [(g.clip, g.id) for g in gates if g.clip and g.status != "pass"] == []
+
+
+def test_a_clip_that_its_namesake_is_layered_on_is_not_reported_as_lost():
+    walker = npckit.generate(imp(), clips=["Walk"])
+    layered = animate(walker, Settings(clips=("Walk",), walk=Gait(source=walker.clip("Walk"))))
+    assert "replaced" not in {note.id for note in layered.notes}
+
+
+def test_wings_that_unfold_near_the_ground_stay_above_it(corpus):
+    bird = npckit.rig(corpus / "static/unirig/bird.fbx", keep_skeleton=True)
+    assert npckit.check(npckit.generate(bird, clips=["Idle", "Attack"])).passed

@@ -79,7 +79,8 @@ def animate(
     bound, settings, notes = admit(character, settings)
     stance = relaxed(bound, character, settings.stance)
     for clip in character.clips:
-        if clip.name in settings.clips:
+        # One that the new clip is layered on lives on in it.
+        if clip.name in settings.clips and getattr(settings, clip.name.lower()).source is not clip:
             message = f'its own "{clip.name}" was replaced by the generated one'
             notes.append(Note("replaced", message, where=clip.name))
     kept = tuple(clip for clip in character.clips if clip.name not in settings.clips)

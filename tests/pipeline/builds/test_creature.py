@@ -93,3 +93,10 @@ def test_each_commands_output_is_the_next_ones_input(tmp_path, statue, capsys):
     assert [clip["name"] for clip in made] == ["Idle", "Walk", "Attack"]
     assert main(["check", moving, "--strict"]) == 0
     assert main(["rig", small, "-o", rigged, "--profile", "dragon"]) == 2
+
+
+def test_a_source_weight_without_a_source_is_warned_of(tmp_path):
+    npckit.save(biped(), tmp_path / "biped.glb")
+    text = "generate.walk.source_weight = 0.3"
+    outcome = build(tmp_path, tmp_path / "biped.glb", text, dry_run=True)
+    assert [note.level for note in outcome.notes if note.id == "source_weight"] == ["warning"]

@@ -94,8 +94,8 @@ def keep_clear(puppet: Puppet, take: Take, *, margin: float, give: Array | None 
             if lowest[:, 1].min() > margin - 0.3 * puppet.body.band:
                 break
             levers = (lowest - take.position(top)) * [1, 0, 1]
-            angles = (margin - lowest[:, 1]) / np.maximum(np.linalg.norm(levers, axis=1), 1e-9)
-            angles = np.clip(angles, 0, _MOST_RAISE / 3)
+            lengths = np.maximum(np.linalg.norm(levers, axis=1), 1e-9)
+            angles = np.clip((margin - lowest[:, 1]) / lengths, 0, _MOST_RAISE / 3)
             turns = angles[:, None] * unit(np.cross(levers, vector(y=1)))
             if give is None:
                 turns[:] = turns[angles.argmax()]
@@ -103,7 +103,11 @@ def keep_clear(puppet: Puppet, take: Take, *, margin: float, give: Array | None 
                 width = len(angles) // 12
                 windows = sliding_window_view(np.pad(angles, width), 2 * width + 1)
                 nearby = np.clip(windows.argmax(axis=1) + np.arange(len(angles)) - width, 0, None)
-                turns = gaussian_filter1d(turns[nearby], width / 2, axis=0) * give[:, None]
+                turns = gaussian_filter1d(turns[nearby], width / 2, axis=0)
+                # A wing that unfolds dips at once, before there is much `give`.
+                needed = (min(margin, *lowest[[0, -1], 1]) - lowest[:, 1]) / lengths
+                least = np.minimum(needed / np.maximum(np.linalg.norm(turns, axis=1), 1e-9), 1)
+                turns *= np.maximum(give, least)[:, None]
             take.swing(top, quat.from_rotvec(turns))
 
 

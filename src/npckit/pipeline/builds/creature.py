@@ -9,9 +9,9 @@ import numpy as np
 from npckit.anatomy.posture import standing_vertices
 from npckit.checks.results import Gate
 from npckit.core import intent
-from npckit.core.character import Character
+from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
-from npckit.core.errors import NpckitError
+from npckit.core.errors import NpckitError, located
 from npckit.core.sampling import still
 from npckit.core.transform import transform
 from npckit.motion.generate.settings import CLIPS, Settings
@@ -89,6 +89,7 @@ def generated(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:
     limits = recipe.keys.check.limits
     with recipe.document.at("generate"):
         settings = _settings(stated, body)
+        body = body.noting(*_unheeded(stated))
         validate(body, settings)
         if rehearsal:
             # Later stages ask which clips there will be.
@@ -100,6 +101,14 @@ def generated(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:
         relaxed = animate(body, replace(settings, clips=("Idle",)), limits)
         body = transform(body, scale=height / float(np.ptp(standing_vertices(relaxed)[:, 1])))
         return stand(animate(body, _settings(stated, body), limits), height=height)
+
+
+def _unheeded(stated: GenerateTable) -> list[Note]:
+    return [
+        Note("source_weight", f"generate.{name}.source_weight does nothing without a `source`")
+        for name in map(str.lower, CLIPS)
+        if getattr(stated, name).source_weight is not None and getattr(stated, name).source is None
+    ]
 
 
 def _place(numbers: Sequence[float]) -> tuple[float, float, float]:
@@ -125,7 +134,8 @@ def _settings(stated: GenerateTable, body: Character) -> Settings:
         amounts = getattr(stated, table).model_dump(exclude_none=True)
         amounts = {key: tuple(v) if isinstance(v, list) else v for key, v in amounts.items()}
         if "source" in amounts:
-            amounts["source"] = body.clip(amounts["source"])
+            with located(body.source, f"{table}.source"):
+                amounts["source"] = body.clip(amounts["source"])
         tables[table] = replace(getattr(defaults, table), **amounts)
     wanted = [n for n in CLIPS if n in defaults.clips or n.lower() in stated.model_fields_set]
     clips = tuple(wanted if stated.clips is None else stated.clips)
