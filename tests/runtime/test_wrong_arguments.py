@@ -5,6 +5,7 @@ import pytest
 
 import npckit
 from npckit.runtime import Behaviour, CueTable
+from support.crowds import actor
 from support.figures import biped, walk
 
 MACHINE = {"parameters": {"fear": "float"}, "states": {"calm": {"clip": "Walk"}}}
@@ -55,3 +56,38 @@ def test_the_events_of_a_step_of_years_are_counted_but_not_listed():
     assert len(events) > 1e8
     with pytest.raises(npckit.NpckitError, match="too many to list"):
         list(events)
+
+
+def test_a_callback_that_raises_leaves_states_and_clips_in_agreement():
+    actors = npckit.Crowd(actor(), count=2, controller="creature")
+    guards = Behaviour("guard", actors)
+    guards.on_exit("idle", lambda who: 1 / 0)
+    actors.controller.on_enter("walk", lambda who: 1 / 0)
+    guards.send("see_enemy")
+    for each in (guards, actors):
+        with pytest.raises(ZeroDivisionError):
+            each.step(0.1)
+    assert actors.controller.state_of(0) == "walk"
+    assert actors.is_playing("Walk").all()
+
+
+def test_a_callback_cannot_restore_the_crowd_that_is_being_stepped():
+    actors = npckit.Crowd(actor(), count=1, controller="creature")
+    saved = actors.save()
+    actors.spawn(3)
+    actors.controller.on_enter("idle", lambda who: actors.restore(saved))
+    with pytest.raises(npckit.NpckitError, match="callback cannot restore"):
+        actors.step(0.1)
+    assert len(actors) == 4
+    actors.restore(saved)
+    assert len(actors) == 1
+
+
+def test_a_behaviour_knows_those_whom_a_restore_brings_back():
+    actors = npckit.Crowd(actor(), count=3, controller="creature")
+    guards, saved = Behaviour("guard", actors), actors.save()
+    actors.remove([1, 2])
+    actors.restore(saved)
+    guards.send("see_enemy")
+    guards.step(0.1)
+    assert guards.in_state("chase").tolist() == [0, 1, 2]

@@ -68,7 +68,10 @@ class Director:
     def step(self, dt: float) -> None:
         """Take transitions, by the clips that ended in the step before."""
         state = self._state
-        who, states = self.interpreter.advance(dt, state["ended"][: state.size])
+        self.interpreter.advance(dt, state["ended"][: state.size], self._start)
+
+    def _start(self, who: Array, states: Array) -> None:
+        state = self._state
         if self.has_pace:
             np.maximum(self.interpreter.values(SPEED), 0, out=state["pace"][: state.size, 0])
         if len(who):

@@ -96,6 +96,7 @@ def restore(stage: Stage, data: bytes) -> None:
     stage.playback.time, stage.playback.waiting, stage.events = time, True, Events([], [])
     if stage.director:
         stage.director.refresh()
+    stage.tell_followers()
 
 
 def _plain(column: Array) -> Array:

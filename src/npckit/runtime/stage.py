@@ -101,7 +101,7 @@ class Stage:
         self.playback.start(who, requests, phases)
         self.poser.pose(0, who)
         self.props.equip(who)
-        self._tell_followers()
+        self.tell_followers()
         return who
 
     def remove(self, who: Array) -> None:
@@ -109,9 +109,10 @@ class Stage:
         if self.director:
             self.director.interpreter.remove(who)
         self.state.vacate(who)
-        self._tell_followers()
+        self.tell_followers()
 
-    def _tell_followers(self) -> None:
+    def tell_followers(self) -> None:
+        """Say that who is alive may have changed."""
         for owner, follow in list(self.followers.items()):
             follow(owner)
 

@@ -53,6 +53,7 @@ class Interpreter:
         self._journal = Journal()
         self._on_enter: list[tuple[int, Callback]] = []
         self._on_exit: list[tuple[int, Callback]] = []
+        self._calling = False
         self._make_scratch()
 
     @property
@@ -198,11 +199,17 @@ class Interpreter:
         """The last 10,000 transitions, oldest first."""
         return self._journal.entries(self._tables.causes, self.states)
 
-    def advance(self, dt: float, ended: Array | None = None) -> tuple[Array, Array]:
+    def advance(
+        self,
+        dt: float,
+        ended: Array | None = None,
+        start: Callable[[Array, Array], None] | None = None,
+    ) -> tuple[Array, Array]:
         """Step by `dt` seconds. Returns who took a transition, each once, and their new states.
 
         `ended` is bool [slot]: whose clip reached its end, or wrapped, since the last step.
         Whoever took a transition back into the same state is included: its clip starts again.
+        `start` gets the same two arrays, even if a callback raised.
         """
         began = perf_counter()
         if not 0 <= dt < math.inf:
@@ -222,6 +229,8 @@ class Interpreter:
         counters.steps += 1
         if not count:
             counters.seconds += perf_counter() - began
+            if start:
+                start(_NOBODY, _NOBODY)
             return _NOBODY, _NOBODY
 
         taken = self._taken[:count].copy()
@@ -233,11 +242,20 @@ class Interpreter:
         if np.any(who[1:] <= who[:-1]):
             who = np.unique(who)
         counters.seconds += perf_counter() - began
+        failures: list[Exception] = []
         if self._on_enter or self._on_exit:
-            births = own["births"][who]
-            self._call_back(taken)
+            births, outer, self._calling = own["births"][who], self._calling, True
+            try:
+                failures = self._call_back(taken)
+            finally:
+                self._calling = outer
             who = who[(own["state"][who] >= 0) & (own["births"][who] == births)]
-        return who, own["state"][who]
+        states = own["state"][who]
+        if start:
+            start(who, states)
+        if failures:
+            raise failures[0]
+        return who, states
 
     def save(self) -> dict[str, Array]:
         """Everything that decides what happens next, as arrays of its own."""
@@ -250,6 +268,10 @@ class Interpreter:
 
     def restore(self, saved: Mapping[str, Array]) -> None:
         """Go back to what `save` returned, here or in another process. The log starts afresh."""
+        if self._calling:
+            raise NpckitError(
+                "a callback cannot restore", hint="restore once the step has returned"
+            )
         if not self._is_sound(saved):
             raise NpckitError(
                 "this saved state is damaged, or is not that of this state machine",
@@ -302,8 +324,9 @@ class Interpreter:
         self.counters.events_handled += int(np.count_nonzero(self._taken[:count, 1] >= 0))
         return count
 
-    def _call_back(self, taken: Array) -> None:
-        own, births = self._slots, self._slots["births"].copy()
+    def _call_back(self, taken: Array) -> list[Exception]:
+        """What the callbacks raised. One that fails must not hold up a state's `drive`."""
+        own, births, failures = self._slots, self._slots["births"].copy(), []
         for rows in rounds(taken):
             who = rows[:, 0]
             for callbacks, states in ((self._on_exit, rows[:, 2]), (self._on_enter, rows[:, 3])):
@@ -312,7 +335,11 @@ class Interpreter:
                     # An earlier callback may have removed some, or put others in their slots.
                     same = own["births"][concerned] == births[concerned]
                     if len(concerned := concerned[same & (own["state"][concerned] >= 0)]):
-                        callback(concerned.astype(np.intp))
+                        try:
+                            callback(concerned.astype(np.intp))
+                        except Exception as error:  # noqa: BLE001 - `advance` raises it
+                            failures.append(error)
+        return failures
 
     def _index(self, kind: str, name: str) -> int:
         require(kind, name, str, "a name")
