@@ -190,3 +190,13 @@ def test_a_generated_mesh_keeps_its_detail_in_a_normal_map(corpus):
     low = simplify(high, 2000)
     assert low.triangle_count <= 2000 and "normalTexture" in low.meshes[0].material.textures
     assert unlike(high, low) < 0.005
+
+
+def test_many_small_pieces_do_not_starve_the_body():
+    body = ball("Body", (0, 1, 0), (1, 1, 1), count=900)
+    angles = np.linspace(0, 2 * np.pi, 70, endpoint=False)
+    studs = [ball("Stud", (np.sin(a), 1, np.cos(a)), (0.01,) * 3, count=12) for a in angles]
+    low = simplify(Character("studded", meshes=(body, *studs)), 300)
+    assert low.triangle_count <= 300
+    assert max(len(mesh.triangles) for mesh in low.meshes) >= 150
+    assert "dropped" in {note.id for note in low.notes}

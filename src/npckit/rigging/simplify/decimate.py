@@ -18,6 +18,8 @@ from npckit.rigging.simplify.vertices import gathered
 # Every piece keeps a few triangles. If that is too many, pieces go that are smaller than these
 # shares of the model's diagonal.
 _CRUMBS = (0.0, 0.005, 0.01, 0.02, 0.04)
+# A closed piece keeps four triangles. Over half of the budget spent so would starve the body.
+_BUDGET_A_PIECE = 8
 # The library gives a corner the copy of a vertex whose attributes are nearest to its own. Copies
 # of one mesh must seem near and others far; the vertex's number, which rides along, must not count.
 _MESH_WEIGHT, _NORMAL_WEIGHT, _NUMBER_WEIGHT = 1e3, 0.05, 2.0**-60
@@ -94,7 +96,7 @@ def _collapse(
         "_NORMAL": joined([mesh.normals for mesh in meshes], 3) * _NORMAL_WEIGHT,
         "_NUMBER": np.arange(len(owners))[:, None] * _NUMBER_WEIGHT,
     }
-    least = len(triangles)
+    least, starved = len(triangles), None
     for crumb in _CRUMBS:
         options = SimplifyOptions(
             target_count=budget,
@@ -107,8 +109,13 @@ def _collapse(
         if 0 < result.triangle_count <= budget:
             left = np.reshape(result.indices, (-1, 3))
             numbers = np.round(result.attributes["_NUMBER"].ravel() / _NUMBER_WEIGHT)
-            return result.attributes["POSITION"][left], numbers.astype(np.int64)[left]
+            corners, carried = result.attributes["POSITION"][left], numbers.astype(np.int64)[left]
+            if len(np.unique(shape.islands[shape.vertices[carried]])) * _BUDGET_A_PIECE <= budget:
+                return corners, carried
+            starved = starved or (corners, carried)
         least = min(least, result.triangle_count or least)
+    if starved:
+        return starved
     raise NpckitError(
         f"it cannot be reduced to {budget:,} triangles: its pieces and holes need {least:,}",
         hint=f"allow {least:,} triangles or more",
