@@ -163,7 +163,7 @@ def transposed(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         woven = [
-            [_shuffle(builder, *pair, order) for pair in (args[:2], args[2:])]
+            [_shuffle(builder, args[i], args[i + 1], order) for i in (0, 2)]
             for order in ([0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15])
         ]
         rows = [
