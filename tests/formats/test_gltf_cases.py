@@ -1,4 +1,4 @@
-"""Faults that users of other tools report, each with its answer worked out by hand."""
+"""Faults that users of other tools report, each with a known answer."""
 
 from dataclasses import replace
 
