@@ -51,6 +51,31 @@ def test_a_mesh_gives_the_highest_hit_along_the_ray():
     np.testing.assert_allclose(cast(mesh, places, 2, 4)[:, 0], wanted, atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("turn", "shake", "storeys"), [(0, 0, 1), (0.5, 0, 1), (0, 0.2, 1), (0, 0, 2)]
+)
+def test_a_mesh_with_a_hole_gives_each_triangles_own_plane(turn, shake, storeys):
+    random, ids = np.random.default_rng(0), np.arange(81).reshape(9, 9)
+    a, b, c, d = (part.ravel() for part in (ids[:-1, :-1], ids[:-1, 1:], ids[1:, :-1], ids[1:, 1:]))
+    triangles = np.delete(np.vstack([np.c_[a, c, b], np.c_[b, c, d]]), [20, 21, 84, 100], axis=0)
+    flat = (ids % 9 + 1j * (ids // 9)).ravel() * np.exp(1j * turn) + shake * random.random(81)
+    corners = np.c_[flat.real, random.random(81), flat.imag][triangles]
+    corners = np.vstack([corners + np.array([0, 3 * i, 0]) for i in range(storeys)])
+    places, wanted = random.uniform(-4, 11, (4000, 2)), np.full((4000, 3), np.nan)
+    for triangle in corners:
+        inverse = np.linalg.inv(np.vstack([triangle[:, ::2].T, np.ones(3)]))
+        shares = np.c_[places, np.ones(4000)] @ inverse.T
+        inside = (shares >= 0).all(axis=1)
+        wanted[inside, 0] = shares[inside] @ triangle[:, 1]
+        wanted[inside, 1:] = (triangle[:, 1] @ inverse)[:2]
+    mesh = GroundMesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
+    hits = cast(mesh, places)
+    np.testing.assert_allclose(hits[:, 0], wanted[:, 0], atol=1e-3)
+    # On a seam, either triangle's slopes will do.
+    assert np.sum(np.abs(hits - wanted)[np.isfinite(wanted[:, 0])].max(axis=1) > 1e-3) <= 2
+    np.testing.assert_array_equal(cast(mesh, places[::-1])[::-1, 0], hits[:, 0])
+
+
 def test_no_ray_slips_between_triangles():
     places = np.column_stack([np.zeros(80), np.arange(-40, 40) * 0.3])
     assert np.isfinite(cast(terrain.stairs().mesh(), places)[:, 0]).all()

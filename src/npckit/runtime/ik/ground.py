@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.runtime.arguments import each
+from npckit.runtime.ik.cells import cells_of
 from npckit.runtime.posing import LANES
 
 # From origins [n, 3] and lengths [n] to heights [n], NaN for a miss, and normals [n, 3].
@@ -21,9 +22,6 @@ RayFunction: TypeAlias = Callable[[Array, Array], tuple[ArrayLike, ArrayLike]]
 
 # Triangles and normals that are nearer to upright than this cosine are walls.
 _WALL = 1e-3
-# A grid is made coarser until it lists each triangle no more often than this, on average.
-_LISTINGS = 24
-_TOUCH = 1e-6  # of a cell
 
 
 class HeightField:
@@ -64,14 +62,13 @@ class GroundMesh:
         corners, normals = corners[floors], normals[floors]
         edges = (corners[:, 1:, ::2] - corners[:, :1, ::2]).transpose(0, 2, 1)
         slopes = -normals[:, ::2] / normals[:, 1:2]
-        columns = corners[:, 0], np.linalg.inv(edges).reshape(-1, 4), slopes
-        self._triangles = np.hstack(columns).astype(np.float32)
-        self._grid = _grid(corners[..., ::2])
+        table = np.hstack([corners[:, 0], np.linalg.inv(edges).reshape(-1, 4), slopes])
+        self._triangles, self._cells = table.astype(np.float32), cells_of(corners[..., ::2], table)
 
     def _cast(self, rays: Array, hits: Array) -> None:
         from npckit.runtime.ik.kernels.rays import onto_triangles
 
-        onto_triangles(self._triangles, *self._grid, rays, hits)
+        onto_triangles(self._triangles, *self._cells, rays, hits)
 
 
 Ground: TypeAlias = HeightField | GroundMesh | RayFunction
@@ -137,29 +134,3 @@ def _table(name: str, values: ArrayLike, kinds: str, shape: str, width: int = 0)
         raise NpckitError(cause, place=name, hint=f"give an array {shape}")
     each(name, [table.min(initial=0), table.max(initial=0)], 2)
     return table
-
-
-def _grid(corners: Array) -> tuple[Array, Array, Array]:
-    """Sort triangles [T, 3, 2] into cells: the grid's frame, ranges [row, column, 2] and lists."""
-    lows, highs = corners.min(axis=1), corners.max(axis=1)
-    origin, extent = lows.min(axis=0), highs.max(axis=0) - lows.min(axis=0)
-    size, most = np.median(highs - lows, axis=0) / 2, _LISTINGS * len(corners) + 1024
-    while True:
-        # A triangle that only touches a cell is not in it: most meshes lie on a grid themselves.
-        shape = (extent / size).astype(np.int64) + 1
-        first = np.minimum((lows - origin) / size + _TOUCH, shape - 1).astype(np.int64)
-        spans = np.maximum(((highs - origin) / size - _TOUCH).astype(np.int64) - first, 0) + 1
-        if max(spans.prod(axis=1, dtype=float).sum(), shape.prod(dtype=float)) <= most:
-            break
-        size = size * 1.5
-    counts = spans.prod(axis=1)
-    owners = np.repeat(np.arange(len(corners), dtype=np.int32), counts)
-    rows, columns = np.divmod(
-        np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners], spans[owners, 0]
-    )
-    cells = (first[owners, 1] + rows) * shape[0] + first[owners, 0] + columns
-    sizes = np.bincount(cells, minlength=shape.prod())
-    ranges = np.column_stack([np.cumsum(sizes) - sizes, np.cumsum(sizes)]).astype(np.uint32)
-    frame = np.array([*origin, *1 / size])
-    lists = owners[np.argsort(cells, kind="stable")].astype(np.uint32)
-    return frame, ranges.reshape(shape[1], shape[0], 2), lists

@@ -3,9 +3,23 @@
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.core.kernels.jit import kernel
-from npckit.core.kernels.lanes import WIDTH, if_less, load, splat, store
+from npckit.core.kernels.jit import inline, kernel
+from npckit.core.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    if_less,
+    load,
+    load_halves,
+    splat,
+    store,
+    transposed,
+)
 
+Three = tuple[Lanes, Lanes, Lanes]
+Four = tuple[Lanes, Lanes, Lanes, Lanes]
+
+# A float32 as large as this has none.
+_NO_FRACTION = 2.0**23
 # Of a triangle's size: a ray this near to its edge meets it, so that none slips between two.
 _SEAM = np.float32(1e-4)
 _WHOLE = np.float32(1 + _SEAM)
@@ -46,31 +60,101 @@ def onto_heights(heights: Array, frame: Array, rays: Array, hits: Array) -> None
         store(hits, at + 2 * WIDTH, (far - near) * splat(frame[3]))
 
 
+@inline
+def _gather(rows: Array, starts: Array, at: int) -> Four:
+    found: Four = transposed(
+        load_halves(rows, starts[0] + at, starts[4] + at),
+        load_halves(rows, starts[1] + at, starts[5] + at),
+        load_halves(rows, starts[2] + at, starts[6] + at),
+        load_halves(rows, starts[3] + at, starts[7] + at),
+    )
+    return found
+
+
+@inline
+def _floor(value: Lanes, last: Lanes) -> Lanes:
+    """The whole number below, from 0 to `last`. A NaN, too, ends there."""
+    value = if_less(value, last, value, last)
+    value = if_less(splat(0), value, value, splat(0))
+    nearest = (value + splat(_NO_FRACTION)) - splat(_NO_FRACTION)
+    return if_less(value, nearest, nearest - splat(1), nearest)
+
+
+@inline
+def _try(triangles: Array, starts: Array, x: Lanes, z: Lanes, top: Lanes, best: Three) -> Three:
+    """The `best` height and slopes so far, or those of each lane's triangle if that is higher."""
+    corner, edges = _gather(triangles, starts, 0), _gather(triangles, starts, 3)
+    _, _, sx, sz = _gather(triangles, starts, 5)
+    x, z, seam, miss = x - corner[0], z - corner[2], splat(-_SEAM), splat(np.nan)
+    s, t = edges[0] * x + edges[1] * z, edges[2] * x + edges[3] * z
+    y = corner[1] + (sx * x + sz * z)
+    y = if_less(s, seam, miss, if_less(t, seam, miss, if_less(splat(_WHOLE), s + t, miss, y)))
+    y, was = if_less(top, y, miss, y), best[0]
+    return if_less(was, y, y, was), if_less(was, y, sx, best[1]), if_less(was, y, sz, best[2])
+
+
 @kernel
 def onto_triangles(
-    triangles: Array, frame: Array, ranges: Array, lists: Array, rays: Array, hits: Array
+    triangles: Array,
+    frame: Array,
+    planes: Array,
+    ranges: Array,
+    lists: Array,
+    rays: Array,
+    hits: Array,
 ) -> None:
-    """Meet the highest of `triangles` [T, 9]: a corner, the inverse of its edges, and slopes."""
-    rows, columns, _ = ranges.shape
+    """Meet the highest of `triangles` [T, 9]: a corner, the inverse of its edges, and slopes.
+
+    The next four arguments are `Cells`.
+    """
+    (rows, columns, _), flat, table = ranges.shape, planes.ravel(), triangles.ravel()
+    found, starts = np.zeros(WIDTH, np.float32), np.zeros(WIDTH, np.int64)
+    firsts, lasts = np.zeros(WIDTH, np.uint32), np.zeros(WIDTH, np.uint32)
+    zero, miss, x0, z0 = splat(0), splat(np.nan), splat(frame[0]), splat(frame[1])
+    per_x, per_z = splat(frame[2]), splat(frame[3])
+    width, depth = splat(1 / frame[2]), splat(1 / frame[3])
     for group in range(len(rays) // (4 * WIDTH)):
+        at, out = 4 * WIDTH * group, 3 * WIDTH * group
+        x, z = load(rays, at) - x0, load(rays, at + 2 * WIDTH) - z0
+        top, length = load(rays, at + WIDTH), load(rays, at + 3 * WIDTH)
+        u, v = x * per_x, z * per_z
+        length = if_less(u, zero, zero, if_less(u, splat(columns), length, zero))
+        length = if_less(v, zero, zero, if_less(v, splat(rows), length, zero))
+        column, row = _floor(u, splat(columns - 1)), _floor(v, splat(rows - 1))
+        store(found, 0, (row * splat(columns) + column) * if_less(zero, length, splat(1), zero))
         for lane in range(WIDTH):
-            at, out = np.uint64(4 * WIDTH * group + lane), np.uint64(3 * WIDTH * group + lane)
-            x, top = rays[at], rays[at + np.uint64(WIDTH)]
-            z, length = rays[at + np.uint64(2 * WIDTH)], rays[at + np.uint64(3 * WIDTH)]
-            u, v = (x - frame[0]) * frame[2], (z - frame[1]) * frame[3]
-            hits[out], best, met = np.nan, top - length, np.int64(-1)
-            if not (length > 0 and 0 <= u < columns and 0 <= v < rows):
-                continue
-            row, column = np.uint32(v), np.uint32(u)
-            for entry in range(ranges[row, column, 0], ranges[row, column, 1]):
-                i = lists[entry]
-                dx, dz = x - triangles[i, 0], z - triangles[i, 2]
-                s = triangles[i, 3] * dx + triangles[i, 4] * dz
-                t = triangles[i, 5] * dx + triangles[i, 6] * dz
-                y = triangles[i, 1] + (triangles[i, 7] * dx + triangles[i, 8] * dz)
-                inside = (s >= -_SEAM) & (t >= -_SEAM) & (s + t <= _WHOLE)
-                better = inside & (y >= best) & (y <= top)
-                best, met = (y if better else best), (np.int64(i) if better else met)
-            if met >= 0:
-                hits[out], hits[out + np.uint64(WIDTH)] = best, triangles[met, 7]
-                hits[out + np.uint64(2 * WIDTH)] = triangles[met, 8]
+            starts[lane] = 12 * np.int64(np.int32(found[lane]))
+        x, z = x - column * width, z - row * depth
+        line, a, b = _gather(flat, starts, 0), _gather(flat, starts, 4), _gather(flat, starts, 8)
+        side = line[0] + line[1] * x + line[2] * z
+        sx, sz = if_less(zero, side, a[1], b[1]), if_less(zero, side, a[2], b[2])
+        y, searches = if_less(zero, side, a[0], b[0]) + (sx * x + sz * z), line[3] * length
+        store(found, 0, searches)
+        tangled = False
+        for lane in range(WIDTH):
+            tangled |= found[lane] > 0
+        if tangled:
+            most = np.int64(1)
+            for lane in range(WIDTH):
+                # In float64, since a ray that is put in the wrong cell could miss its triangle.
+                s = min(max((rays[at + lane] - frame[0]) * frame[2], 0), columns - 1)
+                t = min(max((rays[at + 2 * WIDTH + lane] - frame[1]) * frame[3], 0), rows - 1)
+                wanted = found[lane] > 0
+                i, j = np.uint32(s if wanted else 0), np.uint32(t if wanted else 0)
+                first, end = np.int64(ranges[j, i, 0]), np.int64(ranges[j, i, 1])
+                count = end - first if wanted else np.int64(0)
+                firsts[lane], lasts[lane] = (first, end - 1) if count else (0, 0)
+                most = max(most, count)
+            best, x, z = (splat(-np.inf), zero, zero), load(rays, at), load(rays, at + 2 * WIDTH)
+            # A lane whose list has ended tries its last again, which changes nothing.
+            for entry in range(most):
+                for lane in range(WIDTH):
+                    listed = np.uint32(min(np.int64(firsts[lane]) + entry, np.int64(lasts[lane])))
+                    starts[lane] = 9 * np.int64(lists[listed])
+                best = _try(table, starts, x, z, top, best)
+            y = if_less(zero, searches, best[0], y)
+            sx, sz = if_less(zero, searches, best[1], sx), if_less(zero, searches, best[2], sz)
+        y = if_less(top, y, miss, if_less(y, top - length, miss, y))
+        store(hits, out, if_less(zero, length, y, miss))
+        store(hits, out + WIDTH, sx)
+        store(hits, out + 2 * WIDTH, sz)
