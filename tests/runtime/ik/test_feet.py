@@ -92,25 +92,27 @@ def test_any_kind_of_leg_stands_on_the_ground(body, ground):
 
 
 @pytest.mark.parametrize(
-    ("file", "walk"),
+    ("file", "walk", "share", "worst"),
     [
-        ("kaykit/adventurers_1.0/Knight.glb", "Walking_A"),
-        ("creatures/quaternius/Yeti.gltf", "Walk"),
-        ("creatures/quaternius/Wolf.glb", "Walk"),
+        ("kaykit/adventurers_1.0/Knight.glb", "Walking_A", 0.005, 0.04),
+        ("creatures/quaternius/Yeti.gltf", "Walk", 0.001, 0.015),
+        ("creatures/quaternius/Wolf.glb", "Walk", 0.001, 0.015),
     ],
 )
-def test_artists_characters_stand_and_walk_on_the_ground(corpus, file, walk):
+def test_artists_characters_stand_and_walk_on_the_ground(corpus, file, walk, share, worst):
     character = npckit.load(corpus / file)
     character = npckit.fix(replace(character, clips=(character.clip("Idle"), character.clip(walk))))
     idle, walk = (clip.name for clip in character.clips)
     for ground in GROUNDS.values():
         over, _ = terrain.clearances(character, idle, ground, steps=2)
         assert np.abs(over).max() < 0.01
-        over, flat = terrain.clearances(character, walk, ground, steps=65)
-        # A soft foot that rolls over an edge can meet it between two of its rays.
-        errors = np.abs(over[flat < DOWN])
-        assert np.mean(errors < 0.01) > 0.98
-        assert errors.max() < 0.04
+    over, flat = terrain.clearances(character, walk, GROUNDS["slope"], steps=70, count=64)
+    assert np.abs(over[flat < DOWN]).max() < 0.01
+    # The shin drags a soft foot sideways after its rays are cast, into a riser or off an edge.
+    over, flat = terrain.clearances(character, walk, GROUNDS["stairs"], steps=70, count=64)
+    errors = np.abs(over[flat < DOWN])
+    assert np.mean(errors > 0.01) < share
+    assert errors.max() < worst
 
 
 @pytest.mark.parametrize("name", ["biped", "quadruped"])

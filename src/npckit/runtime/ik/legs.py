@@ -17,8 +17,10 @@ from npckit.runtime.soles import skinning_table
 Table = tuple[Array, Array]
 
 # The most points that stand for a sole. Each set holds the one before it.
-_LOWEST, _OUTLINE, _EXTREMES, _PROBES = 7, 9, 28, 48
+_LOWEST, _OUTLINE, _EXTREMES, _PROBES = 9, 11, 28, 96
 _DIPS = (90, 80, 60, 30, 0, -35)
+# Degrees by which a walking foot pitches, from a heel strike to beyond tiptoe.
+_PITCHES, _ROLLING = range(-45, 106, 15), 5
 # Metres. An extreme that adds less to the shape of a sole is left out.
 _DETAIL = 0.002
 # Solves for a leg whose sole is rigid with its ankle, is bent by the shin, or is the shin's end.
@@ -129,7 +131,11 @@ class _Sole:
         turns, dips = np.meshgrid(np.radians(range(0, 360, 10)), np.radians(_DIPS))
         ways = np.stack([np.cos(dips) * np.sin(turns), -np.sin(dips), np.cos(dips) * np.cos(turns)])
         extents = points @ ways.reshape(3, -1)
-        few = _extremes(extents[:, dips.ravel() > 0], [int(points[:, 1].argmin())], _LOWEST)
+        # First what a step rolls over: the leg is corrected by the lowest of these few.
+        pitches, front = np.radians(_PITCHES), np.array(body.anatomy.front)
+        rolling = np.outer(points @ front, np.sin(pitches)) - points[:, 1:2] * np.cos(pitches)
+        few = _extremes(rolling, [int(points[:, 1].argmin())], _ROLLING)
+        few = _extremes(extents[:, dips.ravel() > 0], few, _LOWEST)
         few = _extremes(extents, few, _OUTLINE)
         chosen = _extremes(extents, few, _EXTREMES)
         margin = float((extents.max(axis=0) - extents[few].max(axis=0)).max()) + _DETAIL

@@ -17,8 +17,8 @@ Turn = tuple[Vector, Vector, Vector]
 
 MATRIX = 12 * WIDTH
 # The share of what a leg could still stretch that it uses before the body comes down. A knee
-# snaps as it straightens.
-_STRETCH = 0.5
+# snaps as it straightens. It uses the second share where another leg can fold no further.
+_STRETCH, _STRAIN = 0.5, 0.95
 # Of the way from hip to foot: how far along it a raised foot stays, so that the leg cannot flip.
 _TUCK = 0.1
 # A foot that is lower than the rest by more than this share of its leg draws the body over it, this
@@ -246,15 +246,23 @@ def _clearance_of_hits(
 
 
 @inline
-def _most_rise(hip: Vector, knee: Vector, end: Vector, change: Vector) -> Lanes:
-    """How far a hip may rise if the end of its leg is to move by `change`."""
-    whole, upper, lower = _sub(end, hip), _sub(knee, hip), _sub(end, knee)
-    span = sqrt(_dot(whole, whole))
-    span += splat(_STRETCH) * (sqrt(_dot(upper, upper)) + sqrt(_dot(lower, lower)) - span)
+def _rises(hip: Vector, knee: Vector, end: Vector, change: Vector) -> Vector:
+    """How far a hip must rise, should at most, and can, if its leg's end is to move by `change`."""
+    whole, upper, lower, zero = _sub(end, hip), _sub(knee, hip), _sub(end, knee), splat(0)
+    span, a, b = sqrt(_dot(whole, whole)), sqrt(_dot(upper, upper)), sqrt(_dot(lower, lower))
+    easy, full = span + splat(_STRETCH) * (a + b - span), span + splat(_STRAIN) * (a + b - span)
     x, y, z = _add(whole, change)
-    exact = y + sqrt(_most(span * span - x * x - z * z, splat(0)))
+    out, aside = x * x + z * z, sqrt(change[0] * change[0] + change[2] * change[2])
+    # A leg that is folded flat holds its end as far from the hip as its bones differ in length.
+    room = (a - b) * (a - b) - out
+    folded = y + if_less(zero, room, sqrt(_most(room, zero)), zero - sqrt(_most(zero - room, zero)))
     # Lowering the hip is no help to a leg that lies level.
-    return _most(exact, change[1] - splat(2) * sqrt(change[0] * change[0] + change[2] * change[2]))
+    level = change[1] - splat(2) * aside
+    return (
+        _least(folded, change[1] + aside),
+        _most(y + sqrt(_most(easy * easy - out, zero)), level),
+        _most(y + sqrt(_most(full * full - out, zero)), level),
+    )
 
 
 @inline
@@ -300,7 +308,7 @@ def stand(
             hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
             middle = _add(middle, _times(hip, one / splat(count)))
         middle = middle[0], floor + splat(_PIVOT) * (middle[1] - floor), middle[2]
-        sway = zero, zero, zero
+        sway, lowest, highest = (zero, zero, zero), splat(-np.inf), splat(np.inf)
         if not pitches:
             sway = _sway(joints, base, legs, marks, footing, first)
 
@@ -317,8 +325,12 @@ def stand(
             hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
             knee = _column(joints, base + (leg.knee + 1) * MATRIX, 3) if leg.knee >= 0 else hip
             change = _sub(change, _add(_apply(lean, _sub(hip, middle)), sway))
-            rise = _least(rise, _most_rise(hip, knee, end, change))
+            must, should, can = _rises(hip, knee, end, change)
+            rise, highest = _least(rise, should), _least(highest, can)
+            if leg.knee >= 0:
+                lowest = _most(lowest, must)
 
+        rise = _most(rise, _least(lowest, highest))
         store(footing, body, rise)
         shift, sways = (sway[0], rise, sway[2]), _any(_dot(sway, sway), spare)
         for j in trunk:
