@@ -10,6 +10,7 @@ from npckit.core.kernels.lanes import (
     if_less,
     load,
     load_halves,
+    prefetch,
     splat,
     store,
     transposed,
@@ -18,6 +19,8 @@ from npckit.core.kernels.lanes import (
 Three = tuple[Lanes, Lanes, Lanes]
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
+# Groups of rays by which a cell is fetched before it is needed.
+_AHEAD = 8
 # A float32 as large as this has none.
 _NO_FRACTION = 2.0**23
 # Of a triangle's size: a ray this near to its edge meets it, so that none slips between two.
@@ -113,18 +116,29 @@ def onto_triangles(
     zero, miss, x0, z0 = splat(0), splat(np.nan), splat(frame[0]), splat(frame[1])
     per_x, per_z = splat(frame[2]), splat(frame[3])
     width, depth = splat(1 / frame[2]), splat(1 / frame[3])
-    for group in range(len(rays) // (4 * WIDTH)):
+    groups = len(rays) // (4 * WIDTH)
+    # First every ray's cell, its place there and its length, so that cells can be fetched early.
+    cells = np.zeros(WIDTH * (groups + _AHEAD), np.uint32)
+    for group in range(groups):
         at, out = 4 * WIDTH * group, 3 * WIDTH * group
         x, z = load(rays, at) - x0, load(rays, at + 2 * WIDTH) - z0
-        top, length = load(rays, at + WIDTH), load(rays, at + 3 * WIDTH)
-        u, v = x * per_x, z * per_z
+        u, v, length = x * per_x, z * per_z, load(rays, at + 3 * WIDTH)
         length = if_less(u, zero, zero, if_less(u, splat(columns), length, zero))
         length = if_less(v, zero, zero, if_less(v, splat(rows), length, zero))
         column, row = _floor(u, splat(columns - 1)), _floor(v, splat(rows - 1))
         store(found, 0, (row * splat(columns) + column) * if_less(zero, length, splat(1), zero))
         for lane in range(WIDTH):
-            starts[lane] = 12 * np.int64(np.int32(found[lane]))
-        x, z = x - column * width, z - row * depth
+            cells[np.uint64(WIDTH * group + lane)] = 12 * np.int32(found[lane])
+        store(hits, out, length)
+        store(hits, out + WIDTH, x - column * width)
+        store(hits, out + 2 * WIDTH, z - row * depth)
+    for group in range(groups):
+        at, out = 4 * WIDTH * group, 3 * WIDTH * group
+        for lane in range(WIDTH):
+            starts[lane] = cells[np.uint64(WIDTH * group + lane)]
+            prefetch(flat, np.int64(cells[np.uint64(WIDTH * (group + _AHEAD) + lane)]) + 4)
+        top, length = load(rays, at + WIDTH), load(hits, out)
+        x, z = load(hits, out + WIDTH), load(hits, out + 2 * WIDTH)
         line, a, b = _gather(flat, starts, 0), _gather(flat, starts, 4), _gather(flat, starts, 8)
         side = line[0] + line[1] * x + line[2] * z
         sx, sz = if_less(zero, side, a[1], b[1]), if_less(zero, side, a[2], b[2])
