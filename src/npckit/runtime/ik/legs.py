@@ -17,7 +17,7 @@ from npckit.runtime.soles import skinning_table
 Table = tuple[Array, Array]
 
 # The most points that stand for a sole. Each set holds the one before it.
-_LOWEST, _OUTLINE, _EXTREMES, _PROBES = 9, 11, 28, 96
+_LOWEST, _OUTLINE, _EXTREMES, _PROBES = 9, 11, 48, 96
 _DIPS = (90, 80, 60, 30, 0, -35)
 # Degrees by which a walking foot pitches, from a heel strike to beyond tiptoe.
 _PITCHES, _ROLLING = range(-45, 106, 15), 5
