@@ -24,6 +24,10 @@ Front = Annotated[
     str | None,
     Parameter(help="The axis that the source faces, such as -Y.", allow_leading_hyphen=True),
 ]
+Dialect = Annotated[
+    Literal["blockbench", "geckolib"],
+    Parameter(help="Whose reading of a Bedrock model to follow, where they differ."),
+]
 Root = Annotated[
     Literal["in_place", "motion", "keep"] | None,
     Parameter(help="Take travel out, give it to a root joint, or keep it where it is."),
@@ -71,6 +75,7 @@ def convert(
     units: Units = None,
     up: Up = None,
     front: Front = None,
+    dialect: Dialect = "blockbench",
     height: Height = None,
     triangles: Triangles = None,
     json: Json = False,
@@ -81,7 +86,14 @@ def convert(
         file: A model or motion file.
     """
     converted = npckit.convert(
-        file, output, units=units, up=up, front=front, height=height, triangles=triangles
+        file,
+        output,
+        units=units,
+        up=up,
+        front=front,
+        dialect=dialect,
+        height=height,
+        triangles=triangles,
     )
     show.written(converted, output, json)
     return DONE

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from npckit.core.character import Character
-from npckit.core.errors import NpckitError, located
-from npckit.formats import bvh, fbx, gltf, obj
+from npckit.core.errors import NpckitError, did_you_mean, located
+from npckit.formats import bedrock, bvh, fbx, gltf, obj
 from npckit.formats.frame import Frame
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import read_bytes
 
 # Only for finding models in a folder: a file that is named is read by its content.
-SUFFIXES = (".glb", ".gltf", ".vrm", ".fbx", ".bvh", ".obj")
+# Bedrock's .geo.json is not among them, since to a search by suffix it is any JSON file.
+SUFFIXES = (".glb", ".gltf", ".vrm", ".fbx", ".bvh", ".obj", ".bbmodel")
 
 
 def load(
@@ -23,6 +24,7 @@ def load(
     units: str | float | None = None,
     up: str | None = None,
     front: str | None = None,
+    dialect: bedrock.Dialect = "blockbench",
 ) -> Character:
     """Read a model or motion file, whatever its suffix. `notes` say what was lost or guessed.
 
@@ -33,11 +35,18 @@ def load(
         units: `m`, `dm`, `cm`, `mm`, `in` or `ft`, or the metres in one of its units.
         up: the axis that points up, such as `+Z`, `z` or `-y`.
         front: the axis that the character faces. With it, the result is turned to face +Z.
+        dialect: whose reading of a Bedrock model to follow where the two programs differ:
+            `blockbench` or `geckolib`. Other formats have only one.
     """
     file = Path(path)
     data = read_bytes(file)
     with located(file), np.errstate(all="ignore"):
         frame = Frame.parse(units=units, up=up, front=front)
+        if dialect not in bedrock.DIALECTS:
+            hint = did_you_mean(str(dialect), bedrock.DIALECTS)
+            raise NpckitError(f'"{dialect}" is not a dialect', hint=hint)
+        if bedrock.recognises(data):
+            return bedrock.decode(data, file, frame, dialect)
         if gltf.recognises(data):
             return frame.convert(gltf.decode(data, file))
         for reader in (fbx, bvh, obj):
@@ -48,7 +57,7 @@ def load(
             raise NpckitError("it is a Git LFS pointer, not the model", hint="run `git lfs pull`")
         raise NpckitError(
             "it is not a model that npckit reads" if data else "the file is empty",
-            hint=f"give one of {', '.join(SUFFIXES)}",
+            hint=f"give one of {', '.join(SUFFIXES)}, .geo.json",
         )
 
 

@@ -3,6 +3,7 @@
 import os
 
 from npckit.core.character import Character
+from npckit.formats.bedrock import Dialect
 from npckit.pipeline.files import Source, as_character, check_output, deliver
 from npckit.rigging.simplify import simplify
 from npckit.rigging.stand import stand
@@ -15,18 +16,19 @@ def convert(
     units: str | float | None = None,
     up: str | None = None,
     front: str | None = None,
+    dialect: Dialect = "blockbench",
     height: float | None = None,
     triangles: int | None = None,
 ) -> Character:
     """Write `source` as one GLB that plays as it does, and return what was written.
 
     Args:
-        units, up, front: describe the source, as for `load`.
+        units, up, front, dialect: describe the source, as for `load`.
         height: scale it to stand so many metres tall, with its soles on the ground.
         triangles: reduce it to at most so many.
     """
     check_output(output, source)
-    character = as_character(source, units=units, up=up, front=front)
+    character = as_character(source, units=units, up=up, front=front, dialect=dialect)
     if triangles is not None:
         character = simplify(character, triangles)
     if height is not None:

@@ -11,6 +11,7 @@ from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.formats import load, save
+from npckit.formats.bedrock import Dialect
 from npckit.formats.frame import Frame
 
 Source: TypeAlias = Character | str | os.PathLike[str]
@@ -25,11 +26,12 @@ def as_character(
     units: str | float | None = None,
     up: str | None = None,
     front: str | None = None,
+    dialect: Dialect = "blockbench",
 ) -> Character:
     """`source` itself, or the character in that file. The options are those of `load`."""
     if isinstance(source, Character):
         return Frame.parse(units=units, up=up, front=front).convert(source)
-    return load(source, units=units, up=up, front=front)
+    return load(source, units=units, up=up, front=front, dialect=dialect)
 
 
 def check_output(output: str | os.PathLike[str], *inputs: Source) -> None:

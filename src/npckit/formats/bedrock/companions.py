@@ -1,0 +1,63 @@
+"""Finding the texture and the animation file that belong to a .geo.json file."""
+
+import os
+import re
+from pathlib import Path
+
+from npckit.core.character import Note
+from npckit.formats.bedrock.model import listed
+from npckit.storage.files import files_in, fold, resolve
+
+# How many folders deep a model may lie in its pack's `geo` or `models`.
+_DEEPEST = 4
+
+
+def stem(model: Path) -> str:
+    """`bat`, of `bat.geo.json`."""
+    return re.sub(r"(?i)(?<=.)\.geo$", "", model.stem)
+
+
+def animation_file(model: Path) -> Path | None:
+    """The clips of `model`, if it has any."""
+    names = [f"{stem(model)}.{kind}.json" for kind in ("animation", "animations")]
+    return _first(_folders(model, "animations"), names)
+
+
+def texture_file(model: Path) -> tuple[Path | None, list[Note]]:
+    """The PNG of `model`, and a note if there is none or it had to be guessed."""
+    name = stem(model)
+    folders = _folders(model, "textures")
+    own = [resolve(folder, name) for folder in folders]
+    if found := _first([*folders, *own], [f"{name}.png"]):
+        return found, []
+    # Among other models, a picture of another name is likely to be one of theirs.
+    others = [f for f in files_in(model.parent, (".json",)) if f.name != model.name]
+    is_alone = not any(fold(file.name).endswith(".geo.json") for file in others)
+    for folder in [*own, *(folders if is_alone else [])]:
+        styles = [f for f in files_in(folder, (".png",)) if not fold(f.stem).endswith("mask")]
+        if styles:
+            found = next((file for file in styles if fold(file.stem) == "default"), styles[0])
+            choice = f" of {listed(file.name for file in styles)}" if styles[1:] else ""
+            message = f"there is no {name}.png: took {found.name}{choice}"
+            return found, [Note("texture", message, "guess")]
+    return None, [Note("texture", f"found no texture; put {name}.png beside the model")]
+
+
+def _folders(model: Path, kind: str) -> list[Path]:
+    """Where files of a `kind` may be: beside `model`, then in the usual folders of its pack."""
+    here = Path(os.path.normpath(model.parent.absolute()))
+    folders = [model.parent, resolve(model.parent, kind)]
+    for above in [here, *here.parents][: _DEEPEST + 1]:
+        if fold(above.name) in ("geo", "models"):
+            inner = here.relative_to(above).as_posix()
+            # GeckoLib 5 keeps models and clips, but not textures, in a folder of its own.
+            is_nested = fold(above.parent.name) == "geckolib" and kind == "textures"
+            pack = above.parent.parent if is_nested else above.parent
+            folders += [resolve(pack, f"{kind}/{below}") for below in (inner, "entity", "")]
+            break
+    return list(dict.fromkeys(folders))
+
+
+def _first(folders: list[Path], names: list[str]) -> Path | None:
+    paths = (resolve(folder, name) for folder in folders for name in names)
+    return next(filter(os.path.isfile, paths), None)
