@@ -48,7 +48,8 @@ def bake(
 ) -> tuple[tuple[Clip, ...], list[Note]]:
     """The clips on `skeleton`, which was made of `bones`, and what was guessed or lost."""
     baker = _Baker(bones, skeleton, dialect)
-    clips, notes = [], []
+    clips: list[Clip] = []
+    notes: list[Note] = []
     for name, animation in zip(unique(a.name for a in animations), animations, strict=True):
         notes += animation.notes
         with values.within(f'clip "{name}"'), np.errstate(all="ignore"):

@@ -57,6 +57,6 @@ def ease(key: Key, shares: Array, dialect: Dialect) -> Array:
     curve = _FAMILIES[family]
     n = (0.5 if family == "bounce" else 1.0) if key.argument is None else key.argument
     if ends == "inout":
-        half = curve(2 * np.minimum(shares, 1 - shares), n) / 2
+        half: Array = curve(2 * np.minimum(shares, 1 - shares), n) / 2
         return np.where(shares < 0.5, half, 1 - half)
     return np.asarray(curve(shares, n) if ends == "in" else 1 - curve(1 - shares, n))

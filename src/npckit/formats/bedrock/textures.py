@@ -35,8 +35,9 @@ def read_material(path: Path, size: tuple[float, float]) -> Material:
         glow = glow[: len(picture)]
     if os.path.isfile(file := resolve(path.parent, f"{path.stem}_glowmask.png")):  # noqa: PTH113
         mask = top_frame(_picture(file), (picture.shape[1], picture.shape[0]))
-        rows, columns = (np.arange(n) * mask.shape[axis] // n for axis, n in enumerate(glow.shape))
-        mask = mask[rows][:, columns]
+        height, width = picture.shape[:2]
+        mask = mask[np.arange(height) * mask.shape[0] // height]
+        mask = mask[:, np.arange(width) * mask.shape[1] // width]
         alpha = np.where(mask[..., 3] > 0, mask[..., 3], picture[..., 3])
         glow = alpha * mask.any(axis=2) / np.float32(255)
     return material(path.stem, picture, glow)

@@ -41,7 +41,7 @@ def within(place: str) -> Iterator[None]:
 
 def wrong(value: object, what: str, expected: str) -> NpckitError:
     """The error for a `value` of the wrong kind."""
-    nested = {dict: "an object", list: "a list"}
+    nested: dict[type, str] = {dict: "an object", list: "a list"}
     shown = nested.get(type(value)) or json.dumps(value, ensure_ascii=False)[:40]
     return NpckitError(f"{what} should be {expected}, but is {shown}", hint=AGAIN)
 
