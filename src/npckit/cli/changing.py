@@ -31,6 +31,7 @@ def convert(
     units: Units = None,
     up: Up = None,
     front: Front = None,
+    dialect: Literal["blockbench", "geckolib"] = "blockbench",
     height: Height = None,
     triangles: Triangles = None,
     json: Json = False,
@@ -39,9 +40,17 @@ def convert(
 
     Args:
         file: A model or motion file.
+        dialect: Whose reading of a Bedrock model to follow, where they differ.
     """
     converted = npckit.convert(
-        file, output, units=units, up=up, front=front, height=height, triangles=triangles
+        file,
+        output,
+        units=units,
+        up=up,
+        front=front,
+        dialect=dialect,
+        height=height,
+        triangles=triangles,
     )
     show.written(converted, output, json)
     return DONE
