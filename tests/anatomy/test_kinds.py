@@ -122,3 +122,9 @@ def test_real_gaits_and_nothing_else_are_known_as_gaits_by_their_motion(corpus, 
     for clip in character.clips:
         kind, _ = understand(Contact(body, replace(clip, name="A7")))
         assert gaits.get(kind) == gaits.get(kind_by_name(clip.name)), clip.name
+
+
+def test_a_sneak_that_holds_one_pose_is_a_crouch_and_no_walk():
+    crouch = Clip("move.sneak", (turn("spine", [0, 1], [25, 25]),))
+    assert understood(crouch)[0] == "free"
+    assert understood(walk(), name="Sneaking")[0] == "walk"

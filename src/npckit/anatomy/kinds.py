@@ -103,6 +103,8 @@ def understand(contact: Contact) -> tuple[Kind, bool]:
     clip = contact.clip
     said = _clip_words(clip.name)
     named = "free" if clip.layer else kind_by_name(clip.name)
+    if "sneak" in {word[:5] for word in said} and not any(c.varies for c in clip.channels):
+        named = "free"  # block games call a held crouch so
     # An attack may well leap, which only its motion shows.
     kind = clip.kind or (named if named and named != "action" else _by_motion(contact, named))
     if clip.loop is not None:
