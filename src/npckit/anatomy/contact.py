@@ -9,7 +9,7 @@ from npckit.anatomy.feet import Foot, feet_of, supports, walking_feet
 from npckit.anatomy.gait import read_gait
 from npckit.anatomy.parts import Anatomy
 from npckit.anatomy.structure import anatomy_of
-from npckit.anatomy.travel import Travel, find_travel
+from npckit.anatomy.travel import Travel, find_travel, trunk
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
@@ -59,6 +59,11 @@ class Body:
         """The feet of its legs or, if it has no two, whatever stands on the ground at rest."""
         feet = feet_of(self.surface, self.anatomy.legs)
         return feet if len(feet) >= 2 else supports(self.surface)
+
+    @property
+    def pelvis(self) -> int:
+        """The anatomy's pelvis or, if it has none, the joint at which the limbs branch."""
+        return trunk(self.surface)[-1] if self.anatomy.pelvis is None else self.anatomy.pelvis
 
     @property
     def has_legs(self) -> bool:

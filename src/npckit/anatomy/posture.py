@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from npckit.anatomy.kinds import idle_clip
+from npckit.anatomy.parts import Anatomy
 from npckit.anatomy.structure import anatomy_of
 from npckit.core.arrays import Array
 from npckit.core.character import Axis, Character
@@ -20,9 +21,12 @@ def standing_vertices(character: Character, *, ignore: Collection[str] = ()) -> 
     return vertices.astype(np.float64)
 
 
-def body_up(character: Character) -> Array | None:
-    """The unit direction [3] from the feet to the body at rest, or None if they are not known."""
-    anatomy = anatomy_of(character)
+def body_up(character: Character, anatomy: Anatomy | None = None) -> Array | None:
+    """The unit direction [3] from the feet to the body at rest, or None if they are not known.
+
+    Give the character's `anatomy` if it has been found already.
+    """
+    anatomy = anatomy or anatomy_of(character)
     # Two loose props side by side are not a pair of legs.
     loose = all(
         len(leg.chain) == 1 and character.skeleton.helpers[leg.foot] for leg in anatomy.legs

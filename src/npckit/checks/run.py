@@ -6,6 +6,7 @@ import numpy as np
 
 from npckit.anatomy.contact import Body
 from npckit.anatomy.posture import body_up, standing_vertices
+from npckit.anatomy.structure import anatomy_of
 from npckit.checks import model
 from npckit.checks.clips import ClipChecker
 from npckit.checks.intents import IntentChecker
@@ -39,8 +40,10 @@ def check(
             require_finite(character.skeleton, character.meshes, chosen)
             if not character.meshes:
                 return CheckResult((model.no_surface(),), notes=character.notes)
-            model.require_bounded(character.name, None, Surface.welded(character).scan(None, 0.0))
-            body, up = Body.of(character), body_up(character)
+            surface = Surface.welded(character)
+            model.require_bounded(character.name, None, surface.scan(None, 0.0))
+            body = Body(surface, anatomy_of(character))
+            up = body_up(character, body.anatomy)
             allowed = Limits(limits or {}, body.growth)
             checker = ClipChecker(character, body, up, allowed)
             checked = [checker.check(clip, strict=strict) for clip in dict.fromkeys(chosen)]

@@ -40,3 +40,10 @@ def kept_unit(vectors: Array) -> Array:
     exact = np.asarray(vectors, dtype=np.float64)
     squares = np.sum(exact * exact, axis=-1, keepdims=True)
     return np.where(np.abs(squares - 1) < 3e-7, exact, unit(exact))
+
+
+def smoothstep(share: Array) -> Array:
+    """0 up to `share` 0 and 1 from `share` 1, with no jump in slope."""
+    clipped = np.clip(share, 0, 1)
+    eased: Array = clipped * clipped * (3 - 2 * clipped)
+    return eased

@@ -107,10 +107,3 @@ def difference(path: Property, a: Array, b: Array) -> Array:
 def shifted(path: Property, values: Array, by: Array) -> Array:
     """`values` changed by a `difference`."""
     return quat.multiply(quat.from_rotvec(by), values) if path == "rotation" else values + by
-
-
-def smoothstep(share: Array) -> Array:
-    """0 up to `share` 0 and 1 from `share` 1, with no jump in slope."""
-    clipped = np.clip(share, 0, 1)
-    eased: Array = clipped * clipped * (3 - 2 * clipped)
-    return eased

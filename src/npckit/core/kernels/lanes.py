@@ -13,6 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from npckit.core.kernels.jit import inline
+
 WIDTH = 8
 
 Lanes: TypeAlias = Any
@@ -196,3 +198,21 @@ _define("fadd", operator.add, operator.iadd)
 _define("fsub", operator.sub, operator.isub)
 _define("fmul", operator.mul, operator.imul)
 _define("fdiv", operator.truediv, operator.itruediv)
+
+
+@inline
+def lesser(a: Lanes, b: Lanes) -> Lanes:
+    """Lane by lane; `b` where `a` is NaN."""
+    return if_less(a, b, a, b)
+
+
+@inline
+def greater(a: Lanes, b: Lanes) -> Lanes:
+    """Lane by lane; `b` where `a` is NaN."""
+    return if_less(b, a, a, b)
+
+
+@inline
+def if_set(flag: Lanes, yes: Lanes, no: Lanes) -> Lanes:
+    """Lane by lane, `yes if flag > 0 else no`."""
+    return if_less(splat(0), flag, yes, no)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.contact import Body, Contact
-from npckit.anatomy.travel import trunk
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
@@ -80,10 +79,9 @@ def cut_cycle(body: Body, clip: Clip, start: float, end: float) -> Clip:
 
 def _bearings(body: Body, clip: Clip | None, times: Array) -> tuple[Array, Array]:
     """The pelvis's place on the ground [F, 3], and its heading [F] against the rest pose's."""
-    skeleton = body.surface.skeleton
-    pelvis = trunk(body.surface)[-1] if body.anatomy.pelvis is None else body.anatomy.pelvis
+    skeleton, pelvis = body.surface.skeleton, body.pelvis
     matrices = skeleton.model_matrices(sample(skeleton, clip, times))[:, pelvis]
-    places, turns, _ = affine.decompose(matrices @ np.eye(4))
+    places, turns, _ = affine.decompose(matrices)
     at_rest = affine.decompose(skeleton.rest_matrices[pelvis])[1]
     return places * [1, 0, 1], quat.yaw(quat.multiply(turns, quat.inverse(at_rest)))
 

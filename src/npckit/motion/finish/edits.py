@@ -7,7 +7,7 @@ import numpy as np
 from npckit.anatomy.contact import Body
 from npckit.anatomy.neutral import bind_matrices
 from npckit.core import affine, quat
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, smoothstep
 from npckit.core.clip import Channel, Clip
 from npckit.core.sampling import properties, sample, sample_channel
 from npckit.core.skeleton import Pose, Skeleton
@@ -18,7 +18,6 @@ from npckit.motion.keys import (
     grid,
     rekeyed,
     shifted,
-    smoothstep,
     with_channels,
 )
 

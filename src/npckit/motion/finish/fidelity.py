@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from npckit.anatomy.contact import Body
-from npckit.anatomy.travel import trunk
 from npckit.core import quat
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
@@ -48,7 +47,7 @@ def compare(body: Body, source: Clip, repaired: Clip) -> Fidelity:
     """How far `repaired` is from `source`, at the same shares of their lengths."""
     surface, skeleton = body.surface, body.surface.skeleton
     shares = np.linspace(0, 1, len(repaired.even_times()))
-    pelvis = trunk(surface)[-1] if body.anatomy.pelvis is None else body.anatomy.pelvis
+    pelvis = body.pelvis
     found = []
     for clip in (source, repaired):
         poses = sample(skeleton, clip, shares * clip.duration)

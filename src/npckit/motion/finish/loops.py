@@ -6,10 +6,10 @@ import numpy as np
 
 from npckit.anatomy.contact import Body, Contact
 from npckit.core import affine
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, smoothstep
 from npckit.core.clip import Channel, Clip
 from npckit.core.sampling import sample, sample_channel
-from npckit.motion.keys import cut, difference, grid, rekeyed, shifted, smoothstep
+from npckit.motion.keys import cut, difference, grid, rekeyed, shifted
 
 # Of the height: ends this close are the same pose.
 _SAME_POSE = 0.002

@@ -11,10 +11,9 @@ import numpy as np
 
 from npckit.anatomy.gait import cyclic_runs
 from npckit.core import quat, two_bone
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array, smoothstep, unit
 from npckit.motion.generate.puppet import Limb, Puppet
 from npckit.motion.generate.take import Take, degrees, vector
-from npckit.motion.keys import smoothstep
 
 _ROUNDS = 7
 # Of the leg in one round, and in radians.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, smoothstep
 from npckit.core.clip import Clip
 from npckit.core.intent import Intent
 from npckit.motion.generate import gestures
@@ -14,7 +14,6 @@ from npckit.motion.generate.puppet import Limb, Puppet, sign_of
 from npckit.motion.generate.settings import Gait, or_else
 from npckit.motion.generate.stance import folds_back, settling
 from npckit.motion.generate.take import Take, curve, degrees, vector
-from npckit.motion.keys import smoothstep
 
 # Joints turn in arcs between keys; with so many a planted sole stays within a millimetre.
 _STEPS = 100

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npckit.core import affine, quat, two_bone
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array, smoothstep, unit
 from npckit.core.clip import Clip, Kind
 from npckit.core.sampling import bake
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.motion.keys import RATE, smoothstep
+from npckit.motion.keys import RATE
 
 Joint = int | str
 

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from npckit.anatomy.gait import Gait, cyclic_runs, sole_steps
-from npckit.core.arrays import Array
-from npckit.motion.keys import smoothstep
+from npckit.core.arrays import Array, smoothstep
 
 # Of the band: how high a vertex must be before it may move over the ground.
 FREE_HEIGHT = 1.6

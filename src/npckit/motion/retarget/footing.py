@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from npckit.core import quat
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, smoothstep
 from npckit.core.skeleton import Pose
 from npckit.motion.retarget.clearance import lifted_tail
 from npckit.motion.retarget.figure import AHEAD, UP, Figure, Motion, smoothed
@@ -132,8 +132,7 @@ class Footing:
 
     def _grounded(self, fall: Footfall) -> Array:
         """[F]: 1 for a sole on the ground, falling smoothly to 0 for one high in the air."""
-        high = np.minimum(self.scale * np.abs(fall.height) / (_AIRBORNE * self.span), 1)
-        share: Array = 1 - high * high * (3 - 2 * high)
+        share: Array = 1 - smoothstep(self.scale * np.abs(fall.height) / (_AIRBORNE * self.span))
         return share
 
     def _resting(self, take: Take, motion: Motion) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array, smoothstep, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +49,7 @@ class Shape:
 
 def ease(values: Array, start: float, end: float) -> Array:
     """0 at `start` and 1 at `end`, level at both and beyond them."""
-    share = np.clip((values - start) / (end - start), 0, 1)
-    result: Array = share * share * (3 - 2 * share)
-    return result
+    return smoothstep((values - start) / (end - start))
 
 
 def shell(rings: Array) -> Shape:

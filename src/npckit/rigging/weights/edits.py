@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, smoothstep
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
 from npckit.core.topology import join
@@ -99,9 +99,7 @@ def _spread(override: Override, hull: Hull, scale: float) -> Array:
             hint="give two distances from 0 up, the inner one first",
         )
     distances = _surface_distances(hull, _place(override.seed) / scale) * scale
-    left = np.clip((override.outer - distances) / max(override.outer - override.inner, 1e-9), 0, 1)
-    shares: Array = left * left * (3 - 2 * left)
-    return shares
+    return smoothstep((override.outer - distances) / max(override.outer - override.inner, 1e-9))
 
 
 def _surface_distances(hull: Hull, seed: Array) -> Array:

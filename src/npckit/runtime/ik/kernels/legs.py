@@ -8,7 +8,17 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.kernels.jit import inline, kernel
-from npckit.core.kernels.lanes import WIDTH, Lanes, if_less, load, splat, sqrt, store
+from npckit.core.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    greater,
+    if_less,
+    lesser,
+    load,
+    splat,
+    sqrt,
+    store,
+)
 from npckit.core.two_bone import IN_LINE, STRAIGHT
 from npckit.runtime.ik.records import FOOTING
 
@@ -54,16 +64,6 @@ def _dot(a: Vector, b: Vector) -> Lanes:
 @inline
 def _cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@inline
-def _least(a: Lanes, b: Lanes) -> Lanes:
-    return if_less(a, b, a, b)
-
-
-@inline
-def _most(a: Lanes, b: Lanes) -> Lanes:
-    return if_less(b, a, a, b)
 
 
 @inline
@@ -171,9 +171,9 @@ def _solve(upper: Vector, lower: Vector, change: Vector, bend: Vector) -> tuple[
     swung = _times(half, splat(2) * _dot(hinge, aim) / (_dot(half, half) + tiny))
     new_hinge = _unit(_sub(hinge, swung))
 
-    distance = _most(_least(sqrt(_dot(target, target)), a + b), _most(a - b, b - a))
+    distance = greater(lesser(sqrt(_dot(target, target)), a + b), greater(a - b, b - a))
     along = (a * a - b * b + distance * distance) / (distance + distance + tiny)
-    out = sqrt(_most((a - along) * (a + along), zero))
+    out = sqrt(greater((a - along) * (a + along), zero))
     new_upper = _add(_times(aim, along), _times(_cross(aim, new_hinge), out))
     new_lower = _sub(_times(aim, distance), new_upper)
     on = if_less(zero, _dot(change, change), one, zero)
@@ -198,8 +198,8 @@ def _bend(
     hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
     whole = _sub(end, hip)
     room = splat(1 - _TUCK) * _dot(whole, whole) + change[0] * whole[0] + change[2] * whole[2]
-    room = _most(room, zero) / _most(zero - whole[1], splat(_TINY))
-    change = change[0], _least(change[1], room), change[2]
+    room = greater(room, zero) / greater(zero - whole[1], splat(_TINY))
+    change = change[0], lesser(change[1], room), change[2]
     if leg.knee < 0:
         for i in range(leg.upper, leg.end):
             _shift(joints, base + (members[i] + 1) * MATRIX, change)
@@ -228,7 +228,7 @@ def _clearance(
     for link in range(leg.outline, leg.sole):
         point = _add(point, _carried(joints, base + (links[link, 0] + 1) * MATRIX, points, link))
         if links[link, 1]:
-            point, least = (zero, zero, zero), _least(least, _dot(_sub(point, on), up))
+            point, least = (zero, zero, zero), lesser(least, _dot(_sub(point, on), up))
     return least
 
 
@@ -241,7 +241,7 @@ def _clearance_of_hits(
     for link in range(leg.sole, leg.last):
         y += _carried(joints, base + (links[link, 0] + 1) * MATRIX, points, link)[1]
         if links[link, 1]:
-            y, least, ray = splat(0), _least(y - load(hits, 3 * WIDTH * ray), least), ray + 1
+            y, least, ray = splat(0), lesser(y - load(hits, 3 * WIDTH * ray), least), ray + 1
     return least
 
 
@@ -255,13 +255,15 @@ def _rises(hip: Vector, knee: Vector, end: Vector, change: Vector) -> Vector:
     out, aside = x * x + z * z, sqrt(change[0] * change[0] + change[2] * change[2])
     # A leg that is folded flat holds its end as far from the hip as its bones differ in length.
     room = (a - b) * (a - b) - out
-    folded = y + if_less(zero, room, sqrt(_most(room, zero)), zero - sqrt(_most(zero - room, zero)))
+    folded = y + if_less(
+        zero, room, sqrt(greater(room, zero)), zero - sqrt(greater(zero - room, zero))
+    )
     # Lowering the hip is no help to a leg that lies level.
     level = change[1] - splat(2) * aside
     return (
-        _least(folded, change[1] + aside),
-        _most(y + sqrt(_most(easy * easy - out, zero)), level),
-        _most(y + sqrt(_most(full * full - out, zero)), level),
+        lesser(folded, change[1] + aside),
+        greater(y + sqrt(greater(easy * easy - out, zero)), level),
+        greater(y + sqrt(greater(full * full - out, zero)), level),
     )
 
 
@@ -278,8 +280,8 @@ def _sway(
     length = sqrt(_dot(upper, upper)) + sqrt(_dot(lower, lower)) + splat(_TINY)
     other = _get(footing, first + last * FOOTING * WIDTH, WIDTH)
     x, z, depth = _times(_sub(_get(footing, first, WIDTH), other), splat(0.5))
-    share = (_most(depth, zero - depth) / length - splat(_DEEP)) * splat(_SWAY)
-    share = _least(_most(share, zero), splat(1))
+    share = (greater(depth, zero - depth) / length - splat(_DEEP)) * splat(_SWAY)
+    share = lesser(greater(share, zero), splat(1))
     return _times((x, zero, z), if_less(depth, zero, share, zero - share))
 
 
@@ -326,11 +328,11 @@ def stand(
             knee = _column(joints, base + (leg.knee + 1) * MATRIX, 3) if leg.knee >= 0 else hip
             change = _sub(change, _add(_apply(lean, _sub(hip, middle)), sway))
             must, should, can = _rises(hip, knee, end, change)
-            rise, highest = _least(rise, should), _least(highest, can)
+            rise, highest = lesser(rise, should), lesser(highest, can)
             if leg.knee >= 0:
-                lowest = _most(lowest, must)
+                lowest = greater(lowest, must)
 
-        rise = _most(rise, _least(lowest, highest))
+        rise = greater(rise, lesser(lowest, highest))
         store(footing, body, rise)
         shift, sways = (sway[0], rise, sway[2]), _any(_dot(sway, sway), spare)
         for j in trunk:
@@ -364,7 +366,7 @@ def stand(
                         share, wanted = load(footing, at + 8 * WIDTH), load(footing, at + 9 * WIDTH)
                         gap = _clearance_of_hits(joints, base, leg, links, points, hits, ray)
                         error = if_less(zero, share, error + share * (wanted - gap - error), error)
-                    error -= _most(_least(error, slack), zero - slack)
+                    error -= greater(lesser(error, slack), zero - slack)
                     change = zero, error / up[1], zero
                     if not _any(error, spare):
                         break

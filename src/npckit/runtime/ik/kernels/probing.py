@@ -9,7 +9,18 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.kernels.jit import inline, kernel
-from npckit.core.kernels.lanes import WIDTH, Lanes, if_less, load, splat, sqrt, store
+from npckit.core.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    greater,
+    if_less,
+    if_set,
+    lesser,
+    load,
+    splat,
+    sqrt,
+    store,
+)
 from npckit.runtime.ik.records import BODY_MEMORY, FOOT_MEMORY, FOOTING, ORDERS, SCOUTS
 
 Three = tuple[Lanes, Lanes, Lanes]
@@ -23,22 +34,6 @@ _FOOT_LEAD, _BODY_LEAD = 0.05, 0.1
 # of that, and slopes as it does at the middle to within this much. Stairs fail the last.
 _EVEN, _AGREES = 0.007, 0.15
 _HUGE = 1e30
-
-
-@inline
-def _least(a: Lanes, b: Lanes) -> Lanes:
-    return if_less(a, b, a, b)
-
-
-@inline
-def _most(a: Lanes, b: Lanes) -> Lanes:
-    """`b` where `a` is NaN."""
-    return if_less(b, a, a, b)
-
-
-@inline
-def _pick(flag: Lanes, yes: Lanes, no: Lanes) -> Lanes:
-    return if_less(splat(0), flag, yes, no)
 
 
 @inline
@@ -99,7 +94,7 @@ def scout(
         cosine, sine = _get(joints, base, 0) / scale, _get(joints, base, 2) / scale
         elapsed, casts = _get(inputs, known, 1), _get(inputs, known, 2)
         dx, dz, fresh = _get(inputs, known, 4), _get(inputs, known, 6), _get(inputs, known, 7)
-        rate = _pick(fresh, zero, _pick(elapsed, one / elapsed, zero))
+        rate = if_set(fresh, zero, if_set(elapsed, one / elapsed, zero))
         for index in range(len(legs)):
             leg, own = legs[index], known + (ORDERS + BODY_MEMORY + FOOT_MEMORY * index) * WIDTH
             # The rectangle round the outline, along the character's own axes.
@@ -109,8 +104,8 @@ def scout(
             while link < leg.sole:
                 (x, y, z), link = _skin(joints, base, links, points, link)
                 u, v = (x - px) * cosine - (z - pz) * sine, (x - px) * sine + (z - pz) * cosine
-                u0, u1, v0, v1 = _least(u, u0), _most(u, u1), _least(v, v0), _most(v, v1)
-                low = _least(y - floor, low)
+                u0, u1, v0, v1 = lesser(u, u0), greater(u, u1), lesser(v, v0), greater(v, v1)
+                low = lesser(y - floor, low)
             half, margin = splat(0.5), splat(leg.margin) * scale
             u, v = (u0 + u1) * half, (v0 + v1) * half
             wide, long = (u1 - u0) * half + margin, (v1 - v0) * half + margin
@@ -138,7 +133,7 @@ def scout(
             z = ((cz - _get(inputs, own, 11)) * splat(_FOOT_LEAD) + dz * splat(_BODY_LEAD)) * rate
             # From the foot's leading edge.
             u, v = x * cosine - z * sine, x * sine + z * cosine
-            edge = wide * _most(u, zero - u) + long * _most(v, zero - v)
+            edge = wide * greater(u, zero - u) + long * greater(v, zero - v)
             further = one + edge / (u * u + v * v + splat(1e-12))
             _aim(rays, first + 5, ax + x * further, az + z * further, top, length)
 
@@ -160,11 +155,11 @@ def _plane(
     ex, ez = sx - _get(hits, at, 1), sz - _get(hits, at, 2)
     level = if_less(sx * sx + sz * sz, splat(steepest * steepest), one, zero)
     level = if_less(ex * ex + ez * ez, splat(_AGREES * _AGREES), level, zero)
-    level = if_less(_most(twist * twist * splat(0.25), sag * sag), even * even, level, zero)
-    highest = _most(y, _most(a, _most(b, _most(c, _most(d, splat(-_HUGE))))))
+    level = if_less(greater(twist * twist * splat(0.25), sag * sag), even * even, level, zero)
+    highest = greater(y, greater(a, greater(b, greater(c, greater(d, splat(-_HUGE))))))
     # In a hollow the sole rests on its rim, which is about half way to the corners.
     return (
-        y + _most(sag, zero) * splat(0.5),
+        y + greater(sag, zero) * splat(0.5),
         sx,
         sz,
         level,
@@ -199,7 +194,7 @@ def inspect(
             out, first = (block * (len(legs) + 1) + index) * FOOTING * WIDTH, foot * SCOUTS
             y, sx, sz, level, met = _plane(aimed, hits, first, even, tuning.steepest)
             top, length = _get(aimed, first * RAY, 1), _get(aimed, first * RAY, 3)
-            uneven = _pick(length, met * (one - level), zero)
+            uneven = if_set(length, met * (one - level), zero)
             for row, value in enumerate((y, sx, sz)):
                 store(footing, out + (2 + row) * WIDTH, value)
             store(footing, out + 8 * WIDTH, uneven)
@@ -216,10 +211,10 @@ def inspect(
                 (x, y, z), link = _skin(joints, base, links, points, link)
                 _aim(rays, ray, x + dx, z + dz, top, length * uneven)
                 store(heights, ray * WIDTH, y)
-                low = _least(y, low)
+                low = lesser(y, low)
             for ray in range(count, count + leg.probes):
                 store(heights, ray * WIDTH, load(heights, ray * WIDTH) - low)
-            lift = _pick(uneven, low - _get(joints, base, 7), _get(footing, out, 9))
+            lift = if_set(uneven, low - _get(joints, base, 7), _get(footing, out, 9))
             store(footing, out + 9 * WIDTH, lift)
             count += leg.probes
     return count
@@ -249,14 +244,14 @@ def fit(
             x, z = _get(hits, ray * HIT, 1), _get(hits, ray * HIT, 2)
             vote = if_less(x * x + z * z, steepest, one, zero)
             vote = if_less(_get(hits, ray * HIT, 0), splat(_HUGE), vote, zero)
-            sx, sz, votes = sx + _pick(vote, x, zero), sz + _pick(vote, z, zero), votes + vote
-        sx, sz = sx / _most(votes, one), sz / _most(votes, one)
+            sx, sz, votes = sx + if_set(vote, x, zero), sz + if_set(vote, z, zero), votes + vote
+        sx, sz = sx / greater(votes, one), sz / greater(votes, one)
         ax, az, height = _get(footing, out, 6), _get(footing, out, 7), splat(-np.inf)
         for ray in range(first, last):
             x, z = _get(rays, ray * RAY, 0) - ax, _get(rays, ray * RAY, 2) - az
             room = load(heights, ray * WIDTH)
-            height = _most(_get(hits, ray * HIT, 0) - (sx * x + sz * z) - room, height)
+            height = greater(_get(hits, ray * HIT, 0) - (sx * x + sz * z) - room, height)
         uneven = _get(footing, out, 8)
         for row, value in enumerate((height, sx, sz)):
             at = out + (2 + row) * WIDTH
-            store(footing, at, _pick(uneven, value, load(footing, at)))
+            store(footing, at, if_set(uneven, value, load(footing, at)))

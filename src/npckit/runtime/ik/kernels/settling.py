@@ -7,7 +7,10 @@ from npckit.core.kernels.jit import inline, kernel
 from npckit.core.kernels.lanes import (
     WIDTH,
     Lanes,
+    greater,
     if_less,
+    if_set,
+    lesser,
     load,
     load_halves,
     splat,
@@ -29,22 +32,6 @@ _DOWN, _STANDS, _HURRY = 0.005, 0.2, 8.0
 # In the same: the most that a body crouches for a drop ahead, and about half a foot's length.
 _CROUCH, _SOLE = 0.25, 0.1
 _HUGE = 1e30
-
-
-@inline
-def _least(a: Lanes, b: Lanes) -> Lanes:
-    return if_less(a, b, a, b)
-
-
-@inline
-def _most(a: Lanes, b: Lanes) -> Lanes:
-    """`b` where `a` is NaN."""
-    return if_less(b, a, a, b)
-
-
-@inline
-def _pick(flag: Lanes, yes: Lanes, no: Lanes) -> Lanes:
-    return if_less(splat(0), flag, yes, no)
 
 
 @inline
@@ -117,7 +104,7 @@ def settle(
         size, zone = splat(tuning.size) * scale, splat(tuning.dead_zone) * scale
         weight, elapsed, casts, keep = _four(inputs, known, 0)
         dx, dy, dz, fresh = _four(inputs, known, 4)
-        keep = _pick(fresh, zero, keep)
+        keep = if_set(fresh, zero, keep)
         mean = pitch = roll = supported = zero
         for index in range(len(legs)):
             leg, own = legs[index], BODY_MEMORY + FOOT_MEMORY * index
@@ -128,49 +115,55 @@ def settle(
             lag_x, lag_z, was_x, was_z = _four(inputs, known, ORDERS + own + 8)
             # With no ground the foot plays its clip, and goes up and down with its character.
             met = if_less(splat(-_HUGE), mark, one, zero)
-            height = _pick(met, height, floor)
+            height = if_set(met, height, floor)
             before = height + sx * (cx - ax) + sz * (cz - az)
 
             meets = if_less(splat(-_HUGE), found, casts, zero)
             found, fx, fz = (
-                _pick(meets, found, floor),
-                _pick(meets, fx, zero),
-                _pick(meets, fz, zero),
+                if_set(meets, found, floor),
+                if_set(meets, fx, zero),
+                if_set(meets, fz, zero),
             )
             # Only the ray at its middle tells a resting foot of a change: its pose may sway.
             first = (block * len(legs) + index) * SCOUTS
             y, tx, tz, _ = _four(hits, first * HIT, 0)
-            sounding = _most(y + _length(tx, tz) * size * splat(_SOLE), splat(-_HUGE))
-            sounding = _pick(
+            sounding = greater(y + _length(tx, tz) * size * splat(_SOLE), splat(-_HUGE))
+            sounding = if_set(
                 meets, if_less(splat(-_HUGE), sounding, sounding, found), splat(-_HUGE)
             )
-            change = _most(sounding - mark, mark - sounding)
-            travel = _most(_length(dx, dz), _length(cx - was_x, cz - was_z))
+            change = greater(sounding - mark, mark - sounding)
+            travel = greater(_length(dx, dz), _length(cx - was_x, cz - was_z))
             steps = if_less(splat(_STANDS) * size * elapsed, travel, one, zero)
             moved = _length(nx - ax, nz - az) + steps + fresh
-            takes = casts * _pick(moved, one, if_less(change, zone, zero, one))
-            mark = _pick(takes, sounding, mark)
+            takes = casts * if_set(moved, one, if_less(change, zone, zero, one))
+            mark = if_set(takes, sounding, mark)
             lag_x, lag_z = lag_x + takes * (sx - fx), lag_z + takes * (sz - fz)
-            ax, az, height = _pick(takes, nx, ax), _pick(takes, nz, az), _pick(takes, found, height)
-            sx, sz, met = _pick(takes, fx, sx), _pick(takes, fz, sz), _pick(takes, meets, met)
+            ax, az, height = (
+                if_set(takes, nx, ax),
+                if_set(takes, nz, az),
+                if_set(takes, found, height),
+            )
+            sx, sz, met = if_set(takes, fx, sx), if_set(takes, fz, sz), if_set(takes, meets, met)
             ray = first + SCOUTS - 1
             x, _, z, _ = _four(rays, ray * RAY, 0)
             ahead = load(hits, ray * HIT) - (found + fx * (x - nx) + fz * (z - nz))
-            rise = _pick(casts, _pick(meets, if_less(ahead, splat(_HUGE), ahead, zero), zero), rise)
+            rise = if_set(
+                casts, if_set(meets, if_less(ahead, splat(_HUGE), ahead, zero), zero), rise
+            )
             ground = height + sx * (cx - ax) + sz * (cz - az)
 
             # What is new about the ground becomes a lag, which dies away.
             uneven, low = load(footing, out + 8 * WIDTH), load(footing, out + 9 * WIDTH)
-            lift = _most(low - splat(_DOWN) * size, zero)
+            lift = greater(low - splat(_DOWN) * size, zero)
             hover = splat(_HOVER) * lift
-            goal = _least(_most(rise, zero), hover)
+            goal = lesser(greater(rise, zero), hover)
             lag = goal + (lag + (before - ground) - goal) * keep
             lag_x, lag_z = lag_x * keep, lag_z * keep
             if tuning.ray_rate == 0:
                 # A stepping foot cannot wait: it must clear an edge, and be down when it lands.
                 hurry = steps * met * splat(_HURRY) * size * elapsed
-                wanted = _most(_least(lag, hover), zero - lift)
-                lag = _most(_least(wanted, lag + hurry), lag - hurry)
+                wanted = greater(lesser(lag, hover), zero - lift)
+                lag = greater(lesser(wanted, lag + hurry), lag - hurry)
             _remember(memory, ids, width, own, (ax, az, height, mark))
             _remember(memory, ids, width, own + 4, (sx, sz, rise, lag))
             _remember(memory, ids, width, own + 8, (lag_x, lag_z, cx, cz))
@@ -182,7 +175,7 @@ def settle(
             # With a ray rate there are hits in some steps only, which would make a foot twitch.
             store(footing, out + 8 * WIDTH, uneven * meets * weight * splat(tuning.ray_rate == 0))
             store(footing, out + 9 * WIDTH, low + (offset - (found - floor)))
-            crouch = _most(_least(rise, zero), splat(-_CROUCH) * size) * weight
+            crouch = greater(lesser(rise, zero), splat(-_CROUCH) * size) * weight
             mean += (offset + crouch) / splat(len(legs))
             pitch += offset * splat(leg.pitch) / scale
             roll += offset * splat(leg.roll) / scale
@@ -190,12 +183,12 @@ def settle(
 
         # The body eases in the world, so that it does not jump with a place that climbs stairs.
         level, pitched, rolled, _ = _four(inputs, known, ORDERS)
-        behind = (_pick(supported, level, level + dy) - floor - mean) * keep
+        behind = (if_set(supported, level, level + dy) - floor - mean) * keep
         pitch, roll = pitch + (pitched - pitch) * keep, roll + (rolled - roll) * keep
         out = (block * (len(legs) + 1) + len(legs)) * FOOTING * WIDTH
         store(footing, out, mean + behind * weight)
-        store(footing, out + WIDTH, _pick(weight, pitch, zero))
-        store(footing, out + 2 * WIDTH, _pick(weight, roll, zero))
+        store(footing, out + WIDTH, if_set(weight, pitch, zero))
+        store(footing, out + 2 * WIDTH, if_set(weight, roll, zero))
 
 
 @kernel
