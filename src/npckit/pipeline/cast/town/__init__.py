@@ -1,0 +1,28 @@
+"""The demo's part pack: townsfolk of three races, drawn and animated in code."""
+
+from pathlib import Path
+
+from npckit.pipeline.cast.town import bodies, clips, clothes, people, pieces
+from npckit.storage.atomic import write_bytes
+
+
+def pack_files() -> dict[str, bytes]:
+    """Every file of the pack, by its path from the pack's root. They are the same on every run."""
+    assets = f"assets/{pieces.NAMESPACE}"
+    files = {
+        f"{assets}/geo/entity/humanoid/humanoid.geo.json": pieces.geometry("humanoid", {}),
+        f"{assets}/animations/entity/npc/base.animation.json": pieces.animations(clips.base()),
+        f"{assets}/animations/entity/npc/wizard.animation.json": pieces.animations(clips.wizard()),
+        **people.files(),
+    }
+    for module in (bodies, clothes):
+        for piece in module.pieces():
+            files |= pieces.files(piece)
+    return files
+
+
+def write_pack(folder: Path) -> Path:
+    """Write the pack with `folder` as its root, and return that."""
+    for name, data in pack_files().items():
+        write_bytes(folder / name, data)
+    return folder
