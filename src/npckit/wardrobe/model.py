@@ -153,6 +153,9 @@ class Preset:
     outfits: Mapping[str, Outfit]
     starting_outfit: str
     fixed_gender: bool = False
+    sort: int = 1000
+    tags: frozenset[str] = frozenset()
+    unlock: Unlock = Unlock()
 
 
 @dataclass(frozen=True)
