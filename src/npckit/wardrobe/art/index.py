@@ -1,6 +1,5 @@
 """Finding a pack's art, and choosing among files that claim one place."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import cast
 from npckit.core.errors import did_you_mean
 from npckit.storage.files import files_in, fold, resolve
 from npckit.wardrobe.art.library import Art, PartArt, is_gltf
+from npckit.wardrobe.definitions.layout import homes
 from npckit.wardrobe.model import Finding, Gender, Settings
 
 _MESHES = "geo/entity/humanoid"
@@ -56,7 +56,7 @@ def read_art(roots: Sequence[Path], settings: Settings) -> Art:
     findings: list[Finding] = []
     claims: dict[_Key, list[_Claim]] = {}
     for layer, root in enumerate(roots):
-        for home in _namespaces(root):
+        for home in homes(root, "assets"):
             for folder, file, path in _files(home):
                 claim = _Claim(file, layer, fold(home.name))
                 key = _key(folder, path, claim, settings)
@@ -78,14 +78,6 @@ def texture_folder(mesh: Path) -> Path:
     """Where the pictures of the part with this `mesh` belong."""
     part = mesh.name.partition(".")[0]
     return resolve(mesh.parents[4], f"{_PICTURES}/{mesh.parent.name}/{part}")
-
-
-def _namespaces(root: Path) -> list[Path]:
-    try:
-        found = sorted(resolve(root, "assets").iterdir())
-    except OSError:
-        return []
-    return [path for path in found if os.path.isdir(path) and not path.name.startswith(".")]  # noqa: PTH112
 
 
 def _files(home: Path) -> Iterator[tuple[str, Path, str]]:
@@ -122,7 +114,7 @@ def _winner(rivals: list[_Claim], settings: Settings, findings: list[Finding]) -
 
     def rank(claim: _Claim) -> tuple[object, ...]:
         path = claim.file.as_posix()
-        is_foreign = claim.namespace != settings.namespace
+        is_foreign = claim.namespace != fold(settings.namespace)
         # Swapping the case puts a lower-case spelling first.
         return -claim.layer, is_foreign, claim.namespace, is_gltf(claim.file), path.swapcase()
 
