@@ -1,9 +1,12 @@
 """What a pack defines, and what an NPC wears. Ids are lower case; colours are 0xRRGGBB in sRGB."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from npckit.wardrobe import stored
 
 Gender = Literal["male", "female"]
 Operation = Literal["addition", "multiply_base", "multiply_total"]
@@ -119,6 +122,36 @@ class Appearance:
     face: Mapping[str, float] = field(default_factory=dict)
     race: str | None = None
     name: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON, with a `format_version`."""
+        return {
+            "format_version": stored.FORMAT_VERSION,
+            "name": self.name,
+            "gender": self.gender,
+            "race": self.race,
+            "parts": {slot: {"part": c.part, "style": c.style} for slot, c in self.parts.items()},
+            "palette": {key: f"#{self.palette[key]:06X}" for key in sorted(self.palette)},
+            "build": {key: float(self.build[key]) for key in sorted(self.build)},
+            "face": {key: float(self.face[key]) for key in sorted(self.face)},
+        }
+
+    def to_json(self) -> str:
+        """One line of ASCII, from which `from_json` gives an equal appearance."""
+        return json.dumps(self.to_dict())
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Appearance":
+        """The inverse of `to_dict`."""
+        keys = stored.checked(data)
+        parts = {slot: Choice(choice.part, choice.style) for slot, choice in keys.parts.items()}
+        palette = {channel: int(text[1:], 16) for channel, text in keys.palette.items()}
+        return cls(keys.gender, parts, palette, keys.build, keys.face, keys.race, keys.name)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Appearance":
+        """The inverse of `to_json`."""
+        return cls.from_dict(stored.parsed(text))
 
 
 @dataclass(frozen=True)

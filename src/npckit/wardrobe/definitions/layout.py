@@ -56,7 +56,7 @@ def homes(root: Path, top: str) -> list[Path]:
 
 
 def sources(roots: Sequence[Path], folder: str, faults: Faults) -> list[Source]:
-    """The files in each namespace's `folder`, in order of id. A later root's replace the earlier."""
+    """The files in each namespace's `folder`, in order of id. A later root's file wins."""
     found: dict[str, Source] = {}
     for root in roots:
         layer: dict[str, Source] = {}

@@ -68,7 +68,7 @@ class _PresetKeys(Entry):
     outfits: list[_OutfitKeys] = Field(default_factory=list)
 
 
-def read_preset(source: Source, pack: Definitions, faults: Faults) -> Preset:
+def read_preset(pack: Definitions, source: Source, faults: Faults) -> Preset:
     """The preset in `source`, whose parts are those of `pack`. Outfits add to its bases' own."""
     document = read_document(source.file, cumulative=("outfits",))
     keys = faults.entry(document, _PresetKeys)
@@ -113,20 +113,16 @@ class _Reader:
     def base(self, stated: Mapping[str, Any]) -> dict[str, Choice]:
         named = self._choices(stated, ("parts",), keep_unknown=True)
         worn = {slot: choice for slot, choice in named.items() if choice}
-        for slot, choice in list(worn.items()):
+        for slot, choice in worn.items():
             part = self.pack.parts.get(choice.part)
             if not (part and part.chain and part.slot == slot):
                 continue
             for other, member in self.pack.chains[part.chain].items():
-                styles = self.pack.parts[member].styles
-                style = choice.style if choice.style in styles else styles[0]
-                if other not in named:
-                    worn.setdefault(other, Choice(member, style))
-                if other not in worn or worn[other].part != member:
+                if other in named and (other not in worn or worn[other].part != member):
                     message = f"{part.id} is chained to {member}, but {other} is set otherwise"
                     remedy = f"leave {other} out, so that the chain fills it"
                     self._warn("split_chain", ("parts", slot), message, remedy)
-        return {slot: worn[slot] for slot in self.pack.settings.slots if slot in worn}
+        return worn
 
     def outfits(self, stated: list[_OutfitKeys]) -> dict[str, Outfit]:
         outfits, seen = {}, set()

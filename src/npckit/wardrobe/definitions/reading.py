@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -40,10 +41,9 @@ def read_definitions(roots: Sequence[Path]) -> Definitions:
             faults.warn("unknown_channel", source.file, message, remedy)
 
     presets = {}
+    read = partial(read_preset, pack)
     for folder in ("humanoid_presets", "npc_presets"):  # an NPC's wins over a player's of its id
-        for source, preset in each(
-            folder, "bad_preset", lambda s, f: read_preset(s, pack, f)
-        ).items():
+        for source, preset in each(folder, "bad_preset", read).items():
             note_unused(source, [preset.base.palette])
             presets[preset.id] = preset
     swatches = each("npc_palettes", "bad_palette", read_swatches)

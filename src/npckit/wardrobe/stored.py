@@ -1,0 +1,55 @@
+"""The form in which an appearance is saved or sent to another process."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from npckit.core.errors import NpckitError
+from npckit.storage.documents import document_of
+from npckit.storage.schema import Table, validate
+from npckit.storage.syntax import parse_json
+from npckit.storage.text import decode_text
+
+FORMAT_VERSION = 1
+_NAME = "appearance"  # in messages, where a file's name would stand
+
+
+class StoredChoice(Table):
+    """A part in one of its styles."""
+
+    part: str
+    """The part's id."""
+    style: str = "default"
+
+
+class StoredAppearance(Table):
+    """An appearance. Its colours are `#RRGGBB`."""
+
+    format_version: Literal[1]
+    """The version of this format, which is 1."""
+    name: str | None = None
+    gender: Literal["male", "female"]
+    """Either "male" or "female"."""
+    race: str | None = None
+    parts: dict[str, StoredChoice] = Field(default_factory=dict)
+    palette: dict[str, Annotated[str, Field(pattern="^#[0-9A-Fa-f]{6}$")]] = Field(
+        default_factory=dict
+    )
+    build: dict[str, float] = Field(default_factory=dict)
+    face: dict[str, float] = Field(default_factory=dict)
+
+
+def parsed(text: str | bytes) -> Any:
+    """The value in JSON `text`."""
+    data = text if isinstance(text, bytes) else text.encode("utf-8", "surrogatepass")
+    return parse_json(decode_text(data, _NAME), _NAME)
+
+
+def checked(data: object) -> StoredAppearance:
+    """`data`, if it is a stored appearance."""
+    if not isinstance(data, Mapping):
+        hint = "pass one appearance, as `to_dict` or `to_json` gives it"
+        raise NpckitError("this is not a table of keys", file=_NAME, hint=hint)
+    return validate(document_of(data, Path(_NAME)), StoredAppearance)
