@@ -16,6 +16,7 @@ from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Skeleton
 from npckit.runtime.arguments import require
+from npckit.runtime.records import BUILD_ROWS
 from npckit.runtime.rigs import carried, conformed, require_same_rig
 
 
@@ -27,7 +28,11 @@ class Cast:
         appearances: each one's meshes and sockets on the crowd's joints, with its own binds.
         binds: float32 [set, J, 3, 4], the distinct sets of inverse binds.
         bind_sets: int32 [appearance].
+        builds: float32 [set, J, BUILD_ROWS, 4], as `records` describes; none unless it is `varied`.
+        varied: whether each appearance has its own rest pose, and its own fit of the controller.
     """
+
+    varied = False
 
     def __init__(self, character: Character, base: Sequence[Character]) -> None:
         for each in (character, *base):
@@ -47,6 +52,7 @@ class Cast:
         self.appearances = [character]
         self.binds: Array = self.skeleton.inverse_binds[None, :, :3].astype(np.float32)
         self.bind_sets: Array = np.zeros(1, np.int32)
+        self.builds: Array = np.zeros((0, len(self.skeleton), BUILD_ROWS, 4), np.float32)
         self._base = range(1, 1 + len(base))
         self._source_of = [0]
         self._first: dict[bytes, tuple[int, int]] = {}
@@ -57,14 +63,20 @@ class Cast:
             if self.sources[source] is character:
                 return index
         require_same_rig(character, self.skeleton)
-        appearance = conformed(character, self.skeleton)
+        return self._enrol(conformed(character, self.skeleton), character)
+
+    def _enrol(self, appearance: Character, source: Character, build: Array | None = None) -> int:
         binds = appearance.skeleton.inverse_binds[:, :3].astype(np.float32)
         same = np.flatnonzero((self.binds == binds).all(axis=(1, 2, 3)))
+        if build is not None:
+            same = same[(self.builds[same] == build).all(axis=(1, 2, 3))]
         if not len(same):
             same, self.binds = np.array([len(self.binds)]), np.concatenate([self.binds, [binds]])
+            if build is not None:
+                self.builds = np.concatenate([self.builds, [build]])
         self.bind_sets = np.append(self.bind_sets, same[0]).astype(np.int32)
         self._source_of.append(len(self.sources))
-        self.sources.append(character)
+        self.sources.append(source)
         self.appearances.append(appearance)
         return len(self.appearances) - 1
 

@@ -11,6 +11,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.skeleton import Skeleton
 from npckit.runtime import snapshots
 from npckit.runtime.arguments import each, flag, number, whole
+from npckit.runtime.cast import Cast
 from npckit.runtime.controllers import Source
 from npckit.runtime.directing import Controller
 from npckit.runtime.events import Events
@@ -48,7 +49,8 @@ class Crowd:
         `controller` is a state machine: a name that npckit ships, a file, or what one would hold.
         """
         lenders = list(base) if isinstance(base, Sequence) else [base]
-        self._stage = Stage(character, lenders, whole("threads", threads, least=1), controller)
+        threads = whole("threads", threads, least=1)
+        self._stage = Stage(Cast(character, lenders), threads, controller)
         self._state = self._stage.state
         self.spawn(count)
 

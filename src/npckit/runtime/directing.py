@@ -13,32 +13,52 @@ from npckit.runtime.machines.interpreter import Interpreter, Who
 from npckit.runtime.machines.journal import Counters, LogEntry
 from npckit.runtime.playback import Mode, Playback
 from npckit.runtime.records import REQUEST
-from npckit.storage.machines import SPEED, State
+from npckit.storage.machines import SPEED, Family, Machine, State
 
 
 class Director:
-    """Starts the clip of each state that is entered. `machine` is fitted to the crowd's clips."""
+    """Starts the clip of each state that is entered. `machine` is fitted to the crowd's clips.
+
+    In a varied cast it is fitted to each appearance, and each distinct fit is a unit type.
+    """
 
     def __init__(self, playback: Playback, source: Source) -> None:
-        self._playback, self._state = playback, playback.state
-        repertoire = playback.repertoire
-        lenders = [repertoire.cast.sources[each] for each in repertoire.cast.lenders(0)]
-        clips = {clip.name: clip for each in reversed(lenders) for clip in each.clips}
-        lent = replace(lenders[0], clips=tuple(clips[name] for name in repertoire.names))
-        machine = fit_controller(lent, source)
-        assert machine is not None  # only a guess can come to nothing
-        for note in machine.notes:
-            repertoire.note(note)
-        self.machine, self.interpreter = machine, Interpreter(machine)
-        self.has_pace = SPEED in machine.parameters
-        self._names = [self._name(machine.states[state]) for state in self.interpreter.states]
-        self._ik = np.array([machine.states[key].ik for key in self.interpreter.states], np.float32)
-        self._requests: Array = np.zeros((len(self._names), 0), REQUEST)
+        self._playback, self._state, self._source = playback, playback.state, source
+        repertoire, cast = playback.repertoire, playback.repertoire.cast
+        self._fits: dict[object, Machine] = {}
+        lenders = [cast.sources[each] for each in cast.lenders(0)]
+        if not cast.varied:
+            clips = {clip.name: clip for each in reversed(lenders) for clip in each.clips}
+            lent = replace(lenders[0], clips=tuple(clips[name] for name in repertoire.names))
+        self._machines: list[Machine] = []
+        for character in cast.sources if cast.varied else [lent]:
+            if (machine := self._fitted(character)) not in self._machines:
+                self._machines.append(machine)
+                for note in machine.notes:
+                    repertoire.note(note)
+        self.machine, *others = self._machines
+        units = {str(number): machine for number, machine in enumerate(others, 1)}
+        self.interpreter = Interpreter(Family(self.machine, units))
+        self.has_pace = SPEED in self.machine.parameters
+        self._names = [{k: self._name(s) for k, s in m.states.items()} for m in self._machines]
+        weights = {key: state.ik for m in self._machines for key, state in m.states.items()}
+        self._ik = np.array([weights[key] for key in self.interpreter.states], np.float32)
+        self._initial = np.array([self.interpreter.states.index(m.initial) for m in self._machines])
+        self._units: Array = np.zeros(0, np.int64)
+        self._requests: Array = np.zeros((len(self._ik), 0), REQUEST)
         self.refresh()
 
     def require_clips(self, character: Character) -> None:
         """Raise unless an appearance, or the base set, has the clips of every state."""
         cast = self._playback.repertoire.cast
+        if cast.varied:
+            if self._fitted(character) not in self._machines:
+                raise NpckitError(
+                    f"none in the crowd has the clips of {character.name}",
+                    file=character.source,
+                    hint="include one of its kind when the crowd is made",
+                )
+            return
         lenders = [character, *(cast.sources[each] for each in cast.lenders(0)[1:])]
         own = {clip.name for each in lenders for clip in each.clips}
         for name, state in self.machine.states.items():
@@ -51,19 +71,39 @@ class Director:
 
     def refresh(self) -> None:
         """Work out what each state plays on each appearance."""
-        looks, rows = np.arange(len(self._playback.repertoire.cast.appearances)), []
-        for name, key in zip(self._names, self.interpreter.states, strict=True):
-            state = self.machine.states[key]
-            mode: Mode = "loop" if state.loop else "hold"
-            rows.append(self._playback.requests(name, looks, state.fade, mode=mode))
-        self._requests = np.array(rows, REQUEST)
+        cast, states = self._playback.repertoire.cast, self.interpreter.states
+        added = [
+            self._machines.index(self._fitted(cast.sources[look])) if cast.varied else 0
+            for look in range(len(self._units), len(cast.appearances))
+        ]
+        self._units = np.append(self._units, added).astype(np.int64)
+        self._requests = np.zeros((len(states), len(self._units)), REQUEST)
+        for unit, (machine, names) in enumerate(zip(self._machines, self._names, strict=True)):
+            looks = np.flatnonzero(self._units == unit)
+            for key, state in machine.states.items():
+                mode: Mode = "loop" if state.loop else "hold"
+                requests = self._playback.requests(names[key], looks, state.fade, mode=mode)
+                self._requests[states.index(key), looks] = requests
 
     def first(self, appearances: Array) -> Array:
         """REQUEST [n]: what newcomers play."""
-        initial = self.interpreter.states.index(self.machine.initial)
-        requests: Array = self._requests[initial, appearances]
+        requests: Array = self._requests[self._initial[self._units[appearances]], appearances]
         requests["fade"] = 0
         return requests
+
+    def add(self, who: Array, appearances: Array) -> None:
+        """Start the machines of newcomers."""
+        units = self._units[appearances]
+        for unit in range(len(self._machines)):
+            self.interpreter.add(who[units == unit], unit=str(unit) if unit else None)
+
+    def _fitted(self, character: Character) -> Machine:
+        key = tuple((clip.name, clip.kind, clip.loop, clip.layer) for clip in character.clips)
+        if key not in self._fits:
+            machine = fit_controller(character, self._source)
+            assert machine is not None  # only a guess can come to nothing
+            self._fits[key] = machine
+        return self._fits[key]
 
     def step(self, dt: float) -> None:
         """Take transitions, by the clips that ended in the step before."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.runtime.layers import Layers
+from npckit.runtime.overrides import Overrides
 from npckit.runtime.playback import Playback
 from npckit.runtime.state import aligned
 
@@ -52,6 +53,7 @@ class Poser:
         self._state.add("scale", np.float32, default=1)
         self._state.add("bind_set", np.int32)
         self._state.add("matrices", np.float32, (count, 3, 4))
+        self.overrides = Overrides(self._state, count) if self._cast.varied else None
         rest = np.zeros((count, 2, 4), np.float32)
         rest[..., :3] = np.stack([skeleton.rest.translations, skeleton.rest.scales], axis=1)
         self._rig = skeleton.parents.astype(np.int64), rest.ravel()
@@ -77,6 +79,9 @@ class Poser:
         sines, cosines = self._state["facing"][who].T * scales
         out[:, 0, 0], out[:, 0, 2], out[:, 2, 0], out[:, 2, 2] = cosines, sines, -sines, cosines
         out[:, 1, 1], out[:, :, 3] = scales, self._state["position"][who]
+        if self.overrides:
+            out = out[:, :, :3] @ self._state["outer"][who]
+            out[:, :, 3] += self._state["position"][who]
         return out
 
     def sockets(self, name: str, who: Array) -> Array:
@@ -103,6 +108,10 @@ class Poser:
         local, joints = self._scratch[thread]
         bank, flat, out = repertoire.bank, joints.ravel(), state["matrices"].ravel()
         binding = self._cast.binds.ravel(), state["bind_set"]
+        builds = self._cast.builds.ravel()
+        shaping = builds, builds, builds
+        if self.overrides:
+            shaping = builds, state["overrides"].ravel(), state["outer"].ravel()
         mixing = self._playback.weigh(who)
         who = pose.grouped(who, mixing[0])
         arguments = (
@@ -112,6 +121,7 @@ class Poser:
             mixing,
             (state["position"], state["facing"], state["scale"]),
             binding,
+            shaping,
             local,
             flat,
         )

@@ -71,3 +71,12 @@ MIX = record(floor="f4", lift="f4", tracks="u1", layers="u1")
 
 # An event of the bank that a character passed `count` times, `period` seconds apart, from `time`.
 PASSING = record(time="f8", period="f8", character="i8", count="i8", event="i4", fading="?")
+
+# A build has rows of four floats for each joint. From `RESTS`, how its translation and scale at
+# rest differ from the crowd's; from `GAINS`, factors on what clips add to those; and a quaternion
+# that goes before the joint's. Its spare float number `STATURE` is its size beside the crowd's.
+# The kernel that poses repeats these numbers, as its cache would not notice a change here.
+RESTS, GAINS, TURN, BUILD_ROWS, STATURE = 0, 2, 4, 5, 3
+
+# The bits that say which channels of a joint the game has overridden.
+SETS_TRANSLATION, SETS_SCALE, SETS_ROTATION = 1, 2, 4

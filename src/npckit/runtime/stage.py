@@ -1,6 +1,6 @@
 """The parts of a crowd, and the order in which a step runs them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
@@ -39,15 +39,8 @@ class Keeper(Protocol):
 class Stage:
     """What lies behind a `Crowd`. It trusts its arguments, which the crowd has checked."""
 
-    def __init__(
-        self,
-        character: Character,
-        base: Sequence[Character],
-        threads: int,
-        controller: Source | None,
-    ) -> None:
-        self.state = State()
-        self.cast = Cast(character, base)
+    def __init__(self, cast: Cast, threads: int, controller: Source | None) -> None:
+        self.state, self.cast = State(), cast
         self.repertoire = Repertoire(self.cast)
         self.playback = Playback(self.state, self.repertoire)
         self.layers = Layers(self.playback)
@@ -96,7 +89,7 @@ class Stage:
         state["appearance"][who], state["bind_set"][who] = looks, self.cast.bind_sets[looks]
         state["speed"][who], state["clock"][who] = speeds, self.playback.time
         if self.director:
-            self.director.interpreter.add(who)
+            self.director.add(who, looks)
         self.poser.place(who, *placement)
         self.playback.start(who, requests, phases)
         self.poser.pose(0, who)

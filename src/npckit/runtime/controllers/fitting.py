@@ -36,7 +36,7 @@ def fit_controller(
     machine = family.machine(unit)
     roles = [role for name, state in machine.states.items() for role in state.clips or [name]]
     cast = _cast(character, roles, stated)
-    shipped = isinstance(chosen, str) and chosen in CONTROLLERS
+    shipped = family.source in CONTROLLERS
     notes = [*family.base.notes, *(machine.notes if unit else ())]
 
     playable = [clip for clip in character.clips if not clip.layer]
@@ -73,7 +73,8 @@ def fit_controller(
         notes.append(Note("dropped_state", message, "info" if shipped else "warning"))
         fitted = _without(fitted, cut_off)
     if shipped and (empty := [role for role, found in cast.items() if not found]):
-        message = f"the {chosen} controller goes without {', '.join(empty)}: there is no such clip"
+        message = f"the {family.source} controller goes without {', '.join(empty)}"
+        message += ": there is no such clip"
         notes.append(Note("dropped_state", message, "info"))
     return replace(fitted, interval=machine.interval or 0.0, notes=tuple(notes))
 

@@ -14,7 +14,7 @@ from npckit.storage.machines import Family, Machine, parse_family, read_family
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Family | Machine
 
-CONTROLLERS = ("creature", "townsperson")
+CONTROLLERS = ("creature", "townsperson", "npc")
 _SHIPPED = (*CONTROLLERS, "guard")
 
 

@@ -36,6 +36,8 @@ TRANSLATES, SCALES = 1, 2
 # Where each per-lane number lies in the scratch array `numbers`. Blends are kept four times over.
 _BLENDS, _WEIGHTS, _ADDS, _FLOORS, _LIFTS, _SCALES, _NUMBERS = 0, 32, 40, 48, 56, 64, 72
 _GROUPS = 32
+# As `records` lays out a build and an override, in floats.
+_BUILD, _GAINS, _TURN, _STATURE, _OVERRIDE, _ROTATES = 20, 8, 16, 3, 8, 4
 
 
 @inline
@@ -227,6 +229,60 @@ def _descend(
 
 
 @inline
+def _pick(chosen: Lanes, a: Four, b: Four) -> Four:
+    """`a` in the lanes where `chosen` is 1, and `b` where it is 0."""
+    half = splat(0.5)
+    return (
+        if_less(half, chosen, a[0], b[0]),
+        if_less(half, chosen, a[1], b[1]),
+        if_less(half, chosen, a[2], b[2]),
+        if_less(half, chosen, a[3], b[3]),
+    )
+
+
+@inline
+def _bit(flags: Lanes, bit: int) -> tuple[Lanes, Lanes]:
+    """1 where `flags` have `bit`, which is their highest, and else 0; and the lower bits."""
+    has = if_less(flags, splat(bit), splat(0), splat(1))
+    return has, flags - has * splat(bit)
+
+
+@inline
+def _reshape(
+    shaping: tuple[Array, Array, Array], count: int, ids: Array, local: Array, moves: Array
+) -> None:
+    """Give the local pose each character's overrides, and then its build."""
+    builds, overrides, _ = shaping
+    own, told = _eight(ids, WIDTH, _BUILD * count), _eight(ids, 0, _OVERRIDE * count)
+    zero = splat(0)
+    nothing = zero, zero, zero, zero
+    for j in range(count):
+        here, row = j * LOCAL, j * _BUILD
+        offset = _gather(overrides, told, j * _OVERRIDE + 4)
+        turned, flags = _bit(offset[3], _ROTATES)
+        unscaled, moved = _bit(flags, SCALES)
+        q = _pick(turned, _gather(overrides, told, j * _OVERRIDE), _load4(local, here))
+        _store4(local, here, _product(_gather(builds, own, row + _TURN), q))
+        for part, held, value in ((TRANSLATES, moved, offset), (SCALES, unscaled, nothing)):
+            at, v = here + (1 + 3 * part) * WIDTH, nothing
+            if moves[j] & part:
+                v, k = _load4(local, at), _gather(builds, own, row + _GAINS + 4 * (part - 1))
+                v = v[0] * k[0], v[1] * k[1], v[2] * k[2], zero
+            rest = _gather(builds, own, row + 4 * (part - 1))
+            _store3(local, at, _plus(rest, _pick(held, value, v), splat(1)))
+        moves[j] = TRANSLATES | SCALES
+
+
+@inline
+def _wrap(outers: Array, ids: Array, joints: Array, base: int) -> None:
+    """Put each character's outer transform inside its placement."""
+    s = _eight(ids, 0, 12)
+    outer = _gather(outers, s, 0), _gather(outers, s, 4), _gather(outers, s, 8)
+    for at in (0, 4 * WIDTH, 8 * WIDTH):
+        _store4(joints, base + at, _row_times(_load4(joints, base + at), outer))
+
+
+@inline
 def _lift(soles: tuple[Array, Array, float], numbers: Array, joints: Array, base: int) -> Lanes:
     """How far to raise each character, so that its blend pushes no sole into the ground."""
     links, points, most = soles
@@ -313,6 +369,7 @@ def pose(
     mixing: tuple[Array, Array, Array],
     placing: tuple[Array, Array, Array],
     binding: tuple[Array, Array],
+    shaping: tuple[Array, Array, Array],
     local: Array,
     joints: Array,
     out: Array,
@@ -323,7 +380,8 @@ def pose(
     `rig` is (parents, flat [J, 2, 4] translations and scales at rest). `soles` is `Soles.table`.
     `bank` is (frames, `moving` as uint64 [row, words], flat masks [mask, J, 4]). `mixing` is what
     `clock.weigh` wrote, `placing` is (positions, sines and cosines of headings, scales), and
-    `binding` is (flat inverse binds [set, J, 3, 4], each character's set).
+    `binding` is (flat inverse binds [set, J, 3, 4], each character's set). `shaping` is
+    empty, or else (each set's build, and the columns of `Overrides`), all flat.
     """
     frames, moving, masks = bank
     (mixes, samples, overlays), (positions, facings, scales) = mixing, placing
@@ -365,8 +423,16 @@ def pose(
                 _take(sample, used, lane, rows, numbers)
                 rows[WIDTH + lane], numbers[_ADDS + lane] = sample.mask, sample.additive
             _add_layer(frames, masks, rows, numbers, moves, local, count)
-        _descend(rig, local, moves, joints, base, ids, out)
-        lift = _lift(soles, numbers, joints, base) if blended else splat(0)
+        # The soles are those of the crowd's own build, so a lift is measured before reshaping.
+        shaped, lift = len(shaping[0]) > 0, splat(0)
+        for turn in range(int(shaped and not blended), 1 + int(shaped)):
+            if turn:
+                _reshape(shaping, count, ids, local, moves)
+                _wrap(shaping[2], ids, joints, base)
+                lift *= _gather(shaping[0], _eight(ids, WIDTH, _BUILD * count), 0)[_STATURE]
+            _descend(rig, local, moves, joints, base, ids, out)
+            if blended and not turn:
+                lift = _lift(soles, numbers, joints, base)
         if len(out):
             _write(joints, base, count, ids, binding[0], lift, out)
         elif blended:

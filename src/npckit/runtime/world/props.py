@@ -32,6 +32,7 @@ class Props:
     Attributes:
         lender: gives the prop for a name that was not added here, as a world's registry does.
         issued: the names, by socket, of what newcomers of the first appearance carry.
+        unseen: for a socket and its carriers [n], gives bool [n]: whose prop is not to be shown.
     """
 
     def __init__(self, state: State, cast: Cast) -> None:
@@ -43,6 +44,7 @@ class Props:
         self._known: Array | None = None
         self.lender: Callable[[str], Character] | None = None
         self.issued: dict[str, str] = {}
+        self.unseen: Callable[[str, Array], Array] | None = None
         state.add("props", np.int32, (_MOST,), default=_NONE)
 
     def add(self, prop: Character) -> str:
@@ -83,9 +85,13 @@ class Props:
             self.attach(socket, name, newcomers[self._state["appearance"][newcomers] == 0])
 
     def attachments(self) -> tuple[Attachment, ...]:
-        """One for each prop at each socket."""
-        pairs = ((*self._pairs[index], who) for index, who in self._carriers().items())
-        return tuple(Attachment(at, name, self._find(name), who.copy()) for at, name, who in pairs)
+        """One for each prop at each socket, with those on whom it shows."""
+        found = []
+        for index, carriers in self._carriers().items():
+            at, name = self._pairs[index]
+            who = carriers[~self.unseen(at, carriers)] if self.unseen else carriers.copy()
+            found += [Attachment(at, name, self._find(name), who)] if len(who) else []
+        return tuple(found)
 
     def borrowed(self) -> list[str]:
         """The names of the lender's props that anyone carries."""

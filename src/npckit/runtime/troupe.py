@@ -1,0 +1,182 @@
+"""A cast whose members share a rig, but differ in build and in the extra joints that they have.
+
+The crowd's skeleton has the joints of them all. Each one's clips are mapped onto its rest pose,
+where those of different builds come out equal and are baked once; the kernel maps them back.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.core import affine, quat
+from npckit.core.arrays import Array
+from npckit.core.character import Character
+from npckit.core.clip import Channel, Clip
+from npckit.core.errors import NpckitError
+from npckit.core.names import unique
+from npckit.core.sampling import narrowed, properties
+from npckit.core.skeleton import Pose, Skeleton
+from npckit.runtime.cast import Cast, require_sound
+from npckit.runtime.records import BUILD_ROWS, GAINS, RESTS, STATURE, TURN
+
+# A joint's name, and the index of its parent in the crowd's skeleton.
+_Place = tuple[str, int]
+
+# Keys that differ by less are the same keys: a few of float32's steps.
+_SAME = 1e-6
+# Metres of motion that show a gain, and the least gain that is believed.
+_LEAST_MOTION, _LEAST_GAIN = 1e-4, 0.05
+
+
+class Troupe(Cast):
+    """The first member gives the rest pose of the joints that it has."""
+
+    varied = True
+
+    def __init__(self, members: Sequence[Character]) -> None:
+        for member in members:
+            require_sound(member)
+        self.skeleton, self._places = _united([member.skeleton for member in members])
+        self._channels: dict[tuple[str, str, str], list[Channel]] = {}
+        self._members = {members[0]: 0}
+        first, source, build = self._taken_in(members[0])
+        super().__init__(replace(first, clips=source.clips), ())
+        self.skeleton, self.sources, self.builds = source.skeleton, [source], build[None]
+        for member in members[1:]:
+            self.add(member)
+
+    def add(self, character: Character) -> int:
+        """As `Cast.add`, for any build. Its joints must be among those of the first members."""
+        if character not in self._members:
+            appearance, source, build = self._taken_in(character)
+            self._members[character] = self._enrol(appearance, source, build)
+        return self._members[character]
+
+    def _taken_in(self, character: Character) -> tuple[Character, Character, Array]:
+        """What is drawn, what lends the clips, and the build."""
+        own, shared = character.skeleton, self.skeleton
+        numbers: list[int] = []
+        for name, parent in zip(own.names, own.parents.tolist(), strict=True):
+            number = self._places.get((name, numbers[parent] if parent >= 0 else -1))
+            if number is None:
+                raise NpckitError(
+                    f'{character.name} has the joint "{name}", which the crowd lacks in that place',
+                    file=character.source,
+                    hint="include one who has it when the crowd is made",
+                )
+            numbers.append(number)
+        names = {name: shared.names[n] for name, n in zip(own.names, numbers, strict=True)}
+        ours = *properties(shared.rest).values(), shared.inverse_binds
+        theirs = *properties(own.rest).values(), own.inverse_binds
+        arrays = [array.copy() for array in ours]
+        for array, values in zip(arrays, theirs, strict=True):
+            array[numbers] = values
+        skeleton = replace(shared, rest=Pose(*arrays[:3]), inverse_binds=arrays[3])
+        clips = [_renamed(clip, names, skeleton) for clip in character.clips]
+        appearance = replace(
+            character,
+            skeleton=skeleton,
+            meshes=tuple(mesh.renumbered(np.array(numbers)) for mesh in character.meshes),
+            sockets=tuple(replace(s, joint=names.get(s.joint or "")) for s in character.sockets),
+            roles={role: names[name] for role, name in character.roles.items() if name in names},
+            clips=(),
+            rigid=(),
+        )
+        build = self._build(skeleton, clips)
+        plain = tuple(self._unbuilt(clip, build) for clip in clips)
+        source = replace(appearance, skeleton=shared, meshes=(), clips=plain)
+        return appearance, source, build.astype(np.float32)
+
+    def _build(self, skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
+        """[J, BUILD_ROWS, 4]. Any gains play the same; the right ones let clips be shared."""
+        own, shared = skeleton.rest, self.skeleton.rest
+        products, squares = np.zeros((2, len(skeleton), 3))
+        for clip in clips:
+            for channel in (each for each in clip.channels if each.path == "translation"):
+                known = self._channels.get((clip.name, channel.target, channel.path))
+                if known and np.array_equal(known[0].times, channel.times):
+                    joint = skeleton.indices[channel.target]
+                    plain = known[0].values - shared.translations[joint]
+                    products[joint] += np.sum(plain * (channel.values - own.translations[joint]), 0)
+                    squares[joint] += np.sum(plain * plain, axis=0)
+        build = np.zeros((len(skeleton), BUILD_ROWS, 4))
+        build[:, RESTS, :3] = own.translations - shared.translations
+        build[:, RESTS + 1, :3] = own.scales - shared.scales
+        build[:, GAINS, :3] = _ratios(products, squares, _LEAST_MOTION**2)
+        build[:, GAINS + 1, :3] = _ratios(own.scales, shared.scales, _SAME)
+        build[:, TURN] = quat.multiply(own.rotations, quat.inverse(shared.rotations))
+        heights = (np.median(each.rest_positions[:, 1]) for each in (skeleton, self.skeleton))
+        build.flat[STATURE] = _ratios(*heights, _LEAST_MOTION)
+        return build
+
+    def _unbuilt(self, clip: Clip, build: Array) -> Clip:
+        """`clip` as it must be for `build` to make the original of it."""
+        rests, channels = properties(self.skeleton.rest), []
+        for channel in clip.channels:
+            if channel.path == "weights":
+                channels.append(channel)
+                continue
+            joint = self.skeleton.indices[channel.target]
+            if channel.path == "rotation":
+                plain = channel.mapped(quat.multiply(quat.inverse(build[joint, TURN]), np.eye(4)).T)
+            else:
+                part, rest = int(channel.path == "scale"), rests[channel.path][joint]
+                change, gain = build[joint, [RESTS + part, GAINS + part], :3]
+                plain = channel.mapped(np.diag(1 / gain), rest - (rest + change) / gain)
+            known = self._channels.setdefault((clip.name, channel.target, channel.path), [])
+            if (twin := next((each for each in known if _alike(each, plain)), None)) is None:
+                known.append(plain)
+            channels.append(twin or plain)
+        return replace(clip, channels=tuple(channels))
+
+
+def _united(skeletons: Sequence[Skeleton]) -> tuple[Skeleton, dict[_Place, int]]:
+    """Joints of one name that hang from different parents are kept apart, under numbered names."""
+    places: dict[_Place, int] = {}
+    origins: list[tuple[Skeleton, int]] = []
+    for skeleton in skeletons:
+        numbers: list[int] = []
+        for joint, parent in enumerate(skeleton.parents.tolist()):
+            place = skeleton.names[joint], numbers[parent] if parent >= 0 else -1
+            if place not in places:
+                places[place] = len(origins)
+                origins.append((skeleton, joint))
+            numbers.append(places[place])
+    rests = [skeleton.rest[joint] for skeleton, joint in origins]
+    united = Skeleton.create(
+        unique(name for name, _ in places),
+        [parent for _, parent in places],
+        [rest.translations for rest in rests],
+        rotations=np.reshape([rest.rotations for rest in rests], (-1, 4)),
+        scales=np.reshape([rest.scales for rest in rests], (-1, 3)),
+    )
+    binds = affine.inverse(united.rest_matrices)
+    binds[: len(skeletons[0])] = skeletons[0].inverse_binds
+    helpers = np.array([skeleton.helpers[joint] for skeleton, joint in origins])
+    return replace(united, inverse_binds=binds, helpers=helpers), places
+
+
+def _renamed(clip: Clip, names: dict[str, str], skeleton: Skeleton) -> Clip:
+    kept = (c for c in clip.channels if c.path == "weights" or c.target in names)
+    moved = (
+        c
+        if c.path == "weights" or names[c.target] == c.target
+        else replace(c, target=names[c.target])
+        for c in kept
+    )
+    return narrowed(skeleton, clip, moved)
+
+
+def _ratios(values: Array | np.floating, bases: Array | np.floating, least: float) -> Array:
+    """1 where `bases` are too small to tell."""
+    telling = np.abs(bases) > least
+    ratios = values / np.where(telling, bases, 1)
+    return np.where(telling & (ratios > _LEAST_GAIN), ratios, 1)
+
+
+def _alike(a: Channel, b: Channel) -> bool:
+    if a.interpolation != b.interpolation or not np.array_equal(a.times, b.times):
+        return False
+    pairs = (a.values, b.values), (a.tangents, b.tangents)
+    return all(x is None or y is None or np.abs(x - y).max() < _SAME for x, y in pairs)
