@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from npckit.pipeline.cast.town import bodies, clips, clothes, people, pieces
+from npckit.pipeline.cast.town import bodies, clips, clothes, extras, hair, people, pieces
 from npckit.storage.atomic import write_bytes
 
 
@@ -15,7 +15,7 @@ def pack_files() -> dict[str, bytes]:
         f"{assets}/animations/entity/npc/wizard.animation.json": pieces.animations(clips.wizard()),
         **people.files(),
     }
-    for module in (bodies, clothes):
+    for module in (bodies, hair, clothes, extras):
         for piece in module.pieces():
             files |= pieces.files(piece)
     return files

@@ -2,12 +2,21 @@
 
 from dataclasses import replace
 
-from npckit.pipeline.cast.town.pieces import HEEL, TOE, Box, Piece, pair
+from npckit.pipeline.cast.town.pieces import HEEL, TOE, NAMESPACE, Box, Json, Piece, pair
 
-# Tags that between them fit every citizen.
-ANYONE = "human elf fox"
+RACES = "human elf fox"
+# Every race, culture, town and profession, so that no tag leaves a citizen without such a part.
+ANYONE = (
+    f"{RACES} lowland highland coast millbrook frostmere saltquay "
+    "baker farmer guard hunter mage merchant noble sailor scholar smith"
+)
 MALE = {"gender": "male", "gender_locked": True}
 FEMALE = {"gender": "female", "gender_locked": True}
+
+
+def only_with(slot: str, names: str) -> Json:
+    """The catalogue's way to say that a part goes with one of these, or not at all."""
+    return {"requires": {slot: [f"{NAMESPACE}:{slot}/{name}" for name in names.split()]}}
 
 
 def torso(low: float, high: float, grow: float, *drawings: str) -> Box:
@@ -27,7 +36,7 @@ def legs(low: float, high: float, grow: float, front: str, side: str = "") -> li
     return pair(Box("left_leg", (0, 3.9), (low, high), (-2, 2), front, side, side, grow=grow))
 
 
-def _body(name: str, face: str, entry: dict[str, object]) -> Piece:
+def _body(name: str, face: str, entry: Json) -> Piece:
     ear = "1*8 1111111332111111 1111111342111111 1111111332111111 1*3 2"
     boxes = [
         Box("head", (-4, 4), (24, 32), (-4, 4), face, ear, "1*12 2", "1", "3", fine=2),
@@ -40,14 +49,14 @@ def _body(name: str, face: str, entry: dict[str, object]) -> Piece:
     return Piece(f"body/{name}", boxes, ANYONE, entry, styles)
 
 
-def _eyes(name: str, drawing: str, entry: dict[str, object]) -> Piece:
+def _eyes(name: str, drawing: str, entry: Json) -> Piece:
     """`drawing` is the left eye, from the nose outwards."""
     left, right = pair(Box("l_eye", (1, 3.5), (25.5, 28), (-4.04, -4.04), drawing, fine=2))
     right = replace(right, front=drawing.translate(str.maketrans("1234", "abcd")))
     return Piece(f"eyes/{name}", [left, right], ANYONE, entry)
 
 
-def _eyebrows(name: str, drawing: str, entry: dict[str, object]) -> Piece:
+def _eyebrows(name: str, drawing: str, entry: Json) -> Piece:
     brow = Box("l_eyebrow", (1, 3.5), (28.25, 29.25), (-4.06, -4.06), drawing, fine=2)
     return Piece(f"eyebrows/{name}", pair(brow), ANYONE, entry)
 
