@@ -1,6 +1,7 @@
 """The colour arithmetic of a tint, which builds and shaders share. See docs/tint.md."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +22,28 @@ def tinted(base: Array, color: Array, coverage: Array, shade: Array) -> Array:
     """
     glow, room = color * np.maximum(shade - 1, 0), 1 - color
     lit = color * np.minimum(shade, 1) + glow * room / (glow + room + 1e-6)
-    result: Array = base + (lit - base) * coverage
+    return _faded(base, lit, coverage)
+
+
+def channel_tinted(artwork: Array, mask: Array, colors: Sequence[int | None]) -> Array:
+    """`artwork` multiplied by the mix of three `colors` (0xRRGGBB) that `mask` asks for.
+
+    Both pictures are uint8 [..., 4]. The mask's red, green and blue weigh the colours, and its
+    alpha is coverage. A colour of None has no weight, and what is left of 1 is white. Part packs
+    are painted for this product of sRGB values, so it is not taken in linear light.
+    """
+    shares = mask.astype(np.float32) / 255
+    weights = shares[..., :3] * np.array([color is not None for color in colors], np.float32)
+    weights /= np.maximum(weights @ np.ones((3, 1), np.float32), 1)
+    table = np.array([list((color or 0).to_bytes(3)) for color in colors], np.float32) / 255
+    base = artwork[..., :3].astype(np.float32)
+    result = artwork.copy()
+    result[..., :3] = np.rint(_faded(base, base * (1 - weights @ (1 - table)), shares[..., 3:]))
+    return result
+
+
+def _faded(base: Array, colored: Array, coverage: Array) -> Array:
+    result: Array = base + (colored - base) * coverage
     return result
 
 

@@ -1,0 +1,219 @@
+"""A part's pictures in a wearer's colours: tiles for the atlas, or materials of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from npckit.core import pixels
+from npckit.core.arrays import Array
+from npckit.core.errors import NpckitError
+from npckit.core.material import BASE_COLOR, EMISSIVE, Image, Material, Texture, Wrap
+from npckit.core.mesh import Mesh
+from npckit.core.tint.formula import channel_tinted
+from npckit.formats.bedrock.textures import PLAIN
+from npckit.wardrobe.art import Art
+from npckit.wardrobe.dressing.pieces import Piece
+
+GL_NEAREST = 9728
+# The alpha below which the atlas is cut out, as the game cuts it.
+CUTOFF = 0.1
+# Texels: the longest side of a tile.
+LARGEST = 4096
+
+# Texels round a tile: of pixel art, and of a filtered picture, which has mipmaps.
+_CRISP_MARGIN, _SMOOTH_MARGIN = 2, 8
+# Of a texel: how far a face's corners are drawn in, so that rounding never picks its neighbour's.
+_INSET = 1 / 64
+_FLAT = 16
+_WHITE = np.full((1, 1, 4), 255, np.uint8)
+_UNFILTERED = Texture(Image(b"", ""), 0, ("clamp", "clamp"), GL_NEAREST, GL_NEAREST)
+
+Colors = tuple[int | None, ...]
+
+
+@dataclass(frozen=True)
+class Style:
+    """The picture files that a part is drawn with."""
+
+    texture: Path | None = None
+    tint_mask: Path | None = None
+    glow_mask: Path | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """The texels that one mesh uses, with a margin, before any tint.
+
+    Attributes:
+        base, mask, glow: uint8 [H, W, 4]. `light` is uint8 [H, W, 3], what the material emits.
+        uvs: [V, 2] in texels of the tile.
+        crisp: whether it is pixel art; None for one flat colour, which any filter suits.
+    """
+
+    base: Array
+    mask: Array | None
+    glow: Array | None
+    light: Array | None
+    uvs: Array
+    crisp: bool | None
+
+
+def tiles_of(art: Art, piece: Piece, style: Style) -> list[Tile | str]:
+    """For each mesh of `piece`, its tile, or the reason why an atlas cannot hold it."""
+
+    def cut() -> list[Tile | str]:
+        return [_tile(art, mesh, piece, style) for mesh in piece.meshes]
+
+    return art.cached(("tiles", piece, style), cut)
+
+
+def painted(tile: Tile, colors: Colors) -> tuple[Array, Array | None]:
+    """The base colour [H, W, 4] and the emitted light [H, W, 3] of `tile`, as uint8."""
+    return _lit(tile.base, tile.mask, tile.glow, tile.light, colors)
+
+
+def own_material(art: Art, mesh: Mesh, piece: Piece, style: Style, colors: Colors) -> Material:
+    """The material of a `mesh` that stays out of the atlas, with its style, tint and glow."""
+    material = _material(mesh, piece, style)
+    if style == Style() or not mesh.uvs:
+        return material
+    try:
+        texture, base, mask, glow = _layers(art, mesh, piece, style)
+    except NpckitError:
+        return material  # It cannot be decoded, which the note on it says.
+    base, light = _lit(*_alike([base, mask, glow]), None, colors)  # type: ignore[call-arg, arg-type]
+    textures = {**material.textures, BASE_COLOR: replace(texture, image=pixels.encode_png(base))}
+    if light is None:
+        return replace(material, textures=textures)
+    textures[EMISSIVE] = replace(texture, image=pixels.encode_png(light))
+    return replace(material, textures=textures, emissive=(1, 1, 1))
+
+
+def _lit(
+    base: Array, mask: Array | None, glow: Array | None, light: Array | None, colors: Colors
+) -> tuple[Array, Array | None]:
+    if mask is not None:
+        base = channel_tinted(base, mask, colors)
+    if glow is None:
+        return base, light
+    # The glow is a second coat that ignores lighting. It shows even where the base is clear.
+    share = glow[..., 3:] / np.float32(255)
+    under = base[..., :3] * (1 - share) * (base[..., 3:] > 0)
+    shine = glow[..., :3] * share + (0 if light is None else light * (1 - share))
+    alpha = np.maximum(base[..., 3], glow[..., 3])
+    return np.dstack([np.rint(under).astype(np.uint8), alpha]), np.rint(shine).astype(np.uint8)
+
+
+def _is_restyled(mesh: Mesh, piece: Piece, style: Style) -> bool:
+    """A style replaces a part's base pictures or, if it has none, its flat colours."""
+    textured = [each for each in piece.meshes if BASE_COLOR in each.material.textures]
+    return bool(style.texture and mesh.uvs and (mesh in textured or not textured))
+
+
+def _material(mesh: Mesh, piece: Piece, style: Style) -> Material:
+    if piece.blocky:
+        return replace(PLAIN, name=piece.label, alpha_mode="MASK", alpha_cutoff=CUTOFF)
+    if _is_restyled(mesh, piece, style) and BASE_COLOR not in mesh.material.textures:
+        return replace(mesh.material, base_color=(1, 1, 1, mesh.material.base_color[3]))
+    return mesh.material
+
+
+def _decoded(art: Art, image: Image) -> Array:
+    return art.cached(("decoded", image), lambda: pixels.decode(image))
+
+
+def _layers(
+    art: Art, mesh: Mesh, piece: Piece, style: Style
+) -> tuple[Texture, Array, Array | None, Array | None]:
+    """How the mesh is sampled, and its base picture, tint mask and glow mask."""
+    own = mesh.material.textures.get(BASE_COLOR)
+    base = _decoded(art, own.image) if own else _WHITE
+    if style.texture and _is_restyled(mesh, piece, style):
+        base = art.picture(style.texture)
+    files = style.tint_mask, style.glow_mask
+    mask, glow = (art.picture(file) if file and mesh.uvs else None for file in files)
+    return own or mesh.material.textures.get(EMISSIVE) or _UNFILTERED, base, mask, glow
+
+
+def _alike(pictures: Sequence[Array | None]) -> list[Array | None]:
+    """`pictures` at the size of the largest, with no texel blurred."""
+    height, width = np.max([each.shape[:2] for each in pictures if each is not None], axis=0)
+
+    def grown(picture: Array) -> Array:
+        rows = np.arange(height) * picture.shape[0] // height
+        return picture[rows][:, np.arange(width) * picture.shape[1] // width]
+
+    return [None if each is None else grown(each) for each in pictures]
+
+
+def _objection(mesh: Mesh, material: Material) -> str | None:
+    textures = material.textures
+    if mesh.morphs:
+        return "it has morph targets"
+    if material.alpha_mode == "BLEND":
+        return "it is see-through"
+    if others := [*material.extensions, *sorted(textures.keys() - {BASE_COLOR, EMISSIVE})]:
+        return f"it uses {', '.join(others)}"
+    if len({(t.uv_set, t.wrap, t.offset, t.rotation, t.scale) for t in textures.values()}) > 1:
+        return "its pictures are laid on in different ways"
+    if any(texture.uv_set >= len(mesh.uvs) for texture in textures.values()):
+        return "it lacks the UVs of its picture"
+    return None
+
+
+def _tile(art: Art, mesh: Mesh, piece: Piece, style: Style) -> Tile | str:
+    material = _material(mesh, piece, style)
+    if reason := _objection(mesh, material):
+        return reason
+    try:
+        texture, *layers = _layers(art, mesh, piece, style)
+        emitted = material.textures.get(EMISSIVE)
+        light = _decoded(art, emitted.image) if emitted else _WHITE
+    except NpckitError as error:
+        return error.headline
+    base, mask, glow, shine = _alike([*layers, light if any(material.emissive) else None])
+    assert base is not None
+    size, crisp = np.array(base.shape[1::-1]), texture.mag_filter == GL_NEAREST
+    is_flat = bool((size == 1).all())
+    if is_flat:
+        uvs, low, high = np.full((len(mesh.positions), 2), _FLAT / 2), [0, 0], [_FLAT, _FLAT]
+    else:
+        uvs = pixels.texture_uvs(texture, mesh.uvs[texture.uv_set].astype(np.float64)) * size
+        if piece.blocky:
+            faces = uvs.reshape(-1, 4, 2)
+            inwards = faces.mean(axis=1, keepdims=True) - faces
+            uvs = (faces + np.clip(inwards, -_INSET, _INSET)).reshape(-1, 2)
+        margin = _CRISP_MARGIN if crisp else _SMOOTH_MARGIN
+        start, end = np.floor(uvs.min(axis=0)) - margin, np.ceil(uvs.max(axis=0)) + margin
+        if (end - start).max() > LARGEST:
+            return f"its picture, as it is laid on, spans over {LARGEST} texels"
+        uvs, low, high = uvs - start, start.astype(int).tolist(), end.astype(int).tolist()
+    columns, rows = map(_wrapped, map(np.arange, low, high), size, texture.wrap)
+    base, mask, glow, shine = (
+        None if each is None else each[rows][:, columns] for each in (base, mask, glow, shine)
+    )
+    assert base is not None
+    alpha = base[..., 3] * material.base_color[3]
+    if not piece.blocky:
+        alpha = 255 * ((alpha >= 255 * material.alpha_cutoff) | (material.alpha_mode == "OPAQUE"))
+    base = np.dstack([_times(base, material.base_color[:3]), alpha.astype(np.uint8)])
+    shine = None if shine is None else _times(shine, material.emissive)
+    return Tile(base, mask, glow, shine, uvs, None if is_flat else crisp)
+
+
+def _times(picture: Array, factor: Sequence[float]) -> Array:
+    """uint8 [H, W, 3]: the colours of `picture` times `factor` in linear light."""
+    linear = pixels.to_linear(np.arange(256) / 255)[:, None] * factor
+    table = np.rint(255 * pixels.to_srgb(linear)).astype(np.uint8)
+    result: Array = table[picture[..., :3], np.arange(3)]
+    return result
+
+
+def _wrapped(texels: Array, size: int, wrap: Wrap) -> Array:
+    if wrap == "clamp":
+        return np.clip(texels, 0, size - 1)
+    if wrap == "repeat":
+        return texels % size
+    return np.minimum(texels % (2 * size), (-1 - texels) % (2 * size))

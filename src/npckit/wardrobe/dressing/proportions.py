@@ -1,0 +1,177 @@
+"""What the values of `build` and `face` do to a rig. See docs/dressing.md."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from npckit.anatomy.structure import anatomy_of
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, unit
+from npckit.core.character import Character, Note
+from npckit.core.names import words
+from npckit.core.skeleton import Skeleton
+from npckit.wardrobe.dressing.pieces import bound_at_rest
+
+# Each value's default, and the joints that it needs.
+_VALUES = {
+    "height": (1.8, None),
+    "torso_width": (1.0, None),
+    "head_scale": (1.0, "head"),
+    "eye_scale": (1.0, "eyes"),
+    **dict.fromkeys(("arm_length", "arm_thickness"), (1.0, "arms")),
+    **dict.fromkeys(("leg_length", "leg_thickness"), (1.0, "legs")),
+    **dict.fromkeys(("eye_spacing", "eye_height", "eye_depth", "eye_tilt"), (0.0, "eyes")),
+}
+_UP = np.array([0.0, 1.0, 0.0])
+# Of an eye's distance from the middle of the face: how far a value of 1 moves it. Eyes are drawn
+# just off the face, so they have little room to sink.
+_EYE_STEP, _EYE_OUT, _EYE_IN = 0.25, 0.05, 0.005
+_EYE_TILT = np.radians(10)
+# An arm of one block touches the torso at this share of the way out to its pivot.
+_ARMPIT = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The joints of a rig that the values act on.
+
+    Attributes:
+        head: one joint, or none.
+        arms: each one's top joint, its unit direction [3], and whether it is a single block.
+        legs: each one's top joint, and its foot if that does not hang from it.
+        front: a unit direction [3] in model space.
+    """
+
+    head: tuple[int, ...]
+    eyes: tuple[int, ...]
+    arms: tuple[tuple[int, Array, bool], ...]
+    legs: tuple[tuple[int, int | None], ...]
+    front: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Shaping:
+    """A skeleton in a build.
+
+    Attributes:
+        matrices: [J, 4, 4], what moves the vertices of each joint, in model space at rest.
+        travel: [J, 3, 3], what becomes of a clip's offsets from rest, in each parent's space.
+        size, stride: by how much the whole has grown, and the legs.
+    """
+
+    skeleton: Skeleton
+    matrices: Array
+    travel: Array
+    size: float
+    stride: float
+
+
+def frame_of(rig: Character) -> Frame:
+    """By the usual names of a pack's rig, or else by its anatomy."""
+    skeleton = rig.skeleton
+    index, places = skeleton.indices, skeleton.rest_positions
+    stated = [index[rig.roles[role]] for role in ("leftEye", "rightEye") if role in rig.roles]
+    named = [joint for joint, name in enumerate(skeleton.names) if "eye" in words(name)]
+    eyes = tuple(stated or (j for j in named if not set(skeleton.lineage(j)[:-1]) & set(named)))
+    limbs = [f"{side}_{limb}" for limb in ("arm", "leg") for side in ("left", "right")]
+    if rig.front == "+Z" and {"head", *limbs} <= index.keys():
+        arms = tuple((index[name], -_UP, True) for name in limbs[:2])
+        legs = tuple((index[name], None) for name in limbs[2:])
+        return Frame((index["head"],), eyes, arms, legs, np.array([0.0, 0.0, 1.0]))
+    found = anatomy_of(rig)
+    reaches = [(arm.chain, places[arm.chain[-1]] - places[arm.chain[0]]) for arm in found.arms]
+    return Frame(
+        () if found.head is None else (found.head,),
+        eyes,
+        tuple((c[0], unit(to) if to.any() else -_UP, len(c) == 1) for c, to in reaches),
+        tuple((leg.chain[0], leg.foot if leg.detached else None) for leg in found.legs),
+        np.array(found.front),
+    )
+
+
+def changed(build: Mapping[str, float], face: Mapping[str, float]) -> dict[str, float]:
+    """The values that are not at their defaults."""
+    stated = {**build, **face}
+    return {k: stated[k] for k, (usual, _) in _VALUES.items() if stated.get(k, usual) != usual}
+
+
+def unused(frame: Frame, values: Mapping[str, float]) -> list[Note]:
+    """A note for each of `values` that the rig has no joints for."""
+    return [
+        Note("build", f"{key} does nothing, as no joints of the rig were found for the {needs}")
+        for key in values
+        if (needs := _VALUES[key][1]) and not getattr(frame, needs)
+    ]
+
+
+def shaped(skeleton: Skeleton, frame: Frame, values: Mapping[str, float]) -> Shaping:
+    """`skeleton`, which starts with the rig's joints, with `values` in place of the defaults."""
+    value = {key: values.get(key, usual) for key, (usual, _) in _VALUES.items()}
+    places, side = skeleton.rest_positions, np.cross(_UP, frame.front)
+    size, width = value["height"] / _VALUES["height"][0], value["torso_width"]
+    length = value["leg_length"] if frame.legs else 1.0
+    hips = max((places[top, 1] for top, _ in frame.legs), default=0.0)
+    trunk = np.eye(4)
+    trunk[:3, :3], trunk[1, 3] = _stretch(side, width, 1), (length - 1) * hips
+    # For each joint that starts a limb: its own stretch, and how far it then moves.
+    starts: dict[int, tuple[Array, Array]] = {}
+    for joint in frame.head:
+        starts[joint] = np.eye(3) * value["head_scale"], np.zeros(3)
+    for top, along, is_block in frame.arms:
+        thick = value["arm_thickness"]
+        shift = is_block * (1 - _ARMPIT) * (thick - width) * (places[top] @ side) * side
+        starts[top] = _stretch(along, value["arm_length"], thick), shift
+    for top, _ in frame.legs:
+        thick = value["leg_thickness"]
+        # Thick legs stand further apart, so that they do not run into each other.
+        shift = max(thick - width, 0) * (places[top] @ side) * side
+        starts[top] = _stretch(_UP, length, thick), shift
+    count = len(skeleton)
+    matrices, in_trunk = np.tile(trunk, (count + 1, 1, 1)), np.ones(count + 1, bool)
+    for joint, parent in enumerate(skeleton.parents.tolist()):
+        matrices[joint], in_trunk[joint] = matrices[parent], in_trunk[parent]
+        if joint in starts:
+            linear, shift = starts[joint]
+            pivot = affine.points(matrices[parent], places[joint]) + shift
+            matrices[joint], in_trunk[joint] = _about(linear, places[joint], pivot), False
+        elif joint in frame.eyes:
+            middle = places[frame.head[0]] if frame.head else np.zeros(3)
+            matrices[joint] = matrices[parent] @ _eye(places[joint], middle, frame.front, value)
+    for top, foot in frame.legs:
+        if foot is not None:
+            inside = np.flatnonzero(skeleton.subtree(foot))
+            matrices[inside], in_trunk[inside] = matrices[top], False
+    pivots = affine.points(matrices[:-1], places)
+    # A root on the ground stays there, although the trunk that it carries rises with the hips.
+    pivots[:, 1] -= in_trunk[:-1] * (length - 1) * np.clip(hips - places[:, 1], 0, hips)
+    matrices[:, :3] *= size
+    axes = np.concatenate([skeleton.rest_matrices, np.eye(4)[None]])[skeleton.parents]
+    into = affine.inverse(axes)[:, :3, :3]
+    offsets = size * (pivots - np.vstack([pivots, np.zeros(3)])[skeleton.parents])
+    rest = replace(skeleton.rest, translations=affine.directions(into, offsets))
+    travel = into @ matrices[skeleton.parents, :3, :3] @ axes[:, :3, :3]
+    travel[in_trunk[skeleton.parents]] = np.eye(3) * size * length
+    built = bound_at_rest(replace(skeleton, rest=rest))
+    return Shaping(built, matrices[:-1], travel, size, size * length)
+
+
+def _stretch(axis: Array, along: float, across: float) -> Array:
+    result: Array = across * np.eye(3) + (along - across) * np.outer(axis, axis)
+    return result
+
+
+def _about(linear: Array, pivot: Array, target: Array) -> Array:
+    """The matrix [4, 4] that applies `linear` [3, 3] about `pivot`, and takes that to `target`."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = linear, target - linear @ pivot
+    return matrix
+
+
+def _eye(place: Array, middle: Array, front: Array, value: Mapping[str, float]) -> Array:
+    side = np.cross(_UP, front)
+    out, depth = float((place - middle) @ side), value["eye_depth"]
+    shift = _EYE_STEP * (value["eye_spacing"] * out * side + value["eye_height"] * abs(out) * _UP)
+    shift += depth * (_EYE_OUT if depth > 0 else _EYE_IN) * abs(out) * front
+    tilt = quat.to_matrix(quat.from_rotvec(front * np.sign(out) * value["eye_tilt"] * _EYE_TILT))
+    return _about(tilt @ _stretch(front, 1, value["eye_scale"]), place, place + shift)
