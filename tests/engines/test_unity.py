@@ -22,9 +22,9 @@ from npckit.engines import unity
 from npckit.engines.plan import Gait, Member
 from npckit.engines.planning import Entry, make_plan
 from npckit.engines.unity.cycles import cycle_count, in_step
-from npckit.engines.writing import write_export
 from npckit.formats import as_written
 from npckit.runtime.controllers import fit_controller
+from npckit.storage.exports import write_export
 from support import crowds, scripted
 from support.fighters import fighter
 from support.figures import turn

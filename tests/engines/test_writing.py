@@ -5,7 +5,7 @@ import json
 import pytest
 
 from npckit import NpckitError
-from npckit.engines.writing import RECORD, write_export
+from npckit.storage.exports import RECORD, write_export
 from npckit.storage.files import sha256
 from support.workshop import contents
 

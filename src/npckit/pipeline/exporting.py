@@ -13,11 +13,11 @@ from npckit.core.errors import NpckitError, did_you_mean
 from npckit.engines import godot
 from npckit.engines.plan import Files, Plan
 from npckit.engines.planning import Entry, make_plan
-from npckit.engines.writing import recorded, write_export
 from npckit.formats.registry import as_written
 from npckit.pipeline.builds.folders import CREDITS, PORTRAIT
 from npckit.pipeline.files import Source, as_character, check_output
 from npckit.runtime.controllers import fit_controller
+from npckit.storage.exports import recorded, write_export
 from npckit.storage.files import read_bytes
 from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest

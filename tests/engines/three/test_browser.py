@@ -17,9 +17,9 @@ from npckit.core.surface import Surface
 from npckit.core.tint import tint
 from npckit.engines import three
 from npckit.engines.planning import Entry, make_plan
-from npckit.engines.writing import write_export
 from npckit.formats.registry import as_written
 from npckit.runtime.controllers import fit_controller
+from npckit.storage.exports import write_export
 from support import scripted
 from support.crowds import actor, skinned
 from support.figures import SPEED, biped, move

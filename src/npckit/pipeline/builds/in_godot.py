@@ -22,8 +22,8 @@ from npckit.engines.godot.key_rate import tolerance
 from npckit.engines.godot.running import probe, run_godot
 from npckit.engines.godot.skinning import distances, skinned
 from npckit.engines.planning import Entry, make_plan
-from npckit.engines.writing import write_export
 from npckit.runtime.machines.interpreter import GOLDEN
+from npckit.storage.exports import write_export
 from npckit.storage.machines import Machine
 from npckit.storage.machines.terms import key_of
 from npckit.storage.manifest import PlayCheckRecord
