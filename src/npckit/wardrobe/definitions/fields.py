@@ -40,7 +40,7 @@ class UnlockKeys(Entry):
     ] = "always"
     id: Word | None = None
     node: Word | None = None
-    level: int = Field(0, ge=0)
+    level: int = Field(default=0, ge=0)
 
     def unlock(self) -> Unlock:
         """As the model holds it."""

@@ -12,6 +12,7 @@ from npckit.wardrobe.generation.candidates import Need, Option, Rack
 from npckit.wardrobe.model import Part
 
 _MOST_TRIES = 100_000
+_ANY: frozenset[str] = frozenset()
 
 Worn = dict[str, Part]
 
@@ -21,7 +22,8 @@ class Fitting:
     """One citizen's search.
 
     Attributes:
-        winners: for a slot with preferred options, the place of the one that was drawn.
+        winners: for a slot with preferred options, the place of the one that was drawn;
+            in slot order.
         ranking: the places of all of them, best first. It costs more, and is seldom needed.
     """
 
@@ -30,22 +32,31 @@ class Fitting:
     ranking: Callable[[str], list[int]]
     tries: int = 0
 
-    def fill(self, required: tuple[Need, ...]) -> Worn:
+    def fill(self, required: tuple[str, ...]) -> Worn:
         """The parts by slot. The `required` slots are settled first, and together."""
-        worn = self._meet(required, {})
-        if worn is None:
+        worn: Worn = {}
+        if not all(self._takes_drawn(slot, worn) for slot in required):
             worn = {}
-            for need in required:
-                worn = self._meet((need,), worn) or worn
-        for slot, rack in self.racks.items():
-            if slot in worn or not rack.preferred:
-                continue
-            drawn = rack.preferred[self.winners[slot]]
-            if not drawn.needs and worn.keys().isdisjoint(drawn.parts):
-                worn.update(drawn.parts)
-            else:
-                worn = self._meet(((slot, frozenset()),), worn) or worn
+            needs: tuple[Need, ...] = ()
+            for slot in required:
+                if found := self._meet((*needs, (slot, _ANY)), {}):
+                    worn, needs = found, (*needs, (slot, _ANY))
+        for slot in self.winners:
+            if not self._takes_drawn(slot, worn):
+                worn = self._meet(((slot, _ANY),), worn) or worn
         return worn
+
+    def _takes_drawn(self, slot: str, worn: Worn) -> bool:
+        """The usual case, with no search: put on what was drawn, if nothing can be in its way."""
+        if slot in worn:
+            return True
+        if slot not in self.winners:
+            return False
+        drawn = self.racks[slot].preferred[self.winners[slot]]
+        if drawn.needs or (len(drawn.parts) > 1 and not worn.keys().isdisjoint(drawn.parts)):
+            return False
+        worn.update(drawn.parts)
+        return True
 
     def _meet(self, needs: tuple[Need, ...], worn: Worn) -> Worn | None:
         """`worn` with the best parts that meet all of `needs`, and their own needs in turn."""
@@ -57,8 +68,6 @@ class Fitting:
                 return None
         if not unmet:
             return worn
-        if any(slot not in self.racks for slot, _ in unmet):
-            return None
         (slot, allowed), *rest = unmet
         for option in self._best_first(slot):
             if (allowed and option.id not in allowed) or not worn.keys().isdisjoint(option.parts):
@@ -75,7 +84,9 @@ class Fitting:
         return None
 
     def _best_first(self, slot: str) -> Iterator[Option]:
-        rack = self.racks[slot]
+        rack = self.racks.get(slot)
+        if rack is None:
+            return
         if rack.preferred:
             yield rack.preferred[self.winners[slot]]
             yield from (rack.preferred[place] for place in self.ranking(slot)[1:])

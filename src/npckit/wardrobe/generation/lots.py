@@ -46,10 +46,11 @@ class Lottery:
         scores |= self._places
         return scores
 
-    def best(self, scores: Array) -> list[int]:
+    def best(self, scores: Array) -> Sequence[int]:
         """Each draw's winning score. `score & PLACE` is the winner."""
-        best: list[int] = np.maximum.reduceat(scores, self._starts).tolist()
-        return best
+        # A view makes Python integers only of those that are read, which most styles never are.
+        best: Array = np.maximum.reduceat(scores, self._starts)
+        return best.data
 
     def ranking(self, scores: Array, draw: int) -> list[int]:
         """The entrants of `draw`, the winner first."""

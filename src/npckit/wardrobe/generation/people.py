@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
-from typing import cast
 from uuid import UUID
 from weakref import WeakKeyDictionary, proxy
 
@@ -76,7 +75,7 @@ def _gender(stated: str | None, seed: int) -> Gender:
         return _GENDERS[seed >> 63]
     if (gender := stated if stated in _GENDERS else word(str(stated))) not in _GENDERS:
         raise NpckitError(f'there is no gender "{stated}"', hint="give male or female, or none")
-    return cast("Gender", gender)
+    return "male" if gender == "male" else "female"
 
 
 @lru_cache(_KINDS_KEPT)

@@ -1,7 +1,9 @@
 """All the draws for one kind of citizen, laid out once so that each citizen is one pass."""
 
+from collections.abc import Sequence
+
 from npckit.wardrobe.generation import candidates
-from npckit.wardrobe.generation.candidates import Kind, Need
+from npckit.wardrobe.generation.candidates import Kind
 from npckit.wardrobe.generation.fitting import Fitting
 from npckit.wardrobe.generation.lots import PLACE, Lottery
 from npckit.wardrobe.model import Appearance, Choice, Definitions
@@ -20,9 +22,7 @@ class Plan:
         settings = definitions.settings
         self._kind, self._slots = kind, tuple(settings.slots)
         self._racks = racks = candidates.racks(definitions, kind)
-        self._required: tuple[Need, ...] = tuple(
-            (slot, frozenset()) for slot in racks if slot in settings.required_slots
-        )
+        self._required = tuple(slot for slot in racks if slot in settings.required_slots)
         self._parts = {
             slot: enter([f"part {option.id}" for option in rack.preferred])
             for slot, rack in racks.items()
@@ -69,10 +69,10 @@ class Plan:
         """What the citizen of `seed` is called, if a table fits."""
         return self._name(self._lottery.best(self._lottery.scores(seed)))
 
-    def _name(self, best: list[int]) -> str | None:
+    def _name(self, best: Sequence[int]) -> str | None:
         return " ".join([pool[best[draw] & PLACE] for draw, pool in self._names]) or None
 
-    def _palette(self, best: list[int]) -> dict[str, int]:
+    def _palette(self, best: Sequence[int]) -> dict[str, int]:
         """A choice is taken whole or not at all: the race's own first, and then by score."""
         drawn = [(own, best[draw], place) for place, (own, draw, _) in enumerate(self._colours)]
         palette: dict[str, int] = {}
