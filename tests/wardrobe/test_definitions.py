@@ -270,7 +270,13 @@ def test_an_appearance_survives_json():
     one = Appearance("male", parts, {"skin": 0xA0}, {"height": 1.7}, {"eye_tilt": 1}, "elf", "梅")
     assert Appearance.from_json(one.to_json()) == one
     assert Appearance.from_json(one.to_json().encode("utf-16")) == one
-    for wrong in ({"format_version": 2}, {"palette": {"skin": "red"}}, {"parts": {"hair": 1}}):
+    for wrong in (
+        {"format_version": 2},
+        {"palette": {"skin": "red"}},
+        {"parts": {"hair": 1}},
+        {"build": {"height": 0}},
+        {"face": {"nose": 1}},
+    ):
         with pytest.raises(NpckitError, match=next(iter(wrong))):
             Appearance.from_json(json.dumps(one.to_dict() | wrong))
     with pytest.raises(NpckitError, match="not a table"):

@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from npckit.core.errors import NpckitError
+from npckit.core.errors import NpckitError, did_you_mean
 from npckit.storage.documents import document_of
 from npckit.storage.schema import Table, validate
 from npckit.storage.syntax import parse_json
 from npckit.storage.text import decode_text
+from npckit.wardrobe.ranges import BUILD, FACE
 
 FORMAT_VERSION = 1
 _NAME = "appearance"  # in messages, where a file's name would stand
@@ -52,4 +53,15 @@ def checked(data: object) -> StoredAppearance:
     if not isinstance(data, Mapping):
         hint = "pass one appearance, as `to_dict` or `to_json` gives it"
         raise NpckitError("this is not a table of keys", file=_NAME, hint=hint)
-    return validate(document_of(data, Path(_NAME)), StoredAppearance)
+    document = document_of(data, Path(_NAME))
+    keys = validate(document, StoredAppearance)
+    for table, values, ranges in (("build", keys.build, BUILD), ("face", keys.face, FACE)):
+        for name, value in values.items():
+            with document.at(table, name):
+                if name not in ranges:
+                    raise NpckitError("unknown key", hint=did_you_mean(name, ranges))
+                low, high = ranges[name]
+                if not low <= value <= high:
+                    hint = f"give a number from {low:g} to {high:g}"
+                    raise NpckitError(f"{value:g} is out of range", hint=hint)
+    return keys

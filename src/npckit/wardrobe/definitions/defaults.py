@@ -1,4 +1,4 @@
-"""The namespace, slots and colours of a pack that states none, and the ranges of a figure."""
+"""The namespace, slots and colours of a pack that states none."""
 
 from npckit.wardrobe.model import Slot
 
@@ -62,21 +62,3 @@ CITIZEN_SLOTS = (
     "shoes",
 )
 REQUIRED_SLOTS = ("body", "eyes")
-
-# The least and the greatest of each value.
-BUILD = {
-    "height": (1.2, 2.05),
-    "torso_width": (0.85, 1.2),
-    "arm_length": (0.9, 1.1),
-    "leg_length": (0.9, 1.1),
-    "head_scale": (0.9, 1.1),
-    "arm_thickness": (0.85, 1.15),
-    "leg_thickness": (0.85, 1.15),
-}
-FACE = {
-    "eye_spacing": (-1.0, 1.0),
-    "eye_height": (-1.0, 1.0),
-    "eye_depth": (-1.0, 1.0),
-    "eye_tilt": (-1.0, 1.0),
-    "eye_scale": (0.82, 1.24),
-}

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.storage.documents import Document, Keys, read_document
-from npckit.wardrobe.definitions import defaults
 from npckit.wardrobe.definitions.catalogue import meant
 from npckit.wardrobe.definitions.fields import (
     Entry,
@@ -31,6 +30,7 @@ from npckit.wardrobe.model import (
     Outfit,
     Preset,
 )
+from npckit.wardrobe.ranges import BUILD, FACE
 
 
 class _ModifierKeys(Entry):
@@ -77,8 +77,8 @@ def read_preset(pack: Definitions, source: Source, faults: Faults) -> Preset:
         gender=keys.gender,
         parts=reader.base(keys.parts),
         palette=faults.colours(keys.palette, document, "palette"),
-        build=reader.figure("build", keys.build, defaults.BUILD),
-        face=reader.figure("face", keys.face, defaults.FACE),
+        build=reader.figure("build", keys.build, BUILD),
+        face=reader.figure("face", keys.face, FACE),
         race=keys.origin or None,
         name=(keys.nickname or "").strip() or (keys.preset_name or "").strip() or None,
     )
