@@ -1,3 +1,55 @@
-"""Modular characters: part packs, presets, outfits and generated citizens."""
+"""Modular characters: part packs, presets, outfits and generated citizens.
 
-__all__: list[str] = []
+    pack = wardrobe.Pack("town")
+    npckit.save(wardrobe.dress(pack, "guard", outfit="parade"), "guard.glb")
+
+Each name is imported when it is first used, so that the command line starts at once.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from npckit.wardrobe.crowds import NpcCrowd
+    from npckit.wardrobe.grants import Grants
+    from npckit.wardrobe.linting import lint
+    from npckit.wardrobe.model import Appearance, Choice
+    from npckit.wardrobe.npc import Npc
+    from npckit.wardrobe.pack import Pack
+    from npckit.wardrobe.players import Player
+    from npckit.wardrobe.verbs import citizens, dress
+
+__all__ = [
+    "Appearance",
+    "Choice",
+    "Grants",
+    "Npc",
+    "NpcCrowd",
+    "Pack",
+    "Player",
+    "citizens",
+    "dress",
+    "lint",
+]
+
+_HOMES = {
+    "crowds": ("NpcCrowd",),
+    "grants": ("Grants",),
+    "linting": ("lint",),
+    "model": ("Appearance", "Choice"),
+    "npc": ("Npc",),
+    "pack": ("Pack",),
+    "players": ("Player",),
+    "verbs": ("citizens", "dress"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"npckit.wardrobe.{home}"), name)
+        raise AttributeError(f"module 'npckit.wardrobe' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,0 +1,70 @@
+"""What `npckit wardrobe dress` and `npckit wardrobe citizens` do."""
+
+from collections.abc import Iterable
+from typing import Unpack
+from uuid import UUID, uuid5
+
+from npckit.core.character import Character
+from npckit.core.errors import NpckitError
+from npckit.wardrobe import generation
+from npckit.wardrobe.identity import Identity, Traits
+from npckit.wardrobe.model import Appearance
+from npckit.wardrobe.npc import Npc
+from npckit.wardrobe.pack import Pack, PathLike
+
+# Every seed's town depends on this, so it can never change.
+_TOWNS = UUID("6f1d3c52-8a47-4be0-9d15-c07e2b94a3f8")
+
+
+def dress(
+    pack: Pack | PathLike,
+    what: str | Appearance | Npc,
+    *,
+    outfit: str | None = None,
+    preset: str | None = None,
+    type_id: str | None = None,
+    armour: Iterable[str] = (),
+) -> Character:
+    """A preset, an appearance or an NPC as an ordinary character: tinted, merged, in one atlas.
+
+    Args:
+        outfit: by default the one that an NPC wears, or a preset's starting one.
+        preset: whose outfit that is, where `what` has no preset or should borrow another's.
+        type_id: the NPC type whose own clips override the base ones; by default that of `what`.
+        armour: the pieces that the host draws, such as `chest`, under which parts are left out.
+    """
+    # Here, since one who only generates citizens needs no atlas packer.
+    from npckit.wardrobe.animation import clips_for
+    from npckit.wardrobe.dressing import dressed
+
+    pack = _opened(pack)
+    appearance = pack.appearance(what, outfit=outfit, preset=preset)
+    if isinstance(what, Npc):
+        type_id = type_id or what.type_id
+    elif named := what if isinstance(what, str) else preset:
+        type_id = type_id or pack.preset(named).id
+    look = pack.explain(appearance, armour=armour)
+    clips = clips_for(pack.art, type_id)
+    return dressed(pack.definitions.settings, pack.art, look, appearance, clips)
+
+
+def citizens(
+    pack: Pack | PathLike, count: int, *, seed: int | str = 0, **traits: Unpack[Traits]
+) -> list[Appearance]:
+    """`count` named citizens. A greater count with the same seed starts with the same ones.
+
+    `traits` are those of `Pack.citizen`, and hold for all of them.
+    """
+    definitions, shared = _opened(pack).definitions, Identity.of(_TOWNS, **traits).traits
+    return [generation.citizen(definitions, uuid, **shared) for uuid in uuids(count, seed)]
+
+
+def uuids(count: int, seed: int | str) -> list[UUID]:
+    """Those of the citizens that `citizens` gives."""
+    if not hasattr(count, "__index__") or count < 0:
+        raise NpckitError(f"cannot make {count!r} citizens", hint="give a whole number, 0 or more")
+    return [uuid5(_TOWNS, f"{seed}/{index}") for index in range(count)]
+
+
+def _opened(pack: Pack | PathLike) -> Pack:
+    return pack if isinstance(pack, Pack) else Pack(pack)
