@@ -1,5 +1,6 @@
 """The demo's part pack: townsfolk of three races, drawn and animated in code."""
 
+from importlib.resources import files
 from pathlib import Path
 
 from npckit.pipeline.cast.town import bodies, clips, clothes, extras, hair, people, pieces
@@ -9,7 +10,7 @@ from npckit.storage.atomic import write_bytes
 def pack_files() -> dict[str, bytes]:
     """Every file of the pack, by its path from the pack's root. They are the same on every run."""
     assets = f"assets/{pieces.NAMESPACE}"
-    files = {
+    made = {
         f"{assets}/geo/entity/humanoid/humanoid.geo.json": pieces.geometry("humanoid", {}),
         f"{assets}/animations/entity/npc/base.animation.json": pieces.animations(clips.base()),
         f"{assets}/animations/entity/npc/wizard.animation.json": pieces.animations(clips.wizard()),
@@ -17,8 +18,15 @@ def pack_files() -> dict[str, bytes]:
     }
     for module in (bodies, hair, clothes, extras):
         for piece in module.pieces():
-            files |= pieces.files(piece)
-    return files
+            made |= pieces.files(piece)
+    return made
+
+
+def sources() -> dict[str, bytes]:
+    """The pack in a folder `town`, and beside it the recipe of one of its NPCs, by path."""
+    made = {f"town/{name}": data for name, data in pack_files().items()}
+    recipe = files(__name__).joinpath("wizard.toml").read_text(encoding="utf-8")
+    return made | {"wizard.toml": recipe.encode()}
 
 
 def write_pack(folder: Path) -> Path:

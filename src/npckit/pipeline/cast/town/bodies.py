@@ -64,17 +64,17 @@ def _eyebrows(name: str, drawing: str, entry: Json) -> Piece:
 def pieces() -> list[Piece]:
     """What every citizen has under the clothes."""
     return [
-        _body("man", "1*12 1f~f1113 11f11111 111111yy 2", MALE | {"default_for": "male"}),
-        _body("woman", "1*12 1~~f1112 1~f~1111 1111111x 2", FEMALE | {"default_for": "female"}),
-        _eyes("round", "..... KKKK. 4!4w. 343w. 111x.", {"default_for": "any"}),
-        _eyes("bright", "KKKKK 4!4wK 444w. 232w. 111..", FEMALE),
-        _eyes("lashed", "....K KKKKK 4!4w. 232w. 111..", FEMALE),
-        _eyes("keen", "..... .KKK. K!4w. 232w. .....", MALE),
-        _eyes("calm", "..... ..... KKKKK 4!3w. 121x.", {}),
-        _eyebrows("level", "..... 3333.", {"default_for": "any"}),
-        _eyebrows("arched", ".333. 3...3", FEMALE),
-        _eyebrows("bushy", "2222. 33333", MALE),
-        _eyebrows("wistful", "33... ..33.", {}),
+        _body("man", "1*12 1f1f1111 11f11141 11111114 2", MALE | {"default_for": "male"}),
+        _body("woman", "1*12 1~1f1111 1~~111w1 1111111w 2", FEMALE | {"default_for": "female"}),
+        _eyes("round", "..... KKK.. wK!K. w44w. .11..", {"default_for": "any"}),
+        _eyes("bright", ".KKK. wK!KK w444. w323. .111.", FEMALE),
+        _eyes("lashed", "....K KKKK. w4!w. w33w. .11..", FEMALE),
+        _eyes("keen", "..... ..... KKKK. w44w. x22x.", MALE),
+        _eyes("calm", "..... .KK.. .K!.. .44.. .22..", {}),
+        _eyebrows("level", "3333. .....", {"default_for": "any"}),
+        _eyebrows("arched", ".333. .....", FEMALE),
+        _eyebrows("bushy", "3333. ..333", MALE),
+        _eyebrows("wistful", "333.. ...3.", {}),
         Piece(
             "underwear_top/vest",
             [torso(13, 24, 0.06, ".a.. .a.. 1aaa 1*6 2", ".*2 1", "", ".")],

@@ -181,7 +181,7 @@ def base() -> Json:
 def wizard() -> Json:
     """An idle that replaces the base's, a spell in three clips, and two ways to stay aloft."""
     left: Vector = (-70, 20, 0)
-    right: Vector = (-160, 0, -14)
+    right: Vector = (-148, 0, -22)
     chin: Vector = (-10, 0, 0)
     thrust: Vector = (-84, -6, 0)
     return {
@@ -189,8 +189,8 @@ def wizard() -> Json:
             4,
             head=turn(wave(2, 2, about=5), wave(7, 4), 3),
             torso=turn(wave(-0.8, 2)),
-            right_arm=turn(wave(5, 1, about=-68), -42),
-            left_arm=turn(wave(1.5, 4, about=16), 0, 6),
+            right_arm=turn(wave(1.5, 4, about=-32), -16, 4),
+            left_arm=turn(wave(1.5, 4, about=14), 0, -2),
             **_blink(3),
         ),
         "charge": clip(

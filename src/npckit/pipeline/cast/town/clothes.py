@@ -201,7 +201,7 @@ def _chains() -> list[Piece]:
         "1 2*6 3 y 2",
         "1 2111 211I 21I1 211I 2*2 3222 y 2",
     )
-    mail = "TR RT " * 3
+    mail = "Tr rT " * 3
     breastplate = _shirt(
         "TSSR T111 R111 T11w R1ww T11w R222 T222 NNNG R222 T222 R333 Txxx",
         f"T {mail} T N {mail}",
@@ -229,7 +229,7 @@ def _chains() -> list[Piece]:
         ),
         Piece(
             "outfit_top/robe",
-            [robe, *_sleeves("1*2 21*2 2", 7), *_cuffs("2 2I 3 x", 13.8, 17.6, 0.7)],
+            [robe, *_sleeves("1*2 21*2 2", 7), *_cuffs("2*2 3 x", 13.8, 17.6, 0.7)],
             "mage scholar",
             {"chain": "robe"},
         ),
@@ -252,7 +252,7 @@ def _chains() -> list[Piece]:
         ),
         Piece(
             "outfit_bottom/mail",
-            [_WAIST, *legs(2, 12, 0.18, "TR RT TR RT c"), *legs(5.6, 7.4, 0.42, "TS RT")],
+            [_WAIST, *legs(2, 12, 0.18, "Tr rT Tr rT c"), *legs(5.6, 7.4, 0.42, "S T")],
             "",
             {"chain": "mail"},
         ),

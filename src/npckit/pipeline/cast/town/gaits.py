@@ -91,5 +91,5 @@ def walk() -> Json:
 
 
 def run() -> Json:
-    """A run with a flight, at over three metres a second."""
-    return _cycle(_Gait(0.6, 0.3, 4.8, 1, lift=2.4, hips=0.1, bob=-0.45, lean=10, arms=55))
+    """A run with a flight, at over four metres a second."""
+    return _cycle(_Gait(0.6, 0.3, 6.2, 1.25, lift=2.8, hips=0.15, bob=-0.5, lean=12, arms=55))

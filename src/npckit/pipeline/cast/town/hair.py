@@ -18,7 +18,7 @@ def _strands(lengths: str, *, shine: int = 3, blunt: bool = False) -> str:
 
     def ink(row: int, column: int) -> str:
         left = ends[column] - row
-        parted = (column * 7 + (row + column * 3) // 5 * 3) % 5 == 0
+        parted = column % 8 in (0, 3, 5) and (row + column * 5) % 11 < 7
         if left <= 0:
             return "."
         if left <= 2 + ends[column] // 8 and ends[column] > 3:
@@ -175,7 +175,7 @@ def _beards() -> list[Piece]:
         (-4, 4),
         (23.5, 27.5),
         (-4, 0),
-        "2.......*3 22...... 23222122 222322.. 2~22~232 bcbbcbbc",
+        "2.......*2 22...... 22...... 23222122 222322.. 2~22~232 bcbbcbbc",
         "22222...*2 22232... 222222.. 232232.. 2222232. 2~22~22. bcbbcbb.",
         ".",
         ".",
@@ -186,9 +186,9 @@ def _beards() -> list[Piece]:
     whiskers = Box(
         "head",
         (-2.5, 2.5),
-        (24.4, 25.9),
-        (-4.5, -4),
-        "b..21 b2223 .~3..",
+        (24.5, 26),
+        (-4.2, -4),
+        "..222 22232 33...",
         ".",
         ".",
         ".",

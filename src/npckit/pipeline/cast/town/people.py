@@ -1,5 +1,7 @@
 """The pack's settings, palettes and names, and its five presets."""
 
+import math
+
 from npckit.pipeline.cast.town.pieces import NAMESPACE, Json, document
 
 _SETTINGS = """\
@@ -21,7 +23,7 @@ _CLOTHES = "outfit_primary outfit_secondary outfit_accent accessory_primary acce
 # For each palette: its races, its channels, and its choices with commas between.
 _PALETTES = {
     "skin": (
-        "",
+        "elf fox",
         _SKIN,
         "FFDFC8 FFA79C D9807C, F7CBA6 F59A88 C9716A, E8B388 E8866F B8625A, "
         "CF9668 D1745A A2524A, A8714C B05C48 80403C, 83563C 94483C 633232",
@@ -68,16 +70,29 @@ _NAMES: dict[str, Json] = {
 }
 
 
-def _colours(channels: str, values: str) -> Json:
-    return {name: f"#{value}" for name, value in zip(channels.split(), values.split(), strict=True)}
+def _choices(palette: str) -> list[Json]:
+    _, channels, choices = _PALETTES[palette]
+    return [
+        {name: f"#{value}" for name, value in zip(channels.split(), choice.split(), strict=True)}
+        for choice in choices.split(",")
+    ]
+
+
+def _complexions() -> list[Json]:
+    """Each skin with every hair that stands out from it."""
+    return [
+        skin | hair
+        for skin in _choices("skin")
+        for hair in _choices("hair")
+        if math.dist(bytes.fromhex(skin["skin"][1:]), bytes.fromhex(hair["hair_base"][1:])) > 65
+    ]
 
 
 def _palette(*places: int) -> Json:
     """The choices at `places` of the palettes for skin, hair, eyes and clothes."""
     palette: Json = {}
     for name, place in zip(("skin", "hair", "eyes", "clothes"), places, strict=True):
-        _, channels, choices = _PALETTES[name]
-        palette |= _colours(channels, choices.split(",")[place])
+        palette |= _choices(name)[place]
     return palette
 
 
@@ -201,8 +216,8 @@ def _presets() -> dict[str, Json]:
 def files() -> dict[str, bytes]:
     """Their files, by path."""
     documents = {f"npc_presets/{name}": preset for name, preset in _presets().items()}
-    for name, (races, channels, choices) in _PALETTES.items():
-        listed = [_colours(channels, choice) for choice in choices.split(",")]
+    for name, (races, _, _) in _PALETTES.items():
+        listed = _complexions() if name == "hair" else _choices(name)
         documents[f"npc_palettes/{name}"] = {"races": races.split(), "choices": listed}
     for name, table in _NAMES.items():
         lists = {key: table[key].split() for key in ("given", "family") if key in table}
