@@ -15,6 +15,8 @@ from npckit.runtime.playback import Mode, Playback
 from npckit.runtime.records import REQUEST
 from npckit.storage.machines import SPEED, Family, Machine, State
 
+_UNKNOWN = -1
+
 
 class Director:
     """Starts the clip of each state that is entered. `machine` is fitted to the crowd's clips.
@@ -78,17 +80,30 @@ class Director:
         ]
         self._units = np.append(self._units, added).astype(np.int64)
         self._requests = np.zeros((len(states), len(self._units)), REQUEST)
-        for unit, (machine, names) in enumerate(zip(self._machines, self._names, strict=True)):
-            looks = np.flatnonzero(self._units == unit)
-            for key, state in machine.states.items():
-                mode: Mode = "loop" if state.loop else "hold"
-                requests = self._playback.requests(names[key], looks, state.fade, mode=mode)
-                self._requests[states.index(key), looks] = requests
+        self._requests["move"] = _UNKNOWN
+        # Each of a varied cast may need bakes of its own, so those wait until they are played.
+        if not cast.varied:
+            self._requested(*np.indices(self._requests.shape).reshape(2, -1))
 
     def first(self, appearances: Array) -> Array:
         """REQUEST [n]: what newcomers play."""
-        requests: Array = self._requests[self._initial[self._units[appearances]], appearances]
+        requests = self._requested(self._initial[self._units[appearances]], appearances)
         requests["fade"] = 0
+        return requests
+
+    def _requested(self, states: Array, looks: Array) -> Array:
+        """REQUEST [n]: what each of `states` plays on each of `looks`."""
+        requests: Array = self._requests[states, looks]
+        if not (unknown := requests["move"] == _UNKNOWN).any():
+            return requests
+        units = self._units[looks]
+        for index, unit in np.unique([states[unknown], units[unknown]], axis=1).T.tolist():
+            key = self.interpreter.states[index]
+            name, state = self._names[unit][key], self._machines[unit].states[key]
+            some = np.unique(looks[unknown & (states == index) & (units == unit)])
+            mode: Mode = "loop" if state.loop else "hold"
+            self._requests[index, some] = self._playback.requests(name, some, state.fade, mode=mode)
+        requests = self._requests[states, looks]
         return requests
 
     def add(self, who: Array, appearances: Array) -> None:
@@ -116,7 +131,7 @@ class Director:
             np.maximum(self.interpreter.values(SPEED), 0, out=state["pace"][: state.size, 0])
         if len(who):
             who = who.astype(np.int64)
-            requests = self._requests[states, state["appearance"][who]]
+            requests = self._requested(states, state["appearance"][who])
             self._playback.play(who, requests, np.zeros(len(who)), restart=True)
 
     def ik_weights(self) -> Array:

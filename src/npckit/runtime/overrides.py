@@ -21,9 +21,12 @@ class Overrides:
         state.add("overrides", np.float32, (joints, 8))
         state.add("outer", np.float32, (3, 4), default=np.eye(3, 4))
 
-    def clear(self, who: Array, joints: Array) -> None:
-        """Leave `joints` [k] to the clips."""
-        self._state["overrides"][who[:, None], joints] = 0
+    def clear(self, who: Array, spared: Array) -> None:
+        """Leave all joints but those `spared` [k] to the clips."""
+        column = self._state["overrides"]
+        kept = column[who[:, None], spared]
+        column[who] = 0
+        column[who[:, None], spared] = kept
 
     def move(self, who: Array, joint: int, offsets: Array) -> None:
         """Hold `joint` at `offsets` [n, 3] from its place at rest."""

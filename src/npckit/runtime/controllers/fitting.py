@@ -37,6 +37,7 @@ def fit_controller(
     roles = [role for name, state in machine.states.items() for role in state.clips or [name]]
     cast = _cast(character, roles, stated)
     shipped = family.source in CONTROLLERS
+    by_name = shipped and isinstance(chosen, str)
     notes = [*family.base.notes, *(machine.notes if unit else ())]
 
     playable = [clip for clip in character.clips if not clip.layer]
@@ -52,7 +53,7 @@ def fit_controller(
     guesses = [
         f"{role} = {_listed(clip.name for clip in found)}"
         for role, found in cast.items()
-        if found and role not in stated and (shipped or [role] != [clip.name for clip in found])
+        if found and role not in stated and (by_name or [role] != [clip.name for clip in found])
     ]
     if source is None or guesses:
         what = f"the {chosen} controller" if source is None else "the controller's clips"
