@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -199,6 +200,24 @@ def test_all_faults_are_found_at_once_with_errors_first(folder):
     assert [f.id for f in lint(folder.root)] == ["moved_pivot", "broken_texture", "no_entry"]
 
 
+def test_a_strip_of_frames_and_its_mask_count_as_their_first_frame(folder):
+    for name in ("default", "default_mask"):
+        resized(folder.picture("hair/bob", name), (64, 192))
+    assert [finding.id for finding in lint(folder.root)] == ["texture_size"]
+    meta = "assets/town/textures/entity/humanoid/hair/bob/default.png.mcmeta"
+    folder.write(meta, {"animation": {"frametime": 4}})
+    assert lint(folder.root).findings == ()
+
+
+def without_first_weight(glb):
+    length = int.from_bytes(glb[12:16], "little")
+    root = json.loads(glb[20 : 20 + length])
+    weights = root["accessors"][root["meshes"][0]["primitives"][0]["attributes"]["WEIGHTS_0"]]
+    view = root["bufferViews"][weights["bufferView"]]
+    start = 28 + length + view.get("byteOffset", 0) + weights.get("byteOffset", 0)
+    return glb[:start] + bytes(4) + glb[start + 4 :]
+
+
 def test_real_gltf_parts_pass_until_one_is_changed(corpus, tmp_path):
     folder = PackFolder(tmp_path, rig=False)
     worker, farmer = (
@@ -219,6 +238,8 @@ def test_real_gltf_parts_pass_until_one_is_changed(corpus, tmp_path):
 
     bones = farmer.skeleton
     assert found(bones) == []
+    file.write_bytes(without_first_weight(file.read_bytes()))
+    assert [finding.id for finding in lint(folder.root) if finding.file == file] == ["mended"]
     places = np.array(bones.rest.translations)
     places[bones.index("Neck"), 1] += 0.02
     assert found(replace(bones, rest=replace(bones.rest, translations=places))) == [

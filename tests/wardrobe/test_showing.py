@@ -249,5 +249,5 @@ def test_a_file_is_opened_when_first_needed_and_only_once(folder):
     for names in ({"bob.geo.json", "default.png", "torn.geo.json"}, set()):
         with recording() as reads:
             look = show(definitions, art, wearing("hair/bob", "eyes/torn"))
-        assert {file.name for file in reads} == names
+        assert {file.name for file, digest in reads.items() if digest} == names
         assert reasons(look) == {"eyes": "broken_mesh"}

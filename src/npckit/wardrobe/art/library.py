@@ -1,5 +1,7 @@
 """The art that a pack holds. Each file is decoded when it is first needed, and only once."""
 
+import os
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -15,9 +17,10 @@ from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.formats import bedrock
+from npckit.formats.bedrock import values
 from npckit.formats.bedrock.model import Animation, Geometry
-from npckit.formats.bedrock.textures import PLAIN
-from npckit.storage.files import read_bytes
+from npckit.formats.bedrock.textures import PLAIN, top_frame
+from npckit.storage.files import read_bytes, resolve
 from npckit.wardrobe.model import Finding, Gender
 
 _T = TypeVar("_T")
@@ -38,6 +41,21 @@ def own_clip_names(names: Iterable[str]) -> dict[str, str]:
         if fitting:
             found[role] = fitting[0]
     return found
+
+
+def _first_frame(picture: Array, file: Path) -> Array:
+    """A .mcmeta marks a strip of frames, which are square unless it says. Masks share it."""
+    style = re.sub(r"(?i)_(glow)?mask$", "", file.stem)
+    meta = resolve(file.parent, f"{style}.png.mcmeta")
+    if not os.path.isfile(meta):  # noqa: PTH113
+        return picture
+    with located(meta):
+        stated = values.document(read_bytes(meta), meta)
+        if "animation" not in stated:
+            return picture
+        frame = values.table(stated["animation"], "animation")
+        width = values.extent(frame.get("width"), "width", picture.shape[1])
+        return top_frame(picture, (width, values.extent(frame.get("height"), "height", width)))
 
 
 @dataclass(eq=False)
@@ -123,11 +141,12 @@ class Art:
         return self.cached(("model", file), lambda: self._assembled(file, None))
 
     def picture(self, file: Path) -> Array:
-        """Read-only uint8 [height, width, 4]."""
+        """Read-only uint8 [height, width, 4]: of an animated picture, the first frame."""
 
         def decode() -> Array:
             with located(file):
                 picture = pixels.decode(pixels.image_from_bytes(read_bytes(file), file.name))
+                picture = _first_frame(picture, file)
             picture.flags.writeable = False
             return picture
 

@@ -50,8 +50,9 @@ def _styles(part: Part, files: PartArt) -> Iterator[Finding]:
             effect = "default is shown instead" if falls_back else "in it the part is skipped"
             message = f'{part.id} has no PNG for its style "{style}", so {effect}'
             remedy = f'add {style}.png to its textures, or correct its "styles"'
-            level = "warning" if falls_back else "error"
-            yield Finding("missing_style", level, part.file, message, remedy)
+            yield Finding(
+                "missing_style", "warning" if falls_back else "error", part.file, message, remedy
+            )
     for style, file in files.textures.items():
         if style not in declared and style != "default":
             message = f'{part.id} does not declare the style "{style}", only {quoted(declared)}'

@@ -45,9 +45,13 @@ def faults(art: Art) -> Iterator[Finding]:
 
 
 def _losses(file: Path, model: Character) -> Iterator[Finding]:
-    # What a glTF's reader drops (cameras, custom properties) is no fault of a part.
-    for note in () if is_gltf(file) else model.notes:
-        if note.id == "parent":
+    for note in model.notes:
+        if is_gltf(file):
+            # What its reader drops (cameras, custom properties) is no fault of a part.
+            if note.level == "warning" and note.id != "dropped":
+                remedy = "correct it in the modelling program, and export it again"
+                yield Finding("mended", "warning", file, note.message, remedy)
+        elif note.id == "parent":
             remedy = 'add the bone that its "parent" names, or correct the name'
             yield Finding("missing_joint", "error", file, note.message, remedy)
         elif note.level == "warning":
@@ -64,8 +68,10 @@ def _names(file: Path, model: Character, rig: Skeleton) -> Iterator[Finding]:
         return
     missing = [n for j, n in enumerate(rig.names) if not rig.helpers[j] and n not in own.indices]
     lines = [[own.names[k] for k in own.lineage(joint)] for joint in _carriers(model)]
-    for name in dict.fromkeys(line[-1] for line in lines if rig.indices.keys().isdisjoint(line)):
-        message = f'the rig has no joint "{name}", nor any above it, so it will not follow the body'
+    astray = [line for line in lines if rig.indices.keys().isdisjoint(line)]
+    for name in dict.fromkeys(line[0] for line in astray):
+        below = [line[-1] for line in astray if line[0] == name]
+        message = f'the rig has no joint "{name}", so what is on {quoted(below)} cannot follow it'
         remedy = f"rename it, or hang it under a joint of the rig: {did_you_mean(name, rig.names)}"
         yield Finding("missing_joint", "error", file, message, remedy)
     # A game copies each joint's own turn, so a part loses that of a joint which it leaves out.

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from npckit.core.errors import NpckitError
-from npckit.formats.bedrock.textures import top_frame
 from npckit.wardrobe.art import Art, PartArt, is_gltf
 from npckit.wardrobe.linting.wording import broken
 from npckit.wardrobe.model import Finding
@@ -38,11 +37,9 @@ def _shape(art: Art, file: Path, mesh: Path) -> Iterator[Finding]:
     """UVs are shares of the declared size, so any picture of that shape will do."""
     if is_gltf(mesh):
         return
-    wide, tall = size = art.geometry(mesh).texture_size
-    height, width = top_frame(art.picture(file), size).shape[:2]
-    is_strip = height != len(art.picture(file))
-    is_animated = is_strip and file.with_name(f"{file.name}.mcmeta").is_file()
-    if width * tall != height * wide or (is_strip and not is_animated):
+    wide, tall = art.geometry(mesh).texture_size
+    height, width = art.picture(file).shape[:2]
+    if width * tall != height * wide:
         message = f"it is {_size(art, file)}, but {mesh.name} is mapped for {wide:g} by {tall:g}"
         remedy = "give it those proportions, or correct the mesh's texture_width and texture_height"
         yield Finding("texture_size", "warning", file, message, remedy)
