@@ -62,7 +62,7 @@ class Grants:
         return self._change(player, preset, outfit, held=True)
 
     def revoke(self, player: Player | str | UUID, preset: str, outfit: str) -> bool:
-        """Take `outfit` back, also off the live NPCs that wear it by this grant. False if unheld."""
+        """Take `outfit` back, and off live NPCs that wear it by this grant. False if not held."""
         changed = self._change(player, preset, outfit, held=False)
         for wearer in list(self._wearers):
             wearer._check_grant()

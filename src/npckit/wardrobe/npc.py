@@ -78,6 +78,7 @@ class Npc:
     @base.setter
     def base(self, base: Appearance) -> None:
         self._keep_gender(base.gender)
+        base = replace(base, name=base.name or self.base.name)
         self._become(replace(self._state, base=base, custom=True))
 
     @property

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Unpack
@@ -93,7 +94,7 @@ class Pack:
         if isinstance(what, Npc):
             if outfit is None and preset is None:
                 return what.appearance
-            base, preset = what.base, preset or what.preset
+            base, preset = replace(what.base, name=what.name), preset or what.preset
         elif isinstance(what, Appearance):
             base = what
         elif isinstance(what, str):
@@ -212,7 +213,7 @@ class Pack:
 
     def _apply(self, definitions: Definitions, art: Art) -> tuple[Note, ...]:
         # All that can fail, such as a damaged file of grants, comes before any change.
-        plans = [(npc, *npc._resolved(definitions)) for npc in self._live]
+        plans = [(npc, *npc._resolved(definitions)) for npc in list(self._live)]
         self.definitions, self.art = definitions, art
         for npc, state, _ in plans:
             npc._become(state)

@@ -1,11 +1,14 @@
 """What `npckit wardrobe dress` and `npckit wardrobe citizens` do."""
 
 from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
 from typing import Unpack
 from uuid import UUID, uuid5
 
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
+from npckit.storage.files import resolve
 from npckit.wardrobe import generation
 from npckit.wardrobe.identity import Identity, Traits
 from npckit.wardrobe.model import Appearance
@@ -19,6 +22,7 @@ _TOWNS = UUID("6f1d3c52-8a47-4be0-9d15-c07e2b94a3f8")
 def dress(
     pack: Pack | PathLike,
     what: str | Appearance | Npc,
+    output: PathLike | None = None,
     *,
     outfit: str | None = None,
     preset: str | None = None,
@@ -28,12 +32,14 @@ def dress(
     """A preset, an appearance or an NPC as an ordinary character: tinted, merged, in one atlas.
 
     Args:
+        output: a GLB to write it to.
         outfit: by default the one that an NPC wears, or a preset's starting one.
         preset: whose outfit that is, where `what` has no preset or should borrow another's.
         type_id: the NPC type whose own clips override the base ones; by default that of `what`.
         armour: the pieces that the host draws, such as `chest`, under which parts are left out.
     """
     # Here, since one who only generates citizens needs no atlas packer.
+    from npckit.formats import save
     from npckit.wardrobe.animation import clips_for
     from npckit.wardrobe.dressing import dressed
 
@@ -45,18 +51,37 @@ def dress(
         type_id = type_id or pack.preset(named).id
     look = pack.explain(appearance, armour=armour)
     clips = clips_for(pack.art, type_id)
-    return dressed(pack.definitions.settings, pack.art, look, appearance, clips)
+    character = dressed(pack.definitions.settings, pack.art, look, appearance, clips)
+    if output is not None:
+        _refuse_inside(pack, Path(output))
+        save(character, output)
+    return character
 
 
 def citizens(
-    pack: Pack | PathLike, count: int, *, seed: int | str = 0, **traits: Unpack[Traits]
+    pack: Pack | PathLike,
+    count: int,
+    output: PathLike | None = None,
+    *,
+    seed: int | str = 0,
+    glb: bool = False,
+    **traits: Unpack[Traits],
 ) -> list[Appearance]:
     """`count` named citizens. A greater count with the same seed starts with the same ones.
 
-    `traits` are those of `Pack.citizen`, and hold for all of them.
+    `traits` are those of `Pack.citizen`, and hold for all of them. The folder `output` gets
+    `citizens.json`, a sheet of portraits and, with `glb`, a model of each.
     """
-    definitions, shared = _opened(pack).definitions, Identity.of(_TOWNS, **traits).traits
-    return [generation.citizen(definitions, uuid, **shared) for uuid in uuids(count, seed)]
+    if glb and output is None:
+        raise NpckitError("there is no folder for the GLBs", hint="give an output")
+    pack, shared = _opened(pack), Identity.of(_TOWNS, **traits).traits
+    town = {u: generation.citizen(pack.definitions, u, **shared) for u in uuids(count, seed)}
+    if output is not None:
+        from npckit.wardrobe.census import write_census
+
+        _refuse_inside(pack, Path(output))
+        write_census(Path(output), town, partial(dress, pack), models=glb)
+    return list(town.values())
 
 
 def uuids(count: int, seed: int | str) -> list[UUID]:
@@ -64,6 +89,15 @@ def uuids(count: int, seed: int | str) -> list[UUID]:
     if not hasattr(count, "__index__") or count < 0:
         raise NpckitError(f"cannot make {count!r} citizens", hint="give a whole number, 0 or more")
     return [uuid5(_TOWNS, f"{seed}/{index}") for index in range(count)]
+
+
+def _refuse_inside(pack: Pack, output: Path) -> None:
+    for root in pack.roots:
+        if any(
+            output.resolve().is_relative_to(resolve(root, n).resolve()) for n in ("data", "assets")
+        ):
+            hint = "write it outside the pack's data and assets"
+            raise NpckitError("npckit writes nothing among its inputs", file=output, hint=hint)
 
 
 def _opened(pack: Pack | PathLike) -> Pack:
