@@ -119,12 +119,14 @@ def test_modifiers_apply_in_order_and_never_stack(town):
         more("max_health", 10),
         more("speed", 0.5, "multiply_base"),
         more("damage", -0.25, "multiply_total"),
+        more("reach", 1, "multiply_total"),
+        more("luck", 2),
     ]
     write_guard(town, [{"id": "a"}, {"id": "b", "attributes": changes}])
     npc = Pack(town.root).spawn(GUARD, attributes={"speed": 2, "damage": 8})
     for _ in range(3):
         npc.set_outfit("b")
-    assert npc.attributes == {"max_health": 30, "speed": 3, "damage": 6}
+    assert npc.attributes == {"max_health": 30, "speed": 3, "damage": 6, "luck": 2}
     assert ("town:watch/guard", "b", "speed") in npc.modifiers
     assert npc.health == 20
     npc.health = 99

@@ -46,8 +46,9 @@ def modified(base: float, modifiers: Iterable[Modifier]) -> float:
 
 
 def values(bases: Mapping[str, float], modifiers: Mapping[Key, Modifier]) -> dict[str, float]:
-    """Every attribute that has a base or a modifier. A missing base is 0."""
-    names = dict.fromkeys([*bases, *(key[2] for key in modifiers)])
+    """Every attribute that has a base, or is added to from 0. A share of an unknown is unknown."""
+    added = [key[2] for key, modifier in modifiers.items() if modifier.operation == "addition"]
+    names = dict.fromkeys([*bases, *added])
     return {
         name: modified(bases.get(name, 0.0), (m for key, m in modifiers.items() if key[2] == name))
         for name in names
