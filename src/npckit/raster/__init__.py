@@ -4,7 +4,15 @@ from npckit.raster.camera import View
 from npckit.raster.figure import is_drawable
 from npckit.raster.films import Film, film, turntable
 from npckit.raster.scenes import scene
-from npckit.raster.stills import contact_sheet, encoded, portrait, spotlight, still, turnaround
+from npckit.raster.stills import (
+    contact_sheet,
+    encoded,
+    portrait,
+    sheet,
+    spotlight,
+    still,
+    turnaround,
+)
 
 __all__ = [
     "Film",
@@ -15,6 +23,7 @@ __all__ = [
     "is_drawable",
     "portrait",
     "scene",
+    "sheet",
     "spotlight",
     "still",
     "turnaround",

@@ -11,11 +11,11 @@ from typing import Literal
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
-import PIL.ImageFont
 
 from npckit.anatomy.kinds import idle_clip
 from npckit.core.character import Character
 from npckit.core.clip import Clip
+from npckit.raster import lettering
 from npckit.raster.camera import TURNS, View, turn_of
 from npckit.raster.floor import WALL
 from npckit.raster.shot import Shot, playing_time
@@ -42,7 +42,7 @@ def turnaround(character: Character, *, size: int = 400, skeleton: bool = False)
     """The portrait's pose from the front, three-quarter, side and back, all at one scale."""
     turns = list(TURNS.values())
     shot = Shot(character, idle_clip(character), 0, turns, size=size, skeleton=skeleton)
-    return _sheet(list(shot.pictures()), list(TURNS), columns=len(TURNS))
+    return sheet(list(shot.pictures()), list(TURNS), columns=len(TURNS))
 
 
 def contact_sheet(
@@ -61,7 +61,7 @@ def contact_sheet(
     shot = Shot(character, clip, times, turns, size=size, ground=ground, skeleton=skeleton)
     cells = list(shot.pictures())
     columns = 6 if cells[0].width <= cells[0].height else 4
-    return _sheet(cells, [f"{time:.2f} s" for time in times], columns=columns)
+    return sheet(cells, [f"{time:.2f} s" for time in times], columns=columns)
 
 
 def still(
@@ -97,7 +97,7 @@ def spotlight(
     whole, close = next(shot.pictures()), shot.close_up(np.array(point))
     _ring(whole, *shot.locate(point)[0])
     _ring(close, close.width / 2, close.height / 2)
-    return _sheet([whole, close], ["", ""], columns=2)
+    return sheet([whole, close], ["", ""], columns=2)
 
 
 def encoded(picture: PIL.Image.Image, kind: Literal["PNG", "WEBP"]) -> bytes:
@@ -107,24 +107,25 @@ def encoded(picture: PIL.Image.Image, kind: Literal["PNG", "WEBP"]) -> bytes:
     return buffer.getvalue()
 
 
-def _sheet(
+def sheet(
     cells: Sequence[PIL.Image.Image], labels: Sequence[str], *, columns: int
 ) -> PIL.Image.Image:
+    """`cells` of one size in rows of `columns`, each with its label."""
     width, height = cells[0].size
     columns = min(columns, len(cells))
     rows = -(-len(cells) // columns)
-    sheet = PIL.Image.new("RGB", (columns * width, rows * height), WALL)
-    pen = PIL.ImageDraw.Draw(sheet)
-    font = PIL.ImageFont.load_default(max(11, height // 24))
+    page = PIL.Image.new("RGB", (columns * width, rows * height), WALL)
+    pen, margin = PIL.ImageDraw.Draw(page), height // 36
     for index, (cell, label) in enumerate(zip(cells, labels, strict=True)):
         x, y = index % columns * width, index // columns * height
-        sheet.paste(cell, (x, y))
-        pen.text((x + height // 36, y + height // 48), label, _INK, font)
-    for x in range(width, sheet.width, width):
-        pen.line([(x, 0), (x, sheet.height)], _RULE)
-    for y in range(height, sheet.height, height):
-        pen.line([(0, y), (sheet.width, y)], _RULE)
-    return sheet
+        page.paste(cell, (x, y), cell if cell.mode == "RGBA" else None)
+        place, size = (x + margin, y + height // 48), max(11, height // 24)
+        lettering.write(pen, place, label, _INK, size=size, width=width - margin)
+    for x in range(width, page.width, width):
+        pen.line([(x, 0), (x, page.height)], _RULE)
+    for y in range(height, page.height, height):
+        pen.line([(0, y), (page.width, y)], _RULE)
+    return page
 
 
 def _ring(picture: PIL.Image.Image, x: float, y: float) -> None:
