@@ -14,8 +14,7 @@ from npckit.storage.atomic import write_bytes
 from npckit.storage.files import read_bytes
 
 # Only for finding models in a folder: a file that is named is read by its content.
-# Bedrock's .geo.json is not among them, since to a search by suffix it is any JSON file.
-SUFFIXES = (".glb", ".gltf", ".vrm", ".fbx", ".bvh", ".obj", ".bbmodel")
+SUFFIXES = (".glb", ".gltf", ".vrm", ".fbx", ".bvh", ".obj", ".bbmodel", ".geo.json")
 
 
 def load(
@@ -57,7 +56,7 @@ def load(
             raise NpckitError("it is a Git LFS pointer, not the model", hint="run `git lfs pull`")
         raise NpckitError(
             "it is not a model that npckit reads" if data else "the file is empty",
-            hint=f"give one of {', '.join(SUFFIXES)}, .geo.json",
+            hint=f"give one of {', '.join(SUFFIXES)}",
         )
 
 

@@ -80,7 +80,7 @@ def files_in(folder: Path, suffixes: Collection[str], *, deep: bool = False) -> 
             continue
         if path.is_dir():
             found += files_in(path, suffixes, deep=True) if deep and not path.is_symlink() else []
-        elif path.suffix.lower() in suffixes:
+        elif name.lower().endswith(tuple(suffixes)):
             found.append(path)
     return found
 
@@ -96,14 +96,24 @@ def recording(into: Reads | None = None) -> Iterator[Reads]:
         _recordings.reset(token)
 
 
+def record_names(folder: Path) -> None:
+    """Count the names in and below `folder` as an input, for a reader that searches it."""
+    _record(folder, _listing(folder) if folder.is_dir() else None)
+
+
 def sha256(data: bytes) -> str:
     """In hexadecimal."""
     return hashlib.sha256(data).hexdigest()
 
 
 def hash_file(path: Path) -> str | None:
-    """The SHA-256 of a file as it is now, or None if it cannot be read."""
+    """The SHA-256 of a file as it is now, or None if it cannot be read.
+
+    That of a folder is of the names in and below it.
+    """
     try:
+        if path.is_dir():
+            return sha256(_listing(path))
         if not path.is_file():
             return None
         with path.open("rb") as stream:
@@ -123,6 +133,11 @@ def _record(path: Path, data: bytes | None) -> None:
         for reads in recordings:
             # The first sight is kept: a file that changes during a build must look changed after.
             reads.setdefault(path.absolute(), digest)
+
+
+def _listing(folder: Path) -> bytes:
+    names = (file.relative_to(folder).as_posix() for file in files_in(folder, ("",), deep=True))
+    return os.fsencode("\n".join(names))
 
 
 def _exists(path: Path) -> bool:

@@ -3,16 +3,20 @@
 from dataclasses import replace
 from pathlib import Path
 
-from npckit import formats
+from npckit import formats, wardrobe
 from npckit.anatomy.roles import stated_roles
 from npckit.core.agreement import disagreement
 from npckit.core.character import Character
+from npckit.core.errors import NpckitError
+from npckit.formats.bedrock import Dialect
+from npckit.formats.frame import Frame
 from npckit.pipeline.recipes.motion_keys import RigKeys, SourceKeys
 from npckit.pipeline.recipes.reading import Recipe
+from npckit.storage.files import record_names, resolve
 
-# Units, up and front.
-_Frame = tuple[str | float | None, str | None, str | None]
-_UNSTATED: _Frame = (None, None, None)
+# Units, up, front and dialect.
+_Frame = tuple[str | float | None, str | None, str | None, Dialect]
+_UNSTATED: _Frame = (None, None, None, "blockbench")
 
 
 class Sources:
@@ -51,10 +55,29 @@ class Sources:
 
     def _file(self, path: Path, frame: _Frame) -> Character:
         if (path, frame) not in self._read:
-            units, up, front = frame
-            self._read[path, frame] = formats.load(path, units=units, up=up, front=front)
+            units, up, front, dialect = frame
+            model = self._recipe.keys.model
+            named = model.preset or model.outfit or path.is_dir()
+            if named and path == self._recipe.document.path("model", "file"):
+                found = Frame.parse(units=units, up=up, front=front).convert(self._dressed(path))
+            else:
+                found = formats.load(path, units=units, up=up, front=front, dialect=dialect)
+            self._read[path, frame] = found
         return self._read[path, frame]
+
+    def _dressed(self, folder: Path) -> Character:
+        model, document = self._recipe.keys.model, self._recipe.document
+        if model.preset is None:
+            raise NpckitError(
+                "a folder or an `outfit` means a part pack, but there is no `preset`",
+                hint='name the NPC to dress, as in preset = "town:smith", or name a model\'s file',
+            )
+        pack = wardrobe.Pack(folder)
+        for name in ("data", "assets"):  # a new file, such as a mask, can change the result
+            record_names(resolve(folder, name))
+        with document.at("model", "preset"):
+            return wardrobe.dress(pack, model.preset, outfit=model.outfit)
 
 
 def _frame(keys: SourceKeys | None) -> _Frame:
-    return _UNSTATED if keys is None else (keys.units, keys.up, keys.front)
+    return _UNSTATED if keys is None else (keys.units, keys.up, keys.front, keys.dialect)

@@ -20,7 +20,11 @@ class ModelTable(RigKeys):
     """The body, as a table with at least `file`."""
 
     file: Text
-    """The path of the model, relative to the file that states it."""
+    """The path of the model, or of a part pack, relative to the file that states it."""
+    preset: Text | None = None
+    """The id of the NPC to dress, where `file` is a part pack."""
+    outfit: Text | None = None
+    """The id of the preset's outfit; its starting one if left out."""
     height: float | None = Field(None, ge=0.001, le=1000)
     """Metres, standing in Idle, after `drop` and without props."""
     facing: Literal["+Z", "-Z"] = "+Z"

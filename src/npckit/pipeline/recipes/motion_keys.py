@@ -19,6 +19,8 @@ class SourceKeys(Table):
     """The axis that points up in the file."""
     front: Axis | None = None
     """The axis that the character faces in the file."""
+    dialect: Literal["blockbench", "geckolib"] = "blockbench"
+    """Whose reading of a Bedrock model to follow, where they differ."""
 
 
 class RigKeys(SourceKeys):

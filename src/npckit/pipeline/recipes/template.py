@@ -80,7 +80,7 @@ def starter_text(model: Asset, donors: Sequence[Asset], kin: Sequence[Asset], re
     licences = [
         file
         for folder in list(model.file.absolute().parents)[:2]
-        for file in files_in(folder, ("", ".txt", ".md"))
+        for file in files_in(folder, ("",))
         if re.match("licen[cs]e", file.name.casefold())
     ]
     licences.sort(key=lambda file: (-len(file.parts), len(file.name)))

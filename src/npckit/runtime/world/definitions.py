@@ -83,11 +83,15 @@ def from_folder(folder: Path) -> list[Definition]:
         for file in files_in(folder, MODEL_SUFFIXES, deep=True)
         if not (file.parent != folder and file.parent.suffix == ".attempt")
     ]
-    files.sort(key=lambda file: (MODEL_SUFFIXES.index(file.suffix.lower()), len(file.parts)))
+    files.sort(key=lambda file: (_rank(file), len(file.parts)))
     return [
-        Definition(file.stem, file, spare_name=file.relative_to(folder).as_posix())
+        Definition(formats.stem(file), file, spare_name=file.relative_to(folder).as_posix())
         for file in files
     ]
+
+
+def _rank(file: Path) -> int:
+    return [file.name.lower().endswith(suffix) for suffix in MODEL_SUFFIXES].index(True)
 
 
 def name_or_file(reference: str, folder: Path) -> str | Path:

@@ -88,8 +88,8 @@ class Registry:
                 hint = f"npckit looks for {', '.join(MODEL_SUFFIXES)}"
                 raise NpckitError("there is no model in this folder", file=path, hint=hint)
             return found
-        if path.suffix.lower() in MODEL_SUFFIXES and path.is_file():
-            return [Definition(path.stem, path)]
+        if path.name.lower().endswith(MODEL_SUFFIXES) and path.is_file():
+            return [Definition(formats.stem(path), path)]
         # After any byte order mark, in any encoding.
         if read_bytes(path).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
             found, notes = from_xml(path)
