@@ -1,0 +1,139 @@
+"""The commands for part packs: wardrobe lint, dress and citizens."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import App, Parameter
+
+import npckit
+from npckit import wardrobe
+from npckit.cli import show
+from npckit.cli.options import DONE, GATE_FAILED, Json, Output, app
+from npckit.cli.terminal import line
+
+if TYPE_CHECKING:
+    from npckit.wardrobe.identity import Traits
+
+Over = Annotated[list[Path] | None, Parameter(help="Another pack to lay over it. May be repeated.")]
+Gender = Literal["male", "female"]
+
+commands = App(name="wardrobe", help="Lint a part pack, dress its NPCs, or generate citizens.")
+commands.sort_key = 12
+app.command(commands)
+
+
+@commands.command(sort_key=0)
+def lint(pack: Path, /, *, over: Over = None, strict: bool = False, json: Json = False) -> int:
+    """Find a pack's faults, each with its file and remedy.
+
+    Args:
+        pack: The folder that holds data/ and assets/.
+        strict: Fail on warnings too.
+    """
+    result = wardrobe.lint(wardrobe.Pack(pack, *over or ()))
+    passed = result.passed and not (strict and result.findings)
+    if json:
+        found = [vars(each) | {"file": str(each.file)} for each in result]
+        show.data({"passed": passed, "findings": found})
+    else:
+        for each in result:
+            label = (f"{each.level}: ", "fail" if each.level == "error" else "warn")
+            line(label, f"{_short(each.file)}: {each.message} [{each.id}]\n  {each.remedy}")
+        errors = sum(each.level == "error" for each in result)
+        counts = f": {errors} error(s), {len(result.findings) - errors} warning(s)"
+        line(("passed", "pass") if passed else ("FAILED", "fail"), counts)
+    return DONE if passed else GATE_FAILED
+
+
+@commands.command(sort_key=1)
+def dress(
+    pack: Path,
+    /,
+    preset: str | None = None,
+    *,
+    output: Output,
+    outfit: str | None = None,
+    appearance: Path | None = None,
+    index: int | None = None,
+    wear: list[str] | None = None,
+    color: list[str] | None = None,
+    armour: list[str] | None = None,
+    over: Over = None,
+    json: Json = False,
+) -> int:
+    """Write one NPC as a GLB: tinted, merged, with one atlas.
+
+    Args:
+        pack: The folder that holds data/ and assets/.
+        preset: The NPC's id. With --appearance, it lends only its outfits and clips.
+        outfit: One of the preset's; by default its starting one.
+        appearance: A saved appearance, or a citizens.json.
+        index: Which citizen of that file, from 0.
+        wear: PART or PART=STYLE, such as hair/braids, to put on. May be repeated.
+        color: CHANNEL=RRGGBB, such as hair_base=8a5a2b. May be repeated.
+        armour: A piece that the game draws, such as chest, which hides parts. May be repeated.
+    """
+    from npckit.wardrobe.census import read_appearance
+
+    opened = wardrobe.Pack(pack, *over or ())
+    what = read_appearance(appearance, index) if appearance else preset
+    if what is None or (index is not None and not appearance):
+        known = ", ".join(list(opened.presets)[:12]) or "none"
+        hint = f"give --appearance FILE, or a preset; the pack has {known}"
+        raise npckit.NpckitError("nobody is named to be dressed", file=pack, hint=hint)
+    shown = opened.appearance(what, outfit=outfit, preset=preset)
+    for part, _, style in (wish.partition("=") for wish in wear or ()):
+        shown = opened.wear(shown, part, style=style or None)
+    shown = opened.paint(shown, **dict(wish.partition("=")[::2] for wish in color or ()))
+    type_id = opened.preset(preset).id if preset else None
+    character = wardrobe.dress(opened, shown, output, type_id=type_id, armour=armour or ())
+    show.written(character, output, json)
+    return DONE
+
+
+@commands.command(sort_key=2)
+def citizens(
+    pack: Path,
+    /,
+    *,
+    count: int = 24,
+    output: Annotated[Path, Parameter(name=["--output", "-o"])] = Path("citizens"),
+    seed: str = "0",
+    gender: Gender | None = None,
+    race: str | None = None,
+    town: str | None = None,
+    culture: str | None = None,
+    profession: str | None = None,
+    tag: list[str] | None = None,
+    glb: bool = False,
+    over: Over = None,
+    json: Json = False,
+) -> int:
+    """Generate citizens: their appearances, a sheet of portraits and, on request, their GLBs.
+
+    Args:
+        pack: The folder that holds data/ and assets/.
+        count: How many. More with the same seed start with the same ones.
+        output: The folder to write. Only npckit's own files in it are touched.
+        seed: Any text. Another gives other citizens.
+        gender: That of all of them; by default each has their own.
+        race: Only parts of this origin, and by preference those tagged with it.
+        town: A tag to prefer parts by.
+        culture: The same; it also chooses the table of names.
+        profession: The same.
+        tag: Any other such tag. May be repeated.
+        glb: Also write each as a GLB.
+    """
+    from npckit.storage.exports import recorded
+
+    traits: Traits = {"gender": gender, "race": race, "town": town, "culture": culture}
+    traits |= {"profession": profession, "tags": tag or ()}
+    opened = wardrobe.Pack(pack, *over or ())
+    wardrobe.citizens(opened, count, output, seed=seed, glb=glb, **traits)
+    show.files([output / name for name in recorded(output)], json)
+    return DONE
+
+
+def _short(file: Path) -> Path:
+    here = Path.cwd()
+    return file.relative_to(here) if file.is_relative_to(here) else file
