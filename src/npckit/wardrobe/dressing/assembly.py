@@ -14,11 +14,13 @@ from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
 from npckit.core.names import unique
 from npckit.core.skeleton import Skeleton
+from npckit.wardrobe.animation.items import HANDS
 from npckit.wardrobe.art import Art
 from npckit.wardrobe.dressing import atlas, footing, own_clips, proportions
 from npckit.wardrobe.dressing.layering import partings
 from npckit.wardrobe.dressing.painting import Colors, Style, Tile, own_material, tiles_of
-from npckit.wardrobe.dressing.pieces import ITEM_JOINTS, Piece, deformed, joined, piece_of
+from npckit.wardrobe.dressing.pieces import Piece, joined, piece_of
+from npckit.wardrobe.dressing.shapes import deformed
 from npckit.wardrobe.model import Appearance, Settings
 from npckit.wardrobe.showing import Look, Shown
 
@@ -52,6 +54,9 @@ def dressed(
     `clips` are on the shared rig. All that depends only on the pack's files is kept on `art`.
     """
     rig, name = art.rig, name or appearance.name or "npc"
+    if not len(rig.skeleton):
+        hint = "give it a skeleton with `npckit rig`"
+        raise NpckitError("the shared rig has no joints", file=art.rig_file, hint=hint)
     palette = {**settings.palette, **appearance.palette}
     worn = [_worn(art, shown, palette) for shown in look.shown]
     assert art.rig_file is not None
@@ -139,7 +144,7 @@ def _sockets(
     rig: Character, pieces: Sequence[Piece], skeleton: Skeleton, numbers: Sequence[Array]
 ) -> list[Socket]:
     """The rig's, one at each item joint, and the parts'. A repeated name gets its part's."""
-    found = {name: Socket(name, name) for name in ITEM_JOINTS if name in rig.skeleton.indices}
+    found = {name: Socket(name, name) for name in HANDS if name in rig.skeleton.indices}
     found |= {socket.name: socket for socket in rig.sockets}
     for piece, new in zip(pieces, numbers, strict=True):
         for socket in piece.sockets:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -47,13 +46,7 @@ def _repeated(channel: Channel, period: float, rate: float, duration: float) -> 
     if channel.interpolation == "CUBICSPLINE":
         keys = np.linspace(0, period, math.ceil(period * _RATE) + 1)
     keys = np.union1d(keys[keys < period - 2 * _JUMP], [0])
-    if replace(
-        channel,
-        times=np.array([0, 1]),
-        values=channel.values[[0, -1]],
-        tangents=None,
-        interpolation="LINEAR",
-    ).varies:
+    if not np.allclose(channel.values[0], channel.values[-1], atol=1e-6):
         keys = np.append(keys, period - _JUMP)
     end = duration * rate
     cycles = max(1, math.ceil(end / period - 1e-6))

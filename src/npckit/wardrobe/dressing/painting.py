@@ -83,7 +83,9 @@ def own_material(art: Art, mesh: Mesh, piece: Piece, style: Style, colors: Color
         texture, base, mask, glow = _layers(art, mesh, piece, style)
     except NpckitError:
         return material  # It cannot be decoded, which the note on it says.
-    base, light = _lit(*_alike([base, mask, glow]), None, colors)  # type: ignore[call-arg, arg-type]
+    grown, mask, glow = _alike([base, mask, glow])
+    assert grown is not None
+    base, light = _lit(grown, mask, glow, None, colors)
     textures = {**material.textures, BASE_COLOR: replace(texture, image=pixels.encode_png(base))}
     if light is None:
         return replace(material, textures=textures)
@@ -143,7 +145,7 @@ def _alike(pictures: Sequence[Array | None]) -> list[Array | None]:
 
     def grown(picture: Array) -> Array:
         rows = np.arange(height) * picture.shape[0] // height
-        return picture[rows][:, np.arange(width) * picture.shape[1] // width]
+        return np.take(picture[rows], np.arange(width) * picture.shape[1] // width, axis=1)
 
     return [None if each is None else grown(each) for each in pictures]
 
@@ -195,7 +197,7 @@ def _tile(art: Art, mesh: Mesh, piece: Piece, style: Style) -> Tile | str:
         None if each is None else each[rows][:, columns] for each in (base, mask, glow, shine)
     )
     assert base is not None
-    alpha = base[..., 3] * material.base_color[3]
+    alpha: Array = base[..., 3] * material.base_color[3]
     if not piece.blocky:
         alpha = 255 * ((alpha >= 255 * material.alpha_cutoff) | (material.alpha_mode == "OPAQUE"))
     base = np.dstack([_times(base, material.base_color[:3]), alpha.astype(np.uint8)])
@@ -216,4 +218,5 @@ def _wrapped(texels: Array, size: int, wrap: Wrap) -> Array:
         return np.clip(texels, 0, size - 1)
     if wrap == "repeat":
         return texels % size
-    return np.minimum(texels % (2 * size), (-1 - texels) % (2 * size))
+    mirrored: Array = np.minimum(texels % (2 * size), (-1 - texels) % (2 * size))
+    return mirrored

@@ -5,19 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from npckit.core import affine
 from npckit.core.agreement import TOLERANCE
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array
 from npckit.core.bind import joint_loads
 from npckit.core.character import Character, Note, Socket
-from npckit.core.mesh import Mesh, Morph, vertex_normals
+from npckit.core.mesh import Mesh
 from npckit.core.names import unique
 from npckit.core.skeleton import Pose, Skeleton
+from npckit.wardrobe.animation.items import HANDS
 from npckit.wardrobe.art import Art, is_gltf
-
-ITEM_JOINTS = ("main_item", "off_item")
+from npckit.wardrobe.dressing.shapes import deformed, with_normals
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +103,7 @@ def _fitted(art: Art, file: Path, label: str) -> Piece:
         own, inverse_binds=affine.inverse(own.rest_matrices) @ standing @ own.inverse_binds
     )
     meshes = []
-    for mesh in _without_proxies(part):
+    for mesh in _without_proxies(part, art.rig.skeleton, notes):
         if mesh.joints is not None:
             meshes.append(_standing(mesh, posed).renumbered(numbers))
             continue
@@ -123,7 +122,7 @@ def _fitted(art: Art, file: Path, label: str) -> Piece:
         name = skeleton.names[numbers[joint]]
         return Socket(socket.name, name, tuple(place.tolist()), tuple(turn.tolist()))
 
-    shaded = tuple(replace(_with_normals(mesh), rigid=False) for mesh in meshes)
+    shaded = tuple(replace(with_normals(mesh), rigid=False) for mesh in meshes)
     sockets = tuple(map(hung, part.sockets))
     return Piece(label, skeleton, shaded, sockets, bones, blocky, tuple(notes))
 
@@ -160,60 +159,20 @@ def _standing(mesh: Mesh, skeleton: Skeleton) -> Mesh:
     return deformed(mesh, skinning) if np.abs(skinning - np.eye(4)).max() > 1e-7 else mesh
 
 
-def deformed(mesh: Mesh, matrices: Array) -> Mesh:
-    """A skinned `mesh` with each joint's share of its vertices moved by `matrices` [J, 4, 4]."""
-    assert mesh.joints is not None and mesh.weights is not None
-    count = len(mesh.positions)
-    starts = np.arange(0, mesh.joints.size + 1, mesh.joints.shape[1])
-    shares = csr_array((mesh.weights.ravel(), mesh.joints.ravel(), starts), (count, len(matrices)))
-    blended = (shares @ matrices.reshape(-1, 16)).reshape(-1, 4, 4)
-    inverses = affine.inverse(matrices)[:, :3, :3].swapaxes(1, 2)
-    for_normals = (shares @ inverses.reshape(-1, 9)).reshape(-1, 3, 3)
-
-    def turned(by: Array, vectors: Array | None) -> Array | None:
-        return None if vectors is None else affine.directions(by, vectors)
-
-    normals, tangents = turned(for_normals, mesh.normals), mesh.tangents
-    if tangents is not None:
-        tangents = np.hstack([unit(affine.directions(blended, tangents[:, :3])), tangents[:, 3:]])
-    morphs = tuple(
-        replace(
-            morph,
-            positions=affine.directions(blended, morph.positions),
-            normals=turned(for_normals, morph.normals),
-            tangents=turned(blended, morph.tangents),
-        )
-        for morph in mesh.morphs
-    )
-    return replace(
-        mesh,
-        positions=affine.points(blended, mesh.positions),
-        normals=None if normals is None else unit(normals),
-        tangents=tangents,
-        morphs=morphs,
-    )
-
-
-def _with_normals(mesh: Mesh) -> Mesh:
-    """`mesh` with the flat shading that having no normals stands for."""
-    if mesh.normals is not None:
-        return mesh
-    corners = mesh.triangles.ravel()
-    triangles = np.arange(len(corners)).reshape(-1, 3)
-    assert mesh.joints is not None and mesh.weights is not None
-    return Mesh(
-        mesh.name,
-        mesh.positions[corners],
-        triangles,
-        normals=vertex_normals(mesh.positions[corners], triangles),
-        uvs=tuple(uvs[corners] for uvs in mesh.uvs),
-        colors=tuple(colors[corners] for colors in mesh.colors),
-        joints=mesh.joints[corners],
-        weights=mesh.weights[corners],
-        morphs=tuple(Morph(m.name, m.positions[corners], weight=m.weight) for m in mesh.morphs),
-        material=mesh.material,
-    )
-
-
-def _without_proxies(part: Character) -> list[Mesh]:
-    return list(part.meshes)
+def _without_proxies(part: Character, rig: Skeleton, notes: list[Note]) -> list[Mesh]:
+    """Less what stands in for a held item while modelling: all on the rig's joints of the hands."""
+    hands = [rig.subtree(rig.indices[hand]) for hand in HANDS if hand in rig.indices]
+    names = {rig.names[joint] for inside in hands for joint in np.flatnonzero(inside)}
+    is_proxy = np.array([name in names for name in part.skeleton.names], bool)
+    meshes = []
+    for mesh in part.meshes:
+        hidden = np.zeros(len(mesh.triangles), bool)
+        if mesh.joints is not None and mesh.weights is not None:
+            held = np.sum(is_proxy[mesh.joints] * mesh.weights, axis=1) > 0.999
+            hidden = held[mesh.triangles].all(axis=1)
+        if hidden.any():
+            message = f"left out what {part.name} has on an item's joint, as a modelling proxy"
+            notes.append(Note("proxy", message, "info"))
+        if not hidden.all():
+            meshes.append(mesh.subset(~hidden) if hidden.any() else mesh)
+    return meshes

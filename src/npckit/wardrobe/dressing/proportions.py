@@ -9,9 +9,11 @@ from npckit.anatomy.structure import anatomy_of
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
+from npckit.core.errors import NpckitError
 from npckit.core.names import words
 from npckit.core.skeleton import Skeleton
 from npckit.wardrobe.dressing.pieces import bound_at_rest
+from npckit.wardrobe.ranges import BUILD, FACE
 
 # Each value's default, and the joints that it needs.
 _VALUES = {
@@ -38,16 +40,18 @@ class Frame:
 
     Attributes:
         head: one joint, or none.
-        arms: each one's top joint, its unit direction [3], and whether it is a single block.
+        arms: each one's top joint and its unit direction [3].
         legs: each one's top joint, and its foot if that does not hang from it.
         front: a unit direction [3] in model space.
+        blocky: each limb is one block, as in the usual rig of a pack.
     """
 
     head: tuple[int, ...]
     eyes: tuple[int, ...]
-    arms: tuple[tuple[int, Array, bool], ...]
+    arms: tuple[tuple[int, Array], ...]
     legs: tuple[tuple[int, int | None], ...]
     front: Array
+    blocky: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,24 +79,34 @@ def frame_of(rig: Character) -> Frame:
     named = [joint for joint, name in enumerate(skeleton.names) if "eye" in words(name)]
     eyes = tuple(stated or (j for j in named if not set(skeleton.lineage(j)[:-1]) & set(named)))
     limbs = [f"{side}_{limb}" for limb in ("arm", "leg") for side in ("left", "right")]
-    if rig.front == "+Z" and {"head", *limbs} <= index.keys():
-        arms = tuple((index[name], -_UP, True) for name in limbs[:2])
+    if rig.front == "+Z" and {"head", *limbs} <= index.keys() and _hangs(skeleton, limbs[0]):
+        arms = tuple((index[name], -_UP) for name in limbs[:2])
         legs = tuple((index[name], None) for name in limbs[2:])
-        return Frame((index["head"],), eyes, arms, legs, np.array([0.0, 0.0, 1.0]))
+        return Frame((index["head"],), eyes, arms, legs, np.array([0.0, 0.0, 1.0]), blocky=True)
     found = anatomy_of(rig)
     reaches = [(arm.chain, places[arm.chain[-1]] - places[arm.chain[0]]) for arm in found.arms]
     return Frame(
         () if found.head is None else (found.head,),
         eyes,
-        tuple((c[0], unit(to) if to.any() else -_UP, len(c) == 1) for c, to in reaches),
+        tuple((c[0], unit(to) if to.any() else -_UP) for c, to in reaches),
         tuple((leg.chain[0], leg.foot if leg.detached else None) for leg in found.legs),
         np.array(found.front),
     )
 
 
+def _hangs(skeleton: Skeleton, arm: str) -> bool:
+    """Whether the joints of `arm` lie below its top rather than out to the side."""
+    top, places = skeleton.indices[arm], skeleton.rest_positions
+    out, up, _ = (places[skeleton.subtree(top)] - places[top]).sum(axis=0)
+    return bool(abs(out) <= -up / 2)
+
+
 def changed(build: Mapping[str, float], face: Mapping[str, float]) -> dict[str, float]:
-    """The values that are not at their defaults."""
+    """The values that are not at their defaults. One that is out of range is an error."""
     stated = {**build, **face}
+    for key, (low, high) in (BUILD | FACE).items():
+        if key in stated and not low <= stated[key] <= high:
+            raise NpckitError(f"{key} is {stated[key]}", hint=f"give it from {low:g} to {high:g}")
     return {k: stated[k] for k, (usual, _) in _VALUES.items() if stated.get(k, usual) != usual}
 
 
@@ -113,14 +127,17 @@ def shaped(skeleton: Skeleton, frame: Frame, values: Mapping[str, float]) -> Sha
     length = value["leg_length"] if frame.legs else 1.0
     hips = max((places[top, 1] for top, _ in frame.legs), default=0.0)
     trunk = np.eye(4)
-    trunk[:3, :3], trunk[1, 3] = _stretch(side, width, 1), (length - 1) * hips
+    # Blocks of legs are as deep as the torso, so thicker ones would come through a shirt's hem.
+    depth = max(value["leg_thickness"], 1) if frame.blocky else 1
+    trunk[:3, :3] = _stretch(side, width, 1) @ _stretch(frame.front, depth, 1)
+    trunk[1, 3] = (length - 1) * hips
     # For each joint that starts a limb: its own stretch, and how far it then moves.
     starts: dict[int, tuple[Array, Array]] = {}
     for joint in frame.head:
         starts[joint] = np.eye(3) * value["head_scale"], np.zeros(3)
-    for top, along, is_block in frame.arms:
+    for top, along in frame.arms:
         thick = value["arm_thickness"]
-        shift = is_block * (1 - _ARMPIT) * (thick - width) * (places[top] @ side) * side
+        shift = frame.blocky * (1 - _ARMPIT) * (thick - width) * (places[top] @ side) * side
         starts[top] = _stretch(along, value["arm_length"], thick), shift
     for top, _ in frame.legs:
         thick = value["leg_thickness"]
