@@ -1,0 +1,3 @@
+"""Clip tables and libraries from a tree of unit definitions, and choosing from them."""
+
+__all__: list[str] = []
