@@ -103,7 +103,7 @@ class Director:
             some = np.unique(looks[unknown & (states == index) & (units == unit)])
             mode: Mode = "loop" if state.loop else "hold"
             self._requests[index, some] = self._playback.requests(name, some, state.fade, mode=mode)
-        requests = self._requests[states, looks]
+        requests[unknown] = self._requests[states[unknown], looks[unknown]]
         return requests
 
     def add(self, who: Array, appearances: Array) -> None:

@@ -106,8 +106,8 @@ class Troupe(Cast):
         build[:, GAINS, :3] = _ratios(products, squares, _LEAST_MOTION**2)
         build[:, GAINS + 1, :3] = _ratios(own.scales, shared.scales, _SAME)
         build[:, TURN] = quat.multiply(own.rotations, quat.inverse(shared.rotations))
-        heights = (np.median(each.rest_positions[:, 1]) for each in (skeleton, self.skeleton))
-        build.flat[STATURE] = _ratios(*heights, _LEAST_MOTION)
+        height, usual = (np.median(s.rest_positions[:, 1]) for s in (skeleton, self.skeleton))
+        build.flat[STATURE] = _ratios(height, usual, _LEAST_MOTION)
         return build
 
     def _unbuilt(self, clip: Clip, build: Array) -> Clip:

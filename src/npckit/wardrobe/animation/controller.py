@@ -60,7 +60,7 @@ class Script:
         )
         if known is None or given.dtype.kind not in "UO":
             return given
-        table: dict[object, object] = {None: 0, **{name: n for n, name in enumerate(known, 1)}}
+        table: dict[str | None, int] = {None: 0, **{name: n for n, name in enumerate(known, 1)}}
         listed = given.ravel().tolist()
         for name in {each for each in listed if isinstance(each, str)}.difference(table):
             # An action needs no clips of its own: the plain ones stand in.
