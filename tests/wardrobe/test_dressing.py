@@ -235,3 +235,8 @@ def test_builds_and_extra_bones_share_a_crowd(pack):
         matrices = crowd.matrices[who][mesh.joints[:, 0]]
         shown = np.einsum("vij,vj->vi", matrices[..., :3], mesh.positions) + matrices[..., 3]
         assert np.abs(shown - plain.vertices(npc, npc.clip("idle"), [0.25])[0]).max() < 1e-3
+
+
+def test_a_head_whose_pivot_is_far_off_stays_on_the_shoulders(pack):
+    pack.mesh("humanoid", FIGURE, BONES | {"head": ("body", (0, 0, 0))})
+    assert on(wearing(pack, build={"head_scale": 0.9}), "head")[:, 1].min() == pytest.approx(24)

@@ -17,7 +17,8 @@ from npckit.wardrobe.art import Art
 from npckit.wardrobe.dressing.pieces import Piece
 from npckit.wardrobe.dressing.proportions import Shaping
 
-# Metres. A body this near the ground keeps its height exactly; one this far is left alone.
+# Metres. A body this near the ground keeps its height exactly; one this far is left alone. Like
+# the gates' limits, they grow with a rig that is over 2 m tall.
 _NEAR, _FAR = 0.05, 0.25
 # Metres: less than this is not worth new keys.
 _SLIGHT = 1e-4
@@ -64,6 +65,8 @@ def fitted(
     after = np.einsum("jab,pjb->pja", to_joints, before)
     below = art.cached("lineages", lambda: np.array([rig.subtree(j) for j in range(count)], float))
 
+    stature = max(1, np.ptp(rig.rest_positions[:, 1]) / 2)
+
     def moved(channel: Channel) -> Channel:
         joint = skeleton.indices.get(channel.target)
         if joint is None or channel.path != "translation":
@@ -80,7 +83,7 @@ def fitted(
             heights = np.einsum("fja,fja->fj", played.ups[:, rig.parents], translations) @ below
             lowest = _lowest(played.ups, played.heights, before)
             lift = lowest * shaping.size - _lowest(played.ups, heights, after)
-            lift *= smoothstep((_FAR - np.abs(lowest)) / (_FAR - _NEAR))
+            lift *= smoothstep((_FAR - np.abs(lowest) / stature) / (_FAR - _NEAR))
             if np.abs(lift).max() > _SLIGHT:
                 for root in np.flatnonzero(rig.parents < 0):
                     name, values = rig.names[root], translations[:, root].copy()

@@ -8,6 +8,7 @@ import numpy as np
 from npckit.anatomy.structure import anatomy_of
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
+from npckit.core.bind import at_rest
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.names import words
@@ -39,14 +40,14 @@ class Frame:
     """The joints of a rig that the values act on.
 
     Attributes:
-        head: one joint, or none.
+        head: one joint with the point [3] about which it grows, or none.
         arms: each one's top joint and its unit direction [3].
         legs: each one's top joint, and its foot if that does not hang from it.
         front: a unit direction [3] in model space.
         blocky: each limb is one block, as in the usual rig of a pack.
     """
 
-    head: tuple[int, ...]
+    head: tuple[tuple[int, Array], ...]
     eyes: tuple[int, ...]
     arms: tuple[tuple[int, Array], ...]
     legs: tuple[tuple[int, int | None], ...]
@@ -82,16 +83,30 @@ def frame_of(rig: Character) -> Frame:
     if rig.front == "+Z" and {"head", *limbs} <= index.keys() and _hangs(skeleton, limbs[0]):
         arms = tuple((index[name], -_UP) for name in limbs[:2])
         legs = tuple((index[name], None) for name in limbs[2:])
-        return Frame((index["head"],), eyes, arms, legs, np.array([0.0, 0.0, 1.0]), blocky=True)
+        return Frame(
+            (_neck(rig, index["head"]),), eyes, arms, legs, np.array([0.0, 0.0, 1.0]), blocky=True
+        )
     found = anatomy_of(rig)
     reaches = [(arm.chain, places[arm.chain[-1]] - places[arm.chain[0]]) for arm in found.arms]
     return Frame(
-        () if found.head is None else (found.head,),
+        () if found.head is None else (_neck(rig, found.head),),
         eyes,
         tuple((c[0], unit(to) if to.any() else -_UP) for c, to in reaches),
         tuple((leg.chain[0], leg.foot if leg.detached else None) for leg in found.legs),
         np.array(found.front),
     )
+
+
+def _neck(rig: Character, head: int) -> tuple[int, Array]:
+    """`head`, and the nearest point of it to its pivot, which a modeller may have left far off."""
+    inside, pivot = rig.skeleton.subtree(head), rig.skeleton.rest_positions[head]
+    shapes = [
+        at_rest(mesh, rig.skeleton).positions[inside[mesh.joints[:, 0]]]
+        for mesh in rig.meshes
+        if mesh.joints is not None
+    ]
+    points = np.concatenate([np.zeros((0, 3)), *shapes])
+    return head, np.clip(pivot, points.min(axis=0), points.max(axis=0)) if len(points) else pivot
 
 
 def _hangs(skeleton: Skeleton, arm: str) -> bool:
@@ -133,8 +148,9 @@ def shaped(skeleton: Skeleton, frame: Frame, values: Mapping[str, float]) -> Sha
     trunk[1, 3] = (length - 1) * hips
     # For each joint that starts a limb: its own stretch, and how far it then moves.
     starts: dict[int, tuple[Array, Array]] = {}
-    for joint in frame.head:
-        starts[joint] = np.eye(3) * value["head_scale"], np.zeros(3)
+    for joint, neck in frame.head:
+        scale, arm = value["head_scale"], neck - places[joint]
+        starts[joint] = np.eye(3) * scale, trunk[:3, :3] @ arm - scale * arm
     for top, along in frame.arms:
         thick = value["arm_thickness"]
         shift = frame.blocky * (1 - _ARMPIT) * (thick - width) * (places[top] @ side) * side
@@ -153,7 +169,7 @@ def shaped(skeleton: Skeleton, frame: Frame, values: Mapping[str, float]) -> Sha
             pivot = affine.points(matrices[parent], places[joint]) + shift
             matrices[joint], in_trunk[joint] = _about(linear, places[joint], pivot), False
         elif joint in frame.eyes:
-            middle = places[frame.head[0]] if frame.head else np.zeros(3)
+            middle = frame.head[0][1] if frame.head else np.zeros(3)
             matrices[joint] = matrices[parent] @ _eye(places[joint], middle, frame.front, value)
     for top, foot in frame.legs:
         if foot is not None:
