@@ -145,7 +145,8 @@ def _alike(pictures: Sequence[Array | None]) -> list[Array | None]:
 
     def grown(picture: Array) -> Array:
         rows = np.arange(height) * picture.shape[0] // height
-        return np.take(picture[rows], np.arange(width) * picture.shape[1] // width, axis=1)
+        result: Array = picture[rows][:, np.arange(width) * picture.shape[1] // width]
+        return result
 
     return [None if each is None else grown(each) for each in pictures]
 
