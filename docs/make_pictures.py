@@ -11,12 +11,13 @@ import PIL.ImageFilter
 import PIL.ImageFont
 
 import npckit
-from npckit import raster
+from npckit import raster, wardrobe
 from npckit.core import quat
 from npckit.core.pixels import to_srgb
 from npckit.core.sampling import bake, sample
 from npckit.pipeline.cast import members
 from npckit.pipeline.cast.shapes import ease
+from npckit.pipeline.cast.town import write_pack
 from npckit.raster.camera import Camera, view_axes
 from npckit.raster.figure import Figure
 from npckit.raster.floor import WALL
@@ -115,7 +116,33 @@ def cast():
     frames[0].save(FOLDER / "cast.webp", save_all=True, append_images=frames[1:], **options)
 
 
+def town():
+    """The demo pack's five presets and 25 of its citizens, at one scale."""
+    with TemporaryDirectory() as folder:
+        pack = wardrobe.Pack(write_pack(Path(folder)))
+        people = [*pack.definitions.presets, *wardrobe.citizens(pack, 21, seed=1)]
+        for race, profession in (
+            ("elf", "mage"),
+            ("fox", "farmer"),
+            ("elf", "noble"),
+            ("fox", "sailor"),
+        ):
+            people += wardrobe.citizens(pack, 1, seed=len(people), race=race, profession=profession)
+        characters = [wardrobe.dress(pack, person) for person in people]
+    columns, (width, height) = 10, (150, 300)
+    page = PIL.Image.new("RGB", (columns * width + 40, 3 * height), WALL)
+    for index, character in enumerate(characters):
+        figure, turn = Figure.of(character), (-28, 24, -16, 32)[index % 4]
+        clip = character.clip("walk" if index % 3 == 1 else "idle")
+        camera = Camera(view_axes(turn, 10), np.zeros(3), (width, 278), 106, 2 * width, height)
+        picture = layer(figure, camera, *next(iter(figure.poses(clip, np.array([index % 2 / 2])))))
+        row, column = divmod(index, columns)
+        page.paste(picture, (20 + column * width - width // 2, row * height), picture)
+    page.save(FOLDER / "town.webp", quality=82, method=6)
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     cast()
     repair()
+    town()

@@ -11,6 +11,7 @@ from npckit.core.material import TINT_MASK
 from npckit.core.surface import Surface
 from npckit.formats import load
 from npckit.pipeline import cast
+from npckit.pipeline.cast import town
 from npckit.pipeline.demo import demo
 from support.references import validator_errors
 
@@ -26,6 +27,7 @@ def alone(monkeypatch):
     """A cast of one, for the tests that build again."""
     person = {"townsperson": cast.members()["townsperson"]}
     monkeypatch.setattr(cast, "members", lambda: person)
+    monkeypatch.setattr(town, "sources", dict)
 
 
 @pytest.fixture
@@ -43,7 +45,7 @@ def stamps(folder):
 
 
 def test_every_member_passes_every_gate_at_full_vigour_and_without_a_warning(first):
-    assert [outcome.name for outcome in first[1].outcomes] == list(cast.members())
+    assert [outcome.name for outcome in first[1].outcomes] == [*cast.members(), "wizard"]
     for outcome in first[1].outcomes:
         assert outcome.status == "built", outcome.name
         assert {gate.status for gate in outcome.gates} == {"pass"}, outcome.name

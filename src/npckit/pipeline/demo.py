@@ -12,6 +12,7 @@ from npckit.formats import gltf
 from npckit.pipeline import cast
 from npckit.pipeline.builds.batch import build
 from npckit.pipeline.builds.results import BuildResult
+from npckit.pipeline.cast import town
 from npckit.storage.atomic import write_bytes
 from npckit.storage.documents import read_document
 from npckit.storage.files import hash_file, sha256
@@ -28,7 +29,7 @@ class _Receipt(Table):
 
 
 def demo(folder: str | os.PathLike[str] = "npckit-demo") -> BuildResult:
-    """Write the sample cast's models and recipes to `folder/source`, and build them in `folder`.
+    """Write the sample models, part pack and recipes to `folder/source`; build them in `folder`.
 
     A source that was edited since the demo wrote it is kept, and built as it is.
     """
@@ -38,8 +39,10 @@ def demo(folder: str | os.PathLike[str] = "npckit-demo") -> BuildResult:
     for name, character in cast.members().items():
         files[f"{name}.glb"] = gltf.encode(character)
         files[f"{name}.toml"] = cast.recipe(name).encode()
+    files |= town.sources()
     _write_sources(source, files)
-    return build([source / name for name in files if name.endswith(".toml")], folder)
+    recipes = [name for name in files if name.endswith(".toml") and "/" not in name]
+    return build([source / name for name in recipes], folder)
 
 
 def _write_sources(source: Path, files: Mapping[str, bytes]) -> None:

@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from npckit.pipeline.cast.town import bodies, clips, clothes, extras, hair, people, pieces
+from npckit.pipeline.cast.town import bodies, clips, clothes, extras, hair, people, pieces, tops
 from npckit.storage.atomic import write_bytes
 
 
@@ -16,7 +16,7 @@ def pack_files() -> dict[str, bytes]:
         f"{assets}/animations/entity/npc/wizard.animation.json": pieces.animations(clips.wizard()),
         **people.files(),
     }
-    for module in (bodies, hair, clothes, extras):
+    for module in (bodies, hair, tops, clothes, extras):
         for piece in module.pieces():
             made |= pieces.files(piece)
     return made

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from npckit.pipeline.cast.town.pieces import HEEL, TOE, NAMESPACE, Box, Json, Piece, pair
+from npckit.pipeline.cast.town.pieces import HEEL, NAMESPACE, TOE, Box, Json, Piece, pair
 
 RACES = "human elf fox"
 # Every race, culture, town and profession, so that no tag leaves a citizen without such a part.

@@ -1,10 +1,13 @@
 """The twelve base clips, and those of the wizard, who fights and flies."""
 
+from collections.abc import Mapping
+
 from npckit.pipeline.cast.town import gaits
 from npckit.pipeline.cast.town.keys import clip, eased, linear, move, turn, wave
 from npckit.pipeline.cast.town.pieces import Json, Vector
 
 _REST: Vector = (0, 0, 0)
+_ASIDE: Vector = (0, -108, 0)
 _OPEN: Vector = (1, 1, 1)
 _SHUT: Vector = (1, 0.2, 1)
 
@@ -20,7 +23,7 @@ def _blink(at: float) -> Json:
     return _lids({0: _OPEN, at: _OPEN, at + 0.07: _SHUT, at + 0.12: _SHUT, at + 0.22: _OPEN})
 
 
-def _turning(keys: dict[float, Vector]) -> Json:
+def _turning(keys: Mapping[float, Vector]) -> Json:
     return {"rotation": eased(keys)}
 
 
@@ -106,6 +109,7 @@ def _resting() -> Json:
             right_arm=turn(wave(-1.5, 4, about=-28), 0, -26),
             left_leg=turn(0, -8, -3),
             right_leg=turn(0, 8, 3),
+            tail_root=turn(*_ASIDE),
             **_lids({0: _SHUT}),
         ),
         "mount": clip(
@@ -148,6 +152,7 @@ def _death() -> Json:
         right_arm=arm(1),
         left_leg=_turning({0: _REST, 0.6: (-8, 0, -3), 0.9: (-24, 0, -8), 1.15: (0, 0, -10)}),
         right_leg=_turning({0: _REST, 0.4: (-22, 0, 2), 0.95: (-16, 0, 6), 1.2: (0, 0, 7)}),
+        tail_root=_turning({0.2: _REST, 0.7: _ASIDE}),
         **_lids({0: _OPEN, 0.1: _SHUT}),
     )
 

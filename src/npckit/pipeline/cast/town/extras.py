@@ -120,8 +120,9 @@ def _worn() -> list[Piece]:
         Box("cloak_hem", (-5, 5), (8, 16.2), (2.45, 3.05), "y", "2*7 x", "21223*6 3 x"),
         *pair(Box("torso", (2, 3.4), (22.6, 24.6), (-2.7, 2.6), "2 G", top="2")),
     ]
+    pane = "J JOOJ*2 JooJ*2 K"
     lantern = [
-        Box("lantern", (2.4, 4.4), (8.6, 11.6), (2.6, 4.6), *["J JOOJ*2 JooJ*2 K"] * 3, fine=2),
+        Box("lantern", (2.4, 4.4), (8.6, 11.6), (2.6, 4.6), pane, pane, pane, fine=2),
         Box("torso", (-3, 3), (14, 22), (2.4, 5.4), "M", "L*2 N M*4 N", "L*2 MHM MNM*4 N", "L"),
         Box("torso", (-4, 4), (11.6, 14), (2.6, 5), "2N22", "2 3", "2N22 3N33"),
     ]
@@ -137,7 +138,7 @@ def _worn() -> list[Piece]:
             bones={"cloak": ("cape", (0, 24, 2.7)), "cloak_hem": ("cloak", (0, 16, 2.7))},
             clips={
                 "idle": clip(
-                    4,
+                    2,
                     cloak=turn(wave(1.5, 2, about=9)),
                     cloak_hem=turn(wave(3, 2, about=6, lag=0.2)),
                 ),
@@ -193,7 +194,7 @@ def _traits() -> list[Piece]:
         fine=2,
     )
     still: Vector = (0, 0, 0)
-    twitch = {"rotation": eased({0: still, 2.6: still, 2.7: (0, 0, 16), 2.9: still})}
+    twitch = {"rotation": eased({0: still, 1.2: still, 1.35: (0, 0, 14), 1.6: still})}
     tail = [
         Box("tail", (-1, 1), (11.5, 13.5), (2, 5), "2"),
         Box("tail", (-1.8, 1.8), (10.7, 14.3), (4.5, 9), "2", "1 21 2 3", "2", "12 21"),
@@ -210,7 +211,7 @@ def _traits() -> list[Piece]:
             fox | {"chain": "fox"},
             bones={"left_ear": ("head", (2.8, 32, -1.4)), "right_ear": ("head", (-2.8, 32, -1.4))},
             clips={
-                "idle": clip(4, left_ear=twitch),
+                "idle": clip(2, left_ear=twitch),
                 "run": clip(
                     0.6,
                     left_ear=turn(wave(6, 0.3, about=-24)),
@@ -223,7 +224,7 @@ def _traits() -> list[Piece]:
             tail,
             "fox",
             fox | {"chain": "fox"},
-            bones={"tail": ("torso", (0, 12.5, 2)), "tail_tip": ("tail", (0, 12.5, 8.8))},
+            bones={"tail": ("tail_root", (0, 12.5, 2)), "tail_tip": ("tail", (0, 12.5, 8.8))},
             clips={
                 "idle": clip(
                     2, tail=turn(-22, wave(22, 2)), tail_tip=turn(26, wave(18, 2, lag=0.2))

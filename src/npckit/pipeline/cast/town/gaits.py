@@ -44,7 +44,7 @@ def _rocked(ahead: float) -> float:
 
 
 def _leg(gait: _Gait, phase: float) -> tuple[float, float]:
-    """Its forward angle, and the height of its top above rest, at `phase` from the heel's landing."""
+    """Its forward angle, and its top's height above rest, at `phase` from the heel's landing."""
     if phase <= gait.stance:
         angle, lift = _rocked(gait.reach * (1 - 2 * phase / gait.stance)), 0.0
     else:

@@ -32,8 +32,10 @@ def _strands(lengths: str, *, shine: int = 3, blunt: bool = False) -> str:
 
 def _cap(fringe: str, side: str, back: str, *, grow: float = 0.4, blunt: bool = False) -> Box:
     """The hair on the skull. Each side is up to 16 strands, or 8 that are mirrored."""
-    drawings = (_strands(lengths, blunt=blunt) for lengths in (fringe, side, back))
-    return Box("head", (-4, 4), (24, 32), (-4, 4), *drawings, _CROWN, ".", grow=grow, fine=2)
+    fringe, side, back = (_strands(lengths, blunt=blunt) for lengths in (fringe, side, back))
+    return Box(
+        "head", (-4, 4), (24, 32), (-4, 4), fringe, side, back, _CROWN, ".", grow=grow, fine=2
+    )
 
 
 def _lock(x: Span, y: Span, z: Span, bone: str = "head", *, ragged: bool = True) -> Box:
@@ -57,9 +59,11 @@ def _ribbon(bone: str, x: Span, y: Span, z: Span) -> Box:
 
 
 def _swinging(*bones: str) -> Json:
+    idle = turn(wave(2, 2, about=6), 0, wave(3, 2, lag=0.25))
+    run = turn(wave(9, 0.3, about=34), 0, wave(12, 0.6))
     return {
-        "idle": clip(4, **dict.fromkeys(bones, turn(wave(2, 2, about=6), 0, wave(3, 4)))),
-        "run": clip(0.6, **dict.fromkeys(bones, turn(wave(9, 0.3, about=34), 0, wave(12, 0.6)))),
+        "idle": clip(2, loop=True, **dict.fromkeys(bones, idle)),
+        "run": clip(0.6, loop=True, **dict.fromkeys(bones, run)),
     }
 
 

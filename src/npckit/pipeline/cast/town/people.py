@@ -206,8 +206,9 @@ def _presets() -> dict[str, Json]:
             "build": {"height": 1.55, "head_scale": 1.08},
             "palette": _palette(1, 3, 3, 5),
             "parts": _parts(
-                f"{man} eyes/round eyebrows/wistful hair/tousled trait_ear/fox outfit_top/waistcoat "
-                "outfit_bottom/slops shoes/buckled back_accessory/pedlars_pack"
+                f"{man} eyes/round eyebrows/wistful hair/tousled trait_ear/fox "
+                "outfit_top/waistcoat outfit_bottom/slops shoes/buckled "
+                "back_accessory/pedlars_pack"
             ),
         },
     }

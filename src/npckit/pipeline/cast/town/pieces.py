@@ -42,6 +42,8 @@ RIG: Bones = {
     "r_eyebrow": ("right_eye", (-2, 27.5, -4.025)),
     "hat": ("head", (0, 34, 0)),
     "cape": ("torso", (0, 24, 0)),
+    # Beyond the usual rig: a clip that lies down sweeps any tail aside with it.
+    "tail_root": ("torso", (0, 12.5, 2)),
 }
 # Every foot, bare or shod, ends at this toe and heel, so that one walk plants them all.
 TOE, HEEL = -3.0, 2.4
