@@ -24,13 +24,21 @@ class Crash:
 
 
 def run_batch(
-    work: Callable[[Item], Result], items: Sequence[Item], *, jobs: int = 1
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Iterator[tuple[int, Result | Crash]]:
     """Each item's index with `work(item)`, in the order in which they finish.
 
     With `jobs` above 1 the work is done in that many fresh processes, so `work`, the items and
     the results must pickle. With 1 it is done here, where a hard crash cannot be survived.
     """
+    if scheduler is not None:
+        raise NotImplementedError("clusters")
+    if jobs is None:
+        jobs = os.cpu_count() or 1
     if jobs == 1:
         yield from ((index, _attempt(work, item)) for index, item in enumerate(items))
         return
