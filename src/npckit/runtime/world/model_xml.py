@@ -1,8 +1,6 @@
 """Model definitions in XML: `<ModelDef name>` with `<ModelFile>`, `<Texture>`, `<AttachPoint>`."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
@@ -11,7 +9,7 @@ from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
 from npckit.runtime.world.definitions import Definition, name_or_file
 from npckit.storage.files import read_bytes, resolve
-from npckit.storage.text import decode_text
+from npckit.storage.markup import feed, xml_text
 
 _EXAMPLE = '<ModelDef name="guard"> <ModelFile path="guard.glb"/> </ModelDef>'
 
@@ -71,7 +69,7 @@ def _definition(model: _Element, file: Path) -> Definition:
 
 def _elements(file: Path) -> Iterator[_Element]:
     """All of them, in the file's order."""
-    text = re.sub(r"<\?xml\s[^>\n]*\?>", "", _text(file), count=1)
+    text = xml_text(read_bytes(file), file)
     if "<!DOCTYPE" not in text and not text.startswith("<?xml"):
         text = f"<file>{text}</file>"  # people list definitions with no root round them
     parser = expat.ParserCreate()
@@ -84,33 +82,7 @@ def _elements(file: Path) -> Iterator[_Element]:
         open_[-1].children.append(found[-1])
         open_.append(found[-1])
 
-    def refuse(name: str, *_: object) -> None:
-        raise NpckitError(
-            f'it declares the entity "{name}", and npckit expands none',
-            place=f"line {parser.CurrentLineNumber}",
-            hint="write its text where it is used, and remove the <!DOCTYPE>",
-        )
-
-    parser.StartElementHandler, parser.EntityDeclHandler = start, refuse
+    parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: open_.pop()
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        raise NpckitError(
-            f"this is not valid XML: {expat.ErrorString(error.code)}",
-            place=f"line {error.lineno}",
-            hint="check that tags are closed, values are in quotes, and & is written &amp;",
-        ) from None
+    feed(parser, text)
     return iter(found)
-
-
-def _text(file: Path) -> str:
-    """Editors leave a declaration as it was, so it counts only where the file is not Unicode."""
-    data = read_bytes(file)
-    try:
-        return decode_text(data, file)
-    except NpckitError:
-        if declared := re.match(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""", data):
-            with suppress(LookupError, ValueError):
-                return decode_text(data.decode(declared[1].decode()).encode(), file)
-        raise

@@ -1,0 +1,1 @@
+"""OGRE meshes and skeletons, binary and XML."""
