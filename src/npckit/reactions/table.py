@@ -13,7 +13,8 @@ from npckit.storage.syntax import parse_json
 from npckit.storage.text import decode_text
 
 SUMMARY = "summary.json"
-TABLE, LIBRARY, CUES = ".table.json", ".clips.glb", ".cues.json"  # each follows a model's id
+TABLE, LIBRARY, CUES = "table.json", "library.glb", "cues.json"  # in each model's own folder
+NO_MODEL = "no_model"  # a unit's reason, and no fault: it is usual for a base
 
 Value = bool | int | float | str
 
@@ -39,8 +40,13 @@ class _Stored(_Part):
                 place=".".join(map(str, first["loc"])) or None,
                 hint="run `npckit reactions` again",
             ) from None
-        stored._folder = file.absolute().parent
-        return stored
+        return stored.at(file.absolute().parent)
+
+    def at(self, folder: Path) -> Self:
+        """A copy that looks in `folder` for the files that it names."""
+        placed = self.model_copy()
+        placed._folder = folder
+        return placed
 
     def encode(self) -> bytes:
         """As it is stored."""
@@ -124,7 +130,7 @@ class Table(_Stored):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a model's `.table.json`."""
+        """Read a model's `table.json`."""
         return cls._read(Path(path), "a model's table")
 
     @property
@@ -207,6 +213,12 @@ class Summary(_Stored):
         """Read `summary.json`, given it or its folder."""
         file = Path(path, SUMMARY) if Path(path).is_dir() else Path(path)
         return cls._read(file, "a summary of reactions")
+
+    @property
+    def passed(self) -> bool:
+        """Whether every model was verified, and every unit was understood."""
+        faults = self.counts.unit_reasons.keys() - {NO_MODEL}
+        return not (self.counts.refused or faults or self.unknown)
 
     def tables(self) -> Iterator[Table]:
         """Those of the verified models, read one at a time."""
