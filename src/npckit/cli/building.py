@@ -51,7 +51,8 @@ def build(
     *,
     output: Annotated[Path, Parameter(name=["--output", "-o"])] = Path("out"),
     dry_run: bool = False,
-    jobs: int = 1,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     force: bool = False,
     generate: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     device: str | None = None,
@@ -64,7 +65,8 @@ def build(
         recipes: Recipes, or folders of them.
         output: The folder for the builds.
         dry_run: Read and assemble everything, but write nothing.
-        jobs: How many processes to build in.
+        jobs: How many to build at once; by default one for each core.
+        scheduler: Build on the Dask cluster at this address, over a shared folder.
         force: Build unchanged characters too.
         generate: Run outside generators: for the clips named (also mesh, rig), or for all.
         device: What they run on this time, such as cpu.
@@ -75,6 +77,7 @@ def build(
         output,
         dry_run=dry_run,
         jobs=jobs,
+        scheduler=scheduler,
         force=force,
         generate=generate or generate is not None,
         device=device,
@@ -95,7 +98,8 @@ def export(
     """Write characters with their clips, controllers, events, sockets and tints for an engine.
 
     Args:
-        built: One character's build, a folder of builds, or any character file.
+        built: One character's build, a folder of builds, or any character file. For Godot, also
+            the folder that `npckit reactions` wrote, or one model's table.
         engine: What will load them.
         output: The folder to write. Only npckit's own files in it are touched.
     """

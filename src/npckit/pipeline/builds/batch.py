@@ -4,6 +4,7 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -16,7 +17,7 @@ from npckit.pipeline.builds.results import BuildResult, Outcome
 from npckit.pipeline.files import as_names
 from npckit.pipeline.generators.queue import Queue
 from npckit.pipeline.recipes.reading import Paths, find_recipes
-from npckit.storage.batches import Crash, run_batch
+from npckit.storage.batches import Crash, check_jobs, run_batch
 from npckit.storage.files import fold
 from npckit.storage.manifest import PlayEngine
 
@@ -28,7 +29,8 @@ def build(
     output: str | os.PathLike[str] = "out",
     *,
     dry_run: bool = False,
-    jobs: int = 1,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     force: bool = False,
     generate: bool | Iterable[str] = False,
     device: str | None = None,
@@ -42,19 +44,20 @@ def build(
     Args:
         recipes: recipe files, or folders of them.
         dry_run: read and assemble everything, but run no gates and write nothing.
-        jobs: how many processes to build in. Above 1, a script needs the guard
-            `if __name__ == "__main__":`, because each process imports it.
+        jobs: how many recipes to build at once; by default one for each core, or each thread of
+            the cluster. With 1 and no scheduler, they are built in this process.
+        scheduler: the address of a Dask scheduler, whose workers then build. They must see the
+            recipes, their files and `output` at the same paths.
         force: also build the characters that are unchanged.
         generate: first run the recipes' jobs for outside generators: all of them, or those of
             the clips named, and of `mesh` and `rig`. Otherwise their last results serve.
         device: what those jobs run on, such as `cpu`, in place of what the recipes state.
         play_check: `godot` also plays each character's export in the Godot that is installed.
     """
-    if jobs < 1:
-        raise NpckitError(f"jobs is {jobs}", hint="give 1 or more")
+    check_jobs(jobs)
     if play_check not in (None, *get_args(PlayEngine)):
         raise NpckitError(f'there is no play check in "{play_check}"', hint="give godot")
-    if play_check:
+    if play_check and scheduler is None:
         find_godot()  # before any work is done
     names = None if isinstance(generate, bool) else as_names(generate)
     generating = generate is True or bool(names)
@@ -68,17 +71,32 @@ def build(
     if generating:
         # Here and not in the workers, so that jobs take turns and Ctrl+C reaches their processes.
         queue = Queue(pending, names, output=Path(output), device=device, dry_run=dry_run)
-        for index, stopped in run_batch(queue.run, pending):
+        for index, stopped in run_batch(queue.run, pending, jobs=1):
             if stopped:
                 outcomes[pending[index]] = _settled(pending[index], stopped)
         pending = [file for file in pending if file not in outcomes]
     work = partial(
         build_one, output=Path(output), dry_run=dry_run, force=force, play_check=play_check
     )
-    for index, outcome in run_batch(work, pending, jobs=jobs):
-        file = pending[index]
-        outcomes[file] = outcome = _settled(file, outcome)
+
+    def record(file: Path, result: Outcome | Crash) -> None:
+        outcomes[file] = outcome = _settled(file, result)
         _log.info("%s: %s (%d of %d)", outcome.name, outcome.status, len(outcomes), len(files))
+
+    if jobs is None and len(files) == 1:
+        jobs = 1  # there is nothing to share, and no other recipe to shield from a crash
+    if jobs != 1 or scheduler is not None:
+        # Starting a process takes longer than finding that a character is unchanged.
+        for index, seen in run_batch(partial(work, only_look=True), pending, jobs=1):
+            if seen:
+                record(pending[index], seen)
+        pending = [file for file in pending if file not in outcomes]
+    writes = None if dry_run else Path(output)
+    batch = run_batch(work, pending, jobs=jobs, scheduler=scheduler, reads=pending, writes=writes)
+    with closing(batch):
+        for index, result in batch:
+            if result:
+                record(pending[index], result)
     ordered = tuple(outcomes[file] for file in files)
     return BuildResult(ordered, None if dry_run else write_index(Path(output), ordered))
 

@@ -1,6 +1,7 @@
 """Building one recipe: decide whether to, work in the attempt folder, swap the result in."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -20,9 +21,18 @@ _log = logging.getLogger("npckit")
 
 
 def build_one(
-    file: Path, *, output: Path, dry_run: bool, force: bool, play_check: PlayEngine | None
-) -> Outcome:
-    """Build the recipe in `file`. Bad input is an outcome, not an exception."""
+    file: Path,
+    *,
+    output: Path,
+    dry_run: bool,
+    force: bool,
+    play_check: PlayEngine | None,
+    only_look: bool = False,
+) -> Outcome | None:
+    """Build the recipe in `file`. Bad input is an outcome, not an exception.
+
+    With `only_look`, a recipe that needs work is left alone, and gives None.
+    """
     try:
         with recording() as reads:
             recipe = read_recipe(file)
@@ -30,28 +40,27 @@ def build_one(
         folders = Folders(output, recipe.name)
         with located(file):
             folders.refuse_inputs([*reads, *named])
+        if only_look and (force or not os.path.lexists(folders.good)):
+            return None
         if dry_run:
-            return _rehearse(recipe, folders, reads, force=force, play_check=play_check)
+            folders.refuse_foreign()
+            if not force and (manifest := current_manifest(folders.good, file, play_check)):
+                return _outcome(file, "unchanged", folders.good, manifest)
+            return None if only_look else _rehearse(recipe, folders, reads)
         with locked(output, recipe.name):
             folders.refuse_foreign()
             folders.recover()
             if not force and (manifest := current_manifest(folders.good, file, play_check)):
                 folders.retire(folders.attempt)
                 return _outcome(file, "unchanged", folders.good, manifest)
-            return _build(recipe, folders, reads, play_check)
+            return None if only_look else _build(recipe, folders, reads, play_check)
     except NpckitError as error:
         return Outcome(file.stem, file, "error", error=error)
 
 
-def _rehearse(
-    recipe: Recipe, folders: Folders, reads: Reads, *, force: bool, play_check: PlayEngine | None
-) -> Outcome:
-    file = recipe.document.file
-    folders.refuse_foreign()
-    if not force and (manifest := current_manifest(folders.good, file, play_check)):
-        return _outcome(file, "unchanged", folders.good, manifest)
+def _rehearse(recipe: Recipe, folders: Folders, reads: Reads) -> Outcome:
     notes = _assemble(recipe, folders, reads, rehearsal=True).character.notes
-    return Outcome(recipe.name, file, "ready", folders.good, notes=notes)
+    return Outcome(recipe.name, recipe.document.file, "ready", folders.good, notes=notes)
 
 
 def _build(
