@@ -1,0 +1,177 @@
+"""Batches and the commands that use them, on a real Dask cluster."""
+
+import os
+import signal
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from npckit.cli import main
+from npckit.core.errors import NpckitError
+from npckit.pipeline.builds.batch import build
+from npckit.storage.batches import Crash, joining, remote, run_batch
+from npckit.storage.batches import cluster as dispatch
+from support.clusters import local_cluster
+from support.workers import chatter, ended, lingering, span, square, until
+from support.workshop import STATUE, contents
+
+
+@pytest.fixture(scope="module")
+def running_cluster(tmp_path_factory):
+    with local_cluster(tmp_path_factory.mktemp("workers")) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(running_cluster):
+    running_cluster.whole()
+    return running_cluster
+
+
+def test_a_crash_costs_its_item_and_no_dask_worker(cluster):
+    before = cluster.whole()
+    results = dict(run_batch(square, ["die", 3, None, "die", 5], scheduler=cluster.address))
+    assert results[0] == results[3] == Crash("its worker process died with exit code 7")
+    assert results[2].reason.startswith("TypeError")
+    assert [results[i][0] for i in (1, 4)] == [9, 25]
+    assert cluster.whole() == before
+    assert not any(worker.children() for worker in before.values())
+
+
+def test_an_item_that_kills_dask_workers_is_tried_twice_and_last(cluster, caplog):
+    results = list(run_batch(square, ["poison", *range(1, 9)], scheduler=cluster.address))
+    assert {i: r[0] for i, r in results if i} == {i: i * i for i in range(1, 9)}
+    assert dict(results)[0].reason.startswith("two cluster workers died with it")
+    assert sum("tried once more" in message for message in caplog.messages) == 1
+
+
+def test_work_has_the_callers_folder_and_log(cluster, tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    assert list(run_batch(chatter, ["mage"], scheduler=cluster.address)) == [(0, (tmp_path, ""))]
+    assert "mage is 100% done" in caplog.messages
+
+
+def test_few_items_are_in_flight(cluster):
+    def tasks(dask_scheduler):
+        return sum(task.state != "memory" for task in dask_scheduler.tasks.values())
+
+    for _ in run_batch(square, range(20), scheduler=cluster.address):
+        assert cluster.client.run_on_scheduler(tasks) <= 2
+    first, second = sorted(
+        r for _, r in run_batch(span, [0.2] * 2, jobs=1, scheduler=cluster.address)
+    )
+    assert first[1] <= second[0]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+def test_ctrl_c_ends_the_work_on_the_workers(cluster, tmp_path):
+    script, processes = lingering(tmp_path, scheduler=cluster.address)
+    script.send_signal(signal.SIGINT)
+    assert script.communicate(timeout=30) == (None, b"")
+    assert script.returncode == 130
+    until(lambda: all(map(ended, processes)), 20)
+
+
+def test_a_build_survives_a_killed_worker_with_the_same_bytes(cluster, shop, monkeypatch):
+    for name in ("a", "b", "法师 c"):
+        shop.write(STATUE, f"{name}.toml")
+    shop.write("model.file = 'nowhere/gone.glb'", "lost.toml")
+    monkeypatch.chdir(shop.root)
+    here = build("recipes", "here", jobs=1)
+    with ThreadPoolExecutor() as threads:
+        killing = threads.submit(cluster.kill_a_busy_worker)
+        there = build("recipes", "there", scheduler=cluster.address)
+        killing.result()
+    assert [o.status for o in there.outcomes] == ["built", "built", "error", "built"]
+    assert list(map(str, there.errors)) == list(map(str, here.errors))
+    assert contents(Path("there")) == contents(Path("here"))
+    assert sorted(os.listdir()) == ["here", "recipes", "there"]  # noqa: PTH208
+    assert main(["build", "recipes/a.toml", "-o", "there", "--scheduler", cluster.address]) == 0
+
+
+def test_a_worker_with_another_version_is_refused(cluster, shop):
+    def pretend(version):
+        from npckit.storage.batches import remote
+
+        remote.__version__ = version
+
+    odd = min(cluster.whole())
+    cluster.client.run(pretend, "0.0.1", workers=[odd])
+    try:
+        with pytest.raises(NpckitError, match=f"the worker {odd} has npckit 0.0.1, and this is"):
+            shop.build(STATUE, scheduler=cluster.address)
+    finally:
+        cluster.client.run(pretend, remote.__version__, workers=[odd])
+    assert not shop.out.exists()
+
+
+def test_a_worker_without_npckit_is_refused(cluster):
+    def hide(hidden):
+        import sys
+
+        name = "npckit.storage.batches.remote"
+        sys.modules.pop(name, None)
+        if hidden:
+            sys.modules[name] = None
+
+    odd = min(cluster.whole())
+    cluster.client.run(hide, True, workers=[odd])
+    try:
+        with pytest.raises(NpckitError, match=f"the worker {odd} cannot import npckit"):
+            list(run_batch(square, [1], scheduler=cluster.address))
+    finally:
+        cluster.client.run(hide, False, workers=[odd])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_folder_that_is_not_shared_is_refused(cluster, shop, monkeypatch):
+    # One path that is another folder in each process, as a local disk is on each machine.
+    local = Path("/proc/self/cwd")
+    recipe = shop.write(STATUE)
+    monkeypatch.chdir(shop.root)
+    for recipes, output, named in [
+        (local / "recipes", shop.out, local / "recipes" / "hero.toml"),
+        (recipe, local / "out", local / "out"),
+    ]:
+        with pytest.raises(NpckitError, match="does not see this") as caught:
+            build(recipes, output, scheduler=cluster.address)
+        assert caught.value.file == str(named)
+    assert list(shop.root.iterdir()) == [shop.home]
+
+
+def test_a_scheduler_with_no_workers_and_one_that_stops(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(dispatch, "FIRST_SECONDS", 0.1)
+    monkeypatch.setattr(joining, "CONNECT_SECONDS", 2)
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=quiet
+    ) as empty:
+        address = empty.scheduler_address
+        with pytest.raises(NpckitError, match="has no workers"):
+            list(run_batch(square, [1], scheduler=address))
+        monkeypatch.setattr(dispatch, "FIRST_SECONDS", 30)
+        monkeypatch.setattr(dispatch._log, "info", lambda *_: empty.close())  # once it waits
+        with pytest.raises(NpckitError, match="was lost"):
+            list(run_batch(square, [1], scheduler=address))
+
+
+def test_no_scheduler_to_reach_is_a_clear_error(shop, monkeypatch, capsys):
+    monkeypatch.setattr(joining, "CONNECT_SECONDS", 0.3)
+    command = ["build", str(shop.write(STATUE)), "-o", str(shop.out), "--scheduler"]
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        for given, said in [
+            (address, f"cannot reach a Dask scheduler at {address}"),
+            (f"tpc://{address}", "cannot reach"),
+            (" ", "address is empty"),
+        ]:
+            assert main([*command, given]) == 2
+            assert said in capsys.readouterr().err
+        monkeypatch.setitem(sys.modules, "distributed", None)
+        assert main([*command, address]) == 2
+    assert 'pip install "npckit[cluster]"' in capsys.readouterr().err
