@@ -1,5 +1,5 @@
 """OGRE meshes and skeletons, binary and XML."""
 
-from npckit.formats.ogre.mesh_files import find_skeleton, skeleton_link
+from npckit.formats.ogre.mesh_files import skeleton_link
 
-__all__ = ["find_skeleton", "skeleton_link"]
+__all__ = ["skeleton_link"]
