@@ -1,0 +1,178 @@
+"""From a rig and its animations to a skeleton and clips, each measured against OGRE."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.character import Note
+from npckit.core.clip import Clip, constant
+from npckit.core.errors import NpckitError
+from npckit.core.names import unique
+from npckit.core.skeleton import Skeleton
+from npckit.formats.ogre.difference import Difference, Gauge, Weighted
+from npckit.formats.ogre.joints import joints_for
+from npckit.formats.ogre.keying import channels
+from npckit.formats.ogre.motion import Motion
+from npckit.formats.ogre.rigs import Animation, Rig
+
+# In the file's units. It grows with a skeleton over 20 units across, as float32's rounding does.
+BOUND, _BOUND_SIZE = 1e-4, 20
+NOTE = "ogre_difference"
+# The measure samples time, so the aim leaves room for a peak between two samples.
+_AIM = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    """In the file's units and axes.
+
+    Attributes:
+        skeleton: bound at rest. It depends on the rig alone, not on the animations asked for.
+        clips, differences: one for each animation, in order. A repeated name gets a number.
+        joints: the joint that takes each bone's weights, by handle.
+        bound: what every difference should be under.
+        remarks: the notes that hold no length.
+    """
+
+    skeleton: Skeleton
+    clips: tuple[Clip, ...]
+    joints: Mapping[int, int]
+    differences: tuple[Difference, ...]
+    bound: float
+    remarks: tuple[Note, ...]
+
+    def notes(self, *, metres: float = 1.0) -> tuple[Note, ...]:
+        """All that the user should know, with `metres` to one of the file's units."""
+        if not self.clips:
+            return self.remarks
+
+        def mm(length: float) -> str:
+            return f"{length * metres * 1000:,.3f} mm"
+
+        pairs = list(zip(self.clips, self.differences, strict=True))
+        clip, worst = max(pairs, key=lambda pair: pair[1].largest)
+        message = (
+            f"joints and vertices differ from OGRE's arithmetic by up to {mm(worst.largest)} "
+            f'(in "{clip.name}"); the bound is {mm(self.bound)}'
+        )
+        notes = [Note(NOTE, message, "info", worst.largest * metres)]
+        for clip, each in pairs:
+            if each.largest > self.bound:
+                message = (
+                    f'"{clip.name}" differs from OGRE by more than the bound of {mm(self.bound)}: '
+                    f"joints by up to {mm(each.joints)} and vertices by up to {mm(each.vertices)}"
+                )
+                notes.append(
+                    Note("ogre_bound", message, "warning", each.largest * metres, clip.name)
+                )
+        return (*notes, *self.remarks)
+
+
+def assemble(
+    rig: Rig,
+    animations: Iterable[Animation] | None = None,
+    *,
+    vertices: Iterable[Weighted] | None = None,
+) -> Assembly:
+    """The skeleton of `rig`, and clips that play on it as `animations` do in OGRE.
+
+    Args:
+        animations: keyed for `rig`, as by `rebased`. By default its own and its borrowed ones.
+        vertices: those of its meshes, for the measure. Without, a cube round each bone stands in.
+    """
+    chosen = [*rig.animations, *rig.borrowed] if animations is None else list(animations)
+    names = unique(each.name or f"animation_{index}" for index, each in enumerate(chosen))
+    clips, differences, remarks = [], [], list(rig.notes)
+    with np.errstate(all="ignore"):
+        joints = joints_for(rig)
+        gauge = Gauge(joints, vertices)
+        bound = BOUND * max(1, gauge.size / _BOUND_SIZE)
+        for name, animation in zip(names, chosen, strict=True):
+            motion = Motion(joints, animation)
+            clip, difference = _fitted(motion, animation, gauge, bound)
+            if motion.unhelped.any() and difference.largest > bound:
+                other = _fitted(Motion(joints, animation, inherit=True), animation, gauge, bound)
+                placed = other[1].joints <= max(bound, difference.joints)
+                if placed and other[1].vertices < difference.vertices:
+                    clip, difference = other
+            if not difference.joints + difference.vertices < 1e30:
+                raise NpckitError(
+                    "its keys are too large to pose",
+                    file=rig.source,
+                    place=f'animation "{name}"',
+                    hint="the file is damaged: copy or export it again",
+                )
+            clips.append(replace(clip, name=name))
+            differences.append(difference)
+            remarks += _remarks(name, animation, motion, difference.vertices > bound)
+    if helpers := joints.skeleton.names[len(rig.names) :]:
+        message = f"added joints that carry uneven scale as OGRE applies it: {_listed(helpers)}"
+        remarks.append(Note("added", message, "info"))
+    weights_to = dict(zip(rig.handles, joints.skinned.tolist(), strict=True))
+    return Assembly(
+        joints.skeleton, tuple(clips), weights_to, tuple(differences), bound, tuple(remarks)
+    )
+
+
+def _fitted(
+    motion: Motion, animation: Animation, gauge: Gauge, bound: float
+) -> tuple[Clip, Difference]:
+    """Errors add up along a limb, so key more finely for as long as that is needed and helps."""
+    allowed = bound / 4
+    clip = _clip(motion, animation, allowed, gauge)
+    difference = gauge.measure(animation, clip)
+    for _ in range(3):
+        # No number of keys mends the flesh of a bone that lacks a helper.
+        miss = difference.joints if _unmendable(motion).any() else difference.largest
+        if not miss > _AIM * bound:
+            break
+        allowed *= max(0.7 * _AIM * bound / miss, 0.05)
+        finer = _clip(motion, animation, allowed, gauge)
+        measured = gauge.measure(animation, finer)
+        if (
+            measured.joints > 0.9 * difference.joints
+            and measured.vertices > 0.9 * difference.vertices
+        ):
+            break
+        clip, difference = finer, measured
+    return clip, difference
+
+
+def _clip(motion: Motion, animation: Animation, allowed: float, gauge: Gauge) -> Clip:
+    skeleton = motion.joints.skeleton
+    keyed = channels(motion, allowed, gauge.levers) or [
+        constant(skeleton.names[0], "rotation", skeleton.rest.rotations[0], animation.length)
+    ]
+    return Clip(animation.name, tuple(keyed))
+
+
+def _unmendable(motion: Motion) -> Array:
+    """bool [B]: the bones whose vertices cannot be scaled as OGRE scales them."""
+    result: Array = motion.stretched & ~motion.joints.exact
+    return result
+
+
+def _remarks(name: str, animation: Animation, motion: Motion, missed: bool) -> list[Note]:
+    notes = []
+    if animation.base is not None:
+        message = (
+            f'"{name}" is additive: the pose of "{animation.base[0]}" at {animation.base[1]:g} s '
+            "is taken out of it, and what is left plays on the binding pose, as it does alone in OGRE"
+        )
+        notes.append(Note("additive", message, "info", where=name))
+    if animation.dropped:
+        message = f'"{name}" moves bones that the model lacks: {_listed(animation.dropped)}'
+        notes.append(Note("dropped", message, where=name))
+    if missed and len(bones := np.flatnonzero(_unmendable(motion))):
+        message = (
+            f'"{name}" scales {_listed([motion.joints.rig.names[bone] for bone in bones])} unevenly, '
+            "and the model's skeleton has no helper joint there, so their vertices are approximate"
+        )
+        notes.append(Note("uneven_scale", message, where=name))
+    return notes
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
