@@ -59,7 +59,8 @@ def exported(result: ExportResult, output: Path, as_json: bool) -> None:
         written = [str(path) for path in result.files]
         data({"ids": result.ids, "written": written, "notes": [vars(n) for n in result.notes]})
     else:
-        line(f"exported {', '.join(result.ids)} to {output}; its README.md says what to do next")
+        what = ", ".join(result.ids) if len(result.ids) <= 20 else f"{len(result.ids)} models"
+        line(f"exported {what} to {output}; its README.md says what to do next")
 
 
 def figure(gate: Gate | None) -> Cell:

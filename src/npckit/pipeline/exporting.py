@@ -15,6 +15,7 @@ from npckit.engines.plan import Files, Plan
 from npckit.engines.planning import Entry, make_plan
 from npckit.formats.registry import as_written
 from npckit.pipeline.builds.folders import CREDITS, PORTRAIT
+from npckit.pipeline.exporting_reactions import holds_reactions, library_files
 from npckit.pipeline.files import Source, as_character, check_output
 from npckit.runtime.controllers import fit_controller
 from npckit.storage.exports import recorded, write_export
@@ -30,7 +31,7 @@ _log = logging.getLogger("npckit")
 
 @dataclass(frozen=True)
 class ExportResult:
-    """The `ids` of the characters, the `files` that hold them, and what was guessed or lost."""
+    """The `ids` of the characters or libraries, their `files`, and what was guessed or lost."""
 
     ids: tuple[str, ...]
     files: tuple[Path, ...]
@@ -41,22 +42,31 @@ def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) ->
     """Write `source` into the folder `output`, ready for `engine`: godot, three or unity.
 
     `source` is a build's folder, a folder of builds, or any character, whose controller is then
-    guessed. Exporting again touches only the files that an export wrote.
+    guessed. For Godot it may also be the folder that `npckit reactions` wrote, or one of its
+    tables. Exporting again touches only the files that an export wrote.
     """
     if engine not in get_args(Engine):
         hint = did_you_mean(str(engine), get_args(Engine))
         raise NpckitError(f'there is no export for "{engine}"', hint=hint)
-    plan, folder = plan_export(source), Path(output)
-    files: Files = importlib.import_module(f"npckit.engines.{engine}").files(plan)
-    for name in (*files, *recorded(folder)):  # what is replaced, and what may be removed
-        check_output(folder / name, source)
-    notes = write_export(folder, files)
-    written = [folder / name for name in sorted(files)]
+    folder = Path(output)
+    if not isinstance(source, Character) and holds_reactions(Path(source)):
+        ids, files, notes = library_files(Path(source), engine)
+        written, changes = _write(folder, files, source)
+        return ExportResult(ids, tuple(written), (*notes, *changes))
+    plan = plan_export(source)
+    files = importlib.import_module(f"npckit.engines.{engine}").files(plan)
+    written, notes = _write(folder, files, source)
     if engine == "godot":
         notes += godot.losses(plan)
         written += godot.start_project(folder)
     ids = tuple(actor.id for actor in plan.actors)
     return ExportResult(ids, tuple(written), (*plan.notes, *notes))
+
+
+def _write(folder: Path, files: Files, source: Source) -> tuple[list[Path], list[Note]]:
+    for name in (*files, *recorded(folder)):  # what is replaced, and what may be removed
+        check_output(folder / name, source)
+    return [folder / name for name in sorted(files)], write_export(folder, files)
 
 
 def plan_export(source: Source) -> Plan:

@@ -5,6 +5,8 @@ extends Node3D
 signal event_fired(event: String, clip: String, fading: bool, data: Dictionary)
 ## A transition led into [param state].
 signal state_entered(state: String)
+## A step of [param delta] seconds has posed the skeleton. What goes over that pose can go on now.
+signal posed(delta: float)
 
 enum Stepping { PROCESS, PHYSICS, MANUAL }
 
@@ -134,6 +136,7 @@ func step(delta: float) -> void:
 	if not entered.is_empty():
 		_start(description.data.controller.states[state])
 	var passed := _advance(delta)
+	posed.emit(delta)
 	for each in entered:
 		state_entered.emit(each)
 	for each in passed:
