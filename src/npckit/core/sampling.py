@@ -68,6 +68,11 @@ def sample(skeleton: Skeleton, clip: Clip | None, times: ArrayLike) -> Pose:
     return Pose(*arrays)
 
 
+def release_clips() -> None:
+    """Let go of the few clips that were sampled last, so that their owner can free them."""
+    _joint_curves.cache_clear()
+
+
 # A clip is mostly sampled many times in a row, and packing it costs more than sampling it.
 @lru_cache(maxsize=4)
 def _joint_curves(skeleton: Skeleton, clip: Clip | None) -> list[tuple[Array, Curves]]:

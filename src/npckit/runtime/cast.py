@@ -93,7 +93,7 @@ class Cast:
         for source in lenders:
             for index, clip in enumerate(self.sources[source].clips):
                 if clip.name == name:
-                    digest = _digest(clip, self.sources[source].skeleton)
+                    digest = clip_digest(clip, self.sources[source].skeleton)
                     return self._first.setdefault(digest, (source, index))
         own = self.sources[lenders[0]]
         raise NpckitError(
@@ -131,7 +131,7 @@ class Cast:
         return joint, affine.inverse(skeleton.inverse_binds[joint]) @ local
 
 
-def _digest(clip: Clip, skeleton: Skeleton) -> bytes:
+def clip_digest(clip: Clip, skeleton: Skeleton) -> bytes:
     """Of all that decides how `clip` plays."""
     stated = clip.name, clip.kind, clip.loop, clip.speed, clip.direction, clip.layer, clip.events
     targets = [(c.target, c.path, c.interpolation, len(c.times)) for c in clip.channels]

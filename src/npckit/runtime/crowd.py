@@ -102,6 +102,7 @@ class Crowd:
         They play `clip`; or else the controller's first state, their idle or the rest pose.
         """
         count = whole("count", count)
+        self._state.require_room(count)
         placement = _placement(count, position, heading, scale)
         speeds, phases = each("speed", speed, count, least=0), _phases(phase, count)
         given = each("appearance", appearance, count, least=0, most=len(self.appearances) - 1)
@@ -330,7 +331,7 @@ class Crowd:
         return tuple(self._stage.repertoire.notes)
 
     def active(self, who: Who = None) -> Array:
-        """int32 [n]: the index in `clips` of what each plays or fades to; -1 at rest."""
+        """int32 [n]: the index in `clips` of what each plays or fades to; -1 for none of them."""
         return self._current(who)["name"].copy()
 
     def is_playing(self, clip: str | int, *, who: Who = None) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +14,12 @@ from npckit.runtime.machines.interpreter import Interpreter, Who
 from npckit.runtime.machines.journal import Counters, LogEntry
 from npckit.runtime.playback import Mode, Playback
 from npckit.runtime.records import REQUEST
+from npckit.runtime.repertoire import NO_NAME
 from npckit.storage.machines import SPEED, Family, Machine, State
 
 _UNKNOWN = -1
+# The column "struck": still in the state that the hit interrupted, or in one that has yet to play.
+_INTERRUPTED, _WAITING = 1, 2
 
 
 class Director:
@@ -123,7 +127,39 @@ class Director:
     def step(self, dt: float) -> None:
         """Take transitions, by the clips that ended in the step before."""
         state = self._state
-        self.interpreter.advance(dt, state["ended"][: state.size], self._start)
+        ended = state["ended"][: state.size]
+        if not np.count_nonzero(state["struck"]):
+            self.interpreter.advance(dt, ended, self._start)
+            return
+        struck = np.flatnonzero(state["struck"])
+        now = self._playback.current(struck)
+        over = struck[now["loops"] | (now["position"] >= 1)]
+        # The end of a hit stands for that of the clip which it cut short, so no state is stranded.
+        ended[over] = (state["struck"][over] == _INTERRUPTED) & ~self._of_state(over)["loops"]
+        self.interpreter.advance(dt, ended, partial(self._start_after_hits, over))
+
+    def strike(self, who: Array) -> None:
+        """Let the clips that `who` have just started play to their ends, over the states' own."""
+        self._state["struck"][who] = _INTERRUPTED
+
+    def _of_state(self, who: Array) -> Array:
+        return self._requested(self.interpreter.state[who], self._state["appearance"][who])
+
+    def _start_after_hits(self, over: Array, who: Array, states: Array) -> None:
+        """As `_start`, but a hit gives way only to a state that it could not have interrupted."""
+        state, playback = self._state, self._playback
+        waits = (state["struck"][who] > 0) & self.interpreter.interruptible(who)
+        state["struck"][who[waits]] = _WAITING
+        self._start(who[~waits], states[~waits])
+        over = over[state["struck"][over] > 0]
+        requests, now = self._of_state(over), playback.current(over)
+        at_home = (
+            self.interpreter.state[over] == self._initial[self._units[state["appearance"][over]]]
+        )
+        idling = at_home & now["loops"] & (now["name"] == NO_NAME)
+        resumes = ~idling & (requests["loops"] | (state["struck"][over] == _WAITING))
+        state["struck"][over] = 0
+        playback.play(over[resumes], requests[resumes], np.zeros(resumes.sum()), restart=False)
 
     def _start(self, who: Array, states: Array) -> None:
         state = self._state

@@ -48,6 +48,8 @@ class Playback:
         state.add("queue_count", np.uint8)
         # The last loop that was played, to which "once" returns; without one, `loops` is false.
         state.add("home", REQUEST)
+        # Not 0 while a hit keeps the controller's clips waiting; see `Director`.
+        state.add("struck", np.uint8)
         state.add("mix", MIX, saved=False)
         state.add("samples", SAMPLE, (2 * TRACKS,), saved=False)
         state.add("overlays", SAMPLE, (LAYERS,), saved=False)
@@ -63,14 +65,20 @@ class Playback:
         additive: bool = False,
     ) -> Array:
         """REQUEST [n] for the name of that index. With no `mode`, what is no loop holds."""
-        if mode is not None and not (isinstance(mode, str) and mode in get_args(Mode)):
-            hint = did_you_mean(str(mode), get_args(Mode))
-            raise NpckitError(f"there is no mode {mode!r}", place="mode", hint=hint)
+        _require_mode(mode)
         repertoire = self.repertoire
         if mode in ("once", "hold") and name >= 0 and repertoire.names[name] in repertoire.gaits:
             cause = f'the gait "{repertoire.names[name]}" has no end'
             raise NpckitError(cause, place="mode", hint="leave the mode out")
         moves = repertoire.moves_for(name, appearances, additive=additive)
+        return self.requests_of(moves, name, fade, speed, mode)
+
+    def requests_of(
+        self, moves: Array, name: int, fade: float, speed: Array | float, mode: Mode | None
+    ) -> Array:
+        """REQUEST [n] for `moves` [n]."""
+        _require_mode(mode)
+        repertoire = self.repertoire
         table = repertoire.moves
         loops = table["loops"] if mode is None else np.full(len(table), mode == "loop")
         timeless = (table["clip"] >= 0) & (repertoire.bank.clips["duration"][table["clip"]] == 0)
@@ -88,7 +96,7 @@ class Playback:
     def play(self, who: Array, requests: Array, phases: Array, *, restart: bool) -> None:
         """Start `requests`, and forget the queue. Unless `restart`, the same move plays on."""
         state = self.state
-        state["queue_count"][who] = 0
+        state["queue_count"][who] = state["struck"][who] = 0
         if not restart:
             now = self.current(who)
             same = (now["move"] == requests["move"]) & (now["loops"] | (now["position"] < 1))
@@ -216,3 +224,9 @@ class Playback:
         free = np.setdiff1d(np.arange(bank.held), taken)[: len(who)]
         bank.frames[free], bank.floors[free] = pose, mixes["floor"][who]
         tracks["move"][who, 0] = -1 - free
+
+
+def _require_mode(mode: Mode | None) -> None:
+    if mode is not None and not (isinstance(mode, str) and mode in get_args(Mode)):
+        hint = did_you_mean(str(mode), get_args(Mode))
+        raise NpckitError(f"there is no mode {mode!r}", place="mode", hint=hint)

@@ -13,19 +13,22 @@ from npckit.core.character import Character, Note
 from npckit.core.clip import Clip, Kind
 from npckit.core.errors import NpckitError, located
 from npckit.core.finite import require_finite
+from npckit.core.skeleton import Skeleton
 from npckit.runtime import baking, gaits
 from npckit.runtime.arguments import number, require, whole
-from npckit.runtime.bank import Bank
+from npckit.runtime.bank import Bank, Rows
 from npckit.runtime.cast import Cast
 from npckit.runtime.records import KNOT, MEMBER, MOVE
 from npckit.runtime.soles import Soles
 
-Form: TypeAlias = Literal["plain", "additive", "gait"]
+Form: TypeAlias = Literal["plain", "additive", "gait", "installed"]
 # A form, then (source, index of the clip, stated pace) for each clip. The rest pose has none.
+# What is installed has the number of its library and its index there, as `shelf` gives them.
 Key: TypeAlias = tuple[Form, tuple[tuple[int, int, float | None], ...]]
 
 NO_NAME = -1
 REST: Key = ("plain", ())
+_CYCLES = ("idle", "walk", "run")
 
 
 class Repertoire:
@@ -33,7 +36,8 @@ class Repertoire:
 
     Attributes:
         names: of all clips and gaits; the index of a name never changes.
-        keys: what each row of `moves` was made from. Move 0 is the rest pose.
+        keys: what each row of `moves` was made from. Move 0 is the rest pose, and so is
+            any other row that is free.
         notes: what was guessed or lost on the way.
     """
 
@@ -122,9 +126,33 @@ class Repertoire:
     def move(self, key: Key) -> int:
         """The index in `moves` of `key`, which is baked if it is new."""
         if key not in self.keys:
-            self.moves = np.append(self.moves, np.array(self.make(key), MOVE))
-            self.keys.append(key)
+            record = np.array(self.make(key), MOVE)
+            if self.keys.count(REST) > 1:
+                free = self.keys.index(REST, 1)
+                self.moves[free], self.keys[free] = record, key
+            else:
+                self.moves = np.append(self.moves, record)
+                self.keys.append(key)
         return self.keys.index(key)
+
+    def rows_of(self, clip: Clip, skeleton: Skeleton) -> tuple[Rows, bool]:
+        """A clip from outside the cast, baked but not stored; and whether it loops."""
+        baked = self._frames(clip, skeleton)
+        loops = clip.loop
+        if loops is None:
+            loops = (clip.kind or kind_by_name(clip.name)) in _CYCLES
+            self._guessed(clip, loops)
+        return self.bank.encode(clip, baked, baked.poses), loops
+
+    def adopt(self, key: Key, rows: Rows, loops: bool) -> None:
+        """Have `key` play what `rows_of` gave."""
+        self._made[key] = self.bank.add(rows), 0, 0, loops
+
+    def forget(self, keys: Sequence[Key]) -> None:
+        """Undo `adopt`, for keys that nobody plays."""
+        self.bank.drop([self._made.pop(key)[0] for key in keys])
+        for move in [move for move, key in enumerate(self.keys) if key in keys]:
+            self.moves[move], self.keys[move] = self.moves[0], REST
 
     def renumber(self, keys: Sequence[Key]) -> None:
         """Number the moves as another crowd did, whose state is being restored."""
@@ -173,33 +201,40 @@ class Repertoire:
         if len(contact.body.surface):
             return understand(contact)
         kind = contact.clip.kind or kind_by_name(contact.clip.name) or "free"
-        return kind, kind in ("idle", "walk", "run")
+        return kind, kind in _CYCLES
 
     def _loops(self, source: int, clip: Clip) -> bool:
         if clip.loop is not None:
             return clip.loop
         loops = self._understand(self.cast.contact(source, clip))[1]
+        self._guessed(clip, loops)
+        return loops
+
+    def _guessed(self, clip: Clip, loops: bool) -> None:
         said = "a loop" if loops else "no loop"
         self.note(Note("loop", f'"{clip.name}" is taken to be {said}', "guess", where=clip.name))
-        return loops
 
     def _bake(self, source: int, clip: Clip | None, form: str, travel: Array | None = None) -> int:
         if (clip, form) in self._baked:
             return self._baked[clip, form]
         character, skeleton = self.cast.sources[source], self.cast.skeleton
         with located(character.source):
-            require_finite(character.skeleton, (), [clip] if clip else [])
-            baked = baking.bake(clip, character.skeleton, skeleton, self.cast.height)
+            baked = self._frames(clip, character.skeleton)
+        poses = baked.poses if travel is None else baking.in_place(baked, skeleton, travel)
+        poses = baking.additive(baked, skeleton) if form == "additive" else poses
+        self._baked[clip, form] = self.bank.add(self.bank.encode(clip, baked, poses))
+        return self._baked[clip, form]
+
+    def _frames(self, clip: Clip | None, skeleton: Skeleton) -> baking.Baked:
+        require_finite(skeleton, (), [clip] if clip else [])
+        baked = baking.bake(clip, skeleton, self.cast.skeleton, self.cast.height)
         if clip and baked.error > baking.BOUND * self.cast.height:
             message = f'"{clip.name}" plays up to {baked.error * 1000:.1f} mm off between frames'
             self.note(Note("baked", message, value=baked.error, where=clip.name))
         if clip and any(c.path == "weights" and c.varies for c in clip.channels):
             message = f'a crowd moves joints only, so "{clip.name}" plays without its morphs'
             self.note(Note("morphs", message, where=clip.name))
-        poses = baked.poses if travel is None else baking.in_place(baked, skeleton, travel)
-        poses = baking.additive(baked, skeleton) if form == "additive" else poses
-        self._baked[clip, form] = self.bank.add(clip, baked, poses)
-        return self._baked[clip, form]
+        return baked
 
     def stride(self, source: int, index: int, pace: float | None, rank: int) -> gaits.Stride:
         """How clip `index` of `source` steps, as number `rank` of a gait, at any stated `pace`."""

@@ -17,6 +17,7 @@ from npckit.core.errors import NpckitError
 from npckit.runtime.events import Events
 from npckit.runtime.records import LAYERS, QUEUE, TRACKS
 from npckit.runtime.repertoire import REST, Key
+from npckit.runtime.shelf import NONE, key_of
 from npckit.runtime.stage import Stage
 
 FORMAT_VERSION = 1
@@ -40,6 +41,7 @@ def save(stage: Stage) -> bytes:
             "masks": stage.layers.masks,
         },
         "state": {name: _plain(column) for name, column in stage.state.saved().items()},
+        "libraries": stage.shelf.save(),
         **{name: keeper.save() for name, keeper in stage.keepers.items()},
     }
     arrays: dict[str, Any] = {
@@ -56,11 +58,19 @@ def restore(stage: Stage, data: bytes) -> None:
         groups = _groups(data)
         own, columns = groups.pop("crowd"), groups.pop("state")
         header = json.loads(own["header"].tobytes())
+        shelved = groups.pop("libraries")
         _require_same_crowd(stage, header, groups)
+        libraries = stage.shelf.read(shelved)
         stage.state.require_fit(columns)
         keys: list[Key] = [(form, tuple(map(tuple, parts))) for form, parts in header["moves"]]
         time, tags = float(header["time"]), [str(tag) for tag in header["tags"]]
-        if keys[0] != REST or not _is_sound(stage, own, columns, keys, time, groups):
+        installed = {key_of(n, index) for n, each in libraries.items() for index in each.clips}
+        if (
+            keys[0] != REST
+            or not installed.issuperset(key for key in keys if key[0] == "installed")
+            or not np.isin(columns["library"], [NONE, *libraries]).all()
+            or not _is_sound(stage, own, columns, keys, time, groups)
+        ):
             raise NpckitError("it is damaged")
     except NpckitError as error:
         hint = "restore it into a crowd that was made as the saved one was"
@@ -88,6 +98,7 @@ def restore(stage: Stage, data: bytes) -> None:
             stage.keepers[name].restore(before[name])
         raise
     bank, held = stage.repertoire.bank, len(own["held"])
+    stage.shelf.restore(libraries)
     stage.repertoire.renumber(keys)
     bank.keep_held(held)
     bank.frames[:held], bank.floors[:held] = own["held"], own["floors"]
@@ -152,7 +163,9 @@ def _is_sound(
     """Kernels check no bounds, so every index is checked here."""
     bank, cast, alive = stage.repertoire.bank, stage.cast, columns["alive"]
     held, masks = len(own["held"]), own["masks"]
-    is_gait = np.array([stage.repertoire.make(key)[0] < 0 for key in keys])
+    is_gait = np.array(
+        [key[0] != "installed" and stage.repertoire.make(key)[0] < 0 for key in keys]
+    )
     tracks, layers = columns["tracks"], columns["layers"]
     records = (tracks, layers, columns["queue"], columns["home"])
     newest = tracks["move"][alive, (columns["track_count"][alive] - 1) % TRACKS]
@@ -160,6 +173,7 @@ def _is_sound(
         (columns["appearance"], 0, len(cast.appearances) - 1),
         (columns["bind_set"], 0, len(cast.binds) - 1),
         (columns["track_count"][alive], 1, TRACKS),
+        (columns["struck"][~alive], 0, 0),
         (columns["layer_count"], 0, LAYERS),
         (columns["queue_count"], 0, QUEUE),
         (columns["clock"][alive], time, time),

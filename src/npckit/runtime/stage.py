@@ -10,7 +10,7 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.runtime.cast import Cast, require_sound
 from npckit.runtime.controllers import Source
-from npckit.runtime.directing import Director
+from npckit.runtime.directing import Controller, Director
 from npckit.runtime.events import Events
 from npckit.runtime.ik.solver import Solver
 from npckit.runtime.layers import Layers
@@ -18,6 +18,7 @@ from npckit.runtime.playback import Playback
 from npckit.runtime.posing import Pass, Placement, Poser
 from npckit.runtime.records import REQUEST
 from npckit.runtime.repertoire import Repertoire
+from npckit.runtime.shelf import Shelf
 from npckit.runtime.state import State
 from npckit.runtime.tags import Tags
 from npckit.runtime.workers import Workers
@@ -45,7 +46,7 @@ class Stage:
         self.playback = Playback(self.state, self.repertoire)
         self.layers = Layers(self.playback)
         self.poser = Poser(self.playback, self.layers)
-        self.tags = Tags(self.state)
+        self.tags, self.shelf = Tags(self.state), Shelf(self.playback)
         self.displays, self.props = Displays(self.state), Props(self.state, self.cast)
         self.director = None if controller is None else Director(self.playback, controller)
         self.ik = Solver(self.playback, self.director.ik_weights if self.director else None)
@@ -54,6 +55,8 @@ class Stage:
             self.keepers["controller"] = self.director.interpreter
         # Each is called with its owner, for as long as that exists, after a spawn or a removal.
         self.followers: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
+        # Told where the viewer is, by a world that steps this crowd.
+        self.on_look: Callable[[Array], None] | None = None
         self.events = Events([], [])
         self._workers = Workers(threads)
 
@@ -102,7 +105,16 @@ class Stage:
         if self.director:
             self.director.interpreter.remove(who)
         self.state.vacate(who)
+        self.shelf.tidy()
         self.tell_followers()
+
+    def interruptible(self, who: Array) -> Array:
+        """bool [n]: whether the controller's state, and each behaviour's, lets a hit in."""
+        machines = [each._interpreter for each in self.followers if isinstance(each, Controller)]
+        allowed = np.ones(len(who), np.bool_)
+        for machine in machines + ([self.director.interpreter] if self.director else []):
+            allowed &= machine.interruptible(who)
+        return allowed
 
     def tell_followers(self) -> None:
         """Say that who is alive may have changed."""

@@ -1,6 +1,7 @@
 """Everything that is known about each character, as named columns with one row a slot."""
 
 import math
+import os
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -14,6 +15,8 @@ from npckit.core.errors import NpckitError
 Who: TypeAlias = ArrayLike | None
 
 _CACHE_LINE = 64
+# Minutes a step. Past this, a count is a mistake on any machine.
+_MOST = 10_000_000
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -22,6 +25,14 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     spare = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -spare.ctypes.data % _CACHE_LINE
     return spare[start : start + size].view(dtype).reshape(shape)
+
+
+def _memory() -> float:
+    """The machine's bytes. Windows does not say here, but refuses what it cannot give."""
+    try:
+        return max(os.sysconf("SC_PHYS_PAGES"), 0) * os.sysconf("SC_PAGE_SIZE") or math.inf
+    except (AttributeError, ValueError, OSError):
+        return math.inf
 
 
 class State:
@@ -66,13 +77,21 @@ class State:
         view.flags.writeable = False
         return view
 
+    def require_room(self, count: int) -> None:
+        """Raise unless `count` more can live, before any memory is taken for them."""
+        total = len(self.living) + count
+        if total > self._capacity and (total > _MOST or total * self._slot_bytes() > _memory()):
+            raise self._too_many(total)
+
     def occupy(self, count: int) -> Array:
         """Bring the `count` lowest free slots to life, with every column at its default."""
+        self.require_room(count)
         free = np.flatnonzero(~self["alive"][: self.size])[:count]
         slots = np.concatenate([free, np.arange(self.size, self.size + count - len(free))])
-        self.size = max(self.size, int(slots.max(initial=-1)) + 1)
-        if self.size > self._capacity:
-            self._reserve(max(self.size, self._capacity + self._capacity // 8))
+        size = max(self.size, int(slots.max(initial=-1)) + 1)
+        if size > self._capacity:
+            self._reserve(max(size, self._capacity + self._capacity // 8))
+        self.size = size
         self["alive"][slots] = True
         self._count()
         return slots
@@ -142,10 +161,28 @@ class State:
         self.living = np.flatnonzero(self["alive"])
 
     def _reserve(self, capacity: int) -> None:
-        self._capacity = capacity
-        for name, old in self._columns.items():
-            self._columns[name] = self._fresh(name, old.dtype, old.shape[1:])
-            self._columns[name][: len(old)] = old
+        before, self._capacity = self._capacity, capacity
+        try:
+            new = {
+                name: self._fresh(name, c.dtype, c.shape[1:]) for name, c in self._columns.items()
+            }
+        except MemoryError:
+            self._capacity = before
+            raise self._too_many(capacity) from None
+        for name, column in new.items():
+            column[:before] = self._columns[name]
+            self._columns[name] = column
+
+    def _slot_bytes(self) -> int:
+        return sum(each.itemsize * math.prod(each.shape[1:]) for each in self._columns.values())
+
+    def _too_many(self, total: int) -> NpckitError:
+        if total > _MOST:
+            cause = f"{total:,} characters are too many: a crowd holds {_MOST:,} at most"
+        else:
+            gigabytes = total * self._slot_bytes() / 1e9
+            cause = f"{total:,} characters are too many: there is no memory for {gigabytes:,.1f} GB"
+        return NpckitError(cause, place="count", hint="ask for fewer")
 
     def _fresh(self, name: str, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Array:
         column = aligned((self._capacity, *shape), dtype)

@@ -185,6 +185,12 @@ class Interpreter:
         """The slots of those who are in `state`."""
         return np.flatnonzero(self._slots["state"] == self._index("state", state))
 
+    def interruptible(self, slots: Array) -> Array:
+        """bool [n]: whether a hit may interrupt the state of each of `slots`, all occupied."""
+        own = self._slots
+        allowed: Array = self._tables.interruptible[own["unit"][slots], own["state"][slots]]
+        return allowed
+
     def on_enter(self, state: str, callback: Callback) -> None:
         """After each step in which any entered `state`, call `callback` with their slots."""
         require("callback", callback, Callable, "a function")

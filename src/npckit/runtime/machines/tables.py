@@ -26,7 +26,7 @@ class Tables:
         tests: float64 [T, (parameter, accepted outcomes, value)].
         causes: the key of each row of `ways`.
         defaults: float64 [unit, parameter].
-        present: bool [unit, state].
+        present, interruptible: bool [unit, state].
         fingerprint: uint8 [8], by which saved state is known to be this family's.
     """
 
@@ -38,6 +38,7 @@ class Tables:
         self.parameters = tuple(self.types)
         self.initial = [self.states.index(machine.initial) for machine in machines]
         self.present = np.array([[name in m.states for name in self.states] for m in machines])
+        self.interruptible = np.zeros_like(self.present)
         self.intervals = np.array(
             [interval if m.interval is None else m.interval for m in machines], float
         )
@@ -51,6 +52,8 @@ class Tables:
             for name, parameter in machine.parameters.items():
                 self.defaults[unit, self.parameters.index(name)] = parameter.default
             for name, state in machine.states.items():
+                allows = state.interruptible and not state.final
+                self.interruptible[unit, self.states.index(name)] = allows
                 bounds = [len(ways)]
                 for eventful in (True, False):
                     for order, way in enumerate(machine.ways_out(name)):

@@ -72,6 +72,8 @@ class StateTable(Table):
     """Targets by what they wait for, such as { see_enemy = "chase", "health < 10" = "flee" }."""
     final: bool = False
     """Whether it ignores all later events and conditions."""
+    interruptible: bool = True
+    """Whether a hit may interrupt it. None interrupts a final state."""
     ignore: bool = False
     """Removes the state, and the transitions into it."""
     clip: Text | None = None

@@ -68,6 +68,7 @@ class State:
         fade: seconds of the cross-fade into it.
         ik: the weight of foot IK, 0 to 1.
         drive: values that a behaviour gives to its crowd's controller, on entering.
+        interruptible: whether a hit may interrupt it, unless it is final.
     """
 
     transitions: tuple[Transition, ...] = ()
@@ -78,6 +79,7 @@ class State:
     fade: float = FADE
     ik: float = 1.0
     drive: Mapping[str, float] = field(default_factory=dict)
+    interruptible: bool = True
 
     @property
     def clips(self) -> tuple[str, ...]:

@@ -153,6 +153,7 @@ class _Reader:
             keys.fade,
             keys.ik,
             keys.drive,
+            keys.interruptible,
         )
 
     def _transitions(

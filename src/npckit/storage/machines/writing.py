@@ -42,6 +42,7 @@ def _state(state: State, machine: Machine) -> dict[str, Any]:
         "fade": state.fade,
         "ik": state.ik,
         "final": state.final,
+        "interruptible": None if state.interruptible else False,
         "drive": dict(state.drive) or None,
         "transitions": _transitions(state.transitions, machine),
     }

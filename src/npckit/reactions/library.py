@@ -1,0 +1,84 @@
+"""A model's clips by original index, and whether they suit a skeleton."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+
+from npckit.core.agreement import disagreement
+from npckit.core.character import Character
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError
+from npckit.core.skeleton import Skeleton
+from npckit.formats import load
+from npckit.reactions.table import Table
+from npckit.runtime.arguments import require, whole
+from npckit.storage.files import read_bytes
+
+_AGAIN = "run `npckit reactions` again"
+
+
+class Library:
+    """Read once, and installed into any number of characters and crowds.
+
+    Attributes:
+        clips: by original index. Entries that no prefix asked for are left out.
+    """
+
+    def __init__(
+        self,
+        source: Table | Character | str | os.PathLike[str],
+        *,
+        indices: Sequence[int] | None = None,
+    ) -> None:
+        """`source` is a table or its file; or a character, whose clips get `indices` or 0, 1..."""
+        kinds = Table | Character | str | os.PathLike
+        require("source", source, kinds, "a table, its file or a character")
+        if isinstance(source, Character):
+            self.name, self.skeleton = source.name, source.skeleton
+            self.clips = _numbered(source, indices)
+            return
+        if indices is not None:
+            raise NpckitError("a table has its own indices", place="indices", hint="leave them out")
+        table = source if isinstance(source, Table) else Table.load(source)
+        self.name = table.model
+        self.skeleton, self.clips = _read(table)
+
+    def __repr__(self) -> str:
+        return f"Library({self.name!r}, {len(self.clips)} clips)"
+
+
+def objection(library: Library, skeleton: Skeleton) -> str | None:
+    """Why `library` cannot play on `skeleton`, or None."""
+    if not library.clips:
+        return "the library has no clips"
+    # Agreement alone lets either rig have bones of its own, as a body and its cape do.
+    pairs = ("character", library.skeleton, skeleton), ("library", skeleton, library.skeleton)
+    for lacking, a, b in pairs:
+        for name, helper in zip(a.names, a.helpers, strict=True):
+            if not helper and name not in b.indices:
+                return f'the {lacking} has no joint "{name}"'
+    return disagreement(library.skeleton, skeleton)
+
+
+def _numbered(character: Character, indices: Sequence[int] | None) -> dict[int, Clip]:
+    count = len(character.clips)
+    require("indices", indices, Sequence | None, "a list of numbers")
+    numbers = range(count) if indices is None else [whole("indices", i) for i in indices]
+    if not len(set(numbers)) == len(numbers) == count:
+        hint = f"give {count} different numbers"
+        raise NpckitError("each clip needs an index of its own", place="indices", hint=hint)
+    return dict(zip(numbers, character.clips, strict=True))
+
+
+def _read(table: Table) -> tuple[Skeleton, dict[int, Clip]]:
+    file = table.library_path
+    if file is None:
+        return Skeleton.create(), {}
+    if table.library_sha256 not in (None, hashlib.sha256(read_bytes(file)).hexdigest()):
+        raise NpckitError("this is not the file that its table describes", file=file, hint=_AGAIN)
+    character = load(file)
+    by_name = {clip.name: clip for clip in character.clips}
+    wanted = {entry.index: entry.clip for entry in table if entry.clip is not None}
+    if missing := [name for name in wanted.values() if name not in by_name]:
+        raise NpckitError(f'it lacks the clip "{missing[0]}" of its table', file=file, hint=_AGAIN)
+    return character.skeleton, {index: by_name[name] for index, name in wanted.items()}

@@ -1,0 +1,158 @@
+"""Clip libraries that were installed into some of a crowd's characters.
+
+Only baked frames and events are kept, never the library itself. A snapshot holds them too, so it
+can be restored after the library has been let go.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.clip import Clip, Event
+from npckit.core.sampling import release_clips
+from npckit.core.skeleton import Skeleton
+from npckit.runtime.bank import Rows
+from npckit.runtime.cast import clip_digest
+from npckit.runtime.playback import Mode, Playback
+from npckit.runtime.repertoire import NO_NAME, Key
+
+NONE = -1
+
+
+@dataclass(frozen=True)
+class Held:
+    """One library: by the index that each clip goes by, its rows and whether it loops."""
+
+    digest: str
+    clips: dict[int, tuple[Rows, bool]]
+
+
+class Shelf:
+    """Each character has one library or none. Equal libraries are baked and held once."""
+
+    def __init__(self, playback: Playback) -> None:
+        self._playback, self._state = playback, playback.state
+        self._repertoire = playback.repertoire
+        # By a library's number: its digest, and the key of each of its indices.
+        self._libraries: dict[int, tuple[str, dict[int, Key]]] = {}
+        self._state.add("library", np.int32, default=NONE)
+
+    def install(self, who: Array, skeleton: Skeleton, clips: Mapping[int, Clip]) -> None:
+        """Give `who` these `clips` of `skeleton`. If one cannot be baked, nothing has changed."""
+        digests = [(index, clip_digest(clips[index], skeleton)) for index in sorted(clips)]
+        digest = hashlib.sha256(repr(digests).encode()).hexdigest()
+        number = next((n for n, (known, _) in self._libraries.items() if known == digest), None)
+        if number is None:
+            try:
+                baked = {i: self._repertoire.rows_of(clip, skeleton) for i, clip in clips.items()}
+            finally:
+                release_clips()
+            number = min(set(range(len(self._libraries) + 1)) - self._libraries.keys())
+            self._take(number, Held(digest, baked))
+            for key in self._libraries[number][1].values():
+                self._repertoire.move(key)
+        self._state["library"][who] = number
+        self.tidy()
+
+    def uninstall(self, who: Array) -> None:
+        """Take away their libraries. What they play or have queued plays on."""
+        self._state["library"][who] = NONE
+        self.tidy()
+
+    def tidy(self) -> None:
+        """Free each library that nobody has, plays, has queued or would go back to."""
+        if not self._libraries:
+            return
+        state, who = self._state, self._state.living
+        unowned = self._libraries.keys() - set(np.unique(state["library"][who]).tolist())
+        if not unowned:
+            return
+        moves = [state["home"]["move"][who]]
+        for column, counts in (("tracks", "track_count"), ("queue", "queue_count")):
+            slots = state[column]["move"][who]
+            moves.append(slots[np.arange(slots.shape[1]) < state[counts][who, None]])
+        used = {self._repertoire.keys[m] for m in np.unique(np.concatenate(moves)) if m >= 0}
+        self._free([n for n in unowned if used.isdisjoint(self._libraries[n][1].values())])
+
+    def moves(self, who: Array, indices: Array) -> Array:
+        """int32 [n]: the move of each one's index, or `NONE` where its library lacks that."""
+        pairs = self._state["library"][who].astype(np.int64) << 32 | indices & 0xFFFFFFFF
+        distinct, which = np.unique(pairs, return_inverse=True)
+        found = np.full(len(distinct), NONE, np.int32)
+        for row, pair in enumerate(distinct.tolist()):
+            if key := self._libraries.get(pair >> 32, ("", {}))[1].get(pair & 0xFFFFFFFF):
+                found[row] = self._repertoire.move(key)
+        moves: Array = found[which]
+        return moves
+
+    def indices(self, character: int) -> list[int]:
+        """Those that the library of `character` holds."""
+        return sorted(self._libraries.get(int(self._state["library"][character]), ("", {}))[1])
+
+    def requests(self, moves: Array, fade: float, speed: Array | float, mode: Mode | None) -> Array:
+        """REQUEST [n]. They have no name in the crowd, since a library's names may repeat."""
+        return self._playback.requests_of(moves, NO_NAME, fade, speed, mode)
+
+    def active(self, who: Array) -> Array:
+        """int32 [n]: the index of what each plays or fades to, or `NONE` if no library gave it."""
+        keys = self._repertoire.keys
+        by_move = [parts[0][1] if form == "installed" else NONE for form, parts in keys]
+        indices: Array = np.array(by_move, np.int32)[self._playback.current(who)["move"]]
+        return indices
+
+    def save(self) -> dict[str, Array]:
+        """Every library as arrays, which `read` takes."""
+        listed, arrays = [], {}
+        for number, (digest, keys) in sorted(self._libraries.items()):
+            clips = []
+            for index, key in keys.items():
+                place, _, _, loops = self._repertoire.make(key)
+                rows = self._repertoire.bank.rows(place)
+                events = [(event.name, event.time, dict(event.data)) for event in rows.events]
+                clips.append((index, loops, rows.name, rows.duration, rows.stride, events))
+                for part in ("frames", "moving", "floors"):
+                    arrays[f"{number}.{index}.{part}"] = getattr(rows, part)
+            listed.append((number, digest, clips))
+        return {"list": np.frombuffer(json.dumps(listed).encode(), np.uint8), **arrays}
+
+    def read(self, saved: Mapping[str, Array]) -> dict[int, Held]:
+        """The libraries in what `save` gave. Damage raises a built-in error."""
+        found = {}
+        for number, digest, listed in json.loads(saved["list"].tobytes()):
+            clips = {}
+            for index, loops, name, duration, stride, stated in listed:
+                events = tuple(Event(str(what), float(time), data) for what, time, data in stated)
+                frames, moving, floors = (
+                    saved[f"{number}.{index}.{part}"] for part in ("frames", "moving", "floors")
+                )
+                rows = Rows(str(name), float(duration), events, int(stride), frames, moving, floors)
+                if not self._repertoire.bank.fits(rows):
+                    raise ValueError(name)
+                clips[int(index)] = rows, bool(loops)
+            found[int(number)] = Held(str(digest), clips)
+        return found
+
+    def restore(self, libraries: Mapping[int, Held]) -> None:
+        """Hold just what `read` gave. The repertoire must be renumbered next."""
+        self._free(list(self._libraries))
+        for number, held in libraries.items():
+            self._take(number, held)
+
+    def _take(self, number: int, held: Held) -> None:
+        keys = {index: key_of(number, index) for index in held.clips}
+        for index, key in keys.items():
+            self._repertoire.adopt(key, *held.clips[index])
+        self._libraries[number] = held.digest, keys
+
+    def _free(self, numbers: list[int]) -> None:
+        if keys := [key for n in numbers for key in self._libraries.pop(n)[1].values()]:
+            self._repertoire.forget(keys)
+
+
+def key_of(library: int, index: int) -> Key:
+    """What the repertoire knows a library's clip by."""
+    return "installed", ((library, index, None),)
