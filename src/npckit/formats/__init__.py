@@ -1,6 +1,6 @@
 """One module or package for each file format."""
 
-from npckit.formats.bedrock.companions import stem
-from npckit.formats.registry import SUFFIXES, as_written, load, save
+from npckit.formats.registry import MODEL_SUFFIXES, SUFFIXES, as_written, load, save
+from npckit.formats.sidecars import stem
 
-__all__ = ["SUFFIXES", "as_written", "load", "save", "stem"]
+__all__ = ["MODEL_SUFFIXES", "SUFFIXES", "as_written", "load", "save", "stem"]

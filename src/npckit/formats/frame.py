@@ -87,6 +87,13 @@ class Frame:
         return replace(character, front="+Z") if self.front else character
 
 
+def up_axis_of(low: Array, high: Array) -> Axis:
+    """+Y, unless the bounds [3] stand on the plane z = 0 and lie to both sides of y = 0."""
+    _, deep, tall = high - low
+    stands = abs(low[2]) < 0.02 * tall and tall > 0.25 * deep
+    return "+Z" if stands and min(-low[1], high[1]) > 0.1 * deep else "+Y"
+
+
 def _metres(units: str | float | None) -> float | None:
     if units is None:
         return None

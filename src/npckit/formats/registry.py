@@ -8,13 +8,17 @@ import numpy as np
 
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, did_you_mean, located
-from npckit.formats import bedrock, bvh, fbx, gltf, obj
+from npckit.formats import bedrock, bvh, fbx, gltf, obj, ogre
 from npckit.formats.frame import Frame
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import read_bytes
 
 # Only for finding models in a folder: a file that is named is read by its content.
-SUFFIXES = (".glb", ".gltf", ".vrm", ".fbx", ".bvh", ".obj", ".bbmodel", ".geo.json")
+MODEL_SUFFIXES = (
+    *(".glb", ".gltf", ".vrm", ".fbx", ".obj"),
+    *(".bbmodel", ".geo.json", ".mesh", ".mesh.xml"),
+)
+SUFFIXES = (*MODEL_SUFFIXES, ".bvh", ".skeleton", ".skeleton.xml")
 
 
 def load(
@@ -48,7 +52,7 @@ def load(
             return bedrock.decode(data, file, frame, dialect)
         if gltf.recognises(data):
             return frame.convert(gltf.decode(data, file))
-        for reader in (fbx, bvh, obj):
+        for reader in (ogre, fbx, bvh, obj):
             if reader.recognises(data):
                 character: Character = reader.decode(data, file, frame)
                 return character

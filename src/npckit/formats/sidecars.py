@@ -8,6 +8,17 @@ from pathlib import Path
 from npckit.storage.files import resolve
 
 
+def stem(model: Path) -> str:
+    """`bat`, of `bat.glb`, `bat.geo.json` or `bat.mesh.xml`."""
+    inner = "mesh|skeleton" if model.suffix.lower() == ".xml" else "geo"
+    return re.sub(rf"(?i)(?<=.)\.({inner})$", "", model.stem)
+
+
+def is_file(path: Path) -> bool:
+    """As `Path.is_file`, which raises on a name that is too long."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def file_name(reference: str) -> str:
     """The last part of a path that was written on any system."""
     return re.split(r"[/\\]", reference)[-1]
@@ -28,6 +39,6 @@ def find(model: Path, references: Iterable[str], *, is_image: bool = False) -> P
     places = dict.fromkeys([*relative, *(folder + name for folder in folders for name in names)])
     for place in places:
         path = resolve(model.parent, place)
-        if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        if is_file(path):
             return path
     return resolve(model.parent, next(iter(places)))

@@ -1,20 +1,15 @@
 """Finding the texture and the animation file that belong to a .geo.json file."""
 
 import os
-import re
 from pathlib import Path
 
 from npckit.core.character import Note
 from npckit.formats.bedrock.model import listed
+from npckit.formats.sidecars import stem
 from npckit.storage.files import files_in, fold, resolve
 
 # How many folders deep a model may lie in its pack's `geo` or `models`.
 _DEEPEST = 4
-
-
-def stem(model: Path) -> str:
-    """`bat`, of `bat.geo.json`."""
-    return re.sub(r"(?i)(?<=.)\.geo$", "", model.stem)
 
 
 def animation_file(model: Path) -> Path | None:

@@ -11,7 +11,6 @@ from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
 from npckit.core.names import unique
 from npckit.formats.bedrock import values
-from npckit.formats.bedrock.companions import stem
 from npckit.formats.bedrock.model import (
     SIDES,
     SIGNS,
@@ -25,6 +24,7 @@ from npckit.formats.bedrock.model import (
 )
 from npckit.formats.bedrock.values import Json, number, table, tables, text, vector
 from npckit.formats.scene import parents_first
+from npckit.formats.sidecars import stem
 from npckit.storage.files import read_bytes
 
 _OPPOSITE = {"east": "west", "west": "east", "up": "down", "down": "up"}

@@ -18,6 +18,7 @@ from npckit.formats.bedrock import bbmodel, clips, companions, geometry, meshes,
 from npckit.formats.bedrock.animations import read_animations
 from npckit.formats.bedrock.model import UNIT, Animation, Dialect, Geometry, point, rotation
 from npckit.formats.frame import Frame
+from npckit.formats.sidecars import stem
 
 _JSON = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*[{/]")
 _OURS = re.compile(
@@ -37,7 +38,7 @@ def recognises(data: bytes) -> bool:
 
 def decode(data: bytes, path: Path, frame: Frame, dialect: Dialect) -> Character:
     """The model in `data`, with the texture and clips that it holds or that lie near `path`."""
-    root, name = values.document(data, path), companions.stem(path)
+    root, name = values.document(data, path), stem(path)
     notes: list[Note] = []
     animations: Sequence[Animation]
     if root.keys() & {"outliner", "elements"}:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from npckit.core.arrays import Array, unit
-from npckit.core.character import Axis, Character, Note
+from npckit.core.character import Character, Note
 from npckit.core.transform import AXES
-from npckit.formats.frame import UNITS, Frame
+from npckit.formats.frame import UNITS, Frame, up_axis_of
 from npckit.formats.looks import Dresser, Look
 from npckit.formats.obj.materials import read_looks
 from npckit.formats.obj.syntax import Geometry, parse
@@ -56,7 +56,7 @@ def decode(data: bytes, path: Path, frame: Frame) -> Character:
         meshes.append(replace(mesh, material=dresser.material(look)))
 
     low, high = points.min(axis=0), points.max(axis=0)
-    frame, on_up = frame.guessing_up(_up_axis(low, high))
+    frame, on_up = frame.guessing_up(up_axis_of(low, high))
     height = float(abs((high - low) @ AXES[frame.up or "+Y"]))
     frame, on_units = frame.guessing_units(_units(float(np.max(high - low))), height)
     character = Character(path.stem, meshes=tuple(meshes), source=str(path))
@@ -78,13 +78,6 @@ def _normals(geometry: Geometry, triangles: Array, smooth: Array) -> Array | Non
         np.add.at(sums, shared[triangles], np.cross(b - a, c - a)[:, None])
         normals = np.where(stated[:, None] < 0, unit(sums)[shared], normals)
     return normals
-
-
-def _up_axis(low: Array, high: Array) -> Axis:
-    """+Y, unless the bounds [3] stand on the plane z = 0 and lie to both sides of y = 0."""
-    _, deep, tall = high - low
-    stands = abs(low[2]) < 0.02 * tall and tall > 0.25 * deep
-    return "+Z" if stands and min(-low[1], high[1]) > 0.1 * deep else "+Y"
 
 
 def _units(size: float) -> float:

@@ -49,7 +49,7 @@ class Library:
         for spelling in (name, *(PurePosixPath(name).stem + suffix for suffix in _PICTURES)):
             places = [reference] if spelling == name else []
             path = sidecars.find(self._model, [*places, *(f + spelling for f in folders)])
-            if fold(path.name) == fold(spelling) and _is_file(path):
+            if fold(path.name) == fold(spelling) and sidecars.is_file(path):
                 if fold(spelling) != fold(name):
                     message = f'there is no texture "{name}": took "{path.name}"'
                     self._notes.append(Note("texture", message, "guess"))
@@ -102,7 +102,7 @@ class Library:
 
     def _files(self, name: str) -> Iterator[Path]:
         for place in _folders(_SCRIPTS):
-            if _is_file(own := resolve(self._model.parent, f"{place}{name}.material")):
+            if sidecars.is_file(own := resolve(self._model.parent, f"{place}{name}.material")):
                 yield own
             yield from files_in(resolve(self._model.parent, place), (".material",))
 
@@ -110,10 +110,3 @@ class Library:
 def _folders(usual: tuple[str, ...]) -> list[str]:
     """Those beside the model, then those of the two folders above it."""
     return [above + folder for above in _ABOVE for folder in usual if folder or above != "../../"]
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # a name that is too long
-        return False

@@ -66,9 +66,9 @@ def parse(data: bytes) -> MeshFile:
         elif kind not in (_DECLARATION, _NAMES):
             file.dropped += [_DROPPED[kind]] if kind in _DROPPED else []
             chunks.skip(length)
-    # A cut between two chunks shows only here. Writers overstate the length too, but the bounds
+    # A cut between two chunks shows only here. Writers misstate the length too, but the bounds
     # come after all that shapes the model.
-    if end > len(data) and not has_bounds:
+    if end != len(data) and not has_bounds:
         raise chunks.damaged("it is cut short")
     for owner, stated in buffers.items():
         if owner < 0:

@@ -1,6 +1,6 @@
 """From what a mesh file states to our meshes: checked, triangulated and weighted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -24,11 +24,11 @@ _MOST_WEIGHTS = 16
 def to_meshes(
     file: MeshFile,
     name: str,
-    joints: Mapping[int, int] | None,
+    handles: Collection[int] | None,
     materials: Materials,
     notes: list[Note],
 ) -> Iterator[Mesh]:
-    """A mesh for each submesh of triangles. `joints` are by bone handle; None drops the weights."""
+    """A mesh for each submesh of triangles, weighted to the bone `handles`, if there are any."""
     names = unique(file.names.get(n) or name for n in range(len(file.submeshes)))
     shared = np.array(file.assignments, np.float64).reshape(-1, 3)
     for number, (part, label) in enumerate(zip(file.submeshes, names, strict=True)):
@@ -45,9 +45,9 @@ def to_meshes(
             used, corners = np.unique(triangles, return_inverse=True)
             sets = {key: [a[used] for a in arrays] for key, arrays in geometry.sets.items()}
             mesh = _shaped(label, sets, corners.reshape(-1, 3), notes)
-            if joints is not None:
+            if handles is not None:
                 stated = _assignments(geometry, shared if part.is_shared else part.assignments)
-                mesh = _weighted(mesh, stated, used, joints, notes)
+                mesh = _weighted(mesh, stated, used, handles, notes)
             yield _dressed(mesh, *materials.get(part.material, part.aliases), notes)
 
 
@@ -124,17 +124,17 @@ def _assignments(geometry: Geometry, stated: Array | list[Assignment]) -> Array:
 
 
 def _weighted(
-    mesh: Mesh, rows: Array, used: Array, by_handle: Mapping[int, int], notes: list[Note]
+    mesh: Mesh, rows: Array, used: Array, known: Collection[int], notes: list[Note]
 ) -> Mesh:
     """`mesh`, whose vertices are those `used` (rising) of the ones that `rows` speak of."""
     if not len(rows):
         return mesh
     handles, which = np.unique(rows[:, 1], return_inverse=True)
-    if unknown := [handle for handle in handles.tolist() if handle not in by_handle]:
+    if unknown := [handle for handle in handles.tolist() if handle not in known]:
         error = damaged(f"a weight is for bone {unknown[0]:.0f}, which its skeleton lacks")
         error.hint = "put the skeleton that it was exported with beside it"
         raise error
-    targets = np.array([by_handle[handle] for handle in handles.tolist()])
+    targets = handles.astype(np.int64)
     kept = np.flatnonzero(np.isin(rows[:, 0], used))
     kept = kept[np.lexsort((which[kept], -rows[kept, 2], rows[kept, 0]))]
     vertices = np.searchsorted(used, rows[kept, 0])

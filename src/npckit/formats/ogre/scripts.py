@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from npckit.core.errors import NpckitError
 
@@ -82,7 +82,8 @@ def resolved(block: Block, find: Callable[[str, str], Block | None]) -> Block:
         children = [inheriting(child, trail) for child in own.children]
         whole = Block(own.kind, own.name, "", own.lines, children)
         if own.parent and (base := find(own.kind, own.parent)):
-            return _overlaid(inheriting(base, (*trail, (own.kind, own.parent))), whole)
+            base = inheriting(base, (*trail, (own.kind, own.parent)))
+            return _overlaid(replace(base, name=own.name), whole)
         return whole
 
     return _filled(inheriting(block, ()), {})

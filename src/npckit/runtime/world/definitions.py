@@ -13,7 +13,7 @@ from npckit.storage.machines import CONTROLLER
 from npckit.storage.schema import Table, validate
 
 # A BVH holds motion alone. Where files share a name, the earlier suffix has it.
-MODEL_SUFFIXES = tuple(suffix for suffix in formats.SUFFIXES if suffix != ".bvh")
+MODEL_SUFFIXES = formats.MODEL_SUFFIXES
 
 
 @dataclass(frozen=True)
