@@ -159,16 +159,17 @@ def _remarks(name: str, animation: Animation, motion: Motion, missed: bool) -> l
     if animation.base is not None:
         message = (
             f'"{name}" is additive: the pose of "{animation.base[0]}" at {animation.base[1]:g} s '
-            "is taken out of it, and what is left plays on the binding pose, as it does alone in OGRE"
+            "is taken out of it, and the rest plays on the binding pose, as it does alone in OGRE"
         )
         notes.append(Note("additive", message, "info", where=name))
     if animation.dropped:
         message = f'"{name}" moves bones that the model lacks: {_listed(animation.dropped)}'
         notes.append(Note("dropped", message, where=name))
     if missed and len(bones := np.flatnonzero(_unmendable(motion))):
+        listed = _listed([motion.joints.rig.names[bone] for bone in bones])
         message = (
-            f'"{name}" scales {_listed([motion.joints.rig.names[bone] for bone in bones])} unevenly, '
-            "and the model's skeleton has no helper joint there, so their vertices are approximate"
+            f'"{name}" scales {listed} unevenly, and the model\'s skeleton has no helper joint '
+            "there, so the vertices are only near to OGRE's"
         )
         notes.append(Note("uneven_scale", message, where=name))
     return notes
