@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from cyclopts import CycloptsError
 
-from npckit.cli import building, changing, looking, wardrobe  # noqa: F401 (each adds commands)
+from npckit.cli import building, changing, looking, reactions, wardrobe  # noqa: F401 (commands)
 from npckit.cli.options import BAD_INPUT, app
 from npckit.cli.terminal import line
 from npckit.core.errors import NpckitError

@@ -8,22 +8,29 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from npckit.reactions.animator import Animator
+    from npckit.reactions.extracting import extract
     from npckit.reactions.generator import Generator
     from npckit.reactions.library import Library
     from npckit.reactions.selection import Selector
+    from npckit.reactions.table import Summary, Table
 
 __all__ = [
     "Animator",
     "Generator",
     "Library",
     "Selector",
+    "Summary",
+    "Table",
+    "extract",
 ]
 
 _HOMES = {
     "animator": ("Animator",),
+    "extracting": ("extract",),
     "generator": ("Generator",),
     "library": ("Library",),
     "selection": ("Selector",),
+    "table": ("Summary", "Table"),
 }
 
 if not TYPE_CHECKING:

@@ -70,11 +70,14 @@ class Key(_Part):
 
 
 class Difference(_Part):
-    """The furthest that a library's clip was measured to be from OGRE's own arithmetic."""
+    """The furthest that a library's clip was measured to be from OGRE's own arithmetic.
 
-    position: float
-    rotation: float
-    scale: float
+    In the file's units, which are taken as metres. `vertices` is for a cube round each bone.
+    """
+
+    joints: float
+    vertices: float
+    bound: float
 
 
 class Entry(_Part):

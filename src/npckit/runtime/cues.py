@@ -19,6 +19,7 @@ class _Rule(Table):
     event: str
     type: str | None = None
     tag: str | None = None
+    cue: str | None = None
     effect: str | None = None
     sound: str | None = None
     socket: str | None = None
@@ -59,8 +60,10 @@ class CueTable:
         rules = enumerate(validate(self._document, _Rules).cues)
         # The most particular first; among equals the last, so that a file overrides its base.
         self._rules = sorted(
-            rules, key=lambda pair: (pair[1].type is None, pair[1].tag is None, -pair[0])
+            rules,
+            key=lambda p: (p[1].type is None, p[1].tag is None, p[1].cue is None, -p[0]),
         )
+        self._marked = any(rule.cue is not None for _, rule in self._rules)
         self.muted = muted
 
     def cues(self, crowd: Crowd) -> list[Cue]:
@@ -70,8 +73,11 @@ class CueTable:
         who, names = events.characters(), np.array(events.names(), dtype=str)
         types = np.array([each.name for each in crowd.appearances])[crowd.appearance[who]]
         open_, found = crowd.alive[who], {}
+        marks = np.array([str(e.data.get("cue", "")) for e in events] if self._marked else [], str)
         for index, rule in self._rules:
             rows = np.flatnonzero(open_ & (names == rule.event))
+            if rule.cue is not None:
+                rows = rows[marks[rows] == rule.cue]
             if rule.type is not None:
                 rows = rows[types[rows] == rule.type]
             if rule.tag is not None:

@@ -1,0 +1,176 @@
+"""The output folder: which parts of it are ours, and whether a model's files still hold."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from npckit.core.errors import NpckitError
+from npckit.core.version import __version__
+from npckit.reactions.media import Media
+from npckit.reactions.table import SUMMARY, Model, Summary
+from npckit.storage.atomic import is_partial, write_bytes, writing
+from npckit.storage.files import hash_file, read_bytes, sha256
+
+_STATE = ".npckit-reactions"
+_LEDGER = "models.json"
+_UNSAFE = re.compile(
+    r'[\x00-\x1f<>:"|?*\\\ud800-\udfff]|^\.|[. ]$|^$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)'
+)
+
+
+class Lookup(BaseModel):
+    """A search for the first of `candidates`: the `file` that it found, and its hash if `read`."""
+
+    candidates: tuple[str, ...]
+    file: str | None = None
+    read: bool = False
+    sha256: str | None = None
+
+
+class Receipt(BaseModel):
+    """All that a model's `result` depended on, and the hashes of its `outputs` by name."""
+
+    format_version: Literal[1] = 1
+    npckit_version: str = __version__
+    mesh: str
+    prefixes: tuple[str, ...]
+    lookups: list[Lookup]
+    outputs: dict[str, str]
+    result: Model
+
+
+class _Ledger(BaseModel):
+    format_version: Literal[1] = 1
+    models: list[str]
+
+
+def safe_id(name: str) -> str:
+    """`name` as a path that stays in the output folder, on any system. Most are as they were."""
+    safe = "/".join(
+        _UNSAFE.sub(lambda m: f"_{m[0]}" if m[0].isalnum() else "_", part)
+        for part in name.split("/")
+    )
+    return safe if safe == name else f"{safe}_{sha256(name.encode(errors='replace'))[:8]}"
+
+
+class Store:
+    """A folder for each verified model, a summary, and hidden receipts."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._state = folder / _STATE
+
+    def claim(self, models: Iterable[str]) -> list[str]:
+        """Before any work, so that a run that is cut short is known. Returns earlier runs' rest."""
+        summary = self.folder / SUMMARY
+        earlier = self._ledger()
+        if earlier is None and os.path.lexists(summary):
+            try:
+                Summary.load(summary)
+            except NpckitError:
+                raise NpckitError(
+                    "npckit did not write this, so will not replace it",
+                    file=summary,
+                    hint="move it away, or write to a folder of its own with -o",
+                ) from None
+        wanted, known = set(models), set(earlier or ())
+        if earlier is None or not wanted <= known:
+            self._put(self._state / _LEDGER, _Ledger(models=sorted(wanted | known)))
+        return sorted(known - wanted)
+
+    def current(
+        self, media: Media, model: str, mesh: str, prefixes: tuple[str, ...]
+    ) -> Model | None:
+        """The result of `model`, if making it again would change nothing. Dates never count."""
+        try:
+            receipt = Receipt.model_validate_json(self._receipt(model).read_bytes())
+        except (OSError, ValidationError):
+            return None
+        holds = (
+            (receipt.npckit_version, receipt.mesh, receipt.prefixes)
+            == (__version__, mesh, prefixes)
+            and all(media.find(*each.candidates) == each.file for each in receipt.lookups)
+            and all(
+                hash_file(media.path(each.file)) == each.sha256
+                for each in receipt.lookups
+                if each.file and each.read
+            )
+            and all(hash_file(self.folder / model / n) == h for n, h in receipt.outputs.items())
+        )
+        return receipt.result if holds else None
+
+    def keep(self, receipt: Receipt, files: Mapping[str, bytes]) -> list[str]:
+        """Make `files` all of ours for the model, and only then its receipt. Returns warnings."""
+        warnings = self._fill(receipt.result.model, files)
+        self._put(self._receipt(receipt.result.model), receipt)
+        return warnings
+
+    def drop(self, model: str) -> list[str]:
+        """Remove all that is ours of `model`. Returns warnings."""
+        warnings = self._fill(model, {})
+        with writing(self._state):
+            self._receipt(model).unlink(missing_ok=True)
+        return warnings
+
+    def finish(self, summary: Summary, *, tidy: bool) -> None:
+        """Write `summary`, and forget the models that it lacks. `tidy` if any work was done."""
+        data = summary.encode()
+        if hash_file(self.folder / SUMMARY) != sha256(data):
+            write_bytes(self.folder / SUMMARY, data)
+        self._put(self._state / _LEDGER, _Ledger(models=sorted(m.model for m in summary.models)))
+        _sweep(self.folder)
+        _sweep(self._state)
+        # Workers leave empty folders alone, since another may be about to write below one.
+        for model in (each.model for each in summary.models if tidy and not each.table):
+            self.prune(model)
+
+    def prune(self, model: str) -> None:
+        """Remove the folder of `model` and those above it, as far as they are empty."""
+        for part in (Path(model), *Path(model).parents[:-1]):
+            with contextlib.suppress(OSError):
+                (self.folder / part).rmdir()
+
+    def _fill(self, model: str, files: Mapping[str, bytes]) -> list[str]:
+        from npckit.storage.exports import RECORD, write_export  # it loads NumPy
+
+        folder = self.folder / model
+        if not files and not os.path.lexists(folder / RECORD):
+            return []
+        # First, so that no receipt ever speaks for files other than its own.
+        with writing(self._state):
+            self._receipt(model).unlink(missing_ok=True)
+        _sweep(folder)
+        notes = write_export(folder, files)
+        if not files:
+            with writing(folder):
+                (folder / RECORD).unlink()
+        return [f"{model}: {note.message}" for note in notes if note.level == "warning"]
+
+    def _receipt(self, model: str) -> Path:
+        return self._state / f"{sha256(model.encode())[:20]}.json"
+
+    def _ledger(self) -> list[str] | None:
+        try:
+            models = _Ledger.model_validate_json(read_bytes(self._state / _LEDGER)).models
+        except (NpckitError, ValidationError):
+            return None
+        return [model for model in models if safe_id(model) == model]
+
+    @staticmethod
+    def _put(path: Path, record: BaseModel) -> None:
+        data = record.model_dump_json().encode()
+        if hash_file(path) != sha256(data):
+            write_bytes(path, data)
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what a process left when it was killed in the middle of a file."""
+    with contextlib.suppress(OSError):
+        for path in folder.glob(".*.tmp"):
+            if is_partial(path):
+                path.unlink()
