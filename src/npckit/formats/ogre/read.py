@@ -21,7 +21,7 @@ from npckit.formats.ogre.rigs import Rig
 from npckit.formats.ogre.skeletons import decode_skeleton, find_skeleton, is_skeleton, read_skeleton
 from npckit.formats.ogre.stated import damaged
 
-_SKELETON_FOLDERS = ("", "skeletons", "../skeletons", "..")
+SKELETON_FOLDERS = ("", "skeletons", "../skeletons", "..")
 
 
 def recognises(data: bytes) -> bool:
@@ -72,7 +72,7 @@ def _model(data: bytes, path: Path, notes: list[Note]) -> tuple[Rig | None, list
 def _linked(model: Path, link: str, notes: list[Note]) -> Rig | None:
     # An XML mesh links to the binary name, though the XML skeleton is the one exported with it.
     names = [f"{link}.xml", link] if model.suffix.lower() == ".xml" else [link]
-    for folder in _SKELETON_FOLDERS:
+    for folder in SKELETON_FOLDERS:
         for name in names:
             if sidecars.is_file(file := find_skeleton(model.parent / folder, name)):
                 return read_skeleton(file)
@@ -83,7 +83,8 @@ def _linked(model: Path, link: str, notes: list[Note]) -> Rig | None:
 
 def _guessed(frame: Frame, character: Character, notes: list[Note]) -> Frame:
     """Never by shape: a model and its files of clips are read apart, and must come out alike."""
-    points = np.vstack([m.positions for m in character.meshes] or character.skeleton.rest_positions)
+    shapes = [mesh.positions for mesh in character.meshes]
+    points = np.vstack(shapes or [character.skeleton.rest_positions])
     low, high = points.min(axis=0), points.max(axis=0)
     frame, on_up = frame.guessing_up("+Y")
     if on_up and frame.up == "+Y" and len(character.skeleton) and up_axis_of(low, high) == "+Z":
