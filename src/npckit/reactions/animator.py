@@ -55,7 +55,7 @@ class Animator:
             if reason := objection(library, skeleton):
                 return Installation(reason)
         try:
-            self._shelf.install(chosen, library.skeleton, library.clips)
+            self._shelf.install(chosen, library._skeleton, library.clips, library._digest)
         except NpckitError as error:
             return Installation(error.headline)
         return Installation()

@@ -2,7 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from weakref import WeakKeyDictionary
 
 from npckit.core.agreement import disagreement
 from npckit.core.character import Character
@@ -12,17 +14,14 @@ from npckit.core.skeleton import Skeleton
 from npckit.formats import load
 from npckit.reactions.table import Table
 from npckit.runtime.arguments import require, whole
+from npckit.runtime.shelf import digest_of
 from npckit.storage.files import read_bytes
 
 _AGAIN = "run `npckit reactions` again"
 
 
 class Library:
-    """Read once, and installed into any number of characters and crowds.
-
-    Attributes:
-        clips: by original index. Entries that no prefix asked for are left out.
-    """
+    """Read once, and installed into any number of characters and crowds."""
 
     def __init__(
         self,
@@ -31,17 +30,24 @@ class Library:
         indices: Sequence[int] | None = None,
     ) -> None:
         """`source` is a table or its file; or a character, whose clips get `indices` or 0, 1..."""
-        kinds = Table | Character | str | os.PathLike
+        kinds = Table, Character, str, os.PathLike
         require("source", source, kinds, "a table, its file or a character")
         if isinstance(source, Character):
-            self.name, self.skeleton = source.name, source.skeleton
-            self.clips = _numbered(source, indices)
-            return
-        if indices is not None:
+            self.name, self._skeleton = source.name, source.skeleton
+            self._clips = _numbered(source, indices)
+        elif indices is None:
+            table = source if isinstance(source, Table) else Table.load(source)
+            self.name, (self._skeleton, self._clips) = table.model, _read(table)
+        else:
             raise NpckitError("a table has its own indices", place="indices", hint="leave them out")
-        table = source if isinstance(source, Table) else Table.load(source)
-        self.name = table.model
-        self.skeleton, self.clips = _read(table)
+        # A game installs at each spawn, and working these out would cost it a frame each time.
+        self._digest = digest_of(self._skeleton, self._clips)
+        self._verdicts: WeakKeyDictionary[Skeleton, str | None] = WeakKeyDictionary()
+
+    @property
+    def clips(self) -> Mapping[int, Clip]:
+        """By original index. Entries that no prefix asked for are left out."""
+        return MappingProxyType(self._clips)
 
     def __repr__(self) -> str:
         return f"Library({self.name!r}, {len(self.clips)} clips)"
@@ -51,13 +57,19 @@ def objection(library: Library, skeleton: Skeleton) -> str | None:
     """Why `library` cannot play on `skeleton`, or None."""
     if not library.clips:
         return "the library has no clips"
+    if skeleton not in library._verdicts:
+        library._verdicts[skeleton] = _difference(library._skeleton, skeleton)
+    return library._verdicts[skeleton]
+
+
+def _difference(own: Skeleton, skeleton: Skeleton) -> str | None:
     # Agreement alone lets either rig have bones of its own, as a body and its cape do.
-    pairs = ("character", library.skeleton, skeleton), ("library", skeleton, library.skeleton)
+    pairs = ("character", own, skeleton), ("library", skeleton, own)
     for lacking, a, b in pairs:
         for name, helper in zip(a.names, a.helpers, strict=True):
             if not helper and name not in b.indices:
                 return f'the {lacking} has no joint "{name}"'
-    return disagreement(library.skeleton, skeleton)
+    return disagreement(own, skeleton)
 
 
 def _numbered(character: Character, indices: Sequence[int] | None) -> dict[int, Clip]:

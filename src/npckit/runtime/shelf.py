@@ -41,10 +41,10 @@ class Shelf:
         self._libraries: dict[int, tuple[str, dict[int, Key]]] = {}
         self._state.add("library", np.int32, default=NONE)
 
-    def install(self, who: Array, skeleton: Skeleton, clips: Mapping[int, Clip]) -> None:
-        """Give `who` these `clips` of `skeleton`. If one cannot be baked, nothing has changed."""
-        digests = [(index, clip_digest(clips[index], skeleton)) for index in sorted(clips)]
-        digest = hashlib.sha256(repr(digests).encode()).hexdigest()
+    def install(
+        self, who: Array, skeleton: Skeleton, clips: Mapping[int, Clip], digest: str
+    ) -> None:
+        """Give `who` the `clips` of that `digest_of`. If one cannot be baked, nothing changes."""
         number = next((n for n, (known, _) in self._libraries.items() if known == digest), None)
         if number is None:
             try:
@@ -151,6 +151,12 @@ class Shelf:
     def _free(self, numbers: list[int]) -> None:
         if keys := [key for n in numbers for key in self._libraries.pop(n)[1].values()]:
             self._repertoire.forget(keys)
+
+
+def digest_of(skeleton: Skeleton, clips: Mapping[int, Clip]) -> str:
+    """What equal libraries have in common."""
+    digests = [(index, clip_digest(clips[index], skeleton)) for index in sorted(clips)]
+    return hashlib.sha256(repr(digests).encode()).hexdigest()
 
 
 def key_of(library: int, index: int) -> Key:
