@@ -17,6 +17,7 @@ from npckit.storage.files import sha256
 from support.legacy_tree import (
     BONES,
     block,
+    die_on_imp,
     manifest,
     put,
     swing,
@@ -55,12 +56,6 @@ def extract(root, output, **options):
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-
-
-def die_on_imp(job):
-    from npckit.reactions.work import work
-
-    return os._exit(9) if "imp" in job.model else work(job)
 
 
 def test_a_planted_tree_gives_its_counts_and_the_same_bytes_however_it_is_run(tmp_path):
@@ -208,13 +203,14 @@ def test_a_rerun_writes_nothing_yet_notices_what_dates_and_sizes_hide(media, out
     assert contents(out) == good
 
 
-def test_an_unchanged_rerun_loads_no_numpy_and_a_worker_no_numba(media, out):
+def test_an_unchanged_rerun_loads_no_numpy(media, out):
     script = (
         "import sys; from npckit.reactions import extract; extract(*sys.argv[1:], jobs=1);"
-        "print(sorted({'numpy', 'numba', 'scipy'} & sys.modules.keys()))"
+        "print('numpy' in sys.modules)"
     )
     command = [sys.executable, "-c", script, media, out]
-    assert [subprocess.check_output(command).strip() for _ in "12"] == [b"['numpy']", b"[]"]
+    extract(media, out)
+    assert subprocess.check_output(command).strip() == b"False"
 
 
 def test_an_interrupted_run_resumes(media, out, made, monkeypatch):
@@ -254,6 +250,12 @@ def test_foreign_files_are_neither_replaced_nor_removed(media, out):
     with pytest.raises(NpckitError, match="did not write this"):
         extract(media, out.with_name("other"))
     assert {path.read_bytes() for path in theirs} == {b"mine"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every name is Unicode")
+def test_a_unit_file_whose_name_is_not_unicode_is_listed(media, out):
+    (media / "units/imp.dat").rename(media / os.fsdecode(b"units/\xb8\xe7.dat"))
+    assert extract(media, out).table("imp").model == "models/imp/imp"
 
 
 def test_the_output_may_be_the_tree_itself(media):

@@ -1,5 +1,6 @@
 """Writes trees of unit definitions and OGRE models: by hand, or seeded with planted faults."""
 
+import os
 import random
 from collections import Counter
 from dataclasses import dataclass, field
@@ -57,6 +58,13 @@ def write_model(media, name, clips=("Idle", "Run", "Hit1"), *, own=()):
     put(folder / f"{name}.animation", manifest(*(f"{each}.skeleton" for each in (name, *clips))))
     write_unit(media, name, RESOURCEDIRECTORY=f"media/models/{name}", MESHFILE=name)
     return folder
+
+
+def die_on_imp(job):
+    """A worker's work, except that one model takes the process down."""
+    from npckit.reactions.work import work
+
+    return os._exit(9) if "imp" in job.model else work(job)
 
 
 @dataclass

@@ -113,6 +113,11 @@ def _warn(warnings: Iterable[str]) -> None:
         _log.warning("warning: %s", warning)
 
 
+def _unicode(text: str) -> str:
+    """An archive that is unpacked in the wrong code page leaves file names that JSON cannot hold."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def _summary(
     units: Sequence[Definition],
     ids: dict[str, str],
@@ -136,11 +141,11 @@ def _summary(
         models=tuple(sorted(models, key=lambda each: each.model)),
         units=tuple(
             Unit(
-                file=unit.file,
+                file=_unicode(unit.file),
                 name=unit.name,
                 model=ids.get(unit.mesh or ""),
                 reason=unit.reason,
-                message=unit.message,
+                message=unit.message and _unicode(unit.message),
             )
             for unit in units
         ),
