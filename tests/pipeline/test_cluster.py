@@ -7,15 +7,18 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
 from npckit.cli import main
 from npckit.core.errors import NpckitError
 from npckit.pipeline.builds.batch import build
+from npckit.reactions import extract
 from npckit.storage.batches import Crash, joining, remote, run_batch
 from npckit.storage.batches import cluster as dispatch
 from support.clusters import local_cluster
-from support.workers import chatter, ended, lingering, span, square, until
+from support.legacy_tree import write_tree
+from support.workers import chatter, ended, linger_once, lingering, span, square, until
 from support.workshop import STATUE, contents
 
 
@@ -75,6 +78,23 @@ def test_ctrl_c_ends_the_work_on_the_workers(cluster, tmp_path):
     until(lambda: all(map(ended, processes)), 20)
 
 
+def test_a_worker_that_is_told_to_close_ends_its_item_first(cluster, tmp_path):
+    file = tmp_path / "item.pid"
+
+    def stop_the_worker():
+        until(file.exists)
+        processes = [int(pid) for pid in file.read_text().split()]
+        owner = psutil.Process(processes[0]).parent()
+        (address,) = [name for name, worker in cluster.whole().items() if worker == owner]
+        cluster.client.restart_workers([address])
+        until(lambda: all(map(ended, processes)), 20)
+
+    with ThreadPoolExecutor() as threads:
+        stopping = threads.submit(stop_the_worker)
+        assert list(run_batch(linger_once, [file], scheduler=cluster.address)) == [(0, "again")]
+        stopping.result()
+
+
 def test_a_build_survives_a_killed_worker_with_the_same_bytes(cluster, shop, monkeypatch):
     for name in ("a", "b", "法师 c"):
         shop.write(STATUE, f"{name}.toml")
@@ -90,6 +110,27 @@ def test_a_build_survives_a_killed_worker_with_the_same_bytes(cluster, shop, mon
     assert contents(Path("there")) == contents(Path("here"))
     assert sorted(os.listdir()) == ["here", "recipes", "there"]  # noqa: PTH208
     assert main(["build", "recipes/a.toml", "-o", "there", "--scheduler", cluster.address]) == 0
+
+
+def test_reactions_survive_a_killed_worker_with_the_same_bytes(
+    cluster, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.chdir(tmp_path)
+    planted = write_tree("game", units=80, models=30, bones=6, frames=5, kinds=2)
+    here = extract("game", "here", jobs=1)
+    assert here.counts.verified == len(planted.tables)
+    workers = list(cluster.whole().values())
+
+    def kill_midway():
+        until(lambda: any(Path("there").rglob("*.glb")))
+        workers[0].kill()
+
+    with ThreadPoolExecutor() as threads:
+        killing = threads.submit(kill_midway)
+        assert main(["reactions", "game", "-o", "there", "--scheduler", cluster.address]) != 2
+        killing.result()
+    assert any("tried once more" in message for message in caplog.messages)
+    assert contents(Path("there")) == contents(Path("here"))
 
 
 def test_a_worker_with_another_version_is_refused(cluster, shop):

@@ -38,6 +38,10 @@ def linger(file):
     time.sleep(60)
 
 
+def linger_once(file):
+    return "again" if file.exists() else linger(file)
+
+
 def span(seconds):
     start = time.time()
     time.sleep(seconds)

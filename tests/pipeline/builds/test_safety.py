@@ -52,7 +52,7 @@ def test_one_bad_recipe_does_not_stop_the_others(shop, monkeypatch):
     (shop.home / "junk.glb").write_bytes(b"glTF junk")
     texts = {"a": "[", "b": "model.file = 'junk.glb'", "bug": STATUE, "hero": STATUE}
     files = [shop.write(text, f"{name}.toml") for name, text in texts.items()]
-    result = build([shop.home / "gone.toml", *files], shop.out)
+    result = build([shop.home / "gone.toml", *files], shop.out, jobs=1)  # the patch is only here
     assert [outcome.status for outcome in result.outcomes] == ["error"] * 4 + ["built"]
     assert (result.passed, len(result.errors)) == (False, 4)
     assert manifest_of(shop.out / "bug.attempt")["status"] == "failed"

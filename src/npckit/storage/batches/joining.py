@@ -13,7 +13,7 @@ from npckit.core.version import __version__
 from npckit.storage.atomic import write_bytes
 from npckit.storage.batches import remote
 
-CONNECT_SECONDS = 5
+CONNECT_SECONDS = 4
 
 _log = logging.getLogger("npckit")
 _INSTALL = f'run `pip install "npckit[cluster]=={__version__}"` there, and start it again'
@@ -42,6 +42,10 @@ def connected(address: str) -> Iterator[Any]:
             f"cannot reach a Dask scheduler at {address}: {error or type(error).__name__}",
             hint=f"check that it is running, and {hint}",
         ) from error
+    # The client logs a traceback when its scheduler goes. That becomes an error of our own.
+    theirs = logging.getLogger("distributed.client")
+    level = theirs.level
+    theirs.setLevel(logging.CRITICAL)
     try:
         # It unpickles each task, and so imports the function.
         try:
@@ -55,6 +59,7 @@ def connected(address: str) -> Iterator[Any]:
     finally:
         with suppress(Exception):
             client.close(timeout=CONNECT_SECONDS)
+        theirs.setLevel(level)
 
 
 def examine(

@@ -67,20 +67,15 @@ class Pool:
         ending = process.stop()
         return Crash(f"its worker process {ending}") if answer is None else answer
 
-    def rest(self) -> None:
-        """End the processes that have no item."""
-        with self._lock:
-            idle, self._idle = self._idle, []
-        for process in idle:
-            process.stop()
-
     def close(self) -> None:
         """End all processes, and start no more."""
         with self._lock:
             self._closed = True
             for process in self._busy:
                 process.kill()
-        self.rest()
+            idle, self._idle = self._idle, []
+        for process in idle:
+            process.stop()
 
 
 class _Process:

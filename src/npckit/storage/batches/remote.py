@@ -6,10 +6,12 @@ folder and a GIL of its own, whatever the Dask worker's folder and threads.
 
 import os
 import threading
-from collections import deque
+import time
+from collections import Counter, deque
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from npckit.core.version import __version__
 from npckit.storage.batches.pool import Pool
@@ -23,7 +25,7 @@ _IDLE_SECONDS = 60
 
 _lock = threading.Lock()
 _pools: dict[str, Pool] = {}
-_timers: dict[str, threading.Timer] = {}
+_running: Counter[str] = Counter()
 _ended: deque[str] = deque(maxlen=100)
 
 
@@ -48,19 +50,27 @@ def first_unseen(expected: dict[str, str | None]) -> str | None:
 
 def run_item(batch: str, setup: Setup, item: bytes) -> tuple[bytes | Crash, list[Line]]:
     """The answer for one pickled item, and what it logged."""
+    from distributed import Reschedule, get_worker
+
+    worker = get_worker()
     with _lock:
         if batch in _ended:
             return Crash("the batch was stopped"), []
-        pool = _pools.setdefault(batch, Pool(setup))
+        if batch not in _pools:
+            _pools[batch] = Pool(setup)
+            threading.Thread(target=_watch, args=(batch, worker), daemon=True).start()
+        pool = _pools[batch]
+        _running[batch] += 1
     lines: list[Line] = []
-    answer = pool.run(item, lines.append)
-    with _lock:
-        if batch in _timers:
-            _timers.pop(batch).cancel()
-        if batch in _pools:
-            _timers[batch] = timer = threading.Timer(_IDLE_SECONDS, pool.rest)
-            timer.daemon = True
-            timer.start()
+    try:
+        answer = pool.run(item, lines.append)
+    finally:
+        with _lock:
+            _running[batch] -= 1
+            if not _running[batch]:
+                del _running[batch]
+    if isinstance(answer, Crash) and _is_closing(worker):
+        raise Reschedule  # no fault of the item's, so it gets no answer from here
     return answer, lines
 
 
@@ -68,8 +78,24 @@ def end_batch(batch: str) -> None:
     """End the batch's processes. Dask itself cannot stop a task that has begun."""
     with _lock:
         _ended.append(batch)
-        pool, timer = _pools.pop(batch, None), _timers.pop(batch, None)
-    if timer:
-        timer.cancel()
+        pool = _pools.pop(batch, None)
     if pool:
         pool.close()
+
+
+def _watch(batch: str, worker: Any) -> None:
+    """A worker that is told to close waits for its tasks, while their items begin elsewhere."""
+    used = time.monotonic()
+    while batch in _pools:
+        time.sleep(0.1)
+        with _lock:
+            used = time.monotonic() if _running[batch] else used
+            over = _is_closing(worker) or time.monotonic() - used > _IDLE_SECONDS
+            pool = _pools.pop(batch, None) if over else None
+        if pool:
+            pool.close()
+            return
+
+
+def _is_closing(worker: Any) -> bool:
+    return worker.status.name in ("closing", "closed", "failed")
