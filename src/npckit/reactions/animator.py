@@ -52,7 +52,7 @@ class Animator:
             looks = np.unique(self._state["appearance"][chosen])
             skeletons += [cast.appearances[look].skeleton for look in looks]
         for skeleton in skeletons:
-            if reason := objection(library, skeleton):
+            if reason := objection(library, skeleton, united=cast.varied):
                 return Installation(reason)
         try:
             self._shelf.install(chosen, library._skeleton, library.clips, library._digest)

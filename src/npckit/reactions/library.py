@@ -53,19 +53,19 @@ class Library:
         return f"Library({self.name!r}, {len(self.clips)} clips)"
 
 
-def objection(library: Library, skeleton: Skeleton) -> str | None:
-    """Why `library` cannot play on `skeleton`, or None."""
+def objection(library: Library, skeleton: Skeleton, *, united: bool) -> str | None:
+    """Why `library` cannot play on `skeleton`, or None. A `united` one has others' bones too."""
     if not library.clips:
         return "the library has no clips"
     if skeleton not in library._verdicts:
-        library._verdicts[skeleton] = _difference(library._skeleton, skeleton)
+        library._verdicts[skeleton] = _difference(library._skeleton, skeleton, united)
     return library._verdicts[skeleton]
 
 
-def _difference(own: Skeleton, skeleton: Skeleton) -> str | None:
+def _difference(own: Skeleton, skeleton: Skeleton, united: bool) -> str | None:
     # Agreement alone lets either rig have bones of its own, as a body and its cape do.
     pairs = ("character", own, skeleton), ("library", skeleton, own)
-    for lacking, a, b in pairs:
+    for lacking, a, b in pairs[:1] if united else pairs:
         for name, helper in zip(a.names, a.helpers, strict=True):
             if not helper and name not in b.indices:
                 return f'the {lacking} has no joint "{name}"'
