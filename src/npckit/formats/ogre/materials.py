@@ -18,7 +18,7 @@ from npckit.storage.files import read_bytes
 
 _BUILT_IN = ("", "BaseWhite", "BaseWhiteNoLighting")
 _WRAPS: Mapping[str, Wrap] = {"clamp": "clamp", "border": "clamp", "mirror": "mirror"}
-_SOLID = ([], ["replace"], ["one", "zero"])
+_SOLID: tuple[list[str], ...] = ([], ["replace"], ["one", "zero"])
 _BLENDED = (["alpha_blend"], ["src_alpha", "one_minus_src_alpha"])
 _MOVING = ("scroll_anim", "rotate_anim", "wave_xform", "anim_texture", "rotate", "transform")
 

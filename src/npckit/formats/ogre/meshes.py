@@ -96,6 +96,9 @@ def _shaped(name: str, sets: Mapping[str, list[Array]], faces: Array, notes: lis
         # Engines make tangents where there are none, but not where some have no length.
         if along.any(axis=1).all():
             tangents = np.hstack([along, np.where(stated[:, 3:] < 0, -1, 1)])
+        else:
+            message = f'dropped the tangents of "{name}", as some have no length'
+            notes.append(Note("dropped", message, "info", where=name))
     colors = [np.clip(columns(values, 1, 1, 1, 1), 0, 1) for values in sets.get("color", [])]
     return Mesh(
         name,

@@ -56,7 +56,7 @@ def unpacked(
             raise damaged(f"its {name} values end at byte {end} of a {rows.shape[1]}-byte vertex")
         raw = np.ascontiguousarray(rows[:, element.offset : end]).view(dtype)
         if element.type == _PACKED:
-            signed = (raw.astype(np.uint32) << np.uint32([22, 12, 2, 0])).view(np.int32)
+            signed = (raw.astype(np.uint32) << np.array([22, 12, 2, 0], np.uint32)).view(np.int32)
             values = np.maximum((signed >> [22, 22, 22, 30]) / [511, 511, 511, 1], -1)
         elif element.type in (_COLOR, _ARGB, _ABGR):
             values = (raw >> ([0, 8, 16, 24] if element.type == _ABGR else [16, 8, 0, 24])) & 255
