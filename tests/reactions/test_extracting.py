@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from npckit.cli.entry import main
 from npckit.reactions import extracting
 from npckit.runtime import CueTable
 from npckit.storage.files import sha256
+from support.clusters import local_cluster
 from support.legacy_tree import (
     BONES,
     block,
@@ -70,6 +72,17 @@ def test_a_planted_tree_gives_its_counts_and_the_same_bytes_however_it_is_run(tm
     extract(tmp_path / "b/media", tmp_path / "two", jobs=2)
     assert contents(tmp_path / "one") == contents(tmp_path / "two")
     assert contents(tmp_path / "b") == before
+
+
+def test_a_cluster_that_loses_a_worker_writes_the_same_bytes(tmp_path):
+    write_tree(tmp_path / "game", units=12, models=8, bones=3, frames=3, kinds=1)
+    extract(tmp_path / "game", tmp_path / "here")
+    with local_cluster(tmp_path) as cluster, ThreadPoolExecutor() as threads:
+        options = {"jobs": None, "scheduler": cluster.address}
+        run = threads.submit(extract, tmp_path / "game", tmp_path / "there", **options)
+        cluster.kill_a_busy_worker()
+        assert run.result().counts.reasons == {"no_manifest": 1}
+    assert contents(tmp_path / "here") == contents(tmp_path / "there")
 
 
 def test_the_table_has_the_base_first_then_the_manifest_under_inner_names(media, out):
