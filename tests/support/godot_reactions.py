@@ -1,6 +1,8 @@
 """A model with names that Godot changes, and tables with libraries for it."""
 
+import shutil
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -8,8 +10,10 @@ import npckit
 from npckit.core import affine, quat
 from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip, Event
-from npckit.reactions.table import Entry, Key, Table
+from npckit.reactions.table import LIBRARY, TABLE, Entry, Key, Table
 from npckit.storage.files import hash_file
+from support import legacy_tree, needs
+from support import ogre_files as ogre
 from support.figures import biped, idle, move, turn
 from support.godot_cast import NASTY
 
@@ -55,8 +59,7 @@ def library(skeleton):
 def write_table(folder, model, clips):
     """The table of `model` in `folder`, with `clips` at HIT, IDLE and STILL. Returns its path."""
     folder.mkdir(parents=True, exist_ok=True)
-    stem = model.rpartition("/")[2]
-    npckit.save(clips, glb := folder / f"{stem}.clips.glb")
+    npckit.save(clips, glb := folder / LIBRARY)
     hit, rest, still = (clip.name for clip in clips.clips)
     entries = (
         Entry(index=0, name="Attack"),
@@ -66,5 +69,37 @@ def write_table(folder, model, clips):
         Entry(index=STILL, name=still, clip=still),
     )
     table = Table(model=model, library=glb.name, library_sha256=hash_file(glb), entries=entries)
-    (path := folder / f"{stem}.table.json").write_bytes(table.encode())
+    (path := folder / TABLE).write_bytes(table.encode())
     return path
+
+
+def write_ogre_tree(media):
+    """An imp and, with the corpus, its kobold. Returns their meshes, by the name of the unit."""
+    # Two roots, a colon, and uneven scale, which gets helper joints.
+    bones = [
+        *legacy_tree.BONES,
+        ogre.Bone("Bip01 L:Hand", "arm", (0.2, 0.3, 0), ogre.turn("y", 40)),
+        ogre.Bone("wisp", None, (1, 1, 0)),
+    ]
+    keys = [ogre.Key(0), ogre.Key(0.437, (0, 0.2, 0), ogre.turn("x", 80), (1, 1.6, 0.8))]
+    tracks = {bone.name: keys for bone in bones[1:]}
+    folder = legacy_tree.write_model(media, "imp")
+    ogre.write_skeleton(folder / "imp.skeleton", bones, [ogre.Anim("Swell", 0.5, tracks)])
+    ogre.write_skeleton(folder / "Hit1.skeleton", bones, [ogre.Anim("Hit1", 0.6, tracks)])
+    meshes = {"imp": folder / "imp.mesh"}
+    if corpus := needs.corpus_folder():
+        meshes["Kobold"] = _kobold(corpus / "ogre/kobold", media)
+    return meshes
+
+
+def _kobold(source, media):
+    """It has three roots. Its walk goes into a file of its own, and its other clips go."""
+    folder = media / "models/kobold"
+    legacy_tree.put(folder / "Kobold.animation", legacy_tree.manifest("Walk.skeleton"))
+    legacy_tree.write_unit(media, "Kobold", RESOURCEDIRECTORY="models/kobold", MESHFILE="Kobold")
+    tree = ElementTree.parse(source / "Kobold.skeleton.xml")
+    animations = tree.find("animations")
+    for name in ("Walk", "Kobold"):
+        animations[:] = [each for each in animations if each.get("name") == name]
+        tree.write(folder / f"{name}.skeleton.xml")
+    return shutil.copy(source / "Kobold.mesh", folder)

@@ -17,6 +17,7 @@ from npckit.formats.registry import as_written
 from npckit.pipeline.builds.folders import CREDITS, PORTRAIT
 from npckit.pipeline.exporting_reactions import holds_reactions, library_files
 from npckit.pipeline.files import Source, as_character, check_output
+from npckit.reactions.table import TABLE
 from npckit.runtime.controllers import fit_controller
 from npckit.storage.exports import recorded, write_export
 from npckit.storage.files import read_bytes
@@ -64,6 +65,9 @@ def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) ->
 
 
 def _write(folder: Path, files: Files, source: Source) -> tuple[list[Path], list[Note]]:
+    if TABLE in recorded(folder):  # they have the same record, so would be removed as stale
+        hint = "export to a folder of its own with -o"
+        raise NpckitError("this holds a model's table and library", file=folder, hint=hint)
     for name in (*files, *recorded(folder)):  # what is replaced, and what may be removed
         check_output(folder / name, source)
     return [folder / name for name in sorted(files)], write_export(folder, files)

@@ -32,7 +32,7 @@ def library_files(source: Path, engine: str) -> tuple[tuple[str, ...], Files, li
         raise NpckitError(
             f"this holds reaction tables and clip libraries, and the {engine} export takes none",
             file=source,
-            hint="use --engine godot, or add a library's .clips.glb to its model with "
+            hint="use --engine godot, or add the clips of a library.glb to its model with "
             "`npckit merge`, and export that",
         )
     tables, units, refused = _tables(source)

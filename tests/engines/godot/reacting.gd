@@ -221,6 +221,9 @@ func hitting() -> Dictionary:
 	step(node, DT, 20)
 	player.seek(began, true)
 	seen.merge({"after": pose(node), "left": reactions.active})
+	reactions.hit(HIT)
+	step(node, DT, 40)
+	seen.returned = reactions.active
 	node.free()
 	return seen
 

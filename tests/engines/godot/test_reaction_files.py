@@ -7,8 +7,10 @@ import pytest
 import npckit
 from npckit.core.errors import NpckitError
 from npckit.engines.godot.libraries import library_paths
+from npckit.reactions import extract
 from npckit.reactions.table import Counts, Entry, Model, Summary, Table, Unit
 from support.godot_reactions import brute, library, write_table
+from support.legacy_tree import write_model
 
 
 @pytest.fixture
@@ -23,7 +25,7 @@ def tables(tmp_path):
         models=(
             Model(model="bare", table="bare.table.json"),
             Model(model="lost", reason="no_manifest"),
-            Model(model="models/brute", table="models/brute.table.json"),
+            Model(model="models/brute", table="models/table.json"),
         ),
         units=(Unit(file="a.dat", name="店主", model="models/brute"), Unit(file="b", model="lost")),
     )
@@ -40,7 +42,7 @@ def test_a_folder_gives_each_library_and_names_what_is_left_out(tables, tmp_path
     assert index["units"] == [{"name": "店主", "file": "a.dat", "library": "models/brute.tres"}]
 
 
-@pytest.mark.parametrize("source", ["summary.json", "models", "models/brute.table.json"])
+@pytest.mark.parametrize("source", ["summary.json", "models", "models/table.json"])
 def test_a_part_of_the_folder_gives_the_same_resource(tables, tmp_path, source):
     npckit.export(tables, tmp_path / "all", engine="godot")
     npckit.export(tables / source, tmp_path / "one", engine="godot")
@@ -49,7 +51,7 @@ def test_a_part_of_the_folder_gives_the_same_resource(tables, tmp_path, source):
 
 
 @pytest.mark.parametrize("engine", ["three", "unity"])
-@pytest.mark.parametrize("source", ["", "models/brute.table.json"])
+@pytest.mark.parametrize("source", ["", "models/table.json"])
 def test_other_engines_say_what_to_do(tables, tmp_path, engine, source):
     with pytest.raises(NpckitError, match=rf"(?s){engine} export takes none.*--engine godot"):
         npckit.export(tables / source, tmp_path / "out", engine=engine)
@@ -59,10 +61,10 @@ def test_other_engines_say_what_to_do(tables, tmp_path, engine, source):
 @pytest.mark.parametrize(
     ("file", "change", "message"),
     [
-        ("brute.clips.glb", lambda data: data[:-4], "has changed since"),
-        ("brute.table.json", lambda data: data[:50], "brute.table.json"),
-        ("brute.table.json", lambda data: data.replace(b'p": "Idle', b'p": "X'), 'no clip "X"'),
-        ("brute.table.json", lambda data: data.replace(b"brute.clips", b"gone"), "gone.glb"),
+        ("library.glb", lambda data: data[:-4], "has changed since"),
+        ("table.json", lambda data: data[:50], "table.json"),
+        ("table.json", lambda data: data.replace(b'p": "Idle', b'p": "X'), 'no clip "X"'),
+        ("table.json", lambda data: data.replace(b"library.glb", b"gone.glb"), "gone.glb"),
     ],
 )
 def test_damage_is_named_and_nothing_is_written(tables, tmp_path, file, change, message):
@@ -76,6 +78,15 @@ def test_damage_is_named_and_nothing_is_written(tables, tmp_path, file, change, 
 def test_a_table_without_a_library_is_refused(tables, tmp_path):
     with pytest.raises(NpckitError, match="no clip library"):
         npckit.export(tables / "bare.table.json", tmp_path / "out", engine="godot")
+
+
+def test_an_export_never_replaces_a_table(tmp_path):
+    write_model(tmp_path / "media", "imp")
+    extract(tmp_path / "media", tmp_path / "tables", jobs=1)
+    (table,) = tmp_path.rglob("table.json")
+    with pytest.raises(NpckitError, match="holds a model's table"):
+        npckit.export(tmp_path / "tables", table.parent, engine="godot")
+    assert Table.load(table).library_path.is_file()
 
 
 def test_paths_are_safe_and_distinct():

@@ -13,9 +13,19 @@ from scipy.optimize import linear_sum_assignment
 import npckit
 from npckit.core.sampling import sample
 from npckit.engines.godot.running import run_godot
+from npckit.reactions import extract
 from npckit.reactions.table import Table
 from support import needs
-from support.godot_reactions import DATA, HIT, IDLE, STILL, brute, library, write_table
+from support.godot_reactions import (
+    DATA,
+    HIT,
+    IDLE,
+    STILL,
+    brute,
+    library,
+    write_ogre_tree,
+    write_table,
+)
 
 HERE = Path(__file__).parent
 PROJECT = "config_version=5\n[debug]\ngdscript/warnings/untyped_declaration=2\n"
@@ -41,7 +51,10 @@ class Game:
         npckit.save(replace(brute(), clips=()), self.folder / "bare.glb")
         npckit.export(replace(brute(), clips=()), self.folder / "bare", engine="godot")
         for name, scene in SCENES.items():
-            self.add(name, scene, "deep/libraries/models/brute.tres", table, [HIT, IDLE])
+            self.add(
+                name, scene, "deep/libraries/models/brute.tres", Table.load(table), [HIT, IDLE]
+            )
+        self.add_ogre(root)
         job = [run for run, _ in self.runs.values()]
         (self.folder / ".job").write_text(json.dumps(job))
         shutil.copy(HERE / "reacting.gd", self.folder / ".reacting.gd")
@@ -51,9 +64,23 @@ class Game:
         assert (self.folder / ".seen").exists(), self.printed
         self.seen = json.loads((self.folder / ".seen").read_bytes(), strict=False)
 
+    def add_ogre(self, root):
+        """The whole way: `reactions`, `export`, and `convert` of each mesh."""
+        meshes = write_ogre_tree(root / "media")
+        summary = extract(root / "media", root / "ogre", prefixes=("HIT", "WALK"), jobs=1)
+        npckit.export(root / "ogre", self.folder / "ogre", engine="godot")
+        index = json.loads((self.folder / "ogre/reactions.json").read_bytes())
+        for unit in index["units"]:
+            name, table = unit["name"], summary.table(unit["name"])
+            npckit.convert(meshes[name], self.folder / f"{name}.glb")
+            npckit.export(meshes[name], self.folder / name, engine="godot")
+            found = f"ogre/{unit['library']}", table, [e.index for e in table if e.clip]
+            self.add(name, f"{name}.glb", *found)
+            self.add(f"exported {name}", f"{name}/{name}.tscn", *found)
+
     def add(self, name, scene, resource, table, indices):
         run = {"scene": f"res://{scene}", "library": f"res://{resource}", "indices": indices}
-        self.runs[name] = {**run, "moved": name == "moved"}, Table.load(table)
+        self.runs[name] = {**run, "moved": name == "moved"}, table
 
     def worst(self, name):
         """The largest gap in any bone's model matrix, between Godot and npckit."""
@@ -93,6 +120,14 @@ def test_godot_reports_no_error_and_no_leak(game):
 @pytest.mark.parametrize("name", SCENES)
 def test_bones_are_where_npckit_has_them(game, name):
     assert game.worst(name) < 1e-4
+
+
+@pytest.mark.parametrize("how", ["", "exported "])
+@pytest.mark.parametrize("name", ["imp", "Kobold"])
+def test_an_ogre_model_plays_its_library(game, how, name):
+    if name == "Kobold":
+        needs.corpus()
+    assert game.worst(how + name) < 1e-4
 
 
 @pytest.mark.parametrize(
@@ -160,6 +195,10 @@ def test_a_hit_interrupts_what_allows_it_and_plays_into_the_idle(game):
     assert seen["active"] == [HIT, HIT, IDLE, IDLE, IDLE]
     assert names(seen["heard"]) == [*WHOLE_HIT, "BREATH", "BREATH"]
     assert seen["heard"][1] == ["HIT", HIT, DATA]
+
+
+def test_a_hit_with_no_idle_returns_to_the_last_loop(game):
+    assert game.seen["hitting"]["returned"] == IDLE
 
 
 def test_a_second_hit_starts_again(game):

@@ -21,7 +21,7 @@ from npckit.reactions.table import Table, Unit
 from npckit.storage.files import sha256
 
 INDEX = "reactions.json"
-_SCRIPTS = ("reactions.gd", "fitting.gd", "overlay.gd")
+_SCRIPTS = ("reactions.gd", "fitting.gd", "leftovers.gd", "overlay.gd")
 # From the root of one of npckit's GLBs, as Godot imports it. fitting.gd finds any other path.
 _SKELETON = "Armature/Skeleton3D"
 _TRACKS = {"translation": "position_3d", "rotation": "rotation_3d", "scale": "scale_3d"}
@@ -48,7 +48,7 @@ def shared_files(paths: Mapping[str, str], units: Iterable[Unit]) -> Files:
         "units": [
             {"name": unit.name, "file": unit.file, "library": paths[unit.model]}
             for unit in units
-            if unit.model in paths
+            if unit.model and unit.model in paths
         ],
     }
     return {
@@ -65,7 +65,7 @@ def resource(table: Table, library: Character) -> bytes:
     bones = unique(_text(name).replace(":", "_").replace("/", "_") for name in skeleton.names)
     sections, links, entries = [], [], []
     for entry in table:
-        facts = entry.model_dump(mode="json") | {"animation": None, "events": []}
+        facts: dict[str, Any] = entry.model_dump(mode="json") | {"animation": None, "events": []}
         if entry.clip is not None:
             clip, name = clips[entry.clip], f"{entry.index}_{safe_ids([entry.name])[0]}"
             events = sorted(clip.events, key=lambda event: event.time)

@@ -10,6 +10,7 @@ signal event_fired(event: String, index: int, data: Dictionary)
 signal finished(index: int)
 
 const Fitting := preload("fitting.gd")
+const Leftovers := preload("leftovers.gd")
 const Overlay := preload("overlay.gd")
 const Reactions := preload("reactions.gd")
 const FORMAT_VERSION := 1
@@ -44,17 +45,16 @@ var _overlay: Overlay
 var _prefix := ""
 ## The index of each animation and of its looping twin, by the player's names for them.
 var _indices: Dictionary[StringName, int] = {}
-var _bones: Array[int] = []
 ## The animation last seen, the time up to which its events have fired, and whether it is over.
 var _seen := &""
 var _heard := -1.0
 var _over := false
+var _last_loop := &""
 ## The player may pose in the middle of [method play], which is not yet a step of the new clip.
 var _starting := false
 ## Signals that wait for the player to finish its step, since a listener may start another clip.
 var _due: Array[Callable] = []
-## [bone, track type] for what the library moved and the clip after it does not.
-var _stale: Array[Array] = []
+var _leftovers: Leftovers
 
 
 ## Installs [param library] into an AnimationPlayer, or the one in or below [param character].
@@ -121,15 +121,13 @@ func play(index: int, loop := false, fade := 0.1) -> bool:
 func queue(index: int, loop := false, fade := 0.1) -> bool:
 	if not has(index) or not _player.is_playing():
 		return play(index, loop, fade)
-	var waiting := _player.get_queue()
-	var before := _player.assigned_animation if waiting.is_empty() else StringName(waiting[-1])
-	_player.set_blend_time(before, _animation(index, loop), fade)
-	_player.queue(_animation(index, loop))
+	_queue(_animation(index, loop), fade)
 	return true
 
 
 ## If what the character is doing allows it: calls [param cancel], plays the clip at [param index],
-## and then loops the one at [param idle], unless that is -1. Otherwise false, with no change.
+## and then loops the one at [param idle]. Otherwise false, with no change. With an idle of -1 it
+## goes back to the last clip that looped, or to the controller's pose.
 func hit(index: int, idle := -1, cancel := Callable(), fade := 0.1) -> bool:
 	if not has(index) or not (idle == -1 or has(idle)) or not interruptible:
 		return false
@@ -140,7 +138,13 @@ func hit(index: int, idle := -1, cancel := Callable(), fade := 0.1) -> bool:
 		return false
 	if cancel.is_valid():
 		cancel.call()
-	return play(index, false, fade) and (idle == -1 or queue(idle, true, fade))
+	if not play(index, false, fade):  # the callback may have freed the character
+		return false
+	if idle != -1:
+		_queue(_animation(idle, true), fade)
+	elif not _overlay and _player.has_animation(_last_loop):
+		_queue(_last_loop, fade)
+	return true
 
 
 ## Ends this library's clip, if one is active, and the queue. A controller's pose shows again.
@@ -179,7 +183,7 @@ func _install(
 	if fitting == null:
 		return why
 	_player = player
-	_bones = fitting.bones
+	_leftovers = Leftovers.new(_skeleton, fitting.bones)
 	_digest = data.digest
 	_prefix = "npckit_" + _digest.left(8)
 	while player.has_animation_library(_prefix):
@@ -190,6 +194,7 @@ func _install(
 		if has(index):
 			_indices[_animation(index, false)] = index
 			_indices[_animation(index, true)] = index
+	_start(player.assigned_animation)
 	player.mixer_applied.connect(_applied.bind(self))  # the argument keeps this alive
 	player.animation_finished.connect(_ended)
 	player.animation_changed.connect(_moved_on)
@@ -207,6 +212,13 @@ func _install(
 
 func _animation(index: int, loop: bool) -> StringName:
 	return "%s/%s%s" % [_prefix, entries[index].animation, Fitting.LOOPING if loop else ""]
+
+
+func _queue(animation: StringName, fade: float) -> void:
+	var waiting := _player.get_queue()
+	var before := _player.assigned_animation if waiting.is_empty() else StringName(waiting[-1])
+	_player.set_blend_time(before, animation, fade)
+	_player.queue(animation)
 
 
 func _is_showing() -> bool:
@@ -227,9 +239,11 @@ func _state_entered(_state: String) -> void:
 
 
 func _start(animation: StringName) -> void:
-	_stale.clear()
+	_leftovers.forget()
 	if _seen in _indices and animation and animation not in _indices and not _overlay:
-		_stale = _unkeyed(_player.get_animation(animation))
+		_leftovers.find(_player.get_animation(animation))
+	if _player.has_animation(animation) and _player.get_animation(animation).loop_mode:
+		_last_loop = animation
 	_seen = animation
 	_heard = -1.0
 	_over = false
@@ -261,7 +275,8 @@ func _applied(_self: RefCounted) -> void:
 			_hear(INF)
 			_heard = -1.0
 		_hear(time)
-	_rest_stale()
+	if not _leftovers.reset() and _seen and _player.current_animation_position > 0.0:
+		_leftovers.forget()  # no fade moves them any more
 	var due := _due
 	_due = []
 	for each in due:
@@ -274,35 +289,3 @@ func _hear(until: float) -> void:
 		if event.time > _heard and event.time <= until:
 			_due.append(emit_signal.bind(&"event_fired", event.name, index, event.data))
 	_heard = until
-
-
-func _unkeyed(animation: Animation) -> Array[Array]:
-	var keyed := {}
-	for track in animation.get_track_count():
-		var bone := _skeleton.find_bone(animation.track_get_path(track).get_concatenated_subnames())
-		keyed[[bone, animation.track_get_type(track)]] = true
-	var found: Array[Array] = []
-	for bone in _bones:
-		for type: int in [
-			Animation.TYPE_POSITION_3D, Animation.TYPE_ROTATION_3D, Animation.TYPE_SCALE_3D
-		]:
-			if [bone, type] not in keyed:
-				found.append([bone, type])
-	return found
-
-
-## Godot's importer drops tracks that stay at rest, so nothing else would undo a reaction there.
-## This goes on for as long as a fade keeps moving them.
-func _rest_stale() -> void:
-	var moved := false
-	for each in _stale:
-		var rest := _skeleton.get_bone_rest(each[0])
-		var part: Array = {
-			Animation.TYPE_POSITION_3D: ["position", rest.origin],
-			Animation.TYPE_ROTATION_3D: ["rotation", rest.basis.get_rotation_quaternion()],
-			Animation.TYPE_SCALE_3D: ["scale", rest.basis.get_scale()],
-		}[each[1]]
-		moved = moved or _skeleton.call("get_bone_pose_" + part[0], each[0]) != part[1]
-		_skeleton.call("set_bone_pose_" + part[0], each[0], part[1])
-	if not moved and _player.current_animation_position > 0.0:
-		_stale.clear()
