@@ -14,8 +14,8 @@ from npckit.formats.ogre.clips import assemble
 from npckit.formats.ogre.posing import rebased
 from npckit.formats.ogre.skeletons import read_skeleton
 from npckit.formats.registry import as_written
-from tests.support import needs, ogre_plain
-from tests.support.ogre_files import Anim, Bone, Key, turn, write_skeleton
+from support import needs, ogre_plain
+from support.ogre_files import Anim, Bone, Key, turn, write_skeleton
 
 FILES = [
     *("sinbad/Sinbad.skeleton", "knight/Knight.skeleton", "rat/Rat.skeleton"),

@@ -10,8 +10,8 @@ from npckit.core.errors import NpckitError
 from npckit.formats.ogre.clips import assemble
 from npckit.formats.ogre.posing import model_poses, rebased
 from npckit.formats.ogre.skeletons import decode_skeleton, is_skeleton, read_skeleton
-from tests.support import ogre_plain
-from tests.support.ogre_files import (
+from support import ogre_plain
+from support.ogre_files import (
     Anim,
     Bone,
     Key,

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tests.support.ogre_files import Anim, Bone, Key, turn
+from support.ogre_files import Anim, Bone, Key, turn
 
 
 def _change(keys, length, time):

@@ -13,6 +13,7 @@ from npckit.core.errors import NpckitError
 from npckit.formats import load, save
 from npckit.formats.bedrock import Dialect
 from npckit.formats.frame import Frame
+from npckit.formats.ogre.clips import NOTE as DIFFERENCE
 
 Source: TypeAlias = Character | str | os.PathLike[str]
 
@@ -87,10 +88,10 @@ def renamed_clips(
 
 
 def notes_of(others: Iterable[Character]) -> list[Note]:
-    """What was guessed or lost in reading files other than the model, under its file's name."""
+    """What was guessed, lost or measured in reading the other files, under each one's name."""
     return [
         replace(note, message=f"{Path(other.source or other.name).name}: {note.message}")
         for other in others
         for note in other.notes
-        if note.level != "info"
+        if note.level != "info" or note.id == DIFFERENCE
     ]

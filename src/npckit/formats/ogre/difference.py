@@ -38,8 +38,8 @@ class Gauge:
     """The points that are compared: the corners of a box round the vertices of each bone.
 
     A bone's error is greatest at a corner, and a vertex's is a weighted mean of its bones', so no
-    vertex is further off than these. With no `vertices`, each bone gets a cube a quarter of the
-    skeleton's size.
+    vertex is further off than these. With no `vertices`, each bone gets a cube half the skeleton's
+    size across.
 
     Attributes:
         size: the diagonal of the box round the bones.
@@ -49,7 +49,7 @@ class Gauge:
     def __init__(self, joints: Joints, vertices: Iterable[Weighted] | None) -> None:
         places = joints.bound.translations
         self.size = float(np.linalg.norm(np.ptp(places, axis=0))) or 1.0
-        low, high = places - self.size / 8, places + self.size / 8
+        low, high = places - self.size / 4, places + self.size / 4
         if vertices is not None:
             low, high = _boxes(joints, vertices)
         highs = np.array(list(product((False, True), repeat=3)))
@@ -59,6 +59,8 @@ class Gauge:
             1, 2
         )
         radii = np.linalg.norm(corners - places[:, None], axis=2).max(axis=1)
+        if vertices is None:
+            radii[:] = self.size  # an unseen mesh may hold a long weapon
         apart = np.linalg.norm(places[:, None] - places, axis=2) + radii[:, None]
         self.levers = np.maximum((apart * joints.lineage).max(axis=0), self.size / 20)
 
