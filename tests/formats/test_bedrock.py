@@ -290,7 +290,7 @@ def test_a_pack_gives_clips_texture_glow_and_the_top_frame(tmp_path):
     assert colors(character).shape == (4, 4, 4)
     assert colors(character, EMISSIVE)[0, :2, :3].tolist() == [[200, 100, 50], [0, 0, 0]]
     assert colors(character)[0, :2].tolist() == [[0, 0, 0, 255], [200, 100, 50, 255]]
-    assert files_in(tmp_path, SUFFIXES, deep=True) == []
+    assert files_in(tmp_path, SUFFIXES, deep=True) == [tmp_path / "geo/mob/npc.geo.json"]
 
 
 def test_a_texture_of_another_name_is_taken_only_by_a_lone_model(tmp_path):
