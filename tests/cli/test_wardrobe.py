@@ -113,3 +113,19 @@ def test_a_recipe_names_a_preset_and_follows_its_pack(pack):
     pack.picture("hair/blue", "default_mask", (255, 0, 0, 255))  # a file that was not there to read
     assert build(keys).status == "built"
     assert BLUE not in colours("out/smith/smith.glb")
+
+
+@pytest.mark.parametrize("command", ["dress pack smith -o a.glb", "citizens pack --count 1"])
+def test_a_rejected_file_is_told(pack, run, command):
+    pack.entry("hair/odd", gender="robot")
+    status, out, err = run(f"wardrobe {command} --json")
+    assert status == 0
+    assert "odd.json" in err
+    assert [note["id"] for note in json.loads(out)["notes"]] == ["rejected"]
+
+
+def test_what_citizens_go_without_is_told_once(pack, run):
+    pack.entry("eyes/round", origins=["elf"])
+    pack.entry("shoes/unmade")
+    err = run("wardrobe citizens pack --count 2")[2]
+    assert err.count('required slot "eyes"') == err.count("shoes/unmade") == 1

@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial import cKDTree
 
 import npckit
+from npckit import wardrobe
 from npckit.core import pixels
 from npckit.core.clip import Channel, Clip
 from npckit.core.material import BASE_COLOR, Material, Texture
@@ -137,3 +138,22 @@ def test_a_mesh_with_no_skin_follows_the_nearest_joint_of_a_bedrock_rig(tmp_path
     joint = npc.meshes[0].joints[-1, 0]
     assert npc.skeleton.index("head") in npc.skeleton.lineage(joint)
     assert "unattached" in [note.id for note in npc.notes]
+
+
+@pytest.mark.parametrize("alpha_mode", ["OPAQUE", "BLEND"])
+def test_a_picture_that_meshes_share_is_tinted_and_stored_once(pack, alpha_mode, monkeypatch):
+    picture = pixels.encode_png(np.full((100, 100, 4), 255, np.uint8))
+    material = Material("cloth", alpha_mode=alpha_mode, textures={BASE_COLOR: Texture(picture)})
+    patch(pack, "hair/many", material)
+    one = npckit.load(pack.root / pack.assets / "geo/entity/humanoid/hair/many.glb")
+    copies = tuple(replace(one.meshes[0], name=f"lock{n}") for n in range(4))
+    put(pack, "hair/many", replace(one, meshes=copies))
+    pack.picture("hair/many", "default_mask", (255, 0, 0, 255))
+    pack.preset("locks", parts={"hair": "many"})
+    opened, sizes, encode = wardrobe.Pack(pack.root), [], pixels.encode_png
+    monkeypatch.setattr(pixels, "encode_png", lambda p, **k: sizes.append(p.shape) or encode(p))
+    for colour in ((255, 0, 0), (0, 0, 255), (255, 0, 0)):
+        look = opened.paint(opened.appearance("locks"), hair_base=bytes(colour).hex())
+        assert (*colour, 255) in colours(wardrobe.dress(opened, look).meshes[-1])
+    assert len([size for size in sizes if size[2] == 4 and max(size) >= 100]) == 2
+    assert max(max(size) for size in sizes) <= 256

@@ -20,6 +20,7 @@ def folder(tmp_path):
     """A pack with one of everything, and no fault."""
     made = PackFolder(tmp_path)
     made.part("body/plain")
+    made.part("eyes/usual")
     made.part("hair/bob", styles=["default", "red"])
     made.part("hair/shelved", enabled=False)
     made.part("face/paint", requires={"hair": None})
@@ -227,6 +228,7 @@ def test_real_gltf_parts_pass_until_one_is_changed(corpus, tmp_path):
     rig = folder.write(f"{MESHES}/humanoid.glb", b"")
     npckit.save(replace(worker, meshes=worker.meshes[:1]), rig)
     folder.entry("shoes/boots")
+    folder.settings(required_slots=["shoes"])
     file = folder.write(f"{MESHES}/shoes/boots.glb", b"")
     feet = tuple(mesh for mesh in farmer.meshes if mesh.name == "Farmer_Feet")
 

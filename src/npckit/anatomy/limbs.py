@@ -10,6 +10,7 @@ from npckit.anatomy.roles import KNUCKLES
 from npckit.anatomy.scaffold import Scaffold
 from npckit.anatomy.symmetry import Mirror
 from npckit.core.arrays import Array, unit
+from npckit.core.names import words
 
 # Of the hip's height. Below the first a joint is an ankle, and below the second it is one if the
 # bone after it lies flat; a hock is as high, but stands.
@@ -23,6 +24,10 @@ def make_leg(
 ) -> Leg:
     """The leg in the branch from `top`, with the joints `stated` for it by `roles.LEG`."""
     line = _line(body, top, stated)
+    at_hip = len(line) == 2 and np.ptp(body.places[line], axis=0).max() < 1e-3 * body.reach[top]
+    if at_hip and {"shoe", "boot"} & {*words(body.skeleton.names[line[1]])}:
+        # A block game's shoe turns about the hip. Bent as a shin, it would leave its leg.
+        return Leg(side, 0, (top,), top, (), False, None, None)
     start = line.index(stated["UpperLeg"]) if "UpperLeg" in stated else 0
     shin = line.index(stated["LowerLeg"]) if "LowerLeg" in stated else start
     loose = [j for j in line[shin + 1 :] if body.parents[j] != body.skeleton.parents[j]]

@@ -125,12 +125,20 @@ def citizens(
         glb: Also write each as a GLB.
     """
     from npckit.storage.exports import recorded
+    from npckit.wardrobe.losses import of_town
 
     traits: Traits = {"gender": gender, "race": race, "town": town, "culture": culture}
     traits |= {"profession": profession, "tags": tag or ()}
     opened = wardrobe.Pack(pack, *over or ())
+    # Said first, as they may be why the writing fails.
+    notes = of_town(opened, wardrobe.citizens(opened, count, seed=seed, **traits))
+    show.notes(notes)
     wardrobe.citizens(opened, count, output, seed=seed, glb=glb, **traits)
-    show.files([output / name for name in recorded(output)], json)
+    written = [output / name for name in recorded(output)]
+    if json:
+        show.data({"written": list(map(str, written)), "notes": list(map(vars, notes))})
+    else:
+        show.files(written, as_json=False)
     return DONE
 
 

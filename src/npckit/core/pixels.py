@@ -76,10 +76,13 @@ def decode(image: Image) -> Array:
         return np.asarray(picture.convert("RGBA"))
 
 
-def encode_png(pixels: Array, name: str = "") -> Image:
-    """A PNG of uint8 `pixels`: [height, width] grey, or [height, width, 3 or 4]."""
+def encode_png(pixels: Array, name: str = "", *, quick: bool = False) -> Image:
+    """A PNG of uint8 `pixels`: [height, width] grey, or [height, width, 3 or 4].
+
+    `quick` compresses less, in a fraction of the time.
+    """
     buffer = io.BytesIO()
-    PIL.Image.fromarray(pixels).save(buffer, "PNG")
+    PIL.Image.fromarray(pixels).save(buffer, "PNG", compress_level=1 if quick else -1)
     return Image(buffer.getvalue(), "image/png", name)
 
 

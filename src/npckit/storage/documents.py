@@ -161,6 +161,8 @@ def _path(stating: Path, reference: object) -> Path:
         raise NpckitError("this should be the path of a file", hint="give one, in quotes")
     if re.search(r"[\x00-\x1f]", reference):
         raise NpckitError(f"the path {reference!r} holds a control character", hint=BACKSLASH_HINT)
+    if re.search(r"[\ud800-\udfff]", reference):
+        raise NpckitError(f"the path {reference!r} holds half a character", hint=BACKSLASH_HINT)
     return resolve(stating.parent, reference)
 
 

@@ -118,7 +118,8 @@ def _missing(
 ) -> NpckitError:
     path = key.partition(":")[2]
     for finding in definitions.findings:
-        if finding.level == "error" and finding.file.as_posix().lower().endswith(f"/{path}.json"):
-            cause = f"the {kind} {key} was rejected: {finding.message}"
+        place = word(finding.file.with_suffix("").as_posix())
+        if finding.level == "error" and place.endswith(f"/{path}"):
+            cause = f"the {kind} {path} was rejected: {finding.message}"
             return NpckitError(cause, file=finding.file, hint=finding.remedy)
     return NpckitError(f'the pack has no {kind} "{key}"', hint=did_you_mean(key, known))

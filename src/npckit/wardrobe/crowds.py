@@ -126,8 +126,8 @@ class NpcCrowd(Crowd):
 
     def look_from(self, position: ArrayLike | None) -> None:
         """Hide the items of those over 32 m from `position`. None shows them at any distance."""
-        nowhere = np.zeros((0, 3))
-        self._items.viewer = nowhere if position is None else each("position", position, 1, width=3)
+        places = np.zeros((0, 3)) if position is None else each("position", position, 1, width=3)
+        self._items.look_from(places)
 
     def _dress(self, member: Member) -> Character:
         """Members who look and play alike give one character, so that they are drawn together."""

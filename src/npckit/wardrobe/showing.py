@@ -13,6 +13,9 @@ from npckit.wardrobe.model import Appearance, Definitions, Gender, Part
 _BODY = "body"
 _ARMOUR = ("head", "chest", "legs", "feet")
 
+# The skips that a pack's author asked for.
+MEANT = ("suppressed", "hidden", "requires")
+
 
 @dataclass(frozen=True, eq=False)
 class Shown:

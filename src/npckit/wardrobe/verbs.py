@@ -10,7 +10,9 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.storage.files import resolve
 from npckit.wardrobe import generation
+from npckit.wardrobe.choosing import known_id
 from npckit.wardrobe.identity import Identity, Traits
+from npckit.wardrobe.losses import rejections
 from npckit.wardrobe.model import Appearance
 from npckit.wardrobe.npc import Npc
 from npckit.wardrobe.pack import Pack, PathLike
@@ -50,8 +52,11 @@ def dress(
     elif named := what if isinstance(what, str) else preset:
         type_id = type_id or pack.preset(named).id
     look = pack.explain(appearance, armour=armour)
+    if type_id is not None:
+        type_id = known_id(pack.definitions, type_id, pack.art.npc_animations)
     clips = clips_for(pack.art, type_id)
     character = dressed(pack.definitions.settings, pack.art, look, appearance, clips)
+    character = character.noting(*rejections(pack))
     if output is not None:
         _refuse_inside(pack, Path(output))
         save(character, output)

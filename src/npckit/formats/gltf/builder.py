@@ -70,7 +70,8 @@ class Builder:
 
     def offsets(self, values: Array, *, bounds: bool = False) -> int:
         """An accessor of a morph's float32 `values` [V, 3]: sparse, if most of them are zero."""
-        rows = np.flatnonzero(values.any(axis=1)).astype("<u4")
+        x, y, z = values.T != 0  # many times faster than `any` along so short an axis
+        rows = np.flatnonzero(x | y | z).astype("<u4")
         if len(rows) > len(values) // 3:
             return self.accessor(values, VERTICES, bounds=bounds)
         # Some importers refuse an accessor with no data at all.
@@ -112,5 +113,6 @@ def _describe(values: Array, bounds: bool) -> Json:
         "type": _TYPES[values.shape[1]],
     }
     if bounds:
-        accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
+        columns = np.ascontiguousarray(values.T)
+        accessor |= {"min": columns.min(axis=1).tolist(), "max": columns.max(axis=1).tolist()}
     return accessor

@@ -10,6 +10,7 @@ from npckit.pipeline.recipes.reading import Recipe
 from npckit.runtime.controllers import fit_controller, load_family
 from npckit.storage.machines import Family, Machine
 from npckit.storage.manifest import Status
+from npckit.wardrobe.animation.controller import Script
 
 
 def read_machines(recipe: Recipe) -> Family | None:
@@ -30,8 +31,11 @@ def read_machines(recipe: Recipe) -> Family | None:
 def controller_for(character: Character, recipe: Recipe, own: Family | None) -> Machine | None:
     """The recipe's `own` controller, or a shipped one, fitted to the clips. None with no clips."""
     keys, document = recipe.keys.controller, recipe.document
+    source = own or keys.name
+    if source == "npc":
+        source = Script.of(source, (clip.name for clip in character.clips if not clip.layer)).family
     try:
-        return fit_controller(character, own or keys.name, unit=keys.unit, clips=keys.clips)
+        return fit_controller(character, source, unit=keys.unit, clips=keys.clips)
     except NpckitError as error:
         role = [role for role in keys.clips if error.place == f"clips.{role}"]
         file, place = document.source("controller", *(["clips", *role] if role else []))

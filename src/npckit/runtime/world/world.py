@@ -56,6 +56,7 @@ class World:
         self._reach = number("view_range", view_range, most=np.inf)
         self._threads, self._on_load = whole("threads", threads, least=1), on_load
         self._viewer: Array = np.zeros(3)
+        self._has_looked = False
         self._added: list[Crowd] = []
         self._made: dict[str, Crowd] = {}
         # A crowd that the game still refers to outlives its release, and comes back on a spawn.
@@ -81,6 +82,7 @@ class World:
         if crowd not in (*self.crowds, *self._released.values()):
             self._added.append(crowd)
             crowd._stage.props.lender = self.registry.load
+            self._tell_viewer(crowd)
 
     def remove(self, crowd: Crowd) -> None:
         """Stop stepping a crowd that was added."""
@@ -129,8 +131,10 @@ class World:
         return numbers
 
     def look_from(self, position: ArrayLike) -> None:
-        """Say where the viewer is, for the next step. It starts at the origin."""
-        self._viewer = each("position", position, 1, width=3)[0]
+        """Say where the viewer is, for the next step and added crowds. It starts at the origin."""
+        self._viewer, self._has_looked = each("position", position, 1, width=3)[0], True
+        for crowd in self._added:
+            self._tell_viewer(crowd)
 
     def step(self, dt: float) -> None:
         """Bring in those within range, step every crowd, and release what is unused."""
@@ -186,7 +190,7 @@ class World:
                 self.registry._definition(name).name: Posts(np.frombuffer(part, POST).copy())
                 for name, part in zip(header["posts"], parts[len(crowds) :], strict=True)
             }
-            self.look_from(header["viewer"])
+            self._viewer = each("position", header["viewer"], 1, width=3)[0]
         except (ValueError, LookupError, TypeError, EOFError, OSError, zipfile.BadZipFile):
             cause = "this is not a world's saved state, or it is damaged"
             raise NpckitError(cause, hint="give the bytes that `World.save` returned") from None
@@ -213,6 +217,10 @@ class World:
             props.equip(np.zeros(0, np.int64))
         crowd._stage.followers[self] = partial(World._follow, name=name)
         return crowd
+
+    def _tell_viewer(self, crowd: Crowd) -> None:
+        if self._has_looked and crowd._stage.on_look:
+            crowd._stage.on_look(self._viewer)
 
     def _follow(self, name: str) -> None:
         """After a spawn or a removal in the crowd of `name`."""

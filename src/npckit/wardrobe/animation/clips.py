@@ -58,6 +58,9 @@ def _read(art: Art, file: Path | None) -> dict[str, Clip]:
             if not (name in BASE_CLIPS or _is_personal(name)) or name in stated or name in found:
                 name = clip.name
             named = replace(clip, name=name, loop=False if name == "death" else clip.loop)
+            if name == "mount" and clip.kind is None:
+                # Only here does that word mean a rider, whose feet are off the ground.
+                named = replace(named, kind="free")
             found[name] = _on_rig(named, source.skeleton, rig)
         return found
 

@@ -50,6 +50,11 @@ class Items:
         # [1, 3], or [0, 3] while nobody looks from anywhere.
         self.viewer: Array = np.zeros((0, 3))
         stage.props.unseen, stage.keepers["items"] = self.unseen, self
+        stage.on_look = self.look_from
+
+    def look_from(self, places: Array) -> None:
+        """`places` is one position, or [0, 3] for no viewer."""
+        self.viewer = places.reshape(-1, 3).copy()
 
     def grips(self) -> list[int]:
         """The joints that carry the items."""

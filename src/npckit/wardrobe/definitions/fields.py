@@ -112,6 +112,8 @@ class Faults:
 
 def colour(value: object) -> int | None:
     """The low 24 bits of an integer or of hex text; None for anything else."""
+    if isinstance(value, float) and value.is_integer():  # as some editors save every number
+        value = int(value)
     if isinstance(value, int) and not isinstance(value, bool):
         return value & WHITE
     match = isinstance(value, str) and re.fullmatch(r"(?:#|0x)?([0-9a-f]{1,8})", word(value))

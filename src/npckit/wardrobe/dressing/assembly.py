@@ -16,17 +16,17 @@ from npckit.core.names import unique
 from npckit.core.skeleton import Skeleton
 from npckit.wardrobe.animation.items import HANDS
 from npckit.wardrobe.art import Art
-from npckit.wardrobe.dressing import atlas, footing, own_clips, proportions
+from npckit.wardrobe.dressing import atlas, footing, limbs, own_clips, proportions
 from npckit.wardrobe.dressing.layering import partings
 from npckit.wardrobe.dressing.painting import Colors, Style, Tile, own_material, tiles_of
 from npckit.wardrobe.dressing.pieces import Piece, joined, piece_of
 from npckit.wardrobe.dressing.shapes import deformed
 from npckit.wardrobe.model import Appearance, Settings
-from npckit.wardrobe.showing import Look, Shown
+from npckit.wardrobe.showing import MEANT, Look, Shown
 
 _WHITE = 0xFFFFFF
-# The skips that a pack's author asked for.
-_MEANT = ("suppressed", "hidden", "requires")
+# By part and then by the body's clip: how fast the part's own clip plays.
+_Rates = dict[str, dict[str, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def dressed(
         raise NpckitError(f"{name} has nothing to show: {reasons}", file=art.rig_file, hint=hint)
     notes = [
         Note(
-            "skipped", skip.message, "info" if skip.reason in _MEANT else "warning", None, skip.slot
+            "skipped", skip.message, "info" if skip.reason in MEANT else "warning", None, skip.slot
         )
         for skip in look.skipped
     ]
@@ -86,13 +86,16 @@ def dressed(
         notes += proportions.unused(frame, values)
         meshes = [deformed(mesh, shaping.matrices) for mesh in meshes]
         sockets = [_shaped_socket(socket, skeleton, shaping) for socket in sockets]
-    extras = [tuple(_extras(art, body, worn, skeleton, numbers, notes)) for body in bodies]
+    hurried: _Rates = {}
+    extras = [tuple(_extras(art, body, worn, skeleton, numbers, hurried)) for body in bodies]
+    notes += [_hurry_note(title, rates) for title, rates in hurried.items()]
     played = [replace(b, channels=b.channels + e) for b, e in zip(bodies, extras, strict=True)]
     if shaping:
         played = footing.fitted(art, bodies, extras, pieces, skeleton, shaping)
         skeleton = shaping.skeleton
     character = Character(name, skeleton, tuple(meshes), tuple(played), tuple(sockets), rig.front)
-    known = replace(character, roles=rig.roles, copyright=rig.copyright, profile=rig.profile)
+    roles = limbs.roles_of(art, skeleton)
+    known = replace(character, roles=roles, copyright=rig.copyright, profile=rig.profile)
     return known.noting(*notes)
 
 
@@ -137,7 +140,7 @@ def _meshes(
         message = f'{each.title} keeps the material "{material.name}" out of the atlas: {reason}'
         notes.append(Note("own_material", message, "info", where=apart[-1].name))
     (name,) = unique([name], taken=[mesh.name for mesh in apart])
-    return [atlas.merged(name, patches), *apart] if patches else apart
+    return [atlas.merged(art, name, patches), *apart] if patches else apart
 
 
 def _sockets(
@@ -181,13 +184,21 @@ def _stand_ins(worn: Sequence[_Worn]) -> list[Clip]:
     return found
 
 
+def _hurry_note(title: str, rates: Mapping[str, float]) -> Note:
+    clip, rate = max(rates.items(), key=lambda item: item[1])
+    message = f'the clip of {title} plays {rate:.1f} times as fast in "{clip}", to loop with it'
+    if len(rates) > 1:
+        message += f", and over twice as fast in {len(rates) - 1} more"
+    return Note("own_clip", message, "info", rate, clip)
+
+
 def _extras(
     art: Art,
     body: Clip,
     worn: Sequence[_Worn],
     skeleton: Skeleton,
     numbers: Sequence[Array],
-    notes: list[Note],
+    hurried: _Rates,
 ) -> Iterator[Channel]:
     """The channels that the parts' own clips add to `body`."""
     for each, new in zip(worn, numbers, strict=True):
@@ -197,8 +208,7 @@ def _extras(
         key = "own clip", piece, body.name == "run", body.duration, body.loop, body.layer
         channels, rate = art.cached(key, partial(own_clips.under, body, each.clips, piece))
         if rate > 2:
-            message = f'the clip of {each.title} plays {rate:.1f} times as fast in "{body.name}"'
-            notes.append(Note("own_clip", f"{message}, to loop with it", "info", rate, body.name))
+            hurried.setdefault(each.title, {})[body.name] = rate
         for channel in channels:
             if channel.path == "weights":
                 yield replace(channel, target=f"{piece.label}_{channel.target}")

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from npckit.core import pixels
 from npckit.core.arrays import Array
-from npckit.core.material import BASE_COLOR, EMISSIVE, Material, Texture
+from npckit.core.material import BASE_COLOR, EMISSIVE, Image, Material, Texture
 from npckit.core.mesh import Mesh
+from npckit.wardrobe.art import Art
 from npckit.wardrobe.dressing.painting import CUTOFF, GL_NEAREST, LARGEST, Colors, Tile, painted
+from npckit.wardrobe.dressing.pictures import png, recent
 
 _METALLIC_ROUGHNESS = "metallicRoughnessTexture"
 
@@ -38,7 +39,7 @@ def refusals(tiles: Sequence[Tile]) -> list[str | None]:
     return reasons
 
 
-def merged(name: str, patches: Sequence[Patch]) -> Mesh:
+def merged(art: Art, name: str, patches: Sequence[Patch]) -> Mesh:
     """One mesh of one material. Its maps of glow and of roughness share the atlas's layout."""
     meshes, tiles = [patch.mesh for patch in patches], [patch.tile for patch in patches]
     corners, size = _layout(tiles)
@@ -60,13 +61,14 @@ def merged(name: str, patches: Sequence[Patch]) -> Mesh:
         colors=colors,
         joints=joints,
         weights=weights,
-        material=_material(name, patches, corners, size),
+        material=_material(art, name, patches, corners, size),
     )
 
 
-def _material(
-    name: str, patches: Sequence[Patch], corners: Array, size: tuple[int, int]
-) -> Material:
+def _maps(
+    patches: Sequence[Patch], corners: Array, size: tuple[int, int]
+) -> tuple[dict[str, Image], bool]:
+    """The atlas's pictures by slot, and whether any texel is cut out."""
     materials = [patch.mesh.material for patch in patches]
     is_varied = len({(each.metallic, each.roughness) for each in materials}) > 1
     maps: dict[str, Array] = {}
@@ -77,7 +79,7 @@ def _material(
         maps[slot][area] = texels
 
     is_cut = False
-    for patch, material, (x, y) in zip(patches, materials, corners.tolist(), strict=True):
+    for (x, y), patch in dict(zip(map(tuple, corners.tolist()), patches, strict=True)).items():
         base, light = painted(patch.tile, patch.colors)
         area = np.s_[y : y + base.shape[0], x : x + base.shape[1]]
         draw(BASE_COLOR, area, base)
@@ -85,12 +87,23 @@ def _material(
         if light is not None and light.any():
             draw(EMISSIVE, area, light)
         if is_varied:
+            material = patch.mesh.material
             finish = np.clip([1, material.roughness, material.metallic], 0, 1)
             draw(_METALLIC_ROUGHNESS, area, np.rint(255 * finish))
+    return {slot: png(texels) for slot, texels in maps.items()}, is_cut
+
+
+def _material(
+    art: Art, name: str, patches: Sequence[Patch], corners: Array, size: tuple[int, int]
+) -> Material:
+    materials = [patch.mesh.material for patch in patches]
+    key = tuple((p.tile, () if p.tile.mask is None else p.colors) for p in patches)
+    maps, is_cut = recent(art, key, lambda: _maps(patches, corners, size))
+    is_varied = _METALLIC_ROUGHNESS in maps
     is_smooth = any(patch.tile.crisp is False for patch in patches)
     sampling = None if is_smooth else GL_NEAREST
     endings = {BASE_COLOR: "", EMISSIVE: "_glow", _METALLIC_ROUGHNESS: "_finish"}
-    images = {slot: pixels.encode_png(maps[slot], name + endings[slot]) for slot in maps}
+    images = {slot: replace(image, name=name + endings[slot]) for slot, image in maps.items()}
     merged = Material(
         name,
         metallic=1.0 if is_varied else materials[0].metallic,
@@ -108,7 +121,10 @@ def _layout(tiles: Sequence[Tile]) -> tuple[Array, tuple[int, int]]:
     Those are powers of two, so that float32 holds the edges of texels exactly.
     """
     shapes = [tile.base.shape[:2] for tile in tiles]
-    order = sorted(range(len(tiles)), key=lambda index: -shapes[index][0])
+    firsts: dict[int, int] = {}
+    # Tiles of the same texels lie in one place.
+    twins = [firsts.setdefault(id(tile.base), index) for index, tile in enumerate(tiles)]
+    order = sorted(firsts.values(), key=lambda index: -shapes[index][0])
     narrowest, layouts = _power_of_two(max(width for _, width in shapes)), []
     for width in (narrowest << doublings for doublings in range(6)):
         corners, x, y, bottom = np.zeros((len(tiles), 2), np.int64), 0, 0, 0
@@ -117,7 +133,7 @@ def _layout(tiles: Sequence[Tile]) -> tuple[Array, tuple[int, int]]:
                 x, y = 0, bottom
             corners[index] = x, y
             x, bottom = x + shapes[index][1], max(bottom, y + shapes[index][0])
-        layouts.append((corners, (width, _power_of_two(bottom))))
+        layouts.append((corners[twins], (width, _power_of_two(bottom))))
     return min(layouts, key=lambda layout: sum(layout[1]))
 
 

@@ -11,9 +11,9 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.core.material import BASE_COLOR, EMISSIVE, Image, Material, Texture, Wrap
 from npckit.core.mesh import Mesh
-from npckit.core.tint.formula import channel_tinted
 from npckit.formats.bedrock.textures import PLAIN
 from npckit.wardrobe.art import Art
+from npckit.wardrobe.dressing.pictures import png, recent, tinted
 from npckit.wardrobe.dressing.pieces import Piece
 
 GL_NEAREST = 9728
@@ -44,7 +44,7 @@ class Style:
 
 @dataclass(frozen=True, eq=False)
 class Tile:
-    """The texels that one mesh uses, with a margin, before any tint.
+    """The texels that a mesh and the others of its material use, with a margin, before any tint.
 
     Attributes:
         base, mask, glow: uint8 [H, W, 4]. `light` is uint8 [H, W, 3], what the material emits.
@@ -64,7 +64,19 @@ def tiles_of(art: Art, piece: Piece, style: Style) -> list[Tile | str]:
     """For each mesh of `piece`, its tile, or the reason why an atlas cannot hold it."""
 
     def cut() -> list[Tile | str]:
-        return [_tile(art, mesh, piece, style) for mesh in piece.meshes]
+        # Meshes of one material share its texels, which the atlas then holds once.
+        groups: dict[object, list[Mesh]] = {}
+        for mesh in piece.meshes:
+            groups.setdefault((id(mesh.material), len(mesh.uvs), not mesh.morphs), []).append(mesh)
+        found: dict[Mesh, Tile | str] = {}
+        for meshes in groups.values():
+            tile, end = _tile(art, meshes, piece, style), 0
+            for mesh in meshes:
+                start, end = end, end + len(mesh.positions)
+                found[mesh] = (
+                    tile if isinstance(tile, str) else replace(tile, uvs=tile.uvs[start:end])
+                )
+        return [found[mesh] for mesh in piece.meshes]
 
     return art.cached(("tiles", piece, style), cut)
 
@@ -83,13 +95,20 @@ def own_material(art: Art, mesh: Mesh, piece: Piece, style: Style, colors: Color
         texture, base, mask, glow = _layers(art, mesh, piece, style)
     except NpckitError:
         return material  # It cannot be decoded, which the note on it says.
-    grown, mask, glow = _alike([base, mask, glow])
-    assert grown is not None
-    base, light = _lit(grown, mask, glow, None, colors)
-    textures = {**material.textures, BASE_COLOR: replace(texture, image=pixels.encode_png(base))}
-    if light is None:
+
+    def paint() -> list[Image]:
+        grown, tints, shine = _alike([base, mask, glow])
+        assert grown is not None
+        coats = _lit(grown, tints, shine, None, colors)
+        return [png(each) for each in coats if each is not None]
+
+    # `art` keeps the decoded pictures, so their ids last as long as this does.
+    key = id(base), style, colors if mask is not None else ()
+    image, *light = recent(art, key, paint)
+    textures = {**material.textures, BASE_COLOR: replace(texture, image=image)}
+    if not light:
         return replace(material, textures=textures)
-    textures[EMISSIVE] = replace(texture, image=pixels.encode_png(light))
+    textures[EMISSIVE] = replace(texture, image=light[0])
     return replace(material, textures=textures, emissive=(1, 1, 1))
 
 
@@ -97,7 +116,7 @@ def _lit(
     base: Array, mask: Array | None, glow: Array | None, light: Array | None, colors: Colors
 ) -> tuple[Array, Array | None]:
     if mask is not None:
-        base = channel_tinted(base, mask, colors)
+        base = tinted(base, mask, colors)
     if glow is None:
         return base, light
     # The glow is a second coat that ignores lighting. It shows even where the base is clear.
@@ -144,6 +163,8 @@ def _alike(pictures: Sequence[Array | None]) -> list[Array | None]:
     height, width = np.max([each.shape[:2] for each in pictures if each is not None], axis=0)
 
     def grown(picture: Array) -> Array:
+        if picture.shape[:2] == (height, width):
+            return picture
         rows = np.arange(height) * picture.shape[0] // height
         result: Array = picture[rows][:, np.arange(width) * picture.shape[1] // width]
         return result
@@ -166,7 +187,9 @@ def _objection(mesh: Mesh, material: Material) -> str | None:
     return None
 
 
-def _tile(art: Art, mesh: Mesh, piece: Piece, style: Style) -> Tile | str:
+def _tile(art: Art, meshes: Sequence[Mesh], piece: Piece, style: Style) -> Tile | str:
+    """For `meshes` of one material, with the UVs of them all in order."""
+    mesh, count = meshes[0], sum(len(each.positions) for each in meshes)
     material = _material(mesh, piece, style)
     if reason := _objection(mesh, material):
         return reason
@@ -181,9 +204,10 @@ def _tile(art: Art, mesh: Mesh, piece: Piece, style: Style) -> Tile | str:
     size, crisp = np.array(base.shape[1::-1]), texture.mag_filter == GL_NEAREST
     is_flat = bool((size == 1).all())
     if is_flat:
-        uvs, low, high = np.full((len(mesh.positions), 2), _FLAT / 2), [0, 0], [_FLAT, _FLAT]
+        uvs, low, high = np.full((count, 2), _FLAT / 2), [0, 0], [_FLAT, _FLAT]
     else:
-        uvs = pixels.texture_uvs(texture, mesh.uvs[texture.uv_set].astype(np.float64)) * size
+        stated = np.concatenate([each.uvs[texture.uv_set] for each in meshes], dtype=np.float64)
+        uvs = pixels.texture_uvs(texture, stated) * size
         if piece.blocky:
             faces = uvs.reshape(-1, 4, 2)
             inwards = faces.mean(axis=1, keepdims=True) - faces

@@ -26,6 +26,7 @@ _VALUES = {
     **dict.fromkeys(("leg_length", "leg_thickness"), (1.0, "legs")),
     **dict.fromkeys(("eye_spacing", "eye_height", "eye_depth", "eye_tilt"), (0.0, "eyes")),
 }
+_SIDES = {"left", "right", "l", "r"}
 _UP = np.array([0.0, 1.0, 0.0])
 # Of an eye's distance from the middle of the face: how far a value of 1 moves it. Eyes are drawn
 # just off the face, so they have little room to sink.
@@ -77,7 +78,10 @@ def frame_of(rig: Character) -> Frame:
     skeleton = rig.skeleton
     index, places = skeleton.indices, skeleton.rest_positions
     stated = [index[rig.roles[role]] for role in ("leftEye", "rightEye") if role in rig.roles]
-    named = [joint for joint, name in enumerate(skeleton.names) if "eye" in words(name)]
+    said = [set(words(name)) for name in skeleton.names]
+    named = [joint for joint, each in enumerate(said) if "eye" in each]
+    # `Eyes` alone is the group of both, but `LeftEyes` is one.
+    named = named or [j for j, each in enumerate(said) if "eyes" in each and each & _SIDES]
     eyes = tuple(stated or (j for j in named if not set(skeleton.lineage(j)[:-1]) & set(named)))
     limbs = [f"{side}_{limb}" for limb in ("arm", "leg") for side in ("left", "right")]
     if rig.front == "+Z" and {"head", *limbs} <= index.keys() and _hangs(skeleton, limbs[0]):

@@ -21,15 +21,16 @@ def deformed(mesh: Mesh, matrices: Array) -> Mesh:
     for_normals = (shares @ inverses.reshape(-1, 9)).reshape(-1, 3, 3)
 
     def turned(by: Array, vectors: Array | None) -> Array | None:
-        return None if vectors is None else affine.directions(by, vectors)
+        return None if vectors is None else _offsets(by, vectors)
 
-    normals, tangents = turned(for_normals, mesh.normals), mesh.tangents
+    normals = None if mesh.normals is None else affine.directions(for_normals, mesh.normals)
+    tangents = mesh.tangents
     if tangents is not None:
         tangents = np.hstack([unit(affine.directions(blended, tangents[:, :3])), tangents[:, 3:]])
     morphs = tuple(
         replace(
             morph,
-            positions=affine.directions(blended, morph.positions),
+            positions=_offsets(blended, morph.positions),
             normals=turned(for_normals, morph.normals),
             tangents=turned(blended, morph.tangents),
         )
@@ -42,6 +43,17 @@ def deformed(mesh: Mesh, matrices: Array) -> Mesh:
         tangents=tangents,
         morphs=morphs,
     )
+
+
+def _offsets(matrices: Array, offsets: Array) -> Array:
+    """A morph's `offsets` [V, 3], each by its matrix. Most are zero, and are passed over."""
+    x, y, z = offsets.T != 0
+    rows = np.flatnonzero(x | y | z)
+    if not len(rows):
+        return offsets
+    result = np.zeros_like(offsets)
+    result[rows] = affine.directions(matrices[rows], offsets[rows])
+    return result
 
 
 def with_normals(mesh: Mesh) -> Mesh:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from npckit.wardrobe.linting import catalogue, clips, meshes, pictures, presets
+from npckit.wardrobe.linting import catalogue, citizens, clips, meshes, pictures, presets
 from npckit.wardrobe.model import Finding
 from npckit.wardrobe.pack import Pack
 
@@ -36,6 +36,7 @@ def lint(pack: Pack | str | os.PathLike[str]) -> Lint:
         *pictures.faults(art),
         *clips.faults(art),
         *presets.faults(definitions, art),
+        *citizens.faults(definitions, pack.roots[-1]),
     ]
     ordered = sorted(dict.fromkeys(found), key=lambda f: (f.level != "error", f.file.as_posix()))
     return Lint(tuple(ordered))
