@@ -1,7 +1,8 @@
 """`npckit reactions` on a generated tree with planted faults, and on one ten times its size.
 
 Times are by the clock, since two workers must finish sooner: use a quiet machine with two cores
-or more. Memory is the peak of the largest process. POSIX.
+or more. Memory is the peak of the largest process; a rerun starts no worker, so it shows
+that of the main process, which holds a line of the summary for each unit. POSIX.
 """
 
 import json
@@ -76,7 +77,8 @@ def main():
         planted = write_tree(game, units=UNITS, models=MODELS)
         one = run(game, small / "one", 1, planted)
         two = run(game, small / "two", 2, planted)
-        again = min(run(game, small / "two", 2, planted).wall for _ in range(3))
+        reruns = [run(game, small / "two", 2, planted) for _ in range(3)]
+        again = min(each.wall for each in reruns)
         if not same(small / "one", small / "two"):
             sys.exit("one worker and two wrote different files")
         print(f"{UNITS:,} units, {MODELS} models, {planted.reasons.total()} refused as planted")
@@ -84,6 +86,7 @@ def main():
         figures.show("two workers", two.wall, "s")
         figures.show("unchanged rerun", again, "s")
         figures.show("peak memory", two.megabytes, "MB")
+        figures.show("memory of the main process alone", reruns[0].megabytes, "MB")
         figures.show("two workers' speed over one's", one.wall / two.wall, "x", least=1.7)
         figures.show("rerun over the first run, on two workers", again / two.wall, "x", most=0.1)
         shutil.rmtree(small)
@@ -91,13 +94,15 @@ def main():
         game = large / "game"
         planted = write_tree(game, units=10 * UNITS, models=10 * MODELS)
         big = run(game, large / "out", 2, planted)
-        again = run(game, large / "out", 2, planted).wall
+        rerun = run(game, large / "out", 2, planted)
+        again = rerun.wall
         print(f"ten times that, {planted.reasons.total()} refused as planted")
         figures.show("two workers", big.wall, "s")
         figures.show("unchanged rerun", again, "s")
         figures.show("peak memory", big.megabytes, "MB")
+        figures.show("memory of the main process alone", rerun.megabytes, "MB")
         figures.show("time a model, over the small tree's", big.wall / two.wall / 10, "x", most=1.2)
-        figures.show("memory over the small tree's", big.megabytes / two.megabytes, "x", most=1.5)
+        figures.show("memory over the small tree's", big.megabytes / two.megabytes, "x", most=1.2)
         figures.show("rerun over the first run", again / big.wall, "x", most=0.1)
     return figures.missed
 

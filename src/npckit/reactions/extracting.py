@@ -114,7 +114,7 @@ def _warn(warnings: Iterable[str]) -> None:
 
 
 def _unicode(text: str) -> str:
-    """An archive that is unpacked in the wrong code page leaves file names that JSON cannot hold."""
+    """An archive unpacked in the wrong code page leaves file names that JSON cannot hold."""
     return text.encode(errors="backslashreplace").decode()
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
@@ -50,7 +51,7 @@ class _Stored(_Part):
 
     def encode(self) -> bytes:
         """As it is stored."""
-        return f"{self.model_dump_json(indent=2)}\n".encode()
+        return self.__pydantic_serializer__.to_json(self, indent=2) + b"\n"
 
 
 class Key(_Part):
@@ -167,7 +168,9 @@ class Table(_Stored):
         return self.entries[index]
 
 
-class Unit(_Part):
+# These two are not models of pydantic's, which take far more memory: a tree has thousands.
+@dataclass(frozen=True, slots=True)
+class Unit:
     """A unit definition, and the id of its `model` or else the `reason` why it has none."""
 
     file: str
@@ -177,7 +180,8 @@ class Unit(_Part):
     message: str | None = None
 
 
-class Model(_Part):
+@dataclass(frozen=True, slots=True)
+class Model:
     """A model, and its `table` (relative to the summary) or else the `reason` for its refusal."""
 
     model: str
