@@ -14,7 +14,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -26,7 +26,7 @@ from npckit.storage.batches.serving import Crash
 
 # How long to wait for a first worker, and for another when the last has died.
 FIRST_SECONDS, RETURN_SECONDS = 10, 30
-_POLL_SECONDS, _FETCH_SECONDS = 0.25, 30
+_POLL_SECONDS = 0.25
 _AGAIN = "and run this again: what is finished is kept"
 
 _log = logging.getLogger("npckit")
@@ -58,6 +58,7 @@ class _Flight:
     index: int
     worker: str
     last_try: bool
+    patience: float = 1  # seconds, for fetching its answer
 
 
 class _Batch:
@@ -164,13 +165,19 @@ class _Batch:
     def _collect(self, future: Any) -> Iterator[tuple[int, Any]]:
         from distributed import KilledWorker
 
+        flight = self._flying[future]
+
         async def fetch() -> Any:
             return await future
 
         try:
             # `result` would wait for ever for an answer that died with its worker.
-            answer, lines = self._client.sync(fetch, callback_timeout=_FETCH_SECONDS)
-        except (KilledWorker, TimeoutError):
+            answer, lines = self._client.sync(fetch, callback_timeout=flight.patience)
+        except TimeoutError:  # the next muster tells a dead worker from a slow one
+            self._flying[future] = replace(flight, patience=2 * flight.patience)
+            self._landed.put(future)
+            return
+        except KilledWorker:
             yield from self._lose(future)
             return
         for line in lines:
