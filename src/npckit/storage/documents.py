@@ -63,13 +63,15 @@ class Document:
             return _path(self.source(*keys)[0], value)
 
 
-def read_document(path: Path, *, cumulative: Collection[str] = ()) -> Document:
+def read_document(
+    path: Path, *, cumulative: Collection[str] = (), data: bytes | None = None
+) -> Document:
     """Read `path` over the file or files that its `extends` names, later ones over earlier.
 
     Tables merge key by key. Anything else replaces what the base had, except that the top-level
-    lists named in `cumulative` are added to.
+    lists named in `cumulative` are added to. `data` stands in for the bytes of `path`.
     """
-    layers = [document_of(table, file) for file, table in _layers(path, (), set())]
+    layers = [document_of(table, file) for file, table in _layers(path, (), set(), data)]
     return merged(layers, cumulative=cumulative)
 
 
@@ -120,7 +122,7 @@ def place_of(keys: Keys) -> str:
 
 
 def _layers(
-    file: Path, chain: tuple[Path, ...], seen: set[str]
+    file: Path, chain: tuple[Path, ...], seen: set[str], data: bytes | None = None
 ) -> list[tuple[Path, dict[str, Any]]]:
     """Each file's own table, bases first. A base that is reached twice counts the first time."""
     identity = os.path.realpath(file)
@@ -130,7 +132,7 @@ def _layers(
     if identity in seen:
         return []
     seen.add(identity)
-    table = _read_table(file)
+    table = _read_table(file, read_bytes(file) if data is None else data)
     bases = table.pop("extends", [])
     layers = []
     with located(file, "extends"):
@@ -139,18 +141,24 @@ def _layers(
     return [*layers, (file, table)]
 
 
-def _read_table(file: Path) -> dict[str, Any]:
-    data = read_bytes(file)
+def _read_table(file: Path, data: bytes) -> dict[str, Any]:
     if data.startswith(b"glTF"):
         raise NpckitError(
             "this is a model, where a TOML or JSON document is needed",
             file=file,
             hint=f"`npckit init {file}` writes a recipe for it",
         )
-    text = decode_text(data, file)
-    # No TOML starts with a brace or a slash, so the content decides where the suffix is wrong.
-    is_json = file.suffix.lower() == ".json" or text.lstrip().startswith(("{", "/"))
-    table = parse_json(text, file) if is_json else parse_toml(text, file)
+    return parse_table(decode_text(data, file), file)
+
+
+def is_json(text: str, file: Path) -> bool:
+    """No TOML starts with a brace or a slash, so the content decides where the suffix is wrong."""
+    return file.suffix.lower() == ".json" or text.lstrip().startswith(("{", "/"))
+
+
+def parse_table(text: str, file: Path) -> dict[str, Any]:
+    """What one file states itself, `extends` included."""
+    table = parse_json(text, file) if is_json(text, file) else parse_toml(text, file)
     if not isinstance(table, dict):
         raise NpckitError("this is not a table of keys", file=file, hint="put its keys inside { }")
     return table

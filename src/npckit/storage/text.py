@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 
 from npckit.core.errors import NpckitError
 
@@ -40,6 +41,18 @@ def decode_text(data: bytes, file: str | os.PathLike[str] | None, *, legacy: boo
     if "\0" in text:
         raise NpckitError("this is binary data, not text", file=file, hint=_HINT)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encode_like(text: str, original: bytes) -> bytes:
+    """`text` with the encoding, the byte order mark and the usual line end of `original`."""
+    encoding = _encoding(original)
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if original.startswith(codecs.BOM_UTF16_LE) else "-be"
+    old = original.decode(encoding)
+    ends = re.findall(r"\r\n|\r|\n", old)
+    end = max(("\n", "\r\n", "\r"), key=ends.count)
+    mark = "\ufeff" if old.startswith("\ufeff") else ""
+    return (mark + text.replace("\n", end)).encode(encoding)
 
 
 def _encoding(data: bytes) -> str:

@@ -29,9 +29,12 @@ from npckit.storage.machines.terms import LARGEST_INT, key_of, parse_transition,
 from npckit.storage.schema import validate
 
 
-def read_family(path: Path) -> Family:
-    """The machines in a JSON or TOML file. What is only doubtful is in their `notes`."""
-    return _family(read_document(path))
+def read_family(path: Path, *, data: bytes | None = None) -> Family:
+    """The machines in a JSON or TOML file. What is only doubtful is in their `notes`.
+
+    `data` stands in for the bytes of the file.
+    """
+    return _family(read_document(path, data=data))
 
 
 def parse_family(data: Mapping[str, Any]) -> Family:
