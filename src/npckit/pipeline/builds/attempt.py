@@ -63,14 +63,11 @@ class Attempt:
     def complete(self, assembly: Assembly, play_check: PlayEngine | None) -> Manifest:
         """Write every output, the manifest last, whether or not the gates pass."""
         folder, model = self._folders.attempt, self._folders.model
-        draft = self._check(assembly.character, assembly)
-        self._write(model, gltf.encode(_with_facts(assembly.character, draft)))
+        draft = measured(assembly.character, assembly, self._recipe)
+        self._write(model, gltf.encode(with_facts(assembly.character, draft)))
 
         written = formats.load(folder / model)
-        result = self._check(written, assembly)
-        result = replace(
-            result, gates=(*assembly.gates, *result.gates, *unmended(assembly.character))
-        )
+        result = measured(written, assembly, self._recipe)
         machine = controller_for(written, self._recipe, assembly.machines)
         if machine:
             self._write(CONTROLLER, encode_machine(machine))
@@ -113,17 +110,6 @@ class Attempt:
         manifest = self._manifest(status, **facts)
         write_manifest(folder, manifest)
         return manifest
-
-    def _check(self, character: Character, assembly: Assembly) -> CheckResult:
-        keys = self._recipe.keys
-        return check(
-            character,
-            strict=keys.check.strict,
-            limits=keys.check.limits,
-            required=keys.check.required_clips,
-            height=keys.model.height,
-            ignore=assembly.props,
-        )
 
     def _write(self, name: str, data: bytes) -> None:
         write_bytes(self._folders.attempt / name, data)
@@ -207,7 +193,21 @@ class Attempt:
         return message
 
 
-def _with_facts(character: Character, result: CheckResult) -> Character:
+def measured(character: Character, assembly: Assembly, recipe: Recipe) -> CheckResult:
+    """The recipe's gates on `character`, with those that the stages of `assembly` left."""
+    keys = recipe.keys
+    result = check(
+        character,
+        strict=keys.check.strict,
+        limits=keys.check.limits,
+        required=keys.check.required_clips,
+        height=keys.model.height,
+        ignore=assembly.props,
+    )
+    return replace(result, gates=(*assembly.gates, *result.gates, *unmended(assembly.character)))
+
+
+def with_facts(character: Character, result: CheckResult) -> Character:
     """`character` with what the gates found stated in its clips, so that later checks agree."""
     found = {facts.name: facts for facts in result.clips}
     clips = [

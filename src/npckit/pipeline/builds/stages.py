@@ -53,14 +53,33 @@ class Assembly:
     gates: Sequence[Gate]
 
 
-def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
-    """Run every stage, or in a `rehearsal` all but the slow. An error names the key behind it."""
-    refuse_draft(recipe)
+@dataclass(frozen=True)
+class Embodied:
+    """A recipe's `body` once it is rigged, the `gates` on that, and what has been read so far."""
+
+    body: Character
+    gates: Sequence[Gate]
+    sources: Sources
+    results: Results
+
+
+def embody(recipe: Recipe) -> Embodied:
+    """Run the stages up to the rig."""
     sources, results = Sources(recipe), Results(recipe)
+    results.require("mesh", "rig")
+    return Embodied(*rigged(body_of(recipe, sources), recipe, sources), sources, results)
+
+
+def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None = None) -> Assembly:
+    """Run every stage, or in a `rehearsal` all but the slow. An error names the key behind it.
+
+    `start` is what `embody` gave for this recipe, if that has been run already.
+    """
+    refuse_draft(recipe)
     credits = read_credits(recipe)
     machines = read_machines(recipe)
-    results.require("mesh", "rig")
-    body, gates = rigged(body_of(recipe, sources), recipe, sources)
+    start = start or embody(recipe)
+    body, gates, sources, results = start.body, start.gates, start.sources, start.results
     results.require("clip", body=body)
     body, takes = gather_clips(body, recipe, sources)  # while the rig is still as its clips know it
     body, scale = _sized(body, recipe)
@@ -92,6 +111,15 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False) -> Assembly:
         receipts=results.receipts,
         gates=gates,
     )
+
+
+def unfinished(recipe: Recipe) -> Character:
+    """The recipe's takes on its body, at the built size and facing, before any edit or repair."""
+    sources = Sources(recipe)
+    body, _ = rigged(body_of(recipe, sources), recipe, sources)
+    body, scale = _sized(gather_clips(body, recipe, sources)[0], recipe)
+    character = _with_props(_tinted(body, recipe), recipe, sources, scale)
+    return replace(face(character, recipe.keys.model.facing), name=recipe.name)
 
 
 def body_of(recipe: Recipe, sources: Sources) -> Character:

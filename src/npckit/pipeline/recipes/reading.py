@@ -52,10 +52,10 @@ class Recipe:
         return [self.document.path(*place) for place in places]
 
 
-def read_recipe(path: Path) -> Recipe:
-    """The recipe in `path`, over its bases."""
+def read_recipe(path: Path, *, data: bytes | None = None) -> Recipe:
+    """The recipe in `path`, over its bases. `data` stands in for the bytes of `path`."""
     # Were credits replaced like other lists, crediting a prop would drop the body's licence.
-    document = read_document(path, cumulative=["credits"])
+    document = read_document(path, cumulative=["credits"], data=data)
     if is_reserved(path.stem):
         raise NpckitError(
             f'a character cannot be called "{path.stem}": Windows or npckit reserves the name',

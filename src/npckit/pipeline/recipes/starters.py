@@ -39,7 +39,7 @@ def init(paths: Paths, output: str | os.PathLike[str] | None = None) -> list[Pat
         )
     existing = {fold(file.stem): file for file in files_in(folder, SUFFIXES)}
     written = []
-    for model, name in zip(models, _names(models), strict=True):
+    for model, name in zip(models, recipe_names(models), strict=True):
         if fold(name) in existing:
             _log.warning("%s exists, and is left as it is", existing[fold(name)])
             continue
@@ -92,7 +92,7 @@ def _is_model(asset: Asset, assets: Sequence[Asset]) -> bool:
     return True
 
 
-def _names(models: Sequence[Asset]) -> list[str]:
+def recipe_names(models: Sequence[Asset]) -> list[str]:
     """A name for each recipe that `build` accepts and that differs from the rest on Windows too."""
     names: list[str] = []
     for model in models:

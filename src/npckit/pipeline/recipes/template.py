@@ -53,6 +53,14 @@ _CREATURE = """
 # attack.style = "braced_bash" # as suits the profile if left out
 """
 
+_RIGGED = """
+# A skeleton is fitted to its shape. Markers correct joints, in shares of the height.
+[rig]
+
+# Idle, Walk and Attack, from the creature's own proportions.
+[generate]
+"""
+
 
 @dataclass(frozen=True, eq=False)
 class Asset:
@@ -72,8 +80,13 @@ class Asset:
         return cls(file, character.skeleton, meshes, clips, len(anatomy_of(character).legs))
 
 
-def starter_text(model: Asset, donors: Sequence[Asset], kin: Sequence[Asset], recipe: Path) -> str:
-    """The TOML for the file `recipe`: `model`, with the clips of `donors` and offers from `kin`."""
+def starter_text(
+    model: Asset, donors: Sequence[Asset], kin: Sequence[Asset], recipe: Path, *, rig: bool = False
+) -> str:
+    """The TOML for the file `recipe`: `model`, with the clips of `donors` and offers from `kin`.
+
+    With `rig`, the tables that give it a skeleton and clips start switched on.
+    """
     home = recipe.parent
     hands = [name for name in model.skeleton.names if "hand" in name.casefold()]
     hands.sort(key=lambda name: ("slot" not in name, not re.search(r"(?i)right|[._]r$", name)))
@@ -89,7 +102,7 @@ def starter_text(model: Asset, donors: Sequence[Asset], kin: Sequence[Asset], re
         file=_quoted(relative(model.file, home)),
         meshes=f"[{', '.join(map(_quoted, model.meshes))}]",
         clips=_clips(model, donors, kin, home),
-        creature="" if len(model.skeleton) else _CREATURE,
+        creature=_RIGGED if rig else "" if len(model.skeleton) else _CREATURE,
         hand=_quoted(hands[0] if hands else "the name of a joint"),
         title=_quoted(model.file.stem),
         licence=_quoted(relative(licences[0], home) if licences else "LICENSE.txt"),
