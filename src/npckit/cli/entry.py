@@ -11,7 +11,14 @@ from collections.abc import Sequence
 
 from cyclopts import CycloptsError
 
-from npckit.cli import building, changing, looking, reactions, wardrobe  # noqa: F401 (commands)
+from npckit.cli import (  # noqa: F401 (commands)
+    building,
+    changing,
+    looking,
+    reactions,
+    studio,
+    wardrobe,
+)
 from npckit.cli.options import BAD_INPUT, app
 from npckit.cli.terminal import line
 from npckit.core.errors import NpckitError

@@ -1,0 +1,77 @@
+"""A route for each view: the header, then the view's own page under it."""
+
+import asyncio
+import importlib
+import inspect
+import logging
+
+from nicegui import ui
+from starlette.requests import Request
+
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.studio.frame.header import VIEWS, View, header
+from npckit.studio.frame.theme import install_theme
+from npckit.studio.frame.widgets import empty
+from npckit.studio.guard import may_write
+from npckit.studio.session import Session, Studio, explained
+from npckit.studio.workspace import Member
+
+_log = logging.getLogger("npckit")
+
+
+def add_pages(studio: Studio) -> None:
+    install_theme()
+    for view in VIEWS:
+        _add(studio, view)
+
+
+def _add(studio: Studio, view: View) -> None:
+    # The first visit imports the view and the library behind it.
+    @ui.page(view.route, response_timeout=120)
+    async def show(request: Request, who: str | None = None) -> None:
+        client = ui.context.client
+        session = Session(studio, client, can_write=may_write(request.scope))
+        member = _chosen(session, view, who)
+        ui.page_title(" · ".join([*([member.name] if member else []), view.title, "npckit"]))
+        header(session, view, member)
+        with ui.element("main").classes("studio-view") as content:
+            try:
+                if view.about_one and member is None:
+                    _await_member(session, view, who)
+                if view.about_one and member is None and who:
+                    hint = did_you_mean(who, session.workspace.members)
+                    empty(f'There is no "{who}" here', hint, icon="person_off")
+                else:
+                    name = f"npckit.studio.views.{view.name}"
+                    page = (await asyncio.to_thread(importlib.import_module, name)).page
+                    if inspect.iscoroutinefunction(page):
+                        await client.connected()  # the header shows while it works
+                        await page(session, member)
+                    else:
+                        page(session, member)
+            except Exception as error:  # noqa: BLE001 (one view's failure leaves the rest usable)
+                if not isinstance(error, NpckitError):
+                    _log.exception("the view %s failed", view.name)
+                if not client.is_deleted:
+                    problem = explained(error)
+                    content.clear()
+                    empty(problem.headline, problem.hint or "", icon="error_outline")
+        content.props("data-ready")
+
+
+def _chosen(session: Session, view: View, who: str | None) -> Member | None:
+    """The member named `who`; unnamed, a view that needs one takes the first character."""
+    members = session.workspace.members
+    if who or not view.about_one:
+        return members.get(who or "")
+    return min(members.values(), key=lambda member: member.kind != "character", default=None)
+
+
+def _await_member(session: Session, view: View, who: str | None) -> None:
+    """Load the page again once it has someone to show, as when the first build ends."""
+
+    def look() -> None:
+        if _chosen(session, view, who):
+            ui.navigate.reload()
+
+    session.on_change(look)

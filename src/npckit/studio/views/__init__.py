@@ -1,0 +1,1 @@
+"""The pages of the studio. Each package has `page(session, member)`."""
