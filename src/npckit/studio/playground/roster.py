@@ -1,0 +1,71 @@
+"""The kinds that a workspace offers the playground, each read again only when it has changed."""
+
+from typing import TYPE_CHECKING
+
+from npckit.core.errors import NpckitError
+from npckit.runtime.controllers import fit_controller, load_family
+from npckit.studio.playground.casting import Kind, Look
+
+if TYPE_CHECKING:
+    from npckit.studio.workspace import Member, Workspace
+    from npckit.wardrobe import Pack
+
+CITIZENS = "(citizens)"
+_MOST_KINDS, _FACES = 12, 6
+
+
+class Roster:
+    """`notes` says who is left out, and why."""
+
+    def __init__(self, workspace: "Workspace") -> None:
+        self._workspace = workspace
+        self._known: dict[str, tuple[object, Kind | str | None]] = {}
+        self._featured: list[str] = []
+        self.notes: list[str] = []
+
+    def kinds(self, featured: str | None = None) -> list[Kind]:
+        """The present ones. In a large cast, the member `featured` is given a place."""
+        members = dict(self._workspace.members)
+        if featured in members and featured not in self._known:
+            self._featured = [featured, *self._featured][:_MOST_KINDS]
+        order = [key for key in dict.fromkeys([*self._featured, *members]) if key in members]
+        cast = [key for key in order if members[key].kind == "character"]
+        chosen = set(cast[:_MOST_KINDS])
+        known = {key: self._read(key, members[key]) for key in members if key in chosen}
+        if pack := self._workspace.pack:
+            known[CITIZENS] = self._read(CITIZENS, pack)
+        self._known = known
+        self.notes = [found for _, found in known.values() if isinstance(found, str)]
+        if len(cast) > _MOST_KINDS:
+            self.notes.append(f"{_MOST_KINDS} of the {len(cast)} characters take part")
+        return [found for _, found in known.values() if isinstance(found, Kind)]
+
+    def _read(self, key: str, source: "Member | Pack") -> tuple[object, Kind | str | None]:
+        from npckit.studio.workspace import Member
+
+        version = source.revision if isinstance(source, Member) else source
+        old = self._known.get(key)
+        if old and old[0] == version and old[1] is not None:
+            return old
+        try:
+            return version, self._kind(source) if isinstance(source, Member) else _citizens(source)
+        except NpckitError as error:
+            if old and isinstance(old[1], Kind):
+                return version, old[1]  # the banner tells of the failure
+            if isinstance(source, Member) and source.source is None:
+                return version, None  # not built yet
+            return version, f"{key} is left out: {error.headline}"
+
+    def _kind(self, member: "Member") -> Kind:
+        character = self._workspace.character(member)
+        if not len(character.skeleton) or not character.meshes:
+            raise NpckitError("it has no skeleton and mesh to pose")
+        own = load_family(member.controller) if member.controller else fit_controller(character)
+        return Kind(member.id, member.name, (Look(character),), own)
+
+
+def _citizens(pack: "Pack") -> Kind:
+    from npckit.wardrobe import citizens, dress
+
+    looks = tuple(Look(dress(pack, one)) for one in citizens(pack, _FACES, seed=1))
+    return Kind(CITIZENS, "citizen", looks, None, pack)
