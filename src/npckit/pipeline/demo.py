@@ -18,6 +18,8 @@ from npckit.storage.documents import read_document
 from npckit.storage.files import hash_file, sha256
 from npckit.storage.schema import Table, validate
 
+_RECEIPT = ".npckit-demo.json"
+
 _log = logging.getLogger("npckit")
 
 
@@ -33,7 +35,20 @@ def demo(folder: str | os.PathLike[str] = "npckit-demo") -> BuildResult:
 
     A source that was edited since the demo wrote it is kept, and built as it is.
     """
-    source = Path(folder) / "source"
+    return build(write_sources(Path(folder) / "source"), folder)
+
+
+def has_sources(source: Path) -> bool:
+    """Whether `write_sources` has run to its end in `source`, and all that it wrote is there."""
+    try:
+        written = validate(read_document(source / _RECEIPT), _Receipt).files
+    except NpckitError:
+        return False
+    return all(os.path.lexists(source / name) for name in written)
+
+
+def write_sources(source: Path) -> list[Path]:
+    """Write the sample models, part pack and recipes to `source`, and return the recipes."""
     _log.info("modelling the sample cast in %s", source)
     files = {}
     for name, character in cast.members().items():
@@ -41,12 +56,11 @@ def demo(folder: str | os.PathLike[str] = "npckit-demo") -> BuildResult:
         files[f"{name}.toml"] = cast.recipe(name).encode()
     files |= town.sources()
     _write_sources(source, files)
-    recipes = [name for name in files if name.endswith(".toml") and "/" not in name]
-    return build([source / name for name in recipes], folder)
+    return [source / name for name in files if name.endswith(".toml") and "/" not in name]
 
 
 def _write_sources(source: Path, files: Mapping[str, bytes]) -> None:
-    receipt = source / ".npckit-demo.json"
+    receipt = source / _RECEIPT
     before = validate(read_document(receipt), _Receipt).files if hash_file(receipt) else {}
     wanted = {name: sha256(data) for name, data in files.items()}
     # A file that cannot be read has no hash, and so is never taken for the demo's own.

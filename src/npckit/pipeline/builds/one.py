@@ -5,13 +5,12 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from npckit.checks.results import Gate
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
 from npckit.pipeline.builds.attempt import Attempt
 from npckit.pipeline.builds.cache import current_manifest
 from npckit.pipeline.builds.folders import Folders, locked
-from npckit.pipeline.builds.results import Outcome
+from npckit.pipeline.builds.results import Outcome, gates_of
 from npckit.pipeline.builds.stages import Assembly, assemble
 from npckit.pipeline.recipes.reading import Recipe, read_recipe
 from npckit.storage.files import Reads, recording
@@ -100,9 +99,6 @@ def _assemble(
 def _outcome(
     file: Path, status: Literal["built", "unchanged", "failed"], folder: Path, manifest: Manifest
 ) -> Outcome:
-    gates = tuple(
-        Gate(**{**gate, "position": gate["position"] and tuple(gate["position"])})
-        for gate in manifest.to_dict()["gates"]
-    )
+    gates = gates_of(manifest)
     notes = tuple(Note(**note.model_dump()) for note in manifest.notes)
     return Outcome(file.stem, file, status, folder, gates=gates, notes=notes)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from npckit.checks.results import Gate
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
+from npckit.storage.manifest import Manifest
 
 
 @dataclass(frozen=True)
@@ -67,3 +68,11 @@ class BuildResult:
             "index": self.index and str(self.index),
             "outcomes": [outcome.to_dict() for outcome in self.outcomes],
         }
+
+
+def gates_of(manifest: Manifest) -> tuple[Gate, ...]:
+    """The gates as its build measured them."""
+    return tuple(
+        Gate(**{**gate, "position": gate["position"] and tuple(gate["position"])})
+        for gate in manifest.to_dict()["gates"]
+    )

@@ -1,0 +1,177 @@
+"""What a path holds: recipes, builds, models or a part pack."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from npckit import formats
+from npckit.core.errors import NpckitError
+from npckit.pipeline.recipes.keys import RecipeTable
+from npckit.pipeline.recipes.reading import read_recipe
+from npckit.storage import documents
+from npckit.storage.files import files_in, read_bytes, relative, resolve
+from npckit.storage.manifest import MANIFEST, read_manifest
+from npckit.studio.workspace.members import Origin
+
+Layout = Literal["file", "recipes", "build", "pack", "folder"]
+
+MOST_MEMBERS = 1000
+_SKIPPED = ("node_modules", "__pycache__", "__MACOSX")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Where a member comes from. `path` is its recipe, its model, or its build's or pack's folder."""
+
+    id: str
+    name: str
+    origin: Origin
+    path: Path
+    preset: str | None = None
+    prop: bool = False
+
+
+@dataclass
+class Survey:
+    """`controllers` has the state machine that each recipe names, by the recipe's path."""
+
+    kind: Layout
+    entries: list[Entry] = field(default_factory=list)
+    packs: list[Path] = field(default_factory=list)
+    controllers: dict[Path, Path] = field(default_factory=dict)
+
+
+def survey(path: Path, recipes: Collection[Path] = ()) -> Survey:
+    """Look through `path`. Files in `recipes` were recipes before, and stay so while broken."""
+    found = Survey("folder")
+    if not path.is_dir():
+        if _is_document(path):
+            found.kind = "recipes"
+            _add_recipes(found, [path], path.parent)
+        else:
+            found.kind, found.entries = "file", [_model(path, path.parent)]
+    elif is_pack(path):
+        found.kind, found.packs = "pack", [path]
+    elif read_manifest(path):
+        found.kind, found.entries = "build", [Entry(path.name, path.name, "build", path)]
+    elif listed := _recipes_in(path, recipes):
+        found.kind = "recipes"
+        _add_recipes(found, listed, path)
+    elif not files_in(path, formats.SUFFIXES) and (builds := _builds_in(path, path)):
+        found.kind, found.entries = "build", builds
+    else:
+        _walk(found, path, path, recipes)
+    found.entries = _distinct(found.entries)
+    return found
+
+
+def is_pack(folder: Path) -> bool:
+    """Whether `folder` is laid out as a part pack."""
+    data = resolve(folder, "data")
+    return resolve(folder, "wardrobe.toml").is_file() or (
+        resolve(folder, "assets").is_dir()
+        and any(files_in(space, documents.SUFFIXES, deep=True) for space in _folders(data))
+    )
+
+
+def _walk(found: Survey, folder: Path, root: Path, recipes: Collection[Path]) -> None:
+    if listed := _recipes_in(folder, recipes):
+        _add_recipes(found, listed, root)
+    else:
+        found.entries += [_model(file, root) for file in models_in(folder)]
+    builds = _builds_in(folder, root)
+    found.entries += builds
+    built = {entry.path.name + end for entry in builds for end in ("", ".attempt", ".previous")}
+    for child in _folders(folder):
+        if len(found.entries) > MOST_MEMBERS:
+            return
+        if is_pack(child):
+            found.packs.append(child)
+        elif child.name not in built:
+            _walk(found, child, root, recipes)
+
+
+def models_in(folder: Path) -> list[Path]:
+    """An OGRE skeleton beside a mesh is a part of it."""
+    files = files_in(folder, formats.SUFFIXES)
+    meshes = any(file.name.lower().endswith((".mesh", ".mesh.xml")) for file in files)
+    parts = (".skeleton", ".skeleton.xml") if meshes else ()
+    return [file for file in files if not file.name.lower().endswith(parts)]
+
+
+def _model(file: Path, root: Path, *, prop: bool = False) -> Entry:
+    return Entry(relative(file, root), formats.stem(file), "model", file, prop=prop)
+
+
+def _builds_in(folder: Path, root: Path) -> list[Entry]:
+    """One for each character, whether it has a good build, an attempt or both."""
+    names = dict.fromkeys(
+        re.sub(r"\.(attempt|previous)$", "", child.name)
+        for child in _folders(folder)
+        if os.path.lexists(child / MANIFEST) and read_manifest(child)
+    )
+    return [Entry(relative(folder / name, root), name, "build", folder / name) for name in names]
+
+
+def _add_recipes(found: Survey, files: list[Path], root: Path) -> None:
+    props = []
+    for file in files:
+        found.entries.append(Entry(relative(file.with_suffix(""), root), file.stem, "recipe", file))
+        with suppress(NpckitError):  # its build will say what is wrong
+            recipe = read_recipe(file)
+            document = recipe.document
+            if recipe.keys.controller.file:
+                found.controllers[file] = document.path("controller", "file")
+            if (model := document.path("model", "file")).is_dir():
+                found.packs.append(model)
+            props += [document.path("props", name, "file") for name in recipe.keys.props]
+    found.entries += [_model(file, root, prop=True) for file in props if file.is_file()]
+
+
+def _recipes_in(folder: Path, known: Collection[Path]) -> list[Path]:
+    return [
+        file
+        for file in files_in(folder, documents.SUFFIXES)
+        if file.name[0] != "_" and _is_document(file) and (file in known or _is_recipe(file))
+    ]
+
+
+def _is_document(file: Path) -> bool:
+    name = file.name.lower()
+    return name.endswith(tuple(documents.SUFFIXES)) and not name.endswith(formats.SUFFIXES)
+
+
+def _is_recipe(file: Path) -> bool:
+    """State machines, receipts and other programs' files lie beside recipes, and are none."""
+    try:
+        keys = documents.read_document(file).data
+    except NpckitError:
+        with suppress(NpckitError):
+            text = read_bytes(file).replace(b"\0", b"")  # enough of UTF-16 to find a word
+            return bool(re.search(rb"\b(model|extends)\b", text)) and b"states" not in text
+        return False
+    if isinstance(keys.get("model"), dict):
+        return True
+    ours = set(keys) & set(RecipeTable.model_fields) - {"format_version"}
+    return bool(ours) and file.suffix.lower() == ".toml" and "states" not in keys
+
+
+def _folders(folder: Path) -> Iterator[Path]:
+    with suppress(OSError), os.scandir(folder) as children:
+        names = sorted(child.name for child in children if child.is_dir(follow_symlinks=False))
+        yield from (folder / name for name in names if name[0] != "." and name not in _SKIPPED)
+
+
+def _distinct(entries: list[Entry]) -> list[Entry]:
+    """Each once. A recipe that would share its id, as hero.json beside hero.toml, adds its suffix."""
+    by_id: dict[str, Entry] = {}
+    for entry in entries:
+        first = by_id.setdefault(entry.id, entry)
+        if first.origin != entry.origin or (entry.origin == "recipe" and first != entry):
+            longer = entry.id + (entry.path.suffix if entry.origin == "recipe" else "/")
+            by_id[longer] = Entry(longer, entry.name, entry.origin, entry.path)
+    return list(by_id.values())
