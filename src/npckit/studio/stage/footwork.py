@@ -15,14 +15,18 @@ _MOST_POINTS = 1200
 
 
 def footwork(body: Body, clip: Clip) -> dict[str, Any]:
-    """Whether `clip` loops, the ground's (x, z) velocity under it, and what each foot does."""
+    """Whether `clip` loops, and what each foot does.
+
+    `ground` is the floor's (x, z) velocity under a gait in place, and `travel` the root's own.
+    """
     contact = Contact(body, clip)
     if not len(body.surface):
-        return {"loop": bool(clip.loop), "ground": [0.0, 0.0], "feet": []}
+        return {"loop": bool(clip.loop), "feet": []}
     kind, loop = understand(contact)
     ground = contact.slide(kind, loop)[1] if kind in ("walk", "run") else np.zeros(2)
     feet = [_foot(contact, foot) for foot in body.supports]
-    return {"loop": bool(loop), "ground": ground.tolist(), "feet": feet}
+    travel = contact.travel.offset[::2] / clip.duration if contact.travel else np.zeros(2)
+    return {"loop": bool(loop), "ground": ground.tolist(), "travel": travel.tolist(), "feet": feet}
 
 
 def _foot(contact: Contact, foot: Foot) -> dict[str, Any]:

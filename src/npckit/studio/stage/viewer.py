@@ -113,9 +113,13 @@ class Viewer(ui.element, component="viewer.js", esm={"npckit-stage": "web"}):
             ground: the floor's (x, z) velocity in metres a second; by default, as measured.
             loop: whether to repeat; by default as the user chose, which at first is to repeat.
         """
-        self._clip = clip.name if isinstance(clip, Clip) else clip
+        name = clip.name if isinstance(clip, Clip) else clip
+        if name != self._clip:
+            self._clip = name
+            self._order("clip", name)
         self._send_takes()
-        self._order("clip", {"name": self._clip, "ground": _floats(ground), "loop": loop})
+        self._order("ground", _floats(ground))
+        self._order("repeat", loop)
         self._order("playing", True)
         return self._start(self._measure())
 
@@ -231,7 +235,6 @@ class Viewer(ui.element, component="viewer.js", esm={"npckit-stage": "web"}):
             "name": character.name,
             "label": label,
             "parents": character.skeleton.parents.tolist(),
-            "sockets": [socket.name for socket in character.sockets],
         }
 
     async def _measure(self) -> None:
