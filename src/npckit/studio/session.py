@@ -109,7 +109,7 @@ class Session:
         self._due = False
         for callback in list(self._callbacks):
             if not self._client.is_deleted:
-                self._client.safe_invoke(lambda c=callback, _=None: c())
+                self._client.safe_invoke(callback)
 
 
 def explained(error: Exception) -> NpckitError:

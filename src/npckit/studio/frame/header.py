@@ -1,5 +1,6 @@
 """What stands above every view: the way to the others, who is shown, progress and failures."""
 
+import os
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -76,15 +77,17 @@ def _status(session: Session) -> None:
         spinner = ui.spinner(size="16px").classes("flex-none")
         if not session.can_write:
             chip("warn", "Read-only").tooltip(READ_ONLY)
-        place = ui.label(workspace.root.name).classes("studio-place soft truncate max-w-40")
-        place.tooltip(str(workspace.root))
+        place = ui.label("Demo cast" if workspace.is_demo else workspace.path.name)
+        place.classes("studio-place soft truncate flex-none max-w-40").tooltip(str(workspace.path))
     bar = ui.linear_progress(show_value=False, size="2px").classes("studio-progress")
 
     def refresh() -> None:
         progress = workspace.progress
-        doing.set_text(str(progress or ""))
-        spinner.set_visibility(bool(progress or session.jobs))
-        bar.set_visibility(bool(progress))
+        count = f" ({progress.done + 1} of {progress.total})" if progress.total > 1 else ""
+        doing.set_text(progress.message + count if progress.busy else "")
+        spinner.set_visibility(progress.busy or session.jobs > 0)
+        bar.set_visibility(progress.busy)
+        bar.set_value(progress.fraction)
 
     refresh()
     ui.timer(0.25, refresh)
@@ -94,8 +97,14 @@ def _failures(session: Session) -> None:
     dismissed: list[str] = []
 
     def current() -> list[str]:
-        members = session.workspace.members.values()
-        return [f"{member.name}: {member.error}" for member in members if member.error]
+        workspace = session.workspace
+        failures = [str(workspace.error)] if workspace.error else []
+        for member in workspace.members.values():
+            if member.error:
+                kept = " (showing the last good result)" if member.ready else ""
+                failures.append(f"{member.name}{kept}: {member.error}")
+        # The folder is known, and would push the cause out of sight.
+        return [failure.replace(f"{workspace.root}{os.sep}", "") for failure in failures]
 
     def refresh() -> None:
         failures = current()

@@ -36,19 +36,20 @@ def _add(studio: Studio, view: View) -> None:
         header(session, view, member)
         with ui.element("main").classes("studio-view") as content:
             try:
+                name = f"npckit.studio.views.{view.name}"
+                page = (await asyncio.to_thread(importlib.import_module, name)).page
+                if view.about_one and member:
+                    member = await _first_result(session, member)
                 if view.about_one and member is None:
                     _await_member(session, view, who)
                 if view.about_one and member is None and who:
                     hint = did_you_mean(who, session.workspace.members)
                     empty(f'There is no "{who}" here', hint, icon="person_off")
+                elif inspect.iscoroutinefunction(page):
+                    await client.connected()  # the header shows while it works
+                    await page(session, member)
                 else:
-                    name = f"npckit.studio.views.{view.name}"
-                    page = (await asyncio.to_thread(importlib.import_module, name)).page
-                    if inspect.iscoroutinefunction(page):
-                        await client.connected()  # the header shows while it works
-                        await page(session, member)
-                    else:
-                        page(session, member)
+                    page(session, member)
             except Exception as error:  # noqa: BLE001 (one view's failure leaves the rest usable)
                 if not isinstance(error, NpckitError):
                     _log.exception("the view %s failed", view.name)
@@ -67,8 +68,29 @@ def _chosen(session: Session, view: View, who: str | None) -> Member | None:
     return min(members.values(), key=lambda member: member.kind != "character", default=None)
 
 
+async def _first_result(session: Session, member: Member) -> Member | None:
+    """`member` once it has something to show, or has failed; None if it went away meanwhile."""
+    client, changed = ui.context.client, asyncio.Event()
+    session.on_change(changed.set)
+    client.on_delete(changed.set)
+    waiting = None
+    while (now := session.workspace.members.get(member.id)) and now.busy and not now.ready:
+        if waiting is None:
+            session.workspace.hurry(now)
+            waiting = empty(f"Preparing {now.name}", "It appears here when ready.", icon=None)
+            await client.connected()
+        else:
+            await changed.wait()
+            changed.clear()
+        if client.is_deleted:
+            raise asyncio.CancelledError
+    if waiting is not None:
+        waiting.delete()
+    return now
+
+
 def _await_member(session: Session, view: View, who: str | None) -> None:
-    """Load the page again once it has someone to show, as when the first build ends."""
+    """Load the page again once it has someone to show, as when a recipe is added."""
 
     def look() -> None:
         if _chosen(session, view, who):
