@@ -96,15 +96,17 @@ class Studio:
 
 
 @contextlib.contextmanager
-def running(path=None, *arguments, env=None):
+def running(path=None, *arguments, env=None, program=("-m", "npckit")):
     """`npckit studio path`, answering."""
     pytest.importorskip("nicegui")
-    command = [sys.executable, "-m", "npckit", "studio", *([str(path)] if path else [])]
+    command = [sys.executable, *program, "studio", *([str(path)] if path else [])]
     # NiceGUI behaves differently when it sees that pytest is running.
     environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
     with tempfile.TemporaryDirectory() as folder:
         cwd, log = Path(folder, "cwd"), Path(folder, "log.txt")
         cwd.mkdir()
+        if "PYTEST_CURRENT_TEST" in os.environ:  # a test leaves no builds in the user's cache
+            environment["NPCKIT_CACHE"] = str(Path(folder, "cache"))
         with log.open("wb") as stream:
             process = subprocess.Popen(
                 [*command, "--port", "0", "--no-browser", *arguments],

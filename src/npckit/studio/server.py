@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import mimetypes
+import signal
 import socket
 import threading
 import webbrowser
 from collections.abc import Callable
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
@@ -15,7 +17,7 @@ from nicegui import app, ui
 from starlette.responses import JSONResponse, Response
 
 from npckit.core.errors import NpckitError
-from npckit.studio import frame
+from npckit.studio.frame import ICON
 from npckit.studio.frame.routes import add_pages
 from npckit.studio.guard import MOST_SENT, Guard
 from npckit.studio.listening import is_loopback, origin
@@ -78,6 +80,10 @@ class _Server(uvicorn.Server):
         super().__init__(config)
         self._announce = announce
 
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # Uvicorn raises the signal again at the end. SIGTERM would then skip all tidying up.
+        super().handle_exit(signal.SIGINT, frame)
+
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
@@ -101,6 +107,10 @@ def _application(studio: Studio) -> FastAPI:
         kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
         return Response(data, media_type=kind, headers=headers)
 
+    @app.exception_handler(404)
+    def missing(*_: object) -> Response:
+        return JSONResponse({"error": "the studio has nothing at this address"}, 404)
+
     add_pages(studio)
     guard_sockets()
     # Bad input is shown on the page that met it. Only a bug deserves a trace in the terminal.
@@ -110,7 +120,7 @@ def _application(studio: Studio) -> FastAPI:
     ui.run_with(
         site,
         title="npckit studio",
-        favicon=frame.ICON,
+        favicon=ICON,
         dark=True,
         language="en-US",
         reconnect_timeout=30,  # a busy or sleeping tab keeps its unsaved edits

@@ -3,7 +3,9 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from concurrent.futures import Future
+from functools import partial
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from nicegui import Client, ui
 
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_WRITING = {"save", "save_new", "drop", "forget"}
 
 
 class Studio:
@@ -40,11 +44,26 @@ class Studio:
         self.workspace.close()
 
 
+class _LookingOnly:
+    """The workspace of a page without the token, should a view forget to ask `can_write`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def __getattr__(self, name: str) -> Any:
+        return _refuse if name in _WRITING else getattr(self._workspace, name)
+
+
+def _refuse(*_: object, **__: object) -> None:
+    raise NpckitError("this page is read-only", hint=READ_ONLY)
+
+
 class Session:
     """One open page. `jobs` counts its calls of `work` that have not returned."""
 
     def __init__(self, studio: Studio, client: Client, *, can_write: bool) -> None:
-        self.workspace = studio.workspace
+        shared = studio.workspace
+        self.workspace = shared if can_write else cast("Workspace", _LookingOnly(shared))
         self.can_write = can_write
         self.jobs = 0
         self._studio, self._client = studio, client
@@ -61,7 +80,8 @@ class Session:
 
     def on_change(self, callback: Callable[[], Any]) -> None:
         """Call `callback()`, which may be async, in this page whenever the workspace changed."""
-        self._callbacks.append(callback)
+        # NiceGUI would pass its client to a callback that has an optional parameter.
+        self._callbacks.append(lambda: callback())
 
     def report(self, error: Exception) -> None:
         """Show `error`. One that escapes from an event handler comes here by itself."""
@@ -83,7 +103,7 @@ class Session:
     def require_write(self) -> None:
         """Raise unless this page may write."""
         if not self.can_write:
-            raise NpckitError("this page is read-only", hint=READ_ONLY)
+            _refuse()
 
     async def work(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`function(*args, **kwargs)` on a thread, while the header shows that the page is busy.
@@ -92,7 +112,7 @@ class Session:
         """
         self.jobs += 1
         try:
-            result = await asyncio.to_thread(function, *args, **kwargs)
+            result = await _on_thread(partial(function, *args, **kwargs))
         finally:
             self.jobs -= 1
         if self._client.is_deleted:
@@ -110,6 +130,21 @@ class Session:
         for callback in list(self._callbacks):
             if not self._client.is_deleted:
                 self._client.safe_invoke(callback)
+
+
+async def _on_thread(job: Callable[[], T]) -> T:
+    """Ctrl+C would wait for a thread of asyncio's pool, but not for a daemon."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(job())
+            except BaseException as error:  # noqa: BLE001 (raised again by the await)
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
 
 
 def explained(error: Exception) -> NpckitError:

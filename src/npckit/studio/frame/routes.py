@@ -9,6 +9,7 @@ from nicegui import ui
 from starlette.requests import Request
 
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.studio.frame.dropping import Dropper
 from npckit.studio.frame.header import VIEWS, View, header
 from npckit.studio.frame.theme import install_theme
 from npckit.studio.frame.widgets import empty
@@ -34,6 +35,7 @@ def _add(studio: Studio, view: View) -> None:
         member = _chosen(session, view, who)
         ui.page_title(" · ".join([*([member.name] if member else []), view.title, "npckit"]))
         header(session, view, member)
+        Dropper(session, view)
         with ui.element("main").classes("studio-view") as content:
             try:
                 name = f"npckit.studio.views.{view.name}"
