@@ -101,7 +101,7 @@ def _failures(session: Session) -> None:
         failures = [str(workspace.error)] if workspace.error else []
         for member in workspace.members.values():
             if member.error:
-                kept = " (showing the last good result)" if member.ready else ""
+                kept = " (showing the last good result)" if member.outdated else ""
                 failures.append(f"{member.name}{kept}: {member.error}")
         # The folder is known, and would push the cause out of sight.
         return [failure.replace(f"{workspace.root}{os.sep}", "") for failure in failures]

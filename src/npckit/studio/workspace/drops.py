@@ -12,10 +12,10 @@ from npckit.storage.atomic import write_bytes
 from npckit.storage.files import fold
 from npckit.studio.workspace.survey import Entry, models_in
 
-LIMIT = 128 << 20
+LIMIT = 256 << 20
 """Bytes, of all the files of one drop."""
 MOST_FILES = 64
-_KEPT = 8 * LIMIT
+_KEPT = 4 * LIMIT
 
 
 class Drops:
@@ -35,7 +35,7 @@ class Drops:
             raise NpckitError("there is no room for more dropped files", hint="remove some in Cast")
         named = {_plain(name): data for name, data in files.items()}
         if len({fold(name) for name in named}) < len(files):
-            raise NpckitError("two of the files have the same name", hint="drop them one by one")
+            raise same_names()
         if len(named) != 1 and not any(name.lower().endswith(formats.SUFFIXES) for name in named):
             hint = f"drop one of {', '.join(formats.SUFFIXES)}"
             raise NpckitError("none of the files is a model", hint=hint)
@@ -67,6 +67,11 @@ def too_large() -> NpckitError:
         f"a drop may have {MOST_FILES} files and {LIMIT >> 20} MB at most",
         hint="start the studio on the file or its folder instead",
     )
+
+
+def same_names() -> NpckitError:
+    """For a drop whose files cannot lie side by side."""
+    return NpckitError("two of the files have the same name", hint="drop them one by one")
 
 
 def _plain(name: str) -> str:

@@ -87,7 +87,7 @@ def load(shown: Shown) -> tuple[Character, CheckResult | None]:
 
 
 def check(character: Character, shown: Shown | None) -> CheckResult:
-    """A build's gates are those of its manifest, which had the recipe's limits and the play check."""
+    """A build's gates are its manifest's, which had the recipe's limits and the play check."""
     result = checks.check(character)
     if shown is None or shown.manifest is None:
         return result

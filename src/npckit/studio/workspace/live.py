@@ -1,9 +1,9 @@
 """The threads that keep a workspace up to date: one watches, and the others feed workers."""
 
-import logging
 import os
 import pickle
 import threading
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -21,8 +21,8 @@ from npckit.studio.workspace.roster import Roster
 from npckit.studio.workspace.survey import MOST_MEMBERS, Entry, Survey, survey
 
 _MOST_WORKERS = 4
-
-_log = logging.getLogger("npckit")
+# However many inputs there are, looking at them while idle takes a twentieth of a core at most.
+_REST = 20
 
 
 class Live:
@@ -87,7 +87,9 @@ class Live:
             if look or reloaded:
                 self._list()
             self._hashes.look_again()
-            self._roster.requeue(self._hashes.changes)
+            if self._roster.requeue(self._hashes.changes) and not look:
+                self._survey()  # a base elsewhere may now name other props, or another pack
+                self._list()
         if reloaded or str(self.error) != before:
             self._tell()
 
@@ -127,14 +129,15 @@ class Live:
             if error:
                 return
         root = self._path if self._is_folder else self._path.parent
-        progress = self._roster.progress
+        due = 0.0
         for changed in watching.ticks(root, self._stop, deep=self._is_folder):
-            # A rebuild may be due to a base elsewhere, which names other props or another pack.
-            worked, progress = progress != self._roster.progress, self._roster.progress
-            try:
-                self.refresh(look=changed or (worked and self.found.kind == "recipes"))
-            except Exception:  # files come and go under it; the next tick tries again
-                _log.debug("the workspace could not be refreshed", exc_info=True)
+            if changed or time.monotonic() >= due:
+                began = time.thread_time()
+                # Files come and go under it. If that breaks a round, the next one looks again.
+                look = changed or due < 0
+                broke = attempt(lambda look: self.refresh(look=look), look)
+                rest = 0.0 if changed else _REST * (time.thread_time() - began)
+                due = -1.0 if broke else time.monotonic() + rest
 
     def _feed(self) -> None:
         while entry := self._roster.take():

@@ -33,6 +33,7 @@ class Member:
         source: the model's file, which for a recipe or a build is the built GLB; a preset's pack.
         status: `waiting` or `building`; what the gates found; or `error`, if it could not be made.
         error: why the last try failed. What is shown is then the last good result, if any.
+        outdated: what is shown is from before that failure.
         ready: there is something to show, so `Workspace.character` can be asked.
         portrait: the picture's address.
         controller: the state machine that a build fitted to its clips.
@@ -49,6 +50,7 @@ class Member:
     recipe: Path | None = None
     status: Status = "waiting"
     error: NpckitError | None = None
+    outdated: bool = False
     ready: bool = False
     credits: tuple[CreditRecord, ...] = ()
     portrait: str | None = None

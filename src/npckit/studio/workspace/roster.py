@@ -24,7 +24,7 @@ class _Record:
 
 
 class Roster:
-    """Any thread may call it. `members` and `progress` are replaced whole, then `tell` is called."""
+    """Any thread may call it. `members` and `progress` are replaced whole, before `tell`."""
 
     def __init__(self, blobs: Blobs, tell: Callable[[], None]) -> None:
         self.members: Mapping[str, Member] = MappingProxyType({})
@@ -69,8 +69,8 @@ class Roster:
             self._queue = [id for id in self._queue if id in self._records]
         self._publish()
 
-    def requeue(self, changes: Callable[[Reads], Reads]) -> None:
-        """Queue those whose inputs have `changes`, before all that wait for their first turn."""
+    def requeue(self, changes: Callable[[Reads], Reads]) -> bool:
+        """Put those whose inputs have `changes` first in the queue. Whether there were any."""
         with self._turn:
             busy = {*self._queue, *self._running}
             idle = {id: record for id, record in self._records.items() if id not in busy}
@@ -84,6 +84,7 @@ class Roster:
             with self._turn:
                 self._queue[:0] = [i for i in stale if i in self._records and i not in self._queue]
             self._publish()
+        return bool(stale)
 
     def hurry(self, id: str) -> None:
         """Make it the next, if it waits."""
@@ -114,6 +115,10 @@ class Roster:
             if record and record.entry == entry:
                 if result.error and entry.origin != "build":
                     result = replace(result, shown=result.shown or record.result.shown)
+                if result.error:
+                    # It stopped before it had read everything, and any of the rest may mend it.
+                    reads = record.result.reads | record.answered | result.reads
+                    result = replace(result, reads=reads)
                 record.result = result
         self._publish()
 
@@ -189,6 +194,7 @@ class Roster:
             recipe=entry.path if entry.origin == "recipe" else None,
             status=status,
             error=result.error,
+            outdated=bool(result.error and shown and shown is result.shown),
             ready=shown is not None or (entry.origin == "model" and result.error is None),
             credits=shown.credits if shown else (),
             portrait=portrait,

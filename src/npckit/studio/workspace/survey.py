@@ -25,7 +25,7 @@ _SKIPPED = ("node_modules", "__pycache__", "__MACOSX")
 
 @dataclass(frozen=True)
 class Entry:
-    """Where a member comes from. `path` is its recipe, its model, or its build's or pack's folder."""
+    """Where a member comes from. `path` is its recipe, model, build or pack."""
 
     id: str
     name: str
@@ -167,7 +167,7 @@ def _folders(folder: Path) -> Iterator[Path]:
 
 
 def _distinct(entries: list[Entry]) -> list[Entry]:
-    """Each once. A recipe that would share its id, as hero.json beside hero.toml, adds its suffix."""
+    """Each once. One that would share its id, as hero.toml with hero.json, adds its suffix."""
     by_id: dict[str, Entry] = {}
     for entry in entries:
         first = by_id.setdefault(entry.id, entry)

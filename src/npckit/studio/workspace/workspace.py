@@ -181,5 +181,5 @@ class Workspace:
         for callback in list(self._listeners):
             try:
                 callback()
-            except Exception:  # one page's fault must not stop the builds
+            except Exception:  # noqa: BLE001 (one page's fault must not stop the builds)
                 _log.exception("a page could not be told of a change")
