@@ -49,6 +49,12 @@ class Marks:
         foot = {} if feet else {"LeftFoot": (0.08, 0.05, 0.0)}
         return Marks(self.profile or "biped_short", {**self.markers, **foot})
 
+    def carried(self, old: "Marks", new: "Marks") -> "Marks":
+        """`new`, with the edits that led from `old` to these."""
+        kept = {n: p for n, p in new.markers.items() if n in self.markers or n not in old.markers}
+        mine = {n: p for n, p in self.markers.items() if p != old.markers.get(n)}
+        return Marks(new.profile if self.profile == old.profile else self.profile, kept | mine)
+
     def over(self, joints: Places) -> dict[str, Place]:
         """About where the fit will put `joints` under these markers, to show until it has."""
         pairs = [joints[name][0] for name in joints if twin(name) != name]

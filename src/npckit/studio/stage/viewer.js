@@ -226,6 +226,7 @@ export default {
       drag(this.stage, event, position, {
         moved: (place) => this.set("markers", this.state.markers.map(placed(place))),
         dropped: (place) => this.$emit("moved", { name, position: place }),
+        clicked: () => this.$emit("picked", name),
       });
     },
   },

@@ -79,7 +79,9 @@ class Viewer(ui.element, component="viewer.js", esm={"npckit-stage": "web"}):
         self._on_move: Callable[[str, Point], Any] | None = None
         self._props.update(transport=transport, toggles=toggles, orders={})
         self._serial = 0
+        self._on_pick: Callable[[str], Any] | None = None
         self.on("moved", self._moved)
+        self.on("picked", lambda event: self._on_pick and self._on_pick(str(event.args)))
 
     def load(
         self,
@@ -161,10 +163,17 @@ class Viewer(ui.element, component="viewer.js", esm={"npckit-stage": "web"}):
         self._order("mark", None if position is None else place)
 
     def markers(
-        self, markers: Iterable[Marker], *, on_move: Callable[[str, Point], Any] | None = None
+        self,
+        markers: Iterable[Marker],
+        *,
+        on_move: Callable[[str, Point], Any] | None = None,
+        on_pick: Callable[[str], Any] | None = None,
     ) -> None:
-        """Show these markers. With `on_move` they can be dragged: it gets the name and place."""
-        self._on_move = on_move
+        """Show these markers. With `on_move` they can be dragged: it gets the name and place.
+
+        `on_pick` gets the name of one that was clicked and not dragged.
+        """
+        self._on_move, self._on_pick = on_move, on_pick
         listed = [
             {
                 "name": marker.name,

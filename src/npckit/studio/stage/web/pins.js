@@ -46,7 +46,7 @@ const meet = (a, b) => Math.min(...a) < Math.max(...b) && Math.min(...b) < Math.
  * Drag `position` [3] in the plane of the view, from the pointerdown `event`.
  * `moved` hears each new place, and `dropped` the last, unless Escape put it back.
  */
-export function drag(stage, event, position, { moved, dropped }) {
+export function drag(stage, event, position, { moved, dropped, clicked }) {
   const start = new THREE.Vector3(...position);
   const normal = stage.camera.getWorldDirection(new THREE.Vector3());
   const plane = new THREE.Plane().setFromNormalAndCoplanarPoint(normal, start);
@@ -68,6 +68,7 @@ export function drag(stage, event, position, { moved, dropped }) {
   on("pointerup", () => {
     listening.abort();
     if (place) dropped(place);
+    else clicked?.();
   });
   on("pointercancel", cancel);
   on("keydown", ({ key }) => key === "Escape" && cancel());
@@ -79,6 +80,7 @@ export const Pins = {
   template: `
     <div class="stage-pins">
       <div v-for="pin in pins" :key="pin.kind + pin.name" :data-name="pin.name"
+           :title="pin.movable ? pin.name : null"
            :class="['stage-pin', 'stage-' + pin.kind, { movable: pin.movable, left: pin.left }]"
            :style="{ left: pin.x + 'px', top: pin.y + 'px', '--pin': pin.color }"
            @pointerdown.left.prevent="pin.movable && $emit('grab', $event, pin.name)">

@@ -1,0 +1,187 @@
+"""The Rig page: joints on the left, their markers in the middle, the walk on the right."""
+
+from nicegui import events, ui
+
+from npckit.core.errors import NpckitError
+from npckit.pipeline.marking.trial import Fit
+from npckit.rigging.fit.joints import twin
+from npckit.studio import frame
+from npckit.studio.session import Session
+from npckit.studio.stage import Marker, Viewer
+from npckit.studio.views.rig.bench import Bench, sheet_for
+from npckit.studio.views.rig.editor import Editor
+from npckit.studio.views.rig.findings import Findings
+from npckit.studio.workspace import Member
+
+_PURPOSE = "Rig fits a skeleton to a static mesh, or to a character whose recipe has [rig]."
+
+
+async def page(session: Session, member: Member | None) -> None:
+    """Build the view in the content area."""
+    if member is None:
+        frame.empty("There is nothing to rig yet", _PURPOSE, icon="accessibility_new")
+        return
+    waiting = frame.empty(f"Opening {member.name}", icon=None)
+    try:
+        found = await session.work(sheet_for, session.workspace, member)
+    except NpckitError as error:
+        found = str(error)
+    waiting.delete()
+    if isinstance(found, str):
+        frame.empty(f"{member.name} cannot be rigged here", found, icon="accessibility_new")
+        _await_change(session, member)
+    else:
+        _Page(session, await session.work(Bench, session, *found), member)
+
+
+def _await_change(session: Session, member: Member) -> None:
+    """Start again when the member's files come to allow it, as when [rig] is added."""
+    seen = [(member.revision, str(member.error))]
+
+    async def look() -> None:
+        now = session.workspace.members.get(member.id)
+        if now and (now.revision, str(now.error)) != seen[0]:
+            seen[0] = (now.revision, str(now.error))
+            try:
+                found = await session.work(sheet_for, session.workspace, now)
+            except NpckitError:  # the banner has it
+                return
+            if not isinstance(found, str):
+                ui.navigate.reload()
+
+    session.on_change(look)
+
+
+class _Page:
+    def __init__(self, session: Session, bench: Bench, member: Member) -> None:
+        self._session, self._bench = session, bench
+        self._dropped = member.origin == "dropped"
+        self._fit: Fit | None = None
+        self._warned = False
+        self._told: object = None
+        with frame.side(260):
+            self._editor = Editor(bench, self._refresh)
+        with frame.centre():
+            with frame.toolbar():
+                self._undo = frame.icon_button("undo", "Undo (Ctrl+Z)", bench.undo)
+                self._redo = frame.icon_button("redo", "Redo (Ctrl+Shift+Z)", bench.redo)
+                self._weights = ui.checkbox("Weights", on_change=self._refresh)
+                self._weights.tooltip("What the chosen joint moves")
+                ui.space()
+                self._file = ui.label().classes("rig-file soft truncate")
+                self._save = frame.write_button(session, "Save", self._saved).classes("flex-none")
+            self._viewer = Viewer(session, transport=False, toggles=False).classes("rig-stage grow")
+            self._viewer.overlays(skeleton=True)
+            self._trouble = ui.element().classes("rig-trouble flex-none max-h-48 overflow-auto")
+        with frame.side(380):
+            self._findings = Findings(session, bench, self._editor.choose)
+        ui.keyboard(self._key, repeating=False)
+        # A constant script: the browser's own Ctrl+S would offer to save the page.
+        ui.run_javascript(
+            'addEventListener("keydown", (e) => {'
+            ' if ((e.ctrlKey || e.metaKey) && e.key === "s") e.preventDefault(); })'
+        )
+        bench.changed = self._refresh
+        session.on_change(bench.follow)
+        bench.rig_again()
+
+    def _refresh(self) -> None:
+        bench = self._bench
+        if self._viewer.is_deleted:
+            return
+        self._editor.refresh()
+        self._findings.refresh()
+        self._show_markers()
+        self._show_trouble()
+        self._undo.set_enabled(bool(bench.done))
+        self._redo.set_enabled(bool(bench.undone))
+        self._save.set_enabled(self._can_save())
+        self._save.set_text("Save" if bench.opened else "Save as a recipe")
+        state = "not written yet" if not bench.opened else "edited" if bench.edited else "saved"
+        dropped = "To save, put the mesh in the studio's folder"
+        self._file.set_text(dropped if self._dropped else f"{bench.sheet.path.name} · {state}")
+        if self._warned != (bench.edited and self._session.can_write):
+            self._warned = not self._warned
+            handler = "(event) => event.preventDefault()" if self._warned else "null"
+            self._viewer.client.run_javascript(f"window.onbeforeunload = {handler}")
+
+    def _can_save(self) -> bool:
+        bench = self._bench
+        due = bench.edited or not bench.opened
+        return self._session.can_write and due and not (bench.unfit or self._dropped)
+
+    def _show_markers(self) -> None:
+        bench, chosen = self._bench, self._editor.chosen
+        if bench.fit is None:
+            return
+        if bench.fit is not self._fit:
+            self._fit = bench.fit
+            self._viewer.load(bench.fit.body)
+        height, marked = bench.fit.height, bench.marks.markers
+        outside = {note.where for note in bench.fit.body.notes if note.id == "marker"}
+
+        def marker(name: str, place: tuple[float, ...]) -> Marker:
+            tone = "warn" if name in marked or twin(name) in marked else "accent"
+            color = frame.COLOURS["fail" if name in outside else tone]
+            return Marker(name, [n * height for n in place], name if name == chosen else "", color)
+
+        def dragged(name: str, place: tuple[float, float, float]) -> None:
+            self._editor.drag(name, (place[0] / height, place[1] / height, place[2] / height))
+
+        markers = [marker(name, place) for name, place in bench.joints.items()]
+        markers.sort(key=lambda one: one.name == chosen)  # from the side, it is above its twin
+        self._viewer.markers(markers, on_move=dragged, on_pick=self._editor.choose)
+        painted = self._weights.value and chosen in bench.fit.joints
+        self._viewer.weights(chosen if painted else None)
+
+    def _show_trouble(self) -> None:
+        bench = self._bench
+        refusal = None if bench.phase else bench.refusal
+        if (refusal, bench.outdated) == self._told:
+            return
+        self._told = (refusal, bench.outdated)
+        with self._trouble.clear():
+            if bench.outdated:
+                with frame.toolbar():
+                    message = f"{bench.sheet.path.name} was changed by another program."
+                    frame.problem(message).classes("grow")
+                    ui.button("Reload, keeping my edits", on_click=bench.reload).classes(
+                        "flex-none"
+                    )
+            if refusal:
+                with frame.toolbar().classes("py-2"):
+                    frame.problem(_local(refusal, bench)).classes("grow")
+                    self._way_out()
+
+    def _way_out(self) -> None:
+        bench, good, insisted = self._bench, self._bench.good, self._bench.marks.insisting()
+        if good is not None and good != bench.marks:
+            ui.button("Go back", on_click=lambda: bench.edit(good)).classes("flex-none")
+        elif bench.fit and not bench.fit.joints and not bench.marks.markers:
+            button = ui.button("Rig it all the same", on_click=lambda: bench.edit(insisted))
+            button.classes("flex-none").tooltip("Give it a profile, and a marker for its feet")
+
+    async def _saved(self) -> None:
+        if self._can_save():
+            await self._bench.save()
+            ui.notify(f"Saved {self._bench.sheet.path.name}", icon="check")
+
+    async def _key(self, event: events.KeyEventArguments) -> None:
+        key, held = event.key.name.lower(), event.modifiers.ctrl or event.modifiers.meta
+        if not event.action.keydown:
+            return
+        if held and key == "s":
+            self._session.require_write()
+            await self._saved()
+        elif held and (key == "y" or (key == "z" and event.modifiers.shift)):
+            self._bench.redo()
+        elif held and key == "z":
+            self._bench.undo()
+        elif key in ("delete", "backspace"):
+            self._editor.reset()
+
+
+def _local(error: NpckitError, bench: Bench) -> NpckitError:
+    """`error` without the folder in front of each file, which would crowd out the cause."""
+    folder = str(bench.sheet.path.parent / "_")[:-1]
+    return NpckitError(error.headline.replace(folder, ""), hint=error.hint)
