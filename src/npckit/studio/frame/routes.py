@@ -30,6 +30,9 @@ def _add(studio: Studio, view: View) -> None:
     # The first visit imports the view and the library behind it.
     @ui.page(view.route, response_timeout=120)
     async def show(request: Request, who: str | None = None) -> None:
+        # Before the header, whose timer has the page sent: its import map needs the view's scripts.
+        name = f"npckit.studio.views.{view.name}"
+        page = (await asyncio.to_thread(importlib.import_module, name)).page
         client = ui.context.client
         session = Session(studio, client, can_write=may_write(request.scope))
         member = _chosen(session, view, who)
@@ -38,8 +41,6 @@ def _add(studio: Studio, view: View) -> None:
         Dropper(session, view)
         with ui.element("main").classes("studio-view") as content:
             try:
-                name = f"npckit.studio.views.{view.name}"
-                page = (await asyncio.to_thread(importlib.import_module, name)).page
                 if view.about_one and member:
                     member = await _first_result(session, member)
                 if view.about_one and member is None:
