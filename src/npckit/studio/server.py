@@ -21,6 +21,7 @@ from npckit.studio.frame import ICON
 from npckit.studio.frame.routes import add_pages
 from npckit.studio.guard import MOST_SENT, Guard
 from npckit.studio.listening import is_loopback, origin
+from npckit.studio.remote import add_playground
 from npckit.studio.session import Studio
 from npckit.studio.sockets import guard_sockets
 from npckit.studio.workspace import Workspace
@@ -111,6 +112,7 @@ def _application(studio: Studio) -> FastAPI:
     def missing(*_: object) -> Response:
         return JSONResponse({"error": "the studio has nothing at this address"}, 404)
 
+    add_playground(site, studio)
     add_pages(studio)
     guard_sockets()
     # Bad input is shown on the page that met it. Only a bug deserves a trace in the terminal.

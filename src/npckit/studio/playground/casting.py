@@ -65,7 +65,8 @@ def model_of(appearance: Character, joints: int) -> bytes:
         mesh = mesh.carried_by(joints) if mesh.joints is None else mesh
         meshes.append(replace(mesh, name=str(index), positions=positions, morphs=(), rigid=False))
     names = [f"joint{index}" for index in range(joints + 1)]
-    return encode(Character("model", Skeleton.create(names, [-1] + [0] * joints), tuple(meshes)))
+    skeleton = Skeleton.create(names, [-1] + [0] * joints, np.zeros((joints + 1, 3)))
+    return encode(Character("model", skeleton, tuple(meshes)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """The kinds that a workspace offers the playground, each read again only when it has changed."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from npckit.core.errors import NpckitError
@@ -19,7 +21,7 @@ class Roster:
 
     def __init__(self, workspace: "Workspace") -> None:
         self._workspace = workspace
-        self._known: dict[str, tuple[object, Kind | str | None]] = {}
+        self._known: dict[str, tuple[int, Kind | str]] = {}
         self._featured: list[str] = []
         self.notes: list[str] = []
 
@@ -29,32 +31,30 @@ class Roster:
         if featured in members and featured not in self._known:
             self._featured = [featured, *self._featured][:_MOST_KINDS]
         order = [key for key in dict.fromkeys([*self._featured, *members]) if key in members]
-        cast = [key for key in order if members[key].kind == "character"]
+        cast = [key for key in order if members[key].kind == "character" and members[key].ready]
         chosen = set(cast[:_MOST_KINDS])
-        known = {key: self._read(key, members[key]) for key in members if key in chosen}
+        known = {
+            key: self._read(key, member.revision, partial(self._kind, member))
+            for key, member in members.items()
+            if key in chosen
+        }
+        revision = self._workspace.pack_revision
         if pack := self._workspace.pack:
-            known[CITIZENS] = self._read(CITIZENS, pack)
+            known[CITIZENS] = self._read(CITIZENS, revision, partial(_citizens, pack))
         self._known = known
         self.notes = [found for _, found in known.values() if isinstance(found, str)]
         if len(cast) > _MOST_KINDS:
             self.notes.append(f"{_MOST_KINDS} of the {len(cast)} characters take part")
         return [found for _, found in known.values() if isinstance(found, Kind)]
 
-    def _read(self, key: str, source: "Member | Pack") -> tuple[object, Kind | str | None]:
-        from npckit.studio.workspace import Member
-
-        version = source.revision if isinstance(source, Member) else source
+    def _read(self, key: str, revision: int, make: Callable[[], Kind]) -> tuple[int, Kind | str]:
         old = self._known.get(key)
-        if old and old[0] == version and old[1] is not None:
+        if old and old[0] == revision:
             return old
         try:
-            return version, self._kind(source) if isinstance(source, Member) else _citizens(source)
+            return revision, make()
         except NpckitError as error:
-            if old and isinstance(old[1], Kind):
-                return version, old[1]  # the banner tells of the failure
-            if isinstance(source, Member) and source.source is None:
-                return version, None  # not built yet
-            return version, f"{key} is left out: {error.headline}"
+            return revision, f"{key} is left out: {error.headline}"
 
     def _kind(self, member: "Member") -> Kind:
         character = self._workspace.character(member)

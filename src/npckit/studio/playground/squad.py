@@ -105,6 +105,9 @@ class Squad:
             values = {"speed": shares * self._cruise * going}
             values["distance"] = np.full(len(shares), 1e3) if distances is None else distances
         else:
+            for name in {"Motion", "moving"} & {*held}:  # a `speed` would override them
+                fixed = held[name][self.numbers]
+                shares = np.where(np.isnan(fixed), shares, np.maximum(shares, 0.45) * (fixed == 1))
             moving = shares > 0
             values = {"speed": shares * self._cruise, "Motion": moving, "moving": moving}
         for name, value in values.items():
