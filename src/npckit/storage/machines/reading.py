@@ -44,18 +44,25 @@ def parse_family(data: Mapping[str, Any]) -> Family:
     return _family(document_of(data, Path("state machine")))
 
 
-def _family(document: Document) -> Family:
-    keys = validate(document, FileTable)
+def machine_document(document: Document, unit: str | None) -> Document:
+    """The merged tables of one machine of the file `document`; with None, of its base."""
     # A family may extend a plain machine, whose keys are then at the top level.
     top = {key: value for key, value in document.data.items() if key in MachineTable.model_fields}
     layers = [replace(document, data=top)]
     if "base" in document.data:
         layers.append(document.part("base"))
-    base = _Reader(merged(layers)).machine()
+    if unit is not None:
+        layers.append(document.part("override", unit))
+    return merged(layers)
+
+
+def _family(document: Document) -> Family:
+    keys = validate(document, FileTable)
+    base = _Reader(machine_document(document, None)).machine()
     units = {}
     for unit in keys.override:
         try:
-            machine = _Reader(merged([*layers, document.part("override", unit)])).machine()
+            machine = _Reader(machine_document(document, unit)).machine()
         except NpckitError as error:
             error.cause += f' (for the unit type "{unit}")'
             raise

@@ -80,6 +80,11 @@ def key_of(transition: Transition, parameters: Mapping[str, Parameter]) -> str:
     return " and ".join(filter(None, terms)) or ALWAYS
 
 
+def respelt(key: str, old: str, new: str) -> str:
+    """`key` with the parameter or event `old` called `new`."""
+    return re.sub(rf"(?<![\w.:+-]){_NAME}", lambda name: new if name[0] == old else name[0], key)
+
+
 def _comparison(found: re.Match[str], parameters: Mapping[str, Parameter]) -> Condition:
     name, value = found[1], float(found[3])
     kind = _parameter(name, parameters).type

@@ -1,0 +1,2 @@
+export * from "./layout.js";
+export * from "./routing.js";
