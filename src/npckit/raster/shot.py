@@ -92,6 +92,17 @@ class Shot:
         camera = replace(whole, target=point, pixel=middle, scale=scale / _CLOSE_UP)
         return self._draw(camera, 0, next(self._poses()))
 
+    def detail(self, points: Array, *, least: float) -> PIL.Image.Image:
+        """The first picture again, filled by `points` [N, 3] and at least `least` metres high."""
+        whole = self._cameras[0]
+        seen = points @ whole.axes.T
+        low, high = seen.min(axis=0), seen.max(axis=0)
+        across, down = np.maximum(1.15 * (high - low)[:2], least)
+        middle, target = (whole.width / 2, whole.height / 2), (low + high) / 2 @ whole.axes
+        scale = min(whole.width / across, whole.height / down)
+        camera = replace(whole, target=target, pixel=middle, scale=scale)
+        return self._draw(camera, 0, next(self._poses()))
+
     def _poses(self) -> Iterator[tuple[tuple[Array, Array], ...]]:
         return zip(*(each.poses(self._clip, self._times) for each in self._figures), strict=True)
 

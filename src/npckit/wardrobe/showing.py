@@ -8,7 +8,7 @@ from npckit.core.character import Note
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.storage.files import fold
 from npckit.wardrobe.art import Art, PartArt, is_gltf
-from npckit.wardrobe.model import Appearance, Definitions, Gender, Part
+from npckit.wardrobe.model import Appearance, Definitions, Gender, Part, Slot
 
 _BODY = "body"
 _ARMOUR = ("head", "chest", "legs", "feet")
@@ -130,13 +130,17 @@ def show(
     return Look(tuple(shown), (*skipped, *skips.values()), is_bodiless, tuple(notes))
 
 
+def armour_of(definitions: Definitions) -> list[str]:
+    """The pieces of armour that a host may name: the usual four, and then the pack's own."""
+    wearers: list[Slot | Part] = [*definitions.settings.slots.values(), *definitions.parts.values()]
+    named = {piece for each in wearers for piece in each.suppressed_by}
+    return [*_ARMOUR, *sorted(named.difference(_ARMOUR))]
+
+
 def _pieces(definitions: Definitions, armour: Iterable[str]) -> frozenset[str]:
     pieces = frozenset(map(fold, [armour] if isinstance(armour, str) else armour))
     if others := pieces.difference(_ARMOUR):
-        known = set(_ARMOUR).union(
-            *(slot.suppressed_by for slot in definitions.settings.slots.values()),
-            *(part.suppressed_by for part in definitions.parts.values()),
-        )
+        known = set(armour_of(definitions))
         if unknown := sorted(others - known):
             hint = did_you_mean(unknown[0], sorted(known))
             raise NpckitError(f'there is no piece of armour "{unknown[0]}"', hint=hint)

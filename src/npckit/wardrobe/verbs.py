@@ -58,7 +58,7 @@ def dress(
     character = dressed(pack.definitions.settings, pack.art, look, appearance, clips)
     character = character.noting(*rejections(pack))
     if output is not None:
-        _refuse_inside(pack, Path(output))
+        refuse_inside(pack, Path(output))
         save(character, output)
     return character
 
@@ -84,7 +84,7 @@ def citizens(
     if output is not None:
         from npckit.wardrobe.census import write_census
 
-        _refuse_inside(pack, Path(output))
+        refuse_inside(pack, Path(output))
         write_census(Path(output), town, partial(dress, pack), models=glb)
     return list(town.values())
 
@@ -96,7 +96,8 @@ def uuids(count: int, seed: int | str) -> list[UUID]:
     return [uuid5(_TOWNS, f"{seed}/{index}") for index in range(count)]
 
 
-def _refuse_inside(pack: Pack, output: Path) -> None:
+def refuse_inside(pack: Pack, output: Path) -> None:
+    """Raise if `output` would lie among the definitions or the art of `pack`."""
     for root in pack.roots:
         if any(
             output.resolve().is_relative_to(resolve(root, n).resolve()) for n in ("data", "assets")

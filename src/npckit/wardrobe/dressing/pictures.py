@@ -19,10 +19,12 @@ _T = TypeVar("_T")
 def recent(art: Art, key: Hashable, make: Callable[[], _T]) -> _T:
     """As `art.cached`, for what depends on a wearer: a town has too many to keep them all."""
     kept: dict[Hashable, Any] = art.cached("recent", dict)
-    found: _T = kept.pop(key) if key in kept else make()
+    # Several threads may dress from one pack, so each step bears another's coming between.
+    known = kept.pop(key, None)
+    found: _T = make() if known is None else known
     kept[key] = found
-    if len(kept) > _MOST_RECENT:
-        del kept[next(iter(kept))]
+    for old in list(kept)[:-_MOST_RECENT]:
+        kept.pop(old, None)
     return found
 
 

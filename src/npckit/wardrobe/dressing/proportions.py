@@ -26,6 +26,7 @@ _VALUES = {
     **dict.fromkeys(("leg_length", "leg_thickness"), (1.0, "legs")),
     **dict.fromkeys(("eye_spacing", "eye_height", "eye_depth", "eye_tilt"), (0.0, "eyes")),
 }
+USUAL = {key: usual for key, (usual, _) in _VALUES.items()}
 _SIDES = {"left", "right", "l", "r"}
 _UP = np.array([0.0, 1.0, 0.0])
 # Of an eye's distance from the middle of the face: how far a value of 1 moves it. Eyes are drawn

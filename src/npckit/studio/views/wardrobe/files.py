@@ -1,0 +1,132 @@
+"""Taking a look away as a GLB or an appearance, and bringing one back."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from nicegui import ui
+
+from npckit.core.errors import NpckitError
+from npckit.formats import gltf
+from npckit.pipeline.recipes.reading import is_reserved
+from npckit.studio import frame
+from npckit.studio.views.wardrobe.fitting import Fitted, Fitting
+from npckit.studio.workspace import Opened
+from npckit.wardrobe.drafts import Draft
+from npckit.wardrobe.model import Appearance
+from npckit.wardrobe.verbs import refuse_inside
+
+_KINDS = {".glb": "Model (.glb)", ".json": "Appearance (.json)"}
+_MOST_BYTES = 100_000
+# The file is read in the page, and goes as byte values so that its encoding is ours to find.
+_READ = f"""async event => {{
+  const [file] = event.target.files;
+  if (!file) return;
+  const data = file.size > {_MOST_BYTES} ? null : [...new Uint8Array(await file.arrayBuffer())];
+  emit({{name: file.name, data}});
+  event.target.value = "";
+}}"""
+
+
+def file_buttons(fitting: Fitting) -> None:
+    session = fitting.session
+
+    async def download(suffix: str) -> None:
+        now = await fitting.current()
+        ui.download.content(await session.work(_encoded, now, suffix), _stem(now) + suffix)
+
+    def bring(event: Any) -> None:
+        look = _appearance(str(event.args["name"]), event.args["data"])
+        fitting.start(lambda: Draft(look))
+
+    chooser = ui.element("input").props("type=file accept=.json hidden")
+    chooser.on("change", bring, js_handler=_READ)
+    frame.icon_button("folder_open", "Open an appearance").on(
+        "click", js_handler=f"() => getHtmlElement({chooser.id}).click()"
+    )
+    with ui.button("Download", icon="download", color=None).props("flat"), ui.menu():
+        for suffix, title in _KINDS.items():
+            ui.menu_item(title, lambda _, suffix=suffix: download(suffix))
+    frame.write_button(session, "Save…", _SaveDialog(fitting).ask)
+
+
+class _SaveDialog(ui.dialog):
+    """It replaces only a file that this page saved, and that has not changed since."""
+
+    def __init__(self, fitting: Fitting) -> None:
+        super().__init__()
+        self._fitting = fitting
+        self._saved: dict[Path, Opened] = {}
+        self._offered = ""
+        with self, ui.card().classes("w-[420px] items-stretch gap-3"):
+            ui.label(f"Save into {fitting.session.workspace.root.name}").classes("text-base")
+            self._kind = ui.toggle(_KINDS, value=".glb").props("spread")
+            self._name = ui.input("File name").props("autofocus").on("keydown.enter", self._save)
+            self._problem = ui.element()
+            with ui.row().classes("justify-end"):
+                ui.button("Cancel", on_click=self.close, color=None).props("flat")
+                frame.write_button(fitting.session, "Save", self._save)
+
+    def ask(self) -> None:
+        if (now := self._fitting.fitted) and _stem(now) != self._offered:
+            self._offered = _stem(now)
+            self._name.set_value(self._offered)
+        self._problem.clear()
+        self.open()
+
+    async def _save(self) -> None:
+        session = self._fitting.session
+        self._problem.clear()
+        try:
+            session.require_write()
+            now = await self._fitting.current()
+            path = await session.work(self._write, now, self._name.value or "", self._kind.value)
+        except NpckitError as error:
+            with self._problem:
+                frame.problem(error)
+        else:
+            self.close()
+            ui.notify(f"Saved {path.name}", icon="check")
+
+    def _write(self, now: Fitted, name: str, suffix: str) -> Path:
+        workspace, name = self._fitting.session.workspace, name.strip().replace("\\", "/")
+        if not name or name.endswith("/") or not name.isprintable():
+            raise NpckitError("this is no file name", hint="type one, such as baker or folk/baker")
+        if Path(name).suffix.lower() in _KINDS:
+            suffix = Path(name).suffix.lower()
+        else:
+            name += suffix
+        path = workspace.root / name
+        refuse_inside(now.pack, path)
+        if path.name.lower() == "wardrobe.json":
+            raise NpckitError("that name is for a pack's settings", hint="choose another")
+        data = _encoded(now, suffix)
+        before = self._saved.pop(path, None)
+        saved = workspace.save(before, data) if before else workspace.save_new(path, data)
+        self._saved[path] = saved
+        return path
+
+
+def _appearance(name: str, data: list[int] | None) -> Appearance:
+    if data is None:
+        hint = "choose a file that Download or Save wrote"
+        raise NpckitError("this is too large for an appearance", file=name, hint=hint)
+    try:
+        return Appearance.from_json(bytes(data))
+    except NpckitError as error:
+        raise NpckitError(error.cause, file=name, place=error.place, hint=error.hint) from error
+
+
+def _encoded(now: Fitted, suffix: str) -> bytes:
+    if suffix == ".json":
+        return (json.dumps(now.appearance.to_dict(), indent=2) + "\n").encode()
+    if now.character is None:
+        raise now.error or NpckitError("there is nothing to show")
+    return gltf.encode(now.character)
+
+
+def _stem(now: Fitted) -> str:
+    name = now.appearance.name or (now.draft.preset or "").partition(":")[2]
+    stem = "_".join(re.findall(r"[^\W_]+", name[:40].lower()))
+    return stem if stem and not is_reserved(stem) else "npc"
