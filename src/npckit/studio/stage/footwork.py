@@ -20,12 +20,12 @@ def footwork(body: Body, clip: Clip) -> dict[str, Any]:
     `ground` is the floor's (x, z) velocity under a gait in place, and `travel` the root's own.
     """
     contact = Contact(body, clip)
+    travel = contact.travel.offset[::2] / clip.duration if contact.travel else np.zeros(2)
     if not len(body.surface):
-        return {"loop": bool(clip.loop), "feet": []}
+        return {"loop": bool(clip.loop), "travel": travel.tolist(), "feet": []}
     kind, loop = understand(contact)
     ground = contact.slide(kind, loop)[1] if kind in ("walk", "run") else np.zeros(2)
     feet = [_foot(contact, foot) for foot in body.supports]
-    travel = contact.travel.offset[::2] / clip.duration if contact.travel else np.zeros(2)
     return {"loop": bool(loop), "ground": ground.tolist(), "travel": travel.tolist(), "feet": feet}
 
 

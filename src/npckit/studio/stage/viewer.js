@@ -30,6 +30,7 @@ export default {
           <div v-for="(about, side) in shown">
             <span v-if="about.label" class="stage-label">{{ about.label }}</span>
             <small v-if="pace(side)">floor {{ pace(side).toFixed(2) }} m/s</small>
+            <small v-if="state.clip !== null && !takes[side] && !working">no clip “{{ state.clip }}”</small>
           </div>
         </div>
         <div v-if="shown.length" class="stage-tools">
@@ -87,7 +88,7 @@ export default {
   },
   mounted() {
     // These stay out of `data`: three.js does not work through Vue's proxies.
-    Object.assign(this, { cast: [], obeyed: 0, loads: 0, wanted: "[]" });
+    Object.assign(this, { cast: [], retired: [], obeyed: 0, loads: 0, wanted: "[]" });
     try {
       this.stage = new Stage(this.$refs.picture);
     } catch {
@@ -95,7 +96,11 @@ export default {
       return;
     }
     this.stage.onFrame = this.tick;
-    this.stage.onDrawn = this.pin;
+    this.stage.onDrawn = () => {
+      for (const figure of this.retired.splice(0)) figure.dispose();
+      this.state.view = this.stage.viewing;
+      this.pin();
+    };
     this.stage.onPane = (pane) => {
       this.cast.forEach((figure, side) => (figure.visible = side === pane));
       if (this.cast[pane]) this.stage.floor.shift.copy(this.cast[pane].shift);
@@ -115,7 +120,7 @@ export default {
     if (active === this) active = null;
     this.loads++;
     this.stopKeys?.();
-    for (const figure of this.cast) figure.dispose();
+    for (const figure of [...this.cast, ...this.retired]) figure.dispose();
     this.stage?.dispose();
   },
   methods: {
@@ -137,13 +142,17 @@ export default {
       this.failure = failed ? `The model cannot be shown: ${failed.reason?.message}. Reload the page.` : "";
       const before = this.shown;
       this.shown = failed ? [] : JSON.parse(this.wanted);
-      for (const figure of this.cast) figure.dispose();
+      // They are freed after the next draw, so that their shaders need not be compiled again.
+      this.retired.push(...this.cast.map((figure) => figure.removeFromParent()));
       this.cast = this.shown.map((about, side) => new Figure(results[side].value, { ...about }));
       stage.panes = this.cast.length;
       if (!this.cast.length) return;
       stage.scene.add(...this.cast);
-      stage.fit(this.cast.reduce((box, { model }) => box.union(model.bounds), new THREE.Box3()));
-      if (before[0]?.name !== this.shown[0].name) stage.frame();
+      stage.fit(this.extent());
+      const turned = stage.heading !== this.shown[0].heading;
+      stage.heading = this.shown[0].heading;
+      if (turned) stage.view(this.state.view);
+      else if (before[0]?.name !== this.shown[0].name) stage.frame();
     },
     obey() {
       const fresh = Object.entries(this.orders).filter(([, [serial]]) => serial > this.obeyed);
@@ -174,10 +183,19 @@ export default {
       const frame = Math.round(Math.min(this.state.time, this.duration) / this.step) + frames;
       this.scrub(Math.min(THREE.MathUtils.euclideanModulo(frame, count) * this.step, this.duration));
     },
-    frame() {
+    /** The Box3 of the present poses. With `rest`, a body's rest pose counts too. */
+    extent(rest = true) {
       const box = new THREE.Box3();
-      for (const { model } of this.cast) box.union(model.measure());
-      this.stage.frame(box);
+      this.tick(0);
+      for (const { model } of this.cast) {
+        box.union(model.measure());
+        if (rest && model.meshes.length) box.union(model.bounds);
+      }
+      return box;
+    },
+    frame() {
+      this.stage?.fit(this.extent());
+      this.stage?.frame(this.extent(false));
     },
     /** The floor's speed under one side, in metres a second. */
     pace(side) {

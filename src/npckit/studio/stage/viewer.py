@@ -1,6 +1,7 @@
 """The Viewer: one or two characters on the stage, with a transport bar."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,8 @@ from npckit.studio.stage.footwork import footwork
 
 Point = tuple[float, float, float]
 View = Literal["orbit", "front", "side"]
+
+_HEADINGS = {"+X": math.pi / 2, "-Z": math.pi, "-X": -math.pi / 2}
 
 
 @dataclass(frozen=True)
@@ -243,6 +246,7 @@ class Viewer(ui.element, component="viewer.js", esm={"npckit-stage": "web"}):
             "url": self._session.workspace.publish(gltf.encode(character), ".glb"),
             "name": character.name,
             "label": label,
+            "heading": _HEADINGS.get(character.front or "+Z", 0.0),
             "parents": character.skeleton.parents.tolist(),
         }
 

@@ -11,7 +11,7 @@ export class Figure extends THREE.Group {
   #feet = [];
   #painted = null;
 
-  /** `about` is the server's description: url, name, label and parents. */
+  /** `about` is the server's description: url, name, label, heading and parents. */
   constructor(model, about) {
     super();
     Object.assign(this, { model, about });
@@ -24,12 +24,13 @@ export class Figure extends THREE.Group {
 
   /** Show `take`, the server's account of the clip, as the viewer's `state` asks. */
   update(take, state) {
-    if (take !== this.#take) {
-      this.#take = take;
+    // Each update from the server brings a fresh copy of the same take.
+    if (take !== this.#take && JSON.stringify(take) !== JSON.stringify(this.#take)) {
       this.#feet.forEach(release);
       this.#feet = (take?.feet ?? []).map((foot, index) => new Footfall(foot, index));
       for (const foot of this.#feet) this.add(foot);
     }
+    this.#take = take;
     const time = Math.min(state.time, take?.duration ?? 0);
     const ground = (take && (state.ground ?? take.ground)) ?? [0, 0];
     // Root motion is shown on the treadmill too, or the character would walk out of the picture.
@@ -43,7 +44,8 @@ export class Figure extends THREE.Group {
     const joint = this.model.names.slice(0, this.about.parents.length).indexOf(state.weights);
     const painted = state.weights === null ? null : joint;
     if (painted !== this.#painted) this.heat.show((this.#painted = painted));
-    this.bones.visible = state.skeleton && this.about.parents.length > 0;
+    const bare = !this.model.meshes.length;
+    this.bones.visible = (state.skeleton || bare) && this.about.parents.length > 0;
     if (this.bones.visible) this.bones.update(joint);
     for (const { axes } of this.sockets) axes.visible = state.sockets;
     for (const foot of this.#feet) foot.update(take, time, ground, state);

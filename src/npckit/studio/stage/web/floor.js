@@ -47,14 +47,20 @@ export class Floor extends THREE.Group {
     const disc = new THREE.Mesh(new THREE.CircleGeometry(1, 24).rotateX(-Math.PI / 2), material);
     disc.receiveShadow = true;
     disc.renderOrder = -1;
-    // Seen edge on, the disc vanishes.
     const ends = [-1, 0, 0, 1, 0, 0, 0, 0, -1, 0, 0, 1];
     this.horizon = new THREE.LineSegments(
       new THREE.BufferGeometry().setAttribute("position", new THREE.Float32BufferAttribute(ends, 3)),
       new THREE.LineBasicMaterial({ color: 0x66718a }),
     );
-    this.horizon.visible = false;
+    this.disc = disc;
+    this.edgeOn = false;
     this.add(disc, this.horizon);
+  }
+
+  /** Seen edge on, the floor is drawn as a line. */
+  set edgeOn(flat) {
+    this.horizon.visible = flat;
+    this.disc.visible = !flat;
   }
 
   /** Lie under a sphere. Squares are a round size: for a person, 20 cm with a line each metre. */

@@ -75,6 +75,12 @@ export class Heat {
   constructor(model, jointCount) {
     this.model = model;
     this.joints = model.nodes.slice(0, jointCount);
+    // Meshes of one shape may share a geometry, though other joints carry them.
+    const seen = new Set();
+    for (const mesh of model.meshes) {
+      if (seen.has(mesh.geometry)) mesh.geometry = mesh.geometry.clone();
+      seen.add(mesh.geometry);
+    }
     this.own = model.meshes.map((mesh) => mesh.material);
     this.material = new THREE.MeshLambertMaterial({ side: THREE.DoubleSide, flatShading: true });
     this.material.onBeforeCompile = (shader) => {

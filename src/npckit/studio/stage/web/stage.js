@@ -29,7 +29,7 @@ const VIEWS = {
   front: { from: [0, 0, 1], fov: 1 },
   side: { from: [1, 0, 0], fov: 1 },
 };
-const SUN = new THREE.Vector3(0.45, 1, 0.6).normalize();
+const SUN = new THREE.Vector3(-0.3, 1, 0.8).normalize();
 // Milliseconds between frames where WebGL runs on the processor, which the server needs too.
 const SOFTWARE_REST = 50;
 
@@ -49,6 +49,8 @@ export class Stage {
   onDrawn = null;
   /** Called with a pane's index before it is drawn, to show what belongs in it. */
   onPane = null;
+  /** Radians about Y from +Z to the way that the subject faces, for `view`. */
+  heading = 0;
   draws = 0;
 
   #panes = 1;
@@ -75,7 +77,7 @@ export class Stage {
     this.sun.shadow.mapSize.setScalar(this.software ? 1024 : 2048);
     this.sun.shadow.radius = this.software ? 2.5 : 5;
     const rim = new THREE.DirectionalLight(0xb4ccff, 0.9);
-    rim.position.set(-1, 0.45, -0.8);
+    rim.position.set(1, 0.35, -0.55);
     const sky = new THREE.HemisphereLight(0xeef3ff, 0x77706a, 1.6);
     this.floor = new Floor();
     this.floor.visible = floor;
@@ -148,8 +150,14 @@ export class Stage {
   /** Look from "orbit", or without perspective from the "front" or the "side". */
   view(name, bounds = this.bounds) {
     this.camera.fov = VIEWS[name].fov;
-    this.floor.horizon.visible = name !== "orbit";
-    this.frame(bounds, VIEWS[name].from);
+    this.frame(bounds, this.#from(name).toArray());
+  }
+
+  /** The name of the view that the camera is in. Turning away from a flat one makes it "orbit". */
+  get viewing() {
+    const back = this.camera.getWorldDirection(new THREE.Vector3()).negate();
+    const flat = (name) => this.camera.fov === VIEWS[name].fov && back.angleTo(this.#from(name)) < 1e-3;
+    return ["front", "side"].find(flat) ?? "orbit";
   }
 
   /** Where a Vector3 shows in a pane, as {x, y} in the element's pixels; null if it is outside. */
@@ -184,6 +192,10 @@ export class Stage {
     // Browsers allow few contexts, and collect unused ones late.
     this.renderer.forceContextLoss();
     this.canvas.remove();
+  }
+
+  #from(name) {
+    return new THREE.Vector3(...VIEWS[name].from).applyAxisAngle(this.camera.up, this.heading);
   }
 
   #resize() {
@@ -222,6 +234,7 @@ export class Stage {
     camera.near = Math.max(distance - this.radius * 30, distance / 100, this.radius / 500);
     camera.far = distance + this.radius * 30;
     camera.updateProjectionMatrix();
+    this.floor.edgeOn = this.viewing !== "orbit";
     renderer.setScissorTest(this.#panes > 1);
     for (let pane = 0; pane < this.#panes; pane++) {
       const area = [(pane * width) / this.#panes, 0, width / this.#panes, height];
