@@ -29,7 +29,7 @@ class Fit:
     """A `body` in the space of its markers: at rest, facing +Z, and `height` metres tall.
 
     Attributes:
-        joints: those that a marker can place, in shares of the height. None if it was refused.
+        joints: those that a marker can place, in shares of the height. Empty if it was refused.
         parents: of each of those, by name.
     """
 
@@ -106,7 +106,9 @@ class Trial:
             shown, note = _walking(body)
             clips = measured(shown, assembly, recipe).clips
             notes.append(note)
-        result = replace(result, notes=tuple(dict.fromkeys((*made.notes, *result.notes, *notes))))
+        # Which clips the controller chose says nothing of the rig.
+        own = [note for note in result.notes if not (machine and note in machine.notes)]
+        result = replace(result, notes=tuple(dict.fromkeys((*made.notes, *own, *notes))))
         return Verdict(written, result, shown, {facts.name: facts.ground for facts in clips})
 
 

@@ -66,6 +66,7 @@ class Bench:
         self._session = session
         self._fitted: Marks | None = None
         self._reads: Reads = {}
+        self._unread = False  # the files were broken when they were last read
         self._wishes = 0
         self._task: asyncio.Task[None] | None = None
         self._filing = asyncio.Lock()
@@ -126,10 +127,11 @@ class Bench:
             recipe = {self.opened.path: self.opened.hash} if self.opened else {}
             # Not through `work`: this is asked often, and should not make the page look busy.
             stale = await asyncio.to_thread(_stale, {**self._reads, **recipe})
-        if stale and self.edited and stale & recipe.keys():
-            self.outdated = True
+        outdated = self.edited and bool(stale & recipe.keys())
+        if outdated != self.outdated:
+            self.outdated = outdated
             self.changed()
-        elif stale:
+        if (stale or self._unread) and not outdated:
             await self.reload()
 
     async def reload(self) -> None:
@@ -140,15 +142,14 @@ class Bench:
                 if opened:
                     opened = await self._session.work(self._session.workspace.open, opened.path)
                     sheet = Sheet(opened.path, opened.data)
-                saved = await self._session.work(sheet.marks)
+                saved = await self._session.work(_marks_of, sheet)
             except NpckitError as error:
-                self.refusal = error
-                self._reads[sheet.path] = None  # so that it is read again once it is mended
+                self.refusal, self._unread = error, True
                 self.changed()
                 return
             self.marks = self.marks.carried(self.saved, saved)
             self.sheet, self.opened, self.saved = sheet, opened, saved
-            self.outdated, self._reads = False, {}
+            self.outdated, self._unread, self._reads = False, False, {}
             self.done.clear()
             self.undone.clear()
         self.rig_again()
@@ -197,6 +198,12 @@ class Bench:
             return await self._session.work(recorded)
         finally:
             self._reads.update(reads)
+
+
+def _marks_of(sheet: Sheet) -> Marks:
+    if reason := why_not_fitted(sheet.recipe()):
+        raise NpckitError("it no longer has a skeleton fitted", file=sheet.path, hint=reason)
+    return sheet.marks()
 
 
 def _bare(trial: Trial) -> Fit | None:

@@ -48,6 +48,7 @@ class Editor:
         if joint in self._bench.joints and joint != self.chosen:
             self.chosen = joint
             self._on_choose()
+            self._reveal()
 
     def linked(self, joint: str) -> bool:
         """For a pair, whether they mirror. For a lone joint, whether a drag leaves its x alone."""
@@ -61,6 +62,7 @@ class Editor:
                 place = (joints[joint][0], place[1], place[2])
             self.chosen = joint
             self._move(joint, place)
+            self._reveal()
 
     def reset(self) -> None:
         if self.chosen:
@@ -110,8 +112,13 @@ class Editor:
                 for event in ("click", "keydown.enter"):
                     row.on(event, partial(self.choose, name), args=[])
 
+    def _reveal(self) -> None:
+        row, _ = self._rows[self.chosen or ""]
+        row.client.run_javascript(f"getHtmlElement({row.id})?.scrollIntoView({{block: 'nearest'}})")
+
     def _field(self, axis: str, tip: str) -> ui.number:
-        field = ui.number(axis, step=0.005).classes("flex-1 min-w-0").tooltip(tip)
+        field = ui.number(axis, step=0.005).tooltip(tip)
+        field.classes("flex-1 min-w-0 [&>div>div]:!pl-2 [&>div>div]:!pr-0.5")
         # On Enter, on leaving the field and on its arrows, but not at each digit.
         return field.on("change", self._typed, args=[])
 

@@ -27,7 +27,9 @@ class Findings:
         self._verdict: Verdict | None = None
         self._listed: object = None
         with ui.element().classes("rig-walk flex flex-none h-[54%] min-h-48"):
-            self._viewer = Viewer(session, toggles=False).classes("grow")
+            self._viewer = Viewer(session, toggles=False).classes("grow min-w-0")
+            # So narrow a bar has no room for the clock.
+            self._viewer.classes("[&_.stage-clock]:!hidden [&_.stage-ruler]:invisible")
         with frame.toolbar():
             self._clip = ui.select([], on_change=self._play).classes("rig-clip grow min-w-0")
             self._clip.props('aria-label="Clip"')

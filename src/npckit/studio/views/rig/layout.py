@@ -1,5 +1,7 @@
 """The Rig page: joints on the left, their markers in the middle, the walk on the right."""
 
+from urllib.parse import urlencode
+
 from nicegui import events, ui
 
 from npckit.core.errors import NpckitError
@@ -55,7 +57,7 @@ def _await_change(session: Session, member: Member) -> None:
 class _Page:
     def __init__(self, session: Session, bench: Bench, member: Member) -> None:
         self._session, self._bench = session, bench
-        self._dropped = member.origin == "dropped"
+        self._member, self._dropped = member, member.origin == "dropped"
         self._fit: Fit | None = None
         self._warned = False
         self._told: object = None
@@ -72,6 +74,8 @@ class _Page:
                 self._save = frame.write_button(session, "Save", self._saved).classes("flex-none")
             self._viewer = Viewer(session, transport=False, toggles=False).classes("rig-stage grow")
             self._viewer.overlays(skeleton=True)
+            self._waiting = frame.empty("Fitting a skeleton", icon=None)
+            self._waiting.classes("absolute inset-0 pointer-events-none")
             self._trouble = ui.element().classes("rig-trouble flex-none max-h-48 overflow-auto")
         with frame.side(380):
             self._findings = Findings(session, bench, self._editor.choose)
@@ -83,6 +87,7 @@ class _Page:
         )
         bench.changed = self._refresh
         session.on_change(bench.follow)
+        session.on_change(self._follow_starter)
         bench.rig_again()
 
     def _refresh(self) -> None:
@@ -93,6 +98,7 @@ class _Page:
         self._findings.refresh()
         self._show_markers()
         self._show_trouble()
+        self._waiting.set_visibility(bench.fit is None and bench.phase is not None)
         self._undo.set_enabled(bool(bench.done))
         self._redo.set_enabled(bool(bench.undone))
         self._save.set_enabled(self._can_save())
@@ -105,6 +111,15 @@ class _Page:
             handler = "(event) => event.preventDefault()" if self._warned else "null"
             self._viewer.client.run_javascript(f"window.onbeforeunload = {handler}")
 
+    def _follow_starter(self) -> None:
+        """A loose mesh gives way to its new recipe, and so does this page."""
+        bench, members = self._bench, self._session.workspace.members
+        if bench.opened and not bench.edited and self._member.id not in members:
+            for member in members.values():
+                if member.recipe == bench.sheet.path:
+                    self._member = member
+                    ui.navigate.to(f"/rig?{urlencode({'who': member.id})}")
+
     def _can_save(self) -> bool:
         bench = self._bench
         due = bench.edited or not bench.opened
@@ -115,6 +130,9 @@ class _Page:
         if bench.fit is None:
             return
         if bench.fit is not self._fit:
+            if self._fit is None:  # a drag then changes two of the three numbers, not all
+                level = "quadruped" in (bench.fit.body.profile or "")
+                self._viewer.view("side" if level else "front")
             self._fit = bench.fit
             self._viewer.load(bench.fit.body)
         height, marked = bench.fit.height, bench.marks.markers
@@ -165,6 +183,7 @@ class _Page:
         if self._can_save():
             await self._bench.save()
             ui.notify(f"Saved {self._bench.sheet.path.name}", icon="check")
+            self._follow_starter()
 
     async def _key(self, event: events.KeyEventArguments) -> None:
         key, held = event.key.name.lower(), event.modifiers.ctrl or event.modifiers.meta
