@@ -1,18 +1,22 @@
 """What a script or a page may ask of the playground, checked before any of it is done."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
-from npckit.core.errors import NpckitError, located
+from npckit.core.arrays import Array
+from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.tint import parse_color
 from npckit.runtime.controllers import CONTROLLERS, load_family
 from npckit.storage.documents import document_of
 from npckit.storage.machines import Family, Machine
 from npckit.storage.schema import Table, validate
 from npckit.studio.playground.casting import COUNT
+from npckit.studio.playground.squad import STEERED, Squad
 
 SOURCE = "playground"
 _SHIPPED = {"controller": CONTROLLERS, "behaviour": ("guard",)}
@@ -90,3 +94,49 @@ def _machine(job: str, given: object) -> Family | None:
             hint = f"send the machine itself, or one of: {', '.join(_SHIPPED[job])}"
             raise NpckitError(f"this is not a {job} that npckit ships", hint=hint)
         return load_family(given)
+
+
+def deeds_of(
+    asked: Changes, squads: list[Squad], held: dict[str, Array]
+) -> list[Callable[[], None]]:
+    """What sets the parameters, sends the events and changes the display, all checked."""
+    wanted = np.arange(COUNT) if asked.who is None else asked.who
+    chosen = [
+        (squad, who)
+        for squad in squads
+        if asked.member in (None, squad.member)
+        and len(who := np.flatnonzero(np.isin(squad.numbers, wanted)))
+    ]
+    machines = [(m, squad, who) for squad, who in chosen for m in squad.machines.values()]
+    deeds: list[Callable[[], None]] = []
+    for name, value in asked.parameters.items():
+        with located(SOURCE, f"parameters.{name}"):
+            _require(name, "parameter", [m.family.base.parameters for m, _, _ in machines])
+            for machine, squad, who in machines:
+                if parameter := machine.family.base.parameters.get(name):
+                    given = parameter.default if value is None else value
+                    deeds.append(partial(machine.set, name, machine.checked(name, given), who))
+                    if name in STEERED:
+                        deeds.append(partial(_hold, held, name, value, squad.numbers[who]))
+    for name in asked.events:
+        with located(SOURCE, "events"):
+            _require(name, "event", [m.family.base.events for m, _, _ in machines])
+        deeds += [
+            partial(machine.send, name, who)
+            for machine, _, who in machines
+            if name in machine.family.base.events
+        ]
+    if shown := asked.display.model_dump(exclude_none=True):
+        deeds += [partial(squad.crowd.set_display, who=who, **shown) for squad, who in chosen]
+    return deeds
+
+
+def _hold(held: dict[str, Array], name: str, value: float | None, numbers: Array) -> None:
+    values = held.setdefault(name, np.full(COUNT, np.nan))
+    values[numbers] = np.nan if value is None else value
+
+
+def _require(name: str, what: str, known: list[Any]) -> None:
+    if not any(name in names for names in known):
+        hint = did_you_mean(name, [each for names in known for each in names])
+        raise NpckitError(f'no machine of theirs has the {what} "{name}"', hint=hint)

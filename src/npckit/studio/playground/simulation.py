@@ -3,7 +3,6 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
-from functools import partial
 from statistics import median
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -17,9 +16,9 @@ from npckit.runtime.ik.settings import Settings
 from npckit.storage.machines import machine_data
 from npckit.studio.playground import terrain
 from npckit.studio.playground.casting import COUNT, Kind, share_out
-from npckit.studio.playground.changes import SOURCE, Changes, read_changes
+from npckit.studio.playground.changes import SOURCE, Changes, deeds_of, read_changes
 from npckit.studio.playground.roster import Roster
-from npckit.studio.playground.squad import STEERED, Squad
+from npckit.studio.playground.squad import Squad
 from npckit.studio.playground.steering import Steering
 
 if TYPE_CHECKING:
@@ -107,11 +106,7 @@ class Playground:
         return squad
 
     def _install(self, squads: list[Squad]) -> None:
-        shown = {
-            int(number): [column[index] for column in squad.crowd.display]
-            for squad in self.squads
-            for index, number in enumerate(squad.numbers)
-        }
+        old = {int(n): (s.crowd, i) for s in self.squads for i, n in enumerate(s.numbers)}
         fresh, steering = [squad for squad in squads if squad not in self.squads], self.steering
         self.squads = tuple(squads)
         steering.present[:] = bool(squads)
@@ -120,12 +115,7 @@ class Playground:
             steering.radii[squad.numbers] = [look.radius for look in squad.looks]
             self._configure(squad)
             squad.place(self.positions(), steering.headings)
-            for index, number in enumerate(squad.numbers.tolist() if shown else ()):
-                visible, alpha, highlight, outline, _ = shown[number]
-                outline = outline[:3] if outline[3] else False
-                squad.crowd.set_display(
-                    visible=visible, alpha=alpha, highlight=highlight, outline=outline, who=index
-                )
+            squad.take_display(old)
             squad.crowd.step(0)
 
     def _configure(self, squad: Squad) -> None:
@@ -155,49 +145,13 @@ class Playground:
                 sources = sent, behaviour if old.behaviour else None
                 with located(SOURCE, f"for {old.kind.name}"):
                     squads.append(self._squad(old.kind, numbers, *sources, afresh=asked.restart))
-            deeds = self._deeds(asked, squads)
+            deeds = deeds_of(asked, squads, self._held)
             with self.lock:  # nothing below can be refused
                 self._controllers, self._behaviour = controllers, behaviour
                 self._commit(asked, settings, squads, deeds)
             for _ in range(steps := int(np.ceil(asked.step / _STEP - 1e-6))):
                 with self.lock:
                     self._step(asked.step / steps)
-
-    def _deeds(self, asked: Changes, squads: list[Squad]) -> list[Callable[[], None]]:
-        """What sets the parameters, sends the events and changes the display, all checked."""
-        wanted = np.arange(COUNT) if asked.who is None else asked.who
-        chosen = [
-            (squad, who)
-            for squad in squads
-            if asked.member in (None, squad.member)
-            and len(who := np.flatnonzero(np.isin(squad.numbers, wanted)))
-        ]
-        machines = [(m, squad, who) for squad, who in chosen for m in squad.machines.values()]
-        deeds: list[Callable[[], None]] = []
-        for name, value in asked.parameters.items():
-            with located(SOURCE, f"parameters.{name}"):
-                _require(name, "parameter", [m.family.base.parameters for m, _, _ in machines])
-                for machine, squad, who in machines:
-                    if parameter := machine.family.base.parameters.get(name):
-                        given = parameter.default if value is None else value
-                        deeds.append(partial(machine.set, name, machine.checked(name, given), who))
-                        if name in STEERED:
-                            deeds.append(partial(self._hold, name, value, squad.numbers[who]))
-        for name in asked.events:
-            with located(SOURCE, "events"):
-                _require(name, "event", [m.family.base.events for m, _, _ in machines])
-            deeds += [
-                partial(machine.send, name, who)
-                for machine, _, who in machines
-                if name in machine.family.base.events
-            ]
-        if shown := asked.display.model_dump(exclude_none=True):
-            deeds += [partial(squad.crowd.set_display, who=who, **shown) for squad, who in chosen]
-        return deeds
-
-    def _hold(self, name: str, value: float | None, numbers: Array) -> None:
-        held = self._held.setdefault(name, np.full(COUNT, np.nan))
-        held[numbers] = np.nan if value is None else value
 
     def _commit(
         self,
@@ -280,19 +234,7 @@ class Playground:
     @property
     def notes(self) -> list[str]:
         """Who is left out, and what is doubtful in the machines."""
-        notes = [*self._roster.notes, *self._failures]
-        for squad in self.squads:
-            name, look = squad.kind.name, squad.looks[0]
-            if not look.walk:
-                notes.append(f"{name} has no walk, and so stands still")
-            if not look.has_legs:
-                notes.append(f"{name} has no legs for the IK")
-            if look.scale != 1:
-                notes.append(f"{name} is shown at {look.scale:.3g} times its size")
-            if squad.sources[0]:
-                found = squad.machines["controller"].family.base.notes
-                notes += [f"{name}: {note.message}" for note in found if note.level == "warning"]
-            notes += [note.message for note in squad.behaviour.notes] if squad.behaviour else []
+        notes = [*self._roster.notes, *self._failures, *(n for s in self.squads for n in s.notes)]
         return list(dict.fromkeys(notes))
 
     def state(self, *, machines: bool = True) -> dict[str, Any]:
@@ -317,9 +259,3 @@ class Playground:
                 for squad in squads
             ]
         return state
-
-
-def _require(name: str, what: str, known: list[Any]) -> None:
-    if not any(name in names for names in known):
-        hint = did_you_mean(name, [each for names in known for each in names])
-        raise NpckitError(f'no machine of theirs has the {what} "{name}"', hint=hint)

@@ -61,7 +61,7 @@ class Squad:
     def _own(self, guards: bool) -> Source | None:
         """Its own controller; for guards, `creature` where that cannot be driven as one."""
         own = self.kind.controller
-        if guards and self.looks[0].run:
+        if guards and self.kind.looks[0].run:
             return own if own and "Motion" in load_family(own).base.parameters else "creature"
         return own
 
@@ -148,6 +148,31 @@ class Squad:
         if self.behaviour:
             self.behaviour.step(dt)
         self.crowd.step(dt)
+
+    def take_display(self, old: Mapping[int, tuple[Crowd, int]]) -> None:
+        """Be shown as those were who had their numbers: by number, a crowd and an index in it."""
+        for index, number in enumerate(self.numbers.tolist() if old else ()):
+            crowd, was = old[number]
+            visible, alpha, highlight, outline, _ = (column[was] for column in crowd.display)
+            outline = outline[:3] if outline[3] else False
+            self.crowd.set_display(
+                visible=visible, alpha=alpha, highlight=highlight, outline=outline, who=index
+            )
+
+    @property
+    def notes(self) -> list[str]:
+        """What they cannot do, and what is doubtful in the machines that were sent."""
+        name, look, notes = self.kind.name, self.looks[0], []
+        if not look.walk:
+            notes.append(f"{name} has no walk, and so stands still")
+        if not look.has_legs:
+            notes.append(f"{name} has no legs for the IK")
+        if look.scale != 1:
+            notes.append(f"{name} is shown at {look.scale:.3g} times its size")
+        if self.sources[0]:
+            found = self.machines["controller"].family.base.notes
+            notes += [f"{name}: {note.message}" for note in found if note.level == "warning"]
+        return notes + [note.message for note in (self.behaviour.notes if self.behaviour else ())]
 
     def describe(self, index: int) -> dict[str, Any]:
         """The crowd's character `index`, as JSON has it."""
