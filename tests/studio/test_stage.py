@@ -1,14 +1,17 @@
 """The Viewer in Chromium, against npckit's own poses and measures."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import npckit
 from npckit.anatomy.contact import Body
 from npckit.core.character import Socket
 from npckit.core.clip import Channel, Clip, Event
+from npckit.core.material import BASE_COLOR, Image, Material, Texture
 from npckit.core.mesh import Morph
 from npckit.core.surface import Surface
 from support import figures
@@ -40,7 +43,11 @@ def awkward():
         weights=np.tile([0.75, 0.25, 0, 0], (count, 1)),
         morphs=(Morph("puff", np.tile([0, 0, 0.1], (count, 1))),),
     )
-    meshes["Head"] = replace(meshes["Head"], rigid=True)
+    png = io.BytesIO()
+    PIL.Image.new("RGB", (4, 4), "orange").save(png, "PNG")
+    skin = Material(textures={BASE_COLOR: Texture(Image(png.getvalue(), "image/png"))})
+    uvs = (np.zeros((len(meshes["Head"].positions), 2)),)
+    meshes["Head"] = replace(meshes["Head"], rigid=True, material=skin, uvs=uvs)
     nod = figures.turn("spine", [0, 0.4, 1], [0, 25, 0])
     channels = (
         *figures.walk(keys=31).channels,
@@ -243,23 +250,25 @@ def test_reloading_keeps_camera_and_time_and_leaks_nothing(bench, folder):
     page = bench.page
     bench.show("awkward.glb", WALK, 0.4)
     bench.overlays(skeleton=True, sockets=True, contacts=True, trails=True)
-    bench.weights("head")
     framed = bench.read("v.stage.camera.position.toArray()")
     page.mouse.move(100, 250)
     page.mouse.wheel(0, 400)
-    state = """[v.stage.camera.position.toArray(), v.state.time, v.stage.scene.children.length,
-        {...v.stage.renderer.info.memory}]"""
+    state = "[v.stage.camera.position.toArray(), v.state.time, v.stage.scene.children.length]"
+    held = "{...v.stage.renderer.info.memory, shaders: v.stage.renderer.info.programs.length}"
     bench.until(f"v.stage.camera.position.z !== {framed[2]}")
-    before, shaders = bench.read(state), bench.read("v.stage.renderer.info.programs.length")
+    before, counts = bench.read(state), []
     for number in range(2):
         url = bench.read("v.shown[0].url")
         npckit.save(replace(awkward(), copyright=str(number)), folder / "awkward.glb")
         bench.load("awkward.glb")
         assert bench.read("v.shown[0].url") != url
         assert bench.read(state) == before
-    assert bench.read("v.stage.renderer.info.programs.length") <= shaders
+        counts.append(bench.read(held))
+    assert counts[0] == counts[1]
     page.keyboard.press("f")
     assert bench.read(state)[0] != before[0]
+    bench.weights("head")
+    bench.read("null")
     bench.load(None)
     assert bench.read("v.stage.renderer.info.memory.geometries") <= 2  # the floor's
 
@@ -271,6 +280,11 @@ def test_footwork_is_what_the_walk_was_made_with():
     for foot in found["feet"]:
         assert sum(end - start for start, end in foot["down"]) == pytest.approx(0.6, abs=0.03)
         assert not foot["sunk"]
+
+
+def test_the_picture_does_not_follow_a_short_lunge():
+    lunge = Clip("Attack", (figures.move("root", [0, 1], [(0, 0, 0), (0, 0, 0.5)]),), loop=False)
+    assert footwork(Body.of(figures.biped()), lunge)["travel"] == [0, 0]
 
 
 def test_footwork_of_a_bare_skeleton_has_its_travel():

@@ -17,7 +17,8 @@ _MOST_POINTS = 1200
 def footwork(body: Body, clip: Clip) -> dict[str, Any]:
     """Whether `clip` loops, and what each foot does.
 
-    `ground` is the floor's (x, z) velocity under a gait in place, and `travel` the root's own.
+    `ground` is the floor's (x, z) velocity under a gait in place, and `travel` the root's own,
+    where the picture should follow it.
     """
     contact = Contact(body, clip)
     travel = contact.travel.offset[::2] / clip.duration if contact.travel else np.zeros(2)
@@ -26,6 +27,8 @@ def footwork(body: Body, clip: Clip) -> dict[str, Any]:
     kind, loop = understand(contact)
     ground = contact.slide(kind, loop)[1] if kind in ("walk", "run") else np.zeros(2)
     feet = [_foot(contact, foot) for foot in body.supports]
+    if kind not in ("walk", "run") and not loop and np.hypot(*travel) * clip.duration < body.height:
+        travel = np.zeros(2)  # a fall or a lunge stays in the picture by itself
     return {"loop": bool(loop), "ground": ground.tolist(), "travel": travel.tolist(), "feet": feet}
 
 

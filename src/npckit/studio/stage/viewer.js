@@ -6,8 +6,9 @@ import { Tool, Transport } from "npckit-stage/transport.js";
 
 const OVERLAYS = { skeleton: "Skeleton", sockets: "Sockets", contacts: "Contacts", trails: "Trails" };
 const VIEWS = { orbit: "Orbit", front: "Front", side: "Side" };
-// Of several viewers on a page, keys go to the one last pointed at.
-let active = null;
+// The page's viewers. A key goes to the one last pointed at, of those that have a use for it.
+const viewers = new Set();
+const taker = (key) => [...viewers].findLast((v) => v.cast.length && (key === "f" || v.transport));
 
 export default {
   components: { Pins, Tool, Transport },
@@ -111,13 +112,14 @@ export default {
       arrowright: (event) => this.advance(event.shiftKey ? 10 : 1),
       f: this.frame,
     };
-    const wanted = () => (active ??= this) === this && this.cast.length > 0;
+    const wanted = (key) => taker(key) === this;
+    this.activate();
     this.stopKeys = listenForKeys(new Map(Object.entries(keys)), wanted);
     this.obey();
     this.load();
   },
   beforeUnmount() {
-    if (active === this) active = null;
+    viewers.delete(this);
     this.loads++;
     this.stopKeys?.();
     for (const figure of [...this.cast, ...this.retired]) figure.dispose();
@@ -125,7 +127,8 @@ export default {
   },
   methods: {
     activate() {
-      active = this;
+      viewers.delete(this);
+      viewers.add(this);
     },
     async load() {
       const { figures, stage } = this;
@@ -219,7 +222,7 @@ export default {
       }
       this.cast.forEach((figure, side) => figure.update(this.takes[side] ?? null, state));
       if (this.timed && state.time !== this.told) this.$emit("time", (this.told = state.time));
-      return running && state.playing;
+      return running && state.playing && state.speed !== 0;
     },
     pin() {
       const { mark, markers, sockets } = this.state;

@@ -158,7 +158,7 @@ class Viewer(ui.element, component="viewer.js", esm={"npckit-stage": "web"}):
         """Paint a joint's weights as a heat map; None brings the materials back."""
         self._order("weights", joint)
 
-    def mark(
+    def mark(  # type: ignore[override]  # NiceGUI's is for its own test tools
         self, position: Sequence[float] | Array | None, *, label: str = "", side: int = 0
     ) -> None:
         """Ring a place in model space, on the first character or the second; None clears it."""

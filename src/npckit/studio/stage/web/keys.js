@@ -3,7 +3,7 @@
 const TYPING = "input, textarea, select, [contenteditable], .q-slider, .q-select, .q-dialog, .q-menu";
 const PRESSED = "button, a, [role=button], [role=checkbox], [role=switch], [role=tab], .q-item";
 
-/** Call `actions[key](event)` while `wanted()`. Returns a function that stops listening. */
+/** Call `actions[key](event)` while `wanted(key)`. Returns a function that stops listening. */
 export function listenForKeys(actions, wanted) {
   const listening = new AbortController();
   const options = { capture: true, signal: listening.signal };
@@ -11,8 +11,9 @@ export function listenForKeys(actions, wanted) {
   let tabbed = false;
   const heard = (event) => {
     tabbed ||= event.key === "Tab";
-    const action = actions.get(event.key?.toLowerCase());
-    if (!action || event.ctrlKey || event.metaKey || event.altKey || !wanted()) return;
+    const key = event.key?.toLowerCase();
+    const action = actions.get(key);
+    if (!action || event.ctrlKey || event.metaKey || event.altKey || !wanted(key)) return;
     if (event.target.closest?.(TYPING)) return;
     if (tabbed && event.key === " " && event.target.closest?.(PRESSED)) return;
     event.preventDefault();
