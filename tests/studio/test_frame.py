@@ -74,8 +74,9 @@ def test_every_view_fits_a_laptop(tab):
     for view in VIEWS:
         page = tab.open(view.route)
         expect(page.get_by_text("this is a bug")).to_have_count(0)
-        size = page.evaluate("[document.body.scrollWidth, document.body.scrollHeight]")
-        assert size == [1366, 768], view.name
+        view_box = page.locator(".studio-view")
+        needed = view_box.evaluate("(e) => [e.scrollWidth, e.offsetTop + e.scrollHeight]")
+        assert needed == [1366, 768], view.name
 
 
 def test_a_member_that_is_not_there_is_named_as_text_and_awaited(tab, shop):

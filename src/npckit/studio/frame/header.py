@@ -77,6 +77,7 @@ def _status(session: Session) -> None:
         spinner = ui.spinner(size="16px").classes("flex-none")
         if not session.can_write:
             chip("warn", "Read-only").tooltip(READ_ONLY)
+        ui.icon("folder_open", size="16px").classes("studio-place soft pl-2")
         place = ui.label("Demo cast" if workspace.is_demo else workspace.path.name)
         place.classes("studio-place soft truncate flex-none max-w-40").tooltip(str(workspace.path))
     bar = ui.linear_progress(show_value=False, size="2px").classes("studio-progress")
