@@ -153,7 +153,7 @@ def _examined(character: Character, job: Job) -> Shown:
         file,
         digest,
         results.kind_of(meshes=bool(character.meshes), animated=animated),
-        results.verdict(result.gates),
+        results.verdict(result.gates) if character.meshes else "not_measured",
         Figures(
             result.height or None,
             character.triangle_count,

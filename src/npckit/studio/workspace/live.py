@@ -5,6 +5,7 @@ import pickle
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from npckit.core.errors import NpckitError
@@ -141,9 +142,14 @@ class Live:
 
     def _feed(self) -> None:
         while entry := self._roster.take():
-            result = self._make(entry)
-            if not self._stop.is_set():
-                self._roster.finish(entry, result)
+            before, result = self._roster.shown(entry.id), self._make(entry)
+            if self._stop.is_set():
+                return
+            self._roster.finish(entry, result)
+            # A day of saving a large model would otherwise fill the disk with its old states.
+            if before and not before.manifest and result.shown and result.shown.file != before.file:
+                with suppress(OSError):
+                    before.file.unlink()
 
     def _make(self, entry: Entry) -> Result:
         if entry.origin == "build":

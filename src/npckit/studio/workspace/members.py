@@ -9,7 +9,7 @@ from npckit.storage.manifest import CreditRecord
 
 Kind = Literal["character", "prop", "clips"]
 Origin = Literal["recipe", "build", "model", "preset", "dropped"]
-Status = Literal["waiting", "building", "pass", "warn", "fail", "error"]
+Status = Literal["waiting", "building", "pass", "warn", "fail", "not_measured", "error"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Member:
         id: unique in the workspace, and the same after a restart.
         source: the model's file, which for a recipe or a build is the built GLB; a preset's pack.
         status: `waiting` or `building`; what the gates found; or `error`, if it could not be made.
+            Clips without a mesh are `not_measured`.
         error: why the last try failed. What is shown is then the last good result, if any.
         outdated: what is shown is from before that failure.
         ready: there is something to show, so `Workspace.character` can be asked.

@@ -15,6 +15,7 @@ _STATUS = {
     "pass": "Passed",
     "warn": "Warnings",
     "fail": "Failed",
+    "not_measured": "No mesh",
     "error": "Error",
 }
 _ICONS = {"character": "person", "prop": "category", "clips": "animation"}
