@@ -88,8 +88,8 @@ class Bench:
         if values := {n: p for n, p in machine.parameters.items() if n not in triggers}:
             ui.label("Values").classes("studio-title")
             with ui.grid(columns=2).classes("items-center gap-y-1"):
-                for name, parameter in values.items():
-                    _value(trial, name, parameter)
+                for name in sorted(values, key=lambda name: values[name].type == "bool"):
+                    _value(trial, name, values[name])
 
     def _toggle(self) -> None:
         self._paused = not self._paused

@@ -53,7 +53,7 @@ class Desk:
             self._bar = frame.toolbar().classes("gap-1")
         self.editor = Editor(session, member, sheet, (form, centre, frame.side(280)), self._draw)
         self.editor.graph.on("command", lambda event: self._command(event.args))
-        self.editor.open(sheet)
+        self._open(sheet.entry)
         session.on_change(self._refresh)
         ui.timer(1, self._watch)
 
@@ -65,11 +65,15 @@ class Desk:
     def _open(self, entry: Entry) -> None:
         sheet = self._sheet(entry)
         self._last[self._who], self._stale = entry.path, False
+        self.editor.member = self._player(entry)
         self.editor.open(sheet)
+
+    def _player(self, entry: Entry) -> Member | None:
+        return self._workspace.members.get(entry.member or self._who)
 
     async def _refresh(self) -> None:
         editor = self.editor
-        before, editor.member = editor.member, self._workspace.members.get(self._who)
+        before, editor.member = editor.member, self._player(editor.sheet.entry)
         if (before and before.revision) != (editor.member and editor.member.revision):
             editor.restart()
         if not self._workspace.progress.busy:

@@ -32,6 +32,7 @@ class Entry:
     label: str
     origin: Origin
     named: bool = False
+    member: str | None = None  # whose build wrote it
 
     def read(self, workspace: Workspace) -> Opened:
         return opened(self.path) if self.origin == "shipped" else workspace.open(self.path)
@@ -54,16 +55,17 @@ def entries(workspace: Workspace) -> list[Entry]:
     """Those under the path, those of its recipes and builds, then the shipped. This reads files."""
     root, members = workspace.root, workspace.members.values()
     named = [member.controller_source for member in members if member.controller_source]
-    built = {member.controller: member.name for member in members if member.controller}
+    built = {member.controller: member for member in members if member.controller}
     near = files_in(root, SUFFIXES, deep=workspace.path.is_dir())
     found = [file for file in near if is_inside(file, root) and _is_machine(file)]
     listed: dict[Path, Entry] = {}
     for file in (*found, *named, *built):
-        label = relative(file, root)
+        label, owner = relative(file, root), built.get(file)
         origin: Origin = "own" if is_inside(file, root) else "outside"
-        if file in built or (file.name == CONTROLLER and file.with_name(MANIFEST).is_file()):
-            label, origin = built.get(file, file.parent.name), "built"
-        listed[file.resolve()] = Entry(file, label, origin, file in named or origin == "built")
+        if owner or (file.name == CONTROLLER and file.with_name(MANIFEST).is_file()):
+            label, origin = owner.name if owner else file.parent.name, "built"
+        plays = file in named or origin == "built"
+        listed[file.resolve()] = Entry(file, label, origin, plays, owner.id if owner else None)
     shipped = files_in(Path(controllers.__file__).parent, (".toml",))
     ordered = sorted(listed.values(), key=lambda entry: (entry.origin == "built", entry.label))
     return [*ordered, *(Entry(file, file.stem, "shipped") for file in shipped)]

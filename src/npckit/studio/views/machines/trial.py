@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.core.character import Character
+from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.pipeline.recipes.reading import read_recipe
 from npckit.runtime import Behaviour, Crowd
 from npckit.runtime.controllers import fit_controller
 from npckit.runtime.directing import Controller
 from npckit.runtime.machines.interpreter import Interpreter
-from npckit.storage.machines import SPEED, Machine
+from npckit.storage.machines import SPEED, Family, Machine
 from npckit.studio.views.machines.shelf import Job
 from npckit.studio.workspace import Member, Workspace
 
@@ -52,13 +52,20 @@ class Trial:
             played = fit_controller(character, member.controller)
         if played is None:
             raise NpckitError("it has no clips")
-        crowd = Crowd(character, count=1, controller=played)
+        # Without its notes, which would be logged again after every edit.
+        crowd = Crowd(character, count=1, controller=replace(played, notes=()))
         if self.job == "controller":
             self.running, self.machine, notes = crowd.controller, played, played.notes
         else:
-            self.running = behaviour = Behaviour(self.machine, crowd)
+            self.running = behaviour = Behaviour(Family(self.machine, source="it"), crowd)
             notes = behaviour.notes
-        self.remarks = [n.message.removeprefix("None ") for n in notes if n.level == "warning"]
+        warnings = [note for note in notes if note.level == "warning"]
+        dropped = [note for note in warnings if note.id == "dropped_state" and note.where]
+        if len(dropped) > 2:
+            names = ", ".join(str(note.where) for note in dropped)
+            summary = Note("dropped_state", f"{member.name} has no clip for {names}")
+            warnings = [summary, *(note for note in warnings if note not in dropped)]
+        self.remarks = [note.message for note in warnings]
         self.character, self._crowd, self._played = character, crowd, played
 
     def step(self, dt: float) -> None:

@@ -3,7 +3,7 @@
 export const GRID = 10;
 export const HEAD = 30;
 export const ROW = 20;
-const GUTTER = 70;
+const GUTTER = 100;
 const GAP = 30;
 
 export const snap = (value) => Math.round(value / GRID) * GRID;
