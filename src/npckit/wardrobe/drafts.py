@@ -97,7 +97,19 @@ class Draft:
         return dress(pack, self.appearance(pack), type_id=self.preset, armour=self.armour_in(pack))
 
     def wearing(self, pack: Pack, slot: str, choice: Choice | None) -> "Draft":
-        """With `choice` and its chain, or for None with `slot` empty."""
+        """With `choice` and its chain, or for None with `slot` empty.
+
+        A required slot that a broken chain leaves bare gets its default part.
+        """
+        before, draft = self.appearance(pack), self._choosing(pack, slot, choice)
+        bared = before.parts.keys() - draft.appearance(pack).parts.keys() - {slot}
+        required = bared & pack.definitions.settings.required_slots
+        for other, usual in pack.blank(gender=before.gender).parts.items():
+            if other in required and not pack.definitions.parts[usual.part].chain:
+                draft = draft._choosing(pack, other, usual)
+        return draft
+
+    def _choosing(self, pack: Pack, slot: str, choice: Choice | None) -> "Draft":
         wanted = overridden(pack.definitions, self.appearance(pack), {slot: choice}).parts
         kept = tuple(each for each in self.parts if each[0] != slot)
         shorter = replace(self, parts=(*kept, (slot, choice)))

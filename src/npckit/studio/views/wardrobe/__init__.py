@@ -74,7 +74,7 @@ def _no_pack(session: Session) -> None:
 
 
 def _creator(fitting: Fitting) -> None:
-    with frame.side(290):
+    with frame.side(300):
         start_panel(fitting)
         slots_panel(fitting, on_choose=lambda: tabs.set_value("Parts"))
     with frame.centre():

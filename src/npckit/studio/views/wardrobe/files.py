@@ -71,7 +71,7 @@ class _SaveDialog(ui.dialog):
     def ask(self) -> None:
         if (now := self._fitting.fitted) and _stem(now) != self._offered:
             self._offered = _stem(now)
-            self._name.set_value(self._offered)
+            self._name.set_value(f"npcs/{self._offered}")
         self._problem.clear()
         self.open()
 
@@ -101,6 +101,10 @@ class _SaveDialog(ui.dialog):
         refuse_inside(now.pack, path)
         if path.name.lower() == "wardrobe.json":
             raise NpckitError("that name is for a pack's settings", hint="choose another")
+        shelves = {each.recipe.parent for each in workspace.members.values() if each.recipe}
+        if suffix == ".json" and path.parent in shelves and not path.name.startswith("_"):
+            hint = f"save it in a folder of its own, as npcs/{path.name}"
+            raise NpckitError("here npckit build would take it for a recipe", hint=hint)
         data = _encoded(now, suffix)
         before = self._saved.pop(path, None)
         saved = workspace.save(before, data) if before else workspace.save_new(path, data)

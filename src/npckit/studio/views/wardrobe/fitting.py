@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from nicegui import background_tasks, ui
 
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
-from npckit.studio.session import Session, explained
+from npckit.studio.session import Session
 from npckit.wardrobe.drafts import Draft
 from npckit.wardrobe.model import Appearance
 from npckit.wardrobe.pack import Pack
@@ -44,7 +44,7 @@ class Fitting:
         self.fitted: Fitted | None = None
         self.past: list[Draft] = []
         self.future: list[Draft] = []
-        self.on_dressed: Callable[[Fitted], object] = lambda _: None
+        self.on_dressed: Callable[[Fitted], Awaitable[None]] | None = None
         self._listeners: list[Callable[[Fitted], object]] = []
         self._gesture: tuple[Hashable, float] = (None, 0.0)
         self._client = ui.context.client
@@ -84,8 +84,7 @@ class Fitting:
 
     def open_slot(self, slot: str) -> None:
         self.slot = slot
-        if not self._dressing:
-            self._tell()
+        self._tell()
 
     def refresh(self) -> None:
         """Dress the draft in the background. Of those made meanwhile, only the last follows."""
@@ -115,10 +114,12 @@ class Fitting:
             while not self._is_shown():
                 self.fitted = await self.current()
                 with self._client:
-                    self.on_dressed(self.fitted)
-            self._tell()
+                    loading = self.on_dressed(self.fitted) if self.on_dressed else None
+                self._tell()
+                if loading:  # or else a drag would overtake each model before it shows
+                    await loading
         except Exception as error:
-            self.session.report(explained(error))
+            self.session.report(error)
             raise
         finally:
             self._dressing = False
@@ -128,7 +129,7 @@ class Fitting:
         return shown is not None and shown.draft is self.draft and shown.pack is self.pack
 
     def _tell(self) -> None:
-        if self.fitted is None:
+        if self.fitted is None or self._telling or not self._is_shown():
             return
         self._telling = True
         try:

@@ -1,5 +1,6 @@
 """The centre: the dressed NPC in motion, the host's armour, and what does not show."""
 
+from collections.abc import Awaitable
 from dataclasses import replace
 from functools import partial
 
@@ -37,15 +38,16 @@ def mirror(fitting: Fitting) -> None:
         figures = ui.label().classes("soft truncate")
     said: object = None
 
-    def load(now: Fitted) -> None:
+    def load(now: Fitted) -> Awaitable[None]:
         # The camera stays while the name does, so that looks can be compared.
-        viewer.load(now.character and replace(now.character, name="npc"))
+        loading = viewer.load(now.character and replace(now.character, name="npc"))
         if now.character:
             clips = {_REST: "Rest pose"} | {each.name: each.name for each in now.character.clips}
             if clips != clip.options:
                 usual = idle_clip(now.character)
                 first = usual.name if usual else _REST
                 clip.set_options(clips, value=clip.value if clip.value in clips else first)
+        return loading
 
     def show(now: Fitted) -> None:
         nonlocal said

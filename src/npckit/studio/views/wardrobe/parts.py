@@ -33,7 +33,7 @@ def parts_tab(fitting: Fitting) -> None:
         title = ui.label().classes("studio-title")
         search = ui.input(placeholder="Name or tag", on_change=lambda: again()).classes("w-44")
         search.props('clearable debounce=200 aria-label="Find a part"')
-    parts = Tiles(fitting.session, "Parts")
+    parts = Tiles(fitting.session, "Parts").classes("scrolls")
     more = ui.button("Show more", on_click=lambda: again(_PAGE + 1), color=None).props("flat")
     styles_title = ui.label("Style").classes("studio-title")
     styles = Tiles(fitting.session, "Styles")

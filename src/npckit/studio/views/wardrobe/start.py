@@ -56,7 +56,7 @@ def start_panel(fitting: Fitting) -> None:
         if not own and not is_blank:
             starts[_OTHER] = draft.base.name or "Appearance"
         _offer(start, starts, own.id if own else _BLANK if is_blank else _OTHER)
-        outfits = {} if own else {_OWN: "Own clothes"}
+        outfits = {} if own else {_OWN: "None"}
         for preset in sorted(presets, key=lambda each: each is not own):
             owner = "" if preset is own else f"{preset_title(pack, preset.id)}: "
             for each in sorted(preset.outfits.values(), key=lambda each: each.sort):
