@@ -16,6 +16,13 @@ from npckit.studio.views.rig.findings import Findings
 from npckit.studio.workspace import Member
 
 _PURPOSE = "Rig fits a skeleton to a static mesh, or to a character whose recipe has [rig]."
+# In place of the browser's own. Leaving a field first hands in the number that is being typed.
+_CTRL_S = """addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "s") return;
+  event.preventDefault();
+  document.activeElement?.blur();
+  if (!event.repeat) emitEvent("rig_save");
+})"""
 
 
 async def page(session: Session, member: Member | None) -> None:
@@ -79,12 +86,9 @@ class _Page:
             self._trouble = ui.element().classes("rig-trouble flex-none max-h-48 overflow-auto")
         with frame.side(380):
             self._findings = Findings(session, bench, self._editor.choose)
-        ui.keyboard(self._key, repeating=False)
-        # A constant script: the browser's own Ctrl+S would offer to save the page.
-        ui.run_javascript(
-            'addEventListener("keydown", (e) => {'
-            ' if ((e.ctrlKey || e.metaKey) && e.key === "s") e.preventDefault(); })'
-        )
+        ui.keyboard(self._key, repeating=False, ignore=["input", "select", "textarea"])
+        ui.on("rig_save", self._saved)
+        ui.run_javascript(_CTRL_S)
         bench.changed = self._refresh
         session.on_change(bench.follow)
         session.on_change(self._follow_starter)
@@ -147,7 +151,8 @@ class _Page:
             self._editor.drag(name, (place[0] / height, place[1] / height, place[2] / height))
 
         markers = [marker(name, place) for name, place in bench.joints.items()]
-        markers.sort(key=lambda one: one.name == chosen)  # from the side, it is above its twin
+        # From the side, twins cover each other: the chosen one is on top, or else the nearer.
+        markers.sort(key=lambda one: (one.name == chosen, one.position[0]))
         self._viewer.markers(markers, on_move=dragged, on_pick=self._editor.choose)
         painted = self._weights.value and chosen in bench.fit.joints
         self._viewer.weights(chosen if painted else None)
@@ -180,19 +185,17 @@ class _Page:
             button.classes("flex-none").tooltip("Give it a profile, and a marker for its feet")
 
     async def _saved(self) -> None:
+        self._session.require_write()
         if self._can_save():
             await self._bench.save()
             ui.notify(f"Saved {self._bench.sheet.path.name}", icon="check")
             self._follow_starter()
 
-    async def _key(self, event: events.KeyEventArguments) -> None:
+    def _key(self, event: events.KeyEventArguments) -> None:
         key, held = event.key.name.lower(), event.modifiers.ctrl or event.modifiers.meta
         if not event.action.keydown:
             return
-        if held and key == "s":
-            self._session.require_write()
-            await self._saved()
-        elif held and (key == "y" or (key == "z" and event.modifiers.shift)):
+        if held and (key == "y" or (key == "z" and event.modifiers.shift)):
             self._bench.redo()
         elif held and key == "z":
             self._bench.undo()
