@@ -1,6 +1,7 @@
 """The list of clips, each with the worst status of its gates."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from nicegui import ui
@@ -36,13 +37,14 @@ class ClipList:
         self._only.set_text(f"{len(self._flagged)} flagged")
         self._only.set_visibility(bool(self._flagged))
         self._search.set_visibility(len(statuses) >= _SEARCHED)
+        short = _short_names(subject.names)
         self._rows.clear()
         with self._list.clear():
             with self._row(None):
                 ui.label("Rest pose").classes("soft grow")
             for clip in subject.character.clips:
                 with self._row(clip.name):
-                    ui.label(clip.name).classes("truncate grow").props["title"] = clip.name
+                    ui.label(short[clip.name]).classes("truncate grow").props["title"] = clip.name
                     ui.label(f"{clip.duration:.2f} s").classes("soft text-xs whitespace-nowrap")
                     status = statuses[clip.name]
                     frame.chip(status, "-" if status == "not_measured" else None)
@@ -84,3 +86,10 @@ class ClipList:
             fits = all(word in name.casefold() for word in words)
             row.set_visibility(fits and (not only or name in self._flagged))
         self._none.set_visibility(bool(clips) and not any(row.visible for row in clips.values()))
+
+
+def _short_names(names: Sequence[str]) -> dict[str, str]:
+    """`Walk` for `Armature|Walk`, wherever that still tells the clips apart."""
+    ends = {name: name.partition("|")[2] or name for name in names}
+    counts = Counter(ends.values())
+    return {name: end if counts[end] == 1 else name for name, end in ends.items()}

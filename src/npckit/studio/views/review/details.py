@@ -59,7 +59,9 @@ class Details:
             elif not versions[0].gates:
                 ui.label("Not measured: the model's gates say why.").classes("soft")
             elif not two and any(missed(gate) for gate in versions[0].gates):
-                ui.label("Click a gate to see its worst moment.").classes("soft text-xs")
+                ui.label("Click a gate, or press N, to see its worst moment.").classes(
+                    "soft text-xs"
+                )
         self._outcome.set_visibility(bool(self._outcome.default_slot.children))
 
     def select(self, gate: Gate | None) -> None:

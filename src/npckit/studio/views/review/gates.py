@@ -18,6 +18,12 @@ def missed(gate: Gate) -> bool:
     return gate.status in ("warn", "fail")
 
 
+def figure(gate: Gate, number: float | None) -> str:
+    """As the gate words it, with few enough digits for a narrow column."""
+    digits = {"deg": 1, "m/s": 2}.get(gate.unit)
+    return gate.figure(round(number, digits) if number and digits else number)
+
+
 class GateTable:
     """`on_pick` gets a gate that has a moment or a place, and the number of its column."""
 
@@ -61,7 +67,9 @@ class GateTable:
                 else:
                     ui.label("-").classes("soft")
             last = gates[max(gates)]
-            limit = ui.label(last.figure(last.limit) + "*" * last.custom_limit).classes("soft mono")
+            limit = ui.label(figure(last, last.limit) + "*" * last.custom_limit).classes(
+                "soft mono"
+            )
             if last.custom_limit:
                 limit.tooltip("The recipe states this limit")
             # In a comparison, what repair has mended needs no advice any more.
@@ -91,8 +99,8 @@ def _worst(gates: dict[int, Gate]) -> tuple[int, Gate]:
 def _value(gate: Gate) -> ui.element:
     with ui.element().classes(f"review-value tone-{gate.status}") as cell:
         cell.props["data-status"] = gate.status
-        cell.props["title"] = gate.status.replace("_", " ")
-        ui.label(gate.figure(gate.value)).classes("mono")
+        cell.props["title"] = f"{gate.status.replace('_', ' ')}, limit {figure(gate, gate.limit)}"
+        ui.label(figure(gate, gate.value)).classes("mono")
         ui.icon(_SIGNS[gate.status], size="13px")
     return cell
 
@@ -100,15 +108,18 @@ def _value(gate: Gate) -> ui.element:
 def _explanation(gate: Gate) -> str:
     when = None if gate.time is None else f"{gate.time:.2f} s"
     unmeasured = "not measured" if gate.status == "not_measured" else None
-    return " · ".join(filter(None, (unmeasured, when, gate.where, gate.message)))
+    cause = gate.message.removesuffix(": `npckit fix` mends that")  # the toolbar offers it
+    return " · ".join(filter(None, (unmeasured, when, gate.where, cause)))
 
 
 def clip_facts(versions: Sequence[Version]) -> None:
     """How the clip was understood; `old → new` where two versions differ."""
     described = [_describe(version) for version in versions]
     keys = dict.fromkeys(key for facts in described for key in facts)
+    first = versions[0].facts
     frame.facts(
         {key: " → ".join(dict.fromkeys(facts.get(key, "-") for facts in described)) for key in keys}
+        | ({"Guessed": " and ".join(first.guessed)} if first and first.guessed else {})
         | ({"Edits": "; ".join(edits)} if (edits := versions[-1].clip.edits) else {})
     )
 
@@ -118,9 +129,9 @@ def _describe(version: Version) -> dict[str, str]:
     kind, loop, speed = (
         (facts.kind, facts.loop, facts.speed) if facts else (clip.kind, clip.loop, clip.speed)
     )
-    guess = " (guessed)" if facts and facts.guessed else ""
     found = {
-        "Kind": kind and f"{kind}, {'loops' if loop else 'plays once'}{guess}",
+        "Name": clip.name,
+        "Kind": kind and f"{kind}, {'loops' if loop else 'plays once'}",
         "Length": f"{clip.duration:.3f} s",
         "Speed": None if speed is None else f"{speed:.2f} m/s",
         "Motion": clip.origin,

@@ -34,7 +34,7 @@ class FixDialog(ui.dialog):
             choices = {"one": f"Only {clip}"} | choices
         with self, ui.card().classes("w-[440px] items-stretch gap-3 review-fix"):
             ui.label("Fix and save" if self._saves else "Fix and download").classes("text-base")
-            self._which = ui.radio(choices, value=next(iter(choices)))
+            self._which = ui.radio(choices, value=next(iter(choices))).classes("grid gap-2")
             self._root = ui.select(_ROOTS, value="", label="Root motion")
             self._name = ui.input("New file", value=self._free_name())
             ui.label(self._where()).classes("soft")
@@ -54,7 +54,7 @@ class FixDialog(ui.dialog):
             return "It has no model file in this folder, so the result is offered as a download."
         if not self._saves:
             return READ_ONLY
-        return f"It is saved beside {self._subject.member.source.name}, which stays as it is."
+        return f"Save puts it beside {self._subject.member.source.name}, which stays as it is."
 
     def _free_name(self) -> str:
         member = self._subject.member

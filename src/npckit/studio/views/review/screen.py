@@ -14,7 +14,7 @@ from npckit.studio.stage import Viewer
 from npckit.studio.views.review.clips import ClipList
 from npckit.studio.views.review.curves import CurvePanel
 from npckit.studio.views.review.details import Details
-from npckit.studio.views.review.gates import missed
+from npckit.studio.views.review.gates import figure, missed
 from npckit.studio.views.review.saving import FixDialog
 from npckit.studio.views.review.shortcuts import Shortcuts
 from npckit.studio.views.review.subject import Comparison, Subject
@@ -61,6 +61,9 @@ class Screen:
         ui.space()
         self._joint = ui.select([], with_input=True, on_change=self._joint_changed)
         self._joint.classes("w-40").props("aria-label=Joint placeholder=Joint")
+        self._joint.on(
+            "popup-hide", js_handler="() => document.activeElement?.blur()"
+        )  # frees keys
         self._weights = ui.switch("Weights", on_change=self._paint)
         self._weights.tooltip("Paint this joint's weights (W)")
         self._plot = ui.switch("Curves", on_change=self._joint_changed)
@@ -136,13 +139,13 @@ class Screen:
         turn = self._turn
         self._clips.show(name)
         shown = None if name is None else Comparison((subject.version(name),))
-        if shown and name is not None and self._compare.value and subject.repairable:
+        if name is not None and self._compare.value and subject.repairable:
             if name not in subject.compared:
                 await self._present(subject, shown, waiting=True)
                 async with self._comparing:  # clips that were only stepped over are not repaired
-                    if turn == self._turn:
-                        await self._session.work(subject.compare, name)
-            shown = subject.compared.get(name)
+                    if turn == self._turn and name not in subject.compared:
+                        shown = await self._session.work(subject.compare, name)
+            shown = subject.compared.get(name, shown)
         if turn == self._turn:
             await self._present(subject, shown)
 
@@ -151,7 +154,9 @@ class Screen:
     ) -> None:
         self._shown, self._picked = shown, None
         versions = shown.versions if shown else ()
-        staged = tuple(v.alone for v in versions) if len(versions) > 1 else (subject.character,)
+        staged: tuple[Character, ...] = (subject.character,)
+        if versions and self._compare.value:  # the picture is loaded anew for each clip
+            staged = tuple(version.alone for version in versions)
         if staged != self._staged:
             self._staged = staged
             if shown and len(staged) > 1:
@@ -169,7 +174,7 @@ class Screen:
         if gate.time is not None:
             self._viewer.pause()
             self._viewer.seek(gate.time)
-        self._viewer.mark(gate.position, label=f"{gate.id} {gate.figure(gate.value)}", side=side)
+        self._viewer.mark(gate.position, label=f"{gate.id} {figure(gate, gate.value)}", side=side)
         if gate.where in self._joint.options:
             self._joint.set_value(gate.where)
 

@@ -12,6 +12,7 @@ from npckit.pipeline.builds.stages import unfinished
 from npckit.pipeline.recipes.reading import read_recipe
 from npckit.pipeline.reviewing import Version, try_repair, verdict
 from npckit.studio.workspace import Member, Workspace
+from npckit.studio.workspace.saving import is_inside
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,12 @@ class Subject:
         self.character: Character = workspace.character(member)
         self.result: CheckResult = workspace.checked(member)
         self.names = [clip.name for clip in self.character.clips]
+        # Only beside a file of the user's own does a repaired copy have a place.
+        self.loose = member.origin == "model" and is_inside(member.source, workspace.root)
         self.compared: dict[str, Comparison] = {}
+        self._versions: dict[str, Version] = {}
         joints, pelvis = self.character.skeleton.names, anatomy_of(self.character).pelvis
         self.first_joint = joints[pelvis or 0] if joints else None
-
-    @property
-    def loose(self) -> bool:
-        """It is a file of the user's own, so that a repaired copy has its place beside it."""
-        return self.member.origin == "model"
 
     @property
     def repairable(self) -> bool:
@@ -58,7 +57,9 @@ class Subject:
         return [gate for gate in self.result.gates if gate.clip == clip]
 
     def version(self, name: str) -> Version:
-        return Version.of(self.character, name, self.result)
+        if name not in self._versions:
+            self._versions[name] = Version.of(self.character, name, self.result)
+        return self._versions[name]
 
     def first_clip(self) -> str | None:
         """The one that most needs a look: the worst, and among equals a walk."""
@@ -70,13 +71,14 @@ class Subject:
 
         return max(self.names, key=urgency, default=None)
 
-    def compare(self, name: str) -> None:
-        """Work out `compared[name]`."""
+    def compare(self, name: str) -> Comparison:
+        """The clip without and with repair. It is kept in `compared`, unless a file is at fault."""
         own = self.version(name)
         try:
             self.compared[name] = self._compare(own)
         except NpckitError as error:
-            self.compared[name] = Comparison((own,), reason=str(error), refused=True)
+            return Comparison((own,), reason=str(error), refused=True)
+        return self.compared[name]
 
     def _compare(self, own: Version) -> Comparison:
         clip = own.clip
