@@ -56,13 +56,13 @@ def column(playground, key):
 def test_guards_chase_strike_and_stand_down_while_nobody_piles_up(playground):
     start, closest = playground.positions(), np.inf
     playground.apply({"target": [0, 0], "step": 0.1})
-    near = np.linalg.norm(start[:8, ::2], axis=1) < playground.steering.reach
+    near = np.linalg.norm(start[:8, ::2], axis=1) < 1.2
     assert column(playground, "behaviour") == [*np.where(near, "attack", "chase"), *[None] * 32]
-    for _ in range(1000):
-        playground._step(1 / 40)
+    for _ in range(400):
+        playground._step(1 / 30)
         closest = min(closest, pdist(playground.steering.places).min())
     assert column(playground, "behaviour")[:8] == ["attack"] * 8
-    assert np.linalg.norm(playground.steering.places[:8], axis=1).max() < 2.5
+    assert np.linalg.norm(playground.steering.places[:8], axis=1).max() < 3.5
     assert closest > 1.6 * playground.steering.radii.min()
     assert np.median(np.linalg.norm(playground.positions() - start, axis=1)[8:]) > 2
     playground.apply({"target": None, "step": 0.1})

@@ -199,12 +199,13 @@ class Playground:
         if not self.squads:
             return
         steering, target = self.steering, self.target
-        shares, reach = steering.plan(dt, target), steering.reach
+        shares = steering.plan(dt, target)
         away = None if target is None else np.linalg.norm(steering.places - target, axis=1)
         speeds, facing = np.zeros(COUNT), np.zeros(COUNT, bool)
         for squad in self.squads:
             distances = None if away is None else away[squad.numbers]
-            squad.sense(distances, reach, afresh=self._target_moved)
+            reached = None if target is None else steering.arrived[squad.numbers]
+            squad.sense(reached, afresh=self._target_moved)
             squad.steer(shares[squad.numbers], distances, self._held)
             speeds[squad.numbers] = squad.speeds()
             if squad.behaviour and target is not None:

@@ -15,7 +15,6 @@ from npckit.studio.playground.casting import Kind
 # The parameters that the playground sets in each step, unless a user holds them.
 STEERED = ("speed", "Motion", "moving", "distance")
 _UNSEEN, _SEEN, _REACHED = range(3)
-_LEEWAY = 0.5  # metres by which the target must get away from a guard who has reached it
 
 
 class Squad:
@@ -75,14 +74,12 @@ class Squad:
         """The machines that have `parameter`."""
         return [m for m in self.machines.values() if parameter in m.family.base.parameters]
 
-    def sense(self, distances: Array | None, reach: float, *, afresh: bool) -> None:
-        """Tell guards what has changed about the target, which is `distances` [n] metres away."""
+    def sense(self, reached: Array | None, *, afresh: bool) -> None:
+        """Tell guards what has changed about the target. `reached` is bool [n]; None with none."""
         if not self.behaviour:
             return
         old = self._zones
-        new = np.full(len(old), _UNSEEN)
-        if distances is not None:
-            new = np.where(distances < reach + _LEEWAY * (old == _REACHED), _REACHED, _SEEN)
+        new = np.full(len(old), _UNSEEN) if reached is None else np.where(reached, _REACHED, _SEEN)
         if not afresh and np.array_equal(old, new):
             return
         self._zones, news = new, afresh | (old != new)

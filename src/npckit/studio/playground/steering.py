@@ -9,6 +9,7 @@ _TURN = 2.6  # radians a second
 _ROOM = 1.1  # metres between bodies at which they start to give way
 _PART = 8.0  # the share of an overlap that is undone in a second
 _TARGET_RADIUS = 0.3
+_REACH, _LEEWAY = 0.7, 0.4  # metres from a body to the target: to reach it; more, to lose it
 
 
 class Steering:
@@ -22,15 +23,11 @@ class Steering:
         self.headings: Array = self._random.uniform(-np.pi, np.pi, count)
         self.radii: Array = np.full(count, 0.4)
         self.guards: Array = np.zeros(count, bool)
+        self.arrived: Array = np.zeros(count, bool)  # guards who have reached the target
         self.present: Array = np.zeros(count, bool)
         self._goals, self._rests = self.places.copy(), self._random.uniform(0, 1, count)
         self._patience = np.zeros(count)
         self._wanted = self.headings.copy()
-
-    @property
-    def reach(self) -> float:
-        """Metres from the target at which a guard strikes: a ring with room for them all."""
-        return max(1.0, 1.25 * float(self.radii[self.guards].sum()) / np.pi)
 
     def plan(self, dt: float, target: Array | None) -> Array:
         """Choose headings. Returns [n] the share of its pace that each wants; 0 for a rest."""
@@ -47,9 +44,12 @@ class Steering:
         sides = np.where(np.einsum("ijk,ik->ij", towards, aside) > 0.15, -1, 1)
         swerve = aside * (2.5 * close * ahead * sides).sum(axis=1, keepdims=True)
         steered = ways + swerve - 0.7 * np.einsum("ij,ijk->ik", close**2, towards)
-        if target is not None:
-            there = self.guards & (np.linalg.norm(goals - self.places, axis=1) < self.reach + 0.1)
-            steered[there] = ways[there]
+        away, leeway = np.linalg.norm(goals - self.places, axis=1), _LEEWAY * self.arrived
+        # One who is stopped by those at the target has come as near as it can.
+        before = self.arrived & (gaps < 0.05 + leeway[:, None]) & (away < away[:, None] - 0.2)
+        there = (away < self.radii + _REACH + leeway) | before.any(axis=1)
+        self.arrived = self.guards & there & (target is not None)
+        steered[self.arrived] = ways[self.arrived]
         self._wanted = np.arctan2(steered[:, 0], steered[:, 1])
         # Not below the third of its pace at which a gait stops planting its feet.
         shares: Array = np.clip(np.cos(self._wanted - self.headings), 0.45, 1)

@@ -28,7 +28,7 @@ class Desk:
         self._changes, self._order = 0, asyncio.Lock()
         self._listed: tuple[object, ...] = ()
         self._rows: list[tuple[Squad, ui.element, ui.label]] = []
-        with frame.side(250):
+        with frame.side(232):
             self._crowds = frame.panel(grow=True)
         with frame.centre():
             self._toolbar()
@@ -36,7 +36,7 @@ class Desk:
             self._cover = (
                 ui.element().classes("absolute inset-0 flex").style("background: var(--ground)")
             )
-        with frame.side(250):
+        with frame.side(232):
             self._switches()
         with self._cover:
             frame.empty("Gathering the crowd", "The first time, the runtime compiles.", icon=None)

@@ -13,7 +13,7 @@ export default {
       else this.$emit(name, value);
     });
     this.$el.field = this.field;
-    this.$watch(() => this.selected, (now) => (this.field.selected = [...now]), { immediate: true });
+    this.$watch(() => this.selected, (now) => this.field.select([...now]), { immediate: true });
     this.$watch(() => this.lines, (now) => (this.field.wantsLines = now), { immediate: true });
     this.$watch(() => this.following, (now) => (now >= 0 ? this.field.follow(now) : this.field.overview()));
   },

@@ -5,13 +5,12 @@ import { GLTFLoader } from "nicegui-scene";
 import { Stage, THREE } from "npckit-stage/stage.js";
 import { Herd, Rows } from "./herd.js";
 import { Lines, Marks, flag } from "./marks.js";
+import { Pointer } from "./pointer.js";
 
-const FROM = [0.28, 0.62, 1];
-const CLICK = 4; // pixels that a pointer may move in one
-const RETRY = 1500; // milliseconds
+const FROM = [0.1, 0.78, 1];
+const [RETRY, SOFTWARE_REST] = [1500, 60]; // milliseconds
 
 export class Field {
-  selected = [];
   wantsLines = false;
   /** The number of the character that the camera keeps to. */
   following = null;
@@ -21,7 +20,8 @@ export class Field {
 
   #herds = new Map();
   #received = null;
-  #dragging = false;
+  #words = [];
+  #selected = [];
   #closed = false;
 
   /** `tell(name, value)` gets "target", "pick", "drawn" and "failed". */
@@ -34,8 +34,15 @@ export class Field {
     this.flag.visible = false;
     this.marks.count = 0;
     this.stage.scene.add(this.flag, this.marks, this.lines);
-    this.#listen(element);
+    this.pointer = new Pointer(this, element);
     this.#connect();
+  }
+
+  /** Mark the characters with these numbers. */
+  select(numbers) {
+    this.#selected = numbers;
+    this.marks.show(this.characters, this.rows, numbers);
+    this.stage.invalidate();
   }
 
   /** Show the whole ground. */
@@ -44,7 +51,7 @@ export class Field {
     if (!this.bounds) return;
     const [x, z] = this.bounds;
     const box = new THREE.Box3(new THREE.Vector3(-x, -1, -z), new THREE.Vector3(x, 0.5, z));
-    this.stage.frame(box.expandByVector(new THREE.Vector3(-0.4, 0, 0)), FROM);
+    this.stage.frame(box, FROM);
   }
 
   /** Go close to a character, and stay with it. */
@@ -77,6 +84,7 @@ export class Field {
     this.socket = new WebSocket(`${scheme}//${location.host}/api/playground/frames`);
     this.socket.binaryType = "arraybuffer";
     this.socket.onopen = () => this.#ask();
+    this.#words = [];
     this.socket.onclose = () => setTimeout(() => this.#connect(), RETRY);
     this.socket.onmessage = ({ data }) =>
       this.#receive(data).catch((error) => this.tell("failed", String(error)));
@@ -87,6 +95,14 @@ export class Field {
   }
 
   async #receive(data) {
+    const [words, last] = [new Uint32Array(data), this.#words];
+    this.#words = words;
+    if (words.length === last.length && words.every((word, index) => word === last[index])) {
+      // It is paused, and there is nothing new to draw.
+      this.frames++;
+      requestAnimationFrame(() => this.#ask());
+      return;
+    }
     const length = new DataView(data).getUint32(0, true);
     const header = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 4, length)));
     if (header.scene) await this.#load(header.scene);
@@ -120,8 +136,9 @@ export class Field {
     if (!this.#received) return;
     const { header, numbers } = this.#received;
     this.#received = null;
-    this.#ask();
-    this.time = header.time;
+    // WebGL in software must leave the processor to the simulation for a while.
+    if (this.stage.software) setTimeout(() => this.#ask(), SOFTWARE_REST);
+    else this.#ask();
     this.characters = header.scene?.characters ?? this.characters;
     this.rows.set(numbers.subarray(0, header.rows * 4));
     for (const [url, herd] of this.#herds) {
@@ -134,9 +151,9 @@ export class Field {
         this.#herds.delete(url);
       }
     }
-    this.marks.show(this.characters, this.rows, this.selected);
+    this.marks.show(this.characters, this.rows, this.#selected);
     this.lines.show(header.lines, numbers.subarray(header.rows * 4));
-    if (!this.#dragging) this.#plant(header.target);
+    if (!this.pointer.dragging) this.plant(header.target);
     if (this.characters[this.following]) {
       const { camera, controls } = this.stage;
       const shift = this.#middle(this.characters[this.following]).sub(controls.target);
@@ -146,70 +163,12 @@ export class Field {
     this.tell("drawn", ++this.frames);
   }
 
-  #plant(place) {
+  /** Stand the flag at [x, z], or with null hide it. */
+  plant(place) {
     this.flag.visible = place !== null;
     if (!place || `${place}` === this.planted) return;
     this.planted = `${place}`;
     const down = new THREE.Raycaster(new THREE.Vector3(place[0], 50, place[1]), new THREE.Vector3(0, -1, 0));
     this.flag.position.set(place[0], down.intersectObject(this.floor)[0]?.point.y ?? 0, place[1]);
-  }
-
-  /** The flag, a character's number, or null: whichever is nearest under the pointer. */
-  #under(event) {
-    const { ray } = this.stage.raycaster(event);
-    const things = this.characters.map((each, what) => ({ ...each, ...this.rows.of(each), what }));
-    const { position, visible } = this.flag;
-    const hits = [...things, { what: this.flag, position, visible, height: 2.6, radius: 0.35 }]
-      .filter((thing) => thing.visible)
-      .map(({ what, position, radius, height }) => {
-        const box = new THREE.Box3().set({ x: -radius, y: 0, z: -radius }, { x: radius, y: height, z: radius });
-        const hit = ray.intersectBox(box.translate(position), new THREE.Vector3());
-        // Guards crowd round the flag, which must stay within reach.
-        return hit && { what, distance: what === this.flag ? 0 : hit.distanceTo(ray.origin) };
-      });
-    return hits.filter(Boolean).sort((a, b) => a.distance - b.distance)[0]?.what ?? null;
-  }
-
-  #aim(event) {
-    const hit = this.floor && this.stage.raycaster(event).intersectObject(this.floor)[0];
-    if (!hit) return;
-    const place = [hit.point.x, hit.point.z].map((x, i) => THREE.MathUtils.clamp(x, -this.bounds[i], this.bounds[i]));
-    this.#plant(place);
-    this.stage.invalidate();
-    this.tell("target", place);
-  }
-
-  #listen(element) {
-    let down = null;
-    const press = (event) => {
-      if (event.button !== 0) return;
-      down = event;
-      if (this.#under(event) !== this.flag) return;
-      // Held by its pole, it must not leap to the ground behind it.
-      const foot = this.stage.project(this.flag.position);
-      this.grip = foot ? foot.y + element.getBoundingClientRect().top - event.clientY : 0;
-      this.#dragging = true;
-      element.setPointerCapture(event.pointerId);
-      event.stopPropagation();
-    };
-    element.addEventListener("pointerdown", press, { capture: true });
-    element.addEventListener("pointermove", (event) => {
-      if (this.#dragging) this.#aim({ clientX: event.clientX, clientY: event.clientY + this.grip });
-      else if (!event.buttons) {
-        const what = this.#under(event);
-        this.stage.canvas.style.cursor = what === this.flag ? "grab" : what === null ? "crosshair" : "pointer";
-      }
-    });
-    element.addEventListener("pointercancel", () => (this.#dragging = false));
-    element.addEventListener("pointerup", (event) => {
-      const moved = !down || Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > CLICK;
-      if (!moved && !this.#dragging) {
-        const what = this.#under(event);
-        if (what === null) this.#aim(event);
-        else if (what !== this.flag) this.tell("pick", { number: what, more: event.shiftKey });
-      }
-      down = null;
-      this.#dragging = false;
-    });
   }
 }

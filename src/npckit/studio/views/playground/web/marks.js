@@ -22,7 +22,7 @@ export function flag() {
 
 export class Marks extends THREE.InstancedMesh {
   constructor() {
-    super(new THREE.ConeGeometry(0.1, 0.2, 4).rotateX(Math.PI), new THREE.MeshBasicMaterial(), 64);
+    super(new THREE.ConeGeometry(0.13, 0.24, 4).rotateX(Math.PI), new THREE.MeshBasicMaterial(), 64);
     this.setColorAt(0, GUARD);
     this.frustumCulled = false;
   }
