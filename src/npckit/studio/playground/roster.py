@@ -61,6 +61,9 @@ class Roster:
         if not len(character.skeleton) or not character.meshes:
             raise NpckitError("it has no skeleton and mesh to pose")
         own = load_family(member.controller) if member.controller else fit_controller(character)
+        _, old = self._known.get(member.id, (0, ""))
+        if isinstance(old, Kind) and old.looks[0].character is character and old.controller == own:
+            return old  # only its checks have changed
         return Kind(member.id, member.name, (Look(character),), own)
 
 
