@@ -74,6 +74,8 @@ def test_builds_are_shown_with_their_own_gates_and_a_failed_attempt(shop, opened
     assert "Dance" in str(hero.error)
     assert workspace.checked(hero).passed
     assert not workspace.checked(attempt).passed
+    (alone,) = opened(shop.out / "hero.attempt").members.values()
+    assert (alone.status, alone.ready, alone.outdated) == ("fail", True, False)
 
 
 def test_a_project_is_searched_for_all_that_it_holds(shop, opened):

@@ -74,6 +74,8 @@ def read_build(folder: Path) -> Result:
     if last and last.status == "failed":
         failed = shown_in(attempt)
         error = failure(last, folder)
+        if shown and shown.manifest and not shown.manifest.good:  # the path is itself an attempt
+            shown, failed = None, shown
     elif shown is None:
         hint = "wait for it to end, or run `npckit build` again"
         error = NpckitError("the build is not complete", file=folder, hint=hint)

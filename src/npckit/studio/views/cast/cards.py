@@ -77,7 +77,7 @@ def card(member: Member, choose: Callable[[str], object]) -> ui.element:
 def _summary(member: Member) -> str:
     figures = member.figures
     if member.error:
-        return "Showing the last good result" if member.outdated else member.error.cause
+        return "The last good result" if member.outdated else member.error.cause
     if figures is None:
         return (member.recipe or member.source).name
     parts = [

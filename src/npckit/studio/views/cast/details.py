@@ -1,5 +1,8 @@
 """The side panel: what is known of the chosen member, and the ways on from it."""
 
+import os
+from pathlib import Path
+
 from nicegui import ui
 
 from npckit.storage.files import relative
@@ -23,7 +26,7 @@ def details(session: Session, member: Member) -> None:
             status_chip(member)
         _actions(session, member)
         if member.error:
-            frame.problem(member.error)
+            frame.problem(str(member.error).replace(f"{_home(session, member)}{os.sep}", ""))
             if member.outdated:
                 ui.label("What is shown is the last good result.").classes("soft")
         frame.facts(_facts(session, member))
@@ -57,9 +60,13 @@ def _actions(session: Session, member: Member) -> None:
             frame.write_button(session, "Remove", remove, icon="delete_outline").props("flat")
 
 
+def _home(session: Session, member: Member) -> Path:
+    """The folder from which its files are named."""
+    return member.source.parent if member.origin == "dropped" else session.workspace.root
+
+
 def _facts(session: Session, member: Member) -> dict[str, str]:
-    file = member.recipe or member.source
-    place = file.name if member.origin == "dropped" else relative(file, session.workspace.root)
+    place = relative(member.recipe or member.source, _home(session, member))
     rows = {"Preset": member.preset} if member.preset else {_ORIGINS[member.origin]: place}
     if figures := member.figures:
         if figures.height:
