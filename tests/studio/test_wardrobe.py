@@ -156,9 +156,9 @@ def test_an_appearance_opens_and_another_file_is_refused(page, tmp_path):
     look = wardrobe.Appearance(parts={"hair": wardrobe.Choice("town:hair/gone")})
     (tmp_path / "look.json").write_text(look.to_json(), encoding="utf-16")
     (tmp_path / "other.json").write_text("[1, 2")
-    page.locator("input[type=file]").set_input_files(tmp_path / "look.json")
+    page.locator("main input[type=file]").set_input_files(tmp_path / "look.json")
     expect(page.locator(".wardrobe-remarks")).to_contain_text("hair/gone is not in the catalogue")
-    page.locator("input[type=file]").set_input_files(tmp_path / "other.json")
+    page.locator("main input[type=file]").set_input_files(tmp_path / "other.json")
     expect(page.locator(".studio-error")).to_contain_text("other.json")
     button(page, "Close").click()
 

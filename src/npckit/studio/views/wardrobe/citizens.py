@@ -53,7 +53,7 @@ def citizens_tab(fitting: Fitting) -> Callable[[], None]:
         return town.index(fitting.draft.base) if fitting.draft.base in town else None
 
     def field(label: str) -> ui.select:
-        return ui.select({}, label=label, clearable=True, on_change=lambda: wanted and roll())
+        return ui.select({}, label=label, clearable=True, on_change=roll)
 
     with ui.element().classes("grid grid-cols-3 gap-2 w-full"):
         fields = {"gender": field("Gender"), "race": field("Race"), "culture": field("Culture")}
