@@ -95,6 +95,21 @@ def test_feet_stand_on_the_stairs_with_ik_and_not_without(playground):
     assert worst_gap(False) > 0.04
 
 
+def test_one_who_stands_is_put_on_the_ground_that_is_drawn():
+    floor = terrain.scenery().meshes[0]
+    corners = floor.positions[floor.triangles].astype(float)
+    corners = corners[np.ptp(corners[..., 1], axis=1) == 0]
+    places = np.column_stack([np.full(20, -4.1), np.linspace(-1.4, 3.0, 20)])
+    tops = []
+    for place in places:
+        a = corners[..., ::2] - place
+        b = np.roll(a, 1, axis=1)
+        turns = a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+        tops.append(corners[(turns >= 0).all(axis=1) | (turns <= 0).all(axis=1), 0, 1].max())
+    assert len(set(tops)) == 8
+    assert terrain.heights(places, 1.0) == pytest.approx(tops, abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("wrong", "said"),
     [

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _STEP = 1 / 60
 _LONGEST = 0.15  # seconds made up at once; a watcher who is slower sees it in slow motion
 _EASE = 0.05  # the half-life of a change of pace, as in a gait
+_SETTLE = 0.12  # and that of settling on a tread
 
 
 class Playground:
@@ -53,6 +54,7 @@ class Playground:
         self._behaviour: Source = "guard"
         self._settings, self._held = Settings(), dict[str, Array]()
         self._speeds, self._target_moved = np.zeros(COUNT), False
+        self._standing = np.ones(COUNT)
         self._seconds: deque[float] = deque(maxlen=60)
         self._seen: float | None = None
         self._failures: list[str] = []
@@ -211,6 +213,7 @@ class Playground:
             if squad.behaviour and target is not None:
                 facing[squad.numbers] = ~squad.fallen()
         self._speeds += (speeds - self._speeds) * (1 - 0.5 ** (dt / _EASE))
+        self._standing += ((speeds == 0) - self._standing) * (1 - 0.5 ** (dt / _SETTLE))
         steering.move(dt, self._speeds, facing | (speeds > 0), target)
         positions = self.positions()
         for squad in self.squads:
@@ -224,7 +227,9 @@ class Playground:
     def positions(self) -> Array:
         """[40, 3] in metres."""
         places = self.steering.places
-        return np.column_stack([places[:, 0], terrain.heights(places), places[:, 1]])
+        return np.column_stack(
+            [places[:, 0], terrain.heights(places, self._standing), places[:, 1]]
+        )
 
     @property
     def step_ms(self) -> float | None:

@@ -35,12 +35,21 @@ _CELL, _DEPTH = 0.5, 0.7
 Faces = tuple[Array, Array]  # corners [T, 3, 3] and linear colours [T, 3]
 
 
-def heights(places: Array) -> Array:
-    """[n] metres at which to put one who is at (x, z) [n, 2]. Stairs count as a ramp."""
-    inward = (_TERRACE_SIZE - np.abs(places - _TERRACE)) / TREAD + (0, 0.5)
-    terrace = np.clip(inward.min(axis=1), 0, _TERRACE_STEPS)
+def heights(places: Array, standing: Array | float = 0.0) -> Array:
+    """[n] metres at which to put one who is at (x, z) [n, 2].
+
+    Stairs count as a ramp for one who walks. As `standing` [n] goes to 1 it is the tread itself,
+    so that a state with little IK neither floats nor sinks.
+    """
+
+    def stairs(treads: Array) -> Array:
+        steps: Array = (1 - standing) * (treads + 0.5) + standing * np.ceil(treads)
+        return steps
+
+    inward = (_TERRACE_SIZE - np.abs(places - _TERRACE)) / TREAD
+    terrace = np.clip(np.minimum(inward[:, 0], stairs(inward[:, 1])), 0, _TERRACE_STEPS)
     rim = _DAIS_RADIUS - np.linalg.norm(places - _DAIS, axis=1)
-    dais = np.clip(rim / TREAD + 0.5, 0, _DAIS_STEPS)
+    dais = np.clip(stairs(rim / TREAD), 0, _DAIS_STEPS)
     found: Array = np.maximum(_hills(places), RISE * np.maximum(terrace, dais))
     return found
 

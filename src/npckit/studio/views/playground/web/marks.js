@@ -22,7 +22,7 @@ export function flag() {
 
 export class Marks extends THREE.InstancedMesh {
   constructor() {
-    super(new THREE.ConeGeometry(0.13, 0.24, 4).rotateX(Math.PI), new THREE.MeshBasicMaterial(), 64);
+    super(new THREE.OctahedronGeometry(0.1).scale(1, 1.4, 1), new THREE.MeshLambertMaterial(), 64);
     this.setColorAt(0, GUARD);
     this.frustumCulled = false;
   }
@@ -35,7 +35,7 @@ export class Marks extends THREE.InstancedMesh {
       const chosen = selected.includes(number);
       if (!chosen && !(character.guard && visible && !fallen)) return;
       position.y += character.height + 0.25;
-      const size = chosen ? 1.5 : 1;
+      const size = chosen ? 1.3 : 1;
       this.setMatrixAt(this.count, new THREE.Matrix4().makeScale(size, size, size).setPosition(position));
       this.setColorAt(this.count++, chosen ? CHOSEN : GUARD);
     });
