@@ -52,6 +52,13 @@ def test_a_twin_follows_unless_it_is_unlinked():
     assert apart.without("LeftFoot") == Marks()
 
 
+def test_edits_are_carried_over_another_programs_change():
+    old = Marks(None, {"Head": (0, 1, 0), "Neck": (0, 0.9, 0), "Hips": (0, 0.5, 0)})
+    mine = Marks(None, {"Head": (0, 2, 0), "Hips": (0, 0.5, 0)})
+    theirs = Marks("humanoid", {**old.markers, "Hips": (0, 0.4, 0)})
+    assert mine.carried(old, theirs) == Marks("humanoid", {"Head": (0, 2, 0), "Hips": (0, 0.4, 0)})
+
+
 def test_a_build_of_the_saved_text_is_what_the_trial_showed(shop):
     marks = Marks("biped_short", {"LeftLowerLeg": (0.105, 0.16, 0.03)})
     sheet = sheet_of(shop, RECIPE).marked(marks)

@@ -77,7 +77,8 @@ class Editor:
         bench = self._bench
         joints, marks = bench.joints, bench.marks
         found = bench.fit.body.profile if bench.fit and marks.profile is None else None
-        options = {_GUESS: f"Guessed: {found}" if found else "Guessed", **{p: p for p in PROFILES}}
+        options = {_GUESS: f"Guessed: {found}" if found else "Guessed"}
+        options.update((profile, profile) for profile in PROFILES)
         self._profile.set_options(options, value=marks.profile or _GUESS)
         if self.chosen not in joints:
             self.chosen = next(iter(marks.markers), None) or next(iter(joints), None)
