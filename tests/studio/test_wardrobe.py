@@ -153,12 +153,17 @@ def test_saving_stays_inside_and_replaces_nothing_of_others(page, folder):
 
 
 def test_an_appearance_opens_and_another_file_is_refused(page, tmp_path):
+    def bring(file):
+        with page.expect_file_chooser() as chooser:
+            button(page, "Open an appearance").click()
+        chooser.value.set_files(file)
+
     look = wardrobe.Appearance(parts={"hair": wardrobe.Choice("town:hair/gone")})
     (tmp_path / "look.json").write_text(look.to_json(), encoding="utf-16")
     (tmp_path / "other.json").write_text("[1, 2")
-    page.locator("main input[type=file]").set_input_files(tmp_path / "look.json")
+    bring(tmp_path / "look.json")
     expect(page.locator(".wardrobe-remarks")).to_contain_text("hair/gone is not in the catalogue")
-    page.locator("main input[type=file]").set_input_files(tmp_path / "other.json")
+    bring(tmp_path / "other.json")
     expect(page.locator(".studio-error")).to_contain_text("other.json")
     button(page, "Close").click()
 
