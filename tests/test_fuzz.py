@@ -1,0 +1,23 @@
+"""The targets of `fuzz/`, without atheris: a short run that is the same every time."""
+
+import random
+
+import pytest
+
+from fuzz.damage import damaged
+from fuzz.targets import TARGETS, Case
+
+RUNS = {"pack": 16, "machine": 30, "registry": 30, "world_snapshot": 30}
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", TARGETS)
+def test_a_damaged_file_is_read_or_refused(name, tmp_path):
+    case, rng = Case(name, tmp_path), random.Random(name)
+    assert all(map(case.accepts, case.seeds))
+    for run in range(RUNS.get(name, 50)):
+        seed = case.seeds[run % len(case.seeds)]
+        case.accepts(seed[:1] + damaged(seed[1:], rng))
+    for seed in case.seeds:
+        for content in (b"", seed[1 : len(seed) // 2], b"\x89PNG\r\n\x1a\n\0\0"):
+            case.accepts(seed[:1] + content)
