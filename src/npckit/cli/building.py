@@ -15,15 +15,19 @@ from npckit.cli.options import (
     app,
 )
 
+Verbose = Annotated[bool, Parameter(help="Print every guess and note, also for a whole cast.")]
+
 
 @app.command(sort_key=0)
-def demo(folder: Path = Path("npckit-demo"), /, *, json: Json = False) -> int:
+def demo(
+    folder: Path = Path("npckit-demo"), /, *, verbose: Verbose = False, json: Json = False
+) -> int:
     """Make the sample cast, build and check it, and say where the report is.
 
     Args:
         folder: Where to put its sources and builds.
     """
-    return _built(npckit.demo(folder), json)
+    return _built(npckit.demo(folder), json, verbose)
 
 
 @app.command(sort_key=9)
@@ -57,6 +61,7 @@ def build(
     generate: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     device: str | None = None,
     play_check: Literal["godot"] | None = None,
+    verbose: Verbose = False,
     json: Json = False,
 ) -> int:
     """Build and check a character from each recipe.
@@ -83,7 +88,7 @@ def build(
         device=device,
         play_check=play_check,
     )
-    return _built(result, json)
+    return _built(result, json, verbose)
 
 
 @app.command(sort_key=11)
@@ -107,6 +112,6 @@ def export(
     return DONE
 
 
-def _built(result: "npckit.BuildResult", json: bool) -> int:
-    show.built(result, json)
+def _built(result: "npckit.BuildResult", json: bool, verbose: bool) -> int:
+    show.built(result, json, verbose=verbose)
     return BAD_INPUT if result.errors else DONE if result.passed else GATE_FAILED

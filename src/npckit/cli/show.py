@@ -16,6 +16,8 @@ CLIP_GATES = ("seam", "sink", "float", "slide", "contact")
 
 _MARKS = {"pass": "", "warn": " warn", "fail": " FAIL"}
 _MOST_WARNINGS = 8
+# Guesses that spoil the whole character if they are wrong.
+_WEIGHTY = ("units", "up", "code_page", "texture")
 
 
 def data(value: Any) -> None:
@@ -154,10 +156,21 @@ def misses(gates: Sequence[Gate], indent: str = "") -> None:
         line(f"{indent}and {len(warnings) - _MOST_WARNINGS} more warnings (--json lists them)")
 
 
-def built(result: BuildResult, as_json: bool) -> None:
-    """Print what became of each recipe."""
+def built(result: BuildResult, as_json: bool, *, verbose: bool = False) -> None:
+    """Print what became of each recipe. Of a whole cast, routine guesses are only counted."""
+    routine: list[Note] = []
     for outcome in result.outcomes:
-        notes(outcome.notes, f"{outcome.name}: ")
+        if not verbose and len(result.outcomes) > 1:
+            routine += [n for n in outcome.notes if n.level != "warning" and n.id not in _WEIGHTY]
+        notes((note for note in outcome.notes if note not in routine), f"{outcome.name}: ")
+    if routine:
+        guesses = [note.id.replace("_", " ") for note in routine if note.level == "guess"]
+        topics = f" ({', '.join(dict.fromkeys(guesses))})" * bool(guesses)
+        line(
+            f"note: --verbose and the reports list {len(guesses)} more guesses{topics} "
+            f"and {len(routine) - len(guesses)} notes",
+            error=True,
+        )
     for error in result.errors:
         line(("error: ", "fail"), str(error), error=True)
     if as_json:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from npckit.core.character import Character
+from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.formats import bedrock, bvh, fbx, gltf, obj, ogre
 from npckit.formats.frame import Frame
 from npckit.storage.atomic import write_bytes
+from npckit.storage.code_pages import guessing
 from npckit.storage.files import read_bytes
 
 # Only for finding models in a folder: a file that is named is read by its content.
@@ -41,7 +42,24 @@ def load(
         dialect: whose reading of a Bedrock model to follow where the two programs differ:
             `blockbench` or `geckolib`. Other formats have only one.
     """
-    file = Path(path)
+    with guessing() as pages:
+        character = _read(Path(path), units, up, front, dialect)
+    if not pages:
+        return character
+    message = (
+        f"its text is not Unicode: read it as {' and '.join(sorted(pages))}; "
+        "if names look wrong, save it as UTF-8"
+    )
+    return character.noting(Note("code_page", message, "guess"))
+
+
+def _read(
+    file: Path,
+    units: str | float | None,
+    up: str | None,
+    front: str | None,
+    dialect: bedrock.Dialect,
+) -> Character:
     data = read_bytes(file)
     with located(file), np.errstate(all="ignore"):
         frame = Frame.parse(units=units, up=up, front=front)

@@ -1,6 +1,7 @@
 """The one atomic writer: a reader finds the old file or the new one, never part of either."""
 
 import contextlib
+import errno
 import os
 import re
 import secrets
@@ -13,6 +14,7 @@ from npckit.core.errors import NpckitError
 # Access denied, sharing violation, lock violation, folder not empty: on Windows a virus scanner,
 # an indexer or an engine's importer causes each of these for a moment after a file appears.
 _BUSY = (5, 32, 33, 145)
+_TOO_LONG, _LONGEST_FOLDER = 206, 248
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 1.0)
 
 
@@ -39,6 +41,13 @@ def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
 def is_partial(path: Path) -> bool:
     """Whether `path` is what a process left behind when it was killed inside `write_bytes`."""
     return bool(re.fullmatch(r"\.[0-9a-f]{8}\.tmp", path.name))
+
+
+def _is_too_long(path: Path, error: OSError) -> bool:
+    """Unless long paths are switched on, Windows says of a long one that it was not found."""
+    if error.errno == errno.ENAMETOOLONG or getattr(error, "winerror", None) == _TOO_LONG:
+        return True
+    return isinstance(error, FileNotFoundError) and len(str(path.absolute())) >= _LONGEST_FOLDER
 
 
 def make_folder(folder: Path) -> None:
@@ -77,5 +86,7 @@ def writing(path: Path) -> Iterator[None]:
             if isinstance(error, PermissionError)
             else "check the name and the free space, or write elsewhere"
         )
+        if _is_too_long(path, error):
+            hint = "the path is too long: write to a folder nearer the root, or shorten the name"
         cause = f"cannot be written: {error.strerror or error}"
         raise NpckitError(cause, file=path, hint=hint) from error

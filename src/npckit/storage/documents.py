@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -148,7 +148,16 @@ def _read_table(file: Path, data: bytes) -> dict[str, Any]:
             file=file,
             hint=f"`npckit init {file}` writes a recipe for it",
         )
-    return parse_table(decode_text(data, file), file)
+    try:
+        text = decode_text(data, file)
+    except NpckitError as refusal:
+        # A code page does no harm in comments. In a name or a path, a wrong guess would.
+        with suppress(NpckitError):
+            table = parse_table(decode_text(data, file, legacy=True), file)
+            if repr(table) == ascii(table):
+                return table
+        raise refusal from None
+    return parse_table(text, file)
 
 
 def is_json(text: str, file: Path) -> bool:

@@ -101,6 +101,17 @@ def record_names(folder: Path) -> None:
     _record(folder, _listing(folder) if folder.is_dir() else None)
 
 
+def search(folder: Path, suffix: str) -> list[Path]:
+    """The files in `folder` that end in `suffix`. Their names are an input, called `*suffix`."""
+    _record(folder / f"*{suffix}", _matches(folder / f"*{suffix}"))
+    return files_in(folder, (suffix,))
+
+
+def is_search(path: Path) -> bool:
+    """Whether `path` is no file, but the record of a `search`."""
+    return path.name.startswith("*.") and not _exists(path)
+
+
 def sha256(data: bytes) -> str:
     """In hexadecimal."""
     return hashlib.sha256(data).hexdigest()
@@ -109,9 +120,11 @@ def sha256(data: bytes) -> str:
 def hash_file(path: Path) -> str | None:
     """The SHA-256 of a file as it is now, or None if it cannot be read.
 
-    That of a folder is of the names in and below it.
+    That of a folder is of the names in and below it, and that of a search of the names found.
     """
     try:
+        if is_search(path):
+            return sha256(names) if (names := _matches(path)) else None
         if path.is_dir():
             return sha256(_listing(path))
         if not path.is_file():
@@ -138,6 +151,11 @@ def _record(path: Path, data: bytes | None) -> None:
 def _listing(folder: Path) -> bytes:
     names = (file.relative_to(folder).as_posix() for file in files_in(folder, ("",), deep=True))
     return os.fsencode("\n".join(names))
+
+
+def _matches(pattern: Path) -> bytes | None:
+    names = (file.name for file in files_in(pattern.parent, (pattern.name[1:],)))
+    return os.fsencode("\n".join(names)) or None
 
 
 def _exists(path: Path) -> bool:

@@ -21,10 +21,6 @@ BACKSLASH_HINT = "in double quotes a backslash starts an escape: write paths wit
 def parse_json(text: str, file: File) -> Any:
     """JSON, which may have comments and trailing commas. A key given twice is an error."""
 
-    def blank(match: re.Match[str]) -> str:
-        # Spaces keep the lines and columns in messages true.
-        return match[1] or re.sub(r"[^\n]", " ", match[0])
-
     def table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, value in pairs:
@@ -33,7 +29,7 @@ def parse_json(text: str, file: File) -> Any:
             found[key] = value
         return found
 
-    plain = _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, text))
+    plain = strict_json(text)
     try:
         return json.loads(plain, object_pairs_hook=table)
     except json.JSONDecodeError as error:
@@ -45,6 +41,15 @@ def parse_json(text: str, file: File) -> Any:
         ) from error
     except (RecursionError, ValueError) as error:
         raise _excessive(file) from error
+
+
+def strict_json(text: str) -> str:
+    """`text` with spaces for comments and trailing commas, so that lines and columns stay true."""
+
+    def blank(match: re.Match[str]) -> str:
+        return match[1] or re.sub(r"[^\n]", " ", match[0])
+
+    return _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, text))
 
 
 def parse_toml(text: str, file: File) -> dict[str, Any]:

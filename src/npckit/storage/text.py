@@ -5,6 +5,7 @@ import os
 import re
 
 from npckit.core.errors import NpckitError
+from npckit.storage.code_pages import NAMES, decode_legacy, guess
 
 # UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
 _MARKS = (
@@ -21,8 +22,8 @@ def decode_text(data: bytes, file: str | os.PathLike[str] | None, *, legacy: boo
 
     Args:
         file: where the bytes came from, for messages.
-        legacy: read what is not Unicode as Windows-1252 rather than refuse it. Bytes do not say
-            which code page they are in, so this suits text in which a wrong letter does no harm.
+        legacy: read what is not Unicode in the code page that fits it, rather than refuse it.
+            That is a guess, so this suits text in which a wrong letter does little harm.
     """
     encoding = _encoding(data)
     try:
@@ -30,13 +31,14 @@ def decode_text(data: bytes, file: str | os.PathLike[str] | None, *, legacy: boo
     except UnicodeDecodeError as error:
         if not (legacy and encoding == "utf-8"):
             line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+            likely = f"; it looks like {NAMES[guess(data)]}" if encoding == "utf-8" else ""
             raise NpckitError(
-                f"this is not valid {encoding.upper()}; it may be in an old Windows code page",
+                f"this is not valid {encoding.upper()}{likely}",
                 file=file,
                 place=f"line {line}",
                 hint=_HINT,
             ) from error
-        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+        text = decode_legacy(data.removeprefix(codecs.BOM_UTF8))
     text = text.lstrip("\ufeff").rstrip("\0\x1a")  # padding, and the end-of-file mark of DOS
     if "\0" in text:
         raise NpckitError("this is binary data, not text", file=file, hint=_HINT)

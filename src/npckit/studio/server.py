@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import mimetypes
 import signal
 import socket
 import threading
@@ -25,6 +24,9 @@ from npckit.studio.remote import add_playground
 from npckit.studio.session import Studio
 from npckit.studio.sockets import guard_sockets
 from npckit.studio.workspace import Workspace
+
+# Not from `mimetypes`, which on Windows takes whatever programs have put in the registry.
+_TYPES = {"png": "image/png", "webp": "image/webp", "glb": "model/gltf-binary"}
 
 _log = logging.getLogger("npckit")
 
@@ -105,7 +107,7 @@ def _application(studio: Studio) -> FastAPI:
             # Opened by itself, a blob made from a user's file must not run as a page of ours.
             "Content-Security-Policy": "sandbox",
         }
-        kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
+        kind = _TYPES.get(name.rpartition(".")[2], "application/octet-stream")
         return Response(data, media_type=kind, headers=headers)
 
     @app.exception_handler(404)

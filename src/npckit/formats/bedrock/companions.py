@@ -6,7 +6,7 @@ from pathlib import Path
 from npckit.core.character import Note
 from npckit.formats.bedrock.model import listed
 from npckit.formats.sidecars import stem
-from npckit.storage.files import files_in, fold, resolve
+from npckit.storage.files import fold, resolve, search
 
 # How many folders deep a model may lie in its pack's `geo` or `models`.
 _DEEPEST = 4
@@ -26,10 +26,9 @@ def texture_file(model: Path) -> tuple[Path | None, list[Note]]:
     if found := _first([*folders, *own], [f"{name}.png"]):
         return found, []
     # Among other models, a picture of another name is likely to be one of theirs.
-    others = [f for f in files_in(model.parent, (".json",)) if f.name != model.name]
-    is_alone = not any(fold(file.name).endswith(".geo.json") for file in others)
+    is_alone = all(file.name == model.name for file in search(model.parent, ".geo.json"))
     for folder in [*own, *(folders if is_alone else [])]:
-        styles = [f for f in files_in(folder, (".png",)) if not fold(f.stem).endswith("mask")]
+        styles = [f for f in search(folder, ".png") if not fold(f.stem).endswith("mask")]
         if styles:
             found = next((file for file in styles if fold(file.stem) == "default"), styles[0])
             choice = f" of {listed(file.name for file in styles)}" if styles[1:] else ""

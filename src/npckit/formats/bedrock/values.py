@@ -26,7 +26,7 @@ AGAIN = "correct it, or export it again from Blockbench"
 
 def document(data: bytes, path: Path) -> Json:
     """The JSON object in the bytes of the file `path`."""
-    return table(parse_json(decode_text(data, path), path), "the file")
+    return table(parse_json(decode_text(data, path, legacy=True), path), "the file")
 
 
 @contextmanager

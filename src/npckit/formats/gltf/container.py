@@ -6,17 +6,19 @@ import struct
 from typing import Any
 
 from npckit.core.errors import NpckitError
+from npckit.storage.syntax import strict_json
 from npckit.storage.text import decode_text
 
 Json = dict[str, Any]
 
 _MAGIC = b"glTF"
+_JSON = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(\{|/\0*[/*])")
 _AGAIN = "download or export it again"
 
 
 def recognises(data: bytes) -> bool:
     """Whether `data` is a GLB, or JSON (in any Unicode encoding) that could be glTF."""
-    return data.startswith(_MAGIC) or re.match(rb"[\s\0\xef\xbb\xbf\xfe\xff]*\{", data) is not None
+    return data.startswith(_MAGIC) or _JSON.match(data) is not None
 
 
 def unpack(data: bytes, file: str) -> tuple[Json, memoryview | None]:
@@ -25,7 +27,7 @@ def unpack(data: bytes, file: str) -> tuple[Json, memoryview | None]:
     if b"JSON" not in chunks:
         raise NpckitError("the GLB has no JSON chunk", hint=_AGAIN)
     try:
-        root = json.loads(decode_text(bytes(chunks[b"JSON"]), file).rstrip("\0"))
+        root = _parsed(decode_text(bytes(chunks[b"JSON"]), file, legacy=True))
     except (ValueError, RecursionError) as error:
         raise NpckitError(f"its JSON is damaged or cut short ({error})", hint=_AGAIN) from None
     asset = root.get("asset") if isinstance(root, dict) else None
@@ -34,6 +36,13 @@ def unpack(data: bytes, file: str) -> tuple[Json, memoryview | None]:
     if not str(asset.get("version", "")).startswith("2"):
         raise NpckitError(f"it is glTF {asset.get('version')}", hint="export it as glTF 2.0")
     return root, chunks.get(b"BIN\0")
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError:  # edited by hand, perhaps; other files are spared the search
+        return json.loads(strict_json(text))
 
 
 def _chunks(data: memoryview) -> dict[bytes, memoryview]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
+from npckit.storage.code_pages import decode_legacy
 
 HEADER = 6
 """The bytes of a chunk's id and length, which the length counts."""
@@ -58,15 +59,12 @@ class Chunks:
         return np.frombuffer(self.data, kind, count, self.advance(kind.itemsize * count))
 
     def string(self) -> str:
-        """The next line. What is not UTF-8 is read as Windows-1252."""
+        """The next line. What is not UTF-8 is read in the code page that fits it."""
         end = self.data.find(b"\n", self.at)
         if end < 0:
             raise self.damaged("it is cut short")
         raw = self.data[self.advance(end + 1 - self.at) : end].removesuffix(b"\r")
-        try:
-            return raw.decode()
-        except UnicodeDecodeError:
-            return raw.decode("cp1252", "replace")
+        return decode_legacy(raw)
 
     def skip(self, length: int) -> None:
         """Pass over the chunk whose id and `length` were just read."""

@@ -8,7 +8,7 @@ from npckit.core.errors import NpckitError
 from npckit.formats import sidecars
 from npckit.formats.ogre import scripts
 from npckit.formats.ogre.scripts import Block
-from npckit.storage.files import files_in, fold, read_bytes, relative, resolve
+from npckit.storage.files import fold, read_bytes, relative, resolve, search
 from npckit.storage.text import decode_text
 
 _ABOVE = ("", "../", "../../")
@@ -104,7 +104,7 @@ class Library:
         for place in _folders(_SCRIPTS):
             if sidecars.is_file(own := resolve(self._model.parent, f"{place}{name}.material")):
                 yield own
-            yield from files_in(resolve(self._model.parent, place), (".material",))
+            yield from search(resolve(self._model.parent, place), ".material")
 
 
 def _folders(usual: tuple[str, ...]) -> list[str]:

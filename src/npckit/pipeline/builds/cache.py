@@ -18,7 +18,7 @@ def current_manifest(folder: Path, recipe: Path, play_check: PlayEngine | None) 
         and manifest.npckit_version == __version__
         and manifest.recipe == recipe.name
         and (play_check is None or manifest.play_check is not None)
-        and not any((home / path).exists() for path in manifest.absent)
+        and not any(hash_file(home / path) for path in manifest.absent)
         and all(hash_file(home / file.path) == file.sha256 for file in manifest.inputs)
         and all(hash_file(folder / file.path) == file.sha256 for file in manifest.outputs)
     )

@@ -1,24 +1,31 @@
 """Finding recipes and reading them."""
 
+import logging
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
+from npckit import formats
 from npckit.checks.limits import DEFAULTS
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.pipeline.recipes.keys import RecipeTable
-from npckit.storage.documents import SUFFIXES, Document, Keys, read_document
-from npckit.storage.files import files_in, fold
+from npckit.storage.documents import SUFFIXES, Document, Keys, parse_table, read_document
+from npckit.storage.files import files_in, fold, read_bytes
 from npckit.storage.schema import validate
+from npckit.storage.text import decode_text
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 # Windows' devices and endings, and the names that an output folder uses for other things.
 _RESERVED = re.compile(
-    r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|index\.html|\..*|.*(\.attempt|\.previous|[. ])"
+    r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?"
+    r"|index\.html|\..*|.*(\.attempt|\.previous|[. ])"
 )
+
+_log = logging.getLogger("npckit")
 
 
 @dataclass(frozen=True)
@@ -81,15 +88,47 @@ def find_recipes(paths: Paths) -> list[Path]:
     for path in as_paths(paths):
         if not path.is_dir():
             found.append(path)
-        elif inside := [file for file in files_in(path, SUFFIXES) if file.name[0] != "_"]:
+            continue
+        files = [file for file in files_in(path, SUFFIXES) if file.name[0] != "_"]
+        if inside := [file for file in files if is_recipe(file)]:
             found += inside
+            if others := [file.name for file in files if file not in inside]:
+                more = f" and {len(others) - 5} more" * (len(others) > 5)
+                _log.info("passed over what is no recipe: %s%s", ", ".join(others[:5]), more)
         else:
             raise NpckitError(
-                "this folder has no recipe: no .toml or .json file whose name starts without _",
+                "this folder has no recipe: no .toml or .json file that has a `model`, "
+                "and whose name starts without _",
                 file=path,
                 hint=f"`npckit init {path}` writes recipes for the models in it",
             )
     return distinct(found)
+
+
+def is_recipe(file: Path) -> bool:
+    """Whether a document is meant as a recipe, however faulty.
+
+    State machines, appearances, models and other programs' settings lie beside recipes.
+    """
+    if file.name.lower().endswith(formats.SUFFIXES):
+        return False
+    text, is_toml = "", file.suffix.lower() == ".toml"
+    try:
+        text = decode_text(read_bytes(file), file, legacy=True)
+        table: Mapping[str, object] = parse_table(text, file)
+        if "extends" in table:
+            table = read_document(file).data
+    except NpckitError:
+        found = set(re.findall(r"\b(?:model|extends|states)\b", text))
+        return "model" in found or ("states" not in found and (is_toml or bool(found)))
+    keys = table.keys() - {"format_version", "$schema"}
+    if isinstance(table.get("model"), dict) or not keys:
+        return bool(keys) or is_toml
+    ours = [
+        key for key in keys if get_close_matches(key.lower(), RecipeTable.model_fields, 1, 0.75)
+    ]
+    is_other = keys & {"states", "base", "models", "preset"}
+    return not is_other and (2 * len(ours) > len(keys) or (is_toml and bool(ours)))
 
 
 def as_paths(paths: Paths) -> list[Path]:

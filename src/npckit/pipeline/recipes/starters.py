@@ -14,7 +14,7 @@ from npckit.pipeline.recipes.reading import Paths, as_paths, distinct, is_reserv
 from npckit.pipeline.recipes.template import Asset, starter_text
 from npckit.storage.atomic import write_bytes
 from npckit.storage.documents import SUFFIXES
-from npckit.storage.files import files_in, fold
+from npckit.storage.files import files_in, fold, recording, relative
 
 _LIBRARY_WORDS = re.compile(r"(?<![a-z])(anim(?!al|e)|motion|move|mocap|clip|mannequin)")
 
@@ -29,7 +29,7 @@ def init(paths: Paths, output: str | os.PathLike[str] | None = None) -> list[Pat
         output: the folder for the recipes; the current one if None.
     """
     folder, given = Path(output or ""), as_paths(paths)
-    assets = _survey(given)
+    assets = _survey(given, folder)
     models = [asset for asset in assets if _is_model(asset, assets)]
     if not models:
         raise NpckitError(
@@ -52,16 +52,28 @@ def init(paths: Paths, output: str | os.PathLike[str] | None = None) -> list[Pat
     return written
 
 
-def _survey(paths: Sequence[Path]) -> list[Asset]:
+def _survey(paths: Sequence[Path], folder: Path) -> list[Asset]:
     """A file that is named must load; one that was found in a folder may be passed over."""
     files: list[Path] = []
     for path in paths:
         files += files_in(path, formats.SUFFIXES, deep=True) if path.is_dir() else [path]
-    assets = []
-    for file in distinct(files):
+    assets, parts = [], set[Path]()
+    # Skeletons last: one that a mesh has read is part of that model, and no file of clips.
+    for file in sorted(distinct(files), key=lambda file: ".skeleton" in file.name.lower()):
+        if file.resolve() in parts:
+            continue
         _log.info("reading %s", file)
         try:
-            assets.append(Asset.of(formats.load(file), file))
+            if re.search(r"[\ud800-\udfff]", relative(file, folder)):
+                raise NpckitError(
+                    "its path is not Unicode, so no recipe can state it",
+                    file=file,
+                    hint="rename it, or unpack its archive again with the right code page",
+                )
+            with recording() as reads:
+                assets.append(Asset.of(formats.load(file), file))
+            if assets[-1].meshes:
+                parts |= {path.resolve() for path, digest in reads.items() if digest}
         except NpckitError as error:
             if file in paths:
                 raise
@@ -80,7 +92,10 @@ def _is_model(asset: Asset, assets: Sequence[Asset]) -> bool:
         return False
     others = [other for other in assets if other is not asset and other.meshes]
     if not len(asset.skeleton) and any(len(other.skeleton) for other in others):
-        _log.info("%s has no joints, so is taken for a prop", asset.file)
+        _log.info(
+            "%s has no joints, so is taken for a prop; if it is a creature, give it to init alone",
+            asset.file,
+        )
         return False
     # Files of clips often hold a stand-in body: the same in each, or with a telling name.
     words = " ".join([*asset.file.parts[-2:], *asset.meshes]).casefold()

@@ -24,6 +24,8 @@ format_version = 1
 
 [model]
 file = {file}
+{up}
+# units = "cm" # the file's own, if its size comes out wrong
 # height = 1.8 # metres, standing in Idle, with the soles on the ground
 # facing = "-Z" # if the game wants that; otherwise +Z
 # drop = {meshes} # meshes to leave out; these are all of them
@@ -71,13 +73,15 @@ class Asset:
     meshes: tuple[str, ...]
     clips: tuple[str, ...]
     legs: int
+    stands_on_z: bool = False
 
     @classmethod
     def of(cls, character: Character, file: Path) -> "Asset":
         """The names in `character`, and its skeleton."""
         meshes = tuple(dict.fromkeys(mesh.name for mesh in character.meshes))
         clips = tuple(clip.name for clip in character.clips)
-        return cls(file, character.skeleton, meshes, clips, len(anatomy_of(character).legs))
+        on_z = any(note.id == "up" and note.level == "warning" for note in character.notes)
+        return cls(file, character.skeleton, meshes, clips, len(anatomy_of(character).legs), on_z)
 
 
 def starter_text(
@@ -100,6 +104,9 @@ def starter_text(
     return _TEMPLATE.format(
         recipe=_quoted(recipe.name),
         file=_quoted(relative(model.file, home)),
+        up='up = "+Z" # it seems to stand on z = 0; remove this if it comes out lying down'
+        if model.stands_on_z
+        else '# up = "+Z" # the file\'s own up axis, if it comes out lying down',
         meshes=f"[{', '.join(map(_quoted, model.meshes))}]",
         clips=_clips(model, donors, kin, home),
         creature=_RIGGED if rig else "" if len(model.skeleton) else _CREATURE,

@@ -10,10 +10,9 @@ from typing import Literal
 
 from npckit import formats
 from npckit.core.errors import NpckitError
-from npckit.pipeline.recipes.keys import RecipeTable
-from npckit.pipeline.recipes.reading import read_recipe
+from npckit.pipeline.recipes.reading import is_recipe, read_recipe
 from npckit.storage import documents
-from npckit.storage.files import files_in, read_bytes, relative, resolve
+from npckit.storage.files import files_in, relative, resolve
 from npckit.storage.manifest import MANIFEST, read_manifest
 from npckit.studio.workspace.members import Origin
 
@@ -136,28 +135,13 @@ def _recipes_in(folder: Path, known: Collection[Path]) -> list[Path]:
     return [
         file
         for file in files_in(folder, documents.SUFFIXES)
-        if file.name[0] != "_" and _is_document(file) and (file in known or _is_recipe(file))
+        if file.name[0] != "_" and _is_document(file) and (file in known or is_recipe(file))
     ]
 
 
 def _is_document(file: Path) -> bool:
     name = file.name.lower()
     return name.endswith(tuple(documents.SUFFIXES)) and not name.endswith(formats.SUFFIXES)
-
-
-def _is_recipe(file: Path) -> bool:
-    """State machines, receipts and other programs' files lie beside recipes, and are none."""
-    try:
-        keys = documents.read_document(file).data
-    except NpckitError:
-        with suppress(NpckitError):
-            text = read_bytes(file).replace(b"\0", b"")  # enough of UTF-16 to find a word
-            return bool(re.search(rb"\b(model|extends)\b", text)) and b"states" not in text
-        return False
-    if isinstance(keys.get("model"), dict):
-        return True
-    ours = set(keys) & set(RecipeTable.model_fields) - {"format_version"}
-    return bool(ours) and file.suffix.lower() == ".toml" and "states" not in keys
 
 
 def _folders(folder: Path) -> Iterator[Path]:

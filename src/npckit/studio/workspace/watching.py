@@ -9,7 +9,7 @@ from stat import S_ISDIR
 
 import watchfiles
 
-from npckit.storage.files import Reads, files_in, hash_file
+from npckit.storage.files import Reads, files_in, hash_file, is_search
 
 Stamp = tuple[int, int, int, int]
 
@@ -65,7 +65,9 @@ class Hashes:
         """Those of `reads` that are different now, with their new hashes."""
         for path in reads.keys() - self._seen.keys():
             stamp = _stamp(path)
-            if stamp is None or S_ISDIR(stamp[3]):
+            if is_search(path):
+                self._seen[path] = hash_file(path)
+            elif stamp is None or S_ISDIR(stamp[3]):
                 self._seen[path] = stamp and hash_file(path)
             elif abs(time.time() - stamp[0] / 1e9) > _SETTLE:
                 if path not in self._known or self._known[path][0] != stamp:
