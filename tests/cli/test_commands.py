@@ -64,7 +64,7 @@ def test_the_exit_status_says_whether_a_gate_failed(run, line, status, said):
         ("check", "--help"),
         ("check good.glb --stict", "--stict"),
         ("check god.glb", 'did you mean "good.glb"'),
-        ("check .", "folder"),
+        ("inspect .", "folder"),
         ("check good.glb --clip Wolk", 'did you mean "Walk"'),
         ("check good.glb --limit sink", "GATE=NUMBER"),
         ("convert good.glb", "--output"),

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.clip import Kind
+from npckit.core.errors import NpckitError
 
 Status = Literal["pass", "warn", "fail", "not_measured"]
 
@@ -41,6 +43,14 @@ class Gate:
     def to_dict(self) -> dict[str, Any]:
         """As JSON data."""
         return {**vars(self), "position": self.position and list(self.position)}
+
+    @property
+    def finding(self) -> str:
+        """For a person to read: the value, its time and place, the limit and the `message`."""
+        when = "" if self.time is None else f" at {self.time:.3f} s"
+        where = f" ({self.where})" if self.where else ""
+        measured = f"{self.figure(self.value)}{when}{where}, limit {self.figure(self.limit)}"
+        return ": ".join(filter(None, ("" if self.value is None else measured, self.message)))
 
     def figure(self, number: float | None) -> str:
         """`value` or `limit` for a person to read, such as `3.0 mm` or `25%`."""
@@ -130,3 +140,23 @@ class CheckResult:
             "clips": [facts.to_dict() for facts in self.clips],
             "notes": [vars(note).copy() for note in self.notes],
         }
+
+
+@dataclass(frozen=True)
+class CheckedFile:
+    """One of many files: its `result`, or else the `error` that kept it from being checked."""
+
+    file: Path
+    result: CheckResult | None = None
+    error: NpckitError | None = None
+    seconds: float = 0.0
+
+    @property
+    def passed(self) -> bool:
+        """It was checked, and no gate failed."""
+        return self.result is not None and self.result.passed
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data: `file`, and what `npckit check --json` prints for that file alone."""
+        alone = self.result.to_dict() if self.result else {"error": str(self.error)}
+        return {"file": self.file.as_posix(), "passed": self.passed, **alone}

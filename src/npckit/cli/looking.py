@@ -1,11 +1,12 @@
 """The commands that only read a character: inspect, check and render."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import npckit
 from npckit.cli import show
 from npckit.cli.options import (
+    BAD_INPUT,
     DONE,
     GATE_FAILED,
     Json,
@@ -28,31 +29,54 @@ def inspect(file: Path, /, *, json: Json = False) -> int:
 
 @app.command(sort_key=3)
 def check(
-    file: Path,
+    files: list[Path],
     /,
     *,
     clip: list[str] | None = None,
     strict: bool = False,
     require: list[str] | None = None,
     limit: list[str] | None = None,
+    exclude: list[str] | None = None,
+    jobs: int | None = None,
+    junit: Path | None = None,
     json: Json = False,
 ) -> int:
     """Run the gates on the skinned surface.
 
     Args:
-        file: The character.
+        files: Characters, folders to search for them, or wildcards.
         clip: Check only this clip. May be repeated.
         strict: Fail, rather than warn, on clips kept as authored.
         require: Fail if this clip is missing. May be repeated.
         limit: GATE=NUMBER, such as triangles=8000, texture=1024 or sink=0.01. May be repeated.
+        exclude: A name or wildcard to leave out of the search, such as *.fbx. May be repeated.
+        jobs: How many files to check at once; by default one for each core.
+        junit: Also write the results to this file, as JUnit XML for a CI system.
     """
+    from npckit.pipeline.checking_files import check_files, means_one_file
+
     limits = dict(map(_limit, limit or ()))
-    result = npckit.check(file, clips=clip, strict=strict, required=require or (), limits=limits)
-    if json:
+    found = check_files(
+        files,
+        exclude=exclude or (),
+        jobs=jobs,
+        junit=junit,
+        clips=clip,
+        strict=strict,
+        required=require or (),
+        limits=limits,
+    )
+    if not means_one_file(files):
+        show.checked_files(found, json)
+    elif (result := found[0].result) is None:
+        raise cast(npckit.NpckitError, found[0].error)
+    elif json:
         show.data(result.to_dict())
     else:
         show.checked(result)
-    return DONE if result.passed else GATE_FAILED
+    if any(each.error for each in found):
+        return BAD_INPUT
+    return DONE if all(each.passed for each in found) else GATE_FAILED
 
 
 @app.command(sort_key=8)

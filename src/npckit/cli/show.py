@@ -11,6 +11,7 @@ from npckit.cli.terminal import Cell, line, table
 
 if TYPE_CHECKING:
     from npckit import BuildResult, Character, CheckResult, ExportResult, Gate, Note
+    from npckit.checks.results import CheckedFile
 
 CLIP_GATES = ("seam", "sink", "float", "slide", "contact")
 
@@ -100,6 +101,32 @@ def checked(result: CheckResult) -> None:
     line(_verdict(result.gates))
 
 
+def checked_files(found: Sequence[CheckedFile], as_json: bool) -> None:
+    """Print a row for each file, the cause of each failure, and the totals."""
+    for each in found:
+        if each.result:
+            notes(each.result.notes, f"{each.file}: ")
+        else:
+            line(("error: ", "fail"), str(each.error), error=True)
+    passed, errors = sum(each.passed for each in found), sum(not each.result for each in found)
+    if as_json:
+        data({"passed": passed == len(found), "files": [each.to_dict() for each in found]})
+        return
+    unread = ("ERROR: not checked", "fail")
+    table(
+        ("file", "gates"),
+        ((str(f.file), _verdict(f.result.gates) if f.result else unread) for f in found),
+    )
+    for each in found:
+        if each.result and each.result.failures:
+            line(f"\n{each.file}:")
+            misses(each.result.failures, "  ")
+    counts = {"not checked": errors, "failed": len(found) - passed - errors, "passed": passed}
+    status = "pass" if passed == len(found) else "fail"
+    totals = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
+    line((f"\n{status.upper()}: of {len(found):,} file(s), {totals}", status))
+
+
 def finished(
     character: Character,
     output: Path,
@@ -147,11 +174,7 @@ def misses(gates: Sequence[Gate], indent: str = "") -> None:
     warnings = [gate for gate in gates if gate.status == "warn"]
     for gate in (*(gate for gate in gates if gate.status == "fail"), *warnings[:_MOST_WARNINGS]):
         subject = f"{gate.clip}, {gate.id}" if gate.clip else gate.id
-        when = "" if gate.time is None else f" at {gate.time:.3f} s"
-        where = f" ({gate.where})" if gate.where else ""
-        measured = f"{gate.figure(gate.value)}{when}{where}, limit {gate.figure(gate.limit)}"
-        measured = "" if gate.value is None else f" {measured}:"
-        line(indent, (gate.status, gate.status), f" {subject}:{measured} {gate.message}")
+        line(indent, (gate.status, gate.status), f" {subject}: {gate.finding}")
     if len(warnings) > _MOST_WARNINGS:
         line(f"{indent}and {len(warnings) - _MOST_WARNINGS} more warnings (--json lists them)")
 
