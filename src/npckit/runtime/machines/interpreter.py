@@ -19,6 +19,7 @@ from npckit.storage.machines.terms import LARGEST_INT
 Who = int | Sequence[int] | Array | None
 
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread any run of slots evenly over an interval
+_FORMAT_VERSION = 1
 _NOBODY = frozen([], np.int32)
 # The arrays whose last axis is the slots, and what an empty slot has in each.
 _SLOTS: dict[str, tuple[Any, int]] = {
@@ -266,6 +267,7 @@ class Interpreter:
     def save(self) -> dict[str, Array]:
         """Everything that decides what happens next, as arrays of its own."""
         return {
+            "format_version": np.array(_FORMAT_VERSION, np.int32),
             **{name: array.copy() for name, array in self._slots.items()},
             "queue": np.concatenate([np.zeros((0, 3), np.int32), *self._queue]),
             "time": np.array(self.time),
@@ -278,6 +280,8 @@ class Interpreter:
             raise NpckitError(
                 "a callback cannot restore", hint="restore once the step has returned"
             )
+        if not np.array_equal(saved.get("format_version", _FORMAT_VERSION), _FORMAT_VERSION):
+            raise NpckitError("this state was saved by a newer npckit", hint="upgrade npckit")
         if not self._is_sound(saved):
             raise NpckitError(
                 "this saved state is damaged, or is not that of this state machine",
