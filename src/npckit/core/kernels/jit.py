@@ -1,35 +1,18 @@
-"""How every kernel is compiled and cached."""
+"""How every kernel is compiled."""
 
-import hashlib
 import logging
-import os
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.core import event
+
+from npckit.core.kernels.caching import attach_cache, cache_folder
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # No `prange`: its thread pool kills forked children. Kernels release the GIL instead.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
-
-
-@cache
-def _cache_folder() -> str:
-    """A writable folder for compiled code.
-
-    Numba notices changes to a kernel's own file only, so the helpers that kernels share across
-    files are hashed into the folder's name.
-    """
-    digest = hashlib.sha256()
-    for shared in ("jit.py", "lanes.py"):
-        digest.update(Path(__file__).with_name(shared).read_bytes())
-    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("npckit", False)
-    return str(Path(base, f"kernels-{digest.hexdigest()[:12]}"))
 
 
 def kernel(function: _Function) -> _Function:
@@ -38,13 +21,10 @@ def kernel(function: _Function) -> _Function:
     It checks no bounds: validate every index that came from a file or a caller first. It may call
     `lanes` and its own file's helpers, and no others, or the cache would go stale unnoticed.
     """
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
-    try:
-        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no folder is writable
-        return cast(_Function, numba.njit(**_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = before
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
+        attach_cache(dispatcher)
+    return cast(_Function, dispatcher)
 
 
 def inline(function: _Function) -> _Function:
@@ -64,7 +44,11 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, happened: Any) -> None:
         if not self.said and happened.data["dispatcher"].py_func.__module__.startswith("npckit."):
             self.said = True
-            logging.getLogger("npckit").info("compiling, once: later runs start at once")
+            logging.getLogger("npckit").info(
+                "compiling, once: later runs start at once"
+                if cache_folder()
+                else "compiling, as on every run: set NUMBA_CACHE_DIR to a writable folder"
+            )
 
     def on_end(self, happened: Any) -> None:
         pass
