@@ -21,25 +21,49 @@ _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 1.0)
 def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
     """Write `data` to `path` whole or not at all, and make the folders above it."""
     path = Path(path)
+    make_folder(path.parent)
+    with staged(path, data) as commit:
+        commit()
+
+
+@contextlib.contextmanager
+def staged(path: Path, data: bytes) -> Iterator[Callable[[], None]]:
+    """Put `data` on the disk under a hidden name, and give the call that makes it `path`.
+
+    That call needs no more space. Unless it is made inside the block, nothing has changed.
+    """
+
+    def commit() -> None:
+        make_folder(path.parent)
+        with writing(path):
+            patiently(lambda: partial.replace(path))
+
     with writing(path):
         if path.is_dir():
             raise NpckitError("this is a folder", file=path, hint="give the name of a file")
-        make_folder(path.parent)
-        # Short, so that it fits wherever the file's own name does.
-        partial = path.with_name(f".{secrets.token_hex(4)}.tmp")
-        try:
-            with partial.open("xb") as stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-            patiently(lambda: partial.replace(path))
-        finally:
-            with contextlib.suppress(OSError):
-                partial.unlink(missing_ok=True)
+        nearest = next((above for above in path.parents if above.is_dir()), path.parent)
+    # Short, so that it fits wherever the file's own name does.
+    partial = nearest / f".{secrets.token_hex(4)}.tmp"
+    try:
+        with writing(path), partial.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        yield commit
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink(missing_ok=True)
+
+
+def remove_partials(folder: Path) -> None:
+    """Remove what killed processes left in `folder`. No other may be writing there now."""
+    with contextlib.suppress(OSError):
+        for path in filter(is_partial, list(folder.iterdir())):
+            path.unlink()
 
 
 def is_partial(path: Path) -> bool:
-    """Whether `path` is what a process left behind when it was killed inside `write_bytes`."""
+    """Whether `path` is what a process left behind when it was killed inside `staged`."""
     return bool(re.fullmatch(r"\.[0-9a-f]{8}\.tmp", path.name))
 
 

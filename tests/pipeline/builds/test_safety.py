@@ -10,7 +10,7 @@ import pytest
 from npckit import formats
 from npckit.pipeline.builds import attempt
 from npckit.pipeline.builds.batch import build
-from npckit.pipeline.builds.folders import locked
+from npckit.storage.locks import locked
 from support import killed_builds
 from support.workshop import STATUE, contents, manifest_of
 
@@ -181,7 +181,7 @@ def test_a_second_build_waits_for_the_first_and_then_finds_nothing_to_do(shop, c
     with ThreadPoolExecutor(2) as pool:
         with locked(shop.out, "hero"):
             builds = [pool.submit(shop.build) for _ in range(2)]
-            while caplog.text.count("waiting for another build") < 2:
+            while caplog.text.count("waiting for another npckit") < 2:
                 assert not any(each.done() for each in builds)
             assert contents(shop.out) == {}
         assert sorted(each.result().status for each in builds) == ["built", "unchanged"]

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from npckit.core.errors import NpckitError
-from npckit.pipeline.builds.folders import INDEX, PORTRAIT, REPORT, SIGNATURE, is_signed, locked
+from npckit.pipeline.builds.folders import INDEX, PORTRAIT, REPORT, SIGNATURE, is_signed
 from npckit.pipeline.builds.results import Outcome
 from npckit.report import CastEntry, cast_page
 from npckit.storage.atomic import write_bytes, writing
 from npckit.storage.files import hash_file, sha256
+from npckit.storage.locks import locked
 from npckit.storage.manifest import Manifest, read_manifest
 
 _log = logging.getLogger("npckit")

@@ -11,16 +11,13 @@ settings, move on into the new build.
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
-
 from npckit.core.errors import NpckitError
 from npckit.core.names import unique
-from npckit.storage.atomic import is_partial, make_folder, patiently, writing
+from npckit.storage.atomic import is_partial, patiently, writing
 from npckit.storage.files import fold
 from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest, write_manifest
@@ -136,24 +133,6 @@ class Folders:
             for path in sorted(folder.iterdir()):
                 if self._is_output(path) and path.name != MANIFEST:
                     patiently(path.unlink)
-
-
-@contextmanager
-def locked(output: Path, name: str) -> Iterator[None]:
-    """Wait until no other process works on `name` in `output`. A killed one holds no lock."""
-    path = output / ".npckit" / f"{fold(name)}.lock"
-    make_folder(path.parent)
-    lock = filelock.FileLock(path)
-    with writing(path):
-        try:
-            lock.acquire(timeout=1)
-        except filelock.Timeout:
-            _log.info("%s: waiting for another build into %s", name, output)
-            lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def is_signed(file: Path) -> bool:

@@ -9,11 +9,12 @@ from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
 from npckit.pipeline.builds.attempt import Attempt
 from npckit.pipeline.builds.cache import current_manifest
-from npckit.pipeline.builds.folders import Folders, locked
+from npckit.pipeline.builds.folders import Folders
 from npckit.pipeline.builds.results import Outcome, gates_of
 from npckit.pipeline.builds.stages import Assembly, assemble
 from npckit.pipeline.recipes.reading import Recipe, read_recipe
 from npckit.storage.files import Reads, recording
+from npckit.storage.locks import locked
 from npckit.storage.manifest import Manifest, PlayEngine
 
 _log = logging.getLogger("npckit")
