@@ -47,6 +47,13 @@ def gltf_text():
     return {"a.gltf": file.complete(), "a.glb": gltf.encode(chance.character(1))}
 
 
+def gltf_packed():
+    return {"a.vrm": gltf_files.packed().complete()}
+
+
+IMAGES = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
+
+
 def bvh():
     return {"a.bvh": texts.bvh(texts.swaying(4))}
 

@@ -15,7 +15,9 @@ import npckit
 from fuzz import seeds
 from fuzz.seeds import write
 from npckit import formats, reactions, runtime, wardrobe
+from npckit.core import pixels
 from npckit.core.errors import NpckitError
+from npckit.core.limits import Budget
 from npckit.formats.bedrock import molang
 from npckit.pipeline.recipes.reading import read_recipe
 from npckit.reactions import manifests, units
@@ -25,7 +27,7 @@ from npckit.storage.documents import read_document
 from npckit.storage.machines import encode_machine, read_family
 from npckit.storage.text import decode_text
 from npckit.wardrobe.census import read_appearance
-from support import crowds, guards, legacy_tree, models, packs
+from support import crowds, gltf_files, guards, legacy_tree, models, packs
 from support.legacy_tree import block
 
 
@@ -39,10 +41,15 @@ def model(seed, names, folder, *, through=None):
     return names, read
 
 
+def image(folder):
+    write(folder, {kind: gltf_files.picture(kind=kind) for kind in seeds.IMAGES})
+    return seeds.IMAGES, lambda path: pixels.decode(pixels.image_from_bytes(path.read_bytes()))
+
+
 def expression(folder):
     def read(path):
         tree = molang.parse(decode_text(path.read_bytes(), path))
-        molang.Machine(np.arange(4) / 4, molang.Budget(20_000, "too long")).run(tree)
+        molang.Machine(np.arange(4) / 4, Budget(2000, "too long")).run(tree)
 
     write(folder, {"a.molang": seeds.MOLANG})
     return ["a.molang"], read
@@ -250,6 +257,8 @@ def world_snapshot(folder):
 
 TARGETS = {
     "gltf": partial(model, seeds.gltf_text, ["a.gltf", "a.glb"]),
+    "gltf_packed": partial(model, seeds.gltf_packed, ["a.vrm"]),
+    "image": image,
     "bvh": partial(model, seeds.bvh, ["a.bvh"]),
     "obj": partial(model, seeds.obj, ["a.obj", "house.mtl"], through="a.obj"),
     "bedrock_geometry": partial(model, seeds.bedrock, ["a.geo.json", "old.geo.json"]),

@@ -10,7 +10,6 @@ from npckit.core.errors import NpckitError
 from npckit.core.material import BASE_COLOR
 from npckit.core.surface import Surface
 from npckit.formats import load
-from npckit.formats.fbx import read as reader
 from npckit.storage.batches import run_batch
 from npckit.storage.files import recording
 from support.texts import SQUARE, Fbx, arm, array, layer, png
@@ -202,15 +201,11 @@ def test_a_fault_is_named(read, old, new, message):
         read(str(arm()).replace(old, new))
 
 
-@pytest.mark.parametrize(
-    ("program", "message"),
-    [("import os; os._exit(139)", "crashed on it"), ("while True: pass", "had not read it after")],
-)
-def test_a_crash_or_a_hang_is_that_files_error(read, monkeypatch, program, message):
-    monkeypatch.setattr(reader, "_WORKER", ("-c", program))
-    monkeypatch.setattr(reader, "_SECONDS", 0.5 if "while" in program else 60)
-    with pytest.raises(NpckitError, match=f"model.dat: the FBX library {message}"):
-        read(arm())
+def test_a_take_of_absurd_length_is_refused_before_it_is_baked(read):
+    file = arm()
+    file.curve(file.take("Ages", 0, 1e7), 100, "Lcl Rotation", "Z", {0: 0, 1e7: 90})
+    with pytest.raises(NpckitError, match=r"model\.dat.*Ages.*over an hour"):
+        read(file)
 
 
 def test_without_the_library_the_error_says_how_to_get_it(read, monkeypatch):

@@ -135,3 +135,32 @@ def arm():
     file.node("body", mesh=file.mesh(joints=[2]), skin=file.skin([hips, spine, limb], binds))
     file.clip("Wave", (limb, "rotation", [0, 1], [about("z", 0), about("z", 70)]))
     return file
+
+
+def packed():
+    """`arm` as a VRM, with a meshopt mesh, a sparse morph that has no buffer view, and a spline."""
+    import meshopt
+
+    file = arm()
+
+    def squeezed(data, count, stride, mode, **accessor):
+        view = file.root["bufferViews"][index := file.view(bytes(data))]
+        settings = view | {"count": count, "byteStride": stride, "mode": mode}
+        view["extensions"] = {"EXT_meshopt_compression": settings}
+        return file.add("accessors", bufferView=index, count=count, **accessor)
+
+    points, floats = np.float32(TRIANGLE), {"type": "VEC3", "componentType": 5126}
+    positions = squeezed(meshopt.encode_vertex_buffer(points), 3, 12, "ATTRIBUTES", **floats)
+    corners = meshopt.encode_index_buffer(np.uint32([0, 1, 2]))
+    indices = squeezed(corners, 3, 4, "TRIANGLES", type="SCALAR", componentType=5125)
+    sparse = {
+        "count": 1,
+        "indices": {"bufferView": file.view(b"\2"), "componentType": 5121},
+        "values": {"bufferView": file.view(points[1].tobytes())},
+    }
+    targets = [{"POSITION": file.add("accessors", count=3, sparse=sparse, **floats)}]
+    face = file.node("face", 1, mesh=file.mesh(positions, indices=indices, targets=targets))
+    file.clip("Smile", (face, "weights", [0, 1], [0, 0, 1, 1, 1, 0]), interpolation="CUBICSPLINE")
+    humanoid = {"humanBones": [{"bone": "hips", "node": 0}]}
+    file.root["extensions"] = {"VRM": {"humanoid": humanoid, "meta": {"author": "A"}}}
+    return file

@@ -11,6 +11,7 @@ import numpy as np
 from npckit.core.arrays import Array, freeze
 from npckit.core.errors import NpckitError
 from npckit.core.intent import Intent
+from npckit.core.limits import clip_fits
 
 Kind = Literal["idle", "walk", "run", "action", "free"]
 Origin = Literal["authored", "retargeted", "edited", "generated"]
@@ -19,8 +20,6 @@ Property = Literal["translation", "rotation", "scale", "weights"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 WIDTHS: dict[Property, int] = {"translation": 3, "rotation": 4, "scale": 3}
-# Seconds. The memory that measuring a clip takes grows with its length, which one key can state.
-_LONGEST = 3600
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,11 +132,7 @@ class Clip:
 
     def even_times(self) -> Array:
         """The times that gates read: both ends, at least 121, and at least 60 a second."""
-        if self.duration > _LONGEST:
-            raise NpckitError(
-                f'the clip "{self.name}" lasts {self.duration:,.0f} s, which is over an hour',
-                hint="are its key times in seconds? Export it again, or cut it",
-            )
+        clip_fits(self.name, self.duration)
         return np.linspace(0, self.duration, max(121, math.ceil(self.duration * 60 - 1e-6) + 1))
 
     def edited(self, how: str, **changes: Any) -> "Clip":

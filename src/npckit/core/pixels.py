@@ -1,6 +1,7 @@
 """Decoding and encoding images, and the colour conversions that go with them."""
 
 import io
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,44 +12,75 @@ from numpy.typing import ArrayLike
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
+from npckit.core.limits import MAX_PIXELS
 from npckit.core.material import Image, Texture
 
-# A 16,384 by 8,192 picture; decoded, that is half a gigabyte.
-MAX_PIXELS = 1 << 27
 KTX2 = "image/ktx2"
 
 _KTX2_MAGIC = b"\xabKTX 20\xbb\r\n\x1a\n"
 _KEPT_AS_THEY_ARE = {"PNG": "image/png", "JPEG": "image/jpeg", "WEBP": "image/webp"}
 _FORMATS = (*_KEPT_AS_THEY_ARE, "BMP", "GIF", "TIFF", "DDS", "PSD", "TGA")
+# The most pixels that a byte can stand for: by deflate at one bit each, unless it is listed.
+_DENSEST, _DENSITIES = 8256, {"JPEG": 1024, "MPO": 1024, "WEBP": MAX_PIXELS}
+_SMALL = 2048 * 2048
 
 
 @contextmanager
 def _opened(data: bytes, name: str) -> Iterator[PIL.Image.Image]:
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", PIL.Image.DecompressionBombWarning)
+            warnings.simplefilter("ignore")  # of size, and of damaged tags that nothing here reads
             picture = PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
-        if picture.width * picture.height > MAX_PIXELS:
+        count = picture.width * picture.height
+        if count > MAX_PIXELS:
             raise PIL.Image.DecompressionBombError
+        if count > max(_SMALL, len(data) * _DENSITIES.get(str(picture.format), _DENSEST)):
+            raise ValueError
         yield picture
     except PIL.Image.DecompressionBombError:
-        raise NpckitError(
-            f'the image "{name}" has over {MAX_PIXELS:,} pixels', hint="scale it down"
-        ) from None
-    except (OSError, ValueError, SyntaxError, EOFError):
-        raise NpckitError(
-            f'the image "{name}" is damaged, or is not a picture', hint="save it again as a PNG"
-        ) from None
+        raise _too_large(name) from None
+    except (NpckitError, MemoryError):
+        raise
+    except Exception:  # noqa: BLE001  # Pillow's readers raise errors of any kind
+        raise _damaged(name) from None
+
+
+def _too_large(name: str) -> NpckitError:
+    return NpckitError(f'the image "{name}" has over {MAX_PIXELS:,} pixels', hint="scale it down")
+
+
+def _damaged(name: str) -> NpckitError:
+    return NpckitError(
+        f'the image "{name}" is damaged, or is not a picture', hint="save it again as a PNG"
+    )
+
+
+def _whole_ktx2(data: bytes, name: str) -> Image:
+    width, height, _, _, _, levels = struct.unpack_from("<6I", data, 20)
+    if width * height > MAX_PIXELS:
+        raise _too_large(name)
+    if 80 + 24 * levels > len(data) or any(
+        start + length > len(data)
+        for start, length, _ in struct.iter_unpack("<3Q", data[80 : 80 + 24 * levels])
+    ):
+        raise _damaged(name)
+    return Image(data, KTX2, name)
 
 
 def image_from_bytes(data: bytes, name: str = "") -> Image:
     """The image in a file's `data`, known by content. One that glTF cannot hold becomes a PNG."""
     if data.startswith(_KTX2_MAGIC) and len(data) >= 80:
-        return Image(data, KTX2, name)
+        return _whole_ktx2(data, name)
     with _opened(data, name) as picture:
         kind = "JPEG" if picture.format == "MPO" else str(picture.format)
-        if kind in _KEPT_AS_THEY_ARE:
-            picture.verify()
+        # glTF allows a JPEG one component or three.
+        if kind in _KEPT_AS_THEY_ARE and picture.mode != "CMYK":
+            if kind == "JPEG" and not data.endswith(b"\xff\xd9"):
+                # Cut short, or only padded? Pillow verifies nothing of a JPEG but by decoding it.
+                picture.draft(None, (1, 1))
+                picture.load()
+            else:
+                picture.verify()
             return Image(data, _KEPT_AS_THEY_ARE[kind], name)
         return encode_png(np.asarray(picture.convert("RGBA")), name)
 

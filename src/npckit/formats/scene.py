@@ -13,6 +13,7 @@ from npckit.core.character import Character, Note, Socket
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.core.finite import NotFiniteError, require_finite
+from npckit.core.limits import MAX_JOINTS, at_most, clip_fits
 from npckit.core.mesh import Mesh
 from npckit.core.skeleton import Skeleton
 from npckit.core.transform import bake_scales, offset_joints
@@ -80,8 +81,11 @@ def to_character(name: str, scene: Scene) -> Character:
     """
     parts, notes = _sound_weights(scene.parts)
     require_finite(scene.nodes, (part.mesh for part in parts), scene.clips)
+    for clip in scene.clips:
+        clip_fits(clip.name, clip.duration)
     nodes, clips, growth = bake_scales(scene.nodes, scene.clips)
     kept = _kept_nodes(replace(scene, nodes=nodes))
+    at_most(int(kept.sum()), MAX_JOINTS, "joints")
     holders, offsets = _holders(nodes, kept)
     skeleton, joint_of = nodes.only(kept)
     folds = {

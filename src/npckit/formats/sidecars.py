@@ -5,7 +5,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from npckit.core.errors import NpckitError
+from npckit.core.limits import MAX_CLIMB
 from npckit.storage.files import resolve
+
+_PICTURES = re.compile(r"texture|sourceimages", re.IGNORECASE)
 
 
 def stem(model: Path) -> str:
@@ -30,6 +34,7 @@ def find(model: Path, references: Iterable[str], *, is_image: bool = False) -> P
     A relative path is followed. An absolute one, or a URL, is of the author's machine, so only its
     last part counts. Then the name is tried beside the model and, for an image, in the folders
     where packs and exporters put them. If nothing is found, this is where the file should be.
+    It is an error if all that is found is a file that does not belong to the model.
     """
     spellings = list(references)
     relative = [s for s in spellings if not re.match(r"[a-z][a-z0-9+.-]*:|[/\\]", s, re.IGNORECASE)]
@@ -37,8 +42,40 @@ def find(model: Path, references: Iterable[str], *, is_image: bool = False) -> P
     names = [file_name(spelling).rpartition(":")[2] for spelling in spellings]
     folders = ["", "textures/", f"{model.stem}.fbm/", "../textures/"] if is_image else [""]
     places = dict.fromkeys([*relative, *(folder + name for folder in folders for name in names)])
+    foreign = []
     for place in places:
         path = resolve(model.parent, place)
         if is_file(path):
-            return path
+            if belongs(path, model):
+                return path
+            foreign.append(place)
+    if foreign:
+        raise NpckitError(
+            f"{foreign[0]} leads to a hidden or distant file, which may be no part of the model",
+            hint="if it is, copy it beside the model",
+        )
     return resolve(model.parent, next(iter(places)))
+
+
+def belongs(path: Path, model: Path) -> bool:
+    """Whether the file `path` really lies where a file of `model` may, once links are followed.
+
+    A downloaded model must not carry the user's other files into a GLB that is then published.
+    """
+    real = Path(os.path.realpath(path))
+    homes = {Path(os.path.realpath(model.parent)), Path(os.path.realpath(model)).parent}
+    return any(_is_near(real, home) for home in homes)
+
+
+def _is_near(real: Path, home: Path) -> bool:
+    for climb, shared in enumerate((home, *home.parents)):
+        if real.is_relative_to(shared):
+            folders = real.relative_to(shared).parts[:-1]
+            if any(name.startswith(".") for name in folders):
+                return False
+            # From the user's own folder, or one above it, everything is near.
+            user = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 (never raises)
+            if not climb or (climb <= MAX_CLIMB and not user.is_relative_to(shared)):
+                return True
+            return any(map(_PICTURES.search, folders))
+    return any(map(_PICTURES.search, real.parts[:-1]))  # on another drive

@@ -13,8 +13,8 @@ from npckit.core.errors import NpckitError
 from npckit.core.version import __version__
 from npckit.reactions.media import Media
 from npckit.reactions.table import SUMMARY, Model, Summary
-from npckit.storage.atomic import is_partial, write_bytes, writing
-from npckit.storage.files import hash_file, read_bytes, sha256
+from npckit.storage.atomic import remove_partials, write_bytes, writing
+from npckit.storage.files import hash_file, read_bytes, sha256, stays_inside
 
 _STATE = ".npckit-reactions"
 _LEDGER = "models.json"
@@ -100,6 +100,7 @@ class Store:
                 for each in receipt.lookups
                 if each.file and each.read
             )
+            and all(map(stays_inside, receipt.outputs))
             and all(hash_file(self.folder / model / n) == h for n, h in receipt.outputs.items())
         )
         return receipt.result if holds else None
@@ -117,14 +118,17 @@ class Store:
             self._receipt(model).unlink(missing_ok=True)
         return warnings
 
-    def finish(self, summary: Summary, *, tidy: bool) -> None:
-        """Write `summary`, and forget the models that it lacks. `tidy` if any work was done."""
+    def summarise(self, summary: Summary) -> None:
+        """Write `summary`, unless it is there."""
         data = summary.encode()
         if hash_file(self.folder / SUMMARY) != sha256(data):
             write_bytes(self.folder / SUMMARY, data)
+
+    def finish(self, summary: Summary, *, tidy: bool) -> None:
+        """Forget the models that `summary` lacks. `tidy` if any work was done."""
         self._put(self._state / _LEDGER, _Ledger(models=sorted(m.model for m in summary.models)))
-        _sweep(self.folder)
-        _sweep(self._state)
+        remove_partials(self.folder)
+        remove_partials(self._state)
         # Workers leave empty folders alone, since another may be about to write below one.
         for model in (each.model for each in summary.models if tidy and not each.table):
             self.prune(model)
@@ -136,7 +140,7 @@ class Store:
                 (self.folder / part).rmdir()
 
     def _fill(self, model: str, files: Mapping[str, bytes]) -> list[str]:
-        from npckit.storage.exports import RECORD, write_export  # it loads NumPy
+        from npckit.storage.exports import RECORD, write_owned  # it loads NumPy
 
         folder = self.folder / model
         if not files and not os.path.lexists(folder / RECORD):
@@ -144,8 +148,7 @@ class Store:
         # First, so that no receipt ever speaks for files other than its own.
         with writing(self._state):
             self._receipt(model).unlink(missing_ok=True)
-        _sweep(folder)
-        notes = write_export(folder, files)
+        notes = write_owned(folder, files)
         if not files:
             with writing(folder):
                 (folder / RECORD).unlink()
@@ -166,11 +169,3 @@ class Store:
         data = record.model_dump_json().encode()
         if hash_file(path) != sha256(data):
             write_bytes(path, data)
-
-
-def _sweep(folder: Path) -> None:
-    """Remove what a process left when it was killed in the middle of a file."""
-    with contextlib.suppress(OSError):
-        for path in folder.glob(".*.tmp"):
-            if is_partial(path):
-                path.unlink()

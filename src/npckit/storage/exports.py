@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -11,8 +11,9 @@ from pydantic import BaseModel, ValidationError
 
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
-from npckit.storage.atomic import patiently, write_bytes, writing
-from npckit.storage.files import fold, hash_file, read_bytes, sha256
+from npckit.storage.atomic import make_folder, patiently, remove_partials, staged, writing
+from npckit.storage.files import fold, hash_file, read_bytes, sha256, stays_inside
+from npckit.storage.locks import locked
 
 # Godot and Unity both pass over a name that starts with a dot.
 RECORD = ".npckit-export.json"
@@ -21,43 +22,70 @@ RECORD = ".npckit-export.json"
 class _Record(BaseModel):
     format_version: Literal[1]
     files: dict[str, str]  # SHA-256 by path
+    # Only while an export is put in place, or if that was cut short: what is being replaced.
+    replacing: dict[str, str] = {}
+
+    @property
+    def owned(self) -> dict[str, str]:
+        both = self.replacing | self.files
+        return {name: digest for name, digest in both.items() if stays_inside(name)}
 
 
 def write_export(folder: Path, files: Mapping[str, bytes]) -> list[Note]:
-    """Make `files` all of npckit's in `folder`. If one is in the way, nothing is changed."""
-    old = recorded(folder)
+    """Make `files` all of npckit's in `folder`, once no other process is exporting there.
+
+    If one is in the way or the disk is full, none of them is changed.
+    """
+    with locked(folder, ".export"):  # with a dot, so that it is no recipe's lock
+        return write_owned(folder, files)
+
+
+def write_owned(folder: Path, files: Mapping[str, bytes]) -> list[Note]:
+    """As `write_export`, for a caller that has the folder to itself already."""
+    record = _read_record(folder)
+    old = record.owned
     new = {name: sha256(data) for name, data in sorted(files.items())}
-    with writing(folder):
+    with writing(folder), contextlib.ExitStack() as stack:
         _refuse_foreign(folder, new, old)
-        now = {name: hash_file(folder / name) for name in old}
-        notes = []
+        now = {name: digest for name in old if (digest := hash_file(folder / name))}
+        intact = {n: h for n, h in now.items() if h in (old[n], record.replacing.get(n))}
+        make_folder(folder)
+        for above in {Path(), *(up for name in (*old, *new) for up in Path(name).parents)}:
+            if above == Path() or _inside(folder, str(above)):
+                remove_partials(folder / above)
+
+        def stage(name: str, data: bytes) -> Callable[[], None]:
+            return stack.enter_context(staged(folder / name, data))
+
+        # All that takes time or space comes first. What is the same stays, or an engine would
+        # import it again.
+        commits = [stage(name, files[name]) for name in new if now.get(name) != new[name]]
+        replacing = {n: intact.get(n, old[n]) for n in now if now[n] != new.get(n)}
+        if replacing:
+            commits.append(stage(RECORD, _encode(new, {})))
+        # Before the files, so that an export that is cut short still knows its own.
+        stage(RECORD, _encode(new, replacing))()
         # Stale ones go first: on Windows, one may be a new file's name in another letter case.
-        for name in sorted(old.keys() - new.keys()):
-            if now[name] == old[name] and _inside(folder, name):
-                _remove(folder, name)
-                notes.append(Note("removed", f"removed {name}, from an earlier export", "info"))
-            elif now[name]:
-                message = f"{name} is no longer part of the export, but was changed, so it stays"
-                notes.append(Note("kept", message))
-    if changed := [name for name in new if now.get(name) not in (None, old.get(name), new[name])]:
+        notes = [_retire(folder, name, name in intact) for name in sorted(now.keys() - new.keys())]
+        for commit in commits:
+            commit()
+    if changed := [name for name in new if name in replacing and name not in intact]:
         message = f"replaced what had changed since the last export: {', '.join(changed)}"
         notes.append(Note("replaced", message, "info"))
-    # Before the files, so that an export that is cut short still knows its own.
-    record = {"format_version": 1, "files": new}
-    write_bytes(folder / RECORD, (json.dumps(record, indent=2) + "\n").encode())
-    for name, digest in new.items():
-        if hash_file(folder / name) != digest:  # or an engine would import it again
-            write_bytes(folder / name, files[name])
     return notes
 
 
 def recorded(folder: Path) -> dict[str, str]:
-    """The SHA-256 by path of each file that the last export to `folder` wrote."""
+    """The SHA-256 by path of each file that exports have in `folder`."""
+    return _read_record(folder).owned
+
+
+def _read_record(folder: Path) -> _Record:
     path = folder / RECORD
     if not os.path.lexists(path):
-        return {}
+        return _Record(format_version=1, files={})
     try:
-        return _Record.model_validate_json(read_bytes(path)).files
+        return _Record.model_validate_json(read_bytes(path))
     except ValidationError:
         raise NpckitError(
             "this record of an export is damaged, or from a newer npckit",
@@ -66,9 +94,27 @@ def recorded(folder: Path) -> dict[str, str]:
         ) from None
 
 
+def _encode(files: dict[str, str], replacing: dict[str, str]) -> bytes:
+    record = _Record(format_version=1, files=files, replacing=replacing)
+    return (json.dumps(record.model_dump(exclude_defaults=True), indent=2) + "\n").encode()
+
+
+def _retire(folder: Path, name: str, intact: bool) -> Note:
+    if not (intact and _inside(folder, name)):
+        return Note("kept", f"{name} is no longer part of the export, but was changed, so it stays")
+    _remove(folder, name)
+    return Note("removed", f"removed {name}, from an earlier export", "info")
+
+
 def _refuse_foreign(folder: Path, names: Iterable[str], own: Iterable[str]) -> None:
     spellings = {fold(name): folder / name for name in own}
     for name in names:
+        if not (stays_inside(name) and _inside(folder, name)):
+            raise NpckitError(
+                f"{name} would lie outside this folder, by its name or through a link",
+                file=folder,
+                hint="rename it or remove the link, or export to an empty folder",
+            )
         path, ours = folder / name, spellings.get(fold(name))
         is_ours = ours and ours.is_file() and path.is_file() and path.samefile(ours)
         in_the_way = [path] if os.path.lexists(path) and not is_ours else []

@@ -1,14 +1,17 @@
 """Finding and reading input files, and keeping track of which were read."""
 
+import glob
 import hashlib
 import os
+import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.limits import MAX_FILE_BYTES
 
 Reads = dict[Path, str | None]
 """The SHA-256 of each file read, by absolute path; None for one looked for and not found."""
@@ -25,6 +28,9 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         if not path.is_file():
             _record(path, None)
             raise NpckitError("there is no such file", file=path, hint=_neighbour(path))
+        if (size := path.stat().st_size) > MAX_FILE_BYTES:
+            cause = f"it has {size:,} bytes, and npckit reads at most {MAX_FILE_BYTES >> 30} GiB"
+            raise NpckitError(cause, file=path, hint="split or simplify it")
         data = path.read_bytes()
     except OSError as error:
         raise NpckitError(
@@ -42,6 +48,11 @@ def resolve(base: Path, reference: str) -> Path:
     Files travel between systems, so backslashes, another letter case and another Unicode
     normal form are all accepted. If nothing exists, the result is the plain join.
     """
+    if is_remote(reference, base):
+        raise NpckitError(
+            f"it refers to {reference}, and npckit reads nothing from the network",
+            hint="copy that file here, or give its share a drive letter, and refer to it so",
+        )
     plain = base / reference.replace("\\", "/")
     if _exists(plain):
         return plain
@@ -55,6 +66,25 @@ def resolve(base: Path, reference: str) -> Path:
             part = alike[0]
         found /= part
     return found
+
+
+def is_remote(reference: str, base: Path) -> bool:
+    """Whether Windows would look for `reference` on a share other than the one that holds `base`.
+
+    Only the text is judged: to ask whether such a file exists is already to log in to its host.
+    """
+    text = reference.replace("\\", "/")
+    if not re.match(r"//|/\?\?/", text) or re.match(r"//\?/[A-Za-z]:/(?!.*\.\.)", text):
+        return False
+    share = PureWindowsPath(base.absolute()).drive
+    return not share or ".." in text or fold(PureWindowsPath(text).drive) != fold(share)
+
+
+def stays_inside(name: str) -> bool:
+    """Whether the path `name` leads below the folder that it is joined to, on every system."""
+    parts = re.split(r"[/\\]", name)
+    # Windows drops dots and spaces from the end of a name, and starts afresh at a drive.
+    return all(part.strip(". ") and part[1:2] != ":" and "\0" not in part for part in parts)
 
 
 def relative(path: Path, folder: Path) -> str:
@@ -99,6 +129,27 @@ def recording(into: Reads | None = None) -> Iterator[Reads]:
 def record_names(folder: Path) -> None:
     """Count the names in and below `folder` as an input, for a reader that searches it."""
     _record(folder, _listing(folder) if folder.is_dir() else None)
+
+
+def is_wildcard(path: Path) -> bool:
+    """Whether `path` is a pattern. The shells of Windows leave those to the program."""
+    return any(mark in str(path).removeprefix("\\\\?\\") for mark in "*?") and not _exists(path)
+
+
+def wildcard_matches(pattern: Path) -> list[Path]:
+    """What fits `pattern`, in order. Brackets are plain: they are common in downloads' names."""
+    found = glob.glob(str(pattern).replace("[", "[[]"), recursive=True)  # noqa: PTH207
+    return [Path(each) for each in sorted(found)]
+
+
+def expanded(paths: Iterable[Path]) -> list[Path]:
+    """`paths`, with each wildcard replaced by its matches."""
+    found = []
+    for path in paths:
+        if not (matches := wildcard_matches(path) if is_wildcard(path) else [path]):
+            raise NpckitError("nothing matches", file=path, hint="check the folder and the pattern")
+        found += matches
+    return found
 
 
 def search(folder: Path, suffix: str) -> list[Path]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from npckit.core.version import __version__
 from npckit.storage.atomic import write_bytes
-from npckit.storage.files import sha256
+from npckit.storage.files import is_remote, sha256, stays_inside
 from npckit.storage.receipts import Receipt
 
 MANIFEST = "manifest.json"
@@ -164,5 +164,10 @@ def read_manifest(folder: Path) -> Manifest | None:
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
     except (OSError, ValidationError):
+        return None
+    # Its paths are joined to folders, and it may have come with a download.
+    inner = (manifest.name, *(record.path for record in manifest.outputs))
+    outer = (*manifest.absent, *(record.path for record in manifest.inputs))
+    if not all(map(stays_inside, inner)) or any(is_remote(path, folder) for path in outer):
         return None
     return manifest if "generator" in manifest.model_fields_set else None

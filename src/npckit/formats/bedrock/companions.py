@@ -5,7 +5,7 @@ from pathlib import Path
 
 from npckit.core.character import Note
 from npckit.formats.bedrock.model import listed
-from npckit.formats.sidecars import stem
+from npckit.formats.sidecars import belongs, is_file, stem
 from npckit.storage.files import fold, resolve, search
 
 # How many folders deep a model may lie in its pack's `geo` or `models`.
@@ -15,7 +15,7 @@ _DEEPEST = 4
 def animation_file(model: Path) -> Path | None:
     """The clips of `model`, if it has any."""
     names = [f"{stem(model)}.{kind}.json" for kind in ("animation", "animations")]
-    return _first(_folders(model, "animations"), names)
+    return _first(_folders(model, "animations"), names, model)
 
 
 def texture_file(model: Path) -> tuple[Path | None, list[Note]]:
@@ -23,13 +23,13 @@ def texture_file(model: Path) -> tuple[Path | None, list[Note]]:
     name = stem(model)
     folders = _folders(model, "textures")
     own = [resolve(folder, name) for folder in folders]
-    if found := _first([*folders, *own], [f"{name}.png"]):
+    if found := _first([*folders, *own], [f"{name}.png"], model):
         return found, []
     # Among other models, a picture of another name is likely to be one of theirs.
     is_alone = all(file.name == model.name for file in search(model.parent, ".geo.json"))
     for folder in [*own, *(folders if is_alone else [])]:
         styles = [f for f in search(folder, ".png") if not fold(f.stem).endswith("mask")]
-        if styles:
+        if styles := [file for file in styles if _is_own(file, model)]:
             found = next((file for file in styles if fold(file.stem) == "default"), styles[0])
             choice = f" of {listed(file.name for file in styles)}" if styles[1:] else ""
             message = f"there is no {name}.png: took {found.name}{choice}"
@@ -52,6 +52,11 @@ def _folders(model: Path, kind: str) -> list[Path]:
     return list(dict.fromkeys(folders))
 
 
-def _first(folders: list[Path], names: list[str]) -> Path | None:
+def _is_own(path: Path, model: Path) -> bool:
+    """These places are npckit's choice, not the file's, so only a link can lead astray."""
+    return not path.is_symlink() or belongs(path, model)
+
+
+def _first(folders: list[Path], names: list[str], model: Path) -> Path | None:
     paths = (resolve(folder, name) for folder in folders for name in names)
-    return next(filter(os.path.isfile, paths), None)
+    return next((path for path in paths if is_file(path) and _is_own(path, model)), None)

@@ -12,6 +12,7 @@ from npckit.core.errors import located
 from npckit.core.material import BASE_COLOR, EMISSIVE, Material, Texture
 from npckit.formats.bedrock import values
 from npckit.formats.bedrock.values import Json, number, table, tables
+from npckit.formats.sidecars import belongs, is_file
 from npckit.storage.files import read_bytes, resolve
 
 PLAIN = Material("untextured", double_sided=True)
@@ -33,7 +34,8 @@ def read_material(path: Path, size: tuple[float, float]) -> Material:
     if "animation" in settings:
         picture = top_frame(picture, size)
         glow = glow[: len(picture)]
-    if os.path.isfile(file := resolve(path.parent, f"{path.stem}_glowmask.png")):  # noqa: PTH113
+    file = resolve(path.parent, f"{path.stem}_glowmask.png")
+    if is_file(file) and belongs(file, path):
         mask = top_frame(_picture(file), (picture.shape[1], picture.shape[0]))
         height, width = picture.shape[:2]
         mask = mask[np.arange(height) * mask.shape[0] // height]

@@ -12,6 +12,7 @@ import ufbx
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
+from npckit.core.limits import MAX_NODE_DEPTH
 from npckit.formats.fbx.read import AGAIN
 
 Pinned = TypeVar("Pinned")
@@ -56,7 +57,7 @@ def _load(data: bytes, **options: Any) -> ufbx.Scene:
             generate_missing_normals=True,
             skip_skin_vertices=True,
             use_blender_pbr_material=True,
-            node_depth_limit=1024,
+            node_depth_limit=MAX_NODE_DEPTH,
             **options,
         )
     except ufbx.UfbxError as error:

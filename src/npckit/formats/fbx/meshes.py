@@ -11,9 +11,11 @@ from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.finite import NotFiniteError
+from npckit.core.limits import MAX_MORPHS, at_most
 from npckit.core.mesh import Morph
 from npckit.core.names import unique
 from npckit.formats.fbx.binding import integers, matrix, reals, table
+from npckit.formats.isolation import expect
 from npckit.formats.polygons import Corners, groups, to_mesh, triangulate
 from npckit.formats.scene import Part, Skin
 
@@ -43,6 +45,12 @@ def read_parts(
         )
     faces = table(source.faces).astype(np.int64)
     triangles, owners = triangulate(positions[corners.vertices], faces[:, 0], faces[:, 1])
+    if len(source.face_hole):
+        solid = integers(source.face_hole)[owners] == 0
+        triangles, owners = triangles[solid], owners[solid]
+    if not node.visible:
+        message = f'"{name}" is hidden in the file, and is shown here'
+        notes.append(Note("hidden", message, where=name))
     slots = integers(source.face_material)[owners] if len(source.face_material) else 0 * owners
     morphs = _morphs(source, len(positions))
 
@@ -85,8 +93,13 @@ def shape_weights(channel: ufbx.BlendChannel, amounts: Array) -> Array:
     if len(stops) == 2:
         return amounts[:, None] / (stops[1] or 1)
     order = np.argsort(stops, kind="stable")
-    peaks = np.eye(len(stops))[1:, order]
-    return np.column_stack([np.interp(amounts, stops[order], peak) for peak in peaks])
+    stops, peaks = stops[order], np.eye(len(stops))[order, 1:]
+    # Beyond either end, the outermost stretch goes on.
+    below = np.clip(np.searchsorted(stops, amounts, side="right") - 1, 0, len(stops) - 2)
+    span = stops[below + 1] - stops[below]
+    share = ((amounts - stops[below]) / np.where(span > 0, span, np.inf))[:, None]
+    weights: Array = peaks[below] * (1 - share) + peaks[below + 1] * share
+    return weights
 
 
 def _corners(source: ufbx.Mesh) -> Corners:
@@ -151,10 +164,15 @@ def _morphs(source: ufbx.Mesh, count: int) -> list[Morph]:
     for channel in blend_channels(source):
         weights = shape_weights(channel, np.array([channel.weight]))[0]
         for key, weight in zip(channel.keyframes, weights.tolist(), strict=True):
+            at_most(len(morphs) + 1, MAX_MORPHS, "or more blend shapes on one mesh")
+            expect(count / 10)
             vertices, offsets = integers(key.shape.offset_vertices), np.zeros((count, 3))
             if len(vertices):
                 known = vertices < count
-                offsets[vertices[known]] = table(key.shape.position_offsets)[known]
+                moves, shares = table(key.shape.position_offsets), reals(key.shape.offset_weights)
+                # Blender writes a shape's vertex group as these.
+                moves[: len(shares)] *= shares[: len(moves), None]
+                offsets[vertices[known]] = moves[known]
             # Maya puts the deformer's name before the slider's.
             label = key.shape.name if len(weights) > 1 else channel.name
             owners = (f"{deformer.name}." for deformer in source.blend_deformers)

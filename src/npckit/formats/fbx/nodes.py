@@ -8,6 +8,7 @@ import ufbx
 from npckit.core.arrays import Array
 from npckit.core.character import Axis, Note
 from npckit.core.errors import NpckitError
+from npckit.core.limits import MAX_CLIPS, MAX_NODES, MAX_PARTS, at_most
 from npckit.core.names import unique
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.transform import AXES
@@ -16,6 +17,7 @@ from npckit.formats.fbx.materials import LookReader
 from npckit.formats.fbx.meshes import read_parts
 from npckit.formats.fbx.read import AGAIN, Found
 from npckit.formats.fbx.takes import read_clips
+from npckit.formats.isolation import expect
 from npckit.formats.scene import Scene, parents_first
 
 _NOT_READ = {
@@ -34,6 +36,7 @@ _SCENERY = (
 _DAMAGE = (ufbx.WarningType.TRUNCATED_ARRAY, ufbx.WarningType.MISSING_GEOMETRY_DATA)
 
 
+@np.errstate(all="ignore")
 def read_scene(data: bytes, units: float | None) -> Found:
     """All that the file holds. `units`, in metres, overrides the file's own."""
     file = binding.load(data)
@@ -43,7 +46,21 @@ def read_scene(data: bytes, units: float | None) -> Found:
         for warning in file.metadata.warnings
         if warning.type in _DAMAGE
     ]
+    at_most(len(file.nodes), MAX_NODES, "nodes")
+    at_most(len(file.anim_stacks), MAX_CLIPS, "takes")
+    expect(10 * len(file.nodes))
     listed = list(file.nodes)
+    notes += [
+        Note(
+            "pivot",
+            f'"{node.name}" is scaled about its origin, not its scaling pivot, since its children '
+            "do not inherit that scale; freeze its scale and export it again",
+        )
+        for node in listed
+        if node.scale_helper
+        and (pivot := node.props.find_prop("ScalingPivot")) is not None
+        and any(binding.pin(pivot).value_vec4[:3])
+    ]
     order = parents_first([-1 if n.parent is None else n.parent.typed_id for n in listed])
     nodes = [listed[index] for index in order]
     place = {node.typed_id: index for index, node in enumerate(nodes)}
@@ -59,6 +76,8 @@ def read_scene(data: bytes, units: float | None) -> Found:
     reader = LookReader(file, notes)
     parts, looks, morphing = [], [], {}
     for name, (node, mesh) in zip(unique(_name(n) for n, _ in carriers), carriers, strict=True):
+        at_most(len(parts) + 1, MAX_PARTS, "meshes or more")
+        expect(100 + mesh.num_indices)
         materials = list(node.materials)
         for slot, part in read_parts(name, node, mesh, place, metres, notes):
             looks.append(reader.look(materials[slot] if slot < len(materials) else None, mesh))

@@ -1,11 +1,6 @@
 """From an FBX file to a character. ufbx runs in a child process, where it may crash or hang."""
 
 import importlib.util
-import logging
-import os
-import pickle
-import subprocess
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,17 +9,11 @@ from npckit.core.character import Axis, Character, Note
 from npckit.core.errors import NpckitError
 from npckit.formats.fbx.envelope import whole
 from npckit.formats.frame import Frame
+from npckit.formats.isolation import isolated
 from npckit.formats.looks import Dresser, Look
 from npckit.formats.scene import Scene, to_character
 
 AGAIN = "download or export it again; or open it in Blender and export it as glTF"
-# What comes before this on the child's output was printed by something else as Python started.
-ANSWER = b"\0npckit\0"
-
-# Not multiprocessing: that runs the user's script again, and its workers may have no children.
-_WORKER = ("-P", "-m", "npckit.formats.fbx.worker")
-# Time for a slow machine to start Python, and then about twenty times what reading takes.
-_SECONDS, _SECONDS_A_MEGABYTE = 20, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,31 +51,6 @@ def _ask_child(data: bytes, units: float | None) -> Found:
             "reading FBX needs the ufbx package, which is not installed",
             hint="run `pip install ufbx==0.0.5`; if that finds no wheel, use Python 3.13",
         )
-    seconds = _SECONDS + _SECONDS_A_MEGABYTE * len(data) / 1e6
-    search = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
-    try:
-        done = subprocess.run(
-            [sys.executable, *_WORKER],
-            input=pickle.dumps((data, units, seconds)),
-            capture_output=True,
-            timeout=seconds,
-            env={**os.environ, "PYTHONPATH": search, "OPENBLAS_NUM_THREADS": "1"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-    except subprocess.TimeoutExpired:
-        raise NpckitError(
-            f"the FBX library had not read it after {seconds:.0f} s", hint=AGAIN
-        ) from None
-    except OSError as error:
-        raise NpckitError(
-            f"cannot start Python to read it: {error}", hint=f"check that {sys.executable} runs"
-        ) from error
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip()
-        logging.getLogger("npckit").debug("the FBX worker said: %s", said)
-        reason = said.splitlines()[-1] if said else f"exit code {done.returncode}"
-        raise NpckitError(f"the FBX library crashed on it ({reason})", hint=AGAIN)
-    answer: Found | NpckitError = pickle.loads(done.stdout.partition(ANSWER)[2])
-    if isinstance(answer, NpckitError):
-        raise answer
-    return answer
+    reader = "npckit.formats.fbx.nodes:read_scene"
+    found: Found = isolated(reader, data, units, size=len(data), library="FBX", hint=AGAIN)
+    return found

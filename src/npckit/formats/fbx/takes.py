@@ -11,15 +11,14 @@ from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.clip import Channel, Clip, Property, constant
-from npckit.core.errors import NpckitError
+from npckit.core.limits import clip_fits
 from npckit.core.names import unique
 from npckit.core.sampling import properties
 from npckit.core.skeleton import Skeleton
 from npckit.formats.fbx.binding import pin
+from npckit.formats.fbx.cycles import Cycles
 from npckit.formats.fbx.meshes import blend_channels, shape_weights
-from npckit.formats.fbx.read import AGAIN
-
-MAX_SECONDS = 4 * 3600
+from npckit.formats.isolation import expect
 
 
 def read_clips(
@@ -36,16 +35,18 @@ def read_clips(
     clips = []
     names = unique(stack.name or f"take_{stack.typed_id}" for stack in file.anim_stacks)
     for name, stack in zip(names, file.anim_stacks, strict=True):
-        bake = pin(ufbx.bake_anim(file, stack.anim, resample_rate=rate, max_keyframe_segments=512))
         span = stack.time_begin, stack.time_end
+        clip_fits(name, span[1] - span[0])
+        # A few keys far apart become one on every frame.
+        curves = sum(len(layer.anim_values) for layer in stack.layers)
+        expect(max(0, span[1] - span[0]) * rate * curves / 5)
+        bake = pin(ufbx.bake_anim(file, stack.anim, resample_rate=rate, max_keyframe_segments=512))
         if span[1] <= span[0]:
             span = bake.key_time_min, max(bake.key_time_min, bake.key_time_max)
-        if not span[1] - span[0] <= MAX_SECONDS:
-            raise NpckitError(
-                f'the take "{name}" lasts over {MAX_SECONDS // 3600} hours', hint=AGAIN
-            )
-        channels = [*_joint_channels(bake, span, nodes, moving)]
-        channels += _morph_channels(bake, span, meshes)
+            clip_fits(name, span[1] - span[0])
+        cycles = Cycles(file, stack, span, rate)
+        channels = [*_joint_channels(bake, span, cycles, nodes, moving)]
+        channels += _morph_channels(bake, span, cycles, meshes)
         if channels:
             clips.append(Clip(name, tuple(channels)))
         else:
@@ -58,6 +59,7 @@ def _keys(
 ) -> tuple[Array, Array]:
     """Times [K] from 0 and values [K, n] within `span`, with a key at each end of it."""
     start, end = span
+    expect(100 + len(keys))
     inner = np.array([(key.time, *key.value) for key in keys])
     inner = inner[(inner[:, 0] > start + 1e-5) & (inner[:, 0] < end - 1e-5)]
     rows = np.vstack([(start, *evaluate(keys, start)), inner, (end, *evaluate(keys, end))])
@@ -67,7 +69,11 @@ def _keys(
 
 
 def _joint_channels(
-    bake: ufbx.BakedAnim, span: tuple[float, float], nodes: Skeleton, moving: Mapping[int, int]
+    bake: ufbx.BakedAnim,
+    span: tuple[float, float],
+    cycles: Cycles,
+    nodes: Skeleton,
+    moving: Mapping[int, int],
 ) -> Iterator[Channel]:
     rests = properties(nodes.rest)
     for baked in bake.nodes:
@@ -78,7 +84,7 @@ def _joint_channels(
             "rotation": _keys(baked.rotation_keys, span, ufbx.evaluate_baked_quat),
             "scale": _keys(baked.scale_keys, span, ufbx.evaluate_baked_vec3),
         }
-        for path, (times, values) in curves.items():
+        for path, (times, values) in (curves | cycles.of_node(baked.typed_id)).items():
             rest = rests[path][node]
             if path == "rotation":
                 values = quat.continuous(np.vstack([rest, values]))[1:]
@@ -93,7 +99,7 @@ def _joint_channels(
 
 
 def _morph_channels(
-    bake: ufbx.BakedAnim, span: tuple[float, float], meshes: Mapping[str, ufbx.Mesh]
+    bake: ufbx.BakedAnim, span: tuple[float, float], cycles: Cycles, meshes: Mapping[str, ufbx.Mesh]
 ) -> Iterator[Channel]:
     keyed = {
         element.element_id: _keys(prop.keys, span, ufbx.evaluate_baked_vec3)
@@ -108,13 +114,14 @@ def _morph_channels(
         curves, moments = [], []
         for slider in sliders:
             at_rest = np.zeros(1), np.array([[100 * slider.weight]])
-            times, percents = keyed.get(slider.element_id, at_rest)
+            times, percents = cycles.of_slider(slider) or keyed.get(slider.element_id, at_rest)
             amounts = percents[:, 0] / 100
             curves.append((times, amounts))
             moments.append(times)
             # Where a slider passes an in-between, one shape takes over from another.
-            for stop in list(slider.keyframes)[:-1]:
-                share = (stop.target_weight - amounts[:-1]) / np.diff(amounts)
+            stops = [key.target_weight for key in slider.keyframes]
+            for stop in [0, *stops[:-1]] if len(stops) > 1 else ():
+                share = (stop - amounts[:-1]) / np.diff(amounts)
                 moments.append((times[:-1] + share * np.diff(times))[(share > 0) & (share < 1)])
         times = np.unique(np.concatenate(moments).astype(np.float32))
         weights = [

@@ -1,7 +1,9 @@
 """Animations, read and written."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array, frozen, unit
 from npckit.core.character import Character, Note
 from npckit.core.clip import WIDTHS, Channel, Clip, Property, constant
+from npckit.core.limits import MAX_CLIPS, at_most
 from npckit.core.names import unique
 from npckit.core.sampling import properties, sample_channel
 from npckit.formats.gltf import extras
@@ -16,15 +19,18 @@ from npckit.formats.gltf.builder import Builder
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
 
+POINTER = "KHR_animation_pointer"
+
 # Rotations stored as bytes, or typed to three digits, are this far from unit length.
 _UNIT_TOLERANCE = 0.005
 
 
 def read_clips(
-    document: Document, joints: Mapping[int, str], morphing: Mapping[int, tuple[str, int]]
+    document: Document, joints: Mapping[int, str], morphing: Mapping[int, tuple[list[str], int]]
 ) -> list[Clip]:
-    """Every animation. By node index, `joints` has names and `morphing` (mesh, morph count)."""
+    """Every animation. By node index, `joints` has names and `morphing` (meshes, morph count)."""
     animations = document.items("animations")
+    at_most(len(animations), MAX_CLIPS, "clips")
     names = unique(str(a.get("name") or f"animation_{i}") for i, a in enumerate(animations))
     times: dict[int, tuple[Array, bool]] = {}
     clips = []
@@ -32,13 +38,13 @@ def read_clips(
         channels = {}
         with document.at(f'clip "{name}"'):
             for entry in animation.get("channels", ()):
-                node, path = entry["target"].get("node"), entry["target"]["path"]
+                node, path = _target(entry["target"])
                 if node is not None:
                     document.item("nodes", node)
                 if path in WIDTHS and node in joints:
-                    target, width = joints[node], WIDTHS[path]
+                    targets, width = [joints[node]], WIDTHS[path]
                 elif path == "weights" and node in morphing:
-                    target, width = morphing[node]
+                    targets, width = morphing[node]
                 else:
                     document.drop(f'{path} channels of "{name}" that drive no joint or morph')
                     continue
@@ -50,14 +56,26 @@ def read_clips(
                     in_order = not (keys[0] < 0 or (keys[1:] <= keys[:-1]).any())
                     times[sampler["input"]] = keys, in_order
                 keys, in_order = times[sampler["input"]]
-                channel = _channel(document, sampler, target, path, keys, width)
+                channel = _channel(document, sampler, targets[0], path, keys, width)
                 if not in_order:
                     message = f'keys of "{name}" were out of order or before time 0'
                     document.notes.append(Note("key_times", message))
                     channel = _in_order(channel)
-                channels[target, path] = channel
+                channels[targets[0], path] = channel
+                channels |= {(other, path): replace(channel, target=other) for other in targets[1:]}
+            driven = {_target(entry["target"])[0] for entry in animation.get("channels", ())}
+            if driven and None not in driven and driven.isdisjoint(joints):
+                continue  # it belongs to another scene
             clips.append(extras.onto_clip(Clip(name, tuple(channels.values())), animation))
     return clips
+
+
+def _target(target: Json) -> tuple[Any, Any]:
+    """The node that a channel drives, or None, and the property."""
+    pointer = target.get("extensions", {}).get(POINTER, {}).get("pointer", "")
+    if found := re.fullmatch(r"/nodes/(\d+)/(translation|rotation|scale|weights)", pointer):
+        return int(found[1]), found[2]
+    return target.get("node"), target["path"]
 
 
 def _channel(
@@ -66,9 +84,10 @@ def _channel(
     interpolation = sampler.get("interpolation", "LINEAR")
     if interpolation not in ("LINEAR", "STEP", "CUBICSPLINE"):
         raise KeyError(interpolation)
-    output = document.accessor(sampler["output"]).astype(np.float64)
     cubic = interpolation == "CUBICSPLINE"
-    if output.size != len(times) * width * (3 if cubic else 1):
+    size = len(times) * width * (3 if cubic else 1)
+    output = document.accessor(sampler["output"], expected=size).astype(np.float64)
+    if output.size != size:
         raise ValueError(f'the {path} values of "{target}" do not fit its {len(times)} keys')
     rows = output.reshape(len(times), -1, width)
     values = rows[:, 1 if cubic else 0]

@@ -1,12 +1,17 @@
 """Draco and meshopt, through their own libraries."""
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Sequence
 from types import ModuleType
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
+from npckit.core.limits import UNPACKED_NUMBERS, UNPACKED_NUMBERS_A_BYTE
 from npckit.formats.gltf.container import Json
+from npckit.formats.isolation import isolated
+
+Decoded = tuple[dict[int, Array], Array]
+"""A Draco mesh: attributes [V, n] by id, and triangles [T, 3]."""
 
 DRACO = "KHR_draco_mesh_compression"
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
@@ -30,7 +35,8 @@ def decode_meshopt(data: memoryview, settings: Json) -> memoryview:
     library = _library("meshopt", "meshopt")
     count, stride = settings["count"], settings["byteStride"]
     if count * stride > _MESHOPT_BEST_RATIO * len(data):
-        raise NpckitError(f"{len(data):,} bytes of meshopt data cannot hold {count:,} elements")
+        cause = f"{len(data):,} bytes of meshopt data cannot hold {count:,} elements"
+        raise NpckitError(cause, hint="export it again")
     try:
         plain = library.decode_gltf_buffer(
             bytes(data), count, stride, settings["mode"], settings.get("filter")
@@ -42,12 +48,35 @@ def decode_meshopt(data: memoryview, settings: Json) -> memoryview:
     return memoryview(plain.tobytes())
 
 
-def decode_draco(data: memoryview, ids: Mapping[str, int]) -> tuple[dict[str, Array], Array]:
-    """Attributes [V, n] by glTF's name, as stored, and triangles [T, 3]."""
+def decode_draco(streams: Sequence[bytes], size: int) -> list[Decoded]:
+    """Each stream's mesh, from a file of `size` bytes. Draco believes any count that it reads."""
+    _library("DracoPy", "Draco")
+    most = UNPACKED_NUMBERS + UNPACKED_NUMBERS_A_BYTE * size
+    decoded: list[Decoded] = isolated(
+        f"{__name__}:_decode_draco",
+        streams,
+        most,
+        size=size,
+        library="Draco",
+        hint="export it again",
+    )
+    return decoded
+
+
+def _decode_draco(streams: Sequence[bytes], most: int) -> list[Decoded]:
     library = _library("DracoPy", "Draco")
-    try:
-        mesh = library.decode(bytes(data))
-        found = {name: mesh.get_attribute_by_unique_id(id)["data"] for name, id in ids.items()}
-        return found, mesh.faces
-    except Exception as error:  # noqa: BLE001  # the binding's errors share no base
-        raise NpckitError(f"its Draco data is damaged ({error})", hint="export it again") from None
+    decoded = []
+    for stream in streams:
+        try:
+            mesh = library.decode(stream)
+            attributes = {each["unique_id"]: each["data"] for each in mesh.attributes}
+            decoded.append((attributes, mesh.faces))
+            most -= sum(values.size for values in (mesh.faces, *attributes.values()))
+            if most < 0:
+                raise MemoryError  # before it is sent to the parent
+        except MemoryError:
+            raise
+        except Exception as error:  # noqa: BLE001  # the binding's errors share no base
+            cause = f"its Draco data is damaged ({error})"
+            raise NpckitError(cause, hint="export it again") from None
+    return decoded

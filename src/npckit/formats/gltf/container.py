@@ -35,6 +35,8 @@ def unpack(data: bytes, file: str) -> tuple[Json, memoryview | None]:
         raise NpckitError('it is JSON but not glTF: it has no "asset"', hint="give a model file")
     if not str(asset.get("version", "")).startswith("2"):
         raise NpckitError(f"it is glTF {asset.get('version')}", hint="export it as glTF 2.0")
+    if str(least := asset.get("minVersion", "2.0")) != "2.0":
+        raise NpckitError(f"it needs a reader of glTF {least}", hint="export it as glTF 2.0")
     return root, chunks.get(b"BIN\0")
 
 

@@ -13,7 +13,7 @@ from npckit.core.pixels import KTX2, image_from_bytes
 from npckit.formats.gltf import extras
 from npckit.formats.gltf.builder import Builder
 from npckit.formats.gltf.container import Json
-from npckit.formats.gltf.document import Document
+from npckit.formats.gltf.document import Document, is_data_url
 from npckit.formats.gltf.material_settings import KEPT, allows
 
 ANISOTROPY = "KHR_materials_anisotropy"
@@ -151,9 +151,10 @@ class MaterialReader:
                 if uri is None:
                     data = bytes(document.view(image["bufferView"]))
                 else:
-                    data = document.fetch(uri, is_image=True)
-                    if not uri.startswith("data:"):
+                    data = document.fetch(uri)
+                    if not is_data_url(uri):
                         name = name or PurePosixPath(unquote(uri).replace("\\", "/")).stem
+                document.unpacking(len(data) // 4)
                 self._images[index] = image_from_bytes(data, name or f"image_{index}")
         return self._images[index]
 

@@ -8,11 +8,12 @@ import numpy as np
 from npckit.core import quat
 from npckit.core.arrays import Array, kept_unit
 from npckit.core.character import Note
+from npckit.core.limits import MAX_MORPHS, at_most
 from npckit.core.mesh import Mesh, Morph, vertex_normals
 from npckit.core.names import unique
 from npckit.core.weights import MAX_INFLUENCES, tidy
 from npckit.formats.gltf.builder import INDICES, VERTICES, Builder
-from npckit.formats.gltf.compression import DRACO, decode_draco
+from npckit.formats.gltf.compression import DRACO
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document, normalised
 from npckit.formats.gltf.materials import ANISOTROPY, MaterialReader, write_material
@@ -25,6 +26,7 @@ def read_meshes(document: Document, materials: MaterialReader, node: Json, name:
     """One mesh called `name` for each primitive of triangles on `node`, in the file's own space."""
     source = document.item("meshes", node["mesh"])
     morph_count = max((len(p.get("targets", ())) for p in source["primitives"]), default=0)
+    at_most(morph_count, MAX_MORPHS, "morph targets on one mesh")
     weights = [*(node.get("weights") or source.get("weights") or ()), *[0.0] * morph_count]
     stated = (holder.get("extras") for holder in (source, *source["primitives"]))
     names: list[str] = next(
@@ -85,17 +87,20 @@ def _geometry(document: Document, primitive: Json, name: str) -> tuple[dict[str,
     attributes: dict[str, Array] = {}
     indices = None
     if draco := primitive.get("extensions", {}).get(DRACO):
-        stored, indices = decode_draco(document.view(draco["bufferView"]), draco["attributes"])
+        stored, indices = document.draco(draco)
         mode = _TRIANGLES
         for key, values in stored.items():
             attributes[key] = normalised(values, document.item("accessors", accessors[key]))
     elif "indices" in primitive:
         indices = document.accessor(primitive["indices"])
-    attributes |= {k: document.accessor(v) for k, v in accessors.items() if k not in attributes}
+    if "POSITION" not in attributes:
+        attributes["POSITION"] = document.accessor(accessors["POSITION"])
     vertices = len(attributes["POSITION"])
+    for key in (key for key in accessors if key not in attributes):
+        attributes[key] = document.accessor(accessors[key], expected=vertices)
     corners = np.arange(vertices) if indices is None else np.ravel(indices).astype(np.int64)
-    if len(corners) and corners.max() >= vertices:
-        raise ValueError(f"a triangle uses vertex {corners.max()} of {vertices}")
+    if len(beyond := corners[(corners < 0) | (corners >= vertices)]):
+        raise ValueError(f"a triangle uses vertex {beyond[0]} of {vertices}")
     if mode == _TRIANGLES:
         return attributes, corners[: len(corners) // 3 * 3].reshape(-1, 3)
     first = np.arange(max(0, len(corners) - 2))
@@ -133,7 +138,9 @@ def _frames(
 
 
 def _morph(document: Document, target: Json, name: str, weight: float, vertices: int) -> Morph:
-    offsets = {key: document.accessor(index) for key, index in target.items()}
+    offsets = {key: document.accessor(index, expected=vertices) for key, index in target.items()}
+    # Even an empty target takes room.
+    document.unpacking(100 if "POSITION" in offsets else 100 + 3 * vertices)
     for other in sorted(offsets.keys() - {"POSITION", "NORMAL", "TANGENT"}):
         document.drop(f"the morphing of {other}")
     positions = offsets.get("POSITION", np.zeros((vertices, 3)))

@@ -9,10 +9,11 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array, kept_unit
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
+from npckit.core.limits import MAX_JOINTS, MAX_NODE_DEPTH, MAX_NODES, MAX_PARTS, at_most
 from npckit.core.names import unique
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.formats.gltf import compression, extras, materials, vrm
-from npckit.formats.gltf.clips import read_clips
+from npckit.formats.gltf.clips import POINTER, read_clips
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
 from npckit.formats.gltf.material_settings import KEPT
@@ -23,11 +24,11 @@ _UNDERSTOOD = frozenset(
     {
         *(compression.DRACO, *compression.MESHOPT, "KHR_mesh_quantization", *vrm.EXTENSIONS),
         *(*KEPT, *materials.IMAGE_EXTENSIONS.values()),
-        *(materials.SPECULAR_GLOSSINESS, materials.TRANSFORM),
+        *(materials.SPECULAR_GLOSSINESS, materials.TRANSFORM, POINTER),
     }
 )
 # A file may require these and still be read without them, since no vertex depends on them.
-_OPTIONAL_PREFIXES = ("KHR_lights", "KHR_materials", "KHR_animation_pointer", "VRMC_", "KHR_xmp")
+_OPTIONAL_PREFIXES = ("KHR_lights", "KHR_materials", "VRMC_", "KHR_xmp")
 
 
 def decode(data: bytes, path: Path) -> Character:
@@ -69,6 +70,7 @@ def _name_losses(document: Document) -> None:
 def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
     """The default scene, and the name that each of its nodes was given, by glTF index."""
     nodes = document.items("nodes")
+    at_most(len(nodes), MAX_NODES, "nodes")
     parents = [-1] * len(nodes)
     for index, node in enumerate(nodes):
         with document.at(f"nodes[{index}]"):
@@ -77,14 +79,23 @@ def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
                 if parents[child] not in (-1, index):
                     raise ValueError(f"nodes[{child}] has two parents")
                 parents[child] = index
+    order = parents_first(parents)
+    shown = _shown(document, parents, order)
+    users = [(node["skin"], index) for index, node in enumerate(nodes) if "skin" in node]
+    # The rig of another scene would take the names of this one's bones.
+    elsewhere = {skin for skin, _ in users} - {skin for skin, index in users if index in shown}
     bones = set()
     for index, skin in enumerate(document.items("skins")):
         with document.at(f"skins[{index}]"):
             for joint in skin["joints"]:
                 document.item("nodes", joint)
-                bones.add(joint)
-    order = parents_first(parents)
-    shown = _shown(document, parents, order)
+                if index not in elsewhere or joint in shown:
+                    bones.add(joint)
+    depths = {-1: 0}
+    for index in order:
+        depths[index] = depths[parents[index]] + 1
+    at_most(max(depths.values()), MAX_NODE_DEPTH, "levels of nodes")
+    at_most(len(bones), MAX_JOINTS, "joints")
     needed = shown | bones
     for index in reversed(order):
         if index in needed:
@@ -146,7 +157,11 @@ def _transform(document: Document, index: int) -> Array:
     node = document.item("nodes", index)
     with document.at(f"nodes[{index}]"):
         if "matrix" in node:
-            return np.concatenate(affine.decompose(np.array(node["matrix"], float).reshape(4, 4).T))
+            matrix = np.array(node["matrix"], float).reshape(4, 4).T
+            parts = affine.decompose(matrix)
+            if np.abs(affine.compose(*parts) - matrix)[:3].max() > 1e-3 * np.abs(parts[2]).max():
+                document.drop(f'the shear of the node "{node.get("name", index)}"')
+            return np.concatenate(parts)
         translation = np.array(node.get("translation", (0, 0, 0)), float).reshape(3)
         rotation = kept_unit(np.array(node.get("rotation", (0, 0, 0, 1)), float).reshape(4))
         scale = np.array(node.get("scale", (1, 1, 1)), float).reshape(3)
@@ -155,20 +170,27 @@ def _transform(document: Document, index: int) -> Array:
 
 def _parts(
     document: Document, shown: list[int], place: dict[int, int]
-) -> tuple[list[Part], dict[int, tuple[str, int]]]:
-    """The meshes of the `shown` nodes, and (name, morph count) for each node that has morphs."""
+) -> tuple[list[Part], dict[int, tuple[list[str], int]]]:
+    """The meshes of the `shown` nodes, and (names, morph count) for each that has morphs."""
     nodes = document.items("nodes")
     carriers = {index: nodes[index] for index in shown if "mesh" in nodes[index]}
     names = unique(_mesh_name(document, node) for node in carriers.values())
+    copies = (document.item("meshes", node["mesh"])["primitives"] for node in carriers.values())
+    at_most(sum(map(len, copies)), MAX_PARTS, "meshes")
     reader = materials.MaterialReader(document)
-    parts, morphing = [], {}
+    parts, morphing, taken = [], {}, set(names)
     for name, (index, node) in zip(names, carriers.items(), strict=True):
         with document.at(f'mesh "{name}"'):
             skin = _skin(document, node["skin"], place) if "skin" in node else None
-            for mesh in read_meshes(document, reader, node, name):
-                parts.append(Part(mesh, place[index], skin))
-                if mesh.morphs:
-                    morphing[index] = name, len(mesh.morphs)
+            meshes = read_meshes(document, reader, node, name)
+            # Primitives without weights follow the node, and so are another part than the rest.
+            if skin and len({mesh.joints is None for mesh in meshes}) > 1:
+                (other,) = unique([f"{name}_rigid"], taken=taken)
+                taken.add(other)
+                meshes = [replace(m, name=other) if m.joints is None else m for m in meshes]
+            parts += [Part(mesh, place[index], skin) for mesh in meshes]
+            if meshes and meshes[0].morphs:
+                morphing[index] = sorted({mesh.name for mesh in meshes}), len(meshes[0].morphs)
     return parts, morphing
 
 
@@ -180,6 +202,7 @@ def _mesh_name(document: Document, node: Json) -> str:
 def _skin(document: Document, index: int, place: dict[int, int]) -> Skin:
     skin = document.item("skins", index)
     count = len(skin["joints"])
+    document.unpacking(16 * count)
     binds = np.tile(np.eye(4), (count, 1, 1))
     if "inverseBindMatrices" in skin:
         stored = document.accessor(skin["inverseBindMatrices"])

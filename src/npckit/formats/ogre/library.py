@@ -39,8 +39,8 @@ class Library:
             self._notes.append(Note("material", f'"{name}" was left plain: {error.cause}'))
             return None
 
-    def texture(self, reference: str) -> Path:
-        """The picture, or where it should be."""
+    def texture(self, reference: str) -> Path | None:
+        """The picture, if there is one that belongs to the model."""
         name = sidecars.file_name(reference).rpartition(":")[2]
         folders = _folders(_TEXTURES)
         folders[1:1] = self._homes
@@ -48,13 +48,16 @@ class Library:
         # Games ship DDS files under scripts that still name the artist's PNG.
         for spelling in (name, *(PurePosixPath(name).stem + suffix for suffix in _PICTURES)):
             places = [reference] if spelling == name else []
-            path = sidecars.find(self._model, [*places, *(f + spelling for f in folders)])
+            try:
+                path = sidecars.find(self._model, [*places, *(f + spelling for f in folders)])
+            except NpckitError:
+                continue  # the dresser says why, unless another spelling is found
             if fold(path.name) == fold(spelling) and sidecars.is_file(path):
                 if fold(spelling) != fold(name):
                     message = f'there is no texture "{name}": took "{path.name}"'
                     self._notes.append(Note("texture", message, "guess"))
                 return path
-        return self._model.parent / name
+        return None
 
     def _base(self, kind: str, name: str) -> Block | None:
         if not (block := self._find(kind, name)):

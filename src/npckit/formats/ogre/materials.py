@@ -10,6 +10,7 @@ from npckit.core.character import Note
 from npckit.core.errors import NpckitError
 from npckit.core.material import BASE_COLOR, EMISSIVE, Material, Wrap
 from npckit.core.pixels import to_linear
+from npckit.formats import sidecars
 from npckit.formats.looks import Dresser, Look, Map, Role
 from npckit.formats.ogre.library import Library
 from npckit.formats.ogre.scripts import Block
@@ -106,7 +107,7 @@ class Materials:
     def _map(self, name: str, unit: Block, file: str) -> Map:
         path = self._library.texture(file)
         try:
-            content = read_bytes(path)
+            content = read_bytes(path) if path else b""
         except NpckitError:
             content = b""  # the dresser then reports it
         modes = [_WRAPS.get(mode, "repeat") for mode in unit.get("tex_address_mode")] or ["repeat"]
@@ -117,7 +118,7 @@ class Materials:
         )
         x, y, *_ = *self._numbers(name, unit, "scroll"), 0.0, 0.0
         return Map(
-            (path.name,),
+            (path.name if path else sidecars.file_name(file).rpartition(":")[2],),
             content,
             uv_set=max(int([*self._numbers(name, unit, "tex_coord_set"), 0][0]), 0),
             wrap=(modes[0], modes[:2][-1]),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from npckit.core import quat
+from npckit.core import limits, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
@@ -17,7 +17,7 @@ from npckit.formats.ogre.posing import Keys
 from npckit.formats.ogre.rigs import Animation, Rig, Track
 from npckit.formats.ogre.skeleton_syntax import Stated, Take, from_binary, from_xml
 from npckit.formats.scene import parents_first
-from npckit.storage.files import read_bytes, resolve
+from npckit.storage.files import is_remote, read_bytes, resolve
 
 _AGAIN = "export the skeleton again"
 
@@ -33,6 +33,7 @@ def find_skeleton(folder: Path, name: str) -> Path:
     If there is none, the result is the path as written.
     """
     bare = name.replace("\\", "/").rpartition("/")[2]
+    name = bare if is_remote(name, folder) else name  # a share of the author's
     for spelling in dict.fromkeys((name, f"{name}.xml", bare, f"{bare}.xml")):
         if os.path.isfile(path := resolve(folder, spelling)):  # noqa: PTH113 (never raises)
             return path
@@ -49,9 +50,12 @@ def decode_skeleton(data: bytes, path: Path) -> Rig:
     rig = _own(data, path)
     known = {animation.name: animation for animation in rig.animations}
     borrowed, notes = [], list(rig.notes)
+    seen: set[Path] = set()
     for link in rig.links:
         try:
-            file = find_skeleton(path.parent, link.file)
+            if (file := find_skeleton(path.parent, link.file)) in seen:
+                continue
+            seen.add(file)
             lender = _own(read_bytes(file), file)
         except NpckitError as error:
             message = f"the animations that {path.name} borrows are left out: {error.headline}"
@@ -81,15 +85,23 @@ def _own(data: bytes, path: Path) -> Rig:
             raise NpckitError("it is a Git LFS pointer, not a skeleton", hint="run `git lfs pull`")
         is_xml = version_of(data) is None and b"<" in data[:256]
         stated = from_xml(data, path) if is_xml else from_binary(data)
+        limits.at_most(len(stated.bones), limits.MAX_OGRE_BONES, "bones")
+        limits.at_most(len(stated.takes), limits.MAX_CLIPS, "animations")
+        limits.at_most(len(stated.links), limits.MAX_LINKS, "links to other skeletons")
         rig = _bones(stated)
         notes: list[Note] = []
         if stated.unknown:
             kinds = ", ".join(f"0x{kind:04X}" for kind in sorted(set(stated.unknown))[:8])
             notes.append(Note("dropped", f"{path.name} has chunks of unknown kinds: {kinds}"))
         animations = [_animation(take, rig, notes) for take in stated.takes]
+        firsts: dict[str, int] = {}
+        for index, animation in enumerate(animations):
+            firsts.setdefault(animation.name, index)
         for index, animation in enumerate(animations):
             if animation.base is not None:
-                animations[index] = _less_base(animation, animation.base, animations)
+                name = animation.base[0]
+                named = [animations[firsts[name]]] if name in firsts else []
+                animations[index] = _less_base(animation, animation.base, named)
     links = tuple(stated.links)
     if not np.isfinite([link.scale for link in links]).all():
         raise NpckitError("the scale of a link is not a number", file=path, hint=_AGAIN)
@@ -100,6 +112,9 @@ def _bones(stated: Stated) -> Rig:
     if not stated.bones:
         raise NpckitError("it has no bones", hint=_AGAIN)
     handles, names, rows = zip(*sorted(stated.bones, key=lambda bone: bone[0]), strict=True)
+    for handle in (handles[0], handles[-1]):
+        if not 0 <= handle <= 0xFFFF:
+            raise NpckitError(f"a bone's handle is {handle}, not from 0 to 65,535", hint=_AGAIN)
     for what, values in (("handle", handles), ("name", names)):
         if len(set(values)) < len(values):
             twice = next(value for value in values if values.count(value) > 1)

@@ -82,7 +82,8 @@ class Registry:
         if not isinstance(source, str | os.PathLike):
             cause = f"models cannot be registered from a {type(source).__name__}"
             raise NpckitError(cause, hint="give a file of definitions, a model or a folder")
-        path = resolve(Path.cwd(), os.fspath(source))
+        # The caller's own path may be on a share, which `resolve` allows only from that share.
+        path = resolve(Path(Path(source).anchor or Path.cwd()), os.fspath(source))
         if path.is_dir():
             if not (found := from_folder(path)):
                 hint = f"npckit looks for {', '.join(MODEL_SUFFIXES)}"
