@@ -69,8 +69,8 @@ def explore(case, home, seconds):
 
     def mutate(data, most, seed):
         rng = random.Random(seed)
-        data = data if data and rng.random() < 0.7 else rng.choice(case.seeds)
-        if rng.random() < 0.2:
+        data = data if data and rng.random() < 0.4 else rng.choice(case.seeds)
+        if rng.random() < 0.15:
             return atheris.Mutate(data, most)
         for _ in range(rng.choice((1, 1, 2, 3))):
             data = data[:1] + damaged(data[1:], rng)

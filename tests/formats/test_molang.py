@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from npckit.core.errors import NpckitError
-from npckit.formats.bedrock.molang import Budget, Machine, parse
+from npckit.core.limits import Budget
+from npckit.formats.bedrock.molang import Machine, parse
 
 
 def machine(steps=20_000):

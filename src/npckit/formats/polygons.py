@@ -7,11 +7,15 @@ import numpy as np
 
 from npckit.core.arrays import Array, unit
 from npckit.core.errors import NpckitError
+from npckit.core.limits import Budget
 from npckit.core.mesh import Mesh, vertex_normals
 from npckit.core.pixels import to_linear
 
 # Clipping ears takes quadratic time.
 MAX_CONCAVE_CORNERS = 4096
+# Corners tested against an ear, for one mesh. Each round of tests costs as much as 1,000 more.
+_EAR_TESTS, _EAR_TESTS_A_CORNER = 40_000_000, 200
+_TRIANGULATE = "export it with its faces triangulated"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,8 @@ def triangulate(points: Array, starts: Array, sizes: Array) -> tuple[Array, Arra
     firsts = np.cumsum(counts) - counts
     nth = np.arange(len(owners)) - firsts[owners]
     triangles = starts[owners, None] + np.column_stack([0 * nth, nth + 1, nth + 2])
+    cause = "its concave faces take too long to cut up; their outlines may cross themselves"
+    budget = Budget(_EAR_TESTS + _EAR_TESTS_A_CORNER * len(points), cause, _TRIANGULATE)
     for size in np.unique(sizes[sizes > 3]).tolist():
         alike = np.flatnonzero(sizes == size)
         flat = _flattened(points[starts[alike, None] + np.arange(size)])
@@ -49,7 +55,7 @@ def triangulate(points: Array, starts: Array, sizes: Array) -> tuple[Array, Arra
         concave = (bends <= 0).any(axis=1)
         if concave.any():
             rows = firsts[alike[concave], None] + np.arange(size - 2)
-            triangles[rows] = starts[alike[concave], None, None] + _ears(flat[concave])
+            triangles[rows] = starts[alike[concave], None, None] + _ears(flat[concave], budget)
     return triangles, owners
 
 
@@ -118,13 +124,13 @@ def _turn(a: Array, b: Array, c: Array) -> Array:
     return result
 
 
-def _ears(rings: Array) -> Array:
+def _ears(rings: Array, budget: Budget) -> Array:
     """[P, n - 2, 3]: corner indices that cut anticlockwise polygons [P, n, 2] into triangles."""
     count, size = rings.shape[:2]
     if size > MAX_CONCAVE_CORNERS:
         raise NpckitError(
             f"a concave face has {size:,} corners, and the limit is {MAX_CONCAVE_CORNERS:,}",
-            hint="export it with its faces triangulated",
+            hint=_TRIANGULATE,
         )
     left = np.tile(np.arange(size), (count, 1))
     triangles = []
@@ -133,6 +139,7 @@ def _ears(rings: Array) -> Array:
     for remaining in range(size, 3, -1):
         seeking = np.arange(count)
         for _ in range(remaining):
+            budget.spend(1000 + len(seeking) * remaining)
             ring = rings[seeking[:, None], left[seeking]]
             a, b, c, rest = ring[:, :1], ring[:, 1:2], ring[:, 2:3], ring[:, 3:]
             covered = (_turn(a, b, rest) >= 0) & (_turn(b, c, rest) >= 0) & (_turn(c, a, rest) >= 0)

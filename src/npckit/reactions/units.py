@@ -94,7 +94,7 @@ def _read(media: Media, file: str, *, needed: bool = False) -> Definition | None
             return None
         unit.reason, unit.message = "bad_unit", media.message(error)
         # So that a map which asks for it by name hears why it has no model.
-        name = re.search(r"^\s*<\w+>NAME:(.*\S)", text, re.IGNORECASE | re.MULTILINE)
+        name = re.search(r"^[^\S\n]*<\w+>NAME:(.*\S)", text, re.IGNORECASE | re.MULTILINE)
         unit.name = name[1].strip() if name else None
         return unit
     blocks = top.children("UNIT")
@@ -145,7 +145,7 @@ def _inherit(media: Media, unit: Definition, known: dict[str, Definition]) -> No
 def _listed(file: Path) -> tuple[list[str], list[str]]:
     """The names that are meant as units, and other values that may be."""
     text = decode_text(read_bytes(file), file, legacy=True)
-    if re.search(r"^\s*(<[\w ]+>.*:|\[/)", text, re.MULTILINE):
+    if re.search(r"^[^\S\n]*(<[\w ]+>.*:|\[/)", text, re.MULTILINE):
         fields = [f for block in parse_blocks(text, str(file)).walk() for f in block.fields if f[2]]
         return [value for name, _, value in fields if name in _PLACED], [f[2] for f in fields]
     if re.match(r'\s*\[\s*"', text):

@@ -6,7 +6,6 @@ into, the arrays of each keeper, and a JSON header.
 
 import io
 import json
-import zipfile
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
+from npckit.runtime.archives import DAMAGE, unpacked
 from npckit.runtime.events import Events
 from npckit.runtime.records import LAYERS, QUEUE, TRACKS
 from npckit.runtime.repertoire import REST, Key
@@ -75,15 +75,7 @@ def restore(stage: Stage, data: bytes) -> None:
     except NpckitError as error:
         hint = "restore it into a crowd that was made as the saved one was"
         raise NpckitError(f"this state cannot be restored: {error.cause}", hint=hint) from None
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        EOFError,
-        OSError,
-        RuntimeError,
-        zipfile.BadZipFile,
-    ):
+    except DAMAGE:
         cause = "this is not a crowd's saved state, or it is damaged"
         raise NpckitError(cause, hint="give the bytes that `Crowd.save` returned") from None
 
@@ -122,11 +114,9 @@ def _plain(column: Array) -> Array:
 
 def _groups(data: bytes) -> dict[str, dict[str, Array]]:
     groups: dict[str, dict[str, Array]] = {}
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for entry in archive.namelist():
-            group, name = entry.removesuffix(".npy").split(".", 1)
-            array = np.load(io.BytesIO(archive.read(entry)), allow_pickle=False)
-            groups.setdefault(group, {})[name] = array
+    for entry, array in unpacked(data).items():
+        group, name = entry.split(".", 1)
+        groups.setdefault(group, {})[name] = array
     return groups
 
 

@@ -186,6 +186,8 @@ def _path(stating: Path, reference: object) -> Path:
 def _walk(value: Any, file: Path, keys: Keys = ()) -> Iterator[Keys]:
     if len(keys) > MAX_DEPTH:
         raise NpckitError("this is nested too deeply", file=file, place=place_of(keys[:2]))
+    if isinstance(value, int) and abs(value) > 1e308:  # it could be neither a float nor printed
+        raise NpckitError("this number is too large", file=file, place=place_of(keys))
     yield keys
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):

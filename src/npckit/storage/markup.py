@@ -14,7 +14,7 @@ def xml_text(data: bytes, file: str | os.PathLike[str] | None, *, legacy: bool =
 
     Editors leave a declaration as it was, so it counts only where the file is not Unicode.
     """
-    return re.sub(r"<\?xml\s[^>\n]*\?>", "", _decoded(data, file, legacy), count=1)
+    return re.sub(r"<\?xml\s[^<>\n]*\?>", "", _decoded(data, file, legacy), count=1)
 
 
 def feed(parser: expat.XMLParserType, text: str) -> None:

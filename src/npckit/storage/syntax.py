@@ -10,9 +10,12 @@ from npckit.core.errors import NpckitError
 
 File = str | os.PathLike[str] | None
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
+# A string or a comment that is never closed matches too, or each opening would scan to the end.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING}|/\*(?!.*?\*/).*)|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
+# tomllib takes quadratic time over the parts of a dotted key.
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:[\w-]++|{_STRING}|'[^'\n]*+')[ \t]*+){{200}}")
 _TOML_PLACE = re.compile(r"(.*) \(at (line (\d+), column \d+|end of document)\)", re.DOTALL)
 # A Windows path such as "models\new\tank.glb" is valid in both syntaxes, but holds a line feed.
 BACKSLASH_HINT = "in double quotes a backslash starts an escape: write paths with / instead"
@@ -54,6 +57,8 @@ def strict_json(text: str) -> str:
 
 def parse_toml(text: str, file: File) -> dict[str, Any]:
     """TOML 1.0."""
+    if _LONG_KEY.search(text):
+        raise _excessive(file)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

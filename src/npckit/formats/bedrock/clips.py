@@ -12,11 +12,12 @@ from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.clip import Channel, Clip, constant
 from npckit.core.errors import NpckitError
+from npckit.core.limits import Budget
 from npckit.core.names import unique
 from npckit.core.skeleton import Skeleton
 from npckit.formats.bedrock import curves, easing, values
 from npckit.formats.bedrock.model import Animation, Bone, Dialect, Track, listed, point, rotation
-from npckit.formats.bedrock.molang import Budget, Machine
+from npckit.formats.bedrock.molang import Machine
 
 _RATE = 60
 # Degrees between keys. Quaternions take the short way, so a fast spin needs more of them.

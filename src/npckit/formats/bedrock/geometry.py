@@ -95,7 +95,8 @@ def _inherited(models: dict[str, Json], name: str, notes: list[Note]) -> Json:
         names = [text(bone.get("name"), "a bone's name") for bone in own]
         bones += [bone for bone, called in zip(own, names, strict=True) if called not in taken]
         taken.update(names)
-        stated, name = model | stated, model["base"]
+        stated |= {key: value for key, value in model.items() if key not in stated}
+        name = model["base"]
     if name in models:
         raise NpckitError(f"{name} extends itself", hint=values.AGAIN)
     if name:

@@ -128,7 +128,7 @@ def _hierarchy(lines: list[str]) -> tuple[list[Joint], int]:
 def _setting(name: str, lines: list[str], index: int | None) -> float:
     if index is None:
         raise NpckitError(f'the file is cut short before "{name}:"', hint=_AGAIN)
-    pattern = name.replace(" ", r"\s*") + r"\s*:?\s*([^\s:]+)"
+    pattern = name.replace(" ", r"\s*") + r"\s*+:?\s*+([^\s:]+)"
     found = re.fullmatch(pattern, lines[index].strip(), re.IGNORECASE)
     values = numbers([found[1] if found else ""], [index + 1])[0]
     if not len(values):

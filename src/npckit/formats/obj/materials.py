@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from npckit.core import limits
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
 from npckit.formats import sidecars
@@ -24,7 +25,7 @@ _ROLES: Mapping[str, Role] = {
     "map_pr": "roughness",
     "map_pm": "metalness",
 }
-_NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d++[.,]?\d*+|[.,]\d+)(?:e[-+]?\d+)?"
 _OPTION = re.compile(
     rf"-(o|s|t|mm|bm|boost|texres)((?:\s+{_NUMBER}(?=\s)){{1,3}})\s+"
     r"|-(blendu|blendv|cc|clamp|imfchan|type|colorspace)\s+(\S+)\s+",
@@ -35,16 +36,17 @@ _OPTION = re.compile(
 def read_looks(model: Path, libraries: Iterable[str], notes: list[Note]) -> dict[str, Look]:
     """The materials, by name, in the files that follow each `mtllib` in `model`."""
     stated: dict[str, dict[str, str]] = {}
-    for library in dict.fromkeys(libraries):
-        # One line may name several files, and a name may have spaces.
-        for name in re.split(r'(?<=\.mtl)"?\s+', library, flags=re.IGNORECASE):
-            reference = name.strip('"')
-            try:
-                path = sidecars.find(model, [reference])
-                stated |= _statements(decode_text(read_bytes(path), path, legacy=True))
-            except NpckitError as error:
-                message = f'"{reference}" was not read ({error.cause}); put it beside the model'
-                notes.append(Note("material", f"the material library {message}"))
+    # One line may name several files, and a name may have spaces.
+    lines = (re.split(r'(?i)(?<=\.mtl)"?\s+', library) for library in libraries)
+    references = dict.fromkeys(name.strip('"') for names in lines for name in names)
+    limits.at_most(len(references), limits.MAX_LINKS, "material libraries")
+    for reference in references:
+        try:
+            path = sidecars.find(model, [reference])
+            stated |= _statements(decode_text(read_bytes(path), path, legacy=True))
+        except NpckitError as error:
+            message = f'"{reference}" was not read ({error.cause}); put it beside the model'
+            notes.append(Note("material", f"the material library {message}"))
     return {name: _look(name, statements, notes) for name, statements in stated.items()}
 
 

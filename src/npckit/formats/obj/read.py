@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from npckit.core import limits
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
 from npckit.core.transform import AXES
@@ -42,7 +43,9 @@ def decode(data: bytes, path: Path, frame: Frame) -> Character:
     numbers: dict[tuple[str, str], int] = {}
     labels = np.array([numbers.setdefault((r.name, r.material), len(numbers)) for r in runs])
     keys, dresser, meshes = list(numbers), Dresser(path), []
-    for label, chosen in groups(labels[run_of[faces]]):
+    owners = labels[run_of[faces]]
+    limits.at_most(len(np.unique(owners)), limits.MAX_PARTS, "parts")
+    for label, chosen in groups(owners):
         (name, material), own = keys[label], triangles[chosen]
         if looks and material not in looks and material not in ("", "(null)"):
             notes.append(Note("material", f'no material library has "{material}"'))

@@ -8,7 +8,8 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.clip import Clip, constant
-from npckit.core.errors import NpckitError
+from npckit.core.errors import NpckitError, located
+from npckit.core.limits import Budget
 from npckit.core.names import unique
 from npckit.core.skeleton import Skeleton
 from npckit.formats.ogre.difference import Difference, Gauge, Weighted
@@ -22,6 +23,8 @@ BOUND, _BOUND_SIZE = 1e-4, 20
 NOTE = "ogre_difference"
 # The measure samples time, so the aim leaves room for a peak between two samples.
 _AIM = 0.6
+# Every bone is measured in every animation, keyed or not; and a sharp turn takes hundreds of keys.
+_IDLE_TRACKS, _KEYS, _KEYS_A_KEY = 20_000, 4_000_000, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +88,11 @@ def assemble(
     chosen = [*rig.animations, *rig.borrowed] if animations is None else list(animations)
     names = unique(each.name or f"animation_{index}" for index, each in enumerate(chosen))
     clips, differences, remarks = [], [], list(rig.notes)
+    stated = sum(len(track.times) for each in chosen for track in each.tracks.values())
+    if len(rig.names) * len(chosen) > _IDLE_TRACKS + 2 * stated:
+        cause = f"its {len(chosen):,} animations have next to no keys for {len(rig.names):,} bones"
+        raise NpckitError(cause, file=rig.source, hint="remove the empty ones, or split the file")
+    keys = Budget(_KEYS + _KEYS_A_KEY * stated, "its animations need too many keys to be followed")
     with np.errstate(all="ignore"):
         joints = joints_for(rig)
         gauge = Gauge(joints, vertices)
@@ -104,6 +112,8 @@ def assemble(
                     place=f'animation "{name}"',
                     hint="the file is damaged: copy or export it again",
                 )
+            with located(rig.source, f'animation "{name}"'):
+                keys.spend(sum(len(channel.times) for channel in clip.channels))
             clips.append(replace(clip, name=name))
             differences.append(difference)
             remarks += _remarks(name, animation, motion, difference.vertices > bound)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from npckit.core import limits
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Note
 from npckit.core.errors import located
@@ -29,6 +30,7 @@ def to_meshes(
     notes: list[Note],
 ) -> Iterator[Mesh]:
     """A mesh for each submesh of triangles, weighted to the bone `handles`, if there are any."""
+    limits.at_most(len(file.submeshes), limits.MAX_PARTS, "submeshes")
     names = unique(file.names.get(n) or name for n in range(len(file.submeshes)))
     shared = np.array(file.assignments, np.float64).reshape(-1, 3)
     for number, (part, label) in enumerate(zip(file.submeshes, names, strict=True)):

@@ -6,11 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from npckit.core.errors import NpckitError
+from npckit.core.limits import Budget
 
 _TOKEN = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"|[{}\n]|(?:(?!//)[^\s{}])+', re.DOTALL)
 _DEEPEST = 16
 # Blocks visited for one material. A few lines that inherit from each other could make millions.
 _MOST_STEPS = 2000
+# Blocks compared, and lines and words copied, for one material: `*` and variables multiply them.
+_MOST_COPIES = 200_000
 
 
 @dataclass
@@ -71,6 +74,7 @@ def resolved(block: Block, find: Callable[[str, str], Block | None]) -> Block:
     `find(kind, name)` gives a base, or None for one to do without.
     """
     steps = 0
+    budget = Budget(_MOST_COPIES, "its bases and variables make it too large", None)
 
     def inheriting(own: Block, trail: tuple[tuple[str, str], ...]) -> Block:
         nonlocal steps
@@ -83,15 +87,16 @@ def resolved(block: Block, find: Callable[[str, str], Block | None]) -> Block:
         whole = Block(own.kind, own.name, "", own.lines, children)
         if own.parent and (base := find(own.kind, own.parent)):
             base = inheriting(base, (*trail, (own.kind, own.parent)))
-            return _overlaid(replace(base, name=own.name), whole)
+            return _overlaid(replace(base, name=own.name), whole, budget)
         return whole
 
-    return _filled(inheriting(block, ()), {})
+    return _filled(inheriting(block, ()), {}, budget)
 
 
-def _overlaid(base: Block, own: Block) -> Block:
+def _overlaid(base: Block, own: Block, budget: Budget) -> Block:
     """Children pair up by name; one without a name, or with a number for one, by its place."""
     children, seen = list(base.children), Counter[str]()
+    budget.spend((1 + len(children)) * (1 + len(own.children)) + len(base.lines) + len(own.lines))
     for child in own.children:
         alike = [n for n, other in enumerate(base.children) if other.kind == child.kind]
         chosen = [n for n in alike if child.name in (base.children[n].name or "*", "*")]
@@ -99,17 +104,20 @@ def _overlaid(base: Block, own: Block) -> Block:
             chosen = alike[int(child.name or seen[child.kind]) :][:1]
         seen[child.kind] += 1
         for n in chosen:
-            children[n] = _overlaid(children[n], child)
+            children[n] = _overlaid(children[n], child, budget)
         if not chosen:
             children.append(child)
     return Block(own.kind, base.name or own.name, "", base.lines + own.lines, children)
 
 
-def _filled(block: Block, outer: dict[str, str]) -> Block:
+def _filled(block: Block, outer: dict[str, list[str]], budget: Budget) -> Block:
     sets = [line for line in block.lines if line[0] == "set" and len(line) > 2]
-    values = outer | {line[1]: " ".join(line[2:]) for line in sets}
+    values = outer | {line[1]: " ".join(line[2:]).split() for line in sets}
+    budget.spend(len(values))
+    for line in block.lines:
+        budget.spend(sum(1 + len(values.get(word, ())) for word in line))
     lines = [
-        [part for word in line for part in (values.get(word, "").split() or [word])]
-        for line in block.lines
+        [part for word in line for part in (values.get(word) or [word])] for line in block.lines
     ]
-    return Block(block.kind, block.name, "", lines, [_filled(c, values) for c in block.children])
+    children = [_filled(child, values, budget) for child in block.children]
+    return Block(block.kind, block.name, "", lines, children)

@@ -8,6 +8,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
+from npckit.runtime.archives import DAMAGE
 from npckit.runtime.ik.aiming import AIM, Hand, Head, Tile
 from npckit.runtime.ik.feet import Feet
 from npckit.runtime.ik.ground import Caster
@@ -95,7 +96,7 @@ class Solver:
         try:
             settings = Settings().changed(json.loads(saved["settings"].tobytes()))
             focus, used = saved["focus"].astype(np.float64).reshape(3), bool(saved["used"])
-        except (KeyError, ValueError):
+        except DAMAGE:
             raise NpckitError("this state cannot be restored: its IK is damaged") from None
         self.settings, self.focus = settings, focus
         self.changed()

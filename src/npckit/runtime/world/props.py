@@ -10,6 +10,7 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import unique
+from npckit.runtime.archives import DAMAGE
 from npckit.runtime.cast import Cast
 from npckit.runtime.state import State
 
@@ -109,7 +110,7 @@ class Props:
         try:
             rows = json.loads(saved["pairs"].tobytes())
             pairs = [(str(socket), str(name), bool(carried)) for socket, name, carried in rows]
-        except (ValueError, LookupError, TypeError):
+        except DAMAGE:
             raise NpckitError("this state cannot be restored: its props are damaged") from None
         for _, name, carried in pairs:
             if carried:

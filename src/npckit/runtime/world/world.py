@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ from numpy.typing import ArrayLike
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, located
 from npckit.core.skeleton import Skeleton
+from npckit.runtime.archives import DAMAGE, unpacked
 from npckit.runtime.arguments import each, number, require, whole
 from npckit.runtime.crowd import Crowd, _placement
 from npckit.runtime.world.posts import POST, Posts
@@ -176,8 +176,7 @@ class World:
 
     def _restore(self, saved: bytes) -> None:
         try:
-            with np.load(io.BytesIO(saved), allow_pickle=False) as archive:
-                parts = [archive[name].tobytes() for name in archive.files]
+            parts = [array.tobytes() for array in unpacked(saved).values()]
             header = json.loads(parts.pop(0))
             if (version := header["format_version"]) != FORMAT_VERSION:
                 raise NpckitError(f"this npckit cannot restore a world of version {version}")
@@ -191,7 +190,7 @@ class World:
                 for name, part in zip(header["posts"], parts[len(crowds) :], strict=True)
             }
             self._viewer = each("position", header["viewer"], 1, width=3)[0]
-        except (ValueError, LookupError, TypeError, EOFError, OSError, zipfile.BadZipFile):
+        except DAMAGE:
             cause = "this is not a world's saved state, or it is damaged"
             raise NpckitError(cause, hint="give the bytes that `World.save` returned") from None
         for crowd in self._made.values():

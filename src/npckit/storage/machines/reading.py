@@ -8,6 +8,7 @@ from typing import Any
 
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.limits import Budget
 from npckit.storage.documents import Document, Keys, document_of, merged, read_document
 from npckit.storage.machines.keys import (
     FileTable,
@@ -27,6 +28,8 @@ from npckit.storage.machines.model import (
 )
 from npckit.storage.machines.terms import LARGEST_INT, key_of, parse_transition, require_name
 from npckit.storage.schema import validate
+
+_MOST_VALUES = 100_000
 
 
 def read_family(path: Path, *, data: bytes | None = None) -> Family:
@@ -59,14 +62,19 @@ def machine_document(document: Document, unit: str | None) -> Document:
 def _family(document: Document) -> Family:
     keys = validate(document, FileTable)
     base = _Reader(machine_document(document, None)).machine()
-    units = {}
+    units, known = {}, set(base.notes)
+    cause = f"its unit types have over {_MOST_VALUES:,} values in all, with those of their base"
+    budget = Budget(_MOST_VALUES, cause, "split the unit types among files")
     for unit in keys.override:
+        whole = machine_document(document, unit)
+        with document.at("override"):
+            budget.spend(len(whole.sources))
         try:
-            machine = _Reader(machine_document(document, unit)).machine()
+            machine = _Reader(whole).machine()
         except NpckitError as error:
             error.cause += f' (for the unit type "{unit}")'
             raise
-        own = [note for note in machine.notes if note not in base.notes]
+        own = [note for note in machine.notes if note not in known]
         notes = [replace(n, message=f'{n.message} (for the unit type "{unit}")') for n in own]
         units[unit] = replace(machine, notes=tuple(notes))
     _require_one_type(document, base, units)

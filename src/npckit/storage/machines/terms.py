@@ -18,7 +18,7 @@ RESERVED = (ALWAYS, CLIP_END, "and", "not", "or")
 LARGEST_INT = 2**31 - 1  # what every engine can hold
 
 _NAME = r"[^\W\d][\w.:-]*"
-_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?"
+_NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?"
 _COMPARISON = re.compile(rf"({_NAME})\s*(==|!=|<=|>=|<|>)\s*({_NUMBER})")
 _FORMS = (
     "join an event, a trigger, `flag`, `not flag`, `number > 1` or `clip_end` with `and`; "

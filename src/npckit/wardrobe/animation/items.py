@@ -11,6 +11,7 @@ from npckit.core.character import Character, Socket
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import unique
 from npckit.formats.bedrock.model import UNIT
+from npckit.runtime.archives import DAMAGE
 from npckit.runtime.overrides import Overrides
 from npckit.runtime.stage import Stage
 
@@ -92,5 +93,5 @@ class Items:
         """As `Keeper.restore`."""
         try:
             self.viewer = saved["viewer"].astype(np.float64).reshape(-1, 3)
-        except (KeyError, ValueError):
+        except DAMAGE:
             raise NpckitError("this state cannot be restored: its viewer is damaged") from None

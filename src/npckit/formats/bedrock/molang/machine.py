@@ -1,13 +1,12 @@
 """Running a Molang tree at many times at once. Branches and loops are masks over those times."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.core.errors import NpckitError
+from npckit.core.limits import Budget
 from npckit.formats.bedrock.molang.syntax import Node
 
 # Molang's own limit.
@@ -61,20 +60,6 @@ _RANDOM: dict[tuple[str, int], Callable[..., Any]] = {
     ("math.die_roll", 3): lambda n, a, b: n * (a + b) / 2,
     ("math.die_roll_integer", 3): lambda n, a, b: np.floor(n * (a + b) / 2),
 }
-
-
-@dataclass
-class Budget:
-    """The work that one file may still ask for: a few bytes can state a great deal."""
-
-    left: float
-    cause: str
-
-    def spend(self, amount: float) -> None:
-        """Raise once there is nothing left."""
-        self.left -= amount
-        if self.left < 0:
-            raise NpckitError(self.cause, hint="shorten its clips, or split them among files")
 
 
 class Machine:
