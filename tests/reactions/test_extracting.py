@@ -200,10 +200,14 @@ def test_a_refused_model_loses_its_files_until_it_is_mended(
 
 def test_a_rerun_writes_nothing_yet_notices_what_dates_and_sizes_hide(media, out, made):
     extract(media, out)
-    dates = {path: path.stat().st_mtime_ns for path in out.rglob("*")}
+
+    def dates():
+        return {p: p.stat().st_mtime_ns for p in out.rglob("*") if ".npckit" not in p.parts}
+
+    before = dates()
     extract(media, out)
     assert len(made) == 2
-    assert dates == {path: path.stat().st_mtime_ns for path in out.rglob("*")}
+    assert dates() == before
     path = media / "models/orc/Run.skeleton"
     was = path.stat()
     put(path, skeleton_bytes(BONES, [swing("Fly")]))
@@ -246,11 +250,12 @@ def test_an_interrupted_run_resumes(media, out, made, monkeypatch):
 
 def test_a_dead_worker_costs_only_its_model_and_only_this_run(media, out, monkeypatch):
     extract(media, out)
+    good = contents(out / "models/imp")
     with monkeypatch.context() as patch:
         patch.setattr(extracting, "work", die_on_imp)
         counts = extract(media, out, prefixes=["RUN"], jobs=2).counts
     assert (counts.verified, counts.reasons) == (1, {"crashed": 1})
-    assert not (out / "models/imp").exists()
+    assert contents(out / "models/imp") == good
     assert extract(media, out, prefixes=["RUN"]).passed
 
 

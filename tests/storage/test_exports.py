@@ -1,11 +1,15 @@
 """An export touches only the files that an export wrote."""
 
+import errno
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from npckit import NpckitError
-from npckit.storage.exports import RECORD, write_export
+from npckit.storage.exports import RECORD, recorded, write_export
 from npckit.storage.files import sha256
 from support.workshop import contents
 
@@ -56,3 +60,46 @@ def test_a_record_that_cannot_be_read_is_an_error(tmp_path, text):
     (tmp_path / RECORD).write_text(text)
     with pytest.raises(NpckitError, match="damaged, or from a newer"):
         write_export(tmp_path, {"a": b"1"})
+
+
+OLD = {"a/stale": b"1", "b": b"2", "c/d": b"3"}
+NEW = {"b": b"4", "c/d": b"5", "e/f": b"6"}
+
+
+def failing(monkeypatch, owner, name, *, after):
+    real, room = getattr(owner, name), iter(range(after))
+
+    def call(*arguments):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, name, call)
+
+
+@pytest.mark.parametrize("writes", range(5))
+def test_a_full_disk_at_any_write_changes_nothing(tmp_path, monkeypatch, writes):
+    write_export(tmp_path, OLD)
+    before = contents(tmp_path)
+    failing(monkeypatch, os, "fsync", after=writes)
+    with pytest.raises(NpckitError, match="No space left"):
+        write_export(tmp_path, NEW)
+    assert contents(tmp_path) == before
+    assert not (tmp_path / "e").exists()
+
+
+@pytest.mark.parametrize("renames", range(5))
+def test_an_export_that_is_cut_short_knows_each_file_as_its_own(tmp_path, monkeypatch, renames):
+    write_export(tmp_path, OLD)
+    with monkeypatch.context() as patch, pytest.raises(NpckitError):
+        failing(patch, Path, "replace", after=renames)
+        write_export(tmp_path, NEW)
+    (tmp_path / "c/.0123abcd.tmp").write_text("what a kill leaves")
+    assert {note.id for note in write_export(tmp_path, {"z": b"7"})} == {"removed"}
+    assert contents(tmp_path).keys() == {RECORD, "z"}
+
+
+def test_exports_into_one_folder_take_turns(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda files: write_export(tmp_path, files), [OLD, NEW] * 4))
+    assert {**contents(tmp_path), RECORD: None} == {**recorded(tmp_path), RECORD: None}

@@ -15,9 +15,10 @@ from npckit.reactions.media import Media, joined, stem
 from npckit.reactions.store import Store, safe_id
 from npckit.reactions.table import Counts, Model, Summary, Unit
 from npckit.reactions.units import Definition, pick, scan
-from npckit.reactions.work import CRASHED, NOT_WRITTEN, Job, work
+from npckit.reactions.work import CRASHED, Job, work
 from npckit.storage.batches import Crash, check_jobs, run_batch
 from npckit.storage.files import fold
+from npckit.storage.locks import locked
 
 _log = logging.getLogger("npckit")
 
@@ -59,34 +60,36 @@ def extract(
         found, unknown = pick(found, _locate(media, units) if is_file else units)  # type: ignore[arg-type]
         ids = {unit.mesh: ids[unit.mesh] for unit in found if unit.mesh}
 
-    results, pending, run = [], [], secrets.token_hex(8)
-    place = str(store.folder)
-    for mesh, model in ids.items():
-        if result := store.current(media, model, mesh, wanted):
-            results.append(result)
-        else:
-            pending.append(Job(run, media.folder, place, wanted, model, mesh))
-    gone = store.claim(ids.values())
-    _log.info("%d units, %d models: %d unchanged", len(found), len(ids), len(results))
-    shown = time.monotonic()
-    reads = [Path(media.folder)]
-    outcomes = run_batch(
-        work, pending, jobs=jobs, scheduler=scheduler, reads=reads, writes=store.folder
-    )
-    with closing(outcomes):
-        for index, outcome in outcomes:
-            results.append(_settle(store, pending[index].model, outcome))
-            if time.monotonic() - shown > 2:
-                shown = time.monotonic()
-                _log.info("%d of %d models", len(results), len(ids))
-    for model in gone:
-        _warn(store.drop(model))
-        store.prune(model)
-    if gone:
-        _log.info("removed %d model(s) of an earlier run that are no part of this one", len(gone))
-    summary = _summary(found, ids, results, wanted, unknown).at(store.folder)
-    store.finish(summary, tidy=bool(pending))
-    return summary
+    with locked(store.folder, ".reactions"):
+        results, pending, run = [], [], secrets.token_hex(8)
+        place = str(store.folder)
+        for mesh, model in ids.items():
+            if result := store.current(media, model, mesh, wanted):
+                results.append(result)
+            else:
+                pending.append(Job(run, media.folder, place, wanted, model, mesh))
+        gone = store.claim(ids.values())
+        _log.info("%d units, %d models: %d unchanged", len(found), len(ids), len(results))
+        shown = time.monotonic()
+        reads = [Path(media.folder)]
+        outcomes = run_batch(
+            work, pending, jobs=jobs, scheduler=scheduler, reads=reads, writes=store.folder
+        )
+        with closing(outcomes):
+            for index, outcome in outcomes:
+                results.append(_settle(pending[index].model, outcome))
+                if time.monotonic() - shown > 2:
+                    shown = time.monotonic()
+                    _log.info("%d of %d models", len(results), len(ids))
+        summary = _summary(found, ids, results, wanted, unknown).at(store.folder)
+        store.summarise(summary)  # first, so that no summary lists what has been removed
+        for model in gone:
+            _warn(store.drop(model))
+            store.prune(model)
+        if gone:
+            _log.info("removed %d model(s) that only an earlier run had", len(gone))
+        store.finish(summary, tidy=bool(pending))
+        return summary
 
 
 def _locate(media: Media, file: str | os.PathLike[str]) -> Path:
@@ -95,15 +98,11 @@ def _locate(media: Media, file: str | os.PathLike[str]) -> Path:
     return media.path(inside) if inside else Path(file)
 
 
-def _settle(store: Store, model: str, outcome: tuple[Model, list[str]] | Crash) -> Model:
+def _settle(model: str, outcome: tuple[Model, list[str]] | Crash) -> Model:
+    """A model that crashed or was not written keeps its last good files, out of the summary."""
     if isinstance(outcome, Crash):
         outcome = Model(model=model, reason=CRASHED, message=outcome.reason), []
     result, warnings = outcome
-    if result.reason in (CRASHED, NOT_WRITTEN):
-        try:
-            warnings = store.drop(model)  # what is there was made from other inputs
-        except NpckitError as error:
-            warnings = [f"{model}: its earlier files could not be removed: {error.headline}"]
     _warn(warnings)
     return result
 
