@@ -7,6 +7,7 @@ from npckit.reactions.blocks import parse_blocks
 from npckit.reactions.media import Media
 from npckit.reactions.store import safe_id
 from npckit.reactions.units import pick, scan
+from support import needs
 from support.legacy_tree import block, put, write_unit
 
 
@@ -49,6 +50,7 @@ def test_each_field_comes_from_the_nearest_base(tmp_path, encoding):
         assert units["Chief"].mesh == "Models/哥布林 a/Big.MESH"
 
 
+@needs.posix
 def test_a_faulty_unit_costs_only_itself_and_its_heirs(tmp_path):
     write_unit(tmp_path, "A", BASEFILE="units/B.dat", MESHFILE="m")
     write_unit(tmp_path, "B", BASEFILE="units/A.dat")

@@ -14,7 +14,7 @@ import pytest
 
 import npckit
 from npckit.cli import main
-from support import figures
+from support import figures, needs
 from support.studio import PATIENCE, running
 from support.workshop import contents
 
@@ -24,10 +24,10 @@ from fastapi import FastAPI, Request
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from npckit.studio.guard import MOST_SENT, MOST_UPLOADED, Guard
+from npckit.studio.guard import MOST_SENT, Guard
 from npckit.studio.listening import listen, origin
 from npckit.studio.session import _LookingOnly
-from npckit.studio.workspace import Workspace
+from npckit.studio.workspace import Workspace, drops
 
 SECRET = "kept outside the studio's folder"
 SOCKET = "/_nicegui_ws/socket.io/?EIO=4&transport="
@@ -219,7 +219,7 @@ def test_no_address_leads_to_a_file(studio, folder):
 
 
 def test_a_stated_length_is_refused_before_the_body_is_read(studio):
-    for path, most in (("/nothing", MOST_SENT), ("/_nicegui/client/a/upload/1", MOST_UPLOADED)):
+    for path, most in (("/nothing", MOST_SENT), ("/_nicegui/client/a/upload/1", drops.LIMIT)):
         for length, status in ((most, 404), (2 * most, 413)):
             headers = {"Content-Length": str(length)}
             assert studio.request("POST", path, headers=headers, token=True).status == status
@@ -263,6 +263,7 @@ def test_a_long_message_closes_its_socket(studio):
         emit(link, "ack", {"client_id": page, "next_message_id": 0, "pad": "x" * MOST_SENT})
 
 
+@needs.posix
 def test_being_terminated_tidies_up_as_ctrl_c_does(folder, tmp_path):
     with running(folder, env={"TMPDIR": str(tmp_path)}) as studio:
         assert list(tmp_path.glob("npckit-studio-*"))

@@ -10,6 +10,7 @@ pytest.importorskip("watchfiles")
 from npckit import NpckitError
 from npckit.studio.workspace import Workspace, drops
 from npckit.studio.workspace.blobs import Blobs
+from support import needs
 from support.packs import PackFolder
 from support.workshop import STATUE, Workshop
 
@@ -110,6 +111,7 @@ def test_a_save_never_replaces_another_programs_change(shop, opened):
     assert (shop.home / "new/a.toml").read_bytes() == b"a"
 
 
+@needs.posix
 def test_nothing_outside_the_path_is_opened_or_written(shop, opened):
     outside = shop.write("mine", "../private/notes.toml")
     (shop.home / "link").symlink_to(outside.parent)

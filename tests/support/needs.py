@@ -14,6 +14,8 @@ from npckit.engines.godot.running import find_godot
 
 NODE_FOLDER = Path(__file__).parent / "node"
 
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or symbolic links")
+
 
 def missing(reason):
     # NPCKIT_REQUIRE_TOOLS is set by .ci/run.

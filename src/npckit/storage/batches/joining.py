@@ -16,7 +16,7 @@ from npckit.storage.batches import remote
 CONNECT_SECONDS = 4
 
 _log = logging.getLogger("npckit")
-_INSTALL = f'run `pip install "npckit[cluster]=={__version__}"` there, and start it again'
+_INSTALL = f"install npckit {__version__} there as it is here, with [cluster], and start it again"
 
 
 @contextmanager
@@ -40,7 +40,8 @@ def connected(address: str) -> Iterator[Any]:
     except Exception as error:
         raise NpckitError(
             f"cannot reach a Dask scheduler at {address}: {error or type(error).__name__}",
-            hint=f"check that it is running, and {hint}",
+            hint=f"check that it is running distributed {distributed.__version__}, as this is, "
+            f"and {hint}",
         ) from error
     # The client logs a traceback when its scheduler goes. That becomes an error of our own.
     theirs = logging.getLogger("distributed.client")
