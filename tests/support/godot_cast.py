@@ -7,8 +7,8 @@ import numpy as np
 import npckit
 from npckit.core.character import Character, Socket
 from npckit.core.clip import Channel, Clip, Event
-from npckit.core.material import BASE_COLOR, Material, Texture
-from npckit.core.mesh import Morph
+from npckit.core.material import BASE_COLOR, EMISSIVE, Material, Texture
+from npckit.core.mesh import Mesh, Morph
 from npckit.core.pixels import encode_png
 from npckit.core.tint import tint
 from support.crowds import actor
@@ -104,3 +104,32 @@ def swatches(color):
         replace(boxes[3], name="kept", material=replace(unlit, base_color=(0.1, 0.5, 0.1, 1))),
     )
     return tint(Character("swatches", meshes=meshes), color, keep=["kept"], replace="#597ccb")
+
+
+def signs():
+    """Four squares with no normals, each red on the left and green on the right if shown rightly.
+
+    They take it from a second UV set, a turned texture, a glow, and a map beside a black glow.
+    """
+    halves = np.zeros((16, 16, 3), np.uint8)
+    halves[:, :8, 0] = halves[:, 8:, 1] = 255
+    texture = Texture(encode_png(halves, "halves"))
+    white = Texture(encode_png(np.full((4, 4, 3), 255, np.uint8), "white"))
+    corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+    uvs = corners[:, :2]
+    turned = replace(texture, rotation=np.pi / 2)
+    looks = {
+        "second": ((0 * uvs, uvs), Material(textures={BASE_COLOR: replace(texture, uv_set=1)})),
+        "turned": ((uvs[:, ::-1],), Material(textures={BASE_COLOR: turned})),
+        "cloth": (
+            (uvs,),
+            Material("", (0, 0, 0.2, 1), emissive=(1, 1, 0), textures={EMISSIVE: texture}),
+        ),
+        "dark": ((uvs,), Material(textures={BASE_COLOR: texture, EMISSIVE: white})),
+    }
+    meshes = tuple(
+        Mesh(name, corners + np.array([n - 2, 0, 0]), [(0, 1, 2), (0, 2, 3)], uvs=u, material=m)
+        for n, (name, (u, m)) in enumerate(looks.items())
+    )
+    kept = ["second", "turned", "dark"]
+    return tint(Character("signs", meshes=meshes), "#00007c", keep=kept, replace="#00007c")

@@ -93,11 +93,14 @@ class Mesh:
             return self
         handedness = -1.0 if np.linalg.det(matrix) < 0 else 1.0
         for_normals = affine.inverse(matrix).T
-        # Offsets to unit vectors must not grow with the model.
-        size = abs(np.linalg.det(matrix)) ** (1 / 3) or 1.0
 
-        def turned(by: Array, vectors: Array | None) -> Array | None:
-            return None if vectors is None else affine.directions(by, vectors)
+        def turned(by: Array, offsets: Array | None, bases: Array | None) -> Array | None:
+            """Offsets to unit vectors, divided by what brings those back to unit length."""
+            if offsets is None or bases is None:
+                return None
+            growth = np.linalg.norm(affine.directions(by, bases[:, :3]), axis=1, keepdims=True)
+            result: Array = affine.directions(by, offsets) / np.where(growth > 0, growth, 1)
+            return result
 
         tangents = self.tangents
         if tangents is not None:
@@ -113,8 +116,8 @@ class Mesh:
                 replace(
                     morph,
                     positions=affine.directions(matrix, morph.positions),
-                    normals=turned(for_normals * size, morph.normals),
-                    tangents=turned(matrix / size, morph.tangents),
+                    normals=turned(for_normals, morph.normals, self.normals),
+                    tangents=turned(matrix, morph.tangents, self.tangents),
                 )
                 for morph in self.morphs
             ),
@@ -122,8 +125,15 @@ class Mesh:
 
     def subset(self, triangles: Array) -> "Mesh":
         """Only the `triangles` (bool [T], or indices), and the vertices that they use."""
-        used, corners = np.unique(self.triangles[triangles], return_inverse=True)
+        return self._of_vertices(*np.unique(self.triangles[triangles], return_inverse=True))
 
+    def faceted(self) -> "Mesh":
+        """This mesh with flat normals, and so with three vertices to each triangle."""
+        apart = self._of_vertices(self.triangles.ravel(), np.arange(self.triangles.size))
+        normals = vertex_normals(apart.positions, apart.triangles)
+        return replace(apart, normals=normals, tangents=None)
+
+    def _of_vertices(self, used: Array, corners: Array) -> "Mesh":
         def rows(record: object, *names: str) -> dict[str, Any]:
             arrays = {name: getattr(record, name) for name in names}
             return {name: array[used] for name, array in arrays.items() if array is not None}

@@ -4,10 +4,12 @@ import re
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import npckit
 from npckit.core.clip import Clip
+from npckit.core.mesh import Morph
 from npckit.engines.godot.running import probe
 from support import godot_cast
 from support.figures import biped, idle, turn
@@ -82,3 +84,37 @@ def test_a_program_that_is_not_godot_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setenv("NPCKIT_GODOT", sys.executable)
     with pytest.raises(npckit.NpckitError, match="Godot could not play the export"):
         probe(tmp_path, [])
+
+
+def as_imported(character, folder):
+    export(character, folder)
+    return npckit.load(next(folder.glob("models/*.glb")))
+
+
+def test_a_mesh_without_normals_gets_flat_ones_and_a_resting_morph_gets_keys(tmp_path):
+    body = biped()
+    first = body.meshes[0]
+    plump = Morph("plump", np.ones_like(first.positions) / 100, weight=0.5)
+    meshes = (replace(first, normals=None, morphs=(plump,)), *body.meshes[1:])
+    imported = as_imported(replace(body, meshes=meshes, clips=(idle(),)), tmp_path)
+    mesh = imported.meshes[0]
+    edges = np.diff(mesh.positions[mesh.triangles], axis=1)
+    assert np.abs(np.einsum("tei,tci->tec", edges, mesh.normals[mesh.triangles])).max() < 1e-6
+    (held,) = (channel for channel in imported.clips[0].channels if channel.path == "weights")
+    assert (held.values == 0.5).all()
+
+
+def test_a_mirrored_texture_and_a_map_on_uvs_of_its_own_are_warned_of(tmp_path):
+    signs = godot_cast.signs()
+    assert not export(signs, tmp_path).notes
+    mesh = signs.meshes[0]
+    (base,) = mesh.material.textures.values()
+    maps = {
+        "baseColorTexture": replace(base, wrap=("mirror", "mirror"), scale=(2, 2)),
+        "occlusionTexture": replace(base, uv_set=0),
+    }
+    mesh = replace(mesh, material=replace(mesh.material, textures=maps))
+    notes = export(replace(signs, meshes=(mesh,)), tmp_path).notes
+    own, mirrored = (note for note in notes if note.id == "texture")
+    assert "occlusionTexture" in own.message
+    assert "mirror" in mirrored.message

@@ -50,6 +50,7 @@ class Game:
             "blob": godot_cast.blob(),
             "hostile": godot_cast.hostile(),
             "swatches": godot_cast.swatches("#30a0a0"),
+            "signs": godot_cast.signs(),
             "red": godot_cast.swatches(RED),
         }.items():
             (id_,) = npckit.export(character, root / name, engine="godot").ids
@@ -228,13 +229,24 @@ def test_a_games_mistakes_are_named_and_change_nothing(game):
     assert answer["runs"][0]["states"] == ["idle", "idle"]
 
 
-def test_a_tint_shows_what_a_build_in_that_colour_does_on_that_instance_alone(game, godot):
-    shutil.copy(HERE / "pictures.gd", game.folder / ".pictures.gd")
+def drawn(game, godot, script):
+    shutil.copy(HERE / script, game.folder / ".pictures.gd")
     launch = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:], timeout=300))"
     options = ["--audio-driver", "Dummy", "--quit-after", 60, "--script", "res://.pictures.gd"]
     with virtual_screen() as run:
         run("-c", launch, godot, "--path", game.folder, *options, "--", RED)
-    picture = np.asarray(PIL.Image.open(game.folder / ".picture.png").convert("RGB"), int)
+    return np.asarray(PIL.Image.open(game.folder / ".picture.png").convert("RGB"), int)
+
+
+def test_uv_sets_turned_textures_and_glows_show_as_gltf_says_with_or_without_a_tint(game, godot):
+    rows = drawn(game, godot, "shading.gd")[[25, 75]]
+    reds, greens = rows[:, 12::50], rows[:, 37::50]
+    assert min(reds[..., 0].min(), greens[..., 1].min()) > 200
+    assert max(reds[..., 1].max(), greens[..., 0].max()) < 80
+
+
+def test_a_tint_shows_what_a_build_in_that_colour_does_on_that_instance_alone(game, godot):
+    picture = drawn(game, godot, "pictures.gd")
     plain, tinted, built = picture.reshape(3, 50, 200, 3)[:, 5:45, 22::50]
     assert np.abs(tinted - built)[:, :2].max() <= 2
     # This renderer shows a plain material's linear vertex colours unconverted.

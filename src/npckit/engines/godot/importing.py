@@ -8,11 +8,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from npckit.core.character import Character, Note
-from npckit.core.clip import Channel
+from npckit.core.clip import Channel, Clip, constant
 from npckit.core.material import TINT_MASK, Image
 from npckit.core.mesh import Mesh
 from npckit.core.tint.again import tinted_in
 from npckit.engines.godot.key_rate import key_rate, without_splines
+from npckit.engines.godot.shading import differences, restated
 from npckit.engines.ids import safe_ids
 from npckit.engines.plan import Files, Model
 from npckit.formats import gltf
@@ -71,6 +72,7 @@ def _prepare(model: Model) -> Imported:
     parts = {mesh.name: nodes[f"\0{mesh.name}"] for mesh in character.meshes}
     animations = godot_names(clip.name for clip in character.clips)
     rate, notes = key_rate(model)
+    notes += tuple(note for mesh in character.meshes for note in differences(mesh, model.id))
 
     def renamed(channel: Channel) -> Channel:
         return replace(
@@ -79,7 +81,9 @@ def _prepare(model: Model) -> Imported:
 
     clips = (
         replace(clip, name=animations[clip.name], channels=tuple(map(renamed, clip.channels)))
-        for clip in (without_splines(each, rate) for each in character.clips)
+        for clip in (
+            without_splines(_holding_morphs(each, character), rate) for each in character.clips
+        )
     )
     meshes, masks, files = _meshes(model, parts)
     # With every node a bone and every mesh skinned, the imported tree always has one shape.
@@ -93,6 +97,18 @@ def _prepare(model: Model) -> Imported:
     return Imported(path, files, bones, animations, masks, notes)
 
 
+def _holding_morphs(clip: Clip, character: Character) -> Clip:
+    """`clip`, keying the morphs that do not rest at 0. Godot's importer ignores their weights."""
+    keyed = {channel.target for channel in clip.channels if channel.path == "weights"}
+    rests = {mesh.name: np.array([m.weight for m in mesh.morphs]) for mesh in character.meshes}
+    held = (
+        constant(name, "weights", weights, clip.duration)
+        for name, weights in rests.items()
+        if weights.any() and name not in keyed and not clip.layer
+    )
+    return replace(clip, channels=(*clip.channels, *held))
+
+
 def _meshes(
     model: Model, parts: Mapping[str, str]
 ) -> tuple[tuple[Mesh, ...], dict[str, MaskUse], Files]:
@@ -102,12 +118,9 @@ def _meshes(
     paths: dict[Image, str] = {}
     files: Files = {}
     meshes, masks = [], {}
-    for mesh in model.character.meshes:
-        name, slots, uvs = (
-            names[materials.index(mesh.material)],
-            dict(mesh.material.textures),
-            mesh.uvs,
-        )
+    for source in model.character.meshes:
+        name, mesh = names[materials.index(source.material)], restated(source)
+        slots, uvs = dict(mesh.material.textures), mesh.uvs
         if mask := slots.pop(TINT_MASK, None):
             in_texture = tinted_in(mesh) == "texture"
             path = paths.setdefault(mask.image, f"models/{model.id}-mask{len(paths) + 1}.png")

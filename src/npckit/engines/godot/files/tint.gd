@@ -59,6 +59,7 @@ func _masked(source: BaseMaterial3D) -> ShaderMaterial:
 		"BLENDED": source.transparency != BaseMaterial3D.TRANSPARENCY_DISABLED and not cut_out,
 		"NEAREST": source.texture_filter % 2 == 0,
 		"CLAMPED": not source.texture_repeat,
+		"GLOW_MULTIPLIED": source.emission_operator == BaseMaterial3D.EMISSION_OP_MULTIPLY,
 		"NORMAL_MAPPED": source.normal_enabled,
 	}
 	var defines := ""

@@ -77,7 +77,11 @@ void fragment() {
 	METALLIC = metallic * texture(metallic_texture, UV).b;
 	ROUGHNESS = roughness * texture(roughness_texture, UV).g;
 	AO = texture(ao_texture, UV).r;
+#ifdef GLOW_MULTIPLIED
+	EMISSION = emission * texture(emission_texture, UV).rgb * emission_energy_multiplier;
+#else
 	EMISSION = (emission + texture(emission_texture, UV).rgb) * emission_energy_multiplier;
+#endif
 #ifdef NORMAL_MAPPED
 	NORMAL_MAP = texture(normal_texture, UV).rgb;
 	NORMAL_MAP_DEPTH = normal_scale;
