@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -114,3 +115,14 @@ except npckit.NpckitError as error:
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install "npckit[panda3d]"' in done.stdout
+
+
+def test_a_glow_has_its_strength(frames):  # the fixture skips where there is no Panda3D
+    from npckit.core.material import Material
+    from npckit.engines.panda3d.meshes import mesh_node
+
+    strong = {"KHR_materials_emissive_strength": {"emissiveStrength": 3}}
+    material = Material(emissive=(0.25, 0, 0), extensions=strong)
+    path, _ = mesh_node(replace(models.sword().meshes[0], material=material), 1, tint_all=False)
+    given = path.get_shader_input("emissive")  # its vector lives only as long as it does
+    assert given.get_vector()[0] == 0.75

@@ -62,6 +62,12 @@ class Material:
     extensions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
 
     @property
+    def emission(self) -> tuple[float, ...]:
+        """`emissive` times the strength that an extension may give it, so perhaps over 1."""
+        settings = self.extensions.get("KHR_materials_emissive_strength", {})
+        return tuple(part * settings.get("emissiveStrength", 1) for part in self.emissive)
+
+    @property
     def unlit(self) -> bool:
         """Whether the base colour is shown without lighting."""
         return "KHR_materials_unlit" in self.extensions

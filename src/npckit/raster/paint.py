@@ -80,9 +80,7 @@ def _material_row(material: Material, base: int, glow: int) -> list[float]:
     modes = {"OPAQUE": shading.OPAQUE, "MASK": shading.MASK, "BLEND": shading.BLEND}
     smooth = 1 - min(max(material.roughness, 0.0), 1.0)
     shininess, gloss = 4 + 90 * smooth**3, 0.02 + 0.4 * smooth**2
-    extension = material.extensions.get("KHR_materials_emissive_strength", {})
-    strength = extension.get("emissiveStrength")
-    emissive = np.array(material.emissive) * (strength if isinstance(strength, int | float) else 1)
+    emissive = np.array(material.emission)
     if glow < 0 and EMISSIVE in material.textures:
         # The factor is usually white, with the map choosing the few places that glow.
         emissive = np.zeros(3)

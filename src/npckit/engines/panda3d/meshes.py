@@ -51,7 +51,7 @@ def mesh_node(mesh: Mesh, joints: int, *, tint_all: bool) -> tuple[p3d.NodePath,
     cutoff = material.alpha_cutoff if material.alpha_mode == "MASK" else 0
     blends = material.alpha_mode == "BLEND"
     path.set_shader_input("finish", p3d.LVector3(cutoff, blends, material.unlit))
-    path.set_shader_input("emissive", p3d.LVector3(*material.emissive))
+    path.set_shader_input("emissive", p3d.LVector3(*material.emission))
     path.set_shader_input("tinting", _TINTING["all" if tint_all else tinted_in(mesh)])
     path.set_two_sided(material.double_sided)
     if blends:
