@@ -20,6 +20,7 @@ from npckit.cli.options import (
     Up,
     app,
 )
+from npckit.storage.files import expanded
 
 
 @app.command(sort_key=2)
@@ -108,7 +109,7 @@ def merge(
     """
     merged = npckit.merge(
         model,
-        *sources,
+        *expanded(sources),
         output=output,
         clips=clip,
         fix=not no_fix,

@@ -29,6 +29,8 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run `npckit` with `arguments`, or the process's own, and return the exit status."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
+    if sys.platform == "win32":
+        tokens = [as_meant_on_windows(token) for token in tokens]
     if arguments is None:
         # Imports and JSON make many objects and few cycles. Searching them, as the collector does
         # every 700 objects and again at exit, would take a quarter of a short command's time.
@@ -64,6 +66,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(progress)
         logger.setLevel(level)
+
+
+def as_meant_on_windows(token: str) -> str:
+    """An argument without the two faults that cmd and PowerShell leave in paths."""
+    # Tab completes a folder as "my assets\", and that backslash escapes the closing quote.
+    if token.endswith('"') and token.count('"') == 1:
+        token = token[:-1]
+    return os.path.expanduser(token) if token[:2] in ("~/", "~\\") else token  # noqa: PTH111
 
 
 def _explain(error: Exception, tokens: Sequence[str]) -> str:

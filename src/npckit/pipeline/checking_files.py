@@ -1,6 +1,5 @@
 """`check` on many files and folders. One that is bad does not stop the others."""
 
-import glob
 import logging
 import math
 import os
@@ -21,7 +20,7 @@ from npckit.pipeline.checking import check
 from npckit.pipeline.files import check_output
 from npckit.storage.atomic import write_bytes
 from npckit.storage.batches import Crash, check_jobs, run_batch
-from npckit.storage.files import files_in, fold
+from npckit.storage.files import files_in, fold, is_wildcard, wildcard_matches
 
 _log = logging.getLogger("npckit")
 
@@ -74,12 +73,7 @@ def means_one_file(paths: Sequence[Path]) -> bool:
 
 
 def _is_search(path: Path) -> bool:
-    return _is_wildcard(path) or os.path.isdir(path)  # noqa: PTH112 (never raises)
-
-
-def _is_wildcard(path: Path) -> bool:
-    # The shells of Windows leave wildcards to the program.
-    return any(mark in str(path) for mark in "*?") and not os.path.lexists(path)
+    return is_wildcard(path) or os.path.isdir(path)  # noqa: PTH112 (never raises)
 
 
 def _gather(paths: Sequence[Path], exclude: Sequence[str]) -> dict[Path, NpckitError | None]:
@@ -93,7 +87,7 @@ def _gather(paths: Sequence[Path], exclude: Sequence[str]) -> dict[Path, NpckitE
             if models and not files:
                 error = NpckitError("every model here is excluded", file=path, hint="exclude less")
             elif not files:
-                cause = "nothing matches" if _is_wildcard(path) else "this folder holds no model"
+                cause = "nothing matches" if is_wildcard(path) else "this folder holds no model"
                 hint = f"check the path; a model's name ends in {', '.join(MODEL_SUFFIXES)}"
                 error = NpckitError(cause, file=path, hint=hint)
         for file in files or [path]:
@@ -102,11 +96,10 @@ def _gather(paths: Sequence[Path], exclude: Sequence[str]) -> dict[Path, NpckitE
 
 
 def _search(path: Path) -> list[Path]:
-    if not _is_wildcard(path):
+    if not is_wildcard(path):
         return files_in(path, MODEL_SUFFIXES, deep=True)
-    pattern = str(path).replace("[", "[[]")  # brackets are common in downloads' names
     models = []
-    for match in map(Path, sorted(glob.glob(pattern, recursive=True))):  # noqa: PTH207
+    for match in wildcard_matches(path):
         if match.is_dir():
             models += _search(match)
         elif match.name.lower().endswith(MODEL_SUFFIXES):

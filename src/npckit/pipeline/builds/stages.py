@@ -14,6 +14,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.names import matching
 from npckit.core.pixels import image_from_bytes
 from npckit.core.tint import tint
+from npckit.motion.generate.carrying import carry
 from npckit.pipeline.builds.clips import Take, gather_clips, state_clips
 from npckit.pipeline.builds.controlling import controller_for, read_machines
 from npckit.pipeline.builds.creature import generated, refuse_draft, rigged
@@ -89,6 +90,8 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
     worn = {mesh.name for mesh in body.meshes}
     props = [mesh.name for mesh in character.meshes if mesh.name not in worn]
     # With the props on, so that a sword is kept out of the ground too.
+    if recipe.keys.generate and not rehearsal:
+        character = carry(character, props)
     character = finish_clips(character, recipe, props, rehearsal=rehearsal)
     character = _with_sockets(state_clips(character, recipe), recipe)
     character = face(character, recipe.keys.model.facing)  # last, so that everything turns

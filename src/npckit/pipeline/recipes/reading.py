@@ -13,7 +13,7 @@ from npckit.checks.limits import DEFAULTS
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.pipeline.recipes.keys import RecipeTable
 from npckit.storage.documents import SUFFIXES, Document, Keys, parse_table, read_document
-from npckit.storage.files import files_in, fold, read_bytes
+from npckit.storage.files import expanded, files_in, fold, read_bytes
 from npckit.storage.schema import validate
 from npckit.storage.text import decode_text
 
@@ -120,7 +120,9 @@ def is_recipe(file: Path) -> bool:
             table = read_document(file).data
     except NpckitError:
         found = set(re.findall(r"\b(?:model|extends|states)\b", text))
-        return "model" in found or ("states" not in found and (is_toml or bool(found)))
+        return "model" in found or (
+            "states" not in found and (is_toml or bool(found) or not text.strip())
+        )
     keys = table.keys() - {"format_version", "$schema"}
     if isinstance(table.get("model"), dict) or not keys:
         return bool(keys) or is_toml
@@ -132,11 +134,11 @@ def is_recipe(file: Path) -> bool:
 
 
 def as_paths(paths: Paths) -> list[Path]:
-    """One path or several, as a list that is not empty."""
+    """One path or several, which may be wildcards, as a list that is not empty."""
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not listed:
         raise NpckitError("no file or folder was given", hint="name at least one")
-    return [Path(path) for path in listed]
+    return expanded(map(Path, listed))
 
 
 def distinct(files: Collection[Path]) -> list[Path]:

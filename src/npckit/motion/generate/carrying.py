@@ -1,0 +1,112 @@
+"""Keeping what a hand holds out of the ground, in clips that were generated for empty hands."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.anatomy.structure import anatomy_of
+from npckit.core import quat
+from npckit.core.arrays import Array
+from npckit.core.character import Character, Note
+from npckit.core.clip import Clip
+from npckit.core.sampling import sample
+from npckit.motion import keys
+
+_ANGLES = np.radians(np.arange(5, 105, 5))
+# Of the character's height: well clear of the band in which a vertex counts as on the ground.
+_CLEARANCE = 0.012
+# Shares of an action over which the hand leaves Idle's grip, and returns to it; gentlest first.
+_EASES = (0.3, 0.15, 0.08)
+
+
+def carry(character: Character, props: Collection[str]) -> Character:
+    """`character` with each hand turned as little as keeps the meshes `props` off the ground.
+
+    Only generated clips change. The turn is constant in a loop, so its seam stays closed.
+    """
+    skeleton = character.skeleton
+    if not props or all(clip.origin != "generated" for clip in character.clips):
+        return character
+    body = replace(character, meshes=tuple(m for m in character.meshes if m.name not in props))
+    clearance = _CLEARANCE * float(np.ptp(np.vstack([m.positions for m in body.meshes])[:, 1]))
+    hands = np.zeros(len(skeleton), bool)
+    for arm in anatomy_of(body).arms:
+        hands |= skeleton.subtree(arm.chain[-1])
+    held: dict[int, list[Array]] = {}
+    for mesh in character.meshes:
+        if mesh.name in props and mesh.joints is not None and hands[mesh.joints[0, 0]]:
+            held.setdefault(int(mesh.joints[0, 0]), []).append(mesh.positions)
+    for joint, shapes in sorted(held.items()):
+        bind = skeleton.inverse_binds[joint]
+        points = np.vstack(shapes) @ bind[:3, :3].T + bind[:3, 3]
+        corners = points[np.unique([np.argmax(points @ way) for way in _directions(200)])]
+        character = _with_grips(character, joint, corners, clearance)
+    return character
+
+
+def _with_grips(character: Character, joint: int, corners: Array, clearance: float) -> Character:
+    """`corners` [N, 3] are the prop's outermost points, in the space of `joint`."""
+    skeleton, clips = character.skeleton, {clip.name: clip for clip in character.clips}
+    standing = np.zeros(3)
+    made = (clip for clip in character.clips if clip.origin == "generated")
+    for clip in sorted(made, key=lambda clip: clip.kind != "idle"):
+        times = clip.even_times()
+        heights = skeleton.model_matrices(sample(skeleton, clip, times))[:, joint, 1]
+        if clip.kind == "free":  # a death may drop it where it falls
+            turns: Array | None = np.tile(standing, (len(times), 1))
+        else:
+            turns = _turns(heights, corners, clearance, standing, eased=not clip.loop)
+        if turns is None:
+            message = (
+                f'no turn of "{skeleton.names[joint]}" keeps its prop out of the ground in '
+                f'"{clip.name}": give the prop a smaller `scale`, or another `position`'
+            )
+            character = character.noting(Note("prop", message, where=clip.name))
+            turns = np.tile(standing, (len(times), 1))
+        if clip.kind == "idle":
+            standing = turns[0]
+        if turns.any():
+            clips[clip.name] = _turned(character, clip, joint, times, turns)
+    return replace(character, clips=tuple(clips.values()))
+
+
+def _turns(
+    heights: Array, corners: Array, clearance: float, standing: Array, *, eased: bool
+) -> Array | None:
+    """Rotation vectors [F, 3] in the joint's space, as near to `standing` as clears the ground.
+
+    `heights` [F, 4] takes a point of that space to its height. With `eased`, both ends are
+    `standing`.
+    """
+    phase = np.linspace(0, 1, len(heights))
+    ramps = [np.clip(np.minimum(phase, 1 - phase) / ease, 0, 1) for ease in _EASES]
+    shares = [ramp**2 * (3 - 2 * ramp) for ramp in ramps] if eased else [np.ones(len(phase))]
+    for angle in (0, *_ANGLES):
+        for share in shares:
+            turns = standing + angle * _directions(60)[:, None] * share[:, None]  # [axis, F, 3]
+            ups = quat.rotate(quat.from_rotvec(-turns), heights[:, :3])
+            lowest = ((ups @ corners.T).min(axis=2) + heights[:, 3]).min(axis=1)
+            if lowest.max() >= clearance:
+                best: Array = turns[lowest.argmax()]
+                return best
+    return None
+
+
+def _turned(character: Character, clip: Clip, joint: int, times: Array, turns: Array) -> Clip:
+    own = keys.channel_of(character.skeleton, clip, joint, "rotation")
+    channel = keys.rekeyed(own, 0, clip.duration, times if np.ptp(turns, axis=0).any() else None)
+    by = np.column_stack([np.interp(channel.times, times, part) for part in turns.T])
+    channel = replace(channel, values=quat.multiply(channel.values, quat.from_rotvec(by)))
+    most = np.degrees(np.linalg.norm(turns, axis=1).max())
+    how = f'turned "{own.target}" by {most:.0f} degrees, to keep its prop out of the ground'
+    return keys.with_channels(clip, [channel]).edited(how)
+
+
+def _directions(count: int) -> Array:
+    """[count, 3]: unit vectors, spread evenly over the sphere."""
+    y = 1 - (2 * np.arange(count) + 1) / count
+    around = np.arange(count) * np.pi * (3 - np.sqrt(5))
+    return np.column_stack(
+        [np.sqrt(1 - y**2) * np.cos(around), y, np.sqrt(1 - y**2) * np.sin(around)]
+    )

@@ -1,0 +1,106 @@
+"""A folder of downloads, with whatever else lies in it, on a shell that expands nothing."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+import npckit
+from npckit import BuildResult, Note, NpckitError
+from npckit.cli import show
+from npckit.cli.entry import as_meant_on_windows
+from npckit.pipeline.builds.results import Outcome
+from npckit.pipeline.recipes.reading import find_recipes, read_recipe
+from npckit.storage.atomic import write_bytes
+from support import legacy_tree
+from support.ogre_files import skeleton_bytes
+from support.ogre_meshes import mesh_binary
+from support.workshop import STATUE, Workshop
+
+OTHERS = {
+    "guard.json": json.dumps({"format_version": 1, "initial": "a", "states": {"a": {}}}),
+    "guard.toml": "[states.idle]\nclip = 'Idle'",
+    "broken machine.json": '{"states": {',
+    "look.json": json.dumps({"format_version": 1, "gender": "male", "parts": {}, "palette": {}}),
+    "models.json": json.dumps({"models": {}}),
+    "bat.geo.json": "{}",
+    "bat.animation.json": json.dumps({"format_version": "1.8.0", "animations": {}}),
+    "list.json": "[1]",
+    "pyproject.toml": "[project]\nname = 'game'",
+}
+FAULTY = {"a.toml": "[modle]", "b.toml": "[model", "c.json": '{"model": ', "d.json": '{"clips": 1}'}
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Workshop(tmp_path / "我的 [v2]")
+
+
+def test_only_recipes_are_built_but_a_faulty_one_is_never_passed_over(shop, caplog):
+    for name, text in (OTHERS | FAULTY | {"hero.toml": STATUE}).items():
+        shop.write(text, name)
+    with caplog.at_level("INFO", "npckit"):
+        assert [file.name for file in find_recipes(shop.home)] == [*FAULTY, "hero.toml"]
+    assert "no recipe: bat.animation.json" in caplog.text
+
+
+def test_wildcards_are_expanded_and_brackets_are_not(shop):
+    files = [shop.write(STATUE, name) for name in ("a.toml", "b.toml")]
+    assert find_recipes(shop.home / "*.toml") == files
+    with pytest.raises(NpckitError, match="nothing matches"):
+        find_recipes(shop.home / "*.json")
+
+
+def test_what_the_shells_of_windows_leave_in_a_path():
+    assert as_meant_on_windows('.\\my assets"') == ".\\my assets"
+    assert Path(as_meant_on_windows("~/out")) == Path.home() / "out"
+    assert as_meant_on_windows('say "hi"') == 'say "hi"'
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows calls such a name invalid")
+def test_a_name_that_is_too_long_is_called_so(tmp_path):
+    with pytest.raises(NpckitError, match="the path is too long"):
+        write_bytes(tmp_path / ("a" * 300), b"")
+
+
+@pytest.fixture
+def imp(shop):
+    skeleton = skeleton_bytes(legacy_tree.BONES, [legacy_tree.swing("Wave")])
+    legacy_tree.put(shop.home / "imp/imp.skeleton", skeleton)
+    return legacy_tree.put(shop.home / "imp/imp.mesh", mesh_binary(skeleton="imp.skeleton"))
+
+
+def test_the_skeleton_of_a_mesh_is_no_file_of_clips(shop, imp):
+    other = skeleton_bytes(legacy_tree.BONES, [legacy_tree.swing("Bow")])
+    legacy_tree.put(imp.with_name("bow.skeleton"), other)
+    (recipe,) = npckit.init(imp.parent, shop.home)
+    assert "imp.skeleton" not in recipe.read_text(encoding="utf-8")
+    assert list(read_recipe(recipe).keys.clips) == ["Bow"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has names that are not Unicode")
+def test_a_file_from_an_archive_in_another_code_page_is_named(shop, caplog):
+    (shop.home / "moves.glb").rename(shop.home / os.fsdecode("走.glb".encode("gbk")))
+    assert [file.name for file in npckit.init(shop.home, shop.home)] == ["body.toml"]
+    assert "its path is not Unicode" in caplog.text
+
+
+def test_a_material_script_that_is_added_later_is_built_in(shop, imp):
+    recipe = 'model = { file = "imp/imp.mesh", keep_clips = [] }'
+    assert [shop.build(recipe).status, shop.build().status] == ["built", "unchanged"]
+    shop.write("material Skin { technique { pass { diffuse 1 0 0 } } }", "imp/all.material")
+    assert [shop.build().status, shop.build().status] == ["built", "unchanged"]
+    assert npckit.load(shop.out / "hero/hero.glb").meshes[0].material.base_color == (1, 0, 0, 1)
+
+
+def test_the_routine_guesses_of_a_cast_are_counted(capsys):
+    notes = (Note("front", "faces +Z", "guess"), Note("units", "took cm", "guess"), Note("a", "b"))
+    cast = BuildResult(tuple(Outcome(n, Path(n), "built", notes=notes) for n in "xy"), None)
+    show.built(cast, False)
+    said = capsys.readouterr().err
+    assert [said.count(text) for text in ("faces +Z", "took cm", "warning")] == [0, 2, 2]
+    assert "2 more guesses (front)" in said
+    show.built(cast, False, verbose=True)
+    assert capsys.readouterr().err.count("faces +Z") == 2

@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import pytest
+
+import npckit
+from npckit.core.character import Character
+from npckit.formats import as_written
+from npckit.motion.generate.carrying import carry
+from npckit.rigging.parts import attach
+from support.figures import biped, box
+
+
+@pytest.fixture(scope="module")
+def body():
+    return npckit.generate(replace(biped(), clips=()))
+
+
+def holding(body, low, high):
+    return attach(body, Character("pole", meshes=(box("pole", low, high),)), joint="hand.r")
+
+
+def test_a_long_prop_is_kept_out_of_the_ground(body):
+    armed = holding(body, (-0.02, -1.2, -0.02), (0.02, 0.3, 0.02))
+    assert "sink" in {gate.id for gate in npckit.check(as_written(armed)).failures}
+    mended = carry(armed, ["pole"])
+    assert npckit.check(as_written(mended)).failures == ()
+    assert any('turned "hand.r"' in edit for clip in mended.clips for edit in clip.edits)
+
+
+def test_a_short_one_changes_nothing_and_a_hopeless_one_is_named(body):
+    assert carry(holding(body, (0, 0, 0), (0.05, 0.05, 0.05)), ["pole"]).clips == body.clips
+    notes = carry(holding(body, (-2, -2, -2), (2, 2, 2)), ["pole"]).notes
+    assert any("smaller `scale`" in note.message for note in notes)
