@@ -82,7 +82,10 @@ def lingering(folder, jobs=None, scheduler=None):
     )
     process = subprocess.Popen(
         [sys.executable, script, *files],
-        env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])},
+        env={
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), *sys.path]),
+        },
         stderr=subprocess.PIPE,
     )
     until(lambda: all(file.exists() for file in files))
