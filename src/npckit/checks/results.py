@@ -12,6 +12,8 @@ from npckit.core.errors import NpckitError
 
 Status = Literal["pass", "warn", "fail", "not_measured"]
 
+_DECIMALS = {"deg": 1, "m/s": 2}  # beyond these, a figure is noise
+
 
 @dataclass(frozen=True)
 class Gate:
@@ -56,14 +58,13 @@ class Gate:
         """`value` or `limit` for a person to read, such as `3.0 mm` or `25%`."""
         if number is None:
             return "-"
-        scaled = {
-            "m": f"{number * 1000:.1f} mm",
-            "share": f"{number:.0%}",
-            "count": f"{number:,.6g}",
-        }
-        if self.unit == "m" and abs(number) >= 1:
-            return f"{number:.3f} m"
-        return scaled.get(self.unit, f"{number:.4g} {self.unit}")
+        if self.unit == "count":
+            return f"{number:z,.9g}"
+        if self.unit == "share":
+            return f"{number:z.0%}"
+        if self.unit == "m":
+            return f"{number:.3f} m" if abs(number) >= 1 else f"{number * 1000:z.1f} mm"
+        return f"{round(number, _DECIMALS.get(self.unit, 3)):z.6g} {self.unit}"
 
 
 @dataclass(frozen=True, eq=False)
