@@ -122,7 +122,7 @@ def test_a_file_that_is_extended_is_left_alone(guard, tmp_path):
     draft = draft_of(tmp_path / "child.toml", 'extends = "guard.toml"\n')
     with pytest.raises(NpckitError, match=r'"flee" comes from guard\.toml'):
         draft.rename_state("flee", "bolt")
-    assert draft.data == b'extends = "guard.toml"\n' and not draft.past
+    assert draft.data == b'extends = "guard.toml"\n' and not draft.history.past
     draft.change_link(Link("idle", "see", "chase"), Link("idle", "hear", "chase"))
     draft.remove_state("flee")
     copy = tmp_path / "below" / "copy.toml"

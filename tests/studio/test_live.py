@@ -26,6 +26,7 @@ def until(condition):
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     shop = Workshop(tmp_path_factory.mktemp("project"))
+    (shop.home / "moves.glb").unlink()
     shop.write(STATUE, "bystander.toml")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NPCKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
@@ -61,7 +62,7 @@ def tall(metres):
 
 def test_a_second_start_finds_the_builds_and_neither_wrote_under_the_path(shop, workspace):
     assert sorted(path.name for path in shop.root.rglob("*")) == [
-        *("body.glb", "bystander.toml", "moves.glb", "recipes")
+        *("body.glb", "bystander.toml", "recipes")
     ]
     before = contents(shop.root)
     with closing(Workspace(shop.home)) as second:

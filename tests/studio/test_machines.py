@@ -67,7 +67,7 @@ def button(page, name):
 
 def answer(page, text):
     page.locator(".q-dialog input:not([readonly])").first.fill(text)
-    button(page, "OK").click()
+    page.locator(".q-dialog button").last.click()
 
 
 def expect_active(page, name):
@@ -142,6 +142,24 @@ def test_a_shipped_machine_is_tried_and_saved_only_as_a_copy(page, home):
     answer(page, "ai/watch.toml")
     expect(page.locator(".machine-files .selected")).to_have_text("ai/watch.toml")
     assert "chase" in read_family(home / "ai" / "watch.toml").base.states
+
+
+def test_a_new_behaviour_gets_its_drives_and_goes_to_the_guards(tab, page, home):
+    button(page, "New machine").click()
+    answer(page, "new.toml")
+    expect(page.locator(".machine-files .selected")).to_have_text("new.toml")
+    card(page, "idle").locator(".head").click()
+    page.get_by_label("Drives").fill("speed = 1.5")
+    page.keyboard.press("Control+s")
+    expect(page.get_by_label("Drives")).not_to_be_focused()
+    expect(page.get_by_text("Saved new.toml")).to_be_visible()
+    assert read_family(home / "new.toml").base.states["idle"].drive == {"speed": 1.5}
+
+    expect_active(page, "idle")
+    button(page, "Playground").click()
+    expect(page.get_by_text("now the behaviour of the guards")).to_be_visible()
+    guards = tab.studio.request("GET", "/api/playground").json()["crowds"][0]
+    assert list(guards["behaviour"]["states"]) == ["idle"]
 
 
 def test_families_names_and_dragging(page):

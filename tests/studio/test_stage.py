@@ -188,7 +188,7 @@ def test_keys_and_the_timeline_move_through_the_clip(bench):
     for key in ("ArrowRight", "Shift+ArrowRight", "ArrowLeft"):
         page.keyboard.press(key)
     expect(page.locator(".stage-clock small")).to_have_text("frame 10")
-    bench.until("window.heard.some(([, time]) => Math.abs(time - 1 / 3) < 1e-4)")
+    assert bench.read("v.state.time") == pytest.approx(1 / 3, abs=1e-4)
     timeline = page.get_by_role("slider", name="Time")
     timeline.click(position={"x": timeline.bounding_box()["width"] * 0.75, "y": 25})
     assert bench.read("v.state.time") == pytest.approx(0.75, abs=0.01)

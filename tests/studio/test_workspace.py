@@ -10,7 +10,9 @@ pytest.importorskip("watchfiles")
 from npckit import NpckitError
 from npckit.studio.workspace import Workspace, drops
 from npckit.studio.workspace.blobs import Blobs
+from npckit.studio.workspace.saving import typed_name
 from support import needs
+from support.figures import biped
 from support.packs import PackFolder
 from support.workshop import STATUE, Workshop
 
@@ -40,7 +42,7 @@ def test_a_missing_path_suggests_its_neighbour(shop, opened):
         opened(shop.home / "bodi.glb")
 
 
-def test_only_recipes_and_their_props_are_listed_in_a_folder_of_recipes(shop, opened):
+def test_recipes_and_their_props_are_listed_but_not_their_inputs(shop, opened):
     shop.write(STATUE, "_base.toml")
     shop.write('extends = "_base.toml"\n[controller]\nfile = "brain.toml"')
     shop.write('\ufeff{"model": {"file": "body.glb"},} // a twin', "hero.json")
@@ -57,6 +59,31 @@ def test_only_recipes_and_their_props_are_listed_in_a_folder_of_recipes(shop, op
     with pytest.raises(NpckitError, match="not built yet"):
         workspace.character(members["hero"])
     assert list(opened(shop.home / "守卫 2.toml").members) == ["守卫 2", "moves.glb"]
+
+
+def test_a_first_recipe_hides_only_what_it_stands_for(shop, opened):
+    shop.save("more/rock.glb", biped())
+    assert list(opened(shop.home).members) == ["body.glb", "moves.glb", "more/rock.glb"]
+
+    shop.write('model = { file = "../Body.glb", keep_clips = [] }', "bases/common.toml")
+    shop.out = shop.home / "out"
+    shop.build('extends = "bases/common.toml"')
+    shop.write("[model", "more/rock.toml")
+    assert list(opened(shop.home).members) == ["hero", "moves.glb", "more/rock"]
+
+
+def test_a_recipe_tells_its_preset_and_outfit(shop, opened):
+    PackFolder(shop.home / "town").preset("smith")
+    shop.write('model = { file = "town", preset = "town:smith", outfit = "work" }')
+    hero = opened(shop.home).members["hero"]
+    assert (hero.preset, hero.outfit) == ("town:smith", "work")
+
+
+@pytest.mark.parametrize("text", [" ", "folk/", "/a", "a?.glb", "a\tb", "C:\\a", "长" * 99])
+def test_a_typed_name_must_suit_every_system(text):
+    assert typed_name(" folk\\守卫 2.glb ", example="") == "folk/守卫 2.glb"
+    with pytest.raises(NpckitError, match="is no file name"):
+        typed_name(text, example="hero.glb")
 
 
 def test_builds_are_shown_with_their_own_gates_and_a_failed_attempt(shop, opened):
@@ -87,7 +114,12 @@ def test_a_project_is_searched_for_all_that_it_holds(shop, opened):
         shutil.copy(shop.home / "body.glb", shop.root / folder / "Knight.GLB")
     workspace = opened(shop.root)
     assert workspace.kind == "folder"
-    assert list(workspace.members) == ["art/heroes/Knight.GLB", "out/hero", "recipes/hero"]
+    assert list(workspace.members) == [
+        "art/heroes/Knight.GLB",
+        "out/hero",
+        "recipes/hero",
+        "recipes/moves.glb",
+    ]
     assert list(workspace.pack.presets) == ["town:smith"]
     pack = opened(shop.root / "town")
     assert (pack.kind, list(pack.members)) == ("pack", ["town:smith"])

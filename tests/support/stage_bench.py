@@ -37,7 +37,6 @@ def page(session, member):
             await work
         tell("done")
 
-    viewer.on_time(lambda time: tell("time", time))
     ui.on("call", call)
 
 

@@ -195,7 +195,7 @@ class Repertoire:
         """Keep `note`, and say it, unless that was done before."""
         if note not in self.notes:
             self.notes.append(note)
-            logging.getLogger("npckit").info(note.message)
+            logging.getLogger("npckit").info("%s: %s", self.cast.sources[0].name, note.message)
 
     def _understand(self, contact: Contact) -> tuple[Kind, bool]:
         if len(contact.body.surface):

@@ -14,8 +14,9 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MOST_UPLOADED = 256 << 20  # bytes of a file dropped on the page
-MOST_SENT = 1 << 20  # bytes of any other body, and of a message on a socket
+from npckit.studio.workspace import drops
+
+MOST_SENT = 1 << 20  # bytes of any body but a drop, and of a message on a socket
 
 _UPLOADS = "/_nicegui/client/"
 _FORM_ROOM = 64 << 10  # for the form that wraps an upload
@@ -73,7 +74,7 @@ class Guard:
 
     async def _answer(self, request: HTTPConnection, receive: Receive, send: Send) -> None:
         scope = request.scope
-        most = MOST_UPLOADED + _FORM_ROOM if scope["path"].startswith(_UPLOADS) else MOST_SENT
+        most = drops.LIMIT + _FORM_ROOM if scope["path"].startswith(_UPLOADS) else MOST_SENT
         answer = self.app
         if scope["method"] not in ("GET", "HEAD") and not may_write(scope):
             answer = _refusal(

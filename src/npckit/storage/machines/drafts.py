@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from npckit.core.errors import NpckitError
+from npckit.core.history import History
 from npckit.storage.documents import parse_table
 from npckit.storage.editing import REMOVE, Rename, edited
 from npckit.storage.files import relative, resolve
@@ -25,8 +26,7 @@ class Draft:
     def __init__(self, path: Path, data: bytes) -> None:
         self.path, self.data = path, data
         self.unit: str | None = None
-        self.past: list[tuple[bytes, str | None]] = []
-        self.future: list[tuple[bytes, str | None]] = []
+        self.history: History[tuple[bytes, str | None]] = History()
         self.show(None)
 
     def show(self, unit: str | None) -> None:
@@ -35,10 +35,12 @@ class Draft:
         self.unit = unit if unit in self.sketch.units else None
 
     def undo(self) -> None:
-        self._travel(self.past, self.future)
+        self.data, unit = self.history.undo((self.data, self.unit))
+        self.show(unit)
 
     def redo(self) -> None:
-        self._travel(self.future, self.past)
+        self.data, unit = self.history.redo((self.data, self.unit))
+        self.show(unit)
 
     def replace(self, data: bytes) -> None:
         """Take other bytes, as one edit."""
@@ -187,16 +189,7 @@ class Draft:
         finally:
             self.show(self.unit)
         if self.data != before[0]:
-            self.past.append(before)
-            self.future.clear()
-
-    def _travel(
-        self, source: list[tuple[bytes, str | None]], other: list[tuple[bytes, str | None]]
-    ) -> None:
-        if source:
-            other.append((self.data, self.unit))
-            self.data, unit = source.pop()
-            self.show(unit)
+            self.history.record(before)
 
     def _change(self, keys: Place, value: Any) -> None:
         if (data := edited(self.data, self.path, {keys: value})) != self.data:

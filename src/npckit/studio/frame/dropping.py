@@ -3,7 +3,7 @@
 from nicegui import events, ui
 
 from npckit.core.errors import NpckitError
-from npckit.studio.frame.header import VIEWS, View
+from npckit.studio.frame.header import VIEWS, View, address
 from npckit.studio.frame.widgets import READ_ONLY
 from npckit.studio.session import Session
 from npckit.studio.workspace import drops
@@ -29,7 +29,7 @@ class Dropper(ui.upload, component="dropping.js"):
             raise drops.same_names()
         first, *_ = await session.work(session.workspace.drop, files)
         if self._view in VIEWS[:2]:
-            ui.navigate.to(self._view.url(first.id))
+            ui.navigate.to(address(self._view.route, first.id))
         else:  # leaving an editor would lose what is not saved
             ui.notify(f"{first.name} was added to the cast")
 

@@ -1,12 +1,11 @@
 """What stands above every view: the way to the others, who is shown, progress and failures."""
 
-import os
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from nicegui import ui
 
-from npckit.studio.frame.widgets import READ_ONLY, chip, icon_button
+from npckit.studio.frame.widgets import READ_ONLY, chip, icon_button, local
 from npckit.studio.session import Session
 from npckit.studio.workspace import Member
 
@@ -19,8 +18,10 @@ class View:
     icon: str
     about_one: bool = False  # whether it shows one member, and so has the picker
 
-    def url(self, who: str | None) -> str:
-        return f"{self.route}?{urlencode({'who': who})}" if who else self.route
+
+def address(route: str, who: str | None) -> str:
+    """Of the view at `route`, showing the member `who`."""
+    return f"{route}?{urlencode({'who': who})}" if who else route
 
 
 VIEWS = (
@@ -39,7 +40,7 @@ def header(session: Session, view: View, member: Member | None) -> None:
         ui.label("npckit").classes("studio-brand")
         with ui.element("nav").classes("studio-nav"):
             for other in VIEWS:
-                with ui.link(target=other.url(who)) as link:
+                with ui.link(target=address(other.route, who)) as link:
                     ui.icon(other.icon)
                     ui.label(other.title)
                 link.props["aria-label"] = other.title
@@ -57,7 +58,7 @@ def _picker(session: Session, view: View, who: str | None) -> None:
 
     def go(chosen: str | None) -> None:
         if chosen and chosen != who:
-            ui.navigate.to(view.url(chosen))
+            ui.navigate.to(address(view.route, chosen))
 
     def refresh() -> None:
         if names() != picker.options:
@@ -104,8 +105,7 @@ def _failures(session: Session) -> None:
             if member.error:
                 kept = " (showing the last good result)" if member.outdated else ""
                 failures.append(f"{member.name}{kept}: {member.error}")
-        # The folder is known, and would push the cause out of sight.
-        return [failure.replace(f"{workspace.root}{os.sep}", "") for failure in failures]
+        return [local(failure, workspace.root) for failure in failures]
 
     def refresh() -> None:
         failures = current()

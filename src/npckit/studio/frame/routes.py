@@ -39,7 +39,7 @@ def _add(studio: Studio, view: View) -> None:
         ui.page_title(" · ".join([*([member.name] if member else []), view.title, "npckit"]))
         header(session, view, member)
         Dropper(session, view)
-        with ui.element("main").classes("studio-view") as content:
+        with ui.element().classes("studio-view") as content:
             try:
                 if view.about_one and member:
                     member = await _first_result(session, member)

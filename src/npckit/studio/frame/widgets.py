@@ -1,10 +1,13 @@
 """The parts that views are made of. All show their strings as text, never as markup."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nicegui import ui
 
+from npckit.core.character import Note
 from npckit.core.errors import NpckitError
 
 if TYPE_CHECKING:
@@ -48,6 +51,33 @@ def chip(status: str, text: str | None = None) -> ui.label:
     """A gate's or a build's `status` in its colour, grey if it has none; worded as `text`."""
     label = ui.label(status.replace("_", " ") if text is None else text)
     return label.classes(f"studio-chip tone-{_TONE_OF.get(status, 'soft')}")
+
+
+def note_chip(note: Note) -> ui.label:
+    """How much a note matters."""
+    tone = {"warning": "warn", "guess": "accent"}.get(note.level)
+    return chip(tone, note.level) if tone else chip("note")
+
+
+def row(choose: Callable[[], Any]) -> ui.element:
+    """A line of a list, for the pointer and the keyboard."""
+    line = ui.element().classes("studio-row").props("tabindex=0 role=button")
+    return line.on("click", lambda: choose(), []).on("keydown.enter", lambda: choose(), [])
+
+
+def reveal(line: ui.element) -> None:
+    """Scroll its list until it shows."""
+    line.client.run_javascript(f"getHtmlElement({line.id})?.scrollIntoView({{block: 'nearest'}})")
+
+
+def counted(number: int, word: str) -> str:
+    """`1 clip`, `1,200 clips`."""
+    return f"{number:,} {word}{'' if number == 1 else 's'}"
+
+
+def local(message: str, folder: Path) -> str:
+    """`message` without `folder` in front of each file, which would crowd out the cause."""
+    return message.replace(f"{folder}{os.sep}", "")
 
 
 def facts(rows: Mapping[str, object] | Iterable[tuple[str, object]]) -> ui.element:

@@ -17,7 +17,6 @@ export default {
     takes: { type: Array, default: () => [] },
     orders: Object,
     busy: Boolean,
-    timed: Boolean,
     toggles: Boolean,
     transport: Boolean,
   },
@@ -167,7 +166,6 @@ export default {
     set(name, value) {
       const { state, stage } = this;
       if (!stage) return;
-      if (name === "frame") return this.frame();
       state[name] = name === "time" ? Math.max(value, 0) : value;
       if (name === "clip") state.time = state.laps = 0;
       if (name === "playing" && value && this.duration && state.time >= this.duration) state.time = 0;
@@ -221,7 +219,6 @@ export default {
         }
       }
       this.cast.forEach((figure, side) => figure.update(this.takes[side] ?? null, state));
-      if (this.timed && state.time !== this.told) this.$emit("time", (this.told = state.time));
       return running && state.playing && state.speed !== 0;
     },
     pin() {

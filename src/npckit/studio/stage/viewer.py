@@ -5,7 +5,7 @@ import math
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import nicegui.elements.scene  # noqa: F401  (puts three.js in the page's import map)
 from nicegui import background_tasks, ui
@@ -192,15 +192,6 @@ class Viewer(ui.element, component="viewer.js", esm={"npckit-stage": "web"}):
     def view(self, name: View) -> None:
         """Look from the front or the side without perspective, or go back to the orbit."""
         self._order("view", name)
-
-    def frame(self) -> None:
-        """Fill the picture with the character."""
-        self._order("frame", None)
-
-    def on_time(self, callback: Callable[[float], Any]) -> Self:
-        """Hear the time in seconds when it changes, a few times a second at most."""
-        self._props["timed"] = True
-        return self.on("time", lambda event: callback(float(event.args)), throttle=0.2)
 
     def _order(self, name: str, value: Any) -> None:
         # Orders are state, not messages, so that a picture which mounts late misses none.

@@ -18,6 +18,7 @@ from npckit.pipeline.builds.folders import Folders
 from npckit.pipeline.builds.one import build_one
 from npckit.pipeline.builds.results import gates_of
 from npckit.pipeline.demo import write_sources
+from npckit.pipeline.reviewing import verdict
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import (
     Reads,
@@ -153,7 +154,7 @@ def _examined(character: Character, job: Job) -> Shown:
         file,
         digest,
         results.kind_of(meshes=bool(character.meshes), animated=animated),
-        results.verdict(result.gates) if character.meshes else "not_measured",
+        verdict(result.gates) if character.meshes else "not_measured",
         Figures(
             result.height or None,
             character.triangle_count,

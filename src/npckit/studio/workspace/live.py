@@ -99,8 +99,7 @@ class Live:
         if self._is_folder and not self._path.is_dir():
             self.error = NpckitError("the folder has gone", file=self._path, hint="put it back")
             return
-        recipes = {entry.path for entry in self.found.entries if entry.origin == "recipe"}
-        found = survey(self._path, recipes)
+        found = survey(self._path, self.found)
         # A recipe that cannot be read for now still has the pack that it named.
         found.packs = found.packs or [pack for pack in self.found.packs if pack.is_dir()]
         if len(found.entries) > MOST_MEMBERS:
@@ -119,7 +118,7 @@ class Live:
             elif entry not in listed and entry.origin == "recipe":
                 seen = attempt(jobs.cached, Job(entry, self._cache, self._scratch))
                 known[entry.id] = (Result({}), False) if isinstance(seen, Crash) else seen
-        self._roster.list_as(entries, self.found.controllers, known)
+        self._roster.list_as(entries, self.found.named, known)
 
     def _watch(self, model_demo: bool) -> None:
         if model_demo:
@@ -157,8 +156,14 @@ class Live:
         return self._ask(Job(entry, self._cache, self._scratch), entry.path)
 
     def _ask(self, job: Job | Path, file: Path) -> Result:
+        def log(line: tuple[int, str]) -> None:
+            # Several workers write to one terminal.
+            level, text = line
+            name = job.entry.name if isinstance(job, Job) else ""
+            replay((level, text if name in text else f"{name}: {text}"))
+
         def ask(item: bytes) -> Result | Crash:
-            answer: Result | Crash = unpack(self._pool.run(item, replay))
+            answer: Result | Crash = unpack(self._pool.run(item, log))
             return answer
 
         return _settled(attempt(ask, pickle.dumps(job)), file)

@@ -39,7 +39,7 @@ class Member:
         portrait: the picture's address.
         controller: the state machine that a build fitted to its clips.
         controller_source: the user's own state machine, which its recipe names.
-        preset: its id in the workspace's pack.
+        preset, outfit: what it is dressed as, by itself or by its recipe.
         revision: goes up whenever `Workspace.character`, `checked` or the controller changes.
     """
 
@@ -58,6 +58,7 @@ class Member:
     controller: Path | None = None
     controller_source: Path | None = None
     preset: str | None = None
+    outfit: str | None = None
     figures: Figures | None = None
     revision: int = 0
 

@@ -8,6 +8,7 @@ from npckit.checks.results import Gate
 from npckit.core.errors import NpckitError
 from npckit.pipeline.builds.folders import PORTRAIT, Folders
 from npckit.pipeline.builds.results import gates_of
+from npckit.pipeline.reviewing import verdict
 from npckit.storage.files import Reads, hash_file, read_bytes
 from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, CreditRecord, Manifest, read_manifest
@@ -42,12 +43,6 @@ class Result:
     shown: Shown | None = None
     error: NpckitError | None = None
     attempt: Shown | None = None
-
-
-def verdict(gates: Iterable[Gate]) -> Status:
-    """The worst that any gate found."""
-    found = {gate.status for gate in gates}
-    return "fail" if "fail" in found else "warn" if "warn" in found else "pass"
 
 
 def problems(gates: Iterable[Gate]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from npckit.storage.files import Reads
 from npckit.studio.workspace.blobs import Blobs
 from npckit.studio.workspace.members import Member, Progress, Status
 from npckit.studio.workspace.results import Result, Shown
-from npckit.studio.workspace.survey import Entry
+from npckit.studio.workspace.survey import Entry, Named
 
 ATTEMPT = ".attempt"
 
@@ -32,7 +32,7 @@ class Roster:
         self._blobs, self._tell = blobs, tell
         self._turn = threading.Condition()
         self._records: dict[str, _Record] = {}
-        self._controllers: Mapping[Path, Path] = {}
+        self._named: Mapping[Path, Named] = {}
         self._shown: dict[str, Shown] = {}
         self._revisions: dict[str, int] = {}
         self._queue: list[str] = []
@@ -51,12 +51,12 @@ class Roster:
     def list_as(
         self,
         entries: Iterable[Entry],
-        controllers: Mapping[Path, Path],
+        named: Mapping[Path, Named],
         known: Mapping[str, tuple[Result, bool]],
     ) -> None:
         """Have just these. A new one is queued, unless it has a `known` result that holds."""
         with self._turn:
-            before, self._records, self._controllers = self._records, {}, controllers
+            before, self._records, self._named = self._records, {}, named
             for entry in entries:
                 record = before.get(entry.id)
                 if record is None or record.entry != entry:
@@ -185,6 +185,7 @@ class Roster:
             status = "building" if entry.id in self._running else "waiting"
         elif result.error:
             status = "fail" if result.attempt else "error"
+        named = self._named.get(entry.path, Named())
         return Member(
             id,
             entry.name,
@@ -199,8 +200,9 @@ class Roster:
             credits=shown.credits if shown else (),
             portrait=portrait,
             controller=shown.controller if shown else None,
-            controller_source=self._controllers.get(entry.path),
-            preset=entry.preset,
+            controller_source=named.controller,
+            preset=entry.preset or named.preset,
+            outfit=named.outfit,
             figures=shown.figures if shown else None,
             revision=self._revisions.get(id, 0),
         )

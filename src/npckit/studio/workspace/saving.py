@@ -10,6 +10,8 @@ from npckit.pipeline.recipes.reading import is_reserved
 from npckit.storage.atomic import write_bytes, writing
 from npckit.storage.files import hash_file, read_bytes, resolve, sha256
 
+_FORBIDDEN = set('<>:"/\\|?*')  # by Windows
+_LONGEST = 200  # bytes, which leaves room for a suffix and a temporary name
 # Two pages may save at once, and the second must see what the first wrote.
 _turn = threading.Lock()
 
@@ -29,6 +31,17 @@ def is_inside(path: Path, folder: Path) -> bool:
         return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
     except ValueError:
         return False
+
+
+def typed_name(text: str, *, example: str, folders: bool = True) -> str:
+    """A file's name as a person typed it; with `folders`, its path, given forward slashes."""
+    name = text.strip().replace("\\", "/")
+    parts = name.split("/") if folders else [name]
+    if not name.isprintable() or any(
+        not part or set(part) & _FORBIDDEN or len(part.encode()) > _LONGEST for part in parts
+    ):
+        raise NpckitError(f'"{name}" is no file name', hint=f"give one such as {example}")
+    return name
 
 
 def opened(path: Path) -> Opened:
@@ -60,7 +73,7 @@ def replace_file(root: Path, before: Opened, data: bytes) -> Opened:
 def create_file(root: Path, path: Path, data: bytes) -> Opened:
     """Write a file below `root` that is not there yet, in any letter case."""
     target = _target(root, path)
-    if is_reserved(path.name) or set(path.name) & set('<>:"|?*\\'):
+    if is_reserved(path.name) or set(path.name) & _FORBIDDEN:
         raise NpckitError("Windows or npckit reserves this name", file=path, hint="choose another")
     with _turn:
         if os.path.lexists(path) or os.path.lexists(resolve(target.parent, target.name)):

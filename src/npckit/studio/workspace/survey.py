@@ -34,18 +34,29 @@ class Entry:
     prop: bool = False
 
 
+@dataclass(frozen=True)
+class Named:
+    """What a recipe names. `files` are all that it is made from, its bases too."""
+
+    controller: Path | None = None
+    preset: str | None = None
+    outfit: str | None = None
+    files: frozenset[Path] = frozenset()
+
+
 @dataclass
 class Survey:
-    """`controllers` has the state machine that each recipe names, by the recipe's path."""
+    """`named` is by the recipe's path. One that cannot be read keeps what it last named."""
 
     kind: Layout
     entries: list[Entry] = field(default_factory=list)
     packs: list[Path] = field(default_factory=list)
-    controllers: dict[Path, Path] = field(default_factory=dict)
+    named: dict[Path, Named] = field(default_factory=dict)
 
 
-def survey(path: Path, recipes: Collection[Path] = ()) -> Survey:
-    """Look through `path`. Files in `recipes` were recipes before, and stay so while broken."""
+def survey(path: Path, before: Survey) -> Survey:
+    """Look through `path`. The files that were recipes `before` stay so while they are broken."""
+    recipes = {entry.path for entry in before.entries if entry.origin == "recipe"}
     found = Survey("folder")
     if not path.is_dir():
         if _is_document(path):
@@ -57,14 +68,17 @@ def survey(path: Path, recipes: Collection[Path] = ()) -> Survey:
         found.kind, found.packs = "pack", [path]
     elif read_manifest(path):
         found.kind, found.entries = "build", [Entry(path.name, path.name, "build", path)]
-    elif listed := _recipes_in(path, recipes):
+    elif _recipes_in(path, recipes):
         found.kind = "recipes"
-        _add_recipes(found, listed, path)
+        _walk(found, path, path, recipes)
     elif not files_in(path, formats.SUFFIXES) and (builds := _builds_in(path, path)):
         found.kind, found.entries = "build", builds
     else:
         _walk(found, path, path, recipes)
-    found.entries = _distinct(found.entries)
+    found.named = {
+        file: named for file, named in before.named.items() if file.exists()
+    } | found.named
+    found.entries = _distinct(_without_inputs(found, path))
     return found
 
 
@@ -78,10 +92,8 @@ def is_pack(folder: Path) -> bool:
 
 
 def _walk(found: Survey, folder: Path, root: Path, recipes: Collection[Path]) -> None:
-    if listed := _recipes_in(folder, recipes):
-        _add_recipes(found, listed, root)
-    else:
-        found.entries += [_model(file, root) for file in models_in(folder)]
+    _add_recipes(found, _recipes_in(folder, recipes), root)
+    found.entries += [_model(file, root) for file in models_in(folder)]
     builds = _builds_in(folder, root)
     found.entries += builds
     built = {entry.path.name + end for entry in builds for end in ("", ".attempt", ".previous")}
@@ -122,13 +134,35 @@ def _add_recipes(found: Survey, files: list[Path], root: Path) -> None:
         found.entries.append(Entry(relative(file.with_suffix(""), root), file.stem, "recipe", file))
         with suppress(NpckitError):  # its build will say what is wrong
             recipe = read_recipe(file)
-            document = recipe.document
-            if recipe.keys.controller.file:
-                found.controllers[file] = document.path("controller", "file")
+            document, keys = recipe.document, recipe.keys
+            bases = {stating for stating, _ in document.sources.values()} - {file}
+            found.named[file] = Named(
+                document.path("controller", "file") if keys.controller.file else None,
+                keys.model.preset,
+                keys.model.outfit,
+                frozenset(Path(os.path.normpath(each)) for each in (*recipe.named_files(), *bases)),
+            )
             if (model := document.path("model", "file")).is_dir():
                 found.packs.append(model)
             props += [document.path("props", name, "file") for name in recipe.keys.props]
     found.entries += [_model(file, root, prop=True) for file in props if file.is_file()]
+
+
+def _without_inputs(found: Survey, root: Path) -> list[Entry]:
+    """A recipe stands for the models that it names, and in a folder of recipes for its build."""
+    inputs = {file for named in found.named.values() for file in named.files}
+    recipes = {entry.path for entry in found.entries if entry.origin == "recipe"}
+    unread = {file.with_suffix("") for file in recipes - found.named.keys()}
+    own = {file.stem for file in recipes if found.kind == "recipes" and file.parent == root}
+
+    def covered(entry: Entry) -> bool:
+        if entry.origin == "build":
+            return entry.name in own
+        if entry.origin == "recipe":  # a base, put away in a folder below
+            return bool(own) and entry.path.parent != root and entry.path in inputs
+        return not entry.prop and (entry.path in inputs or entry.path.with_suffix("") in unread)
+
+    return [entry for entry in found.entries if not covered(entry)]
 
 
 def _recipes_in(folder: Path, known: Collection[Path]) -> list[Path]:

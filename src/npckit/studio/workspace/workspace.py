@@ -146,7 +146,10 @@ class Workspace:
         """A file below `root`, or one that a member was made from or into."""
         file = self.root / path
         folders = (self.root, self._cache, self.scratch)
-        known = [*self._roster.reads(), *self._live.found.controllers.values()]
+        known = [
+            *self._roster.reads(),
+            *(each.controller for each in self._live.found.named.values()),
+        ]
         if not any(saving.is_inside(file, folder) for folder in folders) and file not in known:
             hint = "start it on a folder that holds this file"
             raise NpckitError(f"the studio opens only files in {self.root}", file=file, hint=hint)

@@ -1,12 +1,12 @@
 """One member as a card, and the words by which it is found."""
 
 from collections.abc import Callable
-from urllib.parse import urlencode
 
 from nicegui import ui
 
 from npckit.storage.files import fold
 from npckit.studio import frame
+from npckit.studio.frame.header import address
 from npckit.studio.workspace import Member
 
 _STATUS = {
@@ -21,11 +21,6 @@ _STATUS = {
 _ICONS = {"character": "person", "prop": "category", "clips": "animation"}
 
 
-def address(route: str, member: Member) -> str:
-    """Of the view at `route`, showing `member`."""
-    return f"{route}?{urlencode({'who': member.id})}"
-
-
 def matches(member: Member, query: str) -> bool:
     """Whether each word of `query` is in its name, path, kind, status, clips or credits."""
     words = [member.name, member.id, member.kind, _STATUS[member.status]]
@@ -33,11 +28,6 @@ def matches(member: Member, query: str) -> bool:
     words += [part or "" for c in member.credits for part in (c.title, c.author, c.license)]
     text = fold("\n".join(words))
     return all(word in text for word in fold(query).split())
-
-
-def counted(number: int, word: str) -> str:
-    """`1 clip`, `1,200 clips`."""
-    return f"{number:,} {word}{'' if number == 1 else 's'}"
 
 
 def status_chip(member: Member) -> None:
@@ -70,7 +60,7 @@ def card(member: Member, choose: Callable[[str], object]) -> ui.element:
     box.on("focus", lambda: choose(member.id), args=[])
     if member.ready:
         for event in ("dblclick", "keydown.enter"):
-            box.on(event, lambda: ui.navigate.to(address("/review", member)), args=[])
+            box.on(event, lambda: ui.navigate.to(address("/review", member.id)), args=[])
     return box
 
 
@@ -82,7 +72,7 @@ def _summary(member: Member) -> str:
         return (member.recipe or member.source).name
     parts = [
         f"{figures.height:.2f} m" if figures.height else "",
-        counted(len(figures.clips), "clip") if figures.clips else "",
-        counted(figures.triangles, "tri") if figures.triangles else "",
+        frame.counted(len(figures.clips), "clip") if figures.clips else "",
+        frame.counted(figures.triangles, "tri") if figures.triangles else "",
     ]
     return " · ".join(part for part in parts if part)

@@ -1,6 +1,5 @@
 """The side panel: what is known of the chosen member, and the ways on from it."""
 
-import os
 from pathlib import Path
 
 from nicegui import ui
@@ -8,8 +7,9 @@ from nicegui import ui
 from npckit.storage.files import relative
 from npckit.storage.manifest import CreditRecord
 from npckit.studio import frame
+from npckit.studio.frame.header import address
 from npckit.studio.session import Session
-from npckit.studio.views.cast.cards import address, counted, portrait, status_chip
+from npckit.studio.views.cast.cards import portrait, status_chip
 from npckit.studio.workspace import Member
 
 _MOST_LINES = 8
@@ -26,14 +26,14 @@ def details(session: Session, member: Member) -> None:
             status_chip(member)
         _actions(session, member)
         if member.error:
-            frame.problem(str(member.error).replace(f"{_home(session, member)}{os.sep}", ""))
+            frame.problem(frame.local(str(member.error), _home(session, member)))
             if member.outdated:
                 ui.label("What is shown is the last good result.").classes("soft")
         frame.facts(_facts(session, member))
     if figures := member.figures:
         _lines("Gates", figures.problems)
         if figures.clips:
-            with frame.panel(counted(len(figures.clips), "clip")), ui.row().classes("gap-1"):
+            with frame.panel(frame.counted(len(figures.clips), "clip")), ui.row().classes("gap-1"):
                 for name in figures.clips[:_MOST_CLIPS]:
                     frame.chip("", name).classes("max-w-full truncate")
                 _rest(len(figures.clips) - _MOST_CLIPS)
@@ -51,11 +51,18 @@ def _actions(session: Session, member: Member) -> None:
 
     with ui.row(wrap=False):
         review = ui.button("Review", icon="slow_motion_video").classes("grow")
-        review.on_click(lambda: ui.navigate.to(address("/review", member)))
+        review.on_click(lambda: ui.navigate.to(address("/review", member.id)))
         review.set_enabled(member.ready)
         if member.controller:
             machine = ui.button("State machine", icon="account_tree").props("flat")
-            machine.on_click(lambda: ui.navigate.to(address("/machines", member)))
+            machine.on_click(lambda: ui.navigate.to(address("/machines", member.id)))
+        if member.kind == "prop" and member.origin in ("model", "dropped"):
+            rig = ui.button("Rig", icon="accessibility_new").props("flat")
+            rig.on_click(lambda: ui.navigate.to(address("/rig", member.id)))
+        if member.preset:
+            frame.icon_button("checkroom", "Open in the wardrobe").on_click(
+                lambda: ui.navigate.to(address("/wardrobe", member.id))
+            )
         if member.origin == "dropped":
             frame.write_button(session, "Remove", remove, icon="delete_outline").props("flat")
 
@@ -67,7 +74,8 @@ def _home(session: Session, member: Member) -> Path:
 
 def _facts(session: Session, member: Member) -> dict[str, str]:
     place = relative(member.recipe or member.source, _home(session, member))
-    rows = {"Preset": member.preset} if member.preset else {_ORIGINS[member.origin]: place}
+    rows = {} if member.origin == "preset" else {_ORIGINS[member.origin]: place}
+    rows |= {"Preset": member.preset} if member.preset else {}
     if figures := member.figures:
         if figures.height:
             rows["Height"] = f"{figures.height:.2f} m"

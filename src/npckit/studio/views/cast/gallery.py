@@ -7,12 +7,18 @@ from nicegui import ui
 from npckit import formats
 from npckit.studio import frame
 from npckit.studio.frame.dropping import CHOOSE_FILES
+from npckit.studio.frame.header import address
 from npckit.studio.session import Session
-from npckit.studio.views.cast.cards import address, card, matches
+from npckit.studio.views.cast.cards import card, matches
 from npckit.studio.views.cast.details import details
 from npckit.studio.workspace import Member
 
-_GROUPS = {"dropped": "Dropped", "character": "Characters", "prop": "Props", "clips": "Clips"}
+_GROUPS = {
+    "dropped": "Dropped",
+    "character": "Characters",
+    "prop": "Props and static meshes",
+    "clips": "Clips",
+}
 _PAGE = 120
 
 
@@ -113,7 +119,7 @@ class Gallery:
         self._show_chosen()
         if member := self._detailed:
             self._session.workspace.hurry(member)
-            ui.navigate.history.replace(address("/", member))
+            ui.navigate.history.replace(address("/", member.id))
 
     def _show_chosen(self) -> None:
         for id, (_, box) in self._cards.items():

@@ -1,6 +1,5 @@
 """The page: the list of machines, the toolbar, and what touches files and the playground."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,11 @@ from npckit.core.errors import NpckitError
 from npckit.storage.files import relative
 from npckit.studio import frame
 from npckit.studio.session import Session
-from npckit.studio.views.machines.asking import ask
+from npckit.studio.stage import Shortcuts, undo_keys
 from npckit.studio.views.machines.editor import Editor
-from npckit.studio.views.machines.inspector import row
 from npckit.studio.views.machines.shelf import Entry, Sheet, entries, first_entry
 from npckit.studio.workspace import Member, Opened
+from npckit.studio.workspace.saving import typed_name
 
 _BLANK = {".toml": b"[states.idle]\n", ".json": b'{\n  "states": {\n    "idle": {}\n  }\n}\n'}
 _KEPT = {
@@ -23,7 +22,6 @@ _KEPT = {
     "built": "a build wrote this one, and would write over it",
     "outside": "this one lies outside the studio's folder",
 }
-_NAMING = "In a folder of recipes, a name that starts with _ is not taken for one."
 
 
 class Desk:
@@ -52,7 +50,7 @@ class Desk:
         with frame.centre() as centre:
             self._bar = frame.toolbar().classes("gap-1")
         self.editor = Editor(session, member, sheet, (form, centre, frame.side(280)), self._draw)
-        self.editor.graph.on("command", lambda event: self._command(event.args))
+        self._keys()
         self._open(sheet.entry)
         session.on_change(self._refresh)
         ui.timer(1, self._watch)
@@ -101,23 +99,25 @@ class Desk:
         sheet.saved, self._stale = sheet.entry.read(self._workspace), False
         self.editor.edit(lambda: sheet.draft.replace(sheet.saved.data))
 
-    def _command(self, name: str) -> Any:
-        editor, draft = self.editor, self.editor.sheet.draft
-        commands: dict[str, Callable[[], Any]] = {
-            "undo": partial(editor.edit, draft.undo),
-            "redo": partial(editor.edit, draft.redo),
-            "remove": editor.remove,
-            "add": editor.add_state,
-            "save": self._save,
-        }
-        return commands[name]()
+    def _keys(self) -> None:
+        editor = self.editor
+        Shortcuts(
+            {
+                **undo_keys(editor.undo, editor.redo),
+                **dict.fromkeys(("delete", "backspace"), editor.remove),
+                "ctrl+s": self._save,
+                "escape": partial(editor.select, ()),
+                "n": editor.add_state,
+                "f": editor.graph.fit,
+            }
+        )
 
     def _draw(self) -> None:
         self._list.clear()
         with self._list:
             for entry in self._listed:
                 sheet = self._sheets.get(entry.path)
-                with row(partial(self._open, entry)) as line:
+                with frame.row(partial(self._open, entry)) as line:
                     ui.label(entry.label).classes("grow truncate")
                     if sheet and sheet.edited:
                         frame.chip("warn", "edited")
@@ -132,7 +132,7 @@ class Desk:
 
     def _tools(self) -> None:
         editor, sheet = self.editor, self.editor.sheet
-        draft = sheet.draft
+        history = sheet.draft.history
 
         def run_as(job: Any) -> None:
             editor.edit(lambda: setattr(sheet, "job", job))
@@ -142,17 +142,16 @@ class Desk:
         toggle.props("toggle-color=dark toggle-text-color=primary").classes("flex-none")
         self._units()
         frame.icon_button("add_box", "Add a state (N)", editor.add_state)
-        for name, keys, steps in (("undo", "Z", draft.past), ("redo", "Y", draft.future)):
-            tip = f"{name.title()} (Ctrl+{keys})"
-            frame.icon_button(name, tip, partial(self._command, name)).set_enabled(bool(steps))
+        frame.icon_button("undo", "Undo (Ctrl+Z)", editor.undo).set_enabled(bool(history.past))
+        frame.icon_button("redo", "Redo (Ctrl+Y)", editor.redo).set_enabled(bool(history.future))
         frame.icon_button("schema", "Lay out afresh", lambda: editor.graph.run_method("tidy"))
-        frame.icon_button("fit_screen", "Show all (F)", lambda: editor.graph.run_method("fit"))
+        frame.icon_button("fit_screen", "Show all (F)", editor.graph.fit)
 
     def _units(self) -> None:
         edit, draft = self.editor.edit, self.editor.sheet.draft
 
         def add() -> None:
-            ask("New unit type", "Name", lambda name: edit(lambda: draft.add_unit(name)))
+            frame.ask("New unit type", "Name", lambda name: edit(lambda: draft.add_unit(name)))
 
         with ui.dropdown_button(draft.unit or "base", color=None, auto_close=True) as menu:
             for unit in (None, *draft.sketch.units):
@@ -201,34 +200,34 @@ class Desk:
         entry, suffix = sheet.entry, sheet.entry.path.suffix
 
         def write(name: str) -> None:
-            path = self._workspace.root / name.replace("\\", "/")
+            path = self._workspace.root / typed_name(name, example=f"ai/guard{suffix}")
             if path.suffix.lower() != suffix.lower():
                 raise NpckitError("a copy keeps its format", hint=f"end the name in {suffix}")
             saved = self._workspace.save_new(path, sheet.draft.moved(path))
             del self._sheets[entry.path]  # the edits went with the copy
             self._adopt(saved, sheet)
 
-        why = f"It needs a new file: {_KEPT[entry.origin]}. " if entry.origin != "own" else ""
+        why = f"It needs a new file: {_KEPT[entry.origin]}." if entry.origin != "own" else ""
         stem = entry.label if entry.origin == "built" else entry.path.stem
-        name = f"_{stem.lstrip('_')}-{sheet.job}{suffix}"
-        ask("Save as", "File", write, value=name, hint=why + _NAMING)
+        name = f"{stem}-{sheet.job}{suffix}"
+        frame.ask("Save as", "File", write, value=name, hint=why, verb="Save")
 
     def _new(self) -> None:
         def write(name: str) -> None:
             self._session.require_write()
-            path = self._workspace.root / name.replace("\\", "/")
+            path = self._workspace.root / typed_name(name, example="ai/guard.toml")
             if path.suffix.lower() not in _BLANK:
                 raise NpckitError("this names no format", hint="end the name in .toml or .json")
             self._adopt(self._workspace.save_new(path, _BLANK[path.suffix.lower()]), None)
 
-        ask("New machine", "File", write, value="_machine.toml", hint=_NAMING)
+        frame.ask("New machine", "File", write, value="machine.toml", verb="Create")
 
     def _adopt(self, saved: Opened, like: Sheet | None) -> None:
         entry = Entry(saved.path, relative(saved.path, self._workspace.root), "own")
         self._sheets[entry.path] = sheet = Sheet(entry, saved)
         sheet.job = like.job if like else sheet.job
         self._listed = [entry, *(other for other in self._listed if other.path != entry.path)]
-        ui.notify(f"Saved {entry.label}")
+        ui.notify(f"{'Saved' if like else 'Created'} {entry.label}")
         self._open(entry)
 
     async def _send(self) -> None:

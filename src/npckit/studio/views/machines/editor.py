@@ -14,10 +14,9 @@ from npckit.storage.machines.sketches import Finding, Link, Place
 from npckit.storage.machines.terms import key_of, parse_transition
 from npckit.studio import frame
 from npckit.studio.session import Session
-from npckit.studio.views.machines.asking import ask
 from npckit.studio.views.machines.bench import Bench
 from npckit.studio.views.machines.graph import ANY, Graph, place_from
-from npckit.studio.views.machines.inspector import KEY_HINT, Inspector, row
+from npckit.studio.views.machines.inspector import KEY_HINT, Inspector
 from npckit.studio.views.machines.shelf import Sheet
 from npckit.studio.views.machines.trial import Trial
 from npckit.studio.workspace import Member
@@ -78,11 +77,17 @@ class Editor:
         self._on_edit()
         self.restart()
 
+    def undo(self) -> None:
+        self.edit(self.sheet.draft.undo)
+
+    def redo(self) -> None:
+        self.edit(self.sheet.draft.redo)
+
     def add_state(self) -> None:
         def add(name: str) -> None:
             self.edit(lambda: self.sheet.draft.add_state(name), ("states", name))
 
-        ask("New state", "Name", add, words=self.clips)
+        frame.ask("New state", "Name", add, words=self.clips)
 
     def rename_state(self, old: str, new: str) -> None:
         # A controller's state plays the clip of its name, and should go on playing it.
@@ -98,7 +103,7 @@ class Editor:
         sketch = self.sheet.draft.sketch
         if states := list(sketch.states):
             events = sketch.family.base.events if sketch.family else ()
-            ask(
+            frame.ask(
                 f"New transition from {origin or 'any state'}",
                 "Waits for",
                 add,
@@ -111,7 +116,9 @@ class Editor:
         def add(name: str, kind: str) -> None:
             self.edit(lambda: self.sheet.draft.add_parameter(name, kind), ("parameters", name))
 
-        ask("New parameter", "Name", add, choice=("Type", [*get_args(ParameterType)], "float"))
+        frame.ask(
+            "New parameter", "Name", add, choice=("Type", [*get_args(ParameterType)], "float")
+        )
 
     def remove(self) -> None:
         """Remove what is selected."""
@@ -124,7 +131,7 @@ class Editor:
             with self.graph:  # the button that was pressed goes with the form
                 self.edit(lambda: remove(place[1]))
                 if gone := before - len(draft.sketch.links):
-                    ways = "1 transition" if gone == 1 else f"{gone} transitions"
+                    ways = frame.counted(gone, "transition")
                     ui.notify(f'Removed "{place[1]}" with {ways}. Ctrl+Z brings them back.')
 
     def restart(self, *, keep: bool = True) -> None:
@@ -164,7 +171,7 @@ class Editor:
         self._findings.clear()
         with self._findings:
             for finding in (*draft.sketch.findings, *remarks):
-                with row(partial(self.select, finding.place)).classes("flex-none"):
+                with frame.row(partial(self.select, finding.place)).classes("flex-none"):
                     frame.chip(*(("error",) if finding.is_error else ("warn", "warning")))
                     ui.label(finding.message)
             if not draft.sketch.findings and not remarks:

@@ -3,7 +3,6 @@ import { GRID, HEAD, ROW, Router, curve, layOut, separate, snap } from "npckit-g
 
 const HUES = [210, 165, 275, 25, 320, 95, 190, 245, 55];
 const MOST_ROUTED = 250; // wires; more are drawn as plain curves
-const COMMANDS = { "ctrl+z": "undo", "ctrl+y": "redo", "ctrl+shift+z": "redo", "ctrl+s": "save", delete: "remove", backspace: "remove", n: "add" };
 const ruler = document.createElement("canvas").getContext("2d");
 
 export default {
@@ -41,11 +40,9 @@ export default {
   mounted() {
     this.observer = new ResizeObserver(() => (this.places ? this.steered || this.fit() : this.rebuild()));
     this.observer.observe(this.$el);
-    window.addEventListener("keydown", this.press);
   },
   unmounted() {
     this.observer.disconnect();
-    window.removeEventListener("keydown", this.press);
   },
   computed: {
     source() {
@@ -58,18 +55,6 @@ export default {
     },
   },
   methods: {
-    press(event) {
-      const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + (event.shiftKey ? "shift+" : "") + event.key?.toLowerCase();
-      const typing = event.target.closest?.("input, textarea, .q-field, .q-menu");
-      if (event.altKey || document.querySelector(".q-dialog") || (typing && key !== "ctrl+s")) return;
-      if (key === "f") this.fit();
-      else if (key === "escape") this.$emit("choose", "");
-      else if (key in COMMANDS) {
-        event.preventDefault();
-        if (typing) event.target.blur(); // which hands in what was typed
-        this.$emit("command", COMMANDS[key]);
-      }
-    },
     hueOf(id) {
       return this.shown.find((card) => card.id === id)?.hue;
     },

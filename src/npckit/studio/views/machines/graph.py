@@ -14,13 +14,11 @@ ANY = ("any",)
 
 
 class Graph(ui.element, component="graph.js", esm={"npckit-graph": "web"}):
-    """Emits `choose` with a place for `place_from`, `join` with `origin` and `to`, `add`,
-    and `command` with the name of a shortcut.
-    """
+    """Emits `choose` with a place for `place_from`, `join` with `origin` and `to`, and `add`."""
 
     def __init__(self) -> None:
         super().__init__()
-        ui.add_css(Path(__file__).with_name("graph.css").read_text(encoding="utf-8"))
+        ui.add_css(Path(__file__).with_name("graph.css"))
         self._props.update(cards=[], file="", selected="", live={"active": []})
 
     def show(self, name: str, sketch: Sketch, selected: Place, fitted: Machine | None) -> None:
@@ -33,6 +31,10 @@ class Graph(ui.element, component="graph.js", esm={"npckit-graph": "web"}):
             selected=_id(selected) if selected else "",
         )
         self.update()
+
+    def fit(self) -> None:
+        """Show all the cards."""
+        self.run_method("fit")
 
     def light(self, states: Iterable[str], taken: Link | None) -> None:
         """Mark the active states, and the transition that was taken last."""

@@ -132,7 +132,7 @@ class Inspector:
 
     def _row(self, place: Place, name: str, detail: str) -> None:
         faulty = any(finding.place == place for finding in self._sketch.findings)
-        with row(partial(self._editor.select, place)):
+        with frame.row(partial(self._editor.select, place)):
             ui.label(name).classes("grow truncate text-negative" if faulty else "grow truncate")
             ui.label(detail).classes("soft flex-none max-w-28 truncate")
 
@@ -178,12 +178,6 @@ class Inspector:
         now = self._sketch.table(*place).items()
         text = ", ".join(f"{place_of((name,))} = {str(value).lower()}" for name, value in now)
         _placeholder(self._text("Drives", text, take), "such as Motion = 1")
-
-
-def row(choose: Callable[[], Any]) -> ui.element:
-    """A line of a list, for the pointer and the keyboard."""
-    line = ui.element().classes("studio-row").props("tabindex=0 role=button")
-    return line.on("click", lambda: choose()).on("keydown.enter", lambda: choose())
 
 
 def _choice(label: str, options: list[str], value: object, take: Callable[[str], Any]) -> None:

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from nicegui import events, ui
+from nicegui import ui
 
 from npckit.core.errors import NpckitError
 from npckit.studio import frame
 from npckit.studio.playground import Playground, Squad
 from npckit.studio.session import Session
+from npckit.studio.stage import Shortcuts
 from npckit.studio.views.playground.picture import Picture
 
 _OUTLINE = "#ffd75e"
@@ -44,7 +45,7 @@ class Desk:
         move("target", lambda event: self._apply(target=event.args), throttle=0.05)
         move("pick", lambda event: self._pick([event.args["number"]], event.args["more"]))
         move("failed", lambda event: session.report(NpckitError(f"cannot draw: {event.args}")))
-        ui.keyboard(self._key, repeating=False)
+        self._keys()
         ui.timer(0.4, self._read)
 
     def _toolbar(self) -> None:
@@ -138,25 +139,18 @@ class Desk:
         self._follow(False)
         self._picture.run_method("overview")
 
-    async def _key(self, event: events.KeyEventArguments) -> None:
-        held = event.modifiers
-        if not event.action.keydown or held.ctrl or held.meta or held.alt:
-            return
-        match event.key.name.lower():
-            case " ":
-                await self._toggle_pause()
-            case "escape":
-                await self._pick([])
-            case "t":
-                await self._apply(target=None)
-            case "i":
-                self._feet.value = not self._feet.value
-            case "l":
-                self._lines.value = not self._lines.value
-            case "f":
-                self._follow(not self._following)
-            case "home":
-                self._overview()
+    def _keys(self) -> None:
+        Shortcuts(
+            {
+                " ": self._toggle_pause,
+                "escape": lambda: self._pick([]),
+                "t": lambda: self._apply(target=None),
+                "i": lambda: self._feet.set_value(not self._feet.value),
+                "l": lambda: self._lines.set_value(not self._lines.value),
+                "f": lambda: self._follow(not self._following),
+                "home": self._overview,
+            }
+        )
 
     async def _read(self) -> None:
         changes, squads = self._changes, self._playground.squads

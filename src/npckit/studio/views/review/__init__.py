@@ -9,14 +9,12 @@ from npckit.studio.session import Session
 from npckit.studio.views.review.screen import Screen
 from npckit.studio.workspace import Member
 
-_STYLE = Path(__file__).with_name("review.css").read_text(encoding="utf-8")
-
 
 def page(session: Session, member: Member | None) -> None:
     if member is None:
         frame.empty("Nothing to review yet", "Models and finished builds appear here.")
         return
-    ui.add_head_html(f"<style>{_STYLE}</style>")
+    ui.add_css(Path(__file__).with_name("review.css"))
     screen = Screen(session, member.id, ui.context.client.request.query_params.get("clip"))
     session.on_change(screen.refresh)
     ui.timer(0, screen.refresh, once=True)

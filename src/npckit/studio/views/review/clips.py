@@ -63,8 +63,7 @@ class ClipList:
         if self._chosen in self._rows:
             self._rows[self._chosen].classes(remove="selected").props("aria-selected=false")
         self._chosen = chosen
-        row = self._rows[chosen].classes("selected").props("aria-selected=true")
-        row.client.run_javascript(f"getHtmlElement({row.id})?.scrollIntoView({{block: 'nearest'}})")
+        frame.reveal(self._rows[chosen].classes("selected").props("aria-selected=true"))
 
     def neighbour(self, step: int) -> str | None:
         """The row `step` after the chosen one, among those that show."""
@@ -72,9 +71,7 @@ class ClipList:
         return names[min(max(names.index(self._chosen) + step, 0), len(names) - 1)]
 
     def _row(self, name: str | None) -> ui.element:
-        row = ui.element().classes("studio-row").props("role=option tabindex=0")
-        for event in ("click", "keydown.enter"):
-            row.on(event, lambda: self._on_choose(name), [])
+        row = frame.row(lambda: self._on_choose(name)).props("role=option")
         self._rows[name] = row
         return row
 

@@ -18,12 +18,6 @@ def missed(gate: Gate) -> bool:
     return gate.status in ("warn", "fail")
 
 
-def figure(gate: Gate, number: float | None) -> str:
-    """As the gate words it, with few enough digits for a narrow column."""
-    digits = {"deg": 1, "m/s": 2}.get(gate.unit)
-    return gate.figure(round(number, digits) if number and digits else number)
-
-
 class GateTable:
     """`on_pick` gets a gate that has a moment or a place, and the number of its column."""
 
@@ -67,9 +61,7 @@ class GateTable:
                 else:
                     ui.label("-").classes("soft")
             last = gates[max(gates)]
-            limit = ui.label(figure(last, last.limit) + "*" * last.custom_limit).classes(
-                "soft mono"
-            )
+            limit = ui.label(last.figure(last.limit) + "*" * last.custom_limit).classes("soft mono")
             if last.custom_limit:
                 limit.tooltip("The recipe states this limit")
             # In a comparison, what repair has mended needs no advice any more.
@@ -99,8 +91,8 @@ def _worst(gates: dict[int, Gate]) -> tuple[int, Gate]:
 def _value(gate: Gate) -> ui.element:
     with ui.element().classes(f"review-value tone-{gate.status}") as cell:
         cell.props["data-status"] = gate.status
-        cell.props["title"] = f"{gate.status.replace('_', ' ')}, limit {figure(gate, gate.limit)}"
-        ui.label(figure(gate, gate.value)).classes("mono")
+        cell.props["title"] = f"{gate.status.replace('_', ' ')}, limit {gate.figure(gate.limit)}"
+        ui.label(gate.figure(gate.value)).classes("mono")
         ui.icon(_SIGNS[gate.status], size="13px")
     return cell
 
@@ -141,10 +133,9 @@ def _describe(version: Version) -> dict[str, str]:
 
 
 def note_list(notes: Sequence[Note]) -> None:
-    tones = {"warning": "warn", "guess": "accent", "info": "note"}
     for note in notes:
         with ui.element().classes("review-note"):
-            frame.chip(tones[note.level], "note" if note.level == "info" else note.level)
+            frame.note_chip(note)
             ui.label(note.message)
     if not notes:
         ui.label("Nothing was guessed or lost in reading it.").classes("soft")

@@ -11,6 +11,7 @@ from npckit.studio import frame
 from npckit.studio.frame.widgets import READ_ONLY
 from npckit.studio.session import Session
 from npckit.studio.views.review.subject import Subject
+from npckit.studio.workspace.saving import typed_name
 
 _ROOTS = {
     "": "As needed",
@@ -83,14 +84,7 @@ class FixDialog(ui.dialog):
 
     def _target(self, *, save: bool) -> Path:
         """Refuse a name now rather than after minutes of work. Saving checks it once more."""
-        name = (self._name.value or "").strip()
-        if (
-            not name
-            or not name.isprintable()
-            or set(name) & set('<>:"/\\|?*')
-            or len(name.encode()) > 200
-        ):
-            raise NpckitError(f'"{name}" is no file name', hint="give one such as hero-fixed.glb")
+        name = typed_name(self._name.value or "", example="hero-fixed.glb", folders=False)
         path = self._folder / (name if name.lower().endswith(".glb") else f"{name}.glb")
         if save and path.exists():
             raise NpckitError(

@@ -10,13 +10,12 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.studio import frame
 from npckit.studio.session import Session
-from npckit.studio.stage import Viewer
+from npckit.studio.stage import Shortcuts, Viewer
 from npckit.studio.views.review.clips import ClipList
 from npckit.studio.views.review.curves import CurvePanel
 from npckit.studio.views.review.details import Details
-from npckit.studio.views.review.gates import figure, missed
+from npckit.studio.views.review.gates import missed
 from npckit.studio.views.review.saving import FixDialog
-from npckit.studio.views.review.shortcuts import Shortcuts
 from npckit.studio.views.review.subject import Comparison, Subject
 
 
@@ -174,7 +173,7 @@ class Screen:
         if gate.time is not None:
             self._viewer.pause()
             self._viewer.seek(gate.time)
-        self._viewer.mark(gate.position, label=f"{gate.id} {figure(gate, gate.value)}", side=side)
+        self._viewer.mark(gate.position, label=f"{gate.id} {gate.figure(gate.value)}", side=side)
         if gate.where in self._joint.options:
             self._joint.set_value(gate.where)
 

@@ -9,6 +9,7 @@ from nicegui import background_tasks
 
 from npckit import formats
 from npckit.core.errors import NpckitError
+from npckit.core.history import History
 from npckit.pipeline.marking.marks import Marks, Place
 from npckit.pipeline.marking.sheet import Sheet
 from npckit.pipeline.marking.trial import Fit, Trial, Verdict, why_not_fitted
@@ -60,8 +61,7 @@ class Bench:
         self.phase: Literal["fitting", "animating"] | None = None
         self.refusal: NpckitError | None = None
         self.unfit = self.outdated = False
-        self.undone: list[Marks] = []
-        self.done: list[Marks] = []
+        self.history: History[Marks] = History()
         self.changed: Callable[[], None] = lambda: None
         self._session = session
         self._fitted: Marks | None = None
@@ -83,16 +83,14 @@ class Bench:
 
     def edit(self, marks: Marks) -> None:
         if marks != self.marks:
-            self.done.append(self.marks)
-            self.undone.clear()
-            self.marks = marks
-            self.rig_again()
+            self.history.record(self.marks)
+            self._take(marks)
 
     def undo(self) -> None:
-        self._step(self.done, self.undone)
+        self._take(self.history.undo(self.marks))
 
     def redo(self) -> None:
-        self._step(self.undone, self.done)
+        self._take(self.history.redo(self.marks))
 
     def rig_again(self) -> None:
         """One trial runs at a time. Edits that come meanwhile are tried together after it."""
@@ -150,14 +148,12 @@ class Bench:
             self.marks = self.marks.carried(self.saved, saved)
             self.sheet, self.opened, self.saved = sheet, opened, saved
             self.outdated, self._unread, self._reads = False, False, {}
-            self.done.clear()
-            self.undone.clear()
+            self.history = History()
         self.rig_again()
 
-    def _step(self, source: list[Marks], sink: list[Marks]) -> None:
-        if source:
-            sink.append(self.marks)
-            self.marks = source.pop()
+    def _take(self, marks: Marks) -> None:
+        if marks != self.marks:
+            self.marks = marks
             self.rig_again()
 
     async def _keep_up(self) -> None:

@@ -48,7 +48,7 @@ class Editor:
         if joint in self._bench.joints and joint != self.chosen:
             self.chosen = joint
             self._on_choose()
-            self._reveal()
+            frame.reveal(self._rows[joint][0])
 
     def linked(self, joint: str) -> bool:
         """For a pair, whether they mirror. For a lone joint, whether a drag leaves its x alone."""
@@ -62,7 +62,7 @@ class Editor:
                 place = (joints[joint][0], place[1], place[2])
             self.chosen = joint
             self._move(joint, place)
-            self._reveal()
+            frame.reveal(self._rows[joint][0])
 
     def reset(self) -> None:
         if self.chosen:
@@ -107,15 +107,9 @@ class Editor:
         self._rows.clear()
         with self._list.clear():
             for name in names:
-                with ui.element().classes("studio-row").props("tabindex=0 role=button") as row:
+                with frame.row(partial(self.choose, name)) as row:
                     ui.label(name).classes("grow truncate")
                     self._rows[name] = (row, ui.label().classes("text-xs"))
-                for event in ("click", "keydown.enter"):
-                    row.on(event, partial(self.choose, name), args=[])
-
-    def _reveal(self) -> None:
-        row, _ = self._rows[self.chosen or ""]
-        row.client.run_javascript(f"getHtmlElement({row.id})?.scrollIntoView({{block: 'nearest'}})")
 
     def _field(self, axis: str, tip: str) -> ui.number:
         field = ui.number(axis, step=0.005).tooltip(tip)

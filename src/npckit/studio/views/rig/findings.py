@@ -16,8 +16,6 @@ from npckit.studio.session import Session
 from npckit.studio.stage import Viewer
 from npckit.studio.views.rig.bench import Bench
 
-_LEVELS = {"warning": ("warn", "warning"), "guess": ("accent", "guess"), "info": ("", "note")}
-
 
 class Findings:
     """`choose` is called with the joint that a clicked warning is about."""
@@ -83,26 +81,24 @@ class Findings:
             current = verdict and bench.good == bench.marks
             fitted = bench.fit.body.notes if bench.fit else ()
             notes = verdict.result.notes if verdict and current else fitted
-            for level in _LEVELS:
+            for level in ("warning", "guess", "info"):
                 for note in notes:
                     if note.level == level and note.id != FAILED:  # the gates have said that
                         self._note(note)
 
     def _gate(self, gate: Gate) -> None:
-        with ui.element().classes("studio-row items-start py-1") as row:
+        with frame.row(partial(self._go_to, gate)).classes("items-start py-1"):
             frame.chip(gate.status, gate.id)
             with ui.element().classes("min-w-0"):
                 figures = f"{gate.figure(gate.value)}, limit {gate.figure(gate.limit)}"
                 parts = (gate.clip, gate.where, None if gate.value is None else figures)
                 ui.label(" · ".join(part for part in parts if part))
                 ui.label(gate.message).classes("soft")
-        row.on("click", partial(self._go_to, gate), args=[])
 
     def _note(self, note: Note) -> None:
-        with ui.element().classes("studio-row items-start py-1") as row:
-            frame.chip(*_LEVELS[note.level])
+        with frame.row(partial(self._choose, note.where or "")).classes("items-start py-1"):
+            frame.note_chip(note)
             ui.label(note.message).classes("min-w-0" if note.level == "warning" else "min-w-0 soft")
-        row.on("click", partial(self._choose, note.where or ""), args=[])
 
     def _go_to(self, gate: Gate) -> None:
         self._choose(gate.where or "")

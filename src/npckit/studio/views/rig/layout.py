@@ -1,28 +1,20 @@
 """The Rig page: joints on the left, their markers in the middle, the walk on the right."""
 
-from urllib.parse import urlencode
-
-from nicegui import events, ui
+from nicegui import ui
 
 from npckit.core.errors import NpckitError
 from npckit.pipeline.marking.trial import Fit
 from npckit.rigging.fit.joints import twin
 from npckit.studio import frame
+from npckit.studio.frame.header import address
 from npckit.studio.session import Session
-from npckit.studio.stage import Marker, Viewer
+from npckit.studio.stage import Marker, Shortcuts, Viewer, undo_keys
 from npckit.studio.views.rig.bench import Bench, sheet_for
 from npckit.studio.views.rig.editor import Editor
 from npckit.studio.views.rig.findings import Findings
 from npckit.studio.workspace import Member
 
 _PURPOSE = "Rig fits a skeleton to a static mesh, or to a character whose recipe has [rig]."
-# In place of the browser's own. Leaving a field first hands in the number that is being typed.
-_CTRL_S = """addEventListener("keydown", (event) => {
-  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "s") return;
-  event.preventDefault();
-  document.activeElement?.blur();
-  if (!event.repeat) emitEvent("rig_save");
-})"""
 
 
 async def page(session: Session, member: Member | None) -> None:
@@ -73,7 +65,7 @@ class _Page:
         with frame.centre():
             with frame.toolbar():
                 self._undo = frame.icon_button("undo", "Undo (Ctrl+Z)", bench.undo)
-                self._redo = frame.icon_button("redo", "Redo (Ctrl+Shift+Z)", bench.redo)
+                self._redo = frame.icon_button("redo", "Redo (Ctrl+Y)", bench.redo)
                 self._weights = ui.checkbox("Weights", on_change=self._refresh)
                 self._weights.tooltip("What the chosen joint moves")
                 ui.space()
@@ -86,9 +78,8 @@ class _Page:
             self._trouble = ui.element().classes("rig-trouble flex-none max-h-48 overflow-auto")
         with frame.side(380):
             self._findings = Findings(session, bench, self._editor.choose)
-        ui.keyboard(self._key, repeating=False, ignore=["input", "select", "textarea"])
-        ui.on("rig_save", self._saved)
-        ui.run_javascript(_CTRL_S)
+        removing = dict.fromkeys(("delete", "backspace"), self._editor.reset)
+        Shortcuts({**undo_keys(bench.undo, bench.redo), **removing, "ctrl+s": self._saved})
         bench.changed = self._refresh
         session.on_change(bench.follow)
         session.on_change(self._follow_starter)
@@ -103,8 +94,8 @@ class _Page:
         self._show_markers()
         self._show_trouble()
         self._waiting.set_visibility(bench.fit is None and bench.phase is not None)
-        self._undo.set_enabled(bool(bench.done))
-        self._redo.set_enabled(bool(bench.undone))
+        self._undo.set_enabled(bool(bench.history.past))
+        self._redo.set_enabled(bool(bench.history.future))
         self._save.set_enabled(self._can_save())
         self._save.set_text("Save" if bench.opened else "Save as a recipe")
         state = "not written yet" if not bench.opened else "edited" if bench.edited else "saved"
@@ -122,7 +113,7 @@ class _Page:
             for member in members.values():
                 if member.recipe == bench.sheet.path:
                     self._member = member
-                    ui.navigate.to(f"/rig?{urlencode({'who': member.id})}")
+                    ui.navigate.to(address("/rig", member.id))
 
     def _can_save(self) -> bool:
         bench = self._bench
@@ -173,7 +164,8 @@ class _Page:
                     )
             if refusal:
                 with frame.toolbar().classes("py-2"):
-                    frame.problem(_local(refusal, bench)).classes("grow")
+                    cause = frame.local(refusal.headline, bench.sheet.path.parent)
+                    frame.problem(NpckitError(cause, hint=refusal.hint)).classes("grow")
                     self._way_out()
 
     def _way_out(self) -> None:
@@ -190,20 +182,3 @@ class _Page:
             await self._bench.save()
             ui.notify(f"Saved {self._bench.sheet.path.name}", icon="check")
             self._follow_starter()
-
-    def _key(self, event: events.KeyEventArguments) -> None:
-        key, held = event.key.name.lower(), event.modifiers.ctrl or event.modifiers.meta
-        if not event.action.keydown:
-            return
-        if held and (key == "y" or (key == "z" and event.modifiers.shift)):
-            self._bench.redo()
-        elif held and key == "z":
-            self._bench.undo()
-        elif key in ("delete", "backspace"):
-            self._editor.reset()
-
-
-def _local(error: NpckitError, bench: Bench) -> NpckitError:
-    """`error` without the folder in front of each file, which would crowd out the cause."""
-    folder = str(bench.sheet.path.parent / "_")[:-1]
-    return NpckitError(error.headline.replace(folder, ""), hint=error.hint)

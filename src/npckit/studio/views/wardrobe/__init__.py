@@ -21,9 +21,8 @@ from npckit.wardrobe.pack import Pack
 
 
 async def page(session: Session, member: Member | None) -> None:
-    """Opens on `member` if it is a preset, else on what this browser tab last showed."""
-    sheet = Path(__file__).with_name("wardrobe.css").read_text(encoding="utf-8")
-    ui.add_css(sheet)
+    """Opens on `member` if it wears a preset, else on what this browser tab last showed."""
+    ui.add_css(Path(__file__).with_name("wardrobe.css"))
     holder = ui.element().classes("flex flex-nowrap min-h-0")
     kept = app.storage.tab.setdefault("wardrobe", {})
     opened = False
@@ -51,7 +50,7 @@ def _first(pack: Pack, member: Member | None) -> Draft:
     presets = sorted(pack.presets.values(), key=lambda preset: preset.sort)
     if member and member.preset:
         try:
-            return Draft.of_preset(pack, member.preset)
+            return Draft.of_preset(pack, member.preset, member.outfit)
         except NpckitError as error:
             ui.notify(error.headline)
     return Draft.of_preset(pack, presets[0].id) if presets else Draft(pack.blank())

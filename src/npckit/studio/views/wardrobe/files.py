@@ -13,6 +13,7 @@ from npckit.pipeline.recipes.reading import is_reserved
 from npckit.studio import frame
 from npckit.studio.views.wardrobe.fitting import Fitted, Fitting
 from npckit.studio.workspace import Opened
+from npckit.studio.workspace.saving import typed_name
 from npckit.wardrobe.drafts import Draft
 from npckit.wardrobe.model import Appearance
 from npckit.wardrobe.verbs import refuse_inside
@@ -48,51 +49,34 @@ def file_buttons(fitting: Fitting) -> None:
     with ui.button("Download", icon="download", color=None).props("flat"), ui.menu():
         for suffix, title in _KINDS.items():
             ui.menu_item(title, lambda _, suffix=suffix: download(suffix))
-    frame.write_button(session, "Save…", _SaveDialog(fitting).ask)
+    frame.write_button(session, "Save…", _Saver(fitting).ask)
 
 
-class _SaveDialog(ui.dialog):
+class _Saver:
     """It replaces only a file that this page saved, and that has not changed since."""
 
     def __init__(self, fitting: Fitting) -> None:
-        super().__init__()
         self._fitting = fitting
         self._saved: dict[Path, Opened] = {}
-        self._offered = ""
-        with self, ui.card().classes("w-[420px] items-stretch gap-3"):
-            ui.label(f"Save into {fitting.session.workspace.root.name}").classes("text-base")
-            self._kind = ui.toggle(_KINDS, value=".glb").props("spread")
-            self._name = ui.input("File name").props("autofocus").on("keydown.enter", self._save)
-            self._problem = ui.element()
-            with ui.row().classes("justify-end"):
-                ui.button("Cancel", on_click=self.close, color=None).props("flat")
-                frame.write_button(fitting.session, "Save", self._save)
+        self._offered, self._name, self._suffix = "", "", ".glb"
 
     def ask(self) -> None:
         if (now := self._fitting.fitted) and _stem(now) != self._offered:
             self._offered = _stem(now)
-            self._name.set_value(f"npcs/{self._offered}")
-        self._problem.clear()
-        self.open()
+            self._name = f"npcs/{self._offered}"
+        title = f"Save into {self._fitting.session.workspace.root.name}"
+        kind = ("As", _KINDS, self._suffix)
+        frame.ask(title, "File name", self._save, value=self._name, choice=kind, verb="Save")
 
-    async def _save(self) -> None:
-        session = self._fitting.session
-        self._problem.clear()
-        try:
-            session.require_write()
-            now = await self._fitting.current()
-            path = await session.work(self._write, now, self._name.value or "", self._kind.value)
-        except NpckitError as error:
-            with self._problem:
-                frame.problem(error)
-        else:
-            self.close()
-            ui.notify(f"Saved {path.name}", icon="check")
+    async def _save(self, name: str, suffix: str) -> None:
+        path = await self._fitting.session.work(
+            self._write, await self._fitting.current(), name, suffix
+        )
+        self._name, self._suffix = name, suffix
+        ui.notify(f"Saved {path.name}", icon="check")
 
     def _write(self, now: Fitted, name: str, suffix: str) -> Path:
-        workspace, name = self._fitting.session.workspace, name.strip().replace("\\", "/")
-        if not name or name.endswith("/") or not name.isprintable():
-            raise NpckitError("this is no file name", hint="type one, such as baker or folk/baker")
+        workspace, name = self._fitting.session.workspace, typed_name(name, example="folk/baker")
         if Path(name).suffix.lower() in _KINDS:
             suffix = Path(name).suffix.lower()
         else:
@@ -101,10 +85,6 @@ class _SaveDialog(ui.dialog):
         refuse_inside(now.pack, path)
         if path.name.lower() == "wardrobe.json":
             raise NpckitError("that name is for a pack's settings", hint="choose another")
-        shelves = {each.recipe.parent for each in workspace.members.values() if each.recipe}
-        if suffix == ".json" and path.parent in shelves and not path.name.startswith("_"):
-            hint = f"save it in a folder of its own, as npcs/{path.name}"
-            raise NpckitError("here npckit build would take it for a recipe", hint=hint)
         data = _encoded(now, suffix)
         before = self._saved.pop(path, None)
         saved = workspace.save(before, data) if before else workspace.save_new(path, data)

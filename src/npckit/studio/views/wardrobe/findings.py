@@ -66,7 +66,7 @@ def _show(found: tuple[Finding, ...] | NpckitError, root: Path, badge: ui.badge)
     if not found:
         frame.empty("No findings", "Every file of the pack was opened.", icon="task_alt")
         return
-    counts = f"{errors} error{'s' * (errors != 1)}, {warnings} warning{'s' * (warnings != 1)}"
+    counts = f"{frame.counted(errors, 'error')}, {frame.counted(warnings, 'warning')}"
     ui.label(counts).classes("studio-title")
     for finding in found[:_MOST_SHOWN]:
         file = finding.file.relative_to(root) if finding.file.is_relative_to(root) else finding.file

@@ -10,13 +10,13 @@ from nicegui import background_tasks, ui
 
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
+from npckit.core.history import History
 from npckit.studio.session import Session
 from npckit.wardrobe.drafts import Draft
 from npckit.wardrobe.model import Appearance
 from npckit.wardrobe.pack import Pack
 from npckit.wardrobe.showing import Look
 
-_MOST_UNDONE = 200
 # Seconds within which changes by one control are one step of the history.
 _GESTURE = 1.0
 
@@ -42,14 +42,12 @@ class Fitting:
         self.pack, self._revision = copy.copy(pack), session.workspace.pack_revision
         self.slot = "hair" if "hair" in pack.slots and pack.parts("hair") else ""
         self.fitted: Fitted | None = None
-        self.past: list[Draft] = []
-        self.future: list[Draft] = []
+        self.history: History[Draft] = History()
         self.on_dressed: Callable[[Fitted], Awaitable[None]] | None = None
         self._listeners: list[Callable[[Fitted], object]] = []
         self._gesture: tuple[Hashable, float] = (None, 0.0)
         self._client = ui.context.client
         self._dressing = self._telling = False
-        self.on_key = ui.keyboard(ignore=["input", "select", "textarea"]).on_key
         session.on_change(self._follow_pack)
 
     @property
@@ -67,8 +65,8 @@ class Fitting:
             return
         last, when = self._gesture
         if gesture is None or gesture != last or time.monotonic() - when > _GESTURE:
-            self.past = [*self.past[-_MOST_UNDONE:], self.draft]
-        self._gesture, self.future = (gesture, time.monotonic()), []
+            self.history.record(self.draft)
+        self._gesture = (gesture, time.monotonic())
         self._kept["draft"] = draft
         self.refresh()
 
@@ -77,10 +75,10 @@ class Fitting:
         self.edit(lambda old: replace(make(), armour=old.armour))
 
     def undo(self) -> None:
-        self._step(self.past, self.future)
+        self._return_to(self.history.undo(self.draft))
 
     def redo(self) -> None:
-        self._step(self.future, self.past)
+        self._return_to(self.history.redo(self.draft))
 
     def open_slot(self, slot: str) -> None:
         self.slot = slot
@@ -96,11 +94,9 @@ class Fitting:
         """The present draft, dressed, even if the page has not caught up with it."""
         return await self.session.work(_fitted, self.pack, self.draft)
 
-    def _step(self, source: list[Draft], target: list[Draft]) -> None:
-        if source:
-            target.append(self.draft)
-            self._kept["draft"], self._gesture = source.pop(), (None, 0.0)
-            self.refresh()
+    def _return_to(self, draft: Draft) -> None:
+        self._kept["draft"], self._gesture = draft, (None, 0.0)
+        self.refresh()
 
     def _follow_pack(self) -> None:
         workspace = self.session.workspace

@@ -8,7 +8,7 @@ from nicegui import events, ui
 
 from npckit.anatomy.kinds import idle_clip
 from npckit.studio import frame
-from npckit.studio.stage import Viewer
+from npckit.studio.stage import Shortcuts, Viewer, undo_keys
 from npckit.studio.views.wardrobe.files import file_buttons
 from npckit.studio.views.wardrobe.fitting import Fitted, Fitting
 from npckit.studio.views.wardrobe.wording import brief, spaced
@@ -51,8 +51,8 @@ def mirror(fitting: Fitting) -> None:
 
     def show(now: Fitted) -> None:
         nonlocal said
-        undo.set_enabled(bool(fitting.past))
-        redo.set_enabled(bool(fitting.future))
+        undo.set_enabled(bool(fitting.history.past))
+        redo.set_enabled(bool(fitting.history.future))
         figures.set_text(_figures(now))
         if (lines := _remarks(now)) != said:
             said = lines
@@ -60,17 +60,9 @@ def mirror(fitting: Fitting) -> None:
                 for tone, text in lines:
                     ui.label(brief(now.pack, text)).classes(f"wardrobe-why tone-{tone}")
 
-    def key(event: events.KeyEventArguments) -> None:
-        if event.action.keydown and (event.modifiers.ctrl or event.modifiers.meta):
-            name = event.key.name.lower()
-            if name == "y" or (name == "z" and event.modifiers.shift):
-                fitting.redo()
-            elif name == "z":
-                fitting.undo()
-
     fitting.on_dressed = load
     fitting.listen(show)
-    fitting.on_key(key)
+    Shortcuts(undo_keys(fitting.undo, fitting.redo))
 
 
 def _stale(fitting: Fitting) -> None:

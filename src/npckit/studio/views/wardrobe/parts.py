@@ -3,9 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-from nicegui import events, ui
+from nicegui import ui
 
 from npckit.studio import frame
+from npckit.studio.stage import Shortcuts
 from npckit.studio.views.wardrobe.fitting import Fitted, Fitting
 from npckit.studio.views.wardrobe.tiles import Tile, Tiles
 from npckit.studio.views.wardrobe.wording import brief, part_title, spaced
@@ -91,15 +92,15 @@ def parts_tab(fitting: Fitting) -> None:
         said = menus.terms(now.pack.definitions, part, now.appearance) if part else []
         terms.set_text("\n".join(brief(now.pack, line[:1].upper() + line[1:]) for line in said))
 
-    def step(event: events.KeyEventArguments) -> None:
-        by = {"[": -1, "]": 1}.get(event.key.name)
-        if by and event.action.keydown and fitting.fitted and fitting.slot:
+    def step(by: int) -> None:
+        if fitting.fitted and fitting.slot:
             worn = fitting.draft.appearance(fitting.pack).parts.get(fitting.slot)
             ring = [None, *(Choice(p.id, _style_for(p, worn)) for p in listed(fitting.fitted))]
             wear(fitting.slot, ring[((ring.index(worn) if worn in ring else 0) + by) % len(ring)])
 
     fitting.listen(show)
-    fitting.on_key(step)
+    with ui.context.client.content:  # a tab that is not open has no elements in the page
+        Shortcuts({"[": partial(step, -1), "]": partial(step, 1)})
 
 
 def _style_for(part: Part, worn: Choice | None) -> str:

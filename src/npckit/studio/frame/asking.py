@@ -7,7 +7,7 @@ from typing import Any
 from nicegui import ui
 
 from npckit.core.errors import NpckitError
-from npckit.studio import frame
+from npckit.studio.frame.widgets import problem
 
 
 def ask(
@@ -18,7 +18,8 @@ def ask(
     value: str = "",
     hint: str = "",
     words: Sequence[str] = (),
-    choice: tuple[str, list[str], str | None] | None = None,
+    choice: tuple[str, list[str] | dict[str, str], str | None] | None = None,
+    verb: str = "OK",
 ) -> None:
     """Call `accept(text)`, which may be async, or raise to refuse.
 
@@ -26,6 +27,9 @@ def ask(
     """
 
     async def submit() -> None:
+        if not (confirm.enabled and dialog.value):  # Enter, pressed twice
+            return
+        confirm.disable()
         try:
             result = accept((field.value or "").strip(), *([select.value] if choice else []))
             if inspect.isawaitable(result):
@@ -33,9 +37,11 @@ def ask(
         except NpckitError as error:
             refusal.clear()
             with refusal:
-                frame.problem(NpckitError(error.cause, hint=error.hint))
+                problem(NpckitError(error.cause, hint=error.hint))
         else:
             dialog.close()
+        finally:
+            confirm.enable()
 
     # Outside the form that asked, which is built anew on each edit.
     with (
@@ -53,5 +59,5 @@ def ask(
         refusal = ui.element().classes("w-full")
         with ui.row().classes("self-end"):
             ui.button("Cancel", on_click=dialog.close, color=None).props("flat")
-            ui.button("OK", on_click=submit)
+            confirm = ui.button(verb, on_click=submit)
     dialog.props("transition-duration=0").on("hide", dialog.delete)
