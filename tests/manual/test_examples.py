@@ -29,7 +29,7 @@ WALKTHROUGHS = {
         "Mage.glb walk.bvh moves.fbx",
         "web/characters/npckit.js out/mage/mage.glb",
     ),
-    "mesh-to-creature": ("ox.obj", "my_game/beast/beast.tscn out/ox/skeleton.png"),
+    "mesh-to-creature": ("ox.obj", "skeleton.png my_game/beast/beast.tscn"),
     "parts-to-town": ("town", "folk/citizens.json folk/citizens.png town.png"),
     "legacy-cast": ("game", "tables/summary.json my_game/reactions/reactions.json"),
     "crowd-in-python": ("guard.glb", "crowd.png"),

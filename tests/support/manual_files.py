@@ -13,8 +13,8 @@ from npckit import reactions
 from npckit.core.clip import Clip, Event
 from npckit.core.sampling import sample
 from npckit.formats import gltf
-from npckit.pipeline.cast import town
-from support import creatures, figures, legacy_tree, models, rigs, statues
+from npckit.pipeline.cast import rhino, town
+from support import creatures, figures, legacy_tree, models, rigs
 from support.crowds import timed
 from support.fighters import fighter
 from support.texts import Fbx
@@ -161,7 +161,7 @@ WRITERS = {
     "sword.glb": _file(models.sword),
     "walk.bvh": _file(capture),
     "moves.fbx": _file(takes),
-    "ox.obj": _file(lambda: obj(statues.ox())),
+    "ox.obj": _file(lambda: obj(rhino.rhino())),
     "assets": _asset_pack,
     "town": _town,
     "game": _game,
