@@ -1,7 +1,6 @@
 """Small files that ask for a great deal. None is timed: unguarded, each would hang or crash."""
 
 import io
-import json
 import zipfile
 
 import numpy as np
@@ -137,8 +136,21 @@ def changed(saved, name, change):
     return stream.getvalue()
 
 
-def text(value):
-    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+def far_on(tracks):
+    tracks["position"] = 1e30
+    return tracks
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [("state.tracks", far_on), ("crowd.masks", lambda masks: np.full(masks.shape, b"x"))],
+)
+def test_a_snapshot_with_impossible_values_changes_nothing(name, change):
+    crowd = npckit.Crowd(crowds.actor(), count=1)
+    saved = crowd.save()
+    with pytest.raises(NpckitError, match="damaged"):
+        crowd.restore(changed(saved, name, change))
+    assert crowd.save() == saved
 
 
 def test_a_snapshot_cannot_state_more_than_it_holds():

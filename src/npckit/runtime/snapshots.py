@@ -174,6 +174,11 @@ def _is_sound(
         *((each["move"], 0, len(keys) - 1) for each in records[1:]),
         *((each["name"], -1, len(stage.repertoire.names) - 1) for each in records),
         *((each[f], 0, 1e31) for each in records for f in _float_fields(each)),
+        # Passes are counted in whole numbers, for their events.
+        *(
+            (each, 0, 2.0**53)
+            for each in (tracks["position"], tracks["idling"], layers["position"])
+        ),
         *((columns[name], 0, 1e31) for name in ("speed", "pace")),
     ]
     return bool(
@@ -182,6 +187,7 @@ def _is_sound(
         and (own["held"].shape[1:], own["floors"].shape) == (bank.frames.shape[1:], (held,))
         and masks.shape[1:] == stage.layers.masks.shape[1:]
         and len(masks)
+        and all(own[name].dtype == np.float32 for name in ("held", "floors", "masks"))
         and (not stage.director or np.array_equal(keepers["controller"]["state"] >= 0, alive))
     )
 
