@@ -20,7 +20,7 @@ def holding(body, low, high):
 
 
 def test_a_long_prop_is_kept_out_of_the_ground(body):
-    armed = holding(body, (-0.02, -1.2, -0.02), (0.02, 0.3, 0.02))
+    armed = holding(body, (-1.0, -0.02, -0.02), (0.3, 0.02, 0.02))
     assert "sink" in {gate.id for gate in npckit.check(as_written(armed)).failures}
     mended = carry(armed, ["pole"])
     assert npckit.check(as_written(mended)).failures == ()

@@ -195,7 +195,10 @@ class Repertoire:
         """Keep `note`, and say it, unless that was done before."""
         if note not in self.notes:
             self.notes.append(note)
-            logging.getLogger("npckit").info("%s: %s", self.cast.sources[0].name, note.message)
+            # Every play check bakes clips, and how closely is no news on a terminal.
+            level = logging.DEBUG if note.id == "baked" else logging.INFO
+            name = self.cast.sources[0].name
+            logging.getLogger("npckit").log(level, "%s: %s", name, note.message)
 
     def _understand(self, contact: Contact) -> tuple[Kind, bool]:
         if len(contact.body.surface):

@@ -13,7 +13,8 @@ from npckit.core.clip import Clip
 from npckit.core.sampling import sample
 from npckit.motion import keys
 
-_ANGLES = np.radians(np.arange(5, 105, 5))
+# Turned further, a long prop is likely to clear the ground by passing through its bearer.
+_ANGLES = np.radians(np.arange(5, 50, 5))
 # Of the character's height: well clear of the band in which a vertex counts as on the ground.
 _CLEARANCE = 0.012
 # Shares of an action over which the hand leaves Idle's grip, and returns to it; gentlest first.
@@ -59,7 +60,7 @@ def _with_grips(character: Character, joint: int, corners: Array, clearance: flo
             turns = _turns(heights, corners, clearance, standing, eased=not clip.loop)
         if turns is None:
             message = (
-                f'no turn of "{skeleton.names[joint]}" keeps its prop out of the ground in '
+                f'no slight turn of "{skeleton.names[joint]}" keeps its prop out of the ground in '
                 f'"{clip.name}": give the prop a smaller `scale`, or another `position`'
             )
             character = character.noting(Note("prop", message, where=clip.name))
