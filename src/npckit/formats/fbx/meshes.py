@@ -160,7 +160,7 @@ def _influences(clusters: list[ufbx.SkinCluster], count: int) -> tuple[Array, Ar
 
 
 def _morphs(source: ufbx.Mesh, count: int) -> list[Morph]:
-    morphs = []
+    morphs: list[Morph] = []
     for channel in blend_channels(source):
         weights = shape_weights(channel, np.array([channel.weight]))[0]
         for key, weight in zip(channel.keyframes, weights.tolist(), strict=True):

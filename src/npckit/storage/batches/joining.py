@@ -5,6 +5,7 @@ import secrets
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def connected(address: str) -> Iterator[Any]:
     except Exception as error:
         raise NpckitError(
             f"cannot reach a Dask scheduler at {address}: {error or type(error).__name__}",
-            hint=f"check that it is running distributed {distributed.__version__}, as this is, "
+            hint=f"check that it is running distributed {version('distributed')}, as this is, "
             f"and {hint}",
         ) from error
     # The client logs a traceback when its scheduler goes. That becomes an error of our own.
