@@ -1,5 +1,6 @@
 """The measure of contact with the ground. The gates and the repair both read it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +26,8 @@ _HITCH_RATIO = 2.5
 _LEAST_HITCH = 0.1  # metres a second
 # Vertices times frames that are held at once.
 _AT_ONCE = 1 << 20
+# Frames that are held at once.
+_SPAN = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,25 +200,49 @@ class Contact:
         ceiling = np.broadcast_to(floor + self.body.band, self.times.shape)
         near = np.flatnonzero(self.scan.depths <= ceiling.max())
         count = len(self.times)
+        wraps = loop and not (self.travel and self.travel.turn)
         found = []
-        for vertices in np.array_split(near, len(near) * count // _AT_ONCE + 1):
-            places = self.body.surface.subset(vertices).vertices(self.clip, self.times)
-            touching, paths = places[..., 1] <= ceiling[:, None], places[..., ::2]
-            if loop and not (self.travel and self.travel.turn):
-                # A stance may run on over the seam. A vertex that never lifts has had its cycle.
-                again = np.logical_and.accumulate(touching, axis=0) & ~touching.all(axis=0)
-                touching = np.concatenate([touching, again[1:] & touching[-1]])
-                paths = np.concatenate([paths, paths[1:] + (paths[-1] - paths[0])])
-            frames = np.arange(len(touching))[:, None]
-            landed = np.maximum.accumulate(np.where(touching, 0, frames + 1), axis=0)
-            frame, column = np.nonzero(touching)
-            start = landed[frame, column]
-            moves = paths[frame, column] - paths[start, column]
-            spans = (frame - start) * self.clip.duration / (count - 1)
-            found.append(
-                (moves, spans, np.where(frame < count, frame, frame - count + 1), vertices[column])
-            )
+        for vertices in np.array_split(near, len(near) * min(count, _SPAN) // _AT_ONCE + 1):
+            # The frame in which each vertex last landed, or next may, and where that was.
+            since, origins = np.zeros(len(vertices), int), np.zeros((len(vertices), 2), np.float32)
+            for first, touching, paths in self._touches(vertices, ceiling, wraps=wraps):
+                frames = first + np.arange(len(touching))[:, None]
+                landed = np.maximum.accumulate(np.where(touching, since, frames + 1), axis=0)
+                paths = np.concatenate([origins[None], paths])
+                row, column = np.nonzero(touching)
+                frame, start = row + first, landed[row, column]
+                moves = paths[row + 1, column] - paths[np.maximum(start - first + 1, 0), column]
+                spans = (frame - start) * self.clip.duration / (count - 1)
+                frame = np.where(frame < count, frame, frame - count + 1)
+                found.append((moves, spans, frame, vertices[column]))
+                since = landed[-1]
+                origins = paths[np.clip(since - first + 1, 0, len(touching)), np.arange(len(since))]
         return _Drifts(*(np.concatenate(column) for column in zip(*found, strict=True)))
+
+    def _touches(
+        self, vertices: Array, ceiling: Array, *, wraps: bool
+    ) -> Iterator[tuple[int, Array, Array]]:
+        """Span by span: its first frame, which `vertices` touch [F, V], and where [F, V, 2]."""
+        surface, count = self.body.surface.subset(vertices), len(self.times)
+
+        def read(first: int) -> tuple[Array, Array]:
+            places = surface.vertices(self.clip, self.times[first : first + _SPAN])
+            return places[..., 1] <= ceiling[first : first + _SPAN, None], places[..., ::2]
+
+        opening, always = read(0), np.ones(len(vertices), dtype=bool)
+        for first in range(0, count, _SPAN):
+            touching, paths = read(first) if first else opening
+            always &= touching.all(axis=0)
+            yield first, touching, paths
+        # A stance may run on over the seam. A vertex that never lifts has had its cycle.
+        down, gone = touching[-1] & ~always & wraps, paths[-1] - opening[1][0]
+        for first in range(0, count, _SPAN):
+            if not down.any():
+                return
+            touching, paths = read(first) if first else opening
+            touching = np.logical_and.accumulate(touching, axis=0) & down
+            down, skip = touching[-1], int(first == 0)
+            yield count - 1 + first + skip, touching[skip:], paths[skip:] + gone
 
     def _ground(self, drifts: _Drifts) -> Array:
         """The ground's velocity under a gait in place: as the clip states it, else as fits best."""

@@ -41,9 +41,19 @@ def weld(positions: Array, distance: float) -> Array:
     """int64 [V]: a number from 0 for each of `positions` [V, 3], shared within `distance`."""
     from scipy.spatial import KDTree
 
-    distinct, numbers = np.unique(positions, axis=0, return_inverse=True)
-    pairs = KDTree(distinct).query_pairs(distance, output_type="ndarray")
-    return components(pairs, len(distinct))[numbers.ravel()]
+    firsts, numbers = _distinct_rows(positions)
+    pairs = KDTree(positions[firsts]).query_pairs(distance, output_type="ndarray")
+    return components(pairs, len(firsts))[numbers]
+
+
+def _distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """The index and inverse of `np.unique(rows, axis=0)`, which takes several times as long."""
+    order = np.lexsort(rows.T[::-1])
+    begins = np.ones(len(rows), dtype=bool)
+    begins[1:] = (rows[order[1:]] != rows[order[:-1]]).any(axis=1)
+    numbers = np.empty(len(rows), np.int64)
+    numbers[order] = np.cumsum(begins) - 1
+    return order[begins], numbers
 
 
 def triangle_areas(positions: Array, triangles: Array) -> Array:
@@ -78,7 +88,7 @@ class Topology:
         positions, triangles = join(meshes)
         numbers = weld(positions, WELD * np.ptp(positions[triangles], axis=(0, 1)).max())
         corners = np.sort(numbers[triangles], axis=1)
-        faces = np.sort(np.unique(corners, axis=0, return_index=True)[1])
+        faces = np.sort(_distinct_rows(corners)[0])
         faces = faces[np.diff(corners[faces], axis=1).all(axis=1)]
         used, welded = np.unique(numbers[triangles[faces]], return_inverse=True)
         points = positions[np.unique(numbers, return_index=True)[1][used]]

@@ -1,11 +1,13 @@
 """Whether a repair is still the artist's motion."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from npckit.anatomy.contact import Body
 from npckit.core import quat
+from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
 
@@ -15,6 +17,8 @@ MOST_SWAY = 0.04
 MOST_HASTE = 1.25
 # Steps slower than this, in heights or radians a second, are too slow to be seen as a pop.
 _CALM = 0.1
+# Frames that are held at once.
+_BATCH = 1024
 
 
 @dataclass(frozen=True)
@@ -45,24 +49,49 @@ class Fidelity:
 
 def compare(body: Body, source: Clip, repaired: Clip) -> Fidelity:
     """How far `repaired` is from `source`, at the same shares of their lengths."""
-    surface, skeleton = body.surface, body.surface.skeleton
     shares = np.linspace(0, 1, len(repaired.even_times()))
-    pelvis = body.pelvis
-    found = []
-    for clip in (source, repaired):
-        poses = sample(skeleton, clip, shares * clip.duration)
-        places = skeleton.model_matrices(poses)[..., :3, 3]
-        vertices = surface.sparse.posed(poses)
-        # A limb with no joint at its end shows the source's speed only in its vertices.
-        points = np.concatenate([places, vertices], axis=1) if clip is source else places
-        moves = np.linalg.norm(np.diff(points, axis=0), axis=-1).max() / body.height
-        turns = quat.distance(poses.rotations[:-1], poses.rotations[1:]).max()
-        track = places[:, pelvis, ::2] - np.outer(shares, (places[-1] - places[0])[pelvis, ::2])
-        steps = np.maximum([moves, turns], _CALM * shares[1] * source.duration)
-        found.append((vertices, np.ptp(track, axis=0), steps))
-    (before, sway_before, steps_before), (after, sway_after, steps_after) = found
+    squares, steps = np.zeros(len(shares)), np.zeros((2, 2))
+    tracks = np.zeros((2, len(shares), 2))
+    for frames in _batches(len(shares)):
+        skins = []
+        for index, clip in enumerate((source, repaired)):
+            places, vertices, turn = _played(body, clip, shares[frames] * clip.duration)
+            # A limb with no joint at its end shows the source's speed only in its vertices.
+            points = np.concatenate([places, vertices], axis=1) if clip is source else places
+            steps[index] = np.maximum(steps[index], [_longest_step(points) / body.height, turn])
+            tracks[index, frames] = places[:, body.pelvis, ::2]
+            skins.append(vertices)
+        squares[frames] = np.mean(np.sum((skins[1] - skins[0]) ** 2, axis=-1), axis=1)
+    steps = np.maximum(steps, _CALM * shares[1] * source.duration)
+    sways = np.ptp(tracks - shares[:, None] * (tracks[:, -1:] - tracks[:, :1]), axis=1)
     return Fidelity(
-        float(np.sqrt(np.mean(np.sum((after - before) ** 2, axis=-1)))) / body.height,
-        float(np.max(sway_after - sway_before)) / body.height,
-        float(np.max(steps_after / np.maximum(steps_before, 1e-12))),
+        float(np.sqrt(squares.mean())) / body.height,
+        float(np.max(sways[1] - sways[0])) / body.height,
+        float(np.max(steps[1] / np.maximum(steps[0], 1e-12))),
     )
+
+
+def top_speeds(body: Body, clip: Clip) -> tuple[float, float]:
+    """The fastest that a joint turns and moves in `clip`, in radians and metres a second."""
+    times, turn, move = clip.even_times(), 0.0, 0.0
+    for frames in _batches(len(times)):
+        places, _, most = _played(body, clip, times[frames])
+        turn, move = max(turn, most), max(move, _longest_step(places))
+    return turn / times[1], move / times[1]
+
+
+def _batches(count: int) -> Iterator[slice]:
+    """Of `count` frames. Each ends on the frame that begins the next, so that no step is lost."""
+    return (slice(first, first + _BATCH + 1) for first in range(0, count - 1, _BATCH))
+
+
+def _played(body: Body, clip: Clip, times: Array) -> tuple[Array, Array, float]:
+    """The joints [F, J, 3], some vertices [F, V, 3], and the largest turn between frames."""
+    surface, skeleton = body.surface, body.surface.skeleton
+    poses = sample(skeleton, clip, times)
+    turn = float(quat.distance(poses.rotations[:-1], poses.rotations[1:]).max())
+    return skeleton.model_matrices(poses)[..., :3, 3], surface.sparse.posed(poses), turn
+
+
+def _longest_step(points: Array) -> float:
+    return float(np.linalg.norm(np.diff(points, axis=0), axis=-1).max())

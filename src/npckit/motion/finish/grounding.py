@@ -1,7 +1,8 @@
 """Getting a clip onto the ground: trying harder until the figures are met."""
 
+import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from npckit.anatomy.contact import Body, Contact
 from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
-from npckit.motion.finish.fidelity import MOST_CHANGE, Fidelity, compare
+from npckit.motion.finish import windows
+from npckit.motion.finish.fidelity import MOST_CHANGE, Fidelity, compare, top_speeds
 from npckit.motion.finish.root import carrier, moved
-from npckit.motion.plant.feet import Effort, Steps, plant
+from npckit.motion.plant.feet import Effort, Steps, Whole, plant, planted_feet
 
 _EFFORTS = (
     Effort(),
@@ -19,7 +21,16 @@ _EFFORTS = (
     Effort(density=2, iterations=24, firm=True),
     Effort(density=2, iterations=40, stiffness=1.5, pace=0.85),
 )
+# In a long take, one capture's spike would set the rate, and steps count for more than keys do.
+_WINDOW_EFFORTS = (
+    Effort(rate=60, iterations=24),
+    Effort(rate=60, density=2, iterations=32),
+    Effort(rate=60, density=2, iterations=32, firm=True),
+    Effort(density=2, iterations=48, stiffness=1.5),
+)
 _COMFORTABLE = 0.6
+# A window is measured at three times the gates' rate, so a little room is enough.
+_ENOUGH = 0.8
 # A foot that is down for this much more of the cycle than it must be has all the margin there is.
 _AMPLE_CONTACT = 0.1
 # A try that has changed the motion by this share of the height will not come right with more keys.
@@ -97,11 +108,15 @@ def plant_until_it_passes(
     body: Body, clip: Clip, limits: Mapping[str, float], *, steps: Steps | None, keep_ends: bool
 ) -> Attempt:
     """The first planting of `clip` that passes comfortably, or else the best."""
+    # A looping gait is planned as one cycle, and a loop that travels cannot end on its first pose.
+    cyclic = clip.loop and (clip.kind in ("walk", "run") or Contact(body, clip).travel)
+    if clip.duration > windows.LONGEST_WHOLE and not cyclic:
+        return _plant_in_windows(body, clip, limits, keep_ends=keep_ends)
     attempts: list[Attempt] = []
     for effort in _EFFORTS:
         if effort.pace != 1 and any(attempt.passed for attempt in attempts):
             break  # a margin is not worth a change of speed
-        planted = plant(body, clip, effort=effort, steps=steps, keep_ends=keep_ends)
+        planted = plant(body, clip, effort=effort, steps=steps, keep=(keep_ends, keep_ends))
         attempt = assess(body, planted, limits, finer=3)
         # A stated stride is meant to change the motion.
         fidelity = Fidelity(0, 0, 0) if steps else compare(body, clip, planted)
@@ -110,3 +125,56 @@ def plant_until_it_passes(
         if fidelity.change > _HOPELESS or attempts[-1].comfortable:
             break
     return min(attempts, key=lambda attempt: (not attempt.passed, attempt.excess))
+
+
+def _plant_in_windows(
+    body: Body, clip: Clip, limits: Mapping[str, float], *, keep_ends: bool
+) -> Attempt:
+    """A long take, with as much effort in each window as that one needs."""
+    skeleton = body.surface.skeleton
+    whole = Whole(planted_feet(Contact(body, clip)), *top_speeds(body, clip))
+    parts: list[Clip] = []
+    tracks: set[windows.Track] = set()
+    lead = None
+    for start, end in windows.spans(clip):
+        logging.getLogger("npckit").info(
+            "planting %s (%.0f of %.0f s)", clip.name, start, clip.duration
+        )
+        last = end == clip.duration
+        source = windows.piece(clip, start, end if last else end + windows.LOOKAHEAD)
+        if lead:
+            source = windows.starting_as(skeleton, source, lead, tracks)
+        if last and clip.loop:
+            source = windows.ending_as(skeleton, source, parts[0], tracks)
+        keep = bool(lead) or keep_ends, last and (keep_ends or bool(clip.loop))
+        best = _plant_window(body, source, limits, end - start, keep, whole)
+        if not best.passed:
+            # The take stays as it was if any of it fails, so the rest would be wasted.
+            return replace(best, clip=clip, unlike=f"that was from {start:.1f} s to {end:.1f} s")
+        tracks |= windows.rewritten(source, best.clip)
+        parts.append(windows.piece(best.clip, 0, end - start))
+        lead = None if last else windows.piece(best.clip, end - start, source.duration)
+    planted = windows.joined(skeleton, clip, parts, tracks)
+    attempt = assess(body, planted, limits, finer=3)
+    return replace(attempt, unlike=compare(body, clip, planted).fault)
+
+
+def _plant_window(
+    body: Body,
+    source: Clip,
+    limits: Mapping[str, float],
+    seconds: float,
+    keep: tuple[bool, bool],
+    whole: Whole,
+) -> Attempt:
+    """The best planting of `source`, judged on its first `seconds`."""
+    attempts: list[Attempt] = []
+    for effort in _WINDOW_EFFORTS:
+        planted = plant(body, source, effort=effort, keep=keep, whole=whole)
+        # The ground stands still, and how long each foot is down is asked of the whole take.
+        kept = replace(windows.piece(planted, 0, seconds), speed=0.0, direction=(0.0, 1.0))
+        kept = replace(kept, kind="run" if kept.kind == "run" else "action")
+        attempts.append(replace(assess(body, kept, limits, finer=3), clip=planted))
+        if min(attempt.excess for attempt in attempts) <= _ENOUGH:
+            break
+    return min(attempts, key=lambda attempt: attempt.excess)

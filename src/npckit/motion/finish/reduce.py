@@ -12,6 +12,8 @@ from npckit.core.sampling import sample, sample_channel
 
 # Frames whose vertices are compared at once.
 _BATCH = 64
+# A motion that repeats is split one cycle at a time, so a long channel starts out in spans.
+_LONG, _SPAN = 4096, 256
 
 
 def reduce_keys(body: Body, clip: Clip, bound: float) -> Clip:
@@ -29,7 +31,7 @@ def reduce_keys(body: Body, clip: Clip, bound: float) -> Clip:
                 lever = 1.0 if channel.path == "translation" else reach[joint]
                 channels.append(_reduced(channel, share * bound / lever))
         reduced = replace(clip, channels=tuple(channels))
-        if _largest_shift(body, clip, reduced) <= bound:
+        if _within(body, clip, reduced, bound):
             return reduced
     return clip
 
@@ -54,27 +56,30 @@ def _reduced(channel: Channel, tolerance: float) -> Channel:
     times, values = channel.times, channel.values
     kept = np.zeros(len(times), dtype=bool)
     kept[[0, -1]] = True
-    while not kept.all():
+    if len(times) > _LONG and channel.varies:
+        kept[::_SPAN] = True
+    unsettled = np.flatnonzero(~kept)
+    while len(unsettled):
         fewer = replace(channel, times=times[kept], values=values[kept])
-        near = sample_channel(fewer, times)
+        near = sample_channel(fewer, times[unsettled])
         if channel.path == "rotation":
-            errors = quat.distance(near, values)
+            errors = quat.distance(near, values[unsettled])
         else:
-            errors = np.linalg.norm(near - values, axis=1)
-        worst = np.maximum.reduceat(errors, np.flatnonzero(kept))[np.cumsum(kept) - 1]
-        more = ~kept & (errors > tolerance) & (errors == worst)
-        if not more.any():
-            return fewer
-        kept |= more
-    return channel
+            errors = np.linalg.norm(near - values[unsettled], axis=1)
+        begins = kept[unsettled - 1]
+        worst = np.maximum.reduceat(errors, np.flatnonzero(begins))[np.cumsum(begins) - 1]
+        kept[unsettled[(errors > tolerance) & (errors == worst)]] = True
+        unsettled = unsettled[(worst > tolerance) & ~kept[unsettled]]
+    return channel if kept.all() else replace(channel, times=times[kept], values=values[kept])
 
 
-def _largest_shift(body: Body, a: Clip, b: Clip) -> float:
+def _within(body: Body, a: Clip, b: Clip, bound: float) -> bool:
     """Linear keys are furthest apart at the keys that only one of two clips has."""
     surface = body.surface
     times = np.unique(np.concatenate([channel.times for channel in a.channels]))
-    largest = 0.0
     for batch in np.array_split(times, len(times) // _BATCH + 1):
         before, after = (surface.posed(sample(surface.skeleton, clip, batch)) for clip in (a, b))
-        largest = max(largest, float(np.sqrt(np.square(after - before).sum(axis=-1).max())))
-    return largest
+        after -= before
+        if np.einsum("fvi,fvi->fv", after, after).max() > bound**2:
+            return False
+    return True

@@ -40,7 +40,8 @@ def make(
     body = puppet.body
     best = grounding.assess(body, clip, limits, finer=2)
     if puppet.limbs and _COMFORTABLE < best.excess < _MENDABLE:
-        planted = plant(body, clip, effort=Effort(), keep_ends=name not in ("Walk", "Run"))
+        pinned = name not in ("Walk", "Run")
+        planted = plant(body, clip, effort=Effort(), keep=(pinned, pinned))
         again = grounding.assess(body, planted, limits, finer=2)
         best = min(best, again, key=lambda attempt: attempt.excess)
     fewer = grounding.assess(body, reduce_keys(body, best.clip, _KEY_ERROR * body.band), limits)

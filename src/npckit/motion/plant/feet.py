@@ -28,7 +28,7 @@ from npckit.motion.plant.terms import ContactTerms
 # Joints turn in arcs between keys, and with half as many a sole strays over 3 mm there.
 _KEYS_A_STRIDE = 64
 _TURN_A_KEY = 0.06  # radians, in a clip that has no strides
-_SLOWEST_RATE, _FASTEST_RATE = 20, 90  # keys a second
+_SLOWEST_RATE = 20  # keys a second
 # Corrections ease over this share of a stride or, with no gait, this many seconds.
 _EASE_SHARE, _EASE_SECONDS = 0.3, 0.3
 # Of the height: how far a running foot may have strayed in the source, and still be held.
@@ -45,12 +45,14 @@ class Effort:
     """How hard to try.
 
     Attributes:
+        rate: the most keys a second, before `density`, in a clip that has no strides.
         density: a factor on the number of keys.
         stiffness: a factor on the time over which corrections ease.
         pace: a factor on the ground speed of a gait in place.
         firm: stand only on the part of a sole that the shin does not pull at.
     """
 
+    rate: int = 90
     density: int = 1
     iterations: int = 16
     stiffness: float = 1.0
@@ -66,24 +68,43 @@ class Steps:
     lift: float | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Whole:
+    """What a window must know of its take.
+
+    That is the `feet` to plant, and the fastest `turn` and `move` of a joint, in radians and metres
+    a second.
+    """
+
+    feet: list[Foot]
+    turn: float
+    move: float
+
+
 def plant(
-    body: Body, clip: Clip, *, effort: Effort, steps: Steps | None = None, keep_ends: bool = False
+    body: Body,
+    clip: Clip,
+    *,
+    effort: Effort,
+    steps: Steps | None = None,
+    keep: tuple[bool, bool] = (False, False),
+    whole: Whole | None = None,
 ) -> Clip:
     """`clip`, whose kind and looping are stated, with its feet held on the ground.
 
-    A loop must be closed already. With `keep_ends` its first and last pose stay as they are.
+    A loop must be closed already. `keep` says whether its first and last pose stay as they are.
     """
     skeleton, loop = body.surface.skeleton, bool(clip.loop)
     contact = Contact(body, clip)
     is_gait = clip.kind in ("walk", "run")
-    feet = contact.feet if is_gait and len(contact.feet) >= 2 else body.supports
+    feet = whole.feet if whole else planted_feet(contact)
     legs = [foot.leg or _leg_above(skeleton, foot, feet) for foot in feet]
     travel = contact.travel
     cyclic_gait = is_gait and loop and not (travel and travel.turn)
     strides = (
         read_gait(_soles(contact, feet, contact.times), clip.duration).strides if cyclic_gait else 0
     )
-    count = _KEYS_A_STRIDE * strides or _key_count(contact, legs)
+    count = _KEYS_A_STRIDE * strides or _key_count(contact, legs, effort.rate)
     count = max(count, round(clip.duration * _SLOWEST_RATE), 16) * effort.density
     times = np.linspace(0, clip.duration, count + 1)
 
@@ -118,12 +139,19 @@ def plant(
     layout = Layout.of(len(times), 3 * len(freedoms), loop=loop)
     hinges = find_hinges(freedoms, legs, source)
     fixed = likeness(freedoms, legs, hinges, body.surface, source, layout, ease * effort.stiffness)
-    if keep_ends:
-        pins = np.tile(np.eye(layout.size) * 1e12, (2, 1, 1))
-        fixed.append(Stencil(np.array([[0], [count]]), (1.0,), pins))
+    if any(keep):
+        pins = np.tile(np.eye(layout.size) * 1e12, (sum(keep), 1, 1))
+        fixed.append(Stencil(np.array([[0], [count]])[list(keep)], (1.0,), pins))
     haste = np.inf if steps else _HASTE
-    terms = ContactTerms(surface, parts, legs, source, plan, body.band, freedoms.length, haste)
-    fastest = max(haste * _fastest_turn(poses), _SLOWEST_CAP * times[1])
+    if whole:
+        turn, move = whole.turn * times[1], whole.move * times[1]
+    else:
+        moves = np.diff(source.matrices[..., :3, 3], axis=0)
+        turn, move = _fastest_turn(poses), np.linalg.norm(moves, axis=-1).max()
+    terms = ContactTerms(
+        surface, parts, legs, source, plan, body.band, freedoms.length, haste * move
+    )
+    fastest = max(haste * turn, _SLOWEST_CAP * times[1])
     problem = Problem(poses, freedoms, layout, fixed, hinges, terms, fastest, _SWAY * body.height)
     # The band is too narrow for more threads to help, and on a busy machine they only spin.
     with threadpool_limits(1):
@@ -137,22 +165,26 @@ def plant(
     return planted
 
 
+def planted_feet(contact: Contact) -> list[Foot]:
+    """The feet that step in a gait, or else all that the body stands on."""
+    stepping = contact.clip.kind in ("walk", "run") and len(contact.feet) >= 2
+    return contact.feet if stepping else contact.body.supports
+
+
 def _fastest_turn(poses: Pose, joints: Sequence[int] | slice = slice(None)) -> float:
     """The largest turn of any of `joints` from one frame to the next, in radians."""
     rotations = poses.rotations[:, joints]
     return max(float(quat.distance(rotations[:-1], rotations[1:]).max()), 1e-9)
 
 
-def _key_count(contact: Contact, legs: Sequence[Leg]) -> int:
+def _key_count(contact: Contact, legs: Sequence[Leg], rate: int) -> int:
     """As many keys as the fastest turn in the body or legs calls for."""
     skeleton = contact.body.surface.skeleton
     joints = sorted(
         {j for leg in legs for end in (leg.chain[-1], leg.foot) for j in skeleton.lineage(end)}
     )
     turn = _fastest_turn(sample(skeleton, contact.clip, contact.times), joints)
-    return round(
-        min(turn / _TURN_A_KEY * len(contact.times), contact.clip.duration * _FASTEST_RATE)
-    )
+    return round(min(turn / _TURN_A_KEY * len(contact.times), contact.clip.duration * rate))
 
 
 def _leg_above(skeleton: Skeleton, foot: Foot, feet: list[Foot]) -> Leg:

@@ -10,6 +10,7 @@ from npckit.anatomy.parts import Leg
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.skeleton import Pose, Skeleton
+from npckit.motion.plant.kernels import fill_matrices
 
 # Joints of a spine, tail or arm that may bend. More add cost, and little reach.
 _MOST_IN_A_LINE = 3
@@ -95,12 +96,15 @@ class Freedoms:
         translations[:, moved] += corrections[:, self.moves] * self.length
         poses = Pose(translations, rotations, source.scales)
         matrices = np.tile(np.eye(4), (len(corrections), len(self.skeleton) + 1, 1, 1))
-        matrices[:, :-1] = self.skeleton.model_matrices(poses)
+        local = (poses.translations, poses.rotations, poses.scales)
+        fill_matrices(self.skeleton.parents, *local, matrices)
 
         axes = np.empty((*corrections.shape, 3))
         frames = matrices[:, turned, :3, :3]
-        frames = frames / np.maximum(np.linalg.norm(frames, axis=-2, keepdims=True), 1e-12)
-        frames *= np.sign(np.linalg.det(frames))[..., None, None]
+        lengths = np.sqrt(np.einsum("fgik,fgik->fgk", frames, frames))
+        normals = np.cross(frames[..., 0], frames[..., 1])
+        mirrors = np.sign(np.einsum("fgi,fgi->fg", normals, frames[..., 2]))[..., None]
+        frames = frames * (mirrors / np.maximum(lengths, 1e-12))[..., None, :]
         # The right Jacobian of the exponential is, to third order, half the turn undone.
         axes[:, ~self.moves] = frames @ quat.to_matrix(quat.from_rotvec(-rotvecs / 2))
         axes[:, self.moves] = matrices[:, self.skeleton.parents[moved], :3, :3] * self.length

@@ -1,4 +1,4 @@
-"""The normal equations of the solve, as a symmetric band.
+"""The solve's inner loops: posing, and its normal equations as a symmetric band.
 
 `band` is [unknown, offset]: entry (i + offset, i) of the matrix, which is LAPACK's lower band
 storage seen from the other side. A key's D unknowns start at `starts[frame]`.
@@ -8,6 +8,32 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.kernels.jit import kernel
+
+
+@kernel
+def fill_matrices(
+    parents: Array, translations: Array, rotations: Array, scales: Array, out: Array
+) -> None:
+    """`Skeleton.model_matrices` into `out` [F, J + 1, 4, 4], which holds identities."""
+    for f in range(len(out)):
+        for j in range(len(parents)):
+            x, y, z, w = (
+                rotations[f, j, 0],
+                rotations[f, j, 1],
+                rotations[f, j, 2],
+                rotations[f, j, 3],
+            )
+            twice = 2 / max(x * x + y * y + z * z + w * w, 1e-300)
+            parent = parents[j] if parents[j] >= 0 else len(parents)
+            for row in range(3):
+                a, b, c = out[f, parent, row, 0], out[f, parent, row, 1], out[f, parent, row, 2]
+                # The parent's row, turned back by the joint's rotation.
+                u, v, t = twice * (b * z - c * y), twice * (c * x - a * z), twice * (a * y - b * x)
+                out[f, j, row, 0] = (a + w * u + v * z - t * y) * scales[f, j, 0]
+                out[f, j, row, 1] = (b + w * v + t * x - u * z) * scales[f, j, 1]
+                out[f, j, row, 2] = (c + w * t + u * y - v * x) * scales[f, j, 2]
+                shift = a * translations[f, j, 0] + b * translations[f, j, 1]
+                out[f, j, row, 3] = shift + c * translations[f, j, 2] + out[f, parent, row, 3]
 
 
 @kernel
@@ -44,10 +70,11 @@ def add_rows(
     skinning, pivots, axes, moves, carries = state
     frames, joints, weights, positions = ends
     groups, count = len(moves), frames.shape[1]
-    places, slopes = np.empty(6 * groups, np.int64), np.empty(6 * groups)
+    size = 3 * groups
+    slopes = np.empty((count, size))
     points = np.empty((weights.shape[2], 3))
     for r in range(len(residuals)):
-        used = 0
+        slopes[:] = 0
         for end in range(count):
             sign = 1.0 if end == count - 1 else -1.0
             f, p = frames[r, end], positions[r, end]
@@ -72,13 +99,18 @@ def add_rows(
                 else:
                     x, y, z = y * dz - z * dy, z * dx - x * dz, x * dy - y * dx
                 for k in range(3):
-                    places[used] = starts[f] + 3 * g + k
-                    slopes[used] = (
+                    slopes[end, 3 * g + k] = (
                         axes[f, g, k, 0] * x + axes[f, g, k, 1] * y + axes[f, g, k, 2] * z
                     )
-                    used += 1
-        for a in range(used):
-            gradient[places[a]] += slopes[a] * residuals[r]
-            for b in range(used):
-                if places[b] >= places[a]:
-                    band[places[a], places[b] - places[a]] += slopes[a] * slopes[b]
+        for end in range(count):
+            for a in range(size):
+                slope, place = slopes[end, a], starts[frames[r, end]] + a
+                if slope == 0:
+                    continue
+                gradient[place] += slope * residuals[r]
+                for other in range(count):
+                    offset = starts[frames[r, other]] - place
+                    # Unsigned indices cannot wrap round, which lets the loop be vectorised.
+                    source, target = np.uint64(max(0, -offset)), np.uint64(max(0, offset))
+                    for b in range(np.uint64(max(0, size - max(0, -offset)))):
+                        band[place, target + b] += slope * slopes[other, source + b]

@@ -40,7 +40,7 @@ class ContactTerms:
     """The residuals of a pose against a plan.
 
     `near` has the vertices that may meet the ground, and `feet` each leg's as a slice of them.
-    No joint may move over `haste` times as fast as the source's fastest does.
+    No joint may move over `fastest` metres a frame.
     """
 
     def __init__(
@@ -52,15 +52,14 @@ class ContactTerms:
         plan: Plan,
         band: float,
         length: float,
-        haste: float,
+        fastest: float,
     ) -> None:
         self._near, self._feet, self._legs, self._plan = near, feet, legs, plan
         self._band, self._length = band, length
         self._ankles = {leg: ankle_on_shin(leg, source) for leg in legs if leg.detached}
         self._binds = affine.inverse(near.skeleton.inverse_binds)
-        moves = np.linalg.norm(np.diff(source.matrices[..., :3, 3], axis=0), axis=-1)
         # A swinging foot must be free to outrun the ground, whatever the source's joints did.
-        self._fastest = max(haste * moves.max(), 1.1 * np.linalg.norm(plan.step), 0.03 * band)
+        self._fastest = max(fastest, 1.1 * np.linalg.norm(plan.step), 0.03 * band)
         self._grips: list[Array] = []
         self._gripping: list[tuple[Array, Array, Array]] = []
 
