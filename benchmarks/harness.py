@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 # Set before NumPy loads: every figure is for one core.
@@ -45,26 +45,29 @@ class Cost:
     seconds: float
     wall: float
     megabytes: float
+    status: int = 0
 
 
 def command(*arguments, repeats=5):
     """The cost of `npckit ARGUMENTS` as a process, after one run that warms its caches. POSIX."""
-    costs = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "npckit", *map(str, arguments)],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
-            sys.exit(f"npckit {arguments[0]} ended with status {process.returncode}")
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        costs.append((usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak))
-    seconds, walls, peaks = zip(*costs[1:], strict=True)
-    return Cost(min(seconds), min(walls), max(peaks))
+    costs = [python("-m", "npckit", *arguments) for _ in range(repeats + 1)][1:]
+    seconds, walls, peaks, statuses = zip(*map(astuple, costs), strict=True)
+    return Cost(min(seconds), min(walls), max(peaks), max(statuses))
+
+
+def python(*arguments):
+    """The cost of one run of `python ARGUMENTS`. Its peak is never under this process's. POSIX."""
+    start = time.perf_counter()
+    words = list(map(str, arguments))
+    process = subprocess.Popen(
+        [sys.executable, *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status = os.waitstatus_to_exitcode(status)
+    if status not in (0, 1):
+        sys.exit(f"python {' '.join(words)} ended with status {status}")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak, status)
 
 
 def node(script, *arguments, data=None):
