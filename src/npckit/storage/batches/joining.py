@@ -35,6 +35,9 @@ def connected(address: str) -> Iterator[Any]:
         ) from error
     connect: Any = distributed.Client
     try:
+        # A client that fails on a malformed address hangs, and prints a traceback, as Python ends.
+        if not address.startswith("inproc://"):
+            distributed.comm.get_address_host_port(address)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # its table of versions; `examine` says what matters
             client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False, name="npckit")
