@@ -28,6 +28,7 @@ def connected(address: str) -> Iterator[Any]:
         raise NpckitError("the scheduler's address is empty", hint=hint)
     try:
         import distributed
+        from distributed.comm.addressing import get_address_host_port
     except ImportError as error:
         raise NpckitError(
             "a scheduler needs Dask, which is not installed",
@@ -37,7 +38,7 @@ def connected(address: str) -> Iterator[Any]:
     try:
         # A client that fails on a malformed address hangs, and prints a traceback, as Python ends.
         if not address.startswith("inproc://"):
-            distributed.comm.get_address_host_port(address)
+            get_address_host_port(address)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # its table of versions; `examine` says what matters
             client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False, name="npckit")
