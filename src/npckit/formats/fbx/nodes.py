@@ -73,10 +73,10 @@ def read_scene(data: bytes, units: float | None) -> Found:
             coarse |= skeleton.subtree(place[level.typed_id])
             notes.append(Note("dropped", "dropped all but the finest level of detail"))
     carriers = [(n, n.mesh) for n in nodes if n.mesh is not None and not coarse[place[n.typed_id]]]
+    at_most(len(carriers), MAX_PARTS, "meshes")
     reader = LookReader(file, notes)
     parts, looks, morphing = [], [], {}
     for name, (node, mesh) in zip(unique(_name(n) for n, _ in carriers), carriers, strict=True):
-        at_most(len(parts) + 1, MAX_PARTS, "meshes or more")
         expect(100 + mesh.num_indices)
         materials = list(node.materials)
         for slot, part in read_parts(name, node, mesh, place, metres, notes):
