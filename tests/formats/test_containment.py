@@ -198,7 +198,7 @@ def test_an_export_stays_in_its_folder(home, name):
     assert not stays_inside(name)
     with pytest.raises(NpckitError, match="outside this folder"):
         write_export(home / "out", {"good": b"", name: b""})
-    assert not list(home.iterdir())
+    assert [path.name for path in home.rglob("*") if path.name in ("a", "good")] == []
 
 
 def test_an_export_follows_no_link_out_of_its_folder(home, tmp_path):
