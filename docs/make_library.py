@@ -26,12 +26,14 @@ MODULES = {
 PARTS = {"Crowd": ("controller", "ik")}
 # Only npckit makes these, so their constructors are not public.
 GIVEN = {"Events", "Npc"}
+# A member whose docstring starts with this is for npckit's own packages, and is left out.
+INTERNAL = "Internal:"
 
 HEAD = """\
 # Library reference
 
 Every public name, with its signature and the first paragraph of its docstring; `help()` has the
-rest. Any other module may change. Lengths are metres and times are seconds. Bad input raises
+rest. What is not listed here may change. Lengths are metres and times are seconds. Bad input raises
 [`NpckitError`](#npckiterror).
 
 `python docs/make_library.py` writes this page, and a test holds it to the code.
@@ -68,7 +70,7 @@ def members(kind, listed=()):
                 ours = inspect.isroutine(value) or isinstance(value, property | cached_property)
                 if ours and not name.startswith(("_", "model_post_init")):
                     found.setdefault(name, getattr(kind, name))
-    return found
+    return {name: each for name, each in found.items() if not summary(each).startswith(INTERNAL)}
 
 
 def fields(kind):

@@ -55,7 +55,7 @@ class Gate:
         return ": ".join(filter(None, ("" if self.value is None else measured, self.message)))
 
     def figure(self, number: float | None) -> str:
-        """`value` or `limit` for a person to read, such as `3.0 mm` or `25%`."""
+        """Internal: `value` or `limit` for a person to read, such as `3.0 mm` or `25%`."""
         if number is None:
             return "-"
         if self.unit == "count":

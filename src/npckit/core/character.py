@@ -113,5 +113,5 @@ class Character:
         raise NpckitError(f'there is no clip "{name}"', file=self.source, hint=hint)
 
     def noting(self, *notes: Note) -> "Character":
-        """This character with more notes. One that it has already is not repeated."""
+        """Internal: this character with more notes. One that it has already is not repeated."""
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))

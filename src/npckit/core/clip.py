@@ -52,13 +52,13 @@ class Channel:
             raise NpckitError(f'the {self.path} keys of "{self.target}" do not fit their times')
 
     def mapped(self, matrix: Array, offset: Array | float = 0.0) -> "Channel":
-        """The curve `matrix @ value + offset`, with `matrix` [n, n]: exact, key for key."""
+        """Internal: the curve `matrix @ value + offset`, with `matrix` [n, n], key for key."""
         tangents = None if self.tangents is None else self.tangents @ matrix.T
         return replace(self, values=self.values @ matrix.T + offset, tangents=tangents)
 
     @property
     def varies(self) -> bool:
-        """Whether the value changes by more than rounding."""
+        """Internal: whether the value changes by more than rounding."""
         steps = np.abs(self.values - self.values[0]).max(axis=1)
         if self.path == "rotation":
             steps = np.minimum(steps, np.abs(self.values + self.values[0]).max(axis=1))
@@ -118,7 +118,7 @@ class Clip:
 
     @cached_property
     def lead_in(self) -> float:
-        """Seconds for which the first pose holds before the first key of anything that moves."""
+        """Internal: seconds for which the first pose holds before anything that moves is keyed."""
         starts = sorted(self.channels, key=lambda channel: channel.times[0])
         if not starts or starts[-1].times[0] == 0:
             return 0.0
@@ -126,16 +126,16 @@ class Clip:
 
     @cached_property
     def key_step(self) -> float:
-        """The usual seconds between the keys of the most densely keyed channel, or 0."""
+        """Internal: the usual seconds between the keys of the most densely keyed channel, or 0."""
         times = max((channel.times for channel in self.channels), key=len, default=np.zeros(1))
         return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
 
     def even_times(self) -> Array:
-        """The times that gates read: both ends, at least 121, and at least 60 a second."""
+        """Internal: the times that gates read: both ends, at least 121 and 60 a second."""
         clip_fits(self.name, self.duration)
         return np.linspace(0, self.duration, max(121, math.ceil(self.duration * 60 - 1e-6) + 1))
 
     def edited(self, how: str, **changes: Any) -> "Clip":
-        """This clip with `changes` to its fields, and a record of `how` npckit changed it."""
+        """Internal: this clip with `changes` to its fields, and a record of `how` it was edited."""
         origin = "generated" if self.origin == "generated" else "edited"
         return replace(self, **{"origin": origin, "edits": (*self.edits, how), **changes})

@@ -63,11 +63,11 @@ class Material:
 
     @property
     def emission(self) -> tuple[float, ...]:
-        """`emissive` times the strength that an extension may give it, so perhaps over 1."""
+        """Internal: `emissive` times the strength that an extension gives it; perhaps over 1."""
         settings = self.extensions.get("KHR_materials_emissive_strength", {})
         return tuple(part * settings.get("emissiveStrength", 1) for part in self.emissive)
 
     @property
     def unlit(self) -> bool:
-        """Whether the base colour is shown without lighting."""
+        """Internal: whether the base colour is shown without lighting."""
         return "KHR_materials_unlit" in self.extensions

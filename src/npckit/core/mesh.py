@@ -128,7 +128,7 @@ class Mesh:
         return self._of_vertices(*np.unique(self.triangles[triangles], return_inverse=True))
 
     def faceted(self) -> "Mesh":
-        """This mesh with flat normals, and so with three vertices to each triangle."""
+        """Internal: this mesh with flat normals, and so with three vertices to each triangle."""
         apart = self._of_vertices(self.triangles.ravel(), np.arange(self.triangles.size))
         normals = vertex_normals(apart.positions, apart.triangles)
         return replace(apart, normals=normals, tangents=None)
@@ -149,13 +149,13 @@ class Mesh:
         )
 
     def carried_by(self, joint: int) -> "Mesh":
-        """This mesh as a rigid part of `joint`, with its vertices where they are."""
+        """Internal: this mesh as a rigid part of `joint`, with its vertices where they are."""
         weights = np.zeros((len(self.positions), 4))
         weights[:, 0] = 1
         return replace(self, joints=weights * joint, weights=weights, rigid=True)
 
     def renumbered(self, new_indices: Array) -> "Mesh":
-        """This mesh on a reordered skeleton: joint `j` becomes `new_indices[j]`."""
+        """Internal: this mesh on a reordered skeleton: joint `j` becomes `new_indices[j]`."""
         if self.joints is None or self.weights is None:
             return self
         return replace(self, joints=np.where(self.weights != 0, new_indices[self.joints], 0))

@@ -158,7 +158,7 @@ class Skeleton:
         return self.rest_matrices[:, :3, 3]
 
     def only(self, kept: Array) -> tuple["Skeleton", Array]:
-        """The joints in `kept` (bool [J]), and each old joint's new index [J + 1], or -1.
+        """Internal: the joints in `kept` (bool [J]), and each old one's new index [J + 1], or -1.
 
         A joint whose parent goes becomes a root. The extra last index lets -1 map to -1.
         """
@@ -170,7 +170,7 @@ class Skeleton:
     def with_joint(
         self, name: str, parent: int, local: Array, inverse_bind: Array, *, helper: bool = False
     ) -> "Skeleton":
-        """This skeleton with one more joint at the end; `local` [4, 4] is in the parent's space."""
+        """Internal: this skeleton with one more joint, last. `local` [4, 4] is in its parent."""
         translation, rotation, scale = affine.decompose(local)
         rest = Pose(
             np.vstack([self.rest.translations, translation]),
