@@ -102,6 +102,7 @@ def test_a_starter_takes_a_free_name_and_rigs_the_mesh(shop):
     assert sheet.path == shop.home / "imp_2.toml" and not sheet.path.exists()
     assert sheet.marked(marks).marks() == marks
     assert sheet.recipe().keys.generate and why_not_fitted(sheet.recipe()) is None
+    assert Sheet.starter(statues.imp(), shop.home / "a <b>?.glb").path.name == "a _b.toml"
 
 
 def test_a_refused_shape_can_be_shown_and_insisted_on(shop):

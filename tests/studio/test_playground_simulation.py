@@ -117,7 +117,7 @@ def test_one_who_stands_is_put_on_the_ground_that_is_drawn():
         ({"parameters": {"sped": 1}}, "speed"),
         ({"parameters": {"Motion": 0.5}}, "whole number"),
         ({"parameters": {"speed": "fast"}}, "no value"),
-        ({"parameters": {"speed": 10**400}}, "finite"),
+        ({"parameters": {"speed": 10**400}}, "too large"),
         ({"events": ["see_enemi"]}, "see_enemy"),
         ({"behaviour": {"states": {"a": {"transitions": {"go": "b"}}}}}, 'no state "b"'),
         ({"behaviour": {"states": {"a": {"drive": {"Motion": 0.5}}}}}, "whole number"),

@@ -24,6 +24,7 @@ from npckit.studio.remote import add_playground
 from npckit.studio.session import Studio
 from npckit.studio.sockets import guard_sockets
 from npckit.studio.workspace import Workspace
+from npckit.studio.workspace.live import THREADS
 
 # Not from `mimetypes`, which on Windows takes whatever programs have put in the registry.
 _TYPES = {"png": "image/png", "webp": "image/webp", "glb": "model/gltf-binary"}
@@ -42,7 +43,8 @@ def run(
     """Serve `path` on `listener`, which was bound to `host`, until interrupted."""
     if app.config.has_run_config:
         raise NpckitError("this process has already run NiceGUI", hint="start another process")
-    studio = Studio(Workspace(path))
+    studio, once = Studio(Workspace(path)), _Once()
+    _log.addFilter(once)
     try:
         loopback = is_loopback(listener)
         guard = Guard(_application(studio), host, listener.getsockname()[1], loopback)
@@ -75,7 +77,23 @@ def run(
         )
         _Server(config, started).run([listener])
     finally:
+        _log.removeFilter(once)
         studio.close()
+
+
+class _Once(logging.Filter):
+    """A view makes its crowd again after each edit, whose notes need not be said again."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno > logging.WARNING or record.threadName == THREADS:
+            return True
+        new = (message := record.getMessage()) not in self._said
+        self._said.add(message)
+        return new
 
 
 class _Server(uvicorn.Server):

@@ -111,7 +111,7 @@ def recipe_names(models: Sequence[Asset]) -> list[str]:
     """A name for each recipe that `build` accepts and that differs from the rest on Windows too."""
     names: list[str] = []
     for model in models:
-        stem = formats.stem(model.file).strip("_. ") or "model"
+        stem = re.sub(r'[<>:"\\|?*]', "_", formats.stem(model.file)).strip("_. ") or "model"
         stem = f"{stem.replace('.', '_')}_model" if is_reserved(stem) else stem
         name, count = stem, 1
         while fold(name) in map(fold, names):

@@ -47,7 +47,7 @@ class Watcher:
                 "rows": sum(array.size for array in arrays) // 4,
                 "lines": {},
             }
-            found = [s.crowd.ik.lines(s.crowd.display.visible) for s in squads if lines]
+            found = [s.crowd.ik.lines(who=s.crowd.display.visible) for s in squads if lines]
         for kind in _LINES if found else ():
             arrays.append(np.concatenate([each[kind] for each in found]))
             header["lines"][kind] = len(arrays[-1])

@@ -90,7 +90,7 @@ class Squad:
             ("reach_target", (new == _REACHED) & news),
         ):
             if who.any() and event in self.machines["behaviour"].family.base.events:
-                self.behaviour.send(event, who)
+                self.behaviour.send(event, who=who)
 
     def steer(self, shares: Array, distances: Array | None, held: Mapping[str, Array]) -> None:
         """Set the parameters in `STEERED`. `held` has users' values [40], or NaN, by name."""
@@ -177,7 +177,7 @@ class Squad:
         for job, machine in self.machines.items():
             found[job] = machine.state_of(index)
             for name in machine.family.base.parameters:
-                found["parameters"][name] = machine.get(name, index).item()
+                found["parameters"][name] = machine.get(name, who=index).item()
         display = self.crowd.display
         return {
             "number": int(self.numbers[index]),

@@ -21,6 +21,7 @@ from npckit.studio.workspace.results import Result, read_build
 from npckit.studio.workspace.roster import Roster
 from npckit.studio.workspace.survey import MOST_MEMBERS, Entry, Survey, survey
 
+THREADS = "workspace"  # their name
 _MOST_WORKERS = 4
 # However many inputs there are, looking at them while idle takes a twentieth of a core at most.
 _REST = 20
@@ -54,7 +55,7 @@ class Live:
         # One core is left to the pages.
         workers = max(1, min(_MOST_WORKERS, (os.cpu_count() or 1) - 1))
         for target in (lambda: self._watch(model_demo), *[self._feed] * workers):
-            self._threads.append(threading.Thread(target=target, name="workspace", daemon=True))
+            self._threads.append(threading.Thread(target=target, name=THREADS, daemon=True))
             self._threads[-1].start()
 
     def close(self) -> None:

@@ -31,7 +31,7 @@ class Bench:
         self._stepped, self._logged, self._paused = monotonic(), 0, False
         self._playing: tuple[str, bool, int] | None = None
         self._triggers: dict[str, ui.button] = {}
-        with ui.element().classes("flex flex-none h-52") as self._screen:
+        with ui.element().classes("machine-screen flex flex-none h-52") as self._screen:
             self._viewer = Viewer(session, transport=False, toggles=False).classes("grow")
         self._screen.set_visibility(False)
         with frame.panel(), ui.row(wrap=False, align_items="center").classes("gap-1"):
@@ -41,7 +41,9 @@ class Bench:
             frame.icon_button("replay", "Restart", on_restart)
         self._inputs = frame.panel().classes("machine-inputs max-h-64 overflow-y-auto")
         with frame.panel("Transitions taken", grow=True):
-            self._log = ui.log(_LINES).classes("mono h-0 grow p-0 outline-none bg-transparent")
+            self._log = ui.log(_LINES).classes(
+                "machine-log mono h-0 grow p-0 outline-none bg-transparent"
+            )
         ui.timer(_TICK, self._tick)
 
     def stop(self, reason: str) -> None:

@@ -45,7 +45,7 @@ class Desk:
                     ui.label("Machines").classes("studio-title grow")
                     new = frame.icon_button("add", "New machine", self._new).props("size=sm")
                     new.set_enabled(session.can_write)
-                self._list = ui.element().classes("machine-files max-h-40 overflow-y-auto")
+                self._list = ui.element().classes("machine-files max-h-44 overflow-y-auto")
             form = frame.panel(grow=True).classes("machine-form")
         with frame.centre() as centre:
             self._bar = frame.toolbar().classes("gap-1")

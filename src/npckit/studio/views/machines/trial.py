@@ -9,7 +9,7 @@ from npckit.core.errors import NpckitError
 from npckit.pipeline.recipes.reading import read_recipe
 from npckit.runtime import Behaviour, Crowd
 from npckit.runtime.controllers import fit_controller
-from npckit.runtime.directing import Controller
+from npckit.runtime.machines.interface import Controller
 from npckit.runtime.machines.interpreter import Interpreter
 from npckit.storage.machines import SPEED, Family, Machine
 from npckit.studio.views.machines.shelf import Job
