@@ -49,7 +49,7 @@ class Game:
         self.turns = np.array_split(random.permutation(count), round(REST / DT))
         self.steps = 0
         for _ in range(12):
-            crowd.controller.trigger("Attack", np.concatenate(self.turns[self.steps :][:25]))
+            crowd.controller.trigger("Attack", who=np.concatenate(self.turns[self.steps :][:25]))
             crowd.step(25 * DT)
             self.steps += 25
         self.play(90)
@@ -58,7 +58,7 @@ class Game:
         """The mean seconds in `step`, which includes counting its events."""
         spent = 0
         for _ in range(steps):
-            self.crowd.controller.trigger("Attack", self.turns[self.steps % len(self.turns)])
+            self.crowd.controller.trigger("Attack", who=self.turns[self.steps % len(self.turns)])
             self.steps += 1
             start = clock()
             len(self.crowd.step(DT))

@@ -69,10 +69,10 @@ class Game:
         thief, places = self.thief.positions[0], self.guards.positions
         distances = np.linalg.norm(places - thief, axis=1)
         idle, chasing, striking = (self._in(state) for state in ("idle", "chase", "attack"))
-        self.minds.send("see_enemy", idle & (distances < SIGHT))
-        self.minds.send("reach_target", chasing & (distances < REACH))
-        self.minds.send("lose_enemy", chasing & (distances > ESCAPE))
-        self.minds.send("lose_enemy", striking & (distances > 1.5 * REACH))
+        self.minds.send("see_enemy", who=idle & (distances < SIGHT))
+        self.minds.send("reach_target", who=chasing & (distances < REACH))
+        self.minds.send("lose_enemy", who=chasing & (distances > ESCAPE))
+        self.minds.send("lose_enemy", who=striking & (distances > 1.5 * REACH))
 
         posts = BEATS[np.arange(len(BEATS)), self._ends]
         self._ends ^= np.linalg.norm(posts - places[:, ::2], axis=1) < 0.3
@@ -90,7 +90,7 @@ class Game:
         """The thief fells the guards within her reach."""
         self.thief.controller.trigger("Attack")
         distances = np.linalg.norm(self.guards.positions - self.thief.positions[0], axis=1)
-        self.minds.send("die", distances < 1.5 * REACH)
+        self.minds.send("die", who=distances < 1.5 * REACH)
 
     def _fall(self, who):
         self.guards.detach("hand", who=who)

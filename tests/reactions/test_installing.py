@@ -14,7 +14,7 @@ from npckit.core.clip import Clip, Event
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Pose
 from npckit.reactions import Animator, Generator, Library, Selector
-from npckit.reactions.table import Entry, Table
+from npckit.reactions.table import Entry, Table, encoded
 from npckit.runtime import Behaviour
 from npckit.runtime.controllers import load_family
 from npckit.storage.machines.writing import machine_data
@@ -182,7 +182,7 @@ def test_a_hit_changes_the_pose_but_neither_the_generator_nor_the_behaviour():
     crowd, animator = ready(4)
     behaviour, cancelled = Behaviour(SKILLS, crowd), []
     for who, event in enumerate(["cast", "rage", "die"]):
-        behaviour.send(event, who)
+        behaviour.send(event, who=who)
     behaviour.step(0)
     crowd.play("Wave", fade=0)
     crowd.queue("Run")
@@ -191,7 +191,7 @@ def test_a_hit_changes_the_pose_but_neither_the_generator_nor_the_behaviour():
     drawn, decided = generator.save(), behaviour.save()
 
     def cancel(who):
-        cancelled.append((who.tolist(), animator.active(who).tolist()))
+        cancelled.append((who.tolist(), animator.active(who=who).tolist()))
 
     assert animator.hit([hit, hit, hit, -1], idle=idle, cancel=cancel).tolist() == [0]
     assert animator.hit(hit, idle=idle, cancel=cancel, who=[1, 2]).tolist() == []
@@ -220,8 +220,8 @@ def test_a_controller_can_forbid_a_hit():
     data["states"]["attack"]["interruptible"] = False
     assert machine_data(load_family(data).base)["states"]["attack"]["interruptible"] is False
     crowd, animator = ready(3, controller=data)
-    crowd.controller.trigger("Attack", 0)
-    crowd.controller.trigger("Die", 1)
+    crowd.controller.trigger("Attack", who=0)
+    crowd.controller.trigger("Die", who=1)
     crowd.step(0.1)
     assert animator.hit(HIT, idle=IDLE).tolist() == [2]
 
@@ -229,19 +229,19 @@ def test_a_controller_can_forbid_a_hit():
 def test_a_controller_goes_on_after_a_hit():
     crowd, animator = ready(6, controller="creature")
     controller = crowd.controller
-    controller.trigger("Attack", 1)
-    controller.set("Motion", 1, [2, 3])
+    controller.trigger("Attack", who=1)
+    controller.set("Motion", 1, who=[2, 3])
     crowd.step(0.1)
-    animator.hit(HIT, idle=IDLE, cancel=lambda who: controller.set("Motion", 0, 3))
-    controller.trigger("Die", 4)
-    controller.trigger("Attack", 5)
+    animator.hit(HIT, idle=IDLE, cancel=lambda who: controller.set("Motion", 0, who=3))
+    controller.trigger("Die", who=4)
+    controller.trigger("Attack", who=5)
     assert "hit" not in [event.name for event in run(crowd, 0.35)]
     assert animator.active().tolist() == [HIT, HIT, HIT, HIT, -1, HIT]
     run(crowd, 0.15)
     states = [controller.state_of(who) for who in range(6)]
     assert states == ["idle", "idle", "walk", "idle", "death", "attack"]
     assert animator.active().tolist() == [IDLE, IDLE, -1, IDLE, -1, -1]
-    assert [crowd.clips[i] for i in crowd.active([2, 4, 5])] == ["Walk", "Death", "Attack"]
+    assert [crowd.clips[i] for i in crowd.active(who=[2, 4, 5])] == ["Walk", "Death", "Attack"]
     assert [event.character for event in run(crowd, 1) if event.name == "hit"] == [5]
 
 
@@ -354,7 +354,7 @@ def test_a_library_is_read_by_its_table(tmp_path):
         library_sha256=hashlib.sha256((tmp_path / "library.glb").read_bytes()).hexdigest(),
         entries=[Entry(index=i, name=name, clip=held.get(i)) for i, name in enumerate(NAMES)],
     )
-    (tmp_path / "table.json").write_bytes(table.encode())
+    (tmp_path / "table.json").write_bytes(encoded(table))
     crowd = Crowd(ACTOR, count=1)
     animator = Animator(crowd)
     assert animator.install(Library(tmp_path / "table.json")).reason is None

@@ -28,7 +28,7 @@ def test_numbers_last_for_life_and_freed_slots_start_afresh():
     assert not crowd.matrices[[0, 2]].any()
     assert crowd.spawn(50).tolist() == [0, 2, *range(4, 52)]
     crowd.step(0.25)
-    assert crowd.phase([3, 1]) == pytest.approx([0.65, 0.45])
+    assert crowd.phase(who=[3, 1]) == pytest.approx([0.65, 0.45])
     assert np.flatnonzero(crowd.has_tag("armoured")).tolist() == [1, 3]
     assert np.array_equal(crowd.matrices[0], crowd.matrices[51])
 

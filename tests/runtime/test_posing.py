@@ -154,7 +154,7 @@ def test_sockets_follow_their_joints_into_the_world():
     placement = affine.compose((5, 1, 2), quat.from_yaw(1), 2)
     hand = placement @ figure.skeleton.model_matrices(pose_at(figure, "Attack", 0.3))
     hand = hand[figure.skeleton.index("hand.r")]
-    assert crowd.placements(1)[0] == pytest.approx(placement[:3], abs=EXACT)
+    assert crowd.placements(who=1)[0] == pytest.approx(placement[:3], abs=EXACT)
     assert crowd.socket("hand.r")[1] == pytest.approx(hand[:3], abs=EXACT)
     grip = hand @ affine.compose((-0.1, 0, 0.02))
     assert crowd.socket("grip", who=[2, 1])[1] == pytest.approx(grip[:3], abs=EXACT)

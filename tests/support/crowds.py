@@ -105,7 +105,7 @@ def skinned(crowd, who=0, surface=None):
     """[V, 3]: one character's vertices in the world, as a GPU would skin them."""
     surface = surface or Surface.of(crowd.appearances[crowd.appearance[who]])
     points = np.column_stack([surface.positions, np.ones(len(surface))])
-    palette = np.concatenate([crowd.matrices[who], crowd.placements(who)])
+    palette = np.concatenate([crowd.matrices[who], crowd.placements(who=who)])
     return np.einsum("vk,vkij,vj->vi", surface.weights, palette[surface.joints], points)
 
 

@@ -10,7 +10,7 @@ import npckit
 from npckit.core import affine, quat
 from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip, Event
-from npckit.reactions.table import LIBRARY, TABLE, Entry, Key, Table
+from npckit.reactions.table import LIBRARY, TABLE, Entry, Key, Table, encoded
 from npckit.storage.files import hash_file
 from support import legacy_tree, needs
 from support import ogre_files as ogre
@@ -69,7 +69,7 @@ def write_table(folder, model, clips):
         Entry(index=STILL, name=still, clip=still),
     )
     table = Table(model=model, library=glb.name, library_sha256=hash_file(glb), entries=entries)
-    (path := folder / TABLE).write_bytes(table.encode())
+    (path := folder / TABLE).write_bytes(encoded(table))
     return path
 
 

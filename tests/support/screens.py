@@ -64,7 +64,7 @@ def silhouette(window, view, crowd, *, skinned=True):
     for who in np.flatnonzero(crowd.alive):
         for mesh in crowd.appearances[crowd.appearance[who]].meshes:
             blended = np.einsum("vk,vkij->vij", mesh.weights, crowd.matrices[who, mesh.joints])
-            fill(mesh, blended if skinned else crowd.placements(who)[0])
+            fill(mesh, blended if skinned else crowd.placements(who=who)[0])
     for socket, _, prop, who in crowd.attachments:
         for matrix in crowd.socket(socket, who=who):
             for mesh in prop.meshes:

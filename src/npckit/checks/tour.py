@@ -131,7 +131,7 @@ class Tour:
             self._stay(actor)
             before = 0.0
             for _ in _wait(4 * self._length(state)):
-                (phase,) = self.crowd.phase(actor.slot)
+                (phase,) = self.crowd.phase(who=actor.slot)
                 if phase == 1 or phase < before or len(actor.visits) > visits:
                     break
                 before = phase
@@ -139,10 +139,10 @@ class Tour:
         if len(actor.visits) > visits or not self._set(actor, way):
             return False
         if way.trigger:
-            self._controller.trigger(way.trigger, actor.slot)
+            self._controller.trigger(way.trigger, who=actor.slot)
             actor.inputs.append((self.frame, way.trigger, 1))
         if way.event:
-            self._controller.send(way.event, actor.slot)
+            self._controller.send(way.event, who=actor.slot)
             actor.inputs.append((self.frame, way.event, None))
         actor.entries = 0 if counted else None
         for _ in _wait(self._machine.interval or 0):
@@ -168,7 +168,7 @@ class Tour:
         values = self._planner.values(actor.visits[-1][0], goal, start)
         for name, value in (values or {}).items():
             if value != actor.values[name]:
-                self._controller.set(name, value, actor.slot)
+                self._controller.set(name, value, who=actor.slot)
                 actor.inputs.append((self.frame, name, value))
         actor.values = actor.values if values is None else values
         return values is not None

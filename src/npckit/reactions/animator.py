@@ -70,7 +70,7 @@ class Animator:
         held: Array = self._shelf.moves(chosen, _indices("index", index, len(chosen))) != NONE
         return held
 
-    def active(self, who: Who = None) -> Array:
+    def active(self, *, who: Who = None) -> Array:
         """int32 [n]: the original index of what each plays or fades to; -1 for any other clip."""
         return self._shelf.active(self._state.select(who, repeats=True))
 

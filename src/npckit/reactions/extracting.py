@@ -13,7 +13,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.names import unique
 from npckit.reactions.media import Media, joined, stem
 from npckit.reactions.store import Store, safe_id
-from npckit.reactions.table import Counts, Model, Summary, Unit
+from npckit.reactions.table import Counts, Model, Summary, Unit, placed
 from npckit.reactions.units import Definition, pick, scan
 from npckit.reactions.work import CRASHED, Job, work
 from npckit.storage.batches import Crash, check_jobs, run_batch
@@ -81,7 +81,7 @@ def extract(
                 if time.monotonic() - shown > 2:
                     shown = time.monotonic()
                     _log.info("%d of %d models", len(results), len(ids))
-        summary = _summary(found, ids, results, wanted, unknown).at(store.folder)
+        summary = placed(_summary(found, ids, results, wanted, unknown), store.folder)
         store.summarise(summary)  # first, so that no summary lists what has been removed
         for model in gone:
             _warn(store.drop(model))

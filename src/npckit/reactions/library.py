@@ -1,6 +1,5 @@
 """A model's clips by original index, and whether they suit a skeleton."""
 
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
@@ -15,7 +14,7 @@ from npckit.formats import load
 from npckit.reactions.table import Table
 from npckit.runtime.arguments import require, whole
 from npckit.runtime.shelf import digest_of
-from npckit.storage.files import read_bytes
+from npckit.storage.files import read_bytes, sha256
 
 _AGAIN = "run `npckit reactions` again"
 
@@ -86,7 +85,7 @@ def _read(table: Table) -> tuple[Skeleton, dict[int, Clip]]:
     file = table.library_path
     if file is None:
         return Skeleton.create(), {}
-    if table.library_sha256 not in (None, hashlib.sha256(read_bytes(file)).hexdigest()):
+    if table.library_sha256 not in (None, sha256(read_bytes(file))):
         raise NpckitError("this is not the file that its table describes", file=file, hint=_AGAIN)
     character = load(file)
     by_name = {clip.name: clip for clip in character.clips}

@@ -10,7 +10,7 @@ from npckit.formats.ogre.posing import rebased
 from npckit.formats.ogre.rigs import Animation
 from npckit.reactions.keys import Cues
 from npckit.reactions.sources import Listing, Sources, Take
-from npckit.reactions.table import CUES, LIBRARY, TABLE, Difference, Entry, Table
+from npckit.reactions.table import CUES, LIBRARY, TABLE, Difference, Entry, Table, encoded
 from npckit.storage.files import sha256
 
 
@@ -43,7 +43,7 @@ def make_files(sources: Sources, model: str, prefixes: tuple[str, ...]) -> dict[
         notes=tuple(dict.fromkeys(listing.notes)),
         entries=tuple(entries),
     )
-    return files | {TABLE: table.encode()}
+    return files | {TABLE: encoded(table)}
 
 
 def _entry(index: int, take: Take) -> Entry:

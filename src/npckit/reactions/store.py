@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from npckit.core.errors import NpckitError
 from npckit.core.version import __version__
 from npckit.reactions.media import Media
-from npckit.reactions.table import SUMMARY, Model, Summary
+from npckit.reactions.table import SUMMARY, Model, Summary, encoded
 from npckit.storage.atomic import remove_partials, write_bytes, writing
 from npckit.storage.files import hash_file, read_bytes, sha256, stays_inside
 
@@ -120,9 +120,7 @@ class Store:
 
     def summarise(self, summary: Summary) -> None:
         """Write `summary`, unless it is there."""
-        data = summary.encode()
-        if hash_file(self.folder / SUMMARY) != sha256(data):
-            write_bytes(self.folder / SUMMARY, data)
+        _write_changed(self.folder / SUMMARY, encoded(summary))
 
     def finish(self, summary: Summary, *, tidy: bool) -> None:
         """Forget the models that `summary` lacks. `tidy` if any work was done."""
@@ -166,6 +164,9 @@ class Store:
 
     @staticmethod
     def _put(path: Path, record: BaseModel) -> None:
-        data = record.model_dump_json().encode()
-        if hash_file(path) != sha256(data):
-            write_bytes(path, data)
+        _write_changed(path, record.model_dump_json().encode())
+
+
+def _write_changed(path: Path, data: bytes) -> None:
+    if hash_file(path) != sha256(data):
+        write_bytes(path, data)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError, model_validator
 
@@ -41,17 +41,22 @@ class _Stored(_Part):
                 place=".".join(map(str, first["loc"])) or None,
                 hint="run `npckit reactions` again",
             ) from None
-        return stored.at(file.absolute().parent)
+        return placed(stored, file.absolute().parent)
 
-    def at(self, folder: Path) -> Self:
-        """A copy that looks in `folder` for the files that it names."""
-        placed = self.model_copy()
-        placed._folder = folder
-        return placed
 
-    def encode(self) -> bytes:
-        """As it is stored."""
-        return self.__pydantic_serializer__.to_json(self, indent=2) + b"\n"
+_S = TypeVar("_S", bound=_Stored)
+
+
+def placed(stored: _S, folder: Path) -> _S:
+    """A copy of a table or a summary that looks in `folder` for the files that it names."""
+    copy = stored.model_copy()
+    copy._folder = folder
+    return copy
+
+
+def encoded(stored: _Stored) -> bytes:
+    """The file of a table or a summary."""
+    return stored.__pydantic_serializer__.to_json(stored, indent=2) + b"\n"
 
 
 class Key(_Part):

@@ -12,9 +12,9 @@ from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.runtime.arguments import number, require, whole
 from npckit.runtime.controllers import Source, load_family
 from npckit.runtime.crowd import Crowd
-from npckit.runtime.directing import Controller
-from npckit.runtime.machines.interpreter import Interpreter, Who
-from npckit.runtime.state import State
+from npckit.runtime.machines.interface import Controller
+from npckit.runtime.machines.interpreter import Interpreter
+from npckit.runtime.state import State, Who
 
 _INTERVAL = 0.5  # seconds between polls, where the file states none
 
@@ -54,7 +54,7 @@ class Behaviour(Controller):
         if stage:
             stage.followers[self] = Behaviour._follow
 
-    def assign(self, unit: str | None, who: Who = None) -> None:
+    def assign(self, unit: str | None, *, who: Who = None) -> None:
         """Start `who` afresh, as the unit type `unit`."""
         require("unit", unit, str | None, "a name")
         self._interpreter.add(self._select(who), unit=unit)

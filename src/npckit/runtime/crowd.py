@@ -13,10 +13,10 @@ from npckit.runtime import snapshots
 from npckit.runtime.arguments import each, flag, number, whole
 from npckit.runtime.cast import Cast
 from npckit.runtime.controllers import Source
-from npckit.runtime.directing import Controller
 from npckit.runtime.events import Events
 from npckit.runtime.ik.interface import IK
 from npckit.runtime.layers import Mask
+from npckit.runtime.machines.interface import Controller
 from npckit.runtime.playback import Mode
 from npckit.runtime.posing import Placement
 from npckit.runtime.stage import Stage
@@ -330,26 +330,28 @@ class Crowd:
         """What was guessed or lost in baking the clips that were played so far."""
         return tuple(self._stage.repertoire.notes)
 
-    def active(self, who: Who = None) -> Array:
+    def active(self, *, who: Who = None) -> Array:
         """int32 [n]: the index in `clips` of what each plays or fades to; -1 for none of them."""
         return self._current(who)["name"].copy()
 
     def is_playing(self, clip: str | int, *, who: Who = None) -> Array:
         """bool [n]: whether `clip` is active or a layer. One that is held at its end counts."""
         name, chosen = self._stage.repertoire.index(clip), self._state.select(who, repeats=True)
-        playing: Array = (self.active(chosen) == name) | self._stage.layers.playing(chosen, name)
+        playing: Array = (self.active(who=chosen) == name) | self._stage.layers.playing(
+            chosen, name
+        )
         return playing
 
     def has_tag(self, name: str, *, who: Who = None) -> Array:
         """bool [n]."""
         return self._stage.tags.has(name, self._state.select(who, repeats=True))
 
-    def phase(self, who: Who = None) -> Array:
+    def phase(self, *, who: Who = None) -> Array:
         """float64 [n]: how far through its active clip each is. Only one that has ended is at 1."""
         now = self._current(who)
         return np.where(now["loops"], now["position"] % 1, now["position"])
 
-    def placements(self, who: Who = None) -> Array:
+    def placements(self, *, who: Who = None) -> Array:
         """float32 [n, 3, 4] from model space to the world, for meshes that no joint moves."""
         return self._stage.poser.placements(self._state.select(who, repeats=True))
 

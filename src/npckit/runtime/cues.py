@@ -88,7 +88,7 @@ class CueTable:
                 continue
             with self._document.at("cues", index, "socket"):
                 matrices = (
-                    crowd.placements(who[rows])
+                    crowd.placements(who=who[rows])
                     if rule.socket is None
                     else crowd.socket(rule.socket, who=who[rows])
                 )

@@ -10,10 +10,11 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.runtime.cast import Cast, require_sound
 from npckit.runtime.controllers import Source
-from npckit.runtime.directing import Controller, Director
+from npckit.runtime.directing import Director
 from npckit.runtime.events import Events
 from npckit.runtime.ik.solver import Solver
 from npckit.runtime.layers import Layers
+from npckit.runtime.machines.interface import Controller
 from npckit.runtime.playback import Playback
 from npckit.runtime.posing import Pass, Placement, Poser
 from npckit.runtime.records import REQUEST

@@ -8,7 +8,7 @@ import npckit
 from npckit.core.errors import NpckitError
 from npckit.engines.godot.libraries import library_paths
 from npckit.reactions import extract
-from npckit.reactions.table import Counts, Entry, Model, Summary, Table, Unit
+from npckit.reactions.table import Counts, Entry, Model, Summary, Table, Unit, encoded
 from support.godot_reactions import brute, library, write_table
 from support.legacy_tree import write_model
 
@@ -29,7 +29,7 @@ def tables(tmp_path):
         ),
         units=(Unit(file="a.dat", name="店主", model="models/brute"), Unit(file="b", model="lost")),
     )
-    (folder / "summary.json").write_bytes(summary.encode())
+    (folder / "summary.json").write_bytes(encoded(summary))
     return folder
 
 

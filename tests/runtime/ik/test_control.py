@@ -57,7 +57,7 @@ def test_each_state_has_its_weight_which_the_games_own_multiplies():
     }
     crowd, seen = in_a_row(3, controller={"states": states}), []
     crowd.step(DT)
-    crowd.controller.send("fight", [1, 2])
+    crowd.controller.send("fight", who=[1, 2])
     crowd.ik.set_weight(0.5, who=2)
     for _ in range(40):
         seen.append(raised(crowd))
@@ -104,7 +104,7 @@ def test_debug_lines_show_rays_normals_bones_and_targets():
     assert all(lines.shape == (0, 2, 3) for lines in crowd.ik.lines().values())
     crowd.ik.reach("left", (1.3, 1.4, 0.3), who=1)
     run(crowd, 20)
-    lines = crowd.ik.lines(1)
+    lines = crowd.ik.lines(who=1)
     assert {kind: len(each) for kind, each in lines.items()} == {
         "ray": 2,
         "normal": 2,
@@ -167,4 +167,4 @@ def test_a_reused_slot_starts_afresh():
     crowd.spawn()
     crowd.step(DT)
     np.testing.assert_allclose(raised(crowd), (1, 0.3), atol=0.01)
-    assert not len(crowd.ik.lines(0)["target"])
+    assert not len(crowd.ik.lines(who=0)["target"])

@@ -44,16 +44,16 @@ def test_a_creature_attacks_once_and_returns_to_what_motion_asks(motion, state):
 
 def test_a_guard_drives_its_body_with_no_code_between():
     crowd, guards = guarded()
-    guards.send("see_enemy", 1)
+    guards.send("see_enemy", who=1)
     run(crowd, guards, DT)
     assert playing(crowd) == ["Idle", "Walk"]
-    guards.send("reach_target", 1)
+    guards.send("reach_target", who=1)
     assert [event.character for event in run(crowd, guards, 1.7)] == [1, 1, 1]
-    guards.send("enemy_gone", 1)
+    guards.send("enemy_gone", who=1)
     assert len(run(crowd, guards, 2)) <= 1  # the blow that had begun
     assert playing(crowd) == ["Idle", "Idle"]
     for event in ("die", "see_enemy"):
-        guards.send(event, 1)
+        guards.send(event, who=1)
     run(crowd, guards, 2)
     assert (guards.state_of(1), playing(crowd)) == ("dead", ["Idle", "Death"])
 
@@ -62,11 +62,11 @@ def test_instances_come_and_go_with_the_characters():
     crowd, guards = guarded()
     guards.send("see_enemy")
     run(crowd, guards, DT)
-    guards.send("die", 0)
+    guards.send("die", who=0)
     crowd.remove(0)
     assert guards.in_state("chase").tolist() == [1]
     assert crowd.spawn(3).tolist() == [0, 2, 3]
-    guards.send("see_enemy", 3)
+    guards.send("see_enemy", who=3)
     run(crowd, guards, DT)
     assert playing(crowd) == ["Idle", "Walk", "Idle", "Walk"]
 
@@ -78,8 +78,8 @@ def test_each_unit_type_has_its_own_states_and_drives_in_its_own_way():
         "statue": {"states": {"chase": {"ignore": True}}},
     }
     crowd, units = guarded(3, {"base": {"states": states}, "override": override}, unit="statue")
-    units.assign(None, 0)
-    units.assign("hound", 1)
+    units.assign(None, who=0)
+    units.assign("hound", who=1)
     crowd.spawn()
     units.send("see_enemy")
     run(crowd, units, DT)
@@ -95,9 +95,9 @@ def test_it_needs_no_crowd_and_polls_twice_a_second_by_default():
 def test_a_restored_game_goes_on_the_same():
     crowd, guards = guarded(3)
     guards.send("see_enemy")
-    guards.send("reach_target", [0, 2])
+    guards.send("reach_target", who=[0, 2])
     run(crowd, guards, 0.4)
-    guards.send("die", 2)
+    guards.send("die", who=2)
     saved, (again, others) = guards.save(), guarded(1)
     with pytest.raises(npckit.NpckitError, match="restore the crowd first"):
         others.restore(saved)

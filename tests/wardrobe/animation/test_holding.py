@@ -123,7 +123,7 @@ def test_a_negative_pitch_points_each_ones_arm_forwards(crowd):
 def test_the_body_is_reset_and_its_channel_moves_the_whole(crowd):
     crowd.place((3, 0, 1), heading=0.7, scale=2)
     crowd.step(0)
-    placed, played = square(crowd.placements(0)[0]), crowd.matrices.copy()
+    placed, played = square(crowd.placements(who=0)[0]), crowd.matrices.copy()
     assert np.abs(crowd.socket("body", who=0)[0] - placed[:3]).max() > 0.05
     crowd.set_weapon_pose(rotations={"head": (0, 0, 0)})
     crowd.step(0)
@@ -131,7 +131,7 @@ def test_the_body_is_reset_and_its_channel_moves_the_whole(crowd):
     crowd.set_weapon_pose(positions={"body": (0, -16, 8)}, rotations={"body": (0, 0.5, 0)})
     crowd.step(0)
     outer = placed @ matrix((0, 1, -0.5), (0, -0.5, 0))
-    for found in (crowd.socket("body", who=0), crowd.placements(0)):
+    for found in (crowd.socket("body", who=0), crowd.placements(who=0)):
         np.testing.assert_allclose(found[0], outer[:3], atol=1e-5)
     crowd.set_weapon_pose()
     crowd.step(0)

@@ -92,7 +92,7 @@ class IK:
         weights: Array = np.maximum(self._state.view("ik_visit")["weight"], 0)
         return weights
 
-    def lines(self, who: Who = None) -> dict[str, Array]:
+    def lines(self, *, who: Who = None) -> dict[str, Array]:
         """Lines, float32 [n, 2, 3] in the world, for "ray", "normal", "bone" and "target"."""
         return debug_lines(self._solver, self._state.select(who))
 
