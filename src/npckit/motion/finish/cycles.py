@@ -19,6 +19,8 @@ _IDLE = (2.0, 8.0)
 _LOOKAHEAD = 0.1
 # Travel within this angle of straight ahead is made straight.
 _SNAP = np.radians(25)
+# Frames that stay in the cache while every lag is tried on them.
+_BATCH = 256
 
 
 def best_cycle(body: Body, clip: Clip) -> tuple[float, float] | None:
@@ -34,7 +36,7 @@ def best_cycle(body: Body, clip: Clip) -> tuple[float, float] | None:
     shapes = _shapes(body, clip, times)
     changes = np.gradient(shapes, times, axis=0)
     features = np.hstack([shapes, changes * _LOOKAHEAD])
-    gaps = [np.linalg.norm(features[lag:] - features[:-lag], axis=1) for lag in lags]
+    gaps = _gaps(features, lags)
     if is_gait:
         # Standing still repeats perfectly, so gaps are measured against how much moves in between.
         effort = np.append(0, np.cumsum(np.linalg.norm(changes, axis=1)))
@@ -57,6 +59,17 @@ def best_cycle(body: Body, clip: Clip) -> tuple[float, float] | None:
         return None
     start = int(gaps[choice].argmin())
     return float(times[start]), float(times[start + lags[choice]])
+
+
+def _gaps(features: Array, lags: Array) -> list[Array]:
+    """For each of `lags`, [F - lag]: the distance between rows of `features` that far apart."""
+    gaps = [np.empty(len(features) - lag) for lag in lags]
+    for first in range(0, len(features), _BATCH):
+        for lag, gap in zip(lags, gaps, strict=True):
+            later = features[first + lag : first + lag + _BATCH]
+            apart = later - features[first : first + len(later)]
+            gap[first : first + _BATCH] = np.sqrt(np.einsum("fi,fi->f", apart, apart))
+    return gaps
 
 
 def cut_cycle(body: Body, clip: Clip, start: float, end: float) -> Clip:
