@@ -4,7 +4,7 @@ import logging
 import math
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -51,7 +51,7 @@ def check_files(
         _check_report_name(junit, found)
     done = {file: CheckedFile(file, error=error) for file, error in found.items() if error}
     pending = [file for file in found if file not in done]
-    work = partial(_check_one, limits=limits, **options)
+    work: Callable[[Path], CheckedFile] = partial(_check_one, limits=limits, **options)
     if means_one_file(paths):
         done[paths[0]] = work(pending.pop())  # here: there is no other to shield from a crash
     with closing(run_batch(work, pending, jobs=jobs)) as batch:
