@@ -146,6 +146,14 @@ def test_what_baking_loses_is_noted():
     assert {note.id for note in crowd.notes} == {"baked", "morphs"}
 
 
+def test_a_note_names_the_character_whose_clip_it_is_about():
+    blink = Channel("Head", "weights", [0, 1], [[0], [1]])
+    lender = replace(actor(), name="lender", clips=(Clip("Blink", (blink,), loop=False),))
+    crowd = Crowd(actor(), base=lender)
+    crowd.preload("Blink")
+    assert [note.message.split(":")[0] for note in crowd.notes] == ["lender"]
+
+
 def test_sockets_follow_their_joints_into_the_world():
     figure = actor()
     crowd = Crowd(figure)

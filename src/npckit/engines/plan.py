@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 from npckit.core.character import Axis, Character, Note, Socket
 from npckit.core.clip import Event, Kind
+from npckit.core.mesh import Mesh
 from npckit.storage.machines import Machine
 
 # By path below the export's folder, with forward slashes.
@@ -79,13 +80,13 @@ class Mask:
     """Where a tint applies to the GLB's material number `material`; see docs/tint.md.
 
     It replaces the base colour `texture`, or else the `vertices`' colours with the factor.
+    `meshes` are those that have the material.
     """
 
     material: int
-    name: str
     replaces: Literal["texture", "vertices"]
     uv_set: int
-    png: bytes = field(repr=False)
+    meshes: tuple[Mesh, ...] = field(repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """From characters to the plan of their export."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,7 +22,9 @@ from npckit.core.tint.again import retinted, tinted_in
 from npckit.engines.ids import safe_ids
 from npckit.engines.plan import Actor, ClipPlan, Gait, Knot, Mask, Member, Model, Plan, Pull
 from npckit.formats import gltf
+from npckit.formats.gltf.container import unpack
 from npckit.runtime import gaits
+from npckit.runtime.baking import in_place
 from npckit.runtime.cast import Cast
 from npckit.runtime.repertoire import Repertoire
 from npckit.runtime.soles import Soles
@@ -59,7 +60,7 @@ def make_plan(entries: Sequence[Entry]) -> Plan:
         if key not in made:
             found, said = _gaits(character, key[1])
             made[key] = _model(id_, character, found)
-            notes += [replace(note, message=f"{character.name}: {note.message}") for note in said]
+            notes += said
         model, by_blend = made[key]
         if id_ != character.name:
             notes.append(Note("id", f'"{character.name}" has the id {id_}', "info"))
@@ -166,23 +167,28 @@ def _in_place(skeleton: Skeleton, clip: Clip, travel: Array) -> Clip:
     roots = {skeleton.names[joint]: joint for joint in np.flatnonzero(skeleton.parents < 0)}
     moved = [c for c in clip.channels if c.path == "translation" and c.target in roots]
     times = np.unique(np.concatenate([clip.even_times(), *(c.times for c in moved)]).astype("f4"))
-    places = sample(skeleton, clip, times).translations
-    places = places - (times / clip.duration)[:, None, None] * travel
+    poses = sample(skeleton, clip, times)
+    places = in_place(poses, times / clip.duration, skeleton, travel).translations
     added = [Channel(name, "translation", times, places[:, j]) for name, j in roots.items()]
     return replace(clip, channels=(*(c for c in clip.channels if c not in moved), *added))
 
 
 def _masks(character: Character, glb: bytes) -> tuple[Mask, ...]:
-    root = json.loads(glb[20 : 20 + int.from_bytes(glb[12:16], "little")])
+    root, _ = unpack(glb, character.name)
     # The writer gives the meshes of one name one glTF mesh, with a primitive for each.
     names = list(dict.fromkeys(mesh.name for mesh in character.meshes))
     meshes = sorted(character.meshes, key=lambda mesh: names.index(mesh.name))
     primitives = [each for mesh in root.get("meshes", ()) for each in mesh["primitives"]]
-    masks = {}
+    users: dict[int, list[Mesh]] = {}
     for mesh, primitive in zip(meshes, primitives, strict=True):
-        if replaces := tinted_in(mesh):
-            index, mask = primitive["material"], mesh.material.textures[TINT_MASK]
-            masks[index] = Mask(index, mesh.material.name, replaces, mask.uv_set, mask.image.data)
+        if TINT_MASK in mesh.material.textures:
+            users.setdefault(primitive["material"], []).append(mesh)
+    masks = {
+        index: Mask(index, replaces, mesh.material.textures[TINT_MASK].uv_set, tuple(own))
+        for index, own in users.items()
+        for mesh in own
+        if (replaces := tinted_in(mesh))
+    }
     return tuple(masks.values())
 
 

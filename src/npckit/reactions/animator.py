@@ -10,7 +10,7 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.reactions.library import Library, objection
 from npckit.reactions.selection import NO_MATCH
-from npckit.runtime.arguments import each, number, require
+from npckit.runtime.arguments import each, number, require, shares
 from npckit.runtime.crowd import Crowd
 from npckit.runtime.playback import Mode
 from npckit.runtime.shelf import NONE
@@ -55,7 +55,9 @@ class Animator:
             if reason := objection(library, skeleton, united=cast.varied):
                 return Installation(reason)
         try:
-            self._shelf.install(chosen, library._skeleton, library.clips, library._digest)
+            self._shelf.install(
+                chosen, library.name, library._skeleton, library.clips, library._digest
+            )
         except NpckitError as error:
             return Installation(error.headline)
         return Installation()
@@ -87,7 +89,7 @@ class Animator:
         """As `Crowd.play`. The `mode` belongs to this use, not to the clip."""
         chosen = self._state.select(who)
         requests = self._requests("index", index, chosen, fade, speed, mode)
-        phases = each("phase", 0 if phase is None else phase, len(chosen), least=0, most=1)
+        phases = shares("phase", 0 if phase is None else phase, len(chosen))
         self._stage.playback.play(chosen, requests, phases, restart=phase is not None)
 
     def queue(

@@ -1,6 +1,7 @@
-"""Reading the NumPy archives that crowds and worlds are saved as."""
+"""The NumPy archives that crowds and worlds are saved as."""
 
 import io
+import json
 import math
 import struct
 import tokenize
@@ -14,6 +15,11 @@ DAMAGE = (ValueError, LookupError, TypeError, ArithmeticError, RuntimeError)
 """What comes of taking saved arrays, or the JSON in them, for what they should be."""
 
 _UNREADABLE = (EOFError, OSError, SyntaxError, struct.error, tokenize.TokenError)
+
+
+def json_array(value: object) -> Array:
+    """uint8 [n]: `value` as JSON, which is how an archive holds all that is not an array."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
 def unpacked(data: bytes) -> dict[str, Array]:

@@ -13,6 +13,10 @@ from npckit.core.errors import NpckitError
 
 # Far beyond any game, and far enough within float32 that products of such numbers stay finite.
 _LARGEST = 1e9
+_LEAST_SCALE = 1e-6
+
+# Positions [n, 3], headings [n] and scales [n], or None for what stays as it is.
+Placement = tuple[Array | None, Array | None, Array | None]
 
 
 def each(
@@ -44,6 +48,22 @@ def each(
     out = np.empty(shape)
     out[...] = given
     return out
+
+
+def shares(name: str, values: ArrayLike, count: int) -> Array:
+    """As `each`, from 0 to 1."""
+    return each(name, values, count, least=0, most=1)
+
+
+def placement(
+    count: int, position: ArrayLike | None, heading: ArrayLike | None, scale: ArrayLike | None
+) -> Placement:
+    """What is given of the places of `count` characters."""
+    return (
+        None if position is None else each("position", position, count, width=3),
+        None if heading is None else each("heading", heading, count),
+        None if scale is None else each("scale", scale, count, least=_LEAST_SCALE),
+    )
 
 
 def number(name: str, value: Any, *, least: float = 0, most: float = _LARGEST) -> float:

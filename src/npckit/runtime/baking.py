@@ -127,11 +127,11 @@ def _distance(skeleton: Skeleton, a: Pose, b: Pose, lever: float) -> float:
     return float((lengths + np.sqrt(np.sum(arms * arms, axis=-2).max(axis=-1))).max())
 
 
-def in_place(baked: Baked, skeleton: Skeleton, offset: Array) -> Pose:
-    """The poses of a clip that travels by `offset` [3], with that travel taken out evenly."""
-    translations = baked.poses.translations.copy()
-    translations[:, skeleton.parents < 0] -= baked.positions[:, None, None] * offset
-    return Pose(translations, baked.poses.rotations, baked.poses.scales)
+def in_place(poses: Pose, positions: Array, skeleton: Skeleton, travel: Array) -> Pose:
+    """`poses` at `positions` [F], 0 to 1, in a clip, with its `travel` [3] taken out evenly."""
+    translations = poses.translations.copy()
+    translations[:, skeleton.parents < 0] -= positions[:, None, None] * travel
+    return Pose(translations, poses.rotations, poses.scales)
 
 
 def additive(baked: Baked, skeleton: Skeleton) -> Pose:

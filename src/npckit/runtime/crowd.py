@@ -10,7 +10,7 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.skeleton import Skeleton
 from npckit.runtime import snapshots
-from npckit.runtime.arguments import each, flag, number, whole
+from npckit.runtime.arguments import each, flag, number, placement, shares, whole
 from npckit.runtime.cast import Cast
 from npckit.runtime.controllers import Source
 from npckit.runtime.events import Events
@@ -18,13 +18,10 @@ from npckit.runtime.ik.interface import IK
 from npckit.runtime.layers import Mask
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.playback import Mode
-from npckit.runtime.posing import Placement
 from npckit.runtime.stage import Stage
 from npckit.runtime.state import Who
 from npckit.runtime.world.display import Color, Display
 from npckit.runtime.world.props import Attachment
-
-_LEAST_SCALE = 1e-6
 
 
 class Crowd:
@@ -103,14 +100,14 @@ class Crowd:
         """
         count = whole("count", count)
         self._state.require_room(count)
-        placement = _placement(count, position, heading, scale)
-        speeds, phases = each("speed", speed, count, least=0), _phases(phase, count)
+        placed = placement(count, position, heading, scale)
+        speeds, phases = each("speed", speed, count, least=0), shares("phase", phase, count)
         given = each("appearance", appearance, count, least=0, most=len(self.appearances) - 1)
         looks = given.astype(np.int32)
         if np.any(looks != given):
             raise NpckitError("give what `add_appearance` returned", place="appearance")
         name = None if clip is None else self._stage.repertoire.index(clip)
-        return self._stage.spawn(looks, name, placement, speeds, phases)
+        return self._stage.spawn(looks, name, placed, speeds, phases)
 
     def remove(self, who: Who) -> None:
         """Free their slots for later spawns. Their matrices become zero, which draws nothing."""
@@ -130,7 +127,7 @@ class Crowd:
     ) -> None:
         """Set what is given: metres in the world, radians about +Y from +Z towards +X, a factor."""
         chosen = self._state.select(who)
-        self._stage.poser.place(chosen, *_placement(len(chosen), position, heading, scale))
+        self._stage.poser.place(chosen, *placement(len(chosen), position, heading, scale))
 
     def set_speed(self, speed: ArrayLike, *, who: Who = None) -> None:
         """Set a factor on the rate of all that they play. 0 pauses; fades keep to real time."""
@@ -186,7 +183,7 @@ class Crowd:
         loop. By default a clip that is a loop repeats, and any other holds.
         """
         chosen, requests = self._requests(clip, who, fade, speed, mode)
-        phases = _phases(0 if phase is None else phase, len(chosen))
+        phases = shares("phase", 0 if phase is None else phase, len(chosen))
         self._stage.playback.play(chosen, requests, phases, restart=phase is not None)
 
     def queue(
@@ -222,7 +219,7 @@ class Crowd:
         chosen, requests = self._requests(clip, who, fade, speed, mode, additive)
         if mode is None:
             requests["returns"] = ~requests["loops"]
-        weights = each("weight", weight, len(chosen), least=0, most=1)
+        weights = shares("weight", weight, len(chosen))
         self._stage.layers.play(chosen, requests, weights, mask, additive)
 
     def stop_layer(
@@ -375,17 +372,3 @@ class Crowd:
         settings = number("fade", fade), each("speed", speed, len(chosen), least=0), mode
         looks = self._state["appearance"][chosen]
         return chosen, self._stage.playback.requests(name, looks, *settings, additive=additive)
-
-
-def _phases(phase: ArrayLike, count: int) -> Array:
-    return each("phase", phase, count, least=0, most=1)
-
-
-def _placement(
-    count: int, position: ArrayLike | None, heading: ArrayLike | None, scale: ArrayLike | None
-) -> Placement:
-    return (
-        None if position is None else each("position", position, count, width=3),
-        None if heading is None else each("heading", heading, count),
-        None if scale is None else each("scale", scale, count, least=_LEAST_SCALE),
-    )

@@ -39,7 +39,7 @@ class Director:
             if (machine := self._fitted(character)) not in self._machines:
                 self._machines.append(machine)
                 for note in machine.notes:
-                    repertoire.note(note)
+                    repertoire.note(character.name, note)
         self.machine, *others = self._machines
         units = {str(number): machine for number, machine in enumerate(others, 1)}
         self.interpreter = Interpreter(Family(self.machine, units))

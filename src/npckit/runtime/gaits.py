@@ -13,6 +13,7 @@ from npckit.core.arrays import Array
 from npckit.core.clip import Clip, Kind
 from npckit.core.sampling import bake, properties, sample
 from npckit.core.skeleton import Pose
+from npckit.runtime.baking import in_place
 
 # Shares of the faster clip at which a blend's stride is measured. It is not linear in them.
 _SHARES = (0.25, 0.5, 0.75)
@@ -61,11 +62,7 @@ class Stride:
         skeleton, clip = self.contact.body.surface.skeleton, self.contact.clip
         positions = (self.offset + np.linspace(0, self.share, _STEPS + 1)) % 1
         poses = sample(skeleton, clip, positions * clip.duration)
-        if self.travel is None:
-            return poses
-        translations = poses.translations.copy()
-        translations[:, skeleton.parents < 0] -= positions[:, None, None] * self.travel
-        return Pose(translations, poses.rotations, poses.scales)
+        return poses if self.travel is None else in_place(poses, positions, skeleton, self.travel)
 
 
 def measured_pace(contact: Contact, kind: Kind) -> float | None:

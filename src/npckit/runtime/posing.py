@@ -11,9 +11,6 @@ from npckit.runtime.overrides import Overrides
 from npckit.runtime.playback import Playback
 from npckit.runtime.state import aligned
 
-# Positions [n, 3], headings [n] and scales [n], or None for what stays as it is.
-Placement = tuple[Array | None, Array | None, Array | None]
-
 LANES = 8
 # Bytes of joints that a pass is handed at once, to stay in the cache and yet be worth its calls.
 _TILE = 1_100_000

@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.kinds import idle_clip, kind_by_name, understand
+from npckit.anatomy.kinds import idle_clip, understand
 from npckit.core.arrays import Array
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip, Kind
@@ -18,6 +19,7 @@ from npckit.runtime import baking, gaits
 from npckit.runtime.arguments import number, require, whole
 from npckit.runtime.bank import Bank, Rows
 from npckit.runtime.cast import Cast
+from npckit.runtime.controllers import roles
 from npckit.runtime.records import KNOT, MEMBER, MOVE
 from npckit.runtime.soles import Soles
 
@@ -28,7 +30,6 @@ Key: TypeAlias = tuple[Form, tuple[tuple[int, int, float | None], ...]]
 
 NO_NAME = -1
 REST: Key = ("plain", ())
-_CYCLES = ("idle", "walk", "run")
 
 
 class Repertoire:
@@ -135,13 +136,11 @@ class Repertoire:
                 self.keys.append(key)
         return self.keys.index(key)
 
-    def rows_of(self, clip: Clip, skeleton: Skeleton) -> tuple[Rows, bool]:
-        """A clip from outside the cast, baked but not stored; and whether it loops."""
-        baked = self._frames(clip, skeleton)
-        loops = clip.loop
-        if loops is None:
-            loops = (clip.kind or kind_by_name(clip.name)) in _CYCLES
-            self._guessed(clip, loops)
+    def rows_of(self, owner: str, clip: Clip, skeleton: Skeleton) -> tuple[Rows, bool]:
+        """A clip of `owner`, from outside the cast, baked but not stored; and whether it loops."""
+        baked, loops = self._frames(owner, clip, skeleton), roles.loops(clip)
+        if clip.loop is None:
+            self._guessed(owner, clip, loops)
         return self.bank.encode(clip, baked, baked.poses), loops
 
     def adopt(self, key: Key, rows: Rows, loops: bool) -> None:
@@ -191,52 +190,54 @@ class Repertoire:
         wanted = members or ((self.names[name], None),)
         return form, tuple((*self.cast.find(clip, appearance), pace) for clip, pace in wanted)
 
-    def note(self, note: Note) -> None:
-        """Keep `note`, and say it, unless that was done before."""
+    def note(self, owner: str, note: Note) -> None:
+        """Keep `note` under the name of its `owner`, and say it, unless that was done before."""
+        note = replace(note, message=f"{owner}: {note.message}")
         if note not in self.notes:
             self.notes.append(note)
             # Every play check bakes clips, and how closely is no news on a terminal.
             level = logging.DEBUG if note.id == "baked" else logging.INFO
-            name = self.cast.sources[0].name
-            logging.getLogger("npckit").log(level, "%s: %s", name, note.message)
+            logging.getLogger("npckit").log(level, "%s", note.message)
 
     def _understand(self, contact: Contact) -> tuple[Kind, bool]:
         if len(contact.body.surface):
             return understand(contact)
-        kind = contact.clip.kind or kind_by_name(contact.clip.name) or "free"
-        return kind, kind in _CYCLES
+        return roles.kind_of(contact.clip) or "free", roles.loops(contact.clip)
 
     def _loops(self, source: int, clip: Clip) -> bool:
         if clip.loop is not None:
             return clip.loop
         loops = self._understand(self.cast.contact(source, clip))[1]
-        self._guessed(clip, loops)
+        self._guessed(self.cast.sources[source].name, clip, loops)
         return loops
 
-    def _guessed(self, clip: Clip, loops: bool) -> None:
+    def _guessed(self, owner: str, clip: Clip, loops: bool) -> None:
         said = "a loop" if loops else "no loop"
-        self.note(Note("loop", f'"{clip.name}" is taken to be {said}', "guess", where=clip.name))
+        message = f'"{clip.name}" is taken to be {said}'
+        self.note(owner, Note("loop", message, "guess", where=clip.name))
 
     def _bake(self, source: int, clip: Clip | None, form: str, travel: Array | None = None) -> int:
         if (clip, form) in self._baked:
             return self._baked[clip, form]
         character, skeleton = self.cast.sources[source], self.cast.skeleton
         with located(character.source):
-            baked = self._frames(clip, character.skeleton)
-        poses = baked.poses if travel is None else baking.in_place(baked, skeleton, travel)
+            baked = self._frames(character.name, clip, character.skeleton)
+        poses = baked.poses
+        if travel is not None:
+            poses = baking.in_place(poses, baked.positions, skeleton, travel)
         poses = baking.additive(baked, skeleton) if form == "additive" else poses
         self._baked[clip, form] = self.bank.add(self.bank.encode(clip, baked, poses))
         return self._baked[clip, form]
 
-    def _frames(self, clip: Clip | None, skeleton: Skeleton) -> baking.Baked:
+    def _frames(self, owner: str, clip: Clip | None, skeleton: Skeleton) -> baking.Baked:
         require_finite(skeleton, (), [clip] if clip else [])
         baked = baking.bake(clip, skeleton, self.cast.skeleton, self.cast.height)
         if clip and baked.error > baking.BOUND * self.cast.height:
             message = f'"{clip.name}" plays up to {baked.error * 1000:.1f} mm off between frames'
-            self.note(Note("baked", message, value=baked.error, where=clip.name))
+            self.note(owner, Note("baked", message, value=baked.error, where=clip.name))
         if clip and any(c.path == "weights" and c.varies for c in clip.channels):
             message = f'a crowd moves joints only, so "{clip.name}" plays without its morphs'
-            self.note(Note("morphs", message, where=clip.name))
+            self.note(owner, Note("morphs", message, where=clip.name))
         return baked
 
     def stride(self, source: int, index: int, pace: float | None, rank: int) -> gaits.Stride:
@@ -251,11 +252,11 @@ class Repertoire:
                 pace = gaits.measured_pace(contact, self._understand(contact)[0])
                 if pace:
                     message = f'"{clip.name}" is taken to go at {pace:.2f} m/s'
-                    self.note(Note("pace", message, "guess", pace, clip.name))
+                    self.note(character.name, Note("pace", message, "guess", pace, clip.name))
             if pace is None:
                 pace = rank * gaits.USUAL_PACE * self.cast.height
                 message = f'no feet show the pace of "{clip.name}"; {pace:.2f} m/s stands in for it'
-                self.note(Note("pace", message, "warning", pace, clip.name))
+                self.note(character.name, Note("pace", message, "warning", pace, clip.name))
             return gaits.read_stride(contact, pace)
 
     def _gait(self, parts: Sequence[tuple[int, int, float | None]]) -> tuple[int, int, int, bool]:
@@ -265,7 +266,7 @@ class Repertoire:
             clip = self.cast.sources[source].clips[index]
             if stride.pace in by_pace:
                 message = f'"{clip.name}" is left out of a gait that has a clip of the same pace'
-                self.note(Note("pace", message, where=clip.name))
+                self.note(self.cast.sources[source].name, Note("pace", message, where=clip.name))
             else:
                 form = "plain" if stride.travel is None else "in place"
                 by_pace[stride.pace] = stride, self._bake(source, clip, form, stride.travel)

@@ -15,6 +15,7 @@ from npckit.core.arrays import Array
 from npckit.core.clip import Clip, Event
 from npckit.core.sampling import release_clips
 from npckit.core.skeleton import Skeleton
+from npckit.runtime.archives import json_array
 from npckit.runtime.bank import Rows
 from npckit.runtime.cast import clip_digest
 from npckit.runtime.playback import Mode, Playback
@@ -42,13 +43,15 @@ class Shelf:
         self._state.add("library", np.int32, default=NONE)
 
     def install(
-        self, who: Array, skeleton: Skeleton, clips: Mapping[int, Clip], digest: str
+        self, who: Array, name: str, skeleton: Skeleton, clips: Mapping[int, Clip], digest: str
     ) -> None:
-        """Give `who` the `clips` of that `digest_of`. If one cannot be baked, nothing changes."""
+        """Give `who` the library `name`, of that `digest_of`, unless a clip cannot be baked."""
         number = next((n for n, (known, _) in self._libraries.items() if known == digest), None)
         if number is None:
             try:
-                baked = {i: self._repertoire.rows_of(clip, skeleton) for i, clip in clips.items()}
+                baked = {
+                    i: self._repertoire.rows_of(name, clip, skeleton) for i, clip in clips.items()
+                }
             finally:
                 release_clips()
             number = min(set(range(len(self._libraries) + 1)) - self._libraries.keys())
@@ -117,7 +120,7 @@ class Shelf:
                 for part in ("frames", "moving", "floors"):
                     arrays[f"{number}.{index}.{part}"] = getattr(rows, part)
             listed.append((number, digest, clips))
-        return {"list": np.frombuffer(json.dumps(listed).encode(), np.uint8), **arrays}
+        return {"list": json_array(listed), **arrays}
 
     def read(self, saved: Mapping[str, Array]) -> dict[int, Held]:
         """The libraries in what `save` gave. Damage raises a built-in error."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.runtime.archives import DAMAGE, unpacked
+from npckit.runtime.archives import DAMAGE, json_array, unpacked
 from npckit.runtime.events import Events
 from npckit.runtime.records import LAYERS, QUEUE, TRACKS
 from npckit.runtime.repertoire import REST, Key
@@ -35,7 +35,7 @@ def save(stage: Stage) -> bytes:
     }
     groups = {
         "crowd": {
-            "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+            "header": json_array(header),
             "held": bank.frames[: bank.held],
             "floors": bank.floors[: bank.held],
             "masks": stage.layers.masks,

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from npckit.anatomy.contact import Body
-from npckit.anatomy.kinds import kind_by_name
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip
 from npckit.core.sampling import properties, sample
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
+from npckit.runtime.controllers.roles import CYCLES, kind_of
 
 # Of the height: the most that an even blend of two clips is lifted.
 _MOST_LIFT = 0.25
@@ -103,8 +103,8 @@ def _heights(surface: Surface, poses: Pose) -> Iterator[Array]:
 
 def _blends(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
     """[n, J, ...]: idles and gaits, blended with one another and with the ends of actions."""
-    kinds = [(clip, clip.kind or kind_by_name(clip.name)) for clip in clips if not clip.layer]
-    cycles = [clip for clip, kind in kinds if kind in ("idle", "walk", "run")][:_MOST_CLIPS]
+    kinds = [(clip, kind_of(clip)) for clip in clips if not clip.layer]
+    cycles = [clip for clip, kind in kinds if kind in CYCLES][:_MOST_CLIPS]
     actions = [clip for clip, kind in kinds if kind in ("action", None)][:_MOST_CLIPS]
     if not cycles or len(cycles + actions) < 2:
         return sample(skeleton, None, [])

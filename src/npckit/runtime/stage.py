@@ -8,6 +8,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.character import Character
+from npckit.runtime.arguments import Placement
 from npckit.runtime.cast import Cast, require_sound
 from npckit.runtime.controllers import Source
 from npckit.runtime.directing import Director
@@ -16,7 +17,7 @@ from npckit.runtime.ik.solver import Solver
 from npckit.runtime.layers import Layers
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.playback import Playback
-from npckit.runtime.posing import Pass, Placement, Poser
+from npckit.runtime.posing import Pass, Poser
 from npckit.runtime.records import REQUEST
 from npckit.runtime.repertoire import Repertoire
 from npckit.runtime.shelf import Shelf

@@ -9,6 +9,7 @@ from npckit.engines.godot import scenes
 from npckit.engines.godot.description import describe
 from npckit.engines.godot.importing import prepared
 from npckit.engines.plan import Files, Plan
+from npckit.engines.shipped import shipped
 from npckit.storage.atomic import write_bytes
 
 _PROJECT = "project.godot"
@@ -20,7 +21,7 @@ _SCRIPTS = (
 
 def static_file(name: str) -> bytes:
     """One of the files that are the same in every export."""
-    return (resources.files(__name__) / "files" / name).read_bytes()
+    return shipped(resources.files(__name__) / "files" / name)
 
 
 def files(plan: Plan) -> Files:

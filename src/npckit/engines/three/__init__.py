@@ -6,6 +6,7 @@ from importlib import resources
 from npckit.core.errors import NpckitError
 from npckit.core.pixels import KTX2
 from npckit.engines.plan import Files, Model, Plan
+from npckit.engines.shipped import shipped
 
 _STATIC = ("README.md", "npckit.js", "npckit.d.ts", "review.html", "review.js")
 
@@ -13,7 +14,7 @@ _STATIC = ("README.md", "npckit.js", "npckit.d.ts", "review.html", "review.js")
 def files(plan: Plan) -> Files:
     """The export. No name of a user's goes into any file but the JSON, the GLBs and the credits."""
     static = resources.files(__name__) / "static"
-    found = {name: (static / name).read_bytes().replace(b"\r\n", b"\n") for name in _STATIC}
+    found = {name: shipped(static / name) for name in _STATIC}
     for model in plan.models:
         _require_plain_textures(model)
         found[f"models/{model.id}.glb"] = model.glb

@@ -9,6 +9,7 @@ from importlib import resources
 from importlib.resources.abc import Traversable
 
 from npckit.engines.plan import Files, Plan
+from npckit.engines.shipped import shipped
 from npckit.engines.unity.animator import controller
 from npckit.engines.unity.models import prepare
 from npckit.engines.unity.tints import tints
@@ -53,4 +54,4 @@ def _static(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
         if each.is_dir():
             yield from _static(each, f"{prefix}{each.name}/")
         else:
-            yield prefix + each.name, each.read_bytes().replace(b"\r\n", b"\n")
+            yield prefix + each.name, shipped(each)

@@ -9,11 +9,10 @@ import numpy as np
 
 from npckit.core import pixels
 from npckit.core.material import BASE_COLOR, TINT_MASK
-from npckit.core.mesh import Mesh
 from npckit.core.tint import parse_color, tinted, unpack_mask
 from npckit.core.tint.again import retinted
-from npckit.engines.plan import Actor, Files, Model
-from npckit.formats.gltf.container import Json, unpack
+from npckit.engines.plan import Actor, Files
+from npckit.formats.gltf.container import Json
 from npckit.storage.files import sha256
 
 
@@ -22,10 +21,9 @@ def tints(actor: Actor, materials: Sequence[str], *, baked: str | None) -> tuple
     if actor.tint is None or actor.tint == baked:
         return [], {}
     color = parse_color(actor.tint)
-    used = _meshes(actor.model)
     changes, textures = [], {}
     for mask in actor.model.masks:
-        meshes = [mesh for mesh, material in used if material == mask.material]
+        meshes = mask.meshes
         (new,) = retinted(meshes[:1], color, whole=False)
         change: Json = {"material": materials[mask.material], "texture": "", "ramp": []}
         factor = meshes[0].material.base_color
@@ -44,16 +42,3 @@ def tints(actor: Actor, materials: Sequence[str], *, baked: str | None) -> tuple
             factor = (red, green, blue, factor[3])
         changes.append(change | {"factor": dict(zip("rgba", factor, strict=True))})
     return changes, textures
-
-
-def _meshes(model: Model) -> list[tuple[Mesh, int]]:
-    """Each with the number of its material in the GLB."""
-    root, _ = unpack(model.glb, model.id)
-    meshes = model.character.meshes
-    return [
-        (mesh, primitive["material"])
-        for part in root["meshes"]
-        for mesh, primitive in zip(
-            (mesh for mesh in meshes if mesh.name == part["name"]), part["primitives"], strict=True
-        )
-    ]

@@ -6,6 +6,7 @@ from npckit.core.clip import Clip, Kind
 from npckit.core.names import words
 
 GESTURE = "gesture"
+CYCLES = ("idle", "walk", "run")
 
 # For each role, the words that give a clip away, the surest first.
 _WORDS = {
@@ -35,19 +36,19 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
     named = [clip for clip in clips if {*known} & {*_words(clip)}]
     moving = [clip for clip in named if not {"pose", "idle"} & {*_words(clip)}]
     gaits = {
-        kind: [clip for clip in clips if _kind(clip) == kind and _goes_ahead(clip, character)]
+        kind: [clip for clip in clips if kind_of(clip) == kind and _goes_ahead(clip, character)]
         for kind in ("walk", "run")
     }
     if role == "idle":  # a flyer's or a swimmer's, which is not of the kind `idle`
         found = [clip for clip in named if clip.loop and _ALOFT & {*_words(clip)}]
     elif role == "walk":  # failing one, however else it gets about
         found = (
-            gaits["walk"] or gaits["run"] or [c for c in moving if c.loop and _kind(c) == "free"]
+            gaits["walk"] or gaits["run"] or [c for c in moving if c.loop and kind_of(c) == "free"]
         )
     elif role == "run":
         found = gaits["run"]
     else:
-        found = [clip for clip in moving if _kind(clip) not in ("idle", "walk", "run")]
+        found = [clip for clip in moving if kind_of(clip) not in CYCLES]
 
     def oddness(clip: Clip) -> tuple[bool, int, int]:
         said = _words(clip)
@@ -59,16 +60,16 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
 
 def loops(clip: Clip) -> bool:
     """As the clip states, or else as its name suggests."""
-    return _kind(clip) in ("idle", "walk", "run") if clip.loop is None else clip.loop
+    return kind_of(clip) in CYCLES if clip.loop is None else clip.loop
 
 
 def is_gait(clip: Clip) -> bool:
     """Whether it may be a walk or a run."""
-    return _kind(clip) in ("walk", "run", None)
+    return kind_of(clip) in ("walk", "run", None)
 
 
 def _is_gesture(clip: Clip) -> bool:
-    return _kind(clip) in ("action", None) and not loops(clip) and clip.duration > 0
+    return kind_of(clip) in ("action", None) and not loops(clip) and clip.duration > 0
 
 
 def _goes_ahead(clip: Clip, character: Character) -> bool:
@@ -77,7 +78,8 @@ def _goes_ahead(clip: Clip, character: Character) -> bool:
     return clip.direction[1] * (1 if character.front == "+Z" else -1) > 0.7
 
 
-def _kind(clip: Clip) -> Kind | None:
+def kind_of(clip: Clip) -> Kind | None:
+    """As the clip states, or else as its name suggests, if it does."""
     return clip.kind or kind_by_name(clip.name)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean
-from npckit.runtime.arguments import each
+from npckit.runtime.arguments import each, shares
 from npckit.runtime.ik.aiming import Hand, Head
 from npckit.runtime.ik.ground import Caster, Ground
 from npckit.runtime.ik.lines import debug_lines
@@ -46,7 +46,7 @@ class IK:
     def set_weight(self, weight: ArrayLike, *, who: Who = None) -> None:
         """Fade their foot IK to `weight`, 0 to 1. A controller's state multiplies it."""
         chosen = self._state.select(who)
-        weights = each("weight", weight, len(chosen), least=0, most=1)
+        weights = shares("weight", weight, len(chosen))
         self._state["ik_visit"]["given"][chosen] = weights
 
     def set_focus(self, position: ArrayLike) -> None:
@@ -98,7 +98,7 @@ class IK:
 
     def _aim(self, index: int, target: ArrayLike | None, weight: ArrayLike, who: Who) -> None:
         chosen, aims = self._state.select(who), self._solver.aims
-        weights = each("weight", weight, len(chosen), least=0, most=1)
+        weights = shares("weight", weight, len(chosen))
         if target is None:
             aims["given"][chosen, index] = 0
             return

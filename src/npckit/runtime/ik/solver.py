@@ -8,7 +8,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.runtime.archives import DAMAGE
+from npckit.runtime.archives import DAMAGE, json_array
 from npckit.runtime.ik.aiming import AIM, Hand, Head, Tile
 from npckit.runtime.ik.feet import Feet
 from npckit.runtime.ik.ground import Caster
@@ -87,8 +87,7 @@ class Solver:
 
     def save(self) -> dict[str, Array]:
         """As `Keeper.save`. The ground is the game's, and is not saved."""
-        text = json.dumps(self.settings.model_dump()).encode()
-        settings = np.frombuffer(text, np.uint8)
+        settings = json_array(self.settings.model_dump())
         return {"settings": settings, "focus": self.focus.copy(), "used": np.array(self.used)}
 
     def restore(self, saved: Mapping[str, Array]) -> None:

@@ -3,34 +3,24 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
 from npckit.core.arrays import Array, frozen
-from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.errors import NpckitError
 from npckit.runtime.arguments import require, whole
 from npckit.runtime.machines import kernels
-from npckit.runtime.machines.journal import Callback, Counters, Journal, LogEntry, rounds
+from npckit.runtime.machines.callbacks import Callback, Callbacks
+from npckit.runtime.machines.journal import Counters, Journal, LogEntry
+from npckit.runtime.machines.slots import SLOTS, is_sound, occupied
 from npckit.runtime.machines.tables import Tables
+from npckit.runtime.state import Who
 from npckit.storage.machines import Family, Machine
 from npckit.storage.machines.terms import LARGEST_INT
-
-Who = int | Sequence[int] | Array | None
 
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread any run of slots evenly over an interval
 _FORMAT_VERSION = 1
 _NOBODY = frozen([], np.int32)
-# The arrays whose last axis is the slots, and what an empty slot has in each.
-_SLOTS: dict[str, tuple[Any, int]] = {
-    "state": (np.int32, -1),
-    "unit": (np.int32, 0),
-    "births": (np.int32, 0),
-    "finishes": (np.int32, 0),
-    "flags": (np.uint8, 0),
-    "waits": (np.float64, 0),
-    "values": (np.float64, 0),
-}
 
 
 class Interpreter:
@@ -48,13 +38,11 @@ class Interpreter:
         self.states = self._tables.states
         self.time = 0.0
         self.counters = Counters()
-        self._slots = {name: np.zeros(0, dtype) for name, (dtype, _) in _SLOTS.items()}
+        self._slots = {name: np.zeros(0, dtype) for name, (dtype, _) in SLOTS.items()}
         self._slots["values"] = np.zeros((len(self._tables.parameters), 0))
         self._queue: list[Array] = []
         self._journal = Journal()
-        self._on_enter: list[tuple[int, Callback]] = []
-        self._on_exit: list[tuple[int, Callback]] = []
-        self._calling = False
+        self._callbacks = Callbacks()
         self._make_scratch()
 
     @property
@@ -68,11 +56,6 @@ class Interpreter:
         return frozen(self._slots["unit"], np.int32)
 
     @property
-    def births(self) -> Array:
-        """int32 [slot], read-only: how many instances each slot has had."""
-        return frozen(self._slots["births"], np.int32)
-
-    @property
     def finishes(self) -> Array:
         """int32 [slot], read-only: how often a state that does not loop has played to its end."""
         return frozen(self._slots["finishes"], np.int32)
@@ -81,7 +64,7 @@ class Interpreter:
         """Have at least `slots` slots. `add` does this too."""
         if (more := slots - len(self._slots["state"])) > 0:
             for name, old in self._slots.items():
-                dtype, empty = _SLOTS[name]
+                dtype, empty = SLOTS[name]
                 fresh = np.full((*old.shape[:-1], more), empty, dtype)
                 self._slots[name] = np.concatenate([old, fresh], axis=-1)
             self._make_scratch()
@@ -106,28 +89,11 @@ class Interpreter:
 
     def remove(self, who: Who) -> None:
         """Empty the slots. Events on their way to them are lost, and no callback is called."""
-        self._slots["state"][self.chosen(who)] = -1
-
-    def chosen(self, who: Who) -> Array:
-        """The slots that `who` means, all of them occupied."""
-        state = self._slots["state"]
-        if who is None:
-            return np.flatnonzero(state >= 0)
-        slots = np.atleast_1d(who)
-        if slots.dtype == bool and slots.ndim == 1 and not isinstance(who, bool):
-            slots = np.flatnonzero(slots)
-        if not slots.size:
-            return np.zeros(0, np.intp)
-        if slots.ndim != 1 or slots.dtype.kind not in "iu":
-            raise NpckitError("`who` is not an index, a list of them or a mask", hint="give one")
-        if slots.min() < 0 or slots.max() >= len(state) or state[slots].min() < 0:
-            absent = np.setdiff1d(slots, np.flatnonzero(state >= 0))[0]
-            raise NpckitError(f"there is no character {absent}", hint="was it removed?")
-        return slots
+        self._slots["state"][self._chosen(who)] = -1
 
     def set(self, name: str, value: float | Sequence[float] | Array, who: Who = None) -> None:
         """Give a parameter one value, or one for each of `who`. True sets a trigger."""
-        row, slots = self._index("parameter", name), self.chosen(who)
+        row, slots = self._tables.index("parameter", name), self._chosen(who)
         values = self.checked(name, value)
         if values.shape not in ((), slots.shape):
             raise NpckitError(
@@ -159,32 +125,32 @@ class Interpreter:
 
     def values(self, name: str) -> Array:
         """float64 [slot], read-only: a parameter's values. The view lasts until slots are added."""
-        return frozen(self._slots["values"][self._index("parameter", name)], np.float64)
+        return frozen(self._slots["values"][self._tables.index("parameter", name)], np.float64)
 
     def get(self, name: str, who: Who = None) -> Array:
         """A parameter's value for each of `who`, in its own type."""
-        values = self.values(name)[self.chosen(who)]
+        values = self.values(name)[self._chosen(who)]
         return values.astype({"float": float, "int": int}.get(self._tables.types[name], bool))
 
     def trigger(self, name: str, who: Who = None) -> None:
         """Set a trigger. It stays set until a transition takes it."""
-        self._index("parameter", name)
+        self._tables.index("parameter", name)
         if (kind := self._tables.types[name]) != "trigger":
             raise NpckitError(f'"{name}" is of type {kind}, not a trigger', hint="use `set`")
         self.set(name, True, who)
 
     def send(self, event: str, who: Who = None) -> None:
         """Send an event, for the next step. A state that does not wait for it ignores it."""
-        self._post(self._index("event", event), self.chosen(who))
+        self._post(self._tables.index("event", event), self._chosen(who))
 
     def state_of(self, character: int) -> str:
         """The name of one character's state."""
-        slot = self.chosen(whole("character", character))[0]
+        slot = self._chosen(whole("character", character))[0]
         return self.states[int(self._slots["state"][slot])]
 
     def in_state(self, state: str) -> Array:
         """The slots of those who are in `state`."""
-        return np.flatnonzero(self._slots["state"] == self._index("state", state))
+        return np.flatnonzero(self._slots["state"] == self._tables.index("state", state))
 
     def interruptible(self, slots: Array) -> Array:
         """bool [n]: whether a hit may interrupt the state of each of `slots`, all occupied."""
@@ -195,12 +161,12 @@ class Interpreter:
     def on_enter(self, state: str, callback: Callback) -> None:
         """After each step in which any entered `state`, call `callback` with their slots."""
         require("callback", callback, Callable, "a function")
-        self._on_enter.append((self._index("state", state), callback))
+        self._callbacks.entering.append((self._tables.index("state", state), callback))
 
     def on_exit(self, state: str, callback: Callback) -> None:
         """The same for those who left it. These are called before those for entering."""
         require("callback", callback, Callable, "a function")
-        self._on_exit.append((self._index("state", state), callback))
+        self._callbacks.leaving.append((self._tables.index("state", state), callback))
 
     def log(self) -> list[LogEntry]:
         """The last 10,000 transitions, oldest first."""
@@ -250,12 +216,9 @@ class Interpreter:
             who = np.unique(who)
         counters.seconds += perf_counter() - began
         failures: list[Exception] = []
-        if self._on_enter or self._on_exit:
-            births, outer, self._calling = own["births"][who], self._calling, True
-            try:
-                failures = self._call_back(taken)
-            finally:
-                self._calling = outer
+        if self._callbacks.entering or self._callbacks.leaving:
+            births = own["births"][who]
+            failures = self._callbacks.call(taken, own)
             who = who[(own["state"][who] >= 0) & (own["births"][who] == births)]
         states = own["state"][who]
         if start:
@@ -276,41 +239,24 @@ class Interpreter:
 
     def restore(self, saved: Mapping[str, Array]) -> None:
         """Go back to what `save` returned, here or in another process. The log starts afresh."""
-        if self._calling:
+        if self._callbacks.calling:
             raise NpckitError(
                 "a callback cannot restore", hint="restore once the step has returned"
             )
         if not np.array_equal(saved.get("format_version", _FORMAT_VERSION), _FORMAT_VERSION):
             raise NpckitError("this state was saved by a newer npckit", hint="upgrade npckit")
-        if not self._is_sound(saved):
+        if not is_sound(saved, self.save(), self._tables.present):
             raise NpckitError(
                 "this saved state is damaged, or is not that of this state machine",
                 hint="restore it with the file that it was saved with",
             )
-        self._slots.update({name: np.array(saved[name], order="C") for name in _SLOTS})
+        self._slots.update({name: np.array(saved[name], order="C") for name in SLOTS})
         self._queue = [np.array(saved["queue"])]
         self.time, self._journal = float(saved["time"]), Journal()
         self._make_scratch()
 
-    def _is_sound(self, saved: Mapping[str, Array]) -> bool:
-        """Kernels check no bounds, so every index is checked here."""
-        like, present = self.save(), self._tables.present
-        if not all(
-            isinstance(saved.get(name), np.ndarray)
-            and (saved[name].dtype, saved[name].ndim) == (array.dtype, array.ndim)
-            for name, array in like.items()
-        ):
-            return False
-        state, unit, queue = saved["state"], saved["unit"], saved["queue"]
-        return bool(
-            np.array_equal(saved["fingerprint"], like["fingerprint"])
-            and all(saved[name].shape == (*like[name].shape[:-1], len(state)) for name in _SLOTS)
-            and np.all((state >= -1) & (state < present.shape[1]))
-            and np.all((unit >= 0) & (unit < len(present)))
-            and np.all(present[unit, state] | (state < 0))
-            and queue.shape[1] == 3
-            and np.all((queue[:, 0] >= 0) & (queue[:, 0] < len(state)))
-        )
+    def _chosen(self, who: Who) -> Array:
+        return occupied(self._slots["state"], who)
 
     def _make_scratch(self) -> None:
         self._quiet = np.zeros(len(self._slots["state"]), bool)
@@ -333,33 +279,3 @@ class Interpreter:
         self.counters.events += int(np.count_nonzero(queue[:, 1] != kernels.START))
         self.counters.events_handled += int(np.count_nonzero(self._taken[:count, 1] >= 0))
         return count
-
-    def _call_back(self, taken: Array) -> list[Exception]:
-        """What the callbacks raised. One that fails must not hold up a state's `drive`."""
-        own, births, failures = self._slots, self._slots["births"].copy(), []
-        for rows in rounds(taken):
-            who = rows[:, 0]
-            for callbacks, states in ((self._on_exit, rows[:, 2]), (self._on_enter, rows[:, 3])):
-                for state, callback in tuple(callbacks):
-                    concerned = who[states == state]
-                    # An earlier callback may have removed some, or put others in their slots.
-                    same = own["births"][concerned] == births[concerned]
-                    if len(concerned := concerned[same & (own["state"][concerned] >= 0)]):
-                        try:
-                            callback(concerned.astype(np.intp))
-                        except Exception as error:  # noqa: BLE001 - `advance` raises it
-                            failures.append(error)
-        return failures
-
-    def _index(self, kind: str, name: str) -> int:
-        require(kind, name, str, "a name")
-        tables = self._tables
-        kinds = {"parameter": tables.parameters, "event": tables.events, "state": tables.states}
-        if name in kinds[kind]:
-            return kinds[kind].index(name)
-        hint = did_you_mean(name, kinds[kind])
-        if kind == "event" and name in tables.parameters:
-            hint = "it is a parameter: use `set` or `trigger`"
-        elif kind == "parameter" and name in tables.events:
-            hint = "it is an event: use `send`"
-        raise NpckitError(f'there is no {kind} "{name}"', file=self.family.source, hint=hint)

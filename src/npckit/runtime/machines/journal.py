@@ -1,15 +1,10 @@
-"""What state machines did: the log of transitions, the counters and the callbacks."""
+"""What state machines did: the log of transitions, and the counters."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from npckit.core.arrays import Array
-
-Callback = Callable[[Array], object]
 
 LOG_LENGTH = 10_000
 
@@ -61,11 +56,3 @@ class Journal:
             for time, taken in self._steps
             for who, way, old, new in taken[-LOG_LENGTH:].tolist()
         ][-LOG_LENGTH:]
-
-
-def rounds(taken: Array) -> Iterator[Array]:
-    """`taken` [n, 4] split so that round k has each character's k-th transition, by character."""
-    taken = taken[np.argsort(taken[:, 0], kind="stable")]
-    rank = np.arange(len(taken)) - np.searchsorted(taken[:, 0], taken[:, 0])
-    for k in range(rank.max() + 1):
-        yield taken[rank == k]

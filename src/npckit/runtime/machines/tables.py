@@ -4,6 +4,8 @@ import hashlib
 
 import numpy as np
 
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.runtime.arguments import require
 from npckit.runtime.machines.kernels import EQUAL, GREATER, LESS
 from npckit.storage.machines import Family, Transition
 from npckit.storage.machines.terms import key_of
@@ -31,7 +33,7 @@ class Tables:
     """
 
     def __init__(self, family: Family, interval: float) -> None:
-        machines = list(family)
+        machines, self._source = list(family), family.source
         self.states = tuple(dict.fromkeys(name for m in machines for name in m.states))
         self.events = tuple(dict.fromkeys(name for m in machines for name in m.events))
         self.types = {name: p.type for m in machines for name, p in m.parameters.items()}
@@ -67,6 +69,19 @@ class Tables:
 
         named = (self.states, self.events, self.types, list(family.units), self.present.tolist())
         self.fingerprint = np.frombuffer(hashlib.sha256(repr(named).encode()).digest()[:8], "u1")
+
+    def index(self, kind: str, name: str) -> int:
+        """That of the "parameter", "event" or "state" which a game calls `name`."""
+        require(kind, name, str, "a name")
+        names = {"parameter": self.parameters, "event": self.events, "state": self.states}[kind]
+        if name in names:
+            return names.index(name)
+        hint = did_you_mean(name, names)
+        if kind == "event" and name in self.parameters:
+            hint = "it is a parameter: use `set` or `trigger`"
+        elif kind == "parameter" and name in self.events:
+            hint = "it is an event: use `send`"
+        raise NpckitError(f'there is no {kind} "{name}"', file=self._source, hint=hint)
 
     def _way(
         self, way: Transition, origin: str, from_any: bool, tests: list[tuple[float, ...]]

@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import Literal
 
 from npckit import formats
+from npckit.formats import MODEL_SUFFIXES
 from npckit.runtime.controllers import Source
 from npckit.storage.documents import SUFFIXES, Document
 from npckit.storage.files import files_in, resolve
 from npckit.storage.machines import CONTROLLER
 from npckit.storage.schema import Table, validate
-
-# A BVH holds motion alone. Where files share a name, the earlier suffix has it.
-MODEL_SUFFIXES = formats.MODEL_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -91,6 +89,7 @@ def from_folder(folder: Path) -> list[Definition]:
 
 
 def _rank(file: Path) -> int:
+    """Where files share a name, the earlier suffix has it."""
     return [file.name.lower().endswith(suffix) for suffix in MODEL_SUFFIXES].index(True)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from npckit.core.arrays import Array
 from npckit.core.errors import located
 from npckit.core.tint import parse_color
-from npckit.runtime.arguments import each
+from npckit.runtime.arguments import each, shares
 from npckit.runtime.state import State
 
 # "#rrggbb" or linear RGB, one for all or one for each; False takes the colour away.
@@ -51,7 +51,7 @@ class Displays:
         checked = {
             name: _colors(name, value, len(who))
             if name in ("outline", "tint")
-            else each(name, value, len(who), least=0, most=1)
+            else shares(name, value, len(who))
             for name, value in given.items()
             if value is not None
         }

@@ -10,7 +10,7 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import unique
-from npckit.runtime.archives import DAMAGE
+from npckit.runtime.archives import DAMAGE, json_array
 from npckit.runtime.cast import Cast
 from npckit.runtime.state import State
 
@@ -103,7 +103,7 @@ class Props:
         """The list that the column points into. Props are saved by name only."""
         carried = self._carriers()
         pairs = [[*pair, index in carried] for index, pair in enumerate(self._pairs)]
-        return {"pairs": np.frombuffer(json.dumps(pairs).encode(), np.uint8)}
+        return {"pairs": json_array(pairs)}
 
     def restore(self, saved: Mapping[str, Array]) -> None:
         """Take back what `save` gave, if all that was carried can be found."""

@@ -11,7 +11,8 @@ from npckit import formats
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.names import unique
-from npckit.runtime.world.definitions import MODEL_SUFFIXES, Definition, from_document, from_folder
+from npckit.formats import MODEL_SUFFIXES
+from npckit.runtime.world.definitions import Definition, from_document, from_folder
 from npckit.runtime.world.model_xml import from_xml
 from npckit.runtime.world.store import Store
 from npckit.runtime.world.textures import Pool, retextured

@@ -15,8 +15,8 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, located
 from npckit.core.skeleton import Skeleton
 from npckit.runtime.archives import DAMAGE, unpacked
-from npckit.runtime.arguments import each, number, require, whole
-from npckit.runtime.crowd import Crowd, _placement
+from npckit.runtime.arguments import each, number, placement, require, whole
+from npckit.runtime.crowd import Crowd
 from npckit.runtime.world.posts import POST, Posts
 from npckit.runtime.world.registry import Models, Registry
 from npckit.runtime.world.store import Store
@@ -119,10 +119,10 @@ class World:
     ) -> Array:
         """Post characters who exist only within view range. Returns their places in `stationed`."""
         name = self.registry._definition(model).name
-        placement: Any = _placement(whole("count", count), position, heading, scale)
-        if any(part is None for part in placement):
+        placed: Any = placement(whole("count", count), position, heading, scale)
+        if any(part is None for part in placed):
             raise NpckitError("a post needs a position, heading and scale", hint="leave None out")
-        return self._posts.setdefault(name, Posts()).add(*placement)
+        return self._posts.setdefault(name, Posts()).add(*placed)
 
     def stationed(self, model: str) -> Array:
         """int64 [post]: each one's number in its crowd; -1 if it is out of range or was removed."""
