@@ -54,7 +54,8 @@ class Draft:
             return self.data
         listed = stated if isinstance(stated, list) else [stated]
         bases = [relative(resolve(self.path.parent, base), path.parent) for base in listed]
-        return edited(self.data, self.path, {("extends",): bases if listed is stated else bases[0]})
+        keys: Place = ("extends",)
+        return edited(self.data, self.path, {keys: bases if listed is stated else bases[0]})
 
     def set(self, place: Place, value: Any, *, default: Any = None) -> None:
         """State a plain key. None leaves it to the base; `default` is stated only over a base."""
