@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from npckit.anatomy.labels import label
-from npckit.anatomy.posture import body_up, facing_of
+from npckit.anatomy.posture import facing_of
 from npckit.anatomy.structure import anatomy_of
 from npckit.core import quat
 from npckit.core.character import Character
@@ -186,14 +186,14 @@ def test_a_wrong_role_is_an_error(roles, said):
 @pytest.mark.parametrize("character", [human(), human(arm_drop=60), beast()])
 @pytest.mark.parametrize("degrees", LYING)
 def test_a_body_that_lies_down_has_its_own_up(character, degrees):
-    up = body_up(scrambled(turned(character, degrees))[0])
+    up = anatomy_of(scrambled(turned(character, degrees))[0]).known_up
     assert up == pytest.approx(quat.rotate(quat.from_rotvec(np.radians(degrees)), np.eye(3)[1]))
 
 
 def test_a_thing_with_no_legs_has_no_known_up_or_front():
     worm = rig(chain(None, "a b c", [(0.3 * step, 0.1, 0) for step in range(4)]))
     for thing in (worm, Character("empty")):
-        assert body_up(thing) is None
+        assert anatomy_of(thing).known_up is None
         assert facing_of(thing) == ("+Z", "that is glTF's convention")
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from npckit.anatomy.posture import body_up, facing_of
+from npckit.anatomy.posture import facing_of
 from npckit.anatomy.structure import anatomy_of
 from npckit.formats import load
 from support.rigs import scrambled, turned
@@ -63,9 +63,9 @@ def test_the_answer_is_the_same_with_scrambled_names(corpus, file):
 @pytest.mark.parametrize("file", [f for f, (feet, _) in BODIES.items() if len(feet) <= 2])
 def test_a_body_that_lies_down_is_told_from_one_that_stands(corpus, file):
     character = scrambled(load(corpus / file))[0]
-    assert body_up(character)[1] > 0.95
+    assert anatomy_of(character).known_up[1] > 0.95
     for degrees in [(90, 0, 0), (-90, 0, 0), (0, 0, 90)] if character.meshes else []:
-        assert abs(body_up(turned(character, degrees))[1]) < 0.3
+        assert abs(anatomy_of(turned(character, degrees)).known_up[1]) < 0.3
 
 
 def test_no_model_is_said_to_lie_down_or_to_face_away(corpus):
@@ -73,6 +73,6 @@ def test_no_model_is_said_to_lie_down_or_to_face_away(corpus):
     patterns = ("creatures/*/*.gl*", "humanoids/*/*.[gv][lr]*", "khronos/*/*.glb", "fbx/q*/*.fbx")
     for file in sorted(file for pattern in patterns for file in corpus.glob(pattern)):
         character = replace(load(file), front=None, roles={})
-        up = body_up(character)
+        up = anatomy_of(character).known_up
         assert up is None or up[1] > 0.95, file.name
         assert facing_of(character)[0] == away.get(file.name, "+Z"), file.name

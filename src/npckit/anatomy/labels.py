@@ -75,7 +75,7 @@ class Label:
 @lru_cache(maxsize=4096)
 def label(name: str) -> Label:
     """What `name` says of its joint."""
-    said = words(_PREFIX.sub("", name, count=1))
+    said = words(unprefixed(name))
     side = next((_SIDES[word] for word in said if word in _SIDES), None)
     stem = " ".join(word for word in said if word not in _SIDES)
     part = next((part for part, pattern in _PARTS if pattern.search(stem)), "")

@@ -3,6 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+import numpy as np
+
+from npckit.core.arrays import Array
 from npckit.core.skeleton import Skeleton
 
 Side = Literal["left", "right"]
@@ -69,7 +72,7 @@ class Anatomy:
         tail: from its base to its last bone.
         arms, legs: by order, left before right.
         up, front: unit directions in model space, at rest.
-        up_reason, front_reason: how each is known; None where +Y or +Z is only assumed.
+        up_reason, front_reason: how each is known; None where it is only assumed.
         rivals: joints that all claim to be the hips, where there are several.
     """
 
@@ -86,6 +89,11 @@ class Anatomy:
     up_reason: str | None = None
     front_reason: str | None = None
     rivals: tuple[int, ...] = ()
+
+    @property
+    def known_up(self) -> Array | None:
+        """`up` as an array [3], or None if it is only assumed."""
+        return np.array(self.up) if self.up_reason else None
 
     def to_dict(self, skeleton: Skeleton) -> dict[str, Any]:
         """The same with joints by name, as JSON has it."""

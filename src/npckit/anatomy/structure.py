@@ -75,12 +75,19 @@ def _parts(
 
     stance = find_stance(body, pairs, mirror.normal)
     up, standing = (stance.up, stance.legs) if stance else (_Y, [])
-    found = replace(found, up=_vector(up), up_reason="it stands on its legs" if stance else None)
+    found = replace(found, up=_vector(up))
     legs = [make_leg(body, top, "left", up, mirror, {}) for pair in standing for top in pair]
     found = _facing(found, body, pairs, legs, mirror, stated, character.clips)
     found = with_limbs(found, body, pairs, standing, mirror, stated, roles)
+    if stance and not _could_be_props(found.legs, body.skeleton):
+        found = replace(found, up_reason="it stands on its legs")
     tops = [top for pair in twins for top in pair] + list(stated.values())
     return with_backbone(found, body, tops, roles)
+
+
+def _could_be_props(legs: Sequence[Leg], skeleton: Skeleton) -> bool:
+    """Two plain nodes side by side serve a block figure as legs, but may as well be loose props."""
+    return bool(legs) and all(len(leg.chain) == 1 and skeleton.helpers[leg.foot] for leg in legs)
 
 
 def _vector(direction: Array) -> Vector:

@@ -26,8 +26,8 @@ _FAULTS = {
 class ClipChecker:
     """Runs the gates on clips of one character."""
 
-    def __init__(self, character: Character, body: Body, up: Array | None, limits: Limits) -> None:
-        self._character, self._body, self._up, self._limits = character, body, up, limits
+    def __init__(self, character: Character, body: Body, limits: Limits) -> None:
+        self._character, self._body, self._limits = character, body, limits
         skeleton, surface = character.skeleton, body.surface
         weighted = set(np.unique(surface.joints[surface.weights != 0]).tolist()) - {len(skeleton)}
         self._drivers = {skeleton.names[j] for joint in weighted for j in skeleton.lineage(joint)}
@@ -40,7 +40,7 @@ class ClipChecker:
         kind, loop = understand(contact)
         gates = [self._motion(clip, kind)]
         if kind in ("idle", "walk", "run"):
-            gates.append(upright(self._body.surface, self._up, clip))
+            gates.append(upright(self._body, clip))
         measured, ground = contact.measure(kind, loop)
         gates += [self._judge(clip, id, worst, strict) for id, worst in measured.items()]
         if loop and clip.duration > 0:

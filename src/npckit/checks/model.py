@@ -105,8 +105,9 @@ def budgets(character: Character, limits: Limits) -> Iterator[Gate]:
         count = character.triangle_count
         yield limits.judge("triangles", None, count, miss="fail", message=message, where=largest)
     if limits.of("texture") is not None:
-        images = {t.image for mesh in character.meshes for t in mesh.material.textures.values()}
-        side, name = max(((max(image_size(i)), i.name) for i in images), default=(0, None))
+        side, name = max(
+            ((max(image_size(i)), i.name) for i in character.images), default=(0, None)
+        )
         message = f'the image "{name}" is too large: scale it down'
         yield limits.judge("texture", None, side, miss="fail", message=message, where=name)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from npckit.anatomy.contact import Body
-from npckit.anatomy.posture import body_up, standing_vertices
+from npckit.anatomy.posture import standing_vertices
 from npckit.anatomy.structure import anatomy_of
 from npckit.checks import model
 from npckit.checks.clips import ClipChecker
@@ -28,36 +28,36 @@ def check(
     required: Iterable[str] = (),
     height: float | None = None,
     ignore: Collection[str] = (),
+    body: Body | None = None,
 ) -> CheckResult:
     """The gates on `character` and its `clips` (all by default).
 
     `limits` replace the defaults, by gate. `required` clips must exist. If `height` is given it
-    must stand so tall, not counting the meshes named in `ignore`.
+    must stand so tall, not counting the meshes named in `ignore`. Give its `body` if it is at hand.
     """
-    chosen = character.clips if clips is None else [character.clip(name) for name in clips]
+    chosen = dict.fromkeys(character.clips if clips is None else map(character.clip, clips))
     try:
         with located(character.source):
             require_finite(character.skeleton, character.meshes, chosen)
             if not character.meshes:
                 return CheckResult((model.no_surface(),), notes=character.notes)
-            surface = Surface.welded(character)
+            surface = body.surface if body else Surface.welded(character)
             model.require_bounded(character.name, None, surface.scan(None, 0.0))
-            body = Body(surface, anatomy_of(character))
-            up = body_up(character, body.anatomy)
+            body = body or Body(surface, anatomy_of(character))
             allowed = Limits(limits or {}, body.growth)
-            checker = ClipChecker(character, body, up, allowed)
-            checked = [checker.check(clip, strict=strict) for clip in dict.fromkeys(chosen)]
+            checker = ClipChecker(character, body, allowed)
+            checked = [checker.check(clip, strict=strict) for clip in chosen]
             promises = IntentChecker(character, body, allowed)
-            for clip, (clip_gates, _) in zip(dict.fromkeys(chosen), checked, strict=True):
+            for clip, (clip_gates, _) in zip(chosen, checked, strict=True):
                 clip_gates += promises.check(clip)
     except NotFiniteError as error:
         return CheckResult((model.not_finite(error),), notes=character.notes)
 
-    standing = standing_vertices(character, ignore=ignore)
+    standing = standing_vertices(character, ignore=ignore, surface=surface)
     gates = (
         model.finite(character),
         *model.weights(character),
-        upright(body.surface, up, None),
+        upright(body, None),
         *model.placement(standing, height, body.band),
         *model.budgets(character, allowed),
         *model.required_clips(character, required),

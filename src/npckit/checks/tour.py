@@ -161,9 +161,8 @@ class Tour:
     def _set(self, actor: Actor, goal: Transition | None) -> bool:
         """Give the actor values under which its state takes `goal`, if there are any."""
         start = dict(actor.values)
-        if (
-            self._fastest
-        ):  # from a crawl to a little over the fastest clip, out of step with `share`
+        if self._fastest:
+            # From a crawl to a little over the fastest clip, out of step with `share`.
             start[SPEED] = self._fastest * (actor.share * 3 % 1 + 1 / _TRIES) * 1.1
         values = self._planner.values(actor.visits[-1][0], goal, start)
         for name, value in (values or {}).items():

@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from npckit.anatomy.contact import Body
 from npckit.checks.results import Gate
 from npckit.core.affine import best_rotations
-from npckit.core.arrays import Array
 from npckit.core.clip import Clip
-from npckit.core.surface import Surface
 
 # Degrees. A sprinter leans by half of this; a wrong up axis gives 90.
 _MOST_TILT = 60.0
 
 
-def upright(surface: Surface, up: Array | None, clip: Clip | None) -> Gate:
-    """The least tilt of the body in `clip`, or at rest. `up` [3] is its own at rest, if known."""
+def upright(body: Body, clip: Clip | None) -> Gate:
+    """The least tilt of `body` in `clip`, or at rest."""
+    surface, up = body.surface, body.anatomy.known_up
     if clip is None and up is None:
         message = "it has no legs by which to tell its up from its down"
         return Gate("upright", None, "not_measured", None, _MOST_TILT, "deg", message=message)

@@ -20,7 +20,7 @@ def anchor(skeleton: Skeleton, joint: int, shared: Container[str]) -> tuple[str 
     for ancestor in skeleton.lineage(joint)[-2::-1]:
         if skeleton.names[ancestor] in shared:
             return skeleton.names[ancestor], matrix
-        matrix = _local(skeleton, ancestor) @ matrix
+        matrix = skeleton.rest_locals[ancestor] @ matrix
     return None, matrix
 
 
@@ -36,7 +36,9 @@ def disagreement(a: Skeleton, b: Skeleton) -> str | None:
         )
         if parent_a != parent_b:
             return f'"{name}" hangs from {parent_a or "nothing"} and from {parent_b or "nothing"}'
-        rests = [above @ _local(s, s.indices[name]) for s, above in ((a, above_a), (b, above_b))]
+        rests = [
+            above @ s.rest_locals[s.indices[name]] for s, above in ((a, above_a), (b, above_b))
+        ]
         places, turns, scales = affine.decompose(np.stack(rests))
         distance = float(np.linalg.norm(places[0] - places[1]))
         angle = float(quat.distance(turns[0], turns[1]))
@@ -51,8 +53,3 @@ def disagreement(a: Skeleton, b: Skeleton) -> str | None:
 
 def _bone_count(skeleton: Skeleton) -> int:
     return int(np.sum(~skeleton.helpers)) or len(skeleton)
-
-
-def _local(skeleton: Skeleton, joint: int) -> Array:
-    rest = skeleton.rest
-    return affine.compose(rest.translations[joint], rest.rotations[joint], rest.scales[joint])

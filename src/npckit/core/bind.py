@@ -1,6 +1,6 @@
 """Bringing meshes that were bound in different spaces and poses onto one skeleton."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,11 @@ def joint_loads(mesh: Mesh, count: int) -> Array:
     if mesh.joints is None or mesh.weights is None:
         return np.zeros(count)
     return np.bincount(mesh.joints.ravel(), mesh.weights.ravel(), minlength=count)
+
+
+def total_loads(meshes: Iterable[Mesh], count: int) -> Array:
+    """[count]: `joint_loads` over all `meshes`."""
+    return sum((joint_loads(mesh, count) for mesh in meshes), np.zeros(count))
 
 
 class Binder:
@@ -80,8 +85,7 @@ class Binder:
         """The skeleton, with each joint that no mesh named bound at rest against its parent."""
         skeleton = self.skeleton
         binds = skeleton.inverse_binds.copy()
-        rest = skeleton.rest
-        to_joint = affine.inverse(affine.compose(rest.translations, rest.rotations, rest.scales))
+        to_joint = affine.inverse(skeleton.rest_locals)
         for joint, parent in enumerate(skeleton.parents):
             if joint not in self._known:
                 binds[joint] = to_joint[joint] @ (binds[parent] if parent >= 0 else np.eye(4))

@@ -9,6 +9,7 @@ import numpy as np
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.intent import Region
+from npckit.core.material import Image
 from npckit.core.mesh import Mesh
 from npckit.core.skeleton import Skeleton
 
@@ -90,6 +91,12 @@ class Character:
     def triangle_count(self) -> int:
         """Over all meshes."""
         return sum(len(mesh.triangles) for mesh in self.meshes)
+
+    @property
+    def images(self) -> tuple[Image, ...]:
+        """Internal: the distinct images of its materials, in order."""
+        textures = (texture for mesh in self.meshes for texture in mesh.material.textures.values())
+        return tuple(dict.fromkeys(texture.image for texture in textures))
 
     def clip(self, name: str) -> Clip:
         """The clip called `name`. Failing that, `Walk` also finds `Armature|Walk` or `walk`."""

@@ -8,6 +8,8 @@ BASE_COLOR = "baseColorTexture"
 EMISSIVE = "emissiveTexture"
 # Red is how far a tint applies and green its shade; `core.tint.unpack_mask` reads it.
 TINT_MASK = "tintMask"
+# OpenGL's codes for the filters that read no mipmaps.
+GL_NEAREST, GL_LINEAR = 9728, 9729
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 

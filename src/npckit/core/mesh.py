@@ -125,15 +125,17 @@ class Mesh:
 
     def subset(self, triangles: Array) -> "Mesh":
         """Only the `triangles` (bool [T], or indices), and the vertices that they use."""
-        return self._of_vertices(*np.unique(self.triangles[triangles], return_inverse=True))
+        return self.gathered(*np.unique(self.triangles[triangles], return_inverse=True))
 
     def faceted(self) -> "Mesh":
         """Internal: this mesh with flat normals, and so with three vertices to each triangle."""
-        apart = self._of_vertices(self.triangles.ravel(), np.arange(self.triangles.size))
+        apart = self.gathered(self.triangles.ravel(), np.arange(self.triangles.size))
         normals = vertex_normals(apart.positions, apart.triangles)
         return replace(apart, normals=normals, tangents=None)
 
-    def _of_vertices(self, used: Array, corners: Array) -> "Mesh":
+    def gathered(self, used: Array, corners: Array) -> "Mesh":
+        """Internal: the vertices `used` [N], which may repeat, and triangles of those `corners`."""
+
         def rows(record: object, *names: str) -> dict[str, Any]:
             arrays = {name: getattr(record, name) for name in names}
             return {name: array[used] for name, array in arrays.items() if array is not None}
@@ -161,10 +163,20 @@ class Mesh:
         return replace(self, joints=np.where(self.weights != 0, new_indices[self.joints], 0))
 
 
+def face_vectors(positions: Array, triangles: Array) -> Array:
+    """[T, 3]: each triangle's normal, as long as twice its area."""
+    a, b, c = np.moveaxis(positions[triangles], 1, 0)
+    return np.cross(b - a, c - a)
+
+
+def face_normals(positions: Array, triangles: Array) -> Array:
+    """Unit normals [T, 3]; zero for a triangle with no area."""
+    return unit(face_vectors(np.asarray(positions, np.float64), triangles))
+
+
 def vertex_normals(positions: Array, triangles: Array) -> Array:
     """Unit normals [V, 3], weighted by triangle area. +Y where a vertex has no surface."""
-    corners = positions[triangles].astype(np.float64)
-    faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    faces = face_vectors(positions.astype(np.float64), triangles)
     sums = np.zeros((len(positions), 3))
     np.add.at(sums, triangles, faces[:, None])
     return np.where(sums.any(axis=1, keepdims=True), unit(sums), [0.0, 1.0, 0.0])

@@ -129,8 +129,15 @@ class Skeleton:
             pending += self.children[current]
         return inside
 
+    def subtrees(self, tops: Array) -> Array:
+        """Internal: bool [J], the joints in `tops` (bool [J]) and all below them."""
+        inside = tops.copy()
+        for joint, parent in enumerate(self.parents):
+            inside[joint] |= parent >= 0 and inside[parent]
+        return inside
+
     def model_matrices(self, pose: Pose) -> Array:
-        """[..., J, 4, 4]: from each joint's space to model space, in `pose`."""
+        """Internal: [..., J, 4, 4] from each joint's space to model space, in `pose`."""
         matrices = affine.compose(pose.translations, pose.rotations, pose.scales)
         for joint, parent in enumerate(self.parents):
             if parent >= 0:
@@ -140,7 +147,7 @@ class Skeleton:
         return matrices
 
     def model_rotations(self, pose: Pose) -> Array:
-        """[..., J, 4]: each joint's orientation in model space, in `pose`, ignoring scale."""
+        """Internal: [..., J, 4], each joint's orientation in model space, ignoring scale."""
         turns = pose.rotations.copy()
         for joint, parent in enumerate(self.parents):
             if parent >= 0:
@@ -148,8 +155,14 @@ class Skeleton:
         return turns
 
     @cached_property
+    def rest_locals(self) -> Array:
+        """Internal: [J, 4, 4] from each joint's space to its parent's, at rest."""
+        rest = self.rest
+        return frozen(affine.compose(rest.translations, rest.rotations, rest.scales), np.float64)
+
+    @cached_property
     def rest_matrices(self) -> Array:
-        """[J, 4, 4]: `model_matrices` of the rest pose."""
+        """[J, 4, 4]: from each joint's space to model space, at rest."""
         return frozen(self.model_matrices(self.rest), np.float64)
 
     @property

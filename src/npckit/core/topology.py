@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.core.mesh import Mesh
+from npckit.core.mesh import Mesh, face_vectors
 
 # Of a model's largest extent: above float32's rounding, below any gap that was meant.
 WELD = 1e-5
@@ -58,8 +58,7 @@ def _distinct_rows(rows: Array) -> tuple[Array, Array]:
 
 def triangle_areas(positions: Array, triangles: Array) -> Array:
     """[T]: the area of each triangle."""
-    a, b, c = np.moveaxis(positions[triangles], 1, 0)
-    areas: Array = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+    areas: Array = np.linalg.norm(face_vectors(positions, triangles), axis=1) / 2
     return areas
 
 

@@ -30,6 +30,12 @@ def nearest_axis(direction: Array) -> Axis:
     return max(AXES, key=lambda axis: float(AXES[axis] @ direction))
 
 
+def yaw_of(front: Axis | None) -> float:
+    """Radians about +Y from +Z to `front`. One that is unknown or vertical counts as +Z."""
+    x, _, z = AXES[front or "+Z"]
+    return float(np.arctan2(x, z))
+
+
 def offset_channel(channel: Channel, translation: Array, rotation: Array) -> Channel:
     """`channel` as seen from a space in which its parent has the given rigid transform."""
     if channel.path == "translation":

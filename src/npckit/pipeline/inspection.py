@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.contact import Body
 from npckit.checks import ClipFacts, check
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.pixels import image_size
-from npckit.core.surface import Surface
 from npckit.pipeline.files import Source, as_character
 
 
@@ -20,9 +19,10 @@ def inspect(source: Source) -> dict[str, Any]:
     """
     character = as_character(source)
     skeleton = character.skeleton
-    result = check(character)
+    body = Body.of(character)
+    result = check(character, body=body)
     facts = {clip.name: clip for clip in result.clips}
-    points = Surface.welded(character).rest if character.meshes else skeleton.rest_positions
+    points = body.surface.rest if character.meshes else skeleton.rest_positions
     points = points if len(points) else np.zeros((1, 3))
     oddities = [
         Note(gate.id, f"{gate.clip}: {gate.message}" if gate.clip else gate.message)
@@ -41,13 +41,11 @@ def inspect(source: Source) -> dict[str, Any]:
                 skeleton.names, skeleton.parents, skeleton.helpers, strict=True
             )
         ],
-        "anatomy": anatomy_of(character).to_dict(skeleton),
+        "anatomy": body.anatomy.to_dict(skeleton),
         "meshes": _meshes(character),
         "images": [
             {"name": image.name, "type": image.mime_type, "size": list(image_size(image))}
-            for image in dict.fromkeys(
-                texture.image for m in character.meshes for texture in m.material.textures.values()
-            )
+            for image in character.images
         ],
         "clips": [_clip(clip, facts.get(clip.name)) for clip in character.clips],
         "sockets": [

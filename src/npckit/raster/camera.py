@@ -9,6 +9,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Axis
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.transform import yaw_of
 
 View = Literal["front", "three-quarter", "side", "back"]
 
@@ -18,7 +19,7 @@ TURNS: dict[View, float] = {"front": 0, "three-quarter": -35, "side": -90, "back
 
 def facing_turn(front: Axis | None) -> float:
     """Degrees about +Y from +Z to `front`. A front that is unknown or vertical counts as +Z."""
-    return {"+X": 90.0, "-X": -90.0, "-Z": 180.0}.get(front or "", 0.0)
+    return math.degrees(yaw_of(front))
 
 
 def turn_of(view: View) -> float:

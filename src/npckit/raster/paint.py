@@ -10,10 +10,9 @@ import PIL.Image
 from npckit.core import pixels
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.core.material import BASE_COLOR, EMISSIVE, Image, Material, Texture
+from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, Image, Material, Texture
 from npckit.core.mesh import Mesh
 
-_GL_NEAREST = 9728
 # No picture of a whole character shows more of a texture than this.
 _LARGEST = 2048
 # The alpha from which a blended surface hides all behind it, to the nearest byte.
@@ -102,7 +101,7 @@ class _Atlas:
         texture = mesh.material.textures.get(slot)
         if texture is None or not 0 <= texture.uv_set < len(mesh.uvs):
             return -1, np.zeros((len(mesh.positions), 2))
-        key = (texture.image, texture.wrap, texture.mag_filter == _GL_NEAREST, has_alpha)
+        key = (texture.image, texture.wrap, texture.mag_filter == GL_NEAREST, has_alpha)
         if key not in self._known:
             self._known[key] = self._add(texture, has_alpha)
         return self._known[key], pixels.texture_uvs(texture, mesh.uvs[texture.uv_set])
@@ -120,7 +119,7 @@ class _Atlas:
         first, start = len(self.levels), sum(map(len, self.texels))
         for index, level in enumerate(chain):
             rows, columns = level.shape[:2]
-            nearest = texture.mag_filter == _GL_NEAREST and index == 0
+            nearest = texture.mag_filter == GL_NEAREST and index == 0
             self.levels.append((start, columns, rows, *wrap, nearest, len(chain) - 1 - index))
             self.texels.append(level.reshape(-1, 4))
             start += rows * columns

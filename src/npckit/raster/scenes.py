@@ -22,7 +22,7 @@ from npckit.raster.camera import Camera, View, turn_of, view_axes
 from npckit.raster.figure import Figure
 from npckit.raster.floor import WALL
 from npckit.raster.layers import Canvas, nearest
-from npckit.raster.shot import SIZES
+from npckit.raster.shot import require_size
 
 Color = tuple[float, ...]
 
@@ -63,9 +63,7 @@ def scene(
     actors: Sequence[Actor], *, view: View = "three-quarter", size: int = 600
 ) -> PIL.Image.Image:
     """All `actors` on a plain ground, `size` pixels high. The front is seen from +Z."""
-    if size not in SIZES:
-        hint = f"give a size from {SIZES[0]} to {SIZES[-1]}"
-        raise NpckitError(f"a picture cannot be {size} pixels high", hint=hint)
+    require_size(size)
     figure = lru_cache(_FIGURES)(_figure)
     # Those who share a figure come one after another.
     ranks: dict[object, int] = {}

@@ -56,11 +56,7 @@ class Shot:
         stain: bool = False,
         skeleton: bool = False,
     ) -> None:
-        if size not in SIZES:
-            raise NpckitError(
-                f"a picture cannot be {size} pixels high",
-                hint=f"give a size from {SIZES[0]} to {SIZES[-1]}",
-            )
+        require_size(size)
         self._clip, self._times = clip, np.nan_to_num(as_times(times))
         self._stain = stain
         self._figures = [Figure.of(character)]
@@ -124,6 +120,13 @@ class Shot:
             return _transparent(canvas.color)
         body, vertices, time = self._figures[-1], poses[-1][0], self._times[frame]
         return PIL.Image.fromarray(self._floor.behind(canvas, body, vertices, frame, time))
+
+
+def require_size(size: int) -> None:
+    """Refuse a height in pixels that is not among `SIZES`."""
+    if size not in SIZES:
+        hint = f"give a size from {SIZES[0]} to {SIZES[-1]}"
+        raise NpckitError(f"a picture cannot be {size} pixels high", hint=hint)
 
 
 def playing_time(clip: Clip | None) -> float:

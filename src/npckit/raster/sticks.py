@@ -74,9 +74,7 @@ def _bones(character: Character) -> Array:
     for mesh in character.meshes:
         if mesh.joints is not None and mesh.weights is not None:
             in_body[mesh.joints[mesh.weights > 0]] = True
-    in_body |= not in_body.any()
-    for joint, parent in enumerate(skeleton.parents):
-        in_body[joint] |= parent >= 0 and in_body[parent]
+    in_body = skeleton.subtrees(in_body | (not in_body.any()))
     lengths = np.linalg.norm(places - places[skeleton.parents], axis=1)
     kept = (skeleton.parents >= 0) & in_body[skeleton.parents] & (lengths > 0)
     for channel in (channel for clip in character.clips for channel in clip.channels):

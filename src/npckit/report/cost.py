@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from npckit.core.character import Character
 from npckit.runtime.world.store import array_bytes, image_bytes
-from npckit.runtime.world.textures import images_of
 
 INSTANCES = 40
 # Seconds on the machine of docs/measurements.md: for any step, and for a joint of a character.
@@ -48,5 +47,5 @@ def cost_of(character: Character) -> Cost:
         INSTANCES * sum(len(mesh.positions) for mesh in character.meshes),
         INSTANCES * character.triangle_count,
         len(character.meshes),
-        array_bytes(character) + sum(map(image_bytes, images_of([character]))),
+        array_bytes(character) + sum(map(image_bytes, character.images)),
     )

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from npckit.core import affine
 from npckit.core.agreement import TOLERANCE
 from npckit.core.arrays import Array
-from npckit.core.bind import Binder, at_rest, joint_loads
+from npckit.core.bind import Binder, at_rest, total_loads
 from npckit.core.character import Character, Note, Socket
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.mesh import Mesh
@@ -32,7 +32,7 @@ def drop(character: Character, patterns: Iterable[str]) -> Character:
         raise NpckitError("that drops every mesh", file=character.source, hint="keep at least one")
     # An animated prop has a node of its own, which goes with it.
     skeleton = character.skeleton
-    loads = sum((joint_loads(mesh, len(skeleton)) for mesh in meshes), np.zeros(len(skeleton)))
+    loads = total_loads(meshes, len(skeleton))
     held = {*(socket.joint for socket in character.sockets), *character.roles.values()}
     kept = np.array(
         [
@@ -77,7 +77,7 @@ def combine(
         parts = list(donor.meshes)
         message = f"{donor.name} has no weights, so it takes those of the skin beneath it"
         character = character.noting(Note("garment", message, "info"))
-    loads = np.sum([joint_loads(mesh, len(donor.skeleton)) for mesh in parts], axis=0)
+    loads = total_loads(parts, len(donor.skeleton))
     joints, binds = _matched_joints(character, donor, loads > 0)
     binder = Binder(character.skeleton, bound=True, tolerance=_BIND_NOISE)
     worn = []

@@ -10,7 +10,7 @@ from npckit.anatomy.posture import facing_of, standing_vertices
 from npckit.core import quat
 from npckit.core.character import Axis, Character, Note
 from npckit.core.errors import NpckitError
-from npckit.core.transform import AXES, transform
+from npckit.core.transform import AXES, transform, yaw_of
 
 
 def face(
@@ -30,8 +30,7 @@ def face(
     character = replace(character, front=front)
     if front == facing:
         return character
-    now, wanted = (np.arctan2(AXES[axis][0], AXES[axis][2]) for axis in (front, facing))
-    return transform(character, rotation=quat.from_yaw(wanted - now))
+    return transform(character, rotation=quat.from_yaw(yaw_of(facing) - yaw_of(front)))
 
 
 def stand(character: Character, *, height: float, ignore: Collection[str] = ()) -> Character:

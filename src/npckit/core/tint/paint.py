@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.core.material import BASE_COLOR, TINT_MASK, Material, Texture
+from npckit.core.material import BASE_COLOR, GL_LINEAR, TINT_MASK, Material, Texture
 from npckit.core.mesh import Mesh
 from npckit.core.pixels import encode_png, to_linear, to_srgb
 from npckit.core.tint.formula import MAX_SHADE, pack_mask, tinted, unpack_mask
@@ -20,8 +20,6 @@ _CONTRAST = 0.3
 
 # Pixels round a solid triangle that change with it, for filtering and the first mipmaps.
 _PADDING = 4
-# OpenGL's filter without mipmaps, which would mix a ramp's covered row with its bare one.
-_LINEAR = 9729
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +148,8 @@ def paint_vertices(dye: Dye, part: Part) -> list[Mesh]:
     colors = mesh.colors[0].copy()
     colors[:, :3] = tinted(base, dye.color, *unpack_mask(ramp[rows, columns]))
     image = encode_png(ramp, "tint_mask")
-    mask = Texture(image, len(mesh.uvs), ("clamp", "clamp"), _LINEAR, _LINEAR)
+    # Mipmaps would mix the ramp's covered row with its bare one.
+    mask = Texture(image, len(mesh.uvs), ("clamp", "clamp"), GL_LINEAR, GL_LINEAR)
     white = (1.0, 1.0, 1.0, material.base_color[3])
     new = replace(material, base_color=white, textures={**material.textures, TINT_MASK: mask})
     uvs = (np.column_stack([columns, rows]) + 0.5) / [256, 2]

@@ -1,6 +1,5 @@
 """What each triangle is part of, as far as names and weights tell."""
 
-import re
 from enum import IntEnum
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.mesh import Mesh
+from npckit.core.names import words
 
 
 class Region(IntEnum):
@@ -35,7 +35,7 @@ _HEAD_SHARE = 0.14
 
 def regions(character: Character, rest: list[Array]) -> list[Array]:
     """For each mesh, the `Region` [T] of each triangle. `rest` has each mesh's vertices [V, 3]."""
-    heads, hands = (_with_children(character, _joints(character, n)) for n in ({"head"}, _HAND))
+    heads, hands = (character.skeleton.subtrees(_joints(character, n)) for n in ({"head"}, _HAND))
     trunk = _joints(character, _TRUNK)
     points = np.concatenate(rest)
     neck = np.inf
@@ -70,23 +70,15 @@ def upright(points: Array) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    """`LeftEyes_01` gives `left`, `eyes` and `eye`."""
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
-    return words | {word.removesuffix("s") for word in words}
+    """`LeftEyes` gives `left`, `eyes` and `eye`."""
+    return {form for word in words(name) for form in (word, word.removesuffix("s"))}
 
 
-def _joints(character: Character, words: set[str]) -> Array:
-    """bool [J]: the joints with one of `words` in their name or their role."""
+def _joints(character: Character, wanted: set[str]) -> Array:
+    """bool [J]: the joints with a word of `wanted` in their name or their role."""
     roles = {joint: role for role, joint in character.roles.items()}
     names = character.skeleton.names
-    return np.array([bool(_words(roles.get(name, name)) & words) for name in names], dtype=bool)
-
-
-def _with_children(character: Character, joints: Array) -> Array:
-    inside = joints.copy()
-    for joint, parent in enumerate(character.skeleton.parents):
-        inside[joint] |= parent >= 0 and inside[parent]
-    return inside
+    return np.array([bool(_words(roles.get(name, name)) & wanted) for name in names], dtype=bool)
 
 
 def _follows(mesh: Mesh, joints: Array) -> Array:

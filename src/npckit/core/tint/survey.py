@@ -15,6 +15,7 @@ from npckit.core.surface import Surface
 from npckit.core.tint.regions import regions, upright
 from npckit.core.tint.texels import corner_uvs, look_up
 from npckit.core.tint.tones import coordinates
+from npckit.core.topology import components
 
 Carrier = Literal["texture", "vertices", "factor"]
 
@@ -131,14 +132,9 @@ def _colors(
 
 def _pieces(mesh: Mesh) -> Array:
     """int [T], below V: equal for triangles joined by vertices of one position and UV."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     keys = np.hstack([mesh.positions, *mesh.uvs[:1]])
     welded = np.unique(keys, axis=0, return_inverse=True)[1].ravel()[mesh.triangles]
-    edges = (welded[:, :2].ravel(), welded[:, 1:].ravel())
-    graph = coo_array((np.ones(len(edges[0])), edges), shape=(len(keys), len(keys)))
-    labels: Array = connected_components(graph, directed=False)[1][welded[:, 0]]
+    labels: Array = components(welded, len(keys))[welded[:, 0]]
     return labels
 
 

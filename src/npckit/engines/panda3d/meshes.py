@@ -10,11 +10,10 @@ from panda3d import core as p3d
 from npckit.core import pixels
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.core.material import BASE_COLOR, EMISSIVE, TINT_MASK, Image, Texture
+from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, TINT_MASK, Image, Texture
 from npckit.core.mesh import Mesh, vertex_normals
 from npckit.core.tint.again import tinted_in
 
-_GL_NEAREST = 9728
 _WRAPS = {
     "repeat": p3d.SamplerState.WM_repeat,
     "clamp": p3d.SamplerState.WM_clamp,
@@ -134,7 +133,7 @@ def _upload(image: Image, *, srgb: bool) -> Upload:
 def _sampler(texture: Texture, slot: str) -> p3d.SamplerState:
     sampler, kinds = p3d.SamplerState(), p3d.SamplerState
     sampler.wrap_u, sampler.wrap_v = (_WRAPS[mode] for mode in texture.wrap)
-    sampler.magfilter = kinds.FT_nearest if texture.mag_filter == _GL_NEAREST else kinds.FT_linear
+    sampler.magfilter = kinds.FT_nearest if texture.mag_filter == GL_NEAREST else kinds.FT_linear
     # A mask in a UV set of its own is a table, whose rows must not run together.
     is_table = slot == TINT_MASK and pixels.image_size(texture.image)[1] <= 2
     sampler.minfilter = kinds.FT_linear if is_table else kinds.FT_linear_mipmap_linear

@@ -9,7 +9,7 @@ import numpy as np
 from npckit.core import pixels
 from npckit.core.arrays import Array
 from npckit.core.errors import located
-from npckit.core.material import BASE_COLOR, EMISSIVE, Material, Texture
+from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, Material, Texture
 from npckit.formats.bedrock import values
 from npckit.formats.bedrock.values import Json, number, table, tables
 from npckit.formats.sidecars import belongs, is_file
@@ -17,7 +17,6 @@ from npckit.storage.files import read_bytes, resolve
 
 PLAIN = Material("untextured", double_sided=True)
 
-_GL_NEAREST = 9728
 # The game's own threshold.
 _CUTOFF = 0.1
 
@@ -76,4 +75,4 @@ def _add_sections(glow: Array, stated: Json) -> None:
 
 def _texture(picture: Array, name: str) -> Texture:
     image = pixels.encode_png(picture, name)
-    return Texture(image, wrap=("clamp", "clamp"), mag_filter=_GL_NEAREST, min_filter=_GL_NEAREST)
+    return Texture(image, wrap=("clamp", "clamp"), mag_filter=GL_NEAREST, min_filter=GL_NEAREST)

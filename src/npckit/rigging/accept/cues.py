@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array
+from npckit.core.mesh import face_normals
 
 
 def cues(positions: Array, triangles: Array, points: Array) -> dict[str, float]:
@@ -48,8 +49,7 @@ def _toes(points: Array) -> float:
 
 def _face(positions: Array, triangles: Array, points: Array, length: float) -> float:
     """Eyes, mouth and ears crease the front of the upper body more than anything does its back."""
-    a, b, c = np.moveaxis(positions[triangles], 1, 0)
-    normals = unit(np.cross(b - a, c - a))
+    normals = face_normals(positions, triangles)
     ends = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
     keys = ends[:, 0] * len(positions) + ends[:, 1]
     order = np.argsort(keys, kind="stable")

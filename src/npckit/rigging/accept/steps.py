@@ -9,7 +9,7 @@ from npckit.core.arrays import Array
 from npckit.core.character import Axis, Character, Note
 from npckit.core.material import BASE_COLOR
 from npckit.core.topology import Topology
-from npckit.core.transform import transform
+from npckit.core.transform import transform, yaw_of
 from npckit.rigging.accept.facing import find_facing, midline
 from npckit.rigging.accept.islands import Floating, floating, without
 from npckit.rigging.accept.shape import shape_of
@@ -53,7 +53,7 @@ def accept(
         character = character.noting(Note("untextured", message))
 
     if front or character.front:
-        yaw, character = _stated(character, front)
+        yaw, character = yaw_of(front or character.front), face(character, front=front)
     else:
         facing = find_facing(shape, body)
         yaw = facing.yaw
@@ -85,12 +85,6 @@ def _islands_note(islands: Floating, *, dropped: bool) -> Note:
     what += f" ({islands.share:.1%} of the surface)"
     message = f"dropped {what}" if dropped else f"it has {what}; main_island keeps only the body"
     return Note("islands", message, value=islands.count)
-
-
-def _stated(character: Character, front: Axis | None) -> tuple[float, Character]:
-    """The yaw in radians that it had, and `character` facing +Z."""
-    yaws = {"+X": np.pi / 2, "-X": -np.pi / 2, "-Z": np.pi}
-    return yaws.get(front or character.front or "+Z", 0.0), face(character, front=front)
 
 
 def _under_feet(shape: Topology, body: Array) -> Array:

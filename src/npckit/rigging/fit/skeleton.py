@@ -17,6 +17,7 @@ from npckit.rigging.fit.body import place_joints
 from npckit.rigging.fit.joints import marked, name_joints, skeleton_of
 from npckit.rigging.fit.survey import guess_profile, require_creature, survey
 from npckit.rigging.fit.volume import fill
+from npckit.rigging.places import as_place
 
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 
@@ -38,7 +39,9 @@ def fit_skeleton(
         character = unrigged(character)
         positions, triangles = _surface(character)
         height = float(np.ptp(positions[:, 1]))
-        places = {name: _place(name, at) * height for name, at in (markers or {}).items()}
+        places = {
+            name: as_place(at, f"markers.{name}") * height for name, at in (markers or {}).items()
+        }
 
         logging.getLogger("npckit").info("fitting a skeleton to %s", character.name)
         volume = fill(positions, triangles)
@@ -75,20 +78,6 @@ def known_profile(profile: str | None) -> Profile | None:
     if profile is not None and known is None:
         raise NpckitError(f'there is no profile "{profile}"', hint=did_you_mean(profile, PROFILES))
     return known
-
-
-def _place(name: str, marker: Sequence[float]) -> Array:
-    try:
-        place = np.array(marker, dtype=float)
-    except (TypeError, ValueError):
-        place = np.empty(0)
-    if place.shape != (3,) or not np.isfinite(place).all():
-        raise NpckitError(
-            f"{marker!r} is not a place",
-            place=f"markers.{name}",
-            hint="give x, y and z as shares of the height, such as [0.06, 0.28, 0.02]",
-        )
-    return place
 
 
 def unrigged(character: Character) -> Character:

@@ -12,8 +12,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
-from npckit.core.topology import Topology, triangle_areas
-from npckit.rigging.simplify.vertices import gathered
+from npckit.core.topology import Topology, join, triangle_areas
 
 # Every piece keeps a few triangles. If that is too many, pieces go that are smaller than these
 # shares of the model's diagonal.
@@ -45,7 +44,7 @@ def decimate(meshes: Sequence[Mesh], shape: Topology, budget: int, *, move: bool
     """
     owners = np.repeat(np.arange(len(meshes)), [len(mesh.positions) for mesh in meshes])
     starts = np.searchsorted(owners, np.arange(len(meshes)))
-    triangles = np.concatenate([m.triangles + s for m, s in zip(meshes, starts, strict=True)])
+    triangles = join(meshes)[1]
     corners, carried = _collapse(meshes, shape, triangles[shape.faces], owners, budget, move)
     # A triangle on the border of two meshes belongs to the one that has two of its corners.
     of_corner = owners[carried]
@@ -129,7 +128,7 @@ def _rebuilt(meshes: Sequence[Mesh], index: int, points: Array, owners: Array, r
     source, strays, own = meshes[index], owners != index, rows.copy()
     if strays.any():
         own[strays] = KDTree(source.positions).query(points[strays])[1]
-    mesh = gathered(source, own, np.arange(len(points)).reshape(-1, 3))
+    mesh = source.gathered(own, np.arange(len(points)))
     if mesh.joints is None or mesh.weights is None or mesh.rigid:
         return replace(mesh, positions=points)
     # A corner that a neighbouring mesh shares must bend as it does there.

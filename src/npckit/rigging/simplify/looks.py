@@ -6,14 +6,13 @@ import numpy as np
 
 from npckit.core import pixels
 from npckit.core.arrays import Array, unit
-from npckit.core.material import BASE_COLOR, Image, Texture
-from npckit.core.mesh import Mesh
+from npckit.core.material import BASE_COLOR, GL_NEAREST, Image, Texture
+from npckit.core.mesh import Mesh, face_normals
 from npckit.core.tint.texels import look_up
 from npckit.rigging.scatter import blend
-from npckit.rigging.simplify.vertices import across, face_normals, tangents_of
+from npckit.rigging.simplify.vertices import across, tangents_of
 
 NORMAL = "normalTexture"
-_GL_NEAREST = 9728
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,7 @@ class Looks:
         image = self._decoded[texture.image]
         uvs = np.nan_to_num(spots.of(spots.mesh.uvs[texture.uv_set]), posinf=0, neginf=0)
         uvs = pixels.texture_uvs(texture, uvs)
-        if texture.mag_filter == _GL_NEAREST:
+        if texture.mag_filter == GL_NEAREST:
             return look_up(image, texture, uvs) / 255
         size = np.array(image.shape[1::-1])
         corner, part = np.divmod(uvs * size - 0.5, 1)

@@ -7,12 +7,11 @@ import numpy as np
 
 from npckit.core import pixels
 from npckit.core.arrays import Array
-from npckit.core.mesh import Mesh
+from npckit.core.mesh import Mesh, face_normals
 from npckit.core.topology import Topology, triangle_areas
 from npckit.rigging.scatter import scatter
 from npckit.rigging.simplify.decimate import Reduced
 from npckit.rigging.simplify.looks import Looks, Spots
-from npckit.rigging.simplify.vertices import face_normals
 
 # What the eye notices: a difference in sRGB, 0 to 1, and one in the normal.
 _WRONG_COLOR, _WRONG_SHADE = 0.1, np.cos(np.radians(10))

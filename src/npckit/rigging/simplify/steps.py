@@ -9,18 +9,13 @@ import numpy as np
 
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
-from npckit.core.mesh import Mesh
+from npckit.core.mesh import Mesh, face_normals
 from npckit.core.pixels import image_size
 from npckit.core.topology import Topology
 from npckit.rigging.simplify.bake import bake, unbakeable
 from npckit.rigging.simplify.decimate import Reduced, decimate
 from npckit.rigging.simplify.original import Damage, Original
-from npckit.rigging.simplify.vertices import (
-    across,
-    face_normals,
-    merged,
-    smooth_normals,
-)
+from npckit.rigging.simplify.vertices import across, merged, smooth_normals
 
 _FEWEST = 4
 # Shares of the surface. Beyond either, the loss is plain to see at the size of a portrait.
@@ -65,7 +60,7 @@ def simplify(character: Character, triangles: int) -> Character:
                 notes.append(Note("bake", message, value=damage.color))
             else:
                 log.info("baking the textures of %s", character.name)
-                side = _side(meshes, triangles)
+                side = _side(character, triangles)
                 moved = decimate(meshes, shape, triangles, move=True)
                 baked = bake(original, moved, side=side, name=character.name)
                 if _cost(after := original.damage(baked)) < _cost(damage):
@@ -118,9 +113,8 @@ def _obstacle(meshes: Sequence[Mesh]) -> str | None:
     return None
 
 
-def _side(meshes: Sequence[Mesh], triangles: int) -> int:
-    images = {texture.image for mesh in meshes for texture in mesh.material.textures.values()}
-    largest = max((max(image_size(image)) for image in images), default=0)
+def _side(character: Character, triangles: int) -> int:
+    largest = max((max(image_size(image)) for image in character.images), default=0)
     return 2048 if triangles >= _LARGE and largest > 1024 else 1024
 
 

@@ -1,31 +1,9 @@
-"""Copying, merging and shading the vertices of a mesh."""
-
-from dataclasses import replace
-from typing import Any
+"""Merging and shading the vertices of a mesh."""
 
 import numpy as np
 
 from npckit.core.arrays import Array, unit
 from npckit.core.mesh import Mesh, vertex_normals
-
-_VECTORS = ("positions", "normals", "tangents")
-
-
-def gathered(mesh: Mesh, rows: Array, triangles: Array) -> Mesh:
-    """A mesh of the vertices `rows` [N] of `mesh`, which may repeat, and `triangles` of those."""
-
-    def taken(record: object, *names: str) -> dict[str, Any]:
-        arrays = {name: getattr(record, name) for name in names}
-        return {name: array[rows] for name, array in arrays.items() if array is not None}
-
-    return replace(
-        mesh,
-        triangles=triangles,
-        uvs=tuple(uvs[rows] for uvs in mesh.uvs),
-        colors=tuple(colors[rows] for colors in mesh.colors),
-        morphs=tuple(replace(morph, **taken(morph, *_VECTORS)) for morph in mesh.morphs),
-        **taken(mesh, *_VECTORS, "joints", "weights"),
-    )
 
 
 def merged(mesh: Mesh) -> Mesh:
@@ -34,13 +12,7 @@ def merged(mesh: Mesh) -> Mesh:
     arrays += [*mesh.uvs, *mesh.colors, *(morph.positions for morph in mesh.morphs)]
     table = np.hstack([array for array in arrays if array is not None])
     _, rows, numbers = np.unique(table, axis=0, return_index=True, return_inverse=True)
-    return gathered(mesh, rows, numbers.ravel()[mesh.triangles])
-
-
-def face_normals(positions: Array, triangles: Array) -> Array:
-    """Unit normals [T, 3]; zero for a triangle with no area."""
-    a, b, c = np.moveaxis(positions[triangles].astype(np.float64), 1, 0)
-    return unit(np.cross(b - a, c - a))
+    return mesh.gathered(rows, numbers.ravel()[mesh.triangles])
 
 
 def smooth_normals(positions: Array, triangles: Array) -> Array:

@@ -3,7 +3,7 @@
 Places and distances are in model space divided by the model's height, as markers are.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from npckit.core.arrays import Array, smoothstep
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
 from npckit.core.topology import join
+from npckit.rigging.places import as_place
 from npckit.rigging.weights.hull import Hull
 from npckit.rigging.weights.skin import flexible, weight_table, with_weights
 
@@ -75,17 +76,8 @@ def edit_weights(character: Character, edits: Iterable[Region | Override]) -> Ch
     return with_weights(character, table).noting(*notes)
 
 
-def _place(numbers: Sequence[float]) -> Array:
-    place = np.array(numbers, dtype=float)
-    if place.shape != (3,) or not np.isfinite(place).all():
-        raise NpckitError(
-            f"{list(numbers)} is not a place", hint="give x, y and z as shares of the height"
-        )
-    return place
-
-
 def _boxed(region: Region, points: Array) -> Array:
-    low, high = _place(region.low), _place(region.high)
+    low, high = as_place(region.low), as_place(region.high)
     if np.any(low >= high):
         raise NpckitError("the box is empty", hint="make each of low's x, y and z less than high's")
     return np.where(np.all((points >= low) & (points <= high), axis=1), 1.0, 0.0)
@@ -98,7 +90,7 @@ def _spread(override: Override, hull: Hull, scale: float) -> Array:
             f"it cannot fade from {override.inner} to {override.outer}",
             hint="give two distances from 0 up, the inner one first",
         )
-    distances = _surface_distances(hull, _place(override.seed) / scale) * scale
+    distances = _surface_distances(hull, as_place(override.seed) / scale) * scale
     return smoothstep((override.outer - distances) / max(override.outer - override.inner, 1e-9))
 
 

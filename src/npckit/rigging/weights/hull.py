@@ -9,7 +9,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.core.mesh import Mesh, vertex_normals
+from npckit.core.mesh import Mesh, face_vectors, vertex_normals
 from npckit.core.topology import Topology
 
 # Added to every edge, so that slivers have finite cotangents (Sharp and Crane, "A Laplacian for
@@ -123,7 +123,7 @@ class Hull:
             starts = self.points[rays] + gone[:, None] * ways[rays]
             faces, along, _ = tree.intersect_ray_first(self.points, triangles, starts, ways[rays])
             hit = (faces >= 0) & (gone + along < 1)
-            entering = np.sum(_normals(self.points, triangles[faces]) * ways[rays], axis=1) < 0
+            entering = np.sum(face_vectors(self.points, triangles[faces]) * ways[rays], axis=1) < 0
             blocked[rays[hit & entering]] = True
             rays, gone = rays[hit & ~entering], (gone + along)[hit & ~entering]
             if not len(rays):
@@ -178,20 +178,13 @@ class Hull:
         return excess
 
 
-def _normals(points: Array, triangles: Array) -> Array:
-    """[F, 3]: each triangle's normal, as long as its area."""
-    a, b, c = np.moveaxis(points[triangles], 1, 0)
-    normals: Array = np.cross(b - a, c - a) / 2
-    return normals
-
-
 def _outwards(points: Array, triangles: Array) -> Array:
     """`triangles`, each turned as most of its patch is, unless that leaves the patch hollow."""
     import igl
 
     agreeing, patches = igl.bfs_orient(triangles)
     patches = patches.ravel()
-    theirs, stated = _normals(points, agreeing), _normals(points, triangles)
+    theirs, stated = face_vectors(points, agreeing) / 2, face_vectors(points, triangles)
     areas = np.linalg.norm(theirs, axis=1) + _MOLLIFY**2
     votes = np.bincount(patches, areas * np.sign(np.sum(theirs * stated, axis=1)))
     middles, totals = points[agreeing].mean(axis=1), np.bincount(patches, areas)

@@ -7,7 +7,7 @@ import numpy as np
 
 from npckit.anatomy.neutral import bind_matrices
 from npckit.core import affine
-from npckit.core.bind import at_rest, joint_loads
+from npckit.core.bind import at_rest, total_loads
 from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip
 from npckit.core.mesh import Mesh
@@ -20,12 +20,10 @@ from npckit.rigging.weights.skin import carrying, flexible
 def with_true_binds(character: Character) -> Character:
     """`character` with real binds for unused joints, which some exporters bind at the origin."""
     skeleton, binds = character.skeleton, character.skeleton.inverse_binds.copy()
-    unused = sum((joint_loads(mesh, len(skeleton)) for mesh in character.meshes), 0.0) == 0
-    rest = skeleton.rest
-    local = affine.compose(rest.translations, rest.rotations, rest.scales)
+    unused = total_loads(character.meshes, len(skeleton)) == 0
     for joint in np.flatnonzero(unused & (skeleton.parents >= 0)):
         if not binds[joint, :3, 3].any():
-            derived = affine.inverse(local[joint]) @ binds[skeleton.parents[joint]]
+            derived = affine.inverse(skeleton.rest_locals[joint]) @ binds[skeleton.parents[joint]]
             if not np.allclose(derived[:3, 3], 0, atol=1e-6):
                 binds[joint] = derived
     return replace(character, skeleton=replace(skeleton, inverse_binds=binds))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.core.bind import joint_loads
+from npckit.core.bind import total_loads
 from npckit.core.character import Character
 from npckit.core.mesh import Mesh
 from npckit.core.topology import by_mesh
@@ -29,8 +29,7 @@ def weight_table(meshes: Sequence[Mesh], count: int) -> Array:
 
 def carrying(character: Character) -> Array:
     """bool [J]: the joints that have weight in a flexible mesh."""
-    count = len(character.skeleton)
-    return sum((joint_loads(mesh, count) for mesh in flexible(character)), np.zeros(count)) > 0
+    return total_loads(flexible(character), len(character.skeleton)) > 0
 
 
 def with_weights(character: Character, table: Array) -> Character:

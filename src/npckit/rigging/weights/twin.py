@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from npckit.anatomy.posture import body_up
+from npckit.anatomy.structure import anatomy_of
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
@@ -79,7 +79,7 @@ def transfer(character: Character, rigged: Character) -> Character:
     result = dress(character, twin)
     message = f"took the rig of {name}, scaled by {fit.scale:.4g}; the surfaces are {figures}"
     result = result.noting(Note("twin", message, "info", most))
-    up = body_up(fit.twin) if fit.turn[1, 1] < 1 else None
+    up = anatomy_of(fit.twin).known_up if fit.turn[1, 1] < 1 else None
     if up is not None and nearest_axis(up) == "+Y":
         message = (
             f"it had {nearest_axis(fit.turn[:, 1])} up, judging by {name}: stood it up; "

@@ -11,7 +11,6 @@ from npckit.core import pixels
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.material import Image
-from npckit.runtime.world.textures import images_of
 
 _log = logging.getLogger("npckit")
 
@@ -48,7 +47,7 @@ class Store:
         """The model `name`, from `read` if it is not here. This counts as a use."""
         if (held := self._held.pop(name, None)) is None:
             model = self._released.pop(name, None) or read()
-            images = {image: image_bytes(image) for image in images_of([model])}
+            images = {image: image_bytes(image) for image in model.images}
             held = _Held(model, array_bytes(model), images, self._time)
             self.memory += held.size + self._unshared(held)
             self._users.update(images.keys())

@@ -1,6 +1,6 @@
 """The textures of registered models: those that a definition names, and holding each once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -71,7 +71,7 @@ class Pool:
 
     def shared(self, character: Character) -> Character:
         """`character` with the pool's own copy of each of its images."""
-        own = {i: self._images.setdefault(sha256(i.data), i) for i in images_of([character])}
+        own = {i: self._images.setdefault(sha256(i.data), i) for i in character.images}
 
         def pooled(material: Material) -> Material:
             slots = material.textures.items()
@@ -79,9 +79,3 @@ class Pool:
 
         meshes = (replace(mesh, material=pooled(mesh.material)) for mesh in character.meshes)
         return replace(character, meshes=tuple(meshes))
-
-
-def images_of(characters: Iterable[Character]) -> set[Image]:
-    """The distinct images of all their materials."""
-    materials = (mesh.material for character in characters for mesh in character.meshes)
-    return {texture.image for material in materials for texture in material.textures.values()}

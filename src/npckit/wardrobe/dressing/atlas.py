@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.core.material import BASE_COLOR, EMISSIVE, Image, Material, Texture
+from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, Image, Material, Texture
 from npckit.core.mesh import Mesh
 from npckit.wardrobe.art import Art
-from npckit.wardrobe.dressing.painting import CUTOFF, GL_NEAREST, LARGEST, Colors, Tile, painted
+from npckit.wardrobe.dressing.painting import CUTOFF, LARGEST, Colors, Tile, painted
 from npckit.wardrobe.dressing.pictures import png, recent
 
 _METALLIC_ROUGHNESS = "metallicRoughnessTexture"

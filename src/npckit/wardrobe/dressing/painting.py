@@ -9,14 +9,13 @@ import numpy as np
 from npckit.core import pixels
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.core.material import BASE_COLOR, EMISSIVE, Image, Material, Texture, Wrap
+from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, Image, Material, Texture, Wrap
 from npckit.core.mesh import Mesh
 from npckit.formats.bedrock.textures import PLAIN
 from npckit.wardrobe.art import Art
 from npckit.wardrobe.dressing.pictures import png, recent, tinted
 from npckit.wardrobe.dressing.pieces import Piece
 
-GL_NEAREST = 9728
 # The alpha below which the atlas is cut out, as the game cuts it.
 CUTOFF = 0.1
 # Texels: the longest side of a tile.

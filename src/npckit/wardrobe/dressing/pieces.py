@@ -9,7 +9,7 @@ import numpy as np
 from npckit.core import affine
 from npckit.core.agreement import TOLERANCE
 from npckit.core.arrays import Array
-from npckit.core.bind import joint_loads
+from npckit.core.bind import total_loads
 from npckit.core.character import Character, Note, Socket
 from npckit.core.mesh import Mesh
 from npckit.core.names import unique
@@ -78,7 +78,7 @@ def _fitted(art: Art, file: Path, label: str) -> Piece:
     same_format = art.rig_file is not None and is_gltf(art.rig_file) != blocky
     carries = _carries(own, skeleton, numbers, blocky) if same_format else None
     standing = own.rest_matrices if carries is None else carries @ own.rest_matrices
-    loads = sum((joint_loads(mesh, len(own)) for mesh in part.meshes), np.zeros(len(own)))
+    loads = total_loads(part.meshes, len(own))
     holders = {socket.joint for socket in part.sockets}
     bones, notes = {}, list(part.notes)
     for joint in np.flatnonzero(~shared).tolist():

@@ -111,7 +111,7 @@ def _places(art: Art, file: Path) -> Iterator[Finding]:
             yield Finding("wrong_parent", "error", file, message, "give it its parent in the rig")
             continue
         places, turns, _ = affine.decompose(
-            np.stack([above @ _local(own, joint), rig_above @ _local(rig, twin)])
+            np.stack([above @ own.rest_locals[joint], rig_above @ rig.rest_locals[twin]])
         )
         if pivots[0] and pivots[1]:
             stated, right = pivots[0][name], pivots[1][name]
@@ -136,11 +136,6 @@ def _pivots(art: Art, file: Path | None) -> dict[str, Array]:
     """Each bone's pivot as a .geo.json states it. A glTF states none."""
     bones = art.geometry(file).bones if file and not is_gltf(file) else ()
     return {bone.name: bone.pivot * SIGNS["translation"] for bone in bones}
-
-
-def _local(skeleton: Skeleton, joint: int) -> Array:
-    rest = skeleton.rest
-    return affine.compose(rest.translations[joint], rest.rotations[joint], rest.scales[joint])
 
 
 def _text(pivot: Array) -> str:
