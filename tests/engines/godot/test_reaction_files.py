@@ -18,7 +18,7 @@ def tables(tmp_path):
     folder = tmp_path / "tables"
     write_table(folder / "models", "models/brute", library(brute().skeleton))
     bare = Table(model="bare", entries=(Entry(index=0, name="Run"),))
-    (folder / "bare.table.json").write_bytes(bare.encode())
+    (folder / "bare.table.json").write_bytes(encoded(bare))
     summary = Summary(
         prefixes=("HIT", "IDLE"),
         counts=Counts(units=2, models=3, verified=2, refused=1, reasons={}, unit_reasons={}),
