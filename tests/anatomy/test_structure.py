@@ -197,6 +197,17 @@ def test_a_thing_with_no_legs_has_no_known_up_or_front():
         assert facing_of(thing) == ("+Z", "that is glTF's convention")
 
 
+def test_two_plain_nodes_side_by_side_do_not_tell_which_way_is_up():
+    skeleton = Skeleton.create(["a", "b"], [-1, -1], [(0.5, 1, 0), (-0.5, 1, 0)])
+    posts = tuple(
+        figures.box(name, (x - 0.1, 0, -0.1), (x + 0.1, 1, 0.1), joint)
+        for joint, (name, x) in enumerate([("a", 0.5), ("b", -0.5)])
+    )
+    assert anatomy_of(Character("legs", skeleton, posts)).up_reason
+    props = Character("props", replace(skeleton, helpers=[True, True]), posts)
+    assert anatomy_of(props).up_reason is None
+
+
 @given(st.integers(1, 24), st.integers(0, 10**6), st.booleans(), st.booleans())
 def test_no_rig_is_an_error(count, seed, skinned, mirrored):
     random = np.random.default_rng(seed)

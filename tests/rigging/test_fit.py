@@ -9,11 +9,13 @@ from npckit.anatomy.structure import anatomy_of
 from npckit.core import quat
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
+from npckit.core.intent import Region
 from npckit.core.topology import join
 from npckit.core.transform import transform
 from npckit.pipeline.cast import shapes
-from npckit.rigging.fit import fit_skeleton
+from npckit.rigging.fit import fit_skeleton, unrigged
 from support import statues
+from support.figures import biped
 from support.statues import ball, both, limb, statue
 
 CREATURES = {
@@ -308,3 +310,8 @@ def test_real_static_meshes_get_their_profile(corpus, file, profile, tail):
         model = transform(model, rotation=quat.from_yaw(np.pi))
     rigged = fit_skeleton(model)
     assert (rigged.profile, "tail" in rigged.roles) == (profile, tail)
+
+
+def test_rigid_regions_go_with_the_joints_that_they_name():
+    bare = unrigged(replace(biped(), rigid=(Region("helmet", "head"),)))
+    assert not bare.rigid and "rigid regions: 1" in bare.notes[-1].message

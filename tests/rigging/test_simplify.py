@@ -7,7 +7,7 @@ import pytest
 from npckit.core import pixels
 from npckit.core.arrays import unit
 from npckit.core.character import Character
-from npckit.core.clip import Clip
+from npckit.core.clip import Channel, Clip
 from npckit.core.errors import NpckitError
 from npckit.core.material import BASE_COLOR, Material, Texture
 from npckit.core.mesh import Morph
@@ -200,3 +200,12 @@ def test_many_small_pieces_do_not_starve_the_body():
     assert low.triangle_count <= 300
     assert max(len(mesh.triangles) for mesh in low.meshes) >= 150
     assert "dropped" in {note.id for note in low.notes}
+
+
+def test_a_clip_keeps_its_length_when_the_mesh_that_it_morphs_is_gone():
+    crumbs = [ball(f"Crumb{i}", (0.5 + 0.01 * i, 1, 0), (0.001,) * 3, count=12) for i in range(20)]
+    crumbs[0] = replace(crumbs[0], morphs=(Morph("Swell", crumbs[0].positions),))
+    clip = Clip("Swell", (Channel("Crumb0", "weights", [0, 2], [[0], [1]]),))
+    low = simplify(replace(worm(), meshes=(*worm().meshes, *crumbs), clips=(clip,)), 100)
+    assert "Crumb0" not in [mesh.name for mesh in low.meshes]
+    assert low.clip("Swell").duration == 2

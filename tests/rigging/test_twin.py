@@ -6,7 +6,7 @@ import pytest
 import npckit
 from npckit.core import quat
 from npckit.core.character import Character
-from npckit.core.clip import Clip
+from npckit.core.clip import Channel, Clip
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
 from npckit.core.surface import Surface
@@ -106,3 +106,10 @@ def test_a_model_without_weights_is_no_twin():
     unweighted = replace(dolls.boned(), source="twin.glb")
     with pytest.raises(NpckitError, match=r"twin\.glb: it has no weights"):
         transfer(dolls.static(), unweighted)
+
+
+def test_a_clip_keeps_its_length_without_the_twins_morph_keys():
+    twin = dolls.rigged()
+    keys = turn(twin.skeleton.names[1], [0, 1], [0, 10]), Channel("Body", "weights", [3], [[1]])
+    dressed = dress(dolls.static(), replace(twin, clips=(Clip("Blink", keys),)))
+    assert dressed.clip("Blink").duration == 3

@@ -91,11 +91,12 @@ def unrigged(character: Character) -> Character:
         "joints": len(old),
         "clips": len(character.clips),
         "sockets": len(character.sockets) - len(sockets),
+        "rigid regions": len(character.rigid),
         "morph targets": sum(len(m.morphs) for m in character.meshes if m.joints is not None),
     }
     listed = ", ".join(f"{what}: {count}" for what, count in lost.items() if count)
     bare = replace(character, meshes=meshes, clips=(), sockets=sockets)
-    bare = replace(bare, skeleton=Skeleton.create(), roles={})
+    bare = replace(bare, skeleton=Skeleton.create(), roles={}, rigid=())
     return bare.noting(Note("dropped", f"the rig that it had was dropped ({listed})"))
 
 

@@ -11,6 +11,7 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
 from npckit.core.mesh import Mesh, face_normals
 from npckit.core.pixels import image_size
+from npckit.core.sampling import narrowed
 from npckit.core.topology import Topology
 from npckit.rigging.simplify.bake import bake, unbakeable
 from npckit.rigging.simplify.decimate import Reduced, decimate
@@ -124,7 +125,8 @@ def _without_idle_channels(character: Character) -> Character:
     clips = []
     for clip in character.clips:
         kept = tuple(c for c in clip.channels if c.path != "weights" or c.target in names)
-        clips.append(clip if len(kept) == len(clip.channels) else replace(clip, channels=kept))
+        whole = len(kept) == len(clip.channels)
+        clips.append(clip if whole else narrowed(character.skeleton, clip, kept))
     return replace(character, clips=tuple(clips))
 
 

@@ -16,6 +16,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
+from npckit.core.sampling import narrowed
 from npckit.core.topology import WELD
 from npckit.core.transform import nearest_axis, transform
 from npckit.rigging.weights.hull import Hull
@@ -117,7 +118,7 @@ def dress(character: Character, rigged: Character) -> Character:
         character,
         skeleton=rigged.skeleton,
         clips=tuple(
-            replace(clip, channels=channels)
+            narrowed(rigged.skeleton, clip, channels)
             for clip in rigged.clips
             if (channels := tuple(c for c in clip.channels if c.path != "weights"))
         ),
