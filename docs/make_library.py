@@ -10,6 +10,10 @@ from functools import cached_property
 from pathlib import Path
 
 import npckit
+from npckit.checks import ClipFacts
+from npckit.core.material import Image, Texture
+from npckit.core.mesh import Morph
+from npckit.core.skeleton import Pose
 
 PAGE = Path(__file__).with_name("library.md")
 
@@ -24,6 +28,13 @@ MODULES = {
 }
 # Properties whose values have calls of their own, though their classes are not imported by name.
 PARTS = {"Crowd": ("controller", "ik")}
+# Classes that are not imported by name either, but whose values these hold in their fields.
+HELD = {
+    "CheckResult": (ClipFacts,),
+    "Material": (Texture, Image),
+    "Mesh": (Morph,),
+    "Skeleton": (Pose,),
+}
 # Only npckit makes these, so their constructors are not public.
 GIVEN = {"Events", "Npc"}
 # A member whose docstring starts with this is for npckit's own packages, and is left out.
@@ -110,6 +121,8 @@ def described(name, kind, listed):
     for each in PARTS.get(name, ()):
         yield f"### {name}.{each}"
         yield table("member", members(part(kind, each)))
+    for each in HELD.get(name, ()):
+        yield from described(each.__name__, each, listed)
 
 
 def public():

@@ -185,7 +185,15 @@ def test_travel_scales_with_the_legs_and_the_record_is_kept():
     times = np.linspace(0, 1, 121)
     path = source.skeleton.rest_positions[0] + np.outer(times, (0, 0, 2))
     events = (Event("step", 0.5),)
-    clip = Clip("Go", (move("hips", times, path),), "walk", True, 2.0, (0.0, 1.0), events)
+    clip = Clip(
+        "Go",
+        (move("hips", times, path),),
+        "walk",
+        True,
+        speed=2.0,
+        direction=(0.0, 1.0),
+        events=events,
+    )
     match = Retargeter(source, target)
     got = match.retarget(clip)
     assert match.scale == pytest.approx(0.2 / 0.45)

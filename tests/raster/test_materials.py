@@ -24,7 +24,7 @@ def square(*, z=0.0, uvs=(UVS,), colors=(), normals=None, extensions=UNLIT, **ma
     positions = [(-1, 0, z), (1, 0, z), (1, 2, z), (-1, 2, z)]
     look = Material(extensions=extensions, **material)
     faces = [(0, 1, 2), (0, 2, 3)]
-    return Mesh("square", positions, faces, normals, uvs=uvs, colors=colors, material=look)
+    return Mesh("square", positions, faces, normals=normals, uvs=uvs, colors=colors, material=look)
 
 
 def mapped(texels, slot=BASE_COLOR, **settings):

@@ -1,7 +1,7 @@
 """The one character model: every reader ends in it, every operation returns a new one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -64,6 +64,7 @@ class Character:
     meshes: tuple[Mesh, ...] = ()
     clips: tuple[Clip, ...] = ()
     sockets: tuple[Socket, ...] = ()
+    _: KW_ONLY
     front: Axis | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
     rigid: tuple[Region, ...] = ()

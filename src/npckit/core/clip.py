@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -100,6 +100,7 @@ class Clip:
     channels: tuple[Channel, ...]
     kind: Kind | None = None
     loop: bool | None = None
+    _: KW_ONLY
     speed: float | None = None
     direction: tuple[float, float] | None = None
     events: tuple[Event, ...] = ()

@@ -1,7 +1,7 @@
 """Materials, in glTF's metallic-roughness terms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 BASE_COLOR = "baseColorTexture"
@@ -16,7 +16,10 @@ Wrap = Literal["repeat", "clamp", "mirror"]
 
 @dataclass(frozen=True)
 class Image:
-    """An encoded picture, byte for byte as it came. `core.pixels` decodes and makes them."""
+    """An encoded picture, byte for byte as it came.
+
+    `core.pixels` decodes and makes them.
+    """
 
     data: bytes = field(repr=False)
     mime_type: str
@@ -54,6 +57,7 @@ class Material:
 
     name: str = ""
     base_color: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
+    _: KW_ONLY
     metallic: float = 0.0
     roughness: float = 1.0
     emissive: tuple[float, float, float] = (0.0, 0.0, 0.0)

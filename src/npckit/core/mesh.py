@@ -1,6 +1,6 @@
 """Triangle meshes and their morph targets."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,7 @@ class Mesh:
     name: str
     positions: Array
     triangles: Array
+    _: KW_ONLY
     normals: Array | None = None
     tangents: Array | None = None
     uvs: tuple[Array, ...] = ()

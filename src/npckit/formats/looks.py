@@ -63,7 +63,14 @@ def plain_material(
     # Exporters that confuse opacity with transparency write 0 for what is solid.
     alpha = alpha or 1.0
     mode: Literal["OPAQUE", "BLEND"] = "BLEND" if alpha < 0.999 else "OPAQUE"
-    return Material(name, (red, green, blue, alpha), metal, rough, tuple(glow), mode)
+    return Material(
+        name,
+        (red, green, blue, alpha),
+        metallic=metal,
+        roughness=rough,
+        emissive=tuple(glow),
+        alpha_mode=mode,
+    )
 
 
 class Dresser:

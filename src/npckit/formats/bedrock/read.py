@@ -94,7 +94,7 @@ def assemble(
     parts = meshes.build(name, bones, skeleton, materials)
     baked, notes = clips.bake(animations, bones, skeleton, dialect)
     require_finite(skeleton, parts, baked)
-    return Character(name, skeleton, parts, baked, sockets, "+Z").noting(*shape.notes, *notes)
+    return Character(name, skeleton, parts, baked, sockets, front="+Z").noting(*shape.notes, *notes)
 
 
 def _material(model: Path, shape: Geometry) -> tuple[Material, list[Note]]:

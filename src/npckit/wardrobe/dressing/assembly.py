@@ -93,7 +93,9 @@ def dressed(
     if shaping:
         played = footing.fitted(art, bodies, extras, pieces, skeleton, shaping)
         skeleton = shaping.skeleton
-    character = Character(name, skeleton, tuple(meshes), tuple(played), tuple(sockets), rig.front)
+    character = Character(
+        name, skeleton, tuple(meshes), tuple(played), tuple(sockets), front=rig.front
+    )
     roles = limbs.roles_of(art, skeleton)
     known = replace(character, roles=roles, copyright=rig.copyright, profile=rig.profile)
     return known.noting(*notes)
