@@ -1,5 +1,6 @@
 """Godot's importer resamples every clip of a file at one rate. This finds one that keeps them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,8 @@ TOLERANCE = 0.001
 _RATES = (24, 25, 30, 50, 60, 100, 120, 240, 480, 960)
 # Seconds. As a float32, a key that steps may lie just after its frame, and would come a frame late.
 _EARLY = 1e-5
+# Moments that are compared at once.
+_BATCH = 2048
 
 
 def tolerance(model: Model) -> float:
@@ -28,7 +31,8 @@ def key_rate(model: Model) -> tuple[int, tuple[Note, ...]]:
     surface, limit = _witnesses(Surface.of(model.character)), tolerance(model)
     clips = [clip for clip in model.character.clips if clip.duration > 0]
     for rate in _RATES:
-        missed = next((clip for clip in clips if _error(surface, clip, rate) > limit / 2), None)
+        off = (c for c in clips if any(error > limit / 2 for error in _errors(surface, c, rate)))
+        missed = next(off, None)
         if missed is None:
             return rate, ()
         clips.sort(key=lambda clip: clip is not missed)  # it is likely to miss the next rate too
@@ -41,7 +45,7 @@ def key_rate(model: Model) -> tuple[int, tuple[Note, ...]]:
             where=clip.name,
         )
         for clip in clips
-        if (error := _error(surface, clip, rate)) > limit
+        if (error := max(_errors(surface, clip, rate))) > limit
     )
     return rate, tuple(notes)
 
@@ -70,16 +74,19 @@ def _resampled(channel: Channel, times: Array) -> Channel:
     return Channel(channel.target, channel.path, times, values, "STEP" if steps else "LINEAR")
 
 
-def _error(surface: Surface, clip: Clip, rate: int) -> float:
-    """Metres between `clip` and its import, at its keys and between them, where that is most."""
+def _errors(surface: Surface, clip: Clip, rate: int) -> Iterator[float]:
+    """For each stretch of `clip`: the most metres from its import, at its keys and between."""
     frames = _frames(clip.duration, rate)
-    imported = replace(clip, channels=tuple(_resampled(c, frames) for c in clip.channels))
     keys = np.unique(np.concatenate([channel.times for channel in clip.channels]))
     if any(channel.interpolation == "CUBICSPLINE" for channel in clip.channels):
         keys = np.union1d(keys, frames)  # a curve strays from every chord
     times = np.concatenate([keys + 2 * _EARLY, keys[:-1] + 0.382 * np.diff(keys)])
-    gaps = surface.vertices(imported, times) - surface.vertices(clip, times)
-    return float(np.linalg.norm(gaps, axis=-1).max())
+    for batch in np.array_split(np.sort(times), len(times) // _BATCH + 1):
+        first, last = np.searchsorted(frames, batch[[0, -1]])
+        near = frames[max(first - 1, 0) : last + 1]
+        imported = replace(clip, channels=tuple(_resampled(c, near) for c in clip.channels))
+        gaps = surface.vertices(imported, batch) - surface.vertices(clip, batch)
+        yield float(np.linalg.norm(gaps, axis=-1).max())
 
 
 def _witnesses(surface: Surface) -> Surface:
