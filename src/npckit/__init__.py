@@ -2,15 +2,15 @@
 
     mage = npckit.merge("Mage.glb", "moves.fbx", clips=["Walking_A"])
     assert npckit.check(mage).passed
-    npckit.save(mage, "mage.glb")
+    npckit.save(mage, "mage_walking.glb")
 
 Each name is imported when it is first used, so that the command line starts at once.
 """
 
-import importlib
 from typing import TYPE_CHECKING
 
 from npckit.core.errors import NpckitError
+from npckit.core.lazy import on_first_use
 from npckit.core.version import __version__
 
 if TYPE_CHECKING:
@@ -95,12 +95,4 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        for home, names in _HOMES.items():
-            if name in names:
-                return getattr(importlib.import_module(f"npckit.{home}"), name)
-        raise AttributeError(f"module 'npckit' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return list(__all__)
+    __getattr__, __dir__ = on_first_use(__name__, _HOMES)

@@ -3,8 +3,9 @@
 Each name is imported when it is first used, so that the command line starts at once.
 """
 
-import importlib
 from typing import TYPE_CHECKING
+
+from npckit.core.lazy import on_first_use
 
 if TYPE_CHECKING:
     from npckit.reactions.animator import Animator
@@ -34,12 +35,4 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        for home, names in _HOMES.items():
-            if name in names:
-                return getattr(importlib.import_module(f"npckit.reactions.{home}"), name)
-        raise AttributeError(f"module 'npckit.reactions' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return list(__all__)
+    __getattr__, __dir__ = on_first_use(__name__, _HOMES)
