@@ -68,6 +68,7 @@ def test_dress_writes_what_was_asked_for(run, options, has, lacks):
     ("line", "said"),
     [
         ("dress pack -o a.glb", "town:smith"),
+        ("dress pack smith --index 2 -o a.glb", "--appearance citizens.json"),
         ("dress pack smyth -o a.glb", "smith"),
         ("dress pack smith -o a.glb --color hair_base", "colour"),
         ("dress pack smith -o pack/assets/a.glb", "among its inputs"),

@@ -1,7 +1,7 @@
 """The commands that write a new GLB: convert, fix, merge, rig and generate."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -21,6 +21,9 @@ from npckit.cli.options import (
     app,
 )
 from npckit.storage.files import expanded
+
+if TYPE_CHECKING:
+    from npckit.pipeline.rechecking import Rechecked
 
 
 @app.command(sort_key=2)
@@ -73,13 +76,9 @@ def fix(
         file: The character.
         clip: Repair only this clip; NEW=OLD renames it too. May be repeated.
     """
-    source = npckit.load(file)
-    fixed = npckit.fix(source, output, clips=clip, root=root)
-    pairs = zip(source.clips, fixed.clips, strict=True)
-    asked = None if clip is None else {fixed.clip(_new_name(wish, fixed)).name for wish in clip}
-    names = {new.name: old.name for old, new in pairs if asked is None or new.name in asked}
-    before, after = npckit.check(source, clips=names.values()), npckit.check(output, clips=names)
-    return _finished(fixed, output, after, before, json)
+    from npckit.pipeline.rechecking import fix_and_compare
+
+    return _finished(fix_and_compare(file, output, clips=clip, root=root), output, json)
 
 
 @app.command(sort_key=5)
@@ -107,6 +106,8 @@ def merge(
         clip: Take only this clip; NEW=OLD renames it too. May be repeated.
         no_fix: Leave the new clips unrepaired.
     """
+    from npckit.pipeline.rechecking import added_clips
+
     merged = npckit.merge(
         model,
         *expanded(sources),
@@ -120,9 +121,7 @@ def merge(
         height=height,
         triangles=triangles,
     )
-    added = [note.where for note in merged.notes if note.id == "added" and note.where]
-    after = npckit.check(output, clips=added) if merged.meshes else npckit.CheckResult(())
-    return _finished(merged, output, after, None, json)
+    return _finished(added_clips(merged, output), output, json)
 
 
 @app.command(sort_key=6)
@@ -190,22 +189,12 @@ def generate(
         clip: Make this one instead: Idle, Walk, Run, Attack, Hit or Death. May be repeated.
         usage: Names the attack's impact event.
     """
+    from npckit.pipeline.rechecking import generated_clips
+
     result = npckit.generate(rigged, output, attack=attack, clips=clip, usage=usage)
-    made = [each.name for each in result.clips if each.origin == "generated"]
-    return _finished(result, output, npckit.check(output, clips=made), None, json)
+    return _finished(generated_clips(result, output), output, json)
 
 
-def _new_name(wish: str, character: "npckit.Character") -> str:
-    return wish if any(clip.name == wish for clip in character.clips) else wish.split("=")[0]
-
-
-def _finished(
-    character: "npckit.Character",
-    output: Path,
-    after: "npckit.CheckResult",
-    before: "npckit.CheckResult | None",
-    json: bool,
-) -> int:
-    passed = after.passed and not any(note.id == "unmended" for note in character.notes)
-    show.finished(character, output, after, before, passed=passed, as_json=json)
-    return DONE if passed else GATE_FAILED
+def _finished(result: "Rechecked", output: Path, json: bool) -> int:
+    show.finished(result, output, json)
+    return DONE if result.passed else GATE_FAILED

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
-import npckit
 from npckit import wardrobe
 from npckit.cli import show
 from npckit.cli.options import DONE, GATE_FAILED, Json, Output, app
@@ -73,20 +72,19 @@ def dress(
         color: CHANNEL=RRGGBB, such as hair_base=8a5a2b. May be repeated.
         armour: A piece that the game draws, such as chest, which hides parts. May be repeated.
     """
-    from npckit.wardrobe.census import read_appearance
+    from npckit.wardrobe.orders import dress_to_order
 
-    opened = wardrobe.Pack(pack, *over or ())
-    what = read_appearance(appearance, index) if appearance else preset
-    if what is None or (index is not None and not appearance):
-        known = ", ".join(list(opened.presets)[:12]) or "none"
-        hint = f"give --appearance FILE, or a preset; the pack has {known}"
-        raise npckit.NpckitError("nobody is named to be dressed", file=pack, hint=hint)
-    shown = opened.appearance(what, outfit=outfit, preset=preset)
-    for part, _, style in (wish.partition("=") for wish in wear or ()):
-        shown = opened.wear(shown, part, style=style or None)
-    shown = opened.paint(shown, **dict(wish.partition("=")[::2] for wish in color or ()))
-    type_id = opened.preset(preset).id if preset else None
-    character = wardrobe.dress(opened, shown, output, type_id=type_id, armour=armour or ())
+    character = dress_to_order(
+        wardrobe.Pack(pack, *over or ()),
+        output,
+        preset=preset,
+        outfit=outfit,
+        saved=appearance,
+        index=index,
+        parts=[(part, style or None) for part, style in _pairs(wear)],
+        colors=dict(_pairs(color)),
+        armour=armour or (),
+    )
     show.written(character, output, json)
     return DONE
 
@@ -140,6 +138,10 @@ def citizens(
     else:
         show.files(written, as_json=False)
     return DONE
+
+
+def _pairs(wishes: list[str] | None) -> list[tuple[str, str]]:
+    return [wish.partition("=")[::2] for wish in wishes or ()]
 
 
 def _short(file: Path) -> Path:
