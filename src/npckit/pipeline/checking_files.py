@@ -20,7 +20,7 @@ from npckit.pipeline.checking import check
 from npckit.pipeline.files import check_output
 from npckit.storage.atomic import write_bytes
 from npckit.storage.batches import Crash, check_jobs, run_batch
-from npckit.storage.files import files_in, fold, is_wildcard, wildcard_matches
+from npckit.storage.files import OnError, files_in, fold, is_wildcard, wildcard_matches
 
 _log = logging.getLogger("npckit")
 
@@ -36,7 +36,8 @@ def check_files(
 ) -> list[CheckedFile]:
     """Check each file, the models below each folder, and what each wildcard matches, in order.
 
-    A path that yields no model is an error in the list, so that an empty search never passes.
+    A path that yields no model is an error in the list, so that an empty search never passes. So
+    is a folder that cannot be read.
 
     Args:
         exclude: names or wildcards of files and folders to leave out of folders and wildcards.
@@ -82,7 +83,11 @@ def _gather(paths: Sequence[Path], exclude: Sequence[str]) -> dict[Path, NpckitE
     for path in paths:
         files, error = [path], None
         if _is_search(path):
-            models = _search(path)
+            unread: list[NpckitError] = []
+            models = _search(path, unread.append)
+            for fault in unread:
+                if not _is_excluded(folder := Path(fault.file or path), exclude):
+                    found.setdefault(_identity(folder), (folder, fault))
             files = [file for file in models if not _is_excluded(file, exclude)]
             if models and not files:
                 error = NpckitError("every model here is excluded", file=path, hint="exclude less")
@@ -91,17 +96,21 @@ def _gather(paths: Sequence[Path], exclude: Sequence[str]) -> dict[Path, NpckitE
                 hint = f"check the path; a model's name ends in {', '.join(MODEL_SUFFIXES)}"
                 error = NpckitError(cause, file=path, hint=hint)
         for file in files or [path]:
-            found.setdefault(os.path.normcase(os.path.realpath(file)), (file, error))
+            found.setdefault(_identity(file), (file, error))
     return dict(found.values())
 
 
-def _search(path: Path) -> list[Path]:
+def _identity(path: Path) -> str:
+    return os.path.normcase(os.path.realpath(path))
+
+
+def _search(path: Path, on_error: OnError) -> list[Path]:
     if not is_wildcard(path):
-        return files_in(path, MODEL_SUFFIXES, deep=True)
+        return files_in(path, MODEL_SUFFIXES, deep=True, on_error=on_error)
     models = []
-    for match in wildcard_matches(path):
-        if match.is_dir():
-            models += _search(match)
+    for match in wildcard_matches(path, on_error=on_error):
+        if os.path.isdir(match):  # noqa: PTH112 (never raises)
+            models += _search(match, on_error)
         elif match.name.lower().endswith(MODEL_SUFFIXES):
             models.append(match)
     return models

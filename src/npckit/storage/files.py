@@ -2,10 +2,11 @@
 
 import glob
 import hashlib
+import logging
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
@@ -15,6 +16,9 @@ from npckit.core.limits import MAX_FILE_BYTES
 
 Reads = dict[Path, str | None]
 """The SHA-256 of each file read, by absolute path; None for one looked for and not found."""
+
+OnError = Callable[[NpckitError], object]
+"""Takes the error of a folder that cannot be listed."""
 
 _recordings: ContextVar[tuple[Reads, ...]] = ContextVar("recordings", default=())
 
@@ -101,18 +105,35 @@ def relative(path: Path, folder: Path) -> str:
     return Path(short).as_posix()
 
 
-def files_in(folder: Path, suffixes: Collection[str], *, deep: bool = False) -> list[Path]:
-    """The files in `folder`, or with `deep` below it, that end in `suffixes`; no hidden ones."""
+def files_in(
+    folder: Path, suffixes: Collection[str], *, deep: bool = False, on_error: OnError | None = None
+) -> list[Path]:
+    """The files in `folder`, or with `deep` below it, that end in `suffixes`; no hidden ones.
+
+    A folder that is there but cannot be listed goes to `on_error`, such as `refuse` or `warn`.
+    Leave that out only where nobody relies on having all of the files.
+    """
     found = []
-    for name in _names(folder):
-        path = folder / name
-        if name.startswith("."):
+    for entry in _entries(folder, on_error):
+        path = folder / entry.name
+        if entry.name.startswith("."):
             continue
-        if path.is_dir():
-            found += files_in(path, suffixes, deep=True) if deep and not path.is_symlink() else []
-        elif name.lower().endswith(tuple(suffixes)):
+        if _is_folder(entry):
+            if deep and not entry.is_symlink():
+                found += files_in(path, suffixes, deep=True, on_error=on_error)
+        elif entry.name.lower().endswith(tuple(suffixes)):
             found.append(path)
     return found
+
+
+def refuse(error: NpckitError) -> None:
+    """An `OnError` that ends the search."""
+    raise error
+
+
+def warn(error: NpckitError) -> None:
+    """An `OnError` that says so, and goes on."""
+    logging.getLogger("npckit").warning("passed over %s", error.headline)
 
 
 @contextmanager
@@ -136,17 +157,27 @@ def is_wildcard(path: Path) -> bool:
     return any(mark in str(path).removeprefix("\\\\?\\") for mark in "*?") and not _exists(path)
 
 
-def wildcard_matches(pattern: Path) -> list[Path]:
+def wildcard_matches(pattern: Path, *, on_error: OnError) -> list[Path]:
     """What fits `pattern`, in order. Brackets are plain: they are common in downloads' names."""
-    found = glob.glob(str(pattern).replace("[", "[[]"), recursive=True)  # noqa: PTH207
-    return [Path(each) for each in sorted(found)]
+
+    def fitting(path: Path) -> list[Path]:
+        found = glob.glob(str(path).replace("[", "[[]"), recursive=True)  # noqa: PTH207
+        return [Path(each) for each in sorted(found)]
+
+    # `glob` passes over a folder that it cannot list, so try each that it has to look into.
+    steps = [step for step in (pattern, *pattern.parents) if is_wildcard(step)]
+    inner = {step if step.name == "**" else step.parent for step in steps}
+    for folder in sorted({folder for step in inner for folder in fitting(step)}):
+        _entries(folder, on_error)
+    return fitting(pattern)
 
 
 def expanded(paths: Iterable[Path]) -> list[Path]:
     """`paths`, with each wildcard replaced by its matches."""
     found = []
     for path in paths:
-        if not (matches := wildcard_matches(path) if is_wildcard(path) else [path]):
+        matches = wildcard_matches(path, on_error=refuse) if is_wildcard(path) else [path]
+        if not matches:
             raise NpckitError("nothing matches", file=path, hint="check the folder and the pattern")
         found += matches
     return found
@@ -213,11 +244,28 @@ def _exists(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110 (Path.exists raises on a name that is too long)
 
 
-def _names(folder: Path) -> list[str]:
+def _entries(folder: Path, on_error: OnError | None = None) -> list[os.DirEntry[str]]:
     try:
-        return sorted(child.name for child in folder.iterdir())
-    except (OSError, ValueError):
-        return []
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        pass
+    except OSError as error:
+        if on_error:
+            cause = f"this folder cannot be read: {error.strerror or error}"
+            on_error(NpckitError(cause, file=folder, hint="check its name and permissions"))
+    return []
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that may not be followed
+        return False
+
+
+def _names(folder: Path) -> list[str]:
+    return [entry.name for entry in _entries(folder)]
 
 
 def _neighbour(path: Path) -> str:

@@ -13,7 +13,7 @@ from npckit.checks.limits import DEFAULTS
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.pipeline.recipes.keys import RecipeTable
 from npckit.storage.documents import SUFFIXES, Document, Keys, parse_table, read_document
-from npckit.storage.files import expanded, files_in, fold, read_bytes
+from npckit.storage.files import expanded, files_in, fold, read_bytes, refuse
 from npckit.storage.schema import validate
 from npckit.storage.text import decode_text
 
@@ -89,7 +89,7 @@ def find_recipes(paths: Paths) -> list[Path]:
         if not path.is_dir():
             found.append(path)
             continue
-        files = [file for file in files_in(path, SUFFIXES) if file.name[0] != "_"]
+        files = [file for file in files_in(path, SUFFIXES, on_error=refuse) if file.name[0] != "_"]
         if inside := [file for file in files if is_recipe(file)]:
             found += inside
             if others := [file.name for file in files if file not in inside]:

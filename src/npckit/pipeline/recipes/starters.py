@@ -14,7 +14,7 @@ from npckit.pipeline.recipes.reading import Paths, as_paths, distinct, is_reserv
 from npckit.pipeline.recipes.template import Asset, starter_text
 from npckit.storage.atomic import write_bytes
 from npckit.storage.documents import SUFFIXES
-from npckit.storage.files import files_in, fold, recording, relative
+from npckit.storage.files import files_in, fold, recording, relative, warn
 
 _LIBRARY_WORDS = re.compile(r"(?<![a-z])(anim(?!al|e)|motion|move|mocap|clip|mannequin)")
 
@@ -56,7 +56,10 @@ def _survey(paths: Sequence[Path], folder: Path) -> list[Asset]:
     """A file that is named must load; one that was found in a folder may be passed over."""
     files: list[Path] = []
     for path in paths:
-        files += files_in(path, formats.SUFFIXES, deep=True) if path.is_dir() else [path]
+        if path.is_dir():
+            files += files_in(path, formats.SUFFIXES, deep=True, on_error=warn)
+        else:
+            files.append(path)
     assets, parts = [], set[Path]()
     # Skeletons last: one that a mesh has read is part of that model, and no file of clips.
     for file in sorted(distinct(files), key=lambda file: ".skeleton" in file.name.lower()):

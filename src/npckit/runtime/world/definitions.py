@@ -9,7 +9,7 @@ from npckit import formats
 from npckit.formats import MODEL_SUFFIXES
 from npckit.runtime.controllers import Source
 from npckit.storage.documents import SUFFIXES, Document
-from npckit.storage.files import files_in, resolve
+from npckit.storage.files import files_in, resolve, warn
 from npckit.storage.machines import CONTROLLER
 from npckit.storage.schema import Table, validate
 
@@ -78,7 +78,7 @@ def from_folder(folder: Path) -> list[Definition]:
     """Each model file in or below `folder`, by its stem, but for builds that did not finish."""
     files = [
         file
-        for file in files_in(folder, MODEL_SUFFIXES, deep=True)
+        for file in files_in(folder, MODEL_SUFFIXES, deep=True, on_error=warn)
         if not (file.parent != folder and file.parent.suffix == ".attempt")
     ]
     files.sort(key=lambda file: (_rank(file), len(file.parts)))

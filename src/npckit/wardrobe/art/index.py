@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from npckit.core.errors import did_you_mean
-from npckit.storage.files import files_in, fold, resolve
+from npckit.storage.files import files_in, fold, refuse, resolve
 from npckit.wardrobe.art.library import Art, PartArt, is_gltf
 from npckit.wardrobe.definitions.layout import homes
 from npckit.wardrobe.model import Finding, Gender, Settings
@@ -84,7 +84,7 @@ def _files(home: Path) -> Iterator[tuple[str, Path, str]]:
     """Each file's folder of art, the file, and its lower-case path within that folder."""
     for folder, suffixes in _SUFFIXES.items():
         top = resolve(home, folder)
-        for file in files_in(top, suffixes, deep=True):
+        for file in files_in(top, suffixes, deep=True, on_error=refuse):
             yield folder, file, fold(file.relative_to(top).as_posix())
 
 

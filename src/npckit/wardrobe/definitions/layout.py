@@ -7,7 +7,7 @@ from pathlib import Path
 
 from npckit.core.errors import NpckitError
 from npckit.storage.documents import SUFFIXES
-from npckit.storage.files import files_in, resolve
+from npckit.storage.files import files_in, refuse, resolve
 from npckit.wardrobe.definitions.fields import Faults
 from npckit.wardrobe.ids import word
 
@@ -72,7 +72,7 @@ def sources(roots: Sequence[Path], folder: str, faults: Faults) -> list[Source]:
 def _below(root: Path, folder: str) -> Iterator[Source]:
     for home in homes(root, "data"):
         top = resolve(home, folder)
-        for file in files_in(top, SUFFIXES, deep=True):
+        for file in files_in(top, SUFFIXES, deep=True, on_error=refuse):
             if not file.name.startswith("_"):  # only a base for `extends`
                 path = file.relative_to(top).with_suffix("").as_posix()
                 yield Source(word(home.name), word(path), file)
