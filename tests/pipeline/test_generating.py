@@ -5,8 +5,9 @@ import pytest
 import npckit
 from npckit.core.clip import Clip
 from npckit.core.intent import Region
+from npckit.motion.generate.refusals import admit, check_settings
 from npckit.motion.generate.settings import Attack, Gait, Idle, Settings
-from npckit.pipeline.generating import FAILED, animate, validate
+from npckit.pipeline.generating import FAILED, animate
 from support.creatures import bird, imp, ox
 from support.figures import box, turn
 from support.rigs import beast, human
@@ -80,7 +81,6 @@ ELSEWHERE = Clip("Other", (turn("nobody", [0, 1], [0, 5]),))
 @pytest.mark.parametrize(
     ("character", "settings", "message"),
     [
-        (None, Settings(draft=True), "draft"),
         (None, styled("flame_rore"), 'did you mean "flame_roar"'),
         (None, Settings(clips=("Dance",)), 'no clip to generate called "Dance"'),
         (None, Settings(usage="boss"), 'no usage "boss"'),
@@ -110,7 +110,7 @@ ELSEWHERE = Clip("Other", (turn("nobody", [0, 1], [0, 5]),))
 )
 def test_what_cannot_work_is_refused_before_any_clip_is_made(character, settings, message):
     with pytest.raises(npckit.NpckitError, match=message):
-        validate(character, settings)
+        admit(character, settings) if character else check_settings(settings)
 
 
 @pytest.mark.parametrize(
@@ -140,3 +140,9 @@ def test_a_clip_that_its_namesake_is_layered_on_is_not_reported_as_lost():
 def test_wings_that_unfold_near_the_ground_stay_above_it(corpus):
     bird = npckit.rig(corpus / "static/unirig/bird.fbx", keep_skeleton=True)
     assert npckit.check(npckit.generate(bird, clips=["Idle", "Attack"])).passed
+
+
+@pytest.mark.parametrize("verb", ["convert", "fix", "generate", "rig"])
+def test_an_output_that_is_no_glb_is_refused_before_the_source_is_read(verb, tmp_path):
+    with pytest.raises(npckit.NpckitError, match="writes characters as GLB"):
+        getattr(npckit, verb)(tmp_path / "absent.glb", tmp_path / "out.fbx")

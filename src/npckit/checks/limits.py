@@ -50,6 +50,10 @@ class Limits:
             return self.stated.get(id)
         return default if id in _UNITS else default * self.growth
 
+    def by_gate(self) -> dict[str, float]:
+        """The limit of each gate that has one."""
+        return {id: limit for id in DEFAULTS if (limit := self.of(id)) is not None}
+
     def judge(
         self, id: str, clip: str | None, value: float, *, miss: Status, message: str, **place: Any
     ) -> Gate:

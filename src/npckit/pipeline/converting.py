@@ -4,6 +4,7 @@ import os
 
 from npckit.core.character import Character
 from npckit.formats.bedrock import Dialect
+from npckit.formats.registry import glb_path
 from npckit.pipeline.files import Source, as_character, check_output, deliver
 from npckit.rigging.simplify import simplify
 from npckit.rigging.stand import stand
@@ -27,7 +28,7 @@ def convert(
         height: scale it to stand so many metres tall, with its soles on the ground.
         triangles: reduce it to at most so many.
     """
-    check_output(output, source)
+    check_output(glb_path(output), source)
     character = as_character(source, units=units, up=up, front=front, dialect=dialect)
     if triangles is not None:
         character = simplify(character, triangles)

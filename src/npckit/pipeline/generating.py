@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from npckit import checks
 from npckit.anatomy.kinds import idle_clip
-from npckit.checks.limits import DEFAULTS, Limits
+from npckit.checks.limits import Limits
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.intent import Style
 from npckit.core.sampling import sample
-from npckit.formats import as_written
+from npckit.formats.registry import as_written, glb_path
 from npckit.motion.generate.making import make
 from npckit.motion.generate.puppet import Puppet
 from npckit.motion.generate.refusals import admit, check_settings
@@ -57,19 +57,8 @@ def generate(
         settings = replace(settings, clips=names)
     check_settings(settings)
     if output is not None:
-        check_output(output, source)
+        check_output(glb_path(output), source)
     return deliver(animate(as_character(source), settings), output)
-
-
-def validate(character: Character | None, settings: Settings) -> None:
-    """Raise what `animate` would refuse, without making a clip.
-
-    With no `character`, as before a mesh is rigged, only the settings themselves are looked at.
-    """
-    if character is None:
-        check_settings(settings)
-    else:
-        admit(character, settings)
 
 
 def animate(
@@ -104,8 +93,7 @@ def _passing(
     stage: Character, puppet: Puppet, name: str, settings: Settings, limits: Mapping[str, float]
 ) -> tuple[Clip, Note | None]:
     """The liveliest try at a clip that passes on `stage`, or else the first, with a note."""
-    allowed = Limits(limits, puppet.body.growth)
-    numbers = {id: limit for id in DEFAULTS if (limit := allowed.of(id)) is not None}
+    numbers = Limits(limits, puppet.body.growth).by_gate()
     tries: list[tuple[Clip, str]] = []
     for vigour in _VIGOURS:
         clip = make(puppet, name, settings, limits=numbers, vigour=vigour)

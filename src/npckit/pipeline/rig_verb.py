@@ -13,7 +13,7 @@ from npckit.checks.shape import acceptance, bind, likeness
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
-from npckit.formats import as_written
+from npckit.formats.registry import as_written, glb_path
 from npckit.pipeline.files import Source, as_character, check_output, deliver, notes_of
 from npckit.rigging.accept import accept
 from npckit.rigging.fit import fit_skeleton, known_profile, unrigged
@@ -98,7 +98,7 @@ def rig(
         main_island: drop the pieces that float apart from the body.
     """
     if output is not None:
-        check_output(output, source, *(() if rigged is None else (rigged,)))
+        check_output(glb_path(output), source, *(() if rigged is None else (rigged,)))
     character = as_character(source, units=units, up=up, front=front)
     twin = None if rigged is None else as_character(rigged)
     rigging = Rigging(profile, twin, keep_skeleton, height, triangles, main_island)

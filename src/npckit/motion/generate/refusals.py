@@ -28,9 +28,6 @@ _STATE_ROLES = "state its joints under `roles` in a recipe; `npckit inspect` sho
 
 def check_settings(settings: Settings) -> None:
     """Refuse what is wrong whatever the creature. An error's place is the setting's name."""
-    if settings.draft:
-        hint = "review it, then take `draft` out"
-        raise NpckitError("it is marked as a draft", place="draft", hint=hint)
     if not settings.clips:
         raise NpckitError("no clip is asked for", place="clips", hint=did_you_mean("", CLIPS))
     attack = settings.attack

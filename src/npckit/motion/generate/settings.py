@@ -1,16 +1,17 @@
 """Every amount that the generated clips take. None means: from the creature's own proportions.
 
-Lengths are metres, times seconds and angles degrees.
+A recipe's `[generate]` tables are made from these classes, so each amount is described as its key.
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 from npckit.core.character import Profile
 from npckit.core.clip import Clip
 from npckit.core.intent import Range, Style
 
 Usage = Literal["enemy", "companion"]
+Fall = Literal["back", "left", "right"]
 
 CLIPS = ("Idle", "Walk", "Run", "Attack", "Hit", "Death")
 EVENTS: dict[Usage, str] = {"enemy": "OnEnemyAttackImpact", "companion": "OnCompanionAttackImpact"}
@@ -18,111 +19,96 @@ EVENTS: dict[Usage, str] = {"enemy": "OnEnemyAttackImpact", "companion": "OnComp
 
 @dataclass(frozen=True)
 class Stance:
-    """The relaxed pose that every clip is built on.
+    """The relaxed pose that every generated clip is built on."""
 
-    Attributes:
-        arms: how far hanging arms, or folded wings, stand off the body.
-        crouch: how far the body is let down from its bind pose.
-    """
-
-    arms: float | None = None
-    crouch: float | None = None
+    arms: Annotated[
+        float | None, "Degrees by which hanging arms, or folded wings, stand off the body."
+    ] = None
+    crouch: Annotated[float | None, "Metres that the body is let down from its bind pose."] = None
 
 
 @dataclass(frozen=True)
 class Motion:
-    """What all clips take.
+    """What every generated clip takes."""
 
-    Attributes:
-        tail: how far the tail swings to each side.
-        source: a clip for this skeleton to layer the motion on. It also sets the default length.
-        source_weight: how much of its distance from the stance the source keeps, 0 to 1.
-    """
-
-    duration: float | None = None
-    tail: float | None = None
-    source: Clip | None = None
-    source_weight: float = 0.5
+    duration: Annotated[float | None, "Seconds."] = None
+    tail: Annotated[float | None, "Degrees that the tail swings to each side."] = None
+    source: Annotated[
+        Clip | None, "The name of one of the character's clips, to layer this motion on."
+    ] = None
+    source_weight: Annotated[float, "How much the source's own motion counts, from 0 to 1."] = 0.5
 
 
 @dataclass(frozen=True)
 class Idle(Motion):
-    """`breath` is how far the chest rises."""
+    """The generated Idle."""
 
-    breath: float | None = None
+    breath: Annotated[float | None, "Metres that the chest rises."] = None
 
 
 @dataclass(frozen=True)
 class Gait(Motion):
-    """A walk or a run.
+    """A generated Walk or Run."""
 
-    Attributes:
-        stride, lift: each foot's travel fore and aft, and the greatest height of its sole.
-        swing: the share of the cycle for which a foot is in the air.
-        bob, sway: how far the body goes up and down, and to each side, from its middle.
-        lean, arm_swing: of the trunk forwards, and of the arms each way.
-        most_tilt, most_height: the gates' limits on the trunk's tilt, and on its rise or drop.
-    """
-
-    stride: float | None = None
-    lift: float | None = None
-    swing: float | None = None
-    bob: float | None = None
-    sway: float | None = None
-    lean: float | None = None
-    arm_swing: float | None = None
-    most_tilt: float | None = None
-    most_height: float | None = None
+    stride: Annotated[float | None, "Metres that each foot travels fore and aft."] = None
+    lift: Annotated[float | None, "Metres that each sole rises."] = None
+    swing: Annotated[float | None, "The share of the cycle for which a foot is in the air."] = None
+    bob: Annotated[float | None, "Metres that the body goes up and down from its middle."] = None
+    sway: Annotated[float | None, "Metres that the body goes to each side."] = None
+    lean: Annotated[float | None, "Degrees that the trunk leans forwards."] = None
+    arm_swing: Annotated[float | None, "Degrees that the arms swing each way."] = None
+    most_tilt: Annotated[float | None, "Degrees of the trunk's tilt that the gate allows."] = None
+    most_height: Annotated[
+        float | None, "Metres of the trunk's rise or drop that the gate allows."
+    ] = None
 
 
 @dataclass(frozen=True)
 class Attack(Motion):
-    """One blow.
+    """The generated Attack."""
 
-    Attributes:
-        windup, impact, recovery: the shares of its length at which it is drawn furthest back,
-            strikes, and is back in Idle's pose.
-        event: the impact event's name, in place of the one that `usage` gives.
-        lunge, tilt: the trunk's advance and forward tilt at the impact.
-        reach: a factor on what the style does with the head, arms or wings.
-        lunge_range, tilt_range, most_height: what the gates allow of the trunk.
-    """
-
-    style: Style | None = None
-    windup: float = 0.25
-    impact: float = 0.45
-    recovery: float = 0.9
-    event: str | None = None
-    lunge: float | None = None
-    tilt: float | None = None
-    reach: float = 1.0
-    lunge_range: Range | None = None
-    tilt_range: Range | None = None
-    most_height: float | None = None
+    style: Annotated[Style | None, "How it attacks; by default, as suits its profile."] = None
+    windup: Annotated[float, "The share of its length at which it is drawn furthest back."] = 0.25
+    impact: Annotated[float, "The share of its length at which it strikes."] = 0.45
+    recovery: Annotated[float, "The share of its length at which it is back in Idle's pose."] = 0.9
+    event: Annotated[
+        str | None, "The name of the impact event, in place of the one that `usage` gives."
+    ] = None
+    lunge: Annotated[float | None, "Metres that the trunk has advanced at the impact."] = None
+    tilt: Annotated[float | None, "Degrees that the trunk tilts forwards at the impact."] = None
+    reach: Annotated[float, "A factor on what the style does with the head, arms or wings."] = 1.0
+    lunge_range: Annotated[
+        Range | None, "Two numbers: the least and most lunge that the gate allows, in metres."
+    ] = None
+    tilt_range: Annotated[
+        Range | None, "Two numbers: the least and most tilt that the gate allows, in degrees."
+    ] = None
+    most_height: Annotated[
+        float | None, "Metres of the trunk's rise or drop that the gate allows."
+    ] = None
 
 
 @dataclass(frozen=True)
 class Hit(Motion):
-    """`recoil` is how far the body is knocked back."""
+    """The generated Hit."""
 
-    recoil: float | None = None
+    recoil: Annotated[float | None, "Metres that the body is knocked back."] = None
 
 
 @dataclass(frozen=True)
 class Death(Motion):
-    """`fall` is the way that the body goes down."""
+    """The generated Death."""
 
-    fall: Literal["back", "left", "right"] | None = None
+    fall: Annotated[Fall | None, "The way that the body goes down."] = None
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Which `clips` to make, and how. A `draft` is refused. `profile` overrides the character's."""
+    """Which `clips` to make, and how. `profile` overrides the character's."""
 
     clips: tuple[str, ...] = ("Idle", "Walk", "Attack")
     usage: Usage = "enemy"
     profile: Profile | None = None
-    draft: bool = False
     stance: Stance = field(default_factory=Stance)
     idle: Idle = field(default_factory=Idle)
     walk: Gait = field(default_factory=Gait)

@@ -14,9 +14,10 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.core.sampling import still
 from npckit.core.transform import transform
+from npckit.motion.generate.refusals import admit
 from npckit.motion.generate.settings import CLIPS, Settings
 from npckit.pipeline.builds.sources import Sources
-from npckit.pipeline.generating import animate, validate
+from npckit.pipeline.generating import animate
 from npckit.pipeline.generators.results import as_twin, mesh_to_rig
 from npckit.pipeline.recipes.creature_keys import GenerateTable, RigTable
 from npckit.pipeline.recipes.reading import Recipe
@@ -90,7 +91,7 @@ def generated(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:
     with recipe.document.at("generate"):
         settings = _settings(stated, body)
         body = body.noting(*_unheeded(stated))
-        validate(body, settings)
+        admit(body, settings)
         if rehearsal:
             # Later stages ask which clips there will be.
             names = {name: Clip(name, still(body.skeleton, 1)) for name in settings.clips}

@@ -2,17 +2,22 @@
 
 # ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
-from typing import Annotated, Literal
+from dataclasses import fields
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from npckit.core.character import Profile
-from npckit.core.intent import Style
+from npckit.core.clip import Clip
+from npckit.core.intent import Range
+from npckit.motion.generate import settings
 from npckit.pipeline.recipes.generator_keys import JobTable
 from npckit.pipeline.recipes.values import Named, Text, Triple
 from npckit.storage.schema import Table
 
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+# How a recipe writes the amounts that are not plain numbers or choices.
+_AS_WRITTEN: dict[Any, Any] = {Range | None: Pair, Clip | None: Text, str | None: Text}
 
 
 class RegionTable(Table):
@@ -71,97 +76,24 @@ class RigidTable(Table):
     """Three numbers: the greatest corner of its box, in shares of the height."""
 
 
-class StanceTable(Table):
-    """The relaxed pose that every generated clip is built on."""
-
-    arms: float | None = None
-    """Degrees by which hanging arms, or folded wings, stand off the body."""
-    crouch: float | None = None
-    """Metres by which the body is let down from its bind pose."""
-
-
-class MotionTable(Table):
-    """What every generated clip takes."""
-
-    duration: float | None = None
-    """Seconds."""
-    tail: float | None = None
-    """Degrees that the tail swings to each side."""
-    source: Text | None = None
-    """The name of one of the character's clips, to layer this motion on."""
-    source_weight: float | None = None
-    """How much the source's own motion counts, from 0 to 1; 0.5 if left out."""
+def _table(amounts: type) -> Any:
+    """The table with a key for each of `amounts`, none of which need be stated."""
+    keys: dict[str, Any] = {}
+    for amount in fields(amounts):
+        kind, meaning = get_args(amount.type)
+        if amount.default is not None:
+            meaning = f"{meaning.removesuffix('.')}; {amount.default:g} if left out."
+        keys[amount.name] = _AS_WRITTEN.get(kind, kind) | None, Field(None, description=meaning)
+    name = f"{amounts.__name__}Table"
+    return create_model(name, __base__=Table, __doc__=amounts.__doc__, __module__=__name__, **keys)
 
 
-class IdleTable(MotionTable):
-    """The generated Idle."""
-
-    breath: float | None = None
-    """Metres that the chest rises."""
-
-
-class GaitTable(MotionTable):
-    """A generated Walk or Run."""
-
-    stride: float | None = None
-    """Metres that each foot travels fore and aft."""
-    lift: float | None = None
-    """Metres that each sole rises."""
-    swing: float | None = None
-    """The share of the cycle for which a foot is in the air."""
-    bob: float | None = None
-    """Metres that the body goes up and down from its middle."""
-    sway: float | None = None
-    """Metres that the body goes to each side."""
-    lean: float | None = None
-    """Degrees that the trunk leans forwards."""
-    arm_swing: float | None = None
-    """Degrees that the arms swing each way."""
-    most_tilt: float | None = None
-    """Degrees of the trunk's tilt that the gate allows."""
-    most_height: float | None = None
-    """Metres of the trunk's rise or drop that the gate allows."""
-
-
-class AttackTable(MotionTable):
-    """The generated Attack."""
-
-    style: Style | None = None
-    """How it attacks; by default, as suits its profile."""
-    windup: float | None = None
-    """The share of its length at which it is drawn furthest back; 0.25 if left out."""
-    impact: float | None = None
-    """The share of its length at which it strikes; 0.45 if left out."""
-    recovery: float | None = None
-    """The share of its length at which it is back in Idle's pose; 0.9 if left out."""
-    event: Text | None = None
-    """The name of the impact event, in place of the one that `usage` gives."""
-    lunge: float | None = None
-    """Metres that the trunk has advanced at the impact."""
-    tilt: float | None = None
-    """Degrees that the trunk has tilted forwards at the impact."""
-    reach: float | None = None
-    """A factor on what the style does with the head, arms or wings."""
-    lunge_range: Pair | None = None
-    """Two numbers: the least and most lunge that the gate allows, in metres."""
-    tilt_range: Pair | None = None
-    """Two numbers: the least and most tilt that the gate allows, in degrees."""
-    most_height: float | None = None
-    """Metres of the trunk's rise or drop that the gate allows."""
-
-
-class HitTable(MotionTable):
-    """The generated Hit."""
-
-    recoil: float | None = None
-    """Metres that the body is knocked back."""
-
-
-class DeathTable(MotionTable):
-    """The generated Death."""
-
-    fall: Literal["back", "left", "right"] | None = None
-    """The way that the body goes down."""
+StanceTable: Any = _table(settings.Stance)
+IdleTable: Any = _table(settings.Idle)
+GaitTable: Any = _table(settings.Gait)
+AttackTable: Any = _table(settings.Attack)
+HitTable: Any = _table(settings.Hit)
+DeathTable: Any = _table(settings.Death)
 
 
 class GenerateTable(Table):
@@ -169,7 +101,7 @@ class GenerateTable(Table):
 
     clips: list[Literal["Idle", "Walk", "Run", "Attack", "Hit", "Death"]] | None = None
     """Those to make; by default Idle, Walk, Attack and any other that has a table here."""
-    usage: Literal["enemy", "companion"] = "enemy"
+    usage: settings.Usage = "enemy"
     """Names the attack's impact event."""
     profile: Profile | None = None
     """The kind of body, for a rig that npckit did not fit; guessed if left out."""
