@@ -16,7 +16,7 @@ from npckit.core.errors import NpckitError
 from npckit.wardrobe.definitions import read_definitions
 from npckit.wardrobe.definitions.chains import link
 from npckit.wardrobe.definitions.fields import Faults
-from npckit.wardrobe.generation import citizen, gender_of, name_for
+from npckit.wardrobe.generation import citizen, name_for
 from npckit.wardrobe.model import Appearance, Part, Swatches
 from support.packs import PackFolder
 
@@ -127,10 +127,8 @@ def test_colours_and_names_come_from_the_closest_tables(pack):
     assert {(p.gender, p.name) for p in people} == pairs
     assert {(p.palette["skin"], p.name) for p in town(pack, race="orc")} == {(9, "Gor Reed")}
     assert {p.name for p in town(pack, race="orc", culture="hill")} == {"Ug Tor"}
-    assert {p.name for p in town(pack, named=False)} == {None}
     definitions = read_definitions([pack.root])
     assert [name_for(definitions, n) for n in range(100)] == [p.name for p in people]
-    assert [gender_of(n) for n in range(100)] == [p.gender for p in people]
 
 
 def test_draws_are_even_and_independent(pack):
@@ -145,7 +143,8 @@ def test_draws_are_even_and_independent(pack):
 def test_identities(pack):
     definitions = read_definitions([pack.root])
     uuid = UUID(int=77)
-    assert citizen(definitions, uuid) == Appearance(gender_of(f" {str(uuid).upper()} "))
+    assert citizen(definitions, uuid) == citizen(definitions, f" {str(uuid).upper()} ")
+    assert citizen(definitions, uuid, gender=" Male") == Appearance("male")
     for wrong, asked in (("bob", {}), (-1, {}), (1, {"gender": "x"}), (1, {"tags": [3]})):
         with pytest.raises(NpckitError):
             citizen(definitions, wrong, **asked)

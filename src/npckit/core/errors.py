@@ -57,5 +57,11 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     names = list(by_folded.values())
     if not names:
         return "there are none to choose from"
-    more = f" and {len(names) - 12} more" if len(names) > 12 else ""
-    return f"choose from {', '.join(names[:12])}{more}"
+    return f"choose from {first_few(names, 12)}"
+
+
+def first_few(names: Iterable[str], most: int) -> str:
+    """The first `most` of `names` with commas between, and how many more there are."""
+    listed = list(names)
+    more = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more

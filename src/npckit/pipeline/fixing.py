@@ -8,10 +8,10 @@ from dataclasses import replace
 from npckit import checks
 from npckit.anatomy.contact import Body
 from npckit.anatomy.kinds import idle_clip
-from npckit.checks.limits import DEFAULTS, Limits
+from npckit.checks.limits import Limits
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
-from npckit.core.errors import NpckitError, located
+from npckit.core.errors import NpckitError, first_few, located
 from npckit.core.sampling import sample
 from npckit.formats.registry import as_written, glb_path
 from npckit.motion.finish.grounding import Attempt
@@ -86,8 +86,7 @@ def finish(
     if any(wish.root == "motion" for wish in wishes.values()):
         character = with_root(character, body)
         body = Body.of(character)
-    allowed = Limits(limits or {}, body.growth)
-    numbers = {id: limit for id in DEFAULTS if (limit := allowed.of(id)) is not None}
+    numbers = Limits(limits or {}, body.growth).by_gate()
     done = {clip.name: clip for clip in character.clips}
     idle, notes = idle_clip(character), []
     # Idle goes first, since other clips may have to start and end in its pose.
@@ -134,16 +133,20 @@ def unmended(character: Character) -> list[checks.Gate]:
     ]
 
 
+def kinds_in_words(clips: Iterable[Clip | checks.ClipFacts]) -> str:
+    """The first few of `clips`, each with its kind and whether it loops."""
+    words = (f"{c.name} ({c.kind}, {'loops' if c.loop else 'plays once'})" for c in clips)
+    return first_few(words, _MOST_NAMED)
+
+
 def _guesses(before: Iterable[Clip], after: Mapping[str, Clip]) -> list[Note]:
     """An edited clip states the kind that it was repaired as, so `check` sees no guess there."""
-    found = [
-        f"{new.name} ({new.kind}, {'loops' if new.loop else 'plays once'})"
+    found = kinds_in_words(
+        new
         for old in before
         if (new := after[old.name]) is not old and (old.kind is None or old.loop is None)
-    ]
-    if len(found) > _MOST_NAMED:
-        found[_MOST_NAMED:] = [f"{len(found) - _MOST_NAMED} more"]
-    message = f"repaired as guessed: {', '.join(found)}; a recipe can state `kind` and `loop`"
+    )
+    message = f"repaired as guessed: {found}; a recipe can state `kind` and `loop`"
     return [Note("repaired_as", message, "guess")] if found else []
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.wardrobe.definitions.fields import WHITE, colour
 from npckit.wardrobe.ids import full_id, same_id, word
-from npckit.wardrobe.model import Appearance, Choice, Definitions, Gender, Part, Preset
+from npckit.wardrobe.model import GENDERS, Appearance, Choice, Definitions, Gender, Part, Preset
 from npckit.wardrobe.outfits import overridden, worn
 
 
@@ -39,8 +39,7 @@ def slot_of(definitions: Definitions, name: str) -> str:
 
 def gender_of(name: str) -> Gender:
     """The gender of that name."""
-    genders: tuple[Gender, ...] = ("female", "male")
-    for gender in genders:
+    for gender in GENDERS:
         if word(str(name)) == gender:
             return gender
     raise NpckitError(f'there is no gender "{name}"', hint="choose from female, male")

@@ -20,7 +20,7 @@ from npckit.wardrobe.animation.items import Items, with_grips
 from npckit.wardrobe.animation.weapons import Channels, WeaponPoses
 from npckit.wardrobe.model import Appearance
 from npckit.wardrobe.npc import Npc
-from npckit.wardrobe.pack import Pack
+from npckit.wardrobe.pack import Pack, opened
 from npckit.wardrobe.verbs import dress
 
 Member = str | Appearance | Npc | Character
@@ -46,7 +46,7 @@ class NpcCrowd(Crowd):
         if not listed:
             raise NpckitError("a crowd needs a member", hint="give a preset, appearance or NPC")
         threads = whole("threads", threads, least=1)
-        self._pack = pack if isinstance(pack, Pack) else Pack(pack)
+        self._pack = opened(pack)
         self._dressed: dict[object, Character] = {}
         characters = [self._dress(member) for member in listed]
         self._script = Script.of(controller, (c.name for one in characters for c in one.clips))

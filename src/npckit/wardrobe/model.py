@@ -9,6 +9,7 @@ from typing import Any, Literal
 from npckit.wardrobe import stored
 
 Gender = Literal["male", "female"]
+GENDERS: tuple[Gender, Gender] = ("female", "male")  # a citizen's seed picks by this order
 Operation = Literal["addition", "multiply_base", "multiply_total"]
 
 

@@ -38,7 +38,8 @@ class Npc:
     """Made by `Pack.spawn` or `Pack.restore`. It follows its pack's reloads while it is held."""
 
     def __init__(self, pack: "Pack", state: State) -> None:
-        self.pack = pack
+        """Internal: `state` is brought up to date with `pack`."""
+        self._pack = pack
         self._become(resolved(state, pack.definitions, pack.grants)[0])
         pack._live[self] = None
         pack.grants._wearers.add(self)
@@ -99,17 +100,17 @@ class Npc:
     @property
     def modifiers(self) -> Mapping[Key, Modifier]:
         """All that apply now, by (preset, outfit, attribute)."""
-        return self._state.modifiers(self.pack.definitions)
+        return self._state.modifiers(self._pack.definitions)
 
     @property
     def attributes(self) -> Mapping[str, float]:
         """Each attribute, with the outfit's modifiers applied."""
-        return self._state.values(self.pack.definitions)
+        return self._state.values(self._pack.definitions)
 
     @property
     def max_health(self) -> float:
         """Never below 0."""
-        return self._state.max_health(self.pack.definitions)
+        return self._state.max_health(self._pack.definitions)
 
     @property
     def health(self) -> float:
@@ -127,7 +128,7 @@ class Npc:
 
     def offers(self, player: Player | str | UUID) -> list[Offer]:
         """Every outfit, for a menu: by `sort`, and then in the preset's order."""
-        outfits = self._state.outfits(self.pack.definitions).values()
+        outfits = self._state.outfits(self._pack.definitions).values()
         return [self._offer(each.id, player) for each in sorted(outfits, key=lambda o: o.sort)]
 
     def try_equip(self, outfit: str, player: Player | str | UUID) -> Offer:
@@ -141,7 +142,7 @@ class Npc:
     def set_outfit(self, outfit: str | None) -> None:
         """Put `outfit` on, locked or not. None is the starting outfit."""
         state = self._state
-        if preset := self.pack.definitions.presets.get(self.preset):
+        if preset := self._pack.definitions.presets.get(self.preset):
             state = replace(state, outfit=outfit_of(preset, outfit).id)
         elif outfit is not None and outfit_id(outfit) != state.outfit:
             hint = f"add the preset {self.preset}, or spawn the NPC with preset="
@@ -154,7 +155,7 @@ class Npc:
         new = Identity.of(old.uuid if uuid is None else uuid, **(old.traits | traits))
         if new != old:
             self._keep_gender(new.gender if "gender" in traits else None)
-            self._become(state.reborn(new, self.pack.definitions))
+            self._become(state.reborn(new, self._pack.definitions))
 
     def to_dict(self) -> dict[str, Any]:
         """Its state as plain JSON values, for `Pack.restore`."""
@@ -169,7 +170,7 @@ class Npc:
         return npc
 
     def _keep_gender(self, gender: str | None) -> None:
-        preset = self.pack.definitions.presets.get(self.preset)
+        preset = self._pack.definitions.presets.get(self.preset)
         is_fixed = preset and preset.fixed_gender and not self._state.citizen
         if preset and is_fixed and gender and gender != preset.base.gender:
             hint = "leave the gender out, or remove fixed_gender"
@@ -179,7 +180,7 @@ class Npc:
 
     def _offer(self, name: str, player: Player | str | UUID) -> Offer:
         key = display_key(self.preset, name)
-        outfit = self._state.outfits(self.pack.definitions).get(name)
+        outfit = self._state.outfits(self._pack.definitions).get(name)
         if outfit is None:
             return Offer(name, key, "unknown", f'{self.preset} has no outfit "{name}"')
         if outfit.unlock.type == "locked":
@@ -187,19 +188,19 @@ class Npc:
         need = lacking(outfit.unlock, as_player(player))
         if need is None:
             return Offer(name, key, "unlocked", f"{name} is unlocked")
-        if self.pack.grants.has(player, self.preset, name):
+        if self._pack.grants.has(player, self.preset, name):
             return Offer(name, key, "granted", f"{name} was granted")
         return Offer(name, key, "not_unlocked", f"{name} {need}")
 
     def _resolved(self, definitions: Definitions) -> tuple[State, list[Note]]:
-        return resolved(self._state, definitions, self.pack.grants)
+        return resolved(self._state, definitions, self._pack.grants)
 
     def _check_grant(self) -> None:
         if self._state.granted_to is not None:
-            self._become(self._resolved(self.pack.definitions)[0])
+            self._become(self._resolved(self._pack.definitions)[0])
 
     def _become(self, state: State) -> None:
-        definitions = self.pack.definitions
+        definitions = self._pack.definitions
         self._state = state.capped(definitions)
         shown = worn(definitions, state.base, state.outfits(definitions)[state.outfit])
         self._shown = replace(shown, name=self.name)

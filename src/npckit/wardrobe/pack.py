@@ -36,6 +36,7 @@ class Pack:
     def __init__(
         self, path: PathLike, *more: PathLike, grants: Grants | PathLike | None = None
     ) -> None:
+        # Internal, all four: a reload replaces `definitions` and `art`, and their forms may change.
         self.roots = tuple(Path(root).absolute() for root in (path, *more))
         self.definitions: Definitions = read_definitions(self.roots)
         self.art: Art = read_art(self.roots, self.definitions.settings)
@@ -218,3 +219,8 @@ class Pack:
         for npc, state, _ in plans:
             npc._become(state)
         return tuple(note for _, _, notes in plans for note in notes)
+
+
+def opened(pack: Pack | PathLike) -> Pack:
+    """`pack` itself, or the one in that folder."""
+    return pack if isinstance(pack, Pack) else Pack(pack)

@@ -15,7 +15,7 @@ from npckit.wardrobe.identity import Identity, Traits
 from npckit.wardrobe.losses import rejections
 from npckit.wardrobe.model import Appearance
 from npckit.wardrobe.npc import Npc
-from npckit.wardrobe.pack import Pack, PathLike
+from npckit.wardrobe.pack import Pack, PathLike, opened
 
 # Every seed's town depends on this, so it can never change.
 _TOWNS = UUID("6f1d3c52-8a47-4be0-9d15-c07e2b94a3f8")
@@ -45,7 +45,7 @@ def dress(
     from npckit.wardrobe.animation import clips_for
     from npckit.wardrobe.dressing import dressed
 
-    pack = _opened(pack)
+    pack = opened(pack)
     appearance = pack.appearance(what, outfit=outfit, preset=preset)
     if isinstance(what, Npc):
         type_id = type_id or what.type_id
@@ -79,8 +79,8 @@ def citizens(
     """
     if glb and output is None:
         raise NpckitError("there is no folder for the GLBs", hint="give an output")
-    pack, shared = _opened(pack), Identity.of(_TOWNS, **traits).traits
-    town = {u: generation.citizen(pack.definitions, u, **shared) for u in uuids(count, seed)}
+    pack, shared = opened(pack), Identity.of(_TOWNS, **traits).traits
+    town = {u: generation.citizen(pack.definitions, u, **shared) for u in _uuids(count, seed)}
     if output is not None:
         from npckit.wardrobe.census import write_census
 
@@ -89,7 +89,7 @@ def citizens(
     return list(town.values())
 
 
-def uuids(count: int, seed: int | str) -> list[UUID]:
+def _uuids(count: int, seed: int | str) -> list[UUID]:
     """Those of the citizens that `citizens` gives."""
     if not hasattr(count, "__index__") or count < 0:
         raise NpckitError(f"cannot make {count!r} citizens", hint="give a whole number, 0 or more")
@@ -104,7 +104,3 @@ def refuse_inside(pack: Pack, output: Path) -> None:
         ):
             hint = "write it outside the pack's data and assets"
             raise NpckitError("npckit writes nothing among its inputs", file=output, hint=hint)
-
-
-def _opened(pack: Pack | PathLike) -> Pack:
-    return pack if isinstance(pack, Pack) else Pack(pack)

@@ -23,7 +23,7 @@ from npckit.pipeline.builds.credits import credits_page
 from npckit.pipeline.builds.folders import Folders
 from npckit.pipeline.builds.in_godot import played_in_godot
 from npckit.pipeline.builds.stages import Assembly
-from npckit.pipeline.fixing import unmended
+from npckit.pipeline.fixing import kinds_in_words, unmended
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.report import character_page
 from npckit.storage.atomic import write_bytes
@@ -38,8 +38,6 @@ from npckit.storage.manifest import (
     Status,
     write_manifest,
 )
-
-_GUESSES_NAMED = 12
 
 
 class Attempt:
@@ -227,12 +225,6 @@ def with_facts(character: Character, result: CheckResult) -> Character:
 
 def _guesses(result: CheckResult) -> list[Note]:
     """One note for the clips whose kind or looping was guessed; the manifest has each in full."""
-    found = [
-        f"{facts.name} ({facts.kind}, {'loops' if facts.loop else 'plays once'})"
-        for facts in result.clips
-        if facts.guessed
-    ]
-    if len(found) > _GUESSES_NAMED:
-        found[_GUESSES_NAMED:] = [f"{len(found) - _GUESSES_NAMED} more"]
-    message = f"guessed {', '.join(found)}; a clip's `kind` and `loop` say otherwise"
+    found = kinds_in_words(facts for facts in result.clips if facts.guessed)
+    message = f"guessed {found}; a clip's `kind` and `loop` say otherwise"
     return [Note("clip_kinds", message, "guess")] if found else []

@@ -103,8 +103,7 @@ def build(
 
 def _settled(file: Path, outcome: Outcome | Crash) -> Outcome:
     if isinstance(outcome, Crash):
-        hint = "unless it ran out of memory or was stopped, this is a bug in npckit: report it"
-        return _error(file, f"the build crashed: {outcome.reason}", hint)
+        return Outcome(file.stem, file, "error", error=outcome.error("build", file))
     return outcome
 
 

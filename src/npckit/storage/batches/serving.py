@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import IO, Any, TypeVar
 
+from npckit.core.errors import NpckitError
 from npckit.core.version import __version__
 
 Item = TypeVar("Item")
@@ -33,6 +34,11 @@ class Crash:
     """Stands in for the result of an item that raised an exception or took its process down."""
 
     reason: str
+
+    def error(self, work: str, file: os.PathLike[str]) -> NpckitError:
+        """For the person whose `work` on `file` this was, such as `build`."""
+        hint = "unless it ran out of memory or was stopped, this is a bug in npckit: report it"
+        return NpckitError(f"the {work} crashed: {self.reason}", file=file, hint=hint)
 
 
 @dataclass(frozen=True)

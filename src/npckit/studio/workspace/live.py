@@ -173,6 +173,4 @@ class Live:
 def _settled(result: Result | Crash, file: Path) -> Result:
     if not isinstance(result, Crash):
         return result
-    hint = "unless it ran out of memory or was stopped, this is a bug in npckit: report it"
-    error = NpckitError(f"the work crashed: {result.reason}", file=file, hint=hint)
-    return Result({file: hash_file(file)}, error=error)
+    return Result({file: hash_file(file)}, error=result.error("work", file))

@@ -1,4 +1,4 @@
-"""What an NPC plays: its clips, its controller, and a crowd of those who share a rig."""
+"""What an NPC plays: its clips, its controller, and what it holds."""
 
 from npckit.wardrobe.animation.clips import BASE_CLIPS, clips_for
 

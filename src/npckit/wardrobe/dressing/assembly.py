@@ -16,6 +16,7 @@ from npckit.core.names import unique
 from npckit.core.skeleton import Skeleton
 from npckit.wardrobe.animation.items import HANDS
 from npckit.wardrobe.art import Art
+from npckit.wardrobe.definitions.fields import WHITE
 from npckit.wardrobe.dressing import atlas, footing, limbs, own_clips, proportions
 from npckit.wardrobe.dressing.layering import partings
 from npckit.wardrobe.dressing.painting import Colors, Style, Tile, own_material, tiles_of
@@ -24,7 +25,6 @@ from npckit.wardrobe.dressing.shapes import deformed
 from npckit.wardrobe.model import Appearance, Settings
 from npckit.wardrobe.showing import MEANT, Look, Shown
 
-_WHITE = 0xFFFFFF
 # By part and then by the body's clip: how fast the part's own clip plays.
 _Rates = dict[str, dict[str, float]]
 
@@ -107,7 +107,7 @@ def _worn(art: Art, shown: Shown, palette: Mapping[str, int]) -> _Worn:
         part.id,
         piece_of(art, shown.mesh, f"{shown.slot}_{part.name}"),
         Style(shown.texture, shown.tint_mask, shown.glow_mask),
-        tuple(None if name is None else palette.get(name, _WHITE) for name in part.channels),
+        tuple(None if name is None else palette.get(name, WHITE) for name in part.channels),
         art.own_clips(shown.animation, shown.mesh) if shown.animation else {},
     )
 

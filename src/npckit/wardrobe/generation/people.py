@@ -6,13 +6,13 @@ from uuid import UUID
 from weakref import WeakKeyDictionary, proxy
 
 from npckit.core.errors import NpckitError
+from npckit.wardrobe.choosing import gender_of
 from npckit.wardrobe.generation.candidates import Kind
 from npckit.wardrobe.generation.lots import seed_of
 from npckit.wardrobe.generation.plans import Plan
 from npckit.wardrobe.ids import word
-from npckit.wardrobe.model import Appearance, Definitions, Gender
+from npckit.wardrobe.model import GENDERS, Appearance, Definitions, Gender
 
-_GENDERS: tuple[Gender, Gender] = ("female", "male")
 _KINDS_KEPT = 1024
 
 _planners: WeakKeyDictionary[Definitions, Callable[[Kind], Plan]] = WeakKeyDictionary()
@@ -28,7 +28,6 @@ def citizen(
     town: str | None = None,
     culture: str | None = None,
     profession: str | None = None,
-    named: bool = True,
 ) -> Appearance:
     """The look of `uuid`: the same for the same arguments and catalogue, on every platform.
 
@@ -38,7 +37,7 @@ def citizen(
     seed = seed_of(as_uuid(uuid))
     wanted = (tags,) if isinstance(tags, str) else tags
     kind = _kind(_gender(gender, seed), race, culture, town, profession, *wanted)
-    return _plan(definitions, kind).appearance(seed, named=named)
+    return _plan(definitions, kind).appearance(seed)
 
 
 def name_for(
@@ -54,11 +53,6 @@ def name_for(
     return _plan(definitions, _kind(_gender(gender, seed), race, culture)).name(seed)
 
 
-def gender_of(uuid: UUID | str | int) -> Gender:
-    """The gender of a citizen for whom none is given."""
-    return _gender(None, seed_of(as_uuid(uuid)))
-
-
 def as_uuid(value: UUID | str | int) -> UUID:
     """`value` in any of a UUID's usual spellings, or as its 128-bit number."""
     if isinstance(value, UUID):
@@ -72,10 +66,8 @@ def as_uuid(value: UUID | str | int) -> UUID:
 
 def _gender(stated: str | None, seed: int) -> Gender:
     if stated is None:
-        return _GENDERS[seed >> 63]
-    if (gender := stated if stated in _GENDERS else word(str(stated))) not in _GENDERS:
-        raise NpckitError(f'there is no gender "{stated}"', hint="give male or female, or none")
-    return "male" if gender == "male" else "female"
+        return GENDERS[seed >> 63]
+    return stated if stated in GENDERS else gender_of(stated)
 
 
 @lru_cache(_KINDS_KEPT)
@@ -86,7 +78,7 @@ def _kind(gender: Gender, race: str | None, culture: str | None, *others: str | 
             raise NpckitError(f"the tag {text!r} is not text", hint="put it in quotes")
         words.append(word(text or ""))
     # `mod:elf` also asks for parts that are tagged `elf`.
-    tags = {*words, *(each.rpartition(":")[2] for each in words)} - {"", *_GENDERS}
+    tags = {*words, *(each.rpartition(":")[2] for each in words)} - {"", *GENDERS}
     return Kind(gender, words[0] or None, words[1] or None, frozenset(tags))
 
 

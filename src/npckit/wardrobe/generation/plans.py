@@ -46,7 +46,7 @@ class Plan:
         ]
         self._lottery = Lottery(draws)
 
-    def appearance(self, seed: int, *, named: bool) -> Appearance:
+    def appearance(self, seed: int) -> Appearance:
         """The citizen of `seed`."""
         scores = self._lottery.scores(seed)
         best = self._lottery.best(scores)
@@ -60,7 +60,7 @@ class Plan:
             if slot in worn:
                 draw, choices = self._styles[worn[slot].id]
                 parts[slot] = choices[0 if draw is None else best[draw] & PLACE]
-        name = self._name(best) if named else None
+        name = self._name(best)
         return Appearance(
             self._kind.gender, parts, self._palette(best), {}, {}, self._kind.race, name
         )

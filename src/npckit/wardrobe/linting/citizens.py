@@ -5,9 +5,7 @@ from pathlib import Path
 
 from npckit.wardrobe.generation.candidates import Kind, racks
 from npckit.wardrobe.linting.wording import quoted
-from npckit.wardrobe.model import Definitions, Finding, Gender
-
-_GENDERS: tuple[Gender, ...] = ("female", "male")
+from npckit.wardrobe.model import GENDERS, Definitions, Finding
 
 
 def faults(definitions: Definitions, root: Path) -> Iterator[Finding]:
@@ -16,14 +14,14 @@ def faults(definitions: Definitions, root: Path) -> Iterator[Finding]:
     races = {race for part in definitions.parts.values() for race in part.origins}
     races |= {race for palette in definitions.swatches for race in palette.races}
     races |= {table.race for table in definitions.names if table.race}
-    kinds = [Kind(g, race, None, frozenset()) for g in _GENDERS for race in (None, *sorted(races))]
+    kinds = [Kind(g, race, None, frozenset()) for g in GENDERS for race in (None, *sorted(races))]
     filled = {kind: racks(definitions, kind) for kind in kinds}
     for slot in settings.slots:
         lacking = [kind for kind in kinds if slot not in filled[kind]]
         if slot not in settings.required_slots or not lacking:
             continue
         who = []
-        for gender in _GENDERS:
+        for gender in GENDERS:
             theirs = [kind.race for kind in lacking if kind.gender == gender]
             if len(theirs) > len(races):
                 who.append(f"{gender} citizens")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from npckit.wardrobe.linting import catalogue, citizens, clips, meshes, pictures, presets
 from npckit.wardrobe.model import Finding
-from npckit.wardrobe.pack import Pack
+from npckit.wardrobe.pack import Pack, opened
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Lint:
 
 def lint(pack: Pack | str | os.PathLike[str]) -> Lint:
     """Open every file of `pack`, and give each fault with its file and remedy."""
-    pack = pack if isinstance(pack, Pack) else Pack(pack)
+    pack = opened(pack)
     definitions, art = pack.definitions, pack.art
     found = [
         *presets.judged(definitions),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from npckit.core.errors import NpckitError
+from npckit.core.errors import NpckitError, first_few
 from npckit.wardrobe.model import Finding
 
 _MOST_NAMES = 24
@@ -18,6 +18,4 @@ def broken(kind: str, file: Path, error: NpckitError, effect: str) -> Finding:
 
 def quoted(names: Iterable[str]) -> str:
     """The distinct `names`: enough of them for a whole rig's joints or all the base clips."""
-    distinct = [f'"{name}"' for name in dict.fromkeys(names)]
-    more = len(distinct) - _MOST_NAMES
-    return ", ".join(distinct[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+    return first_few((f'"{name}"' for name in dict.fromkeys(names)), _MOST_NAMES)
