@@ -371,7 +371,7 @@ def test_files_as_people_save_them(read, encoding):
         ('{"geometry.a:geometry.a": {}}', "extends itself"),
         (geometry(ARM | {"pivot": [0, float("nan"), 0]}), 'bone "arm".*NaN'),
         (geometry(ARM | {"parent": "b"}, {"name": "b", "parent": "arm"}), "own ancestor"),
-        (geometry(*[{}] * 4097), "over 4,096 bones"),
+        (geometry(*[{}] * 4097), "4,097 bones, .* at most 4,096"),
     ],
     ids=range(7),
 )

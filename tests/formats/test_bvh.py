@@ -170,10 +170,15 @@ def test_other_spellings_read_the_same(read, respell):
         ("CHANNELS 6", "CHANNELS 5", "line 5: CHANNELS needs a count"),
         ("OFFSET 10 0 0", "OFFSET 10 0", "OFFSET needs three"),
         ("}\nMOTION", "MOTION", "lacks its closing brace"),
-        ("JOINT Head\n", "JOINT a {\n" * 5000, "over 4,096 joints"),
+        ("JOINT Head\n", "JOINT a {\n" * 5000, "joints, .* at most 4,096"),
     ],
     ids=range(8),
 )
 def test_a_fault_is_named(read, old, new, message):
     with pytest.raises(NpckitError, match=message):
         read(bvh(swaying()).replace(old, new))
+
+
+def test_a_take_of_over_an_hour_is_refused(read):
+    with pytest.raises(NpckitError, match="over an hour"):
+        read(bvh(np.tile(swaying(), (40, 1))).replace("Time: 0.0333333333", "Time: 10"))

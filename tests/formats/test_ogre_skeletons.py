@@ -182,3 +182,8 @@ def test_damage_gives_an_error_or_finite_clips(tmp_path, whole):
         else:
             assert all(np.isfinite(c.values).all() for clip in clips for c in clip.channels)
     assert refused
+
+
+def test_an_animation_of_over_an_hour_is_refused(make):
+    with pytest.raises(NpckitError, match=r"Ages.*over an hour"):
+        make(BONES, [Anim("Ages", 1e6, {"root": [Key(0)]})])

@@ -13,12 +13,16 @@ from npckit.core.sampling import sample, still
 from npckit.core.surface import Surface
 from npckit.core.transform import transform
 from npckit.motion.copy import copy_obstacle
-from npckit.motion.retarget import Retargeter, retarget
+from npckit.motion.retarget import Retargeter
 from support import figures
 from support.figures import box, move, turn
 from support.rigs import beast, chain, human, rig, scrambled, turned, with_other_axes
 
 TIMES = np.linspace(0, 1, 31)
+
+
+def retarget(source, clip, target):
+    return Retargeter(source, target).retarget(clip)
 
 
 def places(character, clip, *names, times=TIMES):

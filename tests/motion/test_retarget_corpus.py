@@ -9,7 +9,7 @@ from npckit.core import affine, quat
 from npckit.core.arrays import unit
 from npckit.core.sampling import sample
 from npckit.formats import load
-from npckit.motion.retarget import retarget
+from npckit.motion.retarget import Retargeter
 
 MAGE = "kaykit/characters/Mage.glb"
 YETI = "creatures/quaternius/Yeti.gltf"
@@ -38,7 +38,7 @@ cached = cache(load)
 @pytest.mark.parametrize(("source", "name", "target"), WALKS)
 def test_a_walk_keeps_to_the_ground_with_whole_and_untwisted_limbs(corpus, source, name, target):
     source, target = cached(corpus / source), cached(corpus / target)
-    clip = retarget(source, source.clip(name), target)
+    clip = Retargeter(source, target).retarget(source.clip(name))
     anatomy, body = examine(target)
     contact = Contact(Body.of(target), clip)
     feet = [joint for leg in anatomy.legs for joint in body.below(leg.foot)]

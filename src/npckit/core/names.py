@@ -1,4 +1,4 @@
-"""Making names unique, and finding the ones that a user means."""
+"""Making names unique, finding the ones that a user means, and listing them."""
 
 import re
 from collections.abc import Iterable
@@ -33,3 +33,10 @@ def matching(pattern: str, names: Iterable[str]) -> list[str]:
 def words(name: str) -> list[str]:
     """The words and numbers in a name, in lower case: `LeftFoot_01` gives left, foot, 01."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """The first few distinct `names`, for a message: `a, b and 3 more`."""
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more

@@ -15,14 +15,12 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from npckit.core import limits
 from npckit.core.errors import NpckitError
+from npckit.storage.children import start_server
 
-# Not multiprocessing: that runs the user's script again, and its workers may have no children.
-_SERVE = ("-P", "-c", "from npckit.formats.isolation import serve; serve()")
 # Anything else on the child's output was printed by a library, or by Python as it started.
 _MORE = re.compile(rb"\0npckit (\d+) (\d+)\n")
 _ANSWER = b"\0npckit\0\n"
@@ -74,16 +72,9 @@ def _allowed_seconds(granted: int) -> float:
 
 class _Child:
     def __init__(self, function: str, request: bytes) -> None:
-        search = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+        env = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
         try:
-            self.process = subprocess.Popen(
-                [sys.executable, *_SERVE, function],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                env={**os.environ, "PYTHONPATH": search, "OPENBLAS_NUM_THREADS": "1"},
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            self.process = start_server(__name__, function, env=env, stderr=subprocess.STDOUT)
         except OSError as error:
             raise NpckitError(
                 f"cannot start Python to read it: {error}", hint=f"check that {sys.executable} runs"

@@ -1,4 +1,4 @@
-"""What the line-based formats share: a look at a file's start, and numbers in bulk."""
+"""What the text formats share: a look at a file's start, and numbers in bulk."""
 
 import re
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from npckit.core.errors import NpckitError
 LARGEST = 1e12
 
 _OPENING_BYTES = 1 << 16
+_JSON = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(\{|/\0*[/*])")
 # Lines at a time, since a word as a Python string takes ten times its room in the file.
 _BATCH = 2048
 
@@ -21,6 +22,17 @@ def opening(data: bytes) -> str:
     """The ASCII at the start of `data`, in whichever Unicode encoding, for telling its format."""
     start = data[:_OPENING_BYTES].replace(b"\0", b"").replace(b"\r", b"\n")
     return start.decode("ascii", "ignore")
+
+
+def starts_as_json(data: bytes) -> bool:
+    """Whether `data` opens with an object or a comment, in whichever Unicode encoding."""
+    return _JSON.match(data) is not None
+
+
+def refuse_lfs_pointer(data: bytes) -> None:
+    """Raise if `data` is what a clone without Git LFS has in place of a large file."""
+    if data.startswith(b"version https://git-lfs"):
+        raise NpckitError("it is a Git LFS pointer, not the file itself", hint="run `git lfs pull`")
 
 
 def uncommented(text: str) -> str:

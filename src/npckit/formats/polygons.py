@@ -79,9 +79,9 @@ def to_mesh(name: str, positions: Array, corners: Corners, triangles: Array) -> 
     def finite(values: Array) -> Array:
         return np.where(np.abs(values[kept]) < 1e30, values[kept], 0)
 
-    directions = None if corners.normals is None else unit(finite(corners.normals))
-    if directions is not None and not (sound := directions.any(axis=1, keepdims=True)).all():
-        directions = np.where(sound, directions, vertex_normals(positions[vertices], faces))
+    directions = None
+    if corners.normals is not None:
+        directions = sound_normals(unit(finite(corners.normals)), positions[vertices], faces)
     colors = [np.clip(finite(values), 0, 1) for values in corners.colors]
     mesh = Mesh(
         name,
@@ -92,6 +92,13 @@ def to_mesh(name: str, positions: Array, corners: Corners, triangles: Array) -> 
         colors=tuple(np.hstack([to_linear(c[:, :3]), c[:, 3:]]) for c in colors),
     )
     return mesh, vertices
+
+
+def sound_normals(normals: Array, positions: Array, triangles: Array) -> Array:
+    """`normals` [V, 3], with the surface's own in place of any that has no length."""
+    if (sound := normals.any(axis=1, keepdims=True)).all():
+        return normals
+    return np.where(sound, normals, vertex_normals(np.nan_to_num(positions), triangles))
 
 
 def _distinct(rows: Array) -> tuple[Array, Array]:

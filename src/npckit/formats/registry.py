@@ -10,6 +10,7 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.formats import bedrock, bvh, fbx, gltf, obj, ogre
 from npckit.formats.frame import Frame
+from npckit.formats.plaintext import refuse_lfs_pointer
 from npckit.storage.atomic import write_bytes
 from npckit.storage.code_pages import guessing
 from npckit.storage.files import read_bytes
@@ -74,8 +75,7 @@ def _read(
             if reader.recognises(data):
                 character: Character = reader.decode(data, file, frame)
                 return character
-        if data.startswith(b"version https://git-lfs"):
-            raise NpckitError("it is a Git LFS pointer, not the model", hint="run `git lfs pull`")
+        refuse_lfs_pointer(data)
         raise NpckitError(
             "it is not a model that npckit reads" if data else "the file is empty",
             hint=f"give one of {', '.join(SUFFIXES)}",

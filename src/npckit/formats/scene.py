@@ -15,6 +15,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.finite import NotFiniteError, require_finite
 from npckit.core.limits import MAX_JOINTS, at_most, clip_fits
 from npckit.core.mesh import Mesh
+from npckit.core.names import listed
 from npckit.core.skeleton import Skeleton
 from npckit.core.transform import bake_scales, offset_joints
 from npckit.core.weights import SUM_TOLERANCE, limit_influences, tidy, weight_error
@@ -187,7 +188,7 @@ def _holders(nodes: Skeleton, kept: Array) -> tuple[Array, Array]:
     """For each node, the kept one at or above it (or -1), and its matrix [4, 4] in that one."""
     holders = np.full(len(nodes) + 1, -1)
     offsets = np.tile(np.eye(4), (len(nodes) + 1, 1, 1))
-    local = affine.compose(nodes.rest.translations, nodes.rest.rotations, nodes.rest.scales)
+    local = nodes.rest_locals
     for node, parent in enumerate(nodes.parents):
         if kept[node]:
             holders[node] = node
@@ -221,10 +222,9 @@ def _lead_ins(clips: Iterable[Clip]) -> list[Note]:
     late = {clip.name: clip.lead_in for clip in clips if clip.lead_in > 1e-4}
     if not late:
         return []
-    names = ", ".join(list(late)[:4]) + (f" and {len(late) - 4} more" if len(late) > 4 else "")
     longest = max(late.values())
     message = (
-        f"lead-in: the first key of {names} comes up to {longest:.4f} s after time 0, "
+        f"lead-in: the first key of {listed(late, 4)} comes up to {longest:.4f} s after time 0, "
         "so a loop pauses there; `npckit fix` removes the pause"
     )
     return [Note("lead_in", message, "info", longest)]

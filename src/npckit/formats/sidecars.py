@@ -24,8 +24,8 @@ def is_file(path: Path) -> bool:
 
 
 def file_name(reference: str) -> str:
-    """The last part of a path that was written on any system."""
-    return re.split(r"[/\\]", reference)[-1]
+    """The last part of a path that was written on any system. A colon would name a drive."""
+    return re.split(r"[/\\:]", reference)[-1]
 
 
 def find(model: Path, references: Iterable[str], *, is_image: bool = False) -> Path:
@@ -38,8 +38,7 @@ def find(model: Path, references: Iterable[str], *, is_image: bool = False) -> P
     """
     spellings = list(references)
     relative = [s for s in spellings if not re.match(r"[a-z][a-z0-9+.-]*:|[/\\]", s, re.IGNORECASE)]
-    # A colon would name another drive on Windows.
-    names = [file_name(spelling).rpartition(":")[2] for spelling in spellings]
+    names = [file_name(spelling) for spelling in spellings]
     folders = ["", "textures/", f"{model.stem}.fbm/", "../textures/"] if is_image else [""]
     places = dict.fromkeys([*relative, *(folder + name for folder in folders for name in names)])
     foreign = []

@@ -7,8 +7,9 @@ from typing import Any
 from npckit.core.character import Note
 from npckit.core.clip import Event
 from npckit.core.errors import NpckitError, located
+from npckit.core.names import listed
 from npckit.formats.bedrock import values
-from npckit.formats.bedrock.model import PATHS, SIGNS, Animation, Key, Track, Triple, listed
+from npckit.formats.bedrock.model import PATHS, SIGNS, Animation, Key, Track, Triple
 from npckit.formats.bedrock.values import Json, number, table, text
 from npckit.storage.files import read_bytes
 

@@ -12,8 +12,9 @@ import numpy as np
 from npckit.core import pixels
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
+from npckit.core.limits import MAX_JOINTS, at_most
 from npckit.core.material import Material
-from npckit.core.names import unique
+from npckit.core.names import listed, unique
 from npckit.formats import sidecars
 from npckit.formats.bedrock import textures, values
 from npckit.formats.bedrock.animations import easing_of, event, ignored_settings
@@ -29,7 +30,6 @@ from npckit.formats.bedrock.model import (
     Key,
     Locator,
     Track,
-    listed,
 )
 from npckit.formats.bedrock.values import Json, extent, items, number, table, tables, text, vector
 from npckit.storage.files import read_bytes
@@ -125,8 +125,7 @@ def _outline(root: Json) -> list[_Node]:
             pending += [(one, len(nodes) - 1) for one in reversed(below)]
         elif parent >= 0 and (element := unplaced.pop(text(child, "a child"), None)):
             nodes[parent].elements.append(element)
-        if len(nodes) > values.MOST_BONES:
-            raise NpckitError(f"it has over {values.MOST_BONES:,} groups", hint="split the model")
+        at_most(len(nodes), MAX_JOINTS, "or more groups")
     return [*nodes, _Node({"name": "bb_main"}, -1, list(unplaced.values()))] if unplaced else nodes
 
 

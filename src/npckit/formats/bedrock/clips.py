@@ -11,19 +11,18 @@ from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.clip import Channel, Clip, constant
-from npckit.core.errors import NpckitError
-from npckit.core.limits import Budget
-from npckit.core.names import unique
+from npckit.core.limits import Budget, clip_fits
+from npckit.core.names import listed, unique
 from npckit.core.skeleton import Skeleton
 from npckit.formats.bedrock import curves, easing, values
-from npckit.formats.bedrock.model import Animation, Bone, Dialect, Track, listed, point, rotation
+from npckit.formats.bedrock.model import Animation, Bone, Dialect, Track, point, rotation
 from npckit.formats.bedrock.molang import Machine
 
 _RATE = 60
 # Degrees between keys. Quaternions take the short way, so a fast spin needs more of them.
 _WIDEST_TURN = 30
-# Seconds: how long a jump takes, the longest clip, and the longest cycle that is looked for.
-_JUMP, _LONGEST, _LONGEST_CYCLE = 1e-4, 3600, 12
+# Seconds: how long a jump takes, and the longest cycle that is looked for.
+_JUMP, _LONGEST_CYCLE = 1e-4, 12
 # Seconds given to a clip of no length that is a pose, and to one that moves but never repeats.
 _POSE, _ENDLESS = 1.0, 4.0
 _MOST_SAMPLES, _MOST_STEPS = 4_000_000, 500_000
@@ -125,10 +124,7 @@ class _Baker:
                 self.reports["keys"].append(name)
             else:
                 length = max([self._cycle(animation), *(event.time for event in animation.events)])
-        if length > _LONGEST:
-            raise NpckitError(
-                f"it lasts {length:,.0f} s, which is over an hour", hint="give its times in seconds"
-            )
+        clip_fits(name, length)
         return max(length, 10 * _JUMP)
 
     def _cycle(self, animation: Animation) -> float:

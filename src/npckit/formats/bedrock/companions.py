@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from npckit.core.character import Note
-from npckit.formats.bedrock.model import listed
+from npckit.core.names import listed
 from npckit.formats.sidecars import belongs, is_file, stem
 from npckit.storage.files import fold, resolve, search
 

@@ -9,7 +9,8 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
-from npckit.core.names import unique
+from npckit.core.limits import MAX_JOINTS, at_most
+from npckit.core.names import listed, unique
 from npckit.formats.bedrock import values
 from npckit.formats.bedrock.model import (
     SIDES,
@@ -20,7 +21,6 @@ from npckit.formats.bedrock.model import (
     Face,
     Geometry,
     Locator,
-    listed,
 )
 from npckit.formats.bedrock.values import Json, number, table, tables, text, vector
 from npckit.formats.scene import parents_first
@@ -55,8 +55,7 @@ def parse(root: Json, name: str, dialect: Dialect) -> Geometry:
     if not stated.keys() & {"texture_width", "texturewidth"}:
         notes.append(Note("texture", "the file states no texture size: took 64 by 64", "guess"))
     entries = stated["bones"]
-    if len(entries) > values.MOST_BONES:
-        raise NpckitError(f"it has over {values.MOST_BONES:,} bones", hint="split the model")
+    at_most(len(entries), MAX_JOINTS, "bones")
     names = unique(text(entry.get("name"), "a bone's name", "bone") for entry in entries)
     parents = _parents(entries, names, notes)
     place = {-1: -1} | {old: new for new, old in enumerate(parents_first(parents))}

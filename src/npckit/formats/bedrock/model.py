@@ -4,7 +4,7 @@ Lengths are sixteenths of a metre and angles are degrees, in Blockbench's axes: 
 and facing -Z. Angles (x, y, z) mean Rz Ry Rx. Points are in model space, before any bone turns.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -146,9 +146,3 @@ def point(position: Array) -> Array:
     """`position` [..., 3] in metres and in the character's axes."""
     result: Array = position * HALF_TURN * UNIT
     return result
-
-
-def listed(names: Iterable[str]) -> str:
-    """The first few distinct `names`, for a message."""
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:8]) + (f" and {len(distinct) - 8} more" if distinct[8:] else "")

@@ -18,9 +18,9 @@ from npckit.formats.bedrock import bbmodel, clips, companions, geometry, meshes,
 from npckit.formats.bedrock.animations import read_animations
 from npckit.formats.bedrock.model import UNIT, Animation, Dialect, Geometry, point, rotation
 from npckit.formats.frame import Frame
+from npckit.formats.plaintext import starts_as_json
 from npckit.formats.sidecars import stem
 
-_JSON = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*[{/]")
 _OURS = re.compile(
     rb'"(?:minecraft:geometry|geometry\.[^"]{0,200}|model_format|outliner)"\s*:'
     rb'|"animations"\s*:\s*\{'
@@ -30,7 +30,7 @@ _GLTF = re.compile(rb'"asset"\s*:\s*\{[^{]{0,4096}"version"')
 
 def recognises(data: bytes) -> bool:
     """Whether `data` is JSON, in any Unicode encoding, with the keys of one of these formats."""
-    if not _JSON.match(data):
+    if not starts_as_json(data):
         return False
     narrow = data.replace(b"\0", b"")
     return not _GLTF.search(narrow) and bool(_OURS.search(narrow))

@@ -1,6 +1,5 @@
 """Materials of pixel art: cut out, two-sided, unfiltered, and glowing where a mask says so."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +25,7 @@ def read_material(path: Path, size: tuple[float, float]) -> Material:
     picture = _picture(path)
     glow = np.zeros(picture.shape[:2], np.float32)
     settings: Json = {}
-    if os.path.isfile(meta := resolve(path.parent, f"{path.name}.mcmeta")):  # noqa: PTH113
+    if is_file(meta := resolve(path.parent, f"{path.name}.mcmeta")):
         with located(meta):
             settings = values.document(read_bytes(meta), meta)
             _add_sections(glow, table(settings.get("glowsections"), "glowsections"))

@@ -20,7 +20,6 @@ from npckit.storage.text import decode_text
 Json = dict[str, Any]
 
 LARGEST = 1e9
-MOST_BONES = 4096
 AGAIN = "correct it, or export it again from Blockbench"
 
 

@@ -10,6 +10,7 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character, Note
 from npckit.core.clip import Channel, Clip, Property, constant
 from npckit.core.finite import require_finite
+from npckit.core.limits import clip_fits
 from npckit.core.names import unique
 from npckit.core.sampling import properties, still
 from npckit.core.skeleton import Pose, Skeleton
@@ -26,6 +27,7 @@ _SAMPLES = 120
 def decode(data: bytes, path: Path, frame: Frame) -> Character:
     """The actor in `data`, with one clip named after `path`. `frame` is what the user stated."""
     take = parse(decode_text(data, path, legacy=True))
+    clip_fits(path.stem, max(len(take.frames) - 1, 0) * take.step)
     joints = take.joints
     bare = Skeleton.create(
         unique(joint.name for joint in joints),

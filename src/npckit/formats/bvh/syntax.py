@@ -8,9 +8,8 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
+from npckit.core.limits import MAX_JOINTS, at_most
 from npckit.formats.plaintext import numbers, opening, uncommented
-
-MAX_JOINTS = 4096
 
 _AGAIN = "download or export it again"
 _CHANNEL = re.compile(r"([xyz])(position|rotation|scale)", re.IGNORECASE)
@@ -97,8 +96,7 @@ def _hierarchy(lines: list[str]) -> tuple[list[Joint], int]:
             parent = inside[-1] if inside else -1
             name = f"{joints[parent].name}_end" if keyword == "END" else rest.strip('"')
             joints.append(Joint(name or f"joint_{len(joints)}", parent, keyword == "END"))
-            if len(joints) > MAX_JOINTS:
-                raise NpckitError(f"it has over {MAX_JOINTS:,} joints", hint="export one actor")
+            at_most(len(joints), MAX_JOINTS, "or more joints", hint="export one actor")
         elif keyword == "{":
             inside.append(len(joints) - 1)
         elif keyword == "}" and inside:

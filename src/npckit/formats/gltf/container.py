@@ -1,24 +1,23 @@
 """The GLB container, and telling glTF from other files by content."""
 
 import json
-import re
 import struct
 from typing import Any
 
 from npckit.core.errors import NpckitError
+from npckit.formats.plaintext import starts_as_json
 from npckit.storage.syntax import strict_json
 from npckit.storage.text import decode_text
 
 Json = dict[str, Any]
 
 _MAGIC = b"glTF"
-_JSON = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*(\{|/\0*[/*])")
 _AGAIN = "download or export it again"
 
 
 def recognises(data: bytes) -> bool:
     """Whether `data` is a GLB, or JSON (in any Unicode encoding) that could be glTF."""
-    return data.startswith(_MAGIC) or _JSON.match(data) is not None
+    return data.startswith(_MAGIC) or starts_as_json(data)
 
 
 def unpack(data: bytes, file: str) -> tuple[Json, memoryview | None]:

@@ -9,7 +9,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array, kept_unit
 from npckit.core.character import Note
 from npckit.core.limits import MAX_MORPHS, at_most
-from npckit.core.mesh import Mesh, Morph, vertex_normals
+from npckit.core.mesh import Mesh, Morph
 from npckit.core.names import unique
 from npckit.core.weights import MAX_INFLUENCES, tidy
 from npckit.formats.gltf.builder import INDICES, VERTICES, Builder
@@ -17,6 +17,7 @@ from npckit.formats.gltf.compression import DRACO
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document, normalised
 from npckit.formats.gltf.materials import ANISOTROPY, MaterialReader, write_material
+from npckit.formats.polygons import sound_normals
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _SETS = ("TEXCOORD", "COLOR", "JOINTS", "WEIGHTS")
@@ -126,8 +127,7 @@ def _frames(
     if normals is None:
         return None, None
     normals = kept_unit(np.nan_to_num(normals, posinf=0, neginf=0))
-    if not (sound := normals.any(axis=1, keepdims=True)).all():
-        normals = np.where(sound, normals, vertex_normals(np.nan_to_num(positions), triangles))
+    normals = sound_normals(normals, positions, triangles)
     if tangents is not None:
         along = kept_unit(np.nan_to_num(tangents[:, :3], posinf=0, neginf=0))
         if not (sound := along.any(axis=1, keepdims=True)).all():

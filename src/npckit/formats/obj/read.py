@@ -8,6 +8,7 @@ import numpy as np
 from npckit.core import limits
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
+from npckit.core.mesh import face_vectors
 from npckit.core.transform import AXES
 from npckit.formats.frame import UNITS, Frame, up_axis_of
 from npckit.formats.looks import Dresser, Look
@@ -77,8 +78,8 @@ def _normals(geometry: Geometry, triangles: Array, smooth: Array) -> Array | Non
         keys = np.where(smooth > 0, smooth * len(geometry.positions) + vertices, -1 - faces)
         shared = np.unique(keys, return_inverse=True)[1]
         sums = np.zeros((shared.max() + 1, 3))
-        a, b, c = np.moveaxis(geometry.positions[vertices[triangles]], 1, 0)
-        np.add.at(sums, shared[triangles], np.cross(b - a, c - a)[:, None])
+        across = face_vectors(geometry.positions, vertices[triangles])
+        np.add.at(sums, shared[triangles], across[:, None])
         normals = np.where(stated[:, None] < 0, unit(sums)[shared], normals)
     return normals
 

@@ -1,6 +1,6 @@
 """From a rig and its animations to a skeleton and clips, each measured against OGRE."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from npckit.core.character import Note
 from npckit.core.clip import Clip, constant
 from npckit.core.errors import NpckitError, located
 from npckit.core.limits import Budget
-from npckit.core.names import unique
+from npckit.core.names import listed, unique
 from npckit.core.skeleton import Skeleton
 from npckit.formats.ogre.difference import Difference, Gauge, Weighted
 from npckit.formats.ogre.joints import joints_for
@@ -118,7 +118,7 @@ def assemble(
             differences.append(difference)
             remarks += _remarks(name, animation, motion, difference.vertices > bound)
     if helpers := joints.skeleton.names[len(rig.names) :]:
-        message = f"added joints that carry uneven scale as OGRE applies it: {_listed(helpers)}"
+        message = f"added joints that carry uneven scale as OGRE applies it: {listed(helpers, 4)}"
         remarks.append(Note("added", message, "info"))
     weights_to = dict(zip(rig.handles, joints.skinned.tolist(), strict=True))
     return Assembly(
@@ -173,17 +173,13 @@ def _remarks(name: str, animation: Animation, motion: Motion, missed: bool) -> l
         )
         notes.append(Note("additive", message, "info", where=name))
     if animation.dropped:
-        message = f'"{name}" moves bones that the model lacks: {_listed(animation.dropped)}'
+        message = f'"{name}" moves bones that the model lacks: {listed(animation.dropped, 4)}'
         notes.append(Note("dropped", message, where=name))
     if missed and len(bones := np.flatnonzero(_unmendable(motion))):
-        listed = _listed([motion.joints.rig.names[bone] for bone in bones])
+        scaled = listed((motion.joints.rig.names[bone] for bone in bones), 4)
         message = (
-            f'"{name}" scales {listed} unevenly, and the model\'s skeleton has no helper joint '
+            f'"{name}" scales {scaled} unevenly, and the model\'s skeleton has no helper joint '
             "there, so the vertices are only near to OGRE's"
         )
         notes.append(Note("uneven_scale", message, where=name))
     return notes
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")

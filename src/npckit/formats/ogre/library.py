@@ -41,7 +41,7 @@ class Library:
 
     def texture(self, reference: str) -> Path | None:
         """The picture, if there is one that belongs to the model."""
-        name = sidecars.file_name(reference).rpartition(":")[2]
+        name = sidecars.file_name(reference)
         folders = _folders(_TEXTURES)
         folders[1:1] = self._homes
         folders += [f"{home}../textures/" for home in self._homes]

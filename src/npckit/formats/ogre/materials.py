@@ -118,7 +118,7 @@ class Materials:
         )
         x, y, *_ = *self._numbers(name, unit, "scroll"), 0.0, 0.0
         return Map(
-            (path.name if path else sidecars.file_name(file).rpartition(":")[2],),
+            (path.name if path else sidecars.file_name(file),),
             content,
             uv_set=max(int([*self._numbers(name, unit, "tex_coord_set"), 0][0]), 0),
             wrap=(modes[0], modes[:2][-1]),

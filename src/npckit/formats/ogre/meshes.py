@@ -10,13 +10,14 @@ from npckit.core.arrays import Array, unit
 from npckit.core.character import Note
 from npckit.core.errors import located
 from npckit.core.material import Material
-from npckit.core.mesh import Mesh, vertex_normals
+from npckit.core.mesh import Mesh
 from npckit.core.names import unique
 from npckit.core.pixels import to_linear
 from npckit.core.weights import tidy
 from npckit.formats.ogre.materials import Materials
 from npckit.formats.ogre.stated import Assignment, Geometry, MeshFile, Submesh, damaged
 from npckit.formats.plaintext import LARGEST
+from npckit.formats.polygons import sound_normals
 
 # Of these, four stay in the end. The rest are only kept to measure what that costs.
 _MOST_WEIGHTS = 16
@@ -89,9 +90,7 @@ def _shaped(name: str, sets: Mapping[str, list[Array]], faces: Array, notes: lis
     positions = columns(sets["position"][0], 0, 0, 0)
     normals = tangents = None
     if "normal" in sets:
-        normals = unit(columns(sets["normal"][0], 0, 0, 0))
-        if not (sound := normals.any(axis=1, keepdims=True)).all():
-            normals = np.where(sound, normals, vertex_normals(positions, faces))
+        normals = sound_normals(unit(columns(sets["normal"][0], 0, 0, 0)), positions, faces)
     if "tangent" in sets and normals is not None:
         stated = columns(sets["tangent"][0], 0, 0, 0, 1)
         along = unit(stated[:, :3])

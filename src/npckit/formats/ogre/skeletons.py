@@ -11,11 +11,13 @@ from npckit.core.arrays import Array, unit
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
 from npckit.core.skeleton import Pose
+from npckit.formats import sidecars
 from npckit.formats.ogre import xml
 from npckit.formats.ogre.chunks import version_of
 from npckit.formats.ogre.posing import Keys
 from npckit.formats.ogre.rigs import Animation, Rig, Track
 from npckit.formats.ogre.skeleton_syntax import Stated, Take, from_binary, from_xml
+from npckit.formats.plaintext import refuse_lfs_pointer
 from npckit.formats.scene import parents_first
 from npckit.storage.files import is_remote, read_bytes, resolve
 
@@ -32,10 +34,10 @@ def find_skeleton(folder: Path, name: str) -> Path:
 
     If there is none, the result is the path as written.
     """
-    bare = name.replace("\\", "/").rpartition("/")[2]
+    bare = sidecars.file_name(name)
     name = bare if is_remote(name, folder) else name  # a share of the author's
     for spelling in dict.fromkeys((name, f"{name}.xml", bare, f"{bare}.xml")):
-        if os.path.isfile(path := resolve(folder, spelling)):  # noqa: PTH113 (never raises)
+        if sidecars.is_file(path := resolve(folder, spelling)):
             return path
     return resolve(folder, name)
 
@@ -81,8 +83,7 @@ def _borrowed(animation: Animation, lender: Rig, rig: Rig, scale: float) -> Anim
 
 def _own(data: bytes, path: Path) -> Rig:
     with located(path), np.errstate(all="ignore"):
-        if data.startswith(b"version https://git-lfs"):
-            raise NpckitError("it is a Git LFS pointer, not a skeleton", hint="run `git lfs pull`")
+        refuse_lfs_pointer(data)
         is_xml = version_of(data) is None and b"<" in data[:256]
         stated = from_xml(data, path) if is_xml else from_binary(data)
         limits.at_most(len(stated.bones), limits.MAX_OGRE_BONES, "bones")
@@ -146,6 +147,7 @@ def _animation(take: Take, rig: Rig, notes: list[Note]) -> Animation:
     place = f'animation "{take.name}"'
     if not 0 <= take.length < np.inf:
         raise NpckitError(f"its length is {take.length}", place=place, hint=_AGAIN)
+    limits.clip_fits(take.name, take.length)
     tracks = {}
     for handle, keys in take.tracks:
         if handle not in rig.bones:

@@ -9,7 +9,7 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
-from npckit.motion.finish.root import carrier, moved
+from npckit.motion.finish.root import carrier, fixed, moved
 from npckit.motion.keys import cut, grid
 
 # Seconds that one stride can last, and the least and most that an idle's loop should.
@@ -85,9 +85,7 @@ def cut_cycle(body: Body, clip: Clip, start: float, end: float) -> Clip:
     origin = places.mean(axis=0) - (travel.offset / 2 if travel else 0)
     home = _bearings(body, None, np.zeros(1))[0][0]
     move = affine.compose(home, quat.from_yaw(-heading)) @ affine.compose(-origin)
-    return moved(
-        body, cycle, lambda times: np.tile(move, (len(times), 1, 1)), below=carrier(body, travel)
-    )
+    return moved(body, cycle, fixed(move), below=carrier(body, travel))
 
 
 def _bearings(body: Body, clip: Clip | None, times: Array) -> tuple[Array, Array]:

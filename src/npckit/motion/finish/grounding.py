@@ -12,7 +12,7 @@ from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.motion.finish import windows
 from npckit.motion.finish.fidelity import MOST_CHANGE, Fidelity, compare, top_speeds
-from npckit.motion.finish.root import carrier, moved
+from npckit.motion.finish.root import carrier, fixed, moved
 from npckit.motion.plant.feet import Effort, Steps, Whole, plant, planted_feet
 
 _EFFORTS = (
@@ -83,9 +83,7 @@ def level(body: Body, clip: Clip) -> Clip:
     lift = float(np.clip(0, -high, -low))
     if abs(lift) <= body.band:
         return clip
-    move = affine.compose([0, lift, 0])
-    below = carrier(body, None)
-    return moved(body, clip, lambda times: np.tile(move, (len(times), 1, 1)), below=below)
+    return moved(body, clip, fixed(affine.compose([0, lift, 0])), below=carrier(body, None))
 
 
 def rest_on_ground(body: Body, clip: Clip) -> Clip:

@@ -10,15 +10,17 @@ from npckit.core.arrays import Array
 from npckit.core.clip import Channel, Clip
 from npckit.core.sampling import sample, sample_channel
 
+# Of the band: how far a vertex may move for the sake of fewer keys.
+_KEY_ERROR = 0.1
 # Frames whose vertices are compared at once.
 _BATCH = 64
 # A motion that repeats is split one cycle at a time, so a long channel starts out in spans.
 _LONG, _SPAN = 4096, 256
 
 
-def reduce_keys(body: Body, clip: Clip, bound: float) -> Clip:
-    """`clip` less the keys without which no vertex is over `bound` metres from where it was."""
-    skeleton = body.surface.skeleton
+def reduce_keys(body: Body, clip: Clip) -> Clip:
+    """`clip` less the keys without which no vertex moves by over `_KEY_ERROR` of the band."""
+    skeleton, bound = body.surface.skeleton, _KEY_ERROR * body.band
     reach = _reach(body)
     # Errors add up along a chain, though seldom all one way: start bold, and measure.
     for share in (0.3, 0.1, 0.03):

@@ -19,8 +19,6 @@ from npckit.motion.plant.feet import Steps
 
 Root = Literal["in_place", "motion", "keep"]
 
-# Of the band: how far a vertex may move for the sake of fewer keys.
-_KEY_ERROR = 0.1
 # Of the height: a seam under this is closed where it is, with no search for a better cycle.
 _SMALL_SEAM = 0.08
 # A period typed as the clip's length, to two decimals, may fall just short of it.
@@ -102,7 +100,7 @@ def finish_clip(
     if not best.passed:
         return best
     best = replace(best, clip=_with_speed(body, best.clip))
-    fewer = grounding.assess(body, reduce_keys(body, best.clip, _KEY_ERROR * body.band), limits)
+    fewer = grounding.assess(body, reduce_keys(body, best.clip), limits)
     return fewer if fewer.excess <= best.excess + 0.1 and fewer.passed else best
 
 

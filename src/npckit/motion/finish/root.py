@@ -110,6 +110,11 @@ def in_place(body: Body, clip: Clip, travel: Travel) -> tuple[Clip, Path]:
     return replace(still, speed=None, direction=None), path
 
 
+def fixed(move: Array) -> Path:
+    """The path that is one `move` [4, 4] at all times."""
+    return lambda times: np.tile(move, (len(times), 1, 1))
+
+
 def along_the_ground(velocity: Array) -> Path:
     """The path of steady travel at `velocity` [3]."""
     return lambda times: affine.compose(np.outer(times, velocity))

@@ -56,7 +56,8 @@ def starting_as(skeleton: Skeleton, clip: Clip, lead: Clip, tracks: Collection[T
     def change(own: Channel, track: Track) -> Array:
         wanted = sample_channel(_channel(skeleton, lead, track), own.times)
         share = 1 - smoothstep(own.times / lead.duration)
-        return keys.difference(own.path, own.values, wanted) * share[:, None]
+        eased: Array = keys.difference(own.path, own.values, wanted) * share[:, None]
+        return eased
 
     return _changed(skeleton, clip, tracks, keys.grid(0, lead.duration), change)
 

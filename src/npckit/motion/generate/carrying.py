@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.structure import anatomy_of
-from npckit.core import quat
-from npckit.core.arrays import Array
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, smoothstep
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
@@ -39,8 +39,7 @@ def carry(character: Character, props: Collection[str]) -> Character:
         if mesh.name in props and mesh.joints is not None and hands[mesh.joints[0, 0]]:
             held.setdefault(int(mesh.joints[0, 0]), []).append(mesh.positions)
     for joint, shapes in sorted(held.items()):
-        bind = skeleton.inverse_binds[joint]
-        points = np.vstack(shapes) @ bind[:3, :3].T + bind[:3, 3]
+        points = affine.points(skeleton.inverse_binds[joint], np.vstack(shapes))
         corners = points[np.unique([np.argmax(points @ way) for way in _directions(200)])]
         character = _with_grips(character, joint, corners, clearance)
     return character
@@ -81,8 +80,8 @@ def _turns(
     `standing`.
     """
     phase = np.linspace(0, 1, len(heights))
-    ramps = [np.clip(np.minimum(phase, 1 - phase) / ease, 0, 1) for ease in _EASES]
-    shares = [ramp**2 * (3 - 2 * ramp) for ramp in ramps] if eased else [np.ones(len(phase))]
+    inside = np.minimum(phase, 1 - phase)
+    shares = [smoothstep(inside / ease) for ease in _EASES] if eased else [np.ones(len(phase))]
     for angle in (0, *_ANGLES):
         for share in shares:
             turns = standing + angle * _directions(60)[:, None] * share[:, None]  # [axis, F, 3]

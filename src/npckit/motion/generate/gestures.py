@@ -28,8 +28,7 @@ def trail(puppet: Puppet, take: Take, wave: Callable[[float], tuple[Array, Array
 
 def steady_head(puppet: Puppet, take: Take, share: float) -> None:
     """Take `share` of the body's turning out of the head, along the neck."""
-    anatomy = puppet.anatomy
-    joints = [j for j in (*anatomy.neck, anatomy.head) if j is not None and j not in puppet.stiff]
+    joints = _free_neck(puppet)
     if joints:
         carried = quat.to_rotvec(take.orientation(puppet.skeleton.parents[joints[0]]))
         for joint in joints:
@@ -46,8 +45,7 @@ def look(puppet: Puppet, take: Take, **angles: Array) -> None:
 
 def thrust_head(puppet: Puppet, take: Take, offset: Array) -> None:
     """Move the head by `offset` [F, 3] along the chest's axes, with the neck stretching evenly."""
-    anatomy = puppet.anatomy
-    joints = [j for j in (*anatomy.neck, anatomy.head) if j is not None and j not in puppet.stiff]
+    joints = _free_neck(puppet)
     moved = quat.rotate(take.orientation(puppet.chest), offset)
     for joint in joints:
         take.move(joint, moved / len(joints))
@@ -115,3 +113,9 @@ def hanging(puppet: Puppet, arm: Arm) -> float:
     """1 for an arm that hangs, down to 0 for one that is held level, as a raptor's claws are."""
     tip = unit(puppet.tip(arm))
     return float(np.clip((0.75 - tip[2]) / 0.45, 0, 1))
+
+
+def _free_neck(puppet: Puppet) -> list[int]:
+    """Those joints of the neck and the head that may turn."""
+    anatomy = puppet.anatomy
+    return [j for j in (*anatomy.neck, anatomy.head) if j is not None and j not in puppet.stiff]

@@ -13,8 +13,6 @@ from npckit.motion.generate.reactions import death, hit
 from npckit.motion.generate.settings import Settings
 from npckit.motion.plant.feet import Effort, plant
 
-# Of the band: how far a vertex may move for the sake of fewer keys.
-_KEY_ERROR = 0.1
 # Of a limit. Nearer than this, a clip might fail at another frame rate.
 _COMFORTABLE = 0.9
 # Beyond this many times a limit the pose is at fault, and the solver would only disguise that.
@@ -44,5 +42,5 @@ def make(
         planted = plant(body, clip, effort=Effort(), keep=(pinned, pinned))
         again = grounding.assess(body, planted, limits, finer=2)
         best = min(best, again, key=lambda attempt: attempt.excess)
-    fewer = grounding.assess(body, reduce_keys(body, best.clip, _KEY_ERROR * body.band), limits)
+    fewer = grounding.assess(body, reduce_keys(body, best.clip), limits)
     return (fewer if fewer.excess <= max(_COMFORTABLE, best.excess) else best).clip

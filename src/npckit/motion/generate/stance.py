@@ -7,6 +7,7 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.surface import Surface
+from npckit.core.topology import join
 from npckit.motion.generate import landmarks
 from npckit.motion.generate.footwork import place_feet
 from npckit.motion.generate.gestures import keep_clear
@@ -193,8 +194,7 @@ def _trunk_points(puppet: Puppet, character: Character) -> Array:
     """[N, 3] on all of the surface but the arms. Corners alone leave gaps in a coarse mesh."""
     whole = Surface.of(character)
     points = puppet.seen(whole.posed(puppet.take().poses())[0])
-    starts = np.cumsum([0, *(len(mesh.positions) for mesh in character.meshes)])
-    triangles = np.vstack([m.triangles + s for m, s in zip(character.meshes, starts, strict=False)])
+    _, triangles = join(character.meshes)
     on_arm = np.any([puppet.skeleton.subtree(puppet.shoulder(a)) for a in puppet.arms], axis=0)
     kept = triangles[~np.append(on_arm, False)[whole.owners][triangles].any(axis=1)]
     corners = points[kept if len(kept) else triangles]

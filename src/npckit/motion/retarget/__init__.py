@@ -1,5 +1,5 @@
 """Playing a clip on a rig that it was not made for."""
 
-from npckit.motion.retarget.transfer import Retargeter, retarget
+from npckit.motion.retarget.transfer import Retargeter
 
-__all__ = ["Retargeter", "retarget"]
+__all__ = ["Retargeter"]

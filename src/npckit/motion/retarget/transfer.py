@@ -28,11 +28,6 @@ _MOST_SLIP = np.cos(np.radians(30))
 _HIDDEN = 1e-4
 
 
-def retarget(source: Character, clip: Clip, target: Character) -> Clip:
-    """`clip` of `source`, remade for `target`. For several clips, make one `Retargeter`."""
-    return Retargeter(source, target).retarget(clip)
-
-
 class Retargeter:
     """The match between two bodies. Making it raises `NpckitError` if there can be none."""
 

@@ -18,9 +18,10 @@ from typing import IO, Any, cast
 
 from npckit.core.errors import NpckitError
 from npckit.core.version import __version__
+from npckit.storage.batches import serving
 from npckit.storage.batches.serving import GREETING, Crash, Line, Setup, kill_descendants
+from npckit.storage.children import start_server
 
-_SERVE = ("-P", "-c", "from npckit.storage.batches.serving import serve; serve()")
 _log = logging.getLogger("npckit")
 
 
@@ -80,17 +81,10 @@ class Pool:
 
 class _Process:
     def __init__(self, setup: Setup) -> None:
-        search = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+        env = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
         try:
-            self._child = subprocess.Popen(
-                [sys.executable, *_SERVE],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": search},
-                # Away from the terminal: Ctrl+C is for the parent, which then stops its workers.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            # Away from the terminal: Ctrl+C is for the parent, which then stops its workers.
+            self._child = start_server(serving.__name__, env=env, start_new_session=True)
         except OSError as error:
             raise NpckitError(
                 f"cannot start a worker process: {error}",
