@@ -90,7 +90,7 @@ def admit(character: Character, settings: Settings) -> tuple[Puppet, Settings, l
         puppet = replace(puppet, stiff=_stiff(puppet, character))
         for name in settings.clips:
             _check_source(puppet, name, getattr(settings, name.lower()).source)
-        for name in {"Walk", "Run"} & set(settings.clips):
+        for name in sorted({"Walk", "Run"} & set(settings.clips)):
             _check_steps(puppet, settings, name.lower())
         if "Attack" in settings.clips:
             style = settings.attack.style or usual_style(puppet)

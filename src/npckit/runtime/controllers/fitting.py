@@ -7,7 +7,7 @@ from dataclasses import replace
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located
-from npckit.core.names import unique
+from npckit.core.names import listed, unique
 from npckit.runtime.controllers.library import CONTROLLERS, Source, load_family
 from npckit.runtime.controllers.roles import GESTURE, guess_clips, is_gait, loops
 from npckit.storage.machines import Machine, State, Transition
@@ -51,7 +51,7 @@ def fit_controller(
         raise NpckitError("no state of the controller has a clip", file=family.source, hint=hint)
 
     guesses = [
-        f"{role} = {_listed(clip.name for clip in found)}"
+        f"{role} = {listed((clip.name for clip in found), _NAMED)}"
         for role, found in cast.items()
         if found and role not in stated and (by_name or [role] != [clip.name for clip in found])
     ]
@@ -70,7 +70,8 @@ def fit_controller(
     # What only the dropped states led to goes with them. What never could be reached stays.
     cut_off = [name for name in fitted.unreachable() if name not in machine.unreachable()]
     if cut_off:
-        message = f"only dropped states lead to {_listed(cut_off)}, which the controller leaves out"
+        lost = listed(cut_off, _NAMED)
+        message = f"only dropped states lead to {lost}, which the controller leaves out"
         notes.append(Note("dropped_state", message, "info" if shipped else "warning"))
         fitted = _without(fitted, cut_off)
     if shipped and (empty := [role for role, found in cast.items() if not found]):
@@ -213,9 +214,3 @@ def _without(machine: Machine, gone: Sequence[str]) -> Machine:
 def _identifier(clip: Clip) -> str:
     name = re.sub(r"\W+", "_", clip.name.split("|", 1)[-1]).strip("_")
     return name if re.match(r"[^\W\d]", name) else f"clip_{name}"
-
-
-def _listed(names: Iterable[str]) -> str:
-    names = list(names)
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
