@@ -14,6 +14,11 @@ from npckit.checks import ClipFacts
 from npckit.core.material import Image, Texture
 from npckit.core.mesh import Morph
 from npckit.core.skeleton import Pose
+from npckit.pipeline.builds.results import Outcome
+from npckit.wardrobe.linting import Lint
+from npckit.wardrobe.model import Finding, Modifier, Outfit, Part, Preset, Unlock
+from npckit.wardrobe.npc import Offer
+from npckit.wardrobe.showing import Look, Shown, Skip
 
 PAGE = Path(__file__).with_name("library.md")
 
@@ -28,11 +33,14 @@ MODULES = {
 }
 # Properties whose values have calls of their own, though their classes are not imported by name.
 PARTS = {"Crowd": ("controller", "ik")}
-# Classes that are not imported by name either, but whose values these hold in their fields.
+# Classes that are not imported by name either, but whose values these hold or give.
 HELD = {
+    "BuildResult": (Outcome,),
     "CheckResult": (ClipFacts,),
     "Material": (Texture, Image),
     "Mesh": (Morph,),
+    "Npc": (Offer, Modifier),
+    "Pack": (Preset, Outfit, Part, Unlock, Look, Shown, Skip, Lint, Finding),
     "Skeleton": (Pose,),
 }
 # Only npckit makes these, so their constructors are not public.

@@ -19,12 +19,12 @@ MEANT = ("suppressed", "hidden", "requires")
 
 @dataclass(frozen=True, eq=False)
 class Shown:
-    """A part that shows. Every file named here decodes, through the `Art` that it came from.
+    """A part that shows. Every file named here decodes.
 
     Attributes:
         style: the one that is drawn, after any fallback.
         texture: None for a glTF part in its own materials.
-        animation: the file with its own `idle` or `run`, for `Art.own_clips`; a glTF's is itself.
+        animation: the file with its own `idle` or `run`; a glTF's is itself.
     """
 
     part: Part
