@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from npckit.core.names import listed
+
 
 class NpckitError(Exception):
     """Bad input or usage. Reads as `file, place: cause`, with the next step on a second line."""
@@ -57,11 +59,4 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     names = list(by_folded.values())
     if not names:
         return "there are none to choose from"
-    return f"choose from {first_few(names, 12)}"
-
-
-def first_few(names: Iterable[str], most: int) -> str:
-    """The first `most` of `names` with commas between, and how many more there are."""
-    listed = list(names)
-    more = f" and {len(listed) - most} more" if len(listed) > most else ""
-    return ", ".join(listed[:most]) + more
+    return f"choose from {listed(names, 12)}"

@@ -58,7 +58,10 @@ def check_files(
     with closing(run_batch(work, pending, jobs=jobs)) as batch:
         for index, answer in batch:
             file = pending[index]
-            done[file] = _crashed(file, answer) if isinstance(answer, Crash) else answer
+            if isinstance(answer, Crash):
+                done[file] = CheckedFile(file, error=answer.error("check", file))
+            else:
+                done[file] = answer
             _log.info("checked %d of %d", len(done), len(found))
     checked = [done[file] for file in found]
     if junit is not None:
@@ -140,9 +143,3 @@ def _check_one(file: Path, **options: Any) -> CheckedFile:
     except NpckitError as error:
         checked = CheckedFile(file, error=error)
     return replace(checked, seconds=time.perf_counter() - start)
-
-
-def _crashed(file: Path, crash: Crash) -> CheckedFile:
-    hint = "unless it ran out of memory or was stopped, this is a bug in npckit: report it"
-    error = NpckitError(f"the check crashed: {crash.reason}", file=file, hint=hint)
-    return CheckedFile(file, error=error)

@@ -4,7 +4,8 @@ import logging
 from pathlib import Path
 
 from npckit.core.character import Character, Note
-from npckit.core.errors import NpckitError, first_few, located
+from npckit.core.errors import NpckitError, located
+from npckit.core.names import listed
 from npckit.engines.godot import libraries
 from npckit.engines.plan import Files
 from npckit.formats import gltf
@@ -83,5 +84,5 @@ def _library(table: Table) -> Character:
 
 
 def _left_out(id_: str, models: list[str], why: str) -> list[Note]:
-    message = f"left out the models {why}: {first_few(models, _NAMED)}"
+    message = f"left out the models {why}: {listed(models, _NAMED)}"
     return [Note(id_, message)] if models else []

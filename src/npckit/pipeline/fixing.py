@@ -11,7 +11,8 @@ from npckit.anatomy.kinds import idle_clip
 from npckit.checks.limits import Limits
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
-from npckit.core.errors import NpckitError, first_few, located
+from npckit.core.errors import NpckitError, located
+from npckit.core.names import listed
 from npckit.core.sampling import sample
 from npckit.formats.registry import as_written, glb_path
 from npckit.motion.finish.grounding import Attempt
@@ -136,7 +137,7 @@ def unmended(character: Character) -> list[checks.Gate]:
 def kinds_in_words(clips: Iterable[Clip | checks.ClipFacts]) -> str:
     """The first few of `clips`, each with its kind and whether it loops."""
     words = (f"{c.name} ({c.kind}, {'loops' if c.loop else 'plays once'})" for c in clips)
-    return first_few(words, _MOST_NAMED)
+    return listed(words, _MOST_NAMED)
 
 
 def _guesses(before: Iterable[Clip], after: Mapping[str, Clip]) -> list[Note]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from npckit.core.character import Character
-from npckit.core.errors import NpckitError, first_few
+from npckit.core.errors import NpckitError
+from npckit.core.names import listed
 from npckit.wardrobe.census import read_appearance
 from npckit.wardrobe.pack import Pack
 from npckit.wardrobe.verbs import dress
@@ -28,7 +29,7 @@ def dress_to_order(
     """
     what = read_appearance(saved, index) if saved else preset
     if what is None:
-        known = first_few(pack.presets, 12) or "none"
+        known = listed(pack.presets, 12) or "none"
         hint = f"give --appearance FILE, or a preset; the pack has {known}"
         raise NpckitError("nobody is named to be dressed", file=pack.roots[0], hint=hint)
     if index is not None and not saved:

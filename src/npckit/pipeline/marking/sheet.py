@@ -12,7 +12,7 @@ from npckit.pipeline.recipes.starters import recipe_names
 from npckit.pipeline.recipes.template import Asset, starter_text
 from npckit.storage.documents import SUFFIXES
 from npckit.storage.editing import REMOVE, edited
-from npckit.storage.files import files_in, fold
+from npckit.storage.files import files_in
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,7 @@ class Sheet:
     def starter(cls, mesh: Character, file: Path) -> "Sheet":
         """A new recipe that rigs the `mesh` in `file`: beside it, under a name that is free."""
         asset = Asset.of(mesh, file)
-        taken = {fold(other.stem) for other in files_in(file.parent, SUFFIXES)}
-        name = stem = recipe_names([asset])[0]
-        count = 1
-        while fold(name) in taken:
-            count += 1
-            name = f"{stem}_{count}"
+        (name,) = recipe_names([asset], taken=[f.stem for f in files_in(file.parent, SUFFIXES)])
         path = file.with_name(f"{name}.toml")
         return cls(path, starter_text(asset, (), (), path, rig=True).encode())
 

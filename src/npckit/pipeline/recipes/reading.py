@@ -11,6 +11,7 @@ from pathlib import Path
 from npckit import formats
 from npckit.checks.limits import DEFAULTS
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.names import listed
 from npckit.pipeline.recipes.keys import RecipeTable
 from npckit.storage.documents import SUFFIXES, Document, Keys, parse_table, read_document
 from npckit.storage.files import expanded, files_in, fold, read_bytes, refuse
@@ -93,8 +94,7 @@ def find_recipes(paths: Paths) -> list[Path]:
         if inside := [file for file in files if is_recipe(file)]:
             found += inside
             if others := [file.name for file in files if file not in inside]:
-                more = f" and {len(others) - 5} more" * (len(others) > 5)
-                _log.info("passed over what is no recipe: %s%s", ", ".join(others[:5]), more)
+                _log.info("passed over what is no recipe: %s", listed(others, 5))
         else:
             raise NpckitError(
                 "this folder has no recipe: no .toml or .json file that has a `model`, "
@@ -135,10 +135,10 @@ def is_recipe(file: Path) -> bool:
 
 def as_paths(paths: Paths) -> list[Path]:
     """One path or several, which may be wildcards, as a list that is not empty."""
-    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    if not listed:
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    if not given:
         raise NpckitError("no file or folder was given", hint="name at least one")
-    return expanded(map(Path, listed))
+    return expanded(map(Path, given))
 
 
 def distinct(files: Collection[Path]) -> list[Path]:

@@ -110,14 +110,14 @@ def _is_model(asset: Asset, assets: Sequence[Asset]) -> bool:
     return True
 
 
-def recipe_names(models: Sequence[Asset]) -> list[str]:
+def recipe_names(models: Sequence[Asset], *, taken: Sequence[str] = ()) -> list[str]:
     """A name for each recipe that `build` accepts and that differs from the rest on Windows too."""
     names: list[str] = []
     for model in models:
         stem = re.sub(r'[<>:"\\|?*]', "_", formats.stem(model.file)).strip("_. ") or "model"
         stem = f"{stem.replace('.', '_')}_model" if is_reserved(stem) else stem
         name, count = stem, 1
-        while fold(name) in map(fold, names):
+        while fold(name) in map(fold, (*taken, *names)):
             count += 1
             name = f"{stem}_{count}"
         names.append(name)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from npckit.core.errors import NpckitError, first_few
+from npckit.core.errors import NpckitError
+from npckit.core.names import listed
 from npckit.wardrobe.model import Finding
 
 _MOST_NAMES = 24
@@ -18,4 +19,4 @@ def broken(kind: str, file: Path, error: NpckitError, effect: str) -> Finding:
 
 def quoted(names: Iterable[str]) -> str:
     """The distinct `names`: enough of them for a whole rig's joints or all the base clips."""
-    return first_few((f'"{name}"' for name in dict.fromkeys(names)), _MOST_NAMES)
+    return listed((f'"{name}"' for name in names), _MOST_NAMES)
