@@ -156,7 +156,8 @@ class Tab:
         query = urlencode(query | self._token)
         self.page.goto(f"{self.studio.url}{route}{'&' if '?' in route else '?'}{query}")
         self.page.wait_for_function(
-            "() => window.did_handshake && document.querySelector('.studio-view[data-ready]')", polling=50
+            "() => window.did_handshake && document.querySelector('.studio-view[data-ready]')",
+            polling=50,
         )
         self.assert_clean()
         return self.page

@@ -5,12 +5,11 @@ import unicodedata
 from collections.abc import Iterable
 
 from npckit.core.names import unique
+from npckit.storage.files import DEVICES
 
 _LONGEST = 40  # paths on Windows are short
 # Windows' devices, and the files and folders that exports have of their own.
-_RESERVED = re.compile(
-    r"con|prn|aux|nul|(com|lpt)\d|npckit|review|readme|project|package|models", re.IGNORECASE
-)
+_RESERVED = re.compile(rf"{DEVICES}|npckit|review|readme|project|package|models", re.IGNORECASE)
 
 
 def safe_ids(names: Iterable[str]) -> tuple[str, ...]:

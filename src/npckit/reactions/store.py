@@ -14,13 +14,11 @@ from npckit.core.version import __version__
 from npckit.reactions.media import Media
 from npckit.reactions.table import SUMMARY, Model, Summary, encoded
 from npckit.storage.atomic import remove_partials, write_bytes, writing
-from npckit.storage.files import hash_file, read_bytes, sha256, stays_inside
+from npckit.storage.files import DEVICES, hash_file, read_bytes, sha256, stays_inside
 
 _STATE = ".npckit-reactions"
 _LEDGER = "models.json"
-_UNSAFE = re.compile(
-    r'[\x00-\x1f<>:"|?*\\\ud800-\udfff]|^\.|[. ]$|^$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)'
-)
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*\\\ud800-\udfff]|^\.|[. ]$|^$' + rf"|^{DEVICES}(?= *\.|$)")
 
 
 class Lookup(BaseModel):

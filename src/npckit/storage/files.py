@@ -14,6 +14,9 @@ from pathlib import Path, PureWindowsPath
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.limits import MAX_FILE_BYTES
 
+# A pattern of the folded names that Windows keeps for devices, with any suffix or none.
+DEVICES = r"(?:con|conin\$|conout\$|prn|aux|nul|(?:com|lpt)[\d¹²³])"
+
 Reads = dict[Path, str | None]
 """The SHA-256 of each file read, by absolute path; None for one looked for and not found."""
 

@@ -14,17 +14,14 @@ from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import listed
 from npckit.pipeline.recipes.keys import RecipeTable
 from npckit.storage.documents import SUFFIXES, Document, Keys, parse_table, read_document
-from npckit.storage.files import expanded, files_in, fold, read_bytes, refuse
+from npckit.storage.files import DEVICES, expanded, files_in, fold, read_bytes, refuse
 from npckit.storage.schema import validate
 from npckit.storage.text import decode_text
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 # Windows' devices and endings, and the names that an output folder uses for other things.
-_RESERVED = re.compile(
-    r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?"
-    r"|index\.html|\..*|.*(\.attempt|\.previous|[. ])"
-)
+_RESERVED = re.compile(rf"{DEVICES} *(\..*)?|index\.html|\..*|.*(\.attempt|\.previous|[. ])")
 
 _log = logging.getLogger("npckit")
 
