@@ -1,10 +1,12 @@
 """Opens each kind of stored file in a folder of samples, and gives what it means as plain data."""
 
+import inspect
 import json
 
 import numpy as np
 
 import npckit
+from docs import make_library
 from npckit import reactions, wardrobe
 from npckit.pipeline.builds.stages import assemble
 from npckit.pipeline.recipes.reading import read_recipe
@@ -40,6 +42,45 @@ def _described(character):
 
 def _feet(crowd):
     return crowd.socket("foot.l")[:, :, 3].tolist()
+
+
+def _default(parameter):
+    return None if parameter.default is parameter.empty else repr(parameter.default)
+
+
+def _parameters(function):
+    """Where each may stand, and its default. One that is gained later must have a default."""
+    listed = inspect.signature(function).parameters.values() if callable(function) else ()
+    found = {
+        each.name: ["keyword" if each.kind == each.KEYWORD_ONLY else index, _default(each)]
+        for index, each in enumerate(listed)
+    }
+    return found | {"(required)": [each.name for each in listed if each.default is each.empty]}
+
+
+@kind
+def public_names(_):
+    """Not a file, but promised alike: all that the library reference lists."""
+    things = {
+        f"{module}.{name}": thing
+        for module, names in make_library.public().items()
+        for name, thing in names.items()
+    }
+    things |= {each.__name__: each for held in make_library.HELD.values() for each in held}
+    for name in make_library.PARTS["Crowd"]:
+        things[f"Crowd.{name}"] = make_library.part(npckit.Crowd, name)
+    found = {name: _parameters(f) if inspect.isfunction(f) else {} for name, f in things.items()}
+    for name, thing in things.items():
+        if inspect.isclass(thing):
+            fields, members = make_library.fields(thing), make_library.members(thing)
+            if (
+                not fields
+                and name.startswith("npckit")
+                and thing.__name__ not in make_library.GIVEN
+            ):
+                members["__init__"] = thing.__init__
+            found[name] = dict.fromkeys(fields) | {k: _parameters(f) for k, f in members.items()}
+    return found
 
 
 @kind

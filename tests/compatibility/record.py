@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.extend(map(str, Path(__file__).resolve().parents[1:3]))
 import npckit
 from compatibility.opening import guards, opened
 from npckit import reactions, wardrobe
@@ -86,7 +86,6 @@ def builds(folder):
     # Pages are only for people, and are large.
     (folder / "built/index.html").unlink()
     (folder / "built/hero/report.html").unlink()
-    shutil.rmtree(folder / "built/.npckit")
     npckit.export(folder / "built/hero", folder / "export", engine="three")
     for path in sorted((folder / "export").rglob("*"), reverse=True):
         if path.name != ".npckit-export.json":
@@ -154,6 +153,8 @@ if __name__ == "__main__":
         (home / name).write_bytes(text.encode())
     for write in (builds, saved_state, wardrobes, legacy):
         write(home)
+    for locks in list(home.rglob(".npckit")):
+        shutil.rmtree(locks)
     facts = {name: read(home) for name, read in opened.items()}
     lines = (f"{json.dumps(name)}: {json.dumps(found)}" for name, found in facts.items())
     (home / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
