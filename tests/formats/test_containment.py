@@ -101,7 +101,7 @@ def images(path):
 
 @pytest.mark.parametrize(
     "place",
-    ["x.png", "a/b/x.png", "../textures/x.png", "../../shared/x.png", "../../../../Textures/x.png"],
+    ["x.png", "a/b/x.png", "../textures/x.png", "../../common/x.png", "../../../../Textures/x.png"],
 )
 def test_ordinary_layouts_work(home, place):
     put(home / place, data := picture((1, 2, 3)))
@@ -134,7 +134,7 @@ def test_what_is_no_picture_is_not_embedded_as_one(home):
         npckit.load(model(home, image="notes.png")[0])
 
 
-@pytest.mark.parametrize("place", ["a.bin", "data/a.glbin", "../shared/a.bin"])
+@pytest.mark.parametrize("place", ["a.bin", "data/a.glbin", "../common/a.bin"])
 def test_a_buffer_may_lie_nearby(home, place):
     path, binary = model(home, buffer=place)
     put(home / place, binary)

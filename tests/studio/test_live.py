@@ -74,13 +74,13 @@ def test_a_second_start_finds_the_builds_and_neither_wrote_under_the_path(shop, 
 
 def test_a_recipe_is_followed_from_its_making_to_its_deletion(shop, workspace, after):
     base = '[model]\nfile = "body.glb"\nkeep_clips = []\nheight = {}\n'
-    recipe = 'extends = "../shared/base.toml"\n'
+    recipe = 'extends = "../common/base.toml"\n'
     file = shop.write(recipe)
     assert not after("hero", lambda m: m.error).ready
 
-    shop.write(base.format(1.5), "../shared/base.toml")  # outside the path, in a new folder
+    shop.write(base.format(1.5), "../common/base.toml")  # outside the path, in a new folder
     after("hero", lambda m: "body.glb" in str(m.error))
-    shop.save("../shared/body.glb", biped())
+    shop.save("../common/body.glb", biped())
     good = after("hero", tall(1.5))
     assert good.error is None
 
@@ -96,7 +96,7 @@ def test_a_recipe_is_followed_from_its_making_to_its_deletion(shop, workspace, a
     assert not workspace.checked(workspace.members["hero.attempt"]).passed
 
     shop.write(recipe)
-    shop.write(base.format(1.2), "../shared/base.toml")
+    shop.write(base.format(1.2), "../common/base.toml")
     assert after("hero", lambda m: tall(1.2)(m) and not m.error).revision > good.revision
     assert "hero.attempt" not in workspace.members
 
