@@ -84,7 +84,7 @@ def test_the_skeleton_of_a_mesh_is_no_file_of_clips(shop, imp):
 def test_a_file_from_an_archive_in_another_code_page_is_named(shop, caplog):
     (shop.home / "moves.glb").rename(shop.home / os.fsdecode("走.glb".encode("gbk")))
     assert [file.name for file in npckit.init(shop.home, shop.home)] == ["body.toml"]
-    assert "its path is not Unicode" in caplog.text
+    assert b"its path is not Unicode" in caplog.text.encode()  # as a log file would have to
 
 
 def test_a_material_script_that_is_added_later_is_built_in(shop, imp):

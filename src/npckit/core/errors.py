@@ -1,11 +1,23 @@
-"""The one error that bad input raises."""
+"""The one error that bad input raises, and the log that tells of the rest."""
 
 import difflib
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from npckit.core.names import listed
+
+
+def _encodable(record: logging.LogRecord) -> bool:
+    """Spell out the bytes of a path that is not Unicode, which no log file could hold."""
+    text = record.getMessage()
+    if (spelt := text.encode("utf-8", "backslashreplace").decode()) != text:
+        record.msg, record.args = spelt, ()
+    return True
+
+
+logging.getLogger("npckit").addFilter(_encodable)
 
 
 class NpckitError(Exception):

@@ -27,10 +27,11 @@ def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
 
 
 @contextlib.contextmanager
-def staged(path: Path, data: bytes) -> Iterator[Callable[[], None]]:
+def staged(path: Path, data: bytes, *, within: Path | None = None) -> Iterator[Callable[[], None]]:
     """Put `data` on the disk under a hidden name, and give the call that makes it `path`.
 
-    That call needs no more space. Unless it is made inside the block, nothing has changed.
+    That call needs no more space. Unless it is made inside the block, nothing has changed. The
+    hidden file lies beside `path`, or `within` another folder of the same disk.
     """
 
     def commit() -> None:
@@ -43,7 +44,7 @@ def staged(path: Path, data: bytes) -> Iterator[Callable[[], None]]:
             raise NpckitError("this is a folder", file=path, hint="give the name of a file")
         nearest = next((above for above in path.parents if above.is_dir()), path.parent)
     # Short, so that it fits wherever the file's own name does.
-    partial = nearest / f".{secrets.token_hex(4)}.tmp"
+    partial = (within or nearest) / f".{secrets.token_hex(4)}.tmp"
     try:
         with writing(path), partial.open("xb") as stream:
             stream.write(data)

@@ -10,13 +10,15 @@ import filelock
 from npckit.storage.atomic import make_folder, writing
 from npckit.storage.files import fold
 
+WORK_FOLDER = ".npckit"
+
 _log = logging.getLogger("npckit")
 
 
 @contextmanager
 def locked(output: Path, name: str) -> Iterator[None]:
     """Wait until no other process works on `name` in `output`. A killed one holds no lock."""
-    path = output / ".npckit" / f"{fold(name)}.lock"
+    path = output / WORK_FOLDER / f"{fold(name)}.lock"
     make_folder(output)
     make_folder(path.parent)
     lock = filelock.FileLock(path)

@@ -170,7 +170,7 @@ def test_a_build_killed_at_any_step_loses_nothing_and_the_next_one_recovers(shop
         assert not (out / "hero.previous").exists()
     assert seen == {"old", "between the renames", "new"}
 
-    for out in killed[::8]:
+    for out in (*killed[::8], *killed[-3:]):  # the last are killed as they write the index
         assert build(shop.write(CHANGED), out).passed
         assert contents(out) == contents(finished)
 

@@ -8,9 +8,9 @@ from npckit.core.errors import NpckitError
 from npckit.pipeline.builds.folders import INDEX, PORTRAIT, REPORT, SIGNATURE, is_signed
 from npckit.pipeline.builds.results import Outcome
 from npckit.report import CastEntry, cast_page
-from npckit.storage.atomic import write_bytes, writing
+from npckit.storage.atomic import remove_partials, staged, writing
 from npckit.storage.files import hash_file, sha256
-from npckit.storage.locks import locked
+from npckit.storage.locks import WORK_FOLDER, locked
 from npckit.storage.manifest import Manifest, read_manifest
 
 _log = logging.getLogger("npckit")
@@ -35,7 +35,10 @@ def write_index(output: Path, outcomes: Iterable[Outcome]) -> Path | None:
             entries.sort(key=lambda entry: (entry.name.casefold(), entry.folder))
             page = (cast_page(entries) + SIGNATURE).encode(errors="replace")
             if hash_file(index) != sha256(page):
-                write_bytes(index, page)
+                # Not beside the index: what a kill leaves there could not be told from another's.
+                remove_partials(output / WORK_FOLDER)
+                with staged(index, page, within=output / WORK_FOLDER) as commit:
+                    commit()
     except NpckitError as error:  # the characters are built, and their outcomes must get through
         _log.warning("%s", error)
         return None

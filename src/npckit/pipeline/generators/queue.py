@@ -12,7 +12,7 @@ from npckit.pipeline.builds.results import Outcome
 from npckit.pipeline.generators.jobs import Job, identity, jobs_of
 from npckit.pipeline.generators.running import program_of, run_job
 from npckit.pipeline.recipes.reading import Recipe, read_recipe
-from npckit.storage.locks import locked
+from npckit.storage.locks import WORK_FOLDER, locked
 
 # No character's name starts with a dot.
 _LOCK = ".generators"
@@ -74,7 +74,7 @@ class Queue:
             self._tried[key] = None
             try:
                 with locked(self._output, _LOCK):
-                    jobs_folder = self._output / ".npckit" / "jobs"
+                    jobs_folder = self._output / WORK_FOLDER / "jobs"
                     run_job(job, recipe, jobs_folder=jobs_folder, device=self._device)
             except NpckitError as error:
                 self._tried[key] = error
