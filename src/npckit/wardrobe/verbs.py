@@ -8,9 +8,9 @@ from uuid import UUID, uuid5
 
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
-from npckit.storage.files import resolve
 from npckit.wardrobe import generation
 from npckit.wardrobe.choosing import known_id
+from npckit.wardrobe.folders import pack_folders
 from npckit.wardrobe.identity import Identity, Traits
 from npckit.wardrobe.losses import rejections
 from npckit.wardrobe.model import Appearance
@@ -99,8 +99,6 @@ def _uuids(count: int, seed: int | str) -> list[UUID]:
 def refuse_inside(pack: Pack, output: Path) -> None:
     """Raise if `output` would lie among the definitions or the art of `pack`."""
     for root in pack.roots:
-        if any(
-            output.resolve().is_relative_to(resolve(root, n).resolve()) for n in ("data", "assets")
-        ):
+        if any(output.resolve().is_relative_to(top.resolve()) for top in pack_folders(root)):
             hint = "write it outside the pack's data and assets"
             raise NpckitError("npckit writes nothing among its inputs", file=output, hint=hint)

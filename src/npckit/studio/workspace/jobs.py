@@ -26,7 +26,6 @@ from npckit.storage.files import (
     read_bytes,
     record_names,
     recording,
-    resolve,
     sha256,
 )
 from npckit.storage.manifest import CreditRecord, Manifest
@@ -35,6 +34,7 @@ from npckit.studio.workspace.members import Figures
 from npckit.studio.workspace.results import Result, Shown
 from npckit.studio.workspace.saving import is_inside
 from npckit.studio.workspace.survey import Entry
+from npckit.wardrobe.folders import pack_folders
 
 
 @dataclass(frozen=True)
@@ -127,8 +127,8 @@ def _inputs(manifest: Manifest, recipe: Path) -> Reads:
 
 def _character(entry: Entry, reads: Reads) -> Character:
     if entry.preset:
-        for name in ("data", "assets"):
-            record_names(resolve(entry.path, name))
+        for each in pack_folders(entry.path):
+            record_names(each)
         return wardrobe.dress(wardrobe.Pack(entry.path), entry.preset)
     character = formats.load(entry.path)
     if entry.origin == "dropped":

@@ -9,6 +9,7 @@ from npckit.core.errors import NpckitError
 from npckit.storage.documents import SUFFIXES
 from npckit.storage.files import files_in, refuse, resolve
 from npckit.wardrobe.definitions.fields import Faults
+from npckit.wardrobe.folders import pack_folders
 from npckit.wardrobe.ids import word
 
 _is_folder = os.path.isdir  # Path.is_dir raises on a name that is too long
@@ -40,7 +41,7 @@ def require_pack(roots: Sequence[Path]) -> None:
                 "this is a file, and a pack is a folder" if exists else "there is no such folder"
             )
             raise NpckitError(cause, file=root, hint=hint)
-    if not any(_is_folder(resolve(root, top)) for root in roots for top in ("data", "assets")):
+    if not any(_is_folder(top) for root in roots for top in pack_folders(root)):
         raise NpckitError("this folder is not a pack", file=roots[0], hint=hint)
 
 
