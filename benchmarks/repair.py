@@ -16,7 +16,7 @@ from harness import Figures, best
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import npckit
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from support.needs import corpus_folder
 from support.played import figures_in_three
 from support.walks import FAITHFUL, RETARGETS, WALKS, departure

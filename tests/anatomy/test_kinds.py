@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 import npckit
-from npckit.anatomy.contact import Body, Contact
+from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact
 from npckit.anatomy.kinds import idle_clip, is_generic, kind_by_name, renamed, understand
 from npckit.core.clip import Clip
 from support.figures import SPEED, biped, idle, move, turn, walk

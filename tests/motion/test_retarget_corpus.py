@@ -3,7 +3,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from npckit.anatomy.contact import Body, Contact
+from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact
 from npckit.anatomy.structure import examine
 from npckit.core import affine, quat
 from npckit.core.arrays import unit

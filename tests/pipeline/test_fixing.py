@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import npckit
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.cli import main
 from npckit.core import quat
 from npckit.core.character import Character

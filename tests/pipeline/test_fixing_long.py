@@ -7,7 +7,8 @@ import pytest
 
 import npckit
 from npckit.anatomy import contact
-from npckit.anatomy.contact import Body, Contact
+from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact
 from npckit.core import quat
 from npckit.core.clip import Clip, Event
 from npckit.core.sampling import sample, sample_channel

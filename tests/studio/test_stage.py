@@ -8,7 +8,7 @@ import PIL.Image
 import pytest
 
 import npckit
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.core.character import Socket
 from npckit.core.clip import Channel, Clip, Event
 from npckit.core.material import BASE_COLOR, Image, Material, Texture

@@ -3,7 +3,7 @@
 import numpy as np
 
 from npckit import Crowd
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.runtime import GroundMesh, HeightField
 from npckit.runtime.gaits import measured_pace
 

@@ -6,21 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from npckit.anatomy.feet import Foot, feet_of, supports, walking_feet
+from npckit.anatomy.body import Body
+from npckit.anatomy.feet import Foot, walking_feet
 from npckit.anatomy.gait import read_gait
-from npckit.anatomy.parts import Anatomy
-from npckit.anatomy.structure import anatomy_of
-from npckit.anatomy.travel import Travel, find_travel, trunk
+from npckit.anatomy.travel import Travel, find_travel
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
-from npckit.core.character import Character
 from npckit.core.clip import Clip, Kind
-from npckit.core.surface import Scan, Surface
+from npckit.core.surface import Scan
 
-# A vertex this near the ground, in metres, touches it.
-BAND = 0.003
-# Limits hold up to this height in metres, and grow in proportion above it.
-FULL_HEIGHT = 2.0
 # Linear keys change velocity at every key, so a seam stands out only well above the others.
 _HITCH_RATIO = 2.5
 _LEAST_HITCH = 0.1  # metres a second
@@ -28,50 +22,6 @@ _LEAST_HITCH = 0.1  # metres a second
 _AT_ONCE = 1 << 20
 # Frames that are held at once.
 _SPAN = 2048
-
-
-@dataclass(frozen=True, eq=False)
-class Body:
-    """A character's surface, with what all its clips share."""
-
-    surface: Surface
-    anatomy: Anatomy
-
-    @classmethod
-    def of(cls, character: Character) -> "Body":
-        """The welded surface of `character`."""
-        return cls(Surface.welded(character), anatomy_of(character))
-
-    @cached_property
-    def height(self) -> float:
-        """In metres, at rest."""
-        return float(np.ptp(self.surface.rest[:, 1])) if len(self.surface) else 0.0
-
-    @property
-    def growth(self) -> float:
-        """The factor on every limit of length."""
-        return max(1.0, self.height / FULL_HEIGHT)
-
-    @property
-    def band(self) -> float:
-        """How near the ground a vertex must be to touch it."""
-        return BAND * self.growth
-
-    @cached_property
-    def supports(self) -> list[Foot]:
-        """The feet of its legs or, if it has no two, whatever stands on the ground at rest."""
-        feet = feet_of(self.surface, self.anatomy.legs)
-        return feet if len(feet) >= 2 else supports(self.surface)
-
-    @property
-    def pelvis(self) -> int:
-        """The anatomy's pelvis or, if it has none, the joint at which the limbs branch."""
-        return trunk(self.surface)[-1] if self.anatomy.pelvis is None else self.anatomy.pelvis
-
-    @property
-    def has_legs(self) -> bool:
-        """Whether there are feet to plant, rather than a belly or a base."""
-        return len(self.supports) >= 2
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from npckit.anatomy.contact import Body, Contact, Worst
+from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact, Worst
 from npckit.anatomy.kinds import understand
 from npckit.checks.limits import Limits
 from npckit.checks.model import require_bounded

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.anatomy.kinds import idle_clip
 from npckit.checks import carriage
 from npckit.checks.limits import Limits

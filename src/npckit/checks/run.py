@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.anatomy.posture import standing_vertices
 from npckit.anatomy.structure import anatomy_of
 from npckit.checks import model

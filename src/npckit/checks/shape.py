@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.checks.limits import Limits
 from npckit.checks.results import Gate, Status
 from npckit.core.arrays import Array

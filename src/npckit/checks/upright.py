@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.checks.results import Gate
 from npckit.core.affine import best_rotations
 from npckit.core.clip import Clip

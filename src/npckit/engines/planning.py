@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from npckit.anatomy.contact import Body, Contact
+from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact
 from npckit.anatomy.kinds import understand
 from npckit.anatomy.posture import facing_of
 from npckit.core import pixels

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from npckit import checks
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.anatomy.kinds import idle_clip
 from npckit.checks.limits import Limits
 from npckit.core.character import Character, Note

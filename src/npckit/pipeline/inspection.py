@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.checks import ClipFacts, check
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.anatomy.neutral import bind_matrices
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, smoothstep

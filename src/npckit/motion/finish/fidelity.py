@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Channel, Clip

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from npckit.anatomy.contact import Body, Contact
+from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact
 from npckit.anatomy.kinds import understand
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.anatomy.parts import Anatomy, Arm, Leg
 from npckit.core import quat
 from npckit.core.arrays import Array

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.core.character import Character, Note, Profile
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located

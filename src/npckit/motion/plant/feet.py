@@ -7,7 +7,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from threadpoolctl import threadpool_limits
 
-from npckit.anatomy.contact import Body, Contact
+from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact
 from npckit.anatomy.feet import Foot
 from npckit.anatomy.gait import read_gait
 from npckit.anatomy.parts import Leg

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.anatomy.parts import Arm
 from npckit.core import quat, two_bone
 from npckit.core.arrays import Array, unit

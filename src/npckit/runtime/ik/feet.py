@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.core.arrays import Array, unit
 from npckit.runtime.ik.ground import Caster
 from npckit.runtime.ik.legs import Legs

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.anatomy.feet import Foot, feet_of
 from npckit.anatomy.parts import Leg
 from npckit.core import affine

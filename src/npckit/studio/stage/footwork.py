@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from npckit.anatomy.contact import Body, Contact
+from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact
 from npckit.anatomy.feet import Foot
 from npckit.anatomy.kinds import understand
 from npckit.core.arrays import Array

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import nicegui.elements.scene  # noqa: F401  (puts three.js in the page's import map)
 from nicegui import background_tasks, ui
 
-from npckit.anatomy.contact import Body
+from npckit.anatomy.body import Body
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip
