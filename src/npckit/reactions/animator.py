@@ -10,7 +10,7 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.reactions.library import Library, objection
 from npckit.reactions.selection import NO_MATCH
-from npckit.runtime.arguments import each, number, require, shares
+from npckit.runtime.arguments import each, number, require, shares, speeds
 from npckit.runtime.crowd import Crowd
 from npckit.runtime.playback import Mode
 from npckit.runtime.shelf import NONE
@@ -124,10 +124,10 @@ class Animator:
         require("cancel", cancel, Callable | None, "a function")
         chosen, stage = self._state.select(who), self._stage
         hits, idles = _indices("index", index, len(chosen)), _indices("idle", idle, len(chosen))
-        speeds = each("speed", speed, len(chosen), least=0)
+        rates = speeds(speed, len(chosen))
 
         def prepare(rows: Array) -> tuple[Array, Array, Array]:
-            first = self._requests("index", hits[rows], chosen[rows], fade, speeds[rows], "hold")
+            first = self._requests("index", hits[rows], chosen[rows], fade, rates[rows], "hold")
             first["returns"] = idles[rows] == NO_MATCH
             some = rows[~first["returns"]]
             return first, some, self._requests("idle", idles[some], chosen[some], fade, 1, "loop")
@@ -161,8 +161,7 @@ class Animator:
         moves = self._shelf.moves(who, indices)
         for row in np.flatnonzero(moves == NONE)[:1]:
             raise self._lacking(name, int(who[row]), int(indices[row]))
-        speeds = each("speed", speed, len(who), least=0)
-        return self._shelf.requests(moves, number("fade", fade), speeds, mode)
+        return self._shelf.requests(moves, number("fade", fade), speeds(speed, len(who)), mode)
 
     def _lacking(self, name: str, character: int, index: int) -> NpckitError:
         held = ", ".join(map(str, self._shelf.indices(character)))

@@ -14,6 +14,8 @@ from npckit.core.errors import NpckitError
 # Far beyond any game, and far enough within float32 that products of such numbers stay finite.
 _LARGEST = 1e9
 _LEAST_SCALE = 1e-6
+# Of a factor on the rate of play. A character's and a clip's multiply.
+FASTEST = 1000
 
 # Positions [n, 3], headings [n] and scales [n], or None for what stays as it is.
 Placement = tuple[Array | None, Array | None, Array | None]
@@ -53,6 +55,11 @@ def each(
 def shares(name: str, values: ArrayLike, count: int) -> Array:
     """As `each`, from 0 to 1."""
     return each(name, values, count, least=0, most=1)
+
+
+def speeds(values: ArrayLike, count: int) -> Array:
+    """As `each`, for factors on the rate of play."""
+    return each("speed", values, count, least=0, most=FASTEST)
 
 
 def placement(

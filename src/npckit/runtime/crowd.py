@@ -10,7 +10,7 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.skeleton import Skeleton
 from npckit.runtime import snapshots
-from npckit.runtime.arguments import each, flag, number, placement, shares, whole
+from npckit.runtime.arguments import each, flag, number, placement, shares, speeds, whole
 from npckit.runtime.cast import Cast
 from npckit.runtime.controllers import Source
 from npckit.runtime.events import Events
@@ -101,13 +101,13 @@ class Crowd:
         count = whole("count", count)
         self._state.require_room(count)
         placed = placement(count, position, heading, scale)
-        speeds, phases = each("speed", speed, count, least=0), shares("phase", phase, count)
+        rates, phases = speeds(speed, count), shares("phase", phase, count)
         given = each("appearance", appearance, count, least=0, most=len(self.appearances) - 1)
         looks = given.astype(np.int32)
         if np.any(looks != given):
             raise NpckitError("give what `add_appearance` returned", place="appearance")
         name = None if clip is None else self._stage.repertoire.index(clip)
-        return self._stage.spawn(looks, name, placed, speeds, phases)
+        return self._stage.spawn(looks, name, placed, rates, phases)
 
     def remove(self, who: Who) -> None:
         """Free their slots for later spawns. Their matrices become zero, which draws nothing."""
@@ -132,7 +132,7 @@ class Crowd:
     def set_speed(self, speed: ArrayLike, *, who: Who = None) -> None:
         """Set a factor on the rate of all that they play. 0 pauses; fades keep to real time."""
         chosen = self._state.select(who)
-        self._state["speed"][chosen] = each("speed", speed, len(chosen), least=0)
+        self._state["speed"][chosen] = speeds(speed, len(chosen))
 
     def set_pace(self, pace: ArrayLike, *, who: Who = None) -> None:
         """Say how fast the game moves them over the ground, in metres a second, for gaits."""
@@ -369,6 +369,6 @@ class Crowd:
         additive: bool = False,
     ) -> tuple[Array, Array]:
         chosen, name = self._state.select(who), self._stage.repertoire.index(clip)
-        settings = number("fade", fade), each("speed", speed, len(chosen), least=0), mode
+        settings = number("fade", fade), speeds(speed, len(chosen)), mode
         looks = self._state["appearance"][chosen]
         return chosen, self._stage.playback.requests(name, looks, *settings, additive=additive)

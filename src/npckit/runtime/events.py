@@ -13,8 +13,8 @@ from npckit.core.errors import NpckitError
 from npckit.runtime.arguments import require
 from npckit.runtime.records import PASSING
 
-# Listing more than this would take gigabytes.
-_MOST_LISTED = 2e7
+# A long or fast step repeats events, each of which takes some 300 bytes to list.
+_MOST_REPEATS = 1e6
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,10 @@ class Events:
     def _rows(self) -> Array:
         rows: Array = np.concatenate([np.zeros(0, PASSING), *self._parts])
         counts = rows["count"]
-        if counts.sum(dtype=float) > _MOST_LISTED:
+        if counts.sum(dtype=float) - len(rows) > _MOST_REPEATS:
             raise NpckitError(
                 f"this step passed {counts.sum(dtype=float):.3g} events, too many to list",
-                hint="`dt` is the seconds since the last step; take shorter ones",
+                hint="`dt` is the seconds since the last step; take shorter ones, or play slower",
             )
         if counts.max(initial=0) > 1:
             rows = np.repeat(rows, counts)

@@ -14,6 +14,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.runtime.archives import DAMAGE, json_array, unpacked
+from npckit.runtime.arguments import FASTEST
 from npckit.runtime.events import Events
 from npckit.runtime.records import LAYERS, QUEUE, TRACKS
 from npckit.runtime.repertoire import REST, Key
@@ -179,7 +180,8 @@ def _is_sound(
             (each, 0, 2.0**53)
             for each in (tracks["position"], tracks["idling"], layers["position"])
         ),
-        *((columns[name], 0, 1e31) for name in ("speed", "pace")),
+        *((each["speed"], 0, FASTEST) for each in (columns, *records)),
+        (columns["pace"], 0, 1e31),
     ]
     return bool(
         all(np.all((values >= least) & (values <= most)) for values, least, most in ranges)
