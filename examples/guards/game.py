@@ -6,7 +6,7 @@ import level
 import numpy as np
 
 import npckit
-from npckit.runtime import Behaviour, GroundMesh
+from npckit.runtime import Behavior, GroundMesh
 
 # Each guard walks to and fro between two points (x, z).
 BEATS = np.array(
@@ -53,7 +53,7 @@ class Game:
         for crowd in (self.guards, self.thief):
             crowd.ik.set_ground(ground)
 
-        self.minds = Behaviour("guard", self.guards)
+        self.minds = Behavior("guard", self.guards)
         self.minds.on_enter(
             "chase", lambda who: self.guards.set_display(outline="#ff3b30", who=who)
         )

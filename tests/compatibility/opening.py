@@ -10,7 +10,7 @@ from docs import make_library
 from npckit import reactions, wardrobe
 from npckit.pipeline.builds.stages import assemble
 from npckit.pipeline.recipes.reading import read_recipe
-from npckit.runtime import Behaviour, CueTable
+from npckit.runtime import Behavior, CueTable
 from npckit.storage.exports import recorded
 from npckit.storage.manifest import read_manifest
 from npckit.storage.receipts import read_receipt
@@ -27,7 +27,7 @@ def kind(read):
 def guards(folder):
     hero = npckit.load(folder / "built/hero/hero.glb")
     crowd = npckit.Crowd(hero, controller=folder / "built/hero/controller.json")
-    return crowd, Behaviour(folder / "behaviour.toml", crowd)
+    return crowd, Behavior(folder / "behavior.toml", crowd)
 
 
 def _described(character):
@@ -109,19 +109,19 @@ def export_record(folder):
 
 
 @kind
-def crowd_behaviour_controller_and_cues(folder):
-    crowd, behaviour = guards(folder)
+def crowd_behavior_controller_and_cues(folder):
+    crowd, behavior = guards(folder)
     crowd.restore((folder / "crowd.bin").read_bytes())
-    with np.load(folder / "behaviour.npz") as saved:
-        behaviour.restore(dict(saved))
+    with np.load(folder / "behavior.npz") as saved:
+        behavior.restore(dict(saved))
     table, heard, feet = CueTable(folder / "cues.toml"), [], []
     for _ in range(12):
-        behaviour.step(0.05)
+        behavior.step(0.05)
         crowd.step(0.05)
         heard += [[cue.character, cue.sound, cue.effect] for cue in table.cues(crowd)]
         feet.append(_feet(crowd))
     return {
-        "states": [[behaviour.state_of(i), crowd.controller.state_of(i)] for i in range(3)],
+        "states": [[behavior.state_of(i), crowd.controller.state_of(i)] for i in range(3)],
         "tagged": crowd.has_tag("armoured").tolist(),
         "outline": crowd.display.outline.tolist(),
         "feet": feet[::5],

@@ -53,7 +53,7 @@ job = { generator = "copy", prompt = "a walk", seed = 7 }
   }
 }
 """,
-    "behaviour.toml": """format_version = 1
+    "behavior.toml": """format_version = 1
 base.interval = 0.25
 [base.states.idle]
 drive = { Motion = 0 }
@@ -93,17 +93,17 @@ def builds(folder):
 
 
 def saved_state(folder):
-    crowd, behaviour = guards(folder)
+    crowd, behavior = guards(folder)
     crowd.spawn(3, position=[(0, 0, 0), (1, 0, 0), (2, 0, 0)], heading=[0, 1, 2])
     crowd.tag("armoured", who=1)
     crowd.set_display(outline="#ff0000", who=2)
-    behaviour.send("see_enemy", who=[0, 1])
+    behavior.send("see_enemy", who=[0, 1])
     for _ in range(8):  # into the middle of a fade
-        behaviour.step(1 / 60)
+        behavior.step(1 / 60)
         crowd.step(1 / 60)
-    behaviour.send("lose_enemy", who=1)
+    behavior.send("lose_enemy", who=1)
     (folder / "crowd.bin").write_bytes(crowd.save())
-    np.savez(folder / "behaviour.npz", **behaviour.save())
+    np.savez(folder / "behavior.npz", **behavior.save())
     world = npckit.World(folder / "models.json")
     world.spawn("hero", 2, position=[(0, 0, 0), (3, 0, 0)])
     world.station("hero", position=(500, 0, 0))

@@ -8,7 +8,7 @@ import pytest
 
 import npckit
 from compatibility.opening import opened
-from npckit.runtime import Behaviour
+from npckit.runtime import Behavior
 
 RELEASES = sorted(Path(__file__).with_name("samples").iterdir())
 STORED = [(folder, kind) for folder in RELEASES for kind in opened]
@@ -45,6 +45,6 @@ def test_an_old_build_is_still_known_as_npckits_own(release, tmp_path):
 
 
 def test_state_from_a_newer_release_is_refused_by_name():
-    behaviour = Behaviour("guard", 2)
+    behavior = Behavior("guard", 2)
     with pytest.raises(npckit.NpckitError, match="newer npckit"):
-        behaviour.restore(behaviour.save() | {"format_version": 2})
+        behavior.restore(behavior.save() | {"format_version": 2})

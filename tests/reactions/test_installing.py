@@ -15,7 +15,7 @@ from npckit.core.sampling import sample
 from npckit.core.skeleton import Pose
 from npckit.reactions import Animator, Generator, Library, Selector
 from npckit.reactions.table import Entry, Table, encoded
-from npckit.runtime import Behaviour
+from npckit.runtime import Behavior
 from npckit.runtime.controllers import load_family
 from npckit.storage.machines.writing import machine_data
 from support.crowds import actor, matrices_of, run
@@ -180,15 +180,15 @@ SKILLS = {
 
 def test_a_hit_changes_the_pose_but_neither_the_generator_nor_the_behaviour():
     crowd, animator = ready(4)
-    behaviour, cancelled = Behaviour(SKILLS, crowd), []
+    behavior, cancelled = Behavior(SKILLS, crowd), []
     for who, event in enumerate(["cast", "rage", "die"]):
-        behaviour.send(event, who=who)
-    behaviour.step(0)
+        behavior.send(event, who=who)
+    behavior.step(0)
     crowd.play("Wave", fade=0)
     crowd.queue("Run")
     selector, generator = Selector(NAMES), Generator(1)
     hit, idle = selector.choose("hit", generator), selector.choose("idle", generator)
-    drawn, decided = generator.save(), behaviour.save()
+    drawn, decided = generator.save(), behavior.save()
 
     def cancel(who):
         cancelled.append((who.tolist(), animator.active(who=who).tolist()))
@@ -203,7 +203,7 @@ def test_a_hit_changes_the_pose_but_neither_the_generator_nor_the_behaviour():
     run(crowd, 1.5)
     assert shows(crowd, 0, library().clips[IDLE], 0.3)
     assert generator.save() == drawn
-    assert all(np.array_equal(value, decided[key]) for key, value in behaviour.save().items())
+    assert all(np.array_equal(value, decided[key]) for key, value in behavior.save().items())
 
 
 def test_a_wrong_index_cancels_no_skill_and_a_callback_may_remove():
@@ -247,7 +247,7 @@ def test_a_controller_goes_on_after_a_hit():
 
 def test_a_guard_strikes_again_after_a_hit():
     crowd, animator = ready(1, controller="creature")
-    guard, blows = Behaviour("guard", crowd), []
+    guard, blows = Behavior("guard", crowd), []
     guard.send("see_enemy")
     guard.send("reach_target")
     for frame in range(60):
@@ -370,7 +370,7 @@ def test_a_library_is_read_by_its_table(tmp_path):
 @pytest.mark.parametrize("count", [10**9, 10**8, 10**30])
 def test_an_absurd_count_is_refused(count):
     crowd = Crowd(ACTOR, count=2)
-    for call in (crowd.spawn, lambda count: Behaviour(SKILLS, count)):
+    for call in (crowd.spawn, lambda count: Behavior(SKILLS, count)):
         with pytest.raises(NpckitError, match=r"too many|out of range"):
             call(count)
     assert crowd.spawn().tolist() == [2]

@@ -3,11 +3,11 @@ import inspect
 import pytest
 
 from npckit.reactions import Animator
-from npckit.runtime import Behaviour, Crowd
+from npckit.runtime import Behavior, Crowd
 from npckit.runtime.ik.interface import IK
 
 
-@pytest.mark.parametrize("kind", [Crowd, Behaviour, IK, Animator])
+@pytest.mark.parametrize("kind", [Crowd, Behavior, IK, Animator])
 def test_an_optional_who_is_given_by_keyword(kind):
     kinds = {
         name: who.kind

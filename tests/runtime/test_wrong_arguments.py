@@ -1,10 +1,11 @@
+import io
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import npckit
-from npckit.runtime import Behaviour, CueTable
+from npckit.runtime import Behavior, CueTable
 from support.crowds import actor
 from support.figures import biped, walk
 
@@ -35,9 +36,9 @@ def crowd():
         lambda c: c.controller.set("fear", [[1, 2], [3]]),
         lambda c: c.controller.state_of([]),
         lambda c: c.controller.on_enter("calm", None),
-        lambda c: Behaviour("guard", 2, unit=1),
-        lambda c: Behaviour("guard", 2).assign([0]),
-        lambda c: Behaviour("guard", 2).restore(c.save()),
+        lambda c: Behavior("guard", 2, unit=1),
+        lambda c: Behavior("guard", 2).assign([0]),
+        lambda c: Behavior("guard", 2).restore(c.save()),
         lambda c: CueTable(None),
         lambda c: CueTable({"cues": []}).cues(c.step(0)),
         lambda c: npckit.World(on_load="setup"),
@@ -60,7 +61,7 @@ def test_the_events_of_a_step_of_years_are_counted_but_not_listed():
 
 def test_a_callback_that_raises_leaves_states_and_clips_in_agreement():
     actors = npckit.Crowd(actor(), count=2, controller="creature")
-    guards = Behaviour("guard", actors)
+    guards = Behavior("guard", actors)
     guards.on_exit("idle", lambda who: 1 / 0)
     actors.controller.on_enter("walk", lambda who: 1 / 0)
     guards.send("see_enemy")
@@ -85,9 +86,43 @@ def test_a_callback_cannot_restore_the_crowd_that_is_being_stepped():
 
 def test_a_behaviour_knows_those_whom_a_restore_brings_back():
     actors = npckit.Crowd(actor(), count=3, controller="creature")
-    guards, saved = Behaviour("guard", actors), actors.save()
+    guards, saved = Behavior("guard", actors), actors.save()
     actors.remove([1, 2])
     actors.restore(saved)
     guards.send("see_enemy")
     guards.step(0.1)
     assert guards.in_state("chase").tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda c, speed: c.set_speed(speed),
+        lambda c, speed: c.spawn(speed=speed),
+        lambda c, speed: c.play("Walk", speed=speed),
+        lambda c, speed: c.queue("Walk", speed=speed),
+        lambda c, speed: c.play_layer("Walk", speed=speed),
+    ],
+)
+def test_every_speed_that_a_call_takes_can_be_restored(call):
+    walkers = crowd()
+    with pytest.raises(npckit.NpckitError, match="give 0 to 1000"):
+        call(walkers, 1001)
+    call(walkers, 1000)
+    walkers.step(0.1)
+    walkers.restore(walkers.save())
+
+
+def test_a_saved_speed_that_no_call_takes_is_damage():
+    walkers, stream = crowd(), io.BytesIO()
+    with np.load(io.BytesIO(walkers.save())) as saved:
+        np.savez(stream, **{**saved, "state.speed": saved["state.speed"] * 2e9})
+    with pytest.raises(npckit.NpckitError, match="damaged"):
+        walkers.restore(stream.getvalue())
+
+
+def test_a_few_million_repeats_are_not_listed():
+    events = crowd().step(2e6)
+    assert 1e6 < len(events) < 1e7
+    with pytest.raises(npckit.NpckitError, match="too many to list"):
+        events.names()

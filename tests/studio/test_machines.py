@@ -159,7 +159,7 @@ def test_a_new_behaviour_gets_its_drives_and_goes_to_the_guards(tab, page, home)
     button(page, "Playground").click()
     expect(page.get_by_text("now the behaviour of the guards")).to_be_visible()
     guards = tab.studio.request("GET", "/api/playground").json()["crowds"][0]
-    assert list(guards["behaviour"]["states"]) == ["idle"]
+    assert list(guards["behavior"]["states"]) == ["idle"]
 
 
 def test_families_names_and_dragging(page):

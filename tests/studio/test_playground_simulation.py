@@ -57,16 +57,16 @@ def test_guards_chase_strike_and_stand_down_while_nobody_piles_up(playground):
     start, closest = playground.positions(), np.inf
     playground.apply({"target": [0, 0], "step": 0.1})
     near = np.linalg.norm(start[:8, ::2], axis=1) < 1.2
-    assert column(playground, "behaviour") == [*np.where(near, "attack", "chase"), *[None] * 32]
+    assert column(playground, "behavior") == [*np.where(near, "attack", "chase"), *[None] * 32]
     for _ in range(400):
         playground._step(1 / 30)
         closest = min(closest, pdist(playground.steering.places).min())
-    assert column(playground, "behaviour")[:8] == ["attack"] * 8
+    assert column(playground, "behavior")[:8] == ["attack"] * 8
     assert np.linalg.norm(playground.steering.places[:8], axis=1).max() < 3.5
     assert closest > 1.6 * playground.steering.radii.min()
     assert np.median(np.linalg.norm(playground.positions() - start, axis=1)[8:]) > 2
     playground.apply({"target": None, "step": 0.1})
-    assert column(playground, "behaviour")[:8] == ["idle"] * 8
+    assert column(playground, "behavior")[:8] == ["idle"] * 8
 
 
 def test_feet_stand_on_the_stairs_with_ik_and_not_without(playground):
@@ -119,8 +119,8 @@ def test_one_who_stands_is_put_on_the_ground_that_is_drawn():
         ({"parameters": {"speed": "fast"}}, "no value"),
         ({"parameters": {"speed": 10**400}}, "too large"),
         ({"events": ["see_enemi"]}, "see_enemy"),
-        ({"behaviour": {"states": {"a": {"transitions": {"go": "b"}}}}}, 'no state "b"'),
-        ({"behaviour": {"states": {"a": {"drive": {"Motion": 0.5}}}}}, "whole number"),
+        ({"behavior": {"states": {"a": {"transitions": {"go": "b"}}}}}, 'no state "b"'),
+        ({"behavior": {"states": {"a": {"drive": {"Motion": 0.5}}}}}, "whole number"),
         ({"controller": {"states": {"a": {"clip": "Attack"}}}}, "walker"),
         ({"display": {"outline": "reddish"}}, "display.outline"),
         ({"member": "figter"}, "fighter"),
@@ -141,7 +141,7 @@ def shared():
     return playing(fighter=fighter(), walker=figures.biped())
 
 
-@pytest.mark.parametrize("job", ["controller", "behaviour"])
+@pytest.mark.parametrize("job", ["controller", "behavior"])
 def test_a_sent_machine_reads_no_file(shared, job, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "own").write_text(json.dumps(STILL))
@@ -158,7 +158,7 @@ def test_a_controller_goes_to_one_member_and_can_be_taken_back(playground):
     playground.apply({"controller": None})
     assert "rest" not in column(playground, "controller")
     crowd = playground.state()["crowds"][0]
-    playground.apply({key: crowd[key] for key in ("member", "controller", "behaviour")})
+    playground.apply({key: crowd[key] for key in ("member", "controller", "behavior")})
     assert playground.state()["crowds"][0] == crowd
 
 

@@ -233,7 +233,7 @@ def test_a_presets_faults(pack):
     found = faults(definitions)
     assert [file for _, level, file in found if level == "error"] == ["_wrong", "tall"]
     assert {kind for kind, _, file in found if file == "odd"} == {
-        *("out_of_range", "bad_colour", "bad_choice", "wrong_slot"),
+        *("out_of_range", "bad_color", "bad_choice", "wrong_slot"),
         *("unknown_channel", "unknown_part", "unknown_style"),
     }
 

@@ -27,12 +27,12 @@ def pack(tmp_path):
 
 
 @pytest.mark.parametrize("armoured", [False, True])
-def test_no_shoe_or_bone_of_a_part_is_taken_for_a_shin_or_forearm(pack, armoured):
+def test_no_shoe_or_bone_of_a_part_is_taken_for_a_shin_or_forearm(pack, armored):
     pack.mesh("humanoid", FIGURE, SHOD)
     pack.part("shoes/boots")
     bones = dict(SHOD)
     cubes = {"left_shoe": ((0, 0, -2), (4, 3, 4)), "right_shoe": ((-4, 0, -2), (4, 3, 4))}
-    for side, x in (("left", 1), ("right", -1)) if armoured else ():
+    for side, x in (("left", 1), ("right", -1)) if armored else ():
         bones[f"{side}_greave"] = f"{side}_leg", (2 * x, 6, 0)
         cubes[f"{side}_greave"] = (2 * x - 2, 0, -7), (4, 6, 9)
         bones[f"{side}_cuff"] = f"{side}_arm", (6 * x, 17, 0)

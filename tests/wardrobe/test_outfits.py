@@ -184,7 +184,7 @@ def test_choosing_parts_styles_and_colours(pack):
     assert pack.paint(pack.paint(start, lip=1), lip=None) == start
     assert pack.channels["lip"] == 0xC97A78
     assert "hidden by" in pack.explain(pack.wear(start, "head_accessory/helm")).why("hair")
-    assert "feet armour" in pack.explain(GUARD, armour=["feet"]).why("shoes")
+    assert "feet armour" in pack.explain(GUARD, armor=["feet"]).why("shoes")
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,8 @@ def wearing(*parts, gender="female", style="default"):
     return Appearance(gender, {p.partition("/")[0]: Choice(f"town:{p}", style) for p in parts})
 
 
-def look_of(folder, *parts, armour=(), **how):
-    return show(*opened(folder), wearing(*parts, **how), armour=armour)
+def look_of(folder, *parts, armor=(), **how):
+    return show(*opened(folder), wearing(*parts, **how), armor=armor)
 
 
 def reasons(look):
@@ -140,7 +140,7 @@ def test_every_skip_has_a_reason(folder):
     assert list(reasons(look).items()) == [
         ("face", "wrong_slot"),
         ("eyes", "no_mesh"),
-        ("hair", "not_in_catalogue"),
+        ("hair", "not_in_catalog"),
         ("socks", "broken_texture"),
         ("shoes", "broken_mesh"),
         ("hat", "unknown_slot"),
@@ -155,9 +155,9 @@ def test_armour_suppresses_by_slot_unless_the_entry_says_otherwise(folder):
     folder.part("outfit_bottom/hose")
     parts = ("outfit_top/robe", "gloves/rings", "outfit_bottom/hose")
     assert reasons(look_of(folder, *parts)) == {"outfit_bottom": "hidden"}
-    assert reasons(look_of(folder, *parts, armour="Chest")) == {"outfit_top": "suppressed"}
+    assert reasons(look_of(folder, *parts, armor="Chest")) == {"outfit_top": "suppressed"}
     with pytest.raises(NpckitError, match='did you mean "chest"'):
-        look_of(folder, *parts, armour=["chets"])
+        look_of(folder, *parts, armor=["chets"])
 
 
 @pytest.mark.parametrize("reason", ["no_mesh", "no_texture", "broken_mesh"])

@@ -56,7 +56,7 @@ def dress(
     index: int | None = None,
     wear: list[str] | None = None,
     color: list[str] | None = None,
-    armour: list[str] | None = None,
+    armor: list[str] | None = None,
     over: Over = None,
     json: Json = False,
 ) -> int:
@@ -70,7 +70,7 @@ def dress(
         index: Which citizen of that file, from 0.
         wear: PART or PART=STYLE, such as hair/braids, to put on. May be repeated.
         color: CHANNEL=RRGGBB, such as hair_base=8a5a2b. May be repeated.
-        armour: A piece that the game draws, such as chest, which hides parts. May be repeated.
+        armor: A piece that the game draws, such as chest, which hides parts. May be repeated.
     """
     from npckit.wardrobe.orders import dress_to_order
 
@@ -83,7 +83,7 @@ def dress(
         index=index,
         parts=[(part, style or None) for part, style in _pairs(wear)],
         colors=dict(_pairs(color)),
-        armour=armour or (),
+        armor=armor or (),
     )
     show.written(character, output, json)
     return DONE

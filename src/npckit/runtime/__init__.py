@@ -1,6 +1,6 @@
 """Plays built characters in a game, a server or a simulation."""
 
-from npckit.runtime.behaviour import Behaviour
+from npckit.runtime.behavior import Behavior
 from npckit.runtime.crowd import Crowd
 from npckit.runtime.cues import Cue, CueTable
 from npckit.runtime.events import Events, FiredEvent
@@ -8,7 +8,7 @@ from npckit.runtime.ik.ground import GroundMesh, HeightField
 from npckit.runtime.world.world import World
 
 __all__ = [
-    "Behaviour",
+    "Behavior",
     "Crowd",
     "Cue",
     "CueTable",

@@ -15,7 +15,7 @@ from npckit.wardrobe.model import Appearance, Choice, Gender, Outfit, Part
 from npckit.wardrobe.outfits import outfit_of, overridden, worn
 from npckit.wardrobe.pack import Pack
 from npckit.wardrobe.ranges import BUILD, FACE
-from npckit.wardrobe.showing import armour_of
+from npckit.wardrobe.showing import armor_of
 from npckit.wardrobe.verbs import dress
 
 
@@ -39,7 +39,7 @@ class Draft:
     parts: tuple[tuple[str, Choice | None], ...] = ()
     palette: Mapping[str, int] = field(default_factory=dict)
     shape: Mapping[str, float] = field(default_factory=dict)
-    armour: frozenset[str] = frozenset()
+    armor: frozenset[str] = frozenset()
 
     @classmethod
     def of_preset(cls, pack: Pack, name: str, outfit: str | None = None) -> "Draft":
@@ -88,13 +88,13 @@ class Draft:
             face={key: value for key, value in shape.items() if key in FACE},
         )
 
-    def armour_in(self, pack: Pack) -> list[str]:
-        """The pieces of `armour` that `pack` knows."""
-        return [piece for piece in armour_of(pack.definitions) if piece in self.armour]
+    def armor_in(self, pack: Pack) -> list[str]:
+        """The pieces of `armor` that `pack` knows."""
+        return [piece for piece in armor_of(pack.definitions) if piece in self.armor]
 
     def dressed(self, pack: Pack) -> Character:
         """With the preset's own clips, where it has any."""
-        return dress(pack, self.appearance(pack), type_id=self.preset, armour=self.armour_in(pack))
+        return dress(pack, self.appearance(pack), type_id=self.preset, armor=self.armor_in(pack))
 
     def wearing(self, pack: Pack, slot: str, choice: Choice | None) -> "Draft":
         """With `choice` and its chain, or for None with `slot` empty.

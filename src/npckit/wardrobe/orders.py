@@ -21,7 +21,7 @@ def dress_to_order(
     index: int | None,
     parts: Iterable[tuple[str, str | None]],
     colors: Mapping[str, str],
-    armour: Iterable[str],
+    armor: Iterable[str],
 ) -> Character:
     """As `dress`, with `parts` (each an id and a style) and `colors` over the outfit.
 
@@ -39,4 +39,4 @@ def dress_to_order(
     for part, style in parts:
         shown = pack.wear(shown, part, style=style)
     type_id = pack.preset(preset).id if preset else None
-    return dress(pack, pack.paint(shown, **colors), output, type_id=type_id, armour=armour)
+    return dress(pack, pack.paint(shown, **colors), output, type_id=type_id, armor=armor)

@@ -123,10 +123,10 @@ class Pack:
         return choosing.painted(self.definitions, appearance, colors)
 
     def explain(
-        self, what: str | Appearance | Npc, *, outfit: str | None = None, armour: Iterable[str] = ()
+        self, what: str | Appearance | Npc, *, outfit: str | None = None, armor: Iterable[str] = ()
     ) -> Look:
         """What shows and what does not: see `shown`, `skipped` and `why(slot)` of the result."""
-        return show(self.definitions, self.art, self.appearance(what, outfit=outfit), armour=armour)
+        return show(self.definitions, self.art, self.appearance(what, outfit=outfit), armor=armor)
 
     def citizen(self, uuid: UUID | str, **traits: Unpack[Traits]) -> Appearance:
         """That citizen's look and name, which are the same on every machine.

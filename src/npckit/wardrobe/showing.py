@@ -11,7 +11,7 @@ from npckit.wardrobe.art import Art, PartArt, is_gltf
 from npckit.wardrobe.model import Appearance, Definitions, Gender, Part, Slot
 
 _BODY = "body"
-_ARMOUR = ("head", "chest", "legs", "feet")
+_ARMOR = ("head", "chest", "legs", "feet")
 
 # The skips that a pack's author asked for.
 MEANT = ("suppressed", "hidden", "requires")
@@ -42,7 +42,7 @@ class Skip:
     """A selected part that does not show.
 
     Attributes:
-        reason: `unknown_slot`, `not_in_catalogue`, `wrong_slot`, `requires`, `suppressed`,
+        reason: `unknown_slot`, `not_in_catalog`, `wrong_slot`, `requires`, `suppressed`,
             `hidden`, `no_mesh`, `no_texture`, `no_style`, `broken_mesh` or `broken_texture`.
     """
 
@@ -83,11 +83,11 @@ def art_of(art: Art, part: Part) -> PartArt:
 
 
 def show(
-    definitions: Definitions, art: Art, appearance: Appearance, *, armour: Iterable[str] = ()
+    definitions: Definitions, art: Art, appearance: Appearance, *, armor: Iterable[str] = ()
 ) -> Look:
-    """Resolve `appearance`, on a wearer of the host's `armour`, such as `chest` and `head`."""
+    """Resolve `appearance`, on a wearer of the host's `armor`, such as `chest` and `head`."""
     slots = definitions.settings.slots
-    pieces = _pieces(definitions, armour)
+    pieces = _pieces(definitions, armor)
     skips = {skip.slot: skip for skip in _unknown(definitions, appearance)}
     worn = {
         slot: definitions.parts[appearance.parts[slot].part]
@@ -130,17 +130,17 @@ def show(
     return Look(tuple(shown), (*skipped, *skips.values()), is_bodiless, tuple(notes))
 
 
-def armour_of(definitions: Definitions) -> list[str]:
+def armor_of(definitions: Definitions) -> list[str]:
     """The pieces of armour that a host may name: the usual four, and then the pack's own."""
     wearers: list[Slot | Part] = [*definitions.settings.slots.values(), *definitions.parts.values()]
     named = {piece for each in wearers for piece in each.suppressed_by}
-    return [*_ARMOUR, *sorted(named.difference(_ARMOUR))]
+    return [*_ARMOR, *sorted(named.difference(_ARMOR))]
 
 
-def _pieces(definitions: Definitions, armour: Iterable[str]) -> frozenset[str]:
-    pieces = frozenset(map(fold, [armour] if isinstance(armour, str) else armour))
-    if others := pieces.difference(_ARMOUR):
-        known = set(armour_of(definitions))
+def _pieces(definitions: Definitions, armor: Iterable[str]) -> frozenset[str]:
+    pieces = frozenset(map(fold, [armor] if isinstance(armor, str) else armor))
+    if others := pieces.difference(_ARMOR):
+        known = set(armor_of(definitions))
         if unknown := sorted(others - known):
             hint = did_you_mean(unknown[0], sorted(known))
             raise NpckitError(f'there is no piece of armour "{unknown[0]}"', hint=hint)
@@ -154,7 +154,7 @@ def _unknown(definitions: Definitions, appearance: Appearance) -> Iterator[Skip]
             yield Skip(slot, name, "unknown_slot", f'the pack has no slot "{slot}" for {name}')
         elif part is None:
             message = f"{name} is not in the catalogue: its entry is missing, disabled or rejected"
-            yield Skip(slot, name, "not_in_catalogue", message)
+            yield Skip(slot, name, "not_in_catalog", message)
         elif part.slot != slot:
             yield Skip(slot, name, "wrong_slot", f"{name} belongs in {part.slot}, not in {slot}")
 

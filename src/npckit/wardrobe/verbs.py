@@ -29,7 +29,7 @@ def dress(
     outfit: str | None = None,
     preset: str | None = None,
     type_id: str | None = None,
-    armour: Iterable[str] = (),
+    armor: Iterable[str] = (),
 ) -> Character:
     """A preset, an appearance or an NPC as an ordinary character: tinted, merged, in one atlas.
 
@@ -38,7 +38,7 @@ def dress(
         outfit: by default the one that an NPC wears, or a preset's starting one.
         preset: whose outfit that is, where `what` has no preset or should borrow another's.
         type_id: the NPC type whose own clips override the base ones; by default that of `what`.
-        armour: the pieces that the host draws, such as `chest`, under which parts are left out.
+        armor: the pieces that the host draws, such as `chest`, under which parts are left out.
     """
     # Here, since one who only generates citizens needs no atlas packer.
     from npckit.formats import save
@@ -51,7 +51,7 @@ def dress(
         type_id = type_id or what.type_id
     elif named := what if isinstance(what, str) else preset:
         type_id = type_id or pack.preset(named).id
-    look = pack.explain(appearance, armour=armour)
+    look = pack.explain(appearance, armor=armor)
     if type_id is not None:
         type_id = known_id(pack.definitions, type_id, pack.art.npc_animations)
     clips = clips_for(pack.art, type_id)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from npckit import Crowd, NpckitError, World
-from npckit.runtime import Behaviour
+from npckit.runtime import Behavior
 from support import models
 
 
@@ -65,7 +65,7 @@ def test_what_is_in_use_stays_over_the_budget_with_one_warning(folder, caplog):
 def test_a_crowd_that_the_game_holds_comes_back(folder):
     world = World(folder, release_after=0)
     crowd = world.crowd("soldier")
-    minds = Behaviour({"states": {"idle": {}}}, world.crowd("a"))
+    minds = Behavior({"states": {"idle": {}}}, world.crowd("a"))
     world.step(1)
     assert world.crowds == ()
     crowd.spawn()

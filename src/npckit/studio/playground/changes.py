@@ -19,7 +19,7 @@ from npckit.studio.playground.casting import COUNT
 from npckit.studio.playground.squad import STEERED, Squad
 
 SOURCE = "playground"
-_SHIPPED = {"controller": CONTROLLERS, "behaviour": ("guard",)}
+_SHIPPED = {"controller": CONTROLLERS, "behavior": ("guard",)}
 
 
 class DisplayChanges(Table):
@@ -37,7 +37,7 @@ class Changes(Table):
 
     controller: Any = None
     """A state machine, a shipped name, or null for each member's own."""
-    behaviour: Any = None
+    behavior: Any = None
     """A state machine for the guards, or null for the shipped one."""
     member: str | None = None
     """The id of the one member that `controller`, `parameters`, `events` and `display` are for."""
@@ -62,7 +62,7 @@ class Changes(Table):
 
 
 def read_changes(data: object) -> tuple[Changes, dict[str, Family | None]]:
-    """The changes, and the machines among them under "controller" and "behaviour"."""
+    """The changes, and the machines among them under "controller" and "behavior"."""
     if not isinstance(data, Mapping):
         hint = 'send an object, such as {"ik": {"smoothing": 0.1}}'
         raise NpckitError("this is not a table of changes", file=SOURCE, hint=hint)

@@ -68,7 +68,7 @@ class Watcher:
             urls = [publish(_models[appearance], ".glb") for appearance in crowd.appearances]
             for look, index in zip(squad.looks, crowd.appearance, strict=True):
                 sizes = {"height": look.height, "radius": look.radius}
-                guard = squad.behaviour is not None
+                guard = squad.behavior is not None
                 characters.append({"model": urls[index], "row": row, "guard": guard, **sizes})
                 row += _HEAD + 3 * (joints + 1)
         bounds = terrain.BOUNDS.tolist()

@@ -36,7 +36,7 @@ class Playground:
     Any thread may call it. `refresh` and `apply` can take seconds, and do not hold up `advance`.
 
     Attributes:
-        squads: each has a `member` id, `numbers`, a `crowd` and, for guards, a `behaviour`. They
+        squads: each has a `member` id, `numbers`, a `crowd` and, for guards, a `behavior`. They
             are replaced when a model or a machine changes.
         lock: hold it to use a squad's crowd or behaviour.
         target: (x, z) in metres, or None.
@@ -51,7 +51,7 @@ class Playground:
         self.steering = Steering(COUNT)
         self._kinds: list[Kind] = []
         self._controllers: dict[str | None, Source | None] = {}  # by member; None is for all
-        self._behaviour: Source = "guard"
+        self._behavior: Source = "guard"
         self._settings, self._held = Settings(), dict[str, Array]()
         self._speeds, self._target_moved = np.zeros(COUNT), False
         self._standing = np.ones(COUNT)
@@ -81,7 +81,7 @@ class Playground:
     def _refitted(self, kind: Kind, guards: bool, numbers: range) -> Squad:
         sent = self._controllers.get(kind.member, self._controllers.get(None))
         try:
-            return self._squad(kind, numbers, sent, self._behaviour if guards else None)
+            return self._squad(kind, numbers, sent, self._behavior if guards else None)
         except NpckitError as error:
             if sent is None:
                 raise
@@ -94,16 +94,16 @@ class Playground:
         kind: Kind,
         numbers: range,
         controller: Source | None,
-        behaviour: Source | None,
+        behavior: Source | None,
         *,
         afresh: bool = False,
     ) -> Squad:
         """The one that is running, if it is the same; else a new one that is ready to step."""
         for squad in () if afresh else self.squads:
-            same = squad.sources[0] is controller and squad.sources[1] is behaviour
+            same = squad.sources[0] is controller and squad.sources[1] is behavior
             if same and squad.kind is kind and squad.numbers.tolist() == list(numbers):
                 return squad
-        squad = Squad(kind, numbers, controller, behaviour)
+        squad = Squad(kind, numbers, controller, behavior)
         squad.step(0)  # compiles, where that is needed, while nobody waits for the lock
         return squad
 
@@ -113,7 +113,7 @@ class Playground:
         self.squads = tuple(squads)
         steering.present[:] = bool(squads)
         for squad in fresh:
-            steering.guards[squad.numbers] = squad.behaviour is not None
+            steering.guards[squad.numbers] = squad.behavior is not None
             steering.radii[squad.numbers] = [look.radius for look in squad.looks]
             self._configure(squad)
             squad.place(self.positions(), steering.headings)
@@ -134,22 +134,22 @@ class Playground:
                 raise NpckitError(cause, file=SOURCE, place="member", hint=hint)
             with located(SOURCE, "ik"):
                 settings = self._settings.changed(asked.ik)
-            controllers, behaviour = dict(self._controllers), self._behaviour
+            controllers, behavior = dict(self._controllers), self._behavior
             if "controller" in machines:
                 controllers = controllers if asked.member else {}
                 controllers[asked.member] = machines["controller"]
-            if "behaviour" in machines:
-                behaviour = machines["behaviour"] or "guard"
+            if "behavior" in machines:
+                behavior = machines["behavior"] or "guard"
             squads = []
             for old in self.squads:
                 numbers = range(old.numbers[0], old.numbers[-1] + 1)
                 sent = controllers.get(old.member, controllers.get(None))
-                sources = sent, behaviour if old.behaviour else None
+                sources = sent, behavior if old.behavior else None
                 with located(SOURCE, f"for {old.kind.name}"):
                     squads.append(self._squad(old.kind, numbers, *sources, afresh=asked.restart))
             deeds = deeds_of(asked, squads, self._held)
             with self.lock:  # nothing below can be refused
-                self._controllers, self._behaviour = controllers, behaviour
+                self._controllers, self._behavior = controllers, behavior
                 self._commit(asked, settings, squads, deeds)
             for _ in range(steps := int(np.ceil(asked.step / _STEP - 1e-6))):
                 with self.lock:
@@ -210,7 +210,7 @@ class Playground:
             squad.sense(reached, afresh=self._target_moved)
             squad.steer(shares[squad.numbers], distances, self._held)
             speeds[squad.numbers] = squad.speeds()
-            if squad.behaviour and target is not None:
+            if squad.behavior and target is not None:
                 facing[squad.numbers] = ~squad.fallen()
         self._speeds += (speeds - self._speeds) * (1 - 0.5 ** (dt / _EASE))
         self._standing += ((speeds == 0) - self._standing) * (1 - 0.5 ** (dt / _SETTLE))
@@ -260,7 +260,7 @@ class Playground:
         if machines:
             state["crowds"] = [
                 {"member": squad.member, "who": squad.numbers.tolist()}
-                | {"controller": None, "behaviour": None}
+                | {"controller": None, "behavior": None}
                 | {job: machine_data(m.family.base) for job, m in squad.machines.items()}
                 for squad in squads
             ]

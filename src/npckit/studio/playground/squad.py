@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.runtime import Behaviour, Crowd
+from npckit.runtime import Behavior, Crowd
 from npckit.runtime.controllers import Source, load_family
 from npckit.runtime.machines.interpreter import Interpreter
 from npckit.studio.playground import terrain
@@ -24,16 +24,16 @@ class Squad:
         member: the id of the member that they are made from.
         numbers: int [n], the playground's number of each of the crowd's characters.
         behaviour: None unless they are guards.
-        machines: the interpreters that there are, under "controller" and "behaviour".
+        machines: the interpreters that there are, under "controller" and "behavior".
     """
 
     def __init__(
-        self, kind: Kind, numbers: range, controller: Source | None, behaviour: Source | None
+        self, kind: Kind, numbers: range, controller: Source | None, behavior: Source | None
     ) -> None:
         """A `controller` of None is the kind's own."""
         self.kind, self.member, self.numbers = kind, kind.member, np.array(numbers)
-        self.sources = controller, behaviour
-        count, source = len(numbers), controller or self._own(behaviour is not None)
+        self.sources = controller, behavior
+        count, source = len(numbers), controller or self._own(behavior is not None)
         self.looks = [kind.looks[index % len(kind.looks)] for index in range(count)]
         characters = [look.character for look in self.looks]
         if kind.pack:
@@ -43,16 +43,16 @@ class Squad:
         else:
             self.crowd = Crowd(characters[0], count=count, controller=source)
         self.crowd.place(scale=[look.scale for look in self.looks])
-        self.behaviour = None if behaviour is None else Behaviour(behaviour, self.crowd)
+        self.behavior = None if behavior is None else Behavior(behavior, self.crowd)
         self.machines: dict[str, Interpreter] = {}
         if kind.pack or source:
             self.machines["controller"] = self.crowd.controller._interpreter
-        if self.behaviour:
-            self.machines["behaviour"] = self.behaviour._interpreter
+        if self.behavior:
+            self.machines["behavior"] = self.behavior._interpreter
         if self.looks[0].has_legs:
             self.crowd.ik.set_ground(terrain.ground())
         self._facing = np.array([look.facing for look in self.looks])
-        self._cruise = np.array([look.run if self.behaviour else look.walk for look in self.looks])
+        self._cruise = np.array([look.run if self.behavior else look.walk for look in self.looks])
         self._gaits = set(self.crowd.clips) - {c.name for one in characters for c in one.clips}
         self._zones = np.full(count, _UNSEEN)
         self._drives = self._driven()
@@ -65,9 +65,9 @@ class Squad:
         return own
 
     def _driven(self) -> set[str]:
-        if not self.behaviour:
+        if not self.behavior:
             return set()
-        states = self.machines["behaviour"].family.base.states.values()
+        states = self.machines["behavior"].family.base.states.values()
         return {name for state in states for name in state.drive}
 
     def having(self, parameter: str) -> list[Interpreter]:
@@ -76,7 +76,7 @@ class Squad:
 
     def sense(self, reached: Array | None, *, afresh: bool) -> None:
         """Tell guards what has changed about the target. `reached` is bool [n]; None with none."""
-        if not self.behaviour:
+        if not self.behavior:
             return
         old = self._zones
         new = np.full(len(old), _UNSEEN) if reached is None else np.where(reached, _REACHED, _SEEN)
@@ -89,13 +89,13 @@ class Squad:
             ("see_enemy", (new != _UNSEEN) & (afresh | (old == _UNSEEN))),
             ("reach_target", (new == _REACHED) & news),
         ):
-            if who.any() and event in self.machines["behaviour"].family.base.events:
-                self.behaviour.send(event, who=who)
+            if who.any() and event in self.machines["behavior"].family.base.events:
+                self.behavior.send(event, who=who)
 
     def steer(self, shares: Array, distances: Array | None, held: Mapping[str, Array]) -> None:
         """Set the parameters in `STEERED`. `held` has users' values [40], or NaN, by name."""
         controller = self.machines.get("controller")
-        if self.behaviour:
+        if self.behavior:
             # A guard goes when its behaviour has told its controller to.
             told = [n for n in ("Motion", "moving") if controller in self.having(n)]
             going = controller.values(told[0])[: len(shares)] == 1 if controller and told else 0
@@ -142,8 +142,8 @@ class Squad:
 
     def step(self, dt: float) -> None:
         """The runtime's own work."""
-        if self.behaviour:
-            self.behaviour.step(dt)
+        if self.behavior:
+            self.behavior.step(dt)
         self.crowd.step(dt)
 
     def take_display(self, old: Mapping[int, tuple[Crowd, int]]) -> None:
@@ -169,11 +169,11 @@ class Squad:
         if self.sources[0]:
             found = self.machines["controller"].family.base.notes
             notes += [f"{name}: {note.message}" for note in found if note.level == "warning"]
-        return notes + [note.message for note in (self.behaviour.notes if self.behaviour else ())]
+        return notes + [note.message for note in (self.behavior.notes if self.behavior else ())]
 
     def describe(self, index: int) -> dict[str, Any]:
         """The crowd's character `index`, as JSON has it."""
-        found: dict[str, Any] = {"controller": None, "behaviour": None, "parameters": {}}
+        found: dict[str, Any] = {"controller": None, "behavior": None, "parameters": {}}
         for job, machine in self.machines.items():
             found[job] = machine.state_of(index)
             for name in machine.family.base.parameters:

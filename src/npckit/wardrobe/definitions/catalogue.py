@@ -114,7 +114,7 @@ def _part(
         # Kept even so: a requirement that cannot be met must not pass.
         faults.is_slot(other, settings.slots, document, "requires", other)
         requires[other] = frozenset(meant(text, other, namespaces, ids) for text in allowed or ())
-    mask, armour = keys.channels, keys.suppressed_by
+    mask, armor = keys.channels, keys.suppressed_by
     return Part(
         id=source.id,
         slot=folder,
@@ -126,7 +126,7 @@ def _part(
         gender_locked=keys.gender_locked,
         chain=full_id(keys.chain, source.namespace) if keys.chain else None,
         origins=frozenset(filter(None, keys.origins)),
-        suppressed_by=slot.suppressed_by if armour is None else frozenset(armour),
+        suppressed_by=slot.suppressed_by if armor is None else frozenset(armor),
         audience=keys.audience,
         unlock=keys.unlock.unlock(),
         sort=keys.sort,

@@ -105,7 +105,7 @@ class Faults:
             if (parsed := colour(value)) is None:
                 message = f"{value!r} is not a colour, so it is white"
                 remedy = 'write six hex digits, such as "#4F8FC0"'
-                self.warn_at("bad_colour", document, (*keys, channel), message, remedy)
+                self.warn_at("bad_color", document, (*keys, channel), message, remedy)
             found[word(channel)] = WHITE if parsed is None else parsed
         return found
 

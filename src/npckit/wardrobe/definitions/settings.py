@@ -85,8 +85,8 @@ def _settings_file(root: Path) -> Path | None:
 def _slot(usual: Slot, keys: _SettingsKeys) -> Slot:
     stated = keys.channels.get(usual.name)
     channels = (stated.r, stated.g, stated.b) if stated else usual.channels
-    armour = keys.suppressed_by.get(usual.name, usual.suppressed_by)
-    return Slot(usual.name, channels, frozenset(armour))
+    armor = keys.suppressed_by.get(usual.name, usual.suppressed_by)
+    return Slot(usual.name, channels, frozenset(armor))
 
 
 def _palette(

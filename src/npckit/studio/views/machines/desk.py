@@ -137,7 +137,7 @@ class Desk:
         def run_as(job: Any) -> None:
             editor.edit(lambda: setattr(sheet, "job", job))
 
-        jobs = {"controller": "Controller", "behaviour": "Behaviour"}
+        jobs = {"controller": "Controller", "behavior": "Behaviour"}
         toggle = ui.toggle(jobs, value=sheet.job, on_change=lambda event: run_as(event.value))
         toggle.props("toggle-color=dark toggle-text-color=primary").classes("flex-none")
         self._units()
@@ -235,7 +235,7 @@ class Desk:
         if trial is None:
             raise NpckitError("the machine is not running yet", hint="wait for it")
         changes: dict[str, Any] = {trial.job: trial.machine}
-        whom = "the guards" if sheet.job == "behaviour" else "everyone"
+        whom = "the guards" if sheet.job == "behavior" else "everyone"
         if member and trial.character and trial.job == "controller":
             changes["member"], whom = member.id, member.name
 

@@ -18,7 +18,7 @@ from npckit.studio.workspace import Member, Opened, Workspace
 from npckit.studio.workspace.saving import is_inside, opened
 
 Origin = Literal["own", "outside", "built", "shipped"]
-Job = Literal["controller", "behaviour"]
+Job = Literal["controller", "behavior"]
 
 _LARGEST = 1 << 20  # bytes
 _PLAYING = {"clip", "blend", "loop", "fade", "ik"}
@@ -97,4 +97,4 @@ def _job(entry: Entry, sketch: Sketch) -> Job:
     keys = {key for table in sketch.states.values() for key in table}
     if entry.named:
         return "controller"
-    return "controller" if keys & _PLAYING and "drive" not in keys else "behaviour"
+    return "controller" if keys & _PLAYING and "drive" not in keys else "behavior"

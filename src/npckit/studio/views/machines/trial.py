@@ -7,7 +7,7 @@ import numpy as np
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.pipeline.recipes.reading import read_recipe
-from npckit.runtime import Behaviour, Crowd
+from npckit.runtime import Behavior, Crowd
 from npckit.runtime.controllers import fit_controller
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.machines.interpreter import Interpreter
@@ -15,7 +15,7 @@ from npckit.storage.machines import SPEED, Family, Machine
 from npckit.studio.views.machines.shelf import Job
 from npckit.studio.workspace import Member, Workspace
 
-_POLL = 0.5  # seconds, as in a `Behaviour`
+_POLL = 0.5  # seconds, as in a `Behavior`
 
 
 class Trial:
@@ -41,7 +41,7 @@ class Trial:
             except NpckitError as error:
                 self.remarks = [f"Running without {member.name}: {error.cause}"]
         if self._crowd is None:
-            self.running = Interpreter(self.machine, interval=_POLL * (job == "behaviour"))
+            self.running = Interpreter(self.machine, interval=_POLL * (job == "behavior"))
             self.running.add([0])
         self.step(0)  # compiles, where that is needed, away from the event loop
 
@@ -57,8 +57,8 @@ class Trial:
         if self.job == "controller":
             self.running, self.machine, notes = crowd.controller, played, played.notes
         else:
-            self.running = behaviour = Behaviour(Family(self.machine, source="it"), crowd)
-            notes = behaviour.notes
+            self.running = behavior = Behavior(Family(self.machine, source="it"), crowd)
+            notes = behavior.notes
         warnings = [note for note in notes if note.level == "warning"]
         dropped = [note for note in warnings if note.id == "dropped_state" and note.where]
         if len(dropped) > 2:
@@ -72,7 +72,7 @@ class Trial:
         if isinstance(self.running, Interpreter):
             self.running.advance(dt, np.array([self._ended]))
             self._ended = False
-        elif isinstance(self.running, Behaviour):
+        elif isinstance(self.running, Behavior):
             self.running.step(dt)
         if self._crowd is not None:
             self._crowd.step(dt)

@@ -174,7 +174,7 @@ class Desk:
         self._list(squads, state["notes"])
         for squad, row, tally in self._rows:
             numbers = squad.numbers.tolist()
-            states = Counter(everyone[n]["behaviour"] or everyone[n]["controller"] for n in numbers)
+            states = Counter(everyone[n]["behavior"] or everyone[n]["controller"] for n in numbers)
             text = ", ".join(f"{n} {name or 'still'}" for name, n in states.most_common())
             tally.text, on = text, {*numbers} <= {*self._selected}
             row.classes(add="selected" if on else None, remove=None if on else "selected")
@@ -187,7 +187,7 @@ class Desk:
         with self._crowds.clear():
             for title, guards in (("Guards", True), ("Wanderers", False)):
                 ui.label(title).classes("studio-title" if guards else "studio-title mt-2")
-                for squad in (s for s in squads if bool(s.behaviour) == guards):
+                for squad in (s for s in squads if bool(s.behavior) == guards):
                     with ui.element().classes("studio-row") as row:
                         ui.label(squad.kind.name).classes("truncate")
                         tally = ui.label().classes("soft truncate flex-1 text-right text-xs")
@@ -214,7 +214,7 @@ class Desk:
                 else:
                     frame.facts(_KEYS)
         if one:
-            rows = {job.capitalize(): one[job] for job in ("behaviour", "controller") if one[job]}
+            rows = {job.capitalize(): one[job] for job in ("behavior", "controller") if one[job]}
             values = [("IK weight", one["ik"]), *one["parameters"].items()]
             with self._facts.clear():
                 frame.facts(rows | {name: f"{value:.3g}" for name, value in values})

@@ -72,7 +72,7 @@ class Fitting:
 
     def start(self, make: Callable[[], Draft]) -> None:
         """Begin again from another draft. The host's armour stays on."""
-        self.edit(lambda old: replace(make(), armour=old.armour))
+        self.edit(lambda old: replace(make(), armor=old.armor))
 
     def undo(self) -> None:
         self._return_to(self.history.undo(self.draft))
@@ -138,7 +138,7 @@ class Fitting:
 
 def _fitted(pack: Pack, draft: Draft) -> Fitted:
     appearance = draft.appearance(pack)
-    look = pack.explain(appearance, armour=draft.armour_in(pack))
+    look = pack.explain(appearance, armor=draft.armor_in(pack))
     try:
         return Fitted(pack, draft, appearance, look, draft.dressed(pack), None)
     except NpckitError as error:

@@ -12,7 +12,7 @@ from npckit.studio.stage import Shortcuts, Viewer, undo_keys
 from npckit.studio.views.wardrobe.files import file_buttons
 from npckit.studio.views.wardrobe.fitting import Fitted, Fitting
 from npckit.studio.views.wardrobe.wording import brief, spaced
-from npckit.wardrobe.showing import MEANT, armour_of
+from npckit.wardrobe.showing import MEANT, armor_of
 
 _REST = ""
 
@@ -33,7 +33,7 @@ def mirror(fitting: Fitting) -> None:
         viewer = Viewer(fitting.session).classes("grow")
         remarks = ui.element().classes("wardrobe-remarks").props("role=status")
     with frame.toolbar():
-        _armour(fitting)
+        _armor(fitting)
         ui.space()
         figures = ui.label().classes("soft truncate")
     said: object = None
@@ -77,24 +77,24 @@ def _stale(fitting: Fitting) -> None:
     fitting.session.on_change(follow)
 
 
-def _armour(fitting: Fitting) -> None:
+def _armor(fitting: Fitting) -> None:
     tip = "The game draws armour itself. Parts that would lie under it are left out."
     ui.label("Host's armour").classes("soft whitespace-nowrap").tooltip(tip)
     row = ui.row(wrap=False).classes("gap-3 flex-none")
     boxes: dict[str, ui.checkbox] = {}
 
     def toggle(piece: str, event: events.ValueChangeEventArguments[bool | None]) -> None:
-        worn = fitting.draft.armour | {piece} if event.value else fitting.draft.armour - {piece}
-        fitting.edit(lambda draft: replace(draft, armour=worn))
+        worn = fitting.draft.armor | {piece} if event.value else fitting.draft.armor - {piece}
+        fitting.edit(lambda draft: replace(draft, armor=worn))
 
     def show(now: Fitted) -> None:
-        if (pieces := armour_of(now.pack.definitions)) != list(boxes):
+        if (pieces := armor_of(now.pack.definitions)) != list(boxes):
             boxes.clear()
             with row.clear():
                 for piece in pieces:
                     boxes[piece] = ui.checkbox(spaced(piece), on_change=partial(toggle, piece))
         for piece, box in boxes.items():
-            box.set_value(piece in now.draft.armour)
+            box.set_value(piece in now.draft.armor)
 
     fitting.listen(show)
 

@@ -19,7 +19,7 @@ from npckit.runtime.state import State, Who
 _INTERVAL = 0.5  # seconds between polls, where the file states none
 
 
-class Behaviour(Controller):
+class Behavior(Controller):
     """A state machine for each character of a crowd, for as long as that character lives.
 
     Its states set the parameters of the crowd's controller, as their `drive` says.
@@ -52,7 +52,7 @@ class Behaviour(Controller):
             logging.getLogger("npckit").warning("%s", note.message)
         self._follow()
         if stage:
-            stage.followers[self] = Behaviour._follow
+            stage.followers[self] = Behavior._follow
 
     def assign(self, unit: str | None, *, who: Who = None) -> None:
         """Start `who` afresh, as the unit type `unit`."""

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import npckit
-from npckit.runtime import Behaviour, Crowd
+from npckit.runtime import Behavior, Crowd
 from npckit.storage.machines import read_family
 from support.fighters import fighter
 
@@ -16,13 +16,13 @@ DT = 1 / 60
 
 def guarded(count=2, source="guard", **options):
     crowd = Crowd(fighter(), count=count, controller="creature")
-    return crowd, Behaviour(source, crowd, **options)
+    return crowd, Behavior(source, crowd, **options)
 
 
-def run(crowd, behaviour, seconds):
+def run(crowd, behavior, seconds):
     fired = []
     for _ in range(round(seconds / DT)):
-        behaviour.step(DT)
+        behavior.step(DT)
         fired += crowd.step(DT)
     return fired
 
@@ -88,7 +88,7 @@ def test_each_unit_type_has_its_own_states_and_drives_in_its_own_way():
 
 def test_it_needs_no_crowd_and_polls_twice_a_second_by_default():
     states = {"calm": {"transitions": {"health < 5": "flee"}}, "flee": {}}
-    minds = Behaviour({"parameters": {"health": "float"}, "states": states}, 100)
+    minds = Behavior({"parameters": {"health": "float"}, "states": states}, 100)
     assert [len(minds.step(0.25)) for _ in range(3)] == pytest.approx([50, 50, 0], abs=1)
 
 
@@ -108,9 +108,9 @@ def test_a_restored_game_goes_on_the_same():
 
 
 def test_what_cannot_be_driven_is_reported(caplog):
-    _, behaviour = guarded(1, {"states": {"a": {"drive": {"motion": 1}}}})
-    assert 'did you mean "Motion"' in behaviour.notes[0].message in caplog.text
-    assert "`controller`" in Behaviour("guard", Crowd(fighter())).notes[0].message
+    _, behavior = guarded(1, {"states": {"a": {"drive": {"motion": 1}}}})
+    assert 'did you mean "Motion"' in behavior.notes[0].message in caplog.text
+    assert "`controller`" in Behavior("guard", Crowd(fighter())).notes[0].message
     with pytest.raises(npckit.NpckitError, match=r"states\.a\.drive\.Motion: .* of type int"):
         guarded(1, {"states": {"a": {"drive": {"Motion": 0.5}}}})
 
