@@ -15,6 +15,9 @@ from npckit.core.material import Image, Texture
 from npckit.core.mesh import Morph
 from npckit.core.skeleton import Pose
 from npckit.pipeline.builds.results import Outcome
+from npckit.reactions.animator import Installation
+from npckit.reactions.table import Counts, Difference, Entry, Key, Model, Unit
+from npckit.runtime.machines.journal import Counters, LogEntry
 from npckit.wardrobe.linting import Lint
 from npckit.wardrobe.model import Finding, Modifier, Outfit, Part, Preset, Unlock
 from npckit.wardrobe.npc import Offer
@@ -35,6 +38,8 @@ MODULES = {
 PARTS = {"Crowd": ("controller", "ik")}
 # Classes that are not imported by name either, but whose values these hold or give.
 HELD = {
+    "Animator": (Installation,),
+    "Behavior": (LogEntry, Counters),
     "BuildResult": (Outcome,),
     "CheckResult": (ClipFacts,),
     "Material": (Texture, Image),
@@ -42,6 +47,8 @@ HELD = {
     "Npc": (Offer, Modifier),
     "Pack": (Preset, Outfit, Part, Unlock, Look, Shown, Skip, Lint, Finding),
     "Skeleton": (Pose,),
+    "Summary": (Counts, Unit, Model),
+    "Table": (Entry, Key, Difference),
 }
 # Only npckit makes these, so their constructors are not public.
 GIVEN = {"Events", "Npc"}
@@ -53,7 +60,8 @@ HEAD = """\
 
 Every public name, with its signature and the first paragraph of its docstring; `help()` has the
 rest. What is not listed here may change. Lengths are metres and times are seconds. Bad input raises
-[`NpckitError`](#npckiterror).
+[`NpckitError`](#npckiterror). `Character.rigid` and `Clip.intent` are npckit's own records: pass
+them on, but do not rely on what is inside.
 
 `python docs/make_library.py` writes this page, and a test holds it to the code.
 """
