@@ -72,6 +72,7 @@ def test_dress_writes_what_was_asked_for(run, options, has, lacks):
         ("dress pack smyth -o a.glb", "smith"),
         ("dress pack smith -o a.glb --color hair_base", "colour"),
         ("dress pack smith -o pack/assets/a.glb", "among its inputs"),
+        ("citizens pack --count -1 -o pack/data/folk", "among its inputs"),
         ("dress nowhere smith -o a.glb", "nowhere"),
         ("citizens pack --count -1", "-1"),
     ],

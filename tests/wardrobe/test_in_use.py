@@ -1,6 +1,7 @@
 """Dressed NPCs in the rest of npckit, and packs as modders leave them."""
 
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from npckit.anatomy.structure import anatomy_of
 from npckit.core.errors import NpckitError
 from npckit.storage.documents import read_document
 from npckit.storage.machines import CONTROLLER
+from npckit.wardrobe import census
 from support.dressing import on, wearing
 from support.packs import BONES, FIGURE, PackFolder, swing
 
@@ -26,7 +28,7 @@ def pack(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("armoured", [False, True])
+@pytest.mark.parametrize("armored", [False, True])
 def test_no_shoe_or_bone_of_a_part_is_taken_for_a_shin_or_forearm(pack, armored):
     pack.mesh("humanoid", FIGURE, SHOD)
     pack.part("shoes/boots")
@@ -110,6 +112,46 @@ def test_a_recipe_takes_the_npc_controller_with_its_emotes(pack, tmp_path):
     machine = json.loads((outcome.folder / CONTROLLER).read_text(encoding="utf-8"))
     assert outcome.status == "built"
     assert {"idle", "emote_wave"} <= machine["states"].keys()
+
+
+def test_an_output_in_the_pack_is_refused_before_any_work(pack):
+    # The work itself would fail, and with another message.
+    with pytest.raises(NpckitError, match="among its inputs"):
+        wardrobe.dress(pack.root, "nobody", pack.root / "assets/a.glb")
+    with pytest.raises(NpckitError, match="among its inputs"):
+        wardrobe.citizens(pack.root, -1, pack.root / "data/folk")
+
+
+def test_a_towns_models_are_not_held_in_memory(pack, tmp_path, monkeypatch):
+    size, opened = 1 << 20, wardrobe.Pack(pack.root)
+    wardrobe.citizens(opened, 1, tmp_path / "warm", glb=True)
+    monkeypatch.setattr(census, "MOST_PORTRAITS", 1)
+    monkeypatch.setattr(census.gltf, "encode", lambda _: bytes(size))
+    tracemalloc.start()
+    try:
+        wardrobe.citizens(opened, 24, tmp_path / "folk", glb=True)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(list(tmp_path.glob("folk/*.glb"))) == 24
+    assert peak < 12 * size
+
+
+def test_a_citizen_who_cannot_be_dressed_leaves_the_last_town_whole(pack, tmp_path, monkeypatch):
+    def files():
+        return {file: file.read_bytes() for file in tmp_path.glob("folk/*") if file.is_file()}
+
+    def encode(_):
+        if not made:
+            raise NpckitError("the third fails")
+        return made.pop()
+
+    wardrobe.citizens(pack.root, 2, tmp_path / "folk", glb=True)
+    before, made = files(), [b"second", b"first"]
+    monkeypatch.setattr(census.gltf, "encode", encode)
+    with pytest.raises(NpckitError, match="the third"):
+        wardrobe.citizens(pack.root, 3, tmp_path / "folk", glb=True)
+    assert files() == before
 
 
 def test_half_a_character_in_a_path_is_refused(pack):

@@ -123,11 +123,13 @@ def citizens(
         glb: Also write each as a GLB.
     """
     from npckit.storage.exports import recorded
+    from npckit.wardrobe.folders import refuse_inside
     from npckit.wardrobe.losses import of_town
 
     traits: Traits = {"gender": gender, "race": race, "town": town, "culture": culture}
     traits |= {"profession": profession, "tags": tag or ()}
     opened = wardrobe.Pack(pack, *over or ())
+    refuse_inside(opened.roots, output)
     # Said first, as they may be why the writing fails.
     notes = of_town(opened, wardrobe.citizens(opened, count, seed=seed, **traits))
     show.notes(notes)

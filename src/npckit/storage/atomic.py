@@ -50,6 +50,7 @@ def staged(path: Path, data: bytes, *, within: Path | None = None) -> Iterator[C
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
+        del data  # many files may be staged at once
         yield commit
     finally:
         with contextlib.suppress(OSError):

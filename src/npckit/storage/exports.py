@@ -18,6 +18,9 @@ from npckit.storage.locks import locked
 # Godot and Unity both pass over a name that starts with a dot.
 RECORD = ".npckit-export.json"
 
+Content = bytes | Callable[[], bytes]
+"""A file's bytes, or a call that makes them. Only one file that is made so is in memory at once."""
+
 
 class _Record(BaseModel):
     format_version: Literal[1]
@@ -31,26 +34,25 @@ class _Record(BaseModel):
         return {name: digest for name, digest in both.items() if stays_inside(name)}
 
 
-def write_export(folder: Path, files: Mapping[str, bytes]) -> list[Note]:
+def write_export(folder: Path, files: Mapping[str, Content]) -> list[Note]:
     """Make `files` all of npckit's in `folder`, once no other process is exporting there.
 
-    If one is in the way or the disk is full, none of them is changed.
+    If one is in the way or cannot be made, or the disk is full, none of them is changed.
     """
     with locked(folder, ".export"):  # with a dot, so that it is no recipe's lock
         return write_owned(folder, files)
 
 
-def write_owned(folder: Path, files: Mapping[str, bytes]) -> list[Note]:
+def write_owned(folder: Path, files: Mapping[str, Content]) -> list[Note]:
     """As `write_export`, for a caller that has the folder to itself already."""
     record = _read_record(folder)
     old = record.owned
-    new = {name: sha256(data) for name, data in sorted(files.items())}
     with writing(folder), contextlib.ExitStack() as stack:
-        _refuse_foreign(folder, new, old)
+        _refuse_foreign(folder, sorted(files), old)
         now = {name: digest for name in old if (digest := hash_file(folder / name))}
         intact = {n: h for n, h in now.items() if h in (old[n], record.replacing.get(n))}
         make_folder(folder)
-        for above in {Path(), *(up for name in (*old, *new) for up in Path(name).parents)}:
+        for above in {Path(), *(up for name in (*old, *files) for up in Path(name).parents)}:
             if above == Path() or _inside(folder, str(above)):
                 remove_partials(folder / above)
 
@@ -59,7 +61,12 @@ def write_owned(folder: Path, files: Mapping[str, bytes]) -> list[Note]:
 
         # All that takes time or space comes first. What is the same stays, or an engine would
         # import it again.
-        commits = [stage(name, files[name]) for name in new if now.get(name) != new[name]]
+        new, commits = {}, []
+        for name, content in sorted(files.items()):
+            data = content() if callable(content) else content
+            new[name] = sha256(data)
+            if now.get(name) != new[name]:
+                commits.append(stage(name, data))
         replacing = {n: intact.get(n, old[n]) for n in now if now[n] != new.get(n)}
         if replacing:
             commits.append(stage(RECORD, _encode(new, {})))

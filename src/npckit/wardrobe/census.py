@@ -4,16 +4,19 @@ import json
 import logging
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 from uuid import UUID
+
+from PIL.Image import Image
 
 from npckit import raster
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, located
 from npckit.formats import gltf
 from npckit.storage.documents import read_document
-from npckit.storage.exports import write_export
+from npckit.storage.exports import Content, write_export
 from npckit.storage.schema import Table, validate
 from npckit.wardrobe.model import Appearance
 
@@ -43,27 +46,33 @@ def write_census(
     *,
     models: bool,
 ) -> None:
-    """Make the files of `town` all of npckit's in `folder`."""
-    files, entries, portraits = {}, [], []
+    """Make the files of `town` all of npckit's in `folder`, with one model in memory at a time."""
+    people = list(town.values())
+    shown = range(min(len(people), MOST_PORTRAITS))
+    portraits: dict[int, Image] = {}
+
+    def model(index: int) -> bytes:
+        character = dress(people[index])
+        if index in shown:
+            portraits[index] = _portrait(character)
+        if index % 100 == 99:
+            _log.info("dressed %d", index + 1)
+        return gltf.encode(character)
+
+    def sheet() -> bytes:
+        pictures = [portraits.pop(i, None) or _portrait(dress(people[i])) for i in shown]
+        labels = [f"{i}  {people[i].name or ''}" for i in shown]
+        rows = max(1, round((len(shown) / 2) ** 0.5))
+        return raster.encoded(raster.sheet(pictures, labels, columns=-(-len(shown) // rows)), "PNG")
+
+    files: dict[str, Content] = {SHEET: sheet} if people else {}
+    entries = []
     for index, (uuid, appearance) in enumerate(town.items()):
         entry: dict[str, Any] = {"uuid": str(uuid)}
-        if models or index < MOST_PORTRAITS:
-            character = dress(appearance)
-            if index < MOST_PORTRAITS:
-                portrait = raster.portrait(character, size=240)
-                portraits.append(portrait.crop((0, -_HEADROOM, *portrait.size)))
-            if models:
-                entry["model"] = _file_name(index, appearance.name)
-                files[entry["model"]] = gltf.encode(character)
-            if index % 100 == 99:
-                _log.info("dressed %d", index + 1)
+        if models:
+            entry["model"] = _file_name(index, appearance.name)
+            files[entry["model"]] = partial(model, index)
         entries.append(json.dumps(entry | {"appearance": appearance.to_dict()}, ensure_ascii=False))
-    if portraits:
-        labels = [f"{i}  {each.name or ''}" for i, each in enumerate(town.values())]
-        rows = max(1, round((len(portraits) / 2) ** 0.5))
-        columns = -(-len(portraits) // rows)
-        picture = raster.sheet(portraits, labels[: len(portraits)], columns=columns)
-        files[SHEET] = raster.encoded(picture, "PNG")
     if len(town) > MOST_PORTRAITS:
         _log.info("%s shows the first %d", SHEET, MOST_PORTRAITS)
     # A citizen to a line, so that a change to the pack gives a short diff.
@@ -90,6 +99,11 @@ def read_appearance(path: Path, index: int | None = None) -> Appearance:
         return Appearance.from_dict(data)
     except NpckitError as error:
         raise NpckitError(error.cause, file=path, place=error.place, hint=error.hint) from error
+
+
+def _portrait(character: Character) -> Image:
+    portrait = raster.portrait(character, size=240)
+    return portrait.crop((0, -_HEADROOM, *portrait.size))
 
 
 def _file_name(index: int, name: str | None) -> str:

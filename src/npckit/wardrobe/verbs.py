@@ -10,7 +10,7 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.wardrobe import generation
 from npckit.wardrobe.choosing import known_id
-from npckit.wardrobe.folders import pack_folders
+from npckit.wardrobe.folders import refuse_inside
 from npckit.wardrobe.identity import Identity, Traits
 from npckit.wardrobe.losses import rejections
 from npckit.wardrobe.model import Appearance
@@ -46,6 +46,8 @@ def dress(
     from npckit.wardrobe.dressing import dressed
 
     pack = opened(pack)
+    if output is not None:
+        refuse_inside(pack.roots, Path(output))
     appearance = pack.appearance(what, outfit=outfit, preset=preset)
     if isinstance(what, Npc):
         type_id = type_id or what.type_id
@@ -58,7 +60,6 @@ def dress(
     character = dressed(pack.definitions.settings, pack.art, look, appearance, clips)
     character = character.noting(*rejections(pack))
     if output is not None:
-        refuse_inside(pack, Path(output))
         save(character, output)
     return character
 
@@ -80,11 +81,12 @@ def citizens(
     if glb and output is None:
         raise NpckitError("there is no folder for the GLBs", hint="give an output")
     pack, shared = opened(pack), Identity.of(_TOWNS, **traits).traits
+    if output is not None:
+        refuse_inside(pack.roots, Path(output))
     town = {u: generation.citizen(pack.definitions, u, **shared) for u in _uuids(count, seed)}
     if output is not None:
         from npckit.wardrobe.census import write_census
 
-        refuse_inside(pack, Path(output))
         write_census(Path(output), town, partial(dress, pack), models=glb)
     return list(town.values())
 
@@ -94,11 +96,3 @@ def _uuids(count: int, seed: int | str) -> list[UUID]:
     if not hasattr(count, "__index__") or count < 0:
         raise NpckitError(f"cannot make {count!r} citizens", hint="give a whole number, 0 or more")
     return [uuid5(_TOWNS, f"{seed}/{index}") for index in range(count)]
-
-
-def refuse_inside(pack: Pack, output: Path) -> None:
-    """Raise if `output` would lie among the definitions or the art of `pack`."""
-    for root in pack.roots:
-        if any(output.resolve().is_relative_to(top.resolve()) for top in pack_folders(root)):
-            hint = "write it outside the pack's data and assets"
-            raise NpckitError("npckit writes nothing among its inputs", file=output, hint=hint)

@@ -15,8 +15,8 @@ from npckit.studio.views.wardrobe.fitting import Fitted, Fitting
 from npckit.studio.workspace import Opened
 from npckit.studio.workspace.saving import typed_name
 from npckit.wardrobe.drafts import Draft
+from npckit.wardrobe.folders import refuse_inside
 from npckit.wardrobe.model import Appearance
-from npckit.wardrobe.verbs import refuse_inside
 
 _KINDS = {".glb": "Model (.glb)", ".json": "Appearance (.json)"}
 _MOST_BYTES = 100_000
@@ -82,7 +82,7 @@ class _Saver:
         else:
             name += suffix
         path = workspace.root / name
-        refuse_inside(now.pack, path)
+        refuse_inside(now.pack.roots, path)
         if path.name.lower() == "wardrobe.json":
             raise NpckitError("that name is for a pack's settings", hint="choose another")
         data = _encoded(now, suffix)
