@@ -14,13 +14,15 @@ import numpy as np
 
 import npckit
 from npckit import wardrobe
-from npckit.pipeline.cast.town import write_pack
+from npckit.pipeline.cast.town import pack_files
+from npckit.storage.exports import write_export
 
 COUNT, DRESSED = 10_000, 60
 
 
 def main(folder):
-    pack = wardrobe.Pack(sys.argv[1] if sys.argv[1:] else write_pack(folder / "pack"))
+    write_export(folder / "pack", pack_files())
+    pack = wardrobe.Pack(sys.argv[1] if sys.argv[1:] else folder / "pack")
     figures, file = harness.Figures(), folder / "citizen.glb"
     seconds, town = harness.best(lambda: wardrobe.citizens(pack, COUNT), 3)
     name = f"appearances, from {len(pack.parts())} parts"

@@ -17,11 +17,12 @@ from npckit.core.pixels import to_srgb
 from npckit.core.sampling import bake, sample
 from npckit.pipeline.cast import members
 from npckit.pipeline.cast.shapes import ease
-from npckit.pipeline.cast.town import write_pack
+from npckit.pipeline.cast.town import pack_files
 from npckit.raster.camera import Camera, view_axes
 from npckit.raster.figure import Figure
 from npckit.raster.floor import WALL
 from npckit.raster.layers import Canvas
+from npckit.storage.exports import write_export
 
 FOLDER = Path(__file__).parent / "pictures"
 
@@ -119,7 +120,8 @@ def cast():
 def town():
     """The demo pack's five presets and 25 of its citizens, at one scale."""
     with TemporaryDirectory() as folder:
-        pack = wardrobe.Pack(write_pack(Path(folder)))
+        write_export(Path(folder), pack_files())
+        pack = wardrobe.Pack(folder)
         people = [*pack.definitions.presets, *wardrobe.citizens(pack, 21, seed=1)]
         for race, profession in (
             ("elf", "mage"),

@@ -7,6 +7,7 @@ import pytest
 import npckit
 from npckit import wardrobe
 from npckit.pipeline.cast import town
+from npckit.storage.exports import write_export
 from npckit.storage.files import sha256
 
 BASE = [
@@ -27,7 +28,9 @@ BASE = [
 
 @pytest.fixture(scope="module")
 def pack(tmp_path_factory):
-    return wardrobe.Pack(town.write_pack(tmp_path_factory.mktemp("town")))
+    folder = tmp_path_factory.mktemp("town")
+    write_export(folder, town.pack_files())
+    return wardrobe.Pack(folder)
 
 
 def test_another_process_writes_the_same_bytes():

@@ -11,6 +11,7 @@ from npckit import wardrobe
 from npckit.anatomy.structure import anatomy_of
 from npckit.core.errors import NpckitError
 from npckit.storage.documents import read_document
+from npckit.storage.files import hash_file, recording
 from npckit.storage.machines import CONTROLLER
 from npckit.wardrobe import census
 from support.dressing import on, wearing
@@ -152,6 +153,15 @@ def test_a_citizen_who_cannot_be_dressed_leaves_the_last_town_whole(pack, tmp_pa
     with pytest.raises(NpckitError, match="the third"):
         wardrobe.citizens(pack.root, 3, tmp_path / "folk", glb=True)
     assert files() == before
+
+
+@pytest.mark.parametrize("add", [PackFolder.entry, PackFolder.picture])
+def test_a_new_file_outdates_what_was_made_from_a_pack(pack, add):
+    with recording() as reads:
+        wardrobe.Pack(pack.root)
+    assert all(hash_file(path) == digest for path, digest in reads.items())
+    add(pack, "hair/new")
+    assert any(hash_file(path) != digest for path, digest in reads.items())
 
 
 def test_half_a_character_in_a_path_is_refused(pack):

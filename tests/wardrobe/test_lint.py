@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 import npckit
-from npckit.pipeline.cast.town import write_pack
+from npckit.pipeline.cast.town import pack_files
+from npckit.storage.exports import write_export
 from npckit.wardrobe.animation.clips import BASE_CLIPS
 from npckit.wardrobe.linting import lint
 from support.packs import BONES, CAP, PackFolder, geometry, swing
@@ -170,7 +171,8 @@ def test_a_clean_pack_has_no_findings(folder):
 
 
 def test_the_sample_pack_has_no_findings(tmp_path):
-    assert lint(write_pack(tmp_path / "town")).findings == ()
+    write_export(tmp_path, pack_files())
+    assert lint(tmp_path).findings == ()
 
 
 @pytest.mark.parametrize(

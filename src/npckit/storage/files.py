@@ -152,7 +152,8 @@ def recording(into: Reads | None = None) -> Iterator[Reads]:
 
 def record_names(folder: Path) -> None:
     """Count the names in and below `folder` as an input, for a reader that searches it."""
-    _record(folder, _listing(folder) if folder.is_dir() else None)
+    if _recordings.get():
+        _record(folder, _listing(folder) if folder.is_dir() else None)
 
 
 def is_wildcard(path: Path) -> bool:

@@ -13,8 +13,6 @@ from npckit.formats.bedrock import Dialect
 from npckit.formats.frame import Frame
 from npckit.pipeline.recipes.motion_keys import RigKeys, SourceKeys
 from npckit.pipeline.recipes.reading import Recipe
-from npckit.storage.files import record_names
-from npckit.wardrobe.folders import pack_folders
 
 # Units, up, front and dialect.
 _Frame = tuple[str | float | None, str | None, str | None, Dialect]
@@ -75,8 +73,6 @@ class Sources:
                 hint='name the NPC to dress, as in preset = "town:smith", or name a model\'s file',
             )
         pack = wardrobe.Pack(folder)
-        for each in pack_folders(folder):  # a new file, such as a mask, can change the result
-            record_names(each)
         with document.at("model", "preset"):
             return wardrobe.dress(pack, model.preset, outfit=model.outfit)
 

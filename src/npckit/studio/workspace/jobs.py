@@ -20,21 +20,13 @@ from npckit.pipeline.builds.results import gates_of
 from npckit.pipeline.demo import write_sources
 from npckit.pipeline.reviewing import verdict
 from npckit.storage.atomic import write_bytes
-from npckit.storage.files import (
-    Reads,
-    hash_file,
-    read_bytes,
-    record_names,
-    recording,
-    sha256,
-)
+from npckit.storage.files import Reads, hash_file, read_bytes, recording, sha256
 from npckit.storage.manifest import CreditRecord, Manifest
 from npckit.studio.workspace import results
 from npckit.studio.workspace.members import Figures
 from npckit.studio.workspace.results import Result, Shown
 from npckit.studio.workspace.saving import is_inside
 from npckit.studio.workspace.survey import Entry
-from npckit.wardrobe.folders import pack_folders
 
 
 @dataclass(frozen=True)
@@ -127,8 +119,6 @@ def _inputs(manifest: Manifest, recipe: Path) -> Reads:
 
 def _character(entry: Entry, reads: Reads) -> Character:
     if entry.preset:
-        for each in pack_folders(entry.path):
-            record_names(each)
         return wardrobe.dress(wardrobe.Pack(entry.path), entry.preset)
     character = formats.load(entry.path)
     if entry.origin == "dropped":

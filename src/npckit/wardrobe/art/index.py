@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from npckit.core.errors import did_you_mean
-from npckit.storage.files import files_in, fold, refuse, resolve
+from npckit.storage.files import files_in, fold, record_names, refuse, resolve
 from npckit.wardrobe.art.library import Art, PartArt, is_gltf
 from npckit.wardrobe.definitions.layout import homes
 from npckit.wardrobe.model import Finding, Gender, Settings
@@ -56,6 +56,7 @@ def read_art(roots: Sequence[Path], settings: Settings) -> Art:
     findings: list[Finding] = []
     claims: dict[_Key, list[_Claim]] = {}
     for layer, root in enumerate(roots):
+        record_names(resolve(root, "assets"))  # a new file, such as a mask, can change a result
         for home in homes(root, "assets"):
             for folder, file, path in _files(home):
                 claim = _Claim(file, layer, fold(home.name))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from npckit.core.errors import did_you_mean
+from npckit.storage.files import record_names, resolve
 from npckit.wardrobe.definitions.catalogue import read_parts
 from npckit.wardrobe.definitions.chains import link
 from npckit.wardrobe.definitions.fields import Faults
@@ -22,6 +23,8 @@ _T = TypeVar("_T")
 def read_definitions(roots: Sequence[Path]) -> Definitions:
     """The pack in `roots`, later over earlier. Only a missing pack or bad settings raise."""
     settings, faults = read_settings(roots), Faults()
+    for root in roots:
+        record_names(resolve(root, "data"))
     entries = sources(roots, "humanoid_parts", faults)
     parts, chains = link(read_parts(entries, settings, faults), faults)
     pack = Definitions(settings, parts, chains, {})

@@ -1,10 +1,8 @@
 """The demo's part pack: townsfolk of three races, drawn and animated in code."""
 
 from importlib.resources import files
-from pathlib import Path
 
 from npckit.pipeline.cast.town import bodies, clips, clothes, extras, hair, people, pieces, tops
-from npckit.storage.atomic import write_bytes
 
 
 def pack_files() -> dict[str, bytes]:
@@ -27,10 +25,3 @@ def sources() -> dict[str, bytes]:
     made = {f"town/{name}": data for name, data in pack_files().items()}
     recipe = files(__name__).joinpath("wizard.toml").read_text(encoding="utf-8")
     return made | {"wizard.toml": recipe.encode()}
-
-
-def write_pack(folder: Path) -> Path:
-    """Write the pack with `folder` as its root, and return that."""
-    for name, data in pack_files().items():
-        write_bytes(folder / name, data)
-    return folder
