@@ -10,11 +10,12 @@ from npckit import NpckitError, formats, reactions, wardrobe
 from npckit.formats import gltf
 from npckit.pipeline.recipes.reading import read_recipe
 from npckit.runtime import CueTable
-from npckit.storage.code_pages import decode_legacy
+from npckit.storage.code_pages import decode_legacy, guessing
 from npckit.storage.machines import read_family
 from support import gltf_files, legacy_tree, models, packs, texts
 from support.ogre_files import Bone, skeleton_xml
 from support.ogre_meshes import POSITION, TRIANGLE, Part, floats, mesh_xml
+from support.workshop import STATUE, Workshop
 
 # Each input writes its files, with `name` wherever a user may choose one, and returns how to read
 # them. A reference to another file starts with "Art/", so that a variant can spell it otherwise.
@@ -216,13 +217,54 @@ def test_a_file_as_people_save_it_gives_the_same_or_names_the_cause(tmp_path, ma
     [
         ("gbk", "手 骨骼 骷髅 蝙蝠 Bip01左手 材质_1 贴图/身体.png 頭髮材質"),
         ("cp1252", "é Größe ação AÇÃO ©2009 it\u2019s \u201cquoted\u201d 90° Matériau"),
-        ("cp932", "センター 左足 ボーン01 上半身"),
+        ("cp932", "センター 左足 ボーン01 上半身 ログイン_センター_ライズ_のうちの"),
         ("cp1251", "Голова Материал_01 левая_рука"),
+        ("cp949", "머리 오른손 걷기 대기 머리카락"),
+        ("cp950", "頭部 左手 材質_1 貼圖/身體.png"),
+        ("cp1250", "Głowa Materiał Páteř"),
     ],
 )
 def test_one_short_name_is_enough_to_tell_the_code_page(page, names):
     for name in names.split():
         assert decode_legacy(f"o {name}\nv 0 0 0".encode(page)) == f"o {name}\nv 0 0 0"
+
+
+def read_apart(names, page):
+    """As OGRE's binary files are read: each name by itself."""
+    return guessing(lambda: [decode_legacy(name.encode(page)) for name in names])
+
+
+def test_a_name_that_could_be_either_is_read_as_the_others_of_its_model():
+    assert read_apart(["척추"], "cp949")[0] != ["척추"]
+    assert read_apart(["척추", "머리", "오른손"], "cp949")[0] == ["척추", "머리", "오른손"]
+
+
+def test_a_long_western_comment_does_not_outvote_a_chinese_name():
+    texts = {"Matériau créé à Orléans par défaut, déjà très utilisé": "cp1252", "骨骼": "gbk"}
+    found, _ = guessing(lambda: [decode_legacy(text.encode(page)) for text, page in texts.items()])
+    assert found == list(texts)
+
+
+def test_a_close_call_shows_both_readings():
+    assert 'may be "척추" in Windows-949 (Korean)' in read_apart(["척추"], "cp949")[1]
+    assert "may be" not in read_apart(["头部", "行走"], "gbk")[1]
+
+
+def test_a_licence_in_a_code_page_is_noted(tmp_path):
+    shop = Workshop(tmp_path)
+    put(shop.home, "terms.txt", "자유롭게 사용하세요".encode("cp949"))
+    shop.write(STATUE + "credits = [{ title = 'Boxes', license_file = 'terms.txt' }]")
+    (note,) = (n for n in shop.build(dry_run=True).notes if n.id == "code_page")
+    assert note.message.startswith("terms.txt: ") and "Korean" in note.message
+
+
+def test_a_legacy_tree_in_a_code_page_is_warned_of(tmp_path, caplog):
+    legacy_tree.write_model(tmp_path / "media", "imp", clips=("오른손",))
+    for path in (*tmp_path.rglob("*.animation"), *tmp_path.rglob("*.dat")):
+        text = path.read_text(encoding="utf-16").replace("NAME:imp", "NAME:머리카락")
+        path.write_bytes(text.encode("cp949"))
+    assert reactions.extract(tmp_path, tmp_path / "out", jobs=1).passed
+    assert caplog.text.count("read it as Windows-949") == 2
 
 
 def test_one_damaged_letter_does_not_spoil_the_rest_of_utf_8():

@@ -20,7 +20,7 @@ MODEL_SUFFIXES = (
     *(".glb", ".gltf", ".vrm", ".fbx", ".obj"),
     *(".bbmodel", ".geo.json", ".mesh", ".mesh.xml"),
 )
-SUFFIXES = (*MODEL_SUFFIXES, ".bvh", ".skeleton", ".skeleton.xml")
+SUFFIXES = (*MODEL_SUFFIXES, ".vrma", ".bvh", ".skeleton", ".skeleton.xml")
 
 
 def load(
@@ -43,15 +43,8 @@ def load(
         dialect: whose reading of a Bedrock model to follow where the two programs differ:
             `blockbench` or `geckolib`. Other formats have only one.
     """
-    with guessing() as pages:
-        character = _read(Path(path), units, up, front, dialect)
-    if not pages:
-        return character
-    message = (
-        f"its text is not Unicode: read it as {' and '.join(sorted(pages))}; "
-        "if names look wrong, save it as UTF-8"
-    )
-    return character.noting(Note("code_page", message, "guess"))
+    character, guess = guessing(lambda: _read(Path(path), units, up, front, dialect))
+    return character.noting(Note("code_page", guess, "guess")) if guess else character
 
 
 def _read(

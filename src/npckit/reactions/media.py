@@ -70,7 +70,7 @@ class Media:
         return Path(self.folder, file)
 
     def text(self, file: str) -> str:
-        """The content of `file`, in UTF-16, UTF-8 or else Windows-1252."""
+        """The content of `file`, in UTF-16, UTF-8 or else the code page that fits it."""
         return decode_text(read_bytes(self.path(file)), file, legacy=True)
 
     def message(self, error: NpckitError) -> str:

@@ -8,6 +8,7 @@ from npckit.core.errors import NpckitError
 from npckit.reactions.media import Media
 from npckit.reactions.store import Receipt, Store
 from npckit.reactions.table import LIBRARY, TABLE, Model
+from npckit.storage.code_pages import guessing
 from npckit.storage.files import sha256
 
 CRASHED, NOT_WRITTEN = "crashed", "not_written"  # no fault of the model's, so tried again next run
@@ -32,9 +33,9 @@ def work(job: Job) -> tuple[Model, list[str]]:
     from npckit.reactions.sources import RefusalError, Sources
 
     media = _media(job.media, job.run)
-    sources = Sources(media, job.mesh)
+    sources, guess = Sources(media, job.mesh), None
     try:
-        files = make_files(sources, job.model, job.prefixes)
+        files, guess = guessing(lambda: make_files(sources, job.model, job.prefixes))
         library = f"{job.model}/{LIBRARY}" if LIBRARY in files else None
         result = Model(model=job.model, table=f"{job.model}/{TABLE}", library=library)
     except RefusalError as refusal:
@@ -46,8 +47,9 @@ def work(job: Job) -> tuple[Model, list[str]]:
         outputs={name: sha256(data) for name, data in files.items()},
         result=result,
     )
+    guesses = [f"{job.model}: {guess}"] if guess else []
     try:
-        return result, Store(Path(job.output)).keep(receipt, files)
+        return result, [*guesses, *Store(Path(job.output)).keep(receipt, files)]
     except NpckitError as error:
         return Model(model=job.model, reason=NOT_WRITTEN, message=str(error)), []
 

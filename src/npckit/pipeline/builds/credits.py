@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
+from npckit.core.character import Note
 from npckit.pipeline.builds.folders import SIGNATURE
 from npckit.pipeline.recipes.reading import Recipe
+from npckit.storage.code_pages import guessing
 from npckit.storage.files import read_bytes, relative
 from npckit.storage.manifest import CreditRecord
 from npckit.storage.text import decode_text
@@ -13,10 +16,11 @@ from npckit.storage.text import decode_text
 
 @dataclass(frozen=True)
 class Credit:
-    """A credit and the `text` of its licence, where the recipe names a file."""
+    """A credit and the `text` of its licence, where the recipe names a file, with `notes`."""
 
     record: CreditRecord
     text: str | None
+    notes: tuple[Note, ...]
 
 
 def read_credits(recipe: Recipe) -> list[Credit]:
@@ -24,13 +28,14 @@ def read_credits(recipe: Recipe) -> list[Credit]:
     document = recipe.document
     credits = {}
     for index, stated in enumerate(recipe.keys.credits):
-        fields, text = stated.model_dump(), None
+        fields, text, guess = stated.model_dump(), None, None
         if stated.license_file:
             with document.at("credits", index, "license_file"):
                 path = document.path("credits", index, "license_file")
-                text = decode_text(read_bytes(path), path, legacy=True)
+                text, guess = guessing(partial(decode_text, read_bytes(path), path, legacy=True))
             fields["license_file"] = relative(path, document.file.parent)
-        credits[stated.title, stated.author] = Credit(CreditRecord(**fields), text)
+        notes = (Note("code_page", f"{fields['license_file']}: {guess}", "guess"),) if guess else ()
+        credits[stated.title, stated.author] = Credit(CreditRecord(**fields), text, notes)
     return list(credits.values())
 
 

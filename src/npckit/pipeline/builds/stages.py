@@ -100,6 +100,7 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
 
     # A generator's skeleton that came without weights has been given some.
     others = [note for note in notes_of(sources.used[1:]) if note.id != "unweighted"]
+    others += [note for credit in credits for note in credit.notes]
     return Assembly(
         replace(character, name=recipe.name).noting(*others, *results.notes),
         {
