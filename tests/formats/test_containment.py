@@ -10,13 +10,14 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 import npckit
+from npckit import wardrobe
 from npckit.core.errors import NpckitError
 from npckit.formats.ogre.skeletons import find_skeleton
 from npckit.storage import manifest
 from npckit.storage.documents import read_document
 from npckit.storage.exports import RECORD, write_export
 from npckit.storage.files import is_remote, stays_inside
-from support import packs
+from support import models, packs
 from support.figures import biped
 from support.gltf_files import TRIANGLE, Gltf, picture
 from support.texts import OBJ
@@ -217,3 +218,60 @@ def test_names_in_a_model_choose_no_output_path(tmp_path, engine):
     npckit.export(replace(body, name=name, clips=clips), out, engine=engine)
     written = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert written and all(path.is_relative_to(out) for path in written)
+
+
+# From `home`, which is four deep in the test's folder; and whether a model may refer to it.
+PLACES = [
+    ("../common/a", True),
+    ("../../../../textures/a", True),
+    ("../../../../private/a", False),
+    (".secret/a", False),
+]
+
+
+@pytest.mark.parametrize(("place", "is_taken"), PLACES)
+@pytest.mark.parametrize("kind", ["picture", "mask", "mesh", "folder"])
+def test_a_link_in_a_pack_is_judged_by_where_it_leads(home, place, is_taken, kind):
+    pack = packs.PackFolder(home)
+    pack.part("hair/bob")
+    file = pack.picture("hair/bob", "default_mask" if kind == "mask" else "default")
+    file = pack.mesh("hair/bob") if kind in ("mesh", "folder") else file
+    moved = file.parents[1] if kind == "folder" else file
+    target = Path(os.path.normpath(home / place))
+    target.parent.mkdir(parents=True)
+    link(moved, moved.rename(target))
+    opened = wardrobe.Pack(home)
+    assert (file in opened.art.parts["hair/bob"].files) == is_taken
+    assert (file not in [f.file for f in opened.findings if f.id == "distant_link"]) == is_taken
+
+
+def test_a_pack_may_itself_be_reached_by_a_link(home, tmp_path):
+    packs.PackFolder(tmp_path / ".minecraft/town").part("hair/bob")
+    link(home / "town", tmp_path / ".minecraft/town")
+    assert wardrobe.Pack(home / "town").findings == ()
+
+
+@pytest.mark.parametrize(("place", "is_taken"), PLACES)
+@pytest.mark.parametrize("form", ["json", "xml", "absolute", "link"])
+def test_a_world_file_names_only_textures_that_a_model_could(home, place, is_taken, form):
+    npckit.save(models.crate(models.picture(10)), home / "box.glb")
+    red = put(home / f"{place}.png", models.picture((255, 0, 0)).data)
+    name = {"absolute": str(red), "link": "red.png"}.get(form, f"{place}.png")
+    if form == "link":
+        link(home / name, red)
+    table = {"models": {"box": {"file": str(home / "box.glb"), "textures": [name]}}}
+    xml = f'<ModelDef name="box"><ModelFile path="box.glb"/><Texture path="{name}"/></ModelDef>'
+    file = put(home / "world", (xml if form == "xml" else json.dumps(table)).encode())
+
+    def shows_it(source):
+        images = npckit.World(source).registry.load("box").images
+        return red.read_bytes() in [each.data for each in images]
+
+    if is_taken:
+        assert shows_it(file)
+    else:
+        with pytest.raises(NpckitError, match="hidden or distant") as caught:
+            shows_it(file)
+        assert caught.value.file == str(file)
+    if form == "absolute":  # the game's own code is trusted
+        assert shows_it(table)

@@ -61,12 +61,12 @@ def belongs(path: Path, model: Path) -> bool:
 
     A downloaded model must not carry the user's other files into a GLB that is then published.
     """
-    real = Path(os.path.realpath(path))
-    homes = {Path(os.path.realpath(model.parent)), Path(os.path.realpath(model)).parent}
-    return any(_is_near(real, home) for home in homes)
+    return is_near(path, model.parent) or is_near(path, Path(os.path.realpath(model)).parent)
 
 
-def _is_near(real: Path, home: Path) -> bool:
+def is_near(path: Path, folder: Path) -> bool:
+    """As `belongs`, for an asset that is a whole `folder`."""
+    real, home = Path(os.path.realpath(path)), Path(os.path.realpath(folder))
     for climb, shared in enumerate((home, *home.parents)):
         if real.is_relative_to(shared):
             folders = real.relative_to(shared).parts[:-1]

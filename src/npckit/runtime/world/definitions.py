@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from npckit import formats
+from npckit.core.errors import NpckitError
 from npckit.formats import MODEL_SUFFIXES
+from npckit.formats.sidecars import belongs, is_file
 from npckit.runtime.controllers import Source
 from npckit.storage.documents import SUFFIXES, Document
 from npckit.storage.files import files_in, resolve, warn
@@ -22,6 +24,7 @@ class Definition:
         attachments: by socket, the name of a model or the path of its file.
         origin: the file that defines it, and the place there.
         spare_name: what to call it if its name is taken; with none, it is then left out.
+        textures_from: the file that names the `textures`; None where the game's own code does.
     """
 
     name: str
@@ -31,6 +34,18 @@ class Definition:
     controller: Source | None = None
     origin: tuple[Path | None, str | None] = field(default=(None, None), compare=False)
     spare_name: str | None = field(default=None, compare=False)
+    textures_from: Path | None = field(default=None, compare=False)
+
+    def own_textures(self) -> tuple[Path, ...]:
+        """The `textures`. A file may name only those that it, or the model, may refer to."""
+        if self.textures_from:
+            for path in filter(is_file, self.textures):
+                if not (belongs(path, self.textures_from) or belongs(path, self.file)):
+                    raise NpckitError(
+                        f"{path} is a hidden or distant file, which may be no part of the model",
+                        hint="if it is, copy it beside the model",
+                    )
+        return self.textures
 
     def machine(self) -> Source | None:
         """Its stated controller, or else the one that its build wrote."""
@@ -69,8 +84,11 @@ def from_document(document: Document) -> list[Definition]:
             socket: name_or_file(prop, part.source("attachments", socket)[0].parent)
             for socket, prop in model.attachments.items()
         }
-        origin = document.source("models", name)
-        found.append(Definition(name, part.path("file"), textures, attachments, machine, origin))
+        origin, stating = document.source("models", name), part.source("textures")[0]
+        file = part.path("file")
+        found.append(
+            Definition(name, file, textures, attachments, machine, origin, textures_from=stating)
+        )
     return found
 
 

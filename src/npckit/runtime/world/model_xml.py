@@ -64,7 +64,9 @@ def _definition(model: _Element, file: Path) -> Definition:
             attachments[point["slot"]] = name_or_file(point["model"], file.parent)
     textures = tuple(resolve(file.parent, each["path"]) for each in model.all("texture"))
     path = resolve(file.parent, files[0]["path"])
-    return Definition(name, path, textures, attachments, origin=(file, model.place))
+    return Definition(
+        name, path, textures, attachments, origin=(file, model.place), textures_from=file
+    )
 
 
 def _elements(file: Path) -> Iterator[_Element]:

@@ -79,7 +79,8 @@ class Registry:
     def _read(self, source: Models) -> list[Definition]:
         # Paths are absolute, since a game may change its folder before a model is read.
         if isinstance(source, Mapping):
-            return from_document(document_of(source, Path("models").absolute()))
+            stated = from_document(document_of(source, Path("models").absolute()))
+            return [replace(each, textures_from=None) for each in stated]
         if not isinstance(source, str | os.PathLike):
             cause = f"models cannot be registered from a {type(source).__name__}"
             raise NpckitError(cause, hint="give a file of definitions, a model or a folder")
@@ -129,7 +130,7 @@ class Registry:
         with located(*definition.origin):
             model = replace(formats.load(definition.file), name=definition.name)
             if definition.textures:
-                model = retextured(model, definition.textures)
+                model = retextured(model, definition.own_textures())
         self._note(*(replace(n, message=f"{model.name}: {n.message}") for n in model.notes))
         return self._pool.shared(model)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from npckit.core.errors import did_you_mean
+from npckit.formats.sidecars import is_near
 from npckit.storage.files import files_in, fold, record_names, refuse, resolve
 from npckit.wardrobe.art.library import Art, PartArt, is_gltf
 from npckit.wardrobe.definitions.layout import homes
@@ -60,7 +61,7 @@ def read_art(roots: Sequence[Path], settings: Settings) -> Art:
         for home in homes(root, "assets"):
             for folder, file, path in _files(home):
                 claim = _Claim(file, layer, fold(home.name))
-                key = _key(folder, path, claim, settings)
+                key = _key(folder, path, claim, settings) if is_near(file, root) else _astray(file)
                 if isinstance(key, Finding):
                     findings.append(key)
                 else:
@@ -87,6 +88,12 @@ def _files(home: Path) -> Iterator[tuple[str, Path, str]]:
         top = resolve(home, folder)
         for file in files_in(top, suffixes, deep=True, on_error=refuse):
             yield folder, file, fold(file.relative_to(top).as_posix())
+
+
+def _astray(file: Path) -> Finding:
+    message = "a link leads from it to a hidden or distant file, which may be no part of the pack"
+    remedy = "if it is, copy it here, or lay the pack that holds it over this one"
+    return Finding("distant_link", "error", file, message, remedy)
 
 
 def _key(folder: str, path: str, claim: _Claim, settings: Settings) -> _Key | Finding:
