@@ -99,7 +99,9 @@ def test_z_up_is_guessed_and_a_body_about_its_origin_is_raised(read, height):
     character = read(bvh(frames, axes=Z_UP))
     np.testing.assert_allclose(played(character)[0, 6], [0, 1.5, 0], atol=1e-9)
     assert ("ground" in ids(character)) == (height == 0)
-    assert any(n.level == "guess" and "+Z; --up" in n.message for n in character.notes)
+    assert any(
+        n.level == "guess" and "took +Z" in n.message and n.option == "up" for n in character.notes
+    )
 
 
 def test_an_actor_who_lies_along_z_is_still_y_up(read):
@@ -127,7 +129,7 @@ def test_an_actor_in_any_unit_comes_out_life_size(read, scale):
     frames[:, :3] *= scale
     character = read(bvh(frames, axes=np.eye(3) * scale))
     assert character.skeleton.rest_positions[:, 1].max() == pytest.approx(1.7, abs=0.01)
-    assert any(n.level == "guess" and "--units" in n.message for n in character.notes)
+    assert any(n.level == "guess" and n.option == "units" for n in character.notes)
 
 
 def test_what_is_stated_is_not_guessed(read):

@@ -27,7 +27,7 @@ def test_a_model_converts_to_valid_gltf(tmp_path, name, clips, is_textured, is_z
     character = load(corpus() / "ogre" / f"{name}.mesh")
     assert len(character.clips) == clips
     assert {BASE_COLOR in mesh.material.textures for mesh in character.meshes} == {is_textured}
-    assert any("--up +Z" in note.message for note in character.notes) == is_z_up
+    assert any("with +Z up" in note.message for note in character.notes) == is_z_up
     save(character, tmp_path / "model.glb")
     assert not validator_errors(tmp_path / "model.glb")
 

@@ -28,6 +28,7 @@ class Note:
         level: `guess` for what npckit had to guess, `warning` for a loss or a fault, else `info`.
         value: the figure in the message, where there is one; lengths are metres.
         where: the mesh, joint or clip that it is about, where there is one.
+        option: the option that overrides a guess, such as `units`, where there is one.
     """
 
     id: str
@@ -35,6 +36,7 @@ class Note:
     level: Literal["info", "guess", "warning"] = "warning"
     value: float | None = None
     where: str | None = None
+    option: str | None = None
 
 
 @dataclass(frozen=True)

@@ -57,8 +57,8 @@ class Frame:
             return self, []
         if self.front and self.front[1] == likeliest[1]:
             likeliest = "+Z" if likeliest[1] == "Y" else "+Y"
-        message = f"the file states no up axis: took {likeliest}; --up overrides this"
-        return replace(self, up=likeliest), [Note("up", message, "guess")]
+        message = f"the file states no up axis: took {likeliest}"
+        return replace(self, up=likeliest), [Note("up", message, "guess", option="up")]
 
     def guessing_units(self, likeliest: float, height: float) -> tuple["Frame", list[Note]]:
         """This frame with units, and a note if they had to be guessed. `height` is in them."""
@@ -67,10 +67,10 @@ class Frame:
         names = {metres: name for name, metres in UNITS.items()}
         name = names.get(likeliest, f"{likeliest:g} m to the unit")
         message = (
-            f"the file states no units: took {name}, which makes it {height * likeliest:.2f} m "
-            "tall; --units overrides this"
+            f"the file states no units: took {name}, which makes it {height * likeliest:.2f} m tall"
         )
-        return replace(self, units=likeliest), [Note("units", message, "guess", likeliest)]
+        note = Note("units", message, "guess", likeliest, option="units")
+        return replace(self, units=likeliest), [note]
 
     @property
     def rotation(self) -> Array:

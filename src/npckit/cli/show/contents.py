@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from npckit.cli.show.cells import explain_guesses, kind, speed
+from npckit.cli.show.output import with_flag
 from npckit.cli.terminal import line, table
 
 
@@ -57,7 +58,8 @@ def inspection(found: Mapping[str, Any]) -> None:
         ),
     )
     explain_guesses(found["clips"])
-    table(("oddities", ""), ((note["level"], note["message"]) for note in found["notes"]))
+    oddities = ((n["level"], with_flag(n["message"], n["option"])) for n in found["notes"])
+    table(("oddities", ""), oddities)
 
 
 def _anatomy(found: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -22,9 +22,13 @@ def notes(found: Iterable[Note], prefix: str = "") -> None:
     """Print what was guessed or lost, on standard error."""
     for note in found:
         label = "note" if note.level == "info" else note.level
-        line(
-            (f"{label}: ", "warn" if label == "warning" else ""), prefix + note.message, error=True
-        )
+        text = prefix + with_flag(note.message, note.option)
+        line((f"{label}: ", "warn" if label == "warning" else ""), text, error=True)
+
+
+def with_flag(message: str, option: str | None) -> str:
+    """A note's `message`, and the flag of its `option` if it has one."""
+    return f"{message}; --{option} overrides this" if option else message
 
 
 def files(paths: Sequence[Path], as_json: bool) -> None:

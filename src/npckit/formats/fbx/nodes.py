@@ -146,8 +146,8 @@ def _needed(skeleton: Skeleton, carriers: list[int], scenery: Array) -> Array:
 def _units(file: ufbx.Scene, notes: list[Note]) -> float:
     if 1e-9 <= file.settings.unit_meters <= 1e9:
         return float(file.settings.unit_meters)
-    message = "the file's units make no sense: took cm; --units overrides this"
-    notes.append(Note("units", message, "guess", 0.01))
+    message = "the file's units make no sense: took cm"
+    notes.append(Note("units", message, "guess", 0.01, option="units"))
     return 0.01
 
 
@@ -157,5 +157,5 @@ def _axes(file: ufbx.Scene, notes: list[Note]) -> tuple[Axis, Axis]:
     if binding.handedness(axes):
         # ufbx numbers its axes in the order of AXES.
         return list(AXES)[axes.up], list(AXES)[axes.front]
-    notes.append(Note("up", "the file's axes make no sense: took +Y; --up overrides this", "guess"))
+    notes.append(Note("up", "the file's axes make no sense: took +Y", "guess", option="up"))
     return "+Y", "+Z"

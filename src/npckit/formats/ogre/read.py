@@ -88,8 +88,8 @@ def _guessed(frame: Frame, character: Character, notes: list[Note]) -> Frame:
     low, high = points.min(axis=0), points.max(axis=0)
     frame, on_up = frame.guessing_up("+Y")
     if on_up and frame.up == "+Y" and len(character.skeleton) and up_axis_of(low, high) == "+Z":
-        message = "took +Y as up, as OGRE does, but it seems to stand on z = 0; if so give --up +Z"
-        on_up = [Note("up", message)]
+        message = "took +Y as up, as OGRE does, but it seems to stand on z = 0, with +Z up"
+        on_up = [Note("up", message, option="up")]
     frame, on_units = frame.guessing_units(1.0, float(abs((high - low) @ AXES[frame.up or "+Y"])))
     notes += [*on_up, *on_units]
     return frame

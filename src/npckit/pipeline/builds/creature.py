@@ -16,7 +16,7 @@ from npckit.core.sampling import still
 from npckit.core.transform import transform
 from npckit.motion.generate.refusals import admit
 from npckit.motion.generate.settings import CLIPS, Settings
-from npckit.pipeline.builds.sources import Sources
+from npckit.pipeline.builds.sources import Sources, advised
 from npckit.pipeline.generating import animate
 from npckit.pipeline.generators.results import as_twin, mesh_to_rig
 from npckit.pipeline.recipes.creature_keys import GenerateTable, RigTable
@@ -79,7 +79,7 @@ def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character
         with document.at("rigid", region.name, "joint"):
             body.skeleton.index(region.joint)
     declared = {region.name: region for region in (*body.rigid, *regions)}
-    return replace(body, rigid=tuple(declared.values())), gates
+    return advised(replace(body, rigid=tuple(declared.values()))), gates
 
 
 def generated(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:

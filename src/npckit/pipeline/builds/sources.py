@@ -1,13 +1,12 @@
 """Reading the model files that a recipe names, each only once."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from npckit import formats, wardrobe
 from npckit.anatomy.roles import stated_roles
 from npckit.core.agreement import disagreement
-from npckit.core.character import Character, Note
+from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.formats.bedrock import Dialect
 from npckit.formats.frame import Frame
@@ -62,7 +61,7 @@ class Sources:
                 found = Frame.parse(units=units, up=up, front=front).convert(self._dressed(path))
             else:
                 found = formats.load(path, units=units, up=up, front=front, dialect=dialect)
-            self._read[path, frame] = replace(found, notes=tuple(map(_by_keys, found.notes)))
+            self._read[path, frame] = advised(found)
         return self._read[path, frame]
 
     def _dressed(self, folder: Path) -> Character:
@@ -77,10 +76,15 @@ class Sources:
             return wardrobe.dress(pack, model.preset, outfit=model.outfit)
 
 
-def _by_keys(note: Note) -> Note:
-    """A reader's advice names the flags of commands. In a build, the recipe has keys for them."""
-    stated = re.sub(r"give --up (\S+)", r'state up = "\1" in the recipe', note.message)
-    return replace(note, message=re.sub(r"--(up|units|front)\b", r"the recipe's `\1`", stated))
+def advised(character: Character) -> Character:
+    """`character` with each note's option put in words, as the recipe's key of that name."""
+    notes = (
+        replace(n, message=f"{n.message}; the recipe's `{n.option}` overrides this", option=None)
+        if n.option
+        else n
+        for n in character.notes
+    )
+    return replace(character, notes=tuple(notes))
 
 
 def _frame(keys: SourceKeys | None) -> _Frame:

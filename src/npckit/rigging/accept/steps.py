@@ -57,7 +57,7 @@ def accept(
     else:
         facing = find_facing(shape, body)
         yaw = facing.yaw
-        note = Note("front", f"{facing}; --front overrides this", "guess", float(np.degrees(yaw)))
+        note = Note("front", str(facing), "guess", float(np.degrees(yaw)), option="front")
         character = replace(transform(character, rotation=quat.from_yaw(-yaw)), front="+Z")
         character = character.noting(note)
     turned = replace(shape, positions=quat.rotate(quat.from_yaw(-yaw), shape.positions))
@@ -108,6 +108,6 @@ def _plausible(tall: float, character: Character) -> tuple[float, Character]:
     scale = 10.0 ** -round(np.log10(tall))
     message = (
         f"it is {tall:.3g} m tall, which suggests another unit: scaled it by {scale:g} "
-        f"to {tall * scale:.2f} m; --height overrides this"
+        f"to {tall * scale:.2f} m"
     )
-    return tall * scale, character.noting(Note("units", message, "guess", scale))
+    return tall * scale, character.noting(Note("units", message, "guess", scale, option="height"))

@@ -82,12 +82,9 @@ def transfer(character: Character, rigged: Character) -> Character:
     result = result.noting(Note("twin", message, "info", most))
     up = anatomy_of(fit.twin).known_up if fit.turn[1, 1] < 1 else None
     if up is not None and nearest_axis(up) == "+Y":
-        message = (
-            f"it had {nearest_axis(fit.turn[:, 1])} up, judging by {name}: stood it up; "
-            "--up overrides this"
-        )
+        message = f"it had {nearest_axis(fit.turn[:, 1])} up, judging by {name}: stood it up"
         result = transform(result, rotation=quat.from_matrix(fit.turn.T))
-        return replace(result, front=rigged.front).noting(Note("up", message, "guess"))
+        return replace(result, front=rigged.front).noting(Note("up", message, "guess", option="up"))
     if not np.array_equal(fit.turn, np.eye(3)):
         return result.noting(Note("twin", f"{name} was turned to lie over this mesh", "guess"))
     return result
