@@ -216,3 +216,29 @@ def test_no_scheduler_to_reach_is_a_clear_error(shop, monkeypatch, capsys):
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert main([*command, address]) == 2
     assert 'pip install "npckit[cluster]"' in capsys.readouterr().err
+
+
+def test_a_server_that_never_answers_is_given_up(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(joining, "CONNECT_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as mute:  # as the dashboard's port is
+        address = f"127.0.0.1:{mute.getsockname()[1]}"
+        with pytest.raises(NpckitError, match="does not answer as a scheduler"):
+            list(run_batch(square, [1], scheduler=address))
+
+
+def test_a_malformed_address_is_refused_before_any_work(shop, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "distributed", None)  # so that nothing can connect
+    recipe = shop.write(STATUE)
+    faults = dict.fromkeys(
+        ["tcp://", "host", ":1", "host:port", "host:1/", "a b:1", "::1:1", "inproc://x"],
+        "is not a host and a port",
+    )
+    faults |= {"host:0": "65535", "host:65536": "65535", "http://host:1/status": "dashboard"}
+    for address, said in faults.items():
+        for command in (["build", str(recipe)], ["reactions", str(shop.home)]):
+            assert main([*command, "-o", str(shop.out), "--scheduler", address]) == 2
+            assert said in capsys.readouterr().err
+    assert not shop.out.exists()
+    for address in ("host:1", " tls://a-b.c:65535\r", "tcp://[::1]:1", "inproc://10.0.0.1/7/1"):
+        joining.check_address(address)

@@ -54,7 +54,7 @@ def build(
         device: what those jobs run on, such as `cpu`, in place of what the recipes state.
         play_check: `godot` also plays each character's export in the Godot that is installed.
     """
-    check_jobs(jobs)
+    check_jobs(jobs, scheduler)
     if play_check not in (None, *get_args(PlayEngine)):
         raise NpckitError(f'there is no play check in "{play_check}"', hint="give godot")
     if play_check and scheduler is None:

@@ -1,6 +1,7 @@
 """Reaching a Dask cluster, and proving that its workers would write what this machine would."""
 
 import logging
+import re
 import secrets
 import warnings
 from collections.abc import Iterator, Sequence
@@ -18,36 +19,36 @@ CONNECT_SECONDS = 4
 
 _log = logging.getLogger("npckit")
 _INSTALL = f"install npckit {__version__} there as it is here, with [cluster], and start it again"
+_GIVE = "give the address that `dask scheduler` prints, such as tcp://HOST:8786"
+_ADDRESS = re.compile(
+    r"inproc://[^/]+/\d+/\d+|(\w+://)?([\w.-]+|\[[\w:.%]+\]):(?P<port>[0-9]{1,9})"
+)
+
+
+def check_address(address: str) -> None:
+    """Raise unless `address` has the form of a scheduler's. Nothing is looked up or connected to.
+
+    Dask would start a cluster of its own for an empty one, and wrap a port that is too large.
+    """
+    text = address.strip() if isinstance(address, str) else None
+    found = _ADDRESS.fullmatch(text or "")
+    if text == "":
+        raise NpckitError("the scheduler's address is empty", hint=_GIVE)
+    if text and text.lower().startswith(("http://", "https://")):
+        fault = "is a web page's, such as the dashboard's"
+    elif not found:
+        fault = "is not a host and a port"
+    elif found["port"] and not 0 < int(found["port"]) < 2**16:
+        fault = "has a port that is not from 1 to 65535"
+    else:
+        return
+    raise NpckitError(f"the scheduler's address {address!r} {fault}", hint=_GIVE)
 
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
-    """A `distributed.Client` of the scheduler at `address`."""
-    hint = "give the address that `dask scheduler` prints, such as tcp://HOST:8786"
-    if not address.strip():  # Dask would start a cluster of its own
-        raise NpckitError("the scheduler's address is empty", hint=hint)
-    try:
-        import distributed
-        from distributed.comm.addressing import get_address_host_port
-    except ImportError as error:
-        raise NpckitError(
-            "a scheduler needs Dask, which is not installed",
-            hint='run `pip install "npckit[cluster]"`',
-        ) from error
-    connect: Any = distributed.Client
-    try:
-        # A client that fails on a malformed address hangs, and prints a traceback, as Python ends.
-        if not address.startswith("inproc://"):
-            get_address_host_port(address)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # its table of versions; `examine` says what matters
-            client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False, name="npckit")
-    except Exception as error:
-        raise NpckitError(
-            f"cannot reach a Dask scheduler at {address}: {error or type(error).__name__}",
-            hint=f"check that it is running distributed {version('distributed')}, as this is, "
-            f"and {hint}",
-        ) from error
+    """A `distributed.Client` of the scheduler at `address`, which `check_address` has passed."""
+    client = _client(address.strip())
     # The client logs a traceback when its scheduler goes. That becomes an error of our own.
     theirs = logging.getLogger("distributed.client")
     level = theirs.level
@@ -66,6 +67,46 @@ def connected(address: str) -> Iterator[Any]:
         with suppress(Exception):
             client.close(timeout=CONNECT_SECONDS)
         theirs.setLevel(level)
+
+
+def _client(address: str) -> Any:
+    try:
+        import distributed
+        from distributed.comm.addressing import get_address_host_port
+    except ImportError as error:
+        raise NpckitError(
+            "a scheduler needs Dask, which is not installed",
+            hint='run `pip install "npckit[cluster]"`',
+        ) from error
+    base: Any = distributed.Client
+
+    class Client(base):  # type: ignore[misc]
+        def start(self, **options: Any) -> None:
+            # Dask's timeout leaves out the handshake, which another kind of server never answers.
+            try:
+                super().start(callback_timeout=3 * CONNECT_SECONDS, **options)
+            except BaseException:
+                with suppress(Exception):
+                    self.close(timeout=CONNECT_SECONDS)
+                raise
+
+    hint = f"check that it is running distributed {version('distributed')}, as this is, and {_GIVE}"
+    try:
+        if not address.startswith("inproc://"):
+            get_address_host_port(address)  # which knows the schemes
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # its table of versions; `examine` says what matters
+            return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="npckit")
+    except Exception as error:
+        cause = str(error) or type(error).__name__
+        # Dask takes the first bytes of any answer for a length.
+        if isinstance(error, TimeoutError | MemoryError):
+            cause = "what listens there does not answer as a scheduler"
+        elif address.startswith(("tls://", "wss://")):
+            hint = f"name your certificates under distributed.comm.tls in Dask's settings; {hint}"
+        raise NpckitError(
+            f"cannot reach a Dask scheduler at {address}: {cause}", hint=hint
+        ) from error
 
 
 def examine(

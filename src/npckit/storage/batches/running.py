@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from npckit.core.errors import NpckitError
 from npckit.storage.batches.cluster import run_on_cluster
+from npckit.storage.batches.joining import check_address
 from npckit.storage.batches.pool import Pool, replay, setup_for, unpack
 from npckit.storage.batches.serving import Crash, attempt
 
@@ -44,7 +45,7 @@ def run_batch(
         reads: files and folders that the cluster's workers must see as they are seen here.
         writes: the folder that they must share with this machine.
     """
-    check_jobs(jobs)
+    check_jobs(jobs, scheduler)
     if scheduler is not None:
         yield from run_on_cluster(work, items, scheduler, jobs=jobs, reads=reads, writes=writes)
     # In a frozen program, sys.executable is that program and not Python.
@@ -54,8 +55,10 @@ def run_batch(
         yield from _run_on_cores(work, items, jobs or usable_cores())
 
 
-def check_jobs(jobs: int | None) -> None:
-    """Raise unless `jobs` is a number of processes, or None."""
+def check_jobs(jobs: int | None, scheduler: str | None = None) -> None:
+    """Raise unless `jobs` is a number of processes and `scheduler` an address, or None."""
+    if scheduler is not None:
+        check_address(scheduler)
     if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
         raise NpckitError(f"jobs is {jobs!r}", hint="give 1 or more, or leave it out for all cores")
 
