@@ -35,15 +35,16 @@ def play_check(
     *,
     limits: Mapping[str, float] | None = None,
     miss: Status = "fail",
+    body: Body | None = None,
 ) -> tuple[Gate, ...]:
     """The play gates of `character`, whose clips' gates gave `result`.
 
     `machine` is its fitted controller, or None if it has no clips. A gate that is not met has the
-    status `miss`.
+    status `miss`. Give its `body` if it is at hand.
     """
     if not len(character.skeleton):
         return (Gate("play_pose", None, "not_measured", message="there is no skeleton to play"),)
-    body = Body.of(character)
+    body = body or Body.of(character)
     check = _Check(character, body, Limits(limits or {}, body.growth), miss)
     try:
         if machine is None:

@@ -7,8 +7,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from npckit import formats, raster
+from npckit.anatomy.body import Body
 from npckit.anatomy.posture import standing_vertices
-from npckit.anatomy.structure import anatomy_of
 from npckit.checks import check
 from npckit.checks.results import CheckResult
 from npckit.core.character import Character, Note
@@ -65,11 +65,12 @@ class Attempt:
         self._write(model, gltf.encode(with_facts(assembly.character, draft)))
 
         written = formats.load(folder / model)
-        result = measured(written, assembly, self._recipe)
+        body = Body.of(written)
+        result = measured(written, assembly, self._recipe, body)
         machine = controller_for(written, self._recipe, assembly.machines)
         if machine:
             self._write(CONTROLLER, encode_machine(machine))
-        result, status = played(written, machine, result, self._recipe)
+        result, status = played(written, machine, result, self._recipe, body)
         engine = None
         if play_check and result.passed:
             named = replace(written, name=self._recipe.name)
@@ -98,7 +99,7 @@ class Attempt:
         self._write(names.CREDITS, page.encode())
 
         facts = {
-            **self._describe(written, result, assembly),
+            **self._describe(written, body, result, assembly),
             "tint_masks": masks,
             "play_check": engine,
         }
@@ -129,7 +130,7 @@ class Attempt:
         ]
 
     def _describe(
-        self, character: Character, result: CheckResult, assembly: Assembly
+        self, character: Character, body: Body, result: CheckResult, assembly: Assembly
     ) -> dict[str, Any]:
         guessed = {facts.name: facts.guessed for facts in result.clips}
         clips = [
@@ -151,14 +152,15 @@ class Attempt:
             for clip in character.clips
             for take in [assembly.takes.get(clip.name)]
         ]
-        corners, color = standing_vertices(character), self._recipe.keys.tint.color
+        corners = standing_vertices(character, surface=body.surface)
+        color = self._recipe.keys.tint.color
         return {
             "height": result.height,
             "facing": self._recipe.keys.model.facing,
             "bounds": (corners.min(axis=0).tolist(), corners.max(axis=0).tolist()),
             "triangles": character.triangle_count,
             "joints": len(character.skeleton),
-            "anatomy": anatomy_of(character).to_dict(character.skeleton),
+            "anatomy": body.anatomy.to_dict(character.skeleton),
             "clips": clips,
             "sockets": [asdict(socket) for socket in character.sockets],
             "tint": color and format_color(parse_color(color)),
@@ -191,7 +193,9 @@ class Attempt:
         return message
 
 
-def measured(character: Character, assembly: Assembly, recipe: Recipe) -> CheckResult:
+def measured(
+    character: Character, assembly: Assembly, recipe: Recipe, body: Body | None = None
+) -> CheckResult:
     """The recipe's gates on `character`, with those that the stages of `assembly` left."""
     keys = recipe.keys
     result = check(
@@ -201,6 +205,7 @@ def measured(character: Character, assembly: Assembly, recipe: Recipe) -> CheckR
         required=keys.check.required_clips,
         height=keys.model.height,
         ignore=assembly.props,
+        body=body,
     )
     return replace(result, gates=(*assembly.gates, *result.gates, *unmended(assembly.character)))
 

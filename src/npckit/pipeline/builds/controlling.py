@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from npckit.anatomy.body import Body
 from npckit.checks.play import play_check
 from npckit.checks.results import CheckResult
 from npckit.core.character import Character, Note
@@ -43,7 +44,11 @@ def controller_for(character: Character, recipe: Recipe, own: Family | None) -> 
 
 
 def played(
-    character: Character, machine: Machine | None, result: CheckResult, recipe: Recipe
+    character: Character,
+    machine: Machine | None,
+    result: CheckResult,
+    recipe: Recipe,
+    body: Body | None = None,
 ) -> tuple[CheckResult, Status]:
     """`result` with the controller's notes and the play gates, and the status that they earn."""
     result = replace(result, notes=(*result.notes, *(machine.notes if machine else ())))
@@ -53,7 +58,12 @@ def played(
     # What npckit only guessed is no reason to refuse a character whose clips are sound.
     asked = keys.check.strict or bool(keys.controller.name or keys.controller.file)
     gates = play_check(
-        character, machine, result, limits=keys.check.limits, miss="fail" if asked else "warn"
+        character,
+        machine,
+        result,
+        limits=keys.check.limits,
+        miss="fail" if asked else "warn",
+        body=body,
     )
     result = replace(result, gates=(*result.gates, *gates))
     if not result.passed:
