@@ -1,7 +1,7 @@
 """Materials, in glTF's metallic-roughness terms."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
 BASE_COLOR = "baseColorTexture"
@@ -66,6 +66,14 @@ class Material:
     double_sided: bool = False
     textures: Mapping[str, Texture] = field(default_factory=dict, hash=False)
     extensions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
+
+    def grown(self, by: float) -> "Material":
+        """Internal: for vertices scaled `by`, since a volume's thickness is in their units."""
+        volume = self.extensions.get("KHR_materials_volume", {})
+        if "thicknessFactor" not in volume or abs(by - 1) < 1e-4:
+            return self
+        volume = {**volume, "thicknessFactor": volume["thicknessFactor"] * by}
+        return replace(self, extensions={**self.extensions, "KHR_materials_volume": volume})
 
     @property
     def emission(self) -> tuple[float, ...]:

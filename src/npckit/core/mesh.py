@@ -92,7 +92,8 @@ class Mesh:
         """This mesh with its vertices moved by `matrix` [4, 4]. A mirror turns its triangles."""
         if np.array_equal(matrix, np.eye(4)):
             return self
-        handedness = -1.0 if np.linalg.det(matrix) < 0 else 1.0
+        volume = float(np.linalg.det(matrix))
+        handedness = -1.0 if volume < 0 else 1.0
         for_normals = affine.inverse(matrix).T
 
         def turned(by: Array, offsets: Array | None, bases: Array | None) -> Array | None:
@@ -113,6 +114,7 @@ class Mesh:
             triangles=self.triangles[:, ::-1] if handedness < 0 else self.triangles,
             normals=None if self.normals is None else affine.normals(matrix, self.normals),
             tangents=tangents,
+            material=self.material.grown(abs(volume) ** (1 / 3)),
             morphs=tuple(
                 replace(
                     morph,

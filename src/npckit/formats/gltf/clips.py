@@ -1,9 +1,7 @@
 """Animations, read and written."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -18,64 +16,80 @@ from npckit.formats.gltf import extras
 from npckit.formats.gltf.builder import Builder
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
-
-POINTER = "KHR_animation_pointer"
+from npckit.formats.gltf.targets import joined, targets_of
 
 # Rotations stored as bytes, or typed to three digits, are this far from unit length.
 _UNIT_TOLERANCE = 0.005
 
+Morphing = Mapping[int, tuple[list[str], Array]]
+"""By node index: the names of its meshes, and the weights [n] of their morphs at rest."""
 
-def read_clips(
-    document: Document, joints: Mapping[int, str], morphing: Mapping[int, tuple[list[str], int]]
-) -> list[Clip]:
-    """Every animation. By node index, `joints` has names and `morphing` (meshes, morph count)."""
+
+def read_clips(document: Document, joints: Mapping[int, str], morphing: Morphing) -> list[Clip]:
+    """Every animation that drives a joint or a morph. `joints` has names by node index."""
     animations = document.items("animations")
     at_most(len(animations), MAX_CLIPS, "clips")
     names = unique(str(a.get("name") or f"animation_{i}") for i, a in enumerate(animations))
-    times: dict[int, tuple[Array, bool]] = {}
-    clips = []
+    reader, clips = _Reader(document, joints, morphing), []
     for name, animation in zip(names, animations, strict=True):
-        channels = {}
         with document.at(f'clip "{name}"'):
-            for entry in animation.get("channels", ()):
-                node, path = _target(entry["target"])
-                if node is not None:
-                    document.item("nodes", node)
-                if path in WIDTHS and node in joints:
-                    targets, width = [joints[node]], WIDTHS[path]
+            channels = reader.channels(name, animation)
+            if channels or not animation.get("channels"):
+                clips.append(extras.onto_clip(Clip(name, channels), animation))
+    return clips
+
+
+class _Reader:
+    """Reads channels, and each accessor of key times once."""
+
+    def __init__(self, document: Document, joints: Mapping[int, str], morphing: Morphing) -> None:
+        self._document, self._joints, self._morphing = document, joints, morphing
+        self._times: dict[int, tuple[Array, bool]] = {}
+
+    def channels(self, clip: str, animation: Json) -> tuple[Channel, ...]:
+        document, morphing = self._document, self._morphing
+        found: dict[tuple[int, Property], Channel] = {}
+        singles: dict[int, dict[int, Channel]] = {}
+        for entry in animation.get("channels", ()):
+            for node, path, morph in targets_of(document, entry["target"]):
+                if path in WIDTHS and node in self._joints:
+                    target, width = self._joints[node], WIDTHS[path]
                 elif path == "weights" and node in morphing:
-                    targets, width = morphing[node]
+                    target, width = morphing[node][0][0], len(morphing[node][1])
                 else:
-                    document.drop(f'{path} channels of "{name}" that drive no joint or morph')
+                    document.drop(f'{path} channels of "{clip}" that drive no joint or morph')
                     continue
                 if entry["sampler"] < 0:
                     raise IndexError("a channel's sampler is negative")
                 sampler = animation["samplers"][entry["sampler"]]
-                if sampler["input"] not in times:
-                    keys = frozen(document.accessor(sampler["input"])[:, 0], np.float64)
-                    in_order = not (keys[0] < 0 or (keys[1:] <= keys[:-1]).any())
-                    times[sampler["input"]] = keys, in_order
-                keys, in_order = times[sampler["input"]]
-                channel = _channel(document, sampler, targets[0], path, keys, width)
-                if not in_order:
-                    message = f'keys of "{name}" were out of order or before time 0'
-                    document.notes.append(Note("key_times", message))
-                    channel = _in_order(channel)
-                channels[targets[0], path] = channel
-                channels |= {(other, path): replace(channel, target=other) for other in targets[1:]}
-            driven = {_target(entry["target"])[0] for entry in animation.get("channels", ())}
-            if driven and None not in driven and driven.isdisjoint(joints):
-                continue  # it belongs to another scene
-            clips.append(extras.onto_clip(Clip(name, tuple(channels.values())), animation))
-    return clips
+                if morph is None:
+                    found[node, path] = self._read(clip, sampler, target, path, width)
+                elif morph < width:
+                    singles.setdefault(node, {})[morph] = self._read(clip, sampler, target, path, 1)
+                else:
+                    raise IndexError(f'"{target}" has no morph target {morph}')
+        for node, curves in singles.items():
+            found[node, "weights"] = joined(document, clip, curves, morphing[node][1])
+        others = [
+            replace(channel, target=other)
+            for (node, path), channel in found.items()
+            if path == "weights"
+            for other in morphing[node][0][1:]
+        ]
+        return (*found.values(), *others)
 
-
-def _target(target: Json) -> tuple[Any, Any]:
-    """The node that a channel drives, or None, and the property."""
-    pointer = target.get("extensions", {}).get(POINTER, {}).get("pointer", "")
-    if found := re.fullmatch(r"/nodes/(\d+)/(translation|rotation|scale|weights)", pointer):
-        return int(found[1]), found[2]
-    return target.get("node"), target["path"]
+    def _read(self, clip: str, sampler: Json, target: str, path: Property, width: int) -> Channel:
+        if sampler["input"] not in self._times:
+            keys = frozen(self._document.accessor(sampler["input"])[:, 0], np.float64)
+            in_order = not (keys[0] < 0 or (keys[1:] <= keys[:-1]).any())
+            self._times[sampler["input"]] = keys, in_order
+        keys, in_order = self._times[sampler["input"]]
+        channel = _channel(self._document, sampler, target, path, keys, width)
+        if in_order:
+            return channel
+        message = f'keys of "{clip}" were out of order or before time 0'
+        self._document.notes.append(Note("key_times", message))
+        return _in_order(channel)
 
 
 def _channel(

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Sequence
+from importlib.util import find_spec
 from types import ModuleType
 
 from npckit.core.arrays import Array
@@ -18,6 +19,11 @@ MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 
 # The codec packs at best 16 equal bytes into a quarter of a bit.
 _MESHOPT_BEST_RATIO = 1024
+
+
+def is_installed(extension: str) -> bool:
+    """Whether the library that decodes `extension` is there."""
+    return find_spec("DracoPy" if extension == DRACO else "meshopt") is not None
 
 
 def _library(name: str, purpose: str) -> ModuleType:

@@ -155,12 +155,18 @@ class Document:
                 hint="move the buffer beside the model",
             )
 
+    def decompresses(self, extension: str) -> bool:
+        """False if its library is missing, and the file promises the same data uncompressed."""
+        required = self.root.get("extensionsRequired", ())
+        return extension in required or compression.is_installed(extension)
+
     def view(self, index: int) -> memoryview:
         """The bytes of a buffer view, decompressed."""
         if index not in self._views:
             view = self.item("bufferViews", index)
             extensions = view.get("extensions", {})
-            packed = next((extensions[n] for n in compression.MESHOPT if n in extensions), None)
+            names = (n for n in compression.MESHOPT if n in extensions and self.decompresses(n))
+            packed = next((extensions[name] for name in names), None)
             source = packed or view
             buffer = self._buffer(source["buffer"])
             start, length = source.get("byteOffset", 0), source["byteLength"]

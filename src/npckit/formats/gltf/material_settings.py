@@ -36,6 +36,19 @@ _SETTINGS: dict[str, dict[str, _Range]] = {
     },
 }
 KEPT = {f"KHR_materials_{name}": settings for name, settings in _SETTINGS.items()}
+_TEXTURES = {
+    "anisotropy": ("anisotropy",),
+    "clearcoat": ("clearcoat", "clearcoatRoughness", "clearcoatNormal"),
+    "diffuse_transmission": ("diffuseTransmission", "diffuseTransmissionColor"),
+    "iridescence": ("iridescence", "iridescenceThickness"),
+    "sheen": ("sheenColor", "sheenRoughness"),
+    "specular": ("specular", "specularColor"),
+    "transmission": ("transmission",),
+    "volume": ("thickness",),
+}
+SLOTS = frozenset(
+    f"KHR_materials_{name}/{slot}Texture" for name, slots in _TEXTURES.items() for slot in slots
+)
 
 
 def allows(extension: str, key: str, value: Any) -> bool:

@@ -10,17 +10,17 @@ import numpy as np
 
 from npckit.core.material import BASE_COLOR, TINT_MASK, Image, Material, Texture, Wrap
 from npckit.core.pixels import KTX2, image_from_bytes
-from npckit.formats.gltf import extras
+from npckit.formats.gltf import extras, glossiness
 from npckit.formats.gltf.builder import Builder
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document, is_data_url
-from npckit.formats.gltf.material_settings import KEPT, allows
+from npckit.formats.gltf.material_settings import KEPT, SLOTS, allows
 
-ANISOTROPY = "KHR_materials_anisotropy"
-SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 TRANSFORM = "KHR_texture_transform"
 IMAGE_EXTENSIONS = {"image/webp": "EXT_texture_webp", KTX2: "KHR_texture_basisu"}
 
+_UNLIT = "KHR_materials_unlit"
+_NEED_TANGENTS = ("KHR_materials_anisotropy", "KHR_materials_clearcoat/clearcoatNormalTexture")
 _PBR_SLOTS = (BASE_COLOR, "metallicRoughnessTexture")
 _STRENGTHS = {"normalTexture": "scale", "clearcoatNormalTexture": "scale"}
 _STRENGTHS["occlusionTexture"] = "strength"
@@ -46,6 +46,7 @@ class MaterialReader:
         self._document = document
         self._materials: dict[int, Material] = {}
         self._images: dict[int, Image] = {}
+        self._glossy = glossiness.Glossiness(document)
 
     def material(self, index: int | None) -> Material:
         """The material at `index`; with none, plain white."""
@@ -56,27 +57,33 @@ class MaterialReader:
                 self._materials[index] = self._read(self._document.item("materials", index))
         return self._materials[index]
 
-    def without(self, material: Material, extension: str, reason: str) -> Material:
-        """`material` less an `extension` and its textures, with a note if it had them."""
-        if extension not in material.extensions:
+    def without_tangents(self, material: Material, mesh: str) -> Material:
+        """`material` for a `mesh` with no tangents, which only a normal map lets engines make."""
+        lost = tuple(
+            n for n in _NEED_TANGENTS if n in material.extensions or n in material.textures
+        )
+        if not lost or "normalTexture" in material.textures:
             return material
-        self._document.drop(f"{extension}, {reason}")
+        self._document.drop(f'{" and ".join(lost)}, as "{mesh}" has no tangents')
         return replace(
             material,
-            textures={k: v for k, v in material.textures.items() if not k.startswith(extension)},
-            extensions={k: v for k, v in material.extensions.items() if k != extension},
+            textures={k: v for k, v in material.textures.items() if not k.startswith(lost)},
+            extensions={k: v for k, v in material.extensions.items() if k not in lost},
         )
 
     def _read(self, source: Json) -> Material:
+        stated = source.get("extensions", {})
+        if is_glossy := glossiness.EXTENSION in stated:
+            source = self._glossy.restated(source)
+        if _UNLIT in stated:
+            for name in (name for name in KEPT if name in stated and name != _UNLIT):
+                self._document.drop(f"{name}, which an unlit material cannot have")
+            source = source | {"extensions": {_UNLIT: {}}}
+        material = self._metallic_rough(source)
+        return self._glossy.roughened(material) if is_glossy else material
+
+    def _metallic_rough(self, source: Json) -> Material:
         pbr = source.get("pbrMetallicRoughness", {})
-        if (old := source.get("extensions", {}).get(SPECULAR_GLOSSINESS)) is not None:
-            self._document.drop(f"the specular colour of {SPECULAR_GLOSSINESS}; diffuse is kept")
-            pbr = {
-                "baseColorFactor": old.get("diffuseFactor", [1, 1, 1, 1]),
-                "metallicFactor": 0,
-                "roughnessFactor": 1 - old.get("glossinessFactor", 1),
-                BASE_COLOR: old.get("diffuseTexture"),
-            }
         slots = {slot: pbr.get(slot) for slot in _PBR_SLOTS}
         slots |= {slot: info for slot, info in source.items() if slot.endswith("Texture")}
         slots[TINT_MASK] = extras.of(source).get(TINT_MASK)
@@ -85,7 +92,7 @@ class MaterialReader:
             if name in KEPT:
                 extensions[name] = {}
                 for key, value in settings.items():
-                    if key.endswith("Texture"):
+                    if f"{name}/{key}" in SLOTS:
                         slots[f"{name}/{key}"] = value
                     elif allows(name, key, value):
                         extensions[name][key] = value

@@ -5,10 +5,10 @@ from itertools import count, takewhile
 
 import numpy as np
 
-from npckit.core import quat
+from npckit.core import affine, quat
 from npckit.core.arrays import Array, kept_unit
 from npckit.core.character import Note
-from npckit.core.limits import MAX_MORPHS, at_most
+from npckit.core.limits import MAX_MORPHS, MAX_PARTS, at_most
 from npckit.core.mesh import Mesh, Morph
 from npckit.core.names import unique
 from npckit.core.weights import MAX_INFLUENCES, tidy
@@ -16,8 +16,10 @@ from npckit.formats.gltf.builder import INDICES, VERTICES, Builder
 from npckit.formats.gltf.compression import DRACO
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document, normalised
-from npckit.formats.gltf.materials import ANISOTROPY, MaterialReader, write_material
+from npckit.formats.gltf.materials import MaterialReader, write_material
 from npckit.formats.polygons import sound_normals
+
+INSTANCING = "EXT_mesh_gpu_instancing"
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _SETS = ("TEXCOORD", "COLOR", "JOINTS", "WEIGHTS")
@@ -54,9 +56,8 @@ def read_meshes(document: Document, materials: MaterialReader, node: Json, name:
             document.drop(f"the vertex attribute {other}")
         normals, tangents = _frames(positions, triangles, normals, tangents)
         material = materials.material(primitive.get("material"))
-        # glTF wants tangents for it, or a normal map from which to make them.
-        if tangents is None and "normalTexture" not in material.textures:
-            material = materials.without(material, ANISOTROPY, f'as "{name}" has no tangents')
+        if tangents is None:
+            material = materials.without_tangents(material, name)
         skinned = bool(sets["JOINTS"] and sets["WEIGHTS"])
         meshes.append(
             Mesh(
@@ -79,6 +80,32 @@ def read_meshes(document: Document, materials: MaterialReader, node: Json, name:
     return meshes
 
 
+def instances(document: Document, node: Json, meshes: list[Mesh]) -> list[Mesh]:
+    """`meshes` or, if `node` places copies of them, those copies in its space."""
+    stated = node.get("extensions", {}).get(INSTANCING, {}).get("attributes")
+    if not stated or not meshes:
+        return meshes
+    if "skin" in node:
+        document.drop(f'the instances of "{meshes[0].name}", which is skinned')
+        return meshes
+    arrays = {key: document.accessor(index) for key, index in stated.items()}
+    copies, *others = {len(values) for values in arrays.values()}
+    if others:
+        raise ValueError("the attributes of its instances differ in length")
+    at_most(copies * len(meshes), MAX_PARTS, "meshes")
+    sizes = ((m.positions.size + 100) * (4 + len(m.morphs)) + m.triangles.size for m in meshes)
+    document.unpacking(copies * sum(sizes))
+    placing = {"TRANSLATION": np.zeros(3), "ROTATION": quat.IDENTITY, "SCALE": np.ones(3)}
+    for other in sorted(arrays.keys() - placing.keys()):
+        document.drop(f"the instance attribute {other}")
+    moves, turns, scales = (
+        np.broadcast_to(arrays.get(key, default), (copies, len(default))).astype(np.float64)
+        for key, default in placing.items()
+    )
+    matrices = affine.compose(moves, kept_unit(turns), scales)
+    return [mesh.transformed(matrix) for matrix in matrices for mesh in meshes]
+
+
 def _geometry(document: Document, primitive: Json, name: str) -> tuple[dict[str, Array], Array]:
     """Attributes by name, and triangles [T, 3]: none if it is not a surface."""
     mode, accessors = primitive.get("mode", _TRIANGLES), primitive["attributes"]
@@ -87,7 +114,8 @@ def _geometry(document: Document, primitive: Json, name: str) -> tuple[dict[str,
         return {}, np.zeros((0, 3))
     attributes: dict[str, Array] = {}
     indices = None
-    if draco := primitive.get("extensions", {}).get(DRACO):
+    draco = primitive.get("extensions", {}).get(DRACO)
+    if draco and document.decompresses(DRACO):
         stored, indices = document.draco(draco)
         mode = _TRIANGLES
         for key, values in stored.items():

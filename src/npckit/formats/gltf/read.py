@@ -12,19 +12,21 @@ from npckit.core.errors import NpckitError
 from npckit.core.limits import MAX_JOINTS, MAX_NODE_DEPTH, MAX_NODES, MAX_PARTS, at_most
 from npckit.core.names import unique
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.formats.gltf import compression, extras, materials, vrm
-from npckit.formats.gltf.clips import POINTER, read_clips
+from npckit.formats.gltf import compression, extras, glossiness, materials, vrm
+from npckit.formats.gltf.clips import Morphing, read_clips
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
 from npckit.formats.gltf.material_settings import KEPT
-from npckit.formats.gltf.meshes import read_meshes
+from npckit.formats.gltf.meshes import INSTANCING, instances, read_meshes
+from npckit.formats.gltf.targets import POINTER
 from npckit.formats.scene import Part, Scene, Skin, parents_first, to_character
 
+_VISIBILITY = "KHR_node_visibility"
 _UNDERSTOOD = frozenset(
     {
         *(compression.DRACO, *compression.MESHOPT, "KHR_mesh_quantization", *vrm.EXTENSIONS),
         *(*KEPT, *materials.IMAGE_EXTENSIONS.values()),
-        *(materials.SPECULAR_GLOSSINESS, materials.TRANSFORM, POINTER),
+        *(glossiness.EXTENSION, materials.TRANSFORM, POINTER, INSTANCING, _VISIBILITY),
     }
 )
 # A file may require these and still be read without them, since no vertex depends on them.
@@ -80,11 +82,11 @@ def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
                     raise ValueError(f"nodes[{child}] has two parents")
                 parents[child] = index
     order = parents_first(parents)
-    shown = _shown(document, parents, order)
+    shown = _shown(document, parents, order) - vrm.signals(document)
     users = [(node["skin"], index) for index, node in enumerate(nodes) if "skin" in node]
     # The rig of another scene would take the names of this one's bones.
     elsewhere = {skin for skin, _ in users} - {skin for skin, index in users if index in shown}
-    bones = set()
+    bones = set(vrm.roles(document).values())
     for index, skin in enumerate(document.items("skins")):
         with document.at(f"skins[{index}]"):
             for joint in skin["joints"]:
@@ -107,7 +109,8 @@ def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
     by_right = sorted(order, key=lambda index: (index not in bones, "mesh" in nodes[index]))
     wanted = (str(nodes[index].get("name") or f"node_{index}") for index in by_right)
     names = dict(zip(by_right, unique(wanted), strict=True))
-    parts, morphing = _parts(document, [index for index in order if index in shown], place)
+    seen = _visible(document, parents, [index for index in order if index in shown])
+    parts, morphing = _parts(document, seen, place)
     marks = {index: extras.of(nodes[index]) for index in order}
     disposable = {
         index
@@ -152,6 +155,19 @@ def _shown(document: Document, parents: list[int], order: list[int]) -> set[int]
     return shown
 
 
+def _visible(document: Document, parents: list[int], shown: list[int]) -> list[int]:
+    """Those of `shown`, parents first, that neither hide themselves nor hang from one that does."""
+    hidden = set()
+    for index in shown:
+        node = document.item("nodes", index)
+        stated = node.get("extensions", {}).get(_VISIBILITY, {})
+        if parents[index] in hidden or not stated.get("visible", True):
+            hidden.add(index)
+            if "mesh" in node:
+                document.drop(f'the mesh "{_mesh_name(document, node)}", which is hidden')
+    return [index for index in shown if index not in hidden]
+
+
 def _transform(document: Document, index: int) -> Array:
     """[10]: a node's translation, rotation and scale."""
     node = document.item("nodes", index)
@@ -170,8 +186,8 @@ def _transform(document: Document, index: int) -> Array:
 
 def _parts(
     document: Document, shown: list[int], place: dict[int, int]
-) -> tuple[list[Part], dict[int, tuple[list[str], int]]]:
-    """The meshes of the `shown` nodes, and (names, morph count) for each that has morphs."""
+) -> tuple[list[Part], Morphing]:
+    """The meshes of the `shown` nodes, and which of those nodes have morphs."""
     nodes = document.items("nodes")
     carriers = {index: nodes[index] for index in shown if "mesh" in nodes[index]}
     names = unique(_mesh_name(document, node) for node in carriers.values())
@@ -182,7 +198,8 @@ def _parts(
     for name, (index, node) in zip(names, carriers.items(), strict=True):
         with document.at(f'mesh "{name}"'):
             skin = _skin(document, node["skin"], place) if "skin" in node else None
-            meshes = read_meshes(document, reader, node, name)
+            meshes = instances(document, node, read_meshes(document, reader, node, name))
+            at_most(len(parts) + len(meshes), MAX_PARTS, "meshes")
             # Primitives without weights follow the node, and so are another part than the rest.
             if skin and len({mesh.joints is None for mesh in meshes}) > 1:
                 (other,) = unique([f"{name}_rigid"], taken=taken)
@@ -190,7 +207,8 @@ def _parts(
                 meshes = [replace(m, name=other) if m.joints is None else m for m in meshes]
             parts += [Part(mesh, place[index], skin) for mesh in meshes]
             if meshes and meshes[0].morphs:
-                morphing[index] = sorted({mesh.name for mesh in meshes}), len(meshes[0].morphs)
+                rest = np.array([morph.weight for morph in meshes[0].morphs])
+                morphing[index] = sorted({mesh.name for mesh in meshes}), rest
     return parts, morphing
 
 
