@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
 from npckit.storage.atomic import make_folder, patiently, remove_partials, staged, writing
-from npckit.storage.files import fold, hash_file, read_bytes, sha256, stays_inside
+from npckit.storage.files import fold, hash_file, sha256, stays_inside
 from npckit.storage.locks import locked
+from npckit.storage.records import read_record
 
 # Godot and Unity both pass over a name that starts with a dot.
 RECORD = ".npckit-export.json"
@@ -91,14 +92,8 @@ def _read_record(folder: Path) -> _Record:
     path = folder / RECORD
     if not os.path.lexists(path):
         return _Record(format_version=1, files={})
-    try:
-        return _Record.model_validate_json(read_bytes(path))
-    except ValidationError:
-        raise NpckitError(
-            "this record of an export is damaged, or from a newer npckit",
-            file=path,
-            hint="upgrade npckit, or export to an empty folder",
-        ) from None
+    hint = "upgrade npckit, or export to an empty folder"
+    return read_record(path, _Record, "record of an export", hint)
 
 
 def _encode(files: dict[str, str], replacing: dict[str, str]) -> bytes:

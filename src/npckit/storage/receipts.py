@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
-from npckit.core.errors import NpckitError
 from npckit.storage.atomic import write_bytes
-from npckit.storage.files import read_bytes
+from npckit.storage.records import read_record
 
 Stage = Literal["mesh", "rig", "clip"]
 
@@ -51,12 +50,5 @@ def write_receipt(result: Path, receipt: Receipt) -> None:
 
 def read_receipt(result: Path) -> Receipt:
     """The receipt of the file `result`."""
-    path = receipt_path(result)
-    try:
-        return Receipt.model_validate_json(read_bytes(path))
-    except ValidationError:
-        raise NpckitError(
-            "this receipt is damaged, or from a later npckit",
-            file=path,
-            hint="restore it, or make its file again with --generate",
-        ) from None
+    hint = "restore it, or make its file again with --generate"
+    return read_record(receipt_path(result), Receipt, "receipt", hint)
