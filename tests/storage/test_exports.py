@@ -4,6 +4,7 @@ import errno
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from npckit import NpckitError
 from npckit.storage.exports import RECORD, recorded, write_export
 from npckit.storage.files import sha256
+from support import kills
 from support.workshop import contents
 
 
@@ -95,8 +97,43 @@ def test_an_export_that_is_cut_short_knows_each_file_as_its_own(tmp_path, monkey
         failing(patch, Path, "replace", after=renames)
         write_export(tmp_path, NEW)
     (tmp_path / "c/.0123abcd.tmp").write_text("what a kill leaves")
-    assert {note.id for note in write_export(tmp_path, {"z": b"7"})} == {"removed"}
+    assert {note.id for note in write_export(tmp_path, {"z": b"7"})} - {"cut_short"} == {"removed"}
     assert contents(tmp_path).keys() == {RECORD, "z"}
+
+
+@pytest.mark.parametrize("old", [{}, OLD], ids=["first", "again"])
+def test_an_export_killed_at_any_step_claims_nothing_untrue_and_is_finished_by_the_next(
+    tmp_path, old
+):
+    write_export(out := tmp_path / "out", old)
+    (out / "mine").write_text("mine")
+    before = contents(out)
+    killed, finished = kills.killed(partial(write_export, files=NEW), out, tmp_path / "killed")
+    after, seen = contents(finished), set()
+    for folder in killed:
+        found = {name: h for name, h in contents(folder).items() if not name.endswith(".tmp")}
+        record = json.loads((folder / RECORD).read_bytes())
+        is_midway = "arriving" in record
+        seen.add(is_midway)
+        if is_midway:
+            assert record["files"] == {}
+            assert all(found[n] in (before.get(n), after.get(n)) for n in found.keys() - {RECORD})
+        else:
+            assert found in (before, after)
+        notes = [note.id for note in write_export(folder, NEW) if note.id != "removed"]
+        assert notes == ["cut_short"] * is_midway
+        assert contents(folder) == after
+        assert not (folder / "a").exists()
+    assert seen == {False, True}
+
+
+def test_a_file_that_an_export_never_got_to_write_is_not_its_own(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(NpckitError):
+        failing(patch, Path, "replace", after=1)
+        write_export(tmp_path, NEW)
+    (tmp_path / "b").write_text("mine")
+    with pytest.raises(NpckitError, match="did not write this"):
+        write_export(tmp_path, NEW)
 
 
 def test_exports_into_one_folder_take_turns(tmp_path):

@@ -2,9 +2,9 @@
 
     PYTHONPATH=tests python -m support.mishaps SCRATCH SMALL [ROUNDS [VERB...]]
 
-Each verb turns a good output "old" into "new", and is killed at a random moment, runs out of room,
-or races another run. SMALL is an empty file system of a few megabytes, which this fills. It is too
-slow for the suite, and needs fork.
+Each verb turns a good output "old" into "new", and is killed before each change or at a random
+moment, runs out of room, or races another run. SMALL is an empty file system of a few megabytes,
+which this fills. It is too slow for the suite, and needs fork.
 """
 
 import json
@@ -23,6 +23,7 @@ from npckit.pipeline.cast import town
 from npckit.reactions.table import SUMMARY
 from npckit.storage.atomic import is_partial, write_bytes
 from npckit.storage.exports import RECORD
+from support import kills
 from support.legacy_tree import write_model
 from support.workshop import STATUE, Workshop, contents, manifest_of
 
@@ -97,12 +98,8 @@ def state(out, old, new):
     midway = False
     for path in out.rglob(RECORD):
         record, files = json.loads(path.read_bytes()), visible(path.parent)
-        replacing = record.get("replacing", {})
-        midway |= bool(replacing)
-        for name, digest in record["files"].items():
-            assert files.get(name) == digest or (
-                replacing and files.get(name) == replacing.get(name)
-            )
+        midway |= "arriving" in record
+        assert record["files"].items() <= files.items()
     return "midway" if midway else "old" if found == old else "new" if found == new else "by model"
 
 
@@ -122,6 +119,11 @@ def trials(verb, scratch, small, rounds, rng):
     def recovers(folder):
         assert verb(folder, True) and visible(folder) == new
         seen["partials left"] += sum(map(is_partial, folder.rglob("*")))
+
+    for left in kills.copies(lambda folder: verb(folder, True), good, scratch / "steps"):
+        seen[f"at a step: {state(left, old, new)}"] += 1
+        recovers(left)
+        shutil.rmtree(left)
 
     for index in range(rounds):
         reset(out)

@@ -24,14 +24,25 @@ Content = bytes | Callable[[], bytes]
 
 
 class _Record(BaseModel):
-    format_version: Literal[1]
-    files: dict[str, str]  # SHA-256 by path
-    # Only while an export is put in place, or if that was cut short: what is being replaced.
-    replacing: dict[str, str] = {}
+    """Each table has the SHA-256 by path. `files` is always an export that is wholly there.
 
-    @property
-    def owned(self) -> dict[str, str]:
-        both = self.replacing | self.files
+    While one is put in place, or if that was cut short, `files` is therefore empty: the last one
+    is under `replacing`, and the next under `arriving`.
+    """
+
+    format_version: Literal[1]
+    files: dict[str, str]
+    replacing: dict[str, str] = {}
+    arriving: dict[str, str] | None = None
+
+    def owned(self, folder: Path) -> dict[str, str]:
+        # Under the name of a file that never arrived, the user may since have put their own.
+        arrived = {
+            name: digest
+            for name, digest in (self.arriving or {}).items()
+            if stays_inside(name) and hash_file(folder / name) == digest
+        }
+        both = self.replacing | self.files | arrived
         return {name: digest for name, digest in both.items() if stays_inside(name)}
 
 
@@ -47,11 +58,10 @@ def write_export(folder: Path, files: Mapping[str, Content]) -> list[Note]:
 def write_owned(folder: Path, files: Mapping[str, Content]) -> list[Note]:
     """As `write_export`, for a caller that has the folder to itself already."""
     record = _read_record(folder)
-    old = record.owned
+    old = record.owned(folder)
     with writing(folder), contextlib.ExitStack() as stack:
         _refuse_foreign(folder, sorted(files), old)
         now = {name: digest for name in old if (digest := hash_file(folder / name))}
-        intact = {n: h for n, h in now.items() if h in (old[n], record.replacing.get(n))}
         make_folder(folder)
         for above in {Path(), *(up for name in (*old, *files) for up in Path(name).parents)}:
             if above == Path() or _inside(folder, str(above)):
@@ -68,16 +78,21 @@ def write_owned(folder: Path, files: Mapping[str, Content]) -> list[Note]:
             new[name] = sha256(data)
             if now.get(name) != new[name]:
                 commits.append(stage(name, data))
-        replacing = {n: intact.get(n, old[n]) for n in now if now[n] != new.get(n)}
-        if replacing:
-            commits.append(stage(RECORD, _encode(new, {})))
-        # Before the files, so that an export that is cut short still knows its own.
-        stage(RECORD, _encode(new, replacing))()
+        finish = stage(RECORD, _encode(files=new))
+        if now != new:
+            # Before the files, so that an export that is cut short still knows its own.
+            stage(RECORD, _encode(files={}, replacing=old, arriving=new))()
+        notes = []
+        if record.arriving is not None:
+            notes.append(Note("cut_short", "the last export here was cut short", "info"))
         # Stale ones go first: on Windows, one may be a new file's name in another letter case.
-        notes = [_retire(folder, name, name in intact) for name in sorted(now.keys() - new.keys())]
-        for commit in commits:
+        for name in sorted(old.keys() - new.keys()):
+            if name in now:
+                notes.append(_retire(folder, name, now[name] == old[name]))
+            _prune(folder, name)
+        for commit in (*commits, finish):
             commit()
-    if changed := [name for name in new if name in replacing and name not in intact]:
+    if changed := [name for name in new if now.get(name) not in (None, old.get(name), new[name])]:
         message = f"replaced what had changed since the last export: {', '.join(changed)}"
         notes.append(Note("replaced", message, "info"))
     return notes
@@ -85,7 +100,7 @@ def write_owned(folder: Path, files: Mapping[str, Content]) -> list[Note]:
 
 def recorded(folder: Path) -> dict[str, str]:
     """The SHA-256 by path of each file that exports have in `folder`."""
-    return _read_record(folder).owned
+    return _read_record(folder).owned(folder)
 
 
 def _read_record(folder: Path) -> _Record:
@@ -96,15 +111,15 @@ def _read_record(folder: Path) -> _Record:
     return read_record(path, _Record, "record of an export", hint)
 
 
-def _encode(files: dict[str, str], replacing: dict[str, str]) -> bytes:
-    record = _Record(format_version=1, files=files, replacing=replacing)
+def _encode(**tables: dict[str, str]) -> bytes:
+    record = _Record(format_version=1, **tables)
     return (json.dumps(record.model_dump(exclude_defaults=True), indent=2) + "\n").encode()
 
 
 def _retire(folder: Path, name: str, intact: bool) -> Note:
     if not (intact and _inside(folder, name)):
         return Note("kept", f"{name} is no longer part of the export, but was changed, so it stays")
-    _remove(folder, name)
+    patiently((folder / name).unlink)
     return Note("removed", f"removed {name}, from an earlier export", "info")
 
 
@@ -133,8 +148,9 @@ def _inside(folder: Path, name: str) -> bool:
     return folder.resolve() in (folder / name).resolve().parents
 
 
-def _remove(folder: Path, name: str) -> None:
-    patiently((folder / name).unlink)
-    with contextlib.suppress(OSError):  # up to the first folder that is not empty
-        for above in Path(name).parents[:-1]:
-            (folder / above).rmdir()
+def _prune(folder: Path, name: str) -> None:
+    """Remove the folders above `name`, as far as they are empty."""
+    for above in Path(name).parents[:-1]:
+        with contextlib.suppress(OSError):
+            if _inside(folder, str(above)):
+                (folder / above).rmdir()

@@ -1,8 +1,7 @@
 import errno
 import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from npckit import formats
 from npckit.pipeline.builds import attempt
 from npckit.pipeline.builds.batch import build
 from npckit.storage.locks import locked
-from support import killed_builds
+from support import kills
 from support.workshop import STATUE, contents, manifest_of
 
 CHANGED = STATUE + "sockets.hand.joint = 'hand.r'\n"
@@ -136,14 +135,13 @@ def test_a_swap_that_is_refused_is_undone(shop, monkeypatch, held):
     assert contents(shop.out / "hero") == good
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
 def test_a_build_killed_at_any_step_loses_nothing_and_the_next_one_recovers(shop):
     (shop.build(STATUE).folder / "notes.txt").write_text("mine")
     old = contents(shop.out / "hero")
     shop.build(TOO_HEAVY)
-    recipe, scratch = shop.write(CHANGED), shop.root / "killed"
-    subprocess.run([sys.executable, killed_builds.__file__, recipe, shop.out, scratch], check=True)
-    *killed, finished = sorted(scratch.iterdir(), key=lambda folder: int(folder.name))
+    killed, finished = kills.killed(
+        partial(build, shop.write(CHANGED)), shop.out, shop.root / "killed"
+    )
     new = contents(finished / "hero")
     assert formats.load(finished / "hero" / "hero.glb").sockets
 
