@@ -221,3 +221,62 @@ def test_no_rig_is_an_error(count, seed, skinned, mirrored):
     found = anatomy_of(character)
     json.dumps(found.to_dict(character.skeleton), allow_nan=False)
     assert all(leg.chain for leg in found.legs)
+
+
+def _legs(parent, *, out=0.1):
+    points = [(0.1, 0.9, 0), ((0.1 + out) / 2, 0.5, 0.02), (out, 0.08, 0), (out, 0, 0.16)]
+    return chain(parent, "thigh.L shin.L foot.L", points)
+
+
+def _upper_body(parent, arm):
+    return [
+        *chain(parent, "waist chest head", [(0, y, 0) for y in (1, 1.2, 1.5, 1.75)]),
+        *chain("chest", "upperarm.L forearm.L hand.L", arm),
+    ]
+
+
+SPREAD_ARM = [(x, 1.45, 0) for x in (0.2, 0.45, 0.68, 0.76)]
+
+
+def feet_and_hands(character):
+    found = parts(character)
+    return [leg["foot"] for leg in found["legs"]], [arm["hand"] for arm in found["arms"]]
+
+
+def test_a_lower_and_an_upper_body_that_start_at_one_waist_are_no_twins():
+    rows = [
+        ("hips", None, (0, 1, 0), (0, 0.9, 0)),
+        *_legs("hips"),
+        *_upper_body(None, [(x, 1.25, 0) for x in (0.2, 0.45, 0.68, 0.76)]),
+    ]
+    # What one hand holds puts the upper body's longest line on that side.
+    for side, x in (("L", 1), ("R", -1)):
+        held = [("axe", f"hand.{side}", (0.76 * x, 1.25, 0), (0.76 * x, 1.25, 0.12))]
+        assert feet_and_hands(rig(rows + held)) == (["foot.L", "foot.R"], ["hand.L", "hand.R"])
+
+
+def test_a_leg_does_not_grow_from_the_hand_that_hangs_beside_it():
+    hanging = [(0.2, 1.45, 0), (0.24, 1.2, 0), (0.24, 1.04, 0), (0.2, 0.92, 0)]
+    rows = [("centre", None, (0, 1, 0), None), *_legs("centre"), *_upper_body("centre", hanging)]
+    rows += [("finger.L", "hand.L", (0.21, 0.97, 0), (0.18, 0.9, 0))]
+    assert feet_and_hands(rig(rows)) == (["foot.L", "foot.R"], ["hand.L", "hand.R"])
+
+
+def test_armour_that_turns_about_its_limbs_own_pivot_is_no_knee_or_elbow():
+    rows = [
+        *chain(None, "body head", [(0, 0.75, 0), (0, 1.5, 0), (0, 2, 0)]),
+        ("leg.L", "body", (0.12, 0.75, 0), (0.12, 0, 0)),
+        ("greave.L", "leg.L", (0.12, 0.75, 0), (0.12, 0, 0)),
+        ("arm.L", "body", (0.3, 1.4, 0), (0.4, 0.8, 0)),
+        ("sleeve.L", "arm.L", (0.3, 1.4, 0), (0.4, 0.8, 0)),
+    ]
+    found = parts(rig(rows))
+    leg, arm = found["legs"][0], found["arms"][0]
+    assert (leg["chain"], leg["knee"]) == (["leg.L"], None)
+    assert (arm["chain"], arm["elbow"]) == (["arm.L"], None)
+
+
+def test_a_biped_with_its_legs_wide_apart_is_seen_to_lie_down():
+    rows = [("hips", None, (0, 0.9, 0), (0, 1, 0)), *_legs("hips", out=0.65)]
+    lying = turned(rig(rows + _upper_body("hips", SPREAD_ARM)), (90, 0, 0))
+    assert parts(lying)["up"] == pytest.approx([0, 0, 1], abs=1e-6)

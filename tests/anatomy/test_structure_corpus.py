@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import npckit
 from npckit.anatomy.posture import facing_of
 from npckit.anatomy.structure import anatomy_of
 from npckit.formats import load
@@ -76,3 +77,19 @@ def test_no_model_is_said_to_lie_down_or_to_face_away(corpus):
         up = anatomy_of(character).known_up
         assert up is None or up[1] > 0.95, file.name
         assert facing_of(character)[0] == away.get(file.name, "+Z"), file.name
+
+
+@pytest.mark.parametrize(
+    ("file", "foot"),
+    [("kobold/Kobold", "Foot.L"), ("knight/Knight", "Foot_L"), ("goblin/Goblin", "LeftFoot")],
+)
+def test_bipeds_with_tools_in_their_hands_are_understood_as_they_lie(corpus, file, foot):
+    character = load(corpus / f"ogre/{file}.mesh")
+    found = anatomy_of(character).to_dict(character.skeleton)
+    assert (found["up"], len(found["legs"]), len(found["arms"])) == ([0, 0, 1], 2, 2)
+    assert foot in [leg["foot"] for leg in found["legs"]]
+
+
+def test_stated_legs_show_which_way_is_up(corpus):
+    ball = npckit.rig(corpus / "creatures/quaternius/Chicken.gltf")
+    assert anatomy_of(ball).up == (0, 1, 0)

@@ -43,12 +43,16 @@ def named_share(body: Scaffold, pair: Pair, parts: frozenset[str]) -> float:
     return float(np.mean([body.labels[j].part in parts for top in pair for j in body.path(top)]))
 
 
-def find_stance(body: Scaffold, pairs: Sequence[Pair], across: Array) -> Stance | None:
-    """How the body stands on some of its `pairs` of limbs; `across` [3] runs from side to side."""
+def find_stance(body: Scaffold, pairs: Sequence[Pair], across: Array, rise: Array) -> Stance | None:
+    """How the body stands on some of its `pairs` of limbs.
+
+    `across` [3] runs from side to side, and `rise` [3] from its stated feet to their hips, or is 0.
+    """
     axes = np.concatenate([np.eye(3), -np.eye(3)])
     ups = [unit(axis - (axis @ across) * across) for axis in axes if abs(axis @ across) < 0.75]
     # Hips that are tilted in a pose do not tilt the ground.
     ups = [np.round(up) if np.abs(up).max() > 0.96 else up for up in ups]
+    ups = [up for up in ups if up[1] > 0.7 or up @ rise >= rise[1]]
     if len(pairs) == 1 and named_share(body, pairs[0], ARM_PARTS) > 0.5:
         return None
     flesh = [[body.flesh(body.path(top)[-1:]) for top in pair] for pair in pairs]
@@ -60,7 +64,10 @@ def _stance(
     body: Scaffold, pairs: Sequence[Pair], flesh: list[list[Array]], up: Array, ahead: Array
 ) -> Stance:
     tops = np.array([max((body.places[body.path(j)] @ up).max() for j in p) for p in pairs])
-    soles = np.array([min((points @ up).min() for points in both) for both in flesh])
+    lows = np.array([[(points @ up).min() for points in both] for both in flesh])
+    # One foot may be raised, but what only one hand reaches down with is a tool that it holds.
+    handy = np.array([named_share(body, pair, ARM_PARTS) > 0.5 for pair in pairs])
+    soles = np.where(handy, lows.max(axis=1), lows.min(axis=1))
     starts = np.array([(body.places[list(pair)] @ up).mean() for pair in pairs])
     lengths = np.array([body.reach[list(pair)].mean() for pair in pairs])
     drops = starts - soles
@@ -123,7 +130,11 @@ def _convincing(body: Scaffold, legs: Sequence[Pair], up: Array, ahead: Array) -
         # A flipper that trails behind a swimmer has no sole to stand on.
         footed = len(legs) > 1 or np.ptp(sole @ ahead) > 0.14 * drop
         footed |= not len(body.points) and body.labels[line[-1]].part in ("foot", "toes")
-        slopes.append(-unit(sole.mean(axis=0)) @ up * (footed and len(line) <= _MOST_LEG_JOINTS))
+        way = sole.mean(axis=0)
+        if len(legs) == 1 and named_share(body, legs[0], LEG_PARTS) > 0.5:
+            # What are called legs may stand wide apart.
+            way = (way @ up) * up + (way @ ahead) * ahead
+        slopes.append(-unit(way) @ up * (footed and len(line) <= _MOST_LEG_JOINTS))
     return bool(max(slopes) > (_SURE_SLOPE if len(legs) == 1 else _SURE_SLOPE / len(legs)))
 
 

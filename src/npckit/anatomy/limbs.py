@@ -10,7 +10,6 @@ from npckit.anatomy.roles import KNUCKLES
 from npckit.anatomy.scaffold import Scaffold
 from npckit.anatomy.symmetry import Mirror
 from npckit.core.arrays import Array, unit
-from npckit.core.names import words
 
 # Of the hip's height. Below the first a joint is an ankle, and below the second it is one if the
 # bone after it lies flat; a hock is as high, but stands.
@@ -24,9 +23,7 @@ def make_leg(
 ) -> Leg:
     """The leg in the branch from `top`, with the joints `stated` for it by `roles.LEG`."""
     line = _line(body, top, stated)
-    at_hip = len(line) == 2 and np.ptp(body.places[line], axis=0).max() < 1e-3 * body.reach[top]
-    if at_hip and {"shoe", "boot"} & {*words(body.skeleton.names[line[1]])}:
-        # A block game's shoe turns about the hip. Bent as a shin, it would leave its leg.
+    if not stated and _is_one_piece(body, line):
         return Leg(side, 0, (top,), top, (), False, None, None)
     start = line.index(stated["UpperLeg"]) if "UpperLeg" in stated else 0
     shin = line.index(stated["LowerLeg"]) if "LowerLeg" in stated else start
@@ -56,6 +53,14 @@ def _line(body: Scaffold, top: int, stated: Mapping[str, int]) -> list[int]:
     """The longest line from `top` that passes through the `stated` joints."""
     lineage = body.lineage([top, *stated.values()][-1])
     return lineage[lineage.index(top) : -1] + body.path(lineage[-1])
+
+
+def _is_one_piece(body: Scaffold, line: Sequence[int]) -> bool:
+    """Whether all of `line` turns about one point, as a block limb and its shoe or armour do.
+
+    Bent as a shin or a forearm, such a shell would leave its limb.
+    """
+    return bool(np.ptp(body.places[list(line)], axis=0).max() <= 1e-3 * body.reach[line[0]])
 
 
 def _is_collar(body: Scaffold, line: Sequence[int], up: Array, mirror: Mirror) -> bool:
@@ -109,7 +114,7 @@ def make_arm(body: Scaffold, top: int, side: Side, stated: Mapping[str, int]) ->
     order = [line.index(joint) for joint in (upper, elbow, hand) if joint is not None]
     if order != sorted(set(order)):
         upper, elbow, hand = (bones.get(bone) for bone in ("UpperArm", "LowerArm", "Hand"))
-    if len(line) == 1:
+    if len(line) == 1 or (not bones and _is_one_piece(body, line)):
         return Arm(side, 0, (top,))
     upper, elbow, hand = _divided(body, line, upper, elbow, hand)
     last = elbow if hand is None else hand

@@ -17,6 +17,8 @@ _MOST_POINTS = 12000
 _LEAST_WEIGHT = 0.1
 # Of the body's size: how far a loose part may be from the bone that it continues.
 _MOST_GAP = 0.08
+# Of the limb that it continues: the length of a loose foot or hand.
+_LONGEST_END = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,6 +232,10 @@ def _continued(body: Scaffold, joint: int) -> int | None:
     apart = np.linalg.norm([body.ends[carrier] - place, body.places[carrier] - place], axis=1)
     line = [j for j in body.lineage(carrier) if body.weighted[j] and j not in body.lineage(joint)]
     if body.children[carrier] or not line or len(body.below(line[0])) <= len(own):
+        return None
+    # A hand that hangs by the hip ends where a whole leg begins, but a foot is a limb's small end.
+    limbs = [j for j in line[1:] if len(body.children[body.parents[j]]) > 1]
+    if limbs and body.reach[joint] > _LONGEST_END * body.reach[limbs[-1]]:
         return None
     return carrier if apart[0] < min(apart[1], 2 * _MOST_GAP * body.size) else None
 

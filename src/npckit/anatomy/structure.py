@@ -73,7 +73,7 @@ def _parts(
     ]
     stated = stated_limbs(character, body, roles, twins)
 
-    stance = find_stance(body, pairs, mirror.normal)
+    stance = find_stance(body, pairs, mirror.normal, _rise(body, roles))
     up, standing = (stance.up, stance.legs) if stance else (_Y, [])
     found = replace(found, up=_vector(up))
     legs = [make_leg(body, top, "left", up, mirror, {}) for pair in standing for top in pair]
@@ -83,6 +83,15 @@ def _parts(
         found = replace(found, up_reason="it stands on its legs")
     tops = [top for pair in twins for top in pair] + list(stated.values())
     return with_backbone(found, body, tops, roles)
+
+
+def _rise(body: Scaffold, roles: Mapping[str, int]) -> Array:
+    """[3]: the sum of the ways from each stated foot to its stated hip."""
+    rise = np.zeros(3)
+    for role, hip in roles.items():
+        if role.endswith("UpperLeg") and (foot := role.replace("UpperLeg", "Foot")) in roles:
+            rise += body.places[hip] - body.places[roles[foot]]
+    return rise
 
 
 def _could_be_props(legs: Sequence[Leg], skeleton: Skeleton) -> bool:

@@ -67,6 +67,8 @@ def find_twins(body: Scaffold, mirror: Mirror) -> list[tuple[int, int]]:
         sides = mirror.across(centres / 2)
         if sides[0] * sides[1] >= 0 or np.abs(sides).min() < 0.004 * body.size:
             continue
+        if _is_trunk(body, mirror, a) or _is_trunk(body, mirror, b):
+            continue
         reach = max(body.reach[a], body.reach[b], 0.02 * body.size)
         starts = np.linalg.norm(mirror.image(body.places[a]) - body.places[b]) / reach
         bulks = np.linalg.norm(mirror.image(centres[0] / 2) - centres[1] / 2) / reach
@@ -84,6 +86,16 @@ def find_twins(body: Scaffold, mirror: Mirror) -> list[tuple[int, int]]:
             twins.append(pair)
             taken.update(pair)
     return [p for p in twins if all(taken.isdisjoint(body.lineage(j)[:-1]) for j in p)]
+
+
+def _is_trunk(body: Scaffold, mirror: Mirror, top: int) -> bool:
+    """Whether a branch starts on the centre line and spreads about equally to both sides of it.
+
+    A lower and an upper body that start at one waist are as long as each other, but no twins.
+    """
+    across = mirror.across(body.places[body.below(top)])
+    near, far = sorted((across.max(), -across.min()))
+    return bool(abs(across[0]) < 0.004 * body.size < near and near > 0.7 * far)
 
 
 def _candidates(body: Scaffold) -> list[tuple[int, int]]:
