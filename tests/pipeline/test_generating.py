@@ -10,7 +10,7 @@ from npckit.motion.generate.settings import Attack, Gait, Idle, Settings
 from npckit.pipeline.generating import FAILED, animate
 from support.creatures import bird, imp, ox
 from support.figures import box, turn
-from support.rigs import beast, human
+from support.rigs import beast, chain, human, rig
 
 
 def test_the_file_holds_what_a_later_check_needs(tmp_path):
@@ -146,3 +146,22 @@ def test_wings_that_unfold_near_the_ground_stay_above_it(corpus):
 def test_an_output_that_is_no_glb_is_refused_before_the_source_is_read(verb, tmp_path):
     with pytest.raises(npckit.NpckitError, match="writes characters as GLB"):
         getattr(npckit, verb)(tmp_path / "absent.glb", tmp_path / "out.fbx")
+
+
+def test_a_headless_body_on_many_legs_slams_unless_a_style_is_stated():
+    spider = without(beast(pairs=4), ("neck", "head"))
+    made = npckit.generate(spider, clips=["Idle", "Attack"])
+    assert made.clip("Attack").intent.style == "body_slam"
+    assert [note.id for note in made.notes if note.id in ("style", FAILED)] == ["style"]
+    with pytest.raises(npckit.NpckitError, match="needs a head"):
+        npckit.generate(spider, attack="braced_bash")
+
+
+def test_block_legs_stay_flat_under_a_braced_attack():
+    rows = chain(None, "body head", [(0, 0.5, -0.4), (0, 0.6, 0.4), (0, 0.7, 0.8)])
+    for name, z in (("fore.L", 0.3), ("hind.L", -0.3)):
+        rows += [(name, "body", (0.2, 0.4, z), (0.2, 0, z))]
+    made = npckit.generate(
+        rig(rows, thickness=0.12), clips=["Idle", "Attack"], attack="braced_bash"
+    )
+    assert [note.id for note in made.notes if note.id in ("toned_down", FAILED)] == []

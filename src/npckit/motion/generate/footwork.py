@@ -178,7 +178,10 @@ class _Leg:
             gap = self.target - take.position(self.hip)
             beyond = np.linalg.norm(gap, axis=1, keepdims=True) - self.reach
             take.move(self.hip, unit(gap) * np.clip(beyond, 0, self.slack))
-        if self.knee is None:
+        if self.knee is None and self.puppet.on_all_fours and self.track.down.all():
+            # A block would rock onto its edge. Braced, it stays flat and the body slides over it.
+            take.orient(self.hip, quat.IDENTITY)
+        elif self.knee is None:
             hip = take.position(self.hip)
             # A peg that pointed straight at its target would kick sideways as it rose.
             aim = self.target - hip

@@ -94,7 +94,12 @@ def admit(character: Character, settings: Settings) -> tuple[Puppet, Settings, l
             _check_steps(puppet, settings, name.lower())
         if "Attack" in settings.clips:
             style = settings.attack.style or usual_style(puppet)
-            _check_style(puppet, style, character)
+            headless = puppet.on_all_fours and not landmarks.muzzle(puppet)
+            if headless and not (settings.attack.style or stated):
+                style = "body_slam"
+                notes.append(Note("style", "it attacks with body_slam, having no head", "guess"))
+            else:
+                _check_style(puppet, style, character)
             event = settings.attack.event or EVENTS[settings.usage]
             settings = replace(settings, attack=replace(settings.attack, style=style, event=event))
     return puppet, settings, notes
