@@ -124,10 +124,13 @@ def test_display_state_and_debug_lines_show_in_the_picture(tab):
     tab.assert_clean()
 
 
-def test_a_changed_model_is_swapped_in(tab, model):
+def test_a_changed_model_is_swapped_in_and_its_prop_is_drawn(tab, model):
     send(tab, paused=True, feet=False, display={"visible": True, "alpha": 1, "outline": False})
     old = tab.page.evaluate(f"{FIELD}.characters[0].model")
-    npckit.save(painted((1, 0, 1, 1)), model)
+    body, shield = painted((0.5, 0.5, 0.5, 1)), figures.box("shield", (0.6, 1, -0.3), (1, 1.6, 0.3))
+    shield = replace(shield, material=replace(shield.material, base_color=(1, 0, 1, 1)))
+    held = shield.carried_by(body.skeleton.index("hand.l"))
+    npckit.save(replace(body, meshes=(*body.meshes, held)), model)
     tab.page.wait_for_function(f"(old) => {FIELD}.characters[0].model !== old", arg=old)
     blue, magenta, _ = pixels(tab)
     assert magenta > 500 and blue == 0

@@ -247,6 +247,25 @@ def test_a_body_of_no_stated_length_is_cut_off(chunks, status):
     assert sent[0]["status"] == status and chunks - len(left) <= 5
 
 
+@pytest.mark.parametrize(
+    ("host", "is_sent"), [("localhost", True), ("[::1]:80", True), ("desk.invalid:8642", False)]
+)
+def test_the_opener_policy_goes_only_where_browsers_accept_it(host, is_sent):
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+
+    guard = Guard(FastAPI(), "desk.invalid", 8642, loopback=False)
+    scope = {"type": "http", "method": "GET", "path": "/", "query_string": b""}
+    scope["headers"] = [(b"host", host.encode())]
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, guard(scope, None, send)).result()
+    headers = dict(sent[0]["headers"])
+    assert b"cross-origin-resource-policy" in headers
+    assert (b"cross-origin-opener-policy" in headers) == is_sent
+
+
 def test_the_workspace_of_a_read_only_page_refuses_to_save(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("NPCKIT_CACHE", str(tmp_path))
     with closing(Workspace(folder)) as workspace:

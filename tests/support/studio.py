@@ -41,7 +41,6 @@ _FLAGS = [
     "--enable-unsafe-swiftshader",
     "--disable-quic",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 
 
@@ -60,12 +59,13 @@ class Studio:
     process: subprocess.Popen
     cwd: Path  # empty at the start
     log: Path
+    host: str = ""
     port: int = 0
     token: str = ""
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}"
+        return f"http://{self.host}:{self.port}"
 
     @property
     def output(self):
@@ -79,7 +79,7 @@ class Studio:
         if isinstance(body, dict):
             body = json.dumps(body).encode()
             headers.setdefault("Content-Type", "application/json")
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        connection = http.client.HTTPConnection(f"{self.host}:{self.port}", timeout=PATIENCE)
         with contextlib.closing(connection):
             connection.request(method, path, body, headers)
             response = connection.getresponse()
@@ -118,10 +118,10 @@ def running(path=None, *arguments, env=None, program=("-m", "npckit")):
         studio = Studio(process, cwd, log)
         try:
             deadline = time.monotonic() + PATIENCE
-            while not (found := re.search(r":(\d+)/\?token=(\S+)\s", studio.output)):
+            while not (found := re.search(r"//(\S+):(\d+)/\?token=(\S+)\s", studio.output)):
                 assert process.poll() is None and time.monotonic() < deadline, studio.output
                 time.sleep(0.05)
-            studio.port, studio.token = int(found[1]), found[2]
+            studio.host, studio.port, studio.token = found[1], int(found[2]), found[3]
             yield studio
         finally:
             studio.stop()
@@ -143,8 +143,8 @@ class Tab:
         self.page.on("console", self._logged)
 
     def _requested(self, url):
-        parts = urlsplit(url)
-        if parts.scheme not in ("blob", "data") and parts.netloc != f"127.0.0.1:{self.studio.port}":
+        parts, own = urlsplit(url), urlsplit(self.studio.url)
+        if parts.scheme not in ("blob", "data") and parts.netloc != own.netloc:
             self.problems.append(f"outside request: {url}")
 
     def _logged(self, message):
@@ -188,7 +188,8 @@ def browsing(studio, *, write=True):
     executable = needs.chromium()
     expect.set_options(timeout=PATIENCE * 1000 / 2)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=_FLAGS)
+        only = f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {studio.host.strip('[]')}"
+        browser = playwright.chromium.launch(executable_path=executable, args=[*_FLAGS, only])
         with contextlib.closing(browser):
             tab = Tab(browser, studio, write=write)
             yield tab

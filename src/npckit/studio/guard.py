@@ -31,7 +31,6 @@ _POLICY = (
     "form-action 'self'"
 )
 _HEADERS = {
-    "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -171,11 +170,21 @@ def _limited(receive: Receive, most: int) -> Receive:
     return limited
 
 
+def _is_local(authority: str) -> bool:
+    name = urlsplit(f"//{authority}").hostname or ""
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return name == "localhost"
+
+
 def _secured(send: Send, host: str) -> Send:
     async def secured(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
             headers.update(_HEADERS)
+            if _is_local(host):  # over plain HTTP to another computer, browsers reject this one
+                headers["Cross-Origin-Opener-Policy"] = "same-origin"
             # A policy cannot spell an IPv6 address; 'self' covers its socket in newer browsers.
             policy = _POLICY.replace(" ws://{host}", "") if "[" in host else _POLICY
             headers.append("Content-Security-Policy", policy.format(host=host))
