@@ -56,6 +56,20 @@ def oddity():
     return replace(figure, name="Armature", skeleton=skeleton, meshes=meshes, clips=clips)
 
 
+def marathon():
+    """A long take with sharp turns, a loop whose keys start late and jump, and a hidden hand."""
+    ticks = np.arange(3001) / 15
+    take = turn("upperarm.r", ticks, 20 * (np.arange(3001) % 2), (0, 1, 0))
+    late = turn("upperarm.l", [1, 8, 8.0001, 9], [0, 0, 60, 60], (0, 0, 1))
+    clips = (
+        replace(idle(), loop=True),
+        Clip("Take", (take,), "action", True),
+        Clip("Late", (late, turn("head", [0, 10], [0, 0])), "action", True),
+        Clip("Hide", (Channel("hand.r", "scale", [0, 1], np.zeros((2, 3))),), "action", False),
+    )
+    return replace(biped(), name="marathon", clips=clips)
+
+
 def blob():
     """No skeleton: only a morph moves."""
     mesh = box("Blob", (0, 0, 0), (1, 1, 1))

@@ -26,12 +26,30 @@ func _initialize() -> void:
 			func(v: Vector3) -> Array: return [v.x, v.y, v.z]
 		)
 
+	var heard: Array[Vector3] = []
+	var grip := runner.get_socket("grip")
+	runner.event_fired.connect(
+		func(_e: String, _c: String, _f: bool, _d: Dictionary) -> void:
+			heard.append(grip.global_position)
+	)
+	runner.play("Attack", 0.0)
+	runner.step(0.9 * runner.clips.Attack.duration)
+	await process_frame
+	await process_frame
+	seen.socket_lag = heard[0].distance_to(grip.global_position)
+
+	var swatches: Node = load("res://deep/er/swatches/swatches.tscn").instantiate()
+	var cloth: MeshInstance3D = swatches.find_child("cloth0")
+	seen.gi_mode = cloth.gi_mode
+	seen.mipmaps = cloth.get_active_material(0).albedo_texture.get_image().has_mipmaps()
+	swatches.free()
+
 	var odd: Node = load("res://deep/er/oddity/Armature.tscn").instantiate()
 	root.add_child(odd)
 	var player: AnimationPlayer = odd.get_node("Model/AnimationPlayer")
 	seen.loops = {}
 	for clip: String in odd.clips:
-		seen.loops[clip] = player.get_animation(odd.clips[clip].animation).loop_mode
+		seen.loops[clip] = player.get_animation(odd.clips[clip].animations[0]).loop_mode
 	odd.play("spline-loop", 0.0)
 	odd.step(0.25)
 	var blob: Node = load("res://deep/er/blob/blob.tscn").instantiate()

@@ -1,6 +1,5 @@
 """What the Godot export writes. These need no Godot."""
 
-import re
 import sys
 from dataclasses import replace
 
@@ -18,11 +17,6 @@ from support.workshop import STATUE, Workshop, contents
 
 def export(character, folder):
     return npckit.export(character, folder, engine="godot")
-
-
-def rate_in(folder):
-    (settings,) = folder.glob("models/*.glb.import")
-    return int(re.search(r"animation/fps=(\d+)", settings.read_text())[1])
 
 
 def test_the_folder_is_a_project_whose_settings_then_belong_to_the_user(tmp_path):
@@ -50,18 +44,21 @@ def test_no_scene_or_setting_has_a_users_name_or_a_path_from_the_root(tmp_path):
     assert not [text for text in texts if 'name="x"' in text or "$a/b" in text or "res://" in text]
 
 
-def test_the_key_rate_is_the_least_that_keeps_the_clips(tmp_path):
-    def swinging(rate):
-        swing = turn("spine", [n / rate for n in range(11)], [0, 20] * 5 + [0])
-        return replace(biped(), clips=(Clip("Shake", (swing,)),))
-
-    for rate in (24, 30, 120):
-        export(swinging(rate), tmp_path)
-        assert rate_in(tmp_path) == rate
+def eased(times, degrees):
+    swing = turn("spine", times, degrees)
+    return replace(swing, interpolation="CUBICSPLINE", tangents=np.zeros((len(times), 2, 4)))
 
 
-def test_a_clip_that_no_rate_keeps_is_named(tmp_path):
-    snap = Clip("Snap", (turn("spine", [0, 0.5004, 0.5006, 1], [0, 0, 60, 60]),))
+def test_a_spline_gets_the_keys_that_it_needs_and_other_channels_keep_theirs(tmp_path):
+    nod = turn("head", [0, 0.123, 1], [0, 20, 0])
+    clips = tuple(Clip(f"Bow{n}", (eased([0, 1], [0, n]), nod)) for n in (2, 170))
+    slow, fast = as_imported(replace(biped(), clips=clips), tmp_path).clips
+    assert len(slow.channels[0].times) == 31 < len(fast.channels[0].times)
+    assert fast.channels[1].times == pytest.approx(nod.times)
+
+
+def test_a_spline_that_no_rate_keeps_is_named(tmp_path):
+    snap = Clip("Snap", (eased([0, 0.5004, 0.5006, 1], [0, 0, 60, 60]),))
     notes = export(replace(biped(), clips=(idle(), snap)), tmp_path).notes
     assert [note.where for note in notes if note.id == "key_rate"] == ["Snap"]
 

@@ -47,6 +47,7 @@ class Game:
             "repaired": godot_cast.repaired(),
             "coarse": godot_cast.repaired(),
             "oddity": godot_cast.oddity(),
+            "marathon": godot_cast.marathon(),
             "blob": godot_cast.blob(),
             "hostile": godot_cast.hostile(),
             "swatches": godot_cast.swatches("#30a0a0"),
@@ -59,7 +60,7 @@ class Game:
             self.cast[name] = as_written(character)
             self.scenes[name] = f"res://deep/er/{name}/{id_}.tscn"
         (settings,) = self.folder.glob("deep/er/coarse/models/*.glb.import")
-        settings.write_text(re.sub(r"fps=\d+", "fps=10", settings.read_text()))
+        settings.write_text(re.sub(r"import_script.*", "animation/fps=10", settings.read_text()))
         (self.folder / "project.godot").write_text(PROJECT)
         self.imported = run_godot(self.folder, "--import")
 
@@ -110,9 +111,40 @@ def test_vertices_stay_within_a_millimetre_and_every_transition_is_taken(game, n
         assert gates["godot_event"].value == 1
 
 
-def test_a_key_rate_that_is_too_low_fails_the_pose_gate(game):
+def test_keys_that_godot_resampled_fail_the_pose_gate(game):
     gate = game.gates("coarse")["godot_pose"]
     assert (gate.status, gate.where) == ("fail", "Walk")
+
+
+@pytest.mark.parametrize(
+    ("clip", "times"),
+    [
+        ("Take", [0.5, 28.57, 28.58, 100 - 9e-4, 150.01, 199 - 18e-4, 199.99, 200.3]),
+        ("Late", [0.5, 8 - 7e-5, 8.5, 9.9]),
+    ],
+)
+def test_late_keys_jumps_and_the_ends_of_a_loop_play_as_gltf_says(game, clip, times):
+    character = game.cast["marathon"]
+    orders = [["meshes"], ["write", "obeys_controller", False], ["play", clip, 0]]
+    for delta in np.diff(times, prepend=0).tolist():
+        orders += [["step", delta], ["pose"]]
+    (run,) = game.play("marathon", orders)
+    own = Surface.of(character).vertices(character.clip(clip), np.mod(times, 200))
+    assert distances(own, skinned(run)).max() < 0.001
+
+
+def test_a_fade_may_start_from_a_bone_of_no_size(game):
+    orders = [["meshes"], ["play", "Hide", 0], ["steps", 2, DT], ["play", "Idle"], *filmed(2)]
+    (run,) = game.play("marathon", orders)
+    assert np.isfinite(skinned(run)).all()
+
+
+def test_a_character_is_not_baked_into_the_light_and_has_mipmaps(seen):
+    assert (seen["gi_mode"], seen["mipmaps"]) == (0, True)
+
+
+def test_a_listener_finds_a_socket_where_the_step_left_it(seen):
+    assert seen["socket_lag"] < 1e-6
 
 
 def test_a_wrong_transition_and_a_doubled_event_fail_their_gates(game):

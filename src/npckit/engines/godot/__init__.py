@@ -14,8 +14,8 @@ from npckit.storage.atomic import write_bytes
 
 _PROJECT = "project.godot"
 _SCRIPTS = (
-    *("character.gd", "poser.gd", "review.gd", "rules.gd", "track.gd"),
-    *("tint.gd", "tint.gdshader"),
+    *("character.gd", "poser.gd", "poses.gd", "review.gd", "rules.gd", "track.gd"),
+    *("importer.gd", "tint.gd", "tint.gdshader"),
 )
 
 

@@ -29,7 +29,7 @@ def describe(actor: Actor, imported: Imported) -> Json:
         clip.name: {
             **asdict(clip),
             "name": clip.copy_of or clip.name,
-            "animation": imported.animations[clip.name],
+            "animations": imported.animations[clip.name],
             "node": nodes[f"clip {clip.name}\0"],
         }
         for clip in model.clips

@@ -1,7 +1,7 @@
 """A model as Godot's importer must get it in order to change nothing, and the settings for that."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
@@ -12,7 +12,7 @@ from npckit.core.clip import Channel, Clip, constant
 from npckit.core.material import TINT_MASK, Image
 from npckit.core.mesh import Mesh
 from npckit.core.tint.again import tinted_in
-from npckit.engines.godot.key_rate import key_rate, without_splines
+from npckit.engines.godot.keys import pieces, straightened
 from npckit.engines.godot.shading import differences, restated
 from npckit.engines.ids import safe_ids
 from npckit.engines.plan import Files, Model
@@ -37,13 +37,14 @@ class MaskUse:
 class Imported:
     """The `files` of one model, whose GLB is at `path`.
 
-    `bones` and `animations` give Godot's names by npckit's; `masks` are by Godot's material name.
+    `bones` and `animations` give Godot's names by npckit's, and a long clip has one for each of
+    its equal pieces. `masks` are by Godot's material name.
     """
 
     path: str
     files: Files
     bones: Mapping[str, str]
-    animations: Mapping[str, str]
+    animations: Mapping[str, tuple[str, ...]]
     masks: Mapping[str, MaskUse]
     notes: tuple[Note, ...]
 
@@ -70,8 +71,9 @@ def _prepare(model: Model) -> Imported:
     nodes = godot_names([*character.skeleton.names, *(f"\0{m.name}" for m in character.meshes)])
     bones = {name: nodes[name] for name in character.skeleton.names}
     parts = {mesh.name: nodes[f"\0{mesh.name}"] for mesh in character.meshes}
-    animations = godot_names(clip.name for clip in character.clips)
-    rate, notes = key_rate(model)
+    whole, notes = straightened(model)
+    cut = {clip.name: pieces(_holding_morphs(clip, character)) for clip in whole}
+    animations = _animation_names(cut)
     notes += tuple(note for mesh in character.meshes for note in differences(mesh, model.id))
 
     def renamed(channel: Channel) -> Channel:
@@ -80,10 +82,9 @@ def _prepare(model: Model) -> Imported:
         )
 
     clips = (
-        replace(clip, name=animations[clip.name], channels=tuple(map(renamed, clip.channels)))
-        for clip in (
-            without_splines(_holding_morphs(each, character), rate) for each in character.clips
-        )
+        replace(piece, name=id_, channels=tuple(map(renamed, piece.channels)))
+        for name, ids in animations.items()
+        for id_, piece in zip(ids, cut[name], strict=True)
     )
     meshes, masks, files = _meshes(model, parts)
     # With every node a bone and every mesh skinned, the imported tree always has one shape.
@@ -92,9 +93,19 @@ def _prepare(model: Model) -> Imported:
     )
     plain = Character(model.id, skeleton, meshes, tuple(clips), copyright=character.copyright)
     path = f"models/{model.id}-model.glb"  # the root node is named after it; no other has a hyphen
-    loops = {animations[clip.name]: clip.loop for clip in model.clips}
-    files |= {path: gltf.encode(plain), f"{path}.import": _scene_settings(rate, loops, meshes)}
+    loops = {n: c.loop and len(cut[c.name]) == 1 for c in model.clips for n in animations[c.name]}
+    files |= {path: gltf.encode(plain), f"{path}.import": _scene_settings(loops, meshes)}
     return Imported(path, files, bones, animations, masks, notes)
+
+
+def _animation_names(cut: Mapping[str, Sequence[Clip]]) -> dict[str, tuple[str, ...]]:
+    """By the name of each clip, those of its pieces, which are numbered if there are several."""
+    wanted = {
+        name: [f"{name}\0{n + 1}" for n in range(len(parts))] if len(parts) > 1 else [name]
+        for name, parts in cut.items()
+    }
+    ids = godot_names(each for names in wanted.values() for each in names)
+    return {name: tuple(ids[each] for each in names) for name, names in wanted.items()}
 
 
 def _holding_morphs(clip: Clip, character: Character) -> Clip:
@@ -143,7 +154,7 @@ def _meshes(
     return tuple(meshes), masks, files
 
 
-def _scene_settings(rate: int, loops: Mapping[str, bool], meshes: Iterable[Mesh]) -> bytes:
+def _scene_settings(loops: Mapping[str, bool], meshes: Iterable[Mesh]) -> bytes:
     return _settings(
         "scene",
         {
@@ -153,7 +164,8 @@ def _scene_settings(rate: int, loops: Mapping[str, bool], meshes: Iterable[Mesh]
             "meshes/ensure_tangents": any("normalTexture" in m.material.textures for m in meshes),
             "meshes/generate_lods": False,
             "meshes/force_disable_compression": True,
-            "animation/fps": rate,
+            "meshes/light_baking": 0,  # by default it would be baked into the level's light
+            "import_script/path": "../npckit/importer.gd",
             "animation/trimming": False,
             "animation/remove_immutable_tracks": False,
             "gltf/naming_version": 2,

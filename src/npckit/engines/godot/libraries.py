@@ -14,14 +14,14 @@ from npckit.core.sampling import properties
 from npckit.core.skeleton import Skeleton
 from npckit.engines.godot import static_file
 from npckit.engines.godot.importing import godot_names
-from npckit.engines.godot.key_rate import without_splines
+from npckit.engines.godot.keys import without_splines
 from npckit.engines.ids import safe_ids
 from npckit.engines.plan import Files
 from npckit.reactions.table import Table, Unit
 from npckit.storage.files import sha256
 
 INDEX = "reactions.json"
-_SCRIPTS = ("reactions.gd", "fitting.gd", "leftovers.gd", "overlay.gd")
+_SCRIPTS = ("reactions.gd", "fitting.gd", "leftovers.gd", "overlay.gd", "poses.gd")
 # From the root of one of npckit's GLBs, as Godot imports it. fitting.gd finds any other path.
 _SKELETON = "Armature/Skeleton3D"
 _TRACKS = {"translation": "position_3d", "rotation": "rotation_3d", "scale": "scale_3d"}

@@ -25,7 +25,7 @@ def find_godot() -> str:
             return str(Path(found).absolute())
     raise NpckitError(
         f"{VARIABLE} is {named}, which is no program" if named else "Godot is not on PATH",
-        hint=f"install Godot 4, and set {VARIABLE} to the path of its program",
+        hint=f"install Godot 4.6 or newer, and set {VARIABLE} to the path of its program",
     )
 
 

@@ -126,7 +126,10 @@ def _state_machine(scene: _Scene, data: Json) -> str:
 
 
 def _blend_tree(scene: _Scene, clips: Sequence[Json]) -> str:
-    """Each clip behind a seek, by which the script sets its time, and blended over the slower."""
+    """Each clip behind a seek, by which the script sets its time, and blended over the slower.
+
+    A long clip is a switch among its pieces.
+    """
     values: dict[str, object] = {}
 
     def add(name: str, type_: str, settings: Mapping[str, object], column: int, row: int) -> str:
@@ -136,9 +139,17 @@ def _blend_tree(scene: _Scene, clips: Sequence[Json]) -> str:
 
     links, top = [], "seek_0"
     for i, clip in enumerate(clips):
-        played = add(
-            f"clip_{i}", "AnimationNodeAnimation", {"animation": f'&"{clip["animation"]}"'}, 0, i
-        )
+        played, names = f"clip_{i}", clip["animations"]
+        if len(names) == 1:
+            add(played, "AnimationNodeAnimation", {"animation": f'&"{names[0]}"'}, 0, i)
+        else:
+            inputs: dict[str, object] = {"input_count": len(names)}
+            for n, name in enumerate(names):
+                inputs |= {f"input_{n}/name": f'"{n}"', f"input_{n}/reset": "false"}
+                piece = {"animation": f'&"{name}"'}
+                node = add(f"piece_{i}_{n}", "AnimationNodeAnimation", piece, -1 - i, n)
+                links.append((played, n, node))
+            add(played, "AnimationNodeTransition", inputs, 0, i)
         seek = add(f"seek_{i}", "AnimationNodeTimeSeek", {}, 1, i)
         links.append((seek, 0, played))
         if i:

@@ -18,7 +18,7 @@ from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.surface import Surface
 from npckit.engines import godot
-from npckit.engines.godot.key_rate import tolerance
+from npckit.engines.godot.keys import tolerance
 from npckit.engines.godot.running import probe, run_godot
 from npckit.engines.godot.skinning import distances, skinned
 from npckit.engines.planning import Entry, make_plan
@@ -98,7 +98,7 @@ def _pose_gate(
         gaps = distances(surface.vertices(clip, _times(clip)), skinned(run))
         found.append((float(gaps.max()), clip.name if clip else "the rest pose"))
     worst, where = max(found)
-    message = "Godot's import moves the vertices: does the clip jump between close keys?"
+    message = "Godot does not pose the vertices as npckit does: report this, with its version"
     if worst <= limit:
         return Gate("godot_pose", None, "pass", worst, limit, where=where)
     return Gate("godot_pose", None, "fail", worst, limit, where=where, message=message)

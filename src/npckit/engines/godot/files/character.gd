@@ -137,6 +137,8 @@ func step(delta: float) -> void:
 		_start(description.data.controller.states[state])
 	var passed := _advance(delta)
 	posed.emit(delta)
+	if not passed.is_empty() or not entered.is_empty():
+		_place_sockets()
 	for each in entered:
 		state_entered.emit(each)
 	for each in passed:
@@ -175,6 +177,13 @@ func _advance(delta: float) -> Array[Array]:
 	_poser.show(_tracks, delta)
 	passed.sort_custom(func(a: Array, b: Array) -> bool: return [a[0], a[4]] < [b[0], b[4]])
 	return passed
+
+
+## Godot would only do so at the end of the frame, after a listener has asked where the hand is.
+func _place_sockets() -> void:
+	for holder in $Sockets.get_children():
+		if holder is BoneAttachment3D and holder.is_inside_tree():
+			holder.on_skeleton_update()
 
 
 func _wanted_pace() -> float:

@@ -1,6 +1,7 @@
 extends RefCounted
 ## Shows tracks through the AnimationTree, and keeps blended soles out of the ground.
 
+const Poses := preload("poses.gd")
 const Track := preload("track.gd")
 ## Seconds short of its end at which a looping clip is held, since Godot would wrap it there.
 const SHORT_OF_END := 1e-5
@@ -15,7 +16,7 @@ var _skeleton: Skeleton3D
 var _soles: Array[Array] = []
 var _most_lift: float
 ## Where the tree cannot fade, the pose that was showing fades out instead.
-var _frozen: Array[Transform3D] = []
+var _frozen: Array[Array] = []
 
 
 func _init(tree: AnimationTree, model: Node3D, skeleton: Skeleton3D, data: Dictionary) -> void:
@@ -47,8 +48,7 @@ func enter(tracks: Array[Track]) -> void:
 		_playback.next()
 	else:
 		if fades and _skeleton:
-			for bone in _skeleton.get_bone_count():
-				_frozen.append(_skeleton.get_bone_pose(bone))
+			_frozen = Poses.of(_skeleton)
 		_playback.start(track.node)
 	_tree.advance(0.0)
 
@@ -71,9 +71,8 @@ func show(tracks: Array[Track], delta: float) -> void:
 
 	if faded >= 1.0:
 		_frozen.clear()
-	for bone in _frozen.size():
-		var pose := _frozen[bone].interpolate_with(_skeleton.get_bone_pose(bone), faded)
-		_skeleton.set_bone_pose(bone, pose)
+	if not _frozen.is_empty():
+		Poses.blend(_skeleton, _frozen, Poses.of(_skeleton), faded)
 	var most := (1.0 - heaviest) * _most_lift
 	_model.position.y = clampf(ground - _lowest(), 0.0, most) if most > 0.0 else 0.0
 
@@ -84,6 +83,11 @@ func _seek(track: Track) -> void:
 		var clip := track.clips[index]
 		var last := maxf(clip.duration - SHORT_OF_END if clip.loop else clip.duration, 0.0)
 		var time := minf(track.phases[index] * clip.duration, last)
+		var count: int = clip.animations.size()
+		if count > 1:
+			var piece := mini(floori(time / clip.duration * count), count - 1)
+			time = maxf(time - piece * clip.duration / count, 0.0)
+			_tree.set("parameters/%s/clip_%d/transition_request" % [track.node, index], str(piece))
 		_tree.set("parameters/%s/seek_%d/seek_request" % [track.node, index], time)
 		below += track.weights[index]
 		if index:
