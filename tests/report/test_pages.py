@@ -41,7 +41,6 @@ def manifest(text):
         name=f"name {text}",
         status="failed",
         recipe="owner.toml",
-        error=f"error {text}",
         clips=[
             {
                 "name": "Walk",
@@ -52,7 +51,6 @@ def manifest(text):
                 "duration": 1,
             }
         ],
-        notes=[{"id": "units", "message": f"guess {text}", "level": "guess"}],
         credits=[{"title": f"work {text}", "author": f"author {text}", "url": f"url {text}"}],
     ).to_dict()
 
@@ -87,11 +85,23 @@ def test_own_limits_and_unmeasured_gates_are_told_apart_from_passes():
     assert "1 passed, 0 failed, 0 warnings, 1 not measured" in text
 
 
-def test_the_manifest_gives_provenance_and_its_notes_appear_once():
+def test_the_manifest_gives_provenance_and_notes_appear_once():
     character = replace(biped(), clips=(), notes=(Note("units", "guess X", "guess"),))
     text = words(character_page(character, check(character), manifest=manifest("X")))
-    for field in ("error", "file", "take", "edit", "guess", "work", "author"):
+    for field in ("file", "take", "edit", "guess", "work", "author"):
         assert text.count(f"{field} X") == 1
+
+
+def test_a_backtick_in_a_name_is_no_mark_of_code():
+    notes = (Note("a", "Tom`s walk; state its `kind`"), Note("b", "state its `loop`"))
+    page = character_page(Character("nothing"), CheckResult((), notes=notes))
+    assert "Tom`s walk; state its `kind`" in page
+    assert "state its <code>loop</code>" in page
+
+
+def test_a_build_that_was_cut_short_is_not_counted_as_a_character():
+    entries = [CastEntry("a", "a", "validated"), CastEntry("a", "a.attempt", "building")]
+    assert "1 character and 1 failed attempt" in words(cast_page(entries))
 
 
 def broken_characters():
@@ -160,7 +170,11 @@ def test_in_a_browser_the_pages_load_nothing_else_and_names_stay_text(tmp_path):
     folder = tmp_path / "a #1 & 100%"
     folder.mkdir()
     report, index = folder / "report.html", tmp_path / "index.html"
-    text = character_page(character, CheckResult(gates, (facts,)), manifest=manifest(HOSTILE))
+    text = character_page(
+        character,
+        CheckResult(gates, (facts,), notes=(Note("a", HOSTILE),)),
+        manifest=manifest(HOSTILE),
+    )
     report.write_text(text, encoding="utf-8")
     raster.portrait(character).save(folder / "portrait.png")
     entries = [

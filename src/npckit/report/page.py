@@ -63,8 +63,6 @@ def character_page(
     """
     faults = [*result.failures, *(gate for gate in result.gates if gate.status == "warn")]
     placed = [gate for gate in faults if gate.position and all(map(math.isfinite, gate.position))]
-    notes = [vars(note) for note in (*character.notes, *result.notes)]
-    notes += (manifest or {}).get("notes", ())
     sections = _sections(character, result)
     return fill(
         "character.html",
@@ -81,7 +79,7 @@ def character_page(
         anchors={section.clip.name: f"clip-{n}" for n, section in enumerate(sections, 1)},
         worst_frames={gate: _worst_frame(character, gate) for gate in placed[:_WORST_FRAMES]},
         unpictured=len(placed[_WORST_FRAMES:]),
-        notes=list({note["message"]: note for note in notes}.values()),
+        notes=list({note.message: note for note in result.notes}.values()),
     )
 
 
