@@ -47,12 +47,8 @@ class Animator:
         """Give `who` this library, in place of any other. What they play is not touched."""
         require("library", library, Library, "a `reactions.Library`")
         chosen, cast = self._state.select(who), self._stage.cast
-        skeletons = [cast.skeleton]
-        if cast.varied:
-            looks = np.unique(self._state["appearance"][chosen])
-            skeletons += [cast.appearances[look].skeleton for look in looks]
-        for skeleton in skeletons:
-            if reason := objection(library, skeleton, united=cast.varied):
+        for look in np.unique(self._state["appearance"][chosen]).tolist() or [0]:
+            if reason := objection(library, cast.rig(look), united=cast.varied):
                 return Installation(reason)
         try:
             self._shelf.install(

@@ -15,7 +15,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
-from npckit.core.skeleton import Skeleton
+from npckit.core.skeleton import Pose, Skeleton
 from npckit.runtime.arguments import require
 from npckit.runtime.records import BUILD_ROWS
 from npckit.runtime.rigs import carried, conformed, require_same_rig
@@ -80,6 +80,18 @@ class Cast:
         self.sources.append(source)
         self.appearances.append(appearance)
         return len(self.appearances) - 1
+
+    def rig(self, appearance: int) -> Skeleton:
+        """The crowd's joints as clips from outside must know them, to play on `appearance`."""
+        return self.skeleton
+
+    def plain(self, poses: Pose, appearance: int) -> Pose:
+        """`poses` [F, J, ...] of that `rig`, as they are baked."""
+        return poses
+
+    def mark(self, appearance: int) -> str:
+        """What is equal for appearances that can share the bake of a clip from outside."""
+        return ""
 
     def lenders(self, appearance: int) -> list[int]:
         """The sources whose clips an appearance plays: its own first, then the base set."""

@@ -136,12 +136,15 @@ class Repertoire:
                 self.keys.append(key)
         return self.keys.index(key)
 
-    def rows_of(self, owner: str, clip: Clip, skeleton: Skeleton) -> tuple[Rows, bool]:
-        """A clip of `owner`, from outside the cast, baked but not stored; and whether it loops."""
-        baked, loops = self._frames(owner, clip, skeleton), roles.loops(clip)
+    def rows_of(
+        self, owner: str, clip: Clip, skeleton: Skeleton, appearance: int
+    ) -> tuple[Rows, bool]:
+        """A clip from outside the cast, baked for `appearance` but not stored; and if it loops."""
+        baked = self._frames(owner, clip, skeleton, self.cast.rig(appearance))
+        loops = roles.loops(clip)
         if clip.loop is None:
             self._guessed(owner, clip, loops)
-        return self.bank.encode(clip, baked, baked.poses), loops
+        return self.bank.encode(clip, baked, self.cast.plain(baked.poses, appearance)), loops
 
     def adopt(self, key: Key, rows: Rows, loops: bool) -> None:
         """Have `key` play what `rows_of` gave."""
@@ -221,7 +224,7 @@ class Repertoire:
             return self._baked[clip, form]
         character, skeleton = self.cast.sources[source], self.cast.skeleton
         with located(character.source):
-            baked = self._frames(character.name, clip, character.skeleton)
+            baked = self._frames(character.name, clip, character.skeleton, skeleton)
         poses = baked.poses
         if travel is not None:
             poses = baking.in_place(poses, baked.positions, skeleton, travel)
@@ -229,9 +232,11 @@ class Repertoire:
         self._baked[clip, form] = self.bank.add(self.bank.encode(clip, baked, poses))
         return self._baked[clip, form]
 
-    def _frames(self, owner: str, clip: Clip | None, skeleton: Skeleton) -> baking.Baked:
+    def _frames(
+        self, owner: str, clip: Clip | None, skeleton: Skeleton, target: Skeleton
+    ) -> baking.Baked:
         require_finite(skeleton, (), [clip] if clip else [])
-        baked = baking.bake(clip, skeleton, self.cast.skeleton, self.cast.height)
+        baked = baking.bake(clip, skeleton, target, self.cast.height)
         if clip and baked.error > baking.BOUND * self.cast.height:
             message = f'"{clip.name}" plays up to {baked.error * 1000:.1f} mm off between frames'
             self.note(owner, Note("baked", message, value=baked.error, where=clip.name))

@@ -46,11 +46,25 @@ class Shelf:
         self, who: Array, name: str, skeleton: Skeleton, clips: Mapping[int, Clip], digest: str
     ) -> None:
         """Give `who` the library `name`, of that `digest_of`, unless a clip cannot be baked."""
+        looks, numbers = self._state["appearance"][who], np.empty(len(who), np.int32)
+        try:
+            for look in np.unique(looks).tolist():
+                marked = digest + self._repertoire.cast.mark(look)
+                numbers[looks == look] = self._number(name, skeleton, clips, marked, look)
+            self._state["library"][who] = numbers
+        finally:
+            self.tidy()
+
+    def _number(
+        self, name: str, skeleton: Skeleton, clips: Mapping[int, Clip], digest: str, look: int
+    ) -> int:
+        """That of the library with `digest`. A new one is baked for the appearance `look`."""
         number = next((n for n, (known, _) in self._libraries.items() if known == digest), None)
         if number is None:
             try:
                 baked = {
-                    i: self._repertoire.rows_of(name, clip, skeleton) for i, clip in clips.items()
+                    i: self._repertoire.rows_of(name, clip, skeleton, look)
+                    for i, clip in clips.items()
                 }
             finally:
                 release_clips()
@@ -58,8 +72,7 @@ class Shelf:
             self._take(number, Held(digest, baked))
             for key in self._libraries[number][1].values():
                 self._repertoire.move(key)
-        self._state["library"][who] = number
-        self.tidy()
+        return number
 
     def uninstall(self, who: Array) -> None:
         """Take away their libraries. What they play or have queued plays on."""

@@ -19,6 +19,7 @@ from npckit.core.sampling import narrowed, properties
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.runtime.cast import Cast, require_sound
 from npckit.runtime.records import BUILD_ROWS, GAINS, RESTS, STATURE, TURN
+from npckit.storage.files import sha256
 
 # A joint's name, and the index of its parent in the crowd's skeleton.
 _Place = tuple[str, int]
@@ -40,6 +41,7 @@ class Troupe(Cast):
         self.skeleton, self._places = _united([member.skeleton for member in members])
         self._channels: dict[tuple[str, str, str], list[Channel]] = {}
         self._members = {members[0]: 0}
+        self._rigs: dict[int, Skeleton] = {}
         first, source, build = self._taken_in(members[0])
         super().__init__(replace(first, clips=source.clips), ())
         self.skeleton, self.sources, self.builds = source.skeleton, [source], build[None]
@@ -53,9 +55,39 @@ class Troupe(Cast):
             self._members[character] = self._enrol(appearance, source, build)
         return self._members[character]
 
-    def _taken_in(self, character: Character) -> tuple[Character, Character, Array]:
-        """What is drawn, what lends the clips, and the build."""
-        own, shared = character.skeleton, self.skeleton
+    def rig(self, appearance: int) -> Skeleton:
+        """In its own rest pose, and with its own names where the crowd had to number them."""
+        if appearance not in self._rigs:
+            member = list(self._members)[appearance]
+            names = list(self.skeleton.names)
+            for name, number in zip(member.skeleton.names, self._numbers(member), strict=True):
+                if name in names:
+                    names[names.index(name)] = names[number]
+                names[number] = name
+            skeleton = self.appearances[appearance].skeleton
+            self._rigs[appearance] = replace(skeleton, names=tuple(names))
+        return self._rigs[appearance]
+
+    def plain(self, poses: Pose, appearance: int) -> Pose:
+        """As `_unbuilt` does for a clip."""
+        build, rest = self.builds[self.bind_sets[appearance]], self.skeleton.rest
+        (shifts, growths), (gains, factors) = (
+            build[:, row : row + 2, :3].swapaxes(0, 1) for row in (RESTS, GAINS)
+        )
+        return Pose(
+            rest.translations + (poses.translations - rest.translations - shifts) / gains,
+            quat.multiply(quat.inverse(build[:, TURN]), poses.rotations),
+            rest.scales + (poses.scales - rest.scales - growths) / factors,
+        )
+
+    def mark(self, appearance: int) -> str:
+        """Of its build, and of the names in its `rig`."""
+        build = self.builds[self.bind_sets[appearance]]
+        return sha256(build.tobytes() + repr(self.rig(appearance).names).encode())
+
+    def _numbers(self, character: Character) -> list[int]:
+        """The index in the crowd's skeleton of each of its joints."""
+        own = character.skeleton
         numbers: list[int] = []
         for name, parent in zip(own.names, own.parents.tolist(), strict=True):
             number = self._places.get((name, numbers[parent] if parent >= 0 else -1))
@@ -66,6 +98,11 @@ class Troupe(Cast):
                     hint="include one who has it when the crowd is made",
                 )
             numbers.append(number)
+        return numbers
+
+    def _taken_in(self, character: Character) -> tuple[Character, Character, Array]:
+        """What is drawn, what lends the clips, and the build."""
+        own, shared, numbers = character.skeleton, self.skeleton, self._numbers(character)
         names = {name: shared.names[n] for name, n in zip(own.names, numbers, strict=True)}
         ours = *properties(shared.rest).values(), shared.inverse_binds
         theirs = *properties(own.rest).values(), own.inverse_binds

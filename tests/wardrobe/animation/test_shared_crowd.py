@@ -7,6 +7,7 @@ import npckit
 from npckit.core import quat
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
+from npckit.reactions import Animator, Library
 from npckit.wardrobe import NpcCrowd, dress
 
 KINDS = ("small", "plain", "tall", "wizard", "brute")
@@ -43,19 +44,56 @@ def test_other_heights_faces_and_bones_share_their_baked_clips(town):
     assert [len(crowd._stage.repertoire.bank.clips) for crowd in crowds] == [15, 15]
 
 
-def test_any_rest_pose_and_bones_of_one_name_under_other_parents(town, skinned):
-    first = dress(town, "small")
+def rebuilt(first):
+    """With another rest pose throughout, and its last bone under another parent."""
     own = first.skeleton
     turns = quat.multiply(quat.from_rotvec((0.1, 0.2, 0.3)), own.rest.rotations)
     rest = Pose(own.rest.translations * 1.2, turns, own.rest.scales * (1.1, 0.9, 1))
     parents = np.append(own.parents[:-1], own.index("left_leg"))
-    second = replace(first, skeleton=replace(own, rest=rest, parents=parents))
+    return replace(first, skeleton=replace(own, rest=rest, parents=parents))
+
+
+def test_any_rest_pose_and_bones_of_one_name_under_other_parents(town, skinned):
+    first = dress(town, "small")
+    second = rebuilt(first)
     crowd = NpcCrowd(town, [first, second])
     crowd.play("walk", fade=0, phase=0.4)
     crowd.step(0)
     for number, character in enumerate((first, second)):
         exact = Surface.of(character).vertices(character.clip("walk"), 0.4)[0]
         assert np.abs(skinned(crowd, number) - exact).max() < 1e-3
+
+
+def test_each_build_takes_a_reaction_library_of_its_own(town, npcs, skinned):
+    members = [dress(town, npc) for npc in npcs]
+    members.append(rebuilt(members[0]))
+    crowd = NpcCrowd(town, members)
+    animator = Animator(crowd)
+    libraries = [Library(replace(one, clips=(one.clip("run"),))) for one in members]
+    for number, library in enumerate(libraries):
+        assert animator.install(library, who=number).reason is None
+    assert "at rest" in animator.install(libraries[1], who=[1, 2]).reason
+    animator.play(0, fade=0, phase=0.2)
+    twin = NpcCrowd(town, members)
+    twin.restore(crowd.save())
+    twin.step(0.2)
+    for number, one in enumerate(members):
+        exact = Surface.of(one).vertices(one.clip("run"), 0.4)[0]
+        assert np.abs(skinned(twin, number) - exact).max() < 1e-3, number
+
+
+def test_one_library_serves_all_of_a_build_whatever_they_wear(town, skinned):
+    tall = dress(town, "tall")
+    crowd = NpcCrowd(town, ["small", tall, replace(tall), "wizard"])
+    animator, held = Animator(crowd), len(crowd._stage.repertoire.bank.clips)
+    library = Library(replace(tall, clips=(tall.clip("wave"),)))
+    assert animator.install(library, who=[1, 2]).ready
+    assert len(crowd._stage.repertoire.bank.clips) == held + 1
+    assert animator.install(library, who=[1, 2, 3]).ready
+    animator.play(0, who=[1, 2, 3], fade=0, phase=0.4)
+    crowd.step(0)
+    hands = crowd.socket("main_item", who=[1, 2, 3])
+    assert np.abs(hands - hands[0]).max() < 1e-5
 
 
 def test_a_fade_is_as_in_a_crowd_of_ones_own(town, skinned):
