@@ -347,3 +347,24 @@ def test_a_stride_is_recorded_and_one_out_of_reach_is_blamed():
     assert "set the stride to 0.3 m" in edits
     (note,) = finish(having(walk()), {"Walk": Wishes(stride=9)}).notes
     assert "`stride`" in note.message
+
+
+def test_a_held_last_frame_gives_way_to_the_closing_frame():
+    source = rough_walk(keys=13)
+    held = (replace(c, values=np.vstack([c.values[:-1], c.values[-2]])) for c in source.channels)
+    clip = finished(having(replace(source, channels=tuple(held))), "Walk").clip("Walk")
+    assert clip.duration == pytest.approx(1)
+    assert not any("seam" in edit for edit in clip.edits)
+
+
+def test_a_root_that_is_misspelt_is_refused():
+    with pytest.raises(npckit.NpckitError, match='did you mean "in_place"'):
+        npckit.fix(biped(), root="inplace")
+
+
+def test_a_repair_that_failed_is_not_advised_again(tmp_path, capsys):
+    npckit.save(having(hopeless()), tmp_path / "a.glb")
+    assert main(["fix", str(tmp_path / "a.glb"), "-o", str(tmp_path / "b.glb")]) == 1
+    said = capsys.readouterr()
+    assert "warn Idle, float" in said.out and "npckit fix" not in said.out
+    assert "`finish = false`" in said.err

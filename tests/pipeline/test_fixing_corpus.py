@@ -52,3 +52,9 @@ def test_a_walk_with_a_frozen_end_is_trimmed_rather_than_made_to_limp(corpus):
     before = source.clip("Velociraptor_Walk")
     after = npckit.fix(source, clips=[before.name]).clip(before.name)
     assert after.duration == pytest.approx(before.duration / 2, rel=0.2)
+
+
+def test_a_loop_is_not_cut_down_to_a_part_that_closes_worse(corpus):
+    fox = npckit.load(corpus / "creatures/mesh2motion/fox-animations.glb")
+    run = npckit.fix(fox, clips=["Run"]).clip("Run")
+    assert run.origin == "edited" and run.duration > 0.39

@@ -146,3 +146,17 @@ def test_a_wrong_output_or_a_model_with_no_mesh_is_refused_before_any_work(tmp_p
         npckit.merge(tmp_path / "unread.glb", biped(), output=tmp_path / "out.fbx")
     with pytest.raises(npckit.NpckitError, match="give the model first"):
         npckit.merge(replace(biped(), meshes=()), biped())
+
+
+def test_a_lead_in_is_still_known_for_one_after_retargeting():
+    source = rough_walk()
+    late = tuple(replace(channel, times=channel.times + 1 / 30) for channel in source.channels)
+    moves = replace(biped(), clips=(replace(source, channels=late),))
+    (clip,) = npckit.merge(transform(replace(biped(), clips=()), scale=0.8), moves).clips
+    assert "retargeted from biped" in clip.edits
+    assert clip.duration == pytest.approx(1, abs=1e-4)
+
+
+def test_a_list_of_files_is_told_how_to_be_given():
+    with pytest.raises(npckit.NpckitError, match=r"merge\(model, \*files\)"):
+        npckit.merge(biped(), ["a.glb", "b.glb"])

@@ -121,7 +121,7 @@ def merge(
         height=height,
         triangles=triangles,
     )
-    return _finished(added_clips(merged, output), output, json)
+    return _finished(added_clips(merged, output), output, json, has_flags=True)
 
 
 @app.command(sort_key=6)
@@ -195,6 +195,6 @@ def generate(
     return _finished(generated_clips(result, output), output, json)
 
 
-def _finished(result: "Rechecked", output: Path, json: bool) -> int:
-    show.finished(result, output, json)
+def _finished(result: "Rechecked", output: Path, json: bool, *, has_flags: bool = False) -> int:
+    show.finished(result, output, json, has_flags=has_flags)
     return DONE if result.passed else GATE_FAILED

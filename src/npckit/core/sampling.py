@@ -91,7 +91,7 @@ def properties(pose: Pose) -> dict[Property, Array]:
 
 
 def bake(skeleton: Skeleton, times: Array, poses: Pose) -> tuple[Channel, ...]:
-    """Linear channels through `poses` [F, J, ...] at `times` [F], which start at 0.
+    """Linear channels through `poses` [F, J, ...] at `times` [F], in seconds.
 
     What stays at rest gets no channel, unless that would leave none to give the clip its length.
     """

@@ -32,6 +32,11 @@ def as_character(
     """`source` itself, or the character in that file. The options are those of `load`."""
     if isinstance(source, Character):
         return Frame.parse(units=units, up=up, front=front).convert(source)
+    if not isinstance(source, str | os.PathLike):
+        raise NpckitError(
+            f"a {type(source).__name__} is neither a path nor a character",
+            hint="give one at a time; `merge` takes several as `merge(model, *files)`",
+        )
     return load(source, units=units, up=up, front=front, dialect=dialect)
 
 

@@ -154,7 +154,10 @@ def _guesses(before: Iterable[Clip], after: Mapping[str, Clip]) -> list[Note]:
 def _unmended(name: str, reason: str, wishes: Wishes) -> Note:
     plain = vars(Wishes(root=wishes.root))
     asked = [f"`{key}`" for key, value in vars(wishes).items() if value is not plain[key]]
-    advice = 'If its feet are not meant to stay on the ground, state its kind as "free" in a recipe'
+    advice = (
+        "In a recipe, give the clip `finish = false` to use it so, "
+        'or `kind = "free"` if its feet are not meant to stay on the ground'
+    )
     if asked:
         advice = f"The recipe may ask too much with {' and '.join(asked)}"
     message = f'"{name}" could not be mended, and stays as it was: {reason}. {advice}'

@@ -106,7 +106,8 @@ def test_a_guess_names_the_flag_in_a_command_and_the_key_in_a_build(tmp_path, st
     (tmp_path / "tri.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
     for command in (["inspect"], ["convert", "-o", str(tmp_path / "tri.glb")]):
         assert main([*command, str(tmp_path / "tri.obj")]) == 0
-        assert "; --up overrides this" in " ".join("".join(capsys.readouterr()).split())
+        said = " ".join("".join(capsys.readouterr()).split())
+        assert "--up overrides this" in said.replace("`", "")
     for model, text, key in ((tmp_path / "tri.obj", "", "units"), (statue, "[rig]", "front")):
         (note,) = (n for n in build(tmp_path, model, text, dry_run=True).notes if n.id == key)
         assert note.message.endswith(f"; the recipe's `{key}` overrides this")

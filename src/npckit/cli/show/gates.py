@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -73,10 +74,10 @@ def checked_files(found: Sequence[CheckedFile], as_json: bool) -> None:
     line((f"\n{status.upper()}: of {len(found):,} file(s), {totals}", status))
 
 
-def finished(result: Rechecked, output: Path, as_json: bool) -> None:
+def finished(result: Rechecked, output: Path, as_json: bool, *, has_flags: bool = False) -> None:
     """Print the figures of the clips that a command made or mended, and what it did to each."""
     character, after, before = result.character, result.after, result.before
-    notes(note for note in character.notes if note.id != "added")
+    notes((note for note in character.notes if note.id != "added"), has_flags=has_flags)
     clips = [character.clip(facts.name) for facts in after.clips]
     if as_json:
         found: dict[str, Any] = after.to_dict()
@@ -104,9 +105,14 @@ def finished(result: Rechecked, output: Path, as_json: bool) -> None:
     table(("clip", "kind", "", "speed", *_CLIP_GATES), rows)
     table(("clip", "edits"), ((clip.name, "; ".join(clip.edits) or "none") for clip in clips))
     line()
-    _misses(after.gates)
+    _misses([_after_repair(g) if g.clip in result.unmended else g for g in after.gates])
     failed = ", ".join(result.unmended)
     line(f"wrote {output}", (f"; not mended: {failed}" if failed else "", "fail"))
+
+
+def _after_repair(gate: Gate) -> Gate:
+    """`gate` without the advice to run the repair that has just failed."""
+    return replace(gate, message=gate.message.removesuffix(": `npckit fix` mends that"))
 
 
 def built(result: BuildResult, as_json: bool, *, verbose: bool = False) -> None:

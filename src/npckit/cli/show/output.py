@@ -18,17 +18,18 @@ def data(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
-def notes(found: Iterable[Note], prefix: str = "") -> None:
-    """Print what was guessed or lost, on standard error."""
+def notes(found: Iterable[Note], prefix: str = "", *, has_flags: bool = False) -> None:
+    """Print what was guessed or lost, on standard error. `has_flags` is as for `with_flag`."""
     for note in found:
         label = "note" if note.level == "info" else note.level
-        text = prefix + with_flag(note.message, note.option)
+        text = prefix + with_flag(note.message, note.option, has_flags=has_flags)
         line((f"{label}: ", "warn" if label == "warning" else ""), text, error=True)
 
 
-def with_flag(message: str, option: str | None) -> str:
-    """A note's `message`, and the flag of its `option` if it has one."""
-    return f"{message}; --{option} overrides this" if option else message
+def with_flag(message: str, option: str | None, *, has_flags: bool = False) -> str:
+    """A note's `message`, and the flag of its `option`: this command's, or else `convert`'s."""
+    flag = f"--{option}" if has_flags else f"`npckit convert --{option}`"
+    return f"{message}; {flag} overrides this" if option else message
 
 
 def files(paths: Sequence[Path], as_json: bool) -> None:
@@ -42,7 +43,7 @@ def files(paths: Sequence[Path], as_json: bool) -> None:
 
 def written(character: Character, output: Path, as_json: bool) -> None:
     """Say what went into a GLB."""
-    notes(character.notes)
+    notes(character.notes, has_flags=True)
     if as_json:
         data({"written": [str(output)], "notes": [vars(note) for note in character.notes]})
     else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.kinds import understand
 from npckit.core.clip import Clip
-from npckit.core.errors import NpckitError
+from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.skeleton import Pose
 from npckit.motion import keys
 from npckit.motion.finish import cycles, edits, grounding, loops, root
@@ -50,6 +50,11 @@ class Wishes:
     source_weight: float | None = None
     calibrate: bool = False
     idle_ends: bool = False
+
+    def __post_init__(self) -> None:
+        if self.root is not None and self.root not in get_args(Root):
+            hint = did_you_mean(str(self.root), get_args(Root))
+            raise NpckitError(f'"{self.root}" is no choice for `root`', hint=hint)
 
 
 def finish_clip(
@@ -137,27 +142,36 @@ def _looped(body: Body, clip: Clip, period: float | None, *, passes: bool) -> Cl
         )
     if not clip.loop:
         return clip
+    if period is not None:
+        clip = _closed_at(clip, period)
+    if is_gait and not passes and (moving := loops.trim_frozen(body, clip)) is not clip:
+        clip = moving.edited(f"trimmed {clip.duration - moving.duration:.3f} s of standing still")
+    # After the trim, since a last frame that is held may stand in for the closing one.
     if (
         period is None
         and not loops.ends_match(body, clip)
         and loops.lacks_closing_frame(body, clip)
     ):
-        period = clip.duration + step
-    if period is not None and (closed := loops.add_closing_frame(clip, period)) is not clip:
-        clip = closed.edited(f"added a closing frame at {period:.3f} s")
-    if is_gait and not passes and (moving := loops.trim_frozen(body, clip)) is not clip:
-        clip = moving.edited(f"trimmed {clip.duration - moving.duration:.3f} s of standing still")
-    seam = Contact(body, clip).seam().value
+        clip = _closed_at(clip, clip.duration + step)
+    whole = Contact(body, clip)
+    seam = whole.seam().value
     long_take = seam > (0.02 if is_gait else _SMALL_SEAM) * body.height and clip.kind != "action"
     if long_take and (span := cycles.best_cycle(body, clip)):
         cycle = cycles.cut_cycle(body, clip, *span)
-        clip = cycle.edited(f"took the cycle from {span[0]:.3f} s to {span[1]:.3f} s")
+        # What plays in place was made as a loop, so a part of it must close better to be worth it.
+        if whole.travel or Contact(body, cycle).seam().value < seam:
+            clip = cycle.edited(f"took the cycle from {span[0]:.3f} s to {span[1]:.3f} s")
     contact = Contact(body, clip)
     (jump, most), seam = contact.hitch(), contact.seam().value
     if jump > most or (not passes and seam > 0.01 * body.band):
         closed = loops.close_loop(body, clip, velocity=jump > most)
         clip = clip if closed is clip else closed.edited(f"closed a seam of {seam * 1000:.1f} mm")
     return clip
+
+
+def _closed_at(clip: Clip, period: float) -> Clip:
+    closed = loops.add_closing_frame(clip, period)
+    return clip if closed is clip else closed.edited(f"added a closing frame at {period:.3f} s")
 
 
 def _placed(body: Body, clip: Clip, wish: Root | None, *, passes: bool) -> Clip:

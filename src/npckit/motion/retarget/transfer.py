@@ -79,7 +79,7 @@ class Retargeter:
         poses = replace(poses, scales=scales)
         guesses: list[str] = []
         frame = self._frame(poses, guesses)
-        rate = (len(times) - 1) / clip.duration if clip.duration else 1.0
+        rate = (len(times) - 1) / float(np.ptp(times)) if clip.duration else 1.0
         take = self._take(poses, frame, rate, guesses)
 
         turns = {link.joint: link.turn(take.motion) for link in self._trunk}
@@ -205,4 +205,6 @@ def _key_times(clip: Clip) -> Array:
     rate = 1 / max(clip.key_step or clip.duration, 1e-6)
     rate *= np.ceil(_LEAST_RATE / rate - 1e-3)
     rate /= np.ceil(rate / _MOST_RATE - 1e-3)
-    return np.linspace(0, clip.duration, max(round(clip.duration * rate), 1) + 1)
+    # A lead-in stays one: baked into keys, the repair could no longer tell it from motion.
+    start = clip.lead_in if clip.lead_in < clip.duration else 0.0
+    return np.linspace(start, clip.duration, max(round((clip.duration - start) * rate), 1) + 1)
