@@ -9,7 +9,7 @@ import pytest
 
 import npckit
 from npckit import BuildResult, Note, NpckitError
-from npckit.cli import show
+from npckit.cli import main, show
 from npckit.cli.entry import as_meant_on_windows
 from npckit.pipeline.builds.results import Outcome
 from npckit.pipeline.recipes.reading import find_recipes, read_recipe
@@ -104,3 +104,57 @@ def test_the_routine_guesses_of_a_cast_are_counted(capsys):
     assert "2 more guesses (front)" in said
     show.built(cast, False, verbose=True)
     assert capsys.readouterr().err.count("faces +Z") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "step"),
+    [
+        ("pack.ZIP", b"PK\x03\x04", "unpack"),
+        ("zipped.glb", b"PK\x03\x04", "unpack"),
+        ("orc.blend", b"BLENDER-v306", "open it in Blender"),
+        ("orc.dae", b"<?xml version='1.0'?><COLLADA/>", "export it as GLB"),
+        ("orc.glb", b"\n<!DOCTYPE html><html>", "not the page"),
+        ("._orc.glb", b"\x00\x05\x16\x07\x00\x02", r"without \._"),
+        ("orc.mtl", b"newmtl Skin", r"\.obj file"),
+        ("orc.toml", b"[model]", "npckit build"),
+    ],
+)
+def test_what_is_no_model_is_named_with_its_next_step(tmp_path, name, data, step):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(NpckitError, match=step):
+        npckit.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("command", ["init -o recipes", "check --jobs 1"])
+def test_a_search_names_the_models_that_are_out_of_its_reach(shop, command, capsys, monkeypatch):
+    monkeypatch.chdir(shop.home)
+    shop.save("kit/hero.glb", npckit.load("body.glb"))
+    for name in ("troll.DAE", "more.zip", "Hero.blend", "kit.zip"):
+        Path(name).write_bytes(b"?")
+    main([*command.split(), "."])
+    said = capsys.readouterr().err
+    assert "troll.DAE" in said and "(more.zip): unpack" in said
+    assert "Hero.blend" not in said
+
+
+def test_a_model_that_is_given_as_a_recipe_is_called_so(tmp_path):
+    (tmp_path / "orc.gltf").write_text('{"asset": {"version": "2.0"}}')
+    with pytest.raises(NpckitError, match="a model, not a recipe"):
+        read_recipe(tmp_path / "orc.gltf")
+
+
+@pytest.mark.parametrize(
+    ("command", "flag"),
+    [
+        ("convert imp/imp.mesh -o a.glb", "; --units"),
+        ("check imp/imp.mesh", "; `npckit convert --units`"),
+        ("inspect imp/imp.mesh", "; `npckit convert --units`"),
+        ("merge imp/imp.mesh a.glb --no-fix -o b.glb", "; `npckit convert --units`"),
+        ("merge a.glb imp/imp.mesh --no-fix -o b.glb", "; --units"),
+    ],
+)
+def test_a_guess_names_a_flag_that_does_override_it(shop, imp, command, flag, capsys, monkeypatch):
+    monkeypatch.chdir(shop.home)
+    npckit.convert(imp, "a.glb")
+    main(command.split())
+    assert f"{flag} overrides this" in "".join(capsys.readouterr())

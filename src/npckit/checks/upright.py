@@ -9,6 +9,7 @@ from npckit.core.clip import Clip
 
 # Degrees. A sprinter leans by half of this; a wrong up axis gives 90.
 _MOST_TILT = 60.0
+_HOW = ", with `npckit convert --up` or a recipe's `up`"
 
 
 def upright(body: Body, clip: Clip | None) -> Gate:
@@ -25,6 +26,6 @@ def upright(body: Body, clip: Clip | None) -> Gate:
     name = clip.name if clip else None
     if tilt <= _MOST_TILT:
         return Gate("upright", name, "pass", tilt, _MOST_TILT, "deg", time)
-    remedy = "state its up axis, or its kind as `free`" if clip else "state its up axis"
+    remedy = "state its up axis" + (", or its kind as `free`" if clip else _HOW)
     message = f"the body lies {tilt:.0f} degrees from upright: {remedy}"
     return Gate("upright", name, "fail", tilt, _MOST_TILT, "deg", time, message=message)

@@ -9,6 +9,7 @@ import numpy as np
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.formats import bedrock, bvh, fbx, gltf, obj, ogre
+from npckit.formats.foreign import refuse_foreign
 from npckit.formats.frame import Frame
 from npckit.formats.plaintext import refuse_lfs_pointer
 from npckit.storage.atomic import write_bytes
@@ -69,9 +70,11 @@ def _read(
                 character: Character = reader.decode(data, file, frame)
                 return character
         refuse_lfs_pointer(data)
+        if not data:
+            raise NpckitError("the file is empty", hint="download or export it again")
+        refuse_foreign(data, file)
         raise NpckitError(
-            "it is not a model that npckit reads" if data else "the file is empty",
-            hint=f"give one of {', '.join(SUFFIXES)}",
+            "it is not a model that npckit reads", hint=f"give one of {', '.join(SUFFIXES)}"
         )
 
 

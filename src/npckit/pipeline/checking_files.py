@@ -15,12 +15,13 @@ from typing import Any
 from npckit.checks.limits import Limits
 from npckit.checks.results import CheckedFile
 from npckit.core.errors import NpckitError
+from npckit.formats.foreign import models_below
 from npckit.formats.registry import MODEL_SUFFIXES, SUFFIXES
 from npckit.pipeline.checking import check
 from npckit.pipeline.files import check_output
 from npckit.storage.atomic import write_bytes
 from npckit.storage.batches import Crash, check_jobs, run_batch
-from npckit.storage.files import OnError, files_in, fold, is_wildcard, wildcard_matches
+from npckit.storage.files import OnError, fold, is_wildcard, wildcard_matches
 
 _log = logging.getLogger("npckit")
 
@@ -109,7 +110,7 @@ def _identity(path: Path) -> str:
 
 def _search(path: Path, on_error: OnError) -> list[Path]:
     if not is_wildcard(path):
-        return files_in(path, MODEL_SUFFIXES, deep=True, on_error=on_error)
+        return models_below(path, MODEL_SUFFIXES, on_error)
     models = []
     for match in wildcard_matches(path, on_error=on_error):
         if os.path.isdir(match):  # noqa: PTH112 (never raises)

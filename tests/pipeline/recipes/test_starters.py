@@ -11,7 +11,7 @@ from npckit.pipeline.builds.stages import assemble
 from npckit.pipeline.recipes.reading import find_recipes, read_recipe
 from npckit.pipeline.recipes.starters import init
 from support.figures import biped, box, idle, turn
-from support.rigs import beast
+from support.rigs import beast, human
 
 
 def takes(recipe):
@@ -103,3 +103,38 @@ def test_clips_of_another_rig_with_as_many_legs_are_offered_as_comments(shop):
     text = recipe.read_text(encoding="utf-8")
     recipe.write_text(re.sub(r"(?m)^# (?=.*take = )", "", text), encoding="utf-8")
     assert takes(recipe) == {"Idle": ("giant.glb", "Idle"), "Walk": ("giant.glb", "Walk")}
+
+
+def test_the_usual_clips_are_whole_motions_of_a_body_that_stands_and_goes_ahead(shop):
+    names = ["Lie_Idle", "Idle_Alert", "Walk_Back", "Walk_Forward", "Jump_Land", "Jump_Full_Long"]
+    clips = tuple(replace(idle(), name=n) for n in (*names, *(f"Hitch{n}" for n in range(20))))
+    shop.save("body.glb", replace(biped(), clips=()))
+    shop.save("moves.glb", replace(biped(), meshes=(), clips=clips))
+    (recipe,) = init(shop.home, shop.out)
+    assert list(takes(recipe)) == names[1::2]
+
+
+def test_a_model_in_two_formats_gets_one_recipe_but_two_of_one_name_get_two(shop):
+    shop.save("pack/glTF/hero.glb", biped())
+    for folder, character in (("VRM", biped()), ("other", beast())):
+        shop.save(f"pack/{folder}/hero.glb", character)
+        (shop.home / f"pack/{folder}/hero.glb").rename(shop.home / f"pack/{folder}/Hero.VRM")
+    files = [read_recipe(recipe).keys.model.file for recipe in init(shop.home / "pack", shop.out)]
+    assert sorted(file.split("/")[-2] for file in files) == ["glTF", "other"]
+
+
+def test_a_model_that_gets_no_clips_is_pointed_to_those_of_its_nearest_kin(shop, caplog):
+    shop.save("pack/hero.glb", replace(biped(), clips=()))
+    nod = Clip("Nod", (turn("head", [0, 1], [0, 9]),))
+    shop.save("pack/actor.glb", replace(human(), meshes=(), clips=(nod,)))
+    shop.save("pack/giant.glb", transform(replace(biped(), meshes=()), scale=2))
+    (recipe,) = init(shop.home / "pack", shop.out)
+    assert "hero.toml starts with no clips" in caplog.text and "of giant.glb" in caplog.text
+    text = recipe.read_text(encoding="utf-8")
+    assert text.index("giant.glb") < text.index("actor.glb")
+
+
+def test_the_clips_of_a_z_up_file_are_offered_with_that_axis(corpus, tmp_path):
+    init([corpus / "ogre/rat", corpus / "creatures/mesh2motion/fox-panda.glb"], tmp_path)
+    text = (tmp_path / "fox-panda.toml").read_text(encoding="utf-8")
+    assert 'take = "Walk", up = "+Z" }' in text

@@ -48,7 +48,9 @@ def figures(source: Character, target: Character) -> tuple[Figure, Figure]:
         )
     if ours.anatomy.up[1] < 0.9:
         raise NpckitError(
-            "its body does not stand along +Y", file=target.source, hint="state its up axis"
+            "its body does not stand along +Y",
+            file=target.source,
+            hint="state its up axis, with `npckit convert --up` or a recipe's `up`",
         )
     return theirs, ours
 

@@ -59,6 +59,10 @@ class Recipe:
 
 def read_recipe(path: Path, *, data: bytes | None = None) -> Recipe:
     """The recipe in `path`, over its bases. `data` stands in for the bytes of `path`."""
+    if path.name.lower().endswith(formats.SUFFIXES) and path.is_file():
+        raise NpckitError(
+            "this is a model, not a recipe", file=path, hint="`npckit init` writes a recipe for it"
+        )
     # Were credits replaced like other lists, crediting a prop would drop the body's licence.
     document = read_document(path, cumulative=["credits"], data=data)
     if is_reserved(path.stem):
@@ -97,7 +101,7 @@ def find_recipes(paths: Paths) -> list[Path]:
                 "this folder has no recipe: no .toml or .json file that has a `model`, "
                 "and whose name starts without _",
                 file=path,
-                hint=f"`npckit init {path}` writes recipes for the models in it",
+                hint=f'`npckit init "{path}"` writes recipes for the models in it',
             )
     return distinct(found)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from npckit import formats
 from npckit.core.agreement import disagreement
 from npckit.core.errors import NpckitError
+from npckit.formats.foreign import models_below
 from npckit.motion.copy import respelled
 from npckit.pipeline.recipes.reading import Paths, as_paths, distinct, is_reserved
 from npckit.pipeline.recipes.template import Asset, starter_text
@@ -35,7 +36,7 @@ def init(paths: Paths, output: str | os.PathLike[str] | None = None) -> list[Pat
         raise NpckitError(
             "there are only clips here, and no model" if assets else "there is no model here",
             file=given[0],
-            hint=f"also give a file with a mesh: {', '.join(formats.SUFFIXES)}",
+            hint=f"also give a file with a mesh: {', '.join(formats.MODEL_SUFFIXES)}",
         )
     existing = {fold(file.stem): file for file in files_in(folder, SUFFIXES)}
     written = []
@@ -47,7 +48,16 @@ def init(paths: Paths, output: str | os.PathLike[str] | None = None) -> list[Pat
         # A model with clips of its own is not offered those of every other model too.
         others = [a for a in assets if a is not model and not (model.clips and a in models)]
         kin = [a for a in others if a.clips and a not in donors and a.legs == model.legs > 0]
+        kin.sort(key=lambda other: -_kinship(model, other))
         written.append(folder / f"{name}.toml")
+        if len(model.skeleton) and not (model.clips or donors):
+            _log.warning(
+                "%s starts with no clips, as no file has any for its very rig: %s",
+                written[-1],
+                f"switch on those that it offers of {kin[0].file.name}"
+                if kin and _kinship(model, kin[0]) > 0.5
+                else "switch some on under [clips], or add [generate]",
+            )
         write_bytes(written[-1], starter_text(model, donors, kin, written[-1]).encode())
     return written
 
@@ -57,7 +67,7 @@ def _survey(paths: Sequence[Path], folder: Path) -> list[Asset]:
     files: list[Path] = []
     for path in paths:
         if path.is_dir():
-            files += files_in(path, formats.SUFFIXES, deep=True, on_error=warn)
+            files += models_below(path, formats.SUFFIXES, warn)
         else:
             files.append(path)
     assets, parts = [], set[Path]()
@@ -81,7 +91,34 @@ def _survey(paths: Sequence[Path], folder: Path) -> list[Asset]:
             if file in paths:
                 raise
             _log.warning("passed over %s", error.headline)
-    return assets
+    return [asset for asset in assets if asset.file in paths or not _is_spare(asset, assets)]
+
+
+def _is_spare(asset: Asset, assets: Sequence[Asset]) -> bool:
+    """Whether it only repeats another file in a less direct format, as packs do."""
+    for other in assets:
+        if (
+            fold(formats.stem(other.file)) == fold(formats.stem(asset.file))
+            and _format_rank(other) < _format_rank(asset)
+            and len(other.clips) >= len(asset.clips)
+            # Exporters differ in how they cut faces, and in the end joints that they add.
+            and abs(other.triangles - asset.triangles) <= 0.02 * asset.triangles
+            and (not len(asset.skeleton) or _kinship(asset, other) > 0.5)
+        ):
+            _log.info("%s is taken for a copy of %s", asset.file, other.file)
+            return True
+    return False
+
+
+def _format_rank(asset: Asset) -> int:
+    name = asset.file.name.lower()
+    return next((i for i, end in enumerate(formats.SUFFIXES) if name.endswith(end)), 0)
+
+
+def _kinship(one: Asset, other: Asset) -> float:
+    """The share of their joints' names that both have."""
+    ours, theirs = set(one.skeleton.names), set(other.skeleton.names)
+    return len(ours & theirs) / max(len(ours | theirs), 1)
 
 
 def _suits(donor: Asset, model: Asset) -> bool:

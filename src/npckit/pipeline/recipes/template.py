@@ -6,16 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from npckit import formats
 from npckit.anatomy.kinds import is_generic
 from npckit.anatomy.structure import anatomy_of
 from npckit.core.character import Character
-from npckit.core.names import unique
+from npckit.core.clip import Clip
+from npckit.core.names import unique, words
 from npckit.core.skeleton import Skeleton
+from npckit.runtime.controllers.roles import guess_clips
 from npckit.storage.files import files_in, relative
 
 # Packs have hundreds of clips. Beyond this many, only the usual ones start switched on.
 _FEW = 16
 _USUAL = ("idle", "walk", "run", "jump", "attack", "hit", "death")
+# A clip with one of these is only a piece of a jump or a hit, or goes with another motion.
+_PIECES = {"start", "land", "end", "loop", "pose", *_USUAL}
 
 _TEMPLATE = """\
 # Build it with: npckit build {recipe}
@@ -73,7 +78,8 @@ class Asset:
     meshes: tuple[str, ...]
     clips: tuple[str, ...]
     legs: int
-    stands_on_z: bool = False
+    triangles: int
+    stands_on_z: bool
 
     @classmethod
     def of(cls, character: Character, file: Path) -> "Asset":
@@ -81,7 +87,8 @@ class Asset:
         meshes = tuple(dict.fromkeys(mesh.name for mesh in character.meshes))
         clips = tuple(clip.name for clip in character.clips)
         on_z = any(note.id == "up" and note.level == "warning" for note in character.notes)
-        return cls(file, character.skeleton, meshes, clips, len(anatomy_of(character).legs), on_z)
+        legs = len(anatomy_of(character).legs)
+        return cls(file, character.skeleton, meshes, clips, legs, character.triangle_count, on_z)
 
 
 def starter_text(
@@ -111,7 +118,7 @@ def starter_text(
         clips=_clips(model, donors, kin, home),
         creature=_RIGGED if rig else "" if len(model.skeleton) else _CREATURE,
         hand=_quoted(hands[0] if hands else "the name of a joint"),
-        title=_quoted(model.file.stem),
+        title=_quoted(formats.stem(model.file)),
         licence=_quoted(relative(licences[0], home) if licences else "LICENSE.txt"),
     )
 
@@ -149,20 +156,26 @@ def _clips(model: Asset, donors: Sequence[Asset], kin: Sequence[Asset], home: Pa
 
 
 def _name(donor: Asset, take: str) -> str:
-    return donor.file.stem if is_generic(take) else take.split("|")[-1] or take
+    return formats.stem(donor.file) if is_generic(take) else take.split("|")[-1] or take
 
 
 def _entry(name: str, donor: Asset, take: str, home: Path) -> str:
     key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
-    return f"{key} = {{ file = {_quoted(relative(donor.file, home))}, take = {_quoted(take)} }}"
+    file, up = _quoted(relative(donor.file, home)), ', up = "+Z"' * donor.stands_on_z
+    return f"{key} = {{ file = {file}, take = {_quoted(take)}{up} }}"
 
 
 def _usual(names: Sequence[str]) -> list[str]:
-    """For each usual motion, the clip with the plainest name; failing all, the first few."""
-    # "Jump_Idle" is neither the jump nor the idle.
-    plain = [name for name in names if sum(word in name.casefold() for word in _USUAL) == 1]
-    found = ([name for name in plain if word in name.casefold()] for word in _USUAL)
-    return [min(alike, key=len) for alike in found if alike] or list(names[:_FEW])
+    """For each usual motion, the clip that a controller would play; failing all, the first few."""
+    named = Character("named", clips=tuple(Clip(name, ()) for name in names))
+    found = []
+    for role in _USUAL:
+        if guessed := guess_clips(named, role):
+            found.append(guessed[0].name)
+        elif role in ("jump", "hit"):
+            whole = [name for name in names if _PIECES & {*words(name)} == {role}]
+            found += sorted(whole, key=len)[:1]
+    return list(dict.fromkeys(found)) or list(names[:_FEW])
 
 
 def _quoted(text: str) -> str:
