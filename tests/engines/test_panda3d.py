@@ -126,3 +126,8 @@ def test_a_glow_has_its_strength(frames):  # the fixture skips where there is no
     path, _ = mesh_node(replace(models.sword().meshes[0], material=material), 1, tint_all=False)
     given = path.get_shader_input("emissive")  # its vector lives only as long as it does
     assert given.get_vector()[0] == 0.75
+
+
+def test_a_character_keeps_up_with_the_camera_when_other_threads_draw():
+    with virtual_screen() as run:
+        run(Path(__file__).with_name("panda_threads.py"))

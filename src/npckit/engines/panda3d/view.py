@@ -119,10 +119,13 @@ class _Buffer:
         self._allocate(1)
 
     def rows(self, count: int) -> Array:
-        """Its first texels, [count, width], to be written before the next frame."""
+        """Its first texels, [count, width], to be written anew before the next frame."""
         if count > self._texture.get_x_size():
             self._allocate(count + count // 4)
-        texels: Array = np.frombuffer(self._texture.modify_ram_image(), self._dtype)
+        # Another thread may still draw an earlier frame from the old memory. New costs far more.
+        alone = p3d.GraphicsEngine.get_global_ptr().threading_model.is_single_threaded()
+        memory = self._texture.modify_ram_image() if alone else self._texture.make_ram_image()
+        texels: Array = np.frombuffer(memory, self._dtype)
         return texels.reshape(-1, self._width)[:count]
 
     def _allocate(self, count: int) -> None:
