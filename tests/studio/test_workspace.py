@@ -106,6 +106,13 @@ def test_builds_are_shown_with_their_own_gates_and_a_failed_attempt(shop, opened
     assert (alone.status, alone.ready, alone.outdated) == ("fail", True, False)
 
 
+def test_a_pack_is_told_by_its_settings_only_beside_its_folders(shop, opened):
+    shop.write(STATUE, "wardrobe.toml")  # the recipe of a piece of furniture
+    assert opened(shop.home).kind == "recipes"
+    PackFolder(shop.root / "town").settings()
+    assert opened(shop.root / "town").kind == "pack"
+
+
 def test_a_project_is_searched_for_all_that_it_holds(shop, opened):
     shop.build(STATUE)
     PackFolder(shop.root / "town").preset("smith")

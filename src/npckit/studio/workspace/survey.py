@@ -15,6 +15,7 @@ from npckit.storage import documents
 from npckit.storage.files import files_in, relative, resolve
 from npckit.storage.manifest import MANIFEST, read_manifest
 from npckit.studio.workspace.members import Origin
+from npckit.wardrobe.folders import pack_folders
 
 Layout = Literal["file", "recipes", "build", "pack", "folder"]
 
@@ -84,10 +85,11 @@ def survey(path: Path, before: Survey) -> Survey:
 
 def is_pack(folder: Path) -> bool:
     """Whether `folder` is laid out as a part pack."""
-    data = resolve(folder, "data")
-    return resolve(folder, "wardrobe.toml").is_file() or (
-        resolve(folder, "assets").is_dir()
-        and any(files_in(space, documents.SUFFIXES, deep=True) for space in _folders(data))
+    data, assets = pack_folders(folder)
+    if any(resolve(folder, f"wardrobe{end}").is_file() for end in documents.SUFFIXES):
+        return data.is_dir() or assets.is_dir()
+    return assets.is_dir() and any(
+        files_in(space, documents.SUFFIXES, deep=True) for space in _folders(data)
     )
 
 
