@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from npckit.core.errors import NpckitError
+from npckit.core.names import listed
 from npckit.formats.ogre import skeleton_link
 from npckit.formats.ogre.read import SKELETON_FOLDERS
 from npckit.formats.ogre.rigs import Animation, Rig
@@ -150,5 +151,5 @@ def _identity(skeleton: Lookup) -> str:
 
 
 def _named(animations: list[Animation]) -> str:
-    names = ", ".join(each.name for each in animations[:6]) + ", ..." * (len(animations) > 6)
+    names = listed((each.name for each in animations), 6)
     return f"{len(animations)} animations ({names})" if animations else "no animation"

@@ -19,6 +19,7 @@ from npckit.storage.documents import read_document
 from npckit.storage.exports import Content, write_export
 from npckit.storage.schema import Table, validate
 from npckit.wardrobe.model import Appearance
+from npckit.wardrobe.stored import read_from
 
 CENSUS, SHEET = "citizens.json", "citizens.png"
 # More portraits than this make a picture that no viewer shows whole.
@@ -95,10 +96,8 @@ def read_appearance(path: Path, index: int | None = None) -> Appearance:
             data = town[index].appearance
         elif index is not None:
             raise NpckitError("it holds one appearance", hint="leave out the index")
-    try:
+    with read_from(path):
         return Appearance.from_dict(data)
-    except NpckitError as error:
-        raise NpckitError(error.cause, file=path, place=error.place, hint=error.hint) from error
 
 
 def _portrait(character: Character) -> Image:

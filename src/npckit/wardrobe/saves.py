@@ -1,22 +1,17 @@
 """The form in which a live NPC is saved."""
 
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from npckit.core.errors import NpckitError
-from npckit.storage.documents import document_of
 from npckit.storage.schema import Table, validate
 from npckit.wardrobe.attributes import DEFAULTS, attribute_id
 from npckit.wardrobe.identity import Identity
 from npckit.wardrobe.ids import outfit_id
 from npckit.wardrobe.model import Appearance
 from npckit.wardrobe.state import State
-from npckit.wardrobe.stored import StoredAppearance
+from npckit.wardrobe.stored import StoredAppearance, as_document
 
-_NAME = "saved NPC"  # in messages, where a file's name would stand
 _ID = "^[^:]+:.+$"
 
 
@@ -77,10 +72,7 @@ def to_dict(state: State) -> dict[str, Any]:
 
 def from_dict(data: object) -> State:
     """The inverse of `to_dict`."""
-    if not isinstance(data, Mapping):
-        hint = "pass what `Npc.to_dict` gave"
-        raise NpckitError("this is not a table of keys", file=_NAME, hint=hint)
-    document = document_of(data, Path(_NAME))
+    document = as_document(data, "saved NPC", "pass what `Npc.to_dict` gave")
     saved = validate(document, _Saved)
     with document.at("uuid"):
         identity = Identity.of(saved.uuid, **saved.traits.model_dump())
@@ -93,7 +85,7 @@ def from_dict(data: object) -> State:
         custom=saved.custom,
         name=saved.name,
         drawn_name=saved.drawn_name,
-        base=Appearance.from_dict(data["base"]),
+        base=Appearance.from_dict(document.data["base"]),
         outfit=outfit_id(saved.outfit),
         granted_to=saved.granted_to,
         bases={**DEFAULTS, **{attribute_id(name): v for name, v in saved.attributes.items()}},

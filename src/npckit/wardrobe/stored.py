@@ -1,13 +1,14 @@
 """The form in which an appearance is saved or sent to another process."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from npckit.core.errors import NpckitError, did_you_mean
-from npckit.storage.documents import document_of
+from npckit.storage.documents import Document, document_of
 from npckit.storage.schema import Table, validate
 from npckit.storage.syntax import parse_json
 from npckit.storage.text import decode_text
@@ -48,12 +49,25 @@ def parsed(text: str | bytes) -> Any:
     return parse_json(decode_text(data, _NAME), _NAME)
 
 
+@contextmanager
+def read_from(file: Path | str) -> Iterator[None]:
+    """A block that checks the appearance in `file`, which its errors then name."""
+    try:
+        yield
+    except NpckitError as error:
+        raise NpckitError(error.cause, file=file, place=error.place, hint=error.hint) from error
+
+
+def as_document(data: object, name: str, hint: str) -> Document:
+    """What a caller passed. In messages, `name` stands where a file's would."""
+    if not isinstance(data, Mapping):
+        raise NpckitError("this is not a table of keys", file=name, hint=hint)
+    return document_of(data, Path(name))
+
+
 def checked(data: object) -> StoredAppearance:
     """`data`, if it is a stored appearance."""
-    if not isinstance(data, Mapping):
-        hint = "pass one appearance, as `to_dict` or `to_json` gives it"
-        raise NpckitError("this is not a table of keys", file=_NAME, hint=hint)
-    document = document_of(data, Path(_NAME))
+    document = as_document(data, _NAME, "pass one appearance, as `to_dict` or `to_json` gives it")
     keys = validate(document, StoredAppearance)
     for table, values, ranges in (("build", keys.build, BUILD), ("face", keys.face, FACE)):
         for name, value in values.items():

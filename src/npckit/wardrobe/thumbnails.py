@@ -9,7 +9,7 @@ from npckit.core.errors import NpckitError
 from npckit.raster.shot import Shot
 from npckit.wardrobe.drafts import Draft
 from npckit.wardrobe.dressing import dressed
-from npckit.wardrobe.dressing.pieces import piece_of
+from npckit.wardrobe.dressing.pieces import piece_for
 from npckit.wardrobe.model import Appearance, Choice
 from npckit.wardrobe.pack import Pack
 
@@ -43,7 +43,7 @@ def thumbnail(pack: Pack, look: Appearance, slot: str, *, size: int = 128) -> PI
         raise NpckitError(resolved.why(slot))
     character = dressed(pack.definitions.settings, pack.art, resolved, look)
     whole = np.concatenate([mesh.positions for mesh in character.meshes])
-    own = piece_of(pack.art, shown.mesh, f"{slot}_{shown.part.name}").meshes
+    own = piece_for(pack.art, shown).meshes
     points = np.concatenate([mesh.positions for mesh in own]) if own else whole
     height = float(np.ptp(whole[:, 1]))
     # What lies mostly behind the rig's middle, such as a cape or a tail, is seen from there.

@@ -23,7 +23,7 @@ class Squad:
     Attributes:
         member: the id of the member that they are made from.
         numbers: int [n], the playground's number of each of the crowd's characters.
-        behaviour: None unless they are guards.
+        behavior: None unless they are guards.
         machines: the interpreters that there are, under "controller" and "behavior".
     """
 

@@ -29,13 +29,13 @@ class Blobs:
                 self._size -= len(self._recent.popitem(last=False)[1])
         return ROUTE + name
 
-    def pin(self, owner: str, data: bytes | None, suffix: str = ".png") -> str | None:
-        """As `add`, but it stays until `owner` pins another, or None."""
+    def pin(self, owner: str, data: bytes | None) -> str | None:
+        """As `add` for a PNG, but it stays until `owner` pins another, or None."""
         with self._lock:
             if data is None:
                 self._pinned.pop(owner, None)
                 return None
-            self._pinned[owner] = (name := _name(data, suffix), data)
+            self._pinned[owner] = (name := _name(data, ".png"), data)
         return ROUTE + name
 
     def get(self, name: str) -> bytes:

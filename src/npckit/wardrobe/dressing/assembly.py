@@ -19,9 +19,10 @@ from npckit.wardrobe.art import Art
 from npckit.wardrobe.definitions.fields import WHITE
 from npckit.wardrobe.dressing import atlas, footing, limbs, own_clips, proportions
 from npckit.wardrobe.dressing.layering import partings
-from npckit.wardrobe.dressing.painting import Colors, Style, Tile, own_material, tiles_of
-from npckit.wardrobe.dressing.pieces import Piece, joined, piece_of
+from npckit.wardrobe.dressing.painting import Colors, Style, own_material
+from npckit.wardrobe.dressing.pieces import Piece, joined, piece_for, piece_of
 from npckit.wardrobe.dressing.shapes import deformed
+from npckit.wardrobe.dressing.tiles import Tile, tiles_of
 from npckit.wardrobe.model import Appearance, Settings
 from npckit.wardrobe.showing import MEANT, Look, Shown
 
@@ -46,14 +47,12 @@ def dressed(
     look: Look,
     appearance: Appearance,
     clips: Sequence[Clip] = (),
-    *,
-    name: str | None = None,
 ) -> Character:
     """What `look` shows as one mesh, in the colours and build of `appearance`.
 
     `clips` are on the shared rig. All that depends only on the pack's files is kept on `art`.
     """
-    rig, name = art.rig, name or appearance.name or "npc"
+    rig, name = art.rig, appearance.name or "npc"
     if not len(rig.skeleton):
         hint = "give it a skeleton with `npckit rig`"
         raise NpckitError("the shared rig has no joints", file=art.rig_file, hint=hint)
@@ -105,7 +104,7 @@ def _worn(art: Art, shown: Shown, palette: Mapping[str, int]) -> _Worn:
     part = shown.part
     return _Worn(
         part.id,
-        piece_of(art, shown.mesh, f"{shown.slot}_{part.name}"),
+        piece_for(art, shown),
         Style(shown.texture, shown.tint_mask, shown.glow_mask),
         tuple(None if name is None else palette.get(name, WHITE) for name in part.channels),
         art.own_clips(shown.animation, shown.mesh) if shown.animation else {},

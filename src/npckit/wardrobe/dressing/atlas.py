@@ -9,8 +9,9 @@ from npckit.core.arrays import Array
 from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, Image, Material, Texture
 from npckit.core.mesh import Mesh
 from npckit.wardrobe.art import Art
-from npckit.wardrobe.dressing.painting import CUTOFF, LARGEST, Colors, Tile, painted
+from npckit.wardrobe.dressing.painting import CUTOFF, Colors
 from npckit.wardrobe.dressing.pictures import png, recent
+from npckit.wardrobe.dressing.tiles import LARGEST, Tile, painted
 
 _METALLIC_ROUGHNESS = "metallicRoughnessTexture"
 

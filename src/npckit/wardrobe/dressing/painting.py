@@ -1,4 +1,4 @@
-"""A part's pictures in a wearer's colours: tiles for the atlas, or materials of its own."""
+"""A part's pictures in a wearer's colours, and the materials that stay out of the atlas."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ import numpy as np
 from npckit.core import pixels
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, Image, Material, Texture, Wrap
+from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, Image, Material, Texture
 from npckit.core.mesh import Mesh
 from npckit.formats.bedrock.textures import PLAIN
 from npckit.wardrobe.art import Art
@@ -18,15 +18,8 @@ from npckit.wardrobe.dressing.pieces import Piece
 
 # The alpha below which the atlas is cut out, as the game cuts it.
 CUTOFF = 0.1
-# Texels: the longest side of a tile.
-LARGEST = 4096
 
-# Texels round a tile: of pixel art, and of a filtered picture, which has mipmaps.
-_CRISP_MARGIN, _SMOOTH_MARGIN = 2, 8
-# Of a texel: how far a face's corners are drawn in, so that rounding never picks its neighbour's.
-_INSET = 1 / 64
-_FLAT = 16
-_WHITE = np.full((1, 1, 4), 255, np.uint8)
+BLANK = np.full((1, 1, 4), 255, np.uint8)
 _UNFILTERED = Texture(Image(b"", ""), 0, ("clamp", "clamp"), GL_NEAREST, GL_NEAREST)
 
 Colors = tuple[int | None, ...]
@@ -41,64 +34,20 @@ class Style:
     glow_mask: Path | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Tile:
-    """The texels that a mesh and the others of its material use, with a margin, before any tint.
-
-    Attributes:
-        base, mask, glow: uint8 [H, W, 4]. `light` is uint8 [H, W, 3], what the material emits.
-        uvs: [V, 2] in texels of the tile.
-        crisp: whether it is pixel art; None for one flat colour, which any filter suits.
-    """
-
-    base: Array
-    mask: Array | None
-    glow: Array | None
-    light: Array | None
-    uvs: Array
-    crisp: bool | None
-
-
-def tiles_of(art: Art, piece: Piece, style: Style) -> list[Tile | str]:
-    """For each mesh of `piece`, its tile, or the reason why an atlas cannot hold it."""
-
-    def cut() -> list[Tile | str]:
-        # Meshes of one material share its texels, which the atlas then holds once.
-        groups: dict[object, list[Mesh]] = {}
-        for mesh in piece.meshes:
-            groups.setdefault((id(mesh.material), len(mesh.uvs), not mesh.morphs), []).append(mesh)
-        found: dict[Mesh, Tile | str] = {}
-        for meshes in groups.values():
-            tile, end = _tile(art, meshes, piece, style), 0
-            for mesh in meshes:
-                start, end = end, end + len(mesh.positions)
-                found[mesh] = (
-                    tile if isinstance(tile, str) else replace(tile, uvs=tile.uvs[start:end])
-                )
-        return [found[mesh] for mesh in piece.meshes]
-
-    return art.cached(("tiles", piece, style), cut)
-
-
-def painted(tile: Tile, colors: Colors) -> tuple[Array, Array | None]:
-    """The base colour [H, W, 4] and the emitted light [H, W, 3] of `tile`, as uint8."""
-    return _lit(tile.base, tile.mask, tile.glow, tile.light, colors)
-
-
 def own_material(art: Art, mesh: Mesh, piece: Piece, style: Style, colors: Colors) -> Material:
     """The material of a `mesh` that stays out of the atlas, with its style, tint and glow."""
-    material = _material(mesh, piece, style)
+    material = styled(mesh, piece, style)
     if style == Style() or not mesh.uvs:
         return material
     try:
-        texture, base, mask, glow = _layers(art, mesh, piece, style)
+        texture, base, mask, glow = layers_of(art, mesh, piece, style)
     except NpckitError:
         return material  # It cannot be decoded, which the note on it says.
 
     def paint() -> list[Image]:
-        grown, tints, shine = _alike([base, mask, glow])
+        grown, tints, shine = at_one_size([base, mask, glow])
         assert grown is not None
-        coats = _lit(grown, tints, shine, None, colors)
+        coats = coated(grown, tints, shine, None, colors)
         return [png(each) for each in coats if each is not None]
 
     # `art` keeps the decoded pictures, so their ids last as long as this does.
@@ -111,9 +60,10 @@ def own_material(art: Art, mesh: Mesh, piece: Piece, style: Style, colors: Color
     return replace(material, textures=textures, emissive=(1, 1, 1))
 
 
-def _lit(
+def coated(
     base: Array, mask: Array | None, glow: Array | None, light: Array | None, colors: Colors
 ) -> tuple[Array, Array | None]:
+    """uint8: `base` [H, W, 4] under its tint and glow, and `light` [H, W, 3] with that glow."""
     if mask is not None:
         base = tinted(base, mask, colors)
     if glow is None:
@@ -132,7 +82,8 @@ def _is_restyled(mesh: Mesh, piece: Piece, style: Style) -> bool:
     return bool(style.texture and mesh.uvs and (mesh in textured or not textured))
 
 
-def _material(mesh: Mesh, piece: Piece, style: Style) -> Material:
+def styled(mesh: Mesh, piece: Piece, style: Style) -> Material:
+    """The material of `mesh` in `style`, before any picture is changed."""
     if piece.blocky:
         return replace(PLAIN, name=piece.label, alpha_mode="MASK", alpha_cutoff=CUTOFF)
     if _is_restyled(mesh, piece, style) and BASE_COLOR not in mesh.material.textures:
@@ -140,16 +91,17 @@ def _material(mesh: Mesh, piece: Piece, style: Style) -> Material:
     return mesh.material
 
 
-def _decoded(art: Art, image: Image) -> Array:
+def decoded(art: Art, image: Image) -> Array:
+    """uint8 [H, W, 4], which is kept on `art`."""
     return art.cached(("decoded", image), lambda: pixels.decode(image))
 
 
-def _layers(
+def layers_of(
     art: Art, mesh: Mesh, piece: Piece, style: Style
 ) -> tuple[Texture, Array, Array | None, Array | None]:
     """How the mesh is sampled, and its base picture, tint mask and glow mask."""
     own = mesh.material.textures.get(BASE_COLOR)
-    base = _decoded(art, own.image) if own else _WHITE
+    base = decoded(art, own.image) if own else BLANK
     if style.texture and _is_restyled(mesh, piece, style):
         base = art.picture(style.texture)
     files = style.tint_mask, style.glow_mask
@@ -157,7 +109,7 @@ def _layers(
     return own or mesh.material.textures.get(EMISSIVE) or _UNFILTERED, base, mask, glow
 
 
-def _alike(pictures: Sequence[Array | None]) -> list[Array | None]:
+def at_one_size(pictures: Sequence[Array | None]) -> list[Array | None]:
     """`pictures` at the size of the largest, with no texel blurred."""
     height, width = np.max([each.shape[:2] for each in pictures if each is not None], axis=0)
 
@@ -169,78 +121,3 @@ def _alike(pictures: Sequence[Array | None]) -> list[Array | None]:
         return result
 
     return [None if each is None else grown(each) for each in pictures]
-
-
-def _objection(mesh: Mesh, material: Material) -> str | None:
-    textures = material.textures
-    if mesh.morphs:
-        return "it has morph targets"
-    if material.alpha_mode == "BLEND":
-        return "it is see-through"
-    if others := [*material.extensions, *sorted(textures.keys() - {BASE_COLOR, EMISSIVE})]:
-        return f"it uses {', '.join(others)}"
-    if len({(t.uv_set, t.wrap, t.offset, t.rotation, t.scale) for t in textures.values()}) > 1:
-        return "its pictures are laid on in different ways"
-    if any(texture.uv_set >= len(mesh.uvs) for texture in textures.values()):
-        return "it lacks the UVs of its picture"
-    return None
-
-
-def _tile(art: Art, meshes: Sequence[Mesh], piece: Piece, style: Style) -> Tile | str:
-    """For `meshes` of one material, with the UVs of them all in order."""
-    mesh, count = meshes[0], sum(len(each.positions) for each in meshes)
-    material = _material(mesh, piece, style)
-    if reason := _objection(mesh, material):
-        return reason
-    try:
-        texture, *layers = _layers(art, mesh, piece, style)
-        emitted = material.textures.get(EMISSIVE)
-        light = _decoded(art, emitted.image) if emitted else _WHITE
-    except NpckitError as error:
-        return error.headline
-    base, mask, glow, shine = _alike([*layers, light if any(material.emissive) else None])
-    assert base is not None
-    size, crisp = np.array(base.shape[1::-1]), texture.mag_filter == GL_NEAREST
-    is_flat = bool((size == 1).all())
-    if is_flat:
-        uvs, low, high = np.full((count, 2), _FLAT / 2), [0, 0], [_FLAT, _FLAT]
-    else:
-        stated = np.concatenate([each.uvs[texture.uv_set] for each in meshes], dtype=np.float64)
-        uvs = pixels.texture_uvs(texture, stated) * size
-        if piece.blocky:
-            faces = uvs.reshape(-1, 4, 2)
-            inwards = faces.mean(axis=1, keepdims=True) - faces
-            uvs = (faces + np.clip(inwards, -_INSET, _INSET)).reshape(-1, 2)
-        margin = _CRISP_MARGIN if crisp else _SMOOTH_MARGIN
-        start, end = np.floor(uvs.min(axis=0)) - margin, np.ceil(uvs.max(axis=0)) + margin
-        if (end - start).max() > LARGEST:
-            return f"its picture, as it is laid on, spans over {LARGEST} texels"
-        uvs, low, high = uvs - start, start.astype(int).tolist(), end.astype(int).tolist()
-    columns, rows = map(_wrapped, map(np.arange, low, high), size, texture.wrap)
-    base, mask, glow, shine = (
-        None if each is None else each[rows][:, columns] for each in (base, mask, glow, shine)
-    )
-    assert base is not None
-    alpha: Array = base[..., 3] * material.base_color[3]
-    if not piece.blocky:
-        alpha = 255 * ((alpha >= 255 * material.alpha_cutoff) | (material.alpha_mode == "OPAQUE"))
-    base = np.dstack([_times(base, material.base_color[:3]), alpha.astype(np.uint8)])
-    shine = None if shine is None else _times(shine, material.emissive)
-    return Tile(base, mask, glow, shine, uvs, None if is_flat else crisp)
-
-
-def _times(picture: Array, factor: Sequence[float]) -> Array:
-    """uint8 [H, W, 3]: the colours of `picture` times `factor` in linear light."""
-    linear = pixels.to_linear(np.arange(256) / 255)[:, None] * factor
-    table = np.rint(255 * pixels.to_srgb(linear)).astype(np.uint8)
-    result: Array = table[picture[..., :3], np.arange(3)]
-    return result
-
-
-def _wrapped(texels: Array, size: int, wrap: Wrap) -> Array:
-    if wrap == "clamp":
-        return np.clip(texels, 0, size - 1)
-    if wrap == "repeat":
-        return texels % size
-    mirrored: Array = np.minimum(texels % (2 * size), (-1 - texels) % (2 * size))
-    return mirrored

@@ -17,6 +17,7 @@ from npckit.core.skeleton import Pose, Skeleton
 from npckit.wardrobe.animation.items import HANDS
 from npckit.wardrobe.art import Art, is_gltf
 from npckit.wardrobe.dressing.shapes import deformed, with_normals
+from npckit.wardrobe.showing import Shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,11 @@ class Piece:
 def piece_of(art: Art, file: Path, label: str) -> Piece:
     """The mesh `file` on the rig. The names of its own bones start with `label`."""
     return art.cached(("piece", file, label), lambda: _fitted(art, file, label))
+
+
+def piece_for(art: Art, shown: Shown) -> Piece:
+    """That of a part which shows."""
+    return piece_of(art, shown.mesh, f"{shown.slot}_{shown.part.name}")
 
 
 def bound_at_rest(skeleton: Skeleton) -> Skeleton:

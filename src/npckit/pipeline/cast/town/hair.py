@@ -47,8 +47,8 @@ def _lock(x: Span, y: Span, z: Span, bone: str = "head", *, ragged: bool = True)
     return Box(bone, x, y, z, drawing, drawing, drawing, _CROWN, "." if ragged else "c", fine=2)
 
 
-def _tuft(x: float, z: float, pitch: float, roll: float, size: float = 1.1) -> Box:
-    tuft = _lock((x - size, x + size), (31, 33.2), (z - size, z + size), ragged=False)
+def _tuft(x: float, z: float, pitch: float, roll: float) -> Box:
+    tuft = _lock((x - 1.1, x + 1.1), (31, 33.2), (z - 1.1, z + 1.1), ragged=False)
     return replace(
         tuft, front="12 21 2", side="12 2", back="21 2", turn=(pitch, 0, roll), pivot=(x, 31.5, z)
     )

@@ -17,6 +17,7 @@ from npckit.studio.workspace.saving import typed_name
 from npckit.wardrobe.drafts import Draft
 from npckit.wardrobe.folders import refuse_inside
 from npckit.wardrobe.model import Appearance
+from npckit.wardrobe.stored import read_from
 
 _KINDS = {".glb": "Model (.glb)", ".json": "Appearance (.json)"}
 _MOST_BYTES = 100_000
@@ -96,10 +97,8 @@ def _appearance(name: str, data: list[int] | None) -> Appearance:
     if data is None:
         hint = "choose a file that Download or Save wrote"
         raise NpckitError("this is too large for an appearance", file=name, hint=hint)
-    try:
+    with read_from(name):
         return Appearance.from_json(bytes(data))
-    except NpckitError as error:
-        raise NpckitError(error.cause, file=name, place=error.place, hint=error.hint) from error
 
 
 def _encoded(now: Fitted, suffix: str) -> bytes:
