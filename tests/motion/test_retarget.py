@@ -11,6 +11,7 @@ from npckit.core.character import Character
 from npckit.core.clip import Clip, Event
 from npckit.core.errors import NpckitError
 from npckit.core.sampling import sample, still
+from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
 from npckit.core.transform import transform
 from npckit.motion.copy import copy_obstacle
@@ -264,3 +265,28 @@ def test_a_clip_with_no_matched_track_is_an_error():
 def test_bodies_that_cannot_be_matched_are_refused(target, reason):
     with pytest.raises(NpckitError, match=reason):
         Retargeter(human(), target)
+
+
+def with_jaw(character):
+    skeleton = character.skeleton
+    at = skeleton.rest_positions[skeleton.index("head")] + (0, 0.05, 0.04)
+    return replace(
+        character,
+        meshes=(*character.meshes, box("Jaw", at - 0.02, at + 0.02, len(skeleton))),
+        skeleton=Skeleton.create(
+            [*skeleton.names, "jaw"],
+            [*skeleton.parents, skeleton.index("head")],
+            [*skeleton.rest.translations, (0, 0.05, 0.04)],
+        ),
+    )
+
+
+def test_a_jaw_follows_on_the_same_rig_at_other_proportions_and_on_no_other():
+    source, target = with_jaw(human()), with_jaw(human(thigh=0.3, shin=0.3))
+    clip = Clip("Bite", (turn("head", [0, 1], [0, 40], (0, 1, 0)), turn("jaw", [0, 1], [0, 30])))
+    pose = sample(target.skeleton, retarget(source, clip, target), 1.0)[0]
+    assert pose.rotations[-1] == pytest.approx(clip.channels[1].values[-1], abs=1e-4)
+
+    names = (*(f"my{name}" for name in target.skeleton.names[:-1]), "jaw")
+    stranger = replace(target, skeleton=replace(target.skeleton, names=names))
+    assert "jaw" not in Retargeter(source, stranger).bone_map

@@ -16,6 +16,7 @@ from npckit.motion.retarget.arms import ArmPair
 from npckit.motion.retarget.clearance import Clearance
 from npckit.motion.retarget.figure import UP, Figure, Motion
 from npckit.motion.retarget.footing import Footing, Take
+from npckit.motion.retarget.kin import followed, followers
 from npckit.motion.retarget.legs import LegPair
 from npckit.motion.retarget.links import arm_pairs, figures, tail_fits, trunk_links
 from npckit.motion.retarget.soles import LegShape, Trunk, footfalls, unsunk
@@ -50,7 +51,9 @@ class Retargeter:
         self._footing = Footing(ours, self._legs)
         self._clearance = Clearance(ours, [pair.ours for pair in self._arms])
         limbs = [*(pair.links for pair in self._arms), *(pair.links for pair in self._legs)]
-        self._links = sorted(sum(limbs, self._trunk), key=lambda link: link.joint)
+        links = sum(limbs, self._trunk)
+        self._followers = followers(theirs, ours, (link.joint for link in links))
+        self._links = sorted(links + self._followers, key=lambda link: link.joint)
 
     @property
     def scale(self) -> float:
@@ -86,6 +89,7 @@ class Retargeter:
         turns |= {joint: quat.multiply(turns[joint], fit) for joint, fit in self._tail.items()}
         for pair in self._arms:
             turns |= pair.turns(take.motion)
+        turns = followed(self._target, self._followers, take.motion, turns)
         turns = self._clearance.cleared(turns, rate=take.rate, cyclic=take.cyclic)
         channels = bake(target.skeleton, times, self._footing.stand(take, turns))
         if clip.layer:
