@@ -58,3 +58,8 @@ def test_a_loop_is_not_cut_down_to_a_part_that_closes_worse(corpus):
     fox = npckit.load(corpus / "creatures/mesh2motion/fox-animations.glb")
     run = npckit.fix(fox, clips=["Run"]).clip("Run")
     assert run.origin == "edited" and run.duration > 0.39
+
+
+def test_a_near_miss_gets_more_keys(corpus):
+    walker = npckit.merge(corpus / "fbx/pab/arnaud.fbx", corpus / "bvh/cmu/02_01.bvh")
+    assert npckit.check(walker, clips=["02_01"], strict=True).passed

@@ -22,6 +22,9 @@ _EFFORTS = (
     Effort(density=2, iterations=24, firm=True),
     Effort(density=2, iterations=40, stiffness=1.5, pace=0.85),
 )
+# For a short clip that has come within `_NEAR` times its limits, and not passed.
+_LAST_RESORTS = (Effort(density=4, iterations=40), Effort(density=2, iterations=40, pace=0.7))
+_NEAR = 2.0
 # In a long take, one capture's spike would set the rate, and steps count for more than keys do.
 _WINDOW_EFFORTS = (
     Effort(rate=60, iterations=24),
@@ -112,9 +115,12 @@ def plant_until_it_passes(
     if clip.duration > windows.LONGEST_WHOLE and not cyclic:
         return _plant_in_windows(body, clip, limits, keep_ends=keep_ends)
     attempts: list[Attempt] = []
-    for effort in _EFFORTS:
-        if effort.pace != 1 and any(attempt.passed for attempt in attempts):
-            break  # a margin is not worth a change of speed
+    for effort in _EFFORTS + _LAST_RESORTS * (clip.duration <= windows.LONGEST_WHOLE):
+        last = effort in _LAST_RESORTS
+        if (last or effort.pace != 1) and any(attempt.passed for attempt in attempts):
+            break  # a margin is not worth a change of speed, or so many keys
+        if last and min(attempt.excess for attempt in attempts) > _NEAR:
+            break
         planted = plant(body, clip, effort=effort, steps=steps, keep=(keep_ends, keep_ends))
         attempt = assess(body, planted, limits, finer=3)
         # A stated stride is meant to change the motion.
