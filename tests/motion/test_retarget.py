@@ -287,6 +287,13 @@ def test_a_jaw_follows_on_the_same_rig_at_other_proportions_and_on_no_other():
     pose = sample(target.skeleton, retarget(source, clip, target), 1.0)[0]
     assert pose.rotations[-1] == pytest.approx(clip.channels[1].values[-1], abs=1e-4)
 
-    names = (*(f"my{name}" for name in target.skeleton.names[:-1]), "jaw")
+    names = tuple(name.replace(".", "_") for name in target.skeleton.names)
     stranger = replace(target, skeleton=replace(target.skeleton, names=names))
     assert "jaw" not in Retargeter(source, stranger).bone_map
+
+
+def test_a_body_bound_with_its_legs_apart_does_not_crouch_when_they_come_together():
+    source, target = human(), human(stance=0.3)
+    clip = retarget(source, Clip("Pose", still(source.skeleton, 1.0)), target)
+    hip, ankle = (place[0] for place in places(target, clip, "thigh.L", "foot.L"))
+    assert hip - ankle == pytest.approx([0, np.hypot(0.84, 0.3), 0], abs=0.01)

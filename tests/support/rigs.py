@@ -40,9 +40,22 @@ def chain(parent, names, points):
     return list(zip(names, [parent, *names[:-1]], points[:-1], points[1:], strict=True))
 
 
-def human(*, thigh=0.42, shin=0.42, sole=0.08, arm_drop=0.0, detached=False, spine=2, **options):
-    """A biped that faces +Z, with arms of 0.5 m that hang `arm_drop` degrees below a T-pose."""
-    knee, hip = sole + shin, sole + shin + thigh
+def human(
+    *,
+    thigh=0.42,
+    shin=0.42,
+    sole=0.08,
+    arm_drop=0.0,
+    detached=False,
+    spine=2,
+    stance=0.0,
+    **options,
+):
+    """A biped that faces +Z, with arms of 0.5 m that hang `arm_drop` degrees below a T-pose.
+
+    Each ankle is `stance` metres further out than its hip.
+    """
+    knee, hip, x = sole + shin, sole + shin + thigh, 0.1 + stance
     back = [(0, hip + 0.1 + 0.38 * step / spine, 0) for step in range(spine + 1)]
     top = f"spine{spine - 1}"
     out = np.array([np.cos(np.radians(arm_drop)), -np.sin(np.radians(arm_drop)), 0])
@@ -53,8 +66,10 @@ def human(*, thigh=0.42, shin=0.42, sole=0.08, arm_drop=0.0, detached=False, spi
         *chain("hips", " ".join(f"spine{step}" for step in range(spine)), back),
         ("head", top, (0, hip + 0.55, 0), (0, hip + 0.8, 0.03)),
         *chain(top, "upperarm.L forearm.L hand.L", arm),
-        *chain("hips", "thigh.L shin.L", [(0.1, hip, 0), (0.1, knee, 0), (0.1, sole, 0)]),
-        ("foot.L", "root" if detached else "shin.L", (0.1, sole, 0), (0.1, 0, 0.16)),
+        *chain(
+            "hips", "thigh.L shin.L", [(0.1, hip, 0), (0.1 + stance / 2, knee, 0), (x, sole, 0)]
+        ),
+        ("foot.L", "root" if detached else "shin.L", (x, sole, 0), (x, 0, 0.16)),
     ]
     return rig(rows, **options)
 

@@ -10,7 +10,7 @@ from npckit.core.skeleton import Pose
 from npckit.motion.retarget.clearance import lifted_tail
 from npckit.motion.retarget.figure import AHEAD, UP, Figure, Motion, smoothed
 from npckit.motion.retarget.legs import LegPair
-from npckit.motion.retarget.soles import Footfall, Trunk, ground_of
+from npckit.motion.retarget.soles import Footfall, LegShape, Trunk, ground_of
 
 # All in shares of the leg's length.
 # A sole below the first height is planted; from the second on, its foot goes with the body.
@@ -110,7 +110,9 @@ class Footing:
         wanted -= np.mean([pair.theirs.hip for pair in pairs], axis=0) * (1 - UP)
         wanted[:, 1] -= np.mean([fall.stand for fall in take.falls])
         home = np.mean([pair.ours.hip for pair in pairs], axis=0)
-        drops = [p.ours.hip[1] - p.ours.ankle[1] - self.scale * _drop(p) for p in pairs]
+        drops = [
+            _drop(p.ours, len(pairs)) - self.scale * _drop(p.theirs, len(pairs)) for p in pairs
+        ]
         stands = [pair.ours.ankle[1] - pair.ours.heel[1] for pair in pairs]
         home[1] = self.ground + np.mean(stands) + np.mean(drops)
         shift: Array = home + self.scale * wanted - now
@@ -207,11 +209,10 @@ class Footing:
         return poses, gaps
 
 
-def _drop(pair: LegPair) -> float:
-    """How far the source's ankle is below its hip when it stands, with a biped's legs together."""
-    theirs = pair.theirs
-    chord = theirs.hip - theirs.ankle
-    return float(np.hypot(chord[0], chord[1]) if len(pair.source.anatomy.legs) == 2 else chord[1])
+def _drop(shape: LegShape, legs: int) -> float:
+    """How far the ankle is below the hip when it stands, with a biped's legs together."""
+    chord = shape.hip - shape.ankle
+    return float(np.hypot(chord[0], chord[1]) if legs == 2 else chord[1])
 
 
 def _held(offset: Array, planted: Array, *, cyclic: bool) -> Array:
