@@ -119,3 +119,12 @@ def test_a_forked_server_can_step_a_threaded_crowd():
     child.join(60)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_a_crowd_with_no_clips_restores_its_own_state():
+    crowd = Crowd(replace(FIGURE, clips=()), count=2)
+    crowd.step(0.1)
+    saved = crowd.save()
+    crowd.place((1, 0, 0))
+    crowd.restore(saved)
+    assert crowd.save() == saved

@@ -173,7 +173,8 @@ def _is_sound(
         (newest, 0, len(keys) - 1),
         (layers["mask"], 0, len(masks) - 1),
         *((each["move"], 0, len(keys) - 1) for each in records[1:]),
-        *((each["name"], -1, len(stage.repertoire.names) - 1) for each in records),
+        # Unused records are zero, even where there is no clip.
+        *((each["name"], -1, max(len(stage.repertoire.names) - 1, 0)) for each in records),
         *((each[f], 0, 1e31) for each in records for f in _float_fields(each)),
         # Passes are counted in whole numbers, for their events.
         *(
