@@ -145,3 +145,10 @@ def test_real_models_are_faced_from_any_yaw_and_lose_no_part(corpus, file, faces
 def test_slanting_flippers_are_no_toes_and_a_small_head_is_no_tail(corpus, degrees):
     model = stripped(load(corpus / "creatures/turtle/turtle.glb"))
     assert abs(notes(accept(turned(model, degrees)), "front")[0].value - degrees) < 5
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_flat_card_gives_no_sign_of_its_front():
+    card = Mesh("card", [(-1, 0, 0), (1, 0, 0), (1, 3, 0), (-1, 3, 0)], [(0, 1, 2), (0, 2, 3)])
+    positions = accept(Character("card", meshes=(card,))).meshes[0].positions
+    assert np.ptp(positions[:, 2]) < 1e-6

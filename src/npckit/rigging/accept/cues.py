@@ -12,6 +12,8 @@ def cues(positions: Array, triangles: Array, points: Array) -> dict[str, float]:
     The surface is welded and mirrors about a plane of constant x; `points` [N, 3] cover it evenly.
     """
     low, extent = points.min(axis=0), np.ptp(points, axis=0)
+    if extent[1:].min() <= 1e-6 * extent.max():
+        return dict.fromkeys(("toes", "face", "head", "tail"), 0.0)  # flat, so with no front
     origin = np.array([points[:, 0].mean(), low[1], low[2]])
     positions, points = (positions - origin) / extent[1], (points - origin) / extent[1]
     length = float(extent[2] / extent[1])
