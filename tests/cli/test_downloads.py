@@ -158,3 +158,19 @@ def test_a_guess_names_a_flag_that_does_override_it(shop, imp, command, flag, ca
     npckit.convert(imp, "a.glb")
     main(command.split())
     assert f"{flag} overrides this" in "".join(capsys.readouterr())
+
+
+def test_a_search_finds_a_bedrock_model_among_its_other_json_files(tmp_path, capsys):
+    bone = {"name": "body", "cubes": [{"origin": [0, 0, 0], "size": [8, 8, 8], "uv": [0, 0]}]}
+    model = {"description": {"identifier": "geometry.bat"}, "bones": [bone]}
+    legacy_tree.put(tmp_path / "geo/Bat.GEO.json", json.dumps({"minecraft:geometry": [model]}))
+    legacy_tree.put(tmp_path / "geo/Bat.animation.json", OTHERS["bat.animation.json"])
+    assert [file.name for file in npckit.init(tmp_path, tmp_path / "recipes")] == ["Bat.toml"]
+    main(["check", str(tmp_path), "--jobs", "1", "--json"])
+    (found,) = json.loads(capsys.readouterr().out)["files"]
+    assert found["file"].endswith("Bat.GEO.json") and found["gates"]
+
+
+def test_a_version_in_quotes_is_not_blamed_on_npckit(shop):
+    with pytest.raises(NpckitError, match="remove the quotes"):
+        read_recipe(shop.write(f'format_version = "1"\n{STATUE}'))

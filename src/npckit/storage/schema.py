@@ -58,6 +58,8 @@ def _explain(found: ErrorDetails, keys: Keys, schema: dict[str, Any]) -> tuple[s
     kind, value = found["type"], found["input"]
     if kind == "extra_forbidden":
         return "unknown key", _nearest_key(keys, schema)
+    if keys == ("format_version",) and isinstance(value, str) and value.isdecimal():
+        return "this should be a number", "remove the quotes"
     if keys == ("format_version",):
         return f"this npckit cannot read version {value!r}", "upgrade npckit, or remove the key"
     meaning = _describe(keys, schema)
