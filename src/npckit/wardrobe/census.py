@@ -61,7 +61,7 @@ def write_census(
         return gltf.encode(character)
 
     def sheet() -> bytes:
-        pictures = [portraits.pop(i, None) or _portrait(dress(people[i])) for i in shown]
+        pictures = [portraits[i] if i in portraits else _portrait(dress(people[i])) for i in shown]
         labels = [f"{i}  {people[i].name or ''}" for i in shown]
         rows = max(1, round((len(shown) / 2) ** 0.5))
         return raster.encoded(raster.sheet(pictures, labels, columns=-(-len(shown) // rows)), "PNG")
