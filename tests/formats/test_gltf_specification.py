@@ -132,6 +132,13 @@ def test_a_morphed_normal_is_right_below_an_uneven_scale(load):
     np.testing.assert_allclose(morphed / np.linalg.norm(morphed), [0, 1, 0], atol=1e-6)
 
 
+def test_the_triangles_that_stitch_strips_together_are_left_out(load):
+    file = Gltf()
+    indices = file.accessor([0, 1, 2, 2, 3, 3, 4, 5], "u2")
+    file.node(mesh=file.mesh([*TRIANGLE, *np.add(TRIANGLE, 2)], mode=5, indices=indices))
+    assert load(file).meshes[0].triangles.tolist() == [[0, 1, 2], [3, 5, 4]]
+
+
 def test_shear_in_a_matrix_is_not_lost_silently(load):
     file = arm()
     matrix = shifted(1, 2, 3) @ np.diag([-2, 1, 3, 1])

@@ -11,6 +11,8 @@ from npckit.core.surface import Surface
 MAX_INFLUENCES = 4
 # Weights stored as bytes, or through Draco, miss 1 by up to half of this.
 SUM_TOLERANCE = 0.01
+# Only four stay in the end; these are enough to measure what that costs.
+_MOST_RANKED = 32
 
 
 def weight_error(weights: Array) -> Array:
@@ -18,6 +20,20 @@ def weight_error(weights: Array) -> Array:
     negative = np.maximum(-weights, 0).sum(axis=1)
     error: Array = np.nan_to_num(np.maximum(np.abs(weights.sum(axis=1) - 1), negative), nan=1.0)
     return error
+
+
+def ranked(vertices: Array, joints: Array, weights: Array, count: int) -> tuple[Array, Array]:
+    """Joints and weights [count, K] from a list [N] of each; heaviest first, then by joint.
+
+    Weights stay as they are given, and unused places are 0.
+    """
+    order = np.lexsort((joints, -weights, vertices))
+    ranks = np.arange(len(order)) - np.searchsorted(vertices[order], vertices[order])
+    order, ranks = order[ranks < _MOST_RANKED], ranks[ranks < _MOST_RANKED]
+    shape = count, ranks.max(initial=0) + 1
+    slots, shares = np.zeros(shape, np.int32), np.zeros(shape)
+    slots[vertices[order], ranks], shares[vertices[order], ranks] = joints[order], weights[order]
+    return slots, shares
 
 
 def tidy(joints: Array, weights: Array, *, most: int | None = None) -> tuple[Array, Array]:

@@ -59,6 +59,21 @@ def triangulate(points: Array, starts: Array, sizes: Array) -> tuple[Array, Arra
     return triangles, owners
 
 
+def unrolled(corners: Array, *, fan: bool) -> Array:
+    """Triangles [T, 3], all wound as the first, from the vertex indices [N] of a strip or a `fan`.
+
+    Those with a vertex twice, which only stitch strips together, are left out.
+    """
+    a, b, c = corners[:-2], corners[1:-1], corners[2:]
+    if fan:
+        a = corners[:1].repeat(len(a))
+    else:
+        is_odd = np.arange(len(a)) % 2 == 1
+        b, c = np.where(is_odd, c, b), np.where(is_odd, b, c)
+    triangles: Array = np.column_stack([a, b, c])[(a != b) & (b != c) & (a != c)]
+    return triangles
+
+
 def groups(labels: Array) -> Iterator[tuple[int, Array]]:
     """Each distinct value of int `labels` [N], rising, with the indices that have it."""
     order = np.argsort(labels, kind="stable")

@@ -14,13 +14,11 @@ from npckit.core.finite import NotFiniteError
 from npckit.core.limits import MAX_MORPHS, at_most
 from npckit.core.mesh import Morph
 from npckit.core.names import unique
+from npckit.core.weights import ranked
 from npckit.formats.fbx.binding import integers, matrix, reals, table
 from npckit.formats.isolation import expect
 from npckit.formats.polygons import Corners, groups, to_mesh, triangulate
 from npckit.formats.scene import Part, Skin
-
-# Only four stay in the end; these are enough to measure what that costs.
-_MOST_WEIGHTS = 32
 
 
 def read_parts(
@@ -148,13 +146,8 @@ def _influences(clusters: list[ufbx.SkinCluster], count: int) -> tuple[Array, Ar
     vertices = np.concatenate([integers(cluster.vertices) for cluster in clusters])
     shares = np.concatenate([reals(cluster.weights) for cluster in clusters])
     slots = np.repeat(np.arange(len(clusters)), [len(cluster.weights) for cluster in clusters])
-    order = np.lexsort((-shares, vertices))
-    order = order[(shares[order] > 0) & (vertices[order] < count)]
-    ranks = np.arange(len(order)) - np.searchsorted(vertices[order], vertices[order])
-    order, ranks = order[ranks < _MOST_WEIGHTS], ranks[ranks < _MOST_WEIGHTS]
-    shape = count, ranks.max(initial=0) + 1
-    joints, weights = np.zeros(shape, np.int32), np.zeros(shape)
-    joints[vertices[order], ranks], weights[vertices[order], ranks] = slots[order], shares[order]
+    known = (shares > 0) & (vertices < count)
+    joints, weights = ranked(vertices[known], slots[known], shares[known], count)
     totals = weights.sum(axis=1, keepdims=True)
     return joints, weights / np.where(totals == 0, 1, totals)
 

@@ -17,7 +17,7 @@ from npckit.formats.gltf.compression import DRACO
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document, normalised
 from npckit.formats.gltf.materials import MaterialReader, write_material
-from npckit.formats.polygons import sound_normals
+from npckit.formats.polygons import sound_normals, unrolled
 
 INSTANCING = "EXT_mesh_gpu_instancing"
 
@@ -132,14 +132,7 @@ def _geometry(document: Document, primitive: Json, name: str) -> tuple[dict[str,
         raise ValueError(f"a triangle uses vertex {beyond[0]} of {vertices}")
     if mode == _TRIANGLES:
         return attributes, corners[: len(corners) // 3 * 3].reshape(-1, 3)
-    first = np.arange(max(0, len(corners) - 2))
-    odd = first % 2
-    picks = (
-        (first, first + 1 + odd, first + 2 - odd)
-        if mode == _STRIP
-        else (0 * first, first + 1, first + 2)
-    )
-    return attributes, corners[np.column_stack(picks)]
+    return attributes, unrolled(corners, fan=mode == _FAN)
 
 
 def _numbered(attributes: dict[str, Array], kind: str) -> list[Array]:

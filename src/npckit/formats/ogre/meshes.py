@@ -13,14 +13,11 @@ from npckit.core.material import Material
 from npckit.core.mesh import Mesh
 from npckit.core.names import unique
 from npckit.core.pixels import to_linear
-from npckit.core.weights import tidy
+from npckit.core.weights import ranked, tidy
 from npckit.formats.ogre.materials import Materials
 from npckit.formats.ogre.stated import Assignment, Geometry, MeshFile, Submesh, damaged
 from npckit.formats.plaintext import LARGEST
-from npckit.formats.polygons import sound_normals
-
-# Of these, four stay in the end. The rest are only kept to measure what that costs.
-_MOST_WEIGHTS = 16
+from npckit.formats.polygons import sound_normals, unrolled
 
 
 def to_meshes(
@@ -62,17 +59,9 @@ def _triangles(part: Submesh, count: int) -> Array:
         if len(indices) % 3:
             raise damaged(f"{len(indices):,} corners do not make whole triangles")
         return indices.reshape(-1, 3)
-    if not part.operation.startswith("triangle") or len(indices) < 3:
+    if not part.operation.startswith("triangle"):
         return np.zeros((0, 3), np.int64)
-    a, b, c = indices[:-2], indices[1:-1], indices[2:]
-    if part.operation == "triangle_fan":
-        a = np.full_like(a, indices[0])
-    else:
-        is_odd = np.arange(len(a)) % 2 == 1
-        a, b = np.where(is_odd, b, a), np.where(is_odd, a, b)
-    # Strips are stitched together with triangles of no area.
-    triangles: Array = np.column_stack([a, b, c])[(a != b) & (b != c) & (a != c)]
-    return triangles
+    return unrolled(indices, fan=part.operation == "triangle_fan")
 
 
 def _shaped(name: str, sets: Mapping[str, list[Array]], faces: Array, notes: list[Note]) -> Mesh:
@@ -133,22 +122,16 @@ def _weighted(
     """`mesh`, whose vertices are those `used` (rising) of the ones that `rows` speak of."""
     if not len(rows):
         return mesh
-    handles, which = np.unique(rows[:, 1], return_inverse=True)
+    handles = np.unique(rows[:, 1])
     if unknown := [handle for handle in handles.tolist() if handle not in known]:
         error = damaged(f"a weight is for bone {unknown[0]:.0f}, which its skeleton lacks")
         error.hint = "put the skeleton that it was exported with beside it"
         raise error
-    targets = handles.astype(np.int64)
-    kept = np.flatnonzero(np.isin(rows[:, 0], used))
-    kept = kept[np.lexsort((which[kept], -rows[kept, 2], rows[kept, 0]))]
-    vertices = np.searchsorted(used, rows[kept, 0])
-    slots = np.arange(len(kept)) - np.searchsorted(vertices, vertices)
-    fits = slots < _MOST_WEIGHTS
-    shape = len(used), int(slots[fits].max(initial=0)) + 1
+    vertices, bones, shares = rows[np.isin(rows[:, 0], used)].T
+    places, shares = np.searchsorted(used, vertices), np.minimum(shares, LARGEST)
+    joints, weights = ranked(places, bones, shares, len(used))
     # As in OGRE, a vertex with no weight follows the lowest handle that its neighbours use.
-    joints, weights = np.full(shape, targets[0]), np.zeros(shape)
-    joints[vertices[fits], slots[fits]] = targets[which[kept[fits]]]
-    weights[vertices[fits], slots[fits]] = np.minimum(rows[kept[fits], 2], LARGEST)
+    joints[weights == 0] = handles[0]
     if loose := int(np.sum(weights[:, 0] == 0)):
         message = f'{loose:,} vertices of "{mesh.name}" have no weights, and follow its first bone'
         notes.append(Note("weights", message, value=loose, where=mesh.name))
