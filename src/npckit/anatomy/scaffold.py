@@ -173,10 +173,9 @@ def _bones_by_name(skeleton: Skeleton) -> Array:
 def rejoined(body: Scaffold, stated: Mapping[int, int]) -> Scaffold:
     """`body` with each loose part hung from the bone that it continues, or is `stated` to."""
     parents = body.parents.copy()
-    loose = [joint for joint in body.below(-1) if _hangs_free(body, joint)]
     moved: set[int] = set()
-    for joint in loose:
-        if joint not in stated and moved.isdisjoint(body.lineage(joint)):
+    for joint in _loose(body):
+        if joint not in stated and not (moved and moved.intersection(body.lineage(joint))):
             carrier = _continued(body, joint)
             if carrier is not None and moved.isdisjoint(body.lineage(carrier)):
                 parents[joint] = carrier
@@ -194,24 +193,32 @@ def rejoined(body: Scaffold, stated: Mapping[int, int]) -> Scaffold:
     return replace(hung, bones=bones)
 
 
-def _hangs_free(body: Scaffold, joint: int) -> bool:
-    """Whether nothing but roots and controls is above `joint`."""
-    above = body.lineage(joint)[:-1]
-    if body.weighted.any():
-        return bool(body.weighted[joint] and not body.weighted[above[1:]].any())
-    return len(above) < 2 or all(body.labels[j].control or not body.labels[j].part for j in above)
+def _loose(body: Scaffold) -> list[int]:
+    """The bones that have nothing but roots and controls above them, parents first."""
+    parents, joints, skinned = body.parents.tolist(), body.below(-1), body.weighted.any()
+    bare = {-1: True}
+    for joint in joints:
+        if skinned:
+            idle = parents[joint] < 0 or not body.weighted[joint]
+        else:
+            idle = body.labels[joint].control or not body.labels[joint].part
+        bare[joint] = bare[parents[joint]] and idle
+    if skinned:
+        return [joint for joint in joints if body.weighted[joint] and bare[parents[joint]]]
+    return [joint for joint in joints if bare[parents[joint]] or parents[parents[joint]] < 0]
 
 
 def _continued(body: Scaffold, joint: int) -> int | None:
     """The last bone of some longer line, if `joint` begins where that ends."""
+    skinned = body.weighted.any()
+    if not skinned and body.labels[joint].part != "foot" and body.skeleton.parents[joint] >= 0:
+        return None
     own = body.below(joint)
     others = np.setdiff1d(np.flatnonzero(body.bones), own)
     if len(others) <= len(own):
         return None
     place = body.places[joint]
-    if not body.weighted.any():
-        if body.labels[joint].part != "foot" and body.skeleton.parents[joint] >= 0:
-            return None
+    if not skinned:
         # With no surface and no end marker, a shin is taken to be as long as its thigh.
         last = [j for j in others if not body.children[j] and body.parents[j] >= 0]
         last = [j for j in last if body.labels[j].part not in ("foot", "toes")]

@@ -14,6 +14,8 @@ _BLUR = 0.06
 _MOST_UNLIKE = 1.0
 # Planes tried, from the longest branches on.
 _MOST_TRIED = 24
+# Bones whose mirror images are each compared with all bones.
+_MOST_MIRRORED = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,8 @@ def find_mirror(body: Scaffold) -> Mirror | None:
     places, ends = body.places[bones], body.ends[bones]
     weights = np.linalg.norm(ends - places, axis=1) + 1e-9
     middles = (places + ends) / 2
-    best = None
+    some = slice(None, None, len(bones) // _MOST_MIRRORED + 1)
+    weights, best = weights[some], None
     for a, b in pairs[:_MOST_TRIED]:
         # Where limbs begin holds in any pose, but some begin on the centre line.
         for depth in (0, 1):
@@ -51,7 +54,7 @@ def find_mirror(body: Scaffold) -> Mirror | None:
             if np.linalg.norm(one - other) < 0.01 * body.size:
                 continue
             plane = Mirror(unit(one - other), (one + other) / 2, 0.0)
-            images = plane.image(middles)
+            images = plane.image(middles[some])
             gaps = (images**2).sum(1)[:, None] + (middles**2).sum(1) - 2 * images @ middles.T
             fit = np.average(1 / (1 + gaps.min(axis=1) / (_BLUR * body.size) ** 2), weights=weights)
             if best is None or fit > best.fit + 1e-9:

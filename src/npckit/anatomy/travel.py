@@ -56,18 +56,21 @@ def find_travel(surface: Surface, clip: Clip, height: float) -> Travel | None:
     poses = sample(skeleton, clip, np.array([0, 0.5, 1]) * clip.duration)
     matrices = skeleton.model_matrices(poses)
     joints = trunk(surface)
-    for joint in joints:
-        places, turns, _ = affine.decompose(matrices[:, joint])
-        offset = (places[2] - places[0]) * [1, 0, 1]
-        halfway, turn = quat.yaw(quat.multiply(turns[1:], quat.inverse(turns[0]))).tolist()
+    places, turns, _ = affine.decompose(matrices[:, joints])
+    offsets = (places[2] - places[0]) * [1, 0, 1]
+    headings = quat.yaw(quat.multiply(turns[1:], quat.inverse(turns[0]))).T.tolist()
+    # A root may go one way while the hips take the body back.
+    lengths = np.linalg.norm(offsets, axis=1)
+    carried = offsets @ (places[2, -1] - places[0, -1]) > 0.5 * lengths**2
+    goes = carried & (lengths > _LEAST_TRAVEL * height)
+    fleshed = np.isin(joints, surface.owners)
+    for row, (halfway, turn) in enumerate(headings):
         # A root that turns all through the clip is steering; a last key that is off is not.
         steers = abs(turn) > _LEAST_TURN and 0.2 < halfway / turn < 0.8
-        if not steers or np.any(surface.owners == joint):
+        if not steers or fleshed[row]:
             turn = 0.0
-        # A root may go one way while the hips take the body back.
-        carried = (matrices[2] - matrices[0])[joints[-1], :3, 3] @ offset > 0.5 * offset @ offset
-        if turn or (carried and np.linalg.norm(offset) > _LEAST_TRAVEL * height):
-            rotation = quat.from_yaw(turn)
-            shift = places[0] + offset - quat.rotate(rotation, places[0])
-            return Travel(joint, offset, turn, affine.compose(shift, rotation))
+        if turn or goes[row]:
+            rotation, start = quat.from_yaw(turn), places[0, row]
+            shift = start + offsets[row] - quat.rotate(rotation, start)
+            return Travel(joints[row], offsets[row], turn, affine.compose(shift, rotation))
     return None

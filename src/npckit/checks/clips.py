@@ -31,7 +31,10 @@ class ClipChecker:
         self._character, self._body, self._limits = character, body, limits
         skeleton, surface = character.skeleton, body.surface
         weighted = set(np.unique(surface.joints[surface.weights != 0]).tolist()) - {len(skeleton)}
-        self._drivers = {skeleton.names[j] for joint in weighted for j in skeleton.lineage(joint)}
+        for joint in reversed(range(len(skeleton))):
+            if joint in weighted:
+                weighted.add(int(skeleton.parents[joint]))
+        self._drivers = {skeleton.names[joint] for joint in weighted - {-1}}
         self._morphing = {mesh.name for mesh in character.meshes if mesh.morphs}
 
     def check(self, clip: Clip, *, strict: bool) -> tuple[list[Gate], ClipFacts]:
