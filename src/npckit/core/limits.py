@@ -13,6 +13,7 @@ MAX_MORPHS = 4096  # of one mesh
 MAX_LINKS = 1024  # material libraries of an OBJ, or skeletons that an OGRE one borrows from
 MAX_OGRE_BONES = 1024  # tables of bone by bone are kept; OGRE itself stops at 256
 MAX_CLIPS = 16_384
+MAX_RESTING_CHANNELS = 1 << 22  # that a written GLB gains, so that no clip leaks into the next
 MAX_CLIP_SECONDS = 3600  # measuring a clip takes time by its length, which one key can state
 MAX_PIXELS = 1 << 27  # 16,384 by 8,192
 MAX_CLIMB = 2  # folders above a model's own, from which it may take any image

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from npckit.core import quat
 from npckit.core.arrays import Array, frozen, unit
 from npckit.core.character import Character, Note
 from npckit.core.clip import WIDTHS, Channel, Clip, Property, constant
-from npckit.core.limits import MAX_CLIPS, at_most
+from npckit.core.errors import NpckitError
+from npckit.core.limits import MAX_CLIPS, MAX_RESTING_CHANNELS, at_most
 from npckit.core.names import unique
 from npckit.core.sampling import properties, sample_channel
 from npckit.formats.gltf import extras
@@ -40,11 +42,12 @@ def read_clips(document: Document, joints: Mapping[int, str], morphing: Morphing
 
 
 class _Reader:
-    """Reads channels, and each accessor of key times once."""
+    """Reads channels. Clips often share them, and channels their key times: each is read once."""
 
     def __init__(self, document: Document, joints: Mapping[int, str], morphing: Morphing) -> None:
         self._document, self._joints, self._morphing = document, joints, morphing
         self._times: dict[int, tuple[Array, bool]] = {}
+        self._known: dict[tuple[object, ...], Channel] = {}
 
     def channels(self, clip: str, animation: Json) -> tuple[Channel, ...]:
         document, morphing = self._document, self._morphing
@@ -84,7 +87,12 @@ class _Reader:
             in_order = not (keys[0] < 0 or (keys[1:] <= keys[:-1]).any())
             self._times[sampler["input"]] = keys, in_order
         keys, in_order = self._times[sampler["input"]]
-        channel = _channel(self._document, sampler, target, path, keys, width)
+        key = sampler["input"], sampler["output"], sampler.get("interpolation"), target, path, width
+        if channel := self._known.get(key):
+            self._document.unpacking(channel.values.size)  # later steps copy it for each clip
+        else:
+            channel = _channel(self._document, sampler, target, path, keys, width)
+            self._known[key] = channel
         if in_order:
             return channel
         message = f'keys of "{clip}" were out of order or before time 0'
@@ -163,29 +171,41 @@ def write_clips(
         for clip in character.clips
     ]
     driven = list(dict.fromkeys(key for channels in keyed for key in channels))
-    for clip, channels in zip(character.clips, keyed, strict=True):
+    pairs = list(zip(character.clips, keyed, strict=True))
+    if sum(len(driven) - len(own) for clip, own in pairs if not clip.layer) > MAX_RESTING_CHANNELS:
+        raise NpckitError(
+            f"its {len(pairs):,} clips must each key all {len(driven):,} properties that any of "
+            f"them drives, which adds over {MAX_RESTING_CHANNELS:,} channels",
+            hint="keep fewer clips, or split them among files",
+        )
+
+    # These number clips times joints, so each distinct one is made once.
+    @cache
+    def ends(duration: float) -> int:
+        return builder.accessor(_rising(np.unique([0.0, duration]))[:, None], bounds=True)
+
+    held: dict[tuple[tuple[str, Property], bool], int] = {}
+
+    def resting(key: tuple[str, Property], duration: float) -> Json:
+        if (shape := (key, duration > 0)) not in held:
+            held[shape] = _write_sampler(builder, constant(*key, rests[key], duration))["output"]
+        return {"input": ends(duration), "output": held[shape]}
+
+    @cache
+    def entry(sampler: int, key: tuple[str, Property]) -> Json:
+        node = (meshes if key[1] == "weights" else joints)[key[0]]
+        return {"sampler": sampler, "target": {"node": node, "path": key[1]}}
+
+    for clip, own in pairs:
         # glTF has no animation without a channel.
-        wanted = list(channels) if clip.layer and channels else driven or list(rests)[:1]
-        for key in wanted:
-            if key not in channels:
-                channels[key] = constant(*key, rests[key], clip.duration)
-        if not channels:
-            continue
-        animation = {
-            "name": clip.name,
-            "channels": [
-                {
-                    "sampler": index,
-                    "target": {
-                        "node": (meshes if path == "weights" else joints)[name],
-                        "path": path,
-                    },
-                }
-                for index, (name, path) in enumerate(channels)
-            ],
-            "samplers": [_write_sampler(builder, channel) for channel in channels.values()],
-        }
-        builder.add("animations", animation | extras.for_clip(clip))
+        wanted = [] if clip.layer and own else driven or list(rests)[:1]
+        others = [key for key in wanted if key not in own]
+        samplers = [_write_sampler(builder, channel) for channel in own.values()]
+        samplers += [resting(key, clip.duration) for key in others]
+        if samplers:
+            entries = [entry(*pair) for pair in enumerate([*own, *others])]
+            animation = {"name": clip.name, "channels": entries, "samplers": samplers}
+            builder.add("animations", animation | extras.for_clip(clip))
 
 
 def _write_sampler(builder: Builder, channel: Channel) -> Json:

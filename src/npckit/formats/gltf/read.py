@@ -194,7 +194,8 @@ def _parts(
     copies = (document.item("meshes", node["mesh"])["primitives"] for node in carriers.values())
     at_most(sum(map(len, copies)), MAX_PARTS, "meshes")
     reader = materials.MaterialReader(document)
-    parts, morphing, taken = [], {}, set(names)
+    parts: list[Part] = []
+    morphing, taken = {}, set(names)
     for name, (index, node) in zip(names, carriers.items(), strict=True):
         with document.at(f'mesh "{name}"'):
             skin = _skin(document, node["skin"], place) if "skin" in node else None

@@ -23,9 +23,9 @@ _SPLINE_KEYS_A_SECOND = 60
 
 
 class Target(NamedTuple):
-    """A property of a `node`, or of none; with `morph`, only that one of its weights."""
+    """A property of a `node`, or of none (-1); with `morph`, only that one of its weights."""
 
-    node: int | None
+    node: int
     path: Any
     morph: int | None = None
 
@@ -36,9 +36,9 @@ def targets_of(document: Document, target: Json) -> list[Target]:
     if pointer is None:
         if (node := target.get("node")) is not None:
             document.item("nodes", node)
-        return [Target(node, target["path"])]
+        return [Target(-1 if node is None else node, target["path"])]
     if not (found := _POINTER.fullmatch(pointer)):
-        return [Target(None, pointer)]
+        return [Target(-1, pointer)]
     kind, index, path = found[1], int(found[2]), found[3] or "weights"
     morph = None if found[4] is None else int(found[4])
     document.item(kind, index)
@@ -48,7 +48,7 @@ def targets_of(document: Document, target: Json) -> list[Target]:
     document.unpacking(10 * len(nodes))
     users = [n for n, node in enumerate(nodes) if node.get("mesh") == index]
     driven = [Target(n, path, morph) for n in users if "weights" not in nodes[n]]
-    return driven or [Target(None, pointer)]
+    return driven or [Target(-1, pointer)]
 
 
 def joined(document: Document, clip: str, curves: Mapping[int, Channel], rest: Array) -> Channel:

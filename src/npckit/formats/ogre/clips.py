@@ -14,7 +14,7 @@ from npckit.core.names import listed, unique
 from npckit.core.skeleton import Skeleton
 from npckit.formats.ogre.difference import Difference, Gauge, Weighted
 from npckit.formats.ogre.joints import joints_for
-from npckit.formats.ogre.keying import channels
+from npckit.formats.ogre.keying import MOST_KEYS, channels, fewest_keys
 from npckit.formats.ogre.motion import Motion
 from npckit.formats.ogre.rigs import Animation, Rig
 
@@ -23,8 +23,12 @@ BOUND, _BOUND_SIZE = 1e-4, 20
 NOTE = "ogre_difference"
 # The measure samples time, so the aim leaves room for a peak between two samples.
 _AIM = 0.6
+# The share of the bound that one channel may use at first.
+_FIRST = 0.25
 # Every bone is measured in every animation, keyed or not; and a sharp turn takes hundreds of keys.
 _IDLE_TRACKS, _KEYS, _KEYS_A_KEY = 20_000, 4_000_000, 20
+# An uneven scale is read again for each key of each bone below it.
+_READS, _READS_A_KEY = 80_000_000, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,27 +97,31 @@ def assemble(
         cause = f"its {len(chosen):,} animations have next to no keys for {len(rig.names):,} bones"
         raise NpckitError(cause, file=rig.source, hint="remove the empty ones, or split the file")
     keys = Budget(_KEYS + _KEYS_A_KEY * stated, "its animations need too many keys to be followed")
+    hint = "export it with even scales, or with fewer bones that are scaled"
+    work = Budget(_READS + _READS_A_KEY * stated, "its uneven scales take too long to follow", hint)
     with np.errstate(all="ignore"):
         joints = joints_for(rig)
         gauge = Gauge(joints, vertices)
         bound = BOUND * max(1, gauge.size / _BOUND_SIZE)
-        for name, animation in zip(names, chosen, strict=True):
-            motion = Motion(joints, animation)
-            clip, difference = _fitted(motion, animation, gauge, bound)
-            if motion.unhelped.any() and difference.largest > bound:
-                other = _fitted(Motion(joints, animation, inherit=True), animation, gauge, bound)
-                placed = other[1].joints <= max(bound, difference.joints)
-                if placed and other[1].vertices < difference.vertices:
-                    clip, difference = other
-            if not difference.joints + difference.vertices < 1e30:
-                raise NpckitError(
-                    "its keys are too large to pose",
-                    file=rig.source,
-                    place=f'animation "{name}"',
-                    hint="the file is damaged: copy or export it again",
-                )
+        # Counted first, so that a file which cannot fit is refused before anything is baked.
+        fewest = fewest_keys(rig, chosen, _FIRST * bound, gauge.levers).tolist()
+        for name, counted in zip(names, fewest, strict=True):
             with located(rig.source, f'animation "{name}"'):
-                keys.spend(sum(len(channel.times) for channel in clip.channels))
+                keys.spend(counted)
+        for name, animation, counted in zip(names, chosen, fewest, strict=True):
+            with located(rig.source, f'animation "{name}"'):
+                motion = Motion(joints, animation, work)
+                clip, difference = _fitted(motion, animation, gauge, bound)
+                if motion.unhelped.any() and difference.largest > bound:
+                    inheriting = Motion(joints, animation, work, inherit=True)
+                    other = _fitted(inheriting, animation, gauge, bound)
+                    placed = other[1].joints <= max(bound, difference.joints)
+                    if placed and other[1].vertices < difference.vertices:
+                        clip, difference = other
+                if not difference.joints + difference.vertices < 1e30:
+                    hint = "the file is damaged: copy or export it again"
+                    raise NpckitError("its keys are too large to pose", hint=hint)
+                keys.spend(sum(len(channel.times) for channel in clip.channels) - counted)
             clips.append(replace(clip, name=name))
             differences.append(difference)
             remarks += _remarks(name, animation, motion, difference.vertices > bound)
@@ -130,13 +138,14 @@ def _fitted(
     motion: Motion, animation: Animation, gauge: Gauge, bound: float
 ) -> tuple[Clip, Difference]:
     """Errors add up along a limb, so key more finely for as long as that is needed and helps."""
-    allowed = bound / 4
+    allowed = _FIRST * bound
     clip = _clip(motion, animation, allowed, gauge)
     difference = gauge.measure(animation, clip)
     for _ in range(3):
         # No number of keys mends the flesh of a bone that lacks a helper.
         miss = difference.joints if _unmendable(motion).any() else difference.largest
-        if not miss > _AIM * bound:
+        turns = sum(len(each.times) for each in clip.channels if each.path == "rotation")
+        if not miss > _AIM * bound or (turns > MOST_KEYS and not motion.stretched.any()):
             break
         allowed *= max(0.7 * _AIM * bound / miss, 0.05)
         finer = _clip(motion, animation, allowed, gauge)

@@ -1,15 +1,17 @@
 """From exact curves to linear channels: each track's own keys, and more only where it bends."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
 from npckit.core.clip import Channel, Property
 from npckit.core.sampling import properties
 from npckit.formats.ogre.motion import Motion
 from npckit.formats.ogre.posing import Keys
+from npckit.formats.ogre.rigs import Animation, Rig
 
 Curve = Callable[[Array, Array], Array]
 
@@ -19,7 +21,9 @@ JUMP = 2e-6
 # Where a blend by angle and a linear one are furthest apart, and where a product is from a line.
 _TURNING, _STRAIGHT = (0.21, 0.79), (0.21, 0.5, 0.79)
 # The most pieces that one span is cut into in each round, and the most keys of one property.
-_PIECES, _MOST_KEYS = (256, 8, 8), 500_000
+_PIECES, MOST_KEYS = (256, 8, 8), 500_000
+# So many keys stay in the processor's cache from one step to the next.
+_BATCH = 8192
 # Changes below these are an exporter's rounding.
 _NOISE: dict[Property, float] = {"translation": 1e-7, "rotation": 1e-7, "scale": 1.5e-6}
 
@@ -51,6 +55,32 @@ def channels(motion: Motion, allowed: float, levers: Array) -> list[Channel]:
                 Channel(joints.skeleton.names[targets[bone]], path, times[span], values[span])
             )
     return found
+
+
+def fewest_keys(rig: Rig, animations: Sequence[Animation], allowed: float, levers: Array) -> Array:
+    """[A]: how many keys `channels` will add to each animation's rotations at least.
+
+    How far the two blends part depends only on the angle between two keys, so nothing is baked.
+    """
+    tracks = [(n, *pair) for n, each in enumerate(animations) for pair in each.tracks.items()]
+    if not tracks:
+        return np.zeros(len(animations))
+    counts = [len(track.times) for *_, track in tracks]
+    owners, bones = np.repeat([(n, rig.bones[handle]) for n, handle, _ in tracks], counts, axis=0).T
+    times = np.concatenate([track.times for *_, track in tracks])
+    turns = unit(np.concatenate([track.rotations for *_, track in tracks]))
+    lengths = np.array([each.length for each in animations])[owners]
+    whole = (np.diff(owners) == 0) & (np.diff(bones) == 0) & (times[1:] <= lengths[1:])
+    whole &= times[:-1] >= 0
+    cosine = np.minimum(np.abs(np.einsum("ni,ni->n", turns[:-1], turns[1:])), 1)
+    angle, share = np.arccos(cosine), _TURNING[0]
+    apart = share * angle - np.arctan2(share * np.sin(angle), 1 - share + share * cosine)
+    excess = np.nan_to_num(4 * np.sin(apart / 2) * levers[bones[1:]] / allowed) * whole
+    added = _added(excess, np.minimum(_room(times), _PIECES[0]), turning=True).clip(0) // 1
+    # Where there are too many, each span's share is rounded down.
+    totals = np.bincount(owners[1:], added, len(animations))
+    shares = MOST_KEYS / np.maximum(totals, MOST_KEYS)
+    return np.bincount(owners[1:], added * shares[owners[1:]] // 1, len(animations))
 
 
 def own_times(keys: Keys) -> tuple[Array, Array]:
@@ -94,32 +124,56 @@ def _refined(
     curve: Curve, rows: Array, times: Array, values: Array, tolerances: Array
 ) -> tuple[Array, Array, Array]:
     """The keys, with each span cut evenly until glTF's blend stays within its bone's tolerance."""
-    turning = values.shape[1] == 4
     fresh = np.ones(len(rows), dtype=bool)
     for most in _PIECES:
+        if len(rows) > MOST_KEYS:
+            break
         widths = np.diff(times)
-        room = widths / (2 * JUMP * np.maximum(times[1:], 1))
+        room = _room(times)
         spans = np.flatnonzero((fresh[:-1] | fresh[1:]) & (np.diff(rows) == 0) & (room >= 2))
-        start, end = values[spans], values[spans + 1]
-        misses = np.zeros(len(spans))
-        for share in _TURNING if turning else _STRAIGHT:
-            exact = curve(rows[spans], times[spans] + share * widths[spans])
-            misses = np.maximum(misses, _miss(start, end, share, exact))
-        excess = np.nan_to_num(misses / tolerances[rows[spans]])
-        # A miss falls with the square of a span's width, from about three times as high for a turn.
-        pieces = np.ceil(np.sqrt(excess) * (2.8 if turning else 1.2))
-        added = np.where(excess > 1, np.minimum(pieces, np.minimum(room[spans], most)) - 1, 0)
-        added = (added * min(1, _MOST_KEYS / max(added.sum(), 1))).astype(np.int64)
-        if not added.any() or len(rows) > _MOST_KEYS:
+        excess = _batched(partial(_misses, curve, rows, times, values), spans)
+        excess = np.nan_to_num(excess / tolerances[rows[spans]])
+        added = _added(excess, np.minimum(room[spans], most), turning=values.shape[1] == 4)
+        added = (added * min(1, MOST_KEYS / max(added.sum(), 1))).astype(np.int64)
+        if not added.any():
             break
         at = spans.repeat(added)
         between = _single(
             times[at] + widths[at] * (_counting(added) + 1) / (added + 1).repeat(added)
         )
-        values = np.insert(values, at + 1, curve(rows[at], between), axis=0)
+        values = np.insert(values, at + 1, _batched(curve, rows[at], between), axis=0)
         fresh = np.insert(np.zeros(len(rows), dtype=bool), at + 1, True)
         rows, times = np.insert(rows, at + 1, rows[at]), np.insert(times, at + 1, between)
     return rows, times, values
+
+
+def _room(times: Array) -> Array:
+    """[K - 1]: the most pieces that each span can be cut into, as float32 times."""
+    room: Array = np.diff(times) / (2 * JUMP * np.maximum(times[1:], 1))
+    return room
+
+
+def _added(excess: Array, most: Array, *, turning: bool) -> Array:
+    """[N]: the keys to add to spans that miss by `excess` tolerances, for `most` pieces at most."""
+    # A miss falls with the square of a span's width, from about three times as high for a turn.
+    pieces = np.ceil(np.sqrt(excess) * (2.8 if turning else 1.2))
+    return np.where(excess > 1, np.minimum(pieces, most) - 1, 0)
+
+
+def _batched(function: Callable[..., Array], *arrays: Array) -> Array:
+    """`function` of `arrays` [N], a batch at a time."""
+    firsts = range(0, max(len(arrays[0]), 1), _BATCH)
+    return np.concatenate([function(*(a[at : at + _BATCH] for a in arrays)) for at in firsts])
+
+
+def _misses(curve: Curve, rows: Array, times: Array, values: Array, spans: Array) -> Array:
+    """[N]: how far glTF's blend gets from `curve` after each of the keys `spans` [N]."""
+    start, end = values.take(spans, axis=0), values.take(spans + 1, axis=0)
+    bones, began, widths = rows[spans], times[spans], times[spans + 1] - times[spans]
+    shares = _TURNING if values.shape[1] == 4 else _STRAIGHT
+    each = [_miss(start, end, share, curve(bones, began + share * widths)) for share in shares]
+    worst: Array = np.max(each, axis=0)
+    return worst
 
 
 def _miss(start: Array, end: Array, share: float, exact: Array) -> Array:

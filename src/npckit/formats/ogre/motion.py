@@ -4,9 +4,13 @@ import numpy as np
 
 from npckit.core import quat
 from npckit.core.arrays import Array
+from npckit.core.limits import Budget
 from npckit.formats.ogre.joints import Joints, uneven
 from npckit.formats.ogre.posing import Keys, lerp, nlerp
 from npckit.formats.ogre.rigs import Animation
+
+# A read of any size costs as much as so many more keys.
+_A_READ = 600
 
 
 class Motion:
@@ -27,7 +31,11 @@ class Motion:
             its scale, and the scale of its helper.
     """
 
-    def __init__(self, joints: Joints, animation: Animation, *, inherit: bool = False) -> None:
+    def __init__(
+        self, joints: Joints, animation: Animation, work: Budget, *, inherit: bool = False
+    ) -> None:
+        """`work` pays for each time that one bone's keys are read for another."""
+        self._work = work
         rig, lineage = joints.rig, joints.lineage
         own = np.eye(len(lineage), dtype=bool)
         helped, leaves = joints.skinned >= len(own), lineage.sum(axis=0) == 1
@@ -72,9 +80,11 @@ class Motion:
         """[N, 3], of the bones' helpers."""
         return self._product(self.helped_by, bones, times)
 
-    def _split(self, bones: Array, times: Array) -> tuple[Array, Array]:
+    def _split(self, bones: Array | int, times: Array) -> tuple[Array, Array]:
         """The keys' scale as an even part [N, 1] and the rest [N, 3]."""
         scales = lerp(self.keys.scales, *self.keys.span(bones, times))
+        if self._whole[bones].all():
+            return np.ones((len(times), 1)), scales
         even = np.where(self._uneven[bones, None], np.abs(scales), scales) @ np.full((3, 1), 1 / 3)
         even[self._whole[bones]] = 1
         return even, np.divide(scales, even, out=np.ones_like(scales), where=even != 0)
@@ -82,9 +92,13 @@ class Motion:
     def _product(self, among: Array, bones: Array, times: Array) -> Array:
         """[N, 3]: the uneven parts of the scales that `among` [B, B] lists for each bone."""
         product = np.ones((len(bones), 3))
-        for other in np.flatnonzero(among.any(axis=0)):
-            some = np.flatnonzero(among[bones, other])
-            product[some] *= self._split(np.full(len(some), other), times[some])[1]
+        listed = among[np.flatnonzero(np.bincount(bones))]
+        everywhere = np.asarray(listed.all(axis=0))
+        for other in np.flatnonzero(listed.any(axis=0)).tolist():
+            some = slice(None) if everywhere[other] else np.flatnonzero(among[bones, other])
+            moments = times[some]
+            self._work.spend(_A_READ + len(moments))
+            product[some] *= self._split(other, moments)[1]
         return product
 
     def _unsheared(self, places: Array, bones: Array, times: Array) -> Array:
@@ -93,6 +107,7 @@ class Motion:
         chain = []
         for other in passing[::-1]:
             some = np.flatnonzero(self._sheared_by[bones, other])
+            self._work.spend(2 * (_A_READ + len(some)))
             turns = self.rotation(np.full(len(some), other), times[some])
             places[some] = quat.rotate(turns, places[some])
             chain.append((other, some, turns))

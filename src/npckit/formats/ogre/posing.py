@@ -54,10 +54,16 @@ class Keys:
             lerp(self.translations, *span), nlerp(self.rotations, *span), lerp(self.scales, *span)
         )
 
-    def span(self, rows: Array, times: Array) -> tuple[Array, Array, Array]:
-        """[N] each: the key before, the key after, and the share of the way between them."""
+    def span(self, rows: Array | int, times: Array) -> tuple[Array, Array, Array]:
+        """[N] each: the key before, the key after, and the share of the way between them.
+
+        `rows` is one for each time or, which is faster, one for all.
+        """
         first = self.firsts[rows]
-        after = np.searchsorted(self._sorted, rows + 1j * times)
+        if isinstance(rows, int):
+            after = first + np.searchsorted(self.times[first : self._ends[rows]], times)
+        else:
+            after = np.searchsorted(self._sorted, rows + 1j * times)
         before = np.maximum(after - 1, first)
         # Past its last key, a track heads for its first, as that comes round in the next loop.
         past = after == self._ends[rows]
