@@ -280,3 +280,13 @@ def test_a_biped_with_its_legs_wide_apart_is_seen_to_lie_down():
     rows = [("hips", None, (0, 0.9, 0), (0, 1, 0)), *_legs("hips", out=0.65)]
     lying = turned(rig(rows + _upper_body("hips", SPREAD_ARM)), (90, 0, 0))
     assert parts(lying)["up"] == pytest.approx([0, 0, 1], abs=1e-6)
+
+
+def test_of_a_wrist_and_a_hand_the_hand_is_the_hand():
+    rows = [
+        ("hips", None, (0, 0.9, 0), (0, 1, 0)),
+        *_legs("hips"),
+        *_upper_body("hips", SPREAD_ARM)[:3],
+        *chain("chest", "upperarm.L forearm.L wrist.L hand.L", [*SPREAD_ARM, (0.85, 1.45, 0)]),
+    ]
+    assert feet_and_hands(rig(rows))[1] == ["hand.L", "hand.R"]

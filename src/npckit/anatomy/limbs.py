@@ -1,6 +1,7 @@
 """Dividing a branch of the skeleton into the bones of a leg or an arm."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def make_leg(
 ) -> Leg:
     """The leg in the branch from `top`, with the joints `stated` for it by `roles.LEG`."""
     line = _line(body, top, stated)
-    if not stated and _is_one_piece(body, line):
+    if "LowerLeg" not in stated and _is_one_piece(body, line):
         return Leg(side, 0, (top,), top, (), False, None, None)
     start = line.index(stated["UpperLeg"]) if "UpperLeg" in stated else 0
     shin = line.index(stated["LowerLeg"]) if "LowerLeg" in stated else start
@@ -108,13 +109,17 @@ def make_arm(body: Scaffold, top: int, side: Side, stated: Mapping[str, int]) ->
     bones = {bone: stated[bone] for bone in ("UpperArm", "LowerArm", "Hand") if bone in stated}
     line = _line(body, top, bones)
     named = {body.labels[joint].part: joint for joint in reversed(line)}
+    for wrist, after in pairwise(line):
+        # Where a rig has both, artists key the hand, which carries the wrist's turn too.
+        if [body.labels[joint].stem for joint in (wrist, after)] == ["wrist", "hand"]:
+            named["hand"] = after
     elbow = bones.get("LowerArm", named.get("lowerArm"))
     hand = bones.get("Hand", named.get("hand"))
     upper = bones.get("UpperArm", named.get("arm") if elbow is not None else None)
     order = [line.index(joint) for joint in (upper, elbow, hand) if joint is not None]
     if order != sorted(set(order)):
         upper, elbow, hand = (bones.get(bone) for bone in ("UpperArm", "LowerArm", "Hand"))
-    if len(line) == 1 or (not bones and _is_one_piece(body, line)):
+    if len(line) == 1 or ("LowerArm" not in bones and _is_one_piece(body, line)):
         return Arm(side, 0, (top,))
     upper, elbow, hand = _divided(body, line, upper, elbow, hand)
     last = elbow if hand is None else hand
