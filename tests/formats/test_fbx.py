@@ -83,6 +83,28 @@ def test_concave_faces_materials_and_colours_are_kept(read):
     np.testing.assert_allclose(blue.colors[0][0], [1, 0.214, 0, 1], atol=1e-3)
 
 
+def test_a_material_of_3ds_max_may_be_two_sided_and_unlit(read):
+    file = Fbx()
+    stated = {"ClassIDa": 0x38420192, "ClassIDb": 0x45FE4E1B}
+    stated |= {"main|DoubleSided": 1, "extension|unlit": 1}
+    properties = {f"3dsMax|{key}": value for key, value in stated.items()}
+    file.add("Material", "leaf", to=file.mesh("Leaf")[0], **properties)
+    material = read(file).meshes[0].material
+    assert (material.double_sided, material.unlit) == (True, True)
+
+
+def test_what_ufbx_doubts_or_passes_over_is_said(read):
+    file = Fbx()
+    node, _ = file.mesh("Box~")
+    file.link(node, file.add("CollectionExclusive", "Extras", "DisplayLayer", Show=0))
+    file.add("Geometry", "Wire", "Line", array("Points", SQUARE) + array("PointsIndex", [0, ~1]))
+    file.add("Material", "twice")
+    file.objects.append(file.objects[-1])
+    notes = said(read(str(file).encode().replace(b"~", b"\xe9")))
+    for words in ("hidden in the file", "dropped lines", "share an id", "not Unicode"):
+        assert words in notes
+
+
 @pytest.mark.parametrize("where", ["embedded", "beside", "missing"])
 def test_a_texture_is_embedded_found_or_warned_of(read, tmp_path, where):
     file, picture = Fbx(), png((10, 20, 30))

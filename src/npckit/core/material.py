@@ -8,6 +8,7 @@ BASE_COLOR = "baseColorTexture"
 EMISSIVE = "emissiveTexture"
 # Red is how far a tint applies and green its shade; `core.tint.unpack_mask` reads it.
 TINT_MASK = "tintMask"
+UNLIT = "KHR_materials_unlit"
 # OpenGL's codes for the filters that read no mipmaps.
 GL_NEAREST, GL_LINEAR = 9728, 9729
 
@@ -84,4 +85,4 @@ class Material:
     @property
     def unlit(self) -> bool:
         """Internal: whether the base colour is shown without lighting."""
-        return "KHR_materials_unlit" in self.extensions
+        return UNLIT in self.extensions

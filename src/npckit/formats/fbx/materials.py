@@ -7,7 +7,7 @@ import ufbx
 
 from npckit.core import quat
 from npckit.core.character import Note
-from npckit.core.material import Wrap
+from npckit.core.material import UNLIT, Wrap
 from npckit.formats.looks import Look, Map, Role, plain_material
 from npckit.formats.scene import Part
 
@@ -53,6 +53,11 @@ class LookReader:
             emission=np.multiply(_color(pbr.emission_color, 0), _value(pbr.emission_factor, 1)),
             roughness=_value(pbr.roughness, 1),
             metallic=_value(pbr.metalness, 0),
+        )
+        plain = replace(
+            plain,
+            double_sided=material.features.double_sided.enabled,
+            extensions={UNLIT: {}} if material.features.unlit.enabled else {},
         )
         return Look(plain, tuple(maps))
 

@@ -46,9 +46,6 @@ def read_parts(
     if len(source.face_hole):
         solid = integers(source.face_hole)[owners] == 0
         triangles, owners = triangles[solid], owners[solid]
-    if not node.visible:
-        message = f'"{name}" is hidden in the file, and is shown here'
-        notes.append(Note("hidden", message, where=name))
     slots = integers(source.face_material)[owners] if len(source.face_material) else 0 * owners
     morphs = _morphs(source, len(positions))
 

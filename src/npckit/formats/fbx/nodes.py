@@ -24,6 +24,9 @@ _NOT_READ = {
     "cameras": "cameras",
     "lights": "lights",
     "nurbs_surfaces": "NURBS surfaces",
+    "nurbs_curves": "NURBS curves",
+    "line_curves": "lines",
+    "audio_clips": "sounds",
     "cache_deformers": "vertex caches",
     "constraints": "constraints; what they drive moves only if it was baked",
 }
@@ -33,19 +36,21 @@ _SCENERY = (
     ufbx.ElementType.STEREO_CAMERA,
     ufbx.ElementType.LIGHT,
 )
-_DAMAGE = (ufbx.WarningType.TRUNCATED_ARRAY, ufbx.WarningType.MISSING_GEOMETRY_DATA)
+_DAMAGE = {
+    ufbx.WarningType.TRUNCATED_ARRAY: "part of the file is missing",
+    ufbx.WarningType.MISSING_GEOMETRY_DATA: "part of the file is missing",
+    ufbx.WarningType.MISSING_POLYGON_MAPPING: "part of the file is missing",
+    ufbx.WarningType.BAD_BASE64_CONTENT: "an embedded file is damaged",
+    ufbx.WarningType.DUPLICATE_OBJECT_ID: "two objects share an id, so parts may be mixed up",
+    ufbx.WarningType.UNSUPPORTED_VERSION: "its version of FBX is unknown, and may be misread",
+}
 
 
 @np.errstate(all="ignore")
 def read_scene(data: bytes, units: float | None) -> Found:
     """All that the file holds. `units`, in metres, overrides the file's own."""
     file = binding.load(data)
-    notes = [Note("dropped", f"dropped {w}") for k, w in _NOT_READ.items() if len(getattr(file, k))]
-    notes += [
-        Note("damaged", f"part of the file is missing: {warning.description}")
-        for warning in file.metadata.warnings
-        if warning.type in _DAMAGE
-    ]
+    notes = _losses(file)
     at_most(len(file.nodes), MAX_NODES, "nodes")
     at_most(len(file.anim_stacks), MAX_CLIPS, "takes")
     expect(10 * len(file.nodes))
@@ -74,10 +79,14 @@ def read_scene(data: bytes, units: float | None) -> Found:
             notes.append(Note("dropped", "dropped all but the finest level of detail"))
     carriers = [(n, n.mesh) for n in nodes if n.mesh is not None and not coarse[place[n.typed_id]]]
     at_most(len(carriers), MAX_PARTS, "meshes")
+    hidden = {n.typed_id for layer in file.display_layers if not layer.visible for n in layer.nodes}
     reader = LookReader(file, notes)
     parts, looks, morphing = [], [], {}
     for name, (node, mesh) in zip(unique(_name(n) for n, _ in carriers), carriers, strict=True):
         expect(100 + mesh.num_indices)
+        if not node.visible or node.typed_id in hidden:
+            message = f'"{name}" is hidden in the file, and is shown here'
+            notes.append(Note("hidden", message, where=name))
         materials = list(node.materials)
         for slot, part in read_parts(name, node, mesh, place, metres, notes):
             looks.append(reader.look(materials[slot] if slot < len(materials) else None, mesh))
@@ -99,6 +108,20 @@ def read_scene(data: bytes, units: float | None) -> Found:
     disposable = frozenset(np.flatnonzero(scenery | ~needed).tolist())
     scene = Scene(skeleton, parts, clips, disposable=disposable)
     return Found(scene, looks, notes, *_axes(file, notes))
+
+
+def _losses(file: ufbx.Scene) -> list[Note]:
+    notes = [Note("dropped", f"dropped {w}") for k, w in _NOT_READ.items() if len(getattr(file, k))]
+    notes += [
+        Note("damaged", f"{_DAMAGE[warning.type]}: {warning.description}")
+        for warning in file.metadata.warnings
+        if warning.type in _DAMAGE
+    ]
+    # ufbx puts this character for each byte that is not UTF-8.
+    if any("\ufffd" in each.name for each in (*file.nodes, *file.anim_stacks)):
+        message = "names of nodes or takes are not Unicode, and lost letters; export it again"
+        notes.append(Note("names", message))
+    return notes
 
 
 def _name(node: ufbx.Node) -> str:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from npckit.core.material import BASE_COLOR, TINT_MASK, Image, Material, Texture, Wrap
+from npckit.core.material import BASE_COLOR, TINT_MASK, UNLIT, Image, Material, Texture, Wrap
 from npckit.core.pixels import KTX2, image_from_bytes
 from npckit.formats.gltf import extras, glossiness
 from npckit.formats.gltf.builder import Builder
@@ -19,7 +19,6 @@ from npckit.formats.gltf.material_settings import KEPT, SLOTS, allows
 TRANSFORM = "KHR_texture_transform"
 IMAGE_EXTENSIONS = {"image/webp": "EXT_texture_webp", KTX2: "KHR_texture_basisu"}
 
-_UNLIT = "KHR_materials_unlit"
 _NEED_TANGENTS = ("KHR_materials_anisotropy", "KHR_materials_clearcoat/clearcoatNormalTexture")
 _PBR_SLOTS = (BASE_COLOR, "metallicRoughnessTexture")
 _STRENGTHS = {"normalTexture": "scale", "clearcoatNormalTexture": "scale"}
@@ -75,10 +74,10 @@ class MaterialReader:
         stated = source.get("extensions", {})
         if is_glossy := glossiness.EXTENSION in stated:
             source = self._glossy.restated(source)
-        if _UNLIT in stated:
-            for name in (name for name in KEPT if name in stated and name != _UNLIT):
+        if UNLIT in stated:
+            for name in (name for name in KEPT if name in stated and name != UNLIT):
                 self._document.drop(f"{name}, which an unlit material cannot have")
-            source = source | {"extensions": {_UNLIT: {}}}
+            source = source | {"extensions": {UNLIT: {}}}
         material = self._metallic_rough(source)
         return self._glossy.roughened(material) if is_glossy else material
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
-from npckit.core.material import BASE_COLOR, EMISSIVE, Material, Wrap
+from npckit.core.material import BASE_COLOR, EMISSIVE, UNLIT, Material, Wrap
 from npckit.core.pixels import to_linear
 from npckit.formats import sidecars
 from npckit.formats.looks import Dresser, Look, Map, Role
@@ -73,7 +73,7 @@ class Materials:
             material,
             base_color=(red, green, blue, alpha),
             double_sided=first.get("cull_hardware") in (["none"], ["anticlockwise"]),
-            extensions={} if is_lit else {"KHR_materials_unlit": {}},
+            extensions={} if is_lit else {UNLIT: {}},
         )
         if is_lit and len(glow) > 2 and any(glow[:3]) and "emission" not in maps:
             # OGRE multiplies the texture into the glow as well.
