@@ -57,7 +57,8 @@ MODELS = {
     "bones": (skeleton_bytes(bones(1025)), "1,025 bones"),
     "links": (skeleton_bytes(bones(1), links=[("a", 1)] * 1025), "1,025 links"),
     "submeshes": (mesh_binary([Part(None)] * 16_385), "16,385 submeshes"),
-    "empty clips": (skeleton_bytes(bones(200), [Anim("a", 1)] * 3000), "next to no keys"),
+    "empty clips": (skeleton_bytes(bones(200), [Anim("a", 1)] * 2000), "next to no keys"),
+    "animations": (skeleton_bytes(bones(1), [Anim("a", 1)] * 2049), "2,049 animations"),
     "large handle": (skeleton_xml([Bone("a", handle=2**40)]), "handle"),
     "negative handle": (skeleton_xml([Bone("a", handle=-5)]), "handle"),
 }

@@ -12,6 +12,7 @@ MAX_PARTS = 16_384  # meshes of one material, with each copy counted
 MAX_MORPHS = 4096  # of one mesh
 MAX_LINKS = 1024  # material libraries of an OBJ, or skeletons that an OGRE one borrows from
 MAX_OGRE_BONES = 1024  # tables of bone by bone are kept; OGRE itself stops at 256
+MAX_OGRE_ANIMATIONS = 2048  # each takes a millisecond to pose, however short
 MAX_CLIPS = 16_384
 MAX_RESTING_CHANNELS = 1 << 22  # that a written GLB gains, so that no clip leaks into the next
 MAX_CLIP_SECONDS = 3600  # measuring a clip takes time by its length, which one key can state

@@ -87,7 +87,7 @@ def _own(data: bytes, path: Path) -> Rig:
         is_xml = version_of(data) is None and b"<" in data[:256]
         stated = from_xml(data, path) if is_xml else from_binary(data)
         limits.at_most(len(stated.bones), limits.MAX_OGRE_BONES, "bones")
-        limits.at_most(len(stated.takes), limits.MAX_CLIPS, "animations")
+        limits.at_most(len(stated.takes), limits.MAX_OGRE_ANIMATIONS, "animations")
         limits.at_most(len(stated.links), limits.MAX_LINKS, "links to other skeletons")
         rig = _bones(stated)
         notes: list[Note] = []
