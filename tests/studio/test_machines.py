@@ -157,7 +157,7 @@ def test_a_new_behaviour_gets_its_drives_and_goes_to_the_guards(tab, page, home)
 
     expect_active(page, "idle")
     button(page, "Playground").click()
-    expect(page.get_by_text("now the behaviour of the guards")).to_be_visible()
+    expect(page.get_by_text("now the behavior of the guards")).to_be_visible()
     guards = tab.studio.request("GET", "/api/playground").json()["crowds"][0]
     assert list(guards["behavior"]["states"]) == ["idle"]
 

@@ -53,6 +53,8 @@ def trunk(surface: Surface) -> list[int]:
 def find_travel(surface: Surface, clip: Clip, height: float) -> Travel | None:
     """The clip's root motion, or None if it plays in place."""
     skeleton = surface.skeleton
+    if not len(skeleton):
+        return None
     poses = sample(skeleton, clip, np.array([0, 0.5, 1]) * clip.duration)
     matrices = skeleton.model_matrices(poses)
     joints = trunk(surface)

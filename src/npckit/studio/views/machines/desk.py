@@ -137,7 +137,7 @@ class Desk:
         def run_as(job: Any) -> None:
             editor.edit(lambda: setattr(sheet, "job", job))
 
-        jobs = {"controller": "Controller", "behavior": "Behaviour"}
+        jobs = {"controller": "Controller", "behavior": "Behavior"}
         toggle = ui.toggle(jobs, value=sheet.job, on_change=lambda event: run_as(event.value))
         toggle.props("toggle-color=dark toggle-text-color=primary").classes("flex-none")
         self._units()
