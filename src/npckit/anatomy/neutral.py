@@ -83,7 +83,7 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     size = float(np.ptp(rest[weighted, :3, 3], axis=0).max())
     if np.abs((moves - moves[0])[:, :3] / [1, 1, 1, size or 1]).max() < 1e-3:
         return None
-    carried = _subtree_sizes(skeleton)[weighted]
+    carried = skeleton.totals(np.ones(len(skeleton)))[weighted]
     left, scales, right = np.linalg.svd(np.average(moves[:, :3, :3], axis=0, weights=carried))
     if np.linalg.det(left @ right) < 0 or scales[-1] < 1e-9:
         return None
@@ -114,20 +114,12 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     return matrices
 
 
-def _subtree_sizes(skeleton: Skeleton) -> Array:
-    """int [J]: how many joints each one carries, itself included."""
-    sizes = np.ones(len(skeleton) + 1, np.int64)
-    for joint in reversed(range(len(skeleton))):
-        sizes[skeleton.parents[joint]] += sizes[joint]
-    return sizes[:-1]
-
-
 def _usual_matrices(skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
     """[J, 4, 4] from each joint to model space, in the mean pose of the longest of `clips`."""
     clip = max(clips, key=lambda clip: clip.duration)
     poses = sample(skeleton, clip, np.linspace(0, clip.duration, 48))
     turns = poses.rotations.copy()
-    carried = _subtree_sizes(skeleton)
+    carried = skeleton.totals(np.ones(len(skeleton)))
     steady = {-1: quat.IDENTITY}
     for joint in np.flatnonzero(carried > 0.8 * carried.max()).tolist():
         # A take may go round in circles, and the mean of all headings is none.

@@ -155,10 +155,8 @@ def scaffold_of(
     rows = np.flatnonzero(np.append(weighted & ~left_out, False)[surface.owners])[::step]
     owners = surface.owners[rows]
     points = affine.points((matrices @ skeleton.inverse_binds)[owners], surface.positions[rows])
-    bones = ((weighted if weighted.any() else _bones_by_name(skeleton)) | stated) & ~left_out
-    for joint in reversed(range(len(skeleton))):
-        if bones[joint] and skeleton.parents[joint] >= 0:
-            bones[skeleton.parents[joint]] = True
+    own = (weighted if weighted.any() else _bones_by_name(skeleton)) | stated
+    bones = skeleton.totals(own & ~left_out)
     return Scaffold(skeleton, matrices, weighted, bones, skeleton.parents, points, owners)
 
 

@@ -32,13 +32,10 @@ class Travel:
 def trunk(surface: Surface) -> list[int]:
     """The joints that each carry most of the body, from a root down to where the limbs branch."""
     skeleton = surface.skeleton
-    carried = np.bincount(surface.owners, minlength=len(skeleton) + 1)[:-1].astype(float)
-    if not carried.any():
-        carried[:] = 1
-    own = carried.copy()
-    for joint in reversed(range(len(skeleton))):
-        if skeleton.parents[joint] >= 0:
-            carried[skeleton.parents[joint]] += carried[joint]
+    own = np.bincount(surface.owners, minlength=len(skeleton) + 1)[:-1].astype(float)
+    if not own.any():
+        own[:] = 1
+    carried = skeleton.totals(own)
     chain: list[int] = []
     options = np.flatnonzero(skeleton.parents < 0).tolist()
     while options:

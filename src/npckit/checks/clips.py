@@ -1,5 +1,6 @@
 """The gates on one clip."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,11 +31,8 @@ class ClipChecker:
     def __init__(self, character: Character, body: Body, limits: Limits) -> None:
         self._character, self._body, self._limits = character, body, limits
         skeleton, surface = character.skeleton, body.surface
-        weighted = set(np.unique(surface.joints[surface.weights != 0]).tolist()) - {len(skeleton)}
-        for joint in reversed(range(len(skeleton))):
-            if joint in weighted:
-                weighted.add(int(skeleton.parents[joint]))
-        self._drivers = {skeleton.names[joint] for joint in weighted - {-1}}
+        weighted = np.isin(np.arange(len(skeleton)), surface.joints[surface.weights != 0])
+        self._drivers = set(compress(skeleton.names, skeleton.totals(weighted)))
         self._morphing = {mesh.name for mesh in character.meshes if mesh.morphs}
 
     def check(self, clip: Clip, *, strict: bool) -> tuple[list[Gate], ClipFacts]:

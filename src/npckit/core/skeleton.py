@@ -136,6 +136,17 @@ class Skeleton:
             inside[joint] |= parent >= 0 and inside[parent]
         return inside
 
+    def totals(self, values: Array) -> Array:
+        """Internal: [J], each joint's entry of `values` [J] plus those of all below it.
+
+        For bool values, that is whether any of them is true.
+        """
+        sums = values.copy()
+        for joint, parent in reversed(list(enumerate(self.parents.tolist()))):
+            if parent >= 0:
+                sums[parent] += sums[joint]
+        return sums
+
     def model_matrices(self, pose: Pose) -> Array:
         """Internal: [..., J, 4, 4] from each joint's space to model space, in `pose`."""
         matrices = affine.compose(pose.translations, pose.rotations, pose.scales)

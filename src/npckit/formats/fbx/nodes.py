@@ -161,9 +161,7 @@ def _needed(skeleton: Skeleton, carriers: list[int], scenery: Array) -> Array:
     for node, parent in enumerate(skeleton.parents):
         needed[node] |= needed[parent] and not scenery[node]
     needed[carriers] = True
-    for node in reversed(range(len(skeleton))):
-        needed[skeleton.parents[node]] |= needed[node]
-    return needed[:-1]
+    return skeleton.totals(needed[:-1])
 
 
 def _units(file: ufbx.Scene, notes: list[Note]) -> float:
