@@ -10,7 +10,7 @@ from npckit.anatomy.contact import Contact, Worst
 from npckit.anatomy.kinds import understand
 from npckit.checks.limits import Limits
 from npckit.checks.model import require_bounded
-from npckit.checks.results import ClipFacts, Gate, Status
+from npckit.checks.results import FIX_ADVICE, ClipFacts, Gate, Status
 from npckit.checks.upright import upright
 from npckit.core.arrays import Array
 from npckit.core.character import Character
@@ -61,7 +61,7 @@ class ClipChecker:
             message += f': it is on "{prop}", which may need to be turned, moved or dropped'
             message += "" if finished else "; `npckit fix` moves the arm instead"
         elif not finished:
-            message += ": `npckit fix` mends that"
+            message += FIX_ADVICE
         miss: Status = "fail" if strict or finished else "warn"
         place = self._place(clip, worst)
         return self._limits.judge(id, clip.name, worst.value, miss=miss, message=message, **place)
@@ -114,7 +114,7 @@ class ClipChecker:
 def _hitch(contact: Contact) -> Gate:
     """Never an error: how sharp a change of velocity may be is a matter of style."""
     clip, (jump, limit) = contact.clip, contact.hitch()
-    message = "" if jump <= limit else "the motion jerks at the seam: `npckit fix` mends that"
+    message = "" if jump <= limit else f"the motion jerks at the seam{FIX_ADVICE}"
     status: Status = "warn" if message else "pass"
     return Gate("hitch", clip.name, status, jump, limit, "m/s", clip.duration, message=message)
 

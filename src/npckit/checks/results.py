@@ -12,6 +12,8 @@ from npckit.core.errors import NpckitError
 
 Status = Literal["pass", "warn", "fail", "not_measured"]
 
+FIX_ADVICE = ": `npckit fix` mends that"
+
 _DECIMALS = {"deg": 1, "m/s": 2}  # beyond these, a figure is noise
 
 
@@ -53,6 +55,11 @@ class Gate:
         where = f" ({self.where})" if self.where else ""
         measured = f"{self.figure(self.value)}{when}{where}, limit {self.figure(self.limit)}"
         return ": ".join(filter(None, ("" if self.value is None else measured, self.message)))
+
+    @property
+    def fault(self) -> str:
+        """Internal: `message` without the advice to repair, for where that is out of place."""
+        return self.message.removesuffix(FIX_ADVICE)
 
     def figure(self, number: float | None) -> str:
         """Internal: `value` or `limit` for a person to read, such as `3.0 mm` or `25%`."""

@@ -38,6 +38,13 @@ class Note:
     where: str | None = None
     option: str | None = None
 
+    def advised(self, how: str = "`npckit convert --{}`") -> "Note":
+        """Internal: with its `option` said in the message instead, at the braces in `how`."""
+        if self.option is None:
+            return self
+        message = f"{self.message}; {how.format(self.option)} overrides this"
+        return replace(self, message=message, option=None)
+
 
 @dataclass(frozen=True)
 class Socket:

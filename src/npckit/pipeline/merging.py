@@ -99,21 +99,14 @@ def merge(
         if clip.name in added
     ]
     merged = {clip.name: clip for clip in character.clips} | added
-    earlier = tuple(_of_model(note) for note in character.notes if note.id != "added")
+    # Given to `merge`, an option of the model's notes would describe the sources instead.
+    earlier = tuple(note.advised() for note in character.notes if note.id != "added")
     character = replace(character, clips=tuple(merged.values()), notes=earlier).noting(*notes)
     if height is not None:
         character = stand(character, height=height)
     if fix:
         character = finish_standing(character, dict.fromkeys(added, Wishes(root=root)), height)
     return deliver(character, output)
-
-
-def _of_model(note: Note) -> Note:
-    """`note` without an option that, given to `merge`, would describe the sources instead."""
-    if note.option is None:
-        return note
-    message = f"{note.message}; `npckit convert --{note.option}` overrides this"
-    return replace(note, message=message, option=None)
 
 
 def _chosen(donors: Sequence[Character], wishes: Iterable[str] | None) -> list[_Choice]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import npckit
 from npckit.cli.show.cells import explain_guesses, kind, speed
-from npckit.cli.show.output import with_flag
 from npckit.cli.terminal import line, table
 
 
@@ -58,7 +58,7 @@ def inspection(found: Mapping[str, Any]) -> None:
         ),
     )
     explain_guesses(found["clips"])
-    oddities = ((n["level"], with_flag(n["message"], n["option"])) for n in found["notes"])
+    oddities = ((n["level"], npckit.Note(**n).advised().message) for n in found["notes"])
     table(("oddities", ""), oddities)
 
 

@@ -105,14 +105,10 @@ def finished(result: Rechecked, output: Path, as_json: bool, *, has_flags: bool 
     table(("clip", "kind", "", "speed", *_CLIP_GATES), rows)
     table(("clip", "edits"), ((clip.name, "; ".join(clip.edits) or "none") for clip in clips))
     line()
-    _misses([_after_repair(g) if g.clip in result.unmended else g for g in after.gates])
+    # It would be no help to advise the repair that has just failed.
+    _misses([replace(g, message=g.fault) if g.clip in result.unmended else g for g in after.gates])
     failed = ", ".join(result.unmended)
     line(f"wrote {output}", (f"; not mended: {failed}" if failed else "", "fail"))
-
-
-def _after_repair(gate: Gate) -> Gate:
-    """`gate` without the advice to run the repair that has just failed."""
-    return replace(gate, message=gate.message.removesuffix(": `npckit fix` mends that"))
 
 
 def built(result: BuildResult, as_json: bool, *, verbose: bool = False) -> None:

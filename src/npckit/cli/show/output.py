@@ -19,17 +19,14 @@ def data(value: Any) -> None:
 
 
 def notes(found: Iterable[Note], prefix: str = "", *, has_flags: bool = False) -> None:
-    """Print what was guessed or lost, on standard error. `has_flags` is as for `with_flag`."""
+    """Print what was guessed or lost, on standard error.
+
+    An option is named as this command's flag if it `has_flags`, and else as `convert`'s.
+    """
     for note in found:
         label = "note" if note.level == "info" else note.level
-        text = prefix + with_flag(note.message, note.option, has_flags=has_flags)
+        text = prefix + (note.advised("--{}") if has_flags else note.advised()).message
         line((f"{label}: ", "warn" if label == "warning" else ""), text, error=True)
-
-
-def with_flag(message: str, option: str | None, *, has_flags: bool = False) -> str:
-    """A note's `message`, and the flag of its `option`: this command's, or else `convert`'s."""
-    flag = f"--{option}" if has_flags else f"`npckit convert --{option}`"
-    return f"{message}; {flag} overrides this" if option else message
 
 
 def files(paths: Sequence[Path], as_json: bool) -> None:

@@ -78,12 +78,7 @@ class Sources:
 
 def advised(character: Character) -> Character:
     """`character` with each note's option put in words, as the recipe's key of that name."""
-    notes = (
-        replace(n, message=f"{n.message}; the recipe's `{n.option}` overrides this", option=None)
-        if n.option
-        else n
-        for n in character.notes
-    )
+    notes = (note.advised("the recipe's `{}`") for note in character.notes)
     return replace(character, notes=tuple(notes))
 
 

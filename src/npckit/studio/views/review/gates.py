@@ -100,7 +100,7 @@ def _value(gate: Gate) -> ui.element:
 def _explanation(gate: Gate) -> str:
     when = None if gate.time is None else f"{gate.time:.2f} s"
     unmeasured = "not measured" if gate.status == "not_measured" else None
-    cause = gate.message.removesuffix(": `npckit fix` mends that")  # the toolbar offers it
+    cause = gate.fault  # the toolbar offers the repair
     return " · ".join(filter(None, (unmeasured, when, gate.where, cause)))
 
 
