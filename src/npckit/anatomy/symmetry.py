@@ -10,6 +10,8 @@ from npckit.core.arrays import Array, unit
 
 # Of the body's size: how far a joint may be from its twin's mirror image and still count.
 _BLUR = 0.06
+# Of the same: what is nearer to the plane lies on neither side.
+_CENTRE_LINE = 0.004
 # Twins differ by less than this: in place, direction and length together.
 _MOST_UNLIKE = 1.0
 # Planes tried, from the longest branches on.
@@ -68,7 +70,7 @@ def find_twins(body: Scaffold, mirror: Mirror) -> list[tuple[int, int]]:
     for a, b in _candidates(body):
         centres = np.array([body.places[body.path(j)].mean(axis=0) + body.ends[j] for j in (a, b)])
         sides = mirror.across(centres / 2)
-        if sides[0] * sides[1] >= 0 or np.abs(sides).min() < 0.004 * body.size:
+        if sides[0] * sides[1] >= 0 or np.abs(sides).min() < _CENTRE_LINE * body.size:
             continue
         if _is_trunk(body, mirror, a) or _is_trunk(body, mirror, b):
             continue
@@ -96,9 +98,12 @@ def _is_trunk(body: Scaffold, mirror: Mirror, top: int) -> bool:
 
     A lower and an upper body that start at one waist are as long as each other, but no twins.
     """
+    line = _CENTRE_LINE * body.size
+    if abs(mirror.across(body.places[top])) >= line:
+        return False
     across = mirror.across(body.places[body.below(top)])
     near, far = sorted((across.max(), -across.min()))
-    return bool(abs(across[0]) < 0.004 * body.size < near and near > 0.7 * far)
+    return bool(near > max(line, 0.7 * far))
 
 
 def _candidates(body: Scaffold) -> list[tuple[int, int]]:

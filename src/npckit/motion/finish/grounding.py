@@ -115,7 +115,8 @@ def plant_until_it_passes(
     if clip.duration > windows.LONGEST_WHOLE and not cyclic:
         return _plant_in_windows(body, clip, limits, keep_ends=keep_ends)
     attempts: list[Attempt] = []
-    for effort in _EFFORTS + _LAST_RESORTS * (clip.duration <= windows.LONGEST_WHOLE):
+    is_short = clip.duration <= windows.LONGEST_WHOLE
+    for effort in (*_EFFORTS, *_LAST_RESORTS) if is_short else _EFFORTS:
         last = effort in _LAST_RESORTS
         if (last or effort.pace != 1) and any(attempt.passed for attempt in attempts):
             break  # a margin is not worth a change of speed, or so many keys
