@@ -12,10 +12,9 @@ from npckit.cli.options import (
     DONE,
     GATE_FAILED,
     Json,
+    Verbose,
     app,
 )
-
-Verbose = Annotated[bool, Parameter(help="Print every guess and note, also for a whole cast.")]
 
 
 @app.command(sort_key=0)

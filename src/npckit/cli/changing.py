@@ -18,6 +18,7 @@ from npckit.cli.options import (
     Triangles,
     Units,
     Up,
+    Verbose,
     app,
 )
 from npckit.storage.files import expanded
@@ -96,6 +97,7 @@ def merge(
     front: Front = None,
     height: Height = None,
     triangles: Triangles = None,
+    verbose: Verbose = False,
     json: Json = False,
 ) -> int:
     """Add clips from other files: copy or retarget them, then repair them.
@@ -121,7 +123,7 @@ def merge(
         height=height,
         triangles=triangles,
     )
-    return _finished(added_clips(merged, output), output, json, has_flags=True)
+    return _finished(added_clips(merged, output), output, json, has_flags=True, verbose=verbose)
 
 
 @app.command(sort_key=6)
@@ -195,6 +197,8 @@ def generate(
     return _finished(generated_clips(result, output), output, json)
 
 
-def _finished(result: "Rechecked", output: Path, json: bool, *, has_flags: bool = False) -> int:
-    show.finished(result, output, json, has_flags=has_flags)
+def _finished(
+    result: "Rechecked", output: Path, json: bool, *, has_flags: bool = False, verbose: bool = False
+) -> int:
+    show.finished(result, output, json, has_flags=has_flags, verbose=verbose)
     return DONE if result.passed else GATE_FAILED

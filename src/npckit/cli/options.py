@@ -11,6 +11,7 @@ DONE, GATE_FAILED, BAD_INPUT = 0, 1, 2
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The file to write.")]
 Json = Annotated[bool, Parameter(help="Print only JSON on standard output.")]
+Verbose = Annotated[bool, Parameter(help="Print every guess and note, and bone maps in full.")]
 Height = Annotated[float | None, Parameter(help="Scale it to stand this many metres tall.")]
 Triangles = Annotated[int | None, Parameter(help="Reduce it to at most this many triangles.")]
 Units = Annotated[

@@ -37,14 +37,15 @@ class Adoption:
             return copy_clip(self._twin, spelt, target)
         if self._retargeter is None:
             self._retargeter = Retargeter(source, target)
-            pairs = ", ".join(
-                f"{theirs} > {ours}" for ours, theirs in self._retargeter.bone_map.items()
-            )
+            bone_map = self._retargeter.bone_map
             message = (
-                f"the rig of {source.name} differs ({obstacle}), so its clips are retargeted: "
-                f"{pairs}; `roles` in a recipe overrides this"
+                f"the rig of {source.name} differs ({obstacle}), so its clips are retargeted "
+                f"onto {len(bone_map)} joints; `roles` in a recipe overrides the bone map"
             )
             self.notes.append(Note("bone_map", message, "guess", where=source.name))
+            pairs = ", ".join(f"{theirs} > {ours}" for ours, theirs in bone_map.items())
+            message = f"the bone map of {source.name}: {pairs}"
+            self.notes.append(Note("bone_pairs", message, "info", where=source.name))
         logging.getLogger("npckit").info("retargeting %s", clip.name)
         remade = replace(self._retargeter.retarget(clip), origin="retargeted")
         take = f'the take "{clip.name}" of {source.name}'

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _CLIP_GATES = ("seam", "sink", "float", "slide", "contact")
 _MOST_WARNINGS = 8
 # Guesses that spoil the whole character if they are wrong.
-_WEIGHTY = ("units", "up", "code_page", "texture")
+_WEIGHTY = ("units", "up", "texture")
 
 
 def checked(result: CheckResult) -> None:
@@ -74,10 +74,18 @@ def checked_files(found: Sequence[CheckedFile], as_json: bool) -> None:
     line((f"\n{status.upper()}: of {len(found):,} file(s), {totals}", status))
 
 
-def finished(result: Rechecked, output: Path, as_json: bool, *, has_flags: bool = False) -> None:
+def finished(
+    result: Rechecked,
+    output: Path,
+    as_json: bool,
+    *,
+    has_flags: bool = False,
+    verbose: bool = False,
+) -> None:
     """Print the figures of the clips that a command made or mended, and what it did to each."""
     character, after, before = result.character, result.after, result.before
-    notes((note for note in character.notes if note.id != "added"), has_flags=has_flags)
+    said = (note for note in character.notes if note.id != "added")
+    notes(said, has_flags=has_flags, verbose=verbose)
     clips = [character.clip(facts.name) for facts in after.clips]
     if as_json:
         found: dict[str, Any] = after.to_dict()
@@ -117,7 +125,8 @@ def built(result: BuildResult, as_json: bool, *, verbose: bool = False) -> None:
     for outcome in result.outcomes:
         if not verbose and len(result.outcomes) > 1:
             routine += [n for n in outcome.notes if n.level != "warning" and n.id not in _WEIGHTY]
-        notes((note for note in outcome.notes if note not in routine), f"{outcome.name}: ")
+        said = (note for note in outcome.notes if note not in routine)
+        notes(said, f"{outcome.name}: ", verbose=verbose)
     if routine:
         guesses = [note.id.replace("_", " ") for note in routine if note.level == "guess"]
         topics = f" ({', '.join(dict.fromkeys(guesses))})" * bool(guesses)

@@ -18,12 +18,17 @@ def data(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
-def notes(found: Iterable[Note], prefix: str = "", *, has_flags: bool = False) -> None:
+def notes(
+    found: Iterable[Note], prefix: str = "", *, has_flags: bool = False, verbose: bool = False
+) -> None:
     """Print what was guessed or lost, on standard error.
 
     An option is named as this command's flag if it `has_flags`, and else as `convert`'s.
+    Bone maps, which would bury the warnings, are printed only if `verbose`.
     """
     for note in found:
+        if note.id == "bone_pairs" and not verbose:
+            continue
         label = "note" if note.level == "info" else note.level
         text = prefix + (note.advised("--{}") if has_flags else note.advised()).message
         line((f"{label}: ", "warn" if label == "warning" else ""), text, error=True)
