@@ -27,7 +27,7 @@ def failed(result):
 
 @pytest.mark.parametrize(
     ("weights", "gate"),
-    [([0.5, 0.4, 0, 0], "weights"), ([1.2, -0.2, 0, 0], "weights"), ([0.2] * 5, "influences")],
+    [([0.5, 0.4, 0, 0], "weights"), ([1.2, -0.2, 0, 0], "weights")],
 )
 def test_unsound_weights_fail(weights, gate):
     joints = np.tile(np.arange(len(weights)), (8, 1))
@@ -35,9 +35,7 @@ def test_unsound_weights_fail(weights, gate):
     assert failed(result) == [(gate, "Head")]
 
 
-@pytest.mark.parametrize(
-    ("weights", "gate"), [([0.5, 0.2], "weights"), ([0], "weights"), ([0.2] * 5, "influences")]
-)
+@pytest.mark.parametrize(("weights", "gate"), [([0.5, 0.2], "weights"), ([0], "weights")])
 def test_weights_that_the_reader_mends_still_fail_until_converted(weights, gate, tmp_path):
     file = arm()
     joints = [0, 1, 2, file.node("a", 2), file.node("b", 2)]
@@ -47,6 +45,19 @@ def test_weights_that_the_reader_mends_still_fail_until_converted(weights, gate,
     assert failed(check(source)) == [(gate, "cape")]
     assert check(npckit.convert(source, tmp_path / "out.glb")).passed
     assert check(tmp_path / "out.glb").passed
+
+
+@pytest.mark.parametrize(("count", "budget"), [(5, 4), (8, 4), (3, 2), (10, 8)])
+def test_many_influences_fail_only_over_a_stated_budget(count, budget, tmp_path):
+    file = arm()
+    joints = [0, 1, 2, *(file.node(f"extra{index}", 2) for index in range(7))]
+    mesh = file.mesh(joints=range(count), weights=[1 / count] * count)
+    file.node("cape", mesh=mesh, skin=file.skin(joints, [np.eye(4)] * 10))
+    source = file.save(tmp_path / "in.gltf")
+    assert check(source).passed
+    assert check(source, limits={"influences": count}).passed
+    (gate,) = check(source, limits={"influences": budget}).failures
+    assert (gate.id, gate.where, gate.value, gate.limit) == ("influences", "cape", count, budget)
 
 
 def test_a_number_that_is_not_finite_fails_with_its_place(tmp_path):

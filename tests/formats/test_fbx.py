@@ -186,13 +186,13 @@ def test_vertices_without_weights_stay_with_their_mesh(read):
     assert "1 vertices" in said(character)
 
 
-def test_a_fifth_weight_and_dual_quaternions_are_warned_of(read):
+def test_a_fifth_weight_stays_and_dual_quaternions_are_warned_of(read):
     file = Fbx()
     weights = {file.node(f"b{n}", "LimbNode"): dict.fromkeys(range(4), n) for n in range(1, 6)}
     file.skin(file.mesh("Body")[1], weights, 'SkinningType: "DualQuaternion"\n')
     character = read(file)
-    np.testing.assert_allclose(character.meshes[0].weights[0], np.array([5, 4, 3, 2]) / 14, 1e-6)
-    assert {note.id for note in character.notes} == {"influences", "dual_quaternion"}
+    np.testing.assert_allclose(character.meshes[0].weights[0], np.r_[5:0:-1, 0, 0, 0] / 15, 1e-6)
+    assert {note.id for note in character.notes} == {"dual_quaternion"}
 
 
 def test_only_the_finest_level_of_detail_is_read(read):

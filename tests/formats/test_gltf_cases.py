@@ -102,7 +102,7 @@ def test_a_head_modelled_at_the_origin_sits_on_the_neck_and_follows_it(read, fil
     assert path == pytest.approx(np.array([(0, 1.6, 0), (0, 1.5, 0.1)]), abs=1e-6)
 
 
-def test_of_six_influences_the_four_heaviest_stay_and_the_shift_is_reported(read):
+def test_six_influences_all_stay_with_the_heaviest_in_the_first_set(read):
     file = Gltf()
     joints = [file.node(f"j{index}", 0 if index else None) for index in range(6)]
     mesh = file.mesh(joints=joints, weights=[0.06, 0.30, 0.04, 0.25, 0.20, 0.15])
@@ -110,10 +110,9 @@ def test_of_six_influences_the_four_heaviest_stay_and_the_shift_is_reported(read
     file.clip("Pull", (2, "translation", [0, 1], [(0, 0, 0), (1, 0, 0)]))
     character = read(file)
     (mesh,) = as_written(character).meshes
-    assert mesh.joints[0].tolist() == [1, 3, 4, 5]
-    assert mesh.weights[0] == pytest.approx([0.3333, 0.2778, 0.2222, 0.1667], abs=5e-5)
-    (note,) = [note for note in character.notes if note.id == "influences"]
-    assert "40.00 mm" in note.message  # the joint that weighed 0.04 moves 1 m
+    assert mesh.joints[0].tolist() == [1, 3, 4, 5, 0, 2, 0, 0]
+    assert mesh.weights[0] == pytest.approx([0.30, 0.25, 0.20, 0.15, 0.06, 0.04, 0, 0], abs=1e-6)
+    assert not character.notes
 
 
 @pytest.mark.parametrize("joints", [[0, 1, 2, 3], [0, 1, 1, 3]])

@@ -147,12 +147,12 @@ def test_what_is_dropped_is_said(read):
     assert "Rope" in dropped and "poses" in dropped
 
 
-def test_the_four_heaviest_weights_stay_and_loose_vertices_are_named(read):
+def test_six_weights_stay_and_loose_vertices_are_named(read):
     weights = [(0, bone, bone + 1) for bone in range(6)] + [(1, 3, 1)]
     character = read(mesh_binary([Part(weights=weights)], skeleton="rig.skeleton"))
-    assert character.meshes[0].weights[0] == pytest.approx(np.array([6, 5, 4, 3]) / 18)
+    assert character.meshes[0].weights[0] == pytest.approx(np.array([6, 5, 4, 3, 2, 1, 0, 0]) / 21)
     assert heaviest(character, 0) == ["b5", "b3", "b0"]
-    assert {"influences", "weights"} <= {note.id for note in character.notes}
+    assert "weights" in {note.id for note in character.notes}
 
 
 def test_weights_in_the_vertex_buffer(read):

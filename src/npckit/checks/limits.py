@@ -21,9 +21,16 @@ DEFAULTS: Mapping[str, float | None] = {
     "play_drift": 0.05,
     "triangles": None,
     "texture": None,
+    "influences": None,
 }
 _MOST_RIGID = 0.002
-_UNITS = {"contact": "share", "play_drift": "share", "triangles": "count", "texture": "px"}
+_UNITS = {
+    "contact": "share",
+    "play_drift": "share",
+    "triangles": "count",
+    "texture": "px",
+    "influences": "count",
+}
 
 
 @dataclass(frozen=True)

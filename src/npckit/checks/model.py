@@ -12,7 +12,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.finite import NotFiniteError
 from npckit.core.pixels import image_size
 from npckit.core.surface import Scan
-from npckit.core.weights import MAX_INFLUENCES, SUM_TOLERANCE, weight_error
+from npckit.core.weights import MAX_INFLUENCES, SUM_TOLERANCE, influences, weight_error
 
 # Metres. Outside these, the file's unit is more likely wrong than the creature that size.
 _SMALLEST, _LARGEST = 0.02, 30.0
@@ -50,26 +50,40 @@ def finite(character: Character) -> Gate:
     )
 
 
-def weights(character: Character) -> Iterator[Gate]:
-    """`weights` (they sum to 1) and `influences` (four at most), as the file had them."""
-    skinned = [(m.name, m.joints, m.weights) for m in character.meshes if m.weights is not None]
+def weights(character: Character, limits: Limits) -> Iterator[Gate]:
+    """Judge `weights` (they sum to 1) and `influences` (joints to a vertex), as the file had them.
+
+    With no budget stated, any count of joints passes.
+    """
+    skinned = [(mesh, mesh.weights) for mesh in character.meshes if mesh.weights is not None]
     if not skinned:
         return
-    for id, limit, unit, measure in (
-        ("weights", SUM_TOLERANCE, "share", weight_error),
-        ("influences", MAX_INFLUENCES, "count", lambda w: np.count_nonzero(w, axis=1)),
-    ):
-        value, where = max(((float(measure(w).max()), name) for name, _, w in skinned))
-        message = f'the weights of "{where}" are unsound'
-        # A reader mends weights, and notes what it found.
-        for note in character.notes:
-            if note.id == id and note.value is not None:
-                value, where, message = note.value, note.where or where, note.message
-        if value <= limit:
-            yield Gate(id, None, "pass", value, limit, unit)
-        else:
-            message += ": `npckit convert` writes a sound file"
-            yield Gate(id, None, "fail", value, limit, unit, where=where, message=message)
+    # A reader mends weights, and notes what it found.
+    found = {note.id: note for note in character.notes if note.value is not None}
+
+    value, where = max((float(weight_error(w).max()), mesh.name) for mesh, w in skinned)
+    message = f'the weights of "{where}" are unsound'
+    if note := found.get("weights"):
+        value, where, message = note.value or value, note.where or where, note.message
+    if value <= SUM_TOLERANCE:
+        yield Gate("weights", None, "pass", value, SUM_TOLERANCE, "share")
+    else:
+        message += ": `npckit convert` writes a sound file"
+        yield Gate(
+            "weights", None, "fail", value, SUM_TOLERANCE, "share", where=where, message=message
+        )
+
+    value, where = max((float(influences(mesh)), mesh.name) for mesh, _ in skinned)
+    if note := found.get("influences"):
+        value, where = note.value or value, note.where or where
+    if (budget := limits.of("influences")) is None:
+        yield Gate("influences", None, "pass", value, max(value, MAX_INFLUENCES), "count")
+    else:
+        message = (
+            f'a vertex of "{where}" has {value:g} joints: '
+            f"a recipe with this budget fits the best {budget:g}"
+        )
+        yield limits.judge("influences", None, value, miss="fail", message=message, where=where)
 
 
 def placement(standing: Array, height: float | None, band: float) -> Iterator[Gate]:

@@ -56,7 +56,7 @@ def check(
     standing = standing_vertices(character, ignore=ignore, surface=surface)
     gates = (
         model.finite(character),
-        *model.weights(character),
+        *model.weights(character, allowed),
         upright(body, None),
         *model.placement(standing, height, body.band),
         *model.budgets(character, allowed),

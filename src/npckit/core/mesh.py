@@ -36,8 +36,9 @@ class Mesh:
         tangents: float32 [V, 4], with the handedness last.
         uvs: float32 [V, 2] for each UV set.
         colors: linear float32 [V, 3 or 4] for each colour set; the first tints the material.
-        joints: int32 [V, 4], indices into the skeleton; None for a mesh that no joint moves.
-        weights: float32 [V, 4], summing to 1.
+        joints: int32 [V, 4 or 8], indices into the skeleton; None for a mesh that no joint moves.
+            It is 8 wide only where a vertex of the mesh has over four joints.
+        weights: float32, in the same shape, summing to 1.
         rigid: one joint carries the whole mesh, which is written as that joint's child.
         morphs: the same names, in the same order, in all meshes of one name.
     """

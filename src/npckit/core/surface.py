@@ -56,8 +56,8 @@ class Surface:
 
     Attributes:
         positions: float32 [V, 3] in bind space, with morphs at their default weights.
-        joints: int32 [V, 4], heaviest first; J stands for no joint.
-        weights: float32 [V, 4].
+        joints: int32 [V, K], heaviest first, as wide as the widest mesh; J stands for no joint.
+        weights: float32 [V, K].
         meshes: int32 [V], the index of the mesh that each vertex came from.
     """
 

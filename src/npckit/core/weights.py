@@ -1,17 +1,19 @@
-"""Skin weights: making them sound, and limiting them to the four that engines use."""
+"""Skin weights: making them sound, and counting them."""
 
-from dataclasses import replace
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.core.character import Character, Note
-from npckit.core.surface import Surface
+from npckit.core.mesh import Mesh
 
-MAX_INFLUENCES = 4
+MAX_INFLUENCES = 8
+# glTF stores joints and weights in sets of four, and some engines read only the first set.
+SET_WIDTH = 4
 # Weights stored as bytes, or through Draco, miss 1 by up to half of this.
 SUM_TOLERANCE = 0.01
-# Only four stay in the end; these are enough to measure what that costs.
+# Only eight stay in the end; these are enough to fit them to.
 _MOST_RANKED = 32
 
 
@@ -36,59 +38,45 @@ def ranked(vertices: Array, joints: Array, weights: Array, count: int) -> tuple[
     return slots, shares
 
 
-def tidy(joints: Array, weights: Array, *, most: int | None = None) -> tuple[Array, Array]:
-    """Influences [V, K] heaviest first, summing to 1, with no joint twice and joint 0 unweighted.
+def tidy(joints: Array, weights: Array) -> tuple[Array, Array]:
+    """Sort influences [V, K] heaviest first, summing to 1, with no joint twice.
 
-    Only the `most` heaviest stay. A vertex with no weight at all follows its first joint.
+    The result is as many sets of four wide as it needs, with joint 0 in the unused places. A vertex
+    with no weight at all follows its first joint.
     """
-    padding = ((0, 0), (0, max(0, MAX_INFLUENCES - joints.shape[1])))
-    joints = np.pad(joints, padding)
-    shares = np.pad(np.where(np.isfinite(weights) & (weights > 0), weights, 0.0), padding)
-    shares = shares.astype(np.float64)
+    shares = np.where(np.isfinite(weights) & (weights > 0), weights, 0.0).astype(np.float64)
     for later in range(1, joints.shape[1]):
         for earlier in range(later):
             repeats = (joints[:, later] == joints[:, earlier]) & (shares[:, later] > 0)
             shares[repeats, earlier] += shares[repeats, later]
             shares[repeats, later] = 0
     shares[~shares.any(axis=1), 0] = 1
-    order = np.argsort(-shares, axis=1, kind="stable")[:, :most]
+    order = np.argsort(-shares, axis=1, kind="stable")
     joints, shares = (np.take_along_axis(array, order, axis=1) for array in (joints, shares))
     totals = shares.sum(axis=1, keepdims=True)
     # Weights that are right to float32's precision keep their exact bits.
     shares /= np.where(np.abs(totals - 1) < 1e-7, 1, totals)
     result = shares.astype(np.float32)
-    return np.where(result > 0, joints, 0), result
+    width = SET_WIDTH * max(1, math.ceil(result.any(axis=0).sum() / SET_WIDTH))
+    joints = np.where(result > 0, joints, 0)
+    return widened(joints[:, :width], width), widened(result[:, :width], width)
 
 
-def limit_influences(character: Character) -> Character:
-    """`character` with at most four joints to a vertex, and one note on what that cost."""
-    counts = [
-        np.count_nonzero(mesh.weights, axis=1)
-        for mesh in character.meshes
-        if mesh.weights is not None
-    ]
-    meshes = []
-    for mesh in character.meshes:
-        if mesh.joints is None or mesh.weights is None or mesh.joints.shape[1] == MAX_INFLUENCES:
-            meshes.append(mesh)
-        else:
-            joints, weights = tidy(mesh.joints, mesh.weights, most=MAX_INFLUENCES)
-            meshes.append(replace(mesh, joints=joints, weights=weights))
-    limited = replace(character, meshes=tuple(meshes))
-    most = max((int(count.max()) for count in counts), default=0)
-    if most <= MAX_INFLUENCES:
-        return limited
-    whole = Surface.of(character)
-    changed = np.flatnonzero(whole.weights[:, MAX_INFLUENCES])
-    before, after = whole.subset(changed), Surface.of(limited).subset(changed)
-    shift = 0.0
-    for clip in (None, *character.clips):
-        times = np.linspace(0, clip.duration, 31) if clip else 0.0
-        moved = before.vertices(clip, times) - after.vertices(clip, times)
-        shift = max(shift, float(np.linalg.norm(moved, axis=-1).max()))
-    message = (
-        f"{len(changed):,} vertices had up to {most} joints; the four heaviest were kept, "
-        f"and the largest vertex shift over all clips is {shift * 1000:.2f} mm"
+def widened(values: Array, width: int) -> Array:
+    """Pad joints or weights [V, K] with unused places, to [V, width]."""
+    return (
+        values
+        if values.shape[1] == width
+        else np.pad(values, ((0, 0), (0, width - values.shape[1])))
     )
-    where = character.meshes[whole.meshes[changed[0]]].name
-    return limited.noting(Note("influences", message, value=most, where=where))
+
+
+def stacked(arrays: Sequence[Array]) -> Array:
+    """Join the joints, or the weights, of several meshes, as wide as the widest."""
+    width = max(array.shape[1] for array in arrays)
+    return np.concatenate([widened(array, width) for array in arrays])
+
+
+def influences(mesh: Mesh) -> int:
+    """Count the most joints that move one vertex of `mesh`."""
+    return 0 if mesh.weights is None else int(np.count_nonzero(mesh.weights, axis=1).max())

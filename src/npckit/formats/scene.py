@@ -18,7 +18,8 @@ from npckit.core.mesh import Mesh
 from npckit.core.names import listed
 from npckit.core.skeleton import Skeleton
 from npckit.core.transform import bake_scales, offset_joints
-from npckit.core.weights import SUM_TOLERANCE, limit_influences, tidy, weight_error
+from npckit.core.weight_fit import as_read
+from npckit.core.weights import SUM_TOLERANCE, tidy, weight_error
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +130,7 @@ def to_character(name: str, scene: Scene) -> Character:
         holder = nodes.names[holders[node]] if holders[node] >= 0 else None
         sockets.append(Socket(socket, holder, tuple(position.tolist()), tuple(rotation.tolist())))
     character = Character(name, skeleton, tuple(meshes[p] for p in parts), clips, tuple(sockets))
-    return limit_influences(character.noting(*notes, *_lead_ins(clips)))
+    return as_read(character.noting(*notes, *_lead_ins(clips)))
 
 
 def _sound_weights(parts: Iterable[Part]) -> tuple[list[Part], list[Note]]:

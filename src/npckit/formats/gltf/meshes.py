@@ -11,7 +11,7 @@ from npckit.core.character import Note
 from npckit.core.limits import MAX_MORPHS, MAX_PARTS, at_most
 from npckit.core.mesh import Mesh, Morph
 from npckit.core.names import unique
-from npckit.core.weights import MAX_INFLUENCES, tidy
+from npckit.core.weights import SET_WIDTH, tidy
 from npckit.formats.gltf.builder import INDICES, VERTICES, Builder
 from npckit.formats.gltf.compression import DRACO
 from npckit.formats.gltf.container import Json
@@ -190,8 +190,12 @@ def _write_primitive(builder: Builder, mesh: Mesh, slots: Array | None) -> Json:
     arrays |= {f"TEXCOORD_{index}": values for index, values in enumerate(uvs)}
     arrays |= {f"COLOR_{index}": np.clip(values, 0, 1) for index, values in enumerate(mesh.colors)}
     if slots is not None and mesh.joints is not None and mesh.weights is not None:
-        joints, arrays["WEIGHTS_0"] = tidy(slots[mesh.joints], mesh.weights, most=MAX_INFLUENCES)
-        arrays["JOINTS_0"] = joints.astype("u1" if slots.max() < 256 else "<u2")
+        # Heaviest first, for viewers that read only the first set.
+        joints, weights = tidy(slots[mesh.joints], mesh.weights)
+        joints = joints.astype("u1" if slots.max() < 256 else "<u2")
+        for index in range(joints.shape[1] // SET_WIDTH):
+            places = np.s_[:, index * SET_WIDTH : (index + 1) * SET_WIDTH]
+            arrays[f"WEIGHTS_{index}"], arrays[f"JOINTS_{index}"] = weights[places], joints[places]
     attributes = {"POSITION": builder.accessor(mesh.positions, VERTICES, bounds=True)}
     attributes |= {k: builder.accessor(v, VERTICES) for k, v in arrays.items() if v is not None}
     indices = mesh.triangles.reshape(-1, 1).astype("<u2" if vertices <= 0xFFFF else "<u4")

@@ -9,7 +9,7 @@ from npckit.core.character import Character, Note
 from npckit.core.finite import require_finite
 from npckit.core.mesh import Mesh
 from npckit.core.transform import AXES
-from npckit.core.weights import MAX_INFLUENCES, limit_influences, tidy
+from npckit.core.weight_fit import as_read
 from npckit.formats import sidecars
 from npckit.formats.frame import Frame, up_axis_of
 from npckit.formats.ogre import mesh_files, xml
@@ -38,7 +38,7 @@ def decode(data: bytes, path: Path, frame: Frame) -> Character:
     character = Character(name, source=str(path))
     if rig:
         weighted = [
-            (mesh.positions, *tidy(mesh.joints, mesh.weights, most=MAX_INFLUENCES))
+            (mesh.positions, mesh.joints, mesh.weights)
             for mesh in meshes
             if mesh.joints is not None and mesh.weights is not None
         ]
@@ -52,7 +52,7 @@ def decode(data: bytes, path: Path, frame: Frame) -> Character:
     frame = _guessed(frame, character, notes)
     character = frame.convert(character)
     require_finite(character.skeleton, character.meshes, character.clips)
-    return limit_influences(character.noting(*notes))
+    return as_read(character.noting(*notes))
 
 
 def _model(data: bytes, path: Path, notes: list[Note]) -> tuple[Rig | None, list[Mesh]]:

@@ -64,7 +64,7 @@ def add_rows(
     """Add R residuals that each measure one skinned point, or the second less the first.
 
     `state` is (skinning [F, J + 1, 4, 4], pivots, axes, moves, carries), as in `freedoms`. `ends`
-    is (frames [R, E], joints [R, E, 4], weights [R, E, 4], bind positions [R, E, 3]). A residual
+    is (frames [R, E], joints [R, E, K], weights [R, E, K], bind positions [R, E, 3]). A residual
     changes by `directions` [R, 3], which carry its weight, times the move of its last end.
     """
     skinning, pivots, axes, moves, carries = state

@@ -13,6 +13,7 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
 from npckit.core.topology import Topology, join, triangle_areas
+from npckit.core.weights import tidy, widened
 
 # Every piece keeps a few triangles. If that is too many, pieces go that are smaller than these
 # shares of the model's diagonal.
@@ -132,11 +133,14 @@ def _rebuilt(meshes: Sequence[Mesh], index: int, points: Array, owners: Array, r
     if mesh.joints is None or mesh.weights is None or mesh.rigid:
         return replace(mesh, positions=points)
     # A corner that a neighbouring mesh shares must bend as it does there.
-    joints, weights = mesh.joints.copy(), mesh.weights.copy()
+    width = max(other.joints.shape[1] for other in meshes if other.joints is not None)
+    joints, weights = (widened(array, width).copy() for array in (mesh.joints, mesh.weights))
     for other in np.unique(owners[strays]).tolist():
         skin, at = meshes[other], owners == other
         if skin.joints is not None and skin.weights is not None and not skin.rigid:
-            joints[at], weights[at] = skin.joints[rows[at]], skin.weights[rows[at]]
+            joints[at] = widened(skin.joints[rows[at]], width)
+            weights[at] = widened(skin.weights[rows[at]], width)
+    joints, weights = tidy(joints, weights)
     return replace(mesh, positions=points, joints=joints, weights=weights)
 
 

@@ -10,7 +10,7 @@ from npckit.core.bind import total_loads
 from npckit.core.character import Character
 from npckit.core.mesh import Mesh
 from npckit.core.topology import by_mesh
-from npckit.core.weights import MAX_INFLUENCES, tidy
+from npckit.core.weights import SET_WIDTH, tidy
 
 
 def flexible(character: Character) -> list[Mesh]:
@@ -35,7 +35,7 @@ def carrying(character: Character) -> Array:
 def with_weights(character: Character, table: Array) -> Character:
     """`character` with its flexible meshes on the four heaviest joints of `table` [V, J]."""
     meshes, skeleton = flexible(character), character.skeleton
-    heaviest = np.argsort(-table, axis=1, kind="stable")[:, :MAX_INFLUENCES]
+    heaviest = np.argsort(-table, axis=1, kind="stable")[:, :SET_WIDTH]
     joints, weights = tidy(heaviest, np.take_along_axis(table, heaviest, axis=1))
     parts = zip(meshes, by_mesh(meshes, joints), by_mesh(meshes, weights), strict=True)
     done = {mesh: replace(mesh, joints=j, weights=w, rigid=False) for mesh, j, w in parts}

@@ -8,6 +8,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, Image, Material, Texture
 from npckit.core.mesh import Mesh
+from npckit.core.weights import stacked
 from npckit.wardrobe.art import Art
 from npckit.wardrobe.dressing.painting import CUTOFF, Colors
 from npckit.wardrobe.dressing.pictures import png, recent
@@ -49,9 +50,12 @@ def merged(art: Art, name: str, patches: Sequence[Patch]) -> Mesh:
     if any(mesh.colors for mesh in meshes):
         shades = [m.colors[0][:, :3] if m.colors else np.ones_like(m.positions) for m in meshes]
         colors = (np.concatenate(shades),)
-    positions, normals, joints, weights = (
+    positions, normals = (
         np.concatenate([getattr(mesh, field) for mesh in meshes])
-        for field in ("positions", "normals", "joints", "weights")
+        for field in ("positions", "normals")
+    )
+    joints, weights = (
+        stacked([getattr(mesh, field) for mesh in meshes]) for field in ("joints", "weights")
     )
     return Mesh(
         name,
