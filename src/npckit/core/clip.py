@@ -14,6 +14,7 @@ from npckit.core.intent import Intent
 from npckit.core.limits import clip_fits
 
 Kind = Literal["idle", "walk", "run", "action", "free"]
+Support = Literal["ground", "steps", "platform", "seat", "body", "nothing"]
 Origin = Literal["authored", "retargeted", "edited", "generated"]
 Interpolation = Literal["LINEAR", "STEP", "CUBICSPLINE"]
 Property = Literal["translation", "rotation", "scale", "weights"]
@@ -94,6 +95,8 @@ class Clip:
         edits: what npckit did to it, one phrase each.
         layer: it plays over other clips, so what it does not key is left to them.
         intent: what it was generated to do; its gates apply while its origin is `generated`.
+        support: what the body rests on, where that is recorded.
+        fidelity: how far retargeting and repair took it from its source, by measure.
     """
 
     name: str
@@ -108,6 +111,8 @@ class Clip:
     edits: tuple[str, ...] = ()
     layer: bool = False
     intent: Intent | None = None
+    support: Support | None = None
+    fidelity: Mapping[str, float] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Clip({self.name!r}, {self.duration:.3f} s)"

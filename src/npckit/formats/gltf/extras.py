@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any, get_args
 
 from npckit.core.character import Axis, Character, Profile
-from npckit.core.clip import KINDS, Clip, Event, Origin
+from npckit.core.clip import KINDS, Clip, Event, Origin, Support
 from npckit.core.errors import NpckitError
 from npckit.core.intent import STYLES, Intent, Region
 from npckit.formats.gltf.container import Json
@@ -71,6 +71,8 @@ def for_clip(clip: Clip) -> Json:
         edits=clip.edits,
         layer=clip.layer or None,
         intent=clip.intent and _set_fields(clip.intent),
+        support=clip.support,
+        fidelity={measure: round(value, 5) for measure, value in clip.fidelity.items()},
     )
 
 
@@ -92,6 +94,8 @@ def onto_clip(clip: Clip, animation: Json) -> Clip:
         edits=tuple(map(str, stated.get("edits", ()))),
         layer=bool(stated.get("layer")),
         intent=_intent(dict(stated["intent"])) if "intent" in stated else None,
+        support=_choice(stated, "support", get_args(Support)),
+        fidelity={name: _number(value) for name, value in dict(stated.get("fidelity", {})).items()},
     )
 
 
