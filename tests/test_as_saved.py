@@ -10,8 +10,8 @@ from npckit import NpckitError, formats, reactions, wardrobe
 from npckit.formats import gltf
 from npckit.pipeline.recipes.reading import read_recipe
 from npckit.runtime import CueTable
-from npckit.storage.code_pages import decode_legacy, guessing
 from npckit.storage.machines import read_family
+from npckit.storage.text import decode_text
 from support import gltf_files, legacy_tree, models, packs, texts
 from support.ogre_files import Bone, skeleton_xml
 from support.ogre_meshes import POSITION, TRIANGLE, Part, floats, mesh_xml
@@ -224,30 +224,9 @@ def test_a_file_as_people_save_it_gives_the_same_or_names_the_cause(tmp_path, ma
         ("cp1250", "Głowa Materiał Páteř"),
     ],
 )
-def test_one_short_name_is_enough_to_tell_the_code_page(page, names):
-    for name in names.split():
-        assert decode_legacy(f"o {name}\nv 0 0 0".encode(page)) == f"o {name}\nv 0 0 0"
-
-
-def read_apart(names, page):
-    """As OGRE's binary files are read: each name by itself."""
-    return guessing(lambda: [decode_legacy(name.encode(page)) for name in names])
-
-
-def test_a_name_that_could_be_either_is_read_as_the_others_of_its_model():
-    assert read_apart(["척추"], "cp949")[0] != ["척추"]
-    assert read_apart(["척추", "머리", "오른손"], "cp949")[0] == ["척추", "머리", "오른손"]
-
-
-def test_a_long_western_comment_does_not_outvote_a_chinese_name():
-    texts = {"Matériau créé à Orléans par défaut, déjà très utilisé": "cp1252", "骨骼": "gbk"}
-    found, _ = guessing(lambda: [decode_legacy(text.encode(page)) for text, page in texts.items()])
-    assert found == list(texts)
-
-
-def test_a_close_call_shows_both_readings():
-    assert 'may be "척추" in Windows-949 (Korean)' in read_apart(["척추"], "cp949")[1]
-    assert "may be" not in read_apart(["头部", "行走"], "gbk")[1]
+def test_a_few_names_among_many_numbers_tell_the_code_page(page, names):
+    text = "# a model\n" + "".join("v 0.5 1.25 3\n" * 5000 + f"o {n}\n" for n in names.split())
+    assert decode_text(text.encode(page), "a.obj", legacy=True) == text
 
 
 def test_a_licence_in_a_code_page_is_noted(tmp_path):
@@ -267,8 +246,8 @@ def test_a_legacy_tree_in_a_code_page_is_warned_of(tmp_path, caplog):
     assert caplog.text.count("read it as Windows-949") == 2
 
 
-def test_one_damaged_letter_does_not_spoil_the_rest_of_utf_8():
-    assert decode_legacy("左手 右手 ".encode() + b"\xe5") == "左手 右手 \ufffd"
+def test_a_last_letter_that_is_cut_short_does_not_spoil_the_rest_of_utf_8():
+    assert decode_text("左手 右手 ".encode() + b"\xe5", None, legacy=True) == "左手 右手 \ufffd"
 
 
 def test_a_guessed_code_page_is_noted(tmp_path):

@@ -13,8 +13,8 @@ from npckit.formats.foreign import refuse_foreign
 from npckit.formats.frame import Frame
 from npckit.formats.plaintext import refuse_lfs_pointer
 from npckit.storage.atomic import write_bytes
-from npckit.storage.code_pages import guessing
 from npckit.storage.files import read_bytes
+from npckit.storage.text import code_page_guesses
 
 # Only for finding models in a folder: a file that is named is read by its content.
 MODEL_SUFFIXES = (
@@ -44,8 +44,9 @@ def load(
         dialect: whose reading of a Bedrock model to follow where the two programs differ:
             `blockbench` or `geckolib`. Other formats have only one.
     """
-    character, guess = guessing(lambda: _read(Path(path), units, up, front, dialect))
-    return character.noting(Note("code_page", guess, "guess")) if guess else character
+    with code_page_guesses() as guesses:
+        character = _read(Path(path), units, up, front, dialect)
+    return character.noting(*(Note("code_page", guess, "guess") for guess in guesses))
 
 
 def _read(

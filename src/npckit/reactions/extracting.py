@@ -17,9 +17,9 @@ from npckit.reactions.table import Counts, Model, Summary, Unit, placed
 from npckit.reactions.units import Definition, pick, scan
 from npckit.reactions.work import CRASHED, Job, work
 from npckit.storage.batches import Crash, check_jobs, run_batch
-from npckit.storage.code_pages import guessing
 from npckit.storage.files import fold
 from npckit.storage.locks import locked
+from npckit.storage.text import code_page_guesses
 
 _log = logging.getLogger("npckit")
 
@@ -51,8 +51,9 @@ def extract(
         raise NpckitError("there is no prefix to export", hint='give one; "" takes every clip')
     check_jobs(jobs, scheduler)
     media, store = Media.of(Path(root)), Store(Path(output).resolve())
-    found, guess = guessing(lambda: scan(media))
-    _warn([f"a unit's file: {guess}"] if guess else [])
+    with code_page_guesses() as guesses:
+        found = scan(media)
+    _warn(f"a unit's file: {guess}" for guess in guesses)
     # From the whole tree, so that a model's id does not depend on the units asked for.
     meshes = sorted({unit.mesh for unit in found if unit.mesh})
     ids = dict(zip(meshes, unique(safe_id(fold(stem(m, ".mesh"))) for m in meshes), strict=True))

@@ -8,8 +8,8 @@ from npckit.core.errors import NpckitError
 from npckit.reactions.media import Media
 from npckit.reactions.store import Receipt, Store
 from npckit.reactions.table import LIBRARY, TABLE, Model
-from npckit.storage.code_pages import guessing
 from npckit.storage.files import sha256
+from npckit.storage.text import code_page_guesses
 
 CRASHED, NOT_WRITTEN = "crashed", "not_written"  # no fault of the model's, so tried again next run
 
@@ -33,9 +33,10 @@ def work(job: Job) -> tuple[Model, list[str]]:
     from npckit.reactions.sources import RefusalError, Sources
 
     media = _media(job.media, job.run)
-    sources, guess = Sources(media, job.mesh), None
+    sources = Sources(media, job.mesh)
     try:
-        files, guess = guessing(lambda: make_files(sources, job.model, job.prefixes))
+        with code_page_guesses() as guesses:
+            files = make_files(sources, job.model, job.prefixes)
         library = f"{job.model}/{LIBRARY}" if LIBRARY in files else None
         result = Model(model=job.model, table=f"{job.model}/{TABLE}", library=library)
     except RefusalError as refusal:
@@ -47,9 +48,9 @@ def work(job: Job) -> tuple[Model, list[str]]:
         outputs={name: sha256(data) for name, data in files.items()},
         result=result,
     )
-    guesses = [f"{job.model}: {guess}"] if guess else []
+    warnings = [f"{job.model}: {guess}" for guess in guesses]
     try:
-        return result, [*guesses, *Store(Path(job.output)).keep(receipt, files)]
+        return result, [*warnings, *Store(Path(job.output)).keep(receipt, files)]
     except NpckitError as error:
         return Model(model=job.model, reason=NOT_WRITTEN, message=str(error)), []
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -148,16 +148,21 @@ def _read_table(file: Path, data: bytes) -> dict[str, Any]:
             file=file,
             hint=f"`npckit init {file}` writes a recipe for it",
         )
-    try:
-        text = decode_text(data, file)
-    except NpckitError as refusal:
-        # A code page does no harm in comments. In a name or a path, a wrong guess would.
-        with suppress(NpckitError):
-            table = parse_table(decode_text(data, file, legacy=True), file)
-            if repr(table) == ascii(table):
-                return table
-        raise refusal from None
-    return parse_table(text, file)
+    table = parse_table(decode_text(data, file, legacy=True), file)
+    # A code page does no harm in comments. In a name or a path, a wrong guess would.
+    if not (data.isascii() or all(map(str.isascii, _texts(table)))):
+        decode_text(data, file)  # which refuses one
+    return table
+
+
+def _texts(table: dict[str, Any]) -> Iterator[str]:
+    """Yield every key and string in `table`, at any depth."""
+    values: list[Any] = [table]
+    for value in values:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict | list):
+            values += [*value, *value.values()] if isinstance(value, dict) else value
 
 
 def is_json(text: str, file: Path) -> bool:

@@ -14,7 +14,8 @@ def xml_text(data: bytes, file: str | os.PathLike[str] | None, *, legacy: bool =
 
     Editors leave a declaration as it was, so it counts only where the file is not Unicode.
     """
-    return re.sub(r"<\?xml\s[^<>\n]*\?>", "", _decoded(data, file, legacy), count=1)
+    text = decode_text(data, file, legacy=legacy, declared=_declared(data))
+    return re.sub(r"<\?xml\s[^<>\n]*\?>", "", text, count=1)
 
 
 def feed(parser: expat.XMLParserType, text: str) -> None:
@@ -38,11 +39,10 @@ def feed(parser: expat.XMLParserType, text: str) -> None:
         ) from None
 
 
-def _decoded(data: bytes, file: str | os.PathLike[str] | None, legacy: bool) -> str:
-    try:
-        return decode_text(data, file)
-    except NpckitError:
-        if declared := re.match(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""", data):
-            with suppress(LookupError, ValueError):
-                return decode_text(data.decode(declared[1].decode()).encode(), file)
-        return decode_text(data, file, legacy=legacy)
+def _declared(data: bytes) -> str | None:
+    """The code page that the declaration names, if Python has it."""
+    if found := re.match(rb"""<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf))([\w-]+)""", data):
+        with suppress(LookupError, ValueError):
+            b"<".decode(name := found[1].decode(), "replace")
+            return name
+    return None

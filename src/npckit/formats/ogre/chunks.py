@@ -8,7 +8,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.storage.code_pages import decode_legacy
+from npckit.storage.text import decode_text
 
 HEADER = 6
 """The bytes of a chunk's id and length, which the length counts."""
@@ -64,7 +64,7 @@ class Chunks:
         if end < 0:
             raise self.damaged("it is cut short")
         raw = self.data[self.advance(end + 1 - self.at) : end].removesuffix(b"\r")
-        return decode_legacy(raw)
+        return decode_text(raw, None, legacy=True)
 
     def skip(self, length: int) -> None:
         """Pass over the chunk whose id and `length` were just read."""

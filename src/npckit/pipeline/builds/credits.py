@@ -3,15 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from npckit.core.character import Note
 from npckit.pipeline.builds.folders import SIGNATURE
 from npckit.pipeline.recipes.reading import Recipe
-from npckit.storage.code_pages import guessing
 from npckit.storage.files import read_bytes, relative
 from npckit.storage.manifest import CreditRecord
-from npckit.storage.text import decode_text
+from npckit.storage.text import code_page_guesses, decode_text
 
 
 @dataclass(frozen=True)
@@ -28,14 +26,14 @@ def read_credits(recipe: Recipe) -> list[Credit]:
     document = recipe.document
     credits = {}
     for index, stated in enumerate(recipe.keys.credits):
-        fields, text, guess = stated.model_dump(), None, None
+        fields, text, notes = stated.model_dump(), None, list[Note]()
         if stated.license_file:
-            with document.at("credits", index, "license_file"):
+            with document.at("credits", index, "license_file"), code_page_guesses() as guesses:
                 path = document.path("credits", index, "license_file")
-                text, guess = guessing(partial(decode_text, read_bytes(path), path, legacy=True))
-            fields["license_file"] = relative(path, document.file.parent)
-        notes = (Note("code_page", f"{fields['license_file']}: {guess}", "guess"),) if guess else ()
-        credits[stated.title, stated.author] = Credit(CreditRecord(**fields), text, notes)
+                text = decode_text(read_bytes(path), path, legacy=True)
+            name = fields["license_file"] = relative(path, document.file.parent)
+            notes = [Note("code_page", f"{name}: {guess}", "guess") for guess in guesses]
+        credits[stated.title, stated.author] = Credit(CreditRecord(**fields), text, tuple(notes))
     return list(credits.values())
 
 
