@@ -97,6 +97,7 @@ class Clip:
         intent: what it was generated to do; its gates apply while its origin is `generated`.
         support: what the body rests on, where that is recorded.
         fidelity: how far retargeting and repair took it from its source, by measure.
+        passthrough: its file's `extras` and extensions, as for `Character`.
     """
 
     name: str
@@ -113,6 +114,7 @@ class Clip:
     intent: Intent | None = None
     support: Support | None = None
     fidelity: Mapping[str, float] = field(default_factory=dict)
+    passthrough: Mapping[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Clip({self.name!r}, {self.duration:.3f} s)"
