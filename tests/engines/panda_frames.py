@@ -11,7 +11,7 @@ from panda3d.core import load_prc_file_data
 import npckit
 from npckit.core.tint import tint
 from npckit.engines.panda3d import CrowdView
-from support import models
+from support import models, skins
 from support.screens import grab, silhouette
 
 folder = Path(sys.argv[1])
@@ -57,6 +57,14 @@ crowd.spawn(30, position=places, scale=0.4, appearance=np.arange(30) % 2)
 take("many")
 frames["many_skinned"] = silhouette(window, view, crowd)
 crowd.remove(crowd.alive)
+soft = skins.softened(models.biped(), spread=0.85)
+sheets = npckit.Material(double_sided=True)  # so soft a skin turns inside out
+soft = replace(soft, meshes=tuple(replace(mesh, material=sheets) for mesh in soft.meshes))
+for name, figure in (("eight", soft), ("four", skins.heaviest(soft))):
+    crowd.spawn(1, heading=1.5, clip="Walk", appearance=crowd.add_appearance(figure))
+    take(name)
+    frames[f"{name}_skinned"] = silhouette(window, view, crowd)
+    crowd.remove(crowd.alive)
 # One with no mask, and one whose mask lies on a plain colour.
 figure = models.biped()
 shirt = replace(figure.meshes[1], material=npckit.Material("shirt", (0.1, 0.4, 0.1, 1)))

@@ -38,6 +38,11 @@ def test_the_gpu_skins_as_the_matrices_say(frames):
     assert overlap(drawn(frames["plain"]), frames["unskinned"]) < 0.75
 
 
+def test_the_gpu_skins_with_all_eight_weights(frames):
+    assert overlap(drawn(frames["eight"]), frames["eight_skinned"]) > 0.95
+    assert overlap(drawn(frames["eight"]), frames["four_skinned"]) < 0.9
+
+
 def test_textures_show(frames):
     assert mostly(frames["plain"], 1).sum() > 500
 

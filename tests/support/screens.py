@@ -21,7 +21,8 @@ def virtual_screen():
         try:
             number = server.stdout.readline().decode().strip()
             assert number, "Xvfb did not start"
-            tests = str(Path(__file__).parents[1])
+            folders = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
+            tests = os.pathsep.join(filter(None, folders))
             own = {"DISPLAY": f":{number}", "LIBGL_ALWAYS_SOFTWARE": "1", "PYTHONPATH": tests}
 
             def run(*arguments):

@@ -46,6 +46,9 @@ class Limits:
                 raise NpckitError(f'no gate "{id}" has a limit', hint=did_you_mean(id, DEFAULTS))
             if not 0 <= limit < float("inf"):
                 raise NpckitError(f"the limit of {id} is {limit}", hint="give 0 or more")
+            if id == "influences" and (limit < 1 or limit % 1):
+                hint = "give a whole number from 1; 4 suits every engine"
+                raise NpckitError(f"the limit of influences is {limit:g}", hint=hint)
             if id == "rigid" and limit > (most := _MOST_RIGID * self.growth):
                 hint = f"give {most:g} at most, or do not declare the region rigid"
                 raise NpckitError(f"the limit of rigid is {limit}", hint=hint)

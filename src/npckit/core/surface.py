@@ -81,6 +81,7 @@ class Surface:
             rows = slice(end - size, end)
             positions[rows] = mesh.positions + sum(m.positions * m.weight for m in mesh.morphs)
             if mesh.joints is not None and mesh.weights is not None:
+                joints[rows] = 0
                 order = np.argsort(-np.abs(mesh.weights), axis=1, kind="stable")
                 joints[rows, : order.shape[1]] = np.take_along_axis(mesh.joints, order, axis=1)
                 weights[rows, : order.shape[1]] = np.take_along_axis(mesh.weights, order, axis=1)

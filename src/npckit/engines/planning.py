@@ -39,13 +39,17 @@ _FLOOR_RATE = 30  # samples a second
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A character to export, read from a GLB that npckit wrote. Its fields are as in `Actor`."""
+    """A character to export, read from a GLB that npckit wrote. Its fields are as in `Actor`.
+
+    `limits` are those that its recipe stated, by gate.
+    """
 
     character: Character
     controller: Machine | None
     portrait: bytes = field(repr=False)
     tint: str | None = None
     credits: bytes | None = field(default=None, repr=False)
+    limits: Mapping[str, float] = field(default_factory=dict)
 
 
 def make_plan(entries: Sequence[Entry]) -> Plan:

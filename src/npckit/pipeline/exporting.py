@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from npckit import formats, raster
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.weights import MAX_INFLUENCES
 from npckit.engines import godot
 from npckit.engines.plan import Files, Plan
 from npckit.engines.planning import Entry, make_plan
@@ -17,6 +18,7 @@ from npckit.formats.registry import as_written
 from npckit.pipeline.builds.folders import CREDITS, PORTRAIT
 from npckit.pipeline.exporting_reactions import holds_reactions, library_files
 from npckit.pipeline.files import Source, as_character, check_output
+from npckit.pipeline.refitting import refit, stated_limits
 from npckit.reactions.table import TABLE
 from npckit.runtime.controllers import fit_controller
 from npckit.storage.exports import recorded, write_export
@@ -24,7 +26,7 @@ from npckit.storage.files import read_bytes
 from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest
 
-# Each is a package of `npckit.engines` with a function `files(plan)`.
+# Each is a package of `npckit.engines` with `files(plan)`, and the `INFLUENCES` that it reads.
 Engine = Literal["godot", "three", "unity"]
 
 _log = logging.getLogger("npckit")
@@ -54,8 +56,9 @@ def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) ->
         ids, files, notes = library_files(Path(source), engine)
         written, changes = _write(folder, files, source)
         return ExportResult(ids, tuple(written), (*notes, *changes))
-    plan = plan_export(source)
-    files = importlib.import_module(f"npckit.engines.{engine}").files(plan)
+    package = importlib.import_module(f"npckit.engines.{engine}")
+    plan = plan_export(source, package.INFLUENCES)
+    files = package.files(plan)
     written, notes = _write(folder, files, source)
     if engine == "godot":
         notes += godot.losses(plan)
@@ -73,12 +76,16 @@ def _write(folder: Path, files: Files, source: Source) -> tuple[list[Path], list
     return [folder / name for name in sorted(files)], write_export(folder, files)
 
 
-def plan_export(source: Source) -> Plan:
-    """What every engine's export of `source` is made from."""
+def plan_export(source: Source, influences: int = MAX_INFLUENCES) -> Plan:
+    """Plan the export of `source`, for an engine that reads so many `influences` to a vertex."""
     if isinstance(source, Character) or not Path(source).is_dir():
         entries, notes = _loose(as_character(source))
     else:
         entries, notes = _builds(Path(source))
+    for index, entry in enumerate(entries):
+        character, fitted = refit(entry.character, influences, entry.limits)
+        entries[index] = replace(entry, character=character)
+        notes += fitted
     plan = make_plan(entries)
     return replace(plan, notes=tuple(dict.fromkeys((*notes, *plan.notes))))
 
@@ -128,4 +135,4 @@ def _built(folder: Path, manifest: Manifest) -> Entry:
     has_controller = any(file.path == CONTROLLER for file in manifest.outputs)
     machine = fit_controller(character, folder / CONTROLLER) if has_controller else None
     portrait, credits_ = read_bytes(folder / PORTRAIT), read_bytes(folder / CREDITS)
-    return Entry(character, machine, portrait, manifest.tint, credits_)
+    return Entry(character, machine, portrait, manifest.tint, credits_, stated_limits(manifest))

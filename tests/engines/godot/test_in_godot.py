@@ -20,7 +20,7 @@ from npckit.engines.godot.skinning import distances, skinned
 from npckit.formats.registry import as_written
 from npckit.pipeline.builds.in_godot import godot_gates
 from npckit.runtime.controllers import fit_controller
-from support import crowds, godot_cast, needs, scripted
+from support import crowds, godot_cast, needs, scripted, skins
 from support.godot_cast import NASTY, RED
 from support.screens import virtual_screen
 from support.workshop import Workshop, manifest_of
@@ -45,6 +45,7 @@ class Game:
             "performer": scripted.performer(),
             "runner": godot_cast.runner(),
             "repaired": godot_cast.repaired(),
+            "soft": skins.soft_walker(),
             "coarse": godot_cast.repaired(),
             "oddity": godot_cast.oddity(),
             "marathon": godot_cast.marathon(),
@@ -109,6 +110,11 @@ def test_vertices_stay_within_a_millimetre_and_every_transition_is_taken(game, n
         assert gates["godot_transitions"].value == ways
     if name in ("runner", "hostile"):
         assert gates["godot_event"].value == 1
+
+
+def test_godot_reads_eight_weights(game):
+    assert skins.most_joints(game.cast["soft"]) == 8
+    assert game.gates("soft")["godot_pose"].status == "pass"
 
 
 def test_keys_that_godot_resampled_fail_the_pose_gate(game):

@@ -12,6 +12,9 @@ from npckit.engines.plan import Files, Plan
 from npckit.engines.shipped import shipped
 from npckit.storage.atomic import write_bytes
 
+# The importer reads a second set of joints and weights.
+INFLUENCES = 8
+
 _PROJECT = "project.godot"
 _SCRIPTS = (
     *("character.gd", "poser.gd", "poses.gd", "review.gd", "rules.gd", "track.gd"),

@@ -18,6 +18,9 @@ in vec3 swell;
 in vec4 paint;
 in vec4 joints;
 in vec4 weights;
+// The second set, all zero where a vertex has four joints or fewer.
+in vec4 more_joints;
+in vec4 more_weights;
 in vec4 uvs;
 in vec2 mask_uv;
 
@@ -30,15 +33,23 @@ flat out vec4 v_tint;
 flat out vec3 v_outline;
 flat out vec2 v_amounts;
 
-void main() {
-    int first = texelFetch(instances, gl_InstanceID).r * stride;
+mat3x4 blended(int first, vec4 slots, vec4 amounts) {
     mat3x4 skin = mat3x4(0.0);
     for (int k = 0; k < 4; k++) {
-        int at = first + 3 * int(joints[k]);
-        skin += weights[k] * mat3x4(
+        int at = first + 3 * int(slots[k]);
+        skin += amounts[k] * mat3x4(
             texelFetch(characters, at),
             texelFetch(characters, at + 1),
             texelFetch(characters, at + 2));
+    }
+    return skin;
+}
+
+void main() {
+    int first = texelFetch(instances, gl_InstanceID).r * stride;
+    mat3x4 skin = blended(first, joints, weights);
+    if (more_weights.x > 0.0) {
+        skin += blended(first, more_joints, more_weights);
     }
     v_position = vec4(p3d_Vertex.xyz, 1.0) * skin;
     v_normal = vec4(facing, 0.0) * skin;

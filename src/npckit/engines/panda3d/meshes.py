@@ -13,6 +13,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, TINT_MASK, Image, Texture
 from npckit.core.mesh import Mesh, vertex_normals
 from npckit.core.tint.again import tinted_in
+from npckit.core.weights import MAX_INFLUENCES, tidy, widened
 
 _WRAPS = {
     "repeat": p3d.SamplerState.WM_repeat,
@@ -88,11 +89,10 @@ def _columns(mesh: Mesh, joints: int) -> dict[str, Array]:
     # The placement follows the joints, and carries a mesh that they do not.
     indices, weights = np.full((count, 4), joints), np.tile([1.0, 0, 0, 0], (count, 1))
     if mesh.joints is not None and mesh.weights is not None:
-        spare = ((0, 0), (0, 4))
-        order = np.argsort(-np.pad(mesh.weights, spare), axis=1, kind="stable")[:, :4]
-        indices = np.take_along_axis(np.pad(mesh.joints, spare), order, axis=1)
-        weights = np.take_along_axis(np.pad(mesh.weights, spare), order, axis=1)
-        weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
+        indices, weights = tidy(mesh.joints, mesh.weights)
+    indices, weights = (
+        widened(array[:, :MAX_INFLUENCES], MAX_INFLUENCES) for array in (indices, weights)
+    )
 
     def uvs(slot: str) -> Array:
         texture = material.textures.get(slot)
@@ -105,8 +105,10 @@ def _columns(mesh: Mesh, joints: int) -> dict[str, Array]:
         "facing": np.zeros((count, 3)) if mesh.normals is None else mesh.normals,
         "swell": swell,
         "paint": paint,
-        "joints": indices,
-        "weights": weights,
+        "joints": indices[:, :4],
+        "weights": weights[:, :4],
+        "more_joints": indices[:, 4:],
+        "more_weights": weights[:, 4:],
         "uvs": np.hstack([uvs(BASE_COLOR), uvs(EMISSIVE)]),
         "mask_uv": uvs(TINT_MASK),
     }

@@ -8,6 +8,9 @@ from npckit.core.pixels import KTX2
 from npckit.engines.plan import Files, Model, Plan
 from npckit.engines.shipped import shipped
 
+# GLTFLoader reads only JOINTS_0 and WEIGHTS_0.
+INFLUENCES = 4
+
 _STATIC = ("README.md", "npckit.js", "npckit.d.ts", "review.html", "review.js")
 
 

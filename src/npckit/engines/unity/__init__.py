@@ -15,6 +15,9 @@ from npckit.engines.unity.models import prepare
 from npckit.engines.unity.tints import tints
 from npckit.storage.files import sha256
 
+# glTFast imports up to four joints and weights a vertex, by its list of features.
+INFLUENCES = 4
+
 
 def files(plan: Plan) -> Files:
     """The export. No name of a user's goes into any file but the JSON, the GLBs and the credits."""

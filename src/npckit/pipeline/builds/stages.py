@@ -20,6 +20,7 @@ from npckit.pipeline.builds.controlling import controller_for, read_machines
 from npckit.pipeline.builds.creature import generated, refuse_draft, rigged
 from npckit.pipeline.builds.credits import Credit, read_credits
 from npckit.pipeline.builds.finishing import finish_clips
+from npckit.pipeline.builds.influences import within_influences
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.files import notes_of
 from npckit.pipeline.generators.results import Results
@@ -84,6 +85,7 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
     results.require("clip", body=body)
     body, takes = gather_clips(body, recipe, sources)  # while the rig is still as its clips know it
     body, scale = _sized(body, recipe)
+    body = within_influences(body, recipe, rehearsal=rehearsal)
     body = generated(body, recipe, rehearsal=rehearsal)
     body = _tinted(body, recipe)  # before the props, which are not clothing
     character = _with_props(body, recipe, sources, scale)

@@ -7,6 +7,7 @@ import numpy as np
 
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, located
+from npckit.core.weights import SET_WIDTH
 from npckit.rigging.weights.bones import bones_of
 from npckit.rigging.weights.heat import bone_heat
 from npckit.rigging.weights.hull import Hull
@@ -55,4 +56,4 @@ def auto_weights(character: Character) -> Character:
     faint = np.minimum(_FAINT, shares.max(axis=1, keepdims=True))
     shares = np.where(shares < faint, np.maximum(0, 2 * shares - faint), shares)
     notes = tuple(note for note in character.notes if note.id not in _STALE)
-    return with_weights(replace(character, notes=notes), shares[hull.topology.vertices])
+    return with_weights(replace(character, notes=notes), shares[hull.topology.vertices], SET_WIDTH)

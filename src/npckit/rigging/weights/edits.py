@@ -14,7 +14,7 @@ from npckit.core.errors import NpckitError, located
 from npckit.core.topology import join
 from npckit.rigging.places import as_place
 from npckit.rigging.weights.hull import Hull
-from npckit.rigging.weights.skin import flexible, weight_table, with_weights
+from npckit.rigging.weights.skin import flexible, weight_table, width_of, with_weights
 
 Place = tuple[float, float, float]
 
@@ -73,7 +73,7 @@ def edit_weights(character: Character, edits: Iterable[Region | Override]) -> Ch
         table *= 1 - shares[:, None]
         table[:, joint] += shares
         notes.append(_report(label, edit.joint, points[hull.topology.vertices[shares > 0]]))
-    return with_weights(character, table).noting(*notes)
+    return with_weights(character, table, width_of(meshes)).noting(*notes)
 
 
 def _boxed(region: Region, points: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Between a character's four influences a vertex, and a full table of weights."""
+"""Between a character's few influences a vertex, and a full table of weights."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,19 +27,26 @@ def weight_table(meshes: Sequence[Mesh], count: int) -> Array:
     return table
 
 
+def width_of(meshes: Sequence[Mesh]) -> int:
+    """Return the most joints that `meshes` have room for in a vertex: four, or eight."""
+    return max([SET_WIDTH, *(mesh.joints.shape[1] for mesh in meshes if mesh.joints is not None)])
+
+
 def carrying(character: Character) -> Array:
     """bool [J]: the joints that have weight in a flexible mesh."""
     return total_loads(flexible(character), len(character.skeleton)) > 0
 
 
-def with_weights(character: Character, table: Array) -> Character:
-    """`character` with its flexible meshes on the four heaviest joints of `table` [V, J]."""
+def with_weights(character: Character, table: Array, most: int) -> Character:
+    """Weight the flexible meshes of `character` to the `most` heaviest joints of `table` [V, J]."""
     meshes, skeleton = flexible(character), character.skeleton
-    heaviest = np.argsort(-table, axis=1, kind="stable")[:, :SET_WIDTH]
-    joints, weights = tidy(heaviest, np.take_along_axis(table, heaviest, axis=1))
-    parts = zip(meshes, by_mesh(meshes, joints), by_mesh(meshes, weights), strict=True)
-    done = {mesh: replace(mesh, joints=j, weights=w, rigid=False) for mesh, j, w in parts}
-    used = np.isin(np.arange(len(skeleton)), joints[weights > 0])
+    joints = np.argsort(-table, axis=1, kind="stable")[:, :most]
+    weights = np.take_along_axis(table, joints, axis=1)
+    done, used = {}, np.zeros(len(skeleton), dtype=bool)
+    for mesh, *skin in zip(meshes, by_mesh(meshes, joints), by_mesh(meshes, weights), strict=True):
+        own_joints, own_weights = tidy(*skin)
+        done[mesh] = replace(mesh, joints=own_joints, weights=own_weights, rigid=False)
+        used[own_joints[own_weights > 0]] = True
     return replace(
         character,
         skeleton=replace(skeleton, helpers=skeleton.helpers & ~used),

@@ -21,7 +21,7 @@ from npckit.core.topology import WELD
 from npckit.core.transform import nearest_axis, transform
 from npckit.rigging.weights.hull import Hull
 from npckit.rigging.weights.rebind import bound_at_rest, resting_as_bound
-from npckit.rigging.weights.skin import flexible, weight_table, with_weights
+from npckit.rigging.weights.skin import flexible, weight_table, width_of, with_weights
 
 # Shares of the mesh's largest extent, beyond which a twin is another character.
 MOST_APART, MOST_RMS = 0.03, 0.01
@@ -125,7 +125,8 @@ def dress(character: Character, rigged: Character) -> Character:
         front=character.front or rigged.front,
     )
     # Rounding leaves crumbs of the joints at a triangle's other corners.
-    return with_weights(taken, np.where(weights > 1e-4, weights, 0)[ours.topology.vertices])
+    table = np.where(weights > 1e-4, weights, 0)[ours.topology.vertices]
+    return with_weights(taken, table, width_of(skin.meshes))
 
 
 def wear(character: Character, garment: Character) -> Character:

@@ -13,6 +13,8 @@ from npckit.anatomy.kinds import kind_by_name
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.skeleton import Skeleton
+from npckit.core.weight_fit import limit_influences
+from npckit.engines import three
 from npckit.formats.gltf import encode
 from npckit.runtime.controllers import Source
 from npckit.runtime.controllers.roles import guess_clips
@@ -61,7 +63,7 @@ class Look:
 def model_of(appearance: Character, joints: int) -> bytes:
     """A GLB whose skin indices are rows of a crowd's matrices; row `joints` is the placement."""
     meshes = []
-    for index, mesh in enumerate(appearance.meshes):
+    for index, mesh in enumerate(limit_influences(appearance, three.INFLUENCES).meshes):
         positions = mesh.positions + sum(m.weight * m.positions for m in mesh.morphs)
         mesh = mesh.carried_by(joints) if mesh.joints is None else mesh
         meshes.append(replace(mesh, name=str(index), positions=positions, morphs=(), rigid=False))

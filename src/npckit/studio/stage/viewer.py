@@ -15,6 +15,8 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
+from npckit.core.weight_fit import limit_influences
+from npckit.engines import three
 from npckit.formats import gltf
 from npckit.studio.session import Session
 from npckit.studio.stage.footwork import footwork
@@ -232,7 +234,7 @@ class Viewer(ui.element, component="viewer.js", esm={"npckit-stage": "web"}):
         await self._measure()
 
     def _describe(self, figure: _Figure, label: str) -> dict[str, Any]:
-        character = figure.character
+        character = limit_influences(figure.character, three.INFLUENCES)
         return {
             "url": self._session.workspace.publish(gltf.encode(character), ".glb"),
             "name": character.name,
