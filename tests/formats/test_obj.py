@@ -1,4 +1,7 @@
+import io
+
 import numpy as np
+import PIL.Image
 import pytest
 
 from npckit.core import pixels
@@ -159,3 +162,45 @@ def test_a_solid_image_as_opacity_is_opaque_and_a_height_map_is_dropped(material
 def test_a_fault_is_named(read, rest, message):
     with pytest.raises(NpckitError, match=message):
         read(TRIANGLE + rest)
+
+
+@pytest.mark.parametrize("end", ["\0\n", "\r\n\0\r\n", "\n\0"])
+def test_a_file_that_ends_as_zbrush_ends_it_opens(read, tmp_path, end):
+    (tmp_path / "a.mtl").write_bytes(f"newmtl m\nKd 1 0 0{end}".encode())
+    text = f"mtllib a.mtl\n{TRIANGLE}#MRGB ff0a0b0cff0a0b0cff0a0b0c\nusemtl m\nf 1 2 3{end}"
+    (mesh,) = read(text).meshes
+    assert (len(mesh.triangles), mesh.material.base_color) == (1, (1, 0, 0, 1))
+
+
+@pytest.mark.parametrize("word", ["nan", "-nan(ind)", "-1.#IND00", "1.#QNAN", "inf"])
+def test_a_normal_or_a_uv_that_the_exporter_could_not_compute_does_no_harm(read, word):
+    lists = f"vt 0.5 0.25 # no nan here\nvt {word} {word}\nvn 0 0 1\nvn {word} {word} {word}\n"
+    (mesh,) = read(f"{TRIANGLE}{lists}f 1/1/1 2/1/1 3/2/2\n").meshes
+    assert mesh.normals.tolist() == [[0, 0, 1]] * 3
+    assert mesh.uvs[0].tolist() == [[0.5, 0.75], [0.5, 0.75], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [
+        ("BLP", "P"),
+        *((kind, "RGB") for kind in ("PCX", "PPM", "QOI", "SGI", "JPEG2000", "AVIF", "TGA")),
+        *((kind, "I;16") for kind in ("TIFF", "PPM")),
+    ],
+)
+def test_a_texture_in_any_raster_format_is_read(material, kind, mode):
+    grey = PIL.Image.fromarray(np.full((4, 4), 102 * 257, np.uint16))
+    picture = grey if mode == "I;16" else PIL.Image.new("RGB", (4, 4), (102,) * 3).convert(mode)
+    picture.save(stream := io.BytesIO(), kind)
+    found, warnings = material("map_Kd skin.png", skin=stream.getvalue())
+    assert not warnings
+    colors = pixels.decode(found.textures[BASE_COLOR].image)
+    assert colors[..., :3] == pytest.approx(np.full((4, 4, 3), 102), abs=1)
+
+
+def test_no_outside_program_is_run_to_read_a_texture(material, monkeypatch):
+    from PIL import EpsImagePlugin
+
+    monkeypatch.setattr(EpsImagePlugin, "Ghostscript", pytest.fail)
+    PIL.Image.new("RGB", (4, 4)).save(stream := io.BytesIO(), "EPS")
+    assert "not a picture" in material("map_Kd skin.png", skin=stream.getvalue())[1]

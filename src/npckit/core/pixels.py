@@ -19,9 +19,15 @@ KTX2 = "image/ktx2"
 
 _KTX2_MAGIC = b"\xabKTX 20\xbb\r\n\x1a\n"
 _KEPT_AS_THEY_ARE = {"PNG": "image/png", "JPEG": "image/jpeg", "WEBP": "image/webp"}
-_FORMATS = (*_KEPT_AS_THEY_ARE, "BMP", "GIF", "TIFF", "DDS", "PSD", "TGA")
+# Pillow's raster formats. Not EPS, for which it runs Ghostscript, nor those that it only guesses
+# at. TGA has no signature, and some start as a PCX does. AVIF is last: Pillow may lack it.
+_FORMATS = (
+    *(*_KEPT_AS_THEY_ARE, "BMP", "GIF", "TIFF", "DDS", "PSD", "TGA"),
+    *("BLP", "FTEX", "JPEG2000", "PCX", "PIXAR", "PPM", "QOI", "SGI", "SUN", "XPM", "AVIF"),
+)
 # The most pixels that a byte can stand for: by deflate at one bit each, unless it is listed.
-_DENSEST, _DENSITIES = 8256, {"JPEG": 1024, "MPO": 1024, "WEBP": MAX_PIXELS}
+_DENSEST = 8256
+_DENSITIES = {"JPEG": 1024, "MPO": 1024} | dict.fromkeys(("WEBP", "JPEG2000", "AVIF"), MAX_PIXELS)
 _SMALL = 2048 * 2048
 
 
@@ -82,7 +88,7 @@ def image_from_bytes(data: bytes, name: str = "") -> Image:
             else:
                 picture.verify()
             return Image(data, _KEPT_AS_THEY_ARE[kind], name)
-        return encode_png(np.asarray(picture.convert("RGBA")), name)
+        return encode_png(_rgba(picture), name)
 
 
 def image_size(image: Image) -> tuple[int, int]:
@@ -102,10 +108,14 @@ def decode(image: Image) -> Array:
             hint="export the model with PNG, JPEG or WebP textures",
         )
     with _opened(image.data, image.name) as picture:
-        if picture.mode.startswith("I;16"):
-            # Pillow clips 16-bit grey to white rather than scale it.
-            picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-        return np.asarray(picture.convert("RGBA"))
+        return _rgba(picture)
+
+
+def _rgba(picture: PIL.Image.Image) -> Array:
+    if picture.mode.startswith("I"):
+        # Pillow clips 16-bit grey to white rather than scale it.
+        picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    return np.asarray(picture.convert("RGBA"))
 
 
 def encode_png(pixels: Array, name: str = "", *, quick: bool = False) -> Image:

@@ -12,6 +12,8 @@ from npckit.formats.plaintext import numbers, opening, uncommented
 _AGAIN = "download or export it again"
 _LISTS = {"v": "vertex", "vt": "UV", "vn": "normal"}
 _NOT_READ = {"l": "lines", "p": "points", "curv": "curves", "surf": "free-form surfaces"}
+# As C's printf writes the normal or the UV of a face with no area: nan, -nan(ind), -1.#IND00.
+_UNDEFINED = re.compile(r"nan|inf|1[.,]#", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,10 @@ def parse(text: str) -> Geometry:
             dropped[_NOT_READ[keyword]] = None
     if not found["f"].texts:
         raise NpckitError("it has no faces, or is cut short before them", hint=_AGAIN)
+    for lines in (found["vt"], found["vn"]):
+        if _UNDEFINED.search("\n".join(lines.texts)):
+            # A normal of no length gives way to the surface's own.
+            lines.texts = ["0 0 0" if _UNDEFINED.search(uncommented(t)) else t for t in lines.texts]
     vertices = _table(found["v"], least=3, most=6, fault="a vertex needs three numbers")
     uvs = _table(found["vt"], least=1, most=2, fault="a UV needs a number")
     normals = _table(found["vn"], least=3, most=3, fault="a normal needs three numbers")
