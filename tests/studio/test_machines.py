@@ -113,6 +113,7 @@ def test_edits_are_checked_undone_and_saved_into_the_same_file(page, home):
     wanted = MOVES.replace("walk", "stroll").replace(
         '"idle" }\r\n', '"idle", tire = "rest" }\r\nclip = "walk"\r\n\r\n[states.rest]\r\n'
     )
+    wanted = f'initial = "idle"\r\n\r\n{wanted}'
     assert (home / "_edited.toml").read_bytes() == wanted.encode("utf-16")
 
 

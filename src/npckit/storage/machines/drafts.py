@@ -47,6 +47,20 @@ class Draft:
         with self._edit():
             self.data = data
 
+    def state_initial(self) -> None:
+        """State the initial state where it is only the first, which a JSON tool may sort away."""
+        shown, family = self.unit, self.sketch.family
+        if family is None:
+            return
+        starts = {unit: family.machine(unit).initial for unit in (None, *family.units)}
+        with self._edit():
+            # The base first: a unit type that starts elsewhere must then say so.
+            for unit, initial in starts.items():
+                self.show(unit)
+                if self.sketch.document.data.get("initial") != initial:
+                    self._set(("initial",), initial)
+            self.unit = shown
+
     def moved(self, path: Path) -> bytes:
         """The bytes for a copy at `path`, which extends the same files."""
         stated = self._own(()).get("extends")

@@ -56,7 +56,7 @@ class TransitionTable(Table):
     to: Text | None = None
     """The state that it leads to."""
     priority: int = 0
-    """Higher ones are tried first; equal ones in the order written."""
+    """Higher ones are tried first; of equal ones, a special case of another, else as written."""
 
 
 _TO, _TO_SCHEMA = _entries("to", {"type": "string"})

@@ -41,6 +41,7 @@ class Transition:
         event: it is tried only when this event arrives.
         trigger: it needs this trigger to be set, and clears it.
         at_end: it needs the state's clip to have ended.
+        priority: as its file states it. The order of a state's transitions already has it.
     """
 
     to: str
@@ -48,6 +49,7 @@ class Transition:
     trigger: str | None = None
     at_end: bool = False
     conditions: tuple[Condition, ...] = ()
+    priority: int = field(default=0, compare=False)
 
     @property
     def polled(self) -> bool:

@@ -1,7 +1,7 @@
 """Reading a file of state machines, and finding its faults."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from npckit.storage.machines.model import (
     State,
     Transition,
 )
+from npckit.storage.machines.ordering import tried_order
 from npckit.storage.machines.terms import LARGEST_INT, key_of, parse_transition, require_name
 from npckit.storage.schema import validate
 
@@ -112,7 +113,7 @@ class _Reader:
                 if event in self._parameters:
                     raise NpckitError(f'"{event}" is also a parameter', hint="rename one of them")
         initial = self._initial()
-        anywhere = tuple(self._transitions(self._keys.any, ("any",)))
+        anywhere = self._transitions(self._keys.any, ("any",))
         states = {name: self._state(name, keys) for name, keys in self._kept.items()}
         events, interval = tuple(self._events), self._keys.interval
         machine = Machine(states, initial, anywhere, self._parameters, events, interval)
@@ -159,7 +160,7 @@ class _Reader:
                     hint = f'add "{SPEED}": "float" to `parameters`'
                     raise NpckitError(f'a blend follows the float parameter "{SPEED}"', hint=hint)
         place = ("states", name, "transitions")
-        transitions = tuple(self._transitions(keys.transitions, place))
+        transitions = self._transitions(keys.transitions, place)
         if keys.final and transitions:
             self._note("idle_transition", place, "the state is final, so these are never taken")
         return State(
@@ -176,8 +177,9 @@ class _Reader:
 
     def _transitions(
         self, table: Mapping[str, TransitionTable], above: Keys
-    ) -> Iterator[Transition]:
+    ) -> tuple[Transition, ...]:
         spellings: dict[str, str] = {}
+        ways = []
         for key, keys in sorted(table.items(), key=lambda item: -item[1].priority):
             with self._document.at(*above, key):
                 if keys.to is None:
@@ -190,7 +192,9 @@ class _Reader:
                 if transition.event:
                     self._add_event(transition.event, (*above, key))
             if keys.to in self._kept:
-                yield transition
+                ways.append(replace(transition, priority=keys.priority))
+        with self._document.at(*above):
+            return tuple(ways[index] for index in tried_order(ways, self._parameters))
 
     def _add_event(self, event: str, place: Keys) -> None:
         if event in self._events:

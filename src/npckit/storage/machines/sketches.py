@@ -7,8 +7,10 @@ from typing import Any
 
 from npckit.core.errors import NpckitError
 from npckit.storage.documents import Document, document_of, read_document
-from npckit.storage.machines.model import Family
+from npckit.storage.machines.model import Family, Parameter
+from npckit.storage.machines.ordering import tried_order
 from npckit.storage.machines.reading import machine_document, read_family
+from npckit.storage.machines.terms import parse_transition
 
 Place = tuple[str, ...]
 """Keys in one machine, such as `("states", "idle")`, whichever file or table states them."""
@@ -85,8 +87,20 @@ class Sketch:
         links: list[Link] = []
         for origin in (None, *states):
             own = links_in(self.document.data, origin)
-            links += sorted((w for w in own if w.to not in ignored), key=lambda w: -w.priority)
+            links += self._in_order([link for link in own if link.to not in ignored])
         return links
+
+    def _in_order(self, links: list[Link]) -> list[Link]:
+        """Order `links` as the reader does, or by priority alone while one has a fault."""
+        parameters = {name: Parameter(table["type"]) for name, table in self.parameters.items()}
+        try:
+            ways = [
+                replace(parse_transition(link.key, link.to, parameters), priority=link.priority)
+                for link in links
+            ]
+            return [links[index] for index in tried_order(ways, parameters)]
+        except NpckitError:
+            return sorted(links, key=lambda link: -link.priority)
 
     def table(self, *place: str) -> Mapping[str, Any]:
         """The table there, or an empty one."""

@@ -49,8 +49,13 @@ def _state(state: State, machine: Machine) -> dict[str, Any]:
     return _stated(data)
 
 
-def _transitions(transitions: Iterable[Transition], machine: Machine) -> dict[str, str]:
-    return {key_of(transition, machine.parameters): transition.to for transition in transitions}
+def _transitions(ways: Iterable[Transition], machine: Machine) -> dict[str, Any]:
+    return {
+        key_of(way, machine.parameters): (
+            {"to": way.to, "priority": way.priority} if way.priority else way.to
+        )
+        for way in ways
+    }
 
 
 def _stated(data: dict[str, Any]) -> dict[str, Any]:

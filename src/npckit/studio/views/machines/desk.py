@@ -16,10 +16,13 @@ from npckit.studio.views.machines.shelf import Entry, Sheet, entries, first_entr
 from npckit.studio.workspace import Member, Opened
 from npckit.studio.workspace.saving import typed_name
 
-_BLANK = {".toml": b"[states.idle]\n", ".json": b'{\n  "states": {\n    "idle": {}\n  }\n}\n'}
+_BLANK = {
+    ".toml": b'initial = "idle"\n\n[states.idle]\n',
+    ".json": b'{\n  "initial": "idle",\n  "states": {\n    "idle": {}\n  }\n}\n',
+}
 _KEPT = {
     "shipped": "npckit ships this one",
-    "built": "a build wrote this one, and would write over it",
+    "built": "a build wrote this one, and it would no longer be proven",
     "outside": "this one lies outside the studio's folder",
 }
 
@@ -191,6 +194,7 @@ class Desk:
         if sheet.entry.origin != "own":
             self._save_as()
         elif sheet.edited:
+            self.editor.edit(sheet.draft.state_initial)
             sheet.saved = self._workspace.save(sheet.saved, sheet.draft.data)
             ui.notify(f"Saved {sheet.entry.label}")
             self._draw()
@@ -203,6 +207,7 @@ class Desk:
             path = self._workspace.root / typed_name(name, example=f"ai/guard{suffix}")
             if path.suffix.lower() != suffix.lower():
                 raise NpckitError("a copy keeps its format", hint=f"end the name in {suffix}")
+            sheet.draft.state_initial()
             saved = self._workspace.save_new(path, sheet.draft.moved(path))
             del self._sheets[entry.path]  # the edits went with the copy
             self._adopt(saved, sheet)
