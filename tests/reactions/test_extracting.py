@@ -217,6 +217,7 @@ def test_a_rerun_writes_nothing_yet_notices_what_dates_and_sizes_hide(media, out
     put(out / "models/imp/imp/library.glb", b"damaged")
     extract(media, out)
     assert made[2:] == ["models/orc/orc", "models/imp/imp"]
+    (out / "models/imp/imp/library.glb.kept").unlink()
     assert contents(out) == good
 
 

@@ -3,11 +3,17 @@ import os
 import shutil
 from functools import partial
 
-from npckit import reactions
+import pytest
+
+from npckit import NpckitError, export, reactions
 from npckit.storage.exports import RECORD
 from support import kills
 from support.legacy_tree import write_model
 from support.workshop import contents
+
+
+def visible(folder):
+    return {name: digest for name, digest in contents(folder).items() if "/." not in f"/{name}"}
 
 
 def test_a_run_killed_at_any_step_leaves_true_records_and_the_next_one_finishes(
@@ -24,13 +30,18 @@ def test_a_run_killed_at_any_step_leaves_true_records_and_the_next_one_finishes(
 
     run = partial(reactions.extract, game, prefixes=["RUN"], jobs=1)
     killed, finished = kills.killed(run, out, tmp_path / "killed")
-    midway = 0
+    midway = refused = 0
     for folder in killed:
         for path in folder.rglob(RECORD):
             record = json.loads(path.read_bytes())
             midway += "arriving" in record
             assert record["files"].items() <= contents(path.parent).items()
+        if visible(folder) not in (visible(out), visible(finished)):
+            with pytest.raises(NpckitError, match="cut short"):
+                export(folder, tmp_path / "godot", engine="godot")
+            refused += 1
         assert run(folder).passed
         assert contents(folder) == contents(finished)
-    assert midway
+    assert midway and refused
+    assert export(finished, tmp_path / "godot", engine="godot").ids
     assert "mine.txt" in contents(finished)

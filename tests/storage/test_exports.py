@@ -38,13 +38,27 @@ def test_nothing_changes_if_anothers_file_is_in_the_way(tmp_path, mine):
     assert contents(tmp_path) == before
 
 
-def test_a_changed_file_is_kept_if_stale_and_named_if_replaced(tmp_path):
+def test_a_changed_file_is_kept_if_stale_and_copied_if_replaced(tmp_path):
     write_export(tmp_path, {"stale": b"1", "wanted": b"2"})
     for name in ("stale", "wanted"):
         (tmp_path / name).write_text("edited")
     notes = write_export(tmp_path, {"wanted": b"2"})
     assert [note.id for note in notes] == ["kept", "replaced"]
-    assert [(tmp_path / name).read_text() for name in ("stale", "wanted")] == ["edited", "2"]
+    found = [(tmp_path / name).read_text() for name in ("stale", "wanted", "wanted.kept")]
+    assert found == ["edited", "2", "edited"]
+    (tmp_path / "wanted").write_text("edited again")
+    (note,) = write_export(tmp_path, {"wanted": b"2"})
+    assert (note.level, note.message.endswith("wanted.2.kept")) == ("warning", True)
+    assert (tmp_path / "wanted.kept").read_text() == "edited"
+
+
+def test_what_git_or_an_engine_rewrites_is_no_edit(tmp_path):
+    write_export(tmp_path, files := {"a.js": b"1\n2\n", "a.glb.import": b"3"})
+    before = contents(tmp_path)
+    (tmp_path / "a.js").write_bytes(b"1\r\n2\r\n")
+    (tmp_path / "a.glb.import").write_text("uid")
+    assert {note.level for note in write_export(tmp_path, files)} == {"info"}
+    assert contents(tmp_path) == before
 
 
 def test_a_record_cannot_remove_what_is_outside_its_folder(tmp_path):

@@ -11,6 +11,8 @@ from npckit.core.errors import NpckitError
 from npckit.formats import gltf
 from npckit.pipeline import cast
 from npckit.pipeline.builds.batch import build
+from npckit.pipeline.builds.folders import Folders
+from npckit.pipeline.builds.origins import find_recipe
 from npckit.pipeline.builds.results import BuildResult
 from npckit.pipeline.cast import town
 from npckit.storage.atomic import write_bytes
@@ -35,7 +37,18 @@ def demo(folder: str | os.PathLike[str] = "npckit-demo") -> BuildResult:
 
     A source that was edited since the demo wrote it is kept, and built as it is.
     """
-    return build(write_sources(Path(folder) / "source"), folder)
+    output = Path(folder)
+    recipes = write_sources(output / "source")
+    for recipe in recipes:
+        folders = Folders(output, recipe.stem)
+        origin = find_recipe(folders)
+        if origin and folders.good.exists() and origin.resolve() != recipe.resolve():
+            raise NpckitError(
+                f"this is the build of {os.path.normpath(origin)}, which the demo will not replace",
+                file=folders.good,
+                hint="give the demo another folder",
+            )
+    return build(recipes, output)
 
 
 def has_sources(source: Path) -> bool:

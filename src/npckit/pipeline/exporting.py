@@ -16,15 +16,15 @@ from npckit.engines.plan import Files, Plan
 from npckit.engines.planning import Entry, make_plan
 from npckit.formats.registry import as_written
 from npckit.pipeline.builds.folders import CREDITS, PORTRAIT
+from npckit.pipeline.builds.verifying import verified_builds
 from npckit.pipeline.exporting_reactions import holds_reactions, library_files
 from npckit.pipeline.files import Source, as_character, check_output
 from npckit.pipeline.refitting import refit, stated_limits
-from npckit.reactions.table import TABLE
 from npckit.runtime.controllers import fit_controller
 from npckit.storage.exports import recorded, write_export
 from npckit.storage.files import read_bytes
 from npckit.storage.machines import CONTROLLER
-from npckit.storage.manifest import MANIFEST, Manifest, read_manifest
+from npckit.storage.manifest import Manifest
 
 # Each is a package of `npckit.engines` with `files(plan)`, and the `INFLUENCES` that it reads.
 Engine = Literal["godot", "three", "unity"]
@@ -46,7 +46,8 @@ def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) ->
 
     `source` is a build's folder, a folder of builds, or any character, whose controller is then
     guessed. For Godot it may also be the folder that `npckit reactions` wrote, or one of its
-    tables. Exporting again touches only the files that an export wrote.
+    tables. A build that is stale, edited or half-written is refused. Exporting again touches only
+    the files that an export for this engine wrote.
     """
     if engine not in get_args(Engine):
         hint = did_you_mean(str(engine), get_args(Engine))
@@ -68,9 +69,6 @@ def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) ->
 
 
 def _write(folder: Path, files: Files, source: Source) -> tuple[list[Path], list[Note]]:
-    if TABLE in recorded(folder):  # they have the same record, so would be removed as stale
-        hint = "export to a folder of its own with -o"
-        raise NpckitError("this holds a model's table and library", file=folder, hint=hint)
     for name in (*files, *recorded(folder)):  # what is replaced, and what may be removed
         check_output(folder / name, source)
     return [folder / name for name in sorted(files)], write_export(folder, files)
@@ -81,7 +79,8 @@ def plan_export(source: Source, influences: int = MAX_INFLUENCES) -> Plan:
     if isinstance(source, Character) or not Path(source).is_dir():
         entries, notes = _loose(as_character(source))
     else:
-        entries, notes = _builds(Path(source))
+        builds, notes = verified_builds(Path(source))
+        entries = [_built(folder, manifest) for folder, manifest in builds.items()]
     for index, entry in enumerate(entries):
         character, fitted = refit(entry.character, influences, entry.limits)
         entries[index] = replace(entry, character=character)
@@ -98,35 +97,6 @@ def _loose(character: Character) -> tuple[list[Entry], list[Note]]:
     machine = fit_controller(written) if len(written.skeleton) else None
     notes = [*character.notes, *(machine.notes if machine else ())]
     return [Entry(written, machine, raster.encoded(raster.portrait(written), "PNG"))], notes
-
-
-def _builds(folder: Path) -> tuple[list[Entry], list[Note]]:
-    if manifest := read_manifest(folder):
-        if not manifest.good:
-            hint = f"its report says why; to use it anyway, export its {manifest.name}.glb"
-            raise NpckitError("this build did not pass", file=folder, hint=hint)
-        return [_built(folder, manifest)], []
-    found = {each: m for each in sorted(folder.iterdir()) if (m := read_manifest(each))}
-    good = {each: m for each, m in found.items() if m.good and each.suffix != ".previous"}
-    if not good:
-        raise NpckitError(
-            "no build here has passed"
-            if found
-            else f"there is no {MANIFEST} in or just below this",
-            file=folder,
-            hint="name a folder that `npckit build` wrote, or a character's file",
-        )
-    names = {manifest.name for manifest in good.values()}
-    notes = [
-        Note(
-            "failed_build",
-            f"the last build of {m.name} did not pass, so "
-            + ("the one before it is exported" if m.name in names else "it is left out"),
-        )
-        for m in found.values()
-        if not m.good
-    ]
-    return [_built(each, manifest) for each, manifest in good.items()], notes
 
 
 def _built(folder: Path, manifest: Manifest) -> Entry:

@@ -9,7 +9,9 @@ from npckit.core.names import listed
 from npckit.engines.godot import libraries
 from npckit.engines.plan import Files
 from npckit.formats import gltf
+from npckit.reactions.store import Store
 from npckit.reactions.table import SUMMARY, TABLE, Summary, Table, Unit
+from npckit.storage.exports import is_cut_short
 from npckit.storage.files import fold, read_bytes, sha256
 from npckit.storage.manifest import MANIFEST
 
@@ -24,6 +26,7 @@ def holds_reactions(path: Path) -> bool:
     if not path.is_dir():
         return fold(path.name) == SUMMARY or fold(path.name).endswith(TABLE)
     found = (path / SUMMARY).is_file() or any(path.glob(f"*{TABLE}"))
+    found = found or Store(path).is_cut_short
     return found and not (path / MANIFEST).exists() and not any(path.glob(f"*/{MANIFEST}"))
 
 
@@ -60,6 +63,10 @@ def library_files(source: Path, engine: str) -> tuple[tuple[str, ...], Files, li
 
 def _tables(source: Path) -> tuple[list[Table], tuple[Unit, ...], list[str]]:
     """The tables, the units that use them, and the models that have none."""
+    folder = source if source.is_dir() else source.parent
+    for above in (folder, *folder.absolute().parents):
+        if Store(above).is_cut_short:
+            raise _cut_short(above)
     if fold(source.name) == SUMMARY or (source / SUMMARY).is_file():
         summary = Summary.load(source)
         refused = [each.model for each in summary.models if not each.table]
@@ -72,6 +79,8 @@ def _library(table: Table) -> Character:
     """The clips of `table`, which must be the ones that it was written with."""
     path = table.library_path
     assert path is not None
+    if is_cut_short(path.parent):
+        raise _cut_short(path.parent)
     data = read_bytes(path)
     with located(path):
         if table.library_sha256 not in (None, sha256(data)):
@@ -81,6 +90,11 @@ def _library(table: Table) -> Character:
         if lacking := [entry.clip for entry in table if entry.clip not in names]:
             raise NpckitError(f'it has no clip "{lacking[0]}", which its table lists', hint=_AGAIN)
     return library
+
+
+def _cut_short(folder: Path) -> NpckitError:
+    cause = "a run of `npckit reactions` was cut short here, or is still going"
+    return NpckitError(cause, file=folder, hint=f"wait for it to end, or {_AGAIN}")
 
 
 def _left_out(id_: str, models: list[str], why: str) -> list[Note]:

@@ -71,7 +71,8 @@ def extract(
                 results.append(result)
             else:
                 pending.append(Job(run, media.folder, place, wanted, model, mesh))
-        gone = store.claim(ids.values())
+        gone, warnings = store.claim(ids.values(), has_work=bool(pending))
+        _warn(warnings)
         _log.info("%d units, %d models: %d unchanged", len(found), len(ids), len(results))
         shown = time.monotonic()
         reads = [Path(media.folder)]

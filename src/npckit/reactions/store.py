@@ -12,9 +12,10 @@ from pydantic import BaseModel, ValidationError
 from npckit.core.errors import NpckitError
 from npckit.core.version import __version__
 from npckit.reactions.media import Media
-from npckit.reactions.table import SUMMARY, Model, Summary, encoded
+from npckit.reactions.table import CUES, LIBRARY, SUMMARY, TABLE, Model, Summary, encoded
 from npckit.storage.atomic import remove_partials, write_bytes, writing
 from npckit.storage.files import DEVICES, hash_file, read_bytes, sha256, stays_inside
+from npckit.storage.keeping import is_as_written, keep_copy
 
 _STATE = ".npckit-reactions"
 _LEDGER = "models.json"
@@ -43,8 +44,12 @@ class Receipt(BaseModel):
 
 
 class _Ledger(BaseModel):
+    """The `models` that may have files here, and the SHA-256 of a finished run's `summary`."""
+
     format_version: Literal[1] = 1
     models: list[str]
+    summary: str | None = None
+    running: bool = False
 
 
 def safe_id(name: str) -> str:
@@ -63,10 +68,14 @@ class Store:
         self.folder = folder
         self._state = folder / _STATE
 
-    def claim(self, models: Iterable[str]) -> list[str]:
-        """Before any work, so that a run that is cut short is known. Returns earlier runs' rest."""
-        summary = self.folder / SUMMARY
-        earlier = self._ledger()
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether a run began to change the folder, and has not finished."""
+        return (ledger := self._ledger()) is not None and ledger.running
+
+    def claim(self, models: Iterable[str], *, has_work: bool) -> tuple[list[str], list[str]]:
+        """Begin a run, so that one cut short is known. Return earlier runs' rest, and warnings."""
+        summary, earlier, warnings = self.folder / SUMMARY, self._ledger(), []
         if earlier is None and os.path.lexists(summary):
             try:
                 Summary.load(summary)
@@ -76,10 +85,14 @@ class Store:
                     file=summary,
                     hint="move it away, or write to a folder of its own with -o",
                 ) from None
-        wanted, known = set(models), set(earlier or ())
-        if earlier is None or not wanted <= known:
-            self._put(self._state / _LEDGER, _Ledger(models=sorted(wanted | known)))
-        return sorted(known - wanted)
+        written = earlier.summary if earlier else None
+        if written and summary.is_file() and not is_as_written(summary, written):
+            warnings.append(f"your {SUMMARY} is kept as {keep_copy(summary, self.folder).name}")
+        wanted = set(models)
+        known = {model for model in earlier.models if safe_id(model) == model} if earlier else set()
+        if earlier is None or has_work or wanted != known:
+            self._put(self._state / _LEDGER, _Ledger(models=sorted(wanted | known), running=True))
+        return sorted(known - wanted), warnings
 
     def current(
         self, media: Media, model: str, mesh: str, prefixes: tuple[str, ...]
@@ -122,7 +135,8 @@ class Store:
 
     def finish(self, summary: Summary, *, tidy: bool) -> None:
         """Forget the models that `summary` lacks. `tidy` if any work was done."""
-        self._put(self._state / _LEDGER, _Ledger(models=sorted(m.model for m in summary.models)))
+        models = sorted(each.model for each in summary.models)
+        self._put(self._state / _LEDGER, _Ledger(models=models, summary=sha256(encoded(summary))))
         remove_partials(self.folder)
         remove_partials(self._state)
         # Workers leave empty folders alone, since another may be about to write below one.
@@ -136,10 +150,12 @@ class Store:
                 (self.folder / part).rmdir()
 
     def _fill(self, model: str, files: Mapping[str, bytes]) -> list[str]:
-        from npckit.storage.exports import RECORD, write_owned  # it loads NumPy
+        from npckit.storage.exports import RECORD, recorded, write_owned  # it loads NumPy
 
         folder = self.folder / model
-        if not files and not os.path.lexists(folder / RECORD):
+        if not files and not (
+            os.path.lexists(folder / RECORD) and recorded(folder).keys() <= {TABLE, LIBRARY, CUES}
+        ):
             return []
         # First, so that no receipt ever speaks for files other than its own.
         with writing(self._state):
@@ -153,12 +169,11 @@ class Store:
     def _receipt(self, model: str) -> Path:
         return self._state / f"{sha256(model.encode())[:20]}.json"
 
-    def _ledger(self) -> list[str] | None:
+    def _ledger(self) -> _Ledger | None:
         try:
-            models = _Ledger.model_validate_json(read_bytes(self._state / _LEDGER)).models
+            return _Ledger.model_validate_json(read_bytes(self._state / _LEDGER))
         except (NpckitError, ValidationError):
             return None
-        return [model for model in models if safe_id(model) == model]
 
     @staticmethod
     def _put(path: Path, record: BaseModel) -> None:

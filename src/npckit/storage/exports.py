@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -13,11 +13,22 @@ from npckit.core.character import Note
 from npckit.core.errors import NpckitError
 from npckit.storage.atomic import make_folder, patiently, remove_partials, staged, writing
 from npckit.storage.files import fold, hash_file, sha256, stays_inside
+from npckit.storage.keeping import ENGINE_SIDECARS, is_as_written, keep_copy
 from npckit.storage.locks import locked
 from npckit.storage.records import read_record
 
 # Godot and Unity both pass over a name that starts with a dot.
 RECORD = ".npckit-export.json"
+
+# What fills a folder, by a file that it always writes there and that no other does.
+_OUTPUTS = {
+    "npckit.js": "an export for three.js",
+    "review.tscn": "an export for Godot",
+    "npckit-characters.json": "an export for Unity",
+    "npckit/reactions.gd": "an export of reaction libraries",
+    "citizens.json": "citizens",
+    "table.json": "a model's table and library",
+}
 
 Content = bytes | Callable[[], bytes]
 """A file's bytes, or a call that makes them. Only one file that is made so is in memory at once."""
@@ -49,7 +60,8 @@ class _Record(BaseModel):
 def write_export(folder: Path, files: Mapping[str, Content]) -> list[Note]:
     """Make `files` all of npckit's in `folder`, once no other process is exporting there.
 
-    If one is in the way or cannot be made, or the disk is full, none of them is changed.
+    If one is in the way or cannot be made, the folder holds another command's output, or the disk
+    is full, none of them is changed.
     """
     with locked(folder, ".export"):  # with a dot, so that it is no recipe's lock
         return write_owned(folder, files)
@@ -60,8 +72,16 @@ def write_owned(folder: Path, files: Mapping[str, Content]) -> list[Note]:
     record = _read_record(folder)
     old = record.owned(folder)
     with writing(folder), contextlib.ExitStack() as stack:
-        _refuse_foreign(folder, sorted(files), old)
         now = {name: digest for name in old if (digest := hash_file(folder / name))}
+        held = _kind({*old, *(record.arriving or ())})
+        if files and now and held not in (None, _kind(files)):
+            raise NpckitError(
+                f"this holds {held}, which would be removed",
+                file=folder,
+                hint="write to a folder of its own with -o, or remove this one first",
+            )
+        _refuse_foreign(folder, sorted(files), old)
+        edited = {n for n in now if now[n] != old[n] and not is_as_written(folder / n, old[n])}
         make_folder(folder)
         for above in {Path(), *(up for name in (*old, *files) for up in Path(name).parents)}:
             if above == Path() or _inside(folder, str(above)):
@@ -79,6 +99,12 @@ def write_owned(folder: Path, files: Mapping[str, Content]) -> list[Note]:
             if now.get(name) != new[name]:
                 commits.append(stage(name, data))
         finish = stage(RECORD, _encode(files=new))
+        replaced = [name for name in new if name in edited and now[name] != new[name]]
+        copies = [
+            keep_copy(folder / name, (folder / name).parent).relative_to(folder).as_posix()
+            for name in replaced
+            if not name.endswith(ENGINE_SIDECARS)
+        ]
         if now != new:
             # Before the files, so that an export that is cut short still knows its own.
             stage(RECORD, _encode(files={}, replacing=old, arriving=new))()
@@ -88,12 +114,15 @@ def write_owned(folder: Path, files: Mapping[str, Content]) -> list[Note]:
         # Stale ones go first: on Windows, one may be a new file's name in another letter case.
         for name in sorted(old.keys() - new.keys()):
             if name in now:
-                notes.append(_retire(folder, name, now[name] == old[name]))
+                notes.append(_retire(folder, name, name not in edited))
             _prune(folder, name)
         for commit in (*commits, finish):
             commit()
-    if changed := [name for name in new if now.get(name) not in (None, old.get(name), new[name])]:
-        message = f"replaced what had changed since the last export: {', '.join(changed)}"
+    if copies:
+        message = f"replaced files that you had edited, and kept yours as {', '.join(copies)}"
+        notes.append(Note("replaced", message))
+    if settings := [name for name in replaced if name.endswith(ENGINE_SIDECARS)]:
+        message = f"replaced import settings that had changed: {', '.join(settings)}"
         notes.append(Note("replaced", message, "info"))
     return notes
 
@@ -101,6 +130,15 @@ def write_owned(folder: Path, files: Mapping[str, Content]) -> list[Note]:
 def recorded(folder: Path) -> dict[str, str]:
     """The SHA-256 by path of each file that exports have in `folder`."""
     return _read_record(folder).owned(folder)
+
+
+def is_cut_short(folder: Path) -> bool:
+    """Tell whether the last export to `folder` is only partly there."""
+    return _read_record(folder).arriving is not None
+
+
+def _kind(names: Container[str]) -> str | None:
+    return next((kind for name, kind in _OUTPUTS.items() if name in names), None)
 
 
 def _read_record(folder: Path) -> _Record:

@@ -40,6 +40,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
             raise NpckitError(cause, file=path, hint="split or simplify it")
         data = path.read_bytes()
     except OSError as error:
+        _record(path, None)
         raise NpckitError(
             f"cannot be read: {error.strerror or error}",
             file=path,
@@ -63,7 +64,25 @@ def resolve(base: Path, reference: str) -> Path:
     plain = base / reference.replace("\\", "/")
     if _exists(plain):
         return plain
-    _record(plain, None)  # were it to appear, it would be the one that is read
+    found = _respelt(plain)
+    if _recordings.get() and not (_exists(found) and found.is_dir()):
+        _record(plain, None)  # were it to appear, it would be the one that is read
+        for reads in _recordings.get():  # read or not, so that it is never taken for a newcomer
+            reads.setdefault(found.absolute(), hash_file(found))
+    return found
+
+
+def looked_for(reads: Reads) -> Reads:
+    """Add to `reads`, as absent, what `resolve` would now find in place of an absent file."""
+    return {_respelt(path): None for path, digest in reads.items() if digest is None} | reads
+
+
+def changed(reads: Reads) -> list[Path]:
+    """List the files that a reader would now find different from `reads`."""
+    return [path for path, digest in looked_for(reads).items() if hash_file(path) != digest]
+
+
+def _respelt(plain: Path) -> Path:
     found = Path(plain.anchor)
     for part in plain.parts[1:] if plain.anchor else plain.parts:
         if not _exists(found / part):
@@ -127,6 +146,11 @@ def files_in(
         elif entry.name.lower().endswith(tuple(suffixes)):
             found.append(path)
     return found
+
+
+def subfolders(folder: Path, on_error: OnError) -> list[Path]:
+    """List the folders just below `folder`, by name."""
+    return [folder / entry.name for entry in _entries(folder, on_error) if _is_folder(entry)]
 
 
 def refuse(error: NpckitError) -> None:

@@ -150,7 +150,16 @@ class Manifest(_Record):
 
     def digest(self) -> str:
         """What `checksum` should be."""
-        return sha256(json.dumps({**self.to_dict(), "checksum": ""}, sort_keys=True).encode())
+        return _checksum(self.to_dict())
+
+    @property
+    def is_intact(self) -> bool:
+        """Whether its file is as its build wrote it, which may have known fewer fields."""
+        return self.checksum == _checksum(json.loads(self.model_dump_json(exclude_unset=True)))
+
+
+def _checksum(data: dict[str, Any]) -> str:
+    return sha256(json.dumps({**data, "checksum": ""}, sort_keys=True).encode())
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -80,7 +80,8 @@ def write_census(
     text = '{"format_version": 1, "citizens": [\n' + ",\n".join(entries) + "\n]}\n"
     files[CENSUS] = text.encode("utf-8", "backslashreplace")
     for note in write_export(folder, files):
-        _log.log(logging.DEBUG if note.id == "removed" else logging.INFO, "%s", note.message)
+        level = logging.WARNING if note.level == "warning" else logging.INFO
+        _log.log(logging.DEBUG if note.id == "removed" else level, "%s", note.message)
 
 
 def read_appearance(path: Path, index: int | None = None) -> Appearance:

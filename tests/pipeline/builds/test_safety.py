@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from npckit import formats
+from npckit import NpckitError, formats
 from npckit.pipeline.builds import attempt
 from npckit.pipeline.builds.batch import build
+from npckit.pipeline.exporting import plan_export
 from npckit.storage.locks import locked
 from support import kills
 from support.workshop import STATUE, contents, manifest_of
@@ -150,6 +151,13 @@ def test_a_build_killed_at_any_step_loses_nothing_and_the_next_one_recovers(shop
 
     seen = set()
     for out in killed:
+        # Its recipe has changed, so only a new build that is in place may be exported.
+        shop.write(CHANGED)
+        if outputs(contents(out / "hero")) == outputs(new):
+            assert [actor.id for actor in plan_export(out).actors] == ["hero"]
+        elif (out / "hero.attempt").exists():
+            with pytest.raises(NpckitError, match=r"cut short|did not pass"):
+                plan_export(out)
         if not (out / "hero").exists():
             seen.add("between the renames")
             assert contents(out / "hero.previous") == old

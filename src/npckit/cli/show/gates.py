@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 _CLIP_GATES = ("seam", "sink", "float", "slide", "contact")
 _MOST_WARNINGS = 8
-# Guesses that spoil the whole character if they are wrong.
-_WEIGHTY = ("units", "up", "texture")
+# Guesses that spoil the whole character if they are wrong, and the user's own files.
+_WEIGHTY = ("units", "up", "code_page", "texture", "kept")
 
 
 def checked(result: CheckResult) -> None:

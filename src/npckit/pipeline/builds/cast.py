@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from npckit.core.errors import NpckitError
-from npckit.pipeline.builds.folders import INDEX, PORTRAIT, REPORT, SIGNATURE, is_signed
+from npckit.pipeline.builds.folders import ATTEMPT, INDEX, PORTRAIT, REPORT, SIGNATURE, is_signed
 from npckit.pipeline.builds.results import Outcome
 from npckit.report import CastEntry, cast_page
 from npckit.storage.atomic import remove_partials, staged, writing
 from npckit.storage.files import hash_file, sha256
+from npckit.storage.keeping import keep_copy
 from npckit.storage.locks import WORK_FOLDER, locked
 from npckit.storage.manifest import Manifest, read_manifest
+
+_SEAL = "<!-- sha256 "
 
 _log = logging.getLogger("npckit")
 
@@ -33,8 +36,10 @@ def write_index(output: Path, outcomes: Iterable[Outcome]) -> Path | None:
                 )
             entries += [_refused(o.name, o.error) for o in outcomes if o.error and not o.folder]
             entries.sort(key=lambda entry: (entry.name.casefold(), entry.folder))
-            page = (cast_page(entries) + SIGNATURE).encode(errors="replace")
+            page = _sealed(cast_page(entries).encode(errors="replace"))
             if hash_file(index) != sha256(page):
+                if index.exists() and _is_edited(index.read_bytes()):
+                    _log.warning("your %s is kept as %s", index, keep_copy(index, output).name)
                 # Not beside the index: what a kill leaves there could not be told from another's.
                 remove_partials(output / WORK_FOLDER)
                 with staged(index, page, within=output / WORK_FOLDER) as commit:
@@ -45,11 +50,22 @@ def write_index(output: Path, outcomes: Iterable[Outcome]) -> Path | None:
     return index
 
 
+def _sealed(page: bytes) -> bytes:
+    """Add to `page` its hash, by which an edit is known, and the signature."""
+    return page + f"{_SEAL}{sha256(page)} -->\n{SIGNATURE}".encode()
+
+
+def _is_edited(data: bytes) -> bool:
+    data = data.replace(b"\r\n", b"\n")
+    page, seal, _ = data.rpartition(_SEAL.encode())
+    return bool(seal) and data != _sealed(page)
+
+
 def _on_disk(output: Path) -> list[CastEntry]:
     entries = []
     for folder in output.iterdir():
         manifest = read_manifest(folder)
-        if manifest and folder.name in (manifest.name, f"{manifest.name}.attempt"):
+        if manifest and folder.name in (manifest.name, manifest.name + ATTEMPT):
             written = {file.path for file in manifest.outputs}
             entry = CastEntry(
                 manifest.name,

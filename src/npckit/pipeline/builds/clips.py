@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from npckit.anatomy.kinds import is_generic, renamed
-from npckit.core.character import Character
+from npckit.core.character import Character, Note
 from npckit.core.clip import Clip, Event
 from npckit.core.errors import NpckitError, did_you_mean
-from npckit.core.names import matching
+from npckit.core.names import listed, matching
 from npckit.motion.adopt import Adoption
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.recipes.keys import ClipTable
@@ -47,7 +47,10 @@ def gather_clips(
         clips[name] = renamed(replace(clip, **given), name)
         takes[name] = Take(file, take.name)
     notes = (note for adoption in adoptions.values() for note in adoption.notes)
-    return replace(body, clips=tuple(clips.values())).noting(*notes), takes
+    used = {take.name for take in takes.values() if take.file == model_file}
+    unused = [clip.name for clip in body.clips if clip.name not in {*clips, *used}]
+    gathered = replace(body, clips=tuple(clips.values()))
+    return gathered.noting(*notes, *_left_out(unused, recipe)), takes
 
 
 def take_of(source: Character, name: str, stated: ClipTable, file: Path) -> Clip:
@@ -83,6 +86,20 @@ def _kept(body: Character, recipe: Recipe) -> list[Clip]:
         kept.update(found)
     removed = {name for name, on in recipe.document.data.get("clips", {}).items() if on is False}
     return [clip for clip in body.clips if clip.name in kept - removed]
+
+
+def _left_out(unused: list[str], recipe: Recipe) -> list[Note]:
+    """Name the model's `unused` clips, less those that the recipe turns off one by one."""
+    stated = recipe.document.data.get("clips", {})
+    if not (names := [name for name in unused if stated.get(name) is not False]):
+        return []
+    is_chosen = recipe.keys.model.keep_clips is not None
+    message = (
+        f"left out {len(names)} of the model's clips, as "
+        f"{'`keep_clips` does not select them' if is_chosen else 'the recipe lists its own'}: "
+        f'{listed(names)}; `keep_clips = ["*"]` under [model] keeps them all'
+    )
+    return [Note("clips_left_out", message, "info" if is_chosen else "warning", len(names))]
 
 
 def _stated(clip: Clip, recipe: Recipe) -> Clip:

@@ -4,8 +4,8 @@
     OUT/owner.attempt/    the build in progress, or the last one that failed
     OUT/owner.previous/   the last good build, for the moment that the swap takes
 
-Only files with the names of outputs are ever deleted. Others, such as an engine's import
-settings, move on into the new build.
+Only files that are as npckit wrote them are ever lost. Others, such as an engine's import
+settings, move on into the new build; one that is in the way of an output, as a `.kept` copy.
 """
 
 import logging
@@ -15,10 +15,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from npckit.core.character import Note
 from npckit.core.errors import NpckitError
-from npckit.core.names import unique
+from npckit.core.names import listed, unique
 from npckit.storage.atomic import is_partial, patiently, writing
-from npckit.storage.files import fold
+from npckit.storage.files import fold, hash_file
+from npckit.storage.keeping import ENGINE_SIDECARS, KEPT, is_as_written, keep_copy
 from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 
@@ -28,6 +30,7 @@ REPORT = "report.html"
 CREDITS = "CREDITS.md"
 INDEX = "index.html"
 TINT_MASK = "tint_mask"
+ATTEMPT, PREVIOUS = ".attempt", ".previous"
 # Ends CREDITS.md and index.html, so that npckit knows its own even without a manifest.
 SIGNATURE = "<!-- Written by npckit; the next build replaces this file. -->\n"
 
@@ -49,12 +52,12 @@ class Folders:
     @property
     def attempt(self) -> Path:
         """The build in progress, or the last one that failed."""
-        return self.output / f"{self.name}.attempt"
+        return self.output / (self.name + ATTEMPT)
 
     @property
     def previous(self) -> Path:
         """The last good build while it is being swapped out."""
-        return self.output / f"{self.name}.previous"
+        return self.output / (self.name + PREVIOUS)
 
     @property
     def model(self) -> str:
@@ -91,6 +94,9 @@ class Folders:
 
     def begin(self, manifest: Manifest) -> None:
         """Leave in the attempt folder no output but `manifest`."""
+        with writing(self.attempt):
+            for path in self._edited(self.attempt):
+                keep_copy(path, self.attempt)
         self._empty(self.attempt, manifest)
 
     def swap(self) -> None:
@@ -111,15 +117,38 @@ class Folders:
         """Remove an obsolete build or attempt. What npckit did not write goes to the good build."""
         if not folder.exists():
             return
+        with writing(folder):
+            for path in sorted(folder.iterdir()):
+                if not self._is_output(path):
+                    taken = [other.name for other in self.good.iterdir()]
+                    _move(path, self.good / _free(path, taken))
+            for path in self._edited(folder):
+                if not os.path.lexists(self.good / path.name):
+                    _move(path, self.good / path.name)
+                elif hash_file(path) != hash_file(self.good / path.name):
+                    keep_copy(path, self.good)
         # Its manifest is the last to go, so that a kill leaves a folder that npckit knows.
         self._empty(folder, Manifest(name=self.name, status="building", recipe=""))
         with writing(folder):
-            for path in sorted(folder.iterdir()):
-                if path.name != MANIFEST:
-                    taken = [other.name for other in self.good.iterdir()]
-                    _move(path, self.good / unique([path.name], taken=taken)[0])
             patiently((folder / MANIFEST).unlink)
             patiently(folder.rmdir)
+
+    def _edited(self, folder: Path) -> list[Path]:
+        """List the files that have the name of an output, but that no build wrote as they are."""
+        manifest = read_manifest(folder)
+        trusted = manifest if manifest and manifest.is_intact else None
+        # A build in progress lists no outputs, and began by saving those that were edited.
+        if not folder.exists() or (trusted and trusted.status == "building"):
+            return []
+        digests = {file.path: file.sha256 for file in trusted.outputs} if trusted else {}
+        return [
+            path
+            for path in sorted(folder.iterdir())
+            if self._is_output(path)
+            and path.is_file()
+            and not (is_partial(path) or (trusted and path.name == MANIFEST))
+            and not is_as_written(path, digests.get(path.name))
+        ]
 
     def _is_output(self, path: Path) -> bool:
         names = map(fold, (MANIFEST, PORTRAIT, SKELETON, REPORT, CREDITS, CONTROLLER, self.model))
@@ -135,6 +164,25 @@ class Folders:
                     patiently(path.unlink)
 
 
+def additions(folder: Path, manifest: Manifest) -> list[Note]:
+    """Name the user's files in `folder`, whose build has `manifest`."""
+    written = {MANIFEST, *(file.path for file in manifest.outputs)}
+    with writing(folder):
+        names = [path.name for path in sorted(folder.iterdir()) if not is_partial(path)]
+    names = [n for n in names if n not in written and not n.endswith(ENGINE_SIDECARS)]
+    notes = []
+    if copies := [name for name in names if name.endswith(KEPT)]:
+        message = (
+            f"a build took the place of your files, and kept them as {', '.join(copies)}; "
+            "they are not checked or exported, so put your changes into the recipe"
+        )
+        notes.append(Note("kept", message))
+    if others := [name for name in names if name not in copies]:
+        message = f"kept your {listed(others, 20)}, which no gate checks and no export takes"
+        notes.append(Note("kept", message, "info"))
+    return notes
+
+
 def is_signed(file: Path) -> bool:
     """Whether `file` is a text that npckit wrote."""
     return file.is_file() and SIGNATURE.strip().encode() in file.read_bytes()
@@ -145,6 +193,12 @@ def _is_ours(folder: Path) -> bool:
         return False
     is_empty = all(is_partial(path) for path in folder.iterdir())
     return is_empty or read_manifest(folder) is not None or is_signed(folder / CREDITS)
+
+
+def _free(path: Path, taken: list[str]) -> str:
+    """Return the name of `path`, with a number before its suffix if it is `taken`."""
+    stems = [name.removesuffix(path.suffix) for name in taken if name.endswith(path.suffix)]
+    return unique([path.stem], taken=stems)[0] + path.suffix
 
 
 def _real(path: Path) -> Path:

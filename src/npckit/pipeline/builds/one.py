@@ -9,7 +9,8 @@ from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
 from npckit.pipeline.builds.attempt import Attempt
 from npckit.pipeline.builds.cache import current_manifest
-from npckit.pipeline.builds.folders import Folders
+from npckit.pipeline.builds.folders import Folders, additions
+from npckit.pipeline.builds.origins import record_origin
 from npckit.pipeline.builds.results import Outcome, gates_of
 from npckit.pipeline.builds.stages import Assembly, assemble
 from npckit.pipeline.recipes.reading import Recipe, read_recipe
@@ -52,6 +53,7 @@ def build_one(
             folders.recover()
             if not force and (manifest := current_manifest(folders.good, file, play_check)):
                 folders.retire(folders.attempt)
+                record_origin(folders, file)
                 return _outcome(file, "unchanged", folders.good, manifest)
             return None if only_look else _build(recipe, folders, reads, play_check)
     except NpckitError as error:
@@ -81,6 +83,7 @@ def _build(
         raise
     if not manifest.good:
         return _outcome(file, "failed", folders.attempt, manifest)
+    record_origin(folders, file)  # first, so that no kill leaves a new build without it
     folders.swap()
     return _outcome(file, "built", folders.good, manifest)
 
@@ -101,5 +104,5 @@ def _outcome(
     file: Path, status: Literal["built", "unchanged", "failed"], folder: Path, manifest: Manifest
 ) -> Outcome:
     gates = gates_of(manifest)
-    notes = tuple(Note(**note.model_dump()) for note in manifest.notes)
+    notes = (*(Note(**note.model_dump()) for note in manifest.notes), *additions(folder, manifest))
     return Outcome(file.stem, file, status, folder, gates=gates, notes=notes)

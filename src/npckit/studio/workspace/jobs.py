@@ -13,7 +13,7 @@ from npckit.checks.results import CheckResult
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
 from npckit.formats import gltf
-from npckit.pipeline.builds.cache import current_manifest
+from npckit.pipeline.builds.cache import current_manifest, inputs_of
 from npckit.pipeline.builds.folders import Folders
 from npckit.pipeline.builds.one import build_one
 from npckit.pipeline.builds.results import gates_of
@@ -21,7 +21,7 @@ from npckit.pipeline.demo import write_sources
 from npckit.pipeline.reviewing import verdict
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import Reads, hash_file, read_bytes, recording, sha256
-from npckit.storage.manifest import CreditRecord, Manifest
+from npckit.storage.manifest import CreditRecord
 from npckit.studio.workspace import results
 from npckit.studio.workspace.members import Figures
 from npckit.studio.workspace.results import Result, Shown
@@ -66,7 +66,7 @@ def cached(job: Job) -> tuple[Result, bool]:
     """A recipe's last good build, and whether that still holds."""
     good, recipe = job.folders.good, job.entry.path
     manifest = current_manifest(good, recipe, None)
-    reads = _inputs(manifest, recipe) if manifest else {}
+    reads = inputs_of(manifest, recipe) if manifest else {}
     return Result(reads, results.shown_in(good)), manifest is not None
 
 
@@ -106,15 +106,10 @@ def _built(job: Job) -> Result:
     made = results.shown_in(folders.attempt) if outcome.status == "failed" else good
     if made is None or made.manifest is None:
         return Result(reads, good, NpckitError("its build has gone", file=recipe, hint="save it"))
-    reads = _inputs(made.manifest, recipe) | reads
+    reads = inputs_of(made.manifest, recipe) | reads
     if made is good:
         return Result(reads, good)
     return Result(reads, good, results.failure(made.manifest, recipe), made)
-
-
-def _inputs(manifest: Manifest, recipe: Path) -> Reads:
-    reads: Reads = {recipe.parent / path: None for path in manifest.absent}
-    return reads | {recipe.parent / file.path: file.sha256 for file in manifest.inputs}
 
 
 def _character(entry: Entry, reads: Reads) -> Character:

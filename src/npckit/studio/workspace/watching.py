@@ -9,7 +9,7 @@ from stat import S_ISDIR
 
 import watchfiles
 
-from npckit.storage.files import Reads, files_in, hash_file, is_search
+from npckit.storage.files import Reads, files_in, hash_file, is_search, looked_for
 
 Stamp = tuple[int, int, int, int]
 
@@ -63,6 +63,7 @@ class Hashes:
 
     def changes(self, reads: Reads) -> Reads:
         """Those of `reads` that are different now, with their new hashes."""
+        reads = looked_for(reads)
         for path in reads.keys() - self._seen.keys():
             stamp = _stamp(path)
             if is_search(path):

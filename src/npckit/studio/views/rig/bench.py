@@ -13,7 +13,7 @@ from npckit.core.history import History
 from npckit.pipeline.marking.marks import Marks, Place
 from npckit.pipeline.marking.sheet import Sheet
 from npckit.pipeline.marking.trial import Fit, Trial, Verdict, why_not_fitted
-from npckit.storage.files import Reads, hash_file, recording
+from npckit.storage.files import Reads, changed, recording
 from npckit.studio.session import Session, explained
 from npckit.studio.workspace import Member, Opened, Workspace
 
@@ -210,4 +210,4 @@ def _bare(trial: Trial) -> Fit | None:
 
 
 def _stale(reads: Reads) -> set[object]:
-    return {path for path, digest in reads.items() if hash_file(path) != digest}
+    return set(changed(reads))
