@@ -1,5 +1,6 @@
 """What a workspace finds, opens and saves, with no work in the background."""
 
+import os
 import shutil
 from contextlib import ExitStack, closing
 
@@ -11,6 +12,7 @@ from npckit import NpckitError
 from npckit.studio.workspace import Workspace, drops
 from npckit.studio.workspace.blobs import Blobs
 from npckit.studio.workspace.saving import typed_name
+from npckit.studio.workspace.watching import Hashes
 from support import needs
 from support.figures import biped
 from support.packs import PackFolder
@@ -192,3 +194,19 @@ def test_blobs_are_bounded_but_portraits_stay():
     assert (blobs.get(face), blobs.get(newest)) == (b"face", b"\2" * 4)
     with pytest.raises(KeyError):
         blobs.get(oldest)
+
+
+def test_a_build_whose_model_was_swapped_does_not_show_its_pass(shop, opened):
+    shutil.copy(shop.home / "body.glb", shop.build(STATUE).folder / "hero.glb")
+    hero = opened(shop.out).members["hero"]
+    assert hero.status == "error"
+    assert "not the file that its build wrote" in str(hero.error)
+
+
+def test_a_missing_input_is_watched_for_in_any_spelling(tmp_path):
+    reads = {tmp_path / "art/skin.png": None}
+    assert not Hashes().changes(reads)
+    (tmp_path / "Art").mkdir()
+    (tmp_path / "Art/SKIN.png").write_bytes(b"1")
+    os.utime(tmp_path / "Art/SKIN.png", (1, 1))  # long since settled
+    assert Hashes().changes(reads)

@@ -15,6 +15,7 @@ from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest
 
 _AGAIN = "run `npckit build` again"
+_ANYWAY = "; to use it unchecked, export its {}.glb"
 
 
 def verified_builds(folder: Path) -> tuple[dict[Path, Manifest], list[Note]]:
@@ -53,20 +54,9 @@ def verified_builds(folder: Path) -> tuple[dict[Path, Manifest], list[Note]]:
     return builds, notes
 
 
-def _manifest(folder: Path) -> Manifest | None:
-    manifest = read_manifest(folder)
-    if manifest is None and is_signed(folder / CREDITS):
-        cause = "this build's manifest is missing, damaged, or from a newer npckit"
-        raise NpckitError(cause, file=folder / MANIFEST, hint=_AGAIN)
-    return manifest
-
-
-def _verify(folder: Path, manifest: Manifest) -> list[Note]:
-    name = manifest.name
-    real = folder if folder.name == name else Path(os.path.realpath(folder))  # it may be "."
-    if not manifest.good or real.name in (name + ATTEMPT, name + PREVIOUS):
-        raise _cut_short(folder, name)
-    anyway = f"; to use it unchecked, export its {name}.glb"
+def require_unedited(folder: Path, manifest: Manifest) -> None:
+    """Raise unless the files that a game gets from the build in `folder` are those it checked."""
+    name, anyway = manifest.name, _ANYWAY.format(manifest.name)
     if not manifest.is_intact:
         cause = "this was edited after its build"
         raise NpckitError(cause, file=folder / MANIFEST, hint=_AGAIN + anyway)
@@ -82,6 +72,22 @@ def _verify(folder: Path, manifest: Manifest) -> list[Note]:
                 hint=f"put your change into the recipe, and {_AGAIN}, which keeps a copy{anyway}",
             )
 
+
+def _manifest(folder: Path) -> Manifest | None:
+    manifest = read_manifest(folder)
+    if manifest is None and is_signed(folder / CREDITS):
+        cause = "this build's manifest is missing, damaged, or from a newer npckit"
+        raise NpckitError(cause, file=folder / MANIFEST, hint=_AGAIN)
+    return manifest
+
+
+def _verify(folder: Path, manifest: Manifest) -> list[Note]:
+    name = manifest.name
+    real = folder if folder.name == name else Path(os.path.realpath(folder))  # it may be "."
+    if not manifest.good or real.name in (name + ATTEMPT, name + PREVIOUS):
+        raise _cut_short(folder, name)
+    require_unedited(folder, manifest)
+    anyway = _ANYWAY.format(name)
     folders = Folders(real.parent, name)
     if real.name == name and (last := read_manifest(folders.attempt)):
         if last.status != "failed":

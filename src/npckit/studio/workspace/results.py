@@ -8,6 +8,7 @@ from npckit.checks.results import Gate
 from npckit.core.errors import NpckitError
 from npckit.pipeline.builds.folders import PORTRAIT, Folders
 from npckit.pipeline.builds.results import gates_of
+from npckit.pipeline.builds.verifying import require_unedited
 from npckit.pipeline.reviewing import verdict
 from npckit.storage.files import Reads, hash_file, read_bytes
 from npckit.storage.machines import CONTROLLER
@@ -74,6 +75,13 @@ def read_build(folder: Path) -> Result:
     elif shown is None:
         hint = "wait for it to end, or run `npckit build` again"
         error = NpckitError("the build is not complete", file=folder, hint=hint)
+    elif shown.manifest:
+        outputs = (folder / file.path for file in shown.manifest.outputs)
+        reads |= {file: hash_file(file) for file in outputs if file not in reads}
+        try:
+            require_unedited(folder, shown.manifest)
+        except NpckitError as refusal:
+            error = refusal
     return Result(reads, shown, error, failed)
 
 
