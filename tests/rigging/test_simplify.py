@@ -90,12 +90,14 @@ def test_no_crack_opens_between_materials_when_it_bends():
     assert np.abs(one_of_each[shape.vertices] - bent).max() < 1e-6
 
 
-def test_a_morph_whose_vertices_are_gone_is_named():
+def test_morphs_that_outnumber_the_vertices_are_named():
     mesh = ball("Face", (0, 1, 0), (1, 1, 1), count=3000)
-    pimples = tuple(Morph(f"Spot{i}", np.eye(3000, 1, -i) * (0, 0.1, 0)) for i in (700, 900, 1500))
+    spots = range(100, 3000, 200)
+    pimples = tuple(Morph(f"Spot{i}", np.eye(3000, 1, -i) * (0, 0.1, 0)) for i in spots)
     low = simplify(Character("face", meshes=(replace(mesh, morphs=pimples),)), 40)
     lost = [morph.name for morph in low.meshes[0].morphs if not morph.positions.any()]
     assert lost and all(name in notes(low, "dropped")[0].message for name in lost)
+    assert notes(low, "morph_error")[0].level == "warning"
 
 
 def test_a_sound_atlas_is_kept():

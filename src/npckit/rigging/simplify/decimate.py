@@ -12,7 +12,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
-from npckit.core.topology import Topology, join, triangle_areas
+from npckit.core.topology import WELD, Topology, join, triangle_areas
 from npckit.core.weights import tidy, widened
 
 # Every piece keeps a few triangles. If that is too many, pieces go that are smaller than these
@@ -37,16 +37,21 @@ class Reduced:
     pieces: Array
 
 
-def decimate(meshes: Sequence[Mesh], shape: Topology, budget: int, *, move: bool) -> list[Reduced]:
+def decimate(
+    meshes: Sequence[Mesh], shape: Topology, budget: int, *, move: bool, locked: Sequence[int] = ()
+) -> list[Reduced]:
     """`meshes`, whose topology is `shape`, in at most `budget` triangles.
 
     With `move`, vertices go where they fit the shape best. Without, each stays where it was, so
-    that its UVs stay true.
+    that its UVs stay true. The `locked` vertices of the joined meshes are not collapsed away.
     """
     owners = np.repeat(np.arange(len(meshes)), [len(mesh.positions) for mesh in meshes])
     starts = np.searchsorted(owners, np.arange(len(meshes)))
     triangles = join(meshes)[1]
-    corners, carried = _collapse(meshes, shape, triangles[shape.faces], owners, budget, move)
+    corners, carried = _collapse(
+        meshes, shape, triangles[shape.faces], owners, budget, move, locked
+    )
+    followed = _followed(meshes, shape, corners, carried, locked) if locked else carried
     # A triangle on the border of two meshes belongs to the one that has two of its corners.
     of_corner = owners[carried]
     of_triangle = np.where(of_corner[:, 1] == of_corner[:, 2], of_corner[:, 1], of_corner[:, 0])
@@ -57,6 +62,11 @@ def decimate(meshes: Sequence[Mesh], shape: Topology, budget: int, *, move: bool
         mesh = _rebuilt(
             meshes, index, points, owners[vertices], vertices - starts[owners[vertices]]
         )
+        leaders = followed[mine].ravel()
+        for other in np.unique(owners[leaders]).tolist():
+            at = (owners[leaders] == other) & ((other != index) | (leaders != vertices))
+            if at.any():
+                mesh = _following(mesh, at, meshes[other], leaders[at] - starts[other])
         if _has_backs(meshes[index], shape.vertices[owners == index]):
             mesh = replace(mesh, material=replace(mesh.material, double_sided=True))
         found.append(Reduced(index, mesh, shape.islands[shape.vertices[carried[mine, 0]]]))
@@ -70,6 +80,7 @@ def _collapse(
     owners: Array,
     budget: int,
     move: bool,
+    locked: Sequence[int],
 ) -> tuple[Array, Array]:
     """The corners [T, 3, 3] that are left, and the joined vertex [T, 3] that each one carries."""
     try:
@@ -104,6 +115,7 @@ def _collapse(
             boundary_weight=10.0,
             max_normal_flip=75.0,
             drop_components_below=crumb,
+            locked=locked,
         )
         result = simplify(attributes, triangles.ravel().astype(np.uint32), options)
         if 0 < result.triangle_count <= budget:
@@ -129,19 +141,55 @@ def _rebuilt(meshes: Sequence[Mesh], index: int, points: Array, owners: Array, r
     source, strays, own = meshes[index], owners != index, rows.copy()
     if strays.any():
         own[strays] = KDTree(source.positions).query(points[strays])[1]
-    mesh = source.gathered(own, np.arange(len(points)))
+    return replace(source.gathered(own, np.arange(len(points))), positions=points)
+
+
+def _followed(
+    meshes: Sequence[Mesh], shape: Topology, corners: Array, carried: Array, locked: Sequence[int]
+) -> Array:
+    """Return [T, 3], the joined vertex with which each corner bends and morphs.
+
+    That is the `carried` one, except where a seam was collapsed onto a `locked` vertex: the corner
+    then has the seam's UVs, but must move as the place that it stands on.
+    """
+    from scipy.spatial import KDTree
+
+    held = np.unique(shape.vertices[list(locked)])
+    gaps, nearest = KDTree(shape.positions[held]).query(corners)
+    places, own = held[nearest], shape.vertices[carried]
+    moved = gaps < WELD * np.ptp(shape.positions, axis=0).max()
+    moved &= (places != own) & (shape.islands[places] == shape.islands[own])
+    offsets = np.vstack([sum((m.positions for m in e.morphs), 0 * e.positions) for e in meshes])
+    followed = carried.copy()
+    for corner in zip(*np.nonzero(moved), strict=True):
+        # Where lips meet, the copies of one place morph differently.
+        copies = np.flatnonzero(shape.vertices == places[corner])
+        unlike = np.linalg.norm(offsets[copies] - offsets[carried[corner]], axis=1)
+        followed[corner] = copies[unlike.argmin()]
+    return followed
+
+
+def _following(mesh: Mesh, shared: Array, other: Mesh, rows: Array) -> Mesh:
+    """Make the `shared` vertices (bool [V]) of `mesh` bend and morph as the `rows` of `other`."""
+
+    def patched(ours: Array, theirs: Array) -> Array:
+        width = max(ours.shape[1], theirs.shape[1])
+        result = widened(ours, width).copy()
+        result[shared] = widened(theirs[rows], width)
+        return result
+
+    offsets = {morph.name: morph.positions for morph in other.morphs}
+    morphs = tuple(
+        replace(m, positions=patched(m.positions, offsets[m.name])) if m.name in offsets else m
+        for m in mesh.morphs
+    )
+    mesh = replace(mesh, morphs=morphs)
     if mesh.joints is None or mesh.weights is None or mesh.rigid:
-        return replace(mesh, positions=points)
-    # A corner that a neighbouring mesh shares must bend as it does there.
-    width = max(other.joints.shape[1] for other in meshes if other.joints is not None)
-    joints, weights = (widened(array, width).copy() for array in (mesh.joints, mesh.weights))
-    for other in np.unique(owners[strays]).tolist():
-        skin, at = meshes[other], owners == other
-        if skin.joints is not None and skin.weights is not None and not skin.rigid:
-            joints[at] = widened(skin.joints[rows[at]], width)
-            weights[at] = widened(skin.weights[rows[at]], width)
-    joints, weights = tidy(joints, weights)
-    return replace(mesh, positions=points, joints=joints, weights=weights)
+        return mesh
+    if other.joints is None or other.weights is None or other.rigid:
+        return mesh
+    joints, weights = tidy(patched(mesh.joints, other.joints), patched(mesh.weights, other.weights))
+    return replace(mesh, joints=joints, weights=weights)
 
 
 def _has_backs(mesh: Mesh, welded: Array) -> bool:

@@ -32,20 +32,23 @@ class Damage:
 
 
 class Original:
-    """Finds, for points on a reduced surface, the points of the original that they stand for."""
+    """Finds, for points on a reduced surface, the points of the original that they stand for.
+
+    `extent` is its largest, in metres. `apart` [P, 3] moves each of its pieces clear of the rest.
+    """
 
     def __init__(self, meshes: Sequence[Mesh], shape: Topology) -> None:
         import igl
 
         self.meshes, self.looks = meshes, Looks()
-        self._shape = shape
-        self._extent = float(np.ptp(shape.positions, axis=0).max())
+        self.shape = shape
+        self.extent = float(np.ptp(shape.positions, axis=0).max())
         self._starts = np.cumsum([0, *(len(mesh.triangles) for mesh in meshes)])
         # With the pieces moved apart, an eye cannot take its colour from the head it is set in.
         count = int(shape.islands.max()) + 1
         grid = np.unravel_index(np.arange(count), (int(np.cbrt(count)) + 1,) * 3)
-        self._apart = np.column_stack(grid) * 3 * self._extent
-        self._mesh = shape.positions + self._apart[shape.islands], shape.triangles
+        self.apart = np.column_stack(grid) * 3 * self.extent
+        self._mesh = shape.positions + self.apart[shape.islands], shape.triangles
         self._normals = face_normals(*self._mesh)
         self._tree = igl.AABB()
         self._tree.init(*self._mesh)
@@ -55,9 +58,9 @@ class Original:
 
         `pieces` [T] has the island of each triangle of the reduced mesh.
         """
-        points = spots.of(spots.mesh.positions) + self._apart[pieces[spots.faces]]
+        points = spots.of(spots.mesh.positions) + self.apart[pieces[spots.faces]]
         faces, shares = self._match(points, spots.normals())
-        joined = self._shape.faces[faces]
+        joined = self.shape.faces[faces]
         owners = np.searchsorted(self._starts, joined, side="right") - 1
         for index in np.unique(owners).tolist():
             at = owners == index
@@ -75,11 +78,11 @@ class Original:
                 off = np.abs(colors[at] - self._seen(source)).max(axis=1)
                 agree = np.sum(normals[at] * self.looks.normals(source), axis=1)
                 wrong += np.sum(off > _WRONG_COLOR), np.sum(agree < _WRONG_SHADE)
-            places = spots.of(mesh.positions) + self._apart[part.pieces[spots.faces]]
+            places = spots.of(mesh.positions) + self.apart[part.pieces[spots.faces]]
             furthest = max(furthest, self._tree.squared_distance(*self._mesh, places)[0].max())
             total += count
         color, shading = (wrong / total).tolist()
-        return Damage(color, shading, float(np.sqrt(furthest)) / self._extent)
+        return Damage(color, shading, float(np.sqrt(furthest)) / self.extent)
 
     def _seen(self, spots: Spots) -> Array:
         """sRGB [N, 3], with the material's factor."""
@@ -89,20 +92,20 @@ class Original:
     def _match(self, points: Array, normals: Array) -> tuple[Array, Array]:
         """The nearest surface along the normal that faces the same way; else just the nearest."""
         faces, shares = np.full(len(points), -1), np.zeros((len(points), 3))
-        nearest = np.full(len(points), _REACH * self._extent)
+        nearest = np.full(len(points), _REACH * self.extent)
         for way in (normals, -normals):
-            starts = points - way * 1e-6 * self._extent
+            starts = points - way * 1e-6 * self.extent
             hit, far, uv = self._tree.intersect_ray_first(*self._mesh, starts, way)
             good = (hit >= 0) & (far < nearest) & (np.sum(self._normals[hit] * normals, axis=1) > 0)
             faces[good], nearest[good] = hit[good], far[good]
             shares[good] = np.column_stack([1 - uv[good].sum(axis=1), uv[good]])
         if (missed := faces < 0).any():
             _, faces[missed], closest = self._tree.squared_distance(*self._mesh, points[missed])
-            shares[missed] = _shares(self._mesh[0][self._mesh[1][faces[missed]]], closest)
+            shares[missed] = barycentric(self._mesh[0][self._mesh[1][faces[missed]]], closest)
         return faces, shares
 
 
-def _shares(corners: Array, points: Array) -> Array:
+def barycentric(corners: Array, points: Array) -> Array:
     """Barycentric [N, 3] of `points` [N, 3] that lie in triangles with `corners` [N, 3, 3]."""
     spokes = corners - points[:, None]
     areas = np.linalg.norm(np.cross(spokes[:, [1, 2, 0]], spokes[:, [2, 0, 1]]), axis=2) + 1e-30

@@ -14,7 +14,8 @@ from npckit.core.pixels import image_size
 from npckit.core.sampling import narrowed
 from npckit.core.topology import Topology
 from npckit.rigging.simplify.bake import bake, unbakeable
-from npckit.rigging.simplify.decimate import Reduced, decimate
+from npckit.rigging.simplify.decimate import Reduced
+from npckit.rigging.simplify.morphs import decimate_with_morphs, morph_note
 from npckit.rigging.simplify.original import Damage, Original
 from npckit.rigging.simplify.vertices import across, merged, smooth_normals
 
@@ -30,9 +31,9 @@ _LARGE = 5000
 def simplify(character: Character, triangles: int) -> Character:
     """`character` in at most so many `triangles`; as it is, if it has no more.
 
-    Weights, rigid parts, materials and morphs stay. Where the textures no longer fit, or fine
-    shape is lost, the result is unwrapped again, with textures and a normal map baked from the
-    original. Notes give the measured loss.
+    Weights, rigid parts and materials stay, and so do morphs, with the vertices that they need.
+    Where the textures no longer fit, or fine shape is lost, the result is unwrapped again, with
+    textures and a normal map baked from the original. Notes give the measured loss.
     """
     if triangles < _FEWEST:
         raise NpckitError(
@@ -50,9 +51,8 @@ def simplify(character: Character, triangles: int) -> Character:
             raise NpckitError("its triangles have no area", hint="export the mesh again")
         original = Original(meshes, shape)
         painted = any(mesh.material.textures or mesh.colors for mesh in meshes)
-        parts = [
-            _shaded(part, original) for part in decimate(meshes, shape, triangles, move=not painted)
-        ]
+        parts = decimate_with_morphs(original, triangles, move=not painted)
+        parts = [_shaded(part, original) for part in parts]
         damage, notes = original.damage(parts), []
         lost_detail = damage.shading > _SHADING_LIMIT and triangles < _DETAILED * len(shape.faces)
         if (painted and damage.color > _COLOR_LIMIT) or lost_detail:
@@ -62,16 +62,18 @@ def simplify(character: Character, triangles: int) -> Character:
             else:
                 log.info("baking the textures of %s", character.name)
                 side = _side(character, triangles)
-                moved = decimate(meshes, shape, triangles, move=True)
+                moved = decimate_with_morphs(original, triangles, move=True)
                 baked = bake(original, moved, side=side, name=character.name)
                 if _cost(after := original.damage(baked)) < _cost(damage):
                     message = f"{_loss(damage)}: unwrapped it again and baked {side} px maps"
                     notes.append(Note("bake", message, "info", damage.color))
                     parts, damage = baked, after
     reduced = replace(character, meshes=tuple(merged(part.mesh) for part in parts))
+    morphed = [note] if (note := morph_note(original, parts)) else []
+    distance = max([damage.distance, *((note.value or 0) / original.extent for note in morphed)])
     message = (
         f"reduced {character.triangle_count:,} triangles to {reduced.triangle_count:,}, within "
-        f"{damage.distance:.1%} of its size; {_loss(damage)}"
+        f"{distance:.1%} of its size; {_loss(damage)}"
     )
     summary = Note(
         "triangles",
@@ -79,7 +81,9 @@ def simplify(character: Character, triangles: int) -> Character:
         "warning" if damage.color > 3 * _COLOR_LIMIT else "info",
         reduced.triangle_count,
     )
-    return _without_idle_channels(reduced).noting(*notes, summary, *_losses(meshes, shape, parts))
+    return _without_idle_channels(reduced).noting(
+        *notes, summary, *morphed, *_losses(meshes, shape, parts)
+    )
 
 
 def _shaded(part: Reduced, original: Original) -> Reduced:
