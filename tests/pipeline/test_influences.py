@@ -15,6 +15,7 @@ from npckit.core.weight_fit import limit_influences
 from npckit.pipeline import refitting
 from npckit.rigging.simplify import simplify
 from npckit.rigging.weights import Region, edit_weights, transfer
+from npckit.studio.playground.casting import model_of
 from support import plain, references
 from support.figures import biped, rough_walk
 from support.references import mismatch, three_plays, validator_errors
@@ -108,6 +109,13 @@ def test_an_engine_of_four_gets_the_fit_with_its_feet_planted_again(engine, tmp_
     if engine == "three":
         played = three_plays(file, [(1, TIMES)]).by_mesh()
         assert mismatch(by_mesh(shipped, shipped.clip("Walk")), played) < 1e-4
+
+
+def test_the_playground_draws_the_fitted_four(tmp_path):
+    figure = soft_walker()
+    (file := tmp_path / "model.glb").write_bytes(model_of(figure, len(figure.skeleton)))
+    drawn, fitted = Surface.of(npckit.load(file)), Surface.of(limit_influences(figure, 4))
+    assert drawn.weights == pytest.approx(fitted.weights, abs=1e-6)
 
 
 def test_a_gate_that_stays_worse_is_named(tmp_path, monkeypatch):

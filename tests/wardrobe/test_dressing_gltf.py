@@ -11,7 +11,7 @@ from npckit.core.clip import Channel, Clip
 from npckit.core.material import BASE_COLOR, Material, Texture
 from npckit.core.mesh import Morph
 from npckit.core.sampling import sample
-from support import figures, needs, plain, references, rigs
+from support import figures, needs, plain, references, rigs, skins
 from support.dressing import colours, texels, wearing
 from support.packs import PackFolder
 
@@ -111,6 +111,15 @@ def test_a_part_with_other_joint_axes_moves_with_the_rig(pack):
     figure = figures.biped()
     put(pack, "body/same", replace(rigs.with_other_axes(figure), clips=()))
     npc, times = wearing(pack, "body/same"), [0.3]
+    ours, theirs = (plain.vertices(each, each.clip("walk"), times) for each in (npc, figure))
+    assert cKDTree(theirs[0]).query(ours[0])[0].max() < 1e-5
+
+
+def test_parts_of_four_and_of_eight_weights_become_one_mesh(pack):
+    figure = skins.softened(figures.biped())
+    put(pack, "body/soft", replace(figure, clips=()))
+    npc, times = wearing(pack, "body/soft"), [0.3]
+    assert [mesh.joints.shape[1] for mesh in npc.meshes] == [8]
     ours, theirs = (plain.vertices(each, each.clip("walk"), times) for each in (npc, figure))
     assert cKDTree(theirs[0]).query(ours[0])[0].max() < 1e-5
 
