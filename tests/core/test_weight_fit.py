@@ -8,6 +8,8 @@ import pytest
 from scipy.optimize import nnls
 
 from npckit.core import weight_fit
+from npckit.core.clip import Channel, Clip
+from npckit.core.errors import NpckitError
 from npckit.core.surface import Surface
 from npckit.core.weight_fit import fit_weights, limit_influences
 from npckit.formats import as_written
@@ -40,7 +42,7 @@ def test_the_kernels_skin_eight_weights_beside_four():
 def test_no_choice_of_joints_does_better(most, monkeypatch):
     monkeypatch.setattr(weight_fit, "_WOBBLE", 0.0)
     whole = walker()
-    (foot,) = [mesh for mesh in whole.meshes if mesh.name == whole.meshes[-1].name]
+    foot = whole.meshes[-1]
     figure, walk = replace(whole, meshes=(foot,)), whole.clips[0]
 
     def path(weights):
@@ -96,6 +98,13 @@ def test_a_seam_between_meshes_stays_closed():
     *_, one, other = limit_influences(replace(figure, meshes=(*figure.meshes, twin)), 3).meshes
     assert np.array_equal(one.weights, other.weights[::-1])
     assert np.array_equal(one.joints, other.joints[::-1])
+
+
+def test_scales_that_together_overflow_are_an_error():
+    figure = walker()
+    grown = tuple(Channel(name, "scale", [0], [[1e30] * 3]) for name in figure.skeleton.names)
+    with pytest.raises(NpckitError, match="skinned surface"):
+        fit_weights(replace(figure, clips=(Clip("Grow", grown),)), 4)
 
 
 def test_a_file_with_twelve_is_read_as_the_best_eight():

@@ -15,6 +15,7 @@ from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
+from npckit.core.finite import NotFiniteError
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
@@ -84,7 +85,7 @@ def fit_weights(character: Character, most: int) -> WeightFit | None:
     rows = np.hstack([old.positions, old.joints, old.weights])
     _, firsts, copies = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     weights = whole.weights.copy()
-    weights[changed] = _fitted(old.subset(firsts), character.clips, most)[copies.ravel()]
+    weights[changed] = _fitted(old.subset(firsts), character, most)[copies.ravel()]
 
     meshes = list(character.meshes)
     parts = zip(by_mesh(meshes, whole.joints), by_mesh(meshes, weights), strict=True)
@@ -111,13 +112,16 @@ def _shifts(
             yield float(np.sqrt(squares.max())), int(squares.argmax()), clip.name if clip else None
 
 
-def _fitted(surface: Surface, clips: tuple[Clip, ...], most: int) -> Array:
+def _fitted(surface: Surface, character: Character, most: int) -> Array:
     """Return weights [V, K] for the surface's own joints, at most `most` of them not zero."""
     count = len(surface.skeleton)
     joints = np.where(surface.weights > 0, surface.joints, surface.joints[:, :1]).astype(np.int64)
     sets = np.unique(joints, axis=0)
     pairs = np.unique(sets[:, :, None] * count + sets[:, None, :])
-    moments = _moments(surface.skeleton, clips, *np.divmod(pairs, count))
+    with np.errstate(all="ignore"):
+        moments = _moments(surface.skeleton, character.clips, *np.divmod(pairs, count))
+    if not np.abs(moments).max() < np.finfo(np.float32).max:
+        raise NotFiniteError("the skinned surface", character.name)
     points = np.column_stack([surface.positions, np.ones(len(surface))])
     counts = np.count_nonzero(surface.weights, axis=1)
     result = np.zeros(surface.weights.shape)
