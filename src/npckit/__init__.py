@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from npckit.core.material import Material
     from npckit.core.mesh import Mesh
     from npckit.core.skeleton import Skeleton
-    from npckit.formats import load, save
+    from npckit.formats import load
     from npckit.pipeline.builds.batch import build
     from npckit.pipeline.builds.results import BuildResult
     from npckit.pipeline.checking import check
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from npckit.pipeline.pictures import render
     from npckit.pipeline.recipes.starters import init
     from npckit.pipeline.rig_verb import rig
+    from npckit.rigging.saving import save
     from npckit.runtime import Crowd, World
 
 __all__ = [
@@ -77,7 +78,8 @@ _HOMES = {
     "core.material": ("Material",),
     "core.mesh": ("Mesh",),
     "core.skeleton": ("Skeleton",),
-    "formats": ("load", "save"),
+    "formats": ("load",),
+    "rigging.saving": ("save",),
     "pipeline.builds.batch": ("build",),
     "pipeline.builds.results": ("BuildResult",),
     "pipeline.checking": ("check",),

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+import npckit
 from npckit.core import pixels
 from npckit.core.errors import NpckitError
 from npckit.core.material import BASE_COLOR
@@ -12,6 +13,8 @@ from npckit.core.surface import Surface
 from npckit.formats import load
 from npckit.storage.batches import run_batch
 from npckit.storage.files import recording
+from support.gltf_files import json_of, shifted
+from support.references import three_objects, validator_errors
 from support.texts import SQUARE, Fbx, arm, array, layer, png
 
 METRE_SQUARE = np.array(SQUARE) / 100
@@ -156,17 +159,54 @@ def test_blend_shapes_play_through_their_in_betweens(read):
     np.testing.assert_allclose(depths, [(0.5, 0.125), (1, 0.25), (0, 0.625), (-1, 1)], atol=1e-6)
 
 
-def test_a_skeleton_alone_is_read_without_its_cameras_or_empty_takes(read):
+def test_a_skeleton_alone_is_read_with_its_moving_camera_and_no_empty_take(read):
     file = Fbx()
     hips = file.node("Hips", "LimbNode", to=file.node("Armature", "Null"))
     take = file.take("Walk", 0, 1)
     for node in (hips, file.node("Eye", "Camera"), file.node("Eye.Target", "Null")):
         file.curve(take, node, "Lcl Translation", "X", {0: 0, 1: 50})
     file.take("Take 001", 0, 1)
+    file.curve(file.take("Pan", 0, 1), node, "Lcl Translation", "Y", {0: 0, 1: 50})
     character = read(file)
-    assert character.skeleton.names == ("Hips",)
+    skeleton = character.skeleton
+    assert dict(zip(skeleton.names, skeleton.helpers, strict=True)) == {
+        "Hips": False,
+        "Eye": True,
+        "Eye.Target": True,
+    }
     assert [clip.name for clip in character.clips] == ["Walk"]
-    assert "dropped cameras" in said(character)
+    assert '"Pan", which moves only Eye.Target' in said(character)
+
+
+def test_empties_lights_and_custom_properties_reach_the_glb(read, tmp_path):
+    file = arm()
+    own = 'P: "hp", "int", "Integer", "AU",30\nP: "team", "KString", "", "U", "red"\n'
+    own += 'P: "boss", "Bool", "", "AU",1\nP: "aim", "Vector", "", "AU",1,2,3.5\n'
+    own += 'P: "MaxHandle", "int", "Integer", "UH",4\n'
+    file.node("Anchor", "Null", Lcl_Translation=(0, 200, 0))
+    file.objects[-2] = file.objects[-2].replace("Properties70: {\n", "Properties70: {\n" + own)
+    lamp = file.add("Model", "Lamp", "Light", to=0)
+    spot = {"LightType": 2, "OuterAngle": 60, "InnerAngle": 20, "Intensity": 250}
+    file.add("NodeAttribute", "Lamp", "Light", to=lamp, Color=(1, 0.5, 0), **spot)
+    npckit.save(read(file), tmp_path / "out.glb")
+    assert validator_errors(tmp_path / "out.glb") == []
+    found = three_objects(tmp_path / "out.glb")
+    assert found["Anchor"]["extras"] == {"hp": 30, "team": "red", "boss": True, "aim": [1, 2, 3.5]}
+    np.testing.assert_allclose(found["Anchor"]["matrix"], shifted(0, 2, 0), atol=1e-6)
+    np.testing.assert_allclose(-found["Lamp"]["matrix"][:3, 2], (0, -1, 0), atol=1e-6)
+    root = json_of((tmp_path / "out.glb").read_bytes())
+    (light,) = root["extensions"]["KHR_lights_punctual"]["lights"]
+    assert (light["type"], light["color"], light["intensity"]) == ("spot", [1, 0.5, 0], 2.5)
+    assert np.degrees([*light["spot"].values()]) == pytest.approx([10, 30])
+
+
+def test_a_real_camera_still_looks_at_its_target(corpus, tmp_path):
+    npckit.convert(corpus / "fbx/pab/walk.fbx", tmp_path / "out.glb")
+    found = three_objects(tmp_path / "out.glb")
+    assert [name for name in found if name.startswith("Producer")] == []
+    camera, target = (found[name]["matrix"] for name in ("Camera01", "Camera01.Target"))
+    towards = (target - camera)[:3, 3]
+    np.testing.assert_allclose(-camera[:3, 2], towards / np.linalg.norm(towards), atol=1e-2)
 
 
 def test_a_skin_without_weights_leaves_the_skeleton_and_a_plain_mesh(read):

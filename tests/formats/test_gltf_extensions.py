@@ -227,7 +227,7 @@ def test_a_vrms_credit_is_whole(load):
     file.root["extensions"] = {"VRMC_vrm": {"meta": meta | {"thirdPartyLicenses": "Hat by C"}}}
     character = load(file)
     assert character.copyright == "Studio, (c) Co, A, B, terms, Hat by C"
-    assert "terms of use" in said(character)
+    assert as_written(character).copyright == character.copyright
 
 
 def test_a_vrm_animation_gives_roles_and_its_expressions_are_no_joints(load):

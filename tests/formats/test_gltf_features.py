@@ -247,14 +247,14 @@ def test_files_beside_a_gltf_are_taken_in_and_its_suffix_does_not_matter(tmp_pat
 def test_whatever_is_dropped_is_named_in_a_warning(convert):
     file = arm()
     file.node("wire", mesh=file.mesh(mode=1))
-    file.node("odd", mesh=file.mesh(attributes={"_HEAT": [1, 2, 3]}), extras={"hit_points": 3})
+    file.node("odd", mesh=file.mesh(attributes={"_HEAT": [1, 2, 3]}))
     file.node("eye", camera=file.add("cameras", type="perspective"))
-    file.root["extensionsUsed"] = ["KHR_lights_punctual", "KHR_materials_variants"]
-    file.root["extras"] = {"level": 1}
+    file.root["nodes"][3]["extensions"] = {"MSFT_lod": {"ids": [7]}}
+    file.root["accessors"][0]["extras"] = {"level": 1}
     file.root["animations"][0]["channels"].append({"sampler": 0, "target": {"path": "pointer"}})
     file.root["scenes"] = [{"nodes": [0, 3, 4, 5, 6]}, {"nodes": [file.node("spare", mesh=0)]}]
     warnings = " ".join(note.message for note in convert(file)[0].notes if note.level == "warning")
-    lost = "wire _HEAT hit_points level cameras KHR_lights_punctual variants pointer spare"
+    lost = "wire _HEAT eye MSFT_lod accessors pointer spare"
     assert [word for word in lost.split() if word not in warnings] == []
 
 
@@ -351,7 +351,7 @@ def test_a_vrm_gives_its_facing_roles_and_author(convert):
     humanoid = {"humanBones": [{"bone": "hips", "node": 0}, {"bone": "leftUpperArm", "node": 2}]}
     file.root["extensions"] = {"VRM": {"humanoid": humanoid, "meta": {"author": "Ann"}}}
     written = convert(file)[1]
-    assert (written.front, written.copyright) == ("-Z", "Ann")
+    assert (written.front, written.copyright) == ("+Z", "Ann")
     assert written.roles == {"hips": "hips", "leftUpperArm": "arm"}
 
 

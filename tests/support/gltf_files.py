@@ -36,6 +36,13 @@ def json_of(glb):
     return json.loads(glb[20 : 20 + struct.unpack_from("<I", glb, 12)[0]])
 
 
+def view_of(glb, index):
+    """The bytes of a GLB's buffer view."""
+    view = json_of(glb)["bufferViews"][index]
+    start = 28 + struct.unpack_from("<I", glb, 12)[0] + view["byteOffset"]
+    return glb[start : start + view["byteLength"]]
+
+
 def stored(glb, index):
     """[count, n]: an accessor of a GLB whose data is tightly packed."""
     root = json_of(glb)
@@ -53,6 +60,18 @@ class Gltf:
     def __init__(self):
         self.root = {"asset": {"version": "2.0"}}
         self.binary = b""
+
+    @classmethod
+    def of(cls, glb):
+        """A GLB, to add to."""
+        file = cls()
+        file.root, file.binary = json_of(glb), glb[28 + struct.unpack_from("<I", glb, 12)[0] :]
+        for key in ("buffers", "scenes", "extras"):
+            file.root.pop(key, None)
+        return file
+
+    def find(self, name, kind="nodes"):
+        return [item.get("name") for item in self.root[kind]].index(name)
 
     def add(self, kind, **item):
         self.root.setdefault(kind, []).append(item)

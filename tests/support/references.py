@@ -1,4 +1,4 @@
-"""three.js and the Khronos validator, as references that npckit did not write."""
+"""three.js, three-vrm and the Khronos validator, as references that npckit did not write."""
 
 import json
 import subprocess
@@ -20,6 +20,16 @@ def _run(script, *arguments, text=""):
 
 def validator_errors(path):
     return _run("validate.mjs", path)
+
+
+def three_vrm_finds(path):
+    return _run("vrm.mjs", path)
+
+
+def three_objects(path):
+    """Each object by name: its `type`, `parent`, `extras` and world `matrix` [4, 4]."""
+    found = _run("objects.mjs", path)
+    return {k: v | {"matrix": np.reshape(v["matrix"], (4, 4)).T} for k, v in found.items()}
 
 
 @dataclass

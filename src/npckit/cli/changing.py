@@ -1,4 +1,4 @@
-"""The commands that write a new GLB: convert, fix, merge, rig and generate."""
+"""The commands that write a new GLB or VRM: convert, fix, merge, rig and generate."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -41,7 +41,7 @@ def convert(
     triangles: Triangles = None,
     json: Json = False,
 ) -> int:
-    """Write a model as one GLB that plays as the source does.
+    """Write a model as one GLB or VRM that plays as the source does.
 
     Args:
         file: A model or motion file.

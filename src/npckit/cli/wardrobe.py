@@ -60,7 +60,7 @@ def dress(
     over: Over = None,
     json: Json = False,
 ) -> int:
-    """Write one NPC as a GLB: tinted, merged, with one atlas.
+    """Write one NPC as a GLB or VRM: tinted, merged, with one atlas.
 
     Args:
         pack: The folder that holds data/ and assets/.

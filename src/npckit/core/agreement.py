@@ -26,7 +26,8 @@ def anchor(skeleton: Skeleton, joint: int, shared: Container[str]) -> tuple[str 
 
 def disagreement(a: Skeleton, b: Skeleton) -> str | None:
     """Why `a` and `b` are not the same rig, or None if names, parents and rest pose agree."""
-    shared = dict.fromkeys(name for name in a.names if name in b.indices)
+    apart = {*_bystanders(a), *_bystanders(b)}
+    shared = dict.fromkeys(name for name in a.names if name in b.indices and name not in apart)
     if len(shared) < _LEAST_SHARED * min(_bone_count(a), _bone_count(b)) or not shared:
         return f"they share {len(shared)} joint names, of {len(a)} and {len(b)}"
     worst, reason = TOLERANCE, None
@@ -49,6 +50,15 @@ def disagreement(a: Skeleton, b: Skeleton) -> str | None:
             reason += f" and {np.degrees(angle):.2f} degrees"
             reason += f", and in scale by {stretch:.3f}" if stretch > TOLERANCE else ""
     return reason
+
+
+def _bystanders(skeleton: Skeleton) -> list[str]:
+    """List the plain nodes with no bone above or below them, such as a camera that moves."""
+    bones = ~skeleton.helpers
+    if not bones.any() or bones.all():
+        return []
+    apart = ~(skeleton.totals(bones) | skeleton.subtrees(bones))
+    return [skeleton.names[joint] for joint in np.flatnonzero(apart)]
 
 
 def _bone_count(skeleton: Skeleton) -> int:

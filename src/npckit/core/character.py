@@ -11,6 +11,7 @@ from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.intent import Region
 from npckit.core.material import Image
 from npckit.core.mesh import Mesh
+from npckit.core.passthrough import Passthrough
 from npckit.core.skeleton import Skeleton
 
 Axis = Literal["+X", "-X", "+Y", "-Y", "+Z", "-Z"]
@@ -66,6 +67,8 @@ class Character:
         profile: the kind of creature that it was rigged as, where it was.
         rigid: the regions that no clip may bend.
         source: the file that it was read from, for messages.
+        passthrough: what its file held and npckit only hands on: empties, cameras, lights,
+            `extras` and extensions. Its form may change; `replace` keeps it.
     """
 
     name: str
@@ -81,6 +84,7 @@ class Character:
     notes: tuple[Note, ...] = ()
     source: str | None = None
     profile: Profile | None = None
+    passthrough: Passthrough = field(default_factory=Passthrough)
 
     def __post_init__(self) -> None:
         # Kernels check no bounds, so no index that is out of range may get past here.

@@ -25,6 +25,7 @@ class Image:
     data: bytes = field(repr=False)
     mime_type: str
     name: str = field(default="", compare=False)
+    passthrough: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Texture:
     rotation: float = 0.0
     scale: tuple[float, float] = (1.0, 1.0)
     strength: float = 1.0
+    passthrough: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Material:
         textures: by glTF's name for the slot (`baseColorTexture`, `normalTexture`), as
             `extension/slot` for an extension's, and `tintMask`.
         extensions: the settings of glTF material extensions, less their textures.
+        passthrough: its file's `extras` and other extensions, as for `Character`.
     """
 
     name: str = ""
@@ -67,6 +70,7 @@ class Material:
     double_sided: bool = False
     textures: Mapping[str, Texture] = field(default_factory=dict, hash=False)
     extensions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
+    passthrough: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def grown(self, by: float) -> "Material":
         """Internal: for vertices scaled `by`, since a volume's thickness is in their units."""

@@ -1,5 +1,6 @@
 """Triangle meshes and their morph targets."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
@@ -41,6 +42,8 @@ class Mesh:
         weights: float32, in the same shape, summing to 1.
         rigid: one joint carries the whole mesh, which is written as that joint's child.
         morphs: the same names, in the same order, in all meshes of one name.
+        passthrough: the `extras` and extensions of its file's `mesh` and `primitive`, as for
+            `Character`.
     """
 
     name: str
@@ -56,6 +59,7 @@ class Mesh:
     rigid: bool = False
     morphs: tuple[Morph, ...] = ()
     material: Material = field(default_factory=Material)
+    passthrough: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         freeze(self, positions=np.float32, normals=np.float32, tangents=np.float32)

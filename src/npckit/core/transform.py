@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,8 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array, frozen
 from npckit.core.character import Axis, Character, Socket
 from npckit.core.clip import Channel, Clip
+from npckit.core.passthrough import Length, Node, Vector
+from npckit.core.references import edit_values
 from npckit.core.skeleton import Pose, Skeleton
 
 AXES: Mapping[Axis, Array] = {
@@ -113,7 +116,7 @@ def transform(
     rotation: ArrayLike = (0, 0, 0, 1),
     translation: ArrayLike = (0, 0, 0),
 ) -> Character:
-    """`character` scaled, then turned, then moved in model space, with its clips and sockets."""
+    """Scale, then turn, then move `character` in model space, with all that it holds."""
     turn, shift = np.asarray(rotation, dtype=np.float64), np.asarray(translation, dtype=np.float64)
     matrix = affine.compose(shift, turn, scale)
     skeleton, clips, growth = bake_scales(character.skeleton, character.clips, factor=scale)
@@ -131,6 +134,19 @@ def transform(
             rotation=tuple(quat.multiply(turn, np.array(socket.rotation)).tolist()),
         )
 
+    def moved_node(node: Node) -> Node:
+        if node.joint is None:
+            return replace(node, matrix=matrix @ node.matrix)
+        by = growth[skeleton.indices[node.joint]] if node.joint in skeleton.indices else 1
+        return replace(node, matrix=affine.compose(scale=by) @ node.matrix)
+
+    def moved_value(value: Any) -> Any:
+        if isinstance(value, Vector) and value.node is None:
+            xyz = np.array(value.xyz)
+            xyz = affine.points(matrix, xyz) if value.is_point else quat.rotate(turn, xyz)
+            return replace(value, xyz=tuple(xyz.tolist()))
+        return Length(value.value * scale) if isinstance(value, Length) else value
+
     def moved_clip(clip: Clip) -> Clip:
         direction = clip.direction
         if direction is not None:
@@ -139,11 +155,32 @@ def transform(
         speed, intent = clip.speed and clip.speed * scale, clip.intent and clip.intent.scaled(scale)
         return replace(clip, speed=speed, direction=direction, intent=intent)
 
-    return replace(
+    held = character.passthrough
+    result = replace(
         character,
         skeleton=replace(skeleton, inverse_binds=skeleton.inverse_binds @ np.linalg.inv(matrix)),
         meshes=tuple(mesh.transformed(matrix) for mesh in character.meshes),
         clips=tuple(map(moved_clip, clips)),
         sockets=tuple(map(moved_socket, character.sockets)),
         front=character.front and nearest_axis(quat.rotate(turn, AXES[character.front])),
+        passthrough=replace(held, nodes=tuple(map(moved_node, held.nodes))),
     )
+    return edit_values(result, moved_value)
+
+
+def facing_stated(character: Character, front: Axis) -> Character:
+    """Record that `character` faces `front`, and is to be saved so whatever its file did."""
+    return replace(character, front=front, passthrough=replace(character.passthrough, turned=False))
+
+
+def turned_to_front(character: Character) -> Character:
+    """Turn a character that faces -Z, only because its format asks so, to +Z until it is saved."""
+    turned = transform(character, rotation=(0, 1, 0, 0))
+    return replace(turned, passthrough=replace(turned.passthrough, turned=True))
+
+
+def as_in_file(character: Character) -> Character:
+    """Undo `turned_to_front`, if that was done."""
+    if not character.passthrough.turned:
+        return character
+    return facing_stated(transform(character, rotation=(0, -1, 0, 0)), "-Z")

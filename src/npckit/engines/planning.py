@@ -183,7 +183,7 @@ def _masks(character: Character, glb: bytes) -> tuple[Mask, ...]:
     # The writer gives the meshes of one name one glTF mesh, with a primitive for each.
     names = list(dict.fromkeys(mesh.name for mesh in character.meshes))
     meshes = sorted(character.meshes, key=lambda mesh: names.index(mesh.name))
-    primitives = [each for mesh in root.get("meshes", ()) for each in mesh["primitives"]]
+    primitives = [p for mesh in root.get("meshes", [])[: len(names)] for p in mesh["primitives"]]
     users: dict[int, list[Mesh]] = {}
     for mesh, primitive in zip(meshes, primitives, strict=True):
         if TINT_MASK in mesh.material.textures:

@@ -8,6 +8,7 @@ import numpy as np
 
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean, located
+from npckit.core.transform import as_in_file
 from npckit.formats import bedrock, bvh, fbx, gltf, obj, ogre
 from npckit.formats.foreign import refuse_foreign
 from npckit.formats.frame import Frame
@@ -80,17 +81,28 @@ def _read(
 
 
 def save(character: Character, path: str | os.PathLike[str]) -> None:
-    """Write `character` as one self-contained GLB. The file appears whole or not at all."""
+    """Write `character` as a GLB or, by its `roles`, as a VRM. It appears whole or not at all."""
     file = glb_path(path)
     with located(character.source):
+        if is_vrm(file):
+            character = gltf.as_avatar(character)
+        elif character.passthrough.turned:
+            character = replace(as_in_file(character), front=None)
         data = gltf.encode(character)
     write_bytes(file, data)
 
 
+def is_vrm(path: str | os.PathLike[str]) -> bool:
+    """Return whether `path` names a VRM."""
+    return Path(path).suffix.lower() == ".vrm"
+
+
 def glb_path(path: str | os.PathLike[str]) -> Path:
-    """`path`, if a character may be saved under that name."""
-    if Path(path).suffix.lower() != ".glb":
-        raise NpckitError("npckit writes characters as GLB", file=path, hint="end the name in .glb")
+    """Return `path`, if a character may be saved under that name. A VRM is a GLB too."""
+    if Path(path).suffix.lower() != ".glb" and not is_vrm(path):
+        raise NpckitError(
+            "npckit writes characters as GLB or VRM", file=path, hint="end the name in .glb or .vrm"
+        )
     return Path(path)
 
 

@@ -1,7 +1,7 @@
 """From a file's node graph to the character model. Readers of scene formats end here."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -16,10 +16,12 @@ from npckit.core.finite import NotFiniteError, require_finite
 from npckit.core.limits import MAX_JOINTS, at_most, clip_fits
 from npckit.core.mesh import Mesh
 from npckit.core.names import listed
+from npckit.core.passthrough import Passthrough, Properties
 from npckit.core.skeleton import Skeleton
 from npckit.core.transform import bake_scales, offset_joints
 from npckit.core.weight_fit import as_read
 from npckit.core.weights import SUM_TOLERANCE, tidy, weight_error
+from npckit.formats.empties import passthrough_nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +37,13 @@ class Part:
     """A mesh as a file holds it, on `node`.
 
     With a `skin`, its joints [V, any] index the skin and its weights may be unsound. Without, its
-    vertices are in the node's space.
+    vertices are in the node's space. `shown_by` is the node that the file gives it, if another.
     """
 
     mesh: Mesh
     node: int
     skin: Skin | None = None
+    shown_by: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,11 @@ class Scene:
         nodes: every node, with `helpers` true for those that are not bones; binds are not read.
         clips: their channels name nodes, or meshes for morphs.
         sockets: the node of each socket, by name.
-        disposable: nodes that stay only if a joint needs them, such as cameras and lights.
+        disposable: nodes that are joints only if they move or a joint needs them, such as cameras.
+        properties: those of each node that has any, or that an extension refers to.
+        driven: nodes that something other than a clip moves, and that must therefore be joints.
+        ignored: nodes that are no empties of the author's, though they hold nothing.
+        passthrough: that of the file as a whole.
     """
 
     nodes: Skeleton
@@ -59,6 +66,11 @@ class Scene:
     clips: Sequence[Clip] = ()
     sockets: Mapping[str, int] = field(default_factory=dict)
     disposable: frozenset[int] = frozenset()
+    _: KW_ONLY
+    properties: Mapping[int, Properties] = field(default_factory=dict)
+    driven: frozenset[int] = frozenset()
+    ignored: frozenset[int] = frozenset()
+    passthrough: Passthrough = field(default_factory=Passthrough)
 
 
 def parents_first(parents: Sequence[int]) -> list[int]:
@@ -129,7 +141,23 @@ def to_character(name: str, scene: Scene) -> Character:
         position, rotation, _ = affine.decompose(offsets[node])
         holder = nodes.names[holders[node]] if holders[node] >= 0 else None
         sockets.append(Socket(socket, holder, tuple(position.tolist()), tuple(rotation.tolist())))
-    character = Character(name, skeleton, tuple(meshes[p] for p in parts), clips, tuple(sockets))
+    held = passthrough_nodes(
+        scene.nodes,
+        holders,
+        offsets[:-1] @ grown,
+        properties=scene.properties,
+        meshes={part.shown_by or part.node: part.mesh.name for part in reversed(parts)},
+        skinned={part.shown_by or part.node for part in parts if part.skin},
+        ignored=scene.ignored,
+    )
+    character = Character(
+        name,
+        skeleton,
+        tuple(meshes[part] for part in parts),
+        clips,
+        tuple(sockets),
+        passthrough=replace(scene.passthrough, nodes=held),
+    )
     return as_read(character.noting(*notes, *_lead_ins(clips)))
 
 
@@ -139,7 +167,7 @@ def _sound_weights(parts: Iterable[Part]) -> tuple[list[Part], list[Note]]:
     for part in parts:
         mesh = part.mesh
         if part.skin is None or mesh.joints is None or mesh.weights is None:
-            sound.append(Part(replace(mesh, joints=None, weights=None), part.node))
+            sound.append(replace(part, mesh=replace(mesh, joints=None, weights=None), skin=None))
             continue
         errors = weight_error(mesh.weights)
         if errors.max() > SUM_TOLERANCE:
@@ -165,13 +193,14 @@ def _kept_nodes(scene: Scene) -> Array:
     nodes = scene.nodes
     keyed = {c.target for clip in scene.clips for c in clip.channels if c.path != "weights"}
     kept: Array = ~nodes.helpers | np.array([name in keyed for name in nodes.names], dtype=bool)
+    kept[list(scene.driven)] = True
     carriers = {part.node for part in scene.parts}
     plain = np.ones(len(nodes), dtype=bool)
     plain[list(scene.disposable)] = False
     if nodes.helpers.all():
         # With no bones, any node may be one that another file's clips drive.
         jointed = any(carriers.intersection(nodes.lineage(node)[:-1]) for node in carriers)
-        kept |= plain & (kept.any() or jointed or not carriers)
+        kept |= plain & ((kept & plain).any() or jointed or not carriers)
     plain[list(carriers)] = False
     leads_to_joint = np.zeros(len(nodes) + 1, dtype=bool)
     for node in reversed(range(len(nodes))):

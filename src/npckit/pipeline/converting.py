@@ -1,4 +1,4 @@
-"""`convert`: any model to GLB."""
+"""`convert`: any model to GLB or VRM."""
 
 import os
 
@@ -21,7 +21,7 @@ def convert(
     height: float | None = None,
     triangles: int | None = None,
 ) -> Character:
-    """Write `source` as one GLB that plays as it does, and return what was written.
+    """Write `source` as one GLB or VRM that plays as it does, and return what was written.
 
     Args:
         units, up, front, dialect: describe the source, as for `load`.

@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from npckit import formats, raster
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.nodes import without_scenery
 from npckit.core.weights import MAX_INFLUENCES
 from npckit.engines import godot
 from npckit.engines.plan import Files, Plan
@@ -83,8 +84,9 @@ def plan_export(source: Source, influences: int = MAX_INFLUENCES) -> Plan:
         entries = [_built(folder, manifest) for folder, manifest in builds.items()]
     for index, entry in enumerate(entries):
         character, fitted = refit(entry.character, influences, entry.limits)
+        character, left_out = without_scenery(character)
         entries[index] = replace(entry, character=character)
-        notes += fitted
+        notes += [*fitted, *left_out]
     plan = make_plan(entries)
     return replace(plan, notes=tuple(dict.fromkeys((*notes, *plan.notes))))
 

@@ -10,10 +10,12 @@ from npckit.anatomy.kinds import renamed
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
-from npckit.formats import load, save
+from npckit.core.references import pruned
+from npckit.formats import load
 from npckit.formats.bedrock import Dialect
 from npckit.formats.frame import Frame
 from npckit.formats.ogre.clips import NOTE as DIFFERENCE
+from npckit.rigging.saving import written
 
 Source: TypeAlias = Character | str | os.PathLike[str]
 
@@ -60,8 +62,7 @@ def as_names(names: Iterable[str]) -> list[str]:
 
 def deliver(character: Character, output: str | os.PathLike[str] | None) -> Character:
     """The result of a verb: saved, if there is an `output`, and no longer its input's file."""
-    if output is not None:
-        save(character, output)
+    character = pruned(character) if output is None else written(character, output)
     notes = tuple(replace(n, id="mended") if n.id in _MENDED else n for n in character.notes)
     return replace(character, notes=notes, source=None if output is None else os.fspath(output))
 

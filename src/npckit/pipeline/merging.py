@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from npckit.anatomy.kinds import is_generic, renamed
+from npckit.core.attribution import crediting
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
@@ -102,6 +103,7 @@ def merge(
     # Given to `merge`, an option of the model's notes would describe the sources instead.
     earlier = tuple(note.advised() for note in character.notes if note.id != "added")
     character = replace(character, clips=tuple(merged.values()), notes=earlier).noting(*notes)
+    character = crediting(character, (donors[index] for index, _, _ in chosen))
     if height is not None:
         character = stand(character, height=height)
     if fix:

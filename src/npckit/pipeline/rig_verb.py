@@ -13,6 +13,7 @@ from npckit.checks.shape import acceptance, bind, likeness
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
+from npckit.core.nodes import reattached
 from npckit.formats.registry import as_written, glb_path
 from npckit.pipeline.files import Source, as_character, check_output, deliver, notes_of
 from npckit.rigging.accept import accept
@@ -143,6 +144,8 @@ def rig_and_measure(
         result = auto_weights(
             fit_skeleton(accepted, profile=rigging.profile, markers=rigging.markers)
         )
+    if not rigging.keep_skeleton:
+        result = reattached(result, character)
     result = replace(result, profile=known_profile(rigging.profile) or result.profile)
     result = edit_weights(result, rigging.edits)
     static = replace(accepted, meshes=tuple(map(_unskinned, accepted.meshes)))

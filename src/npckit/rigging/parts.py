@@ -12,8 +12,9 @@ from npckit.core.arrays import Array
 from npckit.core.bind import Binder, at_rest, total_loads
 from npckit.core.character import Character, Note, Socket
 from npckit.core.errors import NpckitError, did_you_mean
-from npckit.core.mesh import Mesh
 from npckit.core.names import matching, unique
+from npckit.core.nodes import absorb, detached_nodes, with_nodes
+from npckit.core.passthrough import Node
 from npckit.core.sampling import narrowed
 from npckit.core.skeleton import Skeleton
 from npckit.rigging.weights.twin import wear
@@ -34,6 +35,7 @@ def drop(character: Character, patterns: Iterable[str]) -> Character:
     skeleton = character.skeleton
     loads = total_loads(meshes, len(skeleton))
     held = {*(socket.joint for socket in character.sockets), *character.roles.values()}
+    held |= {n.joint for n in character.passthrough.nodes if not (n.is_joint or n.mesh in gone)}
     kept = np.array(
         [
             name not in gone - held
@@ -71,6 +73,17 @@ def combine(
     wanted = {mesh.name for mesh in donor.meshes} if meshes is None else _selected(donor, meshes)
     if not wanted:
         raise NpckitError("it has no mesh to wear", file=donor.source, hint="give a model file")
+    names = _free_names([mesh.name for mesh in donor.meshes if mesh.name in wanted], character)
+    ours = {*character.skeleton.names, *(node.name for node in character.passthrough.nodes)}
+
+    def place(node: Node) -> Node | None:
+        """Keep what the character lacks. A file of the same rig repeats its empties."""
+        if node.is_joint:
+            return node if node.name in character.skeleton.indices else None
+        fits = node.joint is None or node.joint in character.skeleton.indices
+        return node if fits and (node.mesh or node.name not in ours) else None
+
+    character, donor = absorb(character, donor, place=place, meshes=names)
     parts = [mesh for mesh in donor.meshes if mesh.name in wanted]
     if all(m.joints is None for m in parts) and any(m.joints is not None for m in character.meshes):
         donor = wear(character, replace(donor, meshes=tuple(parts)))
@@ -81,7 +94,7 @@ def combine(
     joints, binds = _matched_joints(character, donor, loads > 0)
     binder = Binder(character.skeleton, bound=True, tolerance=_BIND_NOISE)
     worn = []
-    for mesh in _renamed(parts, character):
+    for mesh in (replace(part, name=names[part.name]) for part in parts):
         if mesh.joints is None:
             worn.append(mesh)
         else:
@@ -106,14 +119,21 @@ def attach(
         raise NpckitError("it has no mesh to attach", file=prop.source, hint="give a model file")
     index = character.skeleton.index(joint)
     to_bind = affine.inverse(character.skeleton.inverse_binds[index])
-    placed = to_bind @ affine.compose(position, rotation, scale)
+    local = affine.compose(position, rotation, scale)
+    (name,) = _free_names([name or prop.name], character).values()
+    character, prop = absorb(
+        character,
+        with_nodes(prop, detached_nodes(prop)),
+        place=lambda node: replace(node, joint=joint, matrix=local @ node.matrix),
+        meshes={mesh.name: name for mesh in prop.meshes},
+    )
     meshes = [
-        replace(at_rest(mesh, prop.skeleton), name=name or prop.name)
-        .transformed(placed)
+        replace(at_rest(mesh, prop.skeleton), name=name)
+        .transformed(to_bind @ local)
         .carried_by(index)
         for mesh in prop.meshes
     ]
-    return replace(character, meshes=(*character.meshes, *_renamed(meshes, character)))
+    return replace(character, meshes=(*character.meshes, *meshes))
 
 
 def add_socket(character: Character, socket: Socket) -> Character:
@@ -138,11 +158,10 @@ def _selected(character: Character, patterns: Iterable[str]) -> set[str]:
     return selected
 
 
-def _renamed(meshes: Sequence[Mesh], character: Character) -> list[Mesh]:
-    """`meshes` under names that `character` does not use."""
-    old = list(dict.fromkeys(mesh.name for mesh in meshes))
-    new = dict(zip(old, unique(old, taken=(mesh.name for mesh in character.meshes)), strict=True))
-    return [replace(mesh, name=new[mesh.name]) for mesh in meshes]
+def _free_names(names: Sequence[str], character: Character) -> dict[str, str]:
+    """Map meshes' `names` to ones that `character` does not use."""
+    old = list(dict.fromkeys(names))
+    return dict(zip(old, unique(old, taken=(mesh.name for mesh in character.meshes)), strict=True))
 
 
 def _matched_joints(character: Character, donor: Character, weighted: Array) -> tuple[Array, Array]:

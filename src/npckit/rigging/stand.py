@@ -1,7 +1,6 @@
 """Standing a character at a height, on the ground, facing a given way."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -10,7 +9,7 @@ from npckit.anatomy.posture import facing_of, standing_vertices
 from npckit.core import quat
 from npckit.core.character import Axis, Character, Note
 from npckit.core.errors import NpckitError
-from npckit.core.transform import AXES, transform, yaw_of
+from npckit.core.transform import AXES, facing_stated, transform, yaw_of
 
 
 def face(
@@ -27,7 +26,7 @@ def face(
             file=character.source,
             hint="give +X, -X, +Z or -Z",
         )
-    character = replace(character, front=front)
+    character = facing_stated(character, front)
     if front == facing:
         return character
     return transform(character, rotation=quat.from_yaw(yaw_of(facing) - yaw_of(front)))

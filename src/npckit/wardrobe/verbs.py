@@ -41,7 +41,7 @@ def dress(
         armor: the pieces that the host draws, such as `chest`, under which parts are left out.
     """
     # Here, since one who only generates citizens needs no atlas packer.
-    from npckit.formats import save
+    from npckit.rigging.saving import save
     from npckit.wardrobe.animation import clips_for
     from npckit.wardrobe.dressing import dressed
 

@@ -39,10 +39,14 @@ function bytes(file) {
   return data.buffer.slice(data.byteOffset, data.byteOffset + data.length);
 }
 
-export async function load(file) {
+export async function load(file, ...plugins) {
   const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).setDRACOLoader(draco);
   loader.register((parser) => {
-    parser.loadTextureImage = async () => new THREE.Texture();
+    parser.loadTextureImage = async (_, source) => {
+      // Images are not decoded; their sizes tell them apart.
+      const bytes = parser.json.bufferViews?.[parser.json.images[source].bufferView]?.byteLength;
+      return Object.assign(new THREE.Texture(), { userData: { bytes } });
+    };
     const embedded = parser.loadBuffer.bind(parser);
     parser.loadBuffer = async (index) => {
       const uri = parser.json.buffers[index].uri;
@@ -52,6 +56,7 @@ export async function load(file) {
     };
     return { name: "files_without_a_browser" };
   });
+  for (const plugin of plugins) loader.register(plugin);
   const gltf = await loader.parseAsync(bytes(file), "");
   const meshes = [];
   gltf.scene.traverse((object) => object.isMesh && meshes.push(object));

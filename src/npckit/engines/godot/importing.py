@@ -11,6 +11,9 @@ from npckit.core.character import Character, Note
 from npckit.core.clip import Channel, Clip, constant
 from npckit.core.material import TINT_MASK, Image
 from npckit.core.mesh import Mesh
+from npckit.core.names import listed
+from npckit.core.passthrough import LIGHTS, Node, Passthrough, Properties
+from npckit.core.references import with_extensions, without_extensions
 from npckit.core.tint.again import tinted_in
 from npckit.engines.godot.keys import pieces, straightened
 from npckit.engines.godot.shading import differences, restated
@@ -76,6 +79,10 @@ def _prepare(model: Model) -> Imported:
     animations = _animation_names(cut)
     notes += tuple(note for mesh in character.meshes for note in differences(mesh, model.id))
 
+    if unread := character.passthrough.extensions:
+        message = f"{model.id}: Godot's model is without {listed(unread)}, which it does not read"
+        notes += (Note("dropped", message),)
+
     def renamed(channel: Channel) -> Channel:
         return replace(
             channel, target=(parts if channel.path == "weights" else bones)[channel.target]
@@ -92,10 +99,41 @@ def _prepare(model: Model) -> Imported:
         character.skeleton, names=tuple(bones.values()), helpers=np.zeros(len(bones), bool)
     )
     plain = Character(model.id, skeleton, meshes, tuple(clips), copyright=character.copyright)
+    plain = replace(plain, passthrough=_passthrough(character, bones, taken=nodes.values()))
     path = f"models/{model.id}-model.glb"  # the root node is named after it; no other has a hyphen
     loops = {n: c.loop and len(cut[c.name]) == 1 for c in model.clips for n in animations[c.name]}
-    files |= {path: gltf.encode(plain), f"{path}.import": _scene_settings(loops, meshes)}
+    files |= {
+        path: gltf.encode(without_extensions(plain, unread)),
+        f"{path}.import": _scene_settings(loops, meshes),
+    }
     return Imported(path, files, bones, animations, masks, notes)
+
+
+def _passthrough(
+    character: Character, bones: Mapping[str, str], *, taken: Iterable[str]
+) -> Passthrough:
+    """Keep what Godot's importer reads: empties, cameras, lights and extras, under safe names."""
+    held, used = character.passthrough, [*_TAKEN, *taken]
+    kept = [node for node in held.nodes if node.mesh is None and node.name != "Armature"]
+    free = [node.name for node in kept if not node.is_joint]
+    names = {**bones, **dict(zip(free, safe_ids([*used, *free])[len(used) :], strict=True))}
+
+    def read_by_godot(properties: Properties) -> Properties:
+        light = {k: v for k, v in properties.get("extensions", {}).items() if k == LIGHTS}
+        return with_extensions(properties, light)
+
+    nodes = (
+        Node(
+            names[node.name],
+            bones.get(node.joint or ""),
+            node.matrix,
+            read_by_godot(node.properties),
+            names.get(node.parent or ""),
+        )
+        for node in kept
+    )
+    asset = read_by_godot(held.items.get("asset", {}))
+    return Passthrough(tuple(nodes), {"asset": asset}, held.credits)
 
 
 def _animation_names(cut: Mapping[str, Sequence[Clip]]) -> dict[str, tuple[str, ...]]:

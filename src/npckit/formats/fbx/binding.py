@@ -18,6 +18,9 @@ from npckit.formats.fbx.read import AGAIN
 Pinned = TypeVar("Pinned")
 
 _SPARE_REFERENCES = 1 << 28
+_GLTF_AXES = ufbx.CoordinateAxes(
+    ufbx.CoordinateAxis.POSITIVE_X, ufbx.CoordinateAxis.POSITIVE_Y, ufbx.CoordinateAxis.POSITIVE_Z
+)
 
 
 def pin(item: Pinned) -> Pinned:
@@ -57,6 +60,9 @@ def _load(data: bytes, **options: Any) -> ufbx.Scene:
             generate_missing_normals=True,
             skip_skin_vertices=True,
             use_blender_pbr_material=True,
+            # As in glTF, cameras and lights look along -Z.
+            target_camera_axes=_GLTF_AXES,
+            target_light_axes=_GLTF_AXES,
             node_depth_limit=MAX_NODE_DEPTH,
             **options,
         )

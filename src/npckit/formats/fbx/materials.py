@@ -8,6 +8,7 @@ import ufbx
 from npckit.core import quat
 from npckit.core.character import Note
 from npckit.core.material import UNLIT, Wrap
+from npckit.formats.fbx.properties import custom
 from npckit.formats.looks import Look, Map, Role, plain_material
 from npckit.formats.scene import Part
 
@@ -58,6 +59,7 @@ class LookReader:
             plain,
             double_sided=material.features.double_sided.enabled,
             extensions={UNLIT: {}} if material.features.unlit.enabled else {},
+            passthrough=custom(material),
         )
         return Look(plain, tuple(maps))
 

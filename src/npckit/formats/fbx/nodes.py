@@ -10,9 +10,10 @@ from npckit.core.character import Axis, Note
 from npckit.core.errors import NpckitError
 from npckit.core.limits import MAX_CLIPS, MAX_NODES, MAX_PARTS, at_most
 from npckit.core.names import unique
+from npckit.core.passthrough import Passthrough
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.transform import AXES
-from npckit.formats.fbx import binding
+from npckit.formats.fbx import binding, properties
 from npckit.formats.fbx.materials import LookReader
 from npckit.formats.fbx.meshes import read_parts
 from npckit.formats.fbx.read import AGAIN, Found
@@ -21,8 +22,6 @@ from npckit.formats.isolation import expect
 from npckit.formats.scene import Scene, parents_first
 
 _NOT_READ = {
-    "cameras": "cameras",
-    "lights": "lights",
     "nurbs_surfaces": "NURBS surfaces",
     "nurbs_curves": "NURBS curves",
     "line_curves": "lines",
@@ -87,9 +86,11 @@ def read_scene(data: bytes, units: float | None) -> Found:
         if not node.visible or node.typed_id in hidden:
             message = f'"{name}" is hidden in the file, and is shown here'
             notes.append(Note("hidden", message, where=name))
-        materials = list(node.materials)
+        materials, own = list(node.materials), properties.custom(mesh)
         for slot, part in read_parts(name, node, mesh, place, metres, notes):
             looks.append(reader.look(materials[slot] if slot < len(materials) else None, mesh))
+            shape = replace(part.mesh, passthrough={"mesh": own} if own else {})
+            part = replace(part, mesh=shape, shown_by=place[node.typed_id])
             parts.append(reader.tinted(part, looks[-1]))
             morphing[name] = mesh
 
@@ -103,11 +104,32 @@ def read_scene(data: bytes, units: float | None) -> Found:
         raise NpckitError("it holds no mesh and no skeleton", hint=AGAIN)
     skeleton = replace(skeleton, helpers=~bones)
     needed = _needed(skeleton, [part.node for part in parts], scenery)
-    moving = {node.typed_id: place[node.typed_id] for node in nodes if needed[place[node.typed_id]]}
-    clips = read_clips(file, skeleton, moving, morphing, notes)
+    # A mesh's node is no empty, and a skinned one's keys move nothing.
+    ignored = coarse | [
+        n.is_root or n.is_scale_helper or n.mesh is not None or properties.is_viewport(n)
+        for n in nodes
+    ]
+    wanted = needed | skeleton.totals(~ignored)
+    moving = {node.typed_id: index for index, node in enumerate(nodes) if wanted[index]}
+    body = {skeleton.names[index] for index in np.flatnonzero(needed)}
+    clips = read_clips(file, skeleton, moving, body, morphing, notes)
+    stated = {
+        index: found
+        for index, node in enumerate(nodes)
+        if not (coarse[index] or properties.is_viewport(node))
+        and (found := properties.of_node(node, metres, notes))
+    }
     disposable = frozenset(np.flatnonzero(scenery | ~needed).tolist())
-    scene = Scene(skeleton, parts, clips, disposable=disposable)
-    return Found(scene, looks, notes, *_axes(file, notes))
+    scene = Scene(
+        skeleton,
+        parts,
+        clips,
+        disposable=disposable,
+        properties=stated,
+        ignored=frozenset(np.flatnonzero(ignored).tolist()),
+        passthrough=Passthrough(items=properties.of_file(file)),
+    )
+    return Found(scene, looks, notes, *_axes(file, notes), metres)
 
 
 def _losses(file: ufbx.Scene) -> list[Note]:
@@ -156,7 +178,7 @@ def _skeleton(
 
 
 def _needed(skeleton: Skeleton, carriers: list[int], scenery: Array) -> Array:
-    """bool [N]: the nodes whose motion matters. Exporters key cameras and skinned meshes too."""
+    """bool [N]: the nodes whose motion moves the body."""
     needed = np.append(~skeleton.helpers, False)
     for node, parent in enumerate(skeleton.parents):
         needed[node] |= needed[parent] and not scenery[node]

@@ -5,8 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
+from npckit.core import affine
 from npckit.core.character import Axis, Character, Note
 from npckit.core.errors import NpckitError
+from npckit.core.nodes import with_nodes
+from npckit.core.passthrough import Node
 from npckit.formats.fbx.envelope import whole
 from npckit.formats.frame import Frame
 from npckit.formats.isolation import isolated
@@ -21,6 +26,7 @@ class Found:
     """The child's answer: a scene in metres but in the file's axes, and a look for each part.
 
     `ahead` is the axis that the file calls its front, which need not be where the character faces.
+    `metres` is the file's unit.
     """
 
     scene: Scene
@@ -28,6 +34,7 @@ class Found:
     notes: Sequence[Note]
     up: Axis
     ahead: Axis
+    metres: float
 
 
 def decode(data: bytes, path: Path, frame: Frame) -> Character:
@@ -39,10 +46,21 @@ def decode(data: bytes, path: Path, frame: Frame) -> Character:
         for part, look in zip(found.scene.parts, found.looks, strict=True)
     ]
     character = to_character(path.stem, replace(found.scene, parts=parts))
-    character = replace(character, source=str(path)).noting(*found.notes, *dresser.notes)
+    nodes = [_unitless(node, found.metres) for node in character.passthrough.nodes]
+    character = replace(with_nodes(character, nodes), source=str(path)).noting(
+        *found.notes, *dresser.notes
+    )
     up = frame.up or found.up
     turned = Frame(up=up, front=frame.front or (found.ahead if up == found.up else None))
     return replace(turned.convert(character), front="+Z" if frame.front else None)
+
+
+def _unitless(node: Node, metres: float) -> Node:
+    """Take the file's unit out of the scale of `node`, unless its exporter made up for it there."""
+    size = float(np.cbrt(abs(np.linalg.det(node.matrix)))) or 1.0
+    if abs(np.log(size / metres)) >= abs(np.log(size)):
+        return node
+    return replace(node, matrix=node.matrix @ affine.compose(scale=1 / metres))
 
 
 def _ask_child(data: bytes, units: float | None) -> Found:

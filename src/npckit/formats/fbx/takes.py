@@ -1,7 +1,7 @@
 """FBX takes as clips: linear keys that start at 0."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,13 @@ from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.clip import Channel, Clip, Property, constant
 from npckit.core.limits import clip_fits
-from npckit.core.names import unique
+from npckit.core.names import listed, unique
 from npckit.core.sampling import properties
 from npckit.core.skeleton import Skeleton
 from npckit.formats.fbx.binding import pin
 from npckit.formats.fbx.cycles import Cycles
 from npckit.formats.fbx.meshes import blend_channels, shape_weights
+from npckit.formats.fbx.properties import custom
 from npckit.formats.isolation import expect
 
 
@@ -25,10 +26,14 @@ def read_clips(
     file: ufbx.Scene,
     nodes: Skeleton,
     moving: Mapping[int, int],
+    body: Container[str],
     meshes: Mapping[str, ufbx.Mesh],
     notes: list[Note],
 ) -> list[Clip]:
-    """A clip for each take. `moving` has the nodes whose keys are wanted, by ufbx's index."""
+    """Read each take that moves a morph, or a node named in `body`.
+
+    `moving` has the nodes whose keys are wanted, by ufbx's index.
+    """
     # Curves are sampled on the file's own frames, and between them if those are far apart.
     rate = file.settings.frames_per_second if 1 <= file.settings.frames_per_second <= 240 else 30
     rate *= math.ceil(29 / rate)
@@ -47,8 +52,11 @@ def read_clips(
         cycles = Cycles(file, stack, span, rate)
         channels = [*_joint_channels(bake, span, cycles, nodes, moving)]
         channels += _morph_channels(bake, span, cycles, meshes)
-        if channels:
-            clips.append(Clip(name, tuple(channels)))
+        if any(channel.path == "weights" or channel.target in body for channel in channels):
+            clips.append(Clip(name, tuple(channels), passthrough=custom(stack)))
+        elif channels:
+            moved = listed(channel.target for channel in channels)
+            notes.append(Note("dropped", f'dropped the take "{name}", which moves only {moved}'))
         else:
             notes.append(Note("dropped", f'dropped the take "{name}", which moves nothing', "info"))
     return clips

@@ -37,7 +37,7 @@ class Builder:
 
     def add_once(self, kind: str, item: Json, *, key: Hashable = None) -> int:
         """As `add`, unless an equal item, or one with the same `key`, is there."""
-        key = kind, json.dumps(item) if key is None else key
+        key = kind, json.dumps(item, default=hash) if key is None else key
         if key not in self._seen:
             self._seen[key] = self.add(kind, item)
         return self._seen[key]

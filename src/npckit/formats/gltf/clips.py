@@ -1,6 +1,6 @@
 """Animations, read and written."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -18,6 +18,7 @@ from npckit.formats.gltf import extras
 from npckit.formats.gltf.builder import Builder
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
+from npckit.formats.gltf.properties import put
 from npckit.formats.gltf.targets import joined, targets_of
 
 # Rotations stored as bytes, or typed to three digits, are this far from unit length.
@@ -27,8 +28,13 @@ Morphing = Mapping[int, tuple[list[str], Array]]
 """By node index: the names of its meshes, and the weights [n] of their morphs at rest."""
 
 
-def read_clips(document: Document, joints: Mapping[int, str], morphing: Morphing) -> list[Clip]:
-    """Every animation that drives a joint or a morph. `joints` has names by node index."""
+def read_clips(
+    document: Document,
+    joints: Mapping[int, str],
+    morphing: Morphing,
+    passthrough: Callable[[Json, str], Json],
+) -> list[Clip]:
+    """Read every animation that drives a joint or a morph. `joints` has names by node index."""
     animations = document.items("animations")
     at_most(len(animations), MAX_CLIPS, "clips")
     names = unique(str(a.get("name") or f"animation_{i}") for i, a in enumerate(animations))
@@ -37,7 +43,10 @@ def read_clips(document: Document, joints: Mapping[int, str], morphing: Morphing
         with document.at(f'clip "{name}"'):
             channels = reader.channels(name, animation)
             if channels or not animation.get("channels"):
-                clips.append(extras.onto_clip(Clip(name, channels), animation))
+                clip = Clip(
+                    name, channels, passthrough=passthrough(animation, f'the clip "{name}"')
+                )
+                clips.append(extras.onto_clip(clip, animation))
     return clips
 
 
@@ -205,7 +214,7 @@ def write_clips(
         if samplers:
             entries = [entry(*pair) for pair in enumerate([*own, *others])]
             animation = {"name": clip.name, "channels": entries, "samplers": samplers}
-            builder.add("animations", animation | extras.for_clip(clip))
+            builder.add("animations", put(animation | extras.for_clip(clip), clip.passthrough))
 
 
 def _write_sampler(builder: Builder, channel: Channel) -> Json:

@@ -1,6 +1,7 @@
 """Materials, textures and images, read and written."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, Literal
@@ -9,12 +10,16 @@ from urllib.parse import unquote
 import numpy as np
 
 from npckit.core.material import BASE_COLOR, TINT_MASK, UNLIT, Image, Material, Texture, Wrap
+from npckit.core.names import unique
+from npckit.core.passthrough import VRM_0, Properties, Ref
 from npckit.core.pixels import KTX2, image_from_bytes
-from npckit.formats.gltf import extras, glossiness
+from npckit.core.references import mapped
+from npckit.formats.gltf import extras, glossiness, mtoon
 from npckit.formats.gltf.builder import Builder
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document, is_data_url
 from npckit.formats.gltf.material_settings import KEPT, SLOTS, allows
+from npckit.formats.gltf.properties import put, take
 
 TRANSFORM = "KHR_texture_transform"
 IMAGE_EXTENSIONS = {"image/webp": "EXT_texture_webp", KTX2: "KHR_texture_basisu"}
@@ -41,8 +46,10 @@ def _finite(value: Any) -> Any:
 class MaterialReader:
     """Reads each material and image once, when a mesh first uses it."""
 
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, document: Document, finish: Callable[[int, Material], Material]) -> None:
+        """`finish` gets each material with its index."""
+        self._document, self._finish = document, finish
+        self._names: dict[int, str] = {}
         self._materials: dict[int, Material] = {}
         self._images: dict[int, Image] = {}
         self._glossy = glossiness.Glossiness(document)
@@ -53,8 +60,21 @@ class MaterialReader:
             return Material()
         if index not in self._materials:
             with self._document.at(f"materials[{index}]"):
-                self._materials[index] = self._read(self._document.item("materials", index))
-        return self._materials[index]
+                material = self._read(self._document.item("materials", index))
+                self._materials[index] = self._finish(index, material)
+        material = self._materials[index]
+        return replace(material, name=self._names[index]) if index in self._names else material
+
+    def unique_name(self, index: int) -> str:
+        """Return a name by which a reference can find the material at `index` once it is read."""
+        if index not in self._names:
+            names = [str(each.get("name", "")) for each in self._document.items("materials")]
+            name = names[index]
+            if not name or names.count(name) > 1:
+                taken = [*names, *self._names.values()]
+                (name,) = unique([f"{name or 'material'}_{index}"], taken=taken)
+            self._names[index] = name
+        return self._names[index]
 
     def without_tangents(self, material: Material, mesh: str) -> Material:
         """`material` for a `mesh` with no tangents, which only a normal map lets engines make."""
@@ -97,7 +117,7 @@ class MaterialReader:
                         extensions[name][key] = value
                     else:
                         self._document.drop(f"{name}.{key}, which is unknown or out of range")
-        textures = {slot: self._texture(slot, info) for slot, info in slots.items() if info}
+        textures = {slot: self.texture(slot, info) for slot, info in slots.items() if info}
         red, green, blue, alpha = _share(pbr.get("baseColorFactor", [1, 1, 1, 1]))
         glow_red, glow_green, glow_blue = _share(source.get("emissiveFactor", [0, 0, 0]))
         return Material(
@@ -113,7 +133,8 @@ class MaterialReader:
             extensions=extensions,
         )
 
-    def _texture(self, slot: str, info: Json) -> Texture | None:
+    def texture(self, slot: str, info: Json) -> Texture | None:
+        """Read the texture that `info` refers to; None if it has no image that npckit reads."""
         document = self._document
         texture = document.item("textures", info["index"])
         # The plain source comes first, since every engine loads it.
@@ -125,6 +146,9 @@ class MaterialReader:
         if source is None:
             document.drop(f"textures[{info['index']}], which has no image that npckit reads")
             return None
+        if lost := take(document, info, slot, less=[TRANSFORM]):
+            names = ", ".join(lost.get("extensions", ["extras"]))
+            document.drop(f"{names} of a material's reference to a texture")
         sampler = document.item("samplers", texture["sampler"]) if "sampler" in texture else {}
         moved = info.get("extensions", {}).get(TRANSFORM, {})
         (x, y), (u, v) = _finite(moved.get("offset", (0, 0))), _finite(moved.get("scale", (1, 1)))
@@ -134,7 +158,7 @@ class MaterialReader:
         if uv_set not in range(16):
             raise ValueError(f"{slot} uses UV set {uv_set}")
         return Texture(
-            self._image(source),
+            self.image(source),
             uv_set=int(uv_set),
             wrap=(
                 _WRAPS.get(sampler.get("wrapS", 0), "repeat"),
@@ -146,9 +170,17 @@ class MaterialReader:
             rotation=float(_finite(moved.get("rotation", 0))),
             scale=(u, v),
             strength=float((_share if slot == "occlusionTexture" else _finite)(strength)),
+            passthrough=self._extras(texture, "a texture"),
         )
 
-    def _image(self, index: int) -> Image:
+    def _extras(self, item: Json, where: str) -> Properties:
+        found = take(self._document, item, where, less=[*IMAGE_EXTENSIONS.values()])
+        for name in found.pop("extensions", ()):
+            self._document.drop(f"the extension {name} of {where}")
+        return found
+
+    def image(self, index: int) -> Image:
+        """Read the image at `index`."""
         if index not in self._images:
             document = self._document
             with document.at(f"images[{index}]"):
@@ -161,7 +193,8 @@ class MaterialReader:
                     if not is_data_url(uri):
                         name = name or PurePosixPath(unquote(uri).replace("\\", "/")).stem
                 document.unpacking(len(data) // 4)
-                self._images[index] = image_from_bytes(data, name or f"image_{index}")
+                found = image_from_bytes(data, name or f"image_{index}")
+                self._images[index] = replace(found, passthrough=self._extras(image, "an image"))
         return self._images[index]
 
 
@@ -184,8 +217,10 @@ def write_material(builder: Builder, material: Material) -> int:
         item["doubleSided"] = True
     extensions = {name: dict(settings) for name, settings in sorted(material.extensions.items())}
     for path, texture in sorted(material.textures.items()):
+        if "." in path:  # a passthrough extension's, which says where it goes
+            continue
         extension, _, slot = path.rpartition("/")
-        info = _write_texture(builder, slot, texture)
+        info = write_texture(builder, slot, texture)
         if extension:
             extensions.setdefault(extension, {})[slot] = info
         elif slot == TINT_MASK:
@@ -195,17 +230,33 @@ def write_material(builder: Builder, material: Material) -> int:
     if extensions:
         item["extensions"] = extensions
         builder.used.update(extensions)
-    return builder.add_once("materials", item)
+    return builder.add_once("materials", put(item, _passthrough(material)))
 
 
-def _write_texture(builder: Builder, slot: str, texture: Texture) -> Json:
-    image = texture.image
+def _passthrough(material: Material) -> Properties:
+    """Return the passthrough properties of `material`, with its textures as they are now."""
+
+    def current(value: Any) -> Any:
+        is_slot = isinstance(value, Ref) and value.kind == "slot"
+        return material.textures[value.name] if is_slot else value
+
+    properties: Json = mapped(material.passthrough, current)
+    if VRM_0 in (extensions := properties.get("extensions", {})):
+        extensions[VRM_0] = mtoon.in_step(extensions[VRM_0], material)
+    return properties
+
+
+def write_image(builder: Builder, image: Image) -> int:
+    """Add `image`, unless an equal one is there, and return its index."""
     view = builder.view(image.data)
-    source = builder.add_once(
-        "images",
-        {"name": image.name or "image", "mimeType": image.mime_type, "bufferView": view},
-        key=view,
-    )
+    item = {"name": image.name or "image", "mimeType": image.mime_type, "bufferView": view}
+    return builder.add_once("images", put(item, image.passthrough), key=view)
+
+
+def write_texture(builder: Builder, slot: str, texture: Texture) -> Json:
+    """Add `texture`, and return the reference to it from a material's `slot`."""
+    image = texture.image
+    source = write_image(builder, image)
     codes = {wrap: code for code, wrap in _WRAPS.items()}
     sampler = {
         "magFilter": texture.mag_filter,
@@ -220,7 +271,7 @@ def _write_texture(builder: Builder, slot: str, texture: Texture) -> Json:
         builder.required.add(extension)
     else:
         item["source"] = source
-    info: Json = {"index": builder.add_once("textures", item)}
+    info: Json = {"index": builder.add_once("textures", put(item, texture.passthrough))}
     if texture.uv_set:
         info["texCoord"] = texture.uv_set
     if slot in _STRENGTHS and not math.isclose(texture.strength, 1):

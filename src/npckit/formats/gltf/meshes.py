@@ -1,6 +1,6 @@
 """Mesh primitives, read and written."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count, takewhile
 
 import numpy as np
@@ -17,6 +17,7 @@ from npckit.formats.gltf.compression import DRACO
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document, normalised
 from npckit.formats.gltf.materials import MaterialReader, write_material
+from npckit.formats.gltf.properties import put
 from npckit.formats.polygons import sound_normals, unrolled
 
 INSTANCING = "EXT_mesh_gpu_instancing"
@@ -25,8 +26,17 @@ _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _SETS = ("TEXCOORD", "COLOR", "JOINTS", "WEIGHTS")
 
 
-def read_meshes(document: Document, materials: MaterialReader, node: Json, name: str) -> list[Mesh]:
-    """One mesh called `name` for each primitive of triangles on `node`, in the file's own space."""
+def read_meshes(
+    document: Document,
+    materials: MaterialReader,
+    node: Json,
+    name: str,
+    finish: Callable[[Mesh, Json, Json], Mesh],
+) -> list[Mesh]:
+    """Read a mesh called `name` for each primitive of triangles on `node`, in the file's own space.
+
+    `finish` gets each with its glTF mesh and primitive.
+    """
     source = document.item("meshes", node["mesh"])
     morph_count = max((len(p.get("targets", ())) for p in source["primitives"]), default=0)
     at_most(morph_count, MAX_MORPHS, "morph targets on one mesh")
@@ -59,24 +69,23 @@ def read_meshes(document: Document, materials: MaterialReader, node: Json, name:
         if tangents is None:
             material = materials.without_tangents(material, name)
         skinned = bool(sets["JOINTS"] and sets["WEIGHTS"])
-        meshes.append(
-            Mesh(
-                name,
-                positions,
-                triangles,
-                normals=normals,
-                tangents=tangents,
-                uvs=tuple(np.nan_to_num(uv, posinf=0, neginf=0) for uv in sets["TEXCOORD"]),
-                colors=tuple(np.clip(np.nan_to_num(c, nan=1), 0, 1) for c in sets["COLOR"]),
-                joints=np.hstack(sets["JOINTS"]) if skinned else None,
-                weights=np.hstack(sets["WEIGHTS"]) if skinned else None,
-                morphs=tuple(
-                    _morph(document, target, morph, float(weight), len(positions))
-                    for target, morph, weight in zip(targets, names, weights, strict=False)
-                ),
-                material=material,
-            )
+        mesh = Mesh(
+            name,
+            positions,
+            triangles,
+            normals=normals,
+            tangents=tangents,
+            uvs=tuple(np.nan_to_num(uv, posinf=0, neginf=0) for uv in sets["TEXCOORD"]),
+            colors=tuple(np.clip(np.nan_to_num(c, nan=1), 0, 1) for c in sets["COLOR"]),
+            joints=np.hstack(sets["JOINTS"]) if skinned else None,
+            weights=np.hstack(sets["WEIGHTS"]) if skinned else None,
+            morphs=tuple(
+                _morph(document, target, morph, float(weight), len(positions))
+                for target, morph, weight in zip(targets, names, weights, strict=False)
+            ),
+            material=material,
         )
+        meshes.append(finish(mesh, source, primitive))
     return meshes
 
 
@@ -177,7 +186,7 @@ def write_meshes(builder: Builder, meshes: Sequence[Mesh], slots: Array | None) 
     if morphs := meshes[0].morphs:
         item["weights"] = [float(morph.weight) for morph in morphs]
         item["extras"] = {"targetNames": [morph.name for morph in morphs]}
-    return builder.add("meshes", item)
+    return builder.add("meshes", put(item, meshes[0].passthrough.get("mesh", {})))
 
 
 def _write_primitive(builder: Builder, mesh: Mesh, slots: Array | None) -> Json:
@@ -210,4 +219,4 @@ def _write_primitive(builder: Builder, mesh: Mesh, slots: Array | None) -> Json:
             if offsets is not None and key in attributes:
                 target[key] = builder.offsets(offsets)
         primitive.setdefault("targets", []).append(target)
-    return primitive
+    return put(primitive, mesh.passthrough.get("primitive", {}))

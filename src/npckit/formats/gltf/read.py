@@ -10,34 +10,34 @@ from npckit.core.arrays import Array, kept_unit
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.limits import MAX_JOINTS, MAX_NODE_DEPTH, MAX_NODES, MAX_PARTS, at_most
-from npckit.core.names import unique
+from npckit.core.names import listed, unique
+from npckit.core.passthrough import LIGHTS, VRM_0, Passthrough
+from npckit.core.references import pruned
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.formats.gltf import compression, extras, glossiness, materials, vrm
+from npckit.core.transform import turned_to_front
+from npckit.formats.gltf import extras, vrm
 from npckit.formats.gltf.clips import Morphing, read_clips
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
-from npckit.formats.gltf.material_settings import KEPT
-from npckit.formats.gltf.meshes import INSTANCING, instances, read_meshes
-from npckit.formats.gltf.targets import POINTER
+from npckit.formats.gltf.meshes import instances, read_meshes
+from npckit.formats.gltf.passthrough_read import (
+    INTERPRETED,
+    VISIBILITY,
+    PassthroughReader,
+    name_losses,
+)
 from npckit.formats.scene import Part, Scene, Skin, parents_first, to_character
 
-_VISIBILITY = "KHR_node_visibility"
-_UNDERSTOOD = frozenset(
-    {
-        *(compression.DRACO, *compression.MESHOPT, "KHR_mesh_quantization", *vrm.EXTENSIONS),
-        *(*KEPT, *materials.IMAGE_EXTENSIONS.values()),
-        *(glossiness.EXTENSION, materials.TRANSFORM, POINTER, INSTANCING, _VISIBILITY),
-    }
-)
-# A file may require these and still be read without them, since no vertex depends on them.
-_OPTIONAL_PREFIXES = ("KHR_lights", "KHR_materials", "VRMC_", "KHR_xmp")
+# A file may require these and still be read, since no vertex depends on them.
+_OPTIONAL_PREFIXES = ("KHR_lights", "KHR_materials", "VRM", "KHR_xmp")
 
 
 def decode(data: bytes, path: Path) -> Character:
     """The character in `data`, which was read from `path`; files that it refers to lie beside."""
     document = Document(data, path)
     with document.at(None), np.errstate(all="ignore"):
-        _name_losses(document)
+        _require_readable(document)
+        name_losses(document)
         scene, names = _scene(document)
         character = replace(
             to_character(path.stem, scene),
@@ -45,28 +45,19 @@ def decode(data: bytes, path: Path) -> Character:
             source=str(path),
         )
         character = vrm.onto_character(character, document, names)
-        return extras.onto_character(character, document.root).noting(*document.all_notes())
+        character = pruned(extras.onto_character(character, document.root))
+        if character.passthrough.vrm == VRM_0 and "front" not in extras.of(document.root):
+            character = turned_to_front(character)
+        return character.noting(*document.all_notes())
 
 
-def _name_losses(document: Document) -> None:
-    root = document.root
-    for name in root.get("extensionsRequired", ()):
-        if name not in _UNDERSTOOD and not name.startswith(_OPTIONAL_PREFIXES):
+def _require_readable(document: Document) -> None:
+    for name in document.root.get("extensionsRequired", ()):
+        if name not in INTERPRETED and not name.startswith(_OPTIONAL_PREFIXES):
             raise NpckitError(
                 f"it requires the extension {name}, which npckit does not read",
                 hint="export it without that extension",
             )
-    for name in root.get("extensionsUsed", ()):
-        if name not in _UNDERSTOOD:
-            document.drop(f"the extension {name}")
-    if document.items("cameras"):
-        document.drop("cameras")
-    kinds = ("scenes", "nodes", "meshes", "materials", "animations")
-    for kind, items in ({"the file": [root]} | {k: document.items(k) for k in kinds}).items():
-        stated = [item["extras"] for item in items if item.get("extras")]
-        keys = {key for each in stated if isinstance(each, dict) for key in each}
-        if keys := keys - {extras.KEY, "targetNames"}:
-            document.drop(f"custom properties of {kind}: {', '.join(sorted(keys)[:8])}")
 
 
 def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
@@ -82,7 +73,8 @@ def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
                     raise ValueError(f"nodes[{child}] has two parents")
                 parents[child] = index
     order = parents_first(parents)
-    shown = _shown(document, parents, order) - vrm.signals(document)
+    signals = vrm.signals(document)
+    shown = _shown(document, parents, order) - signals
     users = [(node["skin"], index) for index, node in enumerate(nodes) if "skin" in node]
     # The rig of another scene would take the names of this one's bones.
     elsewhere = {skin for skin, _ in users} - {skin for skin, index in users if index in shown}
@@ -102,6 +94,9 @@ def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
     for index in reversed(order):
         if index in needed:
             needed.add(parents[index])
+    if outside := [i for i in sorted({*order} - needed - signals) if "mesh" not in nodes[i]]:
+        called = listed(str(nodes[index].get("name", index)) for index in outside)
+        document.drop(f"the nodes {called}, which are not in the main scene")
     order = [index for index in order if index in needed]
     place = {-1: -1} | {index: position for position, index in enumerate(order)}
 
@@ -110,14 +105,26 @@ def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
     wanted = (str(nodes[index].get("name") or f"node_{index}") for index in by_right)
     names = dict(zip(by_right, unique(wanted), strict=True))
     seen = _visible(document, parents, [index for index in order if index in shown])
-    parts, morphing = _parts(document, seen, place)
+    carriers = [index for index in seen if "mesh" in nodes[index]]
+    wanted = (_mesh_name(document, nodes[index]) for index in carriers)
+    mesh_names = dict(zip(carriers, unique(wanted), strict=True))
+    # Before the meshes, as what refers to a material may have to name it.
+    reader = PassthroughReader(document, names, mesh_names)
+    items = reader.of_file()
+    properties = {index: found for index in order if (found := reader.of_node(index))}
+    parts, morphing = _parts(document, reader, mesh_names, place)
+    clips = read_clips(document, names, morphing, reader.of)
+    properties |= {index: {} for index in reader.referred - properties.keys()}
+    ours = extras.of(document.root)
+    plain = set(map(str, ours.get("plain_nodes", ())))
     marks = {index: extras.of(nodes[index]) for index in order}
     disposable = {
         index
         for index in order
         if {"socket", "root"} & marks[index].keys()
         or "camera" in nodes[index]
-        or "KHR_lights_punctual" in nodes[index].get("extensions", ())
+        or LIGHTS in nodes[index].get("extensions", ())
+        or names[index] in plain
     }
     if not parts and not bones:
         bones = set(order) - disposable
@@ -132,9 +139,13 @@ def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
     scene = Scene(
         skeleton,
         parts,
-        read_clips(document, names, morphing),
+        clips,
         {str(mark["socket"]): place[index] for index, mark in marks.items() if "socket" in mark},
         frozenset(place[index] for index in disposable),
+        properties={place[index]: found for index, found in properties.items()},
+        driven=frozenset(place[index] for index in reader.driven),
+        ignored=frozenset(place[i] for i in order if "mesh" in nodes[i] or marks[i]),
+        passthrough=Passthrough(items=items, credits=tuple(map(str, ours.get("credits", ())))),
     )
     return scene, names
 
@@ -160,7 +171,7 @@ def _visible(document: Document, parents: list[int], shown: list[int]) -> list[i
     hidden = set()
     for index in shown:
         node = document.item("nodes", index)
-        stated = node.get("extensions", {}).get(_VISIBILITY, {})
+        stated = node.get("extensions", {}).get(VISIBILITY, {})
         if parents[index] in hidden or not stated.get("visible", True):
             hidden.add(index)
             if "mesh" in node:
@@ -185,21 +196,21 @@ def _transform(document: Document, index: int) -> Array:
 
 
 def _parts(
-    document: Document, shown: list[int], place: dict[int, int]
+    document: Document, reader: PassthroughReader, names: dict[int, str], place: dict[int, int]
 ) -> tuple[list[Part], Morphing]:
-    """The meshes of the `shown` nodes, and which of those nodes have morphs."""
+    """Read the meshes that have `names`, by node, and find which of those nodes have morphs."""
     nodes = document.items("nodes")
-    carriers = {index: nodes[index] for index in shown if "mesh" in nodes[index]}
-    names = unique(_mesh_name(document, node) for node in carriers.values())
+    carriers = {index: nodes[index] for index in names}
     copies = (document.item("meshes", node["mesh"])["primitives"] for node in carriers.values())
     at_most(sum(map(len, copies)), MAX_PARTS, "meshes")
-    reader = materials.MaterialReader(document)
     parts: list[Part] = []
-    morphing, taken = {}, set(names)
-    for name, (index, node) in zip(names, carriers.items(), strict=True):
+    morphing, taken = {}, set(names.values())
+    for index, node in carriers.items():
+        name = names[index]
         with document.at(f'mesh "{name}"'):
             skin = _skin(document, node["skin"], place) if "skin" in node else None
-            meshes = instances(document, node, read_meshes(document, reader, node, name))
+            meshes = read_meshes(document, reader.materials, node, name, reader.onto_mesh)
+            meshes = instances(document, node, meshes)
             at_most(len(parts) + len(meshes), MAX_PARTS, "meshes")
             # Primitives without weights follow the node, and so are another part than the rest.
             if skin and len({mesh.joints is None for mesh in meshes}) > 1:

@@ -38,7 +38,7 @@ def read_credits(recipe: Recipe) -> list[Credit]:
 
 
 def credits_page(name: str, credits: Sequence[Credit], notices: Sequence[str]) -> str:
-    """The text of CREDITS.md. `notices` are the copyright lines that the source files hold."""
+    """The text of CREDITS.md. `notices` are the attribution that the source files hold."""
     blocks = [f"# Credits for {_plain(name)}"]
     if not credits:
         blocks.append("The recipe has no `[[credits]]`. Check the licences of its source files.")

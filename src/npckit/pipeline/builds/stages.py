@@ -9,10 +9,12 @@ import numpy as np
 from npckit.anatomy.posture import standing_vertices
 from npckit.checks.results import Gate
 from npckit.core import quat
+from npckit.core.attribution import crediting, notices
 from npckit.core.character import Character, Note, Socket
 from npckit.core.errors import NpckitError
 from npckit.core.names import matching
 from npckit.core.pixels import image_from_bytes
+from npckit.core.references import pruned
 from npckit.core.tint import tint
 from npckit.motion.generate.carrying import carry
 from npckit.pipeline.builds.clips import Take, gather_clips, state_clips
@@ -39,7 +41,7 @@ class Assembly:
     Attributes:
         takes: by the name of the clip that each became. A generated clip has none.
         props: the names of the meshes that do not count towards its height.
-        notices: the copyright lines in its source files.
+        notices: the attribution that its source files hold.
         machines: those of the recipe's own controller file.
         receipts: of the files that outside generators made.
         gates: those on the mesh that was rigged, if one was.
@@ -103,6 +105,7 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
     # A generator's skeleton that came without weights has been given some.
     others = [note for note in notes_of(sources.used[1:]) if note.id != "unweighted"]
     others += [note for credit in credits for note in credit.notes]
+    character = pruned(crediting(character, sources.used))
     return Assembly(
         replace(character, name=recipe.name).noting(*others, *results.notes),
         {
@@ -112,7 +115,7 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
         },
         props=props,
         credits=credits,
-        notices=list(dict.fromkeys(s.copyright for s in sources.used if s.copyright)),
+        notices=notices(character),
         machines=machines,
         receipts=results.receipts,
         gates=gates,

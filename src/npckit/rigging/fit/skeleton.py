@@ -8,9 +8,9 @@ from typing import get_args
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.core.bind import at_rest
 from npckit.core.character import Character, Note, Profile
 from npckit.core.errors import NpckitError, did_you_mean, located
+from npckit.core.nodes import detached_nodes, with_nodes
 from npckit.core.skeleton import Skeleton
 from npckit.core.topology import join, triangle_areas
 from npckit.rigging.fit.body import place_joints
@@ -18,6 +18,7 @@ from npckit.rigging.fit.joints import marked, name_joints, skeleton_of
 from npckit.rigging.fit.survey import guess_profile, require_creature, survey
 from npckit.rigging.fit.volume import fill
 from npckit.rigging.places import as_place
+from npckit.rigging.weights.rebind import bound_at_rest
 
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 
@@ -85,17 +86,19 @@ def unrigged(character: Character) -> Character:
     old = character.skeleton
     if not len(old):
         return character
-    meshes = tuple(m if m.joints is None else at_rest(m, old) for m in character.meshes)
+    shown = bound_at_rest(character).meshes
+    meshes = tuple(replace(mesh, joints=None, weights=None, rigid=False) for mesh in shown)
     sockets = tuple(socket for socket in character.sockets if socket.joint is None)
     lost = {
         "joints": len(old),
         "clips": len(character.clips),
         "sockets": len(character.sockets) - len(sockets),
         "rigid regions": len(character.rigid),
-        "morph targets": sum(len(m.morphs) for m in character.meshes if m.joints is not None),
     }
     listed = ", ".join(f"{what}: {count}" for what, count in lost.items() if count)
-    bare = replace(character, meshes=meshes, clips=(), sockets=sockets)
+    bare = replace(
+        with_nodes(character, detached_nodes(character)), meshes=meshes, clips=(), sockets=sockets
+    )
     bare = replace(bare, skeleton=Skeleton.create(), roles={}, rigid=())
     return bare.noting(Note("dropped", f"the rig that it had was dropped ({listed})"))
 

@@ -9,6 +9,7 @@ from npckit.core import pixels
 from npckit.core.arrays import Array
 from npckit.core.material import BASE_COLOR, Image, Material, Texture
 from npckit.core.mesh import Mesh
+from npckit.core.references import leaves
 from npckit.rigging.simplify.atlas import coverage, unwrapped
 from npckit.rigging.simplify.decimate import Reduced
 from npckit.rigging.simplify.looks import NORMAL, Spots, shown
@@ -31,6 +32,10 @@ def unbakeable(meshes: Sequence[Mesh]) -> list[str]:
         if slot.endswith(("NormalTexture", "anisotropyTexture"))
         or texture.image.mime_type == pixels.KTX2
     }
+    # A primitive's extension may offer other materials, on the old UVs.
+    others = leaves([mesh.passthrough for mesh in meshes])
+    if any(isinstance(other, Material) and other.textures for other in others):
+        slots.add("material variants")
     return sorted(slots)
 
 

@@ -50,9 +50,15 @@ def resting_as_bound(character: Character) -> Character | None:
     if matrices is None or 2 * _area(flexible(character)) < _area(character.meshes):
         return None
     above = np.concatenate([matrices, np.eye(4)[None]])[old.parents]
-    new = replace(old, rest=Pose(*affine.decompose(affine.inverse(above) @ matrices)))
+    rest = Pose(*affine.decompose(affine.inverse(above) @ matrices))
+    return bound_at_rest(with_rest(character, rest))
+
+
+def with_rest(character: Character, rest: Pose) -> Character:
+    """Give `character` another `rest` pose. Its binds stay, and its clips play as before."""
+    old, new = character.skeleton, replace(character.skeleton, rest=rest)
     clips = tuple(_holding(clip, old, new) for clip in character.clips)
-    return bound_at_rest(replace(character, skeleton=new, clips=clips))
+    return replace(character, skeleton=new, clips=clips)
 
 
 def _area(meshes: Sequence[Mesh]) -> float:

@@ -16,6 +16,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
+from npckit.core.nodes import absorb
 from npckit.core.sampling import narrowed
 from npckit.core.topology import WELD
 from npckit.core.transform import nearest_axis, transform
@@ -78,6 +79,7 @@ def transfer(character: Character, rigged: Character) -> Character:
     turn = quat.from_matrix(fit.turn)
     twin = transform(fit.twin, scale=fit.scale, rotation=turn, translation=fit.shift)
     result = dress(character, twin)
+    result, _ = absorb(result, twin, place=lambda n: None if n.mesh else n, meshes={})
     message = f"took the rig of {name}, scaled by {fit.scale:.4g}; the surfaces are {figures}"
     result = result.noting(Note("twin", message, "info", most))
     up = anatomy_of(fit.twin).known_up if fit.turn[1, 1] < 1 else None

@@ -15,6 +15,7 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
+from npckit.core.nodes import without_scenery
 from npckit.core.weight_fit import limit_influences
 from npckit.engines import three
 from npckit.formats import gltf
@@ -234,7 +235,7 @@ class Viewer(ui.element, component="viewer.js", esm={"npckit-stage": "web"}):
         await self._measure()
 
     def _describe(self, figure: _Figure, label: str) -> dict[str, Any]:
-        character = limit_influences(figure.character, three.INFLUENCES)
+        character = limit_influences(without_scenery(figure.character)[0], three.INFLUENCES)
         return {
             "url": self._session.workspace.publish(gltf.encode(character), ".glb"),
             "name": character.name,

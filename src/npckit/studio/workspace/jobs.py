@@ -10,6 +10,7 @@ from typing import Any
 
 from npckit import checks, formats, raster, wardrobe
 from npckit.checks.results import CheckResult
+from npckit.core.attribution import notices
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
 from npckit.formats import gltf
@@ -134,7 +135,6 @@ def _examined(character: Character, job: Job) -> Shown:
     write_bytes(file, _pickled((character, result)))
     skinned = any(mesh.joints is not None and not mesh.rigid for mesh in character.meshes)
     animated = not job.entry.prop and (skinned or bool(character.clips))
-    notice = character.copyright
     return Shown(
         file,
         digest,
@@ -149,7 +149,7 @@ def _examined(character: Character, job: Job) -> Shown:
             tuple(note.message for note in result.notes),
         ),
         raster.encoded(raster.portrait(character), "PNG"),
-        credits=(CreditRecord(title=notice),) if notice else (),
+        credits=tuple(CreditRecord(title=text.replace("\n", "; ")) for text in notices(character)),
     )
 
 

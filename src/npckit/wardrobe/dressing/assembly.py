@@ -8,6 +8,7 @@ import numpy as np
 
 from npckit.core import affine
 from npckit.core.arrays import Array
+from npckit.core.attribution import crediting
 from npckit.core.character import Character, Note, Socket
 from npckit.core.clip import Channel, Clip, constant
 from npckit.core.errors import NpckitError
@@ -97,7 +98,7 @@ def dressed(
     )
     roles = limbs.roles_of(art, skeleton)
     known = replace(character, roles=roles, copyright=rig.copyright, profile=rig.profile)
-    return known.noting(*notes)
+    return crediting(known, [rig]).noting(*notes)
 
 
 def _worn(art: Art, shown: Shown, palette: Mapping[str, int]) -> _Worn:
