@@ -266,6 +266,54 @@ def test_the_turtles_author_and_licence_are_kept_and_credited(corpus, tmp_path):
     assert all(text in page.read_text(encoding="utf-8") for text in stated.values())
 
 
+def test_keys_of_materials_and_lights_stay_while_their_clip_keeps_its_length(tmp_path):
+    file = furnished()
+    skin = file.find("Skin", "materials")
+    pbr = file.root["materials"][skin]["pbrMetallicRoughness"]
+    pbr["baseColorTexture"] = {"index": file.texture(), "extensions": {"KHR_texture_transform": {}}}
+    scroll = "/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform/offset"
+    walk = file.root["animations"][file.find("Walk", "animations")]
+    flicker = file.root["animations"][
+        file.add("animations", name="Flicker", channels=[], samplers=[])
+    ]
+    for clip, pointer, values in (
+        (walk, f"/materials/{skin}{scroll}", [(0, 0), (0, 1)]),
+        (flicker, f"/extensions/{LIGHTS}/lights/0/intensity", [1, 5]),
+        (flicker, "/cameras/0/perspective/yfov", [0.5, 1]),
+    ):
+        target = {"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}}
+        clip["channels"].append({"sampler": len(clip["samplers"]), "target": target})
+        clip["samplers"].append({"input": file.accessor([0, 1]), "output": file.accessor(values)})
+    output = tmp_path / "out.glb"
+
+    def driven():
+        """The name or type of the object that each pointer leads to, and its last key."""
+        assert validator_errors(output) == []
+        root, found = json_of(glb := output.read_bytes()), {}
+        for clip in root["animations"]:
+            for channel in (c for c in clip["channels"] if "node" not in c["target"]):
+                pointer = channel["target"]["extensions"]["KHR_animation_pointer"]["pointer"]
+                item, name = root, None
+                for key in pointer.split("/")[1:-1]:
+                    item = item[int(key) if key.isdigit() else key]
+                    name = name or (key.isdigit() and (item.get("name") or item["type"]))
+                keys = stored(glb, clip["samplers"][channel["sampler"]]["output"])
+                found[clip["name"], name] = keys[-1].tolist()
+        return found
+
+    lasting = {("Flicker", "point"): [5], ("Flicker", "Lens"): [1]}
+    character = npckit.convert(file.save(tmp_path / "in.gltf"), output, triangles=300)
+    assert driven() == {("Walk", "Skin"): [0, 1], **lasting}
+    assert [clip.name for clip in character.clips] == ["Idle", "Walk"]
+    walk = character.clip("Walk")
+    slow = replace(walk, channels=tuple(replace(c, times=2 * c.times) for c in walk.channels))
+    result = npckit.convert(replace(character, clips=(slow,), source=None), output)
+    assert (driven(), 'offset in "Walk"' in dropped(result)) == (lasting, True)
+    npckit.export(tmp_path / "in.gltf", tmp_path / "unity", engine="unity")
+    (model,) = tmp_path.glob("unity/**/*.glb")
+    assert "KHR_animation_pointer" not in json.dumps(json_of(model.read_bytes()))
+
+
 def test_only_what_an_edit_breaks_is_dropped_and_by_name(tmp_path):
     file = furnished()
     face = file.root["meshes"][file.find("Face", "meshes")]["primitives"][0]

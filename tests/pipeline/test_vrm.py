@@ -210,6 +210,7 @@ def test_any_humanoid_becomes_a_vrm_1_that_grants_nothing(tmp_path):
         "humanoids/mannequiny/mannequiny-0.3.0.glb",
         "humanoids/quaternius_modular/Adventurer.glb",
         "humanoids/mesh2motion/human-male.glb",
+        "humanoids/robot_expressive/RobotExpressive.glb",
     ],
 )
 def test_real_humanoids_become_vrms(corpus, name, tmp_path):

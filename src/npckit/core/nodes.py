@@ -12,7 +12,7 @@ from npckit.core.attribution import crediting
 from npckit.core.bind import total_loads
 from npckit.core.character import Character, Note
 from npckit.core.names import listed, unique, words
-from npckit.core.passthrough import LIGHTS, Node, Ref, Vector
+from npckit.core.passthrough import LIGHTS, POINTER, Node, Ref, Vector
 from npckit.core.references import edit_values, with_extensions, without_extensions
 
 # Exporters end each chain of bones with an empty, which means nothing without that bone.
@@ -143,7 +143,10 @@ def absorb(
 
 
 def without_scenery(character: Character) -> tuple[Character, list[Note]]:
-    """Remove the cameras and lights that do not follow the body: each copy would have them."""
+    """Remove the cameras and lights that do not follow the body: each copy would have them.
+
+    Keys of anything but joints and morphs go too, as no exported controller plays them.
+    """
     skeleton = character.skeleton
     on_body = skeleton.subtrees(_of_the_body(character))
     nodes, names = [], []
@@ -156,11 +159,15 @@ def without_scenery(character: Character) -> tuple[Character, list[Note]]:
             plain = {key: value for key, value in node.properties.items() if key != "camera"}
             node = replace(node, properties=with_extensions(plain, others))
         nodes.append(node)
-    message = (
-        f"{character.name}: cameras and lights that follow no bone are exported as empties: "
-        f"{listed(names)}"
-    )
-    return with_nodes(character, nodes), [Note("scenery", message)] if names else []
+    said = []
+    if names:
+        said.append(f"cameras and lights that follow no bone are only empties: {listed(names)}")
+    character = with_nodes(character, nodes)
+    held = [*character.passthrough.items.values(), *(clip.passthrough for clip in character.clips)]
+    if any(POINTER in properties.get("extensions", ()) for properties in held):
+        character = without_extensions(character, [POINTER])
+        said.append(f"exports play no keys of materials, cameras or lights ({POINTER})")
+    return character, [Note("scenery", f"{character.name}: {message}") for message in said]
 
 
 def _of_the_body(character: Character) -> Array:

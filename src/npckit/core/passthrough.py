@@ -15,7 +15,7 @@ from npckit.core.arrays import Array, freeze
 Properties: TypeAlias = Mapping[str, Any]
 """One item's `extras` and `extensions`, and a node's `camera`."""
 
-LIGHTS = "KHR_lights_punctual"
+LIGHTS, POINTER = "KHR_lights_punctual", "KHR_animation_pointer"
 VRM_0, VRM_1 = "VRM", "VRMC_vrm"
 
 Target = Literal["node", "joint", "mesh", "mesh_node", "material", "clip", "slot"]
@@ -108,7 +108,8 @@ class Passthrough:
 
     Attributes:
         nodes: parents first, with unique names.
-        items: the properties of the file's `root`, `asset`, `scene` and `skin`.
+        items: the properties of the file's `root`, `asset`, `scene` and `skin`, and as
+            `animations/NAME` those of each animation that drives no joint or morph.
         credits: the attribution of other files that went into it.
         turned: it faced -Z as VRM 0 asks, and was turned to +Z. Saving turns it back.
     """

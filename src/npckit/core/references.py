@@ -8,7 +8,7 @@ from npckit.core.character import Character, Note
 from npckit.core.material import Material
 from npckit.core.mesh import Mesh
 from npckit.core.names import listed
-from npckit.core.passthrough import Data, Node, Properties, Ref, Vector
+from npckit.core.passthrough import POINTER, Data, Node, Properties, Ref, Vector
 
 _VARIANTS = "KHR_materials_variants"
 
@@ -103,7 +103,7 @@ def without_extensions(character: Character, names: Collection[str]) -> Characte
 
 def pruned(character: Character) -> Character:
     """Drop the passthrough data that edits have made invalid, and name it in notes."""
-    character = _without_stranded_nodes(character)
+    character = _without_stale_keys(_without_stranded_nodes(character))
     pruner = _Pruner(character)
     result = edit_properties(character, pruner.properties)
     # Other items hold indices into an extension's lists at the root.
@@ -139,6 +139,23 @@ def _without_stranded_nodes(character: Character) -> Character:
     character = replace(character, passthrough=replace(held, nodes=tuple(reversed(nodes))))
     message = f"dropped the nodes {listed(reversed(lost))}, whose joints are gone"
     return character.noting(Note("dropped", message)) if lost else character
+
+
+def _without_stale_keys(character: Character) -> Character:
+    """Remove a clip's channels that npckit only hands on, once its timing is not theirs."""
+    clips, notes = [], []
+    for clip in character.clips:
+        stated = dict(clip.passthrough.get("extensions", {}))
+        held = stated.pop(POINTER, None)
+        if held and abs(held["duration"] - clip.duration) > 1e-4:
+            paths = listed(
+                channel["path"].rpartition("/")[2] for channel in held.get("channels", ())
+            )
+            message = f'dropped the keys of {paths} in "{clip.name}", whose length has changed'
+            notes.append(Note("dropped", message, where=clip.name))
+            clip = replace(clip, passthrough=with_extensions(clip.passthrough, stated))
+        clips.append(clip)
+    return replace(character, clips=tuple(clips)).noting(*notes) if notes else character
 
 
 class _Dangling(Exception):

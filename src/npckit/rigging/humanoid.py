@@ -1,18 +1,19 @@
 """Making any rigged humanoid what a VRM must be: named bones, in one hierarchy, in a T-pose."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
 from npckit.anatomy.labels import FINGERS
-from npckit.anatomy.parts import Anatomy, Arm
+from npckit.anatomy.parts import SIDES, Anatomy, Arm
+from npckit.anatomy.roles import KNUCKLES
 from npckit.anatomy.structure import anatomy_of
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
 from npckit.core.clip import Channel, Clip
-from npckit.core.names import listed
+from npckit.core.names import listed, unique
 from npckit.core.sampling import properties, sample
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.formats.gltf.avatar import CHAINS, refusal, require_humanoid, with_terms
@@ -42,6 +43,8 @@ def as_humanoid(character: Character) -> Character:
     stated = set(character.roles.values())
     roles = {r: names[j] for r, j in _roles(found).items() if names[j] not in stated}
     character = replace(character, roles=roles | dict(character.roles))
+    for side in SIDES:
+        character = _with_hand(character, side)
     require_humanoid(character)
     return with_terms(_in_t_pose(_connected(face(character))))
 
@@ -79,11 +82,33 @@ def _fingers(arm: Arm) -> dict[str, int]:
     return found
 
 
+def _with_hand(character: Character, side: str) -> Character:
+    """Add a wrist that moves nothing to an arm whose fingers, or end, hang from its forearm."""
+    skeleton, roles = character.skeleton, character.roles
+    if f"{side}Hand" in roles or f"{side}LowerArm" not in roles:
+        return character
+    elbow = skeleton.index(roles[f"{side}LowerArm"])
+    if not (below := list(skeleton.children[elbow])):
+        return character
+    local = affine.compose(skeleton.rest.translations[below].mean(axis=0))
+    (name,) = unique([f"{side}Hand"], taken=skeleton.names)
+    bind = affine.inverse(local) @ skeleton.inverse_binds[elbow]
+    return replace(
+        character,
+        skeleton=skeleton.with_joint(name, elbow, local, bind),
+        roles={**roles, f"{side}Hand": name},
+    )
+
+
 def _connected(character: Character) -> Character:
     """Hang each bone below the one before it, as a foot that is an IK target is not."""
     skeleton, roles = character.skeleton, character.roles
     parents, moved = skeleton.parents.copy(), []
-    for upper, lower in dict.fromkeys(pair for chain in CHAINS for pair in pairwise(chain)):
+    pairs = [pair for chain in CHAINS for pair in pairwise(chain)]
+    for side, finger in product(SIDES, FINGERS):
+        own = [role for knuckle in KNUCKLES if (role := side + finger.title() + knuckle) in roles]
+        pairs += [(f"{side}Hand", role) for role in own[:1]]
+    for upper, lower in pairs:
         above, joint = skeleton.index(roles[upper]), skeleton.index(roles[lower])
         if above not in skeleton.lineage(joint)[:-1]:
             if joint in skeleton.lineage(above):

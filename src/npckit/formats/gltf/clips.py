@@ -1,6 +1,6 @@
 """Animations, read and written."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -13,6 +13,7 @@ from npckit.core.clip import WIDTHS, Channel, Clip, Property, constant
 from npckit.core.errors import NpckitError
 from npckit.core.limits import MAX_CLIPS, MAX_RESTING_CHANNELS, at_most
 from npckit.core.names import unique
+from npckit.core.passthrough import POINTER
 from npckit.core.sampling import properties, sample_channel
 from npckit.formats.gltf import extras
 from npckit.formats.gltf.builder import Builder
@@ -32,22 +33,27 @@ def read_clips(
     document: Document,
     joints: Mapping[int, str],
     morphing: Morphing,
-    passthrough: Callable[[Json, str], Json],
-) -> list[Clip]:
-    """Read every animation that drives a joint or a morph. `joints` has names by node index."""
+    passthrough: Sequence[Json],
+) -> tuple[list[Clip], dict[str, Json]]:
+    """Read every animation that drives a joint or a morph. `joints` has names by node index.
+
+    `passthrough` has each animation's. Also returns the others, as `Passthrough.items`.
+    """
     animations = document.items("animations")
     at_most(len(animations), MAX_CLIPS, "clips")
     names = unique(str(a.get("name") or f"animation_{i}") for i, a in enumerate(animations))
-    reader, clips = _Reader(document, joints, morphing), []
-    for name, animation in zip(names, animations, strict=True):
+    reader, clips, others = _Reader(document, joints, morphing), [], {}
+    for name, animation, held in zip(names, animations, passthrough, strict=True):
         with document.at(f'clip "{name}"'):
             channels = reader.channels(name, animation)
+            clip = Clip(name, channels, passthrough=held)
+            if pointers := held.get("extensions", {}).get(POINTER):
+                pointers["duration"] = clip.duration
             if channels or not animation.get("channels"):
-                clip = Clip(
-                    name, channels, passthrough=passthrough(animation, f'the clip "{name}"')
-                )
                 clips.append(extras.onto_clip(clip, animation))
-    return clips
+            elif pointers:
+                others[f"animations/{name}"] = {"name": name} | held
+    return clips, others
 
 
 class _Reader:
@@ -215,6 +221,9 @@ def write_clips(
             entries = [entry(*pair) for pair in enumerate([*own, *others])]
             animation = {"name": clip.name, "channels": entries, "samplers": samplers}
             builder.add("animations", put(animation | extras.for_clip(clip), clip.passthrough))
+    for kind, stated in character.passthrough.items.items():
+        if kind.startswith("animations/"):
+            builder.add("animations", dict(stated))
 
 
 def _write_sampler(builder: Builder, channel: Channel) -> Json:

@@ -61,13 +61,16 @@ class MaterialReader:
         if index not in self._materials:
             with self._document.at(f"materials[{index}]"):
                 material = self._read(self._document.item("materials", index))
-                self._materials[index] = self._finish(index, material)
-        material = self._materials[index]
+                self._materials[index] = self._finish(index, self._named(index, material))
+        return self._named(index, self._materials[index])
+
+    def _named(self, index: int, material: Material) -> Material:
         return replace(material, name=self._names[index]) if index in self._names else material
 
     def unique_name(self, index: int) -> str:
         """Return a name by which a reference can find the material at `index` once it is read."""
         if index not in self._names:
+            self._document.unpacking(10 * len(self._document.root["materials"]))
             names = [str(each.get("name", "")) for each in self._document.items("materials")]
             name = names[index]
             if not name or names.count(name) > 1:

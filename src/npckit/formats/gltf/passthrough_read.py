@@ -10,23 +10,21 @@ from npckit.core.errors import NpckitError
 from npckit.core.material import Material, Texture
 from npckit.core.mesh import Mesh
 from npckit.core.names import unique
-from npckit.core.passthrough import LIGHTS, VRM_0, Data, Length, Properties, Ref, Vector
+from npckit.core.passthrough import LIGHTS, POINTER, VRM_0, Data, Length, Properties, Ref, Vector
 from npckit.core.references import counts_of
-from npckit.formats.gltf import compression, glossiness, mtoon, references, vrm
+from npckit.formats.gltf import compression, glossiness, mtoon, pointers, references, vrm
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
 from npckit.formats.gltf.material_settings import KEPT
 from npckit.formats.gltf.materials import IMAGE_EXTENSIONS, TRANSFORM, MaterialReader
 from npckit.formats.gltf.meshes import INSTANCING, read_meshes
 from npckit.formats.gltf.properties import take, writable
-from npckit.formats.gltf.targets import POINTER
 
-VISIBILITY = "KHR_node_visibility"
 INTERPRETED = frozenset(
     {
         *(compression.DRACO, *compression.MESHOPT, "KHR_mesh_quantization", vrm.ANIMATION),
         *(*KEPT, *IMAGE_EXTENSIONS.values()),
-        *(glossiness.EXTENSION, TRANSFORM, POINTER, INSTANCING, VISIBILITY),
+        *(glossiness.EXTENSION, TRANSFORM, POINTER, INSTANCING),
     }
 )
 
@@ -67,6 +65,11 @@ class PassthroughReader:
         self.referred: set[int] = set()
         self.driven: set[int] = set()
         self._open: set[tuple[str, int]] = set()
+        self._scrolled: set[str] = set()
+        primitives = (
+            p for mesh in self._users for p in document.item("meshes", mesh)["primitives"]
+        )
+        self._shown = {primitive.get("material") for primitive in primitives}
         self._head = vrm.roles(document).get("head")
 
     def of_file(self) -> dict[str, Properties]:
@@ -100,6 +103,27 @@ class PassthroughReader:
             self.driven.add(index)
         return found
 
+    def of_animations(self) -> list[Json]:
+        """Read the properties of each animation, with its channels that are handed on."""
+
+        def refer(kind: str, index: int) -> Ref | None:
+            if index not in (self._shown if kind == "material" else self._nodes):
+                return None
+            found: Ref = self._target(kind, index, 1, "", _Place())
+            return found
+
+        listed: list[Json] = []
+        for animation in self._document.items("animations"):
+            name = str(animation.get("name", len(listed)))
+            found = self.of(animation, f'the clip "{name}"')
+            if channels := pointers.read_channels(self._document, animation, name, refer):
+                found.setdefault("extensions", {})[POINTER] = {"channels": channels}
+                self._scrolled |= {
+                    each["owner"].name for each in channels if pointers.scrolls(each)
+                }
+            listed.append(found)
+        return listed
+
     def onto_mesh(self, mesh: Mesh, source: Json, primitive: Json) -> Mesh:
         """Give `mesh` the properties of the glTF mesh and the primitive that it was read from."""
         where = f'the mesh "{mesh.name}"'
@@ -131,12 +155,14 @@ class PassthroughReader:
         source = mtoon.with_properties(self._document, index, material)
         slots = dict(material.textures)
         found = self.of(source, f'the material "{material.name}"', _Place(slots=slots))
+        if material.name in self._scrolled:  # so that it is given no new atlas
+            found.setdefault("extensions", {})[POINTER] = {}
         if not found:
             return material
         return replace(material, textures=slots, passthrough=mtoon.with_lengths(found))
 
     def _camera(self, index: Any, where: str) -> Json | None:
-        camera = _entry(self._document.items("cameras"), index)
+        camera = _entry(self._document.root.get("cameras"), index)
         kind = camera.get("type")
         lens = camera.get(kind) if kind in (*_CAMERAS,) else None
         if not isinstance(lens, dict) or not all(
@@ -213,7 +239,7 @@ class PassthroughReader:
             if not lists:  # so that its vertices stay in their own space
                 self.referred.add(self._users[index])
             return Ref("mesh", self._meshes.get(self._users.get(index, -1), f"{index}"), lists)
-        if kind == "material" and place.mesh is None and (lists or self._is_shown(index)):
+        if kind == "material" and place.mesh is None and (lists or index in self._shown):
             return Ref("material", self.materials.unique_name(index), lists)
         if kind in ("mesh", "material"):
             return self._embedded(kind, index)
@@ -232,10 +258,6 @@ class PassthroughReader:
             values = values.astype(np.float32) if values.dtype == np.float64 else values
             return Data(values.tobytes(), values.dtype.str, values.shape[1], counts)
         raise NpckitError(f"it refers to {references.LISTS[kind]}[{index}], which is renumbered")
-
-    def _is_shown(self, material: int) -> bool:
-        meshes = (self._document.item("meshes", index) for index in self._users)
-        return any(p.get("material") == material for mesh in meshes for p in mesh["primitives"])
 
     def _embedded(self, kind: str, index: int) -> Material | tuple[Mesh, ...]:
         """Read a material or a mesh that only an extension uses."""

@@ -10,7 +10,7 @@ from npckit.core.arrays import Array, unit
 from npckit.core.material import Image, Material, Texture
 from npckit.core.mesh import Mesh
 from npckit.core.passthrough import LIGHTS, Data, Length, Ref, Vector
-from npckit.formats.gltf import mtoon
+from npckit.formats.gltf import mtoon, pointers
 from npckit.formats.gltf.builder import Builder
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.materials import write_image, write_material, write_texture
@@ -29,7 +29,7 @@ def resolve(builder: Builder, nodes: Indices, spaces: Mapping[str, Array]) -> No
     root, resolver = builder.root, _Resolver(builder, nodes, spaces)
     for node in root.get("nodes", ()):
         if "camera" in node:
-            node["camera"] = builder.add_once("cameras", resolver.value(node["camera"]))
+            node["camera"] = builder.add("cameras", resolver.value(node["camera"]))
     # What an extension points to may have extensions, so lists grow on the way.
     for item in (root, root["asset"]):
         resolver.item(item)
@@ -38,6 +38,7 @@ def resolve(builder: Builder, nodes: Indices, spaces: Mapping[str, Array]) -> No
             for each in (item, *item.get("primitives", ())):
                 resolver.item(each)
     _gather_lights(root)
+    pointers.write_channels(root, builder.used)
     mtoon.gather(root)
     kinds = ("scenes", "skins", "nodes", "animations", "meshes", "materials", "textures", "images")
     items = [root, root["asset"], *(item for kind in kinds for item in root.get(kind, ()))]

@@ -35,6 +35,8 @@ def take(document: Document, item: Json, where: str, *, less: Container[str] = (
 
 def writable(document: Document, value: Any, what: str, depth: int = 0) -> Any:
     """Copy `value`, with null for whatever JSON cannot hold."""
+    # One camera or mesh may be copied for each of many nodes.
+    document.unpacking(1 + len(value) // 16 if isinstance(value, str) else 1)
     if depth > _DEEPEST or (isinstance(value, float) and not math.isfinite(value)):
         document.drop(f"values in {what} that are not finite, or are nested too deeply")
         return None

@@ -22,14 +22,14 @@ from npckit.formats.gltf.document import Document
 from npckit.formats.gltf.meshes import instances, read_meshes
 from npckit.formats.gltf.passthrough_read import (
     INTERPRETED,
-    VISIBILITY,
     PassthroughReader,
     name_losses,
 )
 from npckit.formats.scene import Part, Scene, Skin, parents_first, to_character
 
+_VISIBILITY = "KHR_node_visibility"
 # A file may require these and still be read, since no vertex depends on them.
-_OPTIONAL_PREFIXES = ("KHR_lights", "KHR_materials", "VRM", "KHR_xmp")
+_OPTIONAL_PREFIXES = ("KHR_lights", "KHR_materials", "VRM", "KHR_xmp", _VISIBILITY)
 
 
 def decode(data: bytes, path: Path) -> Character:
@@ -112,8 +112,9 @@ def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
     reader = PassthroughReader(document, names, mesh_names)
     items = reader.of_file()
     properties = {index: found for index in order if (found := reader.of_node(index))}
+    of_clips = reader.of_animations()
     parts, morphing = _parts(document, reader, mesh_names, place)
-    clips = read_clips(document, names, morphing, reader.of)
+    clips, others = read_clips(document, names, morphing, of_clips)
     properties |= {index: {} for index in reader.referred - properties.keys()}
     ours = extras.of(document.root)
     plain = set(map(str, ours.get("plain_nodes", ())))
@@ -145,7 +146,9 @@ def _scene(document: Document) -> tuple[Scene, dict[int, str]]:
         properties={place[index]: found for index, found in properties.items()},
         driven=frozenset(place[index] for index in reader.driven),
         ignored=frozenset(place[i] for i in order if "mesh" in nodes[i] or marks[i]),
-        passthrough=Passthrough(items=items, credits=tuple(map(str, ours.get("credits", ())))),
+        passthrough=Passthrough(
+            items=items | others, credits=tuple(map(str, ours.get("credits", ())))
+        ),
     )
     return scene, names
 
@@ -171,7 +174,7 @@ def _visible(document: Document, parents: list[int], shown: list[int]) -> list[i
     hidden = set()
     for index in shown:
         node = document.item("nodes", index)
-        stated = node.get("extensions", {}).get(VISIBILITY, {})
+        stated = node.get("extensions", {}).get(_VISIBILITY, {})
         if parents[index] in hidden or not stated.get("visible", True):
             hidden.add(index)
             if "mesh" in node:

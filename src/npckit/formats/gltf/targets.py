@@ -10,11 +10,10 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.clip import Channel
 from npckit.core.limits import clip_fits
+from npckit.core.passthrough import POINTER
 from npckit.core.sampling import sample_channel
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.document import Document
-
-POINTER = "KHR_animation_pointer"
 
 _POINTER = re.compile(
     r"/(nodes|meshes)/([0-9]+)/(?:(translation|rotation|scale|weights)|weights/([0-9]+))"
@@ -30,15 +29,25 @@ class Target(NamedTuple):
     morph: int | None = None
 
 
+def pointer_of(target: Json) -> str | None:
+    """Return the JSON pointer of a channel's `target`, if it has one."""
+    pointer: str | None = target.get("extensions", {}).get(POINTER, {}).get("pointer")
+    return pointer
+
+
+def is_handed_on(pointer: str | None) -> bool:
+    """Return whether `pointer` drives something other than a transform or morphs."""
+    return pointer is not None and not _POINTER.fullmatch(pointer)
+
+
 def targets_of(document: Document, target: Json) -> list[Target]:
     """What a channel's `target` drives. A mesh's weights are those of its nodes that have none."""
-    pointer = target.get("extensions", {}).get(POINTER, {}).get("pointer")
-    if pointer is None:
+    if (pointer := pointer_of(target)) is None:
         if (node := target.get("node")) is not None:
             document.item("nodes", node)
         return [Target(-1 if node is None else node, target["path"])]
     if not (found := _POINTER.fullmatch(pointer)):
-        return [Target(-1, pointer)]
+        return []
     kind, index, path = found[1], int(found[2]), found[3] or "weights"
     morph = None if found[4] is None else int(found[4])
     document.item(kind, index)

@@ -10,6 +10,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Character, Note, Profile
 from npckit.core.errors import NpckitError, did_you_mean, located
+from npckit.core.names import listed
 from npckit.core.nodes import detached_nodes, with_nodes
 from npckit.core.skeleton import Skeleton
 from npckit.core.topology import join, triangle_areas
@@ -90,17 +91,17 @@ def unrigged(character: Character) -> Character:
     meshes = tuple(replace(mesh, joints=None, weights=None, rigid=False) for mesh in shown)
     sockets = tuple(socket for socket in character.sockets if socket.joint is None)
     lost = {
-        "joints": len(old),
-        "clips": len(character.clips),
-        "sockets": len(character.sockets) - len(sockets),
-        "rigid regions": len(character.rigid),
+        "joints": old.names,
+        "clips": [clip.name for clip in character.clips],
+        "sockets": [socket.name for socket in character.sockets if socket.joint is not None],
+        "rigid regions": [region.name for region in character.rigid],
     }
-    listed = ", ".join(f"{what}: {count}" for what, count in lost.items() if count)
+    said = "; ".join(f"{what}: {len(n)}, {listed(n, 4)}" for what, n in lost.items() if n)
     bare = replace(
         with_nodes(character, detached_nodes(character)), meshes=meshes, clips=(), sockets=sockets
     )
     bare = replace(bare, skeleton=Skeleton.create(), roles={}, rigid=())
-    return bare.noting(Note("dropped", f"the rig that it had was dropped ({listed})"))
+    return bare.noting(Note("dropped", f"the rig that it had was dropped ({said})"))
 
 
 def _surface(character: Character) -> tuple[Array, Array]:

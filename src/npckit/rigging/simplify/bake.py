@@ -9,6 +9,7 @@ from npckit.core import pixels
 from npckit.core.arrays import Array
 from npckit.core.material import BASE_COLOR, Image, Material, Texture
 from npckit.core.mesh import Mesh
+from npckit.core.passthrough import POINTER
 from npckit.core.references import leaves
 from npckit.rigging.simplify.atlas import coverage, unwrapped
 from npckit.rigging.simplify.decimate import Reduced
@@ -36,6 +37,8 @@ def unbakeable(meshes: Sequence[Mesh]) -> list[str]:
     others = leaves([mesh.passthrough for mesh in meshes])
     if any(isinstance(other, Material) and other.textures for other in others):
         slots.add("material variants")
+    if any(POINTER in mesh.material.passthrough.get("extensions", ()) for mesh in meshes):
+        slots.add("scrolling textures")
     return sorted(slots)
 
 
