@@ -21,6 +21,8 @@ from npckit.formats.registry import as_written
 from npckit.pipeline.builds.in_godot import godot_gates
 from npckit.runtime.controllers import fit_controller
 from support import crowds, godot_cast, needs, scripted, skins
+from support.figures import biped
+from support.furnished import furnished, vrm_0
 from support.godot_cast import NASTY, RED
 from support.screens import virtual_screen
 from support.workshop import Workshop, manifest_of
@@ -52,6 +54,8 @@ class Game:
             "blob": godot_cast.blob(),
             "hostile": godot_cast.hostile(),
             "swatches": godot_cast.swatches("#30a0a0"),
+            "furnished": npckit.load(furnished().save(root / "furnished.gltf")),
+            "avatar": npckit.merge(vrm_0().save(root / "avatar.vrm"), biped(), fix=False),
             "signs": godot_cast.signs(),
             "red": godot_cast.swatches(RED),
         }.items():
@@ -99,7 +103,9 @@ def test_the_copies_import_without_a_complaint(game):
     assert not re.findall(r".*(?:ERROR|WARNING).*", game.imported)
 
 
-@pytest.mark.parametrize("name", ["runner", "repaired", "oddity", "hostile", "swatches"])
+@pytest.mark.parametrize(
+    "name", ["runner", "repaired", "oddity", "hostile", "swatches", "furnished", "avatar"]
+)
 def test_vertices_stay_within_a_millimetre_and_every_transition_is_taken(game, name):
     gates = game.gates(name)
     assert [gate for gate in gates.values() if gate.status != "pass"] == []
