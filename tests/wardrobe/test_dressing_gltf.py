@@ -107,6 +107,13 @@ def test_morphs_stay_and_follow_the_parts_own_clip(pack):
     assert (weights.target, weights.values.max()) == (npc.meshes[1].name, 1)
 
 
+def test_an_npc_has_the_credit_of_its_parts_and_can_be_a_vrm(pack, tmp_path):
+    put(pack, "body/same", replace(figures.biped(), clips=(), copyright="Body by Bo"))
+    npckit.save(wearing(pack, "body/same"), tmp_path / "npc.vrm")
+    meta = references.three_vrm_finds(tmp_path / "npc.vrm")["meta"]
+    assert meta["thirdPartyLicenses"] == "Body by Bo"
+
+
 def test_a_part_with_other_joint_axes_moves_with_the_rig(pack):
     figure = figures.biped()
     put(pack, "body/same", replace(rigs.with_other_axes(figure), clips=()))

@@ -41,8 +41,13 @@ def notices(character: Character) -> list[str]:
 
 def crediting(character: Character, others: Iterable[Character]) -> Character:
     """Record the attribution of `others`, whose meshes, rig or clips went into `character`."""
+    return with_notices(character, (text for other in others for text in notices(other)))
+
+
+def with_notices(character: Character, texts: Iterable[str]) -> Character:
+    """Add `texts` to the `notices` of `character`, less those that it has."""
     known, held = notices(character), character.passthrough
-    new = dict.fromkeys(text for other in others for text in notices(other) if text not in known)
+    new = dict.fromkeys(text for text in texts if text not in known)
     return replace(character, passthrough=replace(held, credits=(*held.credits, *new)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from npckit.core import affine
 from npckit.core.arrays import Array
-from npckit.core.attribution import crediting
+from npckit.core.attribution import notices, with_notices
 from npckit.core.character import Character, Note, Socket
 from npckit.core.clip import Channel, Clip, constant
 from npckit.core.errors import NpckitError
@@ -98,7 +98,8 @@ def dressed(
     )
     roles = limbs.roles_of(art, skeleton)
     known = replace(character, roles=roles, copyright=rig.copyright, profile=rig.profile)
-    return crediting(known, [rig]).noting(*notes)
+    texts = (*notices(rig), *(text for piece in pieces for text in piece.notices))
+    return with_notices(known, texts).noting(*notes)
 
 
 def _worn(art: Art, shown: Shown, palette: Mapping[str, int]) -> _Worn:

@@ -9,6 +9,7 @@ import numpy as np
 from npckit.core import affine
 from npckit.core.agreement import TOLERANCE
 from npckit.core.arrays import Array
+from npckit.core.attribution import notices
 from npckit.core.bind import total_loads
 from npckit.core.character import Character, Note, Socket
 from npckit.core.mesh import Mesh
@@ -30,6 +31,7 @@ class Piece:
         bones: for each of its own bones, by its name in the file: the name in `skeleton`, and the
             matrix [4, 4] from its old parent's space to its new parent's.
         blocky: it is Bedrock cubes, so each four vertices are one face.
+        notices: the attribution in its file.
     """
 
     label: str
@@ -39,6 +41,7 @@ class Piece:
     bones: Mapping[str, tuple[str, Array]]
     blocky: bool
     notes: tuple[Note, ...]
+    notices: Sequence[str]
 
 
 def piece_of(art: Art, file: Path, label: str) -> Piece:
@@ -130,7 +133,7 @@ def _fitted(art: Art, file: Path, label: str) -> Piece:
 
     shaded = tuple(replace(with_normals(mesh), rigid=False) for mesh in meshes)
     sockets = tuple(map(hung, part.sockets))
-    return Piece(label, skeleton, shaded, sockets, bones, blocky, tuple(notes))
+    return Piece(label, skeleton, shaded, sockets, bones, blocky, tuple(notes), notices(part))
 
 
 def _carries(own: Skeleton, rig: Skeleton, numbers: Array, blocky: bool) -> Array | None:
