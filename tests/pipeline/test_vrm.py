@@ -147,6 +147,23 @@ def test_an_avatar_faces_as_its_crowd_mates_do(avatar, tmp_path):
         assert (found.get("hand.l") or found["hand_l"])["matrix"][0, 3] > 0.5
 
 
+def test_clips_that_were_made_on_a_vrm_0s_own_rig_are_copied(tmp_path):
+    source = vrm_0().save(tmp_path / "in.vrm")
+    file = vrm_0()
+    del file.root["extensions"], file.root["extensionsUsed"]
+    file.clip("Step", (file.find("root"), "translation", [0, 1], [(0, 0, 0), (0, 0, -1)]))
+    moves = file.save(tmp_path / "moves.gltf")
+    recipe = 'model = { file = "../in.vrm" }\nclips.Step.file = "../moves.gltf"\nfinish = false'
+    for result in (Workshop(tmp_path).assemble(recipe),):
+        (step,) = (c for c in result.clip("Step").channels if c.target == "root" and c.varies)
+        assert result.clip("Step").origin != "retargeted"
+        np.testing.assert_allclose(step.values[-1], (0, 0, 1), atol=1e-6)
+    crowd = npckit.Crowd(npckit.load(source), base=npckit.load(moves))
+    crowd.spawn(clip="Step")
+    crowd.step(0.01)
+    assert crowd.socket("hand.l")[0, 0, 3] > 0.5
+
+
 def test_a_glb_of_a_vrm_0_faces_as_its_source_unless_the_front_is_stated(tmp_path):
     source = vrm_0().save(tmp_path / "in.vrm")
     for front, side in ((None, -1), ("-Z", 1)):

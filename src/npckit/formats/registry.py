@@ -84,12 +84,15 @@ def save(character: Character, path: str | os.PathLike[str]) -> None:
     """Write `character` as a GLB or, by its `roles`, as a VRM. It appears whole or not at all."""
     file = glb_path(path)
     with located(character.source):
-        if is_vrm(file):
-            character = gltf.as_avatar(character)
-        elif character.passthrough.turned:
-            character = replace(as_in_file(character), front=None)
-        data = gltf.encode(character)
+        data = saved_glb(gltf.as_avatar(character) if is_vrm(file) else character)
     write_bytes(file, data)
+
+
+def saved_glb(character: Character) -> bytes:
+    """Return the GLB that `save` writes, in which a VRM 0 faces as its source did."""
+    if character.passthrough.turned:
+        character = replace(as_in_file(character), front=None)
+    return gltf.encode(character)
 
 
 def is_vrm(path: str | os.PathLike[str]) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.core import affine
+from npckit.core.agreement import in_frame_of
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip
@@ -45,6 +46,7 @@ class Cast:
                 hint="give it one with `npckit rig`",
             )
         self.skeleton = character.skeleton
+        base = [in_frame_of(each, character) for each in base]
         for each in base:
             require_same_rig(each, self.skeleton)
         self.body = Body.of(character)
