@@ -4,10 +4,16 @@ import pytest
 
 import npckit
 from npckit.anatomy.body import Body
+from npckit.anatomy.classify import read_clip, renamed
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.kinds import idle_clip, is_generic, kind_by_name, renamed, understand
+from npckit.anatomy.kinds import idle_clip, is_generic, kind_by_name
 from npckit.core.clip import Clip
 from support.figures import SPEED, biped, idle, move, turn, walk
+
+
+def understand(contact):
+    reading, _ = read_clip(contact)
+    return reading.kind, reading.loop
 
 
 def understood(clip, **changes):
@@ -58,7 +64,9 @@ def test_what_a_clip_states_comes_before_its_name():
 
 
 def test_a_broken_walk_is_still_a_loop_and_a_gesture_that_returns_is_not():
-    assert understood(Clip("Walk", (turn("spine", [0, 1], [0, 60]),))) == ("walk", True)
+    broken = replace(walk(), channels=(*walk().channels, turn("spine", [0, 1], [0, 30])))
+    assert understood(broken) == ("walk", True)
+    assert understood(Clip("Walk", (turn("spine", [0, 1], [0, 60]),))) == ("action", False)
     assert understood(idle(), name="Wave") == ("action", False)
 
 
@@ -104,8 +112,9 @@ def test_an_idle_is_known_under_a_name_that_cannot_be_read():
 
 
 def test_a_renamed_clip_keeps_the_kind_that_only_its_old_name_told():
-    fall = replace(idle(), name="Death_A")
-    assert [renamed(fall, name).kind for name in ("KO2", "Down", "Idle")] == [None, "free", None]
+    kinds = [renamed(biped(), idle(), name).kind for name in ("Idle2", "Stand", "Punch")]
+    assert kinds == [None, "idle", None]
+    assert renamed(biped(), walk(), "Stroll_On").kind is None
 
 
 @pytest.mark.parametrize(

@@ -264,8 +264,9 @@ def test_a_spline_survives_the_repair():
 
 
 def hopeless():
-    """An idle in which the body leaps a metre."""
-    return Clip("Idle", (move("hips", [0, 0.5, 1], [(0, 0.92, 0), (0, 1.9, 0), (0, 0.92, 0)]),))
+    """A clip that is stated to be an idle, in which the body leaps a metre."""
+    leap = move("hips", [0, 0.5, 1], [(0, 0.92, 0), (0, 1.9, 0), (0, 0.92, 0)])
+    return Clip("Idle", (leap,), kind="idle")
 
 
 def test_a_clip_that_cannot_be_mended_stays_as_it_was_and_is_named(tmp_path, capsys):

@@ -108,7 +108,7 @@ def test_fidelity_is_the_same_in_batches_of_any_length(monkeypatch):
     body = Body.of(biped())
     whole = fidelity.compare(body, rough_walk(), walk())
     monkeypatch.setattr(fidelity, "_BATCH", 1)
-    assert vars(fidelity.compare(body, rough_walk(), walk())) == pytest.approx(vars(whole))
+    assert fidelity.compare(body, rough_walk(), walk()) == pytest.approx(whole)
 
 
 def test_reducing_many_cycles_takes_no_more_rounds_than_a_few(monkeypatch):

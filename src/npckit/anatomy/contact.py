@@ -1,14 +1,18 @@
 """The measure of contact with the ground. The gates and the repair both read it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.feet import Foot, walking_feet
-from npckit.anatomy.gait import read_gait
+from npckit.anatomy.footholds import Footholds, find_footholds
+from npckit.anatomy.gait import Gait, read_gait
+from npckit.anatomy.heading import headings
+from npckit.anatomy.kinds import says_back
+from npckit.anatomy.pivots import Pivot, find_pivots
 from npckit.anatomy.travel import Travel, find_travel
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
@@ -18,6 +22,10 @@ from npckit.core.surface import Scan
 # Linear keys change velocity at every key, so a seam stands out only well above the others.
 _HITCH_RATIO = 2.5
 _LEAST_HITCH = 0.1  # metres a second
+# The twist of a standing foot, in radians and so many a second, that the gates take for a pivot.
+_PIVOT = np.radians(4)
+# Hips twist no further than this over feet that stay as they are.
+_ABOUT_TURN = np.radians(135)
 # Vertices times frames that are held at once.
 _AT_ONCE = 1 << 20
 # Frames that are held at once.
@@ -49,12 +57,16 @@ class _Drifts:
 
 
 class Contact:
-    """How one clip meets the ground at y = 0. Each figure is worked out when first asked for."""
+    """How one clip meets the ground. Each figure is worked out when first asked for.
+
+    The ground is at y = 0, unless the clip's `support` says that it has steps or a platform.
+    """
 
     def __init__(self, body: Body, clip: Clip, times: Array | None = None) -> None:
         """`times` are evenly spaced over the clip; by default, those that the gates read."""
         self.body, self.clip = body, clip
         self.times = clip.even_times() if times is None else times
+        self._sole_scans: dict[Foot, Scan] = {}
 
     @cached_property
     def scan(self) -> Scan:
@@ -63,13 +75,70 @@ class Contact:
 
     @property
     def lowest(self) -> Array:
-        """[F]: the height of the lowest vertex."""
-        return self.scan.low[:, 1]
+        """[F]: the height of the lowest vertex over the ground; on steps, of the feet alone."""
+        return self._nearest[0]
+
+    @cached_property
+    def _nearest(self) -> tuple[Array, Array]:
+        """The `lowest` heights [F], and the vertices [F] that have them."""
+        if self.footholds is None:
+            return self.scan.low[:, 1] - self.level, self.scan.lowest
+        scans = {foot: self.sole_heights(foot) for foot in self.body.supports}
+        heights = np.array([scan.low[:, 1] for scan in scans.values()])
+        vertices = np.array([foot.vertices[scan.lowest] for foot, scan in scans.items()])
+        return heights.min(axis=0), vertices[heights.argmin(axis=0), np.arange(len(self.times))]
+
+    @cached_property
+    def level(self) -> float:
+        """The height of the platform that the clip stands on, or 0."""
+        if self.clip.support != "platform":
+            return 0.0
+        feet = np.min([self.sole_scan(foot).low[:, 1] for foot in self.body.supports], axis=0)
+        return float(np.percentile(feet, 10 if self.clip.kind == "run" else 50))
+
+    @cached_property
+    def footholds(self) -> Footholds | None:
+        """The steps under each of the body's `supports`, if the clip has steps."""
+        body, clip, travel = self.body, self.clip, self.travel
+        if clip.support != "steps" or not body.has_legs or clip.duration == 0:
+            return None
+        soles = [surface.vertices(clip, self.times) for surface in body.foot_surfaces]
+        if travel or clip.kind not in ("walk", "run"):
+            cycle = travel.offset if travel and clip.loop and not travel.turn else None
+            return find_footholds(soles, clip.duration, body.height, cycle=cycle)
+        # Under a climb in place the stair moves, as the ground does under a walk.
+        x, z = self.gait.direction
+        velocity = np.array([x, self.gait.slope, z]) * (clip.speed or self.gait.speed)
+        gone = np.outer(self.times, velocity)
+        soles = [sole + gone[:, None] for sole in soles]
+        holds = find_footholds(soles, clip.duration, body.height, cycle=gone[-1])
+        floors, levels, ramps = (
+            h - gone[:, 1:2] for h in (holds.floors, holds.levels, holds.ramps)
+        )
+        return replace(holds, floors=floors, levels=levels, ramps=ramps)
+
+    @cached_property
+    def gait(self) -> Gait:
+        """The strokes of the `feet`."""
+        return self.gait_of(self.feet)
+
+    def gait_of(self, feet: list[Foot]) -> Gait:
+        """Read the strokes of `feet`, as if the clip played in place."""
+        clip, travel = self.clip, self.travel
+        gone = np.outer(self.times / clip.duration, travel.offset)[:, None] if travel else 0
+        soles = (self.body.surface.subset(foot.sole) for foot in feet)
+        course = travel.offset[::2] if travel else clip.direction
+        return read_gait(
+            [sole.vertices(clip, self.times) - gone for sole in soles],
+            clip.duration,
+            course=course,
+            front=np.array(self.body.anatomy.front[::2]) * (-1 if says_back(clip.name) else 1),
+        )
 
     @cached_property
     def travel(self) -> Travel | None:
         """The root motion, if there is any."""
-        return find_travel(self.body.surface, self.clip, self.body.height)
+        return find_travel(self.body, self.clip)
 
     @cached_property
     def feet(self) -> list[Foot]:
@@ -77,8 +146,53 @@ class Contact:
         return walking_feet(self.body.surface, self.clip, self.body.supports)
 
     def sole_heights(self, foot: Foot) -> Scan:
-        """The scan of one foot alone; its `lowest` index `foot.vertices`."""
-        return self.body.surface.subset(foot.vertices).scan(self.clip, self.times)
+        """Scan one foot, with `low` counted from its ground; `lowest` index `foot.vertices`."""
+        scan, floor = self.sole_scan(foot), np.array(self.level)
+        if self.footholds is not None:
+            floor = self.footholds.floors[:, self._column(foot), None]
+        return replace(scan, low=scan.low - np.array([0, 1, 0]) * floor)
+
+    def sole_scan(self, foot: Foot) -> Scan:
+        """Scan one foot in model space."""
+        if foot not in self._sole_scans:
+            surfaces = dict(zip(self.body.supports, self.body.foot_surfaces, strict=True))
+            surface = surfaces.get(foot) or self.body.surface.subset(foot.vertices)
+            self._sole_scans[foot] = surface.scan(self.clip, self.times)
+        return self._sole_scans[foot]
+
+    def _column(self, foot: Foot) -> int:
+        return [support.joint for support in self.body.supports].index(foot.joint)
+
+    @cached_property
+    def turns(self) -> bool:
+        """Whether the whole body turns, for good or there and back."""
+        if self.travel and self.travel.turn:
+            return True
+        if self.clip.loop and self.clip.kind in ("walk", "run"):
+            return False
+        turns = self.body.track(self.clip, self.times[::6], [self.body.pelvis])[1]
+        return bool(np.ptp(headings(turns[:, 0])) > _ABOUT_TURN)
+
+    def pivots(self, least: float = _PIVOT) -> dict[Foot, list[Pivot]]:
+        """Find where each foot twists by `least` radians as it stands, if the body turns on it."""
+        body, clip = self.body, self.clip
+        if not body.has_legs or self.footholds or not self.turns:
+            return {}
+        floor = np.array([0, self.level, 0], np.float32)
+        return {
+            foot: find_pivots(
+                surface.vertices(clip, self.times) - floor,
+                self.times[1],
+                body.height,
+                body.band,
+                least=least,
+            )
+            for foot, surface in zip(body.supports, body.foot_surfaces, strict=True)
+        }
+
+    def has_flight(self, kind: Kind) -> bool:
+        """Tell whether a clip of `kind` may leave the ground: a run, or a legless body's hop."""
+        return kind == "run" or (kind == "walk" and not self.body.has_legs)
 
     def measure(self, kind: Kind, loop: bool) -> tuple[dict[str, Worst | None], Array]:
         """Each figure that applies to such a clip, by gate, and the ground's (x, z) velocity."""
@@ -114,7 +228,7 @@ class Contact:
 
     def hover(self, kind: Kind) -> Worst:
         """The highest that the lowest vertex gets; in a run, which has flight, the lowest."""
-        frame = int(self.lowest.argmin() if kind == "run" else self.lowest.argmax())
+        frame = int(self.lowest.argmin() if self.has_flight(kind) else self.lowest.argmax())
         return self._at(frame, self.lowest[frame])
 
     def support(self) -> Worst | None:
@@ -141,21 +255,41 @@ class Contact:
 
     def _at(self, frame: int, value: float) -> Worst:
         return Worst(
-            float(np.maximum(0, value)), float(self.times[frame]), int(self.scan.lowest[frame])
+            float(np.maximum(0, value)), float(self.times[frame]), int(self._nearest[1][frame])
         )
 
     def _drifts(self, kind: Kind, loop: bool) -> _Drifts:
         # The ground rises to a body that hovers, so that hovering hides no slide.
-        floor = np.maximum(0, self.lowest.min() if kind == "run" else self.lowest)
-        ceiling = np.broadcast_to(floor + self.body.band, self.times.shape)
-        near = np.flatnonzero(self.scan.depths <= ceiling.max())
+        floor = np.maximum(0, self.lowest.min() if self.has_flight(kind) else self.lowest)
+        top = np.broadcast_to(floor + self.body.band + self.level, self.times.shape)
+        patches = [(np.flatnonzero(self.scan.depths <= top.max()), top)]
+        if self.footholds is not None:
+            floors = zip(self.body.supports, self.footholds.floors.T, strict=True)
+            patches = [(foot.vertices, top + floor) for foot, floor in floors]
         count = len(self.times)
         wraps = loop and not (self.travel and self.travel.turn)
-        found = []
-        for vertices in np.array_split(near, len(near) * min(count, _SPAN) // _AT_ONCE + 1):
+        pivots = self.pivots()
+        # A foot that twists about one point of its sole slides only as far as that point goes.
+        found = [
+            (
+                p.drifts,
+                np.zeros(len(p.steps)),
+                p.steps + 1,
+                np.full(len(p.steps), foot.vertices[p.vertex]),
+            )
+            for foot, each in pivots.items()
+            for p in each
+        ]
+        batches = (
+            (vertices, ceiling)
+            for near, ceiling in patches
+            for vertices in np.array_split(near, len(near) * min(count, _SPAN) // _AT_ONCE + 1)
+        )
+        for vertices, ceiling in batches:
             # The frame in which each vertex last landed, or next may, and where that was.
             since, origins = np.zeros(len(vertices), int), np.zeros((len(vertices), 2), np.float32)
             for first, touching, paths in self._touches(vertices, ceiling, wraps=wraps):
+                touching = _less_pivoting(touching, first, vertices, pivots)
                 frames = first + np.arange(len(touching))[:, None]
                 landed = np.maximum.accumulate(np.where(touching, since, frames + 1), axis=0)
                 paths = np.concatenate([origins[None], paths])
@@ -202,12 +336,22 @@ class Contact:
         ground: Array = _best_fit(drifts)
         # What touches the ground in a walk that sinks can be moving at any speed, or backwards.
         if drifts.over(ground).max() > 5 * self.body.band and self.feet:
-            soles = (self.body.surface.subset(foot.sole) for foot in self.feet)
-            gait = read_gait([sole.vertices(clip, self.times) for sole in soles], clip.duration)
-            ground = -gait.speed * gait.direction
+            ground = -self.gait.speed * self.gait.direction
         if clip.speed is not None:
             ground = unit(ground) * clip.speed
         return ground
+
+
+def _less_pivoting(
+    touching: Array, first: int, vertices: Array, pivots: Mapping[Foot, list[Pivot]]
+) -> Array:
+    """Return `touching` [F, V], from the frame `first`, less the feet that pivot then."""
+    frames = first + np.arange(len(touching))
+    for foot, each in pivots.items():
+        for pivot in each:
+            twisting = np.isin(frames, pivot.steps), np.isin(vertices, foot.vertices)
+            touching = touching & ~np.outer(*twisting)
+    return touching
 
 
 def _best_fit(drifts: _Drifts) -> Array:

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from npckit.core.arrays import Array, unit
 
 # A walk within this angle of an axis is taken to go along it.
-_SNAP = np.radians(25)
+_SNAP = np.radians(12)
+# A foot that goes out and back along nearly one line does not show which way is its stance.
+_PLAIN_LOOP = 0.15
 # The shares of a cycle that one stance may last.
 _SHORTEST, _LONGEST = 0.08, 0.8
+# Hand-keyed feet follow lesser slopes on flat ground.
+_LEAST_SLOPE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,8 @@ class Gait:
         speeds: [N, feet], how fast each sole moves backwards.
         heights: [N, feet] of each foot's lowest vertex.
         strides: how many steps each foot takes in the clip.
+        slope: of the stair that the feet steadily follow, as rise over run; 0 on the flat.
+        wander: the soles' RMS speed across the direction, over that along it.
     """
 
     direction: Array
@@ -34,17 +41,33 @@ class Gait:
     speeds: Array
     heights: Array
     strides: int
+    slope: float
+    wander: float
 
 
-def read_gait(feet: Sequence[Array], duration: float) -> Gait:
-    """The gait of `feet`, each [N + 1, V, 3], of a clip in place that lasts `duration` seconds."""
+def read_gait(
+    feet: Sequence[Array],
+    duration: float,
+    *,
+    course: ArrayLike | None = None,
+    front: ArrayLike = (0, 0),
+) -> Gait:
+    """Read the gait of `feet`, each [N + 1, V, 3], of a clip in place of `duration` seconds.
+
+    `course` is the (x, z) in which it is known to go. Failing that the feet tell, and where they
+    leave it open it goes towards `front`.
+    """
     steps = len(feet[0]) - 1
     heights = np.stack([(f[1:, :, 1] + f[:-1, :, 1]).min(axis=1) / 2 for f in feet], axis=1)
     velocities = np.stack([sole_steps(foot) for foot in feet], axis=1) * steps / duration
-    # Feet go backwards while they are lower than their average.
-    lowness = heights.mean(axis=0) - heights
-    direction = _direction(velocities, lowness)
+    if course is not None and np.any(course):
+        direction = unit(np.asarray(course, np.float64))
+    else:
+        direction = _direction(velocities, heights, np.asarray(front))
     speeds = -velocities @ direction
+    slope = _slope(speeds, np.gradient(heights, duration / steps, axis=0))
+    # A stance is low on the stair, wherever that is in space.
+    heights = heights + slope * np.cumsum(speeds, axis=0) * duration / steps
     scores = np.empty_like(speeds)
     for foot in range(len(feet)):
         # Height alone misleads, since many soles drag lowest in the swing.
@@ -65,7 +88,10 @@ def read_gait(feet: Sequence[Array], duration: float) -> Gait:
     if np.mean(np.abs(speeds[stance] - steady) < 0.03 * steady) > 0.5:
         speed = steady
     count = int(np.median([len(spans) for spans in strides]))
-    return Gait(direction, float(max(speed, 0)), stance, scores, speeds, heights, count)
+    across = velocities @ np.array([direction[1], -direction[0]])
+    wander = float(np.linalg.norm(across) / (np.linalg.norm(speeds) + 1e-12))
+    speed = float(max(speed, 0))
+    return Gait(direction, speed, stance, scores, speeds, heights, count, slope, wander)
 
 
 def cyclic_runs(mask: Array, *, loop: bool = True) -> list[Array]:
@@ -114,10 +140,25 @@ def sole_steps(foot: Array) -> Array:
     return steps
 
 
-def _direction(velocities: Array, lowness: Array) -> Array:
-    """Feet stroke along the line of travel; which way they go when low gives its sense."""
+def _slope(speeds: Array, climbs: Array) -> float:
+    """Find the slope that soles follow, from their speeds [N, feet] backwards and upwards."""
+    back = speeds > 0.5 * np.median(speeds[speeds >= min(0, speeds.max())])
+    if not back.any():
+        return 0.0
+    low, middle, high = np.percentile(-climbs[back] / speeds[back], [30, 50, 70])
+    # A swinging leg's arc has every slope, and a stair has one.
+    return float(middle) if abs(middle) > _LEAST_SLOPE and high - low < 0.6 * abs(middle) else 0.0
+
+
+def _direction(velocities: Array, heights: Array, front: Array) -> Array:
+    """Find the line that feet stroke along, and its sense from which way they go when low."""
     flat = velocities.reshape(-1, 2).astype(np.float64)
     line = np.linalg.eigh(flat.T @ flat)[1][:, -1]
-    direction: Array = -line if np.sum(velocities @ line * lowness) > 0 else line
+    along, lift = velocities @ line, heights - heights.mean(axis=0)
+    lowest = along[heights <= heights.min(axis=1, keepdims=True)]
+    # Each from -1 to 1: a foot goes back while it is low, and while it is the lowest.
+    sense = np.sum(along * lift) / max(np.linalg.norm(along) * np.linalg.norm(lift), 1e-12)
+    sense = (sense - lowest.sum() / max(np.abs(lowest).sum(), 1e-12)) / 2
+    direction: Array = line if sense + _PLAIN_LOOP * (line @ front) >= 0 else -line
     axis = np.where(np.abs(direction) == np.abs(direction).max(), np.sign(direction), 0.0)
     return unit(axis) if unit(axis) @ direction >= np.cos(_SNAP) else direction

@@ -1,14 +1,10 @@
-"""Guessing what a clip is, and whether it loops, from its name and its motion."""
+"""What a clip's name suggests. That breaks a tie in `classify`, and picks clips for roles."""
 
-from dataclasses import replace
-
-import numpy as np
-
-from npckit.anatomy.contact import Contact
-from npckit.anatomy.gait import read_gait
 from npckit.core.character import Character
 from npckit.core.clip import Clip, Kind
 from npckit.core.names import words
+
+CYCLES: tuple[Kind, ...] = ("idle", "walk", "run")
 
 
 def _forms(text: str) -> frozenset[str]:
@@ -52,6 +48,7 @@ _SIGNS = {
 }
 _TRANSITIONS = _forms("to start stop enter exit")
 _LOOPS = _forms("loop cycle idle swim fly flap glide hover crawl")
+_BACKWARDS = _forms("back backward bwd reverse retreat backpedal")
 _GENERIC = _forms("animation anim action armature armatureaction take mixamo com layer clip scene")
 
 
@@ -77,10 +74,29 @@ def kind_by_name(name: str) -> Kind | None:
     return "free" if changes else kind
 
 
-def renamed(clip: Clip, name: str) -> Clip:
-    """`clip` called `name`. If only its old name told its kind, it keeps that kind."""
-    told = None if clip.layer or kind_by_name(name) else kind_by_name(clip.name)
-    return replace(clip, name=name, kind=clip.kind or (None if told == "action" else told))
+def says_loop(name: str) -> bool | None:
+    """Tell whether a clip's name suggests that it loops; None if it suggests nothing."""
+    said, kind = _clip_words(name), kind_by_name(name)
+    if said & _TRANSITIONS:
+        return False
+    if kind in CYCLES or said & {"loop", "cycle"} or (kind == "free" and said & _LOOPS):
+        return True
+    return None
+
+
+def says_back(name: str) -> bool:
+    """Tell whether a clip's name suggests that it goes backwards."""
+    return bool(_clip_words(name) & _BACKWARDS)
+
+
+def says_sneak(name: str) -> bool:
+    """Tell whether a clip is called a sneak, which in block games is a held crouch."""
+    return any(word.startswith("sneak") for word in _clip_words(name))
+
+
+def is_unread(name: str) -> bool:
+    """Tell whether a clip's name has no word in Latin letters."""
+    return all(len(word) < 2 for word in _clip_words(name))
 
 
 def idle_clip(character: Character) -> Clip | None:
@@ -96,96 +112,3 @@ def idle_clip(character: Character) -> Clip | None:
         ),
         default=None,
     )
-
-
-def understand(contact: Contact) -> tuple[Kind, bool]:
-    """The kind of a clip and whether it loops: as it states, else by name, else by motion."""
-    clip = contact.clip
-    said = _clip_words(clip.name)
-    named = "free" if clip.layer else kind_by_name(clip.name)
-    if "sneak" in {word[:5] for word in said} and not any(c.varies for c in clip.channels):
-        named = "free"  # block games call a held crouch so
-    # An attack may well leap, which only its motion shows.
-    kind = clip.kind or (named if named and named != "action" else _by_motion(contact, named))
-    if clip.loop is not None:
-        return kind, clip.loop
-    if clip.duration == 0 or said & _TRANSITIONS:
-        return kind, False
-    if kind in ("idle", "walk", "run") or said & {"loop", "cycle"}:
-        return kind, True
-    # Most attacks and gestures also end as they began, so that alone makes no loop.
-    likely = (kind == "free" and bool(said & _LOOPS)) or is_generic(clip.name)
-    return kind, likely and _ends_meet(contact)
-
-
-def _ends_meet(contact: Contact) -> bool:
-    return contact.seam().value < 0.05 * contact.body.height
-
-
-def _by_motion(contact: Contact, named: Kind | None) -> Kind:
-    body, clip = contact.body, contact.clip
-    if clip.duration == 0 or not (body.supports or named):
-        return "free"
-    height, tops = body.height, contact.scan.high[:, 1]
-    if not named and (gait := _gait_kind(contact)):
-        return gait
-    leaves_ground = (
-        np.ptp(contact.lowest) > 0.08 * height or np.abs(contact.lowest).min() > 0.08 * height
-    )
-    if leaves_ground or contact.travel or tops.min() < 0.55 * height:
-        return "free"
-    if named:
-        return named
-    moves = np.ptp(body.surface.sparse.vertices(clip, contact.times[::4]), axis=0).max()
-    # A name that cannot be read may be that of a nod or a shot, but those are soon over.
-    unread = clip.duration >= 1 and all(len(word) < 2 for word in _clip_words(clip.name))
-    calm = (is_generic(clip.name) or unread) and moves < 0.15 * height and _ends_meet(contact)
-    return "idle" if calm or (clip.loop and moves < 0.15 * height) else "action"
-
-
-def _gait_kind(contact: Contact) -> Kind | None:
-    """`walk` or `run` if every foot takes steps, all over a ground that moves one way."""
-    body, clip, tops = contact.body, contact.clip, contact.scan.high[:, 1]
-    if len(contact.feet) < 2 or tops.min() < 0.45 * body.height:
-        return None
-    closes = _nearly_closes(contact)
-    if not (closes or contact.travel):
-        return None
-    times = contact.times[:: max(1, len(contact.times) // 2400)]
-    feet = [body.surface.subset(foot.sole).vertices(clip, times) for foot in contact.feet]
-    if contact.travel:
-        middle = body.surface.sparse.vertices(clip, times).mean(axis=1, keepdims=True) * [1, 0, 1]
-        feet = [foot - middle for foot in feet]
-    gait = read_gait(feet, clip.duration)
-    # A long take may stoop on its way, but one stride that rises and falls so far is a leap.
-    if np.ptp(tops) > 0.35 * body.height and (gait.strides < 3 or not contact.travel):
-        return None
-    down = gait.scores > 0
-    pace = np.sum(gait.speeds * down, axis=0) / np.maximum(down.sum(axis=0), 1)
-    places = np.array([foot[..., ::2].mean(axis=1) @ gait.direction for foot in feet])
-    strokes = np.ptp(places, axis=1) / body.height
-    # A fighter shuffles too, but by little and at no common pace; a kick is one foot's stroke.
-    least = 0.08 if pace.min() > 0.6 * pace.max() and (closes or gait.strides > 1) else 0.12
-    if pace.min() <= 0 or strokes.min() < max(least, 0.3 * strokes.max()):
-        return None
-    # In a gait the feet take turns, and none waits for long, except before and after it all.
-    speeds = np.abs(gait.speeds)
-    active = np.flatnonzero(speeds.max(axis=1) > 0.02 * speeds.max())
-    speeds = speeds[active[0] : active[-1] + 1]
-    resting = np.mean(speeds.max(axis=1) < 0.3 * speeds.mean())
-    waiting = np.mean(speeds < 0.25 * speeds.mean(axis=0), axis=0).max()
-    if resting > 0.27 or waiting > 0.43 or np.corrcoef(places).min() > -0.4:
-        return None
-    airborne = np.mean(contact.lowest > max(0, contact.lowest.min()) + 0.025 * body.height)
-    kind: Kind = "run" if airborne > 0.08 and down.mean() < 0.45 else "walk"
-    return kind if down.mean(axis=0).min() >= (0.1 if kind == "run" else 0.2) else None
-
-
-def _nearly_closes(contact: Contact) -> bool:
-    """Whether its ends meet, or would one key later: a fast gait goes far in that time."""
-    clip, times = contact.clip, contact.times[:: len(contact.times) // 240 + 1]
-    if _ends_meet(contact):
-        return True
-    steps = np.diff(contact.body.surface.sparse.vertices(clip, times), axis=0)
-    fastest = np.linalg.norm(steps, axis=-1).max() / times[1]
-    return bool(contact.seam().value < 1.2 * fastest * min(clip.key_step, 0.1))

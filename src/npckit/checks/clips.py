@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from npckit.anatomy import kinds
 from npckit.anatomy.body import Body
+from npckit.anatomy.classify import Reading, read_clip
 from npckit.anatomy.contact import Contact, Worst
-from npckit.anatomy.kinds import understand
+from npckit.anatomy.movement import MOST_OFFSET, Movement
+from npckit.checks.fidelity import fidelity_gate
 from npckit.checks.limits import Limits
 from npckit.checks.model import require_bounded
 from npckit.checks.results import FIX_ADVICE, ClipFacts, Gate, Status
@@ -39,15 +42,22 @@ class ClipChecker:
         """The gates that apply to `clip`, and how it was understood."""
         contact = Contact(self._body, clip)
         require_bounded(self._character.name, clip.name, contact.scan)
-        kind, loop = understand(contact)
+        reading, movement = read_clip(contact)
+        contact, kind, loop = movement.contact, reading.kind, reading.loop
         gates = [self._motion(clip, kind)]
-        if kind in ("idle", "walk", "run"):
+        # Only its name tells a cycle with the wrong up axis from one that is meant to lie down.
+        named = kinds.kind_by_name(clip.name) if not movement.upright.any() else None
+        if kind in kinds.CYCLES or (not clip.kind and not clip.layer and named in kinds.CYCLES):
             gates.append(upright(self._body, clip))
         measured, ground = contact.measure(kind, loop)
         gates += [self._judge(clip, id, worst, strict) for id, worst in measured.items()]
         if loop and clip.duration > 0:
             gates.append(_hitch(contact))
-        return gates, _facts(contact, kind, loop, ground)
+        if clip.support == "platform":
+            gates.append(_platform(contact))
+        if clip.fidelity:
+            gates.append(fidelity_gate(clip))
+        return gates, _facts(clip, movement, reading, ground)
 
     def _judge(self, clip: Clip, id: str, worst: Worst | None, strict: bool) -> Gate:
         if worst is None:
@@ -119,8 +129,17 @@ def _hitch(contact: Contact) -> Gate:
     return Gate("hitch", clip.name, status, jump, limit, "m/s", clip.duration, message=message)
 
 
-def _facts(contact: Contact, kind: Kind, loop: bool, ground: Array) -> ClipFacts:
-    clip, scan = contact.clip, contact.scan
+def _platform(contact: Contact) -> Gate:
+    """Warn of a clip whose other gates were measured from a floor of its own."""
+    side = "above" if contact.level > 0 else "below"
+    message = f"it stands {side} the ground: if it should not, state its `kind` in a recipe"
+    limit = MOST_OFFSET * contact.body.height
+    return Gate("floor", contact.clip.name, "warn", abs(contact.level), limit, message=message)
+
+
+def _facts(clip: Clip, movement: Movement, reading: Reading, ground: Array) -> ClipFacts:
+    contact, kind = movement.contact, reading.kind
+    scan = contact.scan
     speed = direction = None
     feet = [] if kind == "free" else contact.body.supports
     if kind in ("walk", "run") and clip.duration > 0:
@@ -132,7 +151,7 @@ def _facts(contact: Contact, kind: Kind, loop: bool, ground: Array) -> ClipFacts
         name=clip.name,
         duration=clip.duration,
         kind=kind,
-        loop=loop,
+        loop=reading.loop,
         guessed=tuple(field for field in ("kind", "loop") if getattr(clip, field) is None),
         speed=speed,
         direction=direction,
@@ -141,4 +160,5 @@ def _facts(contact: Contact, kind: Kind, loop: bool, ground: Array) -> ClipFacts
         times=contact.times,
         lowest=contact.lowest,
         soles={foot.name: contact.sole_heights(foot).low[:, 1] for foot in feet},
+        motion={"support": reading.support, **movement.to_dict()},
     )

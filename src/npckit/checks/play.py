@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.body import Body
-from npckit.anatomy.travel import trunk
+from npckit.anatomy.body import Body, trunk
 from npckit.checks.limits import Limits
 from npckit.checks.results import CheckResult, Gate, Status
 from npckit.checks.routes import Planner

@@ -86,6 +86,7 @@ class ClipFacts:
         times: [F], the seconds that were sampled.
         lowest: [F], the height of the lowest vertex.
         soles: [F] for each foot, by joint name: the height of its lowest vertex.
+        motion: what it does: its `support`, `travel`, `turn`, `look`, `pacing` and `ends_meet`.
     """
 
     name: str
@@ -100,6 +101,7 @@ class ClipFacts:
     times: Array = field(repr=False)
     lowest: Array = field(repr=False)
     soles: Mapping[str, Array] = field(repr=False)
+    motion: Mapping[str, Any] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, less the curves."""
@@ -113,6 +115,7 @@ class ClipFacts:
             "direction": self.direction and list(self.direction),
             "bounds": [list(corner) for corner in self.bounds],
             "feet": list(self.soles),
+            "motion": dict(self.motion),
         }
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.classify import read_clip
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.kinds import understand
 from npckit.anatomy.posture import facing_of
 from npckit.core import pixels
 from npckit.core.arrays import Array
@@ -157,7 +157,8 @@ def _model(
 
 def _clip(contact: Contact, soles: Soles) -> ClipPlan:
     clip = contact.clip
-    kind, loop = understand(contact)
+    reading, _ = read_clip(contact)
+    kind, loop = reading.kind, reading.loop
     speed = gaits.measured_pace(contact, kind) if clip.speed is None else clip.speed
     times = np.linspace(0, clip.duration, math.ceil(clip.duration * _FLOOR_RATE) + 1)
     lowest = soles.lowest(sample(contact.body.surface.skeleton, clip, times))

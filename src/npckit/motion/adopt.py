@@ -2,11 +2,15 @@
 
 import logging
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from npckit.anatomy.body import Body
+from npckit.anatomy.classify import read_clip
+from npckit.anatomy.contact import Contact
 from npckit.core.character import Character, Note
-from npckit.core.clip import Clip
+from npckit.core.clip import Clip, Support
 from npckit.motion.copy import copy_clip, copy_obstacle, respelled
 from npckit.motion.retarget import Retargeter
 
@@ -48,6 +52,7 @@ class Adoption:
             self.notes.append(Note("bone_pairs", message, "info", where=source.name))
         logging.getLogger("npckit").info("retargeting %s", clip.name)
         remade = replace(self._retargeter.retarget(clip), origin="retargeted")
+        remade = replace(remade, support=remade.support or self._support(clip))
         take = f'the take "{clip.name}" of {source.name}'
         if guesses := remade.edits[len(clip.edits) + 1 :]:
             message = f"{take} is taken for a capture, and was {' and '.join(guesses)}"
@@ -58,6 +63,17 @@ class Adoption:
                 message = f"{take} has {what} keys, which retargeting does not carry over"
                 self.notes.append(Note("dropped", message, where=source.name))
         return remade
+
+    def _support(self, clip: Clip) -> Support | None:
+        """Read what a clip that does not stand rests on, which other proportions may hide."""
+        if not self._source.meshes or clip.kind or clip.layer:
+            return None
+        reading, _ = read_clip(Contact(self._body, clip))
+        return reading.support if reading.support in ("seat", "body", "nothing") else None
+
+    @cached_property
+    def _body(self) -> Body:
+        return Body.of(self._source)
 
     def _respelled(self, clip: Clip) -> Clip:
         if self._twin.skeleton is self._source.skeleton:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from npckit.anatomy.kinds import renamed
+from npckit.anatomy.classify import renamed
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
@@ -89,7 +89,7 @@ def renamed_clips(
             file=character.source,
             hint="choose another name",
         )
-    clips = tuple(renamed(clip, name) for clip, name in zip(character.clips, names, strict=True))
+    clips = tuple(renamed(character, *pair) for pair in zip(character.clips, names, strict=True))
     return replace(character, clips=clips), [new or clip.name for clip, new in picked.items()]
 
 

@@ -16,13 +16,14 @@ from npckit.core.names import listed
 from npckit.core.sampling import sample
 from npckit.formats.registry import as_written, glb_path
 from npckit.motion.finish.grounding import Attempt
-from npckit.motion.finish.repair import Root, Wishes, finish_clip
+from npckit.motion.finish.placing import Root
+from npckit.motion.finish.repair import Wishes, finish_clip
 from npckit.motion.finish.root import with_root
 from npckit.motion.keys import SAME_TIME
 from npckit.pipeline.files import Source, as_character, check_output, deliver, renamed_clips
 from npckit.rigging.stand import stand
 
-UNMENDED = "unmended"
+UNMENDED, KEPT = "unmended", "kept"
 _MOST_NAMED = 12
 
 
@@ -90,6 +91,7 @@ def finish(
     numbers = Limits(limits or {}, body.growth).by_gate()
     done = {clip.name: clip for clip in character.clips}
     idle, notes = idle_clip(character), []
+    optional: set[str] = set()
     # Idle goes first, since other clips may have to start and end in its pose.
     for count, name in enumerate(sorted(wishes, key=lambda name: done[name] is not idle), 1):
         logging.getLogger("npckit").info("finishing %s (%d of %d)", name, count, len(wishes))
@@ -102,6 +104,9 @@ def finish(
             )
         if best.passed:
             done[name] = best.clip
+            optional |= {name} if best.optional else set()
+        elif best.optional:
+            notes.append(_kept(name, _shortfall(best, numbers)))
         else:
             notes.append(_unmended(name, _shortfall(best, numbers), wishes[name]))
 
@@ -114,13 +119,19 @@ def finish(
             if gate.clip and done[gate.clip] in changed:
                 done[gate.clip] = character.clip(gate.clip)
                 reason = f"{gate.id} is {gate.figure(gate.value)}: {gate.message}"
-                notes.append(_unmended(gate.clip, reason, wishes[gate.clip]))
+                name = gate.clip
+                notes.append(
+                    _kept(name, reason)
+                    if name in optional
+                    else _unmended(name, reason, wishes[name])
+                )
     notes += _guesses(character.clips, done)
     paused = any(clip.loop is not False and clip.lead_in > SAME_TIME for clip in done.values())
     still_true = tuple(
         note
         for note in character.notes
-        if not (note.id == UNMENDED and note.where in wishes) and (paused or note.id != "lead_in")
+        if not (note.id in (UNMENDED, KEPT) and note.where in wishes)
+        and (paused or note.id != "lead_in")
     )
     return replace(character, clips=tuple(done.values()), notes=still_true).noting(*notes)
 
@@ -151,6 +162,11 @@ def _guesses(before: Iterable[Clip], after: Mapping[str, Clip]) -> list[Note]:
     return [Note("repaired_as", message, "guess")] if found else []
 
 
+def _kept(name: str, reason: str) -> Note:
+    message = f'"{name}" stays as it was, as its feet may not be meant to stand still: {reason}'
+    return Note(KEPT, message, where=name)
+
+
 def _unmended(name: str, reason: str, wishes: Wishes) -> Note:
     plain = vars(Wishes(root=wishes.root))
     asked = [f"`{key}`" for key, value in vars(wishes).items() if value is not plain[key]]
@@ -170,4 +186,5 @@ def _shortfall(best: Attempt, limits: Mapping[str, float]) -> str:
         for id, value in best.figures.items()
     )
     figures = ", ".join(f"{g.id} {g.figure(g.value)} (limit {g.figure(g.limit)})" for g in gates)
-    return f"the best try had {figures}" + (f", and {best.unlike}" if best.unlike else "")
+    had = f"the best try had {figures}" if figures else ""
+    return ", and ".join(filter(None, (had, best.unlike)))

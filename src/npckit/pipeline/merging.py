@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from npckit.anatomy.kinds import is_generic, renamed
+from npckit.anatomy.classify import renamed
+from npckit.anatomy.kinds import is_generic
 from npckit.core.attribution import crediting
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
@@ -13,7 +14,8 @@ from npckit.core.errors import NpckitError
 from npckit.core.names import unique
 from npckit.formats.registry import glb_path
 from npckit.motion.adopt import Adoption
-from npckit.motion.finish.repair import Root, Wishes
+from npckit.motion.finish.placing import Root
+from npckit.motion.finish.repair import Wishes
 from npckit.pipeline.files import (
     Source,
     as_character,
@@ -87,7 +89,7 @@ def merge(
     names = _names(character, donors, chosen)
     adoptions = [Adoption(donor, character) for donor in donors]
     added = {
-        name: renamed(adoptions[index].adopt(take), name)
+        name: renamed(character, adoptions[index].adopt(take), name)
         for name, (index, take, _) in zip(names, chosen, strict=True)
     }
     notes = [*notes_of(donors), *(note for adoption in adoptions for note in adoption.notes)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from npckit.checks.results import CheckResult
 from npckit.core.character import Character
-from npckit.motion.finish.repair import Root
+from npckit.motion.finish.placing import Root
 from npckit.pipeline.checking import check
 from npckit.pipeline.files import as_character, renamed_clips
 from npckit.pipeline.fixing import UNMENDED, fix

@@ -72,8 +72,8 @@ def measured_pace(contact: Contact, kind: Kind) -> float | None:
         return 0.0
     if not len(body.surface):
         return None
-    if contact.travel and np.any(contact.travel.offset):
-        return float(np.linalg.norm(contact.travel.offset)) / clip.duration
+    if contact.travel and np.any(contact.travel.offset[::2]):
+        return float(np.linalg.norm(contact.travel.offset[::2])) / clip.duration
     if kind not in ("walk", "run") or not contact.feet:
         return None
     pace = float(np.linalg.norm(contact.slide(kind, True)[1]))

@@ -7,8 +7,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from npckit.anatomy.classify import read_clip
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.kinds import idle_clip, understand
+from npckit.anatomy.kinds import idle_clip
 from npckit.core.arrays import Array
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip, Kind
@@ -204,7 +205,8 @@ class Repertoire:
 
     def _understand(self, contact: Contact) -> tuple[Kind, bool]:
         if len(contact.body.surface):
-            return understand(contact)
+            reading, _ = read_clip(contact)
+            return reading.kind, reading.loop
         return roles.kind_of(contact.clip) or "free", roles.loops(contact.clip)
 
     def _loops(self, source: int, clip: Clip) -> bool:

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.kinds import CYCLES
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip
 from npckit.core.sampling import properties, sample
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
-from npckit.runtime.controllers.roles import CYCLES, kind_of
+from npckit.runtime.controllers.roles import kind_of
 
 # Of the height: the most that an even blend of two clips is lifted.
 _MOST_LIFT = 0.25

@@ -6,10 +6,11 @@ import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.heading import headings, wrapped
+from npckit.anatomy.movement import Movement
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
-from npckit.core.sampling import sample
 from npckit.motion.finish.root import carrier, fixed, moved
 from npckit.motion.keys import cut, grid
 
@@ -18,14 +19,17 @@ _STRIDE = (0.3, 3.0)
 _IDLE = (2.0, 8.0)
 # A velocity counts as the distance that it covers in this many seconds.
 _LOOKAHEAD = 0.1
-# Travel within this angle of straight ahead is made straight.
-_SNAP = np.radians(25)
+# Travel within this angle of ahead, back or aside is made exactly so.
+_SNAP = np.radians(22.5)
 # Frames that stay in the cache while every lag is tried on them.
 _BATCH = 256
 
 
 def best_cycle(body: Body, clip: Clip) -> tuple[float, float] | None:
-    """The start and end of the part of `clip` that loops best, or None if that is all of it."""
+    """Find the start and end of the part of `clip` that loops best, and holds all its events.
+
+    Returns None if there is no such part, or it is the whole clip.
+    """
     times = grid(0, clip.duration)
     is_gait = clip.kind in ("walk", "run")
     shortest, longest = (
@@ -47,7 +51,12 @@ def best_cycle(body: Body, clip: Clip) -> tuple[float, float] | None:
             gap * np.maximum(1, usual / (pace + 1e-12)) ** 3
             for gap, pace in zip(gaps, paces, strict=True)
         ]
+    for event in clip.events:
+        for lag, gap in zip(lags, gaps, strict=True):
+            gap[(times[:-lag] > event.time) | (times[lag:] < event.time)] = np.inf
     least = np.array([gap.min() for gap in gaps])
+    if not np.isfinite(least).any():
+        return None
     choice = int(least.argmin())
     if is_gait:
         # Two strides may match a little better than one, but one is the cycle.
@@ -74,28 +83,22 @@ def _gaps(features: Array, lags: Array) -> list[Array]:
 
 
 def cut_cycle(body: Body, clip: Clip, start: float, end: float) -> Clip:
-    """That part of a take, starting over the origin and heading the way that the body faces."""
+    """Cut that part from a raw take, and stand it over the origin, looking ahead."""
     cycle = replace(cut(clip, start, end), speed=None, direction=None)
-    places, headings = _bearings(body, cycle, grid(0, cycle.duration))
-    travel = Contact(body, cycle).travel
-    heading = float(np.angle(np.exp(1j * headings).mean()))
-    if travel and np.linalg.norm(travel.offset) > 0:
+    movement = Movement(Contact(body, cycle))
+    travel, look = movement.contact.travel, float(wrapped(movement.look.mean()))
+    turn = look if abs(look) > 2 * _SNAP else 0.0
+    if travel and travel.offset[::2].any():
         course = np.arctan2(travel.offset[0], travel.offset[2])
-        off = (course - heading + np.pi / 4) % (np.pi / 2) - np.pi / 4
-        heading += off if abs(off) < _SNAP else 0
-    origin = places.mean(axis=0) - (travel.offset / 2 if travel else 0)
-    home = _bearings(body, None, np.zeros(1))[0][0]
-    move = affine.compose(home, quat.from_yaw(-heading)) @ affine.compose(-origin)
-    return moved(body, cycle, fixed(move), below=carrier(body, travel))
-
-
-def _bearings(body: Body, clip: Clip | None, times: Array) -> tuple[Array, Array]:
-    """The pelvis's place on the ground [F, 3], and its heading [F] against the rest pose's."""
-    skeleton, pelvis = body.surface.skeleton, body.pelvis
-    matrices = skeleton.model_matrices(sample(skeleton, clip, times))[:, pelvis]
-    places, turns, _ = affine.decompose(matrices)
-    at_rest = affine.decompose(skeleton.rest_matrices[pelvis])[1]
-    return places * [1, 0, 1], quat.yaw(quat.multiply(turns, quat.inverse(at_rest)))
+        off = float(wrapped(4 * (course - look))) / 4
+        turn = look + off if abs(off) < _SNAP else turn
+    origin = (movement.path.mean(axis=0) - (travel.offset / 2 if travel else 0)) * [1, 0, 1]
+    if clip.support == "steps":
+        # It sets out from the level that the take did.
+        origin[1] = movement.underside[0] - Movement(Contact(body, clip)).underside[0]
+    home = body.surface.skeleton.rest_positions[body.pelvis] * [1, 0, 1]
+    move = affine.compose(home, quat.from_yaw(-turn)) @ affine.compose(-origin)
+    return moved(body.surface.skeleton, cycle, fixed(move), below=carrier(body, travel))
 
 
 def _shapes(body: Body, clip: Clip, times: Array) -> Array:
@@ -110,7 +113,9 @@ def _shapes(body: Body, clip: Clip, times: Array) -> Array:
         ],
         axis=1,
     )
-    places, headings = _bearings(body, clip, times)
+    places, turns = (each[:, 0] for each in body.track(clip, times, [body.pelvis]))
+    travel = Contact(body, clip).travel
+    places[:, 1] = times / clip.duration * (travel.offset[1] if travel else 0)
     weights = np.where(np.arange(points.shape[1]) < len(some), 1, 2)[:, None]
-    seen = quat.rotate(quat.from_yaw(-headings)[:, None], points - places[:, None] * weights)
+    seen = quat.rotate(quat.from_yaw(-headings(turns))[:, None], points - places[:, None] * weights)
     return seen.reshape(len(times), -1)

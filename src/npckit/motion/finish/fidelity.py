@@ -1,74 +1,153 @@
-"""Whether a repair is still the artist's motion."""
+"""Measuring how far a repair takes a clip from its source. `core.fidelity` has the limits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact
+from npckit.anatomy.heading import wrapped
+from npckit.anatomy.movement import SAME_POSE, Movement
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
 
-# Shares of the height, and a ratio.
-MOST_CHANGE = 0.05
-MOST_SWAY = 0.04
-MOST_HASTE = 1.25
 # Steps slower than this, in heights or radians a second, are too slow to be seen as a pop.
 _CALM = 0.1
+# Of the height: travel is compared as if it were at least this long.
+_SHORT_TRAVEL = 0.5
 # Frames that are held at once.
 _BATCH = 1024
 
 
-@dataclass(frozen=True)
-class Fidelity:
-    """A repair against its source.
+def compare(
+    body: Body, source: Clip, edited: Clip, *, joined: Clip | None = None
+) -> dict[str, float]:
+    """Measure the departures of `edited` from `source`, which has the same timing.
 
-    Attributes:
-        change: the RMS distance between their vertices, as a share of the height.
-        sway: how much further the body ranges over the ground, as a share of the height.
-        haste: the largest step of a joint between frames, in place or angle, over the source's.
+    `joined` is `source` with its seam closed. That spreads a jump over time, which is no haste.
     """
+    if source.duration == 0:
+        lift = np.diff(
+            [body.surface.sparse.vertices(c, 0.0)[..., 1].mean() for c in (source, edited)]
+        )
+        return {"height": abs(float(lift[0])) / body.size}
+    before, after = (Movement(Contact(body, clip)) for clip in (source, edited))
+    found = course_departures(course_of(before), course_of(after), body.size)
+    if (
+        source.kind in ("walk", "run")
+        and not before.contact.travel
+        and len(before.contact.feet) > 1
+    ):
+        # Read from the feet, and not from what the clip states.
+        unstated = (Contact(body, replace(clip, direction=None)) for clip in (source, edited))
+        ways = [np.arctan2(*contact.gait.direction) for contact in unstated]
+        found["direction"] = float(np.degrees(abs(wrapped(ways[1] - ways[0]))))
+    frames = _frame_departures(body, source, edited)
+    if joined and frames["haste"]:
+        frames["haste"] = min(frames["haste"], _frame_departures(body, joined, edited)["haste"])
+    if source.support != "steps":
+        # What is lifted out of the ground is mended. A flight is lost if feet and body come down.
+        whole = Movement(Contact(body, joined)) if joined else before
+        flights = [max(each.lift + min(each.offset, 0), 0) for each in (whole, after)]
+        top = int(whole.underside.argmax())
+        drop = (whole.points[top] - after.points[top])[:, 1].mean()
+        lost = min((flights[0] - flights[1]) * body.height, float(drop)) / body.size
+        frames["height"] = max(frames["height"], lost)
+    if not source.loop and body.has_legs:
+        moves = [
+            (b - a)[[0, -1]].mean(axis=1) for a, b in zip(before.soles, after.soles, strict=True)
+        ]
+        frames["ends"] = float(np.linalg.norm(np.array(moves)[..., ::2], axis=-1).max()) / body.size
+    closed = after.gap <= SAME_POSE < before.gap
+    if closed and not before.contact.travel:
+        # In place, the hips' move from first to last is a part of the seam.
+        found |= {"travel": 0.0, "turn": 0.0, "rise": 0.0}
+    return {
+        **found,
+        **frames,
+        "duration": abs(edited.duration / source.duration - 1),
+        "gap": max(0.0, after.gap - 1.5 * before.gap) * body.height / body.size,
+        "seam": before.jump * body.height / body.size if closed else 0.0,
+    }
 
-    change: float
-    sway: float
-    haste: float
 
-    @property
-    def fault(self) -> str | None:
-        """What makes it another motion, if anything does."""
-        if self.change > MOST_CHANGE:
-            return f"it would move the surface by {self.change:.1%} of the height (RMS)"
-        if self.sway > MOST_SWAY:
-            return f"it would sway the body by {self.sway:.1%} of the height"
-        if self.haste > MOST_HASTE:
-            return f"a joint would move {self.haste:.2f} times as fast as any did"
-        return None
+def compare_cycle(body: Body, take: Clip, cycle: Clip) -> dict[str, float]:
+    """Measure how far `cycle`, played over and over, is from the `take` that it was cut from."""
+    whole, part = (Movement(Contact(body, clip)) for clip in (take, cycle))
+    frames = whole.under_way if whole.contact.travel else np.arange(len(whole.times))
+    # The take's mean rates, each seen from the body, over as long as the cycle lasts.
+    courses = []
+    for movement, span in ((whole, frames), (part, np.arange(len(part.times)))):
+        times, path = movement.times[span], movement.path[span]
+        # Ends that are at different moments of a stride would pass its sway off as a trend.
+        rates = np.polyfit(times, np.column_stack([path, movement.heading[span]]), 1)[0]
+        change = course_of(movement) if movement is part else rates * cycle.duration
+        seen = quat.rotate(quat.from_yaw(-movement.look[span].mean()), change[:3])
+        courses.append(np.append(seen, change[3]))
+    poses = [_seen_from_the_hips(each) for each in (whole, part)]
+    some = poses[0][frames[:: len(frames) // 256 + 1]]
+    squares = np.sum(some**2, 1)[:, None] - 2 * some @ poses[1].T + np.sum(poses[1] ** 2, 1)
+    nearest = squares.min(axis=1).clip(min=0).mean() / (some.shape[1] / 3)
+    return course_departures(courses[0], courses[1], body.size) | {
+        "repeat": float(np.sqrt(nearest)) / body.size,
+        "duration": 1 - cycle.duration / take.duration if whole.gap <= SAME_POSE else 0.0,
+    }
 
 
-def compare(body: Body, source: Clip, repaired: Clip) -> Fidelity:
-    """How far `repaired` is from `source`, at the same shares of their lengths."""
-    shares = np.linspace(0, 1, len(repaired.even_times()))
-    squares, steps = np.zeros(len(shares)), np.zeros((2, 2))
-    tracks = np.zeros((2, len(shares), 2))
-    for frames in _batches(len(shares)):
+def course_of(movement: Movement) -> Array:
+    """Return [4]: the move of the pelvis from first to last, in metres, and its turn in radians."""
+    return np.append(movement.path[-1] - movement.path[0], np.diff(movement.heading[[0, -1]]))
+
+
+def course_departures(before: Array, after: Array, height: float) -> dict[str, float]:
+    """Compare two courses [4] of a body of `height`: direction, travel, turn and rise."""
+    lengths = [float(np.hypot(course[0], course[2])) for course in (before, after)]
+    veer = abs(wrapped(np.arctan2(after[0], after[2]) - np.arctan2(before[0], before[2])))
+    # The direction of a short way means little.
+    short = _SHORT_TRAVEL * height
+    return {
+        "direction": float(np.degrees(veer)) * min(1.0, min(lengths) / short),
+        "travel": abs(lengths[1] - lengths[0]) / max(lengths[0], short),
+        "turn": float(np.degrees(abs(wrapped(after[3] - before[3])))),
+        "rise": float(abs(after[1] - before[1])) / height,
+    }
+
+
+def _seen_from_the_hips(movement: Movement) -> Array:
+    """Return [F, n]: some vertices, wherever the pelvis is and however it heads."""
+    points = movement.points[:, ::4] - movement.path[:, None]
+    seen = quat.rotate(quat.from_yaw(-movement.heading)[:, None], points)
+    return seen.reshape(len(seen), -1)
+
+
+def _frame_departures(body: Body, source: Clip, edited: Clip) -> dict[str, float]:
+    """Compare two clips frame by frame, at the same fractions of their lengths."""
+    fractions = np.linspace(0, 1, len(edited.even_times()))
+    squares, lifts = np.zeros((2, len(fractions)))
+    steps, tracks = np.zeros((2, 2)), np.zeros((2, len(fractions), 2))
+    for frames in _batches(len(fractions)):
         skins = []
-        for index, clip in enumerate((source, repaired)):
-            places, vertices, turn = _played(body, clip, shares[frames] * clip.duration)
+        for index, clip in enumerate((source, edited)):
+            places, vertices, turn = _played(body, clip, fractions[frames] * clip.duration)
             # A limb with no joint at its end shows the source's speed only in its vertices.
-            points = np.concatenate([places, vertices], axis=1) if clip is source else places
-            steps[index] = np.maximum(steps[index], [_longest_step(points) / body.height, turn])
+            points = places if index else np.concatenate([places, vertices], axis=1)
+            steps[index] = np.maximum(steps[index], [_longest_step(points) / body.size, turn])
             tracks[index, frames] = places[:, body.pelvis, ::2]
             skins.append(vertices)
         squares[frames] = np.mean(np.sum((skins[1] - skins[0]) ** 2, axis=-1), axis=1)
-    steps = np.maximum(steps, _CALM * shares[1] * source.duration)
-    sways = np.ptp(tracks - shares[:, None] * (tracks[:, -1:] - tracks[:, :1]), axis=1)
-    return Fidelity(
-        float(np.sqrt(squares.mean())) / body.height,
-        float(np.max(sways[1] - sways[0])) / body.height,
-        float(np.max(steps[1] / np.maximum(steps[0], 1e-12))),
-    )
+        lifts[frames] = np.mean(skins[1][..., 1] - skins[0][..., 1], axis=1)
+    steps = np.maximum(steps, _CALM * fractions[1] * source.duration)
+    sways = np.ptp(tracks - fractions[:, None] * (tracks[:, -1:] - tracks[:, :1]), axis=1)
+    lift = float(lifts.mean())
+    return {
+        "height": abs(lift) / body.size,
+        "poses": float(np.sqrt(max(squares.mean() - lift**2, 0))) / body.size,
+        "sway": max(0.0, float(np.max(sways[1] - sways[0]))) / body.size,
+        "haste": max(0.0, float(np.max(steps[1] / np.maximum(steps[0], 1e-12))) - 1),
+    }
 
 
 def top_speeds(body: Body, clip: Clip) -> tuple[float, float]:

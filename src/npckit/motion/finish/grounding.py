@@ -1,8 +1,8 @@
 """Getting a clip onto the ground: trying harder until the figures are met."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,10 +11,18 @@ from npckit.anatomy.contact import Contact
 from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
+from npckit.core.fidelity import MEASURES, Departures, fault
 from npckit.motion.finish import windows
-from npckit.motion.finish.fidelity import MOST_CHANGE, Fidelity, compare, top_speeds
-from npckit.motion.finish.root import carrier, fixed, moved
-from npckit.motion.plant.feet import Effort, Steps, Whole, plant, planted_feet
+from npckit.motion.finish.fidelity import top_speeds
+from npckit.motion.finish.root import carrier, fixed, is_on_root, moved
+from npckit.motion.plant.feet import (
+    Effort,
+    Steps,
+    Whole,
+    legs_end_as_they_begin,
+    plant,
+    planted_feet,
+)
 
 _EFFORTS = (
     Effort(),
@@ -38,17 +46,33 @@ _ENOUGH = 0.8
 # A foot that is down for this much more of the cycle than it must be has all the margin there is.
 _AMPLE_CONTACT = 0.1
 # A try that has changed the motion by this share of the height will not come right with more keys.
-_HOPELESS = 1.5 * MOST_CHANGE
+_HOPELESS = 1.5 * MEASURES["poses"].limit
+
+# Measures a try against the clip's source.
+Judge = Callable[[Clip], Departures]
 
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """A try at a clip. `excess` is its worst figure over that figure's limit: at most 1 passes."""
+    """A try at a clip.
+
+    Attributes:
+        excess: its worst figure over that figure's limit: at most 1 passes.
+        unlike: why it cannot be used, whatever its figures.
+        optional: its feet may not be meant to stand, so that it is no fault to leave it as it was.
+    """
 
     clip: Clip
     figures: Mapping[str, float]
     excess: float
     unlike: str | None = None
+    departures: Departures = field(default_factory=dict)
+    optional: bool = False
+
+    def judged(self, judge: Judge) -> "Attempt":
+        """Return this try with its departures from the source, and their fault."""
+        departures = judge(self.clip)
+        return replace(self, departures=departures, unlike=fault(departures))
 
     @property
     def passed(self) -> bool:
@@ -78,16 +102,21 @@ def assess(body: Body, clip: Clip, limits: Mapping[str, float], *, finer: int = 
 
 
 def level(body: Body, clip: Clip) -> Clip:
-    """`clip` raised or lowered as a whole, if it is always off the ground on one side."""
+    """Raise or lower `clip` as a whole, if it is always off the ground on one side."""
     contact = Contact(body, clip)
     # By the feet, or a staff that reaches into the ground would hoist the whole body.
     soles = [contact.sole_heights(foot).low[:, 1] for foot in body.supports]
     lowest = np.min(soles, axis=0) if body.has_legs else contact.lowest
-    low, high = np.percentile(lowest, [0 if clip.kind == "run" else 10, 90])
+    low, high = np.percentile(lowest, [0 if contact.has_flight(clip.kind or "free") else 10, 90])
     lift = float(np.clip(0, -high, -low))
-    if abs(lift) <= body.band:
-        return clip
-    return moved(body, clip, fixed(affine.compose([0, lift, 0])), below=carrier(body, None))
+    return raised(body, clip, lift) if abs(lift) > body.band else clip
+
+
+def raised(body: Body, clip: Clip, lift: float) -> Clip:
+    """Raise the whole of `clip` by `lift` metres."""
+    return moved(
+        body.surface.skeleton, clip, fixed(affine.compose([0, lift, 0])), below=carrier(body, None)
+    )
 
 
 def rest_on_ground(body: Body, clip: Clip) -> Clip:
@@ -96,47 +125,56 @@ def rest_on_ground(body: Body, clip: Clip) -> Clip:
     lowest = body.surface.scan(clip, fine).low[:, 1]
     lifts = (
         -np.minimum(lowest, lowest.min() if lowest.min() > 0 else 0)
-        if clip.kind == "run"
+        if clip.kind in ("walk", "run")
         else -lowest
     )
 
     def path(times: Array) -> Array:
         return affine.compose(np.outer(np.interp(times, fine, lifts), [0, 1, 0]))
 
-    return moved(body, clip, path, below=carrier(body, None), times=fine)
+    return moved(body.surface.skeleton, clip, path, below=carrier(body, None), times=fine)
 
 
 def plant_until_it_passes(
-    body: Body, clip: Clip, limits: Mapping[str, float], *, steps: Steps | None, keep_ends: bool
+    body: Body,
+    clip: Clip,
+    limits: Mapping[str, float],
+    judge: Judge,
+    *,
+    steps: Steps | None,
+    keep_ends: bool,
 ) -> Attempt:
     """The first planting of `clip` that passes comfortably, or else the best."""
     # A looping gait is planned as one cycle, and a loop that travels cannot end on its first pose.
-    cyclic = clip.loop and (clip.kind in ("walk", "run") or Contact(body, clip).travel)
+    contact = Contact(body, clip)
+    travel, closed = contact.travel, bool(clip.loop) or legs_end_as_they_begin(contact)
+    cyclic = clip.loop and (clip.kind in ("walk", "run") or travel)
+    cyclic = cyclic or (closed and travel and not is_on_root(body, travel))
     if clip.duration > windows.LONGEST_WHOLE and not cyclic:
-        return _plant_in_windows(body, clip, limits, keep_ends=keep_ends)
+        joined = _plant_in_windows(body, clip, limits, keep_ends=keep_ends, closed=closed)
+        return joined if joined.unlike else joined.judged(judge)
     attempts: list[Attempt] = []
     is_short = clip.duration <= windows.LONGEST_WHOLE
+    has_pace = cyclic and clip.speed is None and not travel
     for effort in (*_EFFORTS, *_LAST_RESORTS) if is_short else _EFFORTS:
         last = effort in _LAST_RESORTS
+        if last and effort.pace != 1 and not has_pace:
+            break
         if (last or effort.pace != 1) and any(attempt.passed for attempt in attempts):
             break  # a margin is not worth a change of speed, or so many keys
         if last and min(attempt.excess for attempt in attempts) > _NEAR:
             break
         planted = plant(body, clip, effort=effort, steps=steps, keep=(keep_ends, keep_ends))
-        attempt = assess(body, planted, limits, finer=3)
-        # A stated stride is meant to change the motion.
-        fidelity = Fidelity(0, 0, 0) if steps else compare(body, clip, planted)
-        unlike = fidelity.fault
-        attempts.append(Attempt(planted, attempt.figures, attempt.excess, unlike))
-        if fidelity.change > _HOPELESS or attempts[-1].comfortable:
+        attempts.append(assess(body, planted, limits, finer=3).judged(judge))
+        if attempts[-1].departures.get("poses", 0) > _HOPELESS or attempts[-1].comfortable:
             break
     return min(attempts, key=lambda attempt: (not attempt.passed, attempt.excess))
 
 
 def _plant_in_windows(
-    body: Body, clip: Clip, limits: Mapping[str, float], *, keep_ends: bool
+    body: Body, clip: Clip, limits: Mapping[str, float], *, keep_ends: bool, closed: bool
 ) -> Attempt:
-    """A long take, with as much effort in each window as that one needs."""
+    """Plant a long take with as much effort in each window as that needs. `closed` ends meet."""
     skeleton = body.surface.skeleton
     whole = Whole(planted_feet(Contact(body, clip)), *top_speeds(body, clip))
     parts: list[Clip] = []
@@ -150,9 +188,9 @@ def _plant_in_windows(
         source = windows.piece(clip, start, end if last else end + windows.LOOKAHEAD)
         if lead:
             source = windows.starting_as(skeleton, source, lead, tracks)
-        if last and clip.loop:
+        if last and closed:
             source = windows.ending_as(skeleton, source, parts[0], tracks)
-        keep = bool(lead) or keep_ends, last and (keep_ends or bool(clip.loop))
+        keep = bool(lead) or keep_ends, last and (keep_ends or closed)
         best = _plant_window(body, source, limits, end - start, keep, whole)
         if not best.passed:
             # The take stays as it was if any of it fails, so the rest would be wasted.
@@ -160,9 +198,7 @@ def _plant_in_windows(
         tracks |= windows.rewritten(source, best.clip)
         parts.append(windows.piece(best.clip, 0, end - start))
         lead = None if last else windows.piece(best.clip, end - start, source.duration)
-    planted = windows.joined(skeleton, clip, parts, tracks)
-    attempt = assess(body, planted, limits, finer=3)
-    return replace(attempt, unlike=compare(body, clip, planted).fault)
+    return assess(body, windows.joined(skeleton, clip, parts, tracks), limits, finer=3)
 
 
 def _plant_window(

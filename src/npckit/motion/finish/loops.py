@@ -6,21 +6,20 @@ import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.movement import SAME_POSE
 from npckit.core import affine
 from npckit.core.arrays import Array, smoothstep
 from npckit.core.clip import Channel, Clip
 from npckit.core.sampling import sample, sample_channel
 from npckit.motion.keys import cut, difference, grid, rekeyed, shifted
 
-# Of the height: ends this close are the same pose.
-_SAME_POSE = 0.002
 # With no more steps than this, a cycle's keys are too far apart to show a velocity at its ends.
 _FEW_STEPS = 8
 
 
 def ends_match(body: Body, clip: Clip) -> bool:
     """Whether the last pose is the first, less any travel."""
-    return Contact(body, clip).seam().value <= _SAME_POSE * body.height
+    return Contact(body, clip).seam().value <= SAME_POSE * body.height
 
 
 def lacks_closing_frame(body: Body, clip: Clip) -> bool:
@@ -68,15 +67,11 @@ def fill_lead_in(clip: Clip) -> Clip:
 
 
 def trim_frozen(body: Body, clip: Clip) -> Clip:
-    """A gait less any time at its ends in which the feet stand still, which would be a limp."""
+    """Cut from a gait's ends any time in which nothing at all moves: an exporter's padding."""
     contact = Contact(body, clip)
-    if not contact.feet:
-        return clip
-    soles = body.surface.subset(np.array([foot.sole[0] for foot in contact.feet]))
-    speeds = np.linalg.norm(np.diff(soles.vertices(clip, contact.times), axis=0), axis=-1).max(
-        axis=1
-    )
-    moving = np.flatnonzero(speeds > 0.02 * np.percentile(speeds, 90))
+    points = body.surface.sparse.vertices(clip, contact.times)
+    speeds = np.linalg.norm(np.diff(points, axis=0), axis=-1).max(axis=1)
+    moving = np.flatnonzero(speeds > 0.005 * np.percentile(speeds, 90))
     if len(moving) < 2:
         return clip
     # Stepped keys stand still between any two of them, which is no pause.
@@ -87,7 +82,9 @@ def trim_frozen(body: Body, clip: Clip) -> Clip:
     ends = contact.times[[moving[0], moving[-1] + 1]]
     nearest = keys[np.abs(keys[:, None] - ends).argmin(axis=0)]
     start, end = np.where(np.abs(nearest - ends) <= contact.times[1], nearest, ends)
-    return cut(clip, float(start), float(end))
+    # The pose is the same all through the padding, so an event there keeps its pose.
+    events = tuple(replace(e, time=float(np.clip(e.time, start, end))) for e in clip.events)
+    return cut(replace(clip, events=events), float(start), float(end))
 
 
 def close_loop(body: Body, clip: Clip, *, fade: float = 0.25, velocity: bool = False) -> Clip:

@@ -2,28 +2,33 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.classify import classify_clip
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.kinds import understand
+from npckit.anatomy.kinds import kind_by_name
+from npckit.anatomy.movement import Movement
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.fidelity import MEASURES, Departures, combined, fault
 from npckit.core.skeleton import Pose
 from npckit.motion import keys
-from npckit.motion.finish import cycles, edits, grounding, loops, root
-from npckit.motion.finish.grounding import Attempt
+from npckit.motion.finish import edits, grounding, loops, timing
+from npckit.motion.finish.fidelity import compare
+from npckit.motion.finish.grounding import Attempt, Judge
+from npckit.motion.finish.placing import Root, placed, with_speed
 from npckit.motion.finish.reduce import reduce_keys
 from npckit.motion.plant.feet import Steps
 
-Root = Literal["in_place", "motion", "keep"]
-
-# Of the height: a seam under this is closed where it is, with no search for a better cycle.
-_SMALL_SEAM = 0.08
 # A period typed as the clip's length, to two decimals, may fall just short of it.
 _ROUNDING = 0.005
+# Of the height: the ends of a clip that plays once are meant to meet if they come this near.
+_NEARLY_MEET = 0.02
+# Of the height: feet that are carried so far in a clip may be meant to glide.
+_GLIDE = 0.05
 
 
 @dataclass(frozen=True)
@@ -60,17 +65,165 @@ class Wishes:
 def finish_clip(
     body: Body, clip: Clip, *, limits: Mapping[str, float], wishes: Wishes, standing: Pose
 ) -> Attempt:
-    """The best that can be made of `clip`. If it needs nothing, that is `clip` itself.
+    """Make the best of `clip`, as long as it stays the same motion. That may be `clip` itself.
 
     `limits` are by gate. `standing` [J, ...] is the first pose of Idle.
     """
-    draft = _restyled(body, clip, wishes, standing)
-    kind, loop = understand(Contact(body, draft))
-    draft = replace(
-        draft, kind=kind, loop=loop or (wishes.period is not None and clip.loop is None)
-    )
-    steps = Steps(wishes.stride, wishes.lift) if wishes.stride or wishes.lift else None
-    if steps and not (kind in ("walk", "run") and draft.loop and body.has_legs):
+    restyled = _restyled(body, clip, wishes, standing)
+    movement = Movement(Contact(body, restyled))
+    reading = classify_clip(movement)
+    if wishes.period is not None and clip.loop is None:
+        reading = replace(reading, loop=True)
+    draft = reading.onto(restyled)
+    _require_possible(body, draft, wishes)
+    # A clip that stands on a floor of its own is mended as if that were the ground.
+    level = Contact(body, draft).level if draft.kind != "free" else 0.0
+    if level:
+        draft = replace(grounding.raised(body, draft, -level), support="ground")
+    repair = _Repair(body, clip, limits, wishes, standing)
+    best, optional = repair.run(draft), _is_doubtful(movement, draft, wishes)
+    if not best.passed and optional and wishes != Wishes():
+        # What was asked for is still done, with the feet left as they are.
+        best, optional = repair.run(replace(draft, kind="free")), False
+    if best.clip.edits == clip.edits and best.passed:
+        return replace(best, clip=clip)
+    if not best.passed:
+        return replace(best, optional=optional)
+    most = {name: max(value, clip.fidelity.get(name, 0)) for name, value in best.departures.items()}
+    done = replace(best.clip, fidelity={**clip.fidelity, **most})
+    if level:
+        done = replace(grounding.raised(body, done, level), support="platform")
+    best = grounding.assess(body, with_speed(body, done), limits)
+    fewer = grounding.assess(body, reduce_keys(body, best.clip), limits)
+    best = fewer if fewer.excess <= best.excess + 0.1 and fewer.passed else best
+    return replace(best, optional=optional)
+
+
+@dataclass(frozen=True, eq=False)
+class _Repair:
+    """The repair of one clip, `given` as the user gave it."""
+
+    body: Body
+    given: Clip
+    limits: Mapping[str, float]
+    wishes: Wishes
+    standing: Pose
+
+    def run(self, draft: Clip) -> Attempt:
+        """Mend `draft`, which states its kind, looping and support."""
+        body, wishes = self.body, self.wishes
+        steps = Steps(wishes.stride, wishes.lift) if wishes.stride or wishes.lift else None
+        passes = grounding.assess(body, draft, self.limits).passed
+        source, draft, cut = self._looped(draft, passes=passes)
+        source, draft = self._as_wished(source), self._as_wished(draft)
+        judge = self._judge(source, draft, cut, reshaped=steps is not None)
+        best = grounding.assess(body, draft, self.limits)
+        if draft.edits != source.edits:
+            best = best.judged(judge)
+            if best.unlike:
+                return best
+        # What passes as it came is left alone, but what npckit has made must have a margin.
+        untouched = draft.edits == self.given.edits and self.given.origin != "retargeted"
+        if draft.kind != "free" and (steps or not (best.passed if untouched else best.comfortable)):
+            grounded = self._grounded(draft, judge, steps)
+            best = grounded if steps or grounded.passed or not best.passed else best
+        if best.passed and not best.departures and (wishes.root or not untouched):
+            best = best.judged(judge)
+        as_it_came = passes and self.given.origin != "retargeted"
+        if not best.passed or (wishes.root is None and as_it_came):
+            return best
+        moved = placed(body, best.clip, wishes.root)
+        if moved is best.clip:
+            return best
+        return replace(grounding.assess(body, moved, self.limits), departures=best.departures)
+
+    def _looped(self, clip: Clip, *, passes: bool) -> tuple[Clip, Clip, Departures]:
+        """Return the clip at its right length, that with its seam closed, and the cut's cost."""
+        body = self.body
+        if clip.duration == 0:
+            return clip, clip, {}
+        source = timing.unpadded(body, clip, self.wishes.period, passes=passes)
+        if not source.loop:
+            return source, source, {}
+        cycle, cut = timing.one_cycle(body, source, stated=self._loop_is_stated)
+        closed = timing.closed(body, cycle, passes=passes)
+        if self._loop_is_stated or not Contact(body, source).travel:
+            return cycle, closed, cut
+        # A take that travels is as good played once, if it holds no loop.
+        open_take = cycle is source and not Movement(Contact(body, source)).closes
+        if open_take or fault(combined(cut, compare(body, cycle, closed, joined=closed))):
+            once = replace(source, loop=False)
+            return once, once, {}
+        return cycle, closed, cut
+
+    @property
+    def _loop_is_stated(self) -> bool:
+        return bool(self.given.loop) or self.wishes.period is not None
+
+    def _as_wished(self, clip: Clip) -> Clip:
+        """Make the stated edits that come after looping."""
+        body, wishes = self.body, self.wishes
+        if wishes.stride or wishes.lift or (wishes.speed is not None and wishes.root != "keep"):
+            # The feet can be given another pace only in place.
+            rooted = wishes.root is None and not (wishes.stride or wishes.lift)
+            if clip.kind in ("walk", "run") and clip.loop:
+                still = placed(body, clip, None if rooted else "in_place")
+                clip = still if still is clip else replace(still, speed=None)
+        if wishes.duration is not None and clip.duration > 0:
+            timed = keys.retimed(clip, wishes.duration)
+            clip = timed.edited(f"retimed from {clip.duration:.3f} s to {wishes.duration:.3f} s")
+        if wishes.speed is not None:
+            clip = replace(clip, speed=wishes.speed)
+        if wishes.idle_ends and clip.duration > 0:
+            eased = edits.from_and_to(body.surface.skeleton, _levelled(body, clip), self.standing)
+            clip = eased.edited("eased out of and into the standing pose")
+        return clip
+
+    def _judge(self, source: Clip, joined: Clip, cut: Departures, *, reshaped: bool) -> Judge:
+        """Return what measures a try against `source`, less what the user asked for."""
+        exempt = set(MEASURES) if reshaped else set()
+        if self._loop_is_stated:
+            exempt |= {"seam", "turn", "rise", "travel", "direction"}
+        if self.given.kind is not None and self.given.support not in ("steps", "platform"):
+            exempt |= {"height"} if Movement(Contact(self.body, source)).offset else set()
+
+        seamed = joined.edits != source.edits
+        # Retargeting and repair make one clip of one source.
+        earlier = self.given.fidelity if self.given.origin == "retargeted" else {}
+
+        def judge(clip: Clip) -> Departures:
+            found = combined(
+                cut, compare(self.body, source, clip, joined=joined if seamed else None)
+            )
+            own = {name: value for name, value in found.items() if name not in exempt}
+            return combined(earlier, own)
+
+        return judge
+
+    def _grounded(self, clip: Clip, judge: Judge, steps: Steps | None) -> Attempt:
+        body, limits, keep_ends = self.body, self.limits, self.wishes.idle_ends
+        if not body.has_legs or clip.duration == 0:
+            rested = grounding.rest_on_ground(body, clip).edited("rested on the ground")
+            return grounding.assess(body, rested, limits).judged(judge)
+        if not keep_ends:
+            clip = _levelled(body, clip)
+            if not steps and (attempt := grounding.assess(body, clip, limits)).comfortable:
+                return attempt.judged(judge)
+            if not clip.loop and not loops.ends_match(body, clip):
+                nearly = Contact(body, clip).seam().value < _NEARLY_MEET * body.height
+                clip = timing.closed(body, clip, passes=False) if nearly else clip
+        best = grounding.plant_until_it_passes(
+            body, clip, limits, judge, steps=steps, keep_ends=keep_ends
+        )
+        planted = best.clip
+        for name, metres in (("stride", steps.stride), ("lift", steps.lift)) if steps else ():
+            planted = planted.edited(f"set the {name} to {metres:g} m") if metres else planted
+        return replace(best, clip=planted.edited("planted the feet"))
+
+
+def _require_possible(body: Body, clip: Clip, wishes: Wishes) -> None:
+    is_gait = clip.kind in ("walk", "run") and clip.loop and body.has_legs
+    if (wishes.stride or wishes.lift) and not is_gait:
         raise NpckitError(
             f'"{clip.name}" is no looping walk or run on legs, so it has no stride or lift',
             hint="leave them out, or state its `kind` and `loop`",
@@ -80,34 +233,25 @@ def finish_clip(
             f'"{clip.name}" lasts {clip.duration - clip.lead_in:.3f} s, which is over its period',
             hint="`period` adds a closing frame after the last key; `duration` retimes a clip",
         )
-    if draft.duration > 0:
-        passes = grounding.assess(body, draft, limits).passed
-        draft = _looped(body, draft, wishes.period, passes=passes)
-        draft = _placed(body, draft, wishes.root, passes=passes and not steps)
-    if wishes.duration is not None and draft.duration > 0:
-        timed = keys.retimed(draft, wishes.duration)
-        draft = timed.edited(f"retimed from {draft.duration:.3f} s to {wishes.duration:.3f} s")
-    if wishes.speed is not None:
-        draft = replace(draft, speed=wishes.speed)
-    if wishes.idle_ends and draft.duration > 0:
-        eased = edits.from_and_to(body.surface.skeleton, _levelled(body, draft), standing)
-        draft = eased.edited("eased out of and into the standing pose")
 
-    best = grounding.assess(body, draft, limits)
-    # What passes as it came is left alone, but what npckit has made must have a margin.
-    untouched = draft.edits == clip.edits and clip.origin != "retargeted"
-    if kind != "free" and (steps or not (best.passed if untouched else best.comfortable)):
-        grounded = _grounded(body, draft, limits, steps, keep_ends=wishes.idle_ends)
-        best = grounded if steps or grounded.passed or not best.passed else best
-    if best.passed and wishes.root == "motion":
-        best = grounding.assess(body, _travelling(body, best.clip), limits)
-    if best.clip.edits == clip.edits:
-        return replace(best, clip=clip)
-    if not best.passed:
-        return best
-    best = replace(best, clip=_with_speed(body, best.clip))
-    fewer = grounding.assess(body, reduce_keys(body, best.clip), limits)
-    return fewer if fewer.excess <= best.excess + 0.1 and fewer.passed else best
+
+def _is_doubtful(movement: Movement, draft: Clip, wishes: Wishes) -> bool:
+    """Tell whether nothing but a guess says that the feet of `draft` are meant to stay still."""
+    if movement.clip.kind is not None or wishes.stride or wishes.lift or wishes.speed:
+        return False
+    if draft.kind in ("idle", "walk", "run") and draft.loop and draft.support == "ground":
+        return False
+    glides = movement.body.has_legs and movement.slip.most > _GLIDE
+    roams = np.ptp(movement.path, axis=0).max() > movement.body.height / 2
+    named = kind_by_name(draft.name) == "free"
+    return bool(
+        draft.kind == "free"
+        or movement.contact.travel
+        or glides
+        or roams
+        or named
+        or movement.offset
+    )
 
 
 def _restyled(body: Body, clip: Clip, wishes: Wishes, standing: Pose) -> Clip:
@@ -124,119 +268,7 @@ def _restyled(body: Body, clip: Clip, wishes: Wishes, standing: Pose) -> Clip:
     return clip
 
 
-def _looped(body: Body, clip: Clip, period: float | None, *, passes: bool) -> Clip:
-    """`clip` with no lead-in and, if it loops, as one closed cycle."""
-    lead_in, step = clip.lead_in, clip.key_step
-    is_gait = clip.kind in ("walk", "run")
-    open_ended = clip.loop and not loops.ends_match(body, clip)
-    if (
-        period is None
-        and open_ended
-        and abs(lead_in - step) < 0.1 * step
-        and loops.lacks_closing_frame(body, clip)
-    ):
-        clip = loops.fill_lead_in(clip).edited("put the last frame before the first")
-    elif lead_in > keys.SAME_TIME and (clip.loop or loops.ends_match(body, clip)):
-        clip = keys.cut(clip, lead_in, clip.duration).edited(
-            f"dropped a lead-in of {lead_in:.3f} s"
-        )
-    if not clip.loop:
-        return clip
-    if period is not None:
-        clip = _closed_at(clip, period)
-    if is_gait and not passes and (moving := loops.trim_frozen(body, clip)) is not clip:
-        clip = moving.edited(f"trimmed {clip.duration - moving.duration:.3f} s of standing still")
-    # After the trim, since a last frame that is held may stand in for the closing one.
-    if (
-        period is None
-        and not loops.ends_match(body, clip)
-        and loops.lacks_closing_frame(body, clip)
-    ):
-        clip = _closed_at(clip, clip.duration + step)
-    whole = Contact(body, clip)
-    seam = whole.seam().value
-    long_take = seam > (0.02 if is_gait else _SMALL_SEAM) * body.height and clip.kind != "action"
-    if long_take and (span := cycles.best_cycle(body, clip)):
-        cycle = cycles.cut_cycle(body, clip, *span)
-        # What plays in place was made as a loop, so a part of it must close better to be worth it.
-        if whole.travel or Contact(body, cycle).seam().value < seam:
-            clip = cycle.edited(f"took the cycle from {span[0]:.3f} s to {span[1]:.3f} s")
-    contact = Contact(body, clip)
-    (jump, most), seam = contact.hitch(), contact.seam().value
-    if jump > most or (not passes and seam > 0.01 * body.band):
-        closed = loops.close_loop(body, clip, velocity=jump > most)
-        clip = clip if closed is clip else closed.edited(f"closed a seam of {seam * 1000:.1f} mm")
-    return clip
-
-
-def _closed_at(clip: Clip, period: float) -> Clip:
-    closed = loops.add_closing_frame(clip, period)
-    return clip if closed is clip else closed.edited(f"added a closing frame at {period:.3f} s")
-
-
-def _placed(body: Body, clip: Clip, wish: Root | None, *, passes: bool) -> Clip:
-    """`clip` with its travel taken out or handed to the root, as wished."""
-    travel = Contact(body, clip).travel
-    if travel is None or wish == "keep":
-        return clip
-    on_root = root.is_on_root(body, travel)
-    cyclic_gait = clip.kind in ("walk", "run") and clip.loop and not travel.turn
-    if wish == "motion" and on_root and passes:
-        return clip
-    if wish is None and (on_root or passes or not cyclic_gait):
-        return clip
-    still, path = root.in_place(body, clip, travel)
-    if wish == "motion" and not cyclic_gait:
-        return (
-            clip
-            if on_root
-            else root.moved(body, still, path).edited("moved its travel to the root")
-        )
-    if cyclic_gait and (passes or not body.has_legs):
-        # Its travel is its speed: no feet will be planted that could tell another.
-        stated = _with_speed(body, clip)
-        still = replace(still, speed=stated.speed, direction=stated.direction)
-    return still.edited(f"took out {np.linalg.norm(travel.offset):.3f} m of travel")
-
-
-def _with_speed(body: Body, clip: Clip) -> Clip:
-    """A gait with its speed and direction stated; any other clip as it is."""
-    if clip.kind not in ("walk", "run") or clip.duration == 0:
-        return clip
-    contact = Contact(body, clip)
-    travel, (_, ground) = contact.travel, contact.slide(clip.kind, bool(clip.loop))
-    x, z = (travel.offset[::2] / clip.duration if travel else -ground).tolist()
-    speed = float(np.hypot(x, z))
-    return replace(clip, speed=speed, direction=(x / speed, z / speed) if speed else None)
-
-
-def _travelling(body: Body, clip: Clip) -> Clip:
-    """A gait in place with the ground's speed given to its root; any other clip as it is."""
-    clip = _with_speed(body, clip)
-    if clip.speed is None or clip.direction is None or Contact(body, clip).travel:
-        return clip
-    x, z = clip.direction
-    travelling = root.moved(body, clip, root.along_the_ground(clip.speed * np.array([x, 0, z])))
-    return travelling.edited("moved its travel to the root")
-
-
 def _levelled(body: Body, clip: Clip) -> Clip:
-    levelled = clip if clip.kind == "free" else grounding.level(body, clip)
+    on_the_ground = clip.kind != "free" and clip.support != "steps"
+    levelled = grounding.level(body, clip) if on_the_ground else clip
     return clip if levelled is clip else levelled.edited("set on the ground")
-
-
-def _grounded(
-    body: Body, clip: Clip, limits: Mapping[str, float], steps: Steps | None, *, keep_ends: bool
-) -> Attempt:
-    if not body.has_legs or clip.duration == 0:
-        rested = grounding.rest_on_ground(body, clip).edited("rested on the ground")
-        return grounding.assess(body, rested, limits)
-    if not keep_ends:
-        clip = _levelled(body, clip)
-        if not steps and (attempt := grounding.assess(body, clip, limits)).comfortable:
-            return attempt
-    best = grounding.plant_until_it_passes(body, clip, limits, steps=steps, keep_ends=keep_ends)
-    planted = best.clip
-    for name, metres in (("stride", steps.stride), ("lift", steps.lift)) if steps else ():
-        planted = planted.edited(f"set the {name} to {metres:g} m") if metres else planted
-    return replace(best, clip=planted.edited("planted the feet"))

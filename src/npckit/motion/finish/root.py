@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.anatomy.travel import Travel, trunk
+from npckit.anatomy.heading import headings, wrapped
+from npckit.anatomy.travel import Travel
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.character import Character
@@ -24,14 +25,13 @@ _STEERING = 0.5
 
 
 def moved(
-    body: Body, clip: Clip, path: Path, *, below: int = -1, times: Array | None = None
+    skeleton: Skeleton, clip: Clip, path: Path, *, below: int = -1, times: Array | None = None
 ) -> Clip:
     """`clip` with the whole body moved by `path`, except the joint `below` and those above it.
 
     `times` are keys that the path needs, if it has more detail than the usual grid.
     """
     wanted = grid(0, clip.duration) if times is None else times
-    skeleton = body.surface.skeleton
     channels = []
     staying = [-1, *skeleton.lineage(below)]
     for joint, parent in enumerate(skeleton.parents.tolist()):
@@ -64,25 +64,28 @@ def is_on_root(body: Body, travel: Travel) -> bool:
 
 
 def _ground_path(body: Body, clip: Clip, travel: Travel) -> Path:
-    """Where the body has got to over the ground, less its sway: the identity at time 0."""
-    skeleton = body.surface.skeleton
+    """Find where the body has got to, less its sway and bob: the identity at time 0."""
     times = grid(0, clip.duration)
-    matrices = skeleton.model_matrices(sample(skeleton, clip, times))[:, travel.joint]
-    places, turns, _ = affine.decompose(matrices)
-    headings = np.unwrap(quat.yaw(quat.multiply(turns, quat.inverse(turns[0]))))
-    tracks = np.column_stack([places[:, 0], places[:, 2], headings])
-    if not is_on_root(body, travel):
-        straight = np.linspace(tracks[0], tracks[-1], len(times))
-        wander = tracks - straight
-        # Within one cycle, whatever comes back to where it began is sway.
-        tracks = straight if clip.loop else straight + _steering(wander, _STEERING / times[1])
-        if abs(headings[-1]) < np.radians(10):
-            tracks[:, 2] = 0
+    places, turns = body.track(clip, times, [travel.joint, body.pelvis])
+    own, hips = (np.column_stack([places[:, n], headings(turns[:, n])]) for n in (0, 1))
+    wanted = np.append(travel.offset, travel.turn)
+    # What a root carries is meant as it is. The rest is the hips', and is smoothed.
+    meant = is_on_root(body, travel) & np.isclose(own[-1] - own[0], wanted, atol=1e-6)
+    meant[1] &= bool(wanted[1])
+    meant[3] &= bool(wanted[3])
+    wander = hips - np.linspace(hips[0], hips[-1], len(times))
+    # Within one cycle, whatever comes back to where it began is sway.
+    wander = 0 * wander if clip.loop else _steering(wander, _STEERING / times[1])
+    # A jump leaves the root on the ground, and only a walker steers without ending turned.
+    wander[:, 1] *= bool(wanted[1])
+    wander[:, 3] *= bool(wanted[3]) or clip.kind in ("walk", "run")
+    tracks = np.where(meant, own - own[0], np.linspace(0 * wanted, wanted, len(times)) + wander)
+    pivot = own[0, :3] * [1, 0, 1]
 
     def path(moments: Array) -> Array:
-        x, z, heading = (np.interp(moments, times, column) for column in tracks.T)
-        there = affine.compose(np.column_stack([x, 0 * x, z]), quat.from_yaw(heading))
-        result: Array = there @ affine.compose([-tracks[0, 0], 0, -tracks[0, 1]])
+        *move, heading = (np.interp(moments, times, column) for column in tracks.T)
+        there = affine.compose(pivot + np.column_stack(move), quat.from_yaw(heading))
+        result: Array = there @ affine.compose(-pivot)
         return result
 
     return path
@@ -97,17 +100,50 @@ def _steering(wander: Array, sigma: float) -> Array:
     return smooth
 
 
-def in_place(body: Body, clip: Clip, travel: Travel) -> tuple[Clip, Path]:
-    """`clip` less its travel and turning, and the path taken out. The body keeps its sway."""
-    if clip.kind in ("walk", "run") and clip.loop and not travel.turn:
+def _travel_path(body: Body, clip: Clip, travel: Travel) -> Path:
+    if is_steady_gait(clip, travel):
         # The ground under a gait moves at one speed, so any surge stays with the body.
-        path = along_the_ground(travel.offset / clip.duration)
-    else:
-        path = _ground_path(body, clip, travel)
-    still = moved(
-        body, clip, lambda times: affine.inverse(path(times)), below=carrier(body, travel)
+        return along_the_ground(travel.offset / clip.duration)
+    return _ground_path(body, clip, travel)
+
+
+def is_steady_gait(clip: Clip, travel: Travel) -> bool:
+    """Tell whether `clip` is a looping walk or run that goes straight."""
+    return bool(clip.kind in ("walk", "run") and clip.loop and not travel.turn)
+
+
+def in_place(body: Body, clip: Clip, travel: Travel) -> Clip:
+    """Take the travel, turn and climb out of `clip`. The body keeps its sway and its bob."""
+    path = _travel_path(body, clip, travel)
+    skeleton = body.surface.skeleton
+    return moved(skeleton, clip, lambda t: affine.inverse(path(t)), below=carrier(body, travel))
+
+
+def onto_root(body: Body, clip: Clip, travel: Travel) -> Clip:
+    """Give the root joint all the travel of `clip`, unless it has that already."""
+    root = carrier(body, None)
+    places, turns = body.track(clip, np.array([0, clip.duration]), [max(root, 0)])
+    own = np.append(
+        places[1, 0] - places[0, 0], wrapped(np.diff(headings(turns[:, 0])) - travel.turn)
     )
-    return replace(still, speed=None, direction=None), path
+    if root < 0 or np.allclose(own, [*travel.offset, 0], atol=1e-4):
+        return clip
+    return extracted(body.surface.skeleton, clip, root, _travel_path(body, clip, travel))
+
+
+def extracted(skeleton: Skeleton, clip: Clip, root: int, path: Path) -> Clip:
+    """Extract root motion: move the joint `root` along `path`, and leave all below where it was."""
+
+    def lacking(times: Array) -> Array:
+        matrices = skeleton.model_matrices(sample(skeleton, clip, np.append(0, times)))[:, root]
+        result: Array = path(times) @ matrices[0] @ affine.inverse(matrices[1:])
+        return result
+
+    # With the same keys above and below, the two moves cancel between keys too.
+    keyed = (c.times for c in clip.channels if c.path != "weights")
+    times = np.union1d(grid(0, clip.duration), max(keyed, key=len, default=[]))
+    held = moved(skeleton, clip, lambda t: affine.inverse(lacking(t)), below=root, times=times)
+    return moved(skeleton, held, lacking, times=times)
 
 
 def fixed(move: Array) -> Path:
@@ -122,7 +158,7 @@ def along_the_ground(velocity: Array) -> Path:
 
 def with_root(character: Character, body: Body) -> Character:
     """`character` with a joint on the ground above all others, unless it has one."""
-    if body.anatomy.root is not None or not trunk(body.surface):
+    if body.anatomy.root is not None or not body.trunk:
         return character
     old = character.skeleton
     root = Skeleton.create(unique(["root"], taken=old.names), [-1], [0, 0, 0])

@@ -10,9 +10,10 @@ from threadpoolctl import threadpool_limits
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.feet import Foot
-from npckit.anatomy.gait import read_gait
+from npckit.anatomy.gait import Gait, sole_steps
+from npckit.anatomy.movement import SAME_POSE, Movement
 from npckit.anatomy.parts import Leg
-from npckit.core import quat
+from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Channel, Clip
 from npckit.core.sampling import sample
@@ -21,7 +22,14 @@ from npckit.core.surface import Surface
 from npckit.motion.keys import with_channels
 from npckit.motion.plant.freedoms import Freedoms
 from npckit.motion.plant.likeness import find_hinges, likeness
-from npckit.motion.plant.plan import Plan, ground_stance, make_plan, run_stance, walk_stance
+from npckit.motion.plant.plan import (
+    Plan,
+    ground_stance,
+    make_plan,
+    run_stance,
+    stair_stance,
+    walk_stance,
+)
 from npckit.motion.plant.solve import Problem, solve
 from npckit.motion.plant.system import Layout, Stencil
 from npckit.motion.plant.terms import ContactTerms
@@ -39,6 +47,10 @@ _HASTE = 1.1
 _SLOWEST_CAP = 0.05  # radians a second
 # Of the height: how far the body may be shifted over the ground, either way.
 _SWAY = 0.015
+# A standing foot that twists by less, in radians and so many a second, is held still.
+_LEAST_PIVOT = np.radians(20)
+# Each end of a clip that plays once counts for this much of the whole.
+_END_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -95,16 +107,15 @@ def plant(
 
     A loop must be closed already. `keep` says whether its first and last pose stay as they are.
     """
-    skeleton, loop = body.surface.skeleton, bool(clip.loop)
-    contact = Contact(body, clip)
+    skeleton, contact = body.surface.skeleton, Contact(body, clip)
+    # Corrections that repeat leave ends that met still meeting, whether or not the clip loops.
+    loop = bool(clip.loop) or (not whole and not any(keep) and legs_end_as_they_begin(contact))
     is_gait = clip.kind in ("walk", "run")
     feet = whole.feet if whole else planted_feet(contact)
     legs = [foot.leg or _leg_above(skeleton, foot, feet) for foot in feet]
     travel = contact.travel
-    cyclic_gait = is_gait and loop and not (travel and travel.turn)
-    strides = (
-        read_gait(_soles(contact, feet, contact.times), clip.duration).strides if cyclic_gait else 0
-    )
+    cyclic_gait = is_gait and bool(clip.loop) and not (travel and travel.turn)
+    strides = _read_gait(contact, feet, contact.times).strides if cyclic_gait else 0
     count = _KEYS_A_STRIDE * strides or _key_count(contact, legs, effort.rate)
     count = max(count, round(clip.duration * _SLOWEST_RATE), 16) * effort.density
     times = np.linspace(0, clip.duration, count + 1)
@@ -112,6 +123,8 @@ def plant(
     near, parts, low = _near_ground(contact, feet)
     soles = {j for foot in feet for j in np.unique(body.surface.owners[foot.sole]).tolist()}
     freedoms = Freedoms.of(skeleton, legs, soles - {len(skeleton)}, low)
+    if travel and travel.turn:
+        freedoms = freedoms.turning(sample(skeleton, clip, times), travel.turn)
     poses = _smoothed(
         sample(skeleton, clip, times), freedoms, loop=loop, sigma=0.7 * effort.density
     )
@@ -120,19 +133,29 @@ def plant(
     if steps and steps.lift is not None:
         clear = min(clear, 0.8 * steps.lift)
     surface = body.surface.subset(near)
-    if cyclic_gait:
+    if clip.support == "steps":
+        plan = _stair_plan(Contact(body, clip, times), clear * 0.6, loop=loop)
+        ease = _EASE_SECONDS * count / clip.duration
+    elif cyclic_gait:
         plan = _gait_plan(contact, feet, times, clear, effort.pace)
         ease = _EASE_SHARE * count / strides
         if steps:
             plan = _with_steps(plan, surface.posed(poses), parts, steps)
     else:
-        pace = float(np.linalg.norm(travel.offset)) / clip.duration if travel and is_gait else 0.0
+        pace = float(Movement(contact).speeds.mean()) if travel and is_gait else 0.0
         paths = [body.surface.subset(foot.sole).vertices(clip, times) for foot in feet]
         stance = ground_stance(
-            paths, clip.duration, body.height, loop=loop, flight=clip.kind == "run", pace=pace
+            paths,
+            clip.duration,
+            body.height,
+            loop=loop,
+            flight=clip.kind == "run",
+            pace=pace,
+            turning=contact.turns,
         )
         ramp = 0.06 * count / clip.duration
         plan = make_plan(stance, np.zeros(2), loop=loop, clear=clear * 0.6, ramp=ramp)
+        plan = replace(plan, pivots=_pivots(Contact(body, clip, times), feet, near))
         ease = _EASE_SECONDS * count / clip.duration
 
     if effort.firm:
@@ -143,6 +166,10 @@ def plant(
     if any(keep):
         pins = np.tile(np.eye(layout.size) * 1e12, (sum(keep), 1, 1))
         fixed.append(Stencil(np.array([[0], [count]])[list(keep)], (1.0,), pins))
+    if not clip.loop and not whole:
+        # Other clips blend into its first pose and out of its last, so those change least.
+        ends = np.unique(layout.keys[[0, -1]])
+        fixed.append(Stencil(ends[:, None], (1.0,), fixed[0].blocks[ends] * _END_WEIGHT * count))
     haste = np.inf if steps else _HASTE
     if whole:
         turn, move = whole.turn * times[1], whole.move * times[1]
@@ -168,8 +195,19 @@ def plant(
 
 def planted_feet(contact: Contact) -> list[Foot]:
     """The feet that step in a gait, or else all that the body stands on."""
-    stepping = contact.clip.kind in ("walk", "run") and len(contact.feet) >= 2
+    clip = contact.clip
+    stepping = clip.kind in ("walk", "run") and clip.support != "steps" and len(contact.feet) >= 2
     return contact.feet if stepping else contact.body.supports
+
+
+def legs_end_as_they_begin(contact: Contact) -> bool:
+    """Tell whether the feet and the pelvis end where they began, less any travel."""
+    body, clip, travel = contact.body, contact.clip, contact.travel
+    ends = np.array([0, clip.duration])
+    parts = [sole.vertices(clip, ends) for sole in body.soles]
+    first, last = np.concatenate([*parts, body.track(clip, ends, [body.pelvis])[0]], axis=1)
+    first = affine.points(travel.matrix, first) if travel else first
+    return bool(np.linalg.norm(last - first, axis=1).max() <= SAME_POSE * body.height)
 
 
 def _fastest_turn(poses: Pose, joints: Sequence[int] | slice = slice(None)) -> float:
@@ -197,16 +235,39 @@ def _leg_above(skeleton: Skeleton, foot: Foot, feet: list[Foot]) -> Leg:
     return Leg("left", 0, chain, foot.joint, knee=chain[1] if len(chain) > 2 else None)
 
 
-def _soles(contact: Contact, feet: list[Foot], times: Array) -> list[Array]:
-    """Each sole [F, V, 3] as if the clip played in place."""
-    clip, travel = contact.clip, contact.travel
-    gone = np.outer(times / clip.duration, travel.offset)[:, None] if travel else 0
-    return [contact.body.surface.subset(f.sole).vertices(clip, times) - gone for f in feet]
+def _read_gait(contact: Contact, feet: list[Foot], times: Array) -> Gait:
+    """Read the gait of `feet` at `times`, as if the clip played in place."""
+    return Contact(contact.body, contact.clip, times).gait_of(feet)
+
+
+def _pivots(contact: Contact, feet: list[Foot], near: Array) -> Array:
+    """Return int [N, feet]: the vertex of `near` that a foot twists about in a step, or -1."""
+    columns = {vertex: column for column, vertex in enumerate(near.tolist())}
+    found, pivots = contact.pivots(_LEAST_PIVOT), np.full((len(contact.times) - 1, len(feet)), -1)
+    for index, foot in enumerate(feet):
+        for pivot in found.get(foot, ()):
+            pivots[pivot.steps, index] = columns.get(int(foot.vertices[pivot.vertex]), -1)
+    return pivots
+
+
+def _stair_plan(contact: Contact, clear: float, *, loop: bool) -> Plan:
+    """Plan to hold each foot on the step that it stands on."""
+    body, clip, holds = contact.body, contact.clip, contact.footholds
+    assert holds is not None
+    tick = contact.times[1]
+    step = np.zeros(2)
+    if clip.kind in ("walk", "run") and not contact.travel:
+        step = -contact.gait.direction * (clip.speed or contact.gait.speed) * tick
+    moves = [sole_steps(sole.vertices(clip, contact.times)) - step for sole in body.soles]
+    speeds = np.linalg.norm(moves, axis=-1).T
+    stance = stair_stance(holds.stance, speeds, 1 / tick, loop=loop, flight=clip.kind == "run")
+    plan = make_plan(stance, step, loop=loop, clear=clear, ramp=0.06 / tick)
+    return replace(plan, floors=np.where(plan.down, holds.levels, holds.ramps))
 
 
 def _gait_plan(contact: Contact, feet: list[Foot], times: Array, clear: float, pace: float) -> Plan:
     clip = contact.clip
-    gait = read_gait(_soles(contact, feet, times), clip.duration)
+    gait = _read_gait(contact, feet, times)
     running = clip.kind == "run"
     drift = _RUN_DRIFT * contact.body.height
     stance = run_stance(gait, times[1], drift) if running else walk_stance(gait)
@@ -239,6 +300,11 @@ def _near_ground(contact: Contact, feet: list[Foot]) -> tuple[Array, list[slice]
     """The vertices that may meet the ground, each foot's slice of them, and other low joints."""
     body, depths = contact.body, contact.scan.depths
     surface = body.surface
+    if contact.footholds is not None:
+        # No one height is the ground's, so only the feet are held, as far up as at rest.
+        depths = np.full(len(surface), np.inf)
+        for foot in feet:
+            depths[foot.vertices] = surface.rest[foot.vertices, 1]
     groups, taken = [], np.zeros(len(surface), dtype=bool)
     for foot in feet:
         own = foot.vertices[~taken[foot.vertices]]
@@ -248,7 +314,7 @@ def _near_ground(contact: Contact, feet: list[Foot]) -> tuple[Array, list[slice]
             own[np.argsort(np.linalg.norm(surface.rest[own] - middle, axis=1), kind="stable")]
         )
         taken[own] = True
-    others = np.flatnonzero(~taken & (depths < 0.08 * body.height))
+    others = np.flatnonzero(~taken & (depths < 0.08 * body.height) & (contact.footholds is None))
     ends = np.cumsum([len(group) for group in groups]).tolist()
     parts = [slice(end - len(group), end) for end, group in zip(ends, groups, strict=True)]
     # What comes this near may have to give way when the body is lowered.

@@ -1,11 +1,12 @@
 """What the solve may change: which joints turn or move, and what that does to a pose."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from npckit.anatomy.heading import wrapped
 from npckit.anatomy.parts import Leg
 from npckit.core import quat
 from npckit.core.arrays import Array
@@ -36,7 +37,8 @@ class Posed:
 class Freedoms:
     """G groups of three unknowns: a turn of `joints[g]` in its own space or, if `moves[g]`, a move.
 
-    Moves are in the parent's space, in units of `length`, the legs' length in metres.
+    Moves are in the parent's space, in units of `length`, the legs' length in metres. Where there
+    are `frames` [F, moves, 3, 3], those take them there from axes that turn with the body.
     """
 
     skeleton: Skeleton
@@ -44,6 +46,7 @@ class Freedoms:
     joints: Array
     moves: Array
     length: float
+    frames: Array | None = None
 
     @classmethod
     def of(
@@ -74,6 +77,19 @@ class Freedoms:
         joints, kinds = (np.array(column) for column in zip(*groups, strict=True))
         return cls(skeleton, body, joints, kinds, float(length))
 
+    def turning(self, poses: Pose, turn: float) -> "Freedoms":
+        """Let the moves turn evenly with a body that turns by `turn` radians through `poses`.
+
+        The same correction at both ends then leaves them the same pose.
+        """
+        parents = self.skeleton.parents[self.joints[self.moves]]
+        matrices = self.skeleton.model_matrices(poses)[..., :3, :3]
+        above = np.where((parents >= 0)[:, None, None], matrices[:, parents], np.eye(3))
+        own = quat.yaw(quat.from_matrix(above[-1] @ np.linalg.pinv(above[0])))
+        lacking = np.linspace(0, 1, len(above))[:, None] * wrapped(turn - own)
+        frames = np.linalg.pinv(above) @ quat.to_matrix(quat.from_yaw(lacking)) @ above
+        return replace(self, frames=frames)
+
     def __len__(self) -> int:
         return len(self.joints)
 
@@ -93,7 +109,8 @@ class Freedoms:
         rotvecs = corrections[:, ~self.moves]
         translations, rotations = source.translations.copy(), source.rotations.copy()
         rotations[:, turned] = quat.multiply(rotations[:, turned], quat.from_rotvec(rotvecs))
-        translations[:, moved] += corrections[:, self.moves] * self.length
+        shifts = np.eye(3) * self.length if self.frames is None else self.frames * self.length
+        translations[:, moved] += (shifts @ corrections[:, self.moves, :, None])[..., 0]
         poses = Pose(translations, rotations, source.scales)
         matrices = np.tile(np.eye(4), (len(corrections), len(self.skeleton) + 1, 1, 1))
         local = (poses.translations, poses.rotations, poses.scales)
@@ -107,7 +124,7 @@ class Freedoms:
         frames = frames * (mirrors / np.maximum(lengths, 1e-12))[..., None, :]
         # The right Jacobian of the exponential is, to third order, half the turn undone.
         axes[:, ~self.moves] = frames @ quat.to_matrix(quat.from_rotvec(-rotvecs / 2))
-        axes[:, self.moves] = matrices[:, self.skeleton.parents[moved], :3, :3] * self.length
+        axes[:, self.moves] = matrices[:, self.skeleton.parents[moved], :3, :3] @ shifts
         pivots = np.ascontiguousarray(matrices[..., :3, 3][:, self.joints])
         return Posed(poses, matrices, pivots, np.ascontiguousarray(axes.swapaxes(-1, -2)))
 

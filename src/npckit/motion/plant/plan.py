@@ -13,6 +13,8 @@ from npckit.core.arrays import Array, smoothstep
 FREE_HEIGHT = 1.6
 # Shares of a stride. The gate asks that each foot of a walk be down for a quarter of it.
 _SHORTEST_WALK_STANCE, _SHORTEST_RUN_STANCE = 0.3, 0.1
+# A step that takes the place of a glide: its seconds, and its length as a fraction of the height.
+_SHUFFLE, _SHUFFLE_LENGTH = 0.3, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,8 @@ class Plan:
         step: the (x, z) by which the ground moves from one frame to the next.
         paths: where stated, [F, feet, 3] for the middle of each sole, with y for its lowest point.
         raised: where stated, bool [V]: vertices of the feet that must never touch.
+        floors: on steps, [F, feet]: the height of the ground under each foot.
+        pivots: in a turn, int [F - 1, feet]: the one vertex that holds a twisting foot, or -1.
     """
 
     down: Array
@@ -32,6 +36,8 @@ class Plan:
     step: Array
     paths: Array | None = None
     raised: Array | None = None
+    floors: Array | None = None
+    pivots: Array | None = None
 
 
 def make_plan(stance: Array, step: Array, *, loop: bool, clear: float, ramp: float) -> Plan:
@@ -82,12 +88,20 @@ def walk_stance(gait: Gait) -> Array:
 
 
 def ground_stance(
-    soles: Sequence[Array], duration: float, height: float, *, loop: bool, flight: bool, pace: float
+    soles: Sequence[Array],
+    duration: float,
+    height: float,
+    *,
+    loop: bool,
+    flight: bool,
+    pace: float,
+    turning: bool,
 ) -> Array:
     """bool [N, feet] for `soles` (each [N + 1, V, 3]) over a ground that stands still.
 
     A foot is down while it is low, unless it is on its way somewhere: an artist's foot that is
     dragged to a new place becomes a step. `pace` is the body's own speed in metres a second.
+    Feet that glide round under a body that is `turning` take steps too.
     """
     count = len(soles[0]) - 1
     rate = count / duration
@@ -97,7 +111,7 @@ def ground_stance(
     steps = np.stack([sole_steps(sole) for sole in soles], axis=1)
     steps = gaussian_filter1d(steps, 0.015 * rate, axis=0, mode="wrap" if loop else "nearest")
     speeds = np.linalg.norm(steps, axis=-1) * rate
-    moving = speeds > max(0.08 * height, 0.4 * pace)
+    moving = speeds > max((0.2 if turning else 0.08) * height, 0.4 * pace)
     stance: Array = np.ones_like(moving)
     for foot in range(len(soles)):
         # A foot that never quite reaches the ground was still meant to stand on it.
@@ -110,10 +124,36 @@ def ground_stance(
             stance[run, foot] = at_an_end or len(run) >= 0.06 * rate
     if flight:
         return stance
+    if turning:
+        stance &= ~_shuffles(stance, soles, rate, height)
     appeal = -(speeds + 10 * np.maximum(above, 0))
     if not stance.any():
         stance[:, appeal.sum(axis=0).argmax()] = True
     return _supported(stance, appeal, loop=loop, overlap=0.015 * rate)
+
+
+def _shuffles(stance: Array, soles: Sequence[Array], rate: float, height: float) -> Array:
+    """Return bool [N, feet]: short steps, by turns, for feet that glide all through a stance."""
+    swings, half = np.zeros_like(stance), max(1, round(_SHUFFLE * rate / 2))
+    for foot, sole in enumerate(soles):
+        # A foot that pivots has some point that stays where it is.
+        moves = np.linalg.norm(np.diff(sole[..., ::2], axis=0), axis=-1).min(axis=1)
+        for run in cyclic_runs(stance[:, foot], loop=False):
+            gone = np.cumsum(moves[run])
+            count = min(
+                round(gone[-1] / (_SHUFFLE_LENGTH * height)), len(run) // (3 * half * len(soles))
+            )
+            for step in range(count):
+                middle = np.searchsorted(
+                    gone, gone[-1] * (step + (foot + 0.5) / len(soles)) / count
+                )
+                swings[run[max(middle - half, 1) : min(middle + half, len(run) - 1)], foot] = True
+    return swings
+
+
+def stair_stance(holds: Array, speeds: Array, rate: float, *, loop: bool, flight: bool) -> Array:
+    """Grow `holds` (bool [N, feet]) where `speeds` are least, until one is always down."""
+    return holds if flight else _supported(holds, -speeds, loop=loop, overlap=0.015 * rate)
 
 
 def _supported(stance: Array, appeal: Array, *, loop: bool, overlap: float) -> Array:

@@ -80,6 +80,10 @@ class ContactTerms:
             share = np.clip((free - low) / np.maximum(high - low, 0.25 * self._band), 0, 1)
             if self._plan.raised is not None:
                 share[:, self._plan.raised[foot]] = 0
+            if self._plan.pivots is not None:
+                (steps,) = np.nonzero(self._plan.pivots[:, index] >= 0)
+                grip, share[steps] = share[steps].max(axis=1), 0
+                share[steps, self._plan.pivots[steps, index] - foot.start] = 2 * grip
             # Averaging with the last choice stops vertices from flickering in and out.
             grips.append((share + self._grips[index]) / 2 if self._grips else share)
             steps, columns = _thinned(grips[-1] > 0.02)
@@ -92,7 +96,11 @@ class ContactTerms:
     def rows(self, posed: Posed, vertices: Array, weight: float) -> Iterator[Rows]:
         """Every residual, with `weight` on contact."""
         scale = weight / self._length
-        yield from self._heights(vertices[..., 1], scale)
+        heights = vertices[..., 1]
+        if self._plan.floors is not None:
+            sizes = [foot.stop - foot.start for foot in self._feet]
+            heights = heights - np.repeat(self._plan.floors, sizes, axis=1)
+        yield from self._heights(heights, scale)
         for steps, columns, weights in self._gripping:
             slips = (
                 vertices[steps + 1, columns, ::2] - vertices[steps, columns, ::2] - self._plan.step
@@ -133,9 +141,12 @@ class ContactTerms:
             else:
                 frames, columns = np.nonzero(gaps < 0)
             yield self._pulled(frames, columns + part.start, gaps[frames, columns], _UP, scale / 2)
-        for foot, down in zip(self._feet, plan.down.T, strict=True):
+        for index, (foot, down) in enumerate(zip(self._feet, plan.down.T, strict=True)):
             frames = np.flatnonzero(down)
             columns = heights[frames, foot].argmin(axis=1) + foot.start
+            if plan.pivots is not None:
+                pivots = plan.pivots[np.minimum(frames, len(plan.pivots) - 1), index]
+                columns = np.where(pivots >= 0, pivots, columns)
             yield self._pulled(frames, columns, heights[frames, columns] - seat, _UP, scale)
 
     def _ankle_rows(self, posed: Posed, scale: float) -> Iterator[Rows]:

@@ -74,7 +74,10 @@ class Clearance:
                     steps = np.cross(levers, push) / (np.sum(levers**2, -1, keepdims=True) + 1e-12)
                     swing += steps.sum(axis=0) / np.maximum(np.sum(depth > 0, axis=0), 1)[:, None]
             swing /= np.maximum(np.linalg.norm(swing, axis=1, keepdims=True) / _MOST_SWING, 1)
-            turn = quat.from_rotvec(smoothed(swing, _EASE * rate, cyclic=cyclic))
+            # Eased as the body sees it, since a cycle may end turned from how it began.
+            hips = motion.turns[:, target.pelvis]
+            swing = smoothed(quat.rotate(quat.inverse(hips), swing), _EASE * rate, cyclic=cyclic)
+            turn = quat.from_rotvec(quat.rotate(hips, swing))
             for joint in turns.keys() & target.body.below(shape.arm.chain[0]):
                 turns[joint] = quat.multiply(turn, turns[joint])
         return turns

@@ -25,13 +25,15 @@ _MOST_SLIDE = 0.3
 _RESTING = 0.3
 # Seconds over which the body eases down and up.
 _EASE = 0.06
+_SAME_HEADING = np.radians(5)
 
 
 @dataclass(frozen=True, eq=False)
 class Take:
     """A clip of the source as read: `rate` frames a second, and `cyclic` if its ends meet.
 
-    `trunk` [F] is the height of its trunk's underside over the ground.
+    Its `ground` is at that height in figure space. `floor` [F] is the lowest of its feet's floors
+    over that, and `trunk` [F] the height of its trunk's underside over the floor.
     """
 
     motion: Motion
@@ -39,6 +41,8 @@ class Take:
     trunk: Array
     rate: float
     cyclic: bool
+    ground: float
+    floor: Array
 
 
 class Footing:
@@ -54,7 +58,7 @@ class Footing:
         # Big feet lengthen a stride, but only the bones above them can reach for one.
         self.scale = float(min(spans[0] / spans[1], heights[0] / heights[1]))
         self.ground = ground_of(target, self.span)
-        self._trunk = Trunk(target, self.span)
+        self.trunk = Trunk(target, self.span)
 
     def stand(self, take: Take, turns: dict[int, Array]) -> Pose:
         """The target's poses [F, J, ...], given the `turns` of all but its legs."""
@@ -75,7 +79,7 @@ class Footing:
                 ankle[:, 1] += gap
             rise = np.maximum(self._rise(take, hips, ankles), floor)
         motion = target.build(turns, {target.pelvis: shifts[target.pelvis] + UP * rise[:, None]})
-        turns = turns | lifted_tail(target, motion, self.ground)
+        turns = turns | lifted_tail(target, motion, self.ground + self.scale * take.floor.min())
         return self._posed(take, turns, shifts, hips, ankles, rise)[0]
 
     def _flattened(self, take: Take, pair: LegPair, fall: Footfall) -> Footfall:
@@ -126,7 +130,11 @@ class Footing:
         pair, fall = self.pairs[index], take.falls[index]
         outwards = quat.rotate(motion.turns[:, self.target.pelvis], pair.stance_offset(self.scale))
         offset = self._hip(motion, pair) + outwards - self.scale * fall.hip
-        held = _held(offset, self.scale * fall.height < _PLANTED * self.span, cyclic=take.cyclic)
+        planted = self.scale * fall.height < _PLANTED * self.span
+        turned = quat.distance(*motion.turns[[0, -1], self.target.pelvis]) > _SAME_HEADING
+        held = _held(offset, planted, cyclic=take.cyclic and not turned)
+        if take.cyclic and turned:
+            held -= np.linspace(held[0], held[-1], len(held))  # or its ends would no longer meet
         excess = np.linalg.norm(held, axis=1, keepdims=True) / (_MOST_HELD * self.span)
         offset = offset + held / np.maximum(excess, 1) * (1 - UP)
         ankle: Array = self.scale * fall.ankle + offset + pair.roll(fall, self.scale)
@@ -143,9 +151,10 @@ class Footing:
         Also [F], 0 or less: the least further rise that keeps it out of the ground.
         """
         target, source = self.target, self.pairs[0].source
-        under = self._trunk.underside(motion, target.write(motion), target.frame) - self.ground
+        under = self.trunk.underside(motion, target.write(motion), target.frame) - self.ground
+        under = under - self.scale * take.floor
         upright = np.clip(quat.rotate(take.motion.turns[:, source.chest], UP)[:, 1], 0, 1) ** 2
-        hips = np.mean([fall.hip[:, 1] for fall in take.falls], axis=0)
+        hips = np.mean([fall.hip[:, 1] for fall in take.falls], axis=0) - take.floor
         hips /= np.mean([pair.theirs.height for pair in self.pairs])
         # A body that stands keeps its height, however near the ground its robe or belly hangs.
         down = np.maximum(np.clip(1 - upright / 0.4, 0, 1), np.clip((0.65 - hips) / 0.2, 0, 1))
@@ -203,6 +212,7 @@ class Footing:
             ours, goal = pair.ours, self.scale * fall.height
             missed = target.carry(motion, ours.leg.foot, ours.ankle)[:, 1] - ankle[:, 1]
             height = ours.lowest(target, motion, poses, target.frame) - missed - self.ground
+            height = height - self.scale * fall.floor
             gaps.append(
                 np.maximum((goal - height) * self._grounded(fall), 3 * np.minimum(goal, 0) - height)
             )

@@ -1,9 +1,11 @@
 """The shape of a leg and its sole, and how the source's soles meet the ground."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from npckit.anatomy.footholds import find_footholds
+from npckit.anatomy.gait import read_gait
 from npckit.anatomy.parts import Leg
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
@@ -18,6 +20,8 @@ _SUNK = 0.3
 _BURIED = 0.04
 # Of the legs' length: how far a bare skeleton's spine is taken to be inside its body.
 _FLESH = 0.13
+# Of the legs' length: soles that are always further than this from the ground are not on it.
+_OFF_THE_GROUND = 0.08
 # A bare skeleton's foot that seems to stand more tilted than this is not standing.
 _MOST_TILT = np.radians(35)
 
@@ -94,8 +98,9 @@ class Footfall:
     Attributes:
         hip, ankle: [F, 3], with the ground at y = 0.
         foot, toes: [F, 4], turns that are level when the foot is flat on the ground.
-        height: [F] of the sole over the ground; below 0 only where it is meant to be buried.
+        height: [F] of the sole over its floor; below 0 only where it is meant to be buried.
         stand: the height of the ankle when the foot is flat on the ground.
+        floor: [F] over the ground: the steps of a stair, or the depth that a swimmer keeps above.
     """
 
     hip: Array
@@ -104,6 +109,7 @@ class Footfall:
     toes: Array
     height: Array
     stand: float
+    floor: Array
 
 
 class Trunk:
@@ -144,29 +150,77 @@ def ground_of(figure: Figure, span: float) -> float:
 
 
 def footfalls(
-    figure: Figure, legs: list[LegShape], motion: Motion, poses: Pose, frame: Array
+    figure: Figure,
+    legs: list[LegShape],
+    motion: Motion,
+    poses: Pose,
+    frame: Array,
+    rate: float,
+    *,
+    cyclic: bool,
 ) -> tuple[list[Footfall], float]:
-    """Each of `legs`, and the ground's height, in a `motion` also given as `poses` in `frame`."""
+    """Read each of `legs`, and the ground's height, in a `motion` of `rate` frames a second.
+
+    The motion is also given as `poses` in `frame`.
+    """
     span = float(np.mean([shape.span for shape in legs]))
     bare = not all(len(shape.skin) for shape in legs)
     feet = [_bare_foot(figure, s, motion) if bare else _foot(figure, s, motion) for s in legs]
     if bare:
         heights = np.array([foot.height for foot in feet])
-        grounds = _bare_grounds(heights, min(shape.heel[1] for shape in legs), span)
     else:
         heights = np.array([shape.lowest(figure, motion, poses, frame) for shape in legs])
+    hips = np.mean([foot.hip[:, 1] for foot in feet], axis=0)
+    stair = _stair(feet, heights, rate, span, cyclic=cyclic)
+    if not bare:
         grounds = np.full(len(legs), ground_of(figure, span))
+    elif stair is None:
+        grounds = _bare_grounds(heights, hips, min(shape.heel[1] for shape in legs), span)
+    else:
+        first = stair[:, :1].min()
+        standing = min(shape.heel[1] for shape in legs)
+        grounds = np.full(len(legs), standing if first - standing > 0.2 * span else first)
+    floors = np.zeros_like(heights) if stair is None else stair - grounds[:, None]
+    lowest = (heights - grounds[:, None]).min(axis=0)
+    if stair is None and lowest.max() < -_OFF_THE_GROUND * span:
+        floors += lowest.min()
+    elif (
+        stair is None
+        and lowest.min() > _OFF_THE_GROUND * span
+        and _bears(lowest, hips - grounds.mean(), span)
+    ):
+        floors += np.quantile(lowest, 0.3)
     return [
-        Footfall(
-            foot.hip - UP * grounds.mean(),
-            foot.ankle - UP * ground,
-            foot.foot,
-            foot.toes,
-            unsunk(height - ground, span),
-            foot.stand,
+        replace(
+            foot,
+            hip=foot.hip - UP * grounds.mean(),
+            ankle=foot.ankle - UP * ground,
+            height=unsunk(height - ground - floor, span),
+            floor=floor,
         )
-        for foot, height, ground in zip(feet, heights, grounds, strict=True)
+        for foot, height, ground, floor in zip(feet, heights, grounds, floors, strict=True)
     ], float(grounds.mean())
+
+
+def _stair(
+    feet: list[Footfall], heights: Array, rate: float, span: float, *, cyclic: bool
+) -> Array | None:
+    """Find the floors [legs, F] under soles at `heights` [legs, F], if they climb or descend."""
+    duration = (heights.shape[1] - 1) / rate
+    if heights.shape[1] < 8 or np.ptp(heights.min(axis=0)) < 0.05 * span:
+        return None
+    soles = [
+        (foot.ankle * (1 - UP) + UP * height[:, None])[:, None]
+        for foot, height in zip(feet, heights, strict=True)
+    ]
+    cycle = feet[0].hip[-1] - feet[0].hip[0] if cyclic else None
+    if cycle is not None and np.linalg.norm(cycle) < 0.1 * span:
+        # In place, the stair passes under the feet, and all that matters is not to flatten it.
+        on_a_stair = read_gait(soles, duration).slope != 0
+        return np.full_like(heights, heights.min()) if on_a_stair else None
+    holds = find_footholds(soles, duration, 2 * span, cycle=cycle)
+    floors: Array = np.minimum(holds.ramps.T, heights)
+    return floors if holds.climbs else None
 
 
 def _foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:
@@ -177,7 +231,7 @@ def _foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:
     foot = motion.turns[:, leg.foot if shape.footed else figure.pelvis]
     toes = motion.turns[:, leg.toes[0]] if leg.toes else foot
     stand = float(shape.ankle[1] - shape.heel[1])
-    return Footfall(hip, ankle, foot, toes, ankle[:, 1] - stand, stand)
+    return Footfall(hip, ankle, foot, toes, ankle[:, 1] - stand, stand, np.zeros(len(ankle)))
 
 
 def _bare_foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:
@@ -199,14 +253,27 @@ def _bare_foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:
         # Captured toes rest at any angle, so they too are taken to be flat then.
         flat = unit(quat.rotate(quat.inverse(toes[lowest]), UP).mean(axis=0))
         toes = quat.multiply(toes, quat.between(UP, flat)) if flat[1] > 0.7 else foot
-    return Footfall(plain.hip, plain.ankle, foot, toes, np.minimum(*under), stand)
+    return replace(plain, foot=foot, toes=toes, height=np.minimum(*under), stand=stand)
 
 
-def _bare_grounds(heights: Array, standing: float, span: float) -> Array:
-    """[legs]: the ground under soles at `heights` [legs, F], which are at `standing` at rest."""
-    level = float(np.quantile(heights.min(axis=0), 0.2))
-    # A rig that stands on y = 0 at rest, in a clip that stays well above it, is in the air.
-    if abs(standing) < 0.1 * span and level > 0.2 * span:
+def _bears(lowest: Array, hips: Array, span: float) -> bool:
+    """Tell whether soles at `lowest` [F] stand on a floor, and do not dangle from a seat or bob."""
+    low, high = np.quantile(lowest, [0.1, 0.5])
+    return bool(np.quantile(hips - lowest, 0.9) > 0.85 * span and high - low < 0.04 * span)
+
+
+def _bare_grounds(heights: Array, hips: Array, standing: float, span: float) -> Array:
+    """Find the ground [legs] under soles at `heights` [legs, F], which are at `standing` at rest.
+
+    `hips` [F] is the height of the hips.
+    """
+    lowest = heights.min(axis=0)
+    level = float(np.quantile(lowest, 0.2))
+    bears = _bears(lowest, hips, span)
+    # A rig that stands on y = 0 at rest, in a clip that stays well off it, is meant to be there.
+    if abs(standing) < 0.1 * span and (
+        level > 0.2 * span or (not bears and abs(level) > _OFF_THE_GROUND * span)
+    ):
         return np.full(len(heights), standing)
     grounds: Array = np.clip(
         np.quantile(heights, 0.15, axis=1), level - 0.02 * span, level + 0.02 * span

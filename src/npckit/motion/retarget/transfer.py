@@ -4,17 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy.heading import headings
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Pose, Skeleton
+from npckit.motion.finish.root import Path, extracted
+from npckit.motion.retarget import capture
 from npckit.motion.retarget.arms import ArmPair
 from npckit.motion.retarget.clearance import Clearance
-from npckit.motion.retarget.figure import UP, Figure, Motion
+from npckit.motion.retarget.fidelity import Outline, compare
+from npckit.motion.retarget.figure import UP
 from npckit.motion.retarget.footing import Footing, Take
 from npckit.motion.retarget.kin import followed, followers
 from npckit.motion.retarget.legs import LegPair
@@ -23,8 +27,7 @@ from npckit.motion.retarget.soles import LegShape, Trunk, footfalls, unsunk
 
 # Keys a second. Below the first, feet would stray from their paths between keys.
 _LEAST_RATE, _MOST_RATE = 24.0, 60.0
-# The cosine of the most that a head is levelled by.
-_MOST_SLIP = np.cos(np.radians(30))
+_LEAST_TURN = np.radians(10)
 # A joint with a scale under this is hidden.
 _HIDDEN = 1e-4
 
@@ -67,8 +70,9 @@ class Retargeter:
         return {ours[link.joint]: theirs[link.nearest] for link in self._links}
 
     def retarget(self, clip: Clip) -> Clip:
-        """`clip` of the source for the target: the whole take, with its travel on the pelvis.
+        """`clip` of the source for the target: the whole take, with its `fidelity` measured.
 
+        Its travel is on the root joint if the source's was, and else on the pelvis.
         Its `edits` gain `retargeted from ...`, and then whatever was done to it on a guess.
         """
         source, target = self._source.character, self._target.character
@@ -81,7 +85,7 @@ class Retargeter:
         scales = np.broadcast_to(source.skeleton.rest.scales, poses.scales.shape)
         poses = replace(poses, scales=scales)
         guesses: list[str] = []
-        frame = self._frame(poses, guesses)
+        frame = self._frame(poses, clip.duration, guesses)
         rate = (len(times) - 1) / float(np.ptp(times)) if clip.duration else 1.0
         take = self._take(poses, frame, rate, guesses)
 
@@ -106,7 +110,58 @@ class Retargeter:
             speed=clip.speed and clip.speed * self.scale,
             direction=direction,
         )
-        return replace(remade, edits=(*remade.edits, *guesses))
+        root = self._target.anatomy.root
+        if root is not None and not clip.layer and (path := self._root_path(poses, frame, times)):
+            remade = extracted(target.skeleton, remade, root, path)
+        fidelity = {} if clip.layer else self._fidelity(take, clip, remade, times)
+        return replace(remade, edits=(*remade.edits, *guesses), fidelity=fidelity)
+
+    def _root_path(self, poses: Pose, frame: Array, times: Array) -> Path | None:
+        """Return the path of the source's root in the target's model space, if it goes anywhere."""
+        source = self._source
+        if source.anatomy.root is None:
+            return None
+        matrices = frame @ source.character.skeleton.model_matrices(poses)[:, source.anatomy.root]
+        places, turns, _ = affine.decompose(matrices)
+        heading = headings(quat.multiply(turns, quat.inverse(turns[0])))
+        moves = self.scale * (places - places[0]) @ self._target.frame[:3, :3]
+        if np.linalg.norm(moves[-1]) < 0.1 * self._footing.span and abs(heading[-1]) < _LEAST_TURN:
+            return None
+
+        def path(moments: Array) -> Array:
+            *move, yaw = (np.interp(moments, times, column) for column in (*moves.T, heading))
+            return affine.compose(np.column_stack(move), quat.from_yaw(yaw))
+
+        return path
+
+    def _fidelity(self, take: Take, clip: Clip, remade: Clip, times: Array) -> dict[str, float]:
+        """Play `remade` on the target, and compare that with the source's `take` of `clip`."""
+        source, target, ground = self._source, self._target, self._footing.ground
+        poses = sample(target.character.skeleton, remade, times)
+        motion = target.read(poses, target.frame)
+        lows = [pair.ours.lowest(target, motion, poses, target.frame) for pair in self._legs]
+        lows.append(self._footing.trunk.underside(motion, poses, target.frame))
+        ours = Outline.of(
+            target,
+            motion,
+            [pair.ours for pair in self._legs],
+            [pair.ours for pair in self._arms],
+            np.min(lows, axis=0) - ground,
+            ground,
+            remade.duration,
+        )
+        lows = [fall.height + fall.floor for fall in take.falls]
+        theirs = Outline.of(
+            source,
+            take.motion,
+            [pair.theirs for pair in self._legs],
+            [pair.theirs for pair in self._arms],
+            np.min([*lows, take.trunk + take.floor], axis=0),
+            take.ground,
+            clip.duration,
+        )
+        skin = target.surface.rest if len(target.surface) else target.places
+        return compare(theirs, ours, self.scale, float(np.ptp(skin[:, 1])))
 
     def _driven_by(self, clip: Clip) -> set[str]:
         """The target's joints whose drivers `clip` keys. It is an error if there are none."""
@@ -124,7 +179,7 @@ class Retargeter:
             )
         return driven
 
-    def _frame(self, poses: Pose, guesses: list[str]) -> Array:
+    def _frame(self, poses: Pose, duration: float, guesses: list[str]) -> Array:
         """[4, 4]: from the space that the clip plays in to figure space. Adds to `guesses`."""
         source = self._source
         some = poses[:: len(poses.rotations) // 16 + 1]
@@ -133,33 +188,27 @@ class Retargeter:
         frame = np.eye(4) if ups[1] > max(ups @ source.anatomy.up, 0.7) + 0.1 else source.frame
         if len(source.surface):
             return frame
-        # A capture begins wherever its actor stood on the stage, and facing any of its walls.
-        start = source.read(poses[:1], frame)
-        heading = float(quat.yaw(start.turns[0, source.pelvis]))
-        quarters = round(heading / (np.pi / 2)) if abs(heading) > np.radians(60) else 0
-        turn = affine.compose(rotation=quat.from_yaw(-quarters * np.pi / 2))
+        motion, span = source.read(poses, frame), self._legs[0].theirs.span
+        move, quarters, length = capture.onto_its_mark(source, motion, span, duration)
         if quarters:
             guesses.append(f"turned by {abs(quarters) * 90} degrees to begin facing ahead")
-        place = affine.points(turn, start.places[0, source.pelvis])
-        away = (place - source.places[source.pelvis]) * (1 - UP)
-        if np.linalg.norm(away) > 0.5 * self._legs[0].theirs.span:
-            turn[:3, 3] = -away
-            guesses.append(f"moved by {np.linalg.norm(away) * self.scale:.2f} m to the origin")
-        moved: Array = turn @ frame
+        if length:
+            guesses.append(f"moved by {length * self.scale:.2f} m to the origin")
+        moved: Array = move @ frame
         return moved
 
     def _take(self, poses: Pose, frame: Array, rate: float, guesses: list[str]) -> Take:
         source, span = self._source, self._legs[0].theirs.span
         motion = source.read(poses, frame)
-        if not len(source.surface) and (angle := _level_head(source, motion, span)):
+        raw = not len(source.surface) and capture.is_open(source, motion, span)
+        if raw and (angle := capture.level_head(source, motion, span)):
             guesses.append(f"levelled at the head by {np.degrees(angle):.0f} degrees")
-        falls, ground = footfalls(
-            source, [pair.theirs for pair in self._legs], motion, poses, frame
-        )
-        first, last = motion.places[[0, -1]][:, source.moving]
-        cyclic = np.abs(last - first).max() < 0.02 * span
-        trunk = unsunk(self._their_trunk.underside(motion, poses, frame) - ground, span)
-        return Take(motion, falls, trunk, rate, bool(cyclic))
+        cyclic = capture.end_gap(source, motion) < 0.03 * span
+        shapes = [pair.theirs for pair in self._legs]
+        falls, ground = footfalls(source, shapes, motion, poses, frame, rate, cyclic=cyclic)
+        floor = np.min([fall.floor for fall in falls], axis=0)
+        trunk = unsunk(self._their_trunk.underside(motion, poses, frame) - ground - floor, span)
+        return Take(motion, falls, trunk, rate, cyclic, ground, floor)
 
 
 def _unhidden(skeleton: Skeleton, clip: Clip) -> Clip:
@@ -181,25 +230,6 @@ def _unhidden(skeleton: Skeleton, clip: Clip) -> Clip:
                 values = values[shown[np.minimum(later, len(shown) - 1)]]
         channels.append(replace(channel, values=values))
     return replace(clip, channels=tuple(channels))
-
-
-def _level_head(source: Figure, motion: Motion, span: float) -> float:
-    """Level a captured head that leans back or aside all through a walk: its zero pose is off.
-
-    Returns the angle that it was turned by, in radians.
-    """
-    head = source.anatomy.head
-    path = motion.places[:, source.pelvis, ::2]
-    if head is None or len(source.anatomy.legs) != 2 or np.ptp(path, axis=0).max() < 2 * span:
-        return 0.0
-    up = unit(quat.rotate(quat.inverse(motion.turns[:, head]), UP).mean(axis=0))
-    # Walkers do look down, so a lean forwards is kept.
-    up[2] = max(up[2], 0)
-    turn = quat.between(UP, up)
-    if up[1] <= _MOST_SLIP or quat.angle(turn) < np.radians(2):
-        return 0.0
-    motion.turns[:, head] = quat.multiply(motion.turns[:, head], turn)
-    return float(quat.angle(turn))
 
 
 def _key_times(clip: Clip) -> Array:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from npckit.anatomy.kinds import is_generic, renamed
+from npckit.anatomy.classify import renamed
+from npckit.anatomy.kinds import is_generic
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip, Event
 from npckit.core.errors import NpckitError, did_you_mean
@@ -44,7 +45,7 @@ def gather_clips(
             adoption = adoptions.setdefault(source, Adoption(source, body))
             clip = take if source is body else adoption.adopt(take)
         given = stated.model_dump(include={"kind", "loop", "layer"}, exclude_none=True)
-        clips[name] = renamed(replace(clip, **given), name)
+        clips[name] = renamed(body, replace(clip, **given), name)
         takes[name] = Take(file, take.name)
     notes = (note for adoption in adoptions.values() for note in adoption.notes)
     used = {take.name for take in takes.values() if take.file == model_file}

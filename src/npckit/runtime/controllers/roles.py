@@ -1,12 +1,11 @@
 """Guessing which of a character's clips plays a role."""
 
-from npckit.anatomy.kinds import idle_clip, kind_by_name
+from npckit.anatomy.kinds import CYCLES, idle_clip, kind_by_name
 from npckit.core.character import Character
 from npckit.core.clip import Clip, Kind
 from npckit.core.names import words
 
 GESTURE = "gesture"
-CYCLES = ("idle", "walk", "run")
 
 # For each role, the words that give a clip away, the surest first.
 _WORDS = {

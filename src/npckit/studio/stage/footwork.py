@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.classify import read_clip
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.feet import Foot
-from npckit.anatomy.kinds import understand
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 
@@ -25,7 +25,8 @@ def footwork(body: Body, clip: Clip) -> dict[str, Any]:
     travel = contact.travel.offset[::2] / clip.duration if contact.travel else np.zeros(2)
     if not len(body.surface):
         return {"loop": bool(clip.loop), "travel": travel.tolist(), "feet": []}
-    kind, loop = understand(contact)
+    reading, movement = read_clip(contact)
+    contact, kind, loop = movement.contact, reading.kind, reading.loop
     ground = contact.slide(kind, loop)[1] if kind in ("walk", "run") else np.zeros(2)
     feet = [_foot(contact, foot) for foot in body.supports]
     if kind not in ("walk", "run") and not loop and np.hypot(*travel) * clip.duration < body.height:

@@ -1,0 +1,107 @@
+"""Puts every clip of the corpus through `fix`, and through `merge` onto three other bodies.
+
+    python benchmarks/fidelity.py [--fix-only] [PART OF A FILE'S PATH ...]
+
+Counts what became of each clip, and names those that fail `fidelity` or could not be mended.
+"""
+
+import os
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import npckit
+from npckit.anatomy.structure import anatomy_of
+
+FOLDERS = ("kaykit", "creatures", "humanoids", "fbx", "bvh", "unusual", "khronos", "ogre", "gecko")
+SUFFIXES = (".glb", ".gltf", ".fbx", ".bvh", ".mesh", ".bbmodel")
+# By the number of legs. There is one more than is needed, since a source may be one of them.
+BODIES = {
+    2: (
+        "humanoids/mesh2motion/human-male.glb",
+        "kaykit/characters/Mage.glb",
+        "creatures/quaternius/Yeti.gltf",
+        "humanoids/quaternius_modular/Farmer.glb",
+    ),
+    4: (
+        "creatures/quaternius/Wolf.glb",
+        "creatures/mesh2motion/fox-panda.glb",
+        "creatures/quaternius/Bull.glb",
+        "creatures/quaternius/Triceratops.glb",
+    ),
+}
+
+
+def outcomes(label, result, before):
+    """Count the clips of `result`, and print those at fault."""
+    gates = {g.clip: g for g in npckit.check(result).gates if g.id == "fidelity"}
+    left = {note.where: note for note in result.notes if note.id in ("unmended", "kept")}
+    counts = Counter()
+    for clip in result.clips:
+        gate = gates.get(clip.name)
+        if gate and gate.status != "pass":
+            outcome = "fails fidelity"
+            print(f"{label}, {clip.name}: {gate.where} {gate.figure(gate.value)}", flush=True)
+        elif clip.name in left:
+            outcome = left[clip.name].id
+            print(f"{label}: {outcome} {left[clip.name].message.split('. In a')[0]}", flush=True)
+        elif clip in before or clip.origin == "retargeted":
+            outcome = "needs no repair"
+        else:
+            outcome = "repaired" if gate else "copied"
+        counts[outcome] += 1
+    return counts
+
+
+def main(arguments):
+    corpus = Path(os.environ["NPCKIT_CORPUS"])
+    parts = [argument for argument in arguments if not argument.startswith("--")]
+    files = sorted(
+        file
+        for folder in FOLDERS
+        for file in (corpus / folder).rglob("*")
+        if file.name.endswith(SUFFIXES) or file.name.endswith(".geo.json")
+        if not parts or any(part in file.as_posix() for part in parts)
+    )
+    bodies = {
+        name: replace(npckit.load(corpus / name), clips=())
+        for names in BODIES.values()
+        for name in names
+    }
+    totals = {"fix": Counter(), "merge": Counter()}
+    for file in files:
+        label = file.relative_to(corpus).as_posix()
+        try:
+            source = npckit.load(file)
+        except npckit.NpckitError:
+            continue
+        if not source.clips:
+            continue
+        if source.meshes:
+            totals["fix"] += outcomes(f"fix {label}", npckit.fix(source), source.clips)
+        others = [name for name in BODIES.get(len(anatomy_of(source).legs), ()) if name != label]
+        for name in () if "--fix-only" in arguments else others[:3]:
+            for clips in _batches(bodies[name], source):
+                merged = npckit.merge(bodies[name], replace(source, clips=clips))
+                totals["merge"] += outcomes(f"{label} onto {Path(name).stem}", merged, ())
+    for verb, counts in totals.items():
+        print(f"{verb}: {counts.total()} clips, {dict(counts.most_common())}")
+
+
+def _batches(body, source):
+    """Yield all the clips at once or, if one of them is refused, each that is not."""
+    try:
+        npckit.merge(body, source, fix=False)
+        yield source.clips
+    except npckit.NpckitError:
+        for clip in source.clips:
+            try:
+                npckit.merge(body, replace(source, clips=(clip,)), fix=False)
+            except npckit.NpckitError:
+                continue
+            yield (clip,)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

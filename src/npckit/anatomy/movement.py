@@ -1,0 +1,320 @@
+"""What a clip does, measured from its motion alone. Its name plays no part here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from npckit.anatomy.contact import Contact
+from npckit.anatomy.footholds import LEAST_RISE, find_footholds
+from npckit.anatomy.gait import sole_steps
+from npckit.anatomy.heading import headings, looks, wrapped
+from npckit.core import affine, quat
+from npckit.core.arrays import Array
+from npckit.core.clip import Support
+
+Pacing = Literal["still", "steady", "starts", "stops", "starts and stops"]
+
+# Lengths here are fractions of the body's height.
+# Ends this close are the same pose.
+SAME_POSE = 0.002
+# Ends this close on average are nearly so.
+_ONE_POSE = 0.025
+# A whole body that is further from the ground is meant to be there.
+MOST_OFFSET = 0.05
+# Feet that are carried further are not standing.
+MOST_SLIP = 0.2
+# A take whose heading changes by more is not straight.
+_STRAIGHT = np.radians(40)
+# Feet within this of the ground touch it, for a hand-keyed clip.
+_NEAR = 0.015
+# With every foot this high, the body is in the air.
+_FLIGHT = 0.04
+# A body that is off the ground, and rises and falls by this much, floats there.
+_BOB = 0.01
+_LYING = np.cos(np.radians(60))
+# Of the hips' height at rest. Below the first they are on the ground. Below the second, and
+# too far from the feet to balance, they are on a seat.
+_SUNK_HIPS, _SEATED_HIPS, _OFF_BALANCE = 0.35, 0.8, 0.06
+# Heights a second: slower than this, a body is going nowhere.
+_AT_REST = 0.08
+# Seconds over which the hips' speed is averaged, to leave out the surge of each step.
+_SURGE = 0.12
+# Seconds: the longest frame that an animator works in.
+_FRAME = 0.05
+_MOST_FRAMES = 4800
+
+
+@dataclass(frozen=True)
+class Slip:
+    """How far even the stillest foot is carried. Root motion that was taken out shows so.
+
+    Attributes:
+        net, most: from where it began, at the end and at worst, as fractions of the height.
+        sweep: round the body by the end, in radians.
+    """
+
+    net: float
+    most: float
+    sweep: float
+
+
+class Movement:
+    """The measures of one clip. Each is worked out when first asked for."""
+
+    def __init__(self, contact: Contact) -> None:
+        self.contact, self.body, self.clip = contact, contact.body, contact.clip
+        self._every = len(contact.times) // _MOST_FRAMES + 1
+        self.times = contact.times[:: self._every]
+        self.is_held = not any(channel.varies for channel in self.clip.channels)
+
+    @cached_property
+    def _tracks(self) -> tuple[Array, Array]:
+        """Places [F, n, 3] and turns [F, n, 4] of the pelvis, the head and each leg's hip."""
+        body, anatomy = self.body, self.body.anatomy
+        if not len(body.surface.skeleton):
+            return np.zeros((len(self.times), 2, 3)), np.tile(
+                quat.IDENTITY, (len(self.times), 2, 1)
+            )
+        head = body.pelvis if anatomy.head is None else anatomy.head
+        hips = [leg.chain[0] for leg in anatomy.legs]
+        return body.track(self.clip, self.times, [body.pelvis, head, *hips])
+
+    @property
+    def path(self) -> Array:
+        """[F, 3]: the pelvis, in model space."""
+        return self._tracks[0][:, 0]
+
+    @cached_property
+    def heading(self) -> Array:
+        """[F]: the heading of the hips in unwrapped radians, from that at rest."""
+        return headings(self._tracks[1][:, 0])
+
+    @cached_property
+    def look(self) -> Array:
+        """[F]: where the whole body looks, likewise."""
+        return looks(self._tracks[1][:, 0], self._tracks[1][:, 1])
+
+    @cached_property
+    def points(self) -> Array:
+        """[F, V, 3]: some vertices from all over."""
+        return self.body.surface.sparse.vertices(self.clip, self.times)
+
+    @cached_property
+    def soles(self) -> list[Array]:
+        """[F, V, 3] for each of the body's supports."""
+        return [sole.vertices(self.clip, self.times) for sole in self.body.soles]
+
+    @cached_property
+    def underside(self) -> Array:
+        """[F]: the height of the lowest foot or, with no legs, of the lowest vertex."""
+        contact, body = self.contact, self.body
+        scans = map(contact.sole_scan, body.supports) if body.has_legs else [contact.scan]
+        lows: Array = np.min([scan.low[:: self._every, 1] for scan in scans], axis=0)
+        return lows
+
+    @cached_property
+    def offset(self) -> float:
+        """How far the body always is above or below the ground, as a fraction of the height."""
+        return float(np.clip(0, self.underside.min(), self.underside.max())) / self.body.height
+
+    @cached_property
+    def lift(self) -> float:
+        """How far the whole body gets off what it stands on, as a fraction of the height."""
+        return float(self.underside.max()) / self.body.height - self.offset
+
+    @cached_property
+    def gap(self) -> float:
+        """The seam between its ends, less its travel, as a fraction of the height."""
+        return self.contact.seam().value / self.body.height
+
+    @cached_property
+    def mean_gap(self) -> float:
+        """The same as an RMS over the surface, in which a tail's tip counts for little."""
+        first, last = self.body.surface.sparse.vertices(self.clip, [0, self.clip.duration])
+        if self.contact.travel:
+            first = affine.points(self.contact.travel.matrix, first)
+        return float(np.sqrt(np.mean(np.sum((last - first) ** 2, axis=1)))) / self.body.height
+
+    @cached_property
+    def jump(self) -> float:
+        """`mean_gap` less the most that it moves in a frame, as any loop may at its seam."""
+        steps = np.sqrt(np.mean(np.sum(np.diff(self.points, axis=0) ** 2, axis=-1), axis=1))
+        frame = min(self.clip.key_step, _FRAME) / self.times[1]
+        return max(0.0, self.mean_gap - float(steps.max()) * frame / self.body.height)
+
+    @cached_property
+    def closes(self) -> bool:
+        """Whether its ends nearly meet, or would one key later: a fast gait goes far in one."""
+        if self.gap < MOST_OFFSET or self.mean_gap < _ONE_POSE:
+            return True
+        travel, tick = self.contact.travel, self.times[1]
+        drift = travel.offset * tick / self.clip.duration if travel else 0
+        fastest = np.linalg.norm(np.diff(self.points, axis=0) - drift, axis=-1).max() / tick
+        return bool(self.gap * self.body.height < 1.2 * fastest * min(self.clip.key_step, _FRAME))
+
+    @cached_property
+    def reach(self) -> float:
+        """The furthest that any part ranges, as a fraction of the height."""
+        return float(np.ptp(self.points, axis=0).max()) / self.body.height
+
+    @cached_property
+    def speeds(self) -> Array:
+        """[F]: of the pelvis over the ground, in metres a second."""
+        from scipy.ndimage import gaussian_filter1d
+
+        tick = self.times[1]
+        velocities = np.gradient(self.path[:, ::2], tick, axis=0)
+        smooth = gaussian_filter1d(velocities, _SURGE / tick, axis=0, mode="reflect")
+        speeds: Array = np.linalg.norm(smooth, axis=1)
+        return speeds
+
+    @cached_property
+    def under_way(self) -> Array:
+        """The frames from when it reaches its usual speed until it last has that."""
+        fast = np.flatnonzero(self.speeds >= 0.6 * np.percentile(self.speeds, 80))
+        return np.arange(fast[0], fast[-1] + 1)
+
+    @cached_property
+    def pacing(self) -> Pacing:
+        """Whether the body travels all through, or sets off from rest or comes to it."""
+        if not self.contact.travel or self.speeds.max() < _AT_REST * self.body.height:
+            return "still"
+        starts, stops = self.speeds[[0, -1]] < 0.4 * np.percentile(self.speeds, 80)
+        if starts and stops:
+            return "starts and stops"
+        return "starts" if starts else "stops" if stops else "steady"
+
+    @cached_property
+    def is_straight(self) -> bool:
+        """Whether the body keeps one heading, and one course, while it is under way."""
+        frames, travel = self.under_way, self.contact.travel
+        path = self.path[frames[:: len(frames) // 8 + 1], ::2]
+        length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
+        halves = np.array_split(self.heading[frames], min(2, len(frames)))
+        veers = 2 * abs(halves[-1].mean() - halves[0].mean()) > _STRAIGHT
+        direct = np.linalg.norm(path[-1] - path[0]) >= 0.95 * length
+        return bool(direct and not veers and not (travel and travel.turn))
+
+    @cached_property
+    def cruises(self) -> bool:
+        """Whether a clip that travels has one velocity, but for the surge of its steps."""
+        travel = self.contact.travel
+        if self.closes and not (travel and travel.turn):
+            return bool(self.speeds.max() < 2.2 * self.speeds.mean())
+        return self.pacing == "steady" and self.is_straight
+
+    @cached_property
+    def upright(self) -> Array:
+        """bool [n], for some of the frames: the body is not lying, diving or upside down."""
+        some = slice(None, None, 4)
+        hips: Array = quat.rotate(self._tracks[1][some, 0], np.array([0.0, 1, 0]))[:, 1] > _LYING
+        if hips.all():
+            return hips
+        # Hips alone tip as far in a bow or a crouch.
+        turns = affine.best_rotations(self.body.surface.sparse.rest, self.points[some])
+        either: Array = hips | ((turns @ self.body.anatomy.up)[:, 1] > _LYING)
+        return either
+
+    @cached_property
+    def _stance(self) -> tuple[Array, Array]:
+        """[F] each: the hips' height as a fraction of that at rest, and how far off balance."""
+        body, hips = self.body, self._tracks[0][:, 2:]
+        if not body.has_legs or not hips.size:
+            return np.ones(len(self.times)), np.zeros(len(self.times))
+        tops = body.surface.skeleton.rest_positions[[leg.chain[0] for leg in body.anatomy.legs]]
+        standing = (tops @ body.anatomy.up).min() - (body.surface.rest @ body.anatomy.up).min()
+        # The hindmost pair, on which a body sits.
+        feet, middle = np.concatenate(self.soles, axis=1)[..., ::2], hips[:, -2:, ::2].mean(axis=1)
+        outside = np.maximum(feet.min(axis=1) - middle, middle - feet.max(axis=1)).clip(min=0)
+        heights = (hips[..., 1].min(axis=1) - self.underside) / max(standing, 0.05 * body.height)
+        pelvis = (
+            body.surface.skeleton.rest_positions[body.pelvis, 1] - body.surface.rest[:, 1].min()
+        )
+        if pelvis > standing / 2:  # some rigs slide the legs up the body to sit
+            heights = np.minimum(heights, (self.path[:, 1] - self.underside) / pelvis)
+        return heights, np.linalg.norm(outside, axis=1) / body.height
+
+    @property
+    def over_its_feet(self) -> bool:
+        """Whether the body is mostly upright with its feet under it, as a walker's is."""
+        return bool(self.upright.mean() > 0.5 and np.median(self._stance[1]) < 0.2)
+
+    @cached_property
+    def slip(self) -> Slip:
+        """How far the feet are carried over the ground that they stand on."""
+        lows = np.stack([sole[1:, :, 1].min(axis=1) for sole in self.soles], axis=1)
+        steps = np.stack([sole_steps(sole) for sole in self.soles], axis=1)
+        places = np.stack([sole[1:, :, ::2].mean(axis=1) for sole in self.soles], axis=1)
+        down = lows <= lows.min(axis=1, keepdims=True) + _NEAR * self.body.height
+        # The stillest foot bears the weight. Two that slide apart share it, and go nowhere.
+        loads = down / (np.sum(steps**2, axis=-1) + (1e-4 * self.body.height) ** 2)
+        steps = steps * (loads / loads.sum(axis=1, keepdims=True))[..., None]
+        arms = places - places.mean(axis=1, keepdims=True)
+        spread = np.maximum(np.sum(arms**2, axis=-1), (0.03 * self.body.height) ** 2)
+        swept = (arms[..., 1] * steps[..., 0] - arms[..., 0] * steps[..., 1]) / spread
+        carried = np.linalg.norm(np.cumsum(steps.sum(axis=1), axis=0), axis=1) / self.body.height
+        return Slip(float(carried[-1]), float(carried.max()), float(abs(swept.sum())))
+
+    @cached_property
+    def stands_firm(self) -> bool:
+        """Whether there is always a foot down and still, so that the body plainly stands."""
+        level = np.ptp(self.underside) < _NEAR * self.body.height
+        return bool(level and (self.stays_put or self.slip.most < _NEAR))
+
+    @cached_property
+    def stays_put(self) -> bool:
+        """Whether some foot stands on one spot from first to last."""
+        near = _NEAR * self.body.height
+        return self.body.has_legs and any(
+            np.ptp(sole.mean(axis=1), axis=0).max() < near
+            and sole[..., 1].min() < self.underside.max() + near
+            for sole in self.soles
+        )
+
+    @cached_property
+    def climbs(self) -> bool:
+        """Whether its feet take it up or down steps or a slope."""
+        body = self.body
+        if not (body.has_legs and np.ptp(self.underside) > LEAST_RISE * body.height / 2):
+            return False
+        travel = self.contact.travel
+        if not travel or not self.upright.all():
+            return False
+        cycle = travel.offset if self.gap < MOST_OFFSET and not travel.turn else None
+        return find_footholds(self.soles, self.times[-1], body.height, cycle=cycle).climbs
+
+    @cached_property
+    def support(self) -> Support:
+        """What the body rests on, for a clip that is no walk or run. `body` is lying or rolling."""
+        hips, off_balance = self._stance
+        if self.climbs:
+            return "steps"
+        if not self.upright.all() or hips.min() < _SUNK_HIPS:
+            lowest = self.contact.scan.low[:, 1] / self.body.height
+            return "body" if lowest.min() < _FLIGHT and lowest.max() > -0.3 else "nothing"
+        # Four legs sit on their haunches, which leaves the hips lower than a chair does.
+        low = _SEATED_HIPS if len(self.body.supports) == 2 else 0.6
+        seated = (hips < low) & (off_balance > _OFF_BALANCE)
+        on_a_chair = np.abs(self.underside).max() < 0.2 * self.body.height
+        if on_a_chair and (seated[[0, -1]].any() or seated.mean() > 0.3):
+            return "seat"
+        bobs = np.ptp(self.underside) > _BOB * self.body.height
+        if self.lift > _FLIGHT or (bobs and not -MOST_OFFSET / 1.5 < self.offset < _NEAR):
+            return "nothing"
+        if abs(self.offset) <= MOST_OFFSET:
+            return "ground"
+        return "platform" if self.body.has_legs else "nothing"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Sum it up as JSON data, in metres and degrees."""
+        travel = self.contact.travel
+        moves = self.clip.duration > 0
+        return {
+            "travel": (travel.offset if travel else np.zeros(3)).round(4).tolist(),
+            "turn": round(float(np.degrees(travel.turn)), 1) if travel else 0.0,
+            "look": round(float(np.degrees(wrapped(self.look[0]))), 1),
+            "pacing": self.pacing if moves else "still",
+            "ends_meet": self.gap <= SAME_POSE,
+        }

@@ -1,0 +1,123 @@
+"""Weighing the evidence that a clip's feet take turns to carry the body, as in a walk or a run."""
+
+from typing import Literal
+
+import numpy as np
+
+from npckit.anatomy.gait import Gait, cyclic_runs
+from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, Movement
+from npckit.core.arrays import Array
+
+# `possible` is enough only for a clip whose name says so too.
+Evidence = Literal["plain", "possible"]
+
+# Hips swing no further about the line of a gait.
+_MOST_SWING = np.radians(90)
+# Of the height: the strokes of feet that match in pace, and of feet that do not.
+_SHORT_STROKE, _LONG_STROKE = 0.08, 0.15
+# Fractions of a gait in which all feet rest, and in which any one does.
+_MOST_RESTING, _MOST_WAITING = 0.27, 0.43
+# Seconds at each end of a clip that show whether it is moving there.
+_BRIEF = 0.15
+
+
+def gait_evidence(movement: Movement) -> Evidence | None:
+    """Weigh whether `movement` is a walk or a run. None says that it is not."""
+    if movement.is_held or not movement.body.has_legs or movement.stays_put:
+        return None
+    if not (movement.upright.all() and movement.over_its_feet) or len(movement.contact.feet) < 2:
+        return None
+    if movement.contact.travel and not movement.cruises:
+        return _on_its_way(movement)
+    return None if np.ptp(movement.heading) > _MOST_SWING else _at_one_velocity(movement)
+
+
+def _at_one_velocity(movement: Movement) -> Evidence | None:
+    """Weigh the strokes of the feet over a ground that goes one way."""
+    contact, height = movement.contact, movement.body.height
+    gait, travel, tick = contact.gait, contact.travel, contact.times[1]
+    places = np.cumsum(gait.speeds, axis=0).T * tick / height
+    closes = movement.closes or np.abs(places[:, -1]).max() < MOST_OFFSET
+    repeats = closes or gait.strides > 1
+    speeds, brief = _less_padding(np.abs(gait.speeds)), max(1, round(_BRIEF / tick))
+    at_rest = min(speeds[:brief].max(), speeds[-brief:].max()) < 0.5 * speeds.mean()
+    if at_rest and not (travel or closes):
+        return None  # a start or a stop in place, under which nothing tells the ground's speed
+    resting = np.mean(speeds.max(axis=1) < 0.3 * speeds.mean())
+    waiting = np.mean(speeds < 0.25 * speeds.mean(axis=0), axis=0).max()
+    strokes, down = np.ptp(places, axis=1), gait.scores > 0
+    paces = np.sum(gait.speeds * down, axis=0) / np.maximum(down.sum(axis=0), 1)
+    in_turn = paces.min() > 0 and _alternate(gait, places)
+    # A fighter shuffles too, but by little and at no common pace; a kick is one foot's stroke.
+    alike = paces.min() > 0.6 * paces.max() and strokes.min() > 0.5 * strokes.max()
+    # Front and hind feet may differ in their stroke, but a left and a right do not.
+    long = strokes.min() >= max(
+        (0.3 if len(strokes) > 2 else 0.6) * strokes.max(),
+        _SHORT_STROKE if alike and repeats else _LONG_STROKE,
+    )
+    busy = resting <= _MOST_RESTING
+    steady = busy and waiting <= _MOST_WAITING and not _leaps(movement)
+    # Four legs jump as they gallop, but from standing and back to it.
+    steady &= not (movement.lift > 0.1 and _stands_at_its_ends(movement))
+    if in_turn and long and steady and (repeats or travel):
+        return "plain"
+    if in_turn and alike and (repeats or long) and resting <= _MOST_WAITING:
+        return "possible"
+    # A limp or a hop has no such pattern, but what is down still goes one way.
+    at_pace = np.mean(down & (np.abs(gait.speeds - paces) < 0.2 * paces), axis=0)
+    one_strides = np.any((at_pace > 0.3) & (strokes > _LONG_STROKE))
+    gets_along = travel or one_strides or movement.slip.net > MOST_SLIP
+    return "possible" if repeats and busy and gets_along else None
+
+
+def _stands_at_its_ends(movement: Movement) -> bool:
+    """Tell whether every foot is down in the first frame and in the last."""
+    lows = np.array([sole[[0, -1], :, 1].min(axis=1) for sole in movement.soles])
+    return bool(lows.max() / movement.body.height - movement.offset < 0.02)
+
+
+def _less_padding(speeds: Array) -> Array:
+    """Drop the steps of `speeds` [N, feet] before any foot moves, and after the last does."""
+    active = np.flatnonzero(speeds.max(axis=1) >= 0.02 * speeds.max())
+    return speeds[active[0] : active[-1] + 1]
+
+
+def _alternate(gait: Gait, places: Array) -> bool:
+    """Tell whether feet at `places` [feet, N] on one line each come down, and take turns."""
+    return bool(
+        np.ptp(places, axis=1).min() >= 0.03
+        and gait.wander < 0.45
+        and np.corrcoef(places).min() <= -0.4
+        and (gait.scores > 0).mean(axis=0).min() >= 0.1
+    )
+
+
+def _leaps(movement: Movement) -> bool:
+    """Tell a stride that rises and falls like a leap. A long take may stoop as far on its way."""
+    contact = movement.contact
+    if contact.travel and contact.gait.strides >= 3:
+        return False
+    climb = np.linspace(0, contact.travel.offset[1] if contact.travel else 0, len(contact.times))
+    return bool(np.ptp(contact.scan.high[:, 1] - climb) > 0.35 * movement.body.height)
+
+
+def _on_its_way(movement: Movement) -> Evidence | None:
+    """Weigh the steps of a start, a stop or a turn, whose ground has no one velocity."""
+    height = movement.body.height
+    course = np.diff(movement.path[:, ::2], axis=0)
+    if np.linalg.norm(course, axis=1).sum() < 0.5 * height:
+        return None
+    if movement.lift > 0.15 and not movement.climbs:
+        return None
+    steps = np.diff([sole[..., ::2].mean(axis=1) for sole in movement.soles], axis=1)
+    # Each foot overtakes the body in its turn, and not all at once.
+    ahead = np.sum(steps * course, axis=-1) > np.sum(course**2, axis=-1)
+    gone = np.linalg.norm(steps, axis=-1) * ahead
+    swings = min(
+        sum(own[run].sum() > 0.1 * height for run in cyclic_runs(overtakes, loop=False))
+        for own, overtakes in zip(gone, ahead, strict=True)
+    )
+    if not swings or gone[:, ahead.all(axis=0)].sum() > 0.4 * gone.sum():
+        return None
+    # One step with each foot, from standing to standing, is as likely a lunge.
+    return "possible" if swings == 1 and movement.pacing == "starts and stops" else "plain"

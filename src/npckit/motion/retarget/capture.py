@@ -1,0 +1,75 @@
+"""Telling a raw capture from a clip that was made for games, and setting it on its mark."""
+
+import numpy as np
+
+from npckit.anatomy.classify import LONG_TAKE
+from npckit.anatomy.heading import headings, looks, wrapped
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, unit
+from npckit.motion.retarget.figure import UP, Figure, Motion
+
+# The cosine of the most that a head is levelled by.
+_MOST_SLIP = np.cos(np.radians(30))
+# A take that looks further from ahead faces another wall of its stage.
+_AHEAD = np.radians(60)
+# Of the legs' length: a body with no joint this near the origin is off its mark.
+_ON_ITS_MARK = 0.35
+# Of the legs' length: ends this close were made to meet, though perhaps one frame later.
+_MADE_TO_MEET = 0.08
+
+
+def end_gap(figure: Figure, motion: Motion) -> float:
+    """Measure how far a joint ends from where it began, less the body's travel and turn."""
+    places = motion.places[[0, -1]][:, figure.moving]
+    first, last = places - places[:, :1]
+    turn = np.diff(headings(motion.turns[:, figure.pelvis])[[0, -1]])
+    return float(np.linalg.norm(last - quat.rotate(quat.from_yaw(turn), first), axis=1).max())
+
+
+def is_open(figure: Figure, motion: Motion, span: float) -> bool:
+    """Tell whether a take was cut off anywhere. `span` is the length of the legs."""
+    return end_gap(figure, motion) > _MADE_TO_MEET * span
+
+
+def onto_its_mark(
+    source: Figure, motion: Motion, span: float, duration: float
+) -> tuple[Array, int, float]:
+    """Find the move [4, 4] that takes a raw capture to the origin, looking ahead.
+
+    Also returns its quarter turns and its length in metres. A capture begins wherever its actor
+    stood, facing any wall. A clip that was made for games begins or ends over the origin, and is
+    short or ends as it began: whichever way it faces is meant, and the move is none.
+    """
+    home = source.places[source.pelvis] * (1 - UP)
+    away = np.linalg.norm((motion.places[[0, -1]][:, source.moving] - home)[..., ::2], axis=-1)
+    off_mark = away[0].min() > _ON_ITS_MARK * span and away[1, 0] > _ON_ITS_MARK * span / 4
+    hips = motion.turns[:, source.pelvis]
+    head = hips if source.anatomy.head is None else motion.turns[:, source.anatomy.head]
+    first, last = wrapped(looks(hips, head)[[0, -1]])
+    stands = quat.rotate(hips[0], UP)[1] > 0.5
+    unedited = duration > LONG_TAKE and is_open(source, motion, span) and abs(last) > _AHEAD / 2
+    turned = abs(first) > _AHEAD and (off_mark or (stands and unedited))
+    quarters = round(first / (np.pi / 2)) if turned else 0
+    move = affine.compose(rotation=quat.from_yaw(-quarters * np.pi / 2))
+    if off_mark:
+        move[:3, 3] = home - affine.points(move, motion.places[0, source.pelvis]) * (1 - UP)
+    return move, quarters, float(np.linalg.norm(move[:3, 3]))
+
+
+def level_head(source: Figure, motion: Motion, span: float) -> float:
+    """Level a captured head that leans back or aside all through a walk: its zero pose is off.
+
+    Returns the angle that it was turned by, in radians.
+    """
+    head = source.anatomy.head
+    path = motion.places[:, source.pelvis, ::2]
+    if head is None or len(source.anatomy.legs) != 2 or np.ptp(path, axis=0).max() < 2 * span:
+        return 0.0
+    up = unit(quat.rotate(quat.inverse(motion.turns[:, head]), UP).mean(axis=0))
+    # Walkers do look down, so a lean forwards is kept.
+    up[2] = max(up[2], 0)
+    turn = quat.between(UP, up)
+    if up[1] <= _MOST_SLIP or quat.angle(turn) < np.radians(2):
+        return 0.0
+    motion.turns[:, head] = quat.multiply(motion.turns[:, head], turn)
+    return float(quat.angle(turn))

@@ -1,0 +1,99 @@
+"""Measuring a retargeted clip, as it will play, against its source on the other body."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from npckit.anatomy.heading import headings
+from npckit.core import quat
+from npckit.core.arrays import Array, unit
+from npckit.motion.finish.fidelity import course_departures
+from npckit.motion.retarget.arms import ArmShape
+from npckit.motion.retarget.capture import end_gap
+from npckit.motion.retarget.figure import UP, Figure, Motion
+from npckit.motion.retarget.soles import LegShape
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """What two bodies can have in common over F frames, in figure space and metres.
+
+    Attributes:
+        hips: [F, 3], the middle of the hips, from where it would be with the body on the ground.
+        heading: [F] in radians.
+        underside: [F], the height of the lowest sole, or of the trunk if that is lower.
+        limbs, arms: [F, n, 3], unit directions of the trunk and each leg, and of each arm.
+        gap: how far a joint ends from where it began.
+    """
+
+    hips: Array
+    heading: Array
+    underside: Array
+    limbs: Array
+    arms: Array
+    gap: float
+    duration: float
+
+    @classmethod
+    def of(
+        cls,
+        figure: Figure,
+        motion: Motion,
+        legs: Sequence[LegShape],
+        arms: Sequence[ArmShape],
+        underside: Array,
+        ground: float,
+        duration: float,
+    ) -> "Outline":
+        """Outline `motion`, whose `underside` [F] is known, over a ground at that height."""
+        hips = [figure.carry(motion, figure.bearer(leg.leg), leg.hip) for leg in legs]
+        chords = [quat.rotate(motion.turns[:, figure.chest], UP)]
+        for leg, hip in zip(legs, hips, strict=True):
+            # Stances differ in width and sprawl, so a leg counts by its swing from its own.
+            swing = quat.between(
+                leg.ankle - leg.hip, figure.carry(motion, leg.leg.foot, leg.ankle) - hip
+            )
+            chords.append(quat.rotate(swing, -UP))
+        reaches = [np.subtract(*arm.trace(figure, motion)[::-2]) for arm in arms]
+        return cls(
+            np.mean(hips, axis=0) - UP * ground,
+            headings(motion.turns[:, figure.pelvis]),
+            underside,
+            np.stack(chords, axis=1),
+            unit(np.reshape(reaches, (len(arms), len(underside), 3))).swapaxes(0, 1),
+            end_gap(figure, motion),
+            duration,
+        )
+
+
+def compare(source: Outline, target: Outline, scale: float, height: float) -> dict[str, float]:
+    """Measure the departures of `target`, a body of `height`, from `source` times `scale`."""
+    # Bodies differ in girth, so one that lies or tumbles keeps its hips or its underside, not both.
+    by_hips = target.hips[:, 1] - scale * source.hips[:, 1]
+    by_underside = target.underside.clip(min=0) - scale * source.underside.clip(min=0)
+    off = np.where(np.abs(by_hips) < np.abs(by_underside), by_hips, by_underside)
+    sunk = source.underside < -0.1 * height / scale
+    off = np.where(
+        sunk, np.minimum(np.abs(by_hips), np.abs(target.underside - scale * source.underside)), off
+    )
+    courses = [
+        np.append((each.hips[-1] - each.hips[0]) * factor, each.heading[-1] - each.heading[0])
+        for each, factor in ((source, scale), (target, 1))
+    ]
+    met = scale * source.gap < 0.01 * height
+    return course_departures(courses[0], courses[1], height) | {
+        "rise": float(min(abs(off[-1] - off[0]), abs(by_hips[-1] - by_hips[0]))) / height,
+        "duration": abs(target.duration - source.duration) / max(source.duration, 1e-9),
+        # A longer limb makes more of the same small difference in angle.
+        "gap": max(0.0, target.gap - 4 * scale * source.gap) / height if met else 0.0,
+        "height": float(np.abs(off).mean()) / height,
+        "limbs": _worst_angle(source.limbs, target.limbs),
+        "arms": _worst_angle(source.arms, target.arms),
+    }
+
+
+def _worst_angle(a: Array, b: Array) -> float:
+    """Return the RMS angle in degrees between directions [F, n, 3], for the worst of the n."""
+    angles = np.arccos(np.clip(np.sum(a * b, axis=-1), -1, 1))
+    return float(np.degrees(np.sqrt(np.mean(angles**2, axis=0))).max(initial=0))
