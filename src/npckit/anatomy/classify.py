@@ -149,7 +149,8 @@ def _other(movement: Movement, named: Kind | None) -> tuple[Kind, Support]:
     if slip.net > MOST_SLIP or (slip.sweep > _MOST_SWEEP and not (travel and travel.turn)):
         return "free", support
     # A jump that was made to be lifted by the game hardly leaves the ground.
-    return "free" if named == "free" and support != "steps" else _standing(movement, named), support
+    plainly_stands = support == "steps" or (travel and travel.turn)
+    return "free" if named == "free" and not plainly_stands else _standing(movement, named), support
 
 
 def _standing(movement: Movement, named: Kind | None) -> Kind:
@@ -180,7 +181,7 @@ def _loops(movement: Movement, kind: Kind) -> bool:
     if said and kind == "action" and not movement.contact.travel:
         return mendable
     # Most attacks and gestures also end as they began, so that alone makes no loop.
-    likely = said or (said is None and kinds.is_generic(clip.name))
+    likely = said or (said is None and kinds.is_generic(clip.name) and not movement.contact.turns)
     return bool(likely) and movement.closes
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from npckit.anatomy.kinds import idle_clip
+from npckit.anatomy.movement import MOST_OFFSET
 from npckit.anatomy.structure import anatomy_of
 from npckit.core.arrays import Array
 from npckit.core.character import Axis, Character
@@ -23,6 +24,22 @@ def standing_vertices(
     counted = np.array([mesh.name not in ignore for mesh in character.meshes], dtype=bool)
     vertices: Array = surface.vertices(idle_clip(character), 0.0)[0, counted[surface.meshes]]
     return vertices.astype(np.float64)
+
+
+def hover_height(character: Character, standing: Array, surface: Surface | None = None) -> float:
+    """Measure how far the `standing` vertices [V, 3] are meant to be above the ground, in metres.
+
+    That is 0, unless they are well above y = 0 and the rest pose or the end of some clip, such as
+    a death, shows that the ground is there. Give the welded `surface` if it is at hand.
+    """
+    low, near = float(standing[:, 1].min()), MOST_OFFSET * np.ptp(standing[:, 1])
+    if low <= near:
+        return 0.0
+    surface = Surface.welded(character) if surface is None else surface
+    ends = (surface.scan(clip, [0, clip.duration]).low[:, 1] for clip in character.clips)
+    lows = np.concatenate([surface.rest[:, 1].min(keepdims=True), *ends])
+    # What falls sinks in, so it may end as far again below.
+    return low if np.any((lows < near) & (lows > -2 * near)) else 0.0
 
 
 def facing_of(character: Character) -> tuple[Axis, str]:

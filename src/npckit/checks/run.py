@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.anatomy.posture import standing_vertices
+from npckit.anatomy.posture import hover_height, standing_vertices
 from npckit.anatomy.structure import anatomy_of
 from npckit.checks import model
 from npckit.checks.clips import ClipChecker
@@ -54,11 +54,12 @@ def check(
         return CheckResult((model.not_finite(error),), notes=character.notes)
 
     standing = standing_vertices(character, ignore=ignore, surface=surface)
+    landed = standing - [0, hover_height(character, standing, surface), 0]
     gates = (
         model.finite(character),
         *model.weights(character, allowed),
         upright(body, None),
-        *model.placement(standing, height, body.band),
+        *model.placement(landed, height, body.band),
         *model.budgets(character, allowed),
         *model.required_clips(character, required),
         *(gate for clip_gates, _ in checked for gate in clip_gates),

@@ -51,8 +51,8 @@ class Adoption:
             message = f"the bone map of {source.name}: {pairs}"
             self.notes.append(Note("bone_pairs", message, "info", where=source.name))
         logging.getLogger("npckit").info("retargeting %s", clip.name)
-        remade = replace(self._retargeter.retarget(clip), origin="retargeted")
-        remade = replace(remade, support=remade.support or self._support(clip))
+        supported = replace(clip, support=clip.support or self._support(clip))
+        remade = replace(self._retargeter.retarget(supported), origin="retargeted")
         take = f'the take "{clip.name}" of {source.name}'
         if guesses := remade.edits[len(clip.edits) + 1 :]:
             message = f"{take} is taken for a capture, and was {' and '.join(guesses)}"

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from npckit.anatomy.posture import facing_of, standing_vertices
+from npckit.anatomy.posture import facing_of, hover_height, standing_vertices
 from npckit.core import quat
 from npckit.core.character import Axis, Character, Note
 from npckit.core.errors import NpckitError
@@ -36,7 +36,7 @@ def stand(character: Character, *, height: float, ignore: Collection[str] = ()) 
     """`character` at `height` metres in its standing pose, with its soles at y = 0.
 
     Meshes named in `ignore`, such as a held staff, do not count. It is moved sideways only if the
-    origin is not under it.
+    origin is not under it. A body that hovers stays as high over the ground, in proportion.
     """
     vertices = standing_vertices(character, ignore=ignore)
     if not len(vertices) or np.ptp(vertices[:, 1]) <= 0:
@@ -48,7 +48,7 @@ def stand(character: Character, *, height: float, ignore: Collection[str] = ()) 
     if not 1e-6 <= height <= 1e6:
         raise NpckitError(f"a height of {height} m is not possible", hint="give metres, as 1.8")
     low, high = vertices.min(axis=0), vertices.max(axis=0)
-    origin = np.array([0, low[1], 0])
+    origin = np.array([0, low[1] - hover_height(character, vertices), 0])
     if np.any(low[::2] > 0) or np.any(high[::2] < 0):
         soles = vertices[vertices[:, 1] <= low[1] + 0.05 * (high[1] - low[1])]
         origin[::2] = (soles.min(axis=0) + soles.max(axis=0))[::2] / 2

@@ -111,12 +111,23 @@ def finished(
                     )
                 )
     table(("clip", "kind", "", "speed", *_CLIP_GATES), rows)
-    table(("clip", "edits"), ((clip.name, "; ".join(clip.edits) or "none") for clip in clips))
+    likeness = {gate.clip: gate for gate in after.gates if gate.id == "fidelity"}
+    table(
+        ("clip", "fidelity", "edits"),
+        ((c.name, _fidelity(likeness.get(c.name)), "; ".join(c.edits) or "none") for c in clips),
+    )
     line()
     # It would be no help to advise the repair that has just failed.
     _misses([replace(g, message=g.fault) if g.clip in result.unmended else g for g in after.gates])
     failed = ", ".join(result.unmended)
     line(f"wrote {output}", (f"; not mended: {failed}" if failed else "", "fail"))
+
+
+def _fidelity(gate: Gate | None) -> Cell:
+    """Show the measure that is nearest to its limit."""
+    if gate is None:
+        return "-"
+    return f"{gate.where} {gate.figure(gate.value)} of {gate.figure(gate.limit)}", gate.status
 
 
 def built(result: BuildResult, as_json: bool, *, verbose: bool = False) -> None:
@@ -140,6 +151,10 @@ def built(result: BuildResult, as_json: bool, *, verbose: bool = False) -> None:
     if as_json:
         data(result.to_dict())
         return
+    # What an unchanged build did was listed when it was built.
+    fresh = [outcome for outcome in result.outcomes if verbose or outcome.status != "unchanged"]
+    if edits := [(o.name, clip, "; ".join(e)) for o in fresh for clip, e in o.edits.items()]:
+        table(("character", "clip", "edits"), edits)
     table(
         ("character", "build", "gates", "folder"),
         (

@@ -8,6 +8,7 @@ import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.movement import SAME_POSE
 from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
@@ -19,7 +20,7 @@ from npckit.motion.plant.feet import (
     Effort,
     Steps,
     Whole,
-    legs_end_as_they_begin,
+    leg_gap,
     plant,
     planted_feet,
 )
@@ -147,7 +148,7 @@ def plant_until_it_passes(
     """The first planting of `clip` that passes comfortably, or else the best."""
     # A looping gait is planned as one cycle, and a loop that travels cannot end on its first pose.
     contact = Contact(body, clip)
-    travel, closed = contact.travel, bool(clip.loop) or legs_end_as_they_begin(contact)
+    travel, closed = contact.travel, bool(clip.loop) or leg_gap(contact) <= SAME_POSE
     cyclic = clip.loop and (clip.kind in ("walk", "run") or travel)
     cyclic = cyclic or (closed and travel and not is_on_root(body, travel))
     if clip.duration > windows.LONGEST_WHOLE and not cyclic:

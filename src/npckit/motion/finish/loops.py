@@ -1,6 +1,7 @@
 """Making a clip loop: no pause at its start, no missing frame at its end, no jump between them."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from npckit.core import affine
 from npckit.core.arrays import Array, smoothstep
 from npckit.core.clip import Channel, Clip
 from npckit.core.sampling import sample, sample_channel
-from npckit.motion.keys import cut, difference, grid, rekeyed, shifted
+from npckit.motion.keys import cut, difference, grid, rekeyed, shifted, with_channels
 
 # With no more steps than this, a cycle's keys are too far apart to show a velocity at its ends.
 _FEW_STEPS = 8
@@ -112,6 +113,18 @@ def close_loop(body: Body, clip: Clip, *, fade: float = 0.25, velocity: bool = F
         for channel in clip.channels
     )
     return clip if channels == clip.channels else replace(clip, channels=channels)
+
+
+def close_legs(body: Body, clip: Clip) -> Clip:
+    """Close the seam of `clip` in the joints that place its feet, and in no others."""
+    skeleton = body.surface.skeleton
+    placing = np.zeros(len(skeleton), dtype=bool)
+    for foot in body.supports:
+        placing |= skeleton.subtree(foot.joint)
+        placing[skeleton.lineage(foot.joint)] = True
+        placing[skeleton.lineage(foot.leg.chain[-1]) if foot.leg else []] = True
+    names = set(compress(skeleton.names, placing))
+    return with_channels(clip, (c for c in close_loop(body, clip).channels if c.target in names))
 
 
 def _closed(

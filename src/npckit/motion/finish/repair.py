@@ -10,7 +10,7 @@ from npckit.anatomy.body import Body
 from npckit.anatomy.classify import classify_clip
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.kinds import kind_by_name
-from npckit.anatomy.movement import Movement
+from npckit.anatomy.movement import SAME_POSE, Movement
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.fidelity import MEASURES, Departures, combined, fault
@@ -21,11 +21,11 @@ from npckit.motion.finish.fidelity import compare
 from npckit.motion.finish.grounding import Attempt, Judge
 from npckit.motion.finish.placing import Root, placed, with_speed
 from npckit.motion.finish.reduce import reduce_keys
-from npckit.motion.plant.feet import Steps
+from npckit.motion.plant.feet import Steps, leg_gap
 
 # A period typed as the clip's length, to two decimals, may fall just short of it.
 _ROUNDING = 0.005
-# Of the height: the ends of a clip that plays once are meant to meet if they come this near.
+# Of the height: legs that end this near to how they began are meant to end so.
 _NEARLY_MEET = 0.02
 # Of the height: feet that are carried so far in a clip may be meant to glide.
 _GLIDE = 0.05
@@ -152,7 +152,8 @@ class _Repair:
         # A take that travels is as good played once, if it holds no loop.
         open_take = cycle is source and not Movement(Contact(body, source)).closes
         if open_take or fault(combined(cut, compare(body, cycle, closed, joined=closed))):
-            once = replace(source, loop=False)
+            why = "holds all its events" if source.events else "stands for all of it"
+            once = source.edited(f"left to play once, as no one cycle {why}", loop=False)
             return once, once, {}
         return cycle, closed, cut
 
@@ -209,9 +210,8 @@ class _Repair:
             clip = _levelled(body, clip)
             if not steps and (attempt := grounding.assess(body, clip, limits)).comfortable:
                 return attempt.judged(judge)
-            if not clip.loop and not loops.ends_match(body, clip):
-                nearly = Contact(body, clip).seam().value < _NEARLY_MEET * body.height
-                clip = timing.closed(body, clip, passes=False) if nearly else clip
+            if not clip.loop and SAME_POSE < leg_gap(Contact(body, clip)) < _NEARLY_MEET:
+                clip = loops.close_legs(body, clip).edited("made the legs end as they begin")
         best = grounding.plant_until_it_passes(
             body, clip, limits, judge, steps=steps, keep_ends=keep_ends
         )

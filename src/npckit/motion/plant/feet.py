@@ -109,7 +109,7 @@ def plant(
     """
     skeleton, contact = body.surface.skeleton, Contact(body, clip)
     # Corrections that repeat leave ends that met still meeting, whether or not the clip loops.
-    loop = bool(clip.loop) or (not whole and not any(keep) and legs_end_as_they_begin(contact))
+    loop = bool(clip.loop) or (not whole and not any(keep) and leg_gap(contact) <= SAME_POSE)
     is_gait = clip.kind in ("walk", "run")
     feet = whole.feet if whole else planted_feet(contact)
     legs = [foot.leg or _leg_above(skeleton, foot, feet) for foot in feet]
@@ -200,14 +200,14 @@ def planted_feet(contact: Contact) -> list[Foot]:
     return contact.feet if stepping else contact.body.supports
 
 
-def legs_end_as_they_begin(contact: Contact) -> bool:
-    """Tell whether the feet and the pelvis end where they began, less any travel."""
+def leg_gap(contact: Contact) -> float:
+    """Measure how far the feet and pelvis end from where they began, less travel, in heights."""
     body, clip, travel = contact.body, contact.clip, contact.travel
     ends = np.array([0, clip.duration])
     parts = [sole.vertices(clip, ends) for sole in body.soles]
     first, last = np.concatenate([*parts, body.track(clip, ends, [body.pelvis])[0]], axis=1)
     first = affine.points(travel.matrix, first) if travel else first
-    return bool(np.linalg.norm(last - first, axis=1).max() <= SAME_POSE * body.height)
+    return float(np.linalg.norm(last - first, axis=1).max()) / body.height
 
 
 def _fastest_turn(poses: Pose, joints: Sequence[int] | slice = slice(None)) -> float:

@@ -67,8 +67,13 @@ class Outline:
         )
 
 
-def compare(source: Outline, target: Outline, scale: float, height: float) -> dict[str, float]:
-    """Measure the departures of `target`, a body of `height`, from `source` times `scale`."""
+def compare(
+    source: Outline, target: Outline, scale: float, height: float, span: float
+) -> dict[str, float]:
+    """Measure the departures of `target`, from `source` times `scale`.
+
+    The target's body has that `height`, and its legs that `span`.
+    """
     # Bodies differ in girth, so one that lies or tumbles keeps its hips or its underside, not both.
     by_hips = target.hips[:, 1] - scale * source.hips[:, 1]
     by_underside = target.underside.clip(min=0) - scale * source.underside.clip(min=0)
@@ -81,19 +86,23 @@ def compare(source: Outline, target: Outline, scale: float, height: float) -> di
         np.append((each.hips[-1] - each.hips[0]) * factor, each.heading[-1] - each.heading[0])
         for each, factor in ((source, scale), (target, 1))
     ]
-    met = scale * source.gap < 0.01 * height
+    met = scale * source.gap < 0.02 * span
+    # Legs slope to the ground from hips that a thicker body holds higher.
+    slack = np.zeros(source.limbs.shape[:2])
+    slack[:, 1:] = np.arcsin(np.minimum(np.abs(by_hips) / span, 1))[:, None]
     return course_departures(courses[0], courses[1], height) | {
         "rise": float(min(abs(off[-1] - off[0]), abs(by_hips[-1] - by_hips[0]))) / height,
         "duration": abs(target.duration - source.duration) / max(source.duration, 1e-9),
         # A longer limb makes more of the same small difference in angle.
         "gap": max(0.0, target.gap - 4 * scale * source.gap) / height if met else 0.0,
         "height": float(np.abs(off).mean()) / height,
-        "limbs": _worst_angle(source.limbs, target.limbs),
+        "limbs": _worst_angle(source.limbs, target.limbs, slack),
         "arms": _worst_angle(source.arms, target.arms),
     }
 
 
-def _worst_angle(a: Array, b: Array) -> float:
-    """Return the RMS angle in degrees between directions [F, n, 3], for the worst of the n."""
+def _worst_angle(a: Array, b: Array, slack: Array | float = 0.0) -> float:
+    """Return the RMS degrees beyond `slack` between directions [F, n, 3], for the worst of n."""
     angles = np.arccos(np.clip(np.sum(a * b, axis=-1), -1, 1))
+    angles = np.maximum(angles - slack, 0)
     return float(np.degrees(np.sqrt(np.mean(angles**2, axis=0))).max(initial=0))

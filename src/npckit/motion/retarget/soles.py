@@ -101,6 +101,7 @@ class Footfall:
         height: [F] of the sole over its floor; below 0 only where it is meant to be buried.
         stand: the height of the ankle when the foot is flat on the ground.
         floor: [F] over the ground: the steps of a stair, or the depth that a swimmer keeps above.
+        sunk: [F], 0 or less: the height over its floor at which a sole under that was keyed.
     """
 
     hip: Array
@@ -110,6 +111,11 @@ class Footfall:
     height: Array
     stand: float
     floor: Array
+    sunk: Array | float = 0.0
+
+    def unlifted(self) -> "Footfall":
+        """Leave the sole as deep as it was keyed: a jump in place dangles its feet below y = 0."""
+        return replace(self, height=self.height.clip(min=0), floor=self.floor + self.sunk)
 
 
 class Trunk:
@@ -197,6 +203,7 @@ def footfalls(
             ankle=foot.ankle - UP * ground,
             height=unsunk(height - ground - floor, span),
             floor=floor,
+            sunk=np.minimum(height - ground - floor, 0),
         )
         for foot, height, ground, floor in zip(feet, heights, grounds, floors, strict=True)
     ], float(grounds.mean())

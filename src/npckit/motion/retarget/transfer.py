@@ -87,7 +87,7 @@ class Retargeter:
         guesses: list[str] = []
         frame = self._frame(poses, clip.duration, guesses)
         rate = (len(times) - 1) / float(np.ptp(times)) if clip.duration else 1.0
-        take = self._take(poses, frame, rate, guesses)
+        take = self._take(poses, frame, rate, guesses, aloft=clip.support == "nothing")
 
         turns = {link.joint: link.turn(take.motion) for link in self._trunk}
         turns |= {joint: quat.multiply(turns[joint], fit) for joint, fit in self._tail.items()}
@@ -161,7 +161,7 @@ class Retargeter:
             clip.duration,
         )
         skin = target.surface.rest if len(target.surface) else target.places
-        return compare(theirs, ours, self.scale, float(np.ptp(skin[:, 1])))
+        return compare(theirs, ours, self.scale, float(np.ptp(skin[:, 1])), self._footing.span)
 
     def _driven_by(self, clip: Clip) -> set[str]:
         """The target's joints whose drivers `clip` keys. It is an error if there are none."""
@@ -197,7 +197,9 @@ class Retargeter:
         moved: Array = move @ frame
         return moved
 
-    def _take(self, poses: Pose, frame: Array, rate: float, guesses: list[str]) -> Take:
+    def _take(
+        self, poses: Pose, frame: Array, rate: float, guesses: list[str], *, aloft: bool
+    ) -> Take:
         source, span = self._source, self._legs[0].theirs.span
         motion = source.read(poses, frame)
         raw = not len(source.surface) and capture.is_open(source, motion, span)
@@ -206,6 +208,8 @@ class Retargeter:
         cyclic = capture.end_gap(source, motion) < 0.03 * span
         shapes = [pair.theirs for pair in self._legs]
         falls, ground = footfalls(source, shapes, motion, poses, frame, rate, cyclic=cyclic)
+        if aloft:
+            falls = [fall.unlifted() for fall in falls]
         floor = np.min([fall.floor for fall in falls], axis=0)
         trunk = unsunk(self._their_trunk.underside(motion, poses, frame) - ground - floor, span)
         return Take(motion, falls, trunk, rate, cyclic, ground, floor)

@@ -105,4 +105,5 @@ def _outcome(
 ) -> Outcome:
     gates = gates_of(manifest)
     notes = (*(Note(**note.model_dump()) for note in manifest.notes), *additions(folder, manifest))
-    return Outcome(file.stem, file, status, folder, gates=gates, notes=notes)
+    edits = {clip.name: clip.edits for clip in manifest.clips if clip.edits}
+    return Outcome(file.stem, file, status, folder, gates=gates, notes=notes, edits=edits)

@@ -1,6 +1,7 @@
 """What `build` returns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,6 +22,7 @@ class Outcome:
         error: the cause, if the status is `error`.
         gates: as measured on the GLB in `folder`.
         notes: what was guessed or lost.
+        edits: what was done to each clip that was changed, by the clip's name.
     """
 
     name: str
@@ -30,6 +32,7 @@ class Outcome:
     error: NpckitError | None = None
     gates: tuple[Gate, ...] = ()
     notes: tuple[Note, ...] = ()
+    edits: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data."""
@@ -41,6 +44,7 @@ class Outcome:
             "error": self.error and str(self.error),
             "gates": [gate.to_dict() for gate in self.gates],
             "notes": [vars(note).copy() for note in self.notes],
+            "edits": {clip: list(edits) for clip, edits in self.edits.items()},
         }
 
 
