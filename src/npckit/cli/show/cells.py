@@ -40,7 +40,7 @@ def kind(clip: Mapping[str, Any]) -> str:
 def explain_guesses(clips: Iterable[Mapping[str, Any]]) -> None:
     """Say what `?` means, if any of `clips` has one."""
     if any(clip["guessed"] for clip in clips):
-        line("? is a guess from the name and motion; a recipe can state `kind` and `loop`")
+        line("? is a guess from the motion; a recipe can state `kind` and `loop`")
 
 
 def speed(value: float | None) -> str:

@@ -218,6 +218,7 @@ def with_facts(character: Character, result: CheckResult) -> Character:
             clip,
             kind=facts.kind,
             loop=facts.loop,
+            support=facts.motion["support"],
             speed=facts.speed if clip.speed is None else clip.speed,
             direction=facts.direction or clip.direction,
         )
