@@ -57,7 +57,7 @@ def test_it_finds_its_way_through_events_ranks_ranges_and_slow_polls():
 
 
 def test_a_transition_that_an_earlier_one_hides_is_never_taken_nor_its_state_seen():
-    ways = {"n > 1": "walk", "n > 2": "attack"}
+    ways = {"n > 1": {"to": "walk", "priority": 1}, "n > 2": "attack"}
     states = {"idle": {"transitions": ways}, "walk": {}, "attack": {}}
     gates = play(fighter(), {"parameters": {"n": "int"}, "states": states})
     assert misses(gates) == {"play_states": "attack", "play_transitions": "idle: n > 2"}

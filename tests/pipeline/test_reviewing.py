@@ -33,7 +33,7 @@ def test_a_trial_says_why_it_has_no_result():
     sound = try_repair(biped(), "Walk")
     assert sound.after is None and not sound.refused and "nothing to change" in sound.reason
     spin = Clip("Idle", (turn("root", np.linspace(0, 1, 9), np.linspace(0, 360, 9), (1, 0, 0)),))
-    refused = try_repair(replace(biped(), clips=(spin,)), "Idle")
+    refused = try_repair(replace(biped(), clips=(replace(spin, kind="idle"),)), "Idle")
     assert refused.after is None and refused.refused and "could not be mended" in refused.reason
 
 

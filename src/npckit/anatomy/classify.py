@@ -10,7 +10,7 @@ import numpy as np
 from npckit.anatomy import kinds
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, Movement
+from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, NEAR, Movement
 from npckit.anatomy.stepping import gait_evidence
 from npckit.core.character import Character
 from npckit.core.clip import Clip, Kind, Support
@@ -54,6 +54,9 @@ def classify_clip(movement: Movement) -> Reading:
         kind, support = "free", clip.support
     elif movement.body.height == 0:
         kind, support = named or "free", "ground"
+    elif named == "free" and movement.offset > NEAR and not movement.climbs:
+        # Feet that never touch may have been keyed too high, or be on a ladder or in water.
+        kind, support = "free", "seat" if movement.support == "seat" else "nothing"
     else:
         kind, support = _gait(movement, named) or _other(movement, named)
     if clip.kind and clip.kind != "free":

@@ -28,7 +28,7 @@ MOST_SLIP = 0.2
 # A take whose heading changes by more is not straight.
 _STRAIGHT = np.radians(40)
 # Feet within this of the ground touch it, for a hand-keyed clip.
-_NEAR = 0.015
+NEAR = 0.015
 # With every foot this high, the body is in the air.
 _FLIGHT = 0.04
 # A body that is off the ground, and rises and falls by this much, floats there.
@@ -247,7 +247,7 @@ class Movement:
         lows = np.stack([sole[1:, :, 1].min(axis=1) for sole in self.soles], axis=1)
         steps = np.stack([sole_steps(sole) for sole in self.soles], axis=1)
         places = np.stack([sole[1:, :, ::2].mean(axis=1) for sole in self.soles], axis=1)
-        down = lows <= lows.min(axis=1, keepdims=True) + _NEAR * self.body.height
+        down = lows <= lows.min(axis=1, keepdims=True) + NEAR * self.body.height
         # The stillest foot bears the weight. Two that slide apart share it, and go nowhere.
         loads = down / (np.sum(steps**2, axis=-1) + (1e-4 * self.body.height) ** 2)
         steps = steps * (loads / loads.sum(axis=1, keepdims=True))[..., None]
@@ -260,13 +260,13 @@ class Movement:
     @cached_property
     def stands_firm(self) -> bool:
         """Whether there is always a foot down and still, so that the body plainly stands."""
-        level = np.ptp(self.underside) < _NEAR * self.body.height
-        return bool(level and (self.stays_put or self.slip.most < _NEAR))
+        level = np.ptp(self.underside) < NEAR * self.body.height
+        return bool(level and (self.stays_put or self.slip.most < NEAR))
 
     @cached_property
     def stays_put(self) -> bool:
         """Whether some foot stands on one spot from first to last."""
-        near = _NEAR * self.body.height
+        near = NEAR * self.body.height
         return self.body.has_legs and any(
             np.ptp(sole.mean(axis=1), axis=0).max() < near
             and sole[..., 1].min() < self.underside.max() + near
@@ -301,7 +301,7 @@ class Movement:
         if on_a_chair and (seated[[0, -1]].any() or seated.mean() > 0.3):
             return "seat"
         bobs = np.ptp(self.underside) > _BOB * self.body.height
-        if self.lift > _FLIGHT or (bobs and not -MOST_OFFSET / 1.5 < self.offset < _NEAR):
+        if self.lift > _FLIGHT or (bobs and not -MOST_OFFSET / 1.5 < self.offset < NEAR):
             return "nothing"
         if abs(self.offset) <= MOST_OFFSET:
             return "ground"
@@ -310,11 +310,11 @@ class Movement:
     def to_dict(self) -> dict[str, Any]:
         """Sum it up as JSON data, in metres and degrees."""
         travel = self.contact.travel
-        moves = self.clip.duration > 0
+        moves = self.clip.duration > 0 and self.body.height > 0
         return {
             "travel": (travel.offset if travel else np.zeros(3)).round(4).tolist(),
             "turn": round(float(np.degrees(travel.turn)), 1) if travel else 0.0,
             "look": round(float(np.degrees(wrapped(self.look[0]))), 1),
             "pacing": self.pacing if moves else "still",
-            "ends_meet": self.gap <= SAME_POSE,
+            "ends_meet": self.contact.seam().value <= SAME_POSE * self.body.height,
         }

@@ -29,13 +29,18 @@ def standing_vertices(
 def hover_height(character: Character, standing: Array, surface: Surface | None = None) -> float:
     """Measure how far the `standing` vertices [V, 3] are meant to be above the ground, in metres.
 
-    That is 0, unless they are well above y = 0 and the rest pose or the end of some clip, such as
-    a death, shows that the ground is there. Give the welded `surface` if it is at hand.
+    That is 0, unless they are well above y = 0, Idle does not stand still there, and the rest pose
+    or the end of some clip, such as a death, shows that the ground is at y = 0.
+    Give the welded `surface` if it is at hand.
     """
     low, near = float(standing[:, 1].min()), MOST_OFFSET * np.ptp(standing[:, 1])
     if low <= near:
         return 0.0
     surface = Surface.welded(character) if surface is None else surface
+    if (idle := idle_clip(character)) and np.ptp(
+        surface.scan(idle, idle.even_times()).low[:, 1]
+    ) < near / 10:
+        return 0.0
     ends = (surface.scan(clip, [0, clip.duration]).low[:, 1] for clip in character.clips)
     lows = np.concatenate([surface.rest[:, 1].min(keepdims=True), *ends])
     # What falls sinks in, so it may end as far again below.

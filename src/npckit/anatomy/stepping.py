@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from npckit.anatomy.gait import Gait, cyclic_runs
-from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, Movement
+from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, NEAR, Movement
 from npckit.core.arrays import Array
 
 # `possible` is enough only for a clip whose name says so too.
@@ -29,7 +29,10 @@ def gait_evidence(movement: Movement) -> Evidence | None:
         return None
     if movement.contact.travel and not movement.cruises:
         return _on_its_way(movement)
-    return None if np.ptp(movement.heading) > _MOST_SWING else _at_one_velocity(movement)
+    evidence = None if np.ptp(movement.heading) > _MOST_SWING else _at_one_velocity(movement)
+    if evidence != "plain" and movement.contact.travel and _on_its_way(movement) == "plain":
+        return "plain"
+    return evidence
 
 
 def _at_one_velocity(movement: Movement) -> Evidence | None:
@@ -59,7 +62,10 @@ def _at_one_velocity(movement: Movement) -> Evidence | None:
     steady = busy and waiting <= _MOST_WAITING and not _leaps(movement)
     # Four legs jump as they gallop, but from standing and back to it.
     steady &= not (movement.lift > 0.1 and _stands_at_its_ends(movement))
-    if in_turn and long and steady and (repeats or travel):
+    # Knees that rise further than the feet go are climbing, and legs off the ground may be swimming.
+    lifts = np.ptp(gait.heights, axis=0) / height
+    treads = lifts.mean() < strokes.mean() and (abs(movement.offset) < NEAR or _loops_round(gait))
+    if in_turn and long and steady and treads and (repeats or travel):
         return "plain"
     if in_turn and alike and (repeats or long) and resting <= _MOST_WAITING:
         return "possible"
@@ -68,6 +74,11 @@ def _at_one_velocity(movement: Movement) -> Evidence | None:
     one_strides = np.any((at_pace > 0.3) & (strokes > _LONG_STROKE))
     gets_along = travel or one_strides or movement.slip.net > MOST_SLIP
     return "possible" if repeats and busy and gets_along else None
+
+
+def _loops_round(gait: Gait) -> bool:
+    """Tell whether feet come forwards higher than they go back, which a pendulum's do not."""
+    return bool(np.corrcoef(gait.speeds.ravel(), gait.heights.ravel())[0, 1] < -0.25)
 
 
 def _stands_at_its_ends(movement: Movement) -> bool:

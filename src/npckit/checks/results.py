@@ -68,7 +68,7 @@ class Gate:
         if self.unit == "count":
             return f"{number:z,.9g}"
         if self.unit == "share":
-            return f"{number:z.1%}" if 0 < abs(number) < 0.0995 else f"{number:z.0%}"
+            return f"{number:z.1%}" if 0.0005 <= abs(number) < 0.0995 else f"{number:z.0%}"
         if self.unit == "m":
             return f"{number:.3f} m" if abs(number) >= 1 else f"{number * 1000:z.1f} mm"
         return f"{round(number, _DECIMALS.get(self.unit, 3)):z.6g} {self.unit}"

@@ -16,7 +16,7 @@ from npckit.core.clip import Clip
 from npckit.core.sampling import sample
 from npckit.formats import as_written
 from npckit.motion.finish.repair import Wishes
-from npckit.pipeline.fixing import finish, unmended
+from npckit.pipeline.fixing import KEPT, finish, unmended
 
 Quantity = Literal["rotation", "translation", "scale", "position"]
 
@@ -69,6 +69,8 @@ def try_repair(
     fixed = finish(character, {name: Wishes()}, limits)
     if refusal := next((gate for gate in unmended(fixed) if gate.clip == name), None):
         return Trial(None, refusal.message, refused=True)
+    if kept := next((n for n in fixed.notes if (n.id, n.where) == (KEPT, name)), None):
+        return Trial(None, kept.message, refused=True)
     if fixed.clip(name).edits == character.clip(name).edits:
         return Trial(None, f'Repair finds nothing to change in "{name}".')
     written = as_written(replace(fixed, clips=(fixed.clip(name),)))

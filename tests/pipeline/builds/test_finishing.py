@@ -45,7 +45,7 @@ def test_an_edit_of_a_clip_that_is_not_finished_is_an_error(tmp_path):
 
 def test_a_clip_that_cannot_be_mended_fails_the_build(tmp_path):
     leap = Clip("Idle", (move("hips", [0, 0.5, 1], [(0, 0.92, 0), (0, 1.9, 0), (0, 0.92, 0)]),))
-    outcome = built(tmp_path, "", leap)
+    outcome = built(tmp_path, '[clips.Idle]\nkind = "idle"', leap)
     assert outcome.status == "failed"
     assert ("finish", "Idle") in {(g.id, g.clip) for g in outcome.gates if g.status == "fail"}
 
