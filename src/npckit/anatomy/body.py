@@ -9,10 +9,9 @@ from npckit.anatomy.feet import Foot, feet_of, supports
 from npckit.anatomy.parts import Anatomy
 from npckit.anatomy.structure import anatomy_of
 from npckit.core import affine, quat
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.clip import Clip
-from npckit.core.sampling import sample
 from npckit.core.surface import Surface
 
 # A vertex this near the ground, in metres, touches it.
@@ -43,6 +42,11 @@ class Body:
         """The height or, for a body as flat as a snake's, a quarter of its length."""
         extents = np.ptp(self.surface.rest, axis=0) if len(self.surface) else np.zeros(3)
         return max(self.height, float(extents.max()) / 4)
+
+    @cached_property
+    def floor(self) -> float:
+        """How far along its own up the lowest vertex is, at rest."""
+        return float((self.surface.rest @ self.anatomy.up).min())
 
     @property
     def growth(self) -> float:
@@ -78,7 +82,7 @@ class Body:
     @cached_property
     def soles(self) -> list[Surface]:
         """Some vertices from all over the sole of each of the `supports`."""
-        return [self.surface.subset(f.sole[:: len(f.sole) // 64 + 1]) for f in self.supports]
+        return [self.surface.subset(f.sole[:: len(f.sole) // 32 + 1]) for f in self.supports]
 
     @cached_property
     def trunk(self) -> list[int]:
@@ -87,26 +91,27 @@ class Body:
 
     def track(self, clip: Clip | None, times: Array, joints: list[int]) -> tuple[Array, Array]:
         """Follow `joints` in model space: places [F, n, 3], and turns [F, n, 4] from upright."""
-        skeleton = self.surface.skeleton
-        poses = sample(skeleton, clip, times)
-        places = np.zeros((len(times), len(joints), 3))
-        turns = np.tile(quat.IDENTITY, (len(times), len(joints), 1))
-        # Only these lineages are posed: most joints of a rig are fingers.
-        matrices = {-1: np.eye(4)}
-        for column, joint in enumerate(joints):
-            for each in skeleton.lineage(joint):
-                if each not in matrices:
-                    local = (part[:, each] for part in vars(poses).values())
-                    matrices[each] = matrices[skeleton.parents[each]] @ affine.compose(*local)
-            places[:, column], turns[:, column], _ = affine.decompose(matrices[joint])
-        return places, quat.multiply(turns, self._from_upright[joints])
+        key = tuple(joints)
+        if key not in self._axes:
+            self._axes[key] = self._axes_of(joints)
+        # Skinned with the surface, so that the clip is posed once for both.
+        points = self._axes[key].vertices(clip, times).astype(np.float64)
+        places, *ends = np.moveaxis(points.reshape(len(times), len(joints), 4, 3), 2, 0)
+        axes = np.stack([unit(end - places) for end in ends], axis=-1)
+        return places, quat.from_matrix(axes)
 
     @cached_property
-    def _from_upright(self) -> Array:
-        """[J, 4]: undoes each joint's orientation in the rest pose, stood up if it lies down."""
-        rest = affine.decompose(self.surface.skeleton.rest_matrices)[1]
+    def _axes(self) -> dict[tuple[int, ...], Surface]:
+        return {}
+
+    def _axes_of(self, joints: list[int]) -> Surface:
+        """Give each of `joints` a point at its origin, and one on each axis of an upright body."""
+        skeleton = self.surface.skeleton
         lying = quat.between(np.array([0.0, 1, 0]), np.array(self.anatomy.up))
-        return quat.multiply(quat.inverse(rest), lying)
+        arms = quat.rotate(lying, np.eye(4)[:, 1:]) * (self.size or 1)
+        to_bind = affine.inverse(skeleton.rest_matrices[joints] @ skeleton.inverse_binds[joints])
+        points = affine.points(to_bind[:, None], skeleton.rest_positions[joints, None] + arms)
+        return self.surface.riders(np.repeat(joints, 4), points.reshape(-1, 3))
 
 
 def trunk(surface: Surface) -> list[int]:

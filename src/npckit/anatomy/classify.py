@@ -10,7 +10,7 @@ import numpy as np
 from npckit.anatomy import kinds
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, NEAR, Movement
+from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, Movement
 from npckit.anatomy.stepping import gait_evidence
 from npckit.core.character import Character
 from npckit.core.clip import Clip, Kind, Support
@@ -21,6 +21,8 @@ from npckit.core.fidelity import MEASURES
 _CALM = 0.15
 # Feet that are carried further round the body are not standing.
 _MOST_SWEEP = np.radians(45)
+# Two legs that bear the body have the hips this nearly over them.
+_BALANCED = 0.02
 # Heights a second. Below the first no gait is a run, and above the second one with a flight is.
 _WALKING_PACE, _RUNNING_PACE = 0.7, 1.0
 # Seconds. Few clips that were made for games last longer.
@@ -54,7 +56,7 @@ def classify_clip(movement: Movement) -> Reading:
         kind, support = "free", clip.support
     elif movement.body.height == 0:
         kind, support = named or "free", "ground"
-    elif named == "free" and movement.offset > NEAR and not movement.climbs:
+    elif named == "free" and movement.underside.min() > movement.body.band and not movement.climbs:
         # Feet that never touch may have been keyed too high, or be on a ladder or in water.
         kind, support = "free", "seat" if movement.support == "seat" else "nothing"
     else:
@@ -99,9 +101,11 @@ def _stated_support(movement: Movement) -> Support:
 def _gait(movement: Movement, named: Kind | None) -> tuple[Kind, Support] | None:
     """Read a walk or a run, if the feet take turns to carry the body."""
     body, contact = movement.body, movement.contact
-    evidence = gait_evidence(movement)
+    evidence = gait_evidence(movement, named=named in ("walk", "run"))
     if evidence is None or (evidence == "possible" and named not in ("walk", "run")):
         return None
+    if named == "free" and len(body.supports) == 2 and movement.off_balance > _BALANCED:
+        return None  # legs that work beside the body, as on a ladder
     gait, travel = contact.gait, contact.travel
     climbs = movement.climbs if travel else gait.slope != 0
     support: Support = "steps" if climbs else "ground"
@@ -111,7 +115,7 @@ def _gait(movement: Movement, named: Kind | None) -> tuple[Kind, Support] | None
         # Legs that tread water or pedal take turns too, but follow no flat floor.
         spread = np.subtract(*np.percentile(gait.heights[gait.stance], [75, 25]))
         # A model whose origin is inside it stands as low at rest.
-        floor = min(0, body.surface.rest[:, 1].min() / body.height)
+        floor = min(0, body.floor / body.height)
         as_at_rest = abs(movement.offset - floor) <= MOST_OFFSET
         if not as_at_rest and (evidence != "plain" or spread > 0.03 * body.height):
             return None
@@ -177,15 +181,19 @@ def _loops(movement: Movement, kind: Kind) -> bool:
         return bool(said)
     if kind in ("walk", "run"):
         return _gait_loops(movement, said)
-    # A long take may hold a loop. A short one that ends in another pose is a transition.
-    mendable = movement.jump <= MEASURES["seam"].limit or clip.duration > LONG_TAKE
     if kind == "idle":
-        return said is not False and (mendable or clip.kind is not None)
+        return said is not False and (clip.kind is not None or _may_hold_a_loop(movement))
     if said and kind == "action" and not movement.contact.travel:
-        return mendable
+        return _may_hold_a_loop(movement)
     # Most attacks and gestures also end as they began, so that alone makes no loop.
     likely = said or (said is None and kinds.is_generic(clip.name) and not movement.contact.turns)
     return bool(likely) and movement.closes
+
+
+def _may_hold_a_loop(movement: Movement) -> bool:
+    """Tell a loop with a seam, or a long take, from a short transition to another pose."""
+    limit = MEASURES["seam"].limit
+    return movement.clip.duration > LONG_TAKE or movement.gap <= limit or movement.jump <= limit
 
 
 def _gait_loops(movement: Movement, said: bool | None) -> bool:

@@ -170,7 +170,7 @@ class Contact:
             return True
         if self.clip.loop and self.clip.kind in ("walk", "run"):
             return False
-        turns = self.body.track(self.clip, self.times[::6], [self.body.pelvis])[1]
+        turns = self.body.track(self.clip, self.times, [self.body.pelvis])[1][::4]
         return bool(np.ptp(headings(turns[:, 0])) > _ABOUT_TURN)
 
     def pivots(self, least: float = _PIVOT) -> dict[Foot, list[Pivot]]:
@@ -216,6 +216,10 @@ class Contact:
 
     def seam(self) -> Worst:
         """The largest jump of a vertex from the last frame to the first, less the root's travel."""
+        return self._seam
+
+    @cached_property
+    def _seam(self) -> Worst:
         first, last = self.body.surface.vertices(self.clip, self.times[[0, -1]]).astype(np.float64)
         if self.travel:
             first = affine.points(self.travel.matrix, first)

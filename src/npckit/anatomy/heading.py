@@ -5,7 +5,6 @@ import numpy as np
 from npckit.core import quat
 from npckit.core.arrays import Array, smoothstep
 
-_UP = np.array([0.0, 1.0, 0.0])
 # Cosines of the tilt within which a twist about +Y is a heading: upright, or else lying.
 _UPRIGHT, _NOT_INVERTED = 0.5, -0.7
 # Hips and head that are this far apart, and then this far, no longer look the same way.
@@ -18,17 +17,25 @@ def wrapped(angles: Array | float) -> Array:
     return result
 
 
+def uprightness(turns: Array) -> Array:
+    """Return the cosine [...] of the tilt of `turns` [..., 4] from upright."""
+    cosines: Array = 1 - 2 * (turns[..., 0] ** 2 + turns[..., 2] ** 2)
+    return cosines
+
+
 def headings(turns: Array) -> Array:
     """Follow the heading [F] of `turns` [F, 4] from an upright pose, in unwrapped radians.
 
     Twist about +Y means nothing while a body tumbles, so the heading then goes the short way from
     its last upright frame to its next. A somersault does not turn it, nor does a fall.
     """
-    ups = quat.rotate(turns, _UP)[:, 1]
+    ups = uprightness(turns)
     known = np.flatnonzero(ups > (_UPRIGHT if ups.max() > _UPRIGHT else _NOT_INVERTED))
     if not len(known):
         return np.zeros(len(turns))
-    followed: Array = np.interp(np.arange(len(turns)), known, np.unwrap(quat.yaw(turns[known])))
+    angles = quat.yaw(turns[known])
+    angles[1:] = angles[0] + np.cumsum(wrapped(np.diff(angles)))
+    followed: Array = np.interp(np.arange(len(turns)), known, angles)
     return followed
 
 

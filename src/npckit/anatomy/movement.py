@@ -9,7 +9,7 @@ import numpy as np
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.footholds import LEAST_RISE, find_footholds
 from npckit.anatomy.gait import sole_steps
-from npckit.anatomy.heading import headings, looks, wrapped
+from npckit.anatomy.heading import headings, looks, uprightness, wrapped
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Support
@@ -209,7 +209,7 @@ class Movement:
     def upright(self) -> Array:
         """bool [n], for some of the frames: the body is not lying, diving or upside down."""
         some = slice(None, None, 4)
-        hips: Array = quat.rotate(self._tracks[1][some, 0], np.array([0.0, 1, 0]))[:, 1] > _LYING
+        hips: Array = uprightness(self._tracks[1][some, 0]) > _LYING
         if hips.all():
             return hips
         # Hips alone tip as far in a bow or a crouch.
@@ -224,22 +224,21 @@ class Movement:
         if not body.has_legs or not hips.size:
             return np.ones(len(self.times)), np.zeros(len(self.times))
         tops = body.surface.skeleton.rest_positions[[leg.chain[0] for leg in body.anatomy.legs]]
-        standing = (tops @ body.anatomy.up).min() - (body.surface.rest @ body.anatomy.up).min()
+        standing = (tops @ body.anatomy.up).min() - body.floor
         # The hindmost pair, on which a body sits.
-        feet, middle = np.concatenate(self.soles, axis=1)[..., ::2], hips[:, -2:, ::2].mean(axis=1)
-        outside = np.maximum(feet.min(axis=1) - middle, middle - feet.max(axis=1)).clip(min=0)
+        middle = hips[:, -2:, ::2].mean(axis=1)
+        feet = np.concatenate([sole[..., ::2].swapaxes(0, 1) for sole in self.soles])
+        outside = np.maximum(feet.min(axis=0) - middle, middle - feet.max(axis=0)).clip(min=0)
         heights = (hips[..., 1].min(axis=1) - self.underside) / max(standing, 0.05 * body.height)
-        pelvis = (
-            body.surface.skeleton.rest_positions[body.pelvis, 1] - body.surface.rest[:, 1].min()
-        )
+        pelvis = body.surface.skeleton.rest_positions[body.pelvis] @ body.anatomy.up - body.floor
         if pelvis > standing / 2:  # some rigs slide the legs up the body to sit
             heights = np.minimum(heights, (self.path[:, 1] - self.underside) / pelvis)
         return heights, np.linalg.norm(outside, axis=1) / body.height
 
     @property
-    def over_its_feet(self) -> bool:
-        """Whether the body is mostly upright with its feet under it, as a walker's is."""
-        return bool(self.upright.mean() > 0.5 and np.median(self._stance[1]) < 0.2)
+    def off_balance(self) -> float:
+        """How far the hips usually are from over the feet, as a fraction of the height."""
+        return float(np.median(self._stance[1]))
 
     @cached_property
     def slip(self) -> Slip:
@@ -289,8 +288,6 @@ class Movement:
     def support(self) -> Support:
         """What the body rests on, for a clip that is no walk or run. `body` is lying or rolling."""
         hips, off_balance = self._stance
-        if self.climbs:
-            return "steps"
         if not self.upright.all() or hips.min() < _SUNK_HIPS:
             lowest = self.contact.scan.low[:, 1] / self.body.height
             return "body" if lowest.min() < _FLIGHT and lowest.max() > -0.3 else "nothing"
@@ -300,6 +297,8 @@ class Movement:
         on_a_chair = np.abs(self.underside).max() < 0.2 * self.body.height
         if on_a_chair and (seated[[0, -1]].any() or seated.mean() > 0.3):
             return "seat"
+        if self.climbs:
+            return "steps"
         bobs = np.ptp(self.underside) > _BOB * self.body.height
         if self.lift > _FLIGHT or (bobs and not -MOST_OFFSET / 1.5 < self.offset < NEAR):
             return "nothing"

@@ -21,11 +21,18 @@ _MOST_RESTING, _MOST_WAITING = 0.27, 0.43
 _BRIEF = 0.15
 
 
-def gait_evidence(movement: Movement) -> Evidence | None:
-    """Weigh whether `movement` is a walk or a run. None says that it is not."""
+def gait_evidence(movement: Movement, *, named: bool) -> Evidence | None:
+    """Weigh whether `movement` is a walk or a run, given whether it is `named` as one."""
     if movement.is_held or not movement.body.has_legs or movement.stays_put:
         return None
-    if not (movement.upright.all() and movement.over_its_feet) or len(movement.contact.feet) < 2:
+    # Most clips stop here, before the strokes are read: two feet at least must go somewhere.
+    ranges = sorted(np.ptp(sole[:, 0, ::2], axis=0).max() for sole in movement.soles)
+    if not named and ranges[-2] < _SHORT_STROKE / 2 * movement.body.height:
+        return None
+    if (
+        not (movement.upright.all() and movement.off_balance < 0.2)
+        or len(movement.contact.feet) < 2
+    ):
         return None
     if movement.contact.travel and not movement.cruises:
         return _on_its_way(movement)
@@ -62,7 +69,7 @@ def _at_one_velocity(movement: Movement) -> Evidence | None:
     steady = busy and waiting <= _MOST_WAITING and not _leaps(movement)
     # Four legs jump as they gallop, but from standing and back to it.
     steady &= not (movement.lift > 0.1 and _stands_at_its_ends(movement))
-    # Knees that rise further than the feet go are climbing, and legs off the ground may be swimming.
+    # Feet that rise further than they go are climbing, and legs off the ground may be swimming.
     lifts = np.ptp(gait.heights, axis=0) / height
     treads = lifts.mean() < strokes.mean() and (abs(movement.offset) < NEAR or _loops_round(gait))
     if in_turn and long and steady and treads and (repeats or travel):

@@ -6,7 +6,7 @@ import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.footholds import LEAST_RISE, find_footholds
-from npckit.anatomy.heading import headings, wrapped
+from npckit.anatomy.heading import headings, uprightness, wrapped
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
@@ -18,8 +18,7 @@ _LEAST_TURN = np.radians(10)
 _LEAST_TURN_OF_HIPS = np.radians(30)
 # Of the height (RMS): poses this close are one pose.
 _SAME_POSE = 0.03
-# Frames a second that follow any spin, and the most frames in all.
-_RATE, _MOST_FRAMES = 30, 4800
+_MOST_FRAMES = 4800
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +37,15 @@ class Travel:
 
 def find_travel(body: Body, clip: Clip) -> Travel | None:
     """Find the clip's root motion, or None if it plays in place."""
-    if not len(body.surface.skeleton) or not _ends_differ(body, clip):
+    if not len(body.surface.skeleton):
         return None
-    times = np.linspace(
-        0, clip.duration, np.clip(round(clip.duration * _RATE), 16, _MOST_FRAMES) + 1
-    )
-    joints = body.trunk
+    times, joints = clip.even_times(), body.trunk
+    if len(times) > _MOST_FRAMES:
+        times = np.linspace(0, clip.duration, _MOST_FRAMES)
     places, turns = body.track(clip, times, joints)
+    moves = np.linalg.norm(places[-1] - places[0], axis=1).max() > _LEAST_TRAVEL * body.height
+    if not moves and quat.distance(turns[0], turns[-1]).max() <= _LEAST_TURN:
+        return None
     offsets = places[-1] - places[0]
     # A root may go one way while the hips take the body back.
     lengths = np.linalg.norm(offsets[:, ::2], axis=1)
@@ -75,16 +76,9 @@ def find_travel(body: Body, clip: Clip) -> Travel | None:
     return Travel(joints[row], offset, turn, affine.compose(shift, rotation))
 
 
-def _ends_differ(body: Body, clip: Clip) -> bool:
-    """Rule out cheaply what most clips are: those whose trunk ends as it began."""
-    places, turns = body.track(clip, np.array([0, clip.duration]), body.trunk)
-    moves = np.linalg.norm(places[1] - places[0], axis=1).max() > _LEAST_TRAVEL * body.height
-    return bool(moves or quat.distance(turns[0], turns[1]).max() > _LEAST_TURN)
-
-
 def _steering(heading: Array) -> float:
     """Return the turn of a root with `heading` [F]. A last key that is off is no steering."""
-    turn, nearly = heading[[-1, -2]] - heading[0]
+    turn, nearly = heading[[-1, -len(heading) // 10]] - heading[0]
     return float(turn) if abs(wrapped(turn)) > _LEAST_TURN and nearly / turn > 0.5 else 0.0
 
 
@@ -93,7 +87,7 @@ def _body_turn(body: Body, clip: Clip, times: Array) -> float:
     feet = [foot.joint for foot in body.supports] if body.has_legs else []
     _, turns = body.track(clip, times, [body.pelvis, *feet])
     hips, *others = (float(np.diff(headings(each)[[0, -1]])[0]) for each in turns.swapaxes(0, 1))
-    upright = quat.rotate(turns[[0, -1], 0], np.array([0.0, 1, 0]))[:, 1]
+    upright = uprightness(turns[[0, -1], 0])
     # A body that ends lying down has fallen, however it twisted on the way.
     if abs(wrapped(hips)) < _LEAST_TURN or abs(upright[0] - upright[1]) > 0.5:
         return 0.0

@@ -128,6 +128,14 @@ class Surface:
         positions, joints, weights, meshes = (array[vertices] for array in arrays)
         return Surface(self.skeleton, positions, joints, weights, meshes, morphs)
 
+    def riders(self, joints: Array, points: Array) -> "Surface":
+        """Make a surface of `points` [N, 3] in bind space, each carried by one of `joints` [N]."""
+        slots = np.zeros((len(joints), 4), np.int32)
+        slots[:, 0] = joints
+        weights = np.tile(np.array([1, 0, 0, 0], np.float32), (len(joints), 1))
+        none = self.subset(np.zeros(0, int))._morphs
+        return Surface(self.skeleton, points.astype(np.float32), slots, weights, slots[:, 1], none)
+
     @cached_property
     def rest(self) -> Array:
         """float32 [V, 3]: the vertices in the rest pose."""

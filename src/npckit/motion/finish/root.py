@@ -70,7 +70,7 @@ def _ground_path(body: Body, clip: Clip, travel: Travel) -> Path:
     own, hips = (np.column_stack([places[:, n], headings(turns[:, n])]) for n in (0, 1))
     wanted = np.append(travel.offset, travel.turn)
     # What a root carries is meant as it is. The rest is the hips', and is smoothed.
-    meant = is_on_root(body, travel) & np.isclose(own[-1] - own[0], wanted, atol=1e-6)
+    meant = is_on_root(body, travel) & np.isclose(own[-1] - own[0], wanted, atol=1e-4 * body.size)
     meant[1] &= bool(wanted[1])
     meant[3] &= bool(wanted[3])
     wander = hips - np.linspace(hips[0], hips[-1], len(times))

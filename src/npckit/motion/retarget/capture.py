@@ -3,7 +3,7 @@
 import numpy as np
 
 from npckit.anatomy.classify import LONG_TAKE
-from npckit.anatomy.heading import headings, looks, wrapped
+from npckit.anatomy.heading import headings, looks, uprightness, wrapped
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.motion.retarget.figure import UP, Figure, Motion
@@ -19,8 +19,11 @@ _MADE_TO_MEET = 0.08
 
 
 def end_gap(figure: Figure, motion: Motion) -> float:
-    """Measure how far a joint ends from where it began, less the body's travel and turn."""
-    places = motion.places[[0, -1]][:, figure.moving]
+    """Measure how far a bone ends from where it began, less the body's travel and turn."""
+    places, turns = (each[[0, -1]][:, figure.moving] for each in (motion.places, motion.turns))
+    # The last bone of a limb shows its turn only at its end.
+    ends = places + quat.rotate(turns, (figure.ends - figure.places)[figure.moving])
+    places = np.concatenate([places, ends], axis=1)
     first, last = places - places[:, :1]
     turn = np.diff(headings(motion.turns[:, figure.pelvis])[[0, -1]])
     return float(np.linalg.norm(last - quat.rotate(quat.from_yaw(turn), first), axis=1).max())
@@ -46,7 +49,7 @@ def onto_its_mark(
     hips = motion.turns[:, source.pelvis]
     head = hips if source.anatomy.head is None else motion.turns[:, source.anatomy.head]
     first, last = wrapped(looks(hips, head)[[0, -1]])
-    stands = quat.rotate(hips[0], UP)[1] > 0.5
+    stands = uprightness(hips[0]) > 0.5
     unedited = duration > LONG_TAKE and is_open(source, motion, span) and abs(last) > _AHEAD / 2
     turned = abs(first) > _AHEAD and (off_mark or (stands and unedited))
     quarters = round(first / (np.pi / 2)) if turned else 0

@@ -20,7 +20,7 @@ class Outline:
     """What two bodies can have in common over F frames, in figure space and metres.
 
     Attributes:
-        hips: [F, 3], the middle of the hips, from where it would be with the body on the ground.
+        hips: [F, 3], the middle of the hips, with y from the ground; `standing` is that y at rest.
         heading: [F] in radians.
         underside: [F], the height of the lowest sole, or of the trunk if that is lower.
         limbs, arms: [F, n, 3], unit directions of the trunk and each leg, and of each arm.
@@ -28,6 +28,7 @@ class Outline:
     """
 
     hips: Array
+    standing: float
     heading: Array
     underside: Array
     limbs: Array
@@ -58,6 +59,7 @@ class Outline:
         reaches = [np.subtract(*arm.trace(figure, motion)[::-2]) for arm in arms]
         return cls(
             np.mean(hips, axis=0) - UP * ground,
+            float(np.mean([leg.hip[1] - leg.heel[1] for leg in legs])),
             headings(motion.turns[:, figure.pelvis]),
             underside,
             np.stack(chords, axis=1),
@@ -76,12 +78,11 @@ def compare(
     """
     # Bodies differ in girth, so one that lies or tumbles keeps its hips or its underside, not both.
     by_hips = target.hips[:, 1] - scale * source.hips[:, 1]
-    by_underside = target.underside.clip(min=0) - scale * source.underside.clip(min=0)
-    off = np.where(np.abs(by_hips) < np.abs(by_underside), by_hips, by_underside)
+    from_standing = by_hips - (target.standing - scale * source.standing)
     sunk = source.underside < -0.1 * height / scale
-    off = np.where(
-        sunk, np.minimum(np.abs(by_hips), np.abs(target.underside - scale * source.underside)), off
-    )
+    ours, theirs = (np.where(sunk, o.underside, o.underside.clip(min=0)) for o in (target, source))
+    offs = np.array([by_hips, from_standing, ours - scale * theirs])
+    off = offs[np.abs(offs).argmin(axis=0), np.arange(len(by_hips))]
     courses = [
         np.append((each.hips[-1] - each.hips[0]) * factor, each.heading[-1] - each.heading[0])
         for each, factor in ((source, scale), (target, 1))
