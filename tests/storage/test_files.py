@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from npckit.core.errors import NpckitError
-from npckit.storage.files import read_bytes, recording, relative, resolve
+from npckit.storage.files import changed, read_bytes, recording, relative, resolve
 
 
 def test_a_missing_file_suggests_its_neighbour(tmp_path):
@@ -63,3 +63,14 @@ def test_reading_and_writing_files_does_not_import_pydantic():
     subprocess.run(
         [sys.executable, "-c", f"{imports}; assert 'pydantic' not in sys.modules"], check=True
     )
+
+
+def test_a_file_in_another_spelling_is_an_input_only_once_it_is_read(tmp_path):
+    (tmp_path / "Skin.PNG").write_bytes(b"red")
+    with recording() as located:
+        resolve(tmp_path, "skin.png")
+    with recording() as reads:
+        read_bytes(resolve(tmp_path, "skin.png"))
+    assert (located, changed(reads)) == ({}, [])
+    (tmp_path / "skin.png").write_bytes(b"blue")
+    assert changed(reads) == [tmp_path / "skin.png"]

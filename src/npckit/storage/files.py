@@ -24,6 +24,8 @@ OnError = Callable[[NpckitError], object]
 """Takes the error of a folder that cannot be listed."""
 
 _recordings: ContextVar[tuple[Reads, ...]] = ContextVar("recordings", default=())
+# For each recording: by the path that was asked for, what `resolve` found in another spelling.
+_spellings: ContextVar[tuple[dict[Path, Path], ...]] = ContextVar("spellings", default=())
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -65,10 +67,11 @@ def resolve(base: Path, reference: str) -> Path:
     if _exists(plain):
         return plain
     found = _respelt(plain)
-    if _recordings.get() and not (_exists(found) and found.is_dir()):
-        _record(plain, None)  # were it to appear, it would be the one that is read
-        for reads in _recordings.get():  # read or not, so that it is never taken for a newcomer
-            reads.setdefault(found.absolute(), hash_file(found))
+    if _exists(found):
+        for spellings in _spellings.get():
+            spellings[plain.absolute()] = found.absolute()
+    else:
+        _record(plain, None)
     return found
 
 
@@ -167,11 +170,19 @@ def warn(error: NpckitError) -> None:
 def recording(into: Reads | None = None) -> Iterator[Reads]:
     """Collect the files that are read, or looked for in vain, inside the block. Blocks nest."""
     reads: Reads = {} if into is None else into
+    spellings: dict[Path, Path] = {}
     token = _recordings.set((*_recordings.get(), reads))
+    spelling_token = _spellings.set((*_spellings.get(), spellings))
     try:
         yield reads
     finally:
         _recordings.reset(token)
+        _spellings.reset(spelling_token)
+        # Were the plain spelling to appear, it would be read instead. A file that was only
+        # located is no input, and `looked_for` would take it for a newcomer.
+        for plain, found in spellings.items():
+            if found in reads:
+                reads.setdefault(plain, None)
 
 
 def record_names(folder: Path) -> None:
