@@ -57,6 +57,7 @@ class Scene:
         disposable: nodes that are joints only if they move or a joint needs them, such as cameras.
         properties: those of each node that has any, or that an extension refers to.
         driven: nodes that something other than a clip moves, and that must therefore be joints.
+        bystanders: nodes whose keys are handed on, but move no part of the body.
         ignored: nodes that are no empties of the author's, though they hold nothing.
         passthrough: that of the file as a whole.
     """
@@ -69,6 +70,7 @@ class Scene:
     _: KW_ONLY
     properties: Mapping[int, Properties] = field(default_factory=dict)
     driven: frozenset[int] = frozenset()
+    bystanders: frozenset[int] = frozenset()
     ignored: frozenset[int] = frozenset()
     passthrough: Passthrough = field(default_factory=Passthrough)
 
@@ -98,10 +100,10 @@ def to_character(name: str, scene: Scene) -> Character:
     for clip in scene.clips:
         clip_fits(clip.name, clip.duration)
     nodes, clips, growth = bake_scales(scene.nodes, scene.clips)
-    kept = _kept_nodes(replace(scene, nodes=nodes))
+    kept, added = _kept_nodes(replace(scene, nodes=nodes))
     at_most(int(kept.sum()), MAX_JOINTS, "joints")
     holders, offsets = _holders(nodes, kept)
-    skeleton, joint_of = nodes.only(kept)
+    skeleton, joint_of = _joints(nodes, kept, added)
     folds = {
         int(joint_of[node]): affine.decompose(offsets[parent])[:2]
         for node, parent in enumerate(nodes.parents)
@@ -188,20 +190,30 @@ def _sound_weights(parts: Iterable[Part]) -> tuple[list[Part], list[Note]]:
     return sound, [Note("weights", message, value=float(worst), where=names[0])] if count else []
 
 
-def _kept_nodes(scene: Scene) -> Array:
-    """bool [N]: the nodes that become joints."""
+def _kept_nodes(scene: Scene) -> tuple[Array, Array]:
+    """Choose bool [N] the nodes that become joints, and those that only passthrough data needs."""
     nodes = scene.nodes
     keyed = {c.target for clip in scene.clips for c in clip.channels if c.path != "weights"}
-    kept: Array = ~nodes.helpers | np.array([name in keyed for name in nodes.names], dtype=bool)
-    kept[list(scene.driven)] = True
+    moving: Array = ~nodes.helpers | np.array([name in keyed for name in nodes.names], dtype=bool)
+    own = moving.copy()
+    own[list(scene.bystanders)] = False
+    moving[list(scene.driven)] = True
     carriers = {part.node for part in scene.parts}
     plain = np.ones(len(nodes), dtype=bool)
     plain[list(scene.disposable)] = False
     if nodes.helpers.all():
         # With no bones, any node may be one that another file's clips drive.
         jointed = any(carriers.intersection(nodes.lineage(node)[:-1]) for node in carriers)
-        kept |= plain & ((kept & plain).any() or jointed or not carriers)
+        own |= plain & (own.any() or jointed or not carriers)
     plain[list(carriers)] = False
+    own = _connected(nodes, own, plain)
+    kept = _connected(nodes, own | moving, plain)
+    return kept, kept & ~nodes.totals(own)
+
+
+def _connected(nodes: Skeleton, chosen: Array, plain: Array) -> Array:
+    """Add to `chosen` [N] the `plain` nodes below them, and those that cannot be folded away."""
+    kept = chosen.copy()
     leads_to_joint = np.zeros(len(nodes) + 1, dtype=bool)
     for node in reversed(range(len(nodes))):
         leads_to_joint[nodes.parents[node]] |= leads_to_joint[node] | kept[node]
@@ -212,6 +224,21 @@ def _kept_nodes(scene: Scene) -> Array:
             # Only a rigid transform can be folded into the joints below it.
             kept[node] |= leads_to_joint[node] and bool(np.any(nodes.rest.scales[node] != 1))
     return kept
+
+
+def _joints(nodes: Skeleton, kept: Array, added: Array) -> tuple[Skeleton, Array]:
+    """Select the `kept` nodes as `only` does, with those `added` last: they renumber no other."""
+    skeleton, joint_of = nodes.only(kept)
+    order = np.argsort(added[kept], kind="stable")
+    places = np.append(np.argsort(order), -1)
+    ordered = Skeleton(
+        tuple(skeleton.names[joint] for joint in order),
+        places[skeleton.parents[order]],
+        skeleton.rest[order],
+        skeleton.inverse_binds[order],
+        skeleton.helpers[order],
+    )
+    return ordered, places[joint_of]
 
 
 def _holders(nodes: Skeleton, kept: Array) -> tuple[Array, Array]:

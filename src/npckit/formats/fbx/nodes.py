@@ -126,6 +126,7 @@ def read_scene(data: bytes, units: float | None) -> Found:
         clips,
         disposable=disposable,
         properties=stated,
+        bystanders=frozenset(np.flatnonzero(~needed).tolist()),
         ignored=frozenset(np.flatnonzero(ignored).tolist()),
         passthrough=Passthrough(items=properties.of_file(file)),
     )
