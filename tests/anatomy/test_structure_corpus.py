@@ -73,7 +73,7 @@ def test_a_body_that_lies_down_is_told_from_one_that_stands(corpus, file):
 
 
 def test_no_model_is_said_to_lie_down_or_to_face_away(corpus):
-    away = {"Chick.fbx": "+X"}
+    away = {"Chick.fbx": "+X", "cool_banana.vrm": "-Z"}
     patterns = ("creatures/*/*.gl*", "humanoids/*/*.[gv][lr]*", "khronos/*/*.glb", "fbx/q*/*.fbx")
     for file in sorted(file for pattern in patterns for file in corpus.glob(pattern)):
         character = replace(load(file), front=None, roles={})

@@ -178,6 +178,27 @@ def test_a_skeleton_alone_is_read_with_its_moving_camera_and_no_empty_take(read)
     assert '"Pan", which moves only Eye.Target' in said(character)
 
 
+def test_a_moving_camera_renumbers_no_joint_and_a_snapshot_without_it_restores(read, tmp_path):
+    def filmed(*moving):
+        file = Fbx()
+        nodes = {"Eye": file.node("Eye", "Camera"), "Hips": file.node("Hips", "LimbNode")}
+        take = file.take("Walk", 0, 1)
+        for name in moving:
+            file.curve(take, nodes[name], "Lcl Translation", "X", {0: 0, 1: 50})
+        return read(file)
+
+    still, character = filmed("Hips"), filmed("Hips", "Eye")
+    assert (still.skeleton.names, character.skeleton.names) == (("Hips",), ("Hips", "Eye"))
+    saved, crowd = npckit.Crowd(still), npckit.Crowd(character)
+    saved.spawn(clip="Walk", position=(0, 0, 2))
+    saved.step(0.5)
+    crowd.restore(saved.save())
+    for joint in ("Hips", "Eye"):
+        np.testing.assert_allclose(crowd.socket(joint)[0, :, 3], (0.25, 0, 2), atol=1e-5)
+    with pytest.raises(NpckitError, match="its joints are not this crowd's"):
+        saved.restore(crowd.save())
+
+
 def test_empties_lights_and_custom_properties_reach_the_glb(read, tmp_path):
     file = arm()
     own = 'P: "hp", "int", "Integer", "AU",30\nP: "team", "KString", "", "U", "red"\n'

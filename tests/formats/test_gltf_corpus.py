@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from npckit.core.surface import Surface
-from npckit.core.transform import as_in_file
-from npckit.formats import load, save
+from npckit.formats import gltf, load, save
 from support import needs
 from support.references import mismatch, three_plays, validator_errors
 
@@ -21,8 +20,7 @@ def test_a_converted_file_is_valid_and_plays_in_three_as_its_source_does(corpus,
     output = tmp_path / "out.glb"
     save(character, output)
     assert validator_errors(output) == []
-    save(load(corpus / name), tmp_path / "again.glb")
-    assert output.read_bytes() == (tmp_path / "again.glb").read_bytes()
+    assert output.read_bytes() == gltf.encode(load(corpus / name))
 
     shares = np.array([0, 0.137, 0.419, 0.763, 1])
     requests = [(None, [0.0])]
@@ -33,7 +31,7 @@ def test_a_converted_file_is_valid_and_plays_in_three_as_its_source_does(corpus,
     assert written.clips == source.clips
 
     # The kernel that the gates use agrees with three.js too.
-    read_back = as_in_file(load(output))
+    read_back = load(output)
     surface = Surface.of(read_back)
     frames = [surface.vertices(None if i is None else read_back.clips[i], t) for i, t in requests]
     ours = [np.concatenate(frames)[:, surface.meshes == i] for i in range(len(read_back.meshes))]

@@ -351,7 +351,7 @@ def test_a_vrm_gives_its_facing_roles_and_author(convert):
     humanoid = {"humanBones": [{"bone": "hips", "node": 0}, {"bone": "leftUpperArm", "node": 2}]}
     file.root["extensions"] = {"VRM": {"humanoid": humanoid, "meta": {"author": "Ann"}}}
     written = convert(file)[1]
-    assert (written.front, written.copyright) == ("+Z", "Ann")
+    assert (written.front, written.copyright) == ("-Z", "Ann")
     assert written.roles == {"hips": "hips", "leftUpperArm": "arm"}
 
 

@@ -8,7 +8,9 @@ import pytest
 
 import npckit
 from npckit.core.surface import Surface
+from npckit.reactions import Animator, Library
 from npckit.runtime.troupe import Troupe
+from npckit.studio.playground.casting import Look
 from support import rigs
 from support.figures import biped
 from support.furnished import THUMBNAIL, vrm_0, vrm_1
@@ -131,6 +133,20 @@ def test_toon_shading_follows_a_change_of_the_material(avatar, tmp_path):
     assert color == pytest.approx([1, 0.2, 0.2], abs=0.01)
 
 
+def left_hands(crowd):
+    """The x of each one's left hand, which is positive if it faces +Z."""
+    crowd.step(0)
+    return crowd.socket("hand.l")[:, 0, 3]
+
+
+def on_its_rig(tmp_path):
+    """A file with the body of `vrm_0` and a step ahead, and no VRM data."""
+    file = vrm_0()
+    del file.root["extensions"], file.root["extensionsUsed"]
+    file.clip("Step", (file.find("root"), "translation", [0, 1], [(0, 0, 0), (0, 0, -1)]))
+    return npckit.load(file.save(tmp_path / "moves.gltf"))
+
+
 def test_an_avatar_faces_as_its_crowd_mates_do(avatar, tmp_path):
     character = npckit.load(avatar)
     crowd = npckit.Crowd(character, count=1)
@@ -139,6 +155,10 @@ def test_an_avatar_faces_as_its_crowd_mates_do(avatar, tmp_path):
     mixed = Troupe([biped(), character])
     for appearance in mixed.appearances:
         assert appearance.skeleton.rest_positions[appearance.skeleton.index("hand.l"), 0] > 0.5
+    world = npckit.World({"models": {"bea": {"file": str(avatar)}}})
+    world.spawn("bea")
+    assert left_hands(world.crowd("bea")) > 0.5
+    assert Look(character).facing == pytest.approx(0, abs=1e-3)
     for engine in ("three", "unity", "godot"):
         npckit.export(avatar, tmp_path / engine, engine=engine)
         (model,) = (tmp_path / engine).rglob("*.glb")
@@ -149,27 +169,72 @@ def test_an_avatar_faces_as_its_crowd_mates_do(avatar, tmp_path):
 
 def test_clips_that_were_made_on_a_vrm_0s_own_rig_are_copied(tmp_path):
     source = vrm_0().save(tmp_path / "in.vrm")
-    file = vrm_0()
-    del file.root["extensions"], file.root["extensionsUsed"]
-    file.clip("Step", (file.find("root"), "translation", [0, 1], [(0, 0, 0), (0, 0, -1)]))
-    moves = file.save(tmp_path / "moves.gltf")
+    moves = on_its_rig(tmp_path)
     recipe = 'model = { file = "../in.vrm" }\nclips.Step.file = "../moves.gltf"\nfinish = false'
     for result in (Workshop(tmp_path).assemble(recipe),):
         (step,) = (c for c in result.clip("Step").channels if c.target == "root" and c.varies)
         assert result.clip("Step").origin != "retargeted"
         np.testing.assert_allclose(step.values[-1], (0, 0, 1), atol=1e-6)
-    crowd = npckit.Crowd(npckit.load(source), base=npckit.load(moves))
+    crowd = npckit.Crowd(npckit.load(source), base=moves)
     crowd.spawn(clip="Step")
     crowd.step(0.01)
     assert crowd.socket("hand.l")[0, 0, 3] > 0.5
 
 
+def test_all_on_a_vrm_0s_rig_face_as_the_first_in_their_crowd(tmp_path):
+    avatar, plain = npckit.load(vrm_0().save(tmp_path / "in.vrm")), on_its_rig(tmp_path)
+    ahead = npckit.load(tmp_path / "in.vrm", front="-Z")
+    for first, second, side in ((avatar, plain, 1), (plain, avatar, -1), (ahead, avatar, 1)):
+        crowd = npckit.Crowd(first, count=1)
+        assert [crowd.add_appearance(each) for each in (second, first, second)] == [1, 0, 1]
+        crowd.spawn(appearance=1)
+        assert (left_hands(crowd) * side > 0.5).all()
+        for each in (*crowd.appearances, *Troupe([first, second]).appearances):
+            assert each.skeleton.rest_positions[each.skeleton.index("hand.l"), 0] * side > 0.5
+
+
+def test_a_library_on_a_vrm_0s_rig_is_turned_with_it(tmp_path):
+    crowd = npckit.Crowd(npckit.load(vrm_0().save(tmp_path / "in.vrm")), count=1)
+    animator = Animator(crowd)
+    assert animator.install(Library(on_its_rig(tmp_path), indices=[7]))
+    animator.play(7, fade=0)
+    crowd.step(0.5)
+    np.testing.assert_allclose(crowd.socket("root")[0, :, 3], (0, 0, 0.5), atol=1e-4)
+
+
+def test_a_snapshot_of_a_crowd_that_faced_back_is_turned_as_it_is_restored(tmp_path):
+    avatar, plain = npckit.load(vrm_0().save(tmp_path / "in.vrm")), on_its_rig(tmp_path)
+    back, turned = (npckit.Crowd(each, count=1) for each in (replace(plain, clips=()), avatar))
+    assert Animator(back).install(Library(plain))
+    Animator(back).play(0, fade=0)
+    back.step(0.25)
+    turned.restore(back.save())
+    for _ in range(2):
+        expected = np.diag([-1, 1, -1]) @ back.socket("hand.l")[0]
+        np.testing.assert_allclose(turned.socket("hand.l")[0], expected, atol=1e-5)
+        back.step(0.25), turned.step(0.25)
+
+
 def test_a_glb_of_a_vrm_0_faces_as_its_source_unless_the_front_is_stated(tmp_path):
     source = vrm_0().save(tmp_path / "in.vrm")
-    for front, side in ((None, -1), ("-Z", 1)):
+    assert npckit.load(source).front == "-Z"
+    for front, side, faces in ((None, -1, "-Z"), ("-Z", 1, "+Z")):
         npckit.convert(source, tmp_path / "out.glb", front=front)
         assert np.sign(three_objects(tmp_path / "out.glb")["hand.l"]["matrix"][0, 3]) == side
-        assert npckit.load(tmp_path / "out.glb").front == "+Z"
+        character = npckit.load(tmp_path / "out.glb")
+        assert character.front == faces
+        assert left_hands(npckit.Crowd(character, count=1)) > 0.5
+
+
+def test_an_avatar_that_was_built_to_face_back_stays_so_until_it_is_a_vrm_again(avatar, tmp_path):
+    through_a_build(avatar, tmp_path / "out.vrm", 'facing = "-Z"')
+    (model,) = tmp_path.rglob("hero.glb")
+    assert left_hands(npckit.Crowd(npckit.load(model), count=1)) < -0.5
+    for index, source in enumerate((model, model.parent)):
+        npckit.export(source, tmp_path / f"game{index}", engine="three")
+        (exported,) = (tmp_path / f"game{index}").rglob("*.glb")
+        assert three_objects(exported)["hand.l"]["matrix"][0, 3] < -0.5
+    assert left_hands(npckit.Crowd(npckit.load(tmp_path / "out.vrm"), count=1)) > 0.5
 
 
 @pytest.mark.parametrize("name", [GODETTE, BANANA])

@@ -129,7 +129,7 @@ def test_what_has_no_shape_is_refused(corners):
         ("static/unirig/tripo_carrot.fbx", 90),
         ("kaykit/characters/Mage.glb", 0),
         ("creatures/quaternius/Wolf.glb", 0),
-        ("humanoids/vrm/cool_banana.vrm", 0),
+        ("humanoids/vrm/cool_banana.vrm", 180),
     ],
 )
 def test_real_models_are_faced_from_any_yaw_and_lose_no_part(corpus, file, faces):

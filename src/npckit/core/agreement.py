@@ -6,9 +6,7 @@ import numpy as np
 
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
-from npckit.core.character import Character
 from npckit.core.skeleton import Skeleton
-from npckit.core.transform import as_in_file, turned_to_front
 
 # In metres, radians and scale alike: far above float32's rounding, far below any real change.
 TOLERANCE = 1e-3
@@ -52,14 +50,6 @@ def disagreement(a: Skeleton, b: Skeleton) -> str | None:
             reason += f" and {np.degrees(angle):.2f} degrees"
             reason += f", and in scale by {stretch:.3f}" if stretch > TOLERANCE else ""
     return reason
-
-
-def in_frame_of(character: Character, model: Character) -> Character:
-    """Turn `character` if it is on the rig of `model`, and only one was turned as it was read."""
-    if character.passthrough.turned == model.passthrough.turned:
-        return character
-    other = as_in_file(character) if character.passthrough.turned else turned_to_front(character)
-    return other if disagreement(other.skeleton, model.skeleton) is None else character
 
 
 def _bystanders(skeleton: Skeleton) -> list[str]:

@@ -111,13 +111,13 @@ class Passthrough:
         items: the properties of the file's `root`, `asset`, `scene` and `skin`, and as
             `animations/NAME` those of each animation that drives no joint or morph.
         credits: the attribution of other files that went into it.
-        turned: it faced -Z as VRM 0 asks, and was turned to +Z. Saving turns it back.
+        faces_as_built: it is a VRM 0 that faces -Z because its recipe asked for that.
     """
 
     nodes: tuple[Node, ...] = ()
     items: Mapping[str, Properties] = field(default_factory=dict)
     credits: tuple[str, ...] = ()
-    turned: bool = False
+    faces_as_built: bool = False
 
     @property
     def extensions(self) -> Mapping[str, Any]:

@@ -166,21 +166,3 @@ def transform(
         passthrough=replace(held, nodes=tuple(map(moved_node, held.nodes))),
     )
     return edit_values(result, moved_value)
-
-
-def facing_stated(character: Character, front: Axis) -> Character:
-    """Record that `character` faces `front`, and is to be saved so whatever its file did."""
-    return replace(character, front=front, passthrough=replace(character.passthrough, turned=False))
-
-
-def turned_to_front(character: Character) -> Character:
-    """Turn a character that faces -Z, only because its format asks so, to +Z until it is saved."""
-    turned = transform(character, rotation=(0, 1, 0, 0))
-    return replace(turned, passthrough=replace(turned.passthrough, turned=True))
-
-
-def as_in_file(character: Character) -> Character:
-    """Undo `turned_to_front`, if that was done."""
-    if not character.passthrough.turned:
-        return character
-    return facing_stated(transform(character, rotation=(0, -1, 0, 0)), "-Z")

@@ -10,7 +10,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.character import Axis, Character, Note
 from npckit.core.errors import NpckitError
-from npckit.core.transform import AXES, as_in_file, transform
+from npckit.core.transform import AXES, transform
 
 # Metres to the unit.
 UNITS: Mapping[str, float] = {
@@ -82,8 +82,6 @@ class Frame:
     def convert(self, character: Character) -> Character:
         """`character`, read in this frame, in the model's. Unstated is metres and +Y up."""
         upright = replace(self, up=self.up or "+Y")
-        if self.front or upright.up != "+Y":
-            character = as_in_file(character)
         if self.units not in (None, 1) or upright.rotation[:3].any():
             character = transform(character, scale=self.units or 1, rotation=upright.rotation)
         return replace(character, front="+Z") if self.front else character

@@ -8,7 +8,6 @@ import numpy as np
 
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean, located
-from npckit.core.transform import as_in_file
 from npckit.formats import bedrock, bvh, fbx, gltf, obj, ogre
 from npckit.formats.foreign import refuse_foreign
 from npckit.formats.frame import Frame
@@ -84,15 +83,8 @@ def save(character: Character, path: str | os.PathLike[str]) -> None:
     """Write `character` as a GLB or, by its `roles`, as a VRM. It appears whole or not at all."""
     file = glb_path(path)
     with located(character.source):
-        data = saved_glb(gltf.as_avatar(character) if is_vrm(file) else character)
+        data = gltf.encode(gltf.as_avatar(character) if is_vrm(file) else character)
     write_bytes(file, data)
-
-
-def saved_glb(character: Character) -> bytes:
-    """Return the GLB that `save` writes, in which a VRM 0 faces as its source did."""
-    if character.passthrough.turned:
-        character = replace(as_in_file(character), front=None)
-    return gltf.encode(character)
 
 
 def is_vrm(path: str | os.PathLike[str]) -> bool:

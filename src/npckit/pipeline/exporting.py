@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from npckit import formats, raster
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.facing import facing_ahead
 from npckit.core.nodes import without_scenery
 from npckit.core.weights import MAX_INFLUENCES
 from npckit.engines import godot
@@ -78,7 +79,7 @@ def _write(folder: Path, files: Files, source: Source) -> tuple[list[Path], list
 def plan_export(source: Source, influences: int = MAX_INFLUENCES) -> Plan:
     """Plan the export of `source`, for an engine that reads so many `influences` to a vertex."""
     if isinstance(source, Character) or not Path(source).is_dir():
-        entries, notes = _loose(as_character(source))
+        entries, notes = _loose(facing_ahead(as_character(source)))
     else:
         builds, notes = verified_builds(Path(source))
         entries = [_built(folder, manifest) for folder, manifest in builds.items()]

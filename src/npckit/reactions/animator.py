@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.reactions.library import Library, objection
+from npckit.reactions.library import Library, facing_with, objection
 from npckit.reactions.selection import NO_MATCH
 from npckit.runtime.arguments import each, number, require, shares, speeds
 from npckit.runtime.crowd import Crowd
@@ -47,7 +47,9 @@ class Animator:
         """Give `who` this library, in place of any other. What they play is not touched."""
         require("library", library, Library, "a `reactions.Library`")
         chosen, cast = self._state.select(who), self._stage.cast
-        for look in np.unique(self._state["appearance"][chosen]).tolist() or [0]:
+        looks = np.unique(self._state["appearance"][chosen]).tolist() or [0]
+        library = facing_with(library, cast, looks[0])
+        for look in looks:
             if reason := objection(library, cast.rig(look), united=cast.varied):
                 return Installation(reason)
         try:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from weakref import WeakKeyDictionary
 
@@ -9,10 +10,13 @@ from npckit.core.agreement import disagreement
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
+from npckit.core.facing import HALF_TURN, faces_back
 from npckit.core.skeleton import Skeleton
+from npckit.core.transform import transform
 from npckit.formats import load
 from npckit.reactions.table import Table
 from npckit.runtime.arguments import require, whole
+from npckit.runtime.cast import Cast
 from npckit.runtime.shelf import digest_of
 from npckit.storage.files import read_bytes, sha256
 
@@ -39,6 +43,7 @@ class Library:
             self.name, (self._skeleton, self._clips) = table.model, _read(table)
         else:
             raise NpckitError("a table has its own indices", place="indices", hint="leave them out")
+        self._faces_back = isinstance(source, Character) and faces_back(source)
         # A game installs at each spawn, and working these out would cost it a frame each time.
         self._digest = digest_of(self._skeleton, self._clips)
         self._verdicts: WeakKeyDictionary[Skeleton, str | None] = WeakKeyDictionary()
@@ -48,8 +53,22 @@ class Library:
         """By original index. Entries that no prefix asked for are left out."""
         return MappingProxyType(self._clips)
 
+    @cached_property
+    def _turned(self) -> "Library":
+        rig = Character(self.name, self._skeleton, clips=tuple(self._clips.values()))
+        return Library(transform(rig, rotation=HALF_TURN), indices=list(self._clips))
+
     def __repr__(self) -> str:
         return f"Library({self.name!r}, {len(self.clips)} clips)"
+
+
+def facing_with(library: Library, cast: Cast, appearance: int) -> Library:
+    """Turn `library` to suit an appearance, where `facing_as` would turn a character."""
+    if cast.turned or library._faces_back:
+        for each in (library, library._turned):
+            if objection(each, cast.rig(appearance), united=cast.varied) is None:
+                return each
+    return library
 
 
 def objection(library: Library, skeleton: Skeleton, *, united: bool) -> str | None:

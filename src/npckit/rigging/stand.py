@@ -1,6 +1,7 @@
 """Standing a character at a height, on the ground, facing a given way."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,8 @@ from npckit.anatomy.posture import facing_of, hover_height, standing_vertices
 from npckit.core import quat
 from npckit.core.character import Axis, Character, Note
 from npckit.core.errors import NpckitError
-from npckit.core.transform import AXES, facing_stated, transform, yaw_of
+from npckit.core.passthrough import VRM_0
+from npckit.core.transform import AXES, transform, yaw_of
 
 
 def face(
@@ -26,7 +28,10 @@ def face(
             file=character.source,
             hint="give +X, -X, +Z or -Z",
         )
-    character = facing_stated(character, front)
+    # Else a crowd or an export would take -Z for the format's doing, and turn it.
+    chosen = facing == "-Z" and character.passthrough.vrm == VRM_0
+    held = replace(character.passthrough, faces_as_built=chosen)
+    character = replace(character, front=front, passthrough=held)
     if front == facing:
         return character
     return transform(character, rotation=quat.from_yaw(yaw_of(facing) - yaw_of(front)))

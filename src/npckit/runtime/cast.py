@@ -9,11 +9,11 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.core import affine
-from npckit.core.agreement import in_frame_of
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.facing import faces_back, facing_ahead, facing_as
 from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Pose, Skeleton
@@ -26,7 +26,8 @@ class Cast:
     """One skeleton, and all who use it.
 
     Attributes:
-        sources: the characters as they were given: the first, the base set, then the others.
+        sources: the characters, facing as the crowd does: the first, the base set, then the others.
+        turned: whether the first was turned to face +Z, as a VRM 0 is.
         appearances: each one's meshes and sockets on the crowd's joints, with its own binds.
         binds: float32 [set, J, 3, 4], the distinct sets of inverse binds.
         bind_sets: int32 [appearance].
@@ -45,8 +46,11 @@ class Cast:
                 file=character.source,
                 hint="give it one with `npckit rig`",
             )
+        self._members, self.turned = {character: 0}, faces_back(character)
+        character = facing_ahead(character)
         self.skeleton = character.skeleton
-        base = [in_frame_of(each, character) for each in base]
+        self._members[character] = 0  # as `appearances` has it
+        base = [facing_as(each, self.skeleton, turned=self.turned) for each in base]
         for each in base:
             require_same_rig(each, self.skeleton)
         self.body = Body.of(character)
@@ -62,11 +66,11 @@ class Cast:
 
     def add(self, character: Character) -> int:
         """Take `character` as an appearance, unless it is one already. Returns its index."""
-        for index, source in enumerate(self._source_of):
-            if self.sources[source] is character:
-                return index
-        require_same_rig(character, self.skeleton)
-        return self._enrol(conformed(character, self.skeleton), character)
+        if character not in self._members:
+            source = facing_as(character, self.skeleton, turned=self.turned)
+            require_same_rig(source, self.skeleton)
+            self._members[character] = self._enrol(conformed(source, self.skeleton), source)
+        return self._members[character]
 
     def _enrol(self, appearance: Character, source: Character, build: Array | None = None) -> int:
         binds = appearance.skeleton.inverse_binds[:, :3].astype(np.float32)

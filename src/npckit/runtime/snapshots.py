@@ -16,6 +16,7 @@ from npckit.core.errors import NpckitError
 from npckit.runtime.archives import DAMAGE, json_array, unpacked
 from npckit.runtime.arguments import FASTEST
 from npckit.runtime.events import Events
+from npckit.runtime.joint_map import JointMap
 from npckit.runtime.records import LAYERS, QUEUE, TRACKS
 from npckit.runtime.repertoire import REST, Key
 from npckit.runtime.shelf import NONE, key_of
@@ -33,6 +34,7 @@ def save(stage: Stage) -> bytes:
         "moves": stage.repertoire.keys,
         "tags": stage.tags.names,
         "time": stage.playback.time,
+        "turned": stage.cast.turned,
     }
     groups = {
         "crowd": {
@@ -61,6 +63,9 @@ def restore(stage: Stage, data: bytes) -> None:
         header = json.loads(own["header"].tobytes())
         shelved = groups.pop("libraries")
         _require_same_crowd(stage, header, groups)
+        joints = JointMap(stage.cast, header["made_from"]["joints"], bool(header.get("turned")))
+        if not joints.is_same:
+            _carry(joints, own, columns, shelved)
         libraries = stage.shelf.read(shelved)
         stage.state.require_fit(columns)
         keys: list[Key] = [(form, tuple(map(tuple, parts))) for form, parts in header["moves"]]
@@ -100,7 +105,23 @@ def restore(stage: Stage, data: bytes) -> None:
     stage.playback.time, stage.playback.waiting, stage.events = time, True, Events([], [])
     if stage.director:
         stage.director.refresh()
+    if not joints.is_same:
+        stage.poser.pose(0, stage.state.living)
     stage.tell_followers()
+
+
+def _carry(
+    joints: JointMap, own: dict[str, Array], columns: dict[str, Array], shelved: dict[str, Array]
+) -> None:
+    """Restate, in place, each array that has an entry for every joint."""
+    own["held"], own["masks"] = joints.frames(own["held"]), joints.spread(own["masks"])
+    for name in columns.keys() & {"matrices", "overrides"}:
+        columns[name] = joints.spread(columns[name])
+    for name, array in shelved.items():
+        if name.endswith(".frames"):
+            shelved[name] = joints.frames(array)
+        elif name.endswith(".moving"):
+            shelved[name] = joints.moving(array)
 
 
 def _plain(column: Array) -> Array:
@@ -139,7 +160,7 @@ def _require_same_crowd(stage: Stage, header: Any, keepers: Mapping[str, object]
         raise NpckitError(f"only one of the two crowds has a {differing[0]}")
     for what, ours in json.loads(json.dumps(_made_from(stage))).items():
         theirs = header["made_from"][what]
-        if theirs != ours[: len(theirs)]:
+        if what != "joints" and theirs != ours[: len(theirs)]:  # `JointMap` judges those
             raise NpckitError(f"its {what} are not this crowd's")
 
 

@@ -14,6 +14,7 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip
 from npckit.core.errors import NpckitError
+from npckit.core.facing import faces_back, facing_ahead, facing_as
 from npckit.core.names import unique
 from npckit.core.sampling import narrowed, properties
 from npckit.core.skeleton import Pose, Skeleton
@@ -38,12 +39,14 @@ class Troupe(Cast):
     def __init__(self, members: Sequence[Character]) -> None:
         for member in members:
             require_sound(member)
-        self.skeleton, self._places = _united([member.skeleton for member in members])
+        leader, turned = facing_ahead(members[0]), faces_back(members[0])
+        self._leader = leader.skeleton
+        self.skeleton, self._places = _united([leader.skeleton, *(m.skeleton for m in members[1:])])
         self._channels: dict[tuple[str, str, str], list[Channel]] = {}
-        self._members = {members[0]: 0}
         self._rigs: dict[int, Skeleton] = {}
-        first, source, build = self._taken_in(members[0])
+        first, source, build = self._taken_in(leader)
         super().__init__(replace(first, clips=source.clips), ())
+        self._members, self.turned = {members[0]: 0}, turned
         self.skeleton, self.sources, self.builds = source.skeleton, [source], build[None]
         for member in members[1:]:
             self.add(member)
@@ -51,8 +54,9 @@ class Troupe(Cast):
     def add(self, character: Character) -> int:
         """As `Cast.add`, for any build. Its joints must be among those of the first members."""
         if character not in self._members:
-            appearance, source, build = self._taken_in(character)
-            self._members[character] = self._enrol(appearance, source, build)
+            turned = self.turned or faces_back(character)
+            faced = facing_as(facing_ahead(character), self._leader, turned=turned)
+            self._members[character] = self._enrol(*self._taken_in(faced))
         return self._members[character]
 
     def rig(self, appearance: int) -> Skeleton:

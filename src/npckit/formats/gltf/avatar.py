@@ -12,7 +12,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.joint_axes import aligned_with_model
 from npckit.core.names import listed
 from npckit.core.passthrough import VRM_0, VRM_1, Vector
-from npckit.core.transform import AXES, facing_stated, transform, yaw_of
+from npckit.core.transform import AXES, transform, yaw_of
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.vrm import ROLE
 
@@ -72,7 +72,9 @@ def as_avatar(character: Character) -> Character:
         character = transform(character, rotation=np.round(quat.from_yaw(turn), 15))
     if version == VRM_0:
         character = aligned_with_model(character)
-    return replace(facing_stated(character, "+Z"), front=None)
+    # The version says which way it faces.
+    held = replace(character.passthrough, faces_as_built=False)
+    return replace(character, front=None, passthrough=held)
 
 
 def with_terms(character: Character) -> Character:

@@ -31,6 +31,7 @@ def for_character(character: Character) -> Json:
     return wrap(
         format_version=FORMAT_VERSION,
         front=character.front,
+        faces_as_built=character.passthrough.faces_as_built or None,
         roles=dict(character.roles),
         profile=character.profile,
         rigid=[_set_fields(region) for region in character.rigid],
@@ -46,12 +47,14 @@ def onto_character(character: Character, root: Json) -> Character:
             hint="upgrade npckit",
         )
     roles = {**character.roles, **stated.get("roles", {})}
+    as_built = bool(stated.get("faces_as_built"))
     return replace(
         character,
         front=_choice(stated, "front", get_args(Axis)) or character.front,
         roles={role: name for role, name in roles.items() if name in character.skeleton.indices},
         profile=_choice(stated, "profile", get_args(Profile)),
         rigid=tuple(map(_region, stated.get("rigid", ()))),
+        passthrough=replace(character.passthrough, faces_as_built=as_built),
     )
 
 

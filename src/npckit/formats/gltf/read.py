@@ -11,10 +11,9 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.limits import MAX_JOINTS, MAX_NODE_DEPTH, MAX_NODES, MAX_PARTS, at_most
 from npckit.core.names import listed, unique
-from npckit.core.passthrough import LIGHTS, VRM_0, Passthrough
+from npckit.core.passthrough import LIGHTS, Passthrough
 from npckit.core.references import pruned
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.core.transform import turned_to_front
 from npckit.formats.gltf import extras, vrm
 from npckit.formats.gltf.clips import Morphing, read_clips
 from npckit.formats.gltf.container import Json
@@ -46,8 +45,6 @@ def decode(data: bytes, path: Path) -> Character:
         )
         character = vrm.onto_character(character, document, names)
         character = pruned(extras.onto_character(character, document.root))
-        if character.passthrough.vrm == VRM_0 and "front" not in extras.of(document.root):
-            character = turned_to_front(character)
         return character.noting(*document.all_notes())
 
 

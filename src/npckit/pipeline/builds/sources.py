@@ -8,7 +8,6 @@ from npckit.anatomy.roles import stated_roles
 from npckit.core.agreement import disagreement
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
-from npckit.core.transform import as_in_file
 from npckit.formats.bedrock import Dialect
 from npckit.formats.frame import Frame
 from npckit.pipeline.recipes.motion_keys import RigKeys, SourceKeys
@@ -62,8 +61,7 @@ class Sources:
                 found = Frame.parse(units=units, up=up, front=front).convert(self._dressed(path))
             else:
                 found = formats.load(path, units=units, up=up, front=front, dialect=dialect)
-            # Parts and clips were made for the model as its file has it. A later stage turns all.
-            self._read[path, frame] = advised(as_in_file(found))
+            self._read[path, frame] = advised(found)
         return self._read[path, frame]
 
     def _dressed(self, folder: Path) -> Character:

@@ -12,6 +12,7 @@ from npckit.anatomy.contact import Contact
 from npckit.anatomy.kinds import kind_by_name
 from npckit.core.character import Character
 from npckit.core.clip import Clip
+from npckit.core.facing import facing_ahead
 from npckit.core.skeleton import Skeleton
 from npckit.core.weight_fit import limit_influences
 from npckit.engines import three
@@ -32,7 +33,8 @@ class Look:
     """One character, measured. Lengths are metres at its `scale`."""
 
     def __init__(self, character: Character) -> None:
-        self.character, self._body = character, Body.of(character)
+        self.character, self._played = character, facing_ahead(character)  # as a crowd has it
+        self._body = Body.of(self._played)
         rest, (x, _, z) = self._body.surface.rest, self._body.anatomy.front
         height = self._body.height or 1.0
         self.facing = float(np.arctan2(x, z))
@@ -42,7 +44,7 @@ class Look:
         self.scale = float(min(np.clip(height, *_HEIGHTS) / height, _WIDEST * 1.5 / radius))
         self.height, self.radius = height * self.scale, float(min(radius * self.scale, _WIDEST))
         self.has_legs = bool(self._body.anatomy.legs)
-        self._gaits = [c for role in ("walk", "run") for c in guess_clips(character, role)]
+        self._gaits = [c for role in ("walk", "run") for c in guess_clips(self._played, role)]
         self.paces = {clip.name: self._pace(clip) * self.scale for clip in self._gaits}
         self.walk = min(self.paces.values(), default=0.0)
         self.run = max([1.5 * self.walk, *self.paces.values()])
@@ -50,7 +52,7 @@ class Look:
     def pace(self, name: str) -> float:
         """Metres a second at which the clip `name` covers ground; 0 if it is no gait."""
         if name not in self.paces:
-            clip = next((clip for clip in self.character.clips if clip.name == name), None)
+            clip = next((clip for clip in self._played.clips if clip.name == name), None)
             walks = clip and (clip.kind or kind_by_name(name)) in ("walk", "run")
             self.paces[name] = self._pace(clip) * self.scale if clip and walks else 0.0
         return self.paces[name]

@@ -5,8 +5,7 @@ from pathlib import Path
 from nicegui import ui
 
 from npckit.core.errors import NpckitError
-from npckit.formats import stem
-from npckit.formats.registry import saved_glb
+from npckit.formats import gltf, stem
 from npckit.pipeline.fixing import fix, unmended
 from npckit.studio import frame
 from npckit.studio.frame.widgets import READ_ONLY
@@ -109,7 +108,7 @@ class FixDialog(ui.dialog):
         refusals = [gate.message for gate in unmended(fixed)]
         verdict = "No clip was changed, so there is nothing to save."
         if changed:
-            data = await session.work(saved_glb, fixed)
+            data = await session.work(gltf.encode, fixed)
             if not self.value:
                 return
             if save:
