@@ -12,6 +12,7 @@ import pytest
 
 import npckit
 from npckit.core import affine, quat
+from npckit.core.facing import facing_ahead
 from npckit.core.pixels import to_srgb
 from npckit.core.sampling import sample
 from npckit.core.surface import Surface
@@ -62,7 +63,7 @@ class Game:
             (id_,) = npckit.export(character, root / name, engine="godot").ids
             skip = shutil.ignore_patterns("project.godot")
             shutil.copytree(root / name, self.folder / "deep/er" / name, ignore=skip)
-            self.cast[name] = as_written(character)
+            self.cast[name] = as_written(facing_ahead(character))
             self.scenes[name] = f"res://deep/er/{name}/{id_}.tscn"
         (settings,) = self.folder.glob("deep/er/coarse/models/*.glb.import")
         settings.write_text(re.sub(r"import_script.*", "animation/fps=10", settings.read_text()))
