@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 import npckit
+from npckit.cli import main
 from npckit.core.clip import Clip, Event
 from npckit.core.transform import transform
 from npckit.motion.keys import cut, with_channels
+from npckit.runtime.controllers.roles import GESTURE, guess_clips
 from support.figures import SPEED, biped, idle, move, rough_walk, turn, walk
 from support.motions import (
     backwards,
@@ -229,3 +231,21 @@ def test_ends_that_met_still_meet(verb, scale):
     frames = skin(result, clip)
     assert ("planted the feet" in clip.edits, facts.loop) == (True, False)
     assert np.abs(frames[-1] - frames[0]).max() < 0.001
+
+
+def test_a_turn_is_no_gesture():
+    nod = Clip("Nod", (turn("head", [0, 0.5, 1], [0, 20, 0]),))
+    character = only(FIGURE, idle(), nod, fixed(pivoting()).clips[0])
+    assert guess_clips(character, GESTURE) == [nod]
+
+
+def test_a_build_lists_its_edits_and_keeps_stairs_whole(tmp_path, capsys):
+    npckit.save(only(FIGURE, idle(), rough_walk(), stairs()), tmp_path / "model.glb")
+    (tmp_path / "hero.toml").write_text('[model]\nfile = "model.glb"')
+    assert main(["build", str(tmp_path / "hero.toml"), "-o", str(tmp_path / "out")]) == 0
+    rows = [line.split(maxsplit=2) for line in capsys.readouterr().out.splitlines()]
+    assert ["hero", "Take", "planted the feet"] in rows
+    built = npckit.load(tmp_path / "out/hero/hero.glb")
+    assert np.ptp(track(built, built.clip("Take"), "hips")[0][:, 1]) == pytest.approx(
+        0.24, abs=0.02
+    )

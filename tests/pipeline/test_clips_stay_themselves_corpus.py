@@ -124,6 +124,11 @@ def test_a_run_whose_feet_drag_lowest_in_the_swing_still_goes_forwards(corpus):
     assert result.clip("Run").direction == pytest.approx((0, 1), abs=0.01)
 
 
+def test_a_skin_with_some_weight_on_its_root_takes_a_capture(corpus):
+    result = npckit.merge(corpus / "kaykit/characters/Rogue.glb", corpus / "bvh/cmu/12_01.bvh")
+    assert (result.clips[0].loop, npckit.check(result, strict=True).passed) == (True, True)
+
+
 def test_a_hop_is_not_flattened(corpus):
     result = npckit.fix(corpus / "creatures/quaternius/Chicken.gltf", clips=["Walk"])
     assert skin(result, result.clip("Walk"), 60)[..., 1].min(axis=1).max() > 0.2

@@ -86,12 +86,13 @@ def read_clip(contact: Contact) -> tuple[Reading, Movement]:
 def renamed(character: Character, clip: Clip, name: str) -> Clip:
     """Rename a clip of `character`. If its old name broke a tie, it keeps that reading."""
     new = replace(clip, name=name)
-    hints = [(kinds.kind_by_name(each), kinds.says_loop(each)) for each in (clip.name, name)]
-    if hints[1] != (None, None) or hints[0] == hints[1] or not character.meshes:
+    old, own = ((kinds.kind_by_name(each), kinds.says_loop(each)) for each in (clip.name, name))
+    overrules = own[1] is not None or own[0] not in (None, old[0], "free")
+    if old in (own, (None, None)) or overrules or not character.meshes:
         return new
     body = Body.of(character)
     before, after = (classify_clip(Movement(Contact(body, each))) for each in (clip, new))
-    return new if before == after else before.onto(new)
+    return new if before == after or own[0] not in (None, before.kind) else before.onto(new)
 
 
 def _stated_support(movement: Movement) -> Support:

@@ -222,7 +222,11 @@ class Contact:
     def _seam(self) -> Worst:
         first, last = self.body.surface.vertices(self.clip, self.times[[0, -1]]).astype(np.float64)
         if self.travel:
-            first = affine.points(self.travel.matrix, first)
+            # Some rigs leave a little of a vertex's weight on a root that stays behind.
+            surface = self.body.surface
+            staying = surface.skeleton.lineage(self.travel.joint)[:-1]
+            left = np.sum(surface.weights * np.isin(surface.joints, staying), axis=1, keepdims=True)
+            first += (affine.points(self.travel.matrix, first) - first) * (1 - left)
         jumps = np.linalg.norm(last - first, axis=1)
         return Worst(float(jumps.max()), self.clip.duration, int(jumps.argmax()))
 

@@ -1,6 +1,8 @@
 """Guessing which of a character's clips plays a role."""
 
+from npckit.anatomy.body import Body
 from npckit.anatomy.kinds import CYCLES, idle_clip, kind_by_name
+from npckit.anatomy.travel import find_travel
 from npckit.core.character import Character
 from npckit.core.clip import Clip, Kind
 from npckit.core.names import words
@@ -24,7 +26,10 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
     """The plainest clip for `role`, or all the gestures. Other roles go by name alone."""
     clips = [clip for clip in character.clips if not clip.layer]
     if role == GESTURE:
-        return [clip for clip in clips if _is_gesture(clip)]
+        gestures = [clip for clip in clips if _is_gesture(clip)]
+        body = Body.of(character) if gestures and character.meshes else None
+        # A lunge or a turn would jump back to where it began.
+        return [clip for clip in gestures if not (body and find_travel(body, clip))]
     if named := [clip for clip in clips if _own_name(clip).casefold() == role.casefold()]:
         return [min(named, key=lambda clip: clip.name != role)]
     if role == "idle" and (idle := idle_clip(character)):
@@ -72,6 +77,8 @@ def _is_gesture(clip: Clip) -> bool:
 
 
 def _goes_ahead(clip: Clip, character: Character) -> bool:
+    if clip.loop is False or clip.support == "steps":
+        return False
     if clip.direction is None or character.front not in ("+Z", "-Z"):
         return not {"back", "backward", "backwards", "strafe"} & {*_words(clip)}
     return clip.direction[1] * (1 if character.front == "+Z" else -1) > 0.7
