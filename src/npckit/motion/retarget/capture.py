@@ -14,6 +14,8 @@ _MOST_SLIP = np.cos(np.radians(30))
 _AHEAD = np.radians(60)
 # Of the legs' length: a body with no joint this near the origin is off its mark.
 _ON_ITS_MARK = 0.35
+# The same for a loop, which may sit or lie beside the spot where other clips stand.
+_BESIDE_ITS_MARK = 1.5
 # Of the legs' length: ends this close were made to meet, though perhaps one frame later.
 _MADE_TO_MEET = 0.08
 
@@ -45,12 +47,14 @@ def onto_its_mark(
     """
     home = source.places[source.pelvis] * (1 - UP)
     away = np.linalg.norm((motion.places[[0, -1]][:, source.moving] - home)[..., ::2], axis=-1)
-    off_mark = away[0].min() > _ON_ITS_MARK * span and away[1, 0] > _ON_ITS_MARK * span / 4
+    open_ended = is_open(source, motion, span)
+    mark = (_ON_ITS_MARK if open_ended else _BESIDE_ITS_MARK) * span
+    off_mark = away[0].min() > mark and away[1, 0] > mark / 4
     hips = motion.turns[:, source.pelvis]
     head = hips if source.anatomy.head is None else motion.turns[:, source.anatomy.head]
     first, last = wrapped(looks(hips, head)[[0, -1]])
     stands = uprightness(hips[0]) > 0.5
-    unedited = duration > LONG_TAKE and is_open(source, motion, span) and abs(last) > _AHEAD / 2
+    unedited = duration > LONG_TAKE and open_ended and abs(last) > _AHEAD / 2
     turned = abs(first) > _AHEAD and (off_mark or (stands and unedited))
     quarters = round(first / (np.pi / 2)) if turned else 0
     move = affine.compose(rotation=quat.from_yaw(-quarters * np.pi / 2))

@@ -23,7 +23,8 @@ class Outline:
         hips: [F, 3], the middle of the hips, with y from the ground; `standing` is that y at rest.
         heading: [F] in radians.
         underside: [F], the height of the lowest sole, or of the trunk if that is lower.
-        limbs, arms: [F, n, 3], unit directions of the trunk and each leg, and of each arm.
+        limbs, arms: [F, n, 3], directions of the trunk and each leg, and of each arm. A folded
+            leg's is shorter than 1, and counts for so much less.
         gap: how far a joint ends from where it began.
     """
 
@@ -52,10 +53,9 @@ class Outline:
         chords = [quat.rotate(motion.turns[:, figure.chest], UP)]
         for leg, hip in zip(legs, hips, strict=True):
             # Stances differ in width and sprawl, so a leg counts by its swing from its own.
-            swing = quat.between(
-                leg.ankle - leg.hip, figure.carry(motion, leg.leg.foot, leg.ankle) - hip
-            )
-            chords.append(quat.rotate(swing, -UP))
+            chord = figure.carry(motion, leg.leg.foot, leg.ankle) - hip
+            extension = np.minimum(np.linalg.norm(chord, axis=1, keepdims=True) / leg.span, 1)
+            chords.append(quat.rotate(quat.between(leg.ankle - leg.hip, chord), -UP) * extension)
         reaches = [np.subtract(*arm.trace(figure, motion)[::-2]) for arm in arms]
         return cls(
             np.mean(hips, axis=0) - UP * ground,
@@ -104,6 +104,6 @@ def compare(
 
 def _worst_angle(a: Array, b: Array, slack: Array | float = 0.0) -> float:
     """Return the RMS degrees beyond `slack` between directions [F, n, 3], for the worst of n."""
-    angles = np.arccos(np.clip(np.sum(a * b, axis=-1), -1, 1))
-    angles = np.maximum(angles - slack, 0)
+    angles = np.arccos(np.clip(np.sum(unit(a) * unit(b), axis=-1), -1, 1))
+    angles = np.maximum(angles - slack, 0) * np.linalg.norm(a, axis=-1)
     return float(np.degrees(np.sqrt(np.mean(angles**2, axis=0))).max(initial=0))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy.classify import LONG_TAKE
 from npckit.anatomy.heading import headings
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
@@ -202,7 +203,11 @@ class Retargeter:
     ) -> Take:
         source, span = self._source, self._legs[0].theirs.span
         motion = source.read(poses, frame)
-        raw = not len(source.surface) and capture.is_open(source, motion, span)
+        # A take that had to be set on its mark is raw, and so is a long one that was cut off.
+        long = len(poses.rotations) / rate > LONG_TAKE
+        raw = not len(source.surface) and (
+            guesses or (long and capture.is_open(source, motion, span))
+        )
         if raw and (angle := capture.level_head(source, motion, span)):
             guesses.append(f"levelled at the head by {np.degrees(angle):.0f} degrees")
         cyclic = capture.end_gap(source, motion) < 0.03 * span
