@@ -13,6 +13,7 @@ from pathlib import Path
 
 import npckit
 from npckit.anatomy.structure import anatomy_of
+from npckit.checks.fidelity import fidelity_gate
 
 FOLDERS = ("kaykit", "creatures", "humanoids", "fbx", "bvh", "unusual", "khronos", "ogre", "gecko")
 SUFFIXES = (".glb", ".gltf", ".fbx", ".bvh", ".mesh", ".bbmodel")
@@ -35,7 +36,7 @@ BODIES = {
 
 def outcomes(label, result, before):
     """Count the clips of `result`, and print those at fault."""
-    gates = {g.clip: g for g in npckit.check(result).gates if g.id == "fidelity"}
+    gates = {clip.name: fidelity_gate(clip) for clip in result.clips if clip.fidelity}
     left = {note.where: note for note in result.notes if note.id in ("unmended", "kept")}
     counts = Counter()
     for clip in result.clips:
@@ -82,25 +83,19 @@ def main(arguments):
             totals["fix"] += outcomes(f"fix {label}", npckit.fix(source), source.clips)
         others = [name for name in BODIES.get(len(anatomy_of(source).legs), ()) if name != label]
         for name in () if "--fix-only" in arguments else others[:3]:
-            for clips in _batches(bodies[name], source):
-                merged = npckit.merge(bodies[name], replace(source, clips=clips))
+            for merged in _merged(bodies[name], source):
                 totals["merge"] += outcomes(f"{label} onto {Path(name).stem}", merged, ())
     for verb, counts in totals.items():
         print(f"{verb}: {counts.total()} clips, {dict(counts.most_common())}")
 
 
-def _batches(body, source):
-    """Yield all the clips at once or, if one of them is refused, each that is not."""
+def _merged(body, source):
+    """Yield `body` with all the clips or, if one of them is refused, with each that is not."""
     try:
-        npckit.merge(body, source, fix=False)
-        yield source.clips
+        yield npckit.merge(body, source)
     except npckit.NpckitError:
-        for clip in source.clips:
-            try:
-                npckit.merge(body, replace(source, clips=(clip,)), fix=False)
-            except npckit.NpckitError:
-                continue
-            yield (clip,)
+        for clip in source.clips if len(source.clips) > 1 else ():
+            yield from _merged(body, replace(source, clips=(clip,)))
 
 
 if __name__ == "__main__":

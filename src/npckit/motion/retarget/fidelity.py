@@ -52,8 +52,9 @@ class Outline:
         hips = [figure.carry(motion, figure.bearer(leg.leg), leg.hip) for leg in legs]
         chords = [quat.rotate(motion.turns[:, figure.chest], UP)]
         for leg, hip in zip(legs, hips, strict=True):
-            # Stances differ in width and sprawl, so a leg counts by its swing from its own.
+            # Stances differ in width and sprawl, so a leg counts by its swing on the body.
             chord = figure.carry(motion, leg.leg.foot, leg.ankle) - hip
+            chord = quat.rotate(quat.inverse(motion.turns[:, figure.bearer(leg.leg)]), chord)
             extension = np.minimum(np.linalg.norm(chord, axis=1, keepdims=True) / leg.span, 1)
             chords.append(quat.rotate(quat.between(leg.ankle - leg.hip, chord), -UP) * extension)
         reaches = [np.subtract(*arm.trace(figure, motion)[::-2]) for arm in arms]
@@ -87,7 +88,9 @@ def compare(
         np.append((each.hips[-1] - each.hips[0]) * factor, each.heading[-1] - each.heading[0])
         for each, factor in ((source, scale), (target, 1))
     ]
-    met = scale * source.gap < 0.02 * span
+    # One pose that ends lower on the same spot has sat down, and has not come round again.
+    sat = abs(courses[0][1]) - np.hypot(courses[0][0], courses[0][2])
+    met = max(scale * source.gap, sat) < 0.02 * span
     # Legs slope to the ground from hips that a thicker body holds higher.
     slack = np.zeros(source.limbs.shape[:2])
     slack[:, 1:] = np.arcsin(np.minimum(np.abs(by_hips) / span, 1))[:, None]
