@@ -201,10 +201,11 @@ def test_a_walk_on_a_platform_is_planted_there_and_a_check_says_so():
 
 
 @VERBS
-def test_a_loop_whose_ends_meet_keeps_its_strides(verb, scale):
+@pytest.mark.parametrize("length", [3, 3 - 1 / 60], ids=["closed", "no closing frame"])
+def test_a_loop_whose_ends_meet_keeps_its_strides(verb, scale, length):
     source = carried(FIGURE, repeated(FIGURE, rough_walk(), 3), travel=(0, 0, 3.6))
-    clip, facts = proven(verb(source))
-    assert (clip.duration, facts.loop) == (pytest.approx(3), True)
+    clip, facts = proven(verb(cut(source, 0, length)))
+    assert (clip.duration, facts.loop) == (pytest.approx(length), True)
 
 
 @VERBS

@@ -2,6 +2,7 @@
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.movement import Movement
 from npckit.core.clip import Clip
 from npckit.core.fidelity import Departures, fault
 from npckit.motion import keys
@@ -53,7 +54,10 @@ def one_cycle(body: Body, clip: Clip, *, stated: bool) -> tuple[Clip, Departures
     whole = Contact(body, clip)
     seam = whole.seam().value
     small = (_SMALL_SEAM_OF_A_GAIT if is_gait else _SMALL_SEAM) * body.height
-    if seam <= small or clip.kind == "action" or not (span := cycles.best_cycle(body, clip)):
+    # Ends that are a frame apart meet too: many exporters leave out the closing frame.
+    if seam <= small or clip.kind == "action" or Movement(whole).jump == 0:
+        return clip, {}
+    if not (span := cycles.best_cycle(body, clip)):
         return clip, {}
     cycle = cycles.cut_cycle(body, clip, *span)
     left = Contact(body, cycle).seam().value
