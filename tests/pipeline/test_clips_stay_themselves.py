@@ -234,6 +234,17 @@ def test_ends_that_met_still_meet(verb, scale):
     assert np.abs(frames[-1] - frames[0]).max() < 0.001
 
 
+def test_stairs_are_not_the_controllers_walk():
+    climb = replace(fixed(stairs()).clips[0], name="Walk_Up")
+    level = replace(walk(), name="Walking_Forward_Loop")
+    assert guess_clips(only(FIGURE, climb, level), "walk") == [level]
+
+
+@pytest.mark.parametrize(("name", "loops"), [("Idle_Turn", False), ("Turn_Loop", True)])
+def test_a_turn_loops_only_when_it_says_so(name, loops):
+    assert npckit.check(only(FIGURE, replace(pivoting(), name=name))).clips[0].loop is loops
+
+
 def test_a_turn_is_no_gesture():
     nod = Clip("Nod", (turn("head", [0, 0.5, 1], [0, 20, 0]),))
     character = only(FIGURE, idle(), nod, fixed(pivoting()).clips[0])

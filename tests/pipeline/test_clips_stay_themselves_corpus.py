@@ -129,6 +129,21 @@ def test_a_skin_with_some_weight_on_its_root_takes_a_capture(corpus):
     assert (result.clips[0].loop, npckit.check(result, strict=True).passed) == (True, True)
 
 
+@pytest.mark.parametrize("skinned", [True, False])
+@pytest.mark.parametrize(
+    ("take", "name", "support"),
+    [("Swim_Idle_Loop", "Treading Water", "nothing"), ("Sitting_Idle_Loop", "Idle", "seat")],
+)
+def test_what_does_not_stand_is_not_planted_on_another_body(corpus, skinned, take, name, support):
+    library = npckit.load(corpus / LIBRARY)
+    source = only(library, replace(library.clip(take), name=name))
+    source = source if skinned else replace(source, meshes=())
+    result = npckit.merge(corpus / "kaykit/characters/Knight.glb", source)
+    (facts,) = npckit.check(result).clips
+    assert (facts.kind, facts.motion["support"]) == ("free", support)
+    assert "planted the feet" not in result.clips[0].edits
+
+
 def test_a_hop_is_not_flattened(corpus):
     result = npckit.fix(corpus / "creatures/quaternius/Chicken.gltf", clips=["Walk"])
     assert skin(result, result.clip("Walk"), 60)[..., 1].min(axis=1).max() > 0.2

@@ -187,7 +187,9 @@ def _loops(movement: Movement, kind: Kind) -> bool:
     if said and kind == "action" and not movement.contact.travel:
         return _may_hold_a_loop(movement)
     # Most attacks and gestures also end as they began, so that alone makes no loop.
-    likely = said or (said is None and kinds.is_generic(clip.name) and not movement.contact.turns)
+    likely = said or (said is None and kinds.is_generic(clip.name))
+    if likely and movement.contact.travel and movement.contact.travel.turn:
+        likely = bool(said) and not kinds.kind_by_name(clip.name)  # `Turn_Loop`, not `Idle_Turn`
     return bool(likely) and movement.closes
 
 

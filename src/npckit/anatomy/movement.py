@@ -37,6 +37,7 @@ _LYING = np.cos(np.radians(60))
 # Of the hips' height at rest. Below the first they are on the ground. Below the second, and
 # too far from the feet to balance, they are on a seat.
 _SUNK_HIPS, _SEATED_HIPS, _OFF_BALANCE = 0.35, 0.8, 0.06
+_CROUCHED_HIPS = 0.6
 # Heights a second: slower than this, a body is going nowhere.
 _AT_REST = 0.08
 # Seconds over which the hips' speed is averaged, to leave out the surge of each step.
@@ -58,6 +59,16 @@ class Slip:
     net: float
     most: float
     sweep: float
+
+
+def is_seated(hips: Array, off_balance: Array, legs: int) -> bool:
+    """Tell whether a body sits, from its hips' height [F] and distance [F] from over its feet.
+
+    The first is a fraction of that at rest, and the second of the body's height.
+    """
+    # Four legs sit on their haunches, which leaves the hips lower than a chair does.
+    seated = (hips < (_SEATED_HIPS if legs == 2 else _CROUCHED_HIPS)) & (off_balance > _OFF_BALANCE)
+    return bool(seated[[0, -1]].any() or seated.mean() > 0.3)
 
 
 class Movement:
@@ -240,6 +251,11 @@ class Movement:
         """How far the hips usually are from over the feet, as a fraction of the height."""
         return float(np.median(self._stance[1]))
 
+    @property
+    def crouches(self) -> bool:
+        """Whether the hips come so low that a knee or a belly may be on the ground."""
+        return bool(self._stance[0].min() < _CROUCHED_HIPS)
+
     @cached_property
     def slip(self) -> Slip:
         """How far the feet are carried over the ground that they stand on."""
@@ -261,6 +277,15 @@ class Movement:
         """Whether there is always a foot down and still, so that the body plainly stands."""
         level = np.ptp(self.underside) < NEAR * self.body.height
         return bool(level and (self.stays_put or self.slip.most < NEAR))
+
+    @cached_property
+    def treads(self) -> bool:
+        """Whether the body stays in one place and mostly has no foot still, as in water."""
+        if not self.body.has_legs or self.contact.travel or self.is_held:
+            return False
+        middles = np.array([sole.mean(axis=1) for sole in self.soles])
+        speeds = np.linalg.norm(np.diff(middles, axis=1), axis=-1).min(axis=0) / self.times[1]
+        return bool(np.median(speeds) > _AT_REST * self.body.height)
 
     @cached_property
     def stays_put(self) -> bool:
@@ -291,15 +316,14 @@ class Movement:
         if not self.upright.all() or hips.min() < _SUNK_HIPS:
             lowest = self.contact.scan.low[:, 1] / self.body.height
             return "body" if lowest.min() < _FLIGHT and lowest.max() > -0.3 else "nothing"
-        # Four legs sit on their haunches, which leaves the hips lower than a chair does.
-        low = _SEATED_HIPS if len(self.body.supports) == 2 else 0.6
-        seated = (hips < low) & (off_balance > _OFF_BALANCE)
         on_a_chair = np.abs(self.underside).max() < 0.2 * self.body.height
-        if on_a_chair and (seated[[0, -1]].any() or seated.mean() > 0.3):
+        if on_a_chair and is_seated(hips, off_balance, len(self.body.supports)):
             return "seat"
         if self.climbs:
             return "steps"
         bobs = np.ptp(self.underside) > _BOB * self.body.height
+        if bobs and self.treads:
+            return "nothing"
         if self.lift > _FLIGHT or (bobs and not -MOST_OFFSET / 1.5 < self.offset < NEAR):
             return "nothing"
         if abs(self.offset) <= MOST_OFFSET:

@@ -68,7 +68,7 @@ def _at_one_velocity(movement: Movement) -> Evidence | None:
     busy = resting <= _MOST_RESTING
     steady = busy and waiting <= _MOST_WAITING and not _leaps(movement)
     # Four legs jump as they gallop, but from standing and back to it.
-    steady &= not (movement.lift > 0.1 and _stands_at_its_ends(movement))
+    steady &= not (movement.lift > 0.04 and _stands_at_its_ends(movement))
     # Feet that rise further than they go are climbing, and legs off the ground may be swimming.
     lifts = np.ptp(gait.heights, axis=0) / height
     treads = lifts.mean() < strokes.mean() and (abs(movement.offset) < NEAR or _loops_round(gait))

@@ -105,6 +105,7 @@ def finish(
         if best.passed:
             done[name] = best.clip
             optional |= {name} if best.optional else set()
+            notes += [_kept(name, _shortfall(best.declined, numbers))] if best.declined else []
         elif best.optional:
             notes.append(_kept(name, _shortfall(best, numbers)))
         else:
@@ -163,7 +164,9 @@ def _guesses(before: Iterable[Clip], after: Mapping[str, Clip]) -> list[Note]:
 
 
 def _kept(name: str, reason: str) -> Note:
-    message = f'"{name}" stays as it was, as its feet may not be meant to stand still: {reason}'
+    message = (
+        f'"{name}" keeps its own footwork, as its feet may not be meant to stand still: {reason}'
+    )
     return Note(KEPT, message, where=name)
 
 

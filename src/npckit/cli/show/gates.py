@@ -118,7 +118,8 @@ def finished(
     )
     line()
     # It would be no help to advise the repair that has just failed.
-    _misses([replace(g, message=g.fault) if g.clip in result.unmended else g for g in after.gates])
+    tried = {note.where for note in character.notes if note.id in ("unmended", "kept")}
+    _misses([replace(g, message=g.fault) if g.clip in tried else g for g in after.gates])
     failed = ", ".join(result.unmended)
     line(f"wrote {output}", (f"; not mended: {failed}" if failed else "", "fail"))
 

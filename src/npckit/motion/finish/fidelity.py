@@ -8,7 +8,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.heading import wrapped
-from npckit.anatomy.movement import SAME_POSE, Movement
+from npckit.anatomy.movement import MOST_OFFSET, SAME_POSE, Movement
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
@@ -61,6 +61,7 @@ def compare(
             (b - a)[[0, -1]].mean(axis=1) for a, b in zip(before.soles, after.soles, strict=True)
         ]
         frames["ends"] = float(np.linalg.norm(np.array(moves)[..., ::2], axis=-1).max()) / body.size
+    opened = max(0.0, after.gap - 1.5 * before.gap) if before.gap < MOST_OFFSET else 0.0
     closed = after.gap <= SAME_POSE < before.gap
     if closed and not before.contact.travel:
         # In place, the hips' move from first to last is a part of the seam.
@@ -69,7 +70,7 @@ def compare(
         **found,
         **frames,
         "duration": abs(edited.duration / source.duration - 1),
-        "gap": max(0.0, after.gap - 1.5 * before.gap) * body.height / body.size,
+        "gap": opened * body.height / body.size,
         "seam": before.jump * body.height / body.size if closed else 0.0,
     }
 

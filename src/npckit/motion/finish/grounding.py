@@ -61,6 +61,7 @@ class Attempt:
         excess: its worst figure over that figure's limit: at most 1 passes.
         unlike: why it cannot be used, whatever its figures.
         optional: its feet may not be meant to stand, so that it is no fault to leave it as it was.
+        declined: the planting that was left out of it, if one was.
     """
 
     clip: Clip
@@ -69,6 +70,7 @@ class Attempt:
     unlike: str | None = None
     departures: Departures = field(default_factory=dict)
     optional: bool = False
+    declined: "Attempt | None" = None
 
     def judged(self, judge: Judge) -> "Attempt":
         """Return this try with its departures from the source, and their fault."""

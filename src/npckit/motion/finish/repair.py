@@ -10,7 +10,7 @@ from npckit.anatomy.body import Body
 from npckit.anatomy.classify import classify_clip
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.kinds import kind_by_name
-from npckit.anatomy.movement import SAME_POSE, Movement
+from npckit.anatomy.movement import MOST_OFFSET, SAME_POSE, Movement
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.fidelity import MEASURES, Departures, combined, fault
@@ -82,11 +82,12 @@ def finish_clip(
         draft = replace(grounding.raised(body, draft, -level), support="ground")
     repair = _Repair(body, clip, limits, wishes, standing)
     best, optional = repair.run(draft), _is_doubtful(movement, draft, wishes)
+    declined = None
     if not best.passed and optional and wishes != Wishes():
         # What was asked for is still done, with the feet left as they are.
-        best, optional = repair.run(replace(draft, kind="free")), False
+        best, optional, declined = repair.run(replace(draft, kind="free")), False, best
     if best.clip.edits == clip.edits and best.passed:
-        return replace(best, clip=clip)
+        return replace(best, clip=clip, declined=declined)
     if not best.passed:
         return replace(best, optional=optional)
     most = {name: max(value, clip.fidelity.get(name, 0)) for name, value in best.departures.items()}
@@ -96,7 +97,7 @@ def finish_clip(
     best = grounding.assess(body, with_speed(body, done), limits)
     fewer = grounding.assess(body, reduce_keys(body, best.clip), limits)
     best = fewer if fewer.excess <= best.excess + 0.1 and fewer.passed else best
-    return replace(best, optional=optional)
+    return replace(best, optional=optional, declined=declined)
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,7 +211,7 @@ class _Repair:
             clip = _levelled(body, clip)
             if not steps and (attempt := grounding.assess(body, clip, limits)).comfortable:
                 return attempt.judged(judge)
-            if not clip.loop and SAME_POSE < leg_gap(Contact(body, clip)) < _NEARLY_MEET:
+            if not clip.loop and _legs_nearly_meet(Movement(Contact(body, clip))):
                 clip = loops.close_legs(body, clip).edited("made the legs end as they begin")
         best = grounding.plant_until_it_passes(
             body, clip, limits, judge, steps=steps, keep_ends=keep_ends
@@ -219,6 +220,12 @@ class _Repair:
         for name, metres in (("stride", steps.stride), ("lift", steps.lift)) if steps else ():
             planted = planted.edited(f"set the {name} to {metres:g} m") if metres else planted
         return replace(best, clip=planted.edited("planted the feet"))
+
+
+def _legs_nearly_meet(movement: Movement) -> bool:
+    """Tell whether the legs are meant to end as they begin, and do not quite."""
+    most = MOST_OFFSET if movement.closes else _NEARLY_MEET
+    return SAME_POSE < leg_gap(movement.contact) < most
 
 
 def _require_possible(body: Body, clip: Clip, wishes: Wishes) -> None:
@@ -241,17 +248,11 @@ def _is_doubtful(movement: Movement, draft: Clip, wishes: Wishes) -> bool:
         return False
     if draft.kind in ("idle", "walk", "run") and draft.loop and draft.support == "ground":
         return False
-    glides = movement.body.has_legs and movement.slip.most > _GLIDE
-    roams = np.ptp(movement.path, axis=0).max() > movement.body.height / 2
-    named = kind_by_name(draft.name) == "free"
-    return bool(
-        draft.kind == "free"
-        or movement.contact.travel
-        or glides
-        or roams
-        or named
-        or movement.offset
-    )
+    body = movement.body
+    elsewhere = movement.contact.travel or np.ptp(movement.path, axis=0).max() > body.height / 2
+    glides = body.has_legs and movement.slip.most > _GLIDE
+    said_free = "free" in (draft.kind, kind_by_name(draft.name))
+    return bool(elsewhere or glides or said_free or movement.offset or movement.crouches)
 
 
 def _restyled(body: Body, clip: Clip, wishes: Wishes, standing: Pose) -> Clip:

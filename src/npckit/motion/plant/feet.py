@@ -205,7 +205,10 @@ def leg_gap(contact: Contact) -> float:
     body, clip, travel = contact.body, contact.clip, contact.travel
     ends = np.array([0, clip.duration])
     parts = [sole.vertices(clip, ends) for sole in body.soles]
-    first, last = np.concatenate([*parts, body.track(clip, ends, [body.pelvis])[0]], axis=1)
+    pelvis, turns = body.track(clip, ends, [body.pelvis])
+    # A twist of the pelvis swings the whole trunk, so it counts at arm's length.
+    around = pelvis + quat.rotate(turns, np.eye(3) * body.height / 4)
+    first, last = np.concatenate([*parts, around], axis=1)
     first = affine.points(travel.matrix, first) if travel else first
     return float(np.linalg.norm(last - first, axis=1).max()) / body.height
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from npckit.core import quat
 from npckit.core.arrays import Array, smoothstep
+from npckit.core.clip import Support
 from npckit.core.skeleton import Pose
 from npckit.motion.retarget.clearance import lifted_tail
 from npckit.motion.retarget.figure import AHEAD, UP, Figure, Motion, smoothed
@@ -43,6 +44,7 @@ class Take:
     cyclic: bool
     ground: float
     floor: Array
+    support: Support | None
 
 
 class Footing:

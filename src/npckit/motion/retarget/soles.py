@@ -6,9 +6,11 @@ import numpy as np
 
 from npckit.anatomy.footholds import find_footholds
 from npckit.anatomy.gait import read_gait
+from npckit.anatomy.movement import is_seated
 from npckit.anatomy.parts import Leg
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
+from npckit.core.clip import Support
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
 from npckit.motion.retarget.figure import UP, Figure, Motion
@@ -22,6 +24,8 @@ _BURIED = 0.04
 _FLESH = 0.13
 # Of the legs' length: soles that are always further than this from the ground are not on it.
 _OFF_THE_GROUND = 0.08
+# Legs' lengths a second: feet that are all faster for most of the time stand on nothing.
+_TREADING = 0.16
 # A bare skeleton's foot that seems to stand more tilted than this is not standing.
 _MOST_TILT = np.radians(35)
 
@@ -181,7 +185,13 @@ def footfalls(
     if not bare:
         grounds = np.full(len(legs), ground_of(figure, span))
     elif stair is None:
-        grounds = _bare_grounds(heights, hips, min(shape.heel[1] for shape in legs), span)
+        travels = bool(np.ptp(feet[0].hip[:, ::2], axis=0).max() > span)
+        standing = min(shape.heel[1] for shape in legs)
+        grounds = _bare_grounds(heights, hips, standing, span, travels=travels)
+        steps = np.linalg.norm(np.diff([foot.ankle for foot in feet], axis=1), axis=-1).min(axis=0)
+        treads = not travels and steps.size and np.median(steps) * rate > _TREADING * span
+        if treads and abs(standing) < 0.1 * span and grounds.max() < -_OFF_THE_GROUND * span:
+            grounds[:] = standing
     else:
         first = stair[:, :1].min()
         standing = min(shape.heel[1] for shape in legs)
@@ -263,20 +273,42 @@ def _bare_foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:
     return replace(plain, foot=foot, toes=toes, height=np.minimum(*under), stand=stand)
 
 
+def bare_support(falls: list[Footfall], legs: list[LegShape]) -> Support | None:
+    """Read a seat, or feet that hang below the ground, from a skeleton with no skin."""
+    span = float(np.mean([shape.span for shape in legs]))
+    lowest = np.min([fall.height + fall.sunk for fall in falls], axis=0)
+    hips = np.mean([fall.hip for fall in falls[-2:]], axis=0)
+    ankles = np.array([fall.ankle[:, ::2] for fall in falls])
+    if np.ptp(ankles, axis=1).max() < 0.3 * span:
+        middle = hips[:, ::2]
+        outside = np.maximum(ankles.min(axis=0) - middle, middle - ankles.max(axis=0)).clip(min=0)
+        # A foot reaches about this far round its ankle, and a body is about two legs tall.
+        off_balance = (np.linalg.norm(outside, axis=1) - 0.15 * span) / (2 * span)
+        if is_seated((hips[:, 1] - lowest) / legs[-1].height, off_balance, len(legs)):
+            return "seat"
+    # Soles that stand were put on the ground by now, so any that are mostly under it hang there.
+    hangs = np.median(lowest) < -0.02 * span and np.ptp(lowest) > 0.04 * span
+    return "nothing" if hangs else None
+
+
 def _bears(lowest: Array, hips: Array, span: float) -> bool:
     """Tell whether soles at `lowest` [F] stand on a floor, and do not dangle from a seat or bob."""
     low, high = np.quantile(lowest, [0.1, 0.5])
     return bool(np.quantile(hips - lowest, 0.9) > 0.85 * span and high - low < 0.04 * span)
 
 
-def _bare_grounds(heights: Array, hips: Array, standing: float, span: float) -> Array:
+def _bare_grounds(
+    heights: Array, hips: Array, standing: float, span: float, *, travels: bool
+) -> Array:
     """Find the ground [legs] under soles at `heights` [legs, F], which are at `standing` at rest.
 
-    `hips` [F] is the height of the hips.
+    `hips` [F] is the height of the hips. Legs that run show their floor too, if the body `travels`.
     """
     lowest = heights.min(axis=0)
     level = float(np.quantile(lowest, 0.2))
-    bears = _bears(lowest, hips, span)
+    bears = _bears(lowest, hips, span) or (
+        travels and np.quantile(hips - lowest, 0.9) > 0.85 * span
+    )
     # A rig that stands on y = 0 at rest, in a clip that stays well off it, is meant to be there.
     if abs(standing) < 0.1 * span and (
         level > 0.2 * span or (not bears and abs(level) > _OFF_THE_GROUND * span)

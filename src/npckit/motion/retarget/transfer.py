@@ -9,7 +9,7 @@ from npckit.anatomy.heading import headings
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.character import Character
-from npckit.core.clip import Clip
+from npckit.core.clip import Clip, Support
 from npckit.core.errors import NpckitError, located
 from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
@@ -24,7 +24,7 @@ from npckit.motion.retarget.footing import Footing, Take
 from npckit.motion.retarget.kin import followed, followers
 from npckit.motion.retarget.legs import LegPair
 from npckit.motion.retarget.links import arm_pairs, figures, tail_fits, trunk_links
-from npckit.motion.retarget.soles import LegShape, Trunk, footfalls, unsunk
+from npckit.motion.retarget.soles import LegShape, Trunk, bare_support, footfalls, unsunk
 
 # Keys a second. Below the first, feet would stray from their paths between keys.
 _LEAST_RATE, _MOST_RATE = 24.0, 60.0
@@ -88,7 +88,7 @@ class Retargeter:
         guesses: list[str] = []
         frame = self._frame(poses, clip.duration, guesses)
         rate = (len(times) - 1) / float(np.ptp(times)) if clip.duration else 1.0
-        take = self._take(poses, frame, rate, guesses, aloft=clip.support == "nothing")
+        take = self._take(poses, frame, rate, guesses, clip.support)
 
         turns = {link.joint: link.turn(take.motion) for link in self._trunk}
         turns |= {joint: quat.multiply(turns[joint], fit) for joint, fit in self._tail.items()}
@@ -110,6 +110,7 @@ class Retargeter:
             channels=channels,
             speed=clip.speed and clip.speed * self.scale,
             direction=direction,
+            support=clip.support if clip.kind or clip.layer else take.support,
         )
         root = self._target.anatomy.root
         if root is not None and not clip.layer and (path := self._root_path(poses, frame, times)):
@@ -199,7 +200,7 @@ class Retargeter:
         return moved
 
     def _take(
-        self, poses: Pose, frame: Array, rate: float, guesses: list[str], *, aloft: bool
+        self, poses: Pose, frame: Array, rate: float, guesses: list[str], support: Support | None
     ) -> Take:
         source, span = self._source, self._legs[0].theirs.span
         motion = source.read(poses, frame)
@@ -213,11 +214,13 @@ class Retargeter:
         cyclic = capture.end_gap(source, motion) < 0.03 * span
         shapes = [pair.theirs for pair in self._legs]
         falls, ground = footfalls(source, shapes, motion, poses, frame, rate, cyclic=cyclic)
-        if aloft:
+        if support is None and not len(source.surface):
+            support = bare_support(falls, shapes)
+        if support == "nothing":
             falls = [fall.unlifted() for fall in falls]
         floor = np.min([fall.floor for fall in falls], axis=0)
         trunk = unsunk(self._their_trunk.underside(motion, poses, frame) - ground - floor, span)
-        return Take(motion, falls, trunk, rate, cyclic, ground, floor)
+        return Take(motion, falls, trunk, rate, cyclic, ground, floor, support)
 
 
 def _unhidden(skeleton: Skeleton, clip: Clip) -> Clip:
