@@ -9,12 +9,15 @@ import pytest
 import npckit
 from npckit.anatomy.body import Body
 from npckit.cli import main
+from npckit.core import quat
 from npckit.core.clip import Clip
 from npckit.core.fidelity import MEASURES
 from npckit.core.transform import transform
 from npckit.motion import keys
 from npckit.motion.finish.fidelity import compare, compare_cycle
+from npckit.motion.retarget.arms import ArmPair
 from npckit.motion.retarget.footing import Footing
+from npckit.motion.retarget.legs import LegPair
 from support.figures import biped, idle, move, rough_walk, turn, walk
 from support.motions import backwards, bobbing, carried, only, repeated
 
@@ -107,3 +110,16 @@ def test_what_the_user_states_is_exempt():
     result = npckit.fix(only(FIGURE, stated))
     assert result.clips[0].edits[0].startswith("closed a seam")
     assert npckit.check(result).passed
+
+
+@pytest.mark.parametrize(("pair", "measure"), [(LegPair, "limbs"), (ArmPair, "arms")])
+def test_a_retarget_that_misplaces_a_limb_fails(monkeypatch, pair, measure):
+    turns, off = pair.turns, quat.from_rotvec([0, 0, 1.2])
+
+    def wrong(*arguments):
+        return {joint: quat.multiply(off, each) for joint, each in turns(*arguments).items()}
+
+    monkeypatch.setattr(pair, "turns", wrong)
+    result = npckit.merge(transform(only(FIGURE), scale=1.2), only(FIGURE, idle()), fix=False)
+    assert measure in over(result.clips[0].fidelity)
+    assert npckit.check(result).gate("fidelity", "Idle").status == "fail"

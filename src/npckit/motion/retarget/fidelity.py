@@ -23,8 +23,9 @@ class Outline:
         hips: [F, 3], the middle of the hips, with y from the ground; `standing` is that y at rest.
         heading: [F] in radians.
         underside: [F], the height of the lowest sole, or of the trunk if that is lower.
-        limbs, arms: [F, n, 3], directions of the trunk and each leg, and of each arm. A folded
-            leg's is shorter than 1, and counts for so much less.
+        limbs: [2, F, n, 3], directions of the trunk and each leg: as it points, and as it has swung
+            on the body from its own stance. A folded leg's is shorter than 1, and counts for less.
+        arms: [F, n, 3], the unit direction of each.
         gap: how far a joint ends from where it began.
     """
 
@@ -50,20 +51,21 @@ class Outline:
     ) -> "Outline":
         """Outline `motion`, whose `underside` [F] is known, over a ground at that height."""
         hips = [figure.carry(motion, figure.bearer(leg.leg), leg.hip) for leg in legs]
-        chords = [quat.rotate(motion.turns[:, figure.chest], UP)]
+        trunk = quat.rotate(motion.turns[:, figure.chest], UP)
+        chords = [(trunk, trunk)]
         for leg, hip in zip(legs, hips, strict=True):
-            # Stances differ in width and sprawl, so a leg counts by its swing on the body.
             chord = figure.carry(motion, leg.leg.foot, leg.ankle) - hip
-            chord = quat.rotate(quat.inverse(motion.turns[:, figure.bearer(leg.leg)]), chord)
             extension = np.minimum(np.linalg.norm(chord, axis=1, keepdims=True) / leg.span, 1)
-            chords.append(quat.rotate(quat.between(leg.ankle - leg.hip, chord), -UP) * extension)
+            seen = quat.rotate(quat.inverse(motion.turns[:, figure.bearer(leg.leg)]), chord)
+            swung = quat.rotate(quat.between(leg.ankle - leg.hip, seen), -UP)
+            chords.append((unit(chord) * extension, swung * extension))
         reaches = [np.subtract(*arm.trace(figure, motion)[::-2]) for arm in arms]
         return cls(
             np.mean(hips, axis=0) - UP * ground,
             float(np.mean([leg.hip[1] - leg.heel[1] for leg in legs])),
             headings(motion.turns[:, figure.pelvis]),
             underside,
-            np.stack(chords, axis=1),
+            np.moveaxis(np.array(chords), 0, 2),
             unit(np.reshape(reaches, (len(arms), len(underside), 3))).swapaxes(0, 1),
             end_gap(figure, motion),
             duration,
@@ -92,7 +94,7 @@ def compare(
     sat = abs(courses[0][1]) - np.hypot(courses[0][0], courses[0][2])
     met = max(scale * source.gap, sat) < 0.02 * span
     # Legs slope to the ground from hips that a thicker body holds higher.
-    slack = np.zeros(source.limbs.shape[:2])
+    slack = np.zeros(source.limbs.shape[1:3])
     slack[:, 1:] = np.arcsin(np.minimum(np.abs(by_hips) / span, 1))[:, None]
     return course_departures(courses[0], courses[1], height) | {
         "rise": float(min(abs(off[-1] - off[0]), abs(by_hips[-1] - by_hips[0]))) / height,
@@ -100,13 +102,15 @@ def compare(
         # A longer limb makes more of the same small difference in angle.
         "gap": max(0.0, target.gap - 4 * scale * source.gap) / height if met else 0.0,
         "height": float(np.abs(off).mean()) / height,
-        "limbs": _worst_angle(source.limbs, target.limbs, slack),
-        "arms": _worst_angle(source.arms, target.arms),
+        # Stances differ in width and sprawl, so a leg keeps its direction or its swing.
+        "limbs": float(_angles(source.limbs, target.limbs, slack).min(axis=0).max()),
+        "arms": float(_angles(source.arms, target.arms).max(initial=0)),
     }
 
 
-def _worst_angle(a: Array, b: Array, slack: Array | float = 0.0) -> float:
-    """Return the RMS degrees beyond `slack` between directions [F, n, 3], for the worst of n."""
+def _angles(a: Array, b: Array, slack: Array | float = 0.0) -> Array:
+    """Return the RMS degrees [..., n] beyond `slack` between directions [..., F, n, 3]."""
     angles = np.arccos(np.clip(np.sum(unit(a) * unit(b), axis=-1), -1, 1))
     angles = np.maximum(angles - slack, 0) * np.linalg.norm(a, axis=-1)
-    return float(np.degrees(np.sqrt(np.mean(angles**2, axis=0))).max(initial=0))
+    degrees: Array = np.degrees(np.sqrt(np.mean(angles**2, axis=-2)))
+    return degrees
