@@ -10,15 +10,17 @@ import npckit
 from npckit.anatomy.body import Body
 from npckit.cli import main
 from npckit.core import quat
-from npckit.core.clip import Clip
+from npckit.core.character import Character
+from npckit.core.clip import Channel, Clip
 from npckit.core.fidelity import MEASURES
+from npckit.core.mesh import Morph
 from npckit.core.transform import transform
 from npckit.motion import keys
 from npckit.motion.finish.fidelity import compare, compare_cycle
 from npckit.motion.retarget.arms import ArmPair
 from npckit.motion.retarget.footing import Footing
 from npckit.motion.retarget.legs import LegPair
-from support.figures import biped, idle, move, rough_walk, turn, walk
+from support.figures import biped, box, idle, move, rough_walk, turn, walk
 from support.motions import backwards, bobbing, carried, only, repeated
 
 FIGURE = biped()
@@ -123,3 +125,11 @@ def test_a_retarget_that_misplaces_a_limb_fails(monkeypatch, pair, measure):
     result = npckit.merge(transform(only(FIGURE), scale=1.2), only(FIGURE, idle()), fix=False)
     assert measure in over(result.clips[0].fidelity)
     assert npckit.check(result).gate("fidelity", "Idle").status == "fail"
+
+
+def test_a_loop_of_morphs_alone_is_measured_too():
+    cube = box("Cube", (0, 0, 0), (1, 1, 1))
+    cube = replace(cube, morphs=(Morph("tall", cube.positions * [0, 0.2, 0]),))
+    swell = Channel("Cube", "weights", [0, 1, 2], [[0], [1], [0.2]])
+    result = npckit.fix(Character("cube", meshes=(cube,), clips=(Clip("Idle", (swell,)),)))
+    assert npckit.check(result).gate("fidelity", "Idle").status == "pass"

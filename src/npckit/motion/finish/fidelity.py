@@ -136,7 +136,8 @@ def _frame_departures(body: Body, source: Clip, edited: Clip) -> dict[str, float
             # A limb with no joint at its end shows the source's speed only in its vertices.
             points = places if index else np.concatenate([places, vertices], axis=1)
             steps[index] = np.maximum(steps[index], [_longest_step(points) / body.size, turn])
-            tracks[index, frames] = places[:, body.pelvis, ::2]
+            if places.size:  # morphs alone have no hips to sway
+                tracks[index, frames] = places[:, body.pelvis, ::2]
             skins.append(vertices)
         squares[frames] = np.mean(np.sum((skins[1] - skins[0]) ** 2, axis=-1), axis=1)
         lifts[frames] = np.mean(skins[1][..., 1] - skins[0][..., 1], axis=1)
@@ -169,9 +170,9 @@ def _played(body: Body, clip: Clip, times: Array) -> tuple[Array, Array, float]:
     """The joints [F, J, 3], some vertices [F, V, 3], and the largest turn between frames."""
     surface, skeleton = body.surface, body.surface.skeleton
     poses = sample(skeleton, clip, times)
-    turn = float(quat.distance(poses.rotations[:-1], poses.rotations[1:]).max())
+    turn = float(quat.distance(poses.rotations[:-1], poses.rotations[1:]).max(initial=0))
     return skeleton.model_matrices(poses)[..., :3, 3], surface.sparse.posed(poses), turn
 
 
 def _longest_step(points: Array) -> float:
-    return float(np.linalg.norm(np.diff(points, axis=0), axis=-1).max())
+    return float(np.linalg.norm(np.diff(points, axis=0), axis=-1).max(initial=0))

@@ -57,7 +57,7 @@ def one_cycle(body: Body, clip: Clip, *, stated: bool) -> tuple[Clip, Departures
     # Ends that are a frame apart meet too: many exporters leave out the closing frame.
     if seam <= small or clip.kind == "action" or Movement(whole).jump == 0:
         return clip, {}
-    if not (span := cycles.best_cycle(body, clip)):
+    if not body.trunk or not (span := cycles.best_cycle(body, clip)):
         return clip, {}
     cycle = cycles.cut_cycle(body, clip, *span)
     left = Contact(body, cycle).seam().value
