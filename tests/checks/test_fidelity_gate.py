@@ -124,6 +124,7 @@ def test_a_retarget_that_misplaces_a_limb_fails(monkeypatch, pair, measure):
     monkeypatch.setattr(pair, "turns", wrong)
     result = npckit.merge(transform(only(FIGURE), scale=1.2), only(FIGURE, idle()), fix=False)
     assert measure in over(result.clips[0].fidelity)
+    assert [note.level for note in result.notes if note.id == "fidelity"] == ["warning"]
     assert npckit.check(result).gate("fidelity", "Idle").status == "fail"
 
 

@@ -40,8 +40,8 @@ _SUNK_HIPS, _SEATED_HIPS, _OFF_BALANCE = 0.35, 0.8, 0.06
 _CROUCHED_HIPS = 0.6
 # Heights a second: slower than this, a body is going nowhere.
 _AT_REST = 0.08
-# Seconds over which the hips' speed is averaged, to leave out the surge of each step.
-_SURGE = 0.12
+# Seconds either way over which the hips' speed is averaged, to leave out the surge of each step.
+_SURGE = 0.2
 # Seconds: the longest frame that an animator works in.
 _FRAME = 0.05
 _MOST_FRAMES = 4800
@@ -173,12 +173,13 @@ class Movement:
     @cached_property
     def speeds(self) -> Array:
         """[F]: of the pelvis over the ground, in metres a second."""
-        from scipy.ndimage import gaussian_filter1d
-
-        tick = self.times[1]
-        velocities = np.gradient(self.path[:, ::2], tick, axis=0)
-        smooth = gaussian_filter1d(velocities, _SURGE / tick, axis=0, mode="reflect")
-        speeds: Array = np.linalg.norm(smooth, axis=1)
+        # The move over a span about each frame. Importing SciPy's filters would slow every check.
+        early, late = (np.clip(self.times + side * _SURGE, 0, self.times[-1]) for side in (-1, 1))
+        moves = [
+            np.interp(late, self.times, c) - np.interp(early, self.times, c)
+            for c in self.path.T[::2]
+        ]
+        speeds: Array = np.hypot(*moves) / (late - early)
         return speeds
 
     @cached_property

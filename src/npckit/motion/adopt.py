@@ -11,6 +11,7 @@ from npckit.anatomy.classify import read_clip
 from npckit.anatomy.contact import Contact
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip, Support
+from npckit.core.fidelity import fault
 from npckit.motion.copy import copy_clip, copy_obstacle, respelled
 from npckit.motion.retarget import Retargeter
 
@@ -57,6 +58,9 @@ class Adoption:
         if guesses := remade.edits[len(clip.edits) + 1 :]:
             message = f"{take} is taken for a capture, and was {' and '.join(guesses)}"
             self.notes.append(Note("capture", message, "guess", where=source.name))
+        if reason := fault(remade.fidelity):
+            message = f"{take} does not suit {target.name}, and fails `fidelity`: to fit, {reason}"
+            self.notes.append(Note("fidelity", message, where=source.name))
         for path, what in (("scale", "scale"), ("weights", "morph")):
             keys = (channel.values for channel in clip.channels if channel.path == path)
             if any(np.ptp(values, axis=0).max() > _SLIGHT for values in keys):
