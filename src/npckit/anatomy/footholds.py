@@ -98,9 +98,8 @@ def _floor(lows: Array, runs: list[Array], levels: list[float], height: float) -
     unseen = 0.01 * height
     if not runs:
         return np.full((3, len(lows)), lows.min() - unseen)
-    floor = np.empty((3, len(lows)))
+    floor = np.full((3, len(lows)), levels[0], np.float64)
     first, last = runs[0][0], runs[-1][-1] + 1
-    floor[:, : first + 1], floor[:, first:] = levels[0], levels[0]
     for left, reached, old, new in zip(runs, runs[1:], levels, levels[1:], strict=False):
         start, end = left[-1] + 1, reached[0]
         floor[0, start + int(lows[start : end + 1].argmax()) :] = new

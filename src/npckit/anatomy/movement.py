@@ -78,7 +78,11 @@ class Movement:
         self.contact, self.body, self.clip = contact, contact.body, contact.clip
         self._every = len(contact.times) // _MOST_FRAMES + 1
         self.times = contact.times[:: self._every]
-        self.is_held = not any(channel.varies for channel in self.clip.channels)
+
+    @cached_property
+    def is_held(self) -> bool:
+        """Whether the clip is one pose from first to last."""
+        return not any(channel.varies for channel in self.clip.channels)
 
     @cached_property
     def _tracks(self) -> tuple[Array, Array]:

@@ -61,9 +61,10 @@ def find_travel(body: Body, clip: Clip) -> Travel | None:
     # Some rigs carry travel on the root, and leave the turn or the climb to the hips.
     turn = next(filter(None, steered), 0.0) or _body_turn(body, clip, times)
     carriers = np.flatnonzero(goes | (np.array(steered) != 0) | (rises & ~fleshed))
-    row = int(carriers[0]) if len(carriers) else len(joints) - 1
-    if not len(carriers):
-        row = joints.index(body.pelvis) if body.pelvis in joints else row
+    if len(carriers):
+        row = int(carriers[0])
+    else:
+        row = joints.index(body.pelvis) if body.pelvis in joints else len(joints) - 1
     offset = offsets[row] * [1, 0, 1] if goes[row] or turn else np.zeros(3)
     if rises[row] and not fleshed[row]:
         offset[1] = offsets[row, 1]

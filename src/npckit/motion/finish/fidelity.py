@@ -80,19 +80,16 @@ def compare_cycle(body: Body, take: Clip, cycle: Clip) -> dict[str, float]:
     whole, part = (Movement(Contact(body, clip)) for clip in (take, cycle))
     frames = whole.under_way if whole.contact.travel else np.arange(len(whole.times))
     # The take's mean rates, each seen from the body, over as long as the cycle lasts.
-    courses = []
-    for movement, span in ((whole, frames), (part, np.arange(len(part.times)))):
-        times, path = movement.times[span], movement.path[span]
-        # Ends that are at different moments of a stride would pass its sway off as a trend.
-        rates = np.polyfit(times, np.column_stack([path, movement.heading[span]]), 1)[0]
-        change = course_of(movement) if movement is part else rates * cycle.duration
-        seen = quat.rotate(quat.from_yaw(-movement.look[span].mean()), change[:3])
-        courses.append(np.append(seen, change[3]))
+    # Ends that are at different moments of a stride would pass its sway off as a trend.
+    track = np.column_stack([whole.path, whole.heading])[frames]
+    rates = np.polyfit(whole.times[frames], track, 1)[0]
+    before = _seen_along(whole.look[frames], rates * cycle.duration)
+    after = _seen_along(part.look, course_of(part))
     poses = [_seen_from_the_hips(each) for each in (whole, part)]
     some = poses[0][frames[:: len(frames) // 256 + 1]]
     squares = np.sum(some**2, 1)[:, None] - 2 * some @ poses[1].T + np.sum(poses[1] ** 2, 1)
     nearest = squares.min(axis=1).clip(min=0).mean() / (some.shape[1] / 3)
-    return course_departures(courses[0], courses[1], body.size) | {
+    return course_departures(before, after, body.size) | {
         "repeat": float(np.sqrt(nearest)) / body.size,
         "duration": 1 - cycle.duration / take.duration if whole.gap <= SAME_POSE else 0.0,
     }
@@ -115,6 +112,11 @@ def course_departures(before: Array, after: Array, height: float) -> dict[str, f
         "turn": float(np.degrees(abs(wrapped(after[3] - before[3])))),
         "rise": float(abs(after[1] - before[1])) / height,
     }
+
+
+def _seen_along(look: Array, course: Array) -> Array:
+    """Restate a `course` [4] for a body that faces the mean of `look` [F], in radians."""
+    return np.append(quat.rotate(quat.from_yaw(-look.mean()), course[:3]), course[3])
 
 
 def _seen_from_the_hips(movement: Movement) -> Array:

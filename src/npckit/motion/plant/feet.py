@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.feet import Foot
-from npckit.anatomy.gait import Gait, sole_steps
+from npckit.anatomy.gait import sole_steps
 from npckit.anatomy.movement import SAME_POSE, Movement
 from npckit.anatomy.parts import Leg
 from npckit.core import affine, quat
@@ -115,7 +115,7 @@ def plant(
     legs = [foot.leg or _leg_above(skeleton, foot, feet) for foot in feet]
     travel = contact.travel
     cyclic_gait = is_gait and bool(clip.loop) and not (travel and travel.turn)
-    strides = _read_gait(contact, feet, contact.times).strides if cyclic_gait else 0
+    strides = contact.gait_of(feet).strides if cyclic_gait else 0
     count = _KEYS_A_STRIDE * strides or _key_count(contact, legs, effort.rate)
     count = max(count, round(clip.duration * _SLOWEST_RATE), 16) * effort.density
     times = np.linspace(0, clip.duration, count + 1)
@@ -238,11 +238,6 @@ def _leg_above(skeleton: Skeleton, foot: Foot, feet: list[Foot]) -> Leg:
     return Leg("left", 0, chain, foot.joint, knee=chain[1] if len(chain) > 2 else None)
 
 
-def _read_gait(contact: Contact, feet: list[Foot], times: Array) -> Gait:
-    """Read the gait of `feet` at `times`, as if the clip played in place."""
-    return Contact(contact.body, contact.clip, times).gait_of(feet)
-
-
 def _pivots(contact: Contact, feet: list[Foot], near: Array) -> Array:
     """Return int [N, feet]: the vertex of `near` that a foot twists about in a step, or -1."""
     columns = {vertex: column for column, vertex in enumerate(near.tolist())}
@@ -270,7 +265,7 @@ def _stair_plan(contact: Contact, clear: float, *, loop: bool) -> Plan:
 
 def _gait_plan(contact: Contact, feet: list[Foot], times: Array, clear: float, pace: float) -> Plan:
     clip = contact.clip
-    gait = _read_gait(contact, feet, times)
+    gait = Contact(contact.body, clip, times).gait_of(feet)
     running = clip.kind == "run"
     drift = _RUN_DRIFT * contact.body.height
     stance = run_stance(gait, times[1], drift) if running else walk_stance(gait)

@@ -182,11 +182,11 @@ def footfalls(
         heights = np.array([shape.lowest(figure, motion, poses, frame) for shape in legs])
     hips = np.mean([foot.hip[:, 1] for foot in feet], axis=0)
     stair = _stair(feet, heights, rate, span, cyclic=cyclic)
+    standing = min(shape.heel[1] for shape in legs)
     if not bare:
         grounds = np.full(len(legs), ground_of(figure, span))
     elif stair is None:
         travels = bool(np.ptp(feet[0].hip[:, ::2], axis=0).max() > span)
-        standing = min(shape.heel[1] for shape in legs)
         grounds = _bare_grounds(heights, hips, standing, span, travels=travels)
         steps = np.linalg.norm(np.diff([foot.ankle for foot in feet], axis=1), axis=-1).min(axis=0)
         treads = not travels and steps.size and np.median(steps) * rate > _TREADING * span
@@ -194,7 +194,6 @@ def footfalls(
             grounds[:] = standing
     else:
         first = stair[:, :1].min()
-        standing = min(shape.heel[1] for shape in legs)
         grounds = np.full(len(legs), standing if first - standing > 0.2 * span else first)
     floors = np.zeros_like(heights) if stair is None else stair - grounds[:, None]
     lowest = (heights - grounds[:, None]).min(axis=0)
