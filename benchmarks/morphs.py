@@ -11,10 +11,10 @@ import numpy as np
 
 import npckit
 from npckit.core.topology import Topology
-from npckit.rigging.simplify.decimate import decimate
-from npckit.rigging.simplify.morph_error import MorphGauge
-from npckit.rigging.simplify.morphs import decimate_with_morphs
-from npckit.rigging.simplify.original import Original
+from npckit.mesh.simplify.decimate import decimate
+from npckit.mesh.simplify.morph_error import MorphGauge
+from npckit.mesh.simplify.morphs import decimate_with_morphs
+from npckit.mesh.simplify.original import Original
 
 # The last set no rule.
 CASES = [

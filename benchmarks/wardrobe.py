@@ -14,7 +14,7 @@ import numpy as np
 
 import npckit
 from npckit import wardrobe
-from npckit.pipeline.cast.town import pack_files
+from npckit.samples.town import pack_files
 from npckit.storage.exports import write_export
 
 COUNT, DRESSED = 10_000, 60

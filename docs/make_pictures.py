@@ -15,13 +15,13 @@ from npckit import raster, wardrobe
 from npckit.core import quat
 from npckit.core.pixels import to_srgb
 from npckit.core.sampling import bake, sample
-from npckit.pipeline.cast import members
-from npckit.pipeline.cast.shapes import ease
-from npckit.pipeline.cast.town import pack_files
 from npckit.raster.camera import Camera, view_axes
 from npckit.raster.figure import Figure
 from npckit.raster.floor import WALL
 from npckit.raster.layers import Canvas
+from npckit.samples import members
+from npckit.samples.shapes import ease
+from npckit.samples.town import pack_files
 from npckit.storage.exports import write_export
 
 FOLDER = Path(__file__).parent / "pictures"

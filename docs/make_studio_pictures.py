@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from make_pictures import FOLDER, keyed_by_eye
 
 import npckit
-from npckit.pipeline.cast import members
+from npckit.samples import members
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 

@@ -22,9 +22,9 @@ from npckit.formats.bedrock import molang
 from npckit.pipeline.recipes.reading import read_recipe
 from npckit.reactions import manifests, units
 from npckit.reactions.media import Media
+from npckit.statemachine import encode_machine, read_family
 from npckit.storage import manifest
 from npckit.storage.documents import read_document
-from npckit.storage.machines import encode_machine, read_family
 from npckit.storage.text import decode_text
 from npckit.wardrobe.census import read_appearance
 from support import crowds, gltf_files, guards, legacy_tree, models, packs
@@ -81,7 +81,7 @@ def recipe(folder):
         "check": {"required_clips": ["Idle"], "limits": {"triangles": 8000, "sink": 0.005}},
     }
     write(folder, {"a.json": keys})
-    return ["a.json", *_shipped(folder, "npckit.pipeline.cast", ["mage", "turtle"])], read_recipe
+    return ["a.json", *_shipped(folder, "npckit.samples", ["mage", "turtle"])], read_recipe
 
 
 def machine(folder):

@@ -10,7 +10,7 @@ from npckit import NpckitError, formats, reactions, wardrobe
 from npckit.formats import gltf
 from npckit.pipeline.recipes.reading import read_recipe
 from npckit.runtime import CueTable
-from npckit.storage.machines import read_family
+from npckit.statemachine import read_family
 from npckit.storage.text import decode_text
 from support import gltf_files, legacy_tree, models, packs, texts
 from support.ogre_files import Bone, skeleton_xml

@@ -14,9 +14,9 @@ from npckit.formats.ogre import clips, skeletons
 from npckit.reactions.media import Media
 from npckit.reactions.units import pick, scan
 from npckit.runtime import World
+from npckit.statemachine import parse_family, reading
+from npckit.statemachine.terms import parse_transition
 from npckit.storage.documents import read_document
-from npckit.storage.machines import parse_family, reading
-from npckit.storage.machines.terms import parse_transition
 from support import crowds, texts
 from support.gltf_files import Gltf, about
 from support.ogre_files import Anim, Bone, Key, skeleton_bytes, skeleton_xml, turn

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from npckit.pipeline.builds.results import BuildResult
     from npckit.pipeline.checking import check
     from npckit.pipeline.converting import convert
-    from npckit.pipeline.demo import demo
     from npckit.pipeline.exporting import ExportResult, export
     from npckit.pipeline.fixing import fix
     from npckit.pipeline.generating import generate
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from npckit.pipeline.rig_verb import rig
     from npckit.rigging.saving import save
     from npckit.runtime import Crowd, World
+    from npckit.samples.demo import demo
 
 __all__ = [
     "BuildResult",
@@ -84,7 +84,6 @@ _HOMES = {
     "pipeline.builds.results": ("BuildResult",),
     "pipeline.checking": ("check",),
     "pipeline.converting": ("convert",),
-    "pipeline.demo": ("demo",),
     "pipeline.exporting": ("ExportResult", "export"),
     "pipeline.fixing": ("fix",),
     "pipeline.generating": ("generate",),
@@ -94,6 +93,7 @@ _HOMES = {
     "pipeline.pictures": ("render",),
     "pipeline.recipes.starters": ("init",),
     "runtime": ("Crowd", "World"),
+    "samples.demo": ("demo",),
 }
 
 if not TYPE_CHECKING:

@@ -6,7 +6,7 @@ from npckit.checks.shape import acceptance, bind, likeness
 from npckit.core.character import Character
 from npckit.core.material import Material
 from npckit.core.transform import transform
-from npckit.rigging.simplify import simplify
+from npckit.mesh.simplify import simplify
 from support.figures import biped
 from support.statics import ball, beast, scan, stripped, turned
 

@@ -9,8 +9,8 @@ from direct.showbase.ShowBase import ShowBase
 from panda3d.core import load_prc_file_data
 
 import npckit
-from npckit.core.tint import tint
 from npckit.engines.panda3d import CrowdView
+from npckit.mesh.tint import tint
 from support import models, skins
 from support.screens import grab, silhouette
 

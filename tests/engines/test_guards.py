@@ -8,7 +8,7 @@ import PIL.Image
 import pytest
 
 import npckit
-from npckit.pipeline import cast
+from npckit import samples
 from support.models import mostly
 from support.screens import overlap, virtual_screen
 
@@ -20,8 +20,8 @@ def played(tmp_path_factory):
     folder = tmp_path_factory.mktemp("guards")
     with virtual_screen() as run:
         # The one member of the demo that the game needs.
-        npckit.save(cast.members()["townsperson"], folder / "source" / "townsperson.glb")
-        (folder / "source" / "townsperson.toml").write_text(cast.recipe("townsperson"), "utf-8")
+        npckit.save(samples.members()["townsperson"], folder / "source" / "townsperson.glb")
+        (folder / "source" / "townsperson.toml").write_text(samples.recipe("townsperson"), "utf-8")
         npckit.build([folder / "source" / "townsperson.toml"], folder)
         run(EXAMPLE / "main.py", "--models", folder, "--screenshot", folder / "shot.png")
         run(Path(__file__).with_name("guards_frames.py"), folder)

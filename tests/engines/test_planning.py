@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from npckit.core.tint import tint
 from npckit.engines.ids import safe_ids
 from npckit.engines.planning import Entry, make_plan
 from npckit.formats import as_written
+from npckit.mesh.tint import tint
 from npckit.pipeline.exporting import plan_export
 from support.crowds import actor
 from support.figures import SPEED, biped

@@ -17,12 +17,13 @@ from npckit.core.mesh import Mesh
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
-from npckit.core.tint import parse_color, tint
+from npckit.core.tint import parse_color
 from npckit.engines import unity
 from npckit.engines.plan import Gait, Member
 from npckit.engines.planning import Entry, make_plan
 from npckit.engines.unity.cycles import cycle_count, in_step
 from npckit.formats import as_written
+from npckit.mesh.tint import tint
 from npckit.runtime.controllers import fit_controller
 from npckit.storage.exports import write_export
 from support import crowds, scripted

@@ -11,7 +11,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.material import BASE_COLOR
 from npckit.core.surface import Surface
 from npckit.formats import load
-from npckit.storage.batches import run_batch
+from npckit.jobs.running import run_batch
 from npckit.storage.files import recording
 from support.gltf_files import json_of, shifted
 from support.references import three_objects, validator_errors

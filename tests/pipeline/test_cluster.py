@@ -12,10 +12,12 @@ import pytest
 
 from npckit.cli import main
 from npckit.core.errors import NpckitError
+from npckit.jobs import cluster as dispatch
+from npckit.jobs import joining, remote
+from npckit.jobs.running import run_batch
+from npckit.jobs.serving import Crash
 from npckit.pipeline.builds.batch import build
 from npckit.reactions import extract
-from npckit.storage.batches import Crash, joining, remote, run_batch
-from npckit.storage.batches import cluster as dispatch
 from support.clusters import local_cluster
 from support.legacy_tree import write_tree
 from support.workers import chatter, ended, linger_once, lingering, span, square, until
@@ -135,7 +137,7 @@ def test_reactions_survive_a_killed_worker_with_the_same_bytes(
 
 def test_a_worker_with_another_version_is_refused(cluster, shop):
     def pretend(version):
-        from npckit.storage.batches import remote
+        from npckit.jobs import remote
 
         remote.__version__ = version
 
@@ -153,7 +155,7 @@ def test_a_worker_without_npckit_is_refused(cluster):
     def hide(hidden):
         import sys
 
-        name = "npckit.storage.batches.remote"
+        name = "npckit.jobs.remote"
         sys.modules.pop(name, None)
         if hidden:
             sys.modules[name] = None

@@ -12,8 +12,8 @@ from scipy.spatial import KDTree
 import npckit
 from npckit.core.surface import Surface
 from npckit.core.weight_fit import limit_influences
+from npckit.mesh.simplify import simplify
 from npckit.pipeline import refitting
-from npckit.rigging.simplify import simplify
 from npckit.rigging.weights import Region, edit_weights, transfer
 from npckit.studio.playground.casting import model_of
 from support import plain, references

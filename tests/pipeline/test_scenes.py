@@ -10,8 +10,9 @@ from scipy import ndimage
 import npckit
 from npckit.core import pixels
 from npckit.core.material import BASE_COLOR
-from npckit.core.tint import parse_color, tint
-from npckit.core.tint.again import retinted
+from npckit.core.tint import parse_color
+from npckit.mesh.tint import tint
+from npckit.mesh.tint.retint import retinted
 from npckit.raster.floor import WALL
 from support import models
 from support.figures import biped

@@ -17,7 +17,7 @@ from npckit.reactions import Animator, Generator, Library, Selector
 from npckit.reactions.table import Entry, Table, encoded
 from npckit.runtime import Behavior
 from npckit.runtime.controllers import load_family
-from npckit.storage.machines.writing import machine_data
+from npckit.statemachine.writing import machine_data
 from support.crowds import actor, matrices_of, run
 from support.figures import turn
 

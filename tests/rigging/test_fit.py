@@ -12,8 +12,8 @@ from npckit.core.errors import NpckitError
 from npckit.core.intent import Region
 from npckit.core.topology import join
 from npckit.core.transform import transform
-from npckit.pipeline.cast import shapes
 from npckit.rigging.fit import fit_skeleton, unrigged
+from npckit.samples import shapes
 from support import statues
 from support.figures import biped
 from support.statues import ball, both, limb, statue

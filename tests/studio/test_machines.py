@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from npckit import formats
-from npckit.storage.machines import read_family
+from npckit.statemachine import read_family
 from support.figures import biped
 from support.studio import browsing, running
 

@@ -10,7 +10,7 @@ from npckit.core.clip import Channel, Clip, Event
 from npckit.core.material import BASE_COLOR, EMISSIVE, Material, Texture
 from npckit.core.mesh import Mesh, Morph
 from npckit.core.pixels import encode_png
-from npckit.core.tint import tint
+from npckit.mesh.tint import tint
 from support.crowds import actor
 from support.fighters import fighter
 from support.figures import biped, box, idle, move, rough_walk, turn

@@ -13,7 +13,7 @@ from npckit import reactions
 from npckit.core.clip import Clip, Event
 from npckit.core.sampling import sample
 from npckit.formats import gltf
-from npckit.pipeline.cast import rhino, town
+from npckit.samples import rhino, town
 from support import creatures, figures, legacy_tree, models, rigs
 from support.crowds import timed
 from support.fighters import fighter

@@ -19,8 +19,8 @@ from pathlib import Path
 
 import npckit
 from npckit import reactions, wardrobe
-from npckit.pipeline.cast import town
 from npckit.reactions.table import SUMMARY
+from npckit.samples import town
 from npckit.storage.atomic import is_partial, write_bytes
 from npckit.storage.exports import RECORD
 from support import kills

@@ -7,7 +7,7 @@ import numpy as np
 from npckit.core import pixels
 from npckit.core.character import Character, Socket
 from npckit.core.material import BASE_COLOR, TINT_MASK, Material, Texture
-from npckit.core.tint.formula import pack_mask
+from npckit.core.tint import pack_mask
 from support.figures import biped, box
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from npckit.core.character import Character
 from npckit.core.mesh import Mesh
-from npckit.pipeline.cast import shapes
+from npckit.samples import shapes
 
 
 def ball(place, radii):

@@ -71,7 +71,7 @@ def lingering(folder, jobs=None, scheduler=None):
     script.write_text(
         "import signal, sys\n"
         "from pathlib import Path\n"
-        "from npckit.storage.batches import run_batch\n"
+        "from npckit.jobs.running import run_batch\n"
         "from support.workers import linger\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "items = [Path(name) for name in sys.argv[1:]]\n"

@@ -8,7 +8,7 @@ from npckit.core import quat
 from npckit.core.errors import NpckitError
 from npckit.core.material import EMISSIVE
 from npckit.core.sampling import sample
-from npckit.core.tint.formula import channel_tinted
+from npckit.core.tint import channel_tinted
 from npckit.wardrobe.dressing.layering import GAP
 from support import plain, references
 from support.dressing import colours, on, texels, wearing

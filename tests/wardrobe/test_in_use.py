@@ -10,9 +10,9 @@ import npckit
 from npckit import wardrobe
 from npckit.anatomy.structure import anatomy_of
 from npckit.core.errors import NpckitError
+from npckit.statemachine import CONTROLLER
 from npckit.storage.documents import read_document
 from npckit.storage.files import hash_file, recording
-from npckit.storage.machines import CONTROLLER
 from npckit.wardrobe import census
 from support.dressing import on, wearing
 from support.packs import BONES, FIGURE, PackFolder, swing

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import npckit
-from npckit.pipeline.cast.town import pack_files
+from npckit.samples.town import pack_files
 from npckit.storage.exports import write_export
 from npckit.wardrobe.animation.clips import BASE_CLIPS
 from npckit.wardrobe.linting import lint

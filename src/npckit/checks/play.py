@@ -18,8 +18,8 @@ from npckit.core.errors import NpckitError
 from npckit.core.sampling import sample
 from npckit.core.surface import Surface
 from npckit.runtime import Crowd
-from npckit.storage.machines import Machine
-from npckit.storage.machines.terms import key_of
+from npckit.statemachine import Machine
+from npckit.statemachine.terms import key_of
 
 # Moments at which each clip is played by name; none is likely to fall on a key that steps.
 _PHASES = (np.arange(7) + 0.381966) / 7

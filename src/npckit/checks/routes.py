@@ -5,7 +5,7 @@ import operator
 from collections.abc import Mapping
 from functools import cache
 
-from npckit.storage.machines import Machine, Transition
+from npckit.statemachine import Machine, Transition
 
 Values = Mapping[str, float]
 Route = tuple[Transition, ...]

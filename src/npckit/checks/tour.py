@@ -12,7 +12,7 @@ from npckit.checks.routes import Planner, Values
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.runtime import Crowd
-from npckit.storage.machines import SPEED, Machine, Transition
+from npckit.statemachine import SPEED, Machine, Transition
 
 STEP = 1 / 60
 # Each transition is taken from this many moments of its clip, and at as many paces.

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 from npckit.core.character import Axis, Character, Note, Socket
 from npckit.core.clip import Event, Kind
 from npckit.core.mesh import Mesh
-from npckit.storage.machines import Machine
+from npckit.statemachine import Machine
 
 # By path below the export's folder, with forward slashes.
 Files: TypeAlias = dict[str, bytes]

@@ -19,18 +19,18 @@ from npckit.core.mesh import Mesh
 from npckit.core.names import unique
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Skeleton
-from npckit.core.tint.again import retinted, tinted_in
 from npckit.engines.ids import safe_ids
 from npckit.engines.plan import Actor, ClipPlan, Gait, Knot, Mask, Member, Model, Plan, Pull
 from npckit.formats import gltf
 from npckit.formats.gltf.container import unpack
+from npckit.mesh.tint.retint import retinted, tinted_in
 from npckit.runtime import gaits
 from npckit.runtime.baking import in_place
 from npckit.runtime.cast import Cast
 from npckit.runtime.repertoire import Repertoire
 from npckit.runtime.soles import Soles
+from npckit.statemachine import Machine
 from npckit.storage.files import sha256
-from npckit.storage.machines import Machine
 
 Blend = tuple[str, ...]
 

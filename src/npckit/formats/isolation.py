@@ -19,7 +19,7 @@ from typing import Any
 
 from npckit.core import limits
 from npckit.core.errors import NpckitError
-from npckit.storage.children import start_server
+from npckit.jobs.children import start_server
 
 # Anything else on the child's output was printed by a library, or by Python as it started.
 _MORE = re.compile(rb"\0npckit (\d+) (\d+)\n")

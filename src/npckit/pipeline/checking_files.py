@@ -17,10 +17,11 @@ from npckit.checks.results import CheckedFile
 from npckit.core.errors import NpckitError
 from npckit.formats.foreign import models_below
 from npckit.formats.registry import MODEL_SUFFIXES, SUFFIXES
+from npckit.jobs.running import check_jobs, run_batch
+from npckit.jobs.serving import Crash
 from npckit.pipeline.checking import check
 from npckit.pipeline.files import check_output
 from npckit.storage.atomic import write_bytes
-from npckit.storage.batches import Crash, check_jobs, run_batch
 from npckit.storage.files import OnError, fold, is_wildcard, wildcard_matches
 
 _log = logging.getLogger("npckit")

@@ -5,8 +5,8 @@ import os
 from npckit.core.character import Character
 from npckit.formats.bedrock import Dialect
 from npckit.formats.registry import glb_path
+from npckit.mesh.simplify import simplify
 from npckit.pipeline.files import Source, as_character, check_output, deliver
-from npckit.rigging.simplify import simplify
 from npckit.rigging.stand import stand
 
 

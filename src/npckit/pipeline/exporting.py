@@ -23,9 +23,9 @@ from npckit.pipeline.exporting_reactions import holds_reactions, library_files
 from npckit.pipeline.files import Source, as_character, check_output
 from npckit.pipeline.refitting import refit, stated_limits
 from npckit.runtime.controllers import fit_controller
+from npckit.statemachine import CONTROLLER
 from npckit.storage.exports import recorded, write_export
 from npckit.storage.files import read_bytes
-from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import Manifest
 
 # Each is a package of `npckit.engines` with `files(plan)`, and the `INFLUENCES` that it reads.

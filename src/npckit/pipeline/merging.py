@@ -13,6 +13,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.core.names import unique
 from npckit.formats.registry import glb_path
+from npckit.mesh.simplify import simplify
 from npckit.motion.adopt import Adoption
 from npckit.motion.finish.placing import Root
 from npckit.motion.finish.repair import Wishes
@@ -26,7 +27,6 @@ from npckit.pipeline.files import (
     pick_clip,
 )
 from npckit.pipeline.fixing import finish_standing
-from npckit.rigging.simplify import simplify
 from npckit.rigging.stand import stand
 
 # A take by its source's place among the sources, and the name that the user gave it, if any.

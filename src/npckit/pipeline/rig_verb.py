@@ -15,10 +15,10 @@ from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
 from npckit.core.nodes import reattached
 from npckit.formats.registry import as_written, glb_path
+from npckit.mesh.simplify import simplify
 from npckit.pipeline.files import Source, as_character, check_output, deliver, notes_of
 from npckit.rigging.accept import accept
 from npckit.rigging.fit import fit_skeleton, known_profile, unrigged
-from npckit.rigging.simplify import simplify
 from npckit.rigging.stand import face, stand
 from npckit.rigging.weights import (
     Override,

@@ -17,7 +17,7 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
 from npckit.core.surface import Surface
-from npckit.core.tint.again import has_mask, retinted
+from npckit.mesh.tint.retint import has_mask, retinted
 from npckit.raster.camera import Camera, View, turn_of, view_axes
 from npckit.raster.figure import Figure
 from npckit.raster.floor import WALL

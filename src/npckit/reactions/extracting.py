@@ -11,12 +11,13 @@ from pathlib import Path
 
 from npckit.core.errors import NpckitError
 from npckit.core.names import unique
+from npckit.jobs.running import check_jobs, run_batch
+from npckit.jobs.serving import Crash
 from npckit.reactions.media import Media, joined, stem
 from npckit.reactions.store import Store, safe_id
 from npckit.reactions.table import Counts, Model, Summary, Unit, placed
 from npckit.reactions.units import Definition, pick, scan
 from npckit.reactions.work import CRASHED, Job, work
-from npckit.storage.batches import Crash, check_jobs, run_batch
 from npckit.storage.files import fold
 from npckit.storage.locks import locked
 from npckit.storage.text import code_page_guesses

@@ -17,7 +17,7 @@ from npckit.core.clip import Clip
 from npckit.report.cost import cost_of
 from npckit.report.plot import Plot, sole_plot
 from npckit.report.templating import fill
-from npckit.storage.machines import Machine, machine_data
+from npckit.statemachine import Machine, machine_data
 
 # What keeps a page of many clips quick to make and to open. All clips share `_FRAMES`, though
 # none drops below the least rate for it; a long take gets `_FRAMES_A_CLIP` at whatever rate.

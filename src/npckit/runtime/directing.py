@@ -13,7 +13,7 @@ from npckit.runtime.machines.interpreter import Interpreter
 from npckit.runtime.playback import Mode, Playback
 from npckit.runtime.records import REQUEST
 from npckit.runtime.repertoire import NO_NAME
-from npckit.storage.machines import SPEED, Family, Machine, State
+from npckit.statemachine import SPEED, Family, Machine, State
 
 _UNKNOWN = -1
 # The column "struck": still in the state that the hit interrupted, or in one that has yet to play.

@@ -26,7 +26,7 @@ from npckit.runtime.tags import Tags
 from npckit.runtime.workers import Workers
 from npckit.runtime.world.display import Displays
 from npckit.runtime.world.props import Props
-from npckit.storage.machines import SPEED
+from npckit.statemachine import SPEED
 
 
 class Keeper(Protocol):

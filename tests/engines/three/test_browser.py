@@ -14,10 +14,10 @@ import npckit
 from npckit.core.character import Socket
 from npckit.core.clip import Event
 from npckit.core.surface import Surface
-from npckit.core.tint import tint
 from npckit.engines import three
 from npckit.engines.planning import Entry, make_plan
 from npckit.formats.registry import as_written
+from npckit.mesh.tint import tint
 from npckit.runtime.controllers import fit_controller
 from npckit.storage.exports import write_export
 from support import scripted

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from npckit.storage.machines import read_family
+from npckit.statemachine import read_family
 from support.fighters import fighter
 from support.figures import move
 from support.workshop import STATUE, manifest_of

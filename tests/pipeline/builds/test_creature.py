@@ -7,7 +7,7 @@ import npckit
 from npckit.cli import main
 from npckit.core.bind import at_rest
 from npckit.core.character import Character
-from npckit.pipeline.cast import members
+from npckit.samples import members
 from support.figures import biped
 from support.workshop import manifest_of
 

@@ -8,7 +8,7 @@ import pytest
 
 import npckit
 from npckit.runtime import Behavior, Crowd
-from npckit.storage.machines import read_family
+from npckit.statemachine import read_family
 from support.fighters import fighter
 
 DT = 1 / 60

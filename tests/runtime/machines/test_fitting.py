@@ -4,7 +4,7 @@ import pytest
 
 from npckit.core.errors import NpckitError
 from npckit.runtime.controllers import fit_controller, load_family
-from npckit.storage.machines import machine_data, parse_family
+from npckit.statemachine import machine_data, parse_family
 from support.figures import biped, idle
 
 

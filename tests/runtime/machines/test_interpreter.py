@@ -7,7 +7,7 @@ import pytest
 from npckit.core.errors import NpckitError
 from npckit.runtime.machines.interpreter import Interpreter
 from npckit.runtime.machines.journal import LOG_LENGTH
-from npckit.storage.machines import parse_family
+from npckit.statemachine import parse_family
 
 COMPARE = {
     "==": operator.eq,

@@ -9,7 +9,7 @@ import numpy as np
 from npckit.core.surface import Surface
 from npckit.engines.godot.importing import Imported, godot_names
 from npckit.engines.plan import Actor
-from npckit.storage.machines import Machine, State
+from npckit.statemachine import Machine, State
 
 Json = dict[str, Any]
 

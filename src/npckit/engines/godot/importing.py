@@ -14,12 +14,12 @@ from npckit.core.mesh import Mesh
 from npckit.core.names import listed
 from npckit.core.passthrough import LIGHTS, Node, Passthrough, Properties
 from npckit.core.references import with_extensions, without_extensions
-from npckit.core.tint.again import tinted_in
 from npckit.engines.godot.keys import pieces, straightened
 from npckit.engines.godot.shading import differences, restated
 from npckit.engines.ids import safe_ids
 from npckit.engines.plan import Files, Model
 from npckit.formats import gltf
+from npckit.mesh.tint.retint import tinted_in
 
 SKELETON = "Model/Armature/Skeleton3D"
 # The importer's own nodes, and what a state machine or a mixer takes to mean something else.

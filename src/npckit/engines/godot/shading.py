@@ -13,7 +13,7 @@ from npckit.core.character import Note
 from npckit.core.material import BASE_COLOR, EMISSIVE, TINT_MASK, Texture
 from npckit.core.mesh import Mesh
 from npckit.core.pixels import texture_uvs
-from npckit.core.tint.again import tinted_in
+from npckit.mesh.tint.retint import tinted_in
 
 
 def restated(mesh: Mesh) -> Mesh:

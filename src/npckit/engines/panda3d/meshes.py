@@ -12,8 +12,8 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.core.material import BASE_COLOR, EMISSIVE, GL_NEAREST, TINT_MASK, Image, Texture
 from npckit.core.mesh import Mesh, vertex_normals
-from npckit.core.tint.again import tinted_in
 from npckit.core.weights import MAX_INFLUENCES, tidy, widened
+from npckit.mesh.tint.retint import tinted_in
 
 _WRAPS = {
     "repeat": p3d.SamplerState.WM_repeat,

@@ -8,8 +8,8 @@ from panda3d import core as p3d
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.core.tint.again import has_mask
 from npckit.engines.panda3d.meshes import mesh_node
+from npckit.mesh.tint.retint import has_mask
 from npckit.runtime import Crowd, World
 from npckit.runtime.world.parts import Part, parts
 

@@ -9,8 +9,8 @@ from npckit.core.names import unique
 from npckit.engines.plan import Actor
 from npckit.engines.unity.models import Prepared
 from npckit.formats.gltf.container import Json
-from npckit.storage.machines import Machine
-from npckit.storage.machines.model import Operator, Transition
+from npckit.statemachine import Machine
+from npckit.statemachine.model import Operator, Transition
 
 # A mode of `AnimatorConditionMode`, a parameter and a threshold.
 Test = tuple[str, str, float]

@@ -10,9 +10,9 @@ import numpy as np
 from npckit.core import pixels
 from npckit.core.material import BASE_COLOR, TINT_MASK
 from npckit.core.tint import parse_color, tinted, unpack_mask
-from npckit.core.tint.again import retinted
 from npckit.engines.plan import Actor, Files
 from npckit.formats.gltf.container import Json
+from npckit.mesh.tint.retint import retinted
 from npckit.storage.files import sha256
 
 

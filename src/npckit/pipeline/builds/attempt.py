@@ -26,9 +26,9 @@ from npckit.pipeline.builds.stages import Assembly
 from npckit.pipeline.fixing import kinds_in_words, unmended
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.report import character_page
+from npckit.statemachine import CONTROLLER, encode_machine
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import Reads, relative, sha256
-from npckit.storage.machines import CONTROLLER, encode_machine
 from npckit.storage.manifest import (
     ClipRecord,
     FileRecord,

@@ -9,7 +9,7 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.runtime.controllers import fit_controller, load_family
-from npckit.storage.machines import Family, Machine
+from npckit.statemachine import Family, Machine
 from npckit.storage.manifest import Status
 from npckit.wardrobe.animation.controller import Script
 

@@ -14,6 +14,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.core.sampling import still
 from npckit.core.transform import transform
+from npckit.mesh.simplify import simplify
 from npckit.motion.generate.refusals import admit
 from npckit.motion.generate.settings import CLIPS, Settings
 from npckit.pipeline.builds.sources import Sources, advised
@@ -22,7 +23,6 @@ from npckit.pipeline.generators.results import as_twin, mesh_to_rig
 from npckit.pipeline.recipes.creature_keys import GenerateTable, RigTable
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.pipeline.rig_verb import Rigging, rig_and_measure
-from npckit.rigging.simplify import simplify
 from npckit.rigging.stand import stand
 from npckit.rigging.weights import Override, Region
 

@@ -18,10 +18,10 @@ from pathlib import Path
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
 from npckit.core.names import listed, unique
+from npckit.statemachine import CONTROLLER
 from npckit.storage.atomic import is_partial, patiently, writing
 from npckit.storage.files import fold, hash_file
 from npckit.storage.keeping import ENGINE_SIDECARS, KEPT, is_as_written, keep_copy
-from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 
 SKELETON = "skeleton.png"

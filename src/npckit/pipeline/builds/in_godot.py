@@ -23,9 +23,9 @@ from npckit.engines.godot.running import probe, run_godot
 from npckit.engines.godot.skinning import distances, skinned
 from npckit.engines.planning import Entry, make_plan
 from npckit.runtime.machines.interpreter import GOLDEN
+from npckit.statemachine import Machine
+from npckit.statemachine.terms import key_of
 from npckit.storage.exports import write_export
-from npckit.storage.machines import Machine
-from npckit.storage.machines.terms import key_of
 from npckit.storage.manifest import PlayCheckRecord
 
 Json = dict[str, Any]

@@ -15,7 +15,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.names import matching
 from npckit.core.pixels import image_from_bytes
 from npckit.core.references import pruned
-from npckit.core.tint import tint
+from npckit.mesh.tint import tint
 from npckit.motion.generate.carrying import carry
 from npckit.pipeline.builds.clips import Take, gather_clips, state_clips
 from npckit.pipeline.builds.controlling import controller_for, read_machines
@@ -29,8 +29,8 @@ from npckit.pipeline.generators.results import Results
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.rigging import parts
 from npckit.rigging.stand import face, stand
+from npckit.statemachine import Family
 from npckit.storage.files import read_bytes
-from npckit.storage.machines import Family
 from npckit.storage.receipts import Receipt
 
 

@@ -9,9 +9,9 @@ from npckit.core.names import listed
 from npckit.pipeline.builds.cache import inputs_of
 from npckit.pipeline.builds.folders import ATTEMPT, CREDITS, PORTRAIT, PREVIOUS, Folders, is_signed
 from npckit.pipeline.builds.origins import find_recipe
+from npckit.statemachine import CONTROLLER
 from npckit.storage.files import changed, refuse, subfolders
 from npckit.storage.keeping import is_as_written
-from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest
 
 _AGAIN = "run `npckit build` again"

@@ -7,9 +7,9 @@ import numpy as np
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.topology import Topology
+from npckit.mesh.scatter import blend, scatter
 from npckit.rigging.accept.cues import cues
 from npckit.rigging.accept.mirror import Mirrors
-from npckit.rigging.scatter import blend, scatter
 
 _POINTS, _MIRRORED = 20_000, 500
 # `Mirror.error` of a body with a prop in one hand, and the least that tells two planes apart.

@@ -7,7 +7,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.topology import Topology, by_mesh, components
-from npckit.rigging.scatter import blend, scatter
+from npckit.mesh.scatter import blend, scatter
 
 # Of the largest extent. Pieces nearer than this touch: the joints of a doll have such gaps.
 TOUCH = 0.015

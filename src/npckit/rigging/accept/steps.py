@@ -10,11 +10,11 @@ from npckit.core.character import Axis, Character, Note
 from npckit.core.material import BASE_COLOR
 from npckit.core.topology import Topology
 from npckit.core.transform import transform, yaw_of
+from npckit.mesh.scatter import blend, scatter
+from npckit.mesh.simplify import simplify
 from npckit.rigging.accept.facing import find_facing, midline
 from npckit.rigging.accept.islands import Floating, floating, without
 from npckit.rigging.accept.shape import shape_of
-from npckit.rigging.scatter import blend, scatter
-from npckit.rigging.simplify import simplify
 from npckit.rigging.stand import face, stand
 
 # Metres. A mesh that is outside these was more likely saved in another unit.

@@ -10,8 +10,8 @@ from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.names import listed, unique
 from npckit.runtime.controllers.library import CONTROLLERS, Source, load_family
 from npckit.runtime.controllers.roles import GESTURE, guess_clips, is_gait, loops
-from npckit.storage.machines import Machine, State, Transition
-from npckit.storage.machines.terms import RESERVED
+from npckit.statemachine import Machine, State, Transition
+from npckit.statemachine.terms import RESERVED
 
 _NAMED = 12  # clips in one note
 

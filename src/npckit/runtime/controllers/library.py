@@ -10,7 +10,7 @@ from typing import Any
 
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.runtime.arguments import require
-from npckit.storage.machines import Family, Machine, parse_family, read_family
+from npckit.statemachine import Family, Machine, parse_family, read_family
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Family | Machine
 

@@ -15,8 +15,8 @@ from npckit.runtime.machines.journal import Counters, Journal, LogEntry
 from npckit.runtime.machines.slots import SLOTS, is_sound, occupied
 from npckit.runtime.machines.tables import Tables
 from npckit.runtime.state import Who
-from npckit.storage.machines import Family, Machine
-from npckit.storage.machines.terms import LARGEST_INT
+from npckit.statemachine import Family, Machine
+from npckit.statemachine.terms import LARGEST_INT
 
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread any run of slots evenly over an interval
 _FORMAT_VERSION = 1

@@ -7,8 +7,8 @@ import numpy as np
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.runtime.arguments import require
 from npckit.runtime.machines.kernels import EQUAL, GREATER, LESS
-from npckit.storage.machines import Family, Transition
-from npckit.storage.machines.terms import key_of
+from npckit.statemachine import Family, Transition
+from npckit.statemachine.terms import key_of
 
 _OUTCOMES = {
     "==": EQUAL,

@@ -10,9 +10,9 @@ from npckit.core.errors import NpckitError
 from npckit.formats import MODEL_SUFFIXES
 from npckit.formats.sidecars import belongs, is_file
 from npckit.runtime.controllers import Source
+from npckit.statemachine import CONTROLLER
 from npckit.storage.documents import SUFFIXES, Document
 from npckit.storage.files import files_in, resolve, warn
-from npckit.storage.machines import CONTROLLER
 from npckit.storage.schema import Table, validate
 
 

@@ -12,8 +12,8 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.tint import parse_color
 from npckit.runtime.controllers import CONTROLLERS, load_family
+from npckit.statemachine import Family, Machine
 from npckit.storage.documents import document_of
-from npckit.storage.machines import Family, Machine
 from npckit.storage.schema import Table, validate
 from npckit.studio.playground.casting import COUNT
 from npckit.studio.playground.squad import STEERED, Squad

@@ -13,7 +13,7 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.runtime.controllers import Source
 from npckit.runtime.ik.settings import Settings
-from npckit.storage.machines import machine_data
+from npckit.statemachine import machine_data
 from npckit.studio.playground import terrain
 from npckit.studio.playground.casting import COUNT, Kind, share_out
 from npckit.studio.playground.changes import SOURCE, Changes, deeds_of, read_changes

@@ -18,8 +18,8 @@ from npckit.pipeline.builds.cache import current_manifest, inputs_of
 from npckit.pipeline.builds.folders import Folders
 from npckit.pipeline.builds.one import build_one
 from npckit.pipeline.builds.results import gates_of
-from npckit.pipeline.demo import write_sources
 from npckit.pipeline.reviewing import verdict
+from npckit.samples.demo import write_sources
 from npckit.storage.atomic import write_bytes
 from npckit.storage.files import Reads, hash_file, read_bytes, recording, sha256
 from npckit.storage.manifest import CreditRecord

@@ -9,9 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from npckit.core.errors import NpckitError
-from npckit.storage.batches import Crash
-from npckit.storage.batches.pool import Pool, replay, setup_for, unpack
-from npckit.storage.batches.serving import attempt
+from npckit.jobs.pool import Pool, replay, setup_for, unpack
+from npckit.jobs.serving import Crash, attempt
 from npckit.storage.files import hash_file
 from npckit.studio.workspace import jobs, watching
 from npckit.studio.workspace.drops import Drops

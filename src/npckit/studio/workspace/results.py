@@ -10,8 +10,8 @@ from npckit.pipeline.builds.folders import PORTRAIT, Folders
 from npckit.pipeline.builds.results import gates_of
 from npckit.pipeline.builds.verifying import require_unedited
 from npckit.pipeline.reviewing import verdict
+from npckit.statemachine import CONTROLLER
 from npckit.storage.files import Reads, hash_file, read_bytes
-from npckit.storage.machines import CONTROLLER
 from npckit.storage.manifest import MANIFEST, CreditRecord, Manifest, read_manifest
 from npckit.studio.workspace.members import Figures, Kind, Status
 

@@ -13,7 +13,7 @@ from npckit import formats
 from npckit.checks.results import CheckResult
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
-from npckit.pipeline.demo import has_sources
+from npckit.samples.demo import has_sources
 from npckit.storage.files import hash_file, read_bytes
 from npckit.studio.workspace import jobs, places, saving
 from npckit.studio.workspace.blobs import Blobs

@@ -10,8 +10,8 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import unique
 from npckit.runtime.controllers import Source, load_family
-from npckit.storage.machines import Family, Transition
-from npckit.storage.machines.model import Condition
+from npckit.statemachine import Family, Transition
+from npckit.statemachine.model import Condition
 from npckit.wardrobe.animation.clips import COMBAT
 
 _PHASES = ("charge", "charge_loop", "release")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from npckit.core import pixels
 from npckit.core.arrays import Array
 from npckit.core.material import Image
-from npckit.core.tint.formula import channel_tinted
+from npckit.core.tint import channel_tinted
 from npckit.wardrobe.art import Art
 
 # Texels that are tinted at once, which stay in the processor's cache; and that make a picture big.

@@ -6,7 +6,7 @@ from time import monotonic
 
 from nicegui import ui
 
-from npckit.storage.machines import Parameter
+from npckit.statemachine import Parameter
 from npckit.studio import frame
 from npckit.studio.session import Session
 from npckit.studio.stage import Viewer

@@ -8,10 +8,10 @@ from typing import get_args
 from nicegui import background_tasks, ui
 
 from npckit.core.errors import NpckitError
-from npckit.storage.machines import Machine
-from npckit.storage.machines.model import ALWAYS, CLIP_END, ParameterType
-from npckit.storage.machines.sketches import Finding, Link, Place
-from npckit.storage.machines.terms import key_of, parse_transition
+from npckit.statemachine import Machine
+from npckit.statemachine.model import ALWAYS, CLIP_END, ParameterType
+from npckit.statemachine.sketches import Finding, Link, Place
+from npckit.statemachine.terms import key_of, parse_transition
 from npckit.studio import frame
 from npckit.studio.session import Session
 from npckit.studio.views.machines.bench import Bench

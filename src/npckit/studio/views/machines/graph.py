@@ -7,8 +7,8 @@ from typing import Any
 
 from nicegui import ui
 
-from npckit.storage.machines import Machine
-from npckit.storage.machines.sketches import Link, Place, Sketch
+from npckit.statemachine import Machine
+from npckit.statemachine.sketches import Link, Place, Sketch
 
 ANY = ("any",)
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, get_args
 from nicegui import ui
 
 from npckit.core.errors import NpckitError
+from npckit.statemachine.model import FADE, ParameterType
+from npckit.statemachine.sketches import Link, Place
 from npckit.storage.documents import place_of
-from npckit.storage.machines.model import FADE, ParameterType
-from npckit.storage.machines.sketches import Link, Place
 from npckit.storage.syntax import parse_toml
 from npckit.studio import frame
 from npckit.studio.views.machines.graph import ANY

@@ -7,11 +7,11 @@ from typing import Literal
 
 from npckit.core.errors import NpckitError
 from npckit.runtime import controllers
+from npckit.statemachine import CONTROLLER
+from npckit.statemachine.drafts import Draft
+from npckit.statemachine.sketches import Sketch, table_at
 from npckit.storage.documents import SUFFIXES, read_document
 from npckit.storage.files import files_in, read_bytes, relative
-from npckit.storage.machines import CONTROLLER
-from npckit.storage.machines.drafts import Draft
-from npckit.storage.machines.sketches import Sketch, table_at
 from npckit.storage.manifest import MANIFEST
 from npckit.storage.text import decode_text
 from npckit.studio.workspace import Member, Opened, Workspace

@@ -11,7 +11,7 @@ from npckit.runtime import Behavior, Crowd
 from npckit.runtime.controllers import fit_controller
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.machines.interpreter import Interpreter
-from npckit.storage.machines import SPEED, Family, Machine
+from npckit.statemachine import SPEED, Family, Machine
 from npckit.studio.views.machines.shelf import Job
 from npckit.studio.workspace import Member, Workspace
 

@@ -1,0 +1,1 @@
+"""Operations on surfaces and their textures: simplifying, baking and tinting."""

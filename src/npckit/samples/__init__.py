@@ -1,0 +1,35 @@
+"""The sample cast, modelled in code: a townsperson with her clips, and six static creatures."""
+
+from dataclasses import replace
+from importlib.resources import files
+
+from npckit.core.character import Character
+from npckit.samples import (
+    brawler,
+    firecub,
+    mage,
+    owl,
+    rhino,
+    townsperson,
+    townsperson_clips,
+    turtle,
+)
+
+
+def members() -> dict[str, Character]:
+    """Each member as its source file holds it, by the name of its recipe."""
+    person = townsperson.townsperson()
+    return {
+        "townsperson": replace(person, clips=townsperson_clips.clips(person.skeleton)),
+        "mage": mage.mage(),
+        "brawler": brawler.brawler(),
+        "firecub": firecub.firecub(),
+        "owl": owl.owl(),
+        "turtle": turtle.turtle(),
+        "rhino": rhino.rhino(),
+    }
+
+
+def recipe(name: str) -> str:
+    """The text of a member's recipe, which expects `<name>.glb` beside it."""
+    return files(__name__).joinpath(f"{name}.toml").read_text(encoding="utf-8")
