@@ -13,15 +13,15 @@ from npckit.runtime import snapshots
 from npckit.runtime.arguments import each, flag, number, placement, shares, speeds, whole
 from npckit.runtime.cast import Cast
 from npckit.runtime.controllers import Source
+from npckit.runtime.display import Color, Display
 from npckit.runtime.events import Events
 from npckit.runtime.ik.interface import IK
 from npckit.runtime.layers import Mask
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.playback import Mode
+from npckit.runtime.props import Attachment
 from npckit.runtime.stage import Stage
 from npckit.runtime.state import Who
-from npckit.runtime.world.display import Color, Display
-from npckit.runtime.world.props import Attachment
 
 
 class Crowd:

@@ -12,20 +12,20 @@ from npckit.runtime.arguments import Placement
 from npckit.runtime.cast import Cast, require_sound
 from npckit.runtime.controllers import Source
 from npckit.runtime.directing import Director
+from npckit.runtime.display import Displays
 from npckit.runtime.events import Events
 from npckit.runtime.ik.solver import Solver
 from npckit.runtime.layers import Layers
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.playback import Playback
 from npckit.runtime.posing import Pass, Poser
+from npckit.runtime.props import Props
 from npckit.runtime.records import REQUEST
 from npckit.runtime.repertoire import Repertoire
 from npckit.runtime.shelf import Shelf
 from npckit.runtime.state import State
 from npckit.runtime.tags import Tags
 from npckit.runtime.workers import Workers
-from npckit.runtime.world.display import Displays
-from npckit.runtime.world.props import Props
 from npckit.statemachine import SPEED
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 from nicegui import Client, ui
 
 from npckit.core.errors import NpckitError
-from npckit.studio.frame.widgets import READ_ONLY
 from npckit.studio.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+READ_ONLY = "Open the address that npckit studio printed, with its token, to make changes."
 
 _WRITING = {"save", "save_new", "drop", "forget"}
 

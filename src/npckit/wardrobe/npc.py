@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import Any, Literal, Protocol, Unpack
 from uuid import UUID
 
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
 from npckit.wardrobe import saves
 from npckit.wardrobe.attributes import DEFAULTS, Key, attribute_id, finite
-from npckit.wardrobe.grants import player_id
+from npckit.wardrobe.grants import Grants, player_id
 from npckit.wardrobe.identity import Identity, Traits
 from npckit.wardrobe.ids import outfit_id
 from npckit.wardrobe.model import Appearance, Definitions, Modifier
@@ -17,8 +17,12 @@ from npckit.wardrobe.outfits import display_key, outfit_of, worn
 from npckit.wardrobe.players import Player, as_player, lacking
 from npckit.wardrobe.state import State, resolved
 
-if TYPE_CHECKING:
-    from npckit.wardrobe.pack import Pack
+
+class Rules(Protocol):
+    """What an NPC reads of its pack. It reads them anew each time, as a reload replaces them."""
+
+    definitions: Definitions
+    grants: Grants
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,10 @@ class Offer:
 class Npc:
     """Made by `Pack.spawn` or `Pack.restore`. It follows its pack's reloads while it is held."""
 
-    def __init__(self, pack: "Pack", state: State) -> None:
+    def __init__(self, pack: Rules, state: State) -> None:
         """Internal: `state` is brought up to date with `pack`."""
         self._pack = pack
         self._become(resolved(state, pack.definitions, pack.grants)[0])
-        pack._live[self] = None
         pack.grants._wearers.add(self)
 
     def __repr__(self) -> str:
@@ -162,7 +165,7 @@ class Npc:
         return saves.to_dict(self._state)
 
     @classmethod
-    def _born(cls, pack: "Pack", state: State, attributes: Mapping[str, float]) -> "Npc":
+    def _born(cls, pack: Rules, state: State, attributes: Mapping[str, float]) -> "Npc":
         bases = {attribute_id(name): finite(value, name) for name, value in attributes.items()}
         state = replace(state, bases={**DEFAULTS, **bases})
         npc = cls(pack, state.reborn(state.identity, pack.definitions))

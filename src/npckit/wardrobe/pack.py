@@ -161,11 +161,11 @@ class Pack:
         key = type_id if citizen and preset is None else self.preset(preset or type_id).id
         who = Identity.of(uuid4() if uuid is None else uuid, **traits)
         state = State(type_id, key, who, citizen=citizen, unique=unique, name=name)
-        return Npc._born(self, state, attributes or {})
+        return self._track(Npc._born(self, state, attributes or {}))
 
     def restore(self, saved: Mapping[str, Any]) -> Npc:
         """The NPC that `Npc.to_dict` saved, brought up to date as by a reload."""
-        return Npc(self, saves.from_dict(saved))
+        return self._track(Npc(self, saves.from_dict(saved)))
 
     def grant(self, player: Player | str | UUID, preset: str, outfit: str) -> bool:
         """Give `player` an outfit, for every NPC of `preset`. False if they had it."""
@@ -192,6 +192,11 @@ class Pack:
     def reload_art(self) -> None:
         """As `reload`, but the definitions stay, and so no NPC changes."""
         self.art = self._new_art(self.definitions)
+
+    def _track(self, npc: Npc) -> Npc:
+        """Keep `npc` up to date through reloads, for as long as something else holds it."""
+        self._live[npc] = None
+        return npc
 
     def _new_definitions(self) -> Definitions:
         definitions = read_definitions(self.roots)

@@ -13,8 +13,9 @@ from npckit.cli import main
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.transform import transform
+from npckit.pipeline.builds import generator_run
 from npckit.pipeline.builds.batch import build
-from npckit.pipeline.generators import process, running
+from npckit.pipeline.generators import process
 from support.figures import biped, idle, move
 from support.statics import beast, stripped
 from support.workshop import contents, manifest_of
@@ -215,7 +216,7 @@ def test_the_receipt_is_written_last(shop, monkeypatch):
     def killed(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(running, "write_receipt", killed)
+    monkeypatch.setattr(generator_run, "write_receipt", killed)
     with pytest.raises(KeyboardInterrupt):
         shop.build(generate=True)
     assert "not the file that its receipt describes" in shop.build().error.cause

@@ -14,10 +14,10 @@ from npckit.engines.godot.running import find_godot
 from npckit.jobs.running import check_jobs, run_batch
 from npckit.jobs.serving import Crash
 from npckit.pipeline.builds.cast import write_index
+from npckit.pipeline.builds.generator_queue import Queue
 from npckit.pipeline.builds.one import build_one
 from npckit.pipeline.builds.results import BuildResult, Outcome
 from npckit.pipeline.files import as_names
-from npckit.pipeline.generators.queue import Queue
 from npckit.pipeline.recipes.reading import Paths, find_recipes
 from npckit.storage.files import fold
 from npckit.storage.manifest import PlayEngine

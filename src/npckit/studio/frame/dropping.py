@@ -4,8 +4,7 @@ from nicegui import events, ui
 
 from npckit.core.errors import NpckitError
 from npckit.studio.frame.header import VIEWS, View, address
-from npckit.studio.frame.widgets import READ_ONLY
-from npckit.studio.session import Session
+from npckit.studio.session import READ_ONLY, Session
 from npckit.studio.workspace import drops
 
 CHOOSE_FILES = "() => window.dispatchEvent(new Event('studio-choose-files'))"

@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 from nicegui import ui
 
-from npckit.studio.frame.widgets import READ_ONLY, chip, icon_button, local
-from npckit.studio.session import Session
+from npckit.studio.frame.widgets import chip, icon_button, local
+from npckit.studio.session import READ_ONLY, Session
 from npckit.studio.workspace import Member
 
 

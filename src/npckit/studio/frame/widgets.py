@@ -3,17 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nicegui import ui
 
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
-
-if TYPE_CHECKING:
-    from npckit.studio.session import Session
-
-READ_ONLY = "Open the address that npckit studio printed, with its token, to make changes."
+from npckit.studio.session import READ_ONLY, Session
 
 _TONES = {
     "pass": ("pass", "passed", "validated", "edit_validated"),
@@ -119,7 +115,7 @@ def icon_button(icon: str, tip: str, on_click: Callable[..., Any] | None = None)
 
 
 def write_button(
-    session: "Session", text: str, on_click: Callable[[], Any], *, icon: str | None = "save"
+    session: Session, text: str, on_click: Callable[[], Any], *, icon: str | None = "save"
 ) -> ui.button:
     """A button that writes. On a read-only page it is off, and says why."""
 

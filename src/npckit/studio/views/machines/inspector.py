@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, Protocol, get_args
 
 from nicegui import ui
 
@@ -14,17 +14,33 @@ from npckit.storage.documents import place_of
 from npckit.storage.syntax import parse_toml
 from npckit.studio import frame
 from npckit.studio.views.machines.graph import ANY
-
-if TYPE_CHECKING:
-    from npckit.studio.views.machines.editor import Editor
+from npckit.studio.views.machines.shelf import Sheet
 
 KEY_HINT = "An event, a trigger, not flag, health < 10, clip_end or always. Join them with and."
+
+
+class Editing(Protocol):
+    """What the form shows, and the edits that it may ask for."""
+
+    sheet: Sheet
+    selected: Place
+
+    @property
+    def clips(self) -> list[str]: ...
+    def select(self, place: Place) -> None: ...
+    def edit(
+        self, change: Callable[[], object], then: Place | None = None, *, typed: bool = False
+    ) -> None: ...
+    def rename_state(self, old: str, new: str) -> None: ...
+    def add_link(self, origin: str | None) -> None: ...
+    def add_parameter(self) -> None: ...
+    def remove(self) -> None: ...
 
 
 class Inspector:
     """Builds the form where it is made. Text is taken on Enter, or on leaving the field."""
 
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(self, editor: Editing) -> None:
         self._editor, self._draft = editor, editor.sheet.draft
         self._sketch, place = self._draft.sketch, editor.selected
         if link := next((link for link in self._sketch.links if link.place == place), None):

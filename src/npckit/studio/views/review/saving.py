@@ -8,8 +8,7 @@ from npckit.core.errors import NpckitError
 from npckit.formats import gltf, stem
 from npckit.pipeline.fixing import fix, unmended
 from npckit.studio import frame
-from npckit.studio.frame.widgets import READ_ONLY
-from npckit.studio.session import Session
+from npckit.studio.session import READ_ONLY, Session
 from npckit.studio.views.review.subject import Subject
 from npckit.studio.workspace.saving import typed_name
 

@@ -8,9 +8,9 @@ from npckit.core.character import Note
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.pipeline.builds.creature import refuse_draft
 from npckit.pipeline.builds.folders import Folders
+from npckit.pipeline.builds.generator_run import program_of, run_job
 from npckit.pipeline.builds.results import Outcome
 from npckit.pipeline.generators.jobs import Job, identity, jobs_of
-from npckit.pipeline.generators.running import program_of, run_job
 from npckit.pipeline.recipes.reading import Recipe, read_recipe
 from npckit.storage.locks import WORK_FOLDER, locked
 
