@@ -11,11 +11,20 @@ from collections.abc import Sequence
 
 from cyclopts import CycloptsError
 
-from npckit.cli import (  # noqa: F401 (commands)
-    building,
-    changing,
-    looking,
+from npckit.cli.commands import (  # noqa: F401 (each adds itself)
+    build,
+    check,
+    convert,
+    demo,
+    export,
+    fix,
+    generate,
+    init,
+    inspect,
+    merge,
     reactions,
+    render,
+    rig,
     studio,
     wardrobe,
 )

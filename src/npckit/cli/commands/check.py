@@ -1,30 +1,11 @@
-"""The commands that only read a character: inspect, check and render."""
+"""The command `npckit check`."""
 
 from pathlib import Path
-from typing import Literal, cast
+from typing import cast
 
 import npckit
 from npckit.cli import show
-from npckit.cli.options import (
-    BAD_INPUT,
-    DONE,
-    GATE_FAILED,
-    Json,
-    Output,
-    app,
-)
-
-
-@app.command(sort_key=1)
-def inspect(file: Path, /, *, json: Json = False) -> int:
-    """List a file's joints, meshes, clips, size and oddities.
-
-    Args:
-        file: A model or motion file.
-    """
-    found = npckit.inspect(file)
-    (show.data if json else show.inspection)(found)
-    return DONE
+from npckit.cli.options import BAD_INPUT, DONE, GATE_FAILED, Json, app
 
 
 @app.command(sort_key=3)
@@ -77,36 +58,6 @@ def check(
     if any(each.error for each in found):
         return BAD_INPUT
     return DONE if all(each.passed for each in found) else GATE_FAILED
-
-
-@app.command(sort_key=8)
-def render(
-    file: Path,
-    /,
-    *,
-    output: Output,
-    clip: str | None = None,
-    portrait: bool = False,
-    view: Literal["front", "three-quarter", "side", "back"] | None = None,
-    size: int | None = None,
-    skeleton: bool = False,
-    json: Json = False,
-) -> int:
-    """Draw a turnaround or contact sheet (.png), or an animation (.webp, .gif).
-
-    Args:
-        file: The character.
-        clip: The clip to show.
-        portrait: Draw a transparent portrait, 256 by 320.
-        view: Where to look from.
-        size: The height of one view, in pixels.
-        skeleton: Draw the bones over the meshes.
-    """
-    path = npckit.render(
-        file, output, clip=clip, portrait=portrait, view=view, size=size, skeleton=skeleton
-    )
-    show.files([path], json)
-    return DONE
 
 
 def _limit(text: str) -> tuple[str, float]:

@@ -1,4 +1,4 @@
-"""The command for the browser: studio."""
+"""The command `npckit studio`."""
 
 import sys
 from pathlib import Path

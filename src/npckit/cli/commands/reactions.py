@@ -1,4 +1,4 @@
-"""The command for a legacy cast: reactions."""
+"""The command `npckit reactions`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""The commands for part packs: wardrobe lint, dress and citizens."""
+"""The commands `npckit wardrobe lint`, `dress` and `citizens`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal

@@ -1,0 +1,1 @@
+"""A module for each command. Importing one adds it to the application."""
