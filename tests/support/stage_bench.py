@@ -14,7 +14,7 @@ from npckit.cli import main
 from npckit.studio.stage import Marker, Viewer
 
 
-def page(session, member):
+def open_page(session, member):
     viewer = Viewer(session)
 
     def tell(*news):

@@ -152,7 +152,7 @@ class Tab:
             self.problems.append(f"{message.text} ({message.location.get('url')})")
 
     def open(self, route="/", **query):
-        """Go to a view, and wait until its `page` has returned and its socket is up."""
+        """Go to a view, and wait until `open_page` has returned and its socket is up."""
         query = urlencode(query | self._token)
         self.page.goto(f"{self.studio.url}{route}{'&' if '?' in route else '?'}{query}")
         self.page.wait_for_function(

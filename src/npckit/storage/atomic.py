@@ -37,7 +37,7 @@ def staged(path: Path, data: bytes, *, within: Path | None = None) -> Iterator[C
     def commit() -> None:
         make_folder(path.parent)
         with writing(path):
-            patiently(lambda: partial.replace(path))
+            retry(lambda: partial.replace(path))
 
     with writing(path):
         if path.is_dir():
@@ -87,7 +87,7 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
 
 
-def patiently(action: Callable[[], object]) -> None:
+def retry(action: Callable[[], object]) -> None:
     """Run `action`, and again for some seconds while Windows says that a file is in use."""
     for pause in _PAUSES:
         try:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError
-from npckit.storage.atomic import make_folder, patiently, remove_partials, staged, writing
+from npckit.storage.atomic import make_folder, remove_partials, retry, staged, writing
 from npckit.storage.files import fold, hash_file, sha256, stays_inside
 from npckit.storage.keeping import ENGINE_SIDECARS, is_as_written, keep_copy
 from npckit.storage.locks import locked
@@ -157,7 +157,7 @@ def _encode(**tables: dict[str, str]) -> bytes:
 def _retire(folder: Path, name: str, intact: bool) -> Note:
     if not (intact and _inside(folder, name)):
         return Note("kept", f"{name} is no longer part of the export, but was changed, so it stays")
-    patiently((folder / name).unlink)
+    retry((folder / name).unlink)
     return Note("removed", f"removed {name}, from an earlier export", "info")
 
 

@@ -13,7 +13,7 @@ from weakref import WeakSet
 import filelock
 
 from npckit.core.errors import NpckitError
-from npckit.storage.atomic import make_folder, patiently, write_bytes, writing
+from npckit.storage.atomic import make_folder, retry, write_bytes, writing
 from npckit.storage.documents import document_of
 from npckit.storage.files import read_bytes
 from npckit.storage.schema import Table, validate
@@ -156,7 +156,7 @@ def _content(path: Path) -> bytes | None:
 
     try:
         if path.exists():
-            patiently(read)
+            retry(read)
     except OSError as error:
         cause = f"cannot be read: {error.strerror or error}"
         raise NpckitError(cause, file=path, hint="check its name and permissions") from error

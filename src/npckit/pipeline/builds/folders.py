@@ -19,7 +19,7 @@ from npckit.core.character import Note
 from npckit.core.errors import NpckitError
 from npckit.core.names import listed, unique
 from npckit.statemachine import CONTROLLER
-from npckit.storage.atomic import is_partial, patiently, writing
+from npckit.storage.atomic import is_partial, retry, writing
 from npckit.storage.files import fold, hash_file
 from npckit.storage.keeping import ENGINE_SIDECARS, KEPT, is_as_written, keep_copy
 from npckit.storage.manifest import MANIFEST, Manifest, read_manifest, write_manifest
@@ -130,8 +130,8 @@ class Folders:
         # Its manifest is the last to go, so that a kill leaves a folder that npckit knows.
         self._empty(folder, Manifest(name=self.name, status="building", recipe=""))
         with writing(folder):
-            patiently((folder / MANIFEST).unlink)
-            patiently(folder.rmdir)
+            retry((folder / MANIFEST).unlink)
+            retry(folder.rmdir)
 
     def _edited(self, folder: Path) -> list[Path]:
         """List the files that have the name of an output, but that no build wrote as they are."""
@@ -161,7 +161,7 @@ class Folders:
         with writing(folder):
             for path in sorted(folder.iterdir()):
                 if self._is_output(path) and path.name != MANIFEST:
-                    patiently(path.unlink)
+                    retry(path.unlink)
 
 
 def additions(folder: Path, manifest: Manifest) -> list[Note]:
@@ -207,4 +207,4 @@ def _real(path: Path) -> Path:
 
 def _move(source: Path, target: Path) -> None:
     with writing(source):
-        patiently(lambda: source.rename(target))
+        retry(lambda: source.rename(target))

@@ -32,7 +32,7 @@ def _add(studio: Studio, view: View) -> None:
     async def show(request: Request, who: str | None = None) -> None:
         # Before the header, whose timer has the page sent: its import map needs the view's scripts.
         name = f"npckit.studio.views.{view.name}"
-        page = (await asyncio.to_thread(importlib.import_module, name)).page
+        open_page = (await asyncio.to_thread(importlib.import_module, name)).open_page
         client = ui.context.client
         session = Session(studio, client, can_write=may_write(request.scope))
         member = _chosen(session, view, who)
@@ -48,11 +48,11 @@ def _add(studio: Studio, view: View) -> None:
                 if view.about_one and member is None and who:
                     hint = did_you_mean(who, session.workspace.members)
                     empty(f'There is no "{who}" here', hint, icon="person_off")
-                elif inspect.iscoroutinefunction(page):
+                elif inspect.iscoroutinefunction(open_page):
                     await client.connected()  # the header shows while it works
-                    await page(session, member)
+                    await open_page(session, member)
                 else:
-                    page(session, member)
+                    open_page(session, member)
             except Exception as error:  # noqa: BLE001 (one view's failure leaves the rest usable)
                 if not isinstance(error, NpckitError):
                     _log.exception("the view %s failed", view.name)

@@ -1,1 +1,1 @@
-"""The pages of the studio. Each package has `page(session, member)`."""
+"""The pages of the studio. Each package has `open_page(session, member)`."""

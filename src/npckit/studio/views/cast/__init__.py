@@ -5,6 +5,6 @@ from npckit.studio.views.cast.gallery import Gallery
 from npckit.studio.workspace import Member
 
 
-def page(session: Session, member: Member | None) -> None:
+def open_page(session: Session, member: Member | None) -> None:
     """The gallery, with `member` chosen."""
     session.on_change(Gallery(session, member).refresh)

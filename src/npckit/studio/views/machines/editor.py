@@ -14,10 +14,10 @@ from npckit.statemachine.sketches import Finding, Link, Place
 from npckit.statemachine.terms import key_of, parse_transition
 from npckit.studio import frame
 from npckit.studio.session import Session
-from npckit.studio.views.machines.bench import Bench
+from npckit.studio.views.machines.files import Sheet
 from npckit.studio.views.machines.graph import ANY, Graph, place_from
 from npckit.studio.views.machines.inspector import KEY_HINT, Inspector
-from npckit.studio.views.machines.shelf import Sheet
+from npckit.studio.views.machines.preview import Preview
 from npckit.studio.views.machines.trial import Trial
 from npckit.studio.workspace import Member
 
@@ -42,7 +42,7 @@ class Editor:
             self._findings = frame.panel().classes("machine-findings max-h-28 overflow-y-auto py-1")
             self._findings.style("gap: 0; background: var(--panel)")
         with side:
-            self.bench = Bench(session, self._light, partial(self.restart, keep=False))
+            self.preview = Preview(session, self._light, partial(self.restart, keep=False))
         self.graph.on("choose", lambda event: self.select(place_from(event.args)))
         self.graph.on("join", lambda event: self.add_link(event.args["origin"], event.args["to"]))
         self.graph.on("add", self.add_state)
@@ -50,12 +50,12 @@ class Editor:
     @property
     def clips(self) -> list[str]:
         """Those of the character that plays it."""
-        character = self.bench.trial and self.bench.trial.character
+        character = self.preview.trial and self.preview.trial.character
         return [clip.name for clip in character.clips] if character else []
 
     def open(self, sheet: Sheet) -> None:
         self.sheet, self.selected = sheet, ()
-        self.bench.stop("Starting…")
+        self.preview.stop("Starting…")
         self.edit(lambda: sheet.draft.show(sheet.draft.unit))
 
     def select(self, place: Place) -> None:
@@ -141,7 +141,7 @@ class Editor:
             machine = family.machine(self.sheet.draft.unit)
             background_tasks.create(self._start(self._trials, machine, keep), name="trial")
         else:
-            self.bench.stop("Stopped by the error")
+            self.preview.stop("Stopped by the error")
             self._draw()
 
     async def _start(self, number: int, machine: Machine, keep: bool) -> None:
@@ -151,20 +151,20 @@ class Editor:
                 Trial, machine, self.sheet.job, session.workspace, self.member
             )
         except NpckitError as error:
-            self.bench.stop("It cannot run")
+            self.preview.stop("It cannot run")
             session.report(error)
             return
         if number == self._trials:
             with self.graph:
-                self.bench.run(trial, keep=keep)
+                self.preview.run(trial, keep=keep)
                 self._draw()
 
     def _fitted(self) -> Machine | None:
-        trial = self.bench.trial
+        trial = self.preview.trial
         return trial.machine if trial and trial.character and trial.job == "controller" else None
 
     def _draw(self) -> None:
-        draft, trial = self.sheet.draft, self.bench.trial
+        draft, trial = self.sheet.draft, self.preview.trial
         name = f"{draft.path}|{draft.unit or ''}"
         self.graph.show(name, draft.sketch, self.selected, self._fitted())
         remarks = [Finding(False, remark) for remark in (trial.remarks if trial else ())]
@@ -186,7 +186,7 @@ class Editor:
                 frame.empty("This cannot be read", "Mend it in a text editor.", icon="code_off")
 
     def _light(self, state: str | None, way: tuple[str, str] | None) -> None:
-        sketch, trial = self.sheet.draft.sketch, self.bench.trial
+        sketch, trial = self.sheet.draft.sketch, self.preview.trial
         taken = None
         if way and trial:
             parameters = trial.machine.parameters

@@ -13,8 +13,8 @@ from npckit.statemachine.sketches import Link, Place
 from npckit.storage.documents import place_of
 from npckit.storage.syntax import parse_toml
 from npckit.studio import frame
+from npckit.studio.views.machines.files import Sheet
 from npckit.studio.views.machines.graph import ANY
-from npckit.studio.views.machines.shelf import Sheet
 
 KEY_HINT = "An event, a trigger, not flag, health < 10, clip_end or always. Join them with and."
 

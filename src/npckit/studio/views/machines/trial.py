@@ -12,7 +12,7 @@ from npckit.runtime.controllers import fit_controller
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.machines.interpreter import Interpreter
 from npckit.statemachine import SPEED, Family, Machine
-from npckit.studio.views.machines.shelf import Job
+from npckit.studio.views.machines.files import Job
 from npckit.studio.workspace import Member, Workspace
 
 _POLL = 0.5  # seconds, as in a `Behavior`

@@ -10,7 +10,7 @@ from npckit.studio.views.review.screen import Screen
 from npckit.studio.workspace import Member
 
 
-def page(session: Session, member: Member | None) -> None:
+def open_page(session: Session, member: Member | None) -> None:
     if member is None:
         frame.empty("Nothing to review yet", "Models and finished builds appear here.")
         return

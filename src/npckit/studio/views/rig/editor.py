@@ -10,7 +10,7 @@ from npckit.pipeline.marking.marks import Marks, Place, rounded
 from npckit.rigging.fit import PROFILES
 from npckit.rigging.fit.joints import twin
 from npckit.studio import frame
-from npckit.studio.views.rig.bench import Bench
+from npckit.studio.views.rig.state import RigState
 
 _GUESS = "guess"
 _AXES = {"x": "To its left", "y": "Up from the soles", "z": "To its front"}
@@ -20,9 +20,9 @@ _FARTHEST = 100.0  # heights; a slip of the keyboard, not a place
 class Editor:
     """`chosen` is the joint in the fields; `on_choose` is called when that changes."""
 
-    def __init__(self, bench: Bench, on_choose: Callable[[], None]) -> None:
+    def __init__(self, state: RigState, on_choose: Callable[[], None]) -> None:
         self.chosen: str | None = None
-        self._bench, self._on_choose = bench, on_choose
+        self._state, self._on_choose = state, on_choose
         self._free: set[str] = set()  # unlinked here, before any marker shows it
         self._rows: dict[str, tuple[ui.element, ui.label]] = {}
         self._shown: tuple[str, Place] | None = None
@@ -45,7 +45,7 @@ class Editor:
             ui.label("In shares of the height.").classes("soft text-xs")
 
     def choose(self, joint: str) -> None:
-        if joint in self._bench.joints and joint != self.chosen:
+        if joint in self._state.joints and joint != self.chosen:
             self.chosen = joint
             self._on_choose()
             frame.reveal(self._rows[joint][0])
@@ -53,10 +53,10 @@ class Editor:
     def linked(self, joint: str) -> bool:
         """For a pair, whether they mirror. For a lone joint, whether a drag leaves its x alone."""
         lone = twin(joint) == joint
-        return joint not in self._free and (lone or self._bench.marks.linked(joint))
+        return joint not in self._free and (lone or self._state.marks.linked(joint))
 
     def drag(self, joint: str, place: Place) -> None:
-        joints = self._bench.joints
+        joints = self._state.joints
         if joint in joints:
             if twin(joint) == joint and self.linked(joint):
                 place = (joints[joint][0], place[1], place[2])
@@ -67,16 +67,16 @@ class Editor:
     def reset(self) -> None:
         if self.chosen:
             self._free -= {self.chosen, twin(self.chosen)}
-            self._bench.edit(self._bench.marks.without(self.chosen))
+            self._state.edit(self._state.marks.without(self.chosen))
 
     def reset_all(self) -> None:
         self._free.clear()
-        self._bench.edit(Marks(self._bench.marks.profile))
+        self._state.edit(Marks(self._state.marks.profile))
 
     def refresh(self) -> None:
-        bench = self._bench
-        joints, marks = bench.joints, bench.marks
-        found = bench.fit.body.profile if bench.fit and marks.profile is None else None
+        state = self._state
+        joints, marks = state.joints, state.marks
+        found = state.fit.body.profile if state.fit and marks.profile is None else None
         options = {_GUESS: f"Guessed: {found}" if found else "Guessed"}
         options.update((profile, profile) for profile in PROFILES)
         self._profile.set_options(options, value=marks.profile or _GUESS)
@@ -84,11 +84,11 @@ class Editor:
             self.chosen = next(iter(marks.markers), None) or next(iter(joints), None)
         if list(joints) != list(self._rows):
             self._fill(list(joints))
-        for name, (row, state) in self._rows.items():
+        for name, (row, label) in self._rows.items():
             row.classes(**{"add" if name == self.chosen else "remove": "selected"})
             mirrored = "mirrored" if twin(name) in marks.markers else ""
-            state.set_text("marked" if name in marks.markers else mirrored)
-            state.style(f"color: var(--{'warn' if name in marks.markers else 'soft'})")
+            label.set_text("marked" if name in marks.markers else mirrored)
+            label.style(f"color: var(--{'warn' if name in marks.markers else 'soft'})")
         self._reset_all.set_enabled(bool(marks.markers))
         self._tail.set_visibility("Hips" in joints and "Tail1" not in joints)
         self._detail.set_visibility(self.chosen is not None)
@@ -126,28 +126,28 @@ class Editor:
             self._move(self.chosen, (x, y, z))
 
     def _move(self, joint: str, place: Place) -> None:
-        bench = self._bench
-        bench.edit(bench.marks.moved(joint, place, bench.joints, mirror=self.linked(joint)))
+        state = self._state
+        state.edit(state.marks.moved(joint, place, state.joints, mirror=self.linked(joint)))
         self._on_choose()  # also if nothing changed, to put the dragged marker back
 
     def _set_profile(self, value: str | None) -> None:
         profile = next((each for each in PROFILES if each == value), None)
-        self._bench.edit(replace(self._bench.marks, profile=profile))
+        self._state.edit(replace(self._state.marks, profile=profile))
 
     def _set_linked(self, linked: bool) -> None:
-        joint, bench = self.chosen, self._bench
+        joint, state = self.chosen, self._state
         if joint is None or linked == self.linked(joint):
             return
         pair = {joint, twin(joint)}
         self._free = self._free - pair if linked else self._free | pair
-        if linked and len(pair & bench.marks.markers.keys()) == 2:
-            bench.edit(
-                bench.marks.moved(joint, bench.marks.markers[joint], bench.joints, mirror=True)
+        if linked and len(pair & state.marks.markers.keys()) == 2:
+            state.edit(
+                state.marks.moved(joint, state.marks.markers[joint], state.joints, mirror=True)
             )
 
     def _add_tail(self) -> None:
         self.chosen = "TailEnd"
-        self._bench.edit(self._bench.marks.with_tail(self._bench.joints))
+        self._state.edit(self._state.marks.with_tail(self._state.joints))
 
 
 def _quiet(text: str, on_click: Callable[[], None]) -> ui.button:

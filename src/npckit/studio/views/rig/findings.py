@@ -14,14 +14,14 @@ from npckit.pipeline.marking.trial import Verdict
 from npckit.studio import frame
 from npckit.studio.session import Session
 from npckit.studio.stage import Viewer
-from npckit.studio.views.rig.bench import Bench
+from npckit.studio.views.rig.state import RigState
 
 
 class Findings:
     """`choose` is called with the joint that a clicked warning is about."""
 
-    def __init__(self, session: Session, bench: Bench, choose: Callable[[str], None]) -> None:
-        self._bench, self._choose = bench, choose
+    def __init__(self, session: Session, state: RigState, choose: Callable[[str], None]) -> None:
+        self._state, self._choose = state, choose
         self._verdict: Verdict | None = None
         self._listed: object = None
         with ui.element().classes("rig-walk flex flex-none h-[54%] min-h-48"):
@@ -35,18 +35,18 @@ class Findings:
         self._list = frame.panel(grow=True).classes("rig-findings")
 
     def refresh(self) -> None:
-        bench = self._bench
-        if bench.verdict and bench.verdict is not self._verdict:
-            self._verdict = bench.verdict
-            names = [clip.name for clip in bench.verdict.shown.clips]
+        state = self._state
+        if state.verdict and state.verdict is not self._verdict:
+            self._verdict = state.verdict
+            names = [clip.name for clip in state.verdict.shown.clips]
             walks = [name for name in names if kind_by_name(name) == "walk"]
             kept = [name for name in names if name == self._clip.value]
-            self._viewer.load(bench.verdict.shown)
+            self._viewer.load(state.verdict.shown)
             self._clip.set_options(names, value=next(iter(kept + walks + names), None))
             self._play()
-        state = (bench.verdict, bench.fit, bench.phase, bench.refusal, bench.good == bench.marks)
-        if state != self._listed:
-            self._listed = state
+        shown = (state.verdict, state.fit, state.phase, state.refusal, state.good == state.marks)
+        if shown != self._listed:
+            self._listed = shown
             with self._list.clear():
                 self._fill()
 
@@ -56,15 +56,15 @@ class Findings:
             self._viewer.play(self._clip.value, ground=self._verdict.ground.get(self._clip.value))
 
     def _fill(self) -> None:
-        bench, verdict = self._bench, self._bench.verdict
+        state, verdict = self._state, self._state.verdict
         gates = verdict.result.gates if verdict else ()
         counts = Counter(gate.status for gate in gates)
         with ui.row().classes("rig-verdict items-center no-wrap"):
-            if bench.phase:
+            if state.phase:
                 ui.spinner(size="16px")
-                fitting = bench.phase == "fitting"
+                fitting = state.phase == "fitting"
                 ui.label("Fitting the skeleton…" if fitting else "Making and checking the clips…")
-            elif bench.refusal:
+            elif state.refusal:
                 frame.chip("fail", "Refused")
                 ui.label("Showing the last good result" if verdict else "").classes("soft")
             elif verdict:
@@ -72,14 +72,14 @@ class Findings:
                 frame.chip("pass" if passed else "fail", "Passes" if passed else "Fails")
                 ui.label(f"{counts['pass']} of {len(gates)} gates pass").classes("soft")
         with ui.element().classes("flex flex-col flex-nowrap gap-1") as body:
-            if bench.phase or bench.refusal:
+            if state.phase or state.refusal:
                 body.classes("opacity-60")
             for status in ("fail", "warn", "not_measured"):
                 for gate in gates:
                     if gate.status == status:
                         self._gate(gate)
-            current = verdict and bench.good == bench.marks
-            fitted = bench.fit.body.notes if bench.fit else ()
+            current = verdict and state.good == state.marks
+            fitted = state.fit.body.notes if state.fit else ()
             notes = verdict.result.notes if verdict and current else fitted
             for level in ("warning", "guess", "info"):
                 for note in notes:

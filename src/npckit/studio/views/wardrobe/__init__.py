@@ -20,7 +20,7 @@ from npckit.wardrobe.drafts import Draft
 from npckit.wardrobe.pack import Pack
 
 
-async def page(session: Session, member: Member | None) -> None:
+async def open_page(session: Session, member: Member | None) -> None:
     """Opens on `member` if it wears a preset, else on what this browser tab last showed."""
     ui.add_css(Path(__file__).with_name("wardrobe.css"))
     holder = ui.element().classes("flex flex-nowrap min-h-0")

@@ -12,7 +12,7 @@ from npckit.studio import frame
 from npckit.studio.session import Session
 from npckit.studio.stage import Shortcuts, undo_keys
 from npckit.studio.views.machines.editor import Editor
-from npckit.studio.views.machines.shelf import Entry, Sheet, entries, first_entry
+from npckit.studio.views.machines.files import Entry, Sheet, entries, first_entry
 from npckit.studio.workspace import Member, Opened
 from npckit.studio.workspace.saving import typed_name
 
@@ -27,7 +27,7 @@ _KEPT = {
 }
 
 
-class Desk:
+class MachinesPage:
     """Edits that are not saved last as long as the browser's tab, whichever view it shows."""
 
     def __init__(self, session: Session, member: Member | None, listed: list[Entry]) -> None:
@@ -236,7 +236,7 @@ class Desk:
         self._open(entry)
 
     async def _send(self) -> None:
-        sheet, member, trial = self._sound(), self.editor.member, self.editor.bench.trial
+        sheet, member, trial = self._sound(), self.editor.member, self.editor.preview.trial
         if trial is None:
             raise NpckitError("the machine is not running yet", hint="wait for it")
         changes: dict[str, Any] = {trial.job: trial.machine}

@@ -17,7 +17,7 @@ _LONGEST = 0.25  # seconds made up at once
 _LINES = 200
 
 
-class Bench:
+class Preview:
     """`on_move` gets the state, and the old state and key of the transition into it, if any."""
 
     def __init__(

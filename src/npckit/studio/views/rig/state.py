@@ -40,7 +40,7 @@ def sheet_for(workspace: Workspace, member: Member) -> tuple[Sheet, Opened | Non
     return Sheet.starter(mesh, member.source), None
 
 
-class Bench:
+class RigState:
     """`changed` is called on the event loop after each change of the state.
 
     Attributes:

@@ -19,7 +19,7 @@ _OUTLINE = "#ffd75e"
 _HELP = "Click the ground or drag the flag to move the target. Click a character to select it."
 
 
-class Desk:
+class PlaygroundPage:
     """The simulation is shared with other pages and scripts, so the controls follow it."""
 
     def __init__(self, session: Session, playground: Playground, member: str | None) -> None:

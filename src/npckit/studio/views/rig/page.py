@@ -9,15 +9,15 @@ from npckit.studio import frame
 from npckit.studio.frame.header import address
 from npckit.studio.session import Session
 from npckit.studio.stage import Marker, Shortcuts, Viewer, undo_keys
-from npckit.studio.views.rig.bench import Bench, sheet_for
 from npckit.studio.views.rig.editor import Editor
 from npckit.studio.views.rig.findings import Findings
+from npckit.studio.views.rig.state import RigState, sheet_for
 from npckit.studio.workspace import Member
 
 _PURPOSE = "Rig fits a skeleton to a static mesh, or to a character whose recipe has [rig]."
 
 
-async def page(session: Session, member: Member | None) -> None:
+async def open_page(session: Session, member: Member | None) -> None:
     """Build the view in the content area."""
     if member is None:
         frame.empty("There is nothing to rig yet", _PURPOSE, icon="accessibility_new")
@@ -32,7 +32,7 @@ async def page(session: Session, member: Member | None) -> None:
         frame.empty(f"{member.name} cannot be rigged here", found, icon="accessibility_new")
         _await_change(session, member)
     else:
-        _Page(session, await session.work(Bench, session, *found), member)
+        _Page(session, await session.work(RigState, session, *found), member)
 
 
 def _await_change(session: Session, member: Member) -> None:
@@ -54,18 +54,18 @@ def _await_change(session: Session, member: Member) -> None:
 
 
 class _Page:
-    def __init__(self, session: Session, bench: Bench, member: Member) -> None:
-        self._session, self._bench = session, bench
+    def __init__(self, session: Session, state: RigState, member: Member) -> None:
+        self._session, self._state = session, state
         self._member, self._dropped = member, member.origin == "dropped"
         self._fit: Fit | None = None
         self._warned = False
         self._told: object = None
         with frame.side(260):
-            self._editor = Editor(bench, self._refresh)
+            self._editor = Editor(state, self._refresh)
         with frame.centre():
             with frame.toolbar():
-                self._undo = frame.icon_button("undo", "Undo (Ctrl+Z)", bench.undo)
-                self._redo = frame.icon_button("redo", "Redo (Ctrl+Y)", bench.redo)
+                self._undo = frame.icon_button("undo", "Undo (Ctrl+Z)", state.undo)
+                self._redo = frame.icon_button("redo", "Redo (Ctrl+Y)", state.redo)
                 self._weights = ui.checkbox("Weights", on_change=self._refresh)
                 self._weights.tooltip("What the chosen joint moves")
                 ui.space()
@@ -77,61 +77,61 @@ class _Page:
             self._waiting.classes("absolute inset-0 pointer-events-none")
             self._trouble = ui.element().classes("rig-trouble flex-none max-h-48 overflow-auto")
         with frame.side(380):
-            self._findings = Findings(session, bench, self._editor.choose)
+            self._findings = Findings(session, state, self._editor.choose)
         removing = dict.fromkeys(("delete", "backspace"), self._editor.reset)
-        Shortcuts({**undo_keys(bench.undo, bench.redo), **removing, "ctrl+s": self._saved})
-        bench.changed = self._refresh
-        session.on_change(bench.follow)
+        Shortcuts({**undo_keys(state.undo, state.redo), **removing, "ctrl+s": self._saved})
+        state.changed = self._refresh
+        session.on_change(state.follow)
         session.on_change(self._follow_starter)
-        bench.rig_again()
+        state.rig_again()
 
     def _refresh(self) -> None:
-        bench = self._bench
+        state = self._state
         if self._viewer.is_deleted:
             return
         self._editor.refresh()
         self._findings.refresh()
         self._show_markers()
         self._show_trouble()
-        self._waiting.set_visibility(bench.fit is None and bench.phase is not None)
-        self._undo.set_enabled(bool(bench.history.past))
-        self._redo.set_enabled(bool(bench.history.future))
+        self._waiting.set_visibility(state.fit is None and state.phase is not None)
+        self._undo.set_enabled(bool(state.history.past))
+        self._redo.set_enabled(bool(state.history.future))
         self._save.set_enabled(self._can_save())
-        self._save.set_text("Save" if bench.opened else "Save as a recipe")
-        state = "not written yet" if not bench.opened else "edited" if bench.edited else "saved"
+        self._save.set_text("Save" if state.opened else "Save as a recipe")
+        status = "not written yet" if not state.opened else "edited" if state.edited else "saved"
         dropped = "To save, put the mesh in the studio's folder"
-        self._file.set_text(dropped if self._dropped else f"{bench.sheet.path.name} · {state}")
-        if self._warned != (bench.edited and self._session.can_write):
+        self._file.set_text(dropped if self._dropped else f"{state.sheet.path.name} · {status}")
+        if self._warned != (state.edited and self._session.can_write):
             self._warned = not self._warned
             handler = "(event) => event.preventDefault()" if self._warned else "null"
             self._viewer.client.run_javascript(f"window.onbeforeunload = {handler}")
 
     def _follow_starter(self) -> None:
         """A loose mesh gives way to its new recipe, and so does this page."""
-        bench, members = self._bench, self._session.workspace.members
-        if bench.opened and not bench.edited and self._member.id not in members:
+        state, members = self._state, self._session.workspace.members
+        if state.opened and not state.edited and self._member.id not in members:
             for member in members.values():
-                if member.recipe == bench.sheet.path:
+                if member.recipe == state.sheet.path:
                     self._member = member
                     ui.navigate.to(address("/rig", member.id))
 
     def _can_save(self) -> bool:
-        bench = self._bench
-        due = bench.edited or not bench.opened
-        return self._session.can_write and due and not (bench.unfit or self._dropped)
+        state = self._state
+        due = state.edited or not state.opened
+        return self._session.can_write and due and not (state.unfit or self._dropped)
 
     def _show_markers(self) -> None:
-        bench, chosen = self._bench, self._editor.chosen
-        if bench.fit is None:
+        state, chosen = self._state, self._editor.chosen
+        if state.fit is None:
             return
-        if bench.fit is not self._fit:
+        if state.fit is not self._fit:
             if self._fit is None:  # a drag then changes two of the three numbers, not all
-                level = "quadruped" in (bench.fit.body.profile or "")
+                level = "quadruped" in (state.fit.body.profile or "")
                 self._viewer.view("side" if level else "front")
-            self._fit = bench.fit
-            self._viewer.load(bench.fit.body)
-        height, marked = bench.fit.height, bench.marks.markers
-        outside = {note.where for note in bench.fit.body.notes if note.id == "marker"}
+            self._fit = state.fit
+            self._viewer.load(state.fit.body)
+        height, marked = state.fit.height, state.marks.markers
+        outside = {note.where for note in state.fit.body.notes if note.id == "marker"}
 
         def marker(name: str, place: tuple[float, ...]) -> Marker:
             tone = "warn" if name in marked or twin(name) in marked else "accent"
@@ -141,44 +141,44 @@ class _Page:
         def dragged(name: str, place: tuple[float, float, float]) -> None:
             self._editor.drag(name, (place[0] / height, place[1] / height, place[2] / height))
 
-        markers = [marker(name, place) for name, place in bench.joints.items()]
+        markers = [marker(name, place) for name, place in state.joints.items()]
         # From the side, twins cover each other: the chosen one is on top, or else the nearer.
         markers.sort(key=lambda one: (one.name == chosen, one.position[0]))
         self._viewer.markers(markers, on_move=dragged, on_pick=self._editor.choose)
-        painted = self._weights.value and chosen in bench.fit.joints
+        painted = self._weights.value and chosen in state.fit.joints
         self._viewer.weights(chosen if painted else None)
 
     def _show_trouble(self) -> None:
-        bench = self._bench
-        refusal = None if bench.phase else bench.refusal
-        if (refusal, bench.outdated) == self._told:
+        state = self._state
+        refusal = None if state.phase else state.refusal
+        if (refusal, state.outdated) == self._told:
             return
-        self._told = (refusal, bench.outdated)
+        self._told = (refusal, state.outdated)
         with self._trouble.clear():
-            if bench.outdated:
+            if state.outdated:
                 with frame.toolbar():
-                    message = f"{bench.sheet.path.name} was changed by another program."
+                    message = f"{state.sheet.path.name} was changed by another program."
                     frame.problem(message).classes("grow")
-                    ui.button("Reload, keeping my edits", on_click=bench.reload).classes(
+                    ui.button("Reload, keeping my edits", on_click=state.reload).classes(
                         "flex-none"
                     )
             if refusal:
                 with frame.toolbar().classes("py-2"):
-                    cause = frame.local(refusal.headline, bench.sheet.path.parent)
+                    cause = frame.local(refusal.headline, state.sheet.path.parent)
                     frame.problem(NpckitError(cause, hint=refusal.hint)).classes("grow")
                     self._way_out()
 
     def _way_out(self) -> None:
-        bench, good, insisted = self._bench, self._bench.good, self._bench.marks.insisting()
-        if good is not None and good != bench.marks:
-            ui.button("Go back", on_click=lambda: bench.edit(good)).classes("flex-none")
-        elif bench.fit and not bench.fit.joints and not bench.marks.markers:
-            button = ui.button("Rig it all the same", on_click=lambda: bench.edit(insisted))
+        state, good, insisted = self._state, self._state.good, self._state.marks.insisting()
+        if good is not None and good != state.marks:
+            ui.button("Go back", on_click=lambda: state.edit(good)).classes("flex-none")
+        elif state.fit and not state.fit.joints and not state.marks.markers:
+            button = ui.button("Rig it all the same", on_click=lambda: state.edit(insisted))
             button.classes("flex-none").tooltip("Give it a profile, and a marker for its feet")
 
     async def _saved(self) -> None:
         self._session.require_write()
         if self._can_save():
-            await self._bench.save()
-            ui.notify(f"Saved {self._bench.sheet.path.name}", icon="check")
+            await self._state.save()
+            ui.notify(f"Saved {self._state.sheet.path.name}", icon="check")
             self._follow_starter()
