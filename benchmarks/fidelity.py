@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import npckit
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.checks.fidelity import fidelity_gate
 
 FOLDERS = ("kaykit", "creatures", "humanoids", "fbx", "bvh", "unusual", "khronos", "ogre", "gecko")
@@ -81,7 +81,7 @@ def main(arguments):
             continue
         if source.meshes:
             totals["fix"] += outcomes(f"fix {label}", npckit.fix(source), source.clips)
-        others = [name for name in BODIES.get(len(anatomy_of(source).legs), ()) if name != label]
+        others = [name for name in BODIES.get(len(rig_of(source).legs), ()) if name != label]
         for name in () if "--fix-only" in arguments else others[:3]:
             for merged in _merged(bodies[name], source):
                 totals["merge"] += outcomes(f"{label} onto {Path(name).stem}", merged, ())

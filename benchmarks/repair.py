@@ -16,7 +16,7 @@ from harness import Figures, best
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import npckit
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from support.needs import corpus_folder
 from support.played import figures_in_three
 from support.walks import FAITHFUL, RETARGETS, WALKS, departure
@@ -44,7 +44,7 @@ def repair(source, name, output):
     found = departure(source, old, new) if whole else dict.fromkeys(FAITHFUL, 0.0)
     faults = [id for id, value in found.items() if value > FAITHFUL[id]]
     faults += [] if passes(output, new.name) else ["gates"]
-    at_2m = 2000 / Body.of(source).height
+    at_2m = 2000 / body_of(source).height
     cells = [
         " → ".join(f"{result.gate(id, old.name).value * at_2m:.1f}" for result in (before, after))
         for id in ("sink", "slide")
@@ -64,7 +64,7 @@ def other_clips():
     for path in files:
         source = npckit.load(path)
         name = path.relative_to(CORPUS).as_posix()
-        if source.clips and source.meshes and Body.of(source).anatomy.legs:
+        if source.clips and source.meshes and body_of(source).rig.legs:
             known = [source.clip(clip).name for file, clip in WALKS if file == name]
             for facts in npckit.check(source).clips:
                 if facts.kind in ("idle", "walk", "run") and facts.name not in known:

@@ -11,7 +11,7 @@ import harness
 import numpy as np
 
 import npckit
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.core import quat
 from npckit.core.bind import at_rest
 from npckit.core.character import Character
@@ -63,7 +63,7 @@ PARTS = ("head", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 
 def stood(character):
     """`character` one metre high, on the ground and facing +Z, and the same with no rig."""
-    x, _, z = anatomy_of(character).front
+    x, _, z = rig_of(character).front
     quarters = round(np.arctan2(x, z) / (np.pi / 2))
     character = transform(character, rotation=quat.from_yaw(-quarters * np.pi / 2))
     heights = join([at_rest(mesh, character.skeleton) for mesh in character.meshes])[0][:, 1]
@@ -75,13 +75,13 @@ def stood(character):
 
 def landmarks(character):
     """The places of the joints that two rigs can be expected to share, by part, side and order."""
-    body = anatomy_of(character)
+    body = rig_of(character)
     joints = {("head",): body.head}
     for arm in body.arms:
-        for part, joint in zip(PARTS[1:4], (arm.chain[0], arm.elbow, arm.hand), strict=True):
+        for part, joint in zip(PARTS[1:4], (arm.shoulder, arm.elbow, arm.hand), strict=True):
             joints[part, arm.side, arm.order] = joint
     for leg in body.legs:
-        for part, joint in zip(PARTS[4:], (leg.chain[0], leg.knee, leg.foot), strict=True):
+        for part, joint in zip(PARTS[4:], (leg.hip, leg.knee, leg.foot), strict=True):
             joints[part, leg.side, leg.order] = joint
     places = character.skeleton.rest_positions
     return {key: places[joint] for key, joint in joints.items() if joint is not None}
@@ -100,7 +100,7 @@ def measure(file):
     parts = [[gap for key, gap in gaps.items() if key[0] == part] for part in PARTS]
     cells = "".join(f"{np.mean(part):9.1f}" if part else f"{'-':>9}" for part in parts)
     mean = np.mean(list(gaps.values()))
-    agreed = len(anatomy_of(rigged).legs) == len(anatomy_of(fitted).legs)
+    agreed = len(rig_of(rigged).legs) == len(rig_of(fitted).legs)
     remarks = "" if agreed else "  OTHER LEGS"
     if any(note.id == "unseen_limbs" for note in fitted.notes):
         remarks += "  limbs by proportion"

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.feet import supports, walking_feet
+from npckit.anatomy.feet import ground_patches, walking_feet
+from npckit.anatomy.infer import body_of
 from npckit.core import quat
 from npckit.core.clip import Clip
 from npckit.core.surface import Surface
@@ -14,7 +14,7 @@ from support.figures import SPEED, biped, box, move, turn, walk
 
 
 def contact_of(clip, figure=None):
-    return Contact(Body.of(figure or biped()), clip)
+    return Contact(body_of(figure or biped()), clip)
 
 
 def test_a_tail_on_the_ground_is_a_support_but_no_foot():
@@ -22,7 +22,7 @@ def test_a_tail_on_the_ground_is_a_support_but_no_foot():
     skeleton = figure.skeleton.with_joint("tail", 1, np.eye(4), figure.skeleton.inverse_binds[1])
     tail = box("Tail", (-0.02, 0, -0.6), (0.02, 0.9, -0.1), len(skeleton) - 1)
     surface = Surface.welded(replace(figure, skeleton=skeleton, meshes=(*figure.meshes, tail)))
-    found = supports(surface)
+    found = ground_patches(surface, surface.rest)
     assert [foot.name for foot in found] == ["foot.l", "foot.r", "tail"]
     assert [foot.name for foot in walking_feet(surface, walk(), found)] == ["foot.l", "foot.r"]
 

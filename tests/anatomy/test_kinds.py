@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 import npckit
-from npckit.anatomy.body import Body
 from npckit.anatomy.classify import read_clip, renamed
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
 from npckit.anatomy.kinds import idle_clip, is_generic, kind_by_name
 from npckit.core.clip import Clip
 from support.figures import SPEED, biped, idle, move, turn, walk
@@ -17,7 +17,7 @@ def understand(contact):
 
 
 def understood(clip, **changes):
-    return understand(Contact(Body.of(biped()), replace(clip, **changes)))
+    return understand(Contact(body_of(biped()), replace(clip, **changes)))
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_the_standing_pose_is_that_of_the_plainest_idle(names, chosen):
 )
 def test_real_clips_are_known_without_their_names(corpus, file, kinds):
     character = npckit.load(corpus / file)
-    body = Body.of(character)
+    body = body_of(character)
     clips = {name: replace(character.clip(name), name="Take 001") for name in kinds}
     assert {name: understand(Contact(body, clip))[0] for name, clip in clips.items()} == kinds
 
@@ -128,7 +128,7 @@ def test_a_renamed_clip_keeps_the_kind_that_only_its_old_name_told():
 )
 def test_real_gaits_and_nothing_else_are_known_as_gaits_by_their_motion(corpus, file):
     character = npckit.load(corpus / file)
-    body, gaits = Body.of(character), {"walk": "walk", "run": "run"}
+    body, gaits = body_of(character), {"walk": "walk", "run": "run"}
     for clip in character.clips:
         kind, _ = understand(Contact(body, replace(clip, name="A7")))
         assert gaits.get(kind) == gaits.get(kind_by_name(clip.name)), clip.name

@@ -6,16 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from npckit.anatomy.labels import label
+from npckit.anatomy.infer import rig_of
+from npckit.anatomy.joint_names import label
 from npckit.anatomy.posture import facing_of
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.summary import anatomy_summary
 from npckit.core import quat
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Skeleton
 from support import figures
-from support.rigs import beast, chain, human, rig, scrambled, turned, with_other_axes
+from support.rigs import beast, chain, human, known_up, rig, scrambled, turned, with_other_axes
 
 LYING = [(90, 0, 0), (-90, 0, 0), (0, 0, 90), (180, 0, 0)]
 
@@ -24,7 +25,7 @@ def parts(character, old_names=None):
     """The anatomy by name; after `scrambled`, by the names that the joints had before."""
     names = character.skeleton.names
     skeleton = replace(character.skeleton, names=tuple((old_names or {}).get(n, n) for n in names))
-    return anatomy_of(character).to_dict(skeleton)
+    return anatomy_summary(replace(rig_of(character), skeleton=skeleton))
 
 
 def test_a_biped_is_described_by_name():
@@ -126,7 +127,7 @@ def test_names_that_lie_are_overruled():
         for name in character.skeleton.names
     ]
     liar = replace(character, skeleton=replace(character.skeleton, names=tuple(names)))
-    assert anatomy_of(liar).legs == anatomy_of(character).legs
+    assert rig_of(liar).legs == rig_of(character).legs
     assert facing_of(liar)[0] == "+Z"
 
 
@@ -180,20 +181,20 @@ def test_roles_turn_front_legs_into_arms_and_back():
 )
 def test_a_wrong_role_is_an_error(roles, said):
     with pytest.raises(NpckitError, match=said):
-        anatomy_of(replace(human(), roles=roles))
+        rig_of(replace(human(), roles=roles))
 
 
 @pytest.mark.parametrize("character", [human(), human(arm_drop=60), beast()])
 @pytest.mark.parametrize("degrees", LYING)
 def test_a_body_that_lies_down_has_its_own_up(character, degrees):
-    up = anatomy_of(scrambled(turned(character, degrees))[0]).known_up
+    up = known_up(scrambled(turned(character, degrees))[0])
     assert up == pytest.approx(quat.rotate(quat.from_rotvec(np.radians(degrees)), np.eye(3)[1]))
 
 
 def test_a_thing_with_no_legs_has_no_known_up_or_front():
     worm = rig(chain(None, "a b c", [(0.3 * step, 0.1, 0) for step in range(4)]))
     for thing in (worm, Character("empty")):
-        assert anatomy_of(thing).known_up is None
+        assert known_up(thing) is None
         assert facing_of(thing) == ("+Z", "that is glTF's convention")
 
 
@@ -203,9 +204,9 @@ def test_two_plain_nodes_side_by_side_do_not_tell_which_way_is_up():
         figures.box(name, (x - 0.1, 0, -0.1), (x + 0.1, 1, 0.1), joint)
         for joint, (name, x) in enumerate([("a", 0.5), ("b", -0.5)])
     )
-    assert anatomy_of(Character("legs", skeleton, posts)).up_reason
+    assert rig_of(Character("legs", skeleton, posts)).is_known("up")
     props = Character("props", replace(skeleton, helpers=[True, True]), posts)
-    assert anatomy_of(props).up_reason is None
+    assert rig_of(props).is_known("up") is False
 
 
 @given(st.integers(1, 24), st.integers(0, 10**6), st.booleans(), st.booleans())
@@ -218,9 +219,9 @@ def test_no_rig_is_an_error(count, seed, skinned, mirrored):
         place, tip = (tuple(random.integers(0, 3, 3) / 2) for _ in range(2))
         rows.append((f"j{joint}" + ".L" * paired, parent, place, tip))
     character = rig(rows, skinned=skinned)
-    found = anatomy_of(character)
-    json.dumps(found.to_dict(character.skeleton), allow_nan=False)
-    assert all(leg.chain for leg in found.legs)
+    found = rig_of(character)
+    json.dumps(anatomy_summary(found), allow_nan=False)
+    assert all(leg.bones for leg in found.legs)
 
 
 def _legs(parent, *, out=0.1):

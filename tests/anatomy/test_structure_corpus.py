@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import npckit
+from npckit.anatomy.infer import rig_of
 from npckit.anatomy.posture import facing_of
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.summary import anatomy_summary
 from npckit.formats import load
-from support.rigs import scrambled, turned
+from support.rigs import known_up, scrambled, turned
 
 # Each file's left feet from the front, and how many arms it has.
 BODIES = {
@@ -42,13 +43,15 @@ WRISTS = (["wrist.l"], ["wrist.r"])
 @pytest.mark.parametrize("file", BODIES)
 def test_the_answer_is_the_same_with_scrambled_names(corpus, file):
     character = load(corpus / file)
-    named = anatomy_of(character).to_dict(character.skeleton)
+    named = anatomy_summary(rig_of(character))
     feet = [leg["foot"] for leg in named["legs"] if leg["side"] == "left"]
     assert (feet, len(named["arms"])) == BODIES[file]
 
     disguised, old = scrambled(character)
     names = tuple(old[name] for name in disguised.skeleton.names)
-    found = anatomy_of(disguised).to_dict(replace(disguised.skeleton, names=names))
+    found = anatomy_summary(
+        replace(rig_of(disguised), skeleton=replace(disguised.skeleton, names=names))
+    )
     if not character.meshes and found["head"] != named["head"]:
         # With no skin and no name, the marker on top of a head passes for a head.
         found["head"] = found["neck"].pop()
@@ -67,9 +70,9 @@ def test_the_answer_is_the_same_with_scrambled_names(corpus, file):
 @pytest.mark.parametrize("file", [f for f, (feet, _) in BODIES.items() if len(feet) <= 2])
 def test_a_body_that_lies_down_is_told_from_one_that_stands(corpus, file):
     character = scrambled(load(corpus / file))[0]
-    assert anatomy_of(character).known_up[1] > 0.95
+    assert known_up(character)[1] > 0.95
     for degrees in [(90, 0, 0), (-90, 0, 0), (0, 0, 90)] if character.meshes else []:
-        assert abs(anatomy_of(turned(character, degrees)).known_up[1]) < 0.3
+        assert abs(known_up(turned(character, degrees))[1]) < 0.3
 
 
 def test_no_model_is_said_to_lie_down_or_to_face_away(corpus):
@@ -77,7 +80,7 @@ def test_no_model_is_said_to_lie_down_or_to_face_away(corpus):
     patterns = ("creatures/*/*.gl*", "humanoids/*/*.[gv][lr]*", "khronos/*/*.glb", "fbx/q*/*.fbx")
     for file in sorted(file for pattern in patterns for file in corpus.glob(pattern)):
         character = replace(load(file), front=None, roles={})
-        up = anatomy_of(character).known_up
+        up = known_up(character)
         assert up is None or up[1] > 0.95, file.name
         assert facing_of(character)[0] == away.get(file.name, "+Z"), file.name
 
@@ -88,11 +91,11 @@ def test_no_model_is_said_to_lie_down_or_to_face_away(corpus):
 )
 def test_bipeds_with_tools_in_their_hands_are_understood_as_they_lie(corpus, file, foot):
     character = load(corpus / f"ogre/{file}.mesh")
-    found = anatomy_of(character).to_dict(character.skeleton)
+    found = anatomy_summary(rig_of(character))
     assert (found["up"], len(found["legs"]), len(found["arms"])) == ([0, 0, 1], 2, 2)
     assert foot in [leg["foot"] for leg in found["legs"]]
 
 
 def test_stated_legs_show_which_way_is_up(corpus):
     ball = npckit.rig(corpus / "creatures/quaternius/Chicken.gltf")
-    assert anatomy_of(ball).up == (0, 1, 0)
+    assert rig_of(ball).up == (0, 1, 0)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import npckit
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.cli import main
 from npckit.core import quat
 from npckit.core.character import Character
@@ -68,13 +68,13 @@ def hop(height):
     ],
 )
 def test_damage_is_measured(measure, source, edited):
-    body = Body.of(FIGURE)
+    body = body_of(FIGURE)
     assert measure in over(compare(body, source, edited))
     assert over(compare(body, source, source)) == set()
 
 
 def test_a_cycle_must_stand_for_its_whole_take():
-    body, strides = Body.of(FIGURE), replace(repeated(FIGURE, walk(), 3.4), kind="walk", loop=True)
+    body, strides = body_of(FIGURE), replace(repeated(FIGURE, walk(), 3.4), kind="walk", loop=True)
     take = carried(FIGURE, strides, travel=(0, 0, 2.72))
     assert over(compare_cycle(body, take, keys.cut(take, 1, 2))) == set()
     bowing = keys.with_channels(take, [turn("spine", [0, 2, 2.4, 3.4], [0, 0, 70, 70])])

@@ -3,9 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 
+from npckit.core.character import AXES
 from npckit.core.errors import NpckitError
 from npckit.core.surface import Surface
-from npckit.core.transform import AXES
 from npckit.formats import gltf
 from support.texts import arm
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
 from npckit.core import affine, quat
 from npckit.core.arrays import unit
 from npckit.core.character import Character
@@ -77,7 +77,7 @@ def test_feet_stay_planted_on_shorter_legs():
     target = human(thigh=0.3, shin=0.15, sole=0.03, thickness=0.015)
     clip = retarget(source, walk, target)
     assert clip.speed == pytest.approx(0.6, abs=0.02)
-    contact = Contact(Body.of(target), clip)
+    contact = Contact(body_of(target), clip)
     assert contact.sink().value < 0.003
     assert contact.hover("walk").value < 0.003
     assert contact.slide("walk", True)[0].value < 0.003
@@ -88,7 +88,7 @@ def test_feet_stay_planted_on_shorter_legs():
         for c in walk.channels
         if c.path == "rotation"
     ]
-    assert Contact(Body.of(target), Clip("Walk", tuple(copied))).hover("walk").value > 0.01
+    assert Contact(body_of(target), Clip("Walk", tuple(copied))).hover("walk").value > 0.01
 
 
 @pytest.mark.parametrize("yaw", [0, 90, 180])
@@ -156,7 +156,7 @@ def test_knees_bend_forwards_even_if_bound_bowed_or_locked_back():
         assert np.all(np.cross(middle - hip, ankle - middle)[:, 0] > 0)
         thigh = sample(target.skeleton, got, TIMES).rotations[:, target.skeleton.index("a.L")]
         assert np.all(quat.rotate(thigh, np.eye(3)[0])[:, 0] > 0.98)
-        assert Contact(Body.of(target), got).sink().value < 0.003
+        assert Contact(body_of(target), got).sink().value < 0.003
 
 
 def test_legs_with_no_knee_swing_and_keep_to_the_ground():
@@ -166,7 +166,7 @@ def test_legs_with_no_knee_swing_and_keep_to_the_ground():
         ("leg.L", "hips", (0.1, 0.4, 0), (0.1, 0, 0.01)),
     ]
     target = rig(rows)
-    contact = Contact(Body.of(target), retarget(source, clip, target))
+    contact = Contact(body_of(target), retarget(source, clip, target))
     assert max(contact.sink().value, contact.hover("walk").value) < 0.005
     assert np.ptp(vertices(target, contact.clip)[:, -8:, 2].mean(axis=1)) > 0.08
 

@@ -3,9 +3,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.structure import examine
+from npckit.anatomy.infer import body_of, examine
 from npckit.core import affine, quat
 from npckit.core.arrays import unit
 from npckit.core.sampling import sample
@@ -41,7 +40,7 @@ def test_a_walk_keeps_to_the_ground_with_whole_and_untwisted_limbs(corpus, sourc
     source, target = cached(corpus / source), cached(corpus / target)
     clip = Retargeter(source, target).retarget(source.clip(name))
     anatomy, body = examine(target)
-    contact = Contact(Body.of(target), clip)
+    contact = Contact(body_of(target), clip)
     feet = [joint for leg in anatomy.legs for joint in body.below(leg.foot)]
     soles = contact.body.surface.subset(np.flatnonzero(np.isin(contact.body.surface.owners, feet)))
     lowest = soles.scan(clip, contact.times).low[:, 1] / contact.body.height
@@ -71,8 +70,8 @@ def twists(character, clip, times):
     anatomy, body = examine(character)
     turns = affine.decompose(moved(body, clip, times))[1]
     found = []
-    for limb in (*anatomy.legs, *anatomy.arms):
-        for joint in limb.chain[:2]:
+    for limb in (*anatomy.legs, *anatomy.free_limbs):
+        for joint in limb.joints[:2]:
             bend = quat.multiply(quat.inverse(turns[:, body.parents[joint]]), turns[:, joint])
             along = bend[:, :3] @ unit(body.ends[joint] - body.places[joint])
             found.append(np.degrees(2 * np.arctan2(np.abs(along), np.abs(bend[:, 3]))).max())

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import npckit
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.cli import main
 from npckit.core import quat
 from npckit.core.character import Character
@@ -312,7 +312,7 @@ def test_the_holds_of_a_stepped_walk_are_no_pause():
         Channel(c.target, c.path, times, sample_channel(c, times), "STEP") for c in walk().channels
     )
     stepped = replace(walk(), channels=tuple(steps))
-    assert trim_frozen(Body.of(biped()), stepped) is stepped
+    assert trim_frozen(body_of(biped()), stepped) is stepped
 
 
 def test_a_held_prop_in_the_ground_is_named():

@@ -7,8 +7,8 @@ import pytest
 
 import npckit
 from npckit.anatomy import contact
-from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
 from npckit.core import quat
 from npckit.core.clip import Clip, Event
 from npckit.core.sampling import sample, sample_channel
@@ -95,7 +95,7 @@ def test_a_window_that_cannot_be_planted_is_named_and_ends_the_work(solved, monk
 @pytest.mark.parametrize("clip", [walk(), rough_walk(), striding()], ids=["exact", "rough", "on"])
 def test_slide_is_the_same_in_spans_of_any_length(monkeypatch, clip, loop):
     def drifts():
-        found = Contact(Body.of(biped()), clip)._drifts("walk", loop)
+        found = Contact(body_of(biped()), clip)._drifts("walk", loop)
         rows = np.column_stack([found.vertices, found.frames, found.spans, found.moves])
         return rows[np.lexsort(rows.T[2::-1])]
 
@@ -105,7 +105,7 @@ def test_slide_is_the_same_in_spans_of_any_length(monkeypatch, clip, loop):
 
 
 def test_fidelity_is_the_same_in_batches_of_any_length(monkeypatch):
-    body = Body.of(biped())
+    body = body_of(biped())
     whole = fidelity.compare(body, rough_walk(), walk())
     monkeypatch.setattr(fidelity, "_BATCH", 1)
     assert fidelity.compare(body, rough_walk(), walk()) == pytest.approx(whole)
@@ -123,7 +123,7 @@ def test_reducing_many_cycles_takes_no_more_rounds_than_a_few(monkeypatch):
 
 
 def test_the_solve_poses_joints_as_the_skeleton_does():
-    body, random = Body.of(biped()), np.random.default_rng(0)
+    body, random = body_of(biped()), np.random.default_rng(0)
     skeleton = body.surface.skeleton
     poses = sample(skeleton, walk(), [0.1, 0.7])
     poses = replace(
@@ -131,7 +131,7 @@ def test_the_solve_poses_joints_as_the_skeleton_does():
         rotations=random.normal(size=poses.rotations.shape),
         scales=random.uniform(-2, 2, poses.scales.shape),
     )
-    freedoms = Freedoms.of(skeleton, body.anatomy.legs, [], [])
+    freedoms = Freedoms.of(skeleton, body.rig.legs, [], [])
     posed = freedoms.apply(poses, random.normal(size=(2, len(freedoms), 3)))
     expected = skeleton.model_matrices(posed.poses)
     np.testing.assert_allclose(posed.matrices[:, :-1], expected, atol=1e-10)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import npckit
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
+from npckit.anatomy.summary import anatomy_summary
 from npckit.core import affine
 from npckit.core.agreement import disagreement
 from npckit.formats import gltf
@@ -170,7 +171,7 @@ def test_they_change_neither_anatomy_nor_gates_nor_agreement(source, tmp_path):
     own = [tuple(c for c in clip.channels if c.target != "Drone") for clip in character.clips]
     clips = tuple(map(lambda clip, kept: replace(clip, channels=kept), character.clips, own))
     plain = npckit.Character("plain", skeleton, meshes, clips)
-    ours, theirs = (anatomy_of(each).to_dict(each.skeleton) for each in (character, plain))
+    ours, theirs = (anatomy_summary(rig_of(each)) for each in (character, plain))
     assert ours == theirs
     ours, theirs = (
         {(g.id, g.clip): (g.status, g.value) for g in npckit.check(each).gates if g.unit}

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import npckit
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
+from npckit.anatomy.summary import anatomy_summary
 from npckit.core import quat
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
@@ -77,7 +78,7 @@ def test_joints_lie_inside_the_body(name):
 @pytest.mark.parametrize("name", CREATURES)
 def test_the_anatomy_is_the_one_that_was_fitted(name):
     character = fitted(name)
-    body = anatomy_of(character).to_dict(character.skeleton)
+    body = anatomy_summary(rig_of(character))
     four = "quadruped" in character.profile
     assert (body["root"], body["pelvis"], body["head"]) == ("Root", "Hips", "Head")
     assert (body["spine"], body["neck"]) == (["Spine", "Chest"], ["Neck"])

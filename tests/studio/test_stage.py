@@ -8,7 +8,7 @@ import PIL.Image
 import pytest
 
 import npckit
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.core.character import Socket
 from npckit.core.clip import Channel, Clip, Event
 from npckit.core.material import BASE_COLOR, Image, Material, Texture
@@ -274,7 +274,7 @@ def test_reloading_keeps_camera_and_time_and_leaks_nothing(bench, folder):
 
 
 def test_footwork_is_what_the_walk_was_made_with():
-    found = footwork(Body.of(figures.biped()), figures.walk())
+    found = footwork(body_of(figures.biped()), figures.walk())
     assert found["ground"] == pytest.approx([0, -figures.SPEED], abs=0.01)
     assert found["loop"] and len(found["feet"]) == 2
     for foot in found["feet"]:
@@ -284,10 +284,10 @@ def test_footwork_is_what_the_walk_was_made_with():
 
 def test_the_picture_does_not_follow_a_short_lunge():
     lunge = Clip("Attack", (figures.move("root", [0, 1], [(0, 0, 0), (0, 0, 0.5)]),), loop=False)
-    assert footwork(Body.of(figures.biped()), lunge)["travel"] == [0, 0]
+    assert footwork(body_of(figures.biped()), lunge)["travel"] == [0, 0]
 
 
 def test_footwork_of_a_bare_skeleton_has_its_travel():
     bare = replace(striding(), meshes=())
-    found = footwork(Body.of(bare), bare.clips[0])
+    found = footwork(body_of(bare), bare.clips[0])
     assert (found["feet"], found["travel"]) == ([], pytest.approx([0, figures.SPEED]))

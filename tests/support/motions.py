@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.core import affine, quat
 from npckit.core.clip import Clip
 from npckit.core.sampling import bake, sample
@@ -26,7 +26,7 @@ def carried(character, clip, offset=(0, 0, 0), *, travel=(0, 0, 0), degrees=0, t
         turns = quat.from_yaw(np.radians(degrees + turning * shares))
         return affine.compose(np.add(offset, np.outer(shares, travel)), turns)
 
-    return moved(character.skeleton, clip, path, below=carrier(Body.of(character), None))
+    return moved(character.skeleton, clip, path, below=carrier(body_of(character), None))
 
 
 def bobbing(character, clip, height, by):
@@ -34,7 +34,7 @@ def bobbing(character, clip, height, by):
         lifts = height + by * np.sin(2 * np.pi * times / clip.duration)
         return affine.compose(np.outer(lifts, [0, 1, 0]))
 
-    return moved(character.skeleton, clip, path, below=carrier(Body.of(character), None))
+    return moved(character.skeleton, clip, path, below=carrier(body_of(character), None))
 
 
 def repeated(character, clip, cycles):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy.infer import rig_of
 from npckit.core import affine, quat
 from npckit.core.character import Character
 from npckit.core.skeleton import Skeleton
@@ -127,6 +128,12 @@ def with_other_axes(character, seed=0):
     binds = affine.inverse(spins) @ skeleton.inverse_binds
     rest = type(skeleton.rest)(*local)
     return replace(character, skeleton=replace(skeleton, rest=rest, inverse_binds=binds), clips=())
+
+
+def known_up(character):
+    """Its up, or None if that is only assumed."""
+    found = rig_of(character)
+    return np.array(found.up) if found.is_known("up") else None
 
 
 def turned(character, degrees):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from npckit import Crowd
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.runtime import GroundMesh, HeightField
 from npckit.runtime.gaits import measured_pace
 
@@ -63,7 +63,7 @@ def skinned(crowd, surface):
 
 
 def feet(character):
-    body = Body.of(character)
+    body = body_of(character)
     return [body.surface.subset(foot.vertices) for foot in body.supports]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.core import quat
 from npckit.core.sampling import sample
 from npckit.core.surface import Surface
@@ -51,7 +51,7 @@ RETARGETS = [
 def departure(character, source, repaired):
     """How far a repair is from its source: shares of the height, a ratio, and radians."""
     skeleton, surface = character.skeleton, Surface.of(character)
-    anatomy, height = anatomy_of(character), np.ptp(surface.rest[:, 1])
+    anatomy, height = rig_of(character), np.ptp(surface.rest[:, 1])
     # The source less its lead-in, unless the repair has filled that in.
     start = source.lead_in if repaired.duration < source.duration - 1e-4 else 0
     spans = [(source, start, source.duration), (repaired, 0, source.duration - start)]
@@ -62,7 +62,7 @@ def departure(character, source, repaired):
     sways = [np.ptp(each[:, anatomy.pelvis, ::2], axis=0) for each in places]
     stretch = flip = 0.0
     for leg in anatomy.legs:
-        line = [*leg.chain, *[leg.foot] * leg.detached]
+        line = [*leg.bones, *[leg.foot] * leg.detached]
         bones = [np.diff(each[:, line], axis=1) for each in places]
         lengths = [np.linalg.norm(each, axis=-1) for each in bones]
         stretch = max(stretch, (lengths[1].max(0) - lengths[0].max(0)).max(initial=0) / height)

@@ -8,7 +8,7 @@ import pytest
 
 import npckit
 from npckit import wardrobe
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.core.errors import NpckitError
 from npckit.statemachine import CONTROLLER
 from npckit.storage.documents import read_document
@@ -42,10 +42,10 @@ def test_no_shoe_or_bone_of_a_part_is_taken_for_a_shin_or_forearm(pack, armored)
         cubes[f"{side}_cuff"] = (6 * x - 2, 9, -2), (4, 8, 4)
     pack.mesh("shoes/boots", cubes, bones)
     npc = wearing(pack, "body/plain", "shoes/boots")
-    body, names = anatomy_of(npc), npc.skeleton.names
-    assert [[names[j] for j in leg.chain] for leg in body.legs] == [["left_leg"], ["right_leg"]]
+    body, names = rig_of(npc), npc.skeleton.names
+    assert [[names[j] for j in leg.bones] for leg in body.legs] == [["left_leg"], ["right_leg"]]
     assert len(body.arms) == 2
-    assert all(names[joint] in SHOD for arm in body.arms for joint in arm.chain)
+    assert all(names[joint] in SHOD for arm in body.arms for joint in arm.joints)
 
 
 def test_eyes_named_in_the_plural_are_scaled(pack):

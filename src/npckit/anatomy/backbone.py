@@ -5,21 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.parts import Anatomy
-from npckit.anatomy.scaffold import Scaffold
+from npckit.anatomy.body import Body
+from npckit.core.rig import Chain, ChainKind, Rig
 
 
-def with_backbone(
-    found: Anatomy, body: Scaffold, paired: Sequence[int], roles: Mapping[str, int]
-) -> Anatomy:
+def with_backbone(found: Rig, body: Body, paired: Sequence[int], roles: Mapping[str, int]) -> Rig:
     """`found`, which has its limbs and axes, with the rest. `paired` are the tops of all twins."""
-    aside = {joint for top in paired for joint in body.below(top)}
-    trunk = [joint for joint in body.below(-1) if joint not in aside]
+    aside = {joint for top in paired for joint in body.rig.below(top)}
+    trunk = [joint for joint in body.rig.below(-1) if joint not in aside]
     if not trunk:
         return found
-    hips = [leg.chain[0] for leg in found.legs]
+    hips = [leg.hip for leg in found.legs]
     crown = roles.get("head", _crown(found, body, trunk))
-    line = body.lineage(crown)
+    line = body.rig.lineage(crown)
     pelvis = roles.get("hips", _pelvis(body, line, hips))
     line = line[line.index(pelvis) + 1 :] if pelvis in line else line
     chest = _chest(found, body, line)
@@ -32,30 +30,30 @@ def with_backbone(
     split = line.index(necks[0]) if necks else chest
     split = split if "neck" in roles else max([min(split, chest or split), *chests])
     tail = body.path(roles["tail"]) if "tail" in roles else _tail(found, body, trunk, crown, pelvis)
-    return replace(
-        found,
-        root=roles.get("root", _root(found, body, pelvis)),
-        pelvis=pelvis,
-        spine=tuple(line[:split]),
-        neck=tuple(line[split:]),
-        head=head,
-        tail=tuple(tail),
-    )
+    parts: dict[ChainKind, Sequence[int]] = {
+        "spine": [pelvis, *line[:split]],
+        "neck": line[split:],
+        "head": [] if head is None else [head],
+        "tail": tail,
+    }
+    chains = (Chain(kind, tuple(joints)) for kind, joints in parts.items() if joints)
+    root = roles.get("root", _root(found, body, pelvis))
+    return replace(found, chains=(*chains, *found.chains), root=root, pelvis=pelvis)
 
 
-def _crown(found: Anatomy, body: Scaffold, trunk: Sequence[int]) -> int:
+def _crown(found: Rig, body: Body, trunk: Sequence[int]) -> int:
     """A joint at or beyond the head."""
     named = [j for j in trunk if body.labels[j].part == "head" and not body.labels[j].control]
     if named:
-        return max(named, key=lambda joint: len(body.below(joint)))
+        return max(named, key=lambda joint: len(body.rig.below(joint)))
     front = np.array(found.front)
     forwards = np.array(found.up) * (1 if len(found.legs) <= 2 else 0.3) + front * 0.7
     bones = [joint for joint in trunk if not body.skeleton.helpers[joint]] or trunk
     return max(bones, key=lambda j: float((body.places[j] + body.ends[j]) @ forwards))
 
 
-def _pelvis(body: Scaffold, line: Sequence[int], hips: Sequence[int]) -> int:
-    shared = [joint for joint in line if all(joint in body.lineage(hip) for hip in hips)]
+def _pelvis(body: Body, line: Sequence[int], hips: Sequence[int]) -> int:
+    shared = [joint for joint in line if all(joint in body.rig.lineage(hip) for hip in hips)]
     # 3ds Max hangs the thighs from the spine, so a joint above theirs may be the real one.
     fleshed = [joint for joint in shared if body.weighted[joint]]
     if fleshed:
@@ -68,19 +66,21 @@ def _pelvis(body: Scaffold, line: Sequence[int], hips: Sequence[int]) -> int:
     if named:
         return named[-1]
     if shared and hips:
-        options = [j for j in shared[-2:] if j == shared[-1] or len(body.children[j]) == 1][::-1]
+        options = [j for j in shared[-2:] if j == shared[-1] or len(body.rig.children[j]) == 1][
+            ::-1
+        ]
         apart = np.linalg.norm(body.places[options] - body.places[list(hips)].mean(axis=0), axis=1)
         return options[-1] if apart[-1] < 0.5 * apart[0] else options[0]
-    return next((joint for joint in line if len(body.children[joint]) > 1), line[0])
+    return next((joint for joint in line if len(body.rig.children[joint]) > 1), line[0])
 
 
-def _chest(found: Anatomy, body: Scaffold, line: Sequence[int]) -> int:
+def _chest(found: Rig, body: Body, line: Sequence[int]) -> int:
     """How many joints of `line` belong to the spine: up to the one that bears the front limbs."""
-    fore = [arm.chain[0] for arm in found.arms[:2]]
-    fore = fore or [leg.chain[0] for leg in found.legs[:2] if len(found.legs) > 2]
+    fore = [arm.shoulder for arm in found.free_limbs[:2]]
+    fore = fore or [leg.hip for leg in found.legs[:2] if len(found.legs) > 2]
     if not fore or not line:
         return len(line) // 2 if found.legs else 0
-    bearers = [index for index, joint in enumerate(line) if joint in body.lineage(fore[0])]
+    bearers = [index for index, joint in enumerate(line) if joint in body.rig.lineage(fore[0])]
     if bearers:
         return bearers[-1] + 1
     middles = (body.places[list(line)] + body.ends[list(line)]) / 2
@@ -88,29 +88,27 @@ def _chest(found: Anatomy, body: Scaffold, line: Sequence[int]) -> int:
     return min(nearest + 1, len(line) - 1)
 
 
-def _head(body: Scaffold, line: Sequence[int]) -> int | None:
+def _head(body: Body, line: Sequence[int]) -> int | None:
     """Of the joints past the chest: the one so named, the most detailed, or the first to fork."""
     if not line:
         return None
     if body.labels[line[-1]].part == "head":
         return line[-1]
-    if len(body.owners):
-        counts = np.bincount(body.owners, minlength=len(body.parents))
-        counts[line[-1]] = counts[body.below(line[-1])].sum()
+    if len(body.cloud[1]):
+        counts = np.bincount(body.cloud[1], minlength=len(body.rig.parents))
+        counts[line[-1]] = counts[body.rig.below(line[-1])].sum()
         return [joint for joint in line if counts[joint] >= 0.9 * counts[list(line)].max()][-1]
-    return next((joint for joint in line if len(body.children[joint]) > 1), line[-1])
+    return next((joint for joint in line if len(body.rig.children[joint]) > 1), line[-1])
 
 
-def _tail(
-    found: Anatomy, body: Scaffold, trunk: Sequence[int], crown: int, pelvis: int
-) -> list[int]:
+def _tail(found: Rig, body: Body, trunk: Sequence[int], crown: int, pelvis: int) -> list[int]:
     """The longest line that leaves the hind part of the trunk backwards."""
-    limbs = [leg.chain[0] for leg in found.legs] + [arm.chain[0] for arm in found.arms]
-    bearing = {joint for each in (crown, *limbs) for joint in body.lineage(each)}
-    hips = body.places[[leg.chain[0] for leg in found.legs[-2:]] or [pelvis]].mean(axis=0)
+    limbs = [leg.hip for leg in found.legs] + [arm.shoulder for arm in found.free_limbs]
+    bearing = {joint for each in (crown, *limbs) for joint in body.rig.lineage(each)}
+    hips = body.places[[leg.hip for leg in found.legs[-2:]] or [pelvis]].mean(axis=0)
     tails = []
     for top in trunk:
-        if top in bearing or body.parents[top] not in bearing:
+        if top in bearing or body.rig.parents[top] not in bearing:
             continue
         line = body.path(top)
         parts = {body.labels[joint].part for joint in line}
@@ -123,10 +121,10 @@ def _tail(
     return max(tails, key=lambda line: float(body.reach[line[0]]), default=[])
 
 
-def _root(found: Anatomy, body: Scaffold, pelvis: int) -> int | None:
+def _root(found: Rig, body: Body, pelvis: int) -> int | None:
     skeleton = body.skeleton
     # A control that sits in the hips and bobs with them is no root.
-    apart = 0.3 * body.reach[found.legs[0].chain[0]] if found.legs else 0.0
+    apart = 0.3 * body.reach[found.legs[0].hip] if found.legs else 0.0
     above = [
         joint
         for joint in skeleton.lineage(pelvis)[:-1]

@@ -1,52 +1,177 @@
-"""A character as it is measured: its welded surface, its anatomy, and what it stands on."""
+"""The one measure of a body: a rig with its skin, in one pose. Lengths are metres in body space."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from npckit.anatomy.feet import Foot, feet_of, supports
-from npckit.anatomy.parts import Anatomy
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.feet import Foot, ground_patches, leg_foot
+from npckit.anatomy.joint_names import LEG_PARTS, Label, label
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
-from npckit.core.character import Character
 from npckit.core.clip import Clip
+from npckit.core.mesh import LEAST_WEIGHT
+from npckit.core.rig import Leg, Rig
+from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
 
 # A vertex this near the ground, in metres, touches it.
 BAND = 0.003
 # Limits hold up to this height in metres, and grow in proportion above it.
 FULL_HEIGHT = 2.0
+_MOST_POINTS = 12000
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """A character's surface, with what all its clips share."""
+    """`surface` on `rig`, in `pose` [J, ...]. `anatomy.infer.body_of` gives the neutral one."""
 
     surface: Surface
-    anatomy: Anatomy
+    rig: Rig
+    pose: Pose
 
-    @classmethod
-    def of(cls, character: Character) -> "Body":
-        """The welded surface of `character`."""
-        return cls(Surface.welded(character), anatomy_of(character))
+    def posed(self, pose: Pose) -> "Body":
+        """Measure the same body in another `pose`. Its feet keep their vertices."""
+        return replace(self, pose=pose)
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """The rig's."""
+        return self.rig.skeleton
+
+    @cached_property
+    def labels(self) -> tuple[Label, ...]:
+        """What each joint's name says."""
+        return tuple(map(label, self.skeleton.names))
+
+    @cached_property
+    def matrices(self) -> Array:
+        """[J, 4, 4], from each joint's space to body space."""
+        matrices: Array = self.rig.frame @ self.skeleton.model_matrices(self.pose)
+        return matrices
+
+    @cached_property
+    def places(self) -> Array:
+        """[J, 3]: the joints."""
+        return self.matrices[:, :3, 3]
+
+    @cached_property
+    def vertices(self) -> Array:
+        """[V, 3]: the whole surface."""
+        frames = Pose(*(values[None] for values in vars(self.pose).values()))
+        skin = (
+            self.surface.rest if self.pose is self.skeleton.rest else self.surface.posed(frames)[0]
+        )
+        return affine.points(self.rig.frame, skin)
+
+    @cached_property
+    def weighted(self) -> Array:
+        """bool [J]: the joints that move the skin; none if it covers too little to show a body."""
+        return skinning_joints(self.surface) & self.rig.bones
+
+    @cached_property
+    def cloud(self) -> tuple[Array, Array]:
+        """Vertices [N, 3] from all over the skin, and the heaviest joint [N] of each.
+
+        Each goes with that joint alone, so that reading a shape needs no skinning kernel.
+        """
+        surface = self.surface
+        rows = np.flatnonzero(np.append(self.weighted, False)[surface.owners])
+        rows = rows[:: len(surface) // _MOST_POINTS + 1]
+        owners = surface.owners[rows]
+        palette = self.matrices @ self.skeleton.inverse_binds
+        return affine.points(palette[owners], surface.positions[rows]), owners
+
+    def joint_vertices(self, joints: Sequence[int]) -> Array:
+        """Pick [N, 3] of the `cloud` that `joints` carry or, if none, the ends of their bones."""
+        points, owners = self.cloud
+        chosen, joints = np.zeros(len(self.skeleton), dtype=bool), list(joints)
+        chosen[joints] = True
+        own: Array = points[chosen[owners]]
+        return own if len(own) else np.concatenate([self.places[joints], self.ends[joints]])
+
+    def owned(self, joints: Iterable[int]) -> Array:
+        """Index the `vertices` whose heaviest joint is one of `joints`."""
+        return np.flatnonzero(np.isin(self.surface.owners, list(joints)))
+
+    def path(self, joint: int) -> list[int]:
+        """List the longest line of bones from `joint` down."""
+        line, heirs = [joint], self._lines[0]
+        while heirs[line[-1]] >= 0:
+            line.append(heirs[line[-1]])
+        return line
+
+    @property
+    def ends(self) -> Array:
+        """[J, 3]: where each bone ends: at the next joint of its `path`, or at its tip."""
+        return self._lines[1]
+
+    @property
+    def reach(self) -> Array:
+        """[J]: the length of each bone's `path`, to its tip."""
+        return self._lines[2]
+
+    @cached_property
+    def _lines(self) -> tuple[list[int], Array, Array]:
+        count, places = len(self.skeleton), self.places
+        heirs, ends, reach = [-1] * count, places.copy(), np.zeros(count)
+        for joint in reversed(self.rig.below(-1)):
+            children = list(self.rig.children[joint])
+            if children:
+                lengths = np.linalg.norm(places[children] - places[joint], axis=1) + reach[children]
+                heirs[joint] = children[int(lengths.argmax())]
+                ends[joint], reach[joint] = places[heirs[joint]], lengths.max()
+            else:
+                ends[joint] = self._tip(joint)
+                reach[joint] = np.linalg.norm(ends[joint] - places[joint])
+        return heirs, ends, reach
+
+    def _tip(self, joint: int) -> Array:
+        place: Array = self.places[joint]
+        own = self.cloud[0][self.cloud[1] == joint] - place
+        markers = [j for j in self.skeleton.children[joint] if not self.labels[j].control]
+        marked: Array = self.places[markers].mean(axis=0) if markers else place
+        if not len(own):
+            return marked
+        # An end marker, or else the joint's own Y or X axis, is truer than a few odd vertices.
+        middle = unit(own.mean(axis=0))
+        axes = unit(self.matrices[joint, :3, :3].T)
+        options = ((unit(marked - place), 0.3), (axes[1], 0.8), (axes[0], 0.9), (-axes[0], 0.9))
+        along = next((way for way, least in options if way @ middle > least), middle)
+        tip: Array = place + along * (own @ along).max()
+        return tip
+
+    def nearest_bone(self, place: Array, among: Array) -> int:
+        """Find the bone of `among` (indices) that passes closest to `place` [3]."""
+        starts, spans = self.places[among], (self.ends - self.places)[among]
+        along = np.sum((place - starts) * spans, axis=1) / (np.sum(spans * spans, axis=1) + 1e-30)
+        nearest = starts + np.clip(along, 0, 1)[:, None] * spans
+        return int(among[np.linalg.norm(nearest - place, axis=1).argmin()])
+
+    @cached_property
+    def extent(self) -> float:
+        """The longest side of the bounds of the bones, which needs no skin."""
+        bones = self.rig.bones
+        both = np.concatenate([self.places[bones], self.ends[bones]])
+        return float(np.ptp(both, axis=0).max()) or 1.0
 
     @cached_property
     def height(self) -> float:
-        """In metres, at rest."""
-        return float(np.ptp(self.surface.rest[:, 1])) if len(self.surface) else 0.0
+        """Of the skin."""
+        return float(np.ptp(self.vertices[:, 1])) if len(self.surface) else 0.0
 
     @cached_property
     def size(self) -> float:
         """The height or, for a body as flat as a snake's, a quarter of its length."""
-        extents = np.ptp(self.surface.rest, axis=0) if len(self.surface) else np.zeros(3)
+        extents = np.ptp(self.vertices, axis=0) if len(self.surface) else np.zeros(3)
         return max(self.height, float(extents.max()) / 4)
 
     @cached_property
     def floor(self) -> float:
-        """How far along its own up the lowest vertex is, at rest."""
-        return float((self.surface.rest @ self.anatomy.up).min())
+        """The height of the lowest sole or, with no legs, of the lowest vertex."""
+        soles = [foot.heel[1] for foot in self.feet]
+        return float(min(soles) if soles else self.vertices[:, 1].min())
 
     @property
     def growth(self) -> float:
@@ -59,15 +184,39 @@ class Body:
         return BAND * self.growth
 
     @cached_property
+    def feet(self) -> tuple[Foot, ...]:
+        """The foot of each of the rig's legs. Those of a bare skeleton have no vertices."""
+        if self.pose is not self.rig.neutral:
+            return tuple(
+                foot.moved(self.vertices, self._bare(foot.leg)) for foot in self._neutral.feet
+            )
+        surface = self.surface if self.weighted.any() else self.surface.subset(np.zeros(0, int))
+        skin = self.vertices[: len(surface)] if len(surface) else np.zeros((0, 3))
+        return tuple(leg_foot(surface, skin, leg, self._bare(leg)) for leg in self.rig.legs)
+
+    @cached_property
+    def _neutral(self) -> "Body":
+        return self.posed(self.rig.neutral)
+
+    def _bare(self, leg: Leg | None) -> Array:
+        """Return [N, 3]: the joints of a foot from its ankle, then the ends of their bones."""
+        joints = [leg.foot, *leg.toes] if leg else []
+        return np.concatenate([self.places[joints], self.ends[joints]])
+
+    @cached_property
     def supports(self) -> list[Foot]:
-        """The feet of its legs or, if it has no two, whatever stands on the ground at rest."""
-        feet = feet_of(self.surface, self.anatomy.legs)
-        return feet if len(feet) >= 2 else supports(self.surface)
+        """The `feet` that have a skin or, if no two have, whatever lies on the ground."""
+        feet = [foot for foot in self.feet if len(foot.vertices)]
+        return (
+            feet
+            if len(feet) >= 2 or not len(self.surface)
+            else ground_patches(self.surface, self.vertices)
+        )
 
     @property
     def pelvis(self) -> int:
-        """The anatomy's pelvis or, if it has none, the joint at which the limbs branch."""
-        return self.trunk[-1] if self.anatomy.pelvis is None else self.anatomy.pelvis
+        """The rig's pelvis or, if it has none, the joint at which the limbs branch."""
+        return self.trunk[-1] if self.rig.pelvis is None else self.rig.pelvis
 
     @property
     def has_legs(self) -> bool:
@@ -87,7 +236,20 @@ class Body:
     @cached_property
     def trunk(self) -> list[int]:
         """The joints that each carry most of the body, from a root to where the limbs branch."""
-        return trunk(self.surface)
+        skeleton = self.skeleton
+        own = np.bincount(self.surface.owners, minlength=len(skeleton) + 1)[:-1].astype(float)
+        if not own.any():
+            own[:] = 1
+        carried = skeleton.totals(own)
+        chain: list[int] = []
+        options = np.flatnonzero(skeleton.parents < 0).tolist()
+        while options:
+            chain.append(max(options, key=lambda joint: carried[joint]))
+            options = list(skeleton.children[chain[-1]])
+            # Detached feet hang beside the body, so an empty root's branch is not yet the hips.
+            most = 0.5 if len(chain) == 1 and not own[chain[-1]] else 0.9
+            options = [joint for joint in options if carried[joint] >= most * carried[chain[-1]]]
+        return chain
 
     def track(self, clip: Clip | None, times: Array, joints: list[int]) -> tuple[Array, Array]:
         """Follow `joints` in model space: places [F, n, 3], and turns [F, n, 4] from upright."""
@@ -106,27 +268,20 @@ class Body:
 
     def _axes_of(self, joints: list[int]) -> Surface:
         """Give each of `joints` a point at its origin, and one on each axis of an upright body."""
-        skeleton = self.surface.skeleton
-        lying = quat.between(np.array([0.0, 1, 0]), np.array(self.anatomy.up))
+        matrices = self.rig.frame.T @ self.matrices[joints]
+        lying = quat.between(np.array([0.0, 1, 0]), np.array(self.rig.up))
         arms = quat.rotate(lying, np.eye(4)[:, 1:]) * (self.size or 1)
-        to_bind = affine.inverse(skeleton.rest_matrices[joints] @ skeleton.inverse_binds[joints])
-        points = affine.points(to_bind[:, None], skeleton.rest_positions[joints, None] + arms)
+        to_bind = affine.inverse(matrices @ self.skeleton.inverse_binds[joints])
+        points = affine.points(to_bind[:, None], matrices[:, None, :3, 3] + arms)
         return self.surface.riders(np.repeat(joints, 4), points.reshape(-1, 3))
 
 
-def trunk(surface: Surface) -> list[int]:
-    """List the joints that each carry most of the body, from a root to where the limbs branch."""
+def skinning_joints(surface: Surface) -> Array:
+    """Mark [J] the joints that move `surface`; none if it covers too little to show the body."""
     skeleton = surface.skeleton
-    own = np.bincount(surface.owners, minlength=len(skeleton) + 1)[:-1].astype(float)
-    if not own.any():
-        own[:] = 1
-    carried = skeleton.totals(own)
-    chain: list[int] = []
-    options = np.flatnonzero(skeleton.parents < 0).tolist()
-    while options:
-        chain.append(max(options, key=lambda joint: carried[joint]))
-        options = list(skeleton.children[chain[-1]])
-        # Detached feet hang beside the body, so an empty root's branch is not yet the hips.
-        most = 0.5 if len(chain) == 1 and not own[chain[-1]] else 0.9
-        options = [joint for joint in options if carried[joint] >= most * carried[chain[-1]]]
-    return chain
+    used = surface.joints[surface.weights > LEAST_WEIGHT]
+    weighted: Array = np.bincount(used, minlength=len(skeleton) + 1)[:-1] > 0
+    # A hat or a shirt comes with the whole skeleton, and a take may come with one prop.
+    legs = [j for j, name in enumerate(skeleton.names) if label(name).part in LEG_PARTS]
+    partial = len(legs) >= 4 and not weighted[legs].any() and weighted.mean() < 0.5
+    return weighted & (not partial and weighted.sum() >= min(3, len(skeleton) / 4))

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from npckit.anatomy import kinds
-from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
 from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, Movement
 from npckit.anatomy.stepping import gait_evidence
 from npckit.core.character import Character
@@ -90,7 +90,7 @@ def renamed(character: Character, clip: Clip, name: str) -> Clip:
     overrules = own[1] is not None or own[0] not in (None, old[0], "free")
     if old in (own, (None, None)) or overrules or not character.meshes:
         return new
-    body = Body.of(character)
+    body = body_of(character)
     before, after = (classify_clip(Movement(Contact(body, each))) for each in (clip, new))
     return new if before == after or own[0] not in (None, before.kind) else before.onto(new)
 

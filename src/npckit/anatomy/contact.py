@@ -132,7 +132,7 @@ class Contact:
             [sole.vertices(clip, self.times) - gone for sole in soles],
             clip.duration,
             course=course,
-            front=np.array(self.body.anatomy.front[::2]) * (-1 if says_back(clip.name) else 1),
+            front=np.array(self.body.rig.front[::2]) * (-1 if says_back(clip.name) else 1),
         )
 
     @cached_property

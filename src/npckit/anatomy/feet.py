@@ -1,18 +1,17 @@
-"""Finding the feet on the skinned surface."""
+"""The feet of a skinned surface, and the one definition of a sole."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from npckit.anatomy.parts import Leg
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
+from npckit.core.rig import Leg
 from npckit.core.surface import Surface
 
-# Shares of the height. Feet are found at rest: a paw may stay high all through a badly made walk.
-_SOLE_AT_REST = 0.03
-_SHIN_AT_REST = 0.005
+# Of the height. Feet are found standing: a paw may stay high all through a badly made walk.
+_SOLE_DEPTH = 0.03
+_SHIN_DEPTH = 0.005
 _REACHES_FLOOR = 0.04
 # Of the longest fore-aft stroke. A tail on the ground makes less.
 _LEAST_STROKE = 0.2
@@ -20,21 +19,68 @@ _LEAST_STROKE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Foot:
-    """`joint` and all below it. `vertices` index the surface; `sole` has those lowest at rest."""
+    """`joint` and all below it, which a body stands on.
+
+    Attributes:
+        vertices: indices into the surface; `sole` has those that are lowest in the neutral pose.
+        heel, ball, tip: [3] in body space, on the ground under the sole. It rolls over the first
+            two. With no toe joint, the ball is the tip.
+    """
 
     name: str
     joint: int
     vertices: Array
     sole: Array
+    heel: Array
+    ball: Array
+    tip: Array
     leg: Leg | None = None
 
+    @property
+    def middle(self) -> Array:
+        """[3]: half way from heel to tip."""
+        middle: Array = (self.heel + self.tip) / 2
+        return middle
 
-def supports(surface: Surface) -> list[Foot]:
-    """What stands on the ground at rest: feet, and perhaps a tail or a hem."""
-    skeleton, heights = surface.skeleton, surface.rest[:, 1]
-    if not len(surface):
-        return []
-    low = heights <= heights.min() + _SOLE_AT_REST * np.ptp(heights)
+    def moved(self, skin: Array, bones: Array) -> "Foot":
+        """Measure it again where the surface is at `skin` [V, 3]; `bones` are as in `leg_foot`."""
+        points = skin[self.sole] if len(self.sole) else bones
+        low, high = points.min(axis=0), points.max(axis=0)
+        back = low[2] if len(self.sole) else bones[0, 2]
+        roll = bones[1, 2] if self.leg and self.leg.toes else high[2]
+        heel, ball, tip = (
+            np.array([(low[0] + high[0]) / 2, low[1], z]) for z in (back, roll, high[2])
+        )
+        return replace(self, heel=heel, ball=ball, tip=tip)
+
+
+def _foot(surface: Surface, joint: int, vertices: Array, sole: Array, leg: Leg | None) -> Foot:
+    origin = np.zeros(3)
+    return Foot(surface.skeleton.names[joint], joint, vertices, sole, origin, origin, origin, leg)
+
+
+def leg_foot(surface: Surface, skin: Array, leg: Leg, bones: Array) -> Foot:
+    """Find the foot of `leg` on a `surface` at `skin` [V, 3], with what of the leg reaches as low.
+
+    `bones` [N, 3] are its joints from the ankle, then their ends. They stand in for a missing skin.
+    """
+    inside = np.append(surface.skeleton.subtree(leg.foot), False)[surface.owners]
+    low = on_leg = inside | np.isin(surface.owners, leg.bones)
+    if on_leg.any():
+        heights = skin[:, 1]
+        # Of a shin, only what really meets the ground: the rest must stay clear of it.
+        depth = np.where(inside, _SOLE_DEPTH, _SHIN_DEPTH) * np.ptp(heights)
+        low = on_leg & (heights <= heights[on_leg].min() + depth)
+        if not inside.any():
+            inside = surface.owners == surface.owners[low].max()
+    vertices, sole = np.flatnonzero(inside | low), np.flatnonzero(low)
+    return _foot(surface, leg.foot, vertices, sole, leg).moved(skin, bones)
+
+
+def ground_patches(surface: Surface, skin: Array) -> list[Foot]:
+    """Find what a legless `surface` at `skin` [V, 3] stands on: stubs, a tail or a hem."""
+    skeleton, heights = surface.skeleton, skin[:, 1]
+    low = heights <= heights.min() + _SOLE_DEPTH * np.ptp(heights)
     found: list[Foot] = []
     taken = np.zeros(len(skeleton) + 1, dtype=bool)
     taken[-1] = True
@@ -47,25 +93,7 @@ def supports(surface: Surface) -> list[Foot]:
         if inside.mean() <= 0.5:
             taken |= below
             vertices, sole = np.flatnonzero(inside), np.flatnonzero(inside & low)
-            found.append(Foot(skeleton.names[joint], joint, vertices, sole))
-    return found
-
-
-def feet_of(surface: Surface, legs: Sequence[Leg]) -> list[Foot]:
-    """The foot of each of the `legs` that has a surface, with what of the leg reaches as low."""
-    skeleton, heights = surface.skeleton, surface.rest[:, 1]
-    found = []
-    for leg in legs:
-        inside = np.append(skeleton.subtree(leg.foot), False)[surface.owners]
-        on_leg = inside | np.isin(surface.owners, leg.chain)
-        if on_leg.any():
-            # Of a shin, only what really meets the ground: the rest must stay clear of it.
-            depth = np.where(inside, _SOLE_AT_REST, _SHIN_AT_REST) * np.ptp(heights)
-            low = on_leg & (heights <= heights[on_leg].min() + depth)
-            if not inside.any():
-                inside = surface.owners == surface.owners[low].max()
-            vertices, sole = np.flatnonzero(inside | low), np.flatnonzero(low)
-            found.append(Foot(skeleton.names[leg.foot], leg.foot, vertices, sole, leg))
+            found.append(_foot(surface, joint, vertices, sole, None).moved(skin, skin[:0]))
     return found
 
 
@@ -98,8 +126,11 @@ def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot]) -> list[F
             # A shin may reach the ground beside a foot that is not its child.
             gaps = np.linalg.norm(paths[index] - paths[other], axis=1)
             if gaps.max() < min(0.12 * height, 0.5 * strokes.max()) and not twins[index, other]:
-                both = (np.union1d(kept.vertices, foot.vertices), np.union1d(kept.sole, foot.sole))
-                feet[other] = Foot(kept.name, kept.joint, *both)
+                vertices, sole = (
+                    np.union1d(kept.vertices, foot.vertices),
+                    np.union1d(kept.sole, foot.sole),
+                )
+                feet[other] = replace(kept, vertices=vertices, sole=sole, leg=None)
                 break
         else:
             feet[int(index)] = foot

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from npckit.anatomy.labels import FINGERS
-from npckit.anatomy.parts import Arm, Leg, Side
+from npckit.anatomy.body import Body
+from npckit.anatomy.joint_names import FINGERS
 from npckit.anatomy.roles import KNUCKLES
-from npckit.anatomy.scaffold import Scaffold
 from npckit.anatomy.symmetry import Mirror
 from npckit.core.arrays import Array, unit
+from npckit.core.rig import Arm, Chain, Leg, Side
 
 # Of the hip's height. Below the first a joint is an ankle, and below the second it is one if the
 # bone after it lies flat; a hock is as high, but stands.
@@ -20,15 +20,15 @@ _BENT = np.cos(np.radians(8))
 
 
 def make_leg(
-    body: Scaffold, top: int, side: Side, up: Array, mirror: Mirror, stated: Mapping[str, int]
+    body: Body, top: int, side: Side, up: Array, mirror: Mirror, stated: Mapping[str, int]
 ) -> Leg:
     """The leg in the branch from `top`, with the joints `stated` for it by `roles.LEG`."""
     line = _line(body, top, stated)
     if "LowerLeg" not in stated and _is_one_piece(body, line):
-        return Leg(side, 0, (top,), top, (), False, None, None)
+        return Leg("leg", (top,), side=side, foot=top)
     start = line.index(stated["UpperLeg"]) if "UpperLeg" in stated else 0
     shin = line.index(stated["LowerLeg"]) if "LowerLeg" in stated else start
-    loose = [j for j in line[shin + 1 :] if body.parents[j] != body.skeleton.parents[j]]
+    loose = [j for j in line[shin + 1 :] if body.rig.parents[j] != body.skeleton.parents[j]]
     last = stated.get("Foot", loose[0] if loose else line[-1])
     bound = line.index(stated.get("LowerLeg", last))
     while (
@@ -46,17 +46,17 @@ def make_leg(
     chain = line[: line.index(foot) + (not detached)]
     knee = stated.get("LowerLeg", _knee(body, chain, foot))
     return Leg(
-        side, 0, tuple(chain), foot, tuple(line[line.index(foot) + 1 :]), detached, knee, collar
+        "leg", tuple(line), side=side, collar=collar, foot=foot, knee=knee, detached=detached
     )
 
 
-def _line(body: Scaffold, top: int, stated: Mapping[str, int]) -> list[int]:
+def _line(body: Body, top: int, stated: Mapping[str, int]) -> list[int]:
     """The longest line from `top` that passes through the `stated` joints."""
-    lineage = body.lineage([top, *stated.values()][-1])
+    lineage = body.rig.lineage([top, *stated.values()][-1])
     return lineage[lineage.index(top) : -1] + body.path(lineage[-1])
 
 
-def _is_one_piece(body: Scaffold, line: Sequence[int]) -> bool:
+def _is_one_piece(body: Body, line: Sequence[int]) -> bool:
     """Whether all of `line` turns about one point, as a block limb and its shoe or armour do.
 
     Bent as a shin or a forearm, such a shell would leave its limb.
@@ -64,7 +64,7 @@ def _is_one_piece(body: Scaffold, line: Sequence[int]) -> bool:
     return bool(np.ptp(body.places[list(line)], axis=0).max() <= 1e-3 * body.reach[line[0]])
 
 
-def _is_collar(body: Scaffold, line: Sequence[int], up: Array, mirror: Mirror) -> bool:
+def _is_collar(body: Body, line: Sequence[int], up: Array, mirror: Mirror) -> bool:
     """Whether the first bone only leads from the trunk out to the hip."""
     first, second = body.places[list(line[:2])]
     bone, onward = second - first, body.ends[line[-1]] - second
@@ -78,20 +78,23 @@ def _is_collar(body: Scaffold, line: Sequence[int], up: Array, mirror: Mirror) -
     return bool(-0.35 < descent < steepest and -unit(onward) @ up > 0.8)
 
 
-def _ankle(body: Scaffold, line: Sequence[int], after: int, up: Array) -> int:
-    ground = (body.flesh(body.below(line[0])) @ up).min()
+def _ankle(body: Body, line: Sequence[int], after: int, up: Array) -> int:
+    ground = (body.joint_vertices(body.rig.below(line[0])) @ up).min()
     heights = body.places[list(line)] @ up - ground
     for joint, height in zip(line[after:], heights[after:], strict=True):
         flat = -unit(body.ends[joint] - body.places[joint]) @ up < 0.77
         if height < heights.max() * (_HIGH_ANKLE if flat else _ANKLE):
             # Where several toes grow from one bone, that bone is the foot.
-            parent = int(body.parents[joint])
-            lows = [(body.flesh(body.below(j)) @ up).min() for j in body.children[parent]]
+            parent = int(body.rig.parents[joint])
+            lows = [
+                (body.joint_vertices(body.rig.below(j)) @ up).min()
+                for j in body.rig.children[parent]
+            ]
             return parent if np.sum(lows < ground + 0.08 * heights.max()) > 2 else joint
     return line[-1]
 
 
-def _knee(body: Scaffold, chain: Sequence[int], foot: int) -> int | None:
+def _knee(body: Body, chain: Sequence[int], foot: int) -> int | None:
     inner = [joint for joint in chain[1:] if joint != foot]
     if not inner:
         # The second of two bones is a shin, unless it is short enough to be a foot.
@@ -104,8 +107,8 @@ def _knee(body: Scaffold, chain: Sequence[int], foot: int) -> int | None:
     return inner[int(bent.argmax() if bent.any() else np.abs(shares - 0.5).argmin())]
 
 
-def make_arm(body: Scaffold, top: int, side: Side, stated: Mapping[str, int]) -> Arm:
-    """The arm in the branch from `top`, with the joints `stated` for it, less their side."""
+def make_arm(body: Body, top: int, side: Side, stated: Mapping[str, int]) -> list[Chain]:
+    """Make the arm in the branch from `top` and its fingers, with the joints `stated` for it."""
     bones = {bone: stated[bone] for bone in ("UpperArm", "LowerArm", "Hand") if bone in stated}
     line = _line(body, top, bones)
     named = {body.labels[joint].part: joint for joint in reversed(line)}
@@ -120,7 +123,7 @@ def make_arm(body: Scaffold, top: int, side: Side, stated: Mapping[str, int]) ->
     if order != sorted(set(order)):
         upper, elbow, hand = (bones.get(bone) for bone in ("UpperArm", "LowerArm", "Hand"))
     if len(line) == 1 or ("LowerArm" not in bones and _is_one_piece(body, line)):
-        return Arm(side, 0, (top,))
+        return [Arm("arm", (top,), side=side)]
     upper, elbow, hand = _divided(body, line, upper, elbow, hand)
     last = elbow if hand is None else hand
     start = line.index(upper)
@@ -129,11 +132,14 @@ def make_arm(body: Scaffold, top: int, side: Side, stated: Mapping[str, int]) ->
     fingers, thumb = ((), False) if feathered else _fingers(body, last, stated)
     collar = stated.get("Shoulder", line[start - 1] if start else None)
     chain = tuple(line[start : line.index(last) + 1])
-    return Arm(side, 0, chain, elbow if elbow != upper else None, hand, collar, fingers, thumb)
+    arm = Arm(
+        "arm", chain, side=side, collar=collar, elbow=elbow if elbow != upper else None, hand=hand
+    )
+    return [arm, *(Chain("finger", line, side, n) for n, line in enumerate(fingers, not thumb))]
 
 
 def _divided(
-    body: Scaffold, line: Sequence[int], upper: int | None, elbow: int | None, hand: int | None
+    body: Body, line: Sequence[int], upper: int | None, elbow: int | None, hand: int | None
 ) -> tuple[int, int, int | None]:
     """Fill in the upper arm, elbow and hand: the two longest bones in a row make an arm."""
     forks = [i for i, joint in enumerate(line) if len(_digits(body, joint)) > 1 and i >= 5]
@@ -160,13 +166,13 @@ def _divided(
     return upper, elbow, hand
 
 
-def _digits(body: Scaffold, joint: int) -> list[int]:
+def _digits(body: Body, joint: int) -> list[int]:
     """The children of `joint` that begin lines of several bones."""
-    return [child for child in body.children[joint] if body.children[child]]
+    return [child for child in body.rig.children[joint] if body.rig.children[child]]
 
 
 def _fingers(
-    body: Scaffold, hand: int, stated: Mapping[str, int]
+    body: Body, hand: int, stated: Mapping[str, int]
 ) -> tuple[tuple[tuple[int, ...], ...], bool]:
     """The fingers from the thumb's side on, and whether the first is a thumb."""
     given = {
@@ -175,13 +181,13 @@ def _fingers(
     }
     if any(given.values()):
         return tuple(line for line in given.values() if line), bool(given["thumb"])
-    lines, pending = [], list(body.children[hand])
+    lines, pending = [], list(body.rig.children[hand])
     while pending:
         joint = pending.pop()
         line = body.path(joint)
         forked = any(len(_digits(body, each)) > 1 for each in line)
         if forked:
-            pending += body.children[joint]
+            pending += body.rig.children[joint]
         elif body.labels[joint].part != "twist" and not body.labels[joint].control:
             lines.append(tuple(line))
     if len(lines) < 2:

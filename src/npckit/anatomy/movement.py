@@ -87,13 +87,13 @@ class Movement:
     @cached_property
     def _tracks(self) -> tuple[Array, Array]:
         """Places [F, n, 3] and turns [F, n, 4] of the pelvis, the head and each leg's hip."""
-        body, anatomy = self.body, self.body.anatomy
+        body, anatomy = self.body, self.body.rig
         if not len(body.surface.skeleton):
             return np.zeros((len(self.times), 2, 3)), np.tile(
                 quat.IDENTITY, (len(self.times), 2, 1)
             )
         head = body.pelvis if anatomy.head is None else anatomy.head
-        hips = [leg.chain[0] for leg in anatomy.legs]
+        hips = [leg.hip for leg in anatomy.legs]
         return body.track(self.clip, self.times, [body.pelvis, head, *hips])
 
     @property
@@ -230,7 +230,7 @@ class Movement:
             return hips
         # Hips alone tip as far in a bow or a crouch.
         turns = affine.best_rotations(self.body.surface.sparse.rest, self.points[some])
-        either: Array = hips | ((turns @ self.body.anatomy.up)[:, 1] > _LYING)
+        either: Array = hips | ((turns @ self.body.rig.up)[:, 1] > _LYING)
         return either
 
     @cached_property
@@ -239,14 +239,14 @@ class Movement:
         body, hips = self.body, self._tracks[0][:, 2:]
         if not body.has_legs or not hips.size:
             return np.ones(len(self.times)), np.zeros(len(self.times))
-        tops = body.surface.skeleton.rest_positions[[leg.chain[0] for leg in body.anatomy.legs]]
-        standing = (tops @ body.anatomy.up).min() - body.floor
+        tops = body.surface.skeleton.rest_positions[[leg.hip for leg in body.rig.legs]]
+        standing = (tops @ body.rig.up).min() - body.floor
         # The hindmost pair, on which a body sits.
         middle = hips[:, -2:, ::2].mean(axis=1)
         feet = np.concatenate([sole[..., ::2].swapaxes(0, 1) for sole in self.soles])
         outside = np.maximum(feet.min(axis=0) - middle, middle - feet.max(axis=0)).clip(min=0)
         heights = (hips[..., 1].min(axis=1) - self.underside) / max(standing, 0.05 * body.height)
-        pelvis = body.surface.skeleton.rest_positions[body.pelvis] @ body.anatomy.up - body.floor
+        pelvis = body.surface.skeleton.rest_positions[body.pelvis] @ body.rig.up - body.floor
         if pelvis > standing / 2:  # some rigs slide the legs up the body to sit
             heights = np.minimum(heights, (self.path[:, 1] - self.underside) / pelvis)
         return heights, np.linalg.norm(outside, axis=1) / body.height

@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy import roles as vocabulary
-from npckit.anatomy.parts import SIDES, Anatomy
-from npckit.anatomy.scaffold import Scaffold, rejoined, scaffold_of, weighted_joints
+from npckit.anatomy.body import Body, skinning_joints
+from npckit.anatomy.bones import draft, rejoined
 from npckit.anatomy.symmetry import Mirror, find_mirror
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.clip import Clip
+from npckit.core.rig import SIDES, Rig
 from npckit.core.sampling import sample
-from npckit.core.skeleton import Skeleton
+from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
 
 # A rest pose within this angle of a quarter turn from the bind pose owes the rest to its posing.
@@ -23,12 +24,12 @@ _POSING = np.radians(30)
 _STOOP = np.radians(44)
 
 
-def neutral_scaffold(
+def neutral_body(
     character: Character, roles: Mapping[str, int], rivals: Sequence[int]
-) -> tuple[Scaffold, Mirror | None]:
-    """The scaffold in the best of the bind pose, the rest pose and a bare take's mean pose."""
+) -> tuple[Body, Mirror | None]:
+    """Draft the body in the best of the bind pose, the rest pose and a bare take's mean pose."""
     skeleton, surface = character.skeleton, Surface.of(character)
-    weighted = weighted_joints(surface)
+    weighted = skinning_joints(surface)
     stated = np.isin(np.arange(len(skeleton)), list(roles.values()))
     left_out = np.zeros(len(skeleton), dtype=bool)
     kept = roles.get("hips", rivals[0] if rivals else -1)
@@ -45,28 +46,28 @@ def neutral_scaffold(
             if above not in skeleton.lineage(foot):
                 feet[foot] = above
 
-    def posed(matrices: Array) -> tuple[float, Scaffold, Mirror | None]:
-        body = scaffold_of(surface, matrices, weighted, stated=stated, left_out=left_out)
+    def posed(pose: Pose) -> tuple[float, Body, Mirror | None]:
+        body = draft(surface, pose, weighted, stated=stated, left_out=left_out)
         body = rejoined(body, {foot: body.path(above)[-1] for foot, above in feet.items()})
         mirror = find_mirror(body)
         return mirror.fit if mirror else 0.0, body, mirror
 
-    best = posed(skeleton.rest_matrices)
+    best = posed(skeleton.rest)
     if (matrices := bind_matrices(skeleton, weighted)) is not None:
-        other = posed(matrices)
+        other = posed(skeleton.pose_from(matrices))
         best = other if other[0] > best[0] - 0.05 else best
     elif character.clips and not weighted.any():
-        other = posed(_usual_matrices(skeleton, character.clips))
+        other = posed(_mean_pose(skeleton, character.clips))
         best = other if other[0] > best[0] + 0.05 or _is_folded(best[1], other[1]) else best
     return best[1:]
 
 
-def _is_folded(rest: Scaffold, usual: Scaffold) -> bool:
+def _is_folded(rest: Body, usual: Body) -> bool:
     """Whether `rest` is no body at all, as in takes whose bones all lie along X until they play."""
-    long = np.flatnonzero(rest.bones & (rest.reach > 0.25 * usual.size))
+    long = np.flatnonzero(rest.rig.bones & (rest.reach > 0.25 * usual.extent))
     # Bones that hang apart in use, as a spine and a thigh do, never point one way in a real pose.
     ours, theirs = (unit((body.ends - body.places)[long]) for body in (rest, usual))
-    forks = rest.parents[long][:, None] == rest.parents[long]
+    forks = rest.rig.parents[long][:, None] == rest.rig.parents[long]
     return bool(np.any(forks & (ours @ ours.T > 0.9) & (theirs @ theirs.T < -0.5)))
 
 
@@ -114,8 +115,8 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     return matrices
 
 
-def _usual_matrices(skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
-    """[J, 4, 4] from each joint to model space, in the mean pose of the longest of `clips`."""
+def _mean_pose(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
+    """Average the poses of the longest of `clips`."""
     clip = max(clips, key=lambda clip: clip.duration)
     poses = sample(skeleton, clip, np.linspace(0, clip.duration, 48))
     turns = poses.rotations.copy()
@@ -129,12 +130,10 @@ def _usual_matrices(skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
         steady[joint] = unit(quat.multiply(quat.from_yaw(-heading), world))
         turns[:, joint] = quat.multiply(quat.inverse(above), steady[joint])
     mean = np.linalg.eigh(np.einsum("fja,fjb->jab", turns, turns))[1][..., -1]
-    return skeleton.model_matrices(
-        replace(skeleton.rest, translations=poses.translations[0], rotations=unit(mean))
-    )
+    return replace(skeleton.rest, translations=poses.translations[0], rotations=unit(mean))
 
 
-def straightened(body: Scaffold, found: Anatomy) -> Scaffold | None:
+def straightened(body: Body, found: Rig) -> Body | None:
     """The bare, upright biped that was `found` in a posed `body`, standing straight; else None.
 
     A take's own file may hold no better pose, but joints' axes nearly always lie along the body.
@@ -146,11 +145,11 @@ def straightened(body: Scaffold, found: Anatomy) -> Scaffold | None:
         return None
     across = unit(np.cross(up, front))
     frame = np.array([across, up, np.cross(across, up)])
-    legs = {leg.chain[0]: leg.knee for leg in found.legs if leg.knee is not None}
-    legs |= {knee: body.path(knee)[1] for knee in legs.values() if body.children[knee]}
+    legs = {leg.hip: leg.knee for leg in found.legs if leg.knee is not None}
+    legs |= {knee: body.path(knee)[1] for knee in legs.values() if body.rig.children[knee]}
     chosen = {found.pelvis, *found.spine, *found.neck, found.head, *legs}
     matrices = body.matrices.copy()
-    for joint in body.below(found.pelvis):
+    for joint in body.rig.below(found.pelvis):
         if joint in chosen:
             axes = unit(matrices[joint, :3, :3].T).T
             turn = np.eye(4)
@@ -160,9 +159,10 @@ def straightened(body: Scaffold, found: Anatomy) -> Scaffold | None:
             hanging = frame @ turn[:3, :3] @ axes
             turn[:3, :3] = frame.T @ _squared(hanging, within=_STOOP) @ axes.T
             turn[:3, 3] = matrices[joint, :3, 3] - turn[:3, :3] @ matrices[joint, :3, 3]
-            moved = np.any([body.skeleton.subtree(j) for j in body.below(joint)], axis=0)
+            moved = np.any([body.skeleton.subtree(j) for j in body.rig.below(joint)], axis=0)
             matrices[moved] = turn @ matrices[moved]
-    return replace(body, matrices=matrices)
+    pose = body.skeleton.pose_from(matrices)
+    return Body(body.surface, replace(body.rig, neutral=pose), pose)
 
 
 def _squared(turn: Array, *, within: float = _POSING) -> Array:

@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
+from npckit.anatomy.infer import rig_of
 from npckit.anatomy.kinds import idle_clip
 from npckit.anatomy.movement import MOST_OFFSET
-from npckit.anatomy.structure import anatomy_of
 from npckit.core.arrays import Array
-from npckit.core.character import Axis, Character
+from npckit.core.character import AXES, Axis, Character
 from npckit.core.surface import Surface
-from npckit.core.transform import AXES, nearest_axis
+from npckit.core.transform import nearest_axis
 
 
 def standing_vertices(
@@ -51,8 +51,8 @@ def facing_of(character: Character) -> tuple[Axis, str]:
     """The way that a character faces, and how that is known."""
     if character.front:
         return character.front, "its file says so"
-    anatomy = anatomy_of(character)
-    axis = nearest_axis(np.array(anatomy.front))
-    if anatomy.front_reason and not AXES[axis][1] and anatomy.up[1] > 0.7:
-        return axis, f"judging by {anatomy.front_reason}"
+    rig = rig_of(character)
+    axis = nearest_axis(np.array(rig.front))
+    if rig.is_known("front") and not AXES[axis][1] and rig.up[1] > 0.7:
+        return axis, f"judging by {rig.evidence['front'].reason}"
     return "+Z", "that is glTF's convention"

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from npckit.anatomy.labels import FINGERS
-from npckit.anatomy.parts import SIDES
+from npckit.anatomy.joint_names import FINGERS
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.rig import SIDES
 
 TRUNK = ("root", "hips", "spine", "chest", "upperChest", "neck", "head", "jaw", "tail")
 # Pairs of legs from the front. The plain roles, as in `leftFoot`, are the hindmost pair.

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from npckit.anatomy.scaffold import Scaffold
+from npckit.anatomy.body import Body
 from npckit.core.arrays import Array, unit
 
 # Of the body's size: how far a joint may be from its twin's mirror image and still count.
@@ -39,11 +39,11 @@ class Mirror:
         return images
 
 
-def find_mirror(body: Scaffold) -> Mirror | None:
+def find_mirror(body: Body) -> Mirror | None:
     """The plane about which the bones are most nearly symmetric, if any two could be twins."""
     pairs = [(a, b) for a, b in _candidates(body) if _length_gap(body, a, b) < 0.35]
     pairs.sort(key=lambda pair: -min(body.reach[pair[0]], body.reach[pair[1]]))
-    bones = np.flatnonzero(body.bones)
+    bones = np.flatnonzero(body.rig.bones)
     places, ends = body.places[bones], body.ends[bones]
     weights = np.linalg.norm(ends - places, axis=1) + 1e-9
     middles = (places + ends) / 2
@@ -53,32 +53,34 @@ def find_mirror(body: Scaffold) -> Mirror | None:
         # Where limbs begin holds in any pose, but some begin on the centre line.
         for depth in (0, 1):
             one, other = (body.ends[j] if depth else body.places[j] for j in (a, b))
-            if np.linalg.norm(one - other) < 0.01 * body.size:
+            if np.linalg.norm(one - other) < 0.01 * body.extent:
                 continue
             plane = Mirror(unit(one - other), (one + other) / 2, 0.0)
             images = plane.image(middles[some])
             gaps = (images**2).sum(1)[:, None] + (middles**2).sum(1) - 2 * images @ middles.T
-            fit = np.average(1 / (1 + gaps.min(axis=1) / (_BLUR * body.size) ** 2), weights=weights)
+            fit = np.average(
+                1 / (1 + gaps.min(axis=1) / (_BLUR * body.extent) ** 2), weights=weights
+            )
             if best is None or fit > best.fit + 1e-9:
                 best = Mirror(plane.normal, plane.origin, float(fit))
     return best
 
 
-def find_twins(body: Scaffold, mirror: Mirror) -> list[tuple[int, int]]:
+def find_twins(body: Body, mirror: Mirror) -> list[tuple[int, int]]:
     """The first joints of paired branches, the one on the normal's side first; none in another."""
     scored = []
     for a, b in _candidates(body):
         centres = np.array([body.places[body.path(j)].mean(axis=0) + body.ends[j] for j in (a, b)])
         sides = mirror.across(centres / 2)
-        if sides[0] * sides[1] >= 0 or np.abs(sides).min() < _CENTRE_LINE * body.size:
+        if sides[0] * sides[1] >= 0 or np.abs(sides).min() < _CENTRE_LINE * body.extent:
             continue
         if _is_trunk(body, mirror, a) or _is_trunk(body, mirror, b):
             continue
-        reach = max(body.reach[a], body.reach[b], 0.02 * body.size)
+        reach = max(body.reach[a], body.reach[b], 0.02 * body.extent)
         starts = np.linalg.norm(mirror.image(body.places[a]) - body.places[b]) / reach
         bulks = np.linalg.norm(mirror.image(centres[0] / 2) - centres[1] / 2) / reach
         unlike = 2 * starts + 0.7 * bulks + 2 * _length_gap(body, a, b)
-        unlike += 0.3 * (body.parents[a] != body.parents[b])
+        unlike += 0.3 * (body.rig.parents[a] != body.rig.parents[b])
         one, other = body.labels[a], body.labels[b]
         if one.stem == other.stem and {one.side, other.side} == {"left", "right"}:
             unlike /= 3
@@ -90,37 +92,37 @@ def find_twins(body: Scaffold, mirror: Mirror) -> list[tuple[int, int]]:
         if taken.isdisjoint(pair):
             twins.append(pair)
             taken.update(pair)
-    return [p for p in twins if all(taken.isdisjoint(body.lineage(j)[:-1]) for j in p)]
+    return [p for p in twins if all(taken.isdisjoint(body.rig.lineage(j)[:-1]) for j in p)]
 
 
-def _is_trunk(body: Scaffold, mirror: Mirror, top: int) -> bool:
+def _is_trunk(body: Body, mirror: Mirror, top: int) -> bool:
     """Whether a branch starts on the centre line and spreads about equally to both sides of it.
 
     A lower and an upper body that start at one waist are as long as each other, but no twins.
     """
-    line = _CENTRE_LINE * body.size
+    line = _CENTRE_LINE * body.extent
     if abs(mirror.across(body.places[top])) >= line:
         return False
-    across = mirror.across(body.places[body.below(top)])
+    across = mirror.across(body.places[body.rig.below(top)])
     near, far = sorted((across.max(), -across.min()))
     return bool(near > max(line, 0.7 * far))
 
 
-def _candidates(body: Scaffold) -> list[tuple[int, int]]:
+def _candidates(body: Body) -> list[tuple[int, int]]:
     """Siblings, and also uncles and nephews, since generated rigs fork unevenly."""
     pairs: list[tuple[int, int]] = []
-    for children in body.children:
+    for children in body.rig.children:
         # Hair and faces can have hundreds of siblings, and limbs are among the longest.
         family = sorted(children, key=lambda joint: -body.reach[joint])[:24]
         pairs += combinations(family, 2)
         for parent in family:
-            if len(body.children[parent]) > 1:
-                nephews = body.children[parent][:24]
+            if len(body.rig.children[parent]) > 1:
+                nephews = body.rig.children[parent][:24]
                 pairs += [(a, b) for a in family if a != parent for b in nephews]
     return pairs
 
 
-def _length_gap(body: Scaffold, a: int, b: int) -> float:
+def _length_gap(body: Body, a: int, b: int) -> float:
     """How two branches differ in length, as a share; less if they have as many joints."""
     gap = abs(body.reach[a] - body.reach[b]) / max(body.reach[a], body.reach[b], 1e-12)
     return float(gap / 2 if len(body.path(a)) == len(body.path(b)) else gap)

@@ -86,7 +86,9 @@ class ClipChecker:
         if not mesh.rigid or owner >= len(surface.skeleton):
             return None
         above = surface.skeleton.lineage(owner)
-        return mesh.name if any(arm.chain[0] in above for arm in self._body.anatomy.arms) else None
+        return (
+            mesh.name if any(arm.shoulder in above for arm in self._body.rig.free_limbs) else None
+        )
 
     def _place(self, clip: Clip, worst: Worst) -> dict[str, Any]:
         surface, names = self._body.surface, self._character.skeleton.names

@@ -43,7 +43,7 @@ class IntentChecker:
         regions = self._character.rigid
         if not (intent or regions):
             return []
-        if intent and self._body.anatomy.pelvis is None:
+        if intent and self._body.rig.pelvis is None:
             message = "it was generated for a creature, and this rig has no body"
             return [Gate("root", clip.name, "not_measured", message=message)]
         watch, puppet = Watch(self._puppet, clip), self._puppet

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.body import Body, trunk
+from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.checks.limits import Limits
 from npckit.checks.results import CheckResult, Gate, Status
 from npckit.checks.routes import Planner
@@ -43,7 +44,7 @@ def play_check(
     """
     if not len(character.skeleton):
         return (Gate("play_pose", None, "not_measured", message="there is no skeleton to play"),)
-    body = body or Body.of(character)
+    body = body or body_of(character)
     check = _Check(character, body, Limits(limits or {}, body.growth), miss)
     try:
         if machine is None:
@@ -85,7 +86,7 @@ class _Skin:
 class _Check:
     def __init__(self, character: Character, body: Body, limits: Limits, miss: Status) -> None:
         self._character, self._body, self._limits, self._miss = character, body, limits, miss
-        self._skin, self._root = _Skin(body.surface), trunk(body.surface)[-1]
+        self._skin, self._root = _Skin(body.surface), body.trunk[-1]
         self._plain = Crowd(character, count=len(_PHASES))
 
     def poses(self) -> Gate:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.infer import rig_of
 from npckit.anatomy.posture import hover_height, standing_vertices
-from npckit.anatomy.structure import anatomy_of
 from npckit.checks import model
 from npckit.checks.clips import ClipChecker
 from npckit.checks.intents import IntentChecker
@@ -43,7 +43,7 @@ def check(
                 return CheckResult((model.no_surface(),), notes=character.notes)
             surface = body.surface if body else Surface.welded(character)
             model.require_bounded(character.name, None, surface.scan(None, 0.0))
-            body = body or Body(surface, anatomy_of(character))
+            body = body or Body(surface, rig := rig_of(character), rig.neutral)
             allowed = Limits(limits or {}, body.growth)
             checker = ClipChecker(character, body, allowed)
             checked = [checker.check(clip, strict=strict) for clip in chosen]

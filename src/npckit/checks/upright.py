@@ -14,13 +14,13 @@ _HOW = ", with `npckit convert --up` or a recipe's `up`"
 
 def upright(body: Body, clip: Clip | None) -> Gate:
     """The least tilt of `body` in `clip`, or at rest."""
-    surface, up = body.surface, body.anatomy.known_up
-    if clip is None and up is None:
+    surface, up = body.surface, np.array(body.rig.up)
+    if clip is None and not body.rig.is_known("up"):
         message = "it has no legs by which to tell its up from its down"
         return Gate("upright", None, "not_measured", None, _MOST_TILT, "deg", message=message)
     times = np.linspace(0, clip.duration, 9) if clip else np.zeros(1)
     rest, posed = surface.sparse.rest, surface.sparse.vertices(clip, times)
-    ups = best_rotations(rest, posed) @ (np.array([0.0, 1, 0]) if up is None else up)
+    ups = best_rotations(rest, posed) @ up
     tilts = np.degrees(np.arccos(np.clip(ups[:, 1], -1, 1)))
     tilt, time = float(tilts.min()), float(times[tilts.argmin()]) if clip else None
     name = clip.name if clip else None

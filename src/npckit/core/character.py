@@ -6,15 +6,27 @@ from typing import Literal
 
 import numpy as np
 
+from npckit.core.arrays import Array, frozen
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.intent import Region
 from npckit.core.material import Image
 from npckit.core.mesh import Mesh
 from npckit.core.passthrough import Passthrough
+from npckit.core.rig import Evidence, Rig
+from npckit.core.rig_update import moved_onto
 from npckit.core.skeleton import Skeleton
 
 Axis = Literal["+X", "-X", "+Y", "-Y", "+Z", "-Z"]
+AXES: Mapping[Axis, Array] = {
+    "+X": frozen([1, 0, 0], float),
+    "-X": frozen([-1, 0, 0], float),
+    "+Y": frozen([0, 1, 0], float),
+    "-Y": frozen([0, -1, 0], float),
+    "+Z": frozen([0, 0, 1], float),
+    "-Z": frozen([0, 0, -1], float),
+}
+STATED_FRONT = Evidence("stated", "what its file says")
 Profile = Literal[
     "humanoid", "biped_short", "avian_grounded", "quadruped_turtle", "quadruped_heavy"
 ]
@@ -65,6 +77,8 @@ class Character:
         front: the way it faces, where that is known rather than left to be guessed.
         roles: joint names by VRM's humanoid role (`hips`, `leftFoot`), where they were stated.
         profile: the kind of creature that it was rigged as, where it was.
+        rig: what its skeleton is. It is None until first needed, and again after an edit of the
+            bones, `roles` or `front` that it no longer fits.
         rigid: the regions that no clip may bend.
         source: the file that it was read from, for messages.
         passthrough: what its file held and npckit only hands on: empties, cameras, lights,
@@ -85,6 +99,7 @@ class Character:
     source: str | None = None
     profile: Profile | None = None
     passthrough: Passthrough = field(default_factory=Passthrough)
+    rig: Rig | None = None
 
     def __post_init__(self) -> None:
         # Kernels check no bounds, so no index that is out of range may get past here.
@@ -96,6 +111,30 @@ class Character:
                     f'mesh "{mesh.name}" is weighted to a joint that its skeleton lacks',
                     file=self.source,
                 )
+        if self.rig is not None:
+            object.__setattr__(self, "rig", self._fitted(self.rig))
+
+    def _fitted(self, rig: Rig) -> Rig | None:
+        """Bring `rig` up to date with this character, or return None if it must be made anew."""
+        moved = rig if rig.skeleton is self.skeleton else moved_onto(rig, self.skeleton)
+        if moved is None or moved.roles != self.roles:
+            return None
+        # A prop on a new joint changes no anatomy, but a new part of the skin does.
+        skins = (mesh for mesh in self.meshes if not (mesh.rigid and moved.weighted))
+        if not all(mesh.weighted_joints <= moved.weighted for mesh in skins):
+            return None
+        stated = {}
+        if self.front and moved.evidence.get("front") != STATED_FRONT:
+            stated["front"] = STATED_FRONT
+        if self.front and np.dot(moved.front, AXES[self.front]) < 0.999:
+            return None
+        if self.profile and self.profile != moved.plan:
+            stated["plan"] = Evidence("stated", "its profile")
+        if not stated:
+            return moved
+        return replace(
+            moved, plan=self.profile or moved.plan, evidence={**moved.evidence, **stated}
+        )
 
     def __repr__(self) -> str:
         counts = f"{len(self.skeleton)} joints, {len(self.meshes)} meshes, {len(self.clips)} clips"

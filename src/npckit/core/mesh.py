@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from npckit.core import affine
 from npckit.core.arrays import Array, freeze, frozen, unit
 from npckit.core.errors import NpckitError
 from npckit.core.material import Material
+
+# A joint with no weight above this moves nothing that shows.
+LEAST_WEIGHT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +96,14 @@ class Mesh:
 
     def __repr__(self) -> str:
         return f"Mesh({self.name!r}, {len(self.triangles)} triangles)"
+
+    @cached_property
+    def weighted_joints(self) -> frozenset[int]:
+        """Internal: the joints that visibly move some vertex."""
+        if self.joints is None or self.weights is None:
+            return frozenset()
+        counts = np.bincount(self.joints[self.weights > LEAST_WEIGHT].clip(min=0))
+        return frozenset(np.flatnonzero(counts).tolist())
 
     def transformed(self, matrix: Array) -> "Mesh":
         """This mesh with its vertices moved by `matrix` [4, 4]. A mirror turns its triangles."""

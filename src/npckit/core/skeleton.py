@@ -157,6 +157,23 @@ class Skeleton:
                 )
         return matrices
 
+    def pose_from(self, matrices: Array) -> Pose:
+        """Internal: the pose [J, ...] whose `model_matrices` are `matrices` [J, 4, 4], less shear.
+
+        Scales keep the signs that they have at rest, and values within rounding of rest are those.
+        """
+        rest = self.rest
+        local = affine.inverse(np.concatenate([matrices, np.eye(4)[None]])[self.parents]) @ matrices
+        scales = np.linalg.norm(local[:, :3, :3], axis=1) * np.where(rest.scales < 0, -1, 1)
+        turns = quat.from_matrix(local[:, :3, :3] / np.where(scales, scales, 1)[:, None])
+        noise = 1e-6 * np.abs(rest.translations).max(initial=0)
+        moved = np.abs(local[:, :3, 3] - rest.translations).max(axis=1, keepdims=True) > noise
+        return Pose(
+            np.where(moved, local[:, :3, 3], rest.translations),
+            np.where(quat.distance(turns, rest.rotations)[:, None] > 1e-6, turns, rest.rotations),
+            np.where(np.abs(scales - rest.scales) > 1e-3, scales, rest.scales),
+        )
+
     def model_rotations(self, pose: Pose) -> Array:
         """Internal: [..., J, 4], each joint's orientation in model space, ignoring scale."""
         turns = pose.rotations.copy()

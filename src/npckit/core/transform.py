@@ -8,21 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, frozen
-from npckit.core.character import Axis, Character, Socket
+from npckit.core.arrays import Array
+from npckit.core.character import AXES, Axis, Character, Socket
 from npckit.core.clip import Channel, Clip
 from npckit.core.passthrough import Length, Node, Vector
 from npckit.core.references import edit_values
+from npckit.core.rig_update import transformed
 from npckit.core.skeleton import Pose, Skeleton
-
-AXES: Mapping[Axis, Array] = {
-    "+X": frozen([1, 0, 0], float),
-    "-X": frozen([-1, 0, 0], float),
-    "+Y": frozen([0, 1, 0], float),
-    "-Y": frozen([0, -1, 0], float),
-    "+Z": frozen([0, 0, 1], float),
-    "-Z": frozen([0, 0, -1], float),
-}
 
 # Exporters write scales such as 0.9999998 for 1.
 _NOISE = 2e-6
@@ -156,9 +148,11 @@ def transform(
         return replace(clip, speed=speed, direction=direction, intent=intent)
 
     held = character.passthrough
+    skeleton = replace(skeleton, inverse_binds=skeleton.inverse_binds @ np.linalg.inv(matrix))
     result = replace(
         character,
-        skeleton=replace(skeleton, inverse_binds=skeleton.inverse_binds @ np.linalg.inv(matrix)),
+        skeleton=skeleton,
+        rig=character.rig and transformed(character.rig, skeleton, matrix, growth),
         meshes=tuple(mesh.transformed(matrix) for mesh in character.meshes),
         clips=tuple(map(moved_clip, clips)),
         sockets=tuple(map(moved_socket, character.sockets)),

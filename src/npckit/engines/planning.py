@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from npckit.anatomy.body import Body
 from npckit.anatomy.classify import read_clip
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
 from npckit.anatomy.posture import facing_of
 from npckit.core import pixels
 from npckit.core.arrays import Array
@@ -119,7 +119,7 @@ def _gaits(
 def _model(
     id_: str, character: Character, blends: Mapping[Blend, Sequence[gaits.Stride]]
 ) -> tuple[Model, dict[Blend, Gait]]:
-    body = Body.of(character)
+    body = body_of(character)
     soles = Soles.of(body, character.clips)
     clips = list(character.clips)
     plans = {clip.name: _clip(Contact(body, clip), soles) for clip in clips}

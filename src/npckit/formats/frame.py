@@ -8,9 +8,9 @@ import numpy as np
 
 from npckit.core import quat
 from npckit.core.arrays import Array
-from npckit.core.character import Axis, Character, Note
+from npckit.core.character import AXES, Axis, Character, Note
 from npckit.core.errors import NpckitError
-from npckit.core.transform import AXES, transform
+from npckit.core.transform import transform
 
 # Metres to the unit.
 UNITS: Mapping[str, float] = {

@@ -9,6 +9,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.classify import read_clip
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip, Support
 from npckit.core.fidelity import fault
@@ -77,7 +78,7 @@ class Adoption:
 
     @cached_property
     def _body(self) -> Body:
-        return Body.of(self._source)
+        return body_of(self._source)
 
     def _respelled(self, clip: Clip) -> Clip:
         if self._twin.skeleton is self._source.skeleton:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.labels import unprefixed
+from npckit.anatomy.joint_names import unprefixed
 from npckit.core import affine
 from npckit.core.agreement import anchor, disagreement
 from npckit.core.character import Character

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from npckit import checks
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.anatomy.kinds import idle_clip
 from npckit.checks.limits import Limits
 from npckit.core.character import Character, Note
@@ -84,10 +84,10 @@ def finish(
             file=character.source,
             hint="`npckit merge MODEL FILE` puts its clips on a character, and repairs them there",
         )
-    body = Body.of(character)
+    body = body_of(character)
     if any(wish.root == "motion" for wish in wishes.values()):
         character = with_root(character, body)
-        body = Body.of(character)
+        body = body_of(character)
     numbers = Limits(limits or {}, body.growth).by_gate()
     done = {clip.name: clip for clip in character.clips}
     idle, notes = idle_clip(character), []

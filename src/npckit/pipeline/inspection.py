@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
+from npckit.anatomy.summary import anatomy_summary, rig_summary
 from npckit.checks import ClipFacts, check
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
@@ -19,7 +20,7 @@ def inspect(source: Source) -> dict[str, Any]:
     """
     character = as_character(source)
     skeleton = character.skeleton
-    body = Body.of(character)
+    body = body_of(character)
     result = check(character, body=body)
     facts = {clip.name: clip for clip in result.clips}
     points = body.surface.rest if character.meshes else skeleton.rest_positions
@@ -41,7 +42,8 @@ def inspect(source: Source) -> dict[str, Any]:
                 skeleton.names, skeleton.parents, skeleton.helpers, strict=True
             )
         ],
-        "anatomy": body.anatomy.to_dict(skeleton),
+        "anatomy": anatomy_summary(body.rig),
+        "rig": rig_summary(body.rig),
         "meshes": _meshes(character),
         "images": [
             {"name": image.name, "type": image.mime_type, "size": list(image_size(image))}

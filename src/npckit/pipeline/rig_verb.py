@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from npckit.anatomy.infer import rig_of
 from npckit.anatomy.posture import standing_vertices
-from npckit.anatomy.structure import anatomy_of
 from npckit.checks.results import Gate
 from npckit.checks.shape import acceptance, bind, likeness
 from npckit.core.character import Character, Note
@@ -135,7 +135,7 @@ def rig_and_measure(
             character = character.noting(Note("rerigged", message))
         character = ready_to_weight(character)
         # Joints that were placed with care tell the front more surely than the shape does.
-        if skinned and anatomy_of(character).front_reason:
+        if skinned and rig_of(character).is_known("front"):
             character = face(character)
         accepted, gates = _accepted(character, rigging)
         result = auto_weights(accepted)

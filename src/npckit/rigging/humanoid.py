@@ -1,19 +1,20 @@
 """Making any rigged humanoid what a VRM must be: named bones, in one hierarchy, in a T-pose."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
 
-from npckit.anatomy.labels import FINGERS
-from npckit.anatomy.parts import SIDES, Anatomy, Arm
+from npckit.anatomy.infer import rig_of
+from npckit.anatomy.joint_names import FINGERS
 from npckit.anatomy.roles import KNUCKLES
-from npckit.anatomy.structure import anatomy_of
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
 from npckit.core.clip import Channel, Clip
 from npckit.core.names import listed, unique
+from npckit.core.rig import SIDES, Chain, Rig
 from npckit.core.sampling import properties, sample
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.formats.gltf.avatar import CHAINS, refusal, require_humanoid, with_terms
@@ -36,9 +37,9 @@ def as_humanoid(character: Character) -> Character:
     needed = {role for chain in CHAINS for role in chain}
     if character.passthrough.vrm and needed <= character.roles.keys():
         return character
-    found = anatomy_of(character)
-    if len(found.legs) != 2 or len(found.arms) < 2:
-        raise refusal(character, f"has {len(found.legs)} legs and {len(found.arms)} arms")
+    found = rig_of(character)
+    if len(found.legs) != 2 or len(found.free_limbs) < 2:
+        raise refusal(character, f"has {len(found.legs)} legs and {len(found.free_limbs)} arms")
     names = character.skeleton.names
     stated = set(character.roles.values())
     roles = {r: names[j] for r, j in _roles(found).items() if names[j] not in stated}
@@ -49,7 +50,7 @@ def as_humanoid(character: Character) -> Character:
     return with_terms(_in_t_pose(_connected(face(character))))
 
 
-def _roles(found: Anatomy) -> dict[str, int]:
+def _roles(found: Rig) -> dict[str, int]:
     """Name the parts of a biped as VRM does. A joint takes only its first role."""
     trunk = [*found.spine] or [*found.neck]
     roles = {"hips": found.pelvis, "head": found.head}
@@ -61,20 +62,20 @@ def _roles(found: Anatomy) -> dict[str, int]:
     if found.neck:
         roles["neck"] = found.neck[0]
     for leg in found.legs:
-        bones = {"Foot": leg.foot, "UpperLeg": leg.chain[0], "LowerLeg": leg.knee}
+        bones = {"Foot": leg.foot, "UpperLeg": leg.hip, "LowerLeg": leg.knee}
         bones["Toes"] = leg.toes[0] if leg.toes else None
         roles |= {leg.side + bone: joint for bone, joint in bones.items()}
-    for arm in (arm for arm in found.arms if arm.order == found.arms[0].order):
-        bones = {"UpperArm": arm.chain[0], "LowerArm": arm.elbow, "Hand": arm.hand}
-        bones |= {"Shoulder": arm.collar, **_fingers(arm)}
+    for arm in (arm for arm in found.free_limbs if arm.order == found.free_limbs[0].order):
+        bones = {"UpperArm": arm.shoulder, "LowerArm": arm.elbow, "Hand": arm.hand}
+        bones |= {"Shoulder": arm.collar, **_fingers(found.fingers(arm))}
         roles |= {arm.side + bone: joint for bone, joint in bones.items()}
     firsts = {joint: role for role, joint in reversed(roles.items()) if joint is not None}
     return {role: joint for joint, role in reversed(firsts.items())}
 
 
-def _fingers(arm: Arm) -> dict[str, int]:
+def _fingers(fingers: Sequence[Chain]) -> dict[str, int]:
     found: dict[str, int] = {}
-    for name, joints in zip(FINGERS[not arm.thumb :], arm.fingers, strict=False):
+    for name, joints in ((FINGERS[f.order], f.joints) for f in fingers if f.order < len(FINGERS)):
         knuckles = ("Proximal", "Intermediate", "Distal")
         if name == FINGERS[0]:
             knuckles = ("Metacarpal", "Proximal", "Distal")

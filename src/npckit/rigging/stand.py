@@ -8,10 +8,10 @@ import numpy as np
 
 from npckit.anatomy.posture import facing_of, hover_height, standing_vertices
 from npckit.core import quat
-from npckit.core.character import Axis, Character, Note
+from npckit.core.character import AXES, Axis, Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.passthrough import VRM_0
-from npckit.core.transform import AXES, transform, yaw_of
+from npckit.core.transform import transform, yaw_of
 
 
 def face(

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
 from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.character import Character
@@ -53,7 +53,7 @@ class Cast:
         base = [facing_as(each, self.skeleton, turned=self.turned) for each in base]
         for each in base:
             require_same_rig(each, self.skeleton)
-        self.body = Body.of(character)
+        self.body = body_of(character)
         self.height = self.body.height or float(np.ptp(self.skeleton.rest_positions)) or 1.0
         self.sources = [character, *base]
         self.appearances = [character]

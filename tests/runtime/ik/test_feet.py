@@ -8,7 +8,7 @@ import pytest
 
 import npckit
 from npckit import Crowd
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.core import quat, two_bone
 from npckit.runtime import HeightField
 from support import figures, rigs, terrain
@@ -87,7 +87,7 @@ def test_any_kind_of_leg_stands_on_the_ground(body, ground):
     rest = character.skeleton.rest.rotations[[0, 0]]
     character = replace(character, clips=(npckit.Clip("Idle", (replace(still, values=rest),)),))
     over, flat = terrain.clearances(character, "Idle", GROUNDS[ground], steps=1, count=24)
-    assert over.shape[-1] == len(anatomy_of(character).legs) >= 2
+    assert over.shape[-1] == len(rig_of(character).legs) >= 2
     assert np.abs(over - flat).max() < 0.01
 
 
@@ -159,14 +159,14 @@ def test_flat_ground_changes_nothing(name):
 def test_the_kernel_bends_legs_as_the_one_two_bone_solver_does(name):
     character = walker(name)
     *_, (posed, plain) = terrain.marched(character, "Walk", GROUNDS["stairs"], steps=9, scales=(1,))
-    after, anatomy = places(posed), anatomy_of(character)
+    after, anatomy = places(posed), rig_of(character)
     # The clip's pose, moved with the pelvis as the IK moved it.
     rest = np.eye(4)[None, 3:].repeat(len(after), axis=0)
     pelvis = [np.hstack([c.matrices[:, anatomy.pelvis], rest]) for c in (posed, plain)]
     moved = pelvis[0] @ np.linalg.inv(pelvis[1])
     before = np.einsum("cab,cjb->cja", moved[:, :3, :3], places(plain)) + moved[:, None, :3, 3]
     for each in anatomy.legs:
-        hip, knee, foot = each.chain
+        hip, knee, foot = each.bones
         joints = before[:, hip], before[:, knee], before[:, foot]
         reach = two_bone.solve(*joints, after[:, foot], np.zeros(3))
         assert quat.angle(reach.lower).max() > 0.1
@@ -185,11 +185,11 @@ def test_ground_out_of_reach_neither_stretches_nor_flips_a_leg(drop):
     crowd.ik.configure({"ray_length": 10})
     for _ in range(30):
         crowd.step(2 * DT)
-        for each in anatomy_of(character).legs:
-            upper, lower = np.moveaxis(np.diff(places(crowd)[:, each.chain], axis=1), 1, 0)
+        for each in rig_of(character).legs:
+            upper, lower = np.moveaxis(np.diff(places(crowd)[:, each.bones], axis=1), 1, 0)
             lengths = np.linalg.norm([upper, lower], axis=-1)
             np.testing.assert_allclose(lengths, figures.BONE, atol=1e-4)
-            sideways = crowd.matrices[:, anatomy_of(character).pelvis, :, 0]
+            sideways = crowd.matrices[:, rig_of(character).pelvis, :, 0]
             assert ((np.cross(upper, lower) * sideways).sum(axis=1) > -1e-3).all()
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from npckit.core import quat
 from npckit.core.arrays import Array
-from npckit.core.character import Axis
+from npckit.core.character import AXES, Axis
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.core.transform import AXES, nearest_axis
+from npckit.core.transform import nearest_axis
 from npckit.formats.frame import UNITS
 
 LIFE_SIZE = 1.7

@@ -7,14 +7,14 @@ import numpy as np
 
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
-from npckit.core.character import Character, Note
+from npckit.core.character import AXES, Character, Note
 from npckit.core.clip import Channel, Clip, Property, constant
 from npckit.core.finite import require_finite
 from npckit.core.limits import clip_fits
 from npckit.core.names import unique
 from npckit.core.sampling import properties, still
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.core.transform import AXES, offset_joints
+from npckit.core.transform import offset_joints
 from npckit.formats.bvh import guess
 from npckit.formats.bvh.syntax import Joint, Take, parse
 from npckit.formats.frame import Frame

@@ -6,13 +6,12 @@ import numpy as np
 import ufbx
 
 from npckit.core.arrays import Array
-from npckit.core.character import Axis, Note
+from npckit.core.character import AXES, Axis, Note
 from npckit.core.errors import NpckitError
 from npckit.core.limits import MAX_CLIPS, MAX_NODES, MAX_PARTS, at_most
 from npckit.core.names import unique
 from npckit.core.passthrough import Passthrough
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.core.transform import AXES
 from npckit.formats.fbx import binding, properties
 from npckit.formats.fbx.materials import LookReader
 from npckit.formats.fbx.meshes import read_parts

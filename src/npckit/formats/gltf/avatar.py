@@ -7,12 +7,12 @@ import numpy as np
 
 from npckit.core import affine, quat
 from npckit.core.attribution import notices
-from npckit.core.character import Character, Note
+from npckit.core.character import AXES, Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.joint_axes import aligned_with_model
 from npckit.core.names import listed
 from npckit.core.passthrough import VRM_0, VRM_1, Vector
-from npckit.core.transform import AXES, transform, yaw_of
+from npckit.core.transform import transform, yaw_of
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.vrm import ROLE
 

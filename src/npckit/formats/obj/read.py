@@ -7,9 +7,8 @@ import numpy as np
 
 from npckit.core import limits
 from npckit.core.arrays import Array, unit
-from npckit.core.character import Character, Note
+from npckit.core.character import AXES, Character, Note
 from npckit.core.mesh import face_vectors
-from npckit.core.transform import AXES
 from npckit.formats.frame import UNITS, Frame, up_axis_of
 from npckit.formats.looks import Dresser, Look
 from npckit.formats.obj.materials import read_looks

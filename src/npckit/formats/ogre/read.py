@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from npckit.core.character import Character, Note
+from npckit.core.character import AXES, Character, Note
 from npckit.core.finite import require_finite
 from npckit.core.mesh import Mesh
-from npckit.core.transform import AXES
 from npckit.core.weight_fit import as_read
 from npckit.formats import sidecars
 from npckit.formats.frame import Frame, up_axis_of

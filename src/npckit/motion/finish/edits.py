@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.anatomy.neutral import bind_matrices
-from npckit.core import affine, quat
+from npckit.core import quat
 from npckit.core.arrays import Array, smoothstep
 from npckit.core.clip import Channel, Clip
 from npckit.core.sampling import properties, sample, sample_channel
@@ -54,7 +53,7 @@ def from_and_to(skeleton: Skeleton, clip: Clip, pose: Pose) -> Clip:
 def calibrated(body: Body, clip: Clip) -> Clip:
     """What `clip` does after its first frame, done from the bind pose instead."""
     skeleton = body.surface.skeleton
-    first, bound = sample(skeleton, clip, 0.0)[0], bind_pose(body)
+    first, bound = sample(skeleton, clip, 0.0)[0], body.rig.neutral
     turns = quat.multiply(bound.rotations, quat.inverse(first.rotations))
     channels = []
     for channel, value in _against(skeleton, clip, bound):
@@ -69,17 +68,6 @@ def calibrated(body: Body, clip: Clip) -> Clip:
         shift = bound.translations[joint] - quat.rotate(turn, first.translations[joint])
         channels.append(offset_channel(channel, shift, turn))
     return replace(with_channels(clip, channels), speed=None, direction=None)
-
-
-def bind_pose(body: Body) -> Pose:
-    """The pose [J, ...] in which the body was modelled, placed as its rest pose is."""
-    skeleton, surface = body.surface.skeleton, body.surface
-    has_weight = np.bincount(surface.joints.ravel(), surface.weights.ravel(), len(skeleton) + 1) > 0
-    matrices = bind_matrices(skeleton, has_weight[:-1])
-    if matrices is None:
-        return skeleton.rest
-    above = np.concatenate([matrices, np.eye(4)[None]])[skeleton.parents]
-    return Pose(*affine.decompose(affine.inverse(above) @ matrices))
 
 
 def _against(skeleton: Skeleton, clip: Clip, pose: Pose) -> list[tuple[Channel, Array]]:

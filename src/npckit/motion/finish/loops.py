@@ -122,7 +122,7 @@ def close_legs(body: Body, clip: Clip) -> Clip:
     for foot in body.supports:
         placing |= skeleton.subtree(foot.joint)
         placing[skeleton.lineage(foot.joint)] = True
-        placing[skeleton.lineage(foot.leg.chain[-1]) if foot.leg else []] = True
+        placing[skeleton.lineage(foot.leg.bones[-1]) if foot.leg else []] = True
     names = set(compress(skeleton.names, placing))
     return with_channels(clip, (c for c in close_loop(body, clip).channels if c.target in names))
 

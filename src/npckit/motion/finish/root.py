@@ -55,7 +55,7 @@ def carrier(body: Body, travel: Travel | None) -> int:
     """The joint below which the body is moved, so that a root which stands still stays still."""
     if travel:
         return int(body.surface.skeleton.parents[travel.joint])
-    return -1 if body.anatomy.root is None else body.anatomy.root
+    return -1 if body.rig.root is None else body.rig.root
 
 
 def is_on_root(body: Body, travel: Travel) -> bool:
@@ -158,7 +158,7 @@ def along_the_ground(velocity: Array) -> Path:
 
 def with_root(character: Character, body: Body) -> Character:
     """`character` with a joint on the ground above all others, unless it has one."""
-    if body.anatomy.root is not None or not body.trunk:
+    if body.rig.root is not None or not body.trunk:
         return character
     old = character.skeleton
     root = Skeleton.create(unique(["root"], taken=old.names), [-1], [0, 0, 0])

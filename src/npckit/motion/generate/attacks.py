@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from npckit.anatomy.parts import Arm
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip, Event
 from npckit.core.intent import Intent, Style
 from npckit.core.names import words
+from npckit.core.rig import Arm
 from npckit.motion.generate import gestures, landmarks
 from npckit.motion.generate.footwork import Track, place_feet
 from npckit.motion.generate.layering import begin
@@ -91,12 +91,12 @@ def attack(puppet: Puppet, settings: Attack, vigour: float = 1.0) -> Clip:
     rear = 16 * vigour if style == "wing_cast" else 0.5 * tilt + 2
     behind = puppet.room(0.1 * leg * vigour, -rear)
     pitch = tilt * blow - rear * behind * coil
-    bends = 0.0 if puppet.on_all_fours or not puppet.anatomy.spine else 0.45
+    bends = 0.0 if puppet.on_all_fours or not puppet.rig.spine else 0.45
     knees = 0.4 if puppet.on_all_fours else 1.0
     dip = knees * vigour * leg * (0.07 * behind * coil + 0.03 * ahead * blow)
     shift = vector(0, -dip, lunge * (blow - (0.25 if style == "body_slam" else 0.6) * coil))
     puppet.carry(take, shift, degrees(x=(1 - bends) * pitch))
-    puppet.bend(take, puppet.anatomy.spine, x=1.3 * bends * pitch)
+    puppet.bend(take, puppet.rig.spine, x=1.3 * bends * pitch)
     _STYLES[style](puppet, take, beats)
 
     def lash(lag: float) -> tuple[Array, Array]:
@@ -152,7 +152,7 @@ def _stepping(puppet: Puppet, take: Take, beats: _Beats, lunge: float) -> list[T
 
 def _body_slam(puppet: Puppet, take: Take, beats: _Beats) -> None:
     late, reach = beats.late(0.3), beats.reach
-    puppet.bend(take, puppet.anatomy.spine, y=reach * (10 * beats.coil - 16 * beats.blow))
+    puppet.bend(take, puppet.rig.spine, y=reach * (10 * beats.coil - 16 * beats.blow))
     gestures.look(puppet, take, x=reach * (-8 * late.coil - 6 * late.blow), y=9 * reach * late.blow)
     for arm in puppet.arms:
         # The arms are thrown up and out, and come down behind the charging body.
@@ -176,8 +176,8 @@ def _flame_roar(puppet: Puppet, take: Take, beats: _Beats) -> None:
     at = beats.settings
     shake = take.sine(9, at.impact) * curve(take.phase, (at.impact, 0), (at.impact + 0.03, 1))
     gestures.look(puppet, take, x=reach * (18 * coil - 32 * blow), y=3 * shake * blow**2)
-    puppet.bend(take, puppet.anatomy.neck[:1], x=reach * (12 * blow - 6 * coil))
-    puppet.bend(take, [puppet.anatomy.head], x=-reach * 12 * blow * bool(puppet.anatomy.neck))
+    puppet.bend(take, puppet.rig.neck[:1], x=reach * (12 * blow - 6 * coil))
+    puppet.bend(take, [puppet.rig.head], x=-reach * 12 * blow * bool(puppet.rig.neck))
     _reach_out(puppet, take, beats, ahead=0.035 * puppet.height, up=0.02 * puppet.height)
     _open_jaw(puppet, take, 26 * reach * blow)
     for arm in puppet.arms:
@@ -213,9 +213,9 @@ def _wing_cast(puppet: Puppet, take: Take, beats: _Beats) -> None:
 
 
 def _turtle_bubble(puppet: Puppet, take: Take, beats: _Beats) -> None:
-    head = puppet.anatomy.head
+    head = puppet.rig.head
     assert head is not None
-    base = (*puppet.anatomy.neck, head)[0]
+    base = (*puppet.rig.neck, head)[0]
     long = float(puppet.vertices[puppet.below(head), 2].max() - puppet.places[base, 2])
     long = max(long, 0.15 * puppet.height)
     gestures.look(puppet, take, x=beats.reach * (10 * beats.coil - 8 * beats.blow))
@@ -225,7 +225,7 @@ def _turtle_bubble(puppet: Puppet, take: Take, beats: _Beats) -> None:
 
 
 def _braced_bash(puppet: Puppet, take: Take, beats: _Beats) -> None:
-    anatomy, reach = puppet.anatomy, beats.reach
+    anatomy, reach = puppet.rig, beats.reach
     toss = beats.late(1).blow * (1 - np.minimum(beats.blow, 1))
     puppet.bend(take, anatomy.neck, x=reach * (20 * beats.blow - 13 * beats.coil))
     puppet.bend(take, [anatomy.head], x=reach * (15 * beats.blow - 8 * beats.coil - 25 * toss))
@@ -273,7 +273,7 @@ def _reach_out(puppet: Puppet, take: Take, beats: _Beats, *, ahead: float, up: f
 
 def _open_jaw(puppet: Puppet, take: Take, angle: Array) -> None:
     """Where the head has a joint called a jaw."""
-    head, skeleton = puppet.anatomy.head, puppet.skeleton
+    head, skeleton = puppet.rig.head, puppet.skeleton
     for joint in np.flatnonzero(skeleton.subtree(head)).tolist() if head is not None else ():
         if "jaw" in words(skeleton.names[joint]) and joint != head:
             take.turn(joint, degrees(x=angle))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, smoothstep
 from npckit.core.character import Character, Note
@@ -32,8 +32,8 @@ def carry(character: Character, props: Collection[str]) -> Character:
     body = replace(character, meshes=tuple(m for m in character.meshes if m.name not in props))
     clearance = _CLEARANCE * float(np.ptp(np.vstack([m.positions for m in body.meshes])[:, 1]))
     hands = np.zeros(len(skeleton), bool)
-    for arm in anatomy_of(body).arms:
-        hands |= skeleton.subtree(arm.chain[-1])
+    for arm in rig_of(body).arms:
+        hands |= skeleton.subtree(arm.joints[-1])
     held: dict[int, list[Array]] = {}
     for mesh in character.meshes:
         if mesh.name in props and mesh.joints is not None and hands[mesh.joints[0, 0]]:

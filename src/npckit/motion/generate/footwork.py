@@ -119,11 +119,11 @@ class _Leg:
     def __init__(self, puppet: Puppet, limb: Limb, track: Track) -> None:
         leg, places = limb.leg, puppet.places
         self.puppet, self.limb, self.leg, self.track = puppet, limb, leg, track
-        self.hip, self.knee = leg.chain[0], leg.knee
+        self.hip, self.knee = leg.hip, leg.knee
         # A leg that ends in its shin or thigh has no ankle: it reaches with its sole.
         self.ankled = leg.detached or leg.foot not in (self.hip, self.knee)
         self.end = places[leg.foot] if self.ankled else limb.sole
-        self.last = leg.chain[-1] if leg.detached or not self.ankled else leg.chain[-2]
+        self.last = leg.bones[-1] if leg.detached or not self.ankled else leg.bones[-2]
         self.target = self.end + track.offset - [0, limb.sole[1], 0]
         self.hock: int | None = None
         # A quadruped's shoulders and hips slide with its legs, which lets it stride upright.
@@ -137,7 +137,7 @@ class _Leg:
         if self.knee is None:
             self.reach = float(np.linalg.norm(self.end - limb.hip))
             return
-        lower = [j for j in leg.chain[leg.chain.index(self.knee) + 1 :] if j <= self.last]
+        lower = [j for j in leg.bones[leg.bones.index(self.knee) + 1 :] if j <= self.last]
         bends = {j: _off_line(places[self.knee], places[j], self.end) for j in lower}
         hock = max(bends, key=lambda joint: float(np.linalg.norm(bends[joint])), default=None)
         if hock is not None and np.linalg.norm(bends[hock]) > _PLAIN_BEND:
@@ -172,7 +172,7 @@ class _Leg:
     def solve(self, take: Take) -> None:
         """Pose the leg to reach its target."""
         leg = self.leg
-        take.reset([*leg.chain, leg.foot, *leg.toes[:1]])
+        take.reset([*leg.bones, leg.foot, *leg.toes[:1]])
         take.move(self.hip, self.glide)
         if self.slack:
             gap = self.target - take.position(self.hip)

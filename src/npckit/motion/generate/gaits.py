@@ -110,7 +110,7 @@ def _joined(puppet: Puppet) -> bool:
     """Whether a leg pulls on another's sole, which only short, high steps do not drag."""
     for limb in puppet.limbs:
         sole = limb.low[puppet.vertices[limb.low, 1] < limb.sole[1] + 2 * puppet.body.band]
-        others = [j for o in puppet.limbs if o is not limb for j in (*o.leg.chain, *o.leg.toes)]
+        others = [j for o in puppet.limbs if o is not limb for j in (*o.leg.bones, *o.leg.toes)]
         if puppet.shares(others)[sole].max() > 0.03:
             return True
     return False
@@ -185,7 +185,7 @@ def _track(
 
 
 def _two_footed(puppet: Puppet, take: Take, amounts: _Amounts) -> None:
-    anatomy, running = puppet.anatomy, amounts.running
+    anatomy, running = puppet.rig, amounts.running
     middle = (1 - amounts.swing) / 2
     lead, weight = take.sine(1, -0.25), take.sine(1, middle - 0.25)
     # A walker vaults over the standing leg; a runner sinks onto it.
@@ -247,7 +247,7 @@ def _arms(puppet: Puppet, take: Take, amounts: _Amounts) -> None:
 
 
 def _four_footed(puppet: Puppet, take: Take, amounts: _Amounts) -> None:
-    anatomy, vigour = puppet.anatomy, amounts.vigour
+    anatomy, vigour = puppet.rig, amounts.vigour
     if amounts.running and len(puppet.limbs) == 4:
         # The back gathers as the hind feet reach forwards, and the body rocks onto the fore.
         gather, rock = take.sine(1, -0.3), take.sine(1, 0.45)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
 
-from npckit.anatomy.parts import Arm
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
+from npckit.core.rig import Arm
 from npckit.motion.generate.puppet import Puppet, sign_of
 from npckit.motion.generate.take import Take, degrees, vector
 
@@ -18,7 +18,7 @@ _MOST_RAISE = np.radians(50)
 
 def trail(puppet: Puppet, take: Take, wave: Callable[[float], tuple[Array, Array]]) -> None:
     """Run a wave down the tail: `wave(lag)`, for a lag of 0 to 1, is its pitch and turn [F]."""
-    tail = puppet.anatomy.tail
+    tail = puppet.rig.tail
     for index, joint in enumerate(tail):
         pitch, turn = wave(index / max(len(tail) - 1, 1))
         # The wave's lag cancels some of what the joints add up to.
@@ -37,7 +37,7 @@ def steady_head(puppet: Puppet, take: Take, share: float) -> None:
 
 def look(puppet: Puppet, take: Take, **angles: Array) -> None:
     """Turn the head by the `angles` of `degrees`, half of that in the neck."""
-    anatomy = puppet.anatomy
+    anatomy = puppet.rig
     halves = {axis: angle / 2 for axis, angle in angles.items()}
     puppet.bend(take, anatomy.neck or [anatomy.head], **halves)
     puppet.bend(take, [anatomy.head], **halves)
@@ -54,14 +54,14 @@ def thrust_head(puppet: Puppet, take: Take, offset: Array) -> None:
 def flex_elbow(puppet: Puppet, take: Take, arm: Arm, angle: Array) -> None:
     """Bend the forearm forwards by `angle` [F] degrees more."""
     if arm.elbow is not None:
-        upper = unit(puppet.places[arm.elbow] - puppet.places[arm.chain[0]])
+        upper = unit(puppet.places[arm.elbow] - puppet.places[arm.shoulder])
         hinge = unit(np.cross(upper, vector(y=0.3, z=1)))
         take.turn(arm.elbow, quat.from_rotvec(np.radians(angle)[:, None] * hinge))
 
 
 def breathe(puppet: Puppet, take: Take, rise: Array) -> None:
     """Raise the chest by `rise` [F] metres: the back arches and the shoulders lift."""
-    anatomy, share = puppet.anatomy, rise / puppet.height
+    anatomy, share = puppet.rig, rise / puppet.height
     spine = [joint for joint in anatomy.spine if joint not in puppet.stiff]
     puppet.carry(take, vector(y=rise * (0.5 if spine else 1)))
     # With no legs to rise on, it swells.
@@ -79,13 +79,13 @@ def keep_clear(puppet: Puppet, take: Take, *, margin: float, give: Array | None 
 
     With `give` [F], which is 0 where the pose must stay, they rise only when they have to.
     """
-    anatomy = puppet.anatomy
+    anatomy = puppet.rig
     neck = [joint for joint in (*anatomy.neck, anatomy.head) if joint is not None]
     ends = (*anatomy.tail[:1], *neck[:1]) if puppet.limbs else ()
     for top in (*ends, *map(puppet.shoulder, puppet.arms)):
         own = puppet.below(top)
         own = own[:: len(own) // 1500 + 1]
-        bears_legs = any(top in puppet.skeleton.lineage(limb.leg.chain[0]) for limb in puppet.limbs)
+        bears_legs = any(top in puppet.skeleton.lineage(limb.leg.hip) for limb in puppet.limbs)
         for _ in range(3 if len(own) and not bears_legs and top not in puppet.stiff else 0):
             points = puppet.skin(take, own)
             lowest = points[np.arange(len(points)), points[..., 1].argmin(axis=1)]
@@ -117,5 +117,5 @@ def hanging(puppet: Puppet, arm: Arm) -> float:
 
 def _free_neck(puppet: Puppet) -> list[int]:
     """Those joints of the neck and the head that may turn."""
-    anatomy = puppet.anatomy
+    anatomy = puppet.rig
     return [j for j in (*anatomy.neck, anatomy.head) if j is not None and j not in puppet.stiff]

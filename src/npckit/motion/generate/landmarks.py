@@ -30,7 +30,7 @@ def trunk(puppet: Puppet) -> Array:
         if len(own) >= max(_FEWEST, 0.3 * np.sum(shares > 0.5)):
             return own
     limbs = [puppet.below(puppet.shoulder(arm)) for arm in puppet.arms]
-    limbs += [puppet.below(j) for limb in puppet.limbs for j in (limb.leg.chain[0], limb.leg.foot)]
+    limbs += [puppet.below(j) for limb in puppet.limbs for j in (limb.leg.hip, limb.leg.foot)]
     everything = np.arange(len(puppet.vertices))
     rest = np.setdiff1d(everything, np.concatenate([everything[:0], *limbs]))
     return rest if len(rest) >= _FEWEST else everything
@@ -56,7 +56,7 @@ def shell(puppet: Puppet, regions: Iterable[Region] = ()) -> Array:
 
 def muzzle(puppet: Puppet) -> Landmark | None:
     """The front of the head, against the chest."""
-    head = puppet.anatomy.head
+    head = puppet.rig.head
     if head is None or head == puppet.pelvis or not len(own := puppet.below(head)):
         return None
     ahead = puppet.vertices[own, 2]
@@ -68,7 +68,7 @@ def hands(puppet: Puppet) -> list[Landmark]:
     """The far end of each of the first pair of arms or wings, against the joint that bears it."""
     return [
         Landmark(
-            puppet.skeleton.names[arm.chain[-1]],
+            puppet.skeleton.names[arm.joints[-1]],
             puppet.far_end(arm),
             int(puppet.skeleton.parents[puppet.arm_line(arm)[0]]),
         )
@@ -88,7 +88,7 @@ def region_vertices(puppet: Puppet, region: Region) -> Array:
 
 def stiffened(puppet: Puppet, vertices: Array, joint: int) -> set[int]:
     """The joints of the back and the tail's base that would bend `vertices` from `joint`."""
-    surface, skeleton, anatomy = puppet.body.surface, puppet.skeleton, puppet.anatomy
+    surface, skeleton, anatomy = puppet.body.surface, puppet.skeleton, puppet.rig
     moving = np.unique(surface.joints[vertices][surface.weights[vertices] > 0.001])
     own = set(skeleton.lineage(joint))
     between = {

@@ -53,7 +53,7 @@ def _followed(puppet: Puppet) -> list[int]:
     skeleton = puppet.skeleton
     inside: Array = np.any([skeleton.subtree(joint) for joint in puppet.carriers], axis=0)
     for limb in puppet.limbs:
-        inside &= ~skeleton.subtree(limb.leg.chain[0]) & ~skeleton.subtree(limb.leg.foot)
+        inside &= ~skeleton.subtree(limb.leg.hip) & ~skeleton.subtree(limb.leg.foot)
     return [joint for joint in np.flatnonzero(inside).tolist() if joint not in puppet.stiff]
 
 

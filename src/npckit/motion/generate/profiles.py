@@ -34,12 +34,12 @@ def guess_profile(puppet: Puppet) -> tuple[Profile, str]:
             return "quadruped_turtle", "it is low and broad, on four legs"
         return "quadruped_heavy", f"it stands on {len(puppet.limbs)} legs"
     for arm in puppet.arms:
-        names = (puppet.skeleton.names[joint] for joint in arm.chain)
+        names = (puppet.skeleton.names[joint] for joint in arm.joints)
         named = any(word.startswith("wing") for name in names for word in words(name))
-        span, thick, chord = np.ptp(puppet.vertices[puppet.below(arm.chain[0])], axis=0)
+        span, thick, chord = np.ptp(puppet.vertices[puppet.below(arm.shoulder)], axis=0)
         if named or (long > tall and span > long and chord > 2 * thick):
             return "avian_grounded", "it has wings"
-    if puppet.limbs and puppet.leg_length > 0.36 * puppet.height and not puppet.anatomy.tail:
+    if puppet.limbs and puppet.leg_length > 0.36 * puppet.height and not puppet.rig.tail:
         return "humanoid", "it has two long legs and no tail"
     return "biped_short", "it has two short legs" if puppet.limbs else "it has no legs"
 

@@ -7,12 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.anatomy.parts import Anatomy, Arm, Leg
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.character import Profile
+from npckit.core.rig import Arm, Leg, Rig
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.motion.finish.edits import bind_pose
 from npckit.motion.generate.take import Take, degrees
 
 # Of a leg's length: what of it lies this near its lowest point may come to touch the ground.
@@ -60,7 +59,7 @@ class Puppet:
     @classmethod
     def bound(cls, body: Body) -> "Puppet":
         """`body` as it was modelled: a default pose is often just a frame of some clip."""
-        return cls(body, bind_pose(body))
+        return cls(body, body.rig.neutral)
 
     def posed(self, take: Take) -> "Puppet":
         """This puppet in the first frame of `take`."""
@@ -76,14 +75,14 @@ class Puppet:
         return self.body.surface.skeleton
 
     @property
-    def anatomy(self) -> Anatomy:
+    def rig(self) -> Rig:
         """The body's."""
-        return self.body.anatomy
+        return self.body.rig
 
     @property
     def heading(self) -> float:
         """The front, in radians about +Y from the model's +Z."""
-        return float(np.arctan2(self.anatomy.front[0], self.anatomy.front[2]))
+        return float(np.arctan2(self.rig.front[0], self.rig.front[2]))
 
     def seen(self, points: Array) -> Array:
         """`points` [..., 3] of model space, in body space."""
@@ -149,11 +148,11 @@ class Puppet:
     def limbs(self) -> tuple[Limb, ...]:
         """The legs that have a surface, from the front, left before right."""
         found = []
-        for leg in self.anatomy.legs:
-            own = np.union1d(self.below(leg.chain[0]), self.below(leg.foot))
+        for leg in self.rig.legs:
+            own = np.union1d(self.below(leg.hip), self.below(leg.foot))
             if not len(own):
                 continue
-            points, hip = self.vertices[own], self.places[leg.chain[0]]
+            points, hip = self.vertices[own], self.places[leg.hip]
             heights = points[:, 1] - points[:, 1].min()
             length = np.linalg.norm(hip - points[heights.argmin()])
             sole = points[heights < 0.06 * length]
@@ -181,13 +180,13 @@ class Puppet:
     @property
     def pelvis(self) -> int:
         """The joint that carries the trunk."""
-        assert self.anatomy.pelvis is not None
-        return self.anatomy.pelvis
+        assert self.rig.pelvis is not None
+        return self.rig.pelvis
 
     @property
     def chest(self) -> int:
         """The last joint of the trunk."""
-        return (self.pelvis, *self.anatomy.spine)[-1]
+        return (self.pelvis, *self.rig.spine)[-1]
 
     @cached_property
     def carriers(self) -> tuple[int, ...]:
@@ -205,10 +204,10 @@ class Puppet:
     @cached_property
     def trunk_joints(self) -> list[int]:
         """The pelvis, the spine, and what rides on them that is no limb, head or tail."""
-        anatomy, skeleton = self.anatomy, self.skeleton
+        anatomy, skeleton = self.rig, self.skeleton
         inside = skeleton.subtree(self.pelvis)
         tops = [*anatomy.tail[:1], *anatomy.neck, *(self.arm_line(arm)[0] for arm in self.arms)]
-        tops += [joint for leg in anatomy.legs for joint in (leg.chain[0], leg.foot)]
+        tops += [joint for leg in anatomy.legs for joint in (leg.hip, leg.foot)]
         for top in tops + ([] if anatomy.head is None else [anatomy.head]):
             inside &= ~skeleton.subtree(top)
         return sorted({self.pelvis, *anatomy.spine, *np.flatnonzero(inside).tolist()})
@@ -222,25 +221,25 @@ class Puppet:
     @cached_property
     def arms(self) -> tuple[Arm, ...]:
         """The arms or wings that have a surface."""
-        return tuple(arm for arm in self.anatomy.arms if len(self.below(arm.chain[0])))
+        return tuple(arm for arm in self.rig.free_limbs if len(self.below(arm.shoulder)))
 
     def arm_line(self, arm: Arm) -> list[int]:
         """The joints of `arm` from where it leaves the trunk to its last bone's."""
-        line = self.skeleton.lineage(arm.chain[-1])
-        anatomy = self.anatomy
+        line = self.skeleton.lineage(arm.joints[-1])
+        anatomy = self.rig
         shared = {self.pelvis, *anatomy.spine, *anatomy.neck, anatomy.head}
-        for other in anatomy.arms:
-            shared.update(self.skeleton.lineage(other.chain[0]) if other is not arm else ())
+        for other in anatomy.free_limbs:
+            shared.update(self.skeleton.lineage(other.shoulder) if other is not arm else ())
         start = max((i + 1 for i, joint in enumerate(line) if joint in shared), default=0)
-        return line[min(start, line.index(arm.chain[0])) :]
+        return line[min(start, line.index(arm.shoulder)) :]
 
     def shoulder(self, arm: Arm) -> int:
         """The joint at which `arm` swings. A wing's is the first that lies near the flank."""
         if self.profile != "avian_grounded":
-            return arm.chain[0]
+            return arm.shoulder
         line = self.arm_line(arm)
-        line = line[: line.index(arm.chain[0]) + 1]
-        trunk = self.vertices[self.owned([self.pelvis, *self.anatomy.spine]), 0] - self.centre[0]
+        line = line[: line.index(arm.shoulder) + 1]
+        trunk = self.vertices[self.owned([self.pelvis, *self.rig.spine]), 0] - self.centre[0]
         flank = 0.35 * np.abs(trunk).max(initial=0)
         return next((j for j in line if abs(self.places[j, 0] - self.centre[0]) > flank), line[-1])
 

@@ -29,7 +29,7 @@ def hit(puppet: Puppet, settings: Hit, vigour: float = 1.0) -> Clip:
     def jolt(lag: float = 0.0) -> Array:
         return curve(take.phase, (lag, 0), (0.16 + lag, 1), (0.66 + lag, -0.12), (1, 0))
 
-    anatomy, leg = puppet.anatomy, puppet.leg_length
+    anatomy, leg = puppet.rig, puppet.leg_length
     recoil = or_else(settings.recoil, 0.13 * leg * vigour * bool(puppet.limbs))
     tilt = vigour * (3 if puppet.on_all_fours else 8)
     room = puppet.room(0.06 * leg * vigour, -2 * tilt)
@@ -59,7 +59,7 @@ def hit(puppet: Puppet, settings: Hit, vigour: float = 1.0) -> Clip:
 def death(puppet: Puppet, settings: Death, vigour: float = 1.0) -> Clip:
     """It reels, its legs give way, and it topples and lies still."""
     take = begin(puppet, settings, 1.5, loop=False, steps=180)
-    anatomy, phase = puppet.anatomy, take.phase
+    anatomy, phase = puppet.rig, take.phase
     upright = not (puppet.on_all_fours or anatomy.tail or folds_back(puppet))
     fall = settings.fall or ("back" if upright else "right")
     side = {"back": 0, "left": 1, "right": -1}[fall]

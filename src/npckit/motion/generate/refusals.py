@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.core.character import Character, Note, Profile
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located
@@ -119,11 +119,11 @@ def _check_roles(character: Character) -> None:
 def _creature(character: Character) -> Puppet:
     if not character.meshes:
         raise NpckitError("it has no surface to animate", hint="give a rigged model")
-    body = Body.of(character)
-    pelvis = body.anatomy.pelvis
+    body = body_of(character)
+    pelvis = body.rig.pelvis
     if pelvis is None or np.all(body.surface.owners == len(character.skeleton)):
         raise NpckitError("it is not rigged", hint="`npckit rig` gives it a skeleton and weights")
-    if body.anatomy.up[1] < _UPRIGHT:
+    if body.rig.up[1] < _UPRIGHT:
         hint = f"`npckit convert --up` stands it up; if it does stand, {_STATE_ROLES}"
         raise NpckitError("its legs do not point at the ground", hint=hint)
     puppet = Puppet.bound(body)
@@ -143,7 +143,7 @@ def _check_profile(puppet: Puppet, profile: Profile) -> None:
 
 
 def _stiff(puppet: Puppet, character: Character) -> frozenset[int]:
-    stiff = set(puppet.anatomy.spine if puppet.profile == "quadruped_turtle" else ())
+    stiff = set(puppet.rig.spine if puppet.profile == "quadruped_turtle" else ())
     for region in character.rigid:
         with located(character.source, f"rigid.{region.name}"):
             vertices = landmarks.region_vertices(puppet, region)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from npckit.anatomy.parts import Arm
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
+from npckit.core.rig import Arm
 from npckit.core.surface import Surface
 from npckit.core.topology import join
 from npckit.motion.generate import landmarks
@@ -65,8 +65,8 @@ def folds_back(puppet: Puppet) -> bool:
     """Whether its arms are wings on a level body, which fold along it rather than hang."""
     # A tail that sticks out behind an upright back, as an owl's does, makes no level body.
     upright = unit(puppet.places[puppet.chest] - puppet.places[puppet.pelvis])[1] > 0.9
-    tail = () if upright else puppet.anatomy.tail
-    trunk = puppet.owned([puppet.pelvis, *puppet.anatomy.spine, *tail])
+    tail = () if upright else puppet.rig.tail
+    trunk = puppet.owned([puppet.pelvis, *puppet.rig.spine, *tail])
     if not (len(trunk) and (puppet.profile == "avian_grounded" or puppet.on_all_fours)):
         return False
     _, tall, long = np.ptp(puppet.vertices[trunk], axis=0)
@@ -92,14 +92,14 @@ def _levelled(puppet: Puppet) -> Puppet:
     level = max(low.min() for low in lows) + 0.03 * longest
     for limb, low in zip(puppet.limbs, lows, strict=True):
         outwards = np.where(np.arange(len(low)) >= low.argmin(), np.abs(low - level), np.inf)
-        for joint in (limb.leg.chain[0], limb.leg.foot)[: 1 + limb.leg.detached]:
+        for joint in (limb.leg.hip, limb.leg.foot)[: 1 + limb.leg.detached]:
             take.swing(joint, degrees(z=limb.sign * angles[outwards.argmin()]), limb.hip)
     return puppet.posed(take)
 
 
 def _droop(puppet: Puppet, take: Take) -> None:
     """Let a quadruped's tail hang, if it was modelled straight out. A biped's balances it."""
-    tail = puppet.anatomy.tail
+    tail = puppet.rig.tail
     if puppet.on_all_fours and len(tail) > 1:
         bones = unit(np.diff(puppet.places[list(tail)], axis=0))
         if np.all(np.abs(bones[:, 1]) < 0.3):
@@ -108,7 +108,7 @@ def _droop(puppet: Puppet, take: Take) -> None:
 
 def _alight(puppet: Puppet, take: Take) -> None:
     """Stand up a bird that was modelled in flight, with its neck stretched out before it."""
-    anatomy = puppet.anatomy
+    anatomy = puppet.rig
     if anatomy.head is None:
         return
     _, up, ahead = puppet.places[anatomy.head] - puppet.centre
@@ -168,11 +168,11 @@ def _soften(puppet: Puppet, take: Take, arm: Arm, tip: Array) -> None:
     """Bend a straight elbow, and curl the fingers."""
     places = puppet.places
     if arm.elbow is not None:
-        upper = places[arm.elbow] - places[arm.chain[0]]
+        upper = places[arm.elbow] - places[arm.shoulder]
         bent = np.degrees(np.arccos(np.clip(unit(upper) @ unit(tip - upper), -1, 1)))
         hinge = unit(np.cross(upper, vector(z=1)))
         take.turn(arm.elbow, quat.from_rotvec(hinge * np.radians(max(_ELBOW - bent, 0))))
-    for finger in arm.fingers[arm.thumb :]:
+    for finger in (each.joints for each in puppet.rig.fingers(arm) if each.order):
         for joint in finger[-3:]:
             take.turn(joint, degrees(z=-sign_of(arm) * _KNUCKLE))
 

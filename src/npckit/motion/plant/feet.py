@@ -12,10 +12,10 @@ from npckit.anatomy.contact import Contact
 from npckit.anatomy.feet import Foot
 from npckit.anatomy.gait import sole_steps
 from npckit.anatomy.movement import SAME_POSE, Movement
-from npckit.anatomy.parts import Leg
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Channel, Clip
+from npckit.core.rig import Leg
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
@@ -223,7 +223,7 @@ def _key_count(contact: Contact, legs: Sequence[Leg], rate: int) -> int:
     """As many keys as the fastest turn in the body or legs calls for."""
     skeleton = contact.body.surface.skeleton
     joints = sorted(
-        {j for leg in legs for end in (leg.chain[-1], leg.foot) for j in skeleton.lineage(end)}
+        {j for leg in legs for end in (leg.bones[-1], leg.foot) for j in skeleton.lineage(end)}
     )
     turn = _fastest_turn(sample(skeleton, contact.clip, contact.times), joints)
     return round(min(turn / _TURN_A_KEY * len(contact.times), contact.clip.duration * rate))
@@ -235,7 +235,9 @@ def _leg_above(skeleton: Skeleton, foot: Foot, feet: list[Foot]) -> Leg:
         joint for other in feet if other is not foot for joint in skeleton.lineage(other.joint)
     }
     chain = tuple(joint for joint in skeleton.lineage(foot.joint) if joint not in shared)
-    return Leg("left", 0, chain, foot.joint, knee=chain[1] if len(chain) > 2 else None)
+    return Leg(
+        "leg", chain, side="left", foot=foot.joint, knee=chain[1] if len(chain) > 2 else None
+    )
 
 
 def _pivots(contact: Contact, feet: list[Foot], near: Array) -> Array:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from npckit.anatomy.heading import wrapped
-from npckit.anatomy.parts import Leg
 from npckit.core import quat
 from npckit.core.arrays import Array
+from npckit.core.rig import Leg
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.motion.plant.kernels import fill_matrices
 
@@ -53,24 +53,24 @@ class Freedoms:
         cls, skeleton: Skeleton, legs: Sequence[Leg], soles: Iterable[int], low: Iterable[int]
     ) -> "Freedoms":
         """Body and legs, the joints of the `soles`, and the limbs that lead to the `low` joints."""
-        tops = [leg.chain[0] if leg.collar is None else leg.collar for leg in legs]
+        tops = [leg.hip if leg.collar is None else leg.collar for leg in legs]
         lines = [skeleton.lineage(top)[:-1] for top in tops]
         shared = [joints[0] for joints in zip(*lines, strict=False) if len(set(joints)) == 1]
         body = shared[-1] if shared else -1
         turns = {*shared[-1:], *tops, *soles}
         moves = set(shared[-1:] or [skeleton.lineage(top)[0] for top in tops])
         for leg, line in zip(legs, lines, strict=True):
-            turns.update((*leg.chain, leg.foot), _spread(line[len(shared) :], 1))
+            turns.update((*leg.bones, leg.foot), _spread(line[len(shared) :], 1))
             if leg.detached:
                 moves.add(leg.foot)
             if leg.knee is None:
-                moves.add(leg.chain[0])  # a leg that cannot fold must slide into the body
+                moves.add(leg.hip)  # a leg that cannot fold must slide into the body
         leading = {joint for each in turns for joint in skeleton.lineage(each)}
         low_lines = [skeleton.lineage(joint) for joint in low]
         for line in low_lines:
             if not any(line[-1] in other[:-1] for other in low_lines):
                 turns.update(_spread([j for j in line if j not in leading], _MOST_IN_A_LINE))
-        hips = skeleton.rest_positions[[leg.chain[0] for leg in legs]]
+        hips = skeleton.rest_positions[[leg.hip for leg in legs]]
         feet = skeleton.rest_positions[[leg.foot for leg in legs]]
         length = max(hips[:, 1].mean(), np.linalg.norm(hips - feet, axis=1).mean(), 1e-6)
         groups = sorted([(joint, False) for joint in turns] + [(joint, True) for joint in moves])

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npckit.anatomy.parts import Leg
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
+from npckit.core.rig import Leg
 from npckit.core.surface import Surface
 from npckit.motion.plant.freedoms import Freedoms, Posed
 from npckit.motion.plant.system import Layout, Stencil
@@ -36,7 +36,7 @@ class Hinge:
 
 def ankle_on_shin(leg: Leg, source: Posed) -> Array:
     """[F, 3]: where the source has the foot, in the space of the last bone of the leg's chain."""
-    to_shin = affine.inverse(source.matrices[:, leg.chain[-1]])
+    to_shin = affine.inverse(source.matrices[:, leg.bones[-1]])
     return affine.points(to_shin, source.matrices[:, leg.foot, :3, 3])
 
 
@@ -44,7 +44,7 @@ def find_hinges(freedoms: Freedoms, legs: Sequence[Leg], source: Posed) -> list[
     """The joints inside the legs that fold about one axis. A positive turn folds them further."""
     hinges = []
     for leg in legs:
-        line = [*leg.chain, *[leg.foot] * leg.detached]
+        line = [*leg.bones, *[leg.foot] * leg.detached]
         bones = unit(np.diff(source.matrices[..., :3, 3][:, line], axis=1))
         for index, joint in enumerate(line[1:-1]):
             group = freedoms.turn_of(joint)
@@ -115,7 +115,7 @@ def _in_model_space(
         moves(source.matrices[..., :3, 3][frames][:, feet], feet) * _FOOT_MOVE,
         np.einsum("fgki,pg->fpigk", turns, freedoms.carries[feet] * _SOLE_TURN),
     ]
-    hips = {leg.chain[0] for leg in legs}
+    hips = {leg.hip for leg in legs}
     for group in np.flatnonzero(freedoms.moves):
         joint = freedoms.joints[group]
         if joint in hips or joint not in feet:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npckit.anatomy.parts import Leg
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
+from npckit.core.rig import Leg
 from npckit.core.surface import Surface
 from npckit.motion.plant.freedoms import Posed
 from npckit.motion.plant.likeness import ankle_on_shin
@@ -153,7 +153,7 @@ class ContactTerms:
         """A foot that is not its shin's child keeps its place on the shin."""
         binds, count = self._binds, len(posed.matrices)
         for leg, ankle in self._ankles.items():
-            shin = leg.chain[-1]
+            shin = leg.bones[-1]
             gaps = posed.matrices[:, leg.foot, :3, 3] - affine.points(
                 posed.matrices[:, shin], ankle
             )

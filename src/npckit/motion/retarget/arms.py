@@ -1,12 +1,13 @@
 """Arms point where the source's point, whether either rig was bound in an A-pose or a T-pose."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from npckit.anatomy.parts import Arm
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
+from npckit.core.rig import Arm, Chain
 from npckit.motion.retarget.figure import ACROSS, AHEAD, Figure, Motion, aimed
 from npckit.motion.retarget.links import Link, along
 
@@ -33,12 +34,12 @@ class ArmShape:
     @classmethod
     def of(cls, figure: Figure, arm: Arm) -> "ArmShape":
         """Measure `arm`. One with no elbow is taken to be straight."""
-        chain = [joint for joint in arm.chain if joint != arm.hand] or list(arm.chain)
+        chain = [joint for joint in arm.joints if joint != arm.hand] or list(arm.joints)
         shoulder, wrist = figure.places[chain[0]], figure.ends[chain[-1]]
         if arm.hand is not None:
             wrist = figure.places[arm.hand]
-        elif arm.fingers:
-            wrist = figure.places[[line[0] for line in arm.fingers[arm.thumb :]]].mean(axis=0)
+        elif knuckles := [f.joints[0] for f in figure.rig.fingers(arm) if f.order]:
+            wrist = figure.places[knuckles].mean(axis=0)
         elbow = (shoulder + wrist) / 2 if arm.elbow is None else figure.places[arm.elbow]
         out = ACROSS if arm.side == "left" else -ACROSS
         first = unit(elbow - shoulder) if np.any(elbow != shoulder) else out
@@ -55,7 +56,7 @@ class ArmShape:
 
     def trace(self, figure: Figure, motion: Motion) -> list[Array]:
         """The shoulder, elbow and wrist in `motion`, each [F, 3]."""
-        joints = (self.arm.chain[0], self.upper, self.lower)
+        joints = (self.arm.shoulder, self.upper, self.lower)
         return [figure.carry(motion, j, p) for j, p in zip(joints, self.points, strict=True)]
 
 
@@ -68,7 +69,7 @@ class ArmPair:
         self.palm = self.theirs.lower if theirs.hand is None else theirs.hand
         self.fingers = [
             link
-            for other, own in _finger_pairs(theirs, ours)
+            for other, own in _finger_pairs(source.rig.fingers(theirs), target.rig.fingers(ours))
             for link in along(
                 source, self.palm, _knuckles(source, other), target, _knuckles(target, own)
             )
@@ -79,8 +80,8 @@ class ArmPair:
         """The joints that correspond, for the bone map."""
         theirs, ours = self.theirs.arm, self.ours.arm
         pairs = zip(
-            (ours.chain[0], ours.elbow, ours.hand),
-            (theirs.chain[0], theirs.elbow, theirs.hand),
+            (ours.shoulder, ours.elbow, ours.hand),
+            (theirs.shoulder, theirs.elbow, theirs.hand),
             strict=True,
         )
         return [Link(a, b, b) for a, b in pairs if a is not None and b is not None] + self.fingers
@@ -93,26 +94,28 @@ class ArmPair:
         bones = np.diff(ours.points, axis=0)
         upper = quat.multiply(motion.turns[:, theirs.upper], fits[0])
         if arm.elbow is None:
-            return {arm.chain[0]: aimed(upper, bones.sum(axis=0), wrist - shoulder)}
+            return {arm.shoulder: aimed(upper, bones.sum(axis=0), wrist - shoulder)}
         lower = quat.multiply(motion.turns[:, theirs.lower], fits[1])
         found = {
-            arm.chain[0]: aimed(upper, bones[0], elbow - shoulder),
+            arm.shoulder: aimed(upper, bones[0], elbow - shoulder),
             arm.elbow: aimed(lower, bones[1], wrist - elbow),
         }
         hand = quat.multiply(motion.turns[:, self.palm], fits[1])
         if arm.hand is not None:
             found[arm.hand] = hand
         # Fingers that grow straight from the forearm curl, but cannot follow a bent wrist.
-        back = quat.multiply(found[arm.chain[-1] if arm.hand else arm.elbow], quat.inverse(hand))
+        back = quat.multiply(found[arm.joints[-1] if arm.hand else arm.elbow], quat.inverse(hand))
         for link in self.fingers:
             found[link.joint] = quat.multiply(back, quat.multiply(link.turn(motion), fits[1]))
         return found
 
 
-def _finger_pairs(theirs: Arm, ours: Arm) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
+def _finger_pairs(
+    theirs: Sequence[Chain], ours: Sequence[Chain]
+) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
     """Thumb with thumb, and the other fingers spread evenly, so that a mitten drives them all."""
-    pairs = [(theirs.fingers[0], ours.fingers[0])] if theirs.thumb and ours.thumb else []
-    others, own = theirs.fingers[theirs.thumb :], ours.fingers[ours.thumb :]
+    pairs = [(a.joints, b.joints) for a in theirs for b in ours if a.order == b.order == 0]
+    others, own = ([f.joints for f in hand if f.order] for hand in (theirs, ours))
     picks = np.linspace(0, len(others) - 1, len(own)).round().astype(int)
     return pairs + [(others[pick], line) for pick, line in zip(picks, own, strict=True) if others]
 

@@ -51,7 +51,7 @@ def onto_its_mark(
     mark = (_ON_ITS_MARK if open_ended else _BESIDE_ITS_MARK) * span
     off_mark = away[0].min() > mark and away[1, 0] > mark / 4
     hips = motion.turns[:, source.pelvis]
-    head = hips if source.anatomy.head is None else motion.turns[:, source.anatomy.head]
+    head = hips if source.rig.head is None else motion.turns[:, source.rig.head]
     first, last = wrapped(looks(hips, head)[[0, -1]])
     stands = uprightness(hips[0]) > 0.5
     unedited = duration > LONG_TAKE and open_ended and abs(last) > _AHEAD / 2
@@ -68,9 +68,9 @@ def level_head(source: Figure, motion: Motion, span: float) -> float:
 
     Returns the angle that it was turned by, in radians.
     """
-    head = source.anatomy.head
+    head = source.rig.head
     path = motion.places[:, source.pelvis, ::2]
-    if head is None or len(source.anatomy.legs) != 2 or np.ptp(path, axis=0).max() < 2 * span:
+    if head is None or len(source.rig.legs) != 2 or np.ptp(path, axis=0).max() < 2 * span:
         return 0.0
     up = unit(quat.rotate(quat.inverse(motion.turns[:, head]), UP).mean(axis=0))
     # Walkers do look down, so a lean forwards is kept.

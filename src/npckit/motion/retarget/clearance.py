@@ -31,21 +31,21 @@ class Clearance:
 
     def __init__(self, target: Figure, arms: list[ArmShape]) -> None:
         self.target, self.arms = target, arms
-        anatomy, body = target.anatomy, target.body
+        anatomy, body = target.rig, target.body
         trunk = [target.pelvis, *anatomy.spine]
         parts = [(trunk[len(trunk) // 2], trunk, 1.25)]
         if anatomy.head is not None:
-            parts.append((anatomy.head, body.below(anatomy.head), 1.0))
+            parts.append((anatomy.head, body.rig.below(anatomy.head), 1.0))
         self._bulks = []
         for joint, joints, stretch in parts:
-            if np.isin(body.owners, joints).sum() >= 8:
+            if np.isin(body.cloud[1], joints).sum() >= 8:
                 low, high = np.quantile(target.flesh(joints), [_TRIM, 1 - _TRIM], axis=0)
                 # What hangs on one side only, such as a quiver, does not widen the body.
                 middle = target.places[joint, 0]
                 half = max(min(middle - low[0], high[0] - middle), 0)
                 low[0], high[0] = middle - half, middle + half
                 # A trunk is more of a barrel than an egg.
-                radii = (high - low) / 2 * [1, stretch, 1] + 1e-6 * body.size
+                radii = (high - low) / 2 * [1, stretch, 1] + 1e-6 * body.extent
                 self._bulks.append(_Bulk(joint, (low + high) / 2, radii))
 
     def cleared(self, turns: dict[int, Array], *, rate: float, cyclic: bool) -> dict[int, Array]:
@@ -78,7 +78,7 @@ class Clearance:
             hips = motion.turns[:, target.pelvis]
             swing = smoothed(quat.rotate(quat.inverse(hips), swing), _EASE * rate, cyclic=cyclic)
             turn = quat.from_rotvec(quat.rotate(hips, swing))
-            for joint in turns.keys() & target.body.below(shape.arm.chain[0]):
+            for joint in turns.keys() & target.body.rig.below(shape.arm.shoulder):
                 turns[joint] = quat.multiply(turn, turns[joint])
         return turns
 
@@ -92,7 +92,7 @@ class Clearance:
 def lifted_tail(target: Figure, motion: Motion, ground: float) -> dict[int, Array]:
     """The turns [F, 4] by joint of the tail in `motion`, bent up where it meets the `ground`."""
     turns: dict[int, Array] = {}
-    tail = target.anatomy.tail
+    tail = target.rig.tail
     place = motion.places[:, tail[0] if tail else 0]
     for joint in tail:
         bone = target.ends[joint] - target.places[joint]

@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from npckit.anatomy.parts import Anatomy, Arm, Leg
-from npckit.anatomy.scaffold import Scaffold, nearest_bone
+from npckit.anatomy.body import Body
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
+from npckit.core.rig import Arm, Leg, Rig
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
 
@@ -30,53 +30,48 @@ class Motion:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """A character with legs, as `anatomy.structure.examine` found it."""
+    """A character with legs, and its body in the neutral pose."""
 
     character: Character
-    anatomy: Anatomy
-    body: Scaffold
+    rig: Rig
+    body: Body
     pelvis: int
 
-    @cached_property
+    @property
     def frame(self) -> Array:
         """[4, 4]: the rotation from model space to figure space."""
-        up = np.array(self.anatomy.up)
-        across = unit(np.cross(up, self.anatomy.front))
-        matrix = np.eye(4)
-        matrix[:3, :3] = across, up, np.cross(across, up)
-        return matrix
+        return self.rig.frame
 
-    @cached_property
+    @property
     def matrices(self) -> Array:
         """[J, 4, 4]: the neutral pose."""
-        matrices: Array = self.frame @ self.body.matrices
-        return matrices
+        return self.body.matrices
 
     @property
     def places(self) -> Array:
         """[J, 3]: the joints in the neutral pose."""
-        return self.matrices[:, :3, 3]
+        return self.body.places
 
-    @cached_property
+    @property
     def ends(self) -> Array:
         """[J, 3]: the ends of their bones."""
-        return affine.points(self.frame, self.body.ends)
+        return self.body.ends
 
     @cached_property
     def surface(self) -> Surface:
         """The skin, which is empty for a bare skeleton."""
-        surface = Surface.welded(self.character)
+        surface = self.body.surface
         return surface if self.body.weighted.any() else surface.subset(np.zeros(0, int))
 
     def flesh(self, joints: list[int]) -> Array:
         """[N, 3]: the vertices of `joints` or, where they have none, the ends of their bones."""
-        return affine.points(self.frame, self.body.flesh(joints))
+        return self.body.joint_vertices(joints)
 
     @cached_property
     def floor(self) -> float:
         """The height of the lowest sole in the neutral pose."""
         return float(
-            self.flesh([j for leg in self.anatomy.legs for j in self.body.below(leg.foot)])[
+            self.flesh([j for leg in self.rig.legs for j in self.body.rig.below(leg.foot)])[
                 :, 1
             ].min()
         )
@@ -84,28 +79,28 @@ class Figure:
     @property
     def chest(self) -> int:
         """The top of the spine."""
-        return (self.pelvis, *self.anatomy.spine)[-1]
+        return (self.pelvis, *self.rig.spine)[-1]
 
     def bearer(self, leg: Leg) -> int:
         """The joint of the trunk that carries `leg`."""
-        return int(self.parents[leg.chain[0] if leg.collar is None else leg.collar])
+        return int(self.parents[leg.hip if leg.collar is None else leg.collar])
 
     @cached_property
     def parents(self) -> Array:
         """int [J]: the joint that each must stay with, which may not be its parent in the rig."""
-        body, anatomy = self.body, self.anatomy
-        parents = body.parents.copy()
-        held = np.array(body.below(self.pelvis))
-        above = body.lineage(self.pelvis)
-        for joint in body.below(-1):
+        body, anatomy = self.body, self.rig
+        parents = body.rig.parents.copy()
+        held = np.array(body.rig.below(self.pelvis))
+        above = body.rig.lineage(self.pelvis)
+        for joint in body.rig.below(-1):
             loose = parents[joint] < 0 or parents[joint] in above[:-1]
             if loose and joint not in above:
-                parents[joint] = nearest_bone(body, body.places[joint], held)
-        fore: list[Arm | Leg] = [*anatomy.arms, *anatomy.legs[: 2 * (len(anatomy.legs) == 4)]]
+                parents[joint] = body.nearest_bone(body.places[joint], held)
+        fore: list[Arm | Leg] = [*anatomy.free_limbs, *anatomy.legs[: 2 * (len(anatomy.legs) == 4)]]
         for limb in fore:
             # Some rigs hang the front limbs from the hips, and key them to follow the chest.
-            top = limb.chain[0] if limb.collar is None else limb.collar
-            if parents[top] == self.pelvis and top not in body.lineage(self.chest):
+            top = limb.top
+            if parents[top] == self.pelvis and top not in body.rig.lineage(self.chest):
                 parents[top] = self.chest
         return parents
 
@@ -114,7 +109,7 @@ class Figure:
         """The pelvis and every bone that goes with it, parents first."""
         found = [self.pelvis]
         for joint in found:
-            found += np.flatnonzero((self.parents == joint) & self.body.bones).tolist()
+            found += np.flatnonzero((self.parents == joint) & self.body.rig.bones).tolist()
         return found
 
     def read(self, poses: Pose, frame: Array) -> Motion:
@@ -168,7 +163,7 @@ class Figure:
             for array in (rest.translations, rest.rotations, rest.scales)
         )
         moved = affine.directions(inverse, offsets)
-        still = np.abs(moved - rest.translations[joints]).max(axis=(0, 2)) < 1e-5 * self.body.size
+        still = np.abs(moved - rest.translations[joints]).max(axis=(0, 2)) < 1e-5 * self.body.extent
         translations[:, joints[~still]] = moved[:, ~still]
         rotations[:, joints] = unit(quat.multiply(bends, local.rotations))
         scales[:, joints] = local.scales

@@ -71,7 +71,7 @@ class Footing:
         settle, floor = self._resting(take, target.build(turns, shifts))
         shifts[target.pelvis] += UP * settle[:, None]
         motion = target.build(turns, shifts)
-        hips = [motion.places[:, pair.ours.leg.chain[0]] for pair in self.pairs]
+        hips = [motion.places[:, pair.ours.leg.hip] for pair in self.pairs]
         ankles = [self._ankle(take, index, motion) for index in range(len(self.pairs))]
         rise = np.zeros_like(floor)
         # Skinned soles are only known once posed, so each round mends what the last one measured.
@@ -205,7 +205,7 @@ class Footing:
             if pair.ours.leg.knee is None:
                 room = np.maximum(pair.ours.span**2 - np.sum(wanted[:, ::2] ** 2, axis=1), 0)
                 slide = np.clip(wanted[:, 1] + np.sqrt(room), 0, _MOST_SLIDE * self.span)
-                shifts[pair.ours.leg.chain[0]] = UP * slide[:, None]
+                shifts[pair.ours.leg.hip] = UP * slide[:, None]
                 wanted = wanted - UP * slide[:, None]
             turns |= pair.turns(take.motion, fall, wanted)
         motion = target.build(turns, shifts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from npckit.anatomy.labels import unprefixed
+from npckit.anatomy.joint_names import unprefixed
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.motion.retarget.figure import Figure, Motion
@@ -17,16 +17,18 @@ def followers(source: Figure, target: Figure, driven: Iterable[int]) -> list[Lin
 
     A link's `second` is that twin, and its `first` the twin of the joint that it hangs from.
     """
-    body, anatomy, twins = target.body, target.anatomy, _twins(source, target)
-    taken = {above for joint in driven for above in body.lineage(joint)}
+    body, anatomy, twins = target.body, target.rig, _twins(source, target)
+    taken = {above for joint in driven for above in body.rig.lineage(joint)}
     # Legs and tails are fitted to the ground afterwards.
-    tops = [*anatomy.tail[:1], *(j for leg in anatomy.legs for j in (leg.chain[0], leg.foot))]
-    taken |= {joint for top in tops for joint in body.below(top)}
+    tops = [*anatomy.tail[:1], *(j for leg in anatomy.legs for j in (leg.hip, leg.foot))]
+    taken |= {joint for top in tops for joint in body.rig.below(top)}
     links = []
     for joint, twin in twins.items():
         parent = int(target.parents[joint])
         # A joint that hangs loose is an animator's handle, whose turn says little.
-        hangs = parent == body.parents[joint] and twins.get(parent) in source.body.lineage(twin)
+        hangs = parent == body.rig.parents[joint] and twins.get(parent) in source.body.rig.lineage(
+            twin
+        )
         if hangs and joint not in taken:
             links.append(Link(joint, twins[parent], twin))
     return links
@@ -54,6 +56,6 @@ def _twins(source: Figure, target: Figure) -> dict[int, int]:
     )
     twins = {joint: theirs[name] for name, joint in ours.items() if name in theirs}
     # Names such as Bone.007 agree by chance, and some rigs have their sides the wrong way round.
-    legs = zip(source.anatomy.legs, target.anatomy.legs, strict=True)
-    alike = all(twins.get(own.chain[0]) == other.chain[0] for other, own in legs)
+    legs = zip(source.rig.legs, target.rig.legs, strict=True)
+    alike = all(twins.get(own.hip) == other.hip for other, own in legs)
     return twins if alike and len(twins) >= _MOST * len(target.moving) else {}

@@ -2,15 +2,12 @@
 
 import numpy as np
 
-from npckit.anatomy.bearing import usual_turn
-from npckit.core import affine, quat, two_bone
+from npckit.core import quat, two_bone
 from npckit.core.arrays import Array, unit
 from npckit.motion.retarget.figure import AHEAD, UP, Figure, Motion, aimed
 from npckit.motion.retarget.links import Link
 from npckit.motion.retarget.soles import Footfall, LegShape
 
-# A knee that is bent by this much in the neutral pose shows which way it folds.
-_BENT = np.radians(25)
 # The solver is given a knee with at least this bend, so that it never guesses the hinge.
 _LEAST_BEND = np.radians(10)
 # Of a leg's length. A knee snaps as it locks straight.
@@ -24,14 +21,14 @@ class LegPair:
 
     def __init__(self, source: Figure, theirs: LegShape, target: Figure, ours: LegShape) -> None:
         self.source, self.theirs, self.target, self.ours = source, theirs, target, ours
-        self.hinge = _hinge(target, ours)
-        self.hocks = (_hock(source, theirs), _hock(target, ours))
+        self.hinge = np.array(ours.leg.hinges[0].axis if ours.leg.hinges else (1.0, 0, 0))
+        self.hocks = (theirs.leg.hock, ours.leg.hock)
 
     @property
     def links(self) -> list[Link]:
         """The joints that correspond, for the bone map."""
         theirs, ours = (
-            (s.leg.chain[0], s.leg.knee, hock, s.leg.foot if s.footed else None, *s.leg.toes[:1])
+            (s.leg.hip, s.leg.knee, hock, s.leg.foot if s.footed else None, *s.leg.toes[:1])
             for s, hock in zip((self.theirs, self.ours), self.hocks, strict=True)
         )
         pairs = zip(ours, theirs, strict=False)
@@ -41,7 +38,7 @@ class LegPair:
         """[3]: how much further out the target's foot stands than the source's, scaled."""
         theirs, ours = (shape.ankle - shape.hip for shape in (self.theirs, self.ours))
         # How far apart a biped's feet are in its bind pose says nothing of how it walks.
-        axes = AHEAD if len(self.target.anatomy.legs) == 2 else 1 - UP
+        axes = AHEAD if len(self.target.rig.legs) == 2 else 1 - UP
         offset: Array = (ours - scale * theirs) * axes
         return offset
 
@@ -84,7 +81,7 @@ class LegPair:
             wanted = wanted + way * np.maximum(least - np.sum(wanted * way, axis=1), 0)[:, None]
         whole = aimed(whole, self.ours.ankle - self.ours.hip, wanted)
         if leg.knee is None:
-            found = {leg.chain[0]: whole}
+            found = {leg.hip: whole}
         else:
             upper, lower, hock = self._bones(motion)
             bend = np.arctan2(np.cross(upper, lower) @ self.hinge, lower @ upper)
@@ -96,7 +93,7 @@ class LegPair:
             pole = np.cross(goal, quat.rotate(whole, self.hinge))
             end = upper + quat.rotate(start, lower)
             solved = two_bone.solve(np.zeros(3), upper, end, goal, pole)
-            found = {leg.chain[0]: solved.upper, leg.knee: quat.multiply(solved.lower, start)}
+            found = {leg.hip: solved.upper, leg.knee: quat.multiply(solved.lower, start)}
             if self.hocks[1] is not None:
                 found[self.hocks[1]] = quat.multiply(found[leg.knee], hock)
         if self.ours.footed:
@@ -107,7 +104,7 @@ class LegPair:
     def _bones(self, motion: Motion) -> tuple[Array, Array, Array]:
         """The thigh [3] and the rest of the leg [F, 3] in the knee's plane, and the hock's turn."""
         ours, places = self.ours, self.target.places
-        knee = places[ours.leg.chain[0] if ours.leg.knee is None else ours.leg.knee]
+        knee = places[ours.leg.hip if ours.leg.knee is None else ours.leg.knee]
         angles, pivot = np.zeros(len(motion.turns)), ours.ankle
         other, own = self.hocks
         if other is not None and own is not None:
@@ -119,31 +116,3 @@ class LegPair:
         # A bowed leg's two bones leave the plane by equal and opposite amounts, which cancel.
         bow = self.hinge * ((knee - ours.hip) @ self.hinge)
         return knee - ours.hip - bow, lower + bow, hock
-
-
-def _hinge(figure: Figure, shape: LegShape) -> Array:
-    """[3]: the axis about which the shin turns as the knee folds, square to the leg."""
-    knee, chord = shape.leg.knee, unit(shape.ankle - shape.hip)
-    forwards = unit(np.cross(AHEAD, chord))
-    if knee is None:
-        return forwards
-    upper, lower = unit(figure.places[knee] - shape.hip), unit(shape.ankle - figure.places[knee])
-    hinge = np.cross(upper, lower)
-    if upper @ lower < np.cos(_BENT) and hinge.any():
-        return unit(hinge)
-    if len(figure.anatomy.legs) == 2:
-        return forwards
-    keyed = usual_turn(figure.body, knee, figure.character.clips)
-    sign = (hinge + affine.directions(figure.frame, keyed)) @ forwards
-    return -forwards if sign < -0.03 else forwards
-
-
-def _hock(figure: Figure, shape: LegShape) -> int | None:
-    """The joint between the knee and the foot at which an animal's leg bends back, if any."""
-    leg = shape.leg
-    if leg.knee is None:
-        return None
-    below = [joint for joint in leg.chain[leg.chain.index(leg.knee) + 1 :] if joint != leg.foot]
-    places = figure.places
-    bends = [unit(places[j] - places[leg.knee]) @ unit(shape.ankle - places[j]) for j in below]
-    return below[int(np.argmin(bends))] if below and min(bends) < np.cos(_LEAST_BEND) else None

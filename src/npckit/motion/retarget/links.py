@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from npckit.anatomy.infer import body_of
 from npckit.anatomy.kinds import idle_clip
-from npckit.anatomy.parts import Arm, Leg
-from npckit.anatomy.structure import examine
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
+from npckit.core.rig import Arm, Leg
 from npckit.core.sampling import sample
 from npckit.motion.retarget.figure import Figure, Motion
 
@@ -38,7 +38,7 @@ class Link:
 def figures(source: Character, target: Character) -> tuple[Figure, Figure]:
     """Both bodies, or an error that says why the one cannot drive the other."""
     theirs, ours = _figure(source), _figure(target)
-    counts = [len(figure.anatomy.legs) for figure in (theirs, ours)]
+    counts = [len(figure.rig.legs) for figure in (theirs, ours)]
     if counts[0] != counts[1]:
         raise NpckitError(
             f"it has {counts[0]} legs and {target.name} has {counts[1]}",
@@ -46,7 +46,7 @@ def figures(source: Character, target: Character) -> tuple[Figure, Figure]:
             hint=f"take a clip that was made for a body with {counts[1]} legs; if a count is "
             "wrong, state the legs under `roles`",
         )
-    if ours.anatomy.up[1] < 0.9:
+    if ours.rig.up[1] < 0.9:
         raise NpckitError(
             "its body does not stand along +Y",
             file=target.source,
@@ -56,14 +56,15 @@ def figures(source: Character, target: Character) -> tuple[Figure, Figure]:
 
 
 def _figure(character: Character) -> Figure:
-    anatomy, body = examine(character)
+    body = body_of(character)
+    anatomy = body.rig
     names = character.skeleton.names
     cause, hint = None, "`npckit inspect` shows what was found; `roles` in a recipe corrects it"
     if anatomy.rivals:
         rivals = " and ".join(f'"{names[joint]}"' for joint in anatomy.rivals)
         cause = f"{rivals} could each be the hips of {character.name}"
         hint = "keep one rig to a file, or state `hips` under `roles`"
-    elif body is None or anatomy.pelvis is None:
+    elif anatomy.pelvis is None:
         cause, hint = f"{character.name} has no skeleton of a body", "give a rigged character"
     elif not anatomy.legs:
         cause = f"no legs were found on {character.name}, and only legged bodies can be matched"
@@ -76,7 +77,7 @@ def _figure(character: Character) -> Figure:
 
 def trunk_links(source: Figure, target: Figure) -> list[Link]:
     """For the pelvis, spine, neck, head, tail and collar bones."""
-    theirs, ours = source.anatomy, target.anatomy
+    theirs, ours = source.rig, target.rig
     links = [Link(target.pelvis, source.pelvis, source.pelvis)]
     links += along(source, source.pelvis, theirs.spine, target, ours.spine)
     necks = [(*each.neck, *([] if each.head is None else [each.head])) for each in (theirs, ours)]
@@ -107,7 +108,7 @@ def tail_fits(source: Figure, target: Figure, links: Sequence[Link]) -> dict[int
             quat.inverse(link.turn(theirs)[0]), quat.multiply(stand, ours.turns[0, link.joint])
         )
         for link in links
-        if link.joint in target.anatomy.tail
+        if link.joint in target.rig.tail
     }
 
 
@@ -115,8 +116,8 @@ def arm_pairs(source: Figure, target: Figure) -> list[tuple[Arm, Arm]]:
     """The source's and the target's arms of the same side and order."""
     return [
         (other, own)
-        for own in target.anatomy.arms
-        for other in source.anatomy.arms
+        for own in target.rig.free_limbs
+        for other in source.rig.free_limbs
         if (own.side, own.order) == (other.side, other.order)
     ]
 

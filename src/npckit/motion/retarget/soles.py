@@ -7,10 +7,10 @@ import numpy as np
 from npckit.anatomy.footholds import find_footholds
 from npckit.anatomy.gait import read_gait
 from npckit.anatomy.movement import is_seated
-from npckit.anatomy.parts import Leg
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Support
+from npckit.core.rig import Leg
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
 from npckit.motion.retarget.figure import UP, Figure, Motion
@@ -53,12 +53,12 @@ class LegShape:
     @classmethod
     def of(cls, figure: Figure, leg: Leg) -> "LegShape":
         """Measure `leg`."""
-        joints = figure.body.below(leg.foot)
-        flesh, hip = figure.flesh(joints), figure.places[leg.chain[0]]
+        joints = figure.body.rig.below(leg.foot)
+        flesh, hip = figure.flesh(joints), figure.places[leg.hip]
         floor = flesh[:, 1].min()
         low = flesh[flesh[:, 1] <= floor + 0.06 * abs(hip[1] - floor)]
         middle = (low.min(axis=0) + low.max(axis=0)) / 2
-        footed = leg.foot not in (leg.chain[0], leg.knee)
+        footed = leg.foot not in (leg.hip, leg.knee)
         ankle = figure.places[leg.foot] if footed else np.array([middle[0], floor, middle[2]])
         rows = np.flatnonzero(np.isin(figure.surface.owners, joints))
         back, front = low[:, 2].min() if len(rows) else ankle[2], low[:, 2].max()
@@ -80,7 +80,7 @@ class LegShape:
     @property
     def thigh(self) -> int:
         """The joint above the knee, or the only one."""
-        chain, knee = self.leg.chain, self.leg.knee
+        chain, knee = self.leg.bones, self.leg.knee
         return chain[0] if knee is None else chain[max(chain.index(knee) - 1, 0)]
 
     def lowest(self, figure: Figure, motion: Motion, poses: Pose, frame: Array) -> Array:
@@ -126,7 +126,7 @@ class Trunk:
     """A figure's body and head, less its limbs. `span` is the length of its legs."""
 
     def __init__(self, figure: Figure, span: float) -> None:
-        anatomy, surface = figure.anatomy, figure.surface
+        anatomy, surface = figure.rig, figure.surface
         head = () if anatomy.head is None else (anatomy.head,)
         self._joints, self._span = [figure.pelvis, *anatomy.spine, *anatomy.neck, *head], span
         parts = (
@@ -153,7 +153,7 @@ def ground_of(figure: Figure, span: float) -> float:
     """The height of the ground: 0, unless the skin at rest plainly stands somewhere else."""
     if not len(figure.surface):
         return 0.0
-    feet = [joint for leg in figure.anatomy.legs for joint in figure.body.below(leg.foot)]
+    feet = [joint for leg in figure.rig.legs for joint in figure.body.rig.below(leg.foot)]
     soles = figure.surface.rest[np.isin(figure.surface.owners, feet)]
     level = float(affine.points(figure.frame, soles)[:, 1].min()) if len(soles) else 0.0
     return level if abs(level) > 0.25 * span else 0.0

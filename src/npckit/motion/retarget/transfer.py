@@ -43,12 +43,12 @@ class Retargeter:
         self._arms = [ArmPair(theirs, a, ours, b) for a, b in arm_pairs(theirs, ours)]
         self._legs = [
             LegPair(theirs, LegShape.of(theirs, a), ours, LegShape.of(ours, b))
-            for a, b in zip(theirs.anatomy.legs, ours.anatomy.legs, strict=True)
+            for a, b in zip(theirs.rig.legs, ours.rig.legs, strict=True)
         ]
         for pair in self._legs:
             for character, shape in ((source, pair.theirs), (target, pair.ours)):
                 if shape.span == 0:
-                    name = character.skeleton.names[shape.leg.chain[0]]
+                    name = character.skeleton.names[shape.leg.hip]
                     cause, hint = f'the leg at "{name}" has no length', "state it under `roles`"
                     raise NpckitError(cause, file=character.source, hint=hint)
         self._their_trunk = Trunk(theirs, self._legs[0].theirs.span)
@@ -112,7 +112,7 @@ class Retargeter:
             direction=direction,
             support=clip.support if clip.kind or clip.layer else take.support,
         )
-        root = self._target.anatomy.root
+        root = self._target.rig.root
         if root is not None and not clip.layer and (path := self._root_path(poses, frame, times)):
             remade = extracted(target.skeleton, remade, root, path)
         fidelity = {} if clip.layer else self._fidelity(take, clip, remade, times)
@@ -121,9 +121,9 @@ class Retargeter:
     def _root_path(self, poses: Pose, frame: Array, times: Array) -> Path | None:
         """Return the path of the source's root in the target's model space, if it goes anywhere."""
         source = self._source
-        if source.anatomy.root is None:
+        if source.rig.root is None:
             return None
-        matrices = frame @ source.character.skeleton.model_matrices(poses)[:, source.anatomy.root]
+        matrices = frame @ source.character.skeleton.model_matrices(poses)[:, source.rig.root]
         places, turns, _ = affine.decompose(matrices)
         heading = headings(quat.multiply(turns, quat.inverse(turns[0])))
         moves = self.scale * (places - places[0]) @ self._target.frame[:3, :3]
@@ -187,7 +187,7 @@ class Retargeter:
         some = poses[:: len(poses.rotations) // 16 + 1]
         ups = quat.rotate(source.read(some, np.eye(4)).turns[:, source.pelvis], UP).mean(axis=0)
         # A rig may lie down at rest and be stood up by its clips.
-        frame = np.eye(4) if ups[1] > max(ups @ source.anatomy.up, 0.7) + 0.1 else source.frame
+        frame = np.eye(4) if ups[1] > max(ups @ source.rig.up, 0.7) + 0.1 else source.frame
         if len(source.surface):
             return frame
         motion, span = source.read(poses, frame), self._legs[0].theirs.span

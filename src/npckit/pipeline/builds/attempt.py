@@ -8,7 +8,9 @@ from typing import Any
 
 from npckit import formats, raster
 from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.anatomy.posture import standing_vertices
+from npckit.anatomy.summary import anatomy_summary
 from npckit.checks import check
 from npckit.checks.results import CheckResult
 from npckit.core.character import Character, Note
@@ -65,7 +67,7 @@ class Attempt:
         self._write(model, gltf.encode(with_facts(assembly.character, draft)))
 
         written = formats.load(folder / model)
-        body = Body.of(written)
+        body = body_of(written)
         result = measured(written, assembly, self._recipe, body)
         machine = controller_for(written, self._recipe, assembly.machines)
         if machine:
@@ -160,7 +162,7 @@ class Attempt:
             "bounds": (corners.min(axis=0).tolist(), corners.max(axis=0).tolist()),
             "triangles": character.triangle_count,
             "joints": len(character.skeleton),
-            "anatomy": body.anatomy.to_dict(character.skeleton),
+            "anatomy": anatomy_summary(body.rig),
             "clips": clips,
             "sockets": [asdict(socket) for socket in character.sockets],
             "tint": color and format_color(parse_color(color)),

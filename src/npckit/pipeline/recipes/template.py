@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from npckit import formats
+from npckit.anatomy.infer import rig_of
 from npckit.anatomy.kinds import is_generic
-from npckit.anatomy.structure import anatomy_of
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.names import unique, words
@@ -87,7 +87,7 @@ class Asset:
         meshes = tuple(dict.fromkeys(mesh.name for mesh in character.meshes))
         clips = tuple(clip.name for clip in character.clips)
         on_z = any(note.id == "up" and note.level == "warning" for note in character.notes)
-        legs = len(anatomy_of(character).legs)
+        legs = len(rig_of(character).legs)
         return cls(file, character.skeleton, meshes, clips, legs, character.triangle_count, on_z)
 
 

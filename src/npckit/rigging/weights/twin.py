@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character, Note
@@ -82,7 +82,8 @@ def transfer(character: Character, rigged: Character) -> Character:
     result, _ = absorb(result, twin, place=lambda n: None if n.mesh else n, meshes={})
     message = f"took the rig of {name}, scaled by {fit.scale:.4g}; the surfaces are {figures}"
     result = result.noting(Note("twin", message, "info", most))
-    up = anatomy_of(fit.twin).known_up if fit.turn[1, 1] < 1 else None
+    found = rig_of(fit.twin) if fit.turn[1, 1] < 1 else None
+    up = np.array(found.up) if found and found.is_known("up") else None
     if up is not None and nearest_axis(up) == "+Y":
         message = f"it had {nearest_axis(fit.turn[:, 1])} up, judging by {name}: stood it up"
         result = transform(result, rotation=quat.from_matrix(fit.turn.T))

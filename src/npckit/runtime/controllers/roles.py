@@ -1,6 +1,6 @@
 """Guessing which of a character's clips plays a role."""
 
-from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.anatomy.kinds import CYCLES, idle_clip, kind_by_name
 from npckit.anatomy.travel import find_travel
 from npckit.core.character import Character
@@ -27,7 +27,7 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
     clips = [clip for clip in character.clips if not clip.layer]
     if role == GESTURE:
         gestures = [clip for clip in clips if _is_gesture(clip)]
-        body = Body.of(character) if gestures and character.meshes else None
+        body = body_of(character) if gestures and character.meshes else None
         # A lunge or a turn would jump back to where it began.
         return [clip for clip in gestures if not (body and find_travel(body, clip))]
     if named := [clip for clip in clips if _own_name(clip).casefold() == role.casefold()]:

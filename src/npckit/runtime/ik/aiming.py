@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.anatomy.parts import Arm
 from npckit.core import quat, two_bone
 from npckit.core.arrays import Array, unit
+from npckit.core.rig import Arm
 from npckit.core.skeleton import Skeleton
 from npckit.runtime.ik.legs import bend_of, local
 from npckit.runtime.ik.settings import Settings
@@ -81,9 +81,9 @@ class Hand:
     """An arm with an elbow. The joint `tip` carries the point `end` [4]."""
 
     def __init__(self, body: Body, arm: Arm, elbow: int) -> None:
-        self._body, self._arm, self.joints = body, arm, [arm.chain[0], elbow]
+        self._body, self._arm, self.joints = body, arm, [arm.shoulder, elbow]
         self.name = arm.side + (str(arm.order + 1) if arm.order else "")
-        self.tip = arm.chain[-1] if arm.hand is None else arm.hand
+        self.tip = arm.joints[-1] if arm.hand is None else arm.hand
 
     @cached_property
     def end(self) -> Array:
@@ -94,12 +94,12 @@ class Hand:
         if arm.hand is None and (below := list(surface.skeleton.children[self.tip])):
             end = places[below].mean(axis=0)
         elif arm.hand is None:
-            end = 2 * own.mean(axis=0) - end if len(own) else 2 * end - places[arm.chain[0]]
+            end = 2 * own.mean(axis=0) - end if len(own) else 2 * end - places[arm.shoulder]
         return local(surface.skeleton, self.tip, end, 1)
 
     @cached_property
     def _shape(self) -> tuple[_Frame, Array, list[Array]]:
-        skeleton, anatomy = self._body.surface.skeleton, self._body.anatomy
+        skeleton, anatomy = self._body.surface.skeleton, self._body.rig
         up, front = np.array(anatomy.up), np.array(anatomy.front)
         out = np.cross(up, front) * (1 if self._arm.side == "left" else -1)
         shoulder, elbow = skeleton.rest_positions[self.joints]
@@ -136,7 +136,7 @@ class Head:
     end = np.array([0.0, 0, 0, 1])
 
     def __init__(self, body: Body, head: int) -> None:
-        skeleton, anatomy = body.surface.skeleton, body.anatomy
+        skeleton, anatomy = body.surface.skeleton, body.rig
         self.joints, self.tip = [*anatomy.neck, head], head
         up, front = np.array(anatomy.up), np.array(anatomy.front)
         self._frame = _Frame.above(skeleton, self.joints[0], front, up)

@@ -23,7 +23,7 @@ class Feet:
 
     def __init__(self, state: State, body: Body) -> None:
         self._state, self._body = state, body
-        state.add("ik_feet", np.float32, (BODY_MEMORY + FOOT_MEMORY * len(body.anatomy.legs),))
+        state.add("ik_feet", np.float32, (BODY_MEMORY + FOOT_MEMORY * len(body.rig.legs),))
         self._scratch = threading.local()
 
     @cached_property
@@ -61,7 +61,7 @@ class Feet:
 
     def planes(self, who: Array) -> tuple[Array, Array, Array]:
         """Where each foot last met the ground [n, L, 3], its normal there, and bool [n, L]: if."""
-        legs = len(self._body.anatomy.legs)
+        legs = len(self._body.rig.legs)
         feet = self._state["ik_feet"][who, BODY_MEMORY:].reshape(len(who), legs, FOOT_MEMORY)
         x, z, y, mark, sx, sz = np.moveaxis(feet[..., :6], -1, 0)
         return (

@@ -30,7 +30,7 @@ class IK:
         """
         solver = self._solver
         caster = None if ground is None else Caster(ground)
-        if caster and not solver.cast.body.anatomy.legs:
+        if caster and not solver.cast.body.rig.legs:
             raise self._lacks("legs")
         if (caster is None) != (solver.caster is None):
             self._state["ik_visit"]["weight"] = -1

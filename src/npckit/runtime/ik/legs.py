@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.anatomy.feet import Foot, feet_of
-from npckit.anatomy.parts import Leg
+from npckit.anatomy.feet import Foot
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
+from npckit.core.rig import Leg
 from npckit.core.skeleton import Skeleton
 from npckit.core.two_bone import STRAIGHT
 from npckit.runtime.ik.records import LEG
@@ -46,15 +46,15 @@ class Legs:
     @classmethod
     def of(cls, body: Body) -> "Legs":
         """Of a body that has legs."""
-        anatomy, skeleton = body.anatomy, body.surface.skeleton
+        anatomy, skeleton = body.rig, body.surface.skeleton
         places, front = skeleton.rest_positions, np.array(anatomy.front)
-        feet = {foot.leg: foot for foot in feet_of(body.surface, anatomy.legs)}
+        feet = {foot.leg: foot for foot in body.feet if len(foot.vertices)}
         legs, trunk = np.zeros(len(anatomy.legs), LEG), np.ones(len(skeleton), np.bool_)
         members: list[Array] = []
         tables: list[Table] = []
         marks, middles, left = [], [], np.cross(anatomy.up, front)
         for row, leg in zip(legs, anatomy.legs, strict=True):
-            hip, knee = leg.chain[0], -1 if leg.knee is None else leg.knee
+            hip, knee = leg.hip, -1 if leg.knee is None else leg.knee
             parts, sole = _parts(skeleton, leg), _Sole.of(body, leg, feet.get(leg))
             row["hip"], row["knee"], row["foot"], row["margin"] = hip, knee, leg.foot, sole.margin
             ends = np.cumsum([sum(map(len, members)), *map(len, parts)])
@@ -101,10 +101,10 @@ def bend_of(root: Array, middle: Array, end: Array, otherwise: Array) -> Array:
 def _parts(skeleton: Skeleton, leg: Leg) -> list[Array]:
     """The joints that move with the thigh, with the shin, and with a foot that is neither."""
     parts = np.full(len(skeleton), -1)
-    parts[skeleton.subtree(leg.chain[0])] = 0
+    parts[skeleton.subtree(leg.hip)] = 0
     if leg.knee is not None:
         parts[skeleton.subtree(leg.knee)] = 1
-    if leg.foot not in (leg.chain[0], leg.knee):
+    if leg.foot not in (leg.hip, leg.knee):
         parts[skeleton.subtree(leg.foot)] = 2
     return [np.flatnonzero(parts == part) for part in range(3)]
 
@@ -132,7 +132,7 @@ class _Sole:
         ways = np.stack([np.cos(dips) * np.sin(turns), -np.sin(dips), np.cos(dips) * np.cos(turns)])
         extents = points @ ways.reshape(3, -1)
         # First what a step rolls over: the leg is corrected by the lowest of these few.
-        pitches, front = np.radians(_PITCHES), np.array(body.anatomy.front)
+        pitches, front = np.radians(_PITCHES), np.array(body.rig.front)
         rolling = np.outer(points @ front, np.sin(pitches)) - points[:, 1:2] * np.cos(pitches)
         few = _extremes(rolling, [int(points[:, 1].argmin())], _ROLLING)
         few = _extremes(extents[:, dips.ravel() > 0], few, _LOWEST)

@@ -30,9 +30,9 @@ class Solver:
         """`state_weights` gives float32 [slot]: the weight of each one's state."""
         self._playback, self._state_weights = playback, state_weights
         self.state, self.cast = playback.state, playback.repertoire.cast
-        body, head = self.cast.body, self.cast.body.anatomy.head
+        body, head = self.cast.body, self.cast.body.rig.head
         self.aimers: list[Hand | Head] = [] if head is None else [Head(body, head)]
-        self.aimers += [Hand(body, a, a.elbow) for a in body.anatomy.arms if a.elbow is not None]
+        self.aimers += [Hand(body, a, a.elbow) for a in body.rig.free_limbs if a.elbow is not None]
         self.feet = Feet(self.state, body)
         self.state.add("ik_visit", VISIT, default=NEWCOMER)
         self.state.add("ik_aims", np.float32, (len(self.aimers), AIM.itemsize // 4))

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
 from npckit.anatomy.kinds import kind_by_name
 from npckit.core.character import Character
 from npckit.core.clip import Clip
@@ -34,8 +34,8 @@ class Look:
 
     def __init__(self, character: Character) -> None:
         self.character, self._played = character, facing_ahead(character)  # as a crowd has it
-        self._body = Body.of(self._played)
-        rest, (x, _, z) = self._body.surface.rest, self._body.anatomy.front
+        self._body = body_of(self._played)
+        rest, (x, _, z) = self._body.surface.rest, self._body.rig.front
         height = self._body.height or 1.0
         self.facing = float(np.arctan2(x, z))
         # Arms are spread at rest, so the width counts for less than the length.
@@ -43,7 +43,7 @@ class Look:
         radius = max(0.85 * along, min(0.85 * across, 0.3 * height), 0.15 * height)
         self.scale = float(min(np.clip(height, *_HEIGHTS) / height, _WIDEST * 1.5 / radius))
         self.height, self.radius = height * self.scale, float(min(radius * self.scale, _WIDEST))
-        self.has_legs = bool(self._body.anatomy.legs)
+        self.has_legs = bool(self._body.rig.legs)
         self._gaits = [c for role in ("walk", "run") for c in guess_clips(self._played, role)]
         self.paces = {clip.name: self._pace(clip) * self.scale for clip in self._gaits}
         self.walk = min(self.paces.values(), default=0.0)

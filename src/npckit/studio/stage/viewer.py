@@ -11,6 +11,7 @@ import nicegui.elements.scene  # noqa: F401  (puts three.js in the page's import
 from nicegui import background_tasks, ui
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.infer import body_of
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip
@@ -47,7 +48,7 @@ class _Figure:
 
     @cached_property
     def body(self) -> Body:
-        return Body.of(self.character)
+        return body_of(self.character)
 
     def clip(self, name: str | None) -> Clip | None:
         return next((clip for clip in self.character.clips if clip.name == name), None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.core.skeleton import Skeleton
 from npckit.wardrobe.art import Art
 from npckit.wardrobe.dressing.proportions import frame_of
@@ -42,11 +42,11 @@ def _limbs(art: Art) -> list[dict[str, str]]:
                 top = index[f"{side}_{('leg', 'arm')[place // 2]}"]
                 if joint in index and rig.skeleton.subtree(top)[index[joint]]:
                     found[place // 2][side + role] = index[joint]
-    elif len((body := anatomy_of(rig)).legs) == 2:
+    elif len((body := rig_of(rig)).legs) == 2:
         for leg in body.legs:
-            chain = {leg.foot: "Foot", leg.knee: "LowerLeg", leg.chain[0]: "UpperLeg"}
+            chain = {leg.foot: "Foot", leg.knee: "LowerLeg", leg.hip: "UpperLeg"}
             found[0] |= {leg.side + role: joint for joint, role in chain.items()}
         for arm in body.arms if len(body.arms) == 2 else ():
-            bones = {arm.hand: "Hand", arm.elbow: "LowerArm", arm.chain[0]: "UpperArm"}
+            bones = {arm.hand: "Hand", arm.elbow: "LowerArm", arm.shoulder: "UpperArm"}
             found[1] |= {arm.side + role: joint for joint, role in bones.items()}
     return [{role: names[j] for role, j in limb.items() if j is not None} for limb in found]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.bind import at_rest
@@ -91,13 +91,15 @@ def frame_of(rig: Character) -> Frame:
         return Frame(
             (_neck(rig, index["head"]),), eyes, arms, legs, np.array([0.0, 0.0, 1.0]), blocky=True
         )
-    found = anatomy_of(rig)
-    reaches = [(arm.chain, places[arm.chain[-1]] - places[arm.chain[0]]) for arm in found.arms]
+    found = rig_of(rig)
+    reaches = [
+        (arm.joints, places[arm.joints[-1]] - places[arm.shoulder]) for arm in found.free_limbs
+    ]
     return Frame(
         () if found.head is None else (_neck(rig, found.head),),
         eyes,
         tuple((c[0], unit(to) if to.any() else -_UP) for c, to in reaches),
-        tuple((leg.chain[0], leg.foot if leg.detached else None) for leg in found.legs),
+        tuple((leg.hip, leg.foot if leg.detached else None) for leg in found.legs),
         np.array(found.front),
     )
 

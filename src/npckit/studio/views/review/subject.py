@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from npckit.anatomy.structure import anatomy_of
+from npckit.anatomy.infer import rig_of
 from npckit.checks import check
 from npckit.checks.results import CheckResult, Gate
 from npckit.core.character import Character, Note
@@ -37,7 +37,7 @@ class Subject:
         self.loose = member.origin == "model" and is_inside(member.source, workspace.root)
         self.compared: dict[str, Comparison] = {}
         self._versions: dict[str, Version] = {}
-        joints, pelvis = self.character.skeleton.names, anatomy_of(self.character).pelvis
+        joints, pelvis = self.character.skeleton.names, rig_of(self.character).pelvis
         self.first_joint = joints[pelvis or 0] if joints else None
 
     @property

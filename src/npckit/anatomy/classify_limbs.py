@@ -7,20 +7,20 @@ from typing import TypeVar
 import numpy as np
 
 from npckit.anatomy import roles as vocabulary
-from npckit.anatomy.bearing import Pair
+from npckit.anatomy.body import Body
 from npckit.anatomy.limbs import make_arm, make_leg
-from npckit.anatomy.parts import SIDES, Anatomy, Arm, Leg, Side
-from npckit.anatomy.scaffold import Scaffold
+from npckit.anatomy.orientation import Pair
 from npckit.anatomy.symmetry import Mirror
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
+from npckit.core.rig import SIDES, Arm, Chain, Leg, Rig, Side
 
 Limb = TypeVar("Limb", Leg, Arm)
 
 
 def stated_limbs(
-    character: Character, body: Scaffold, roles: Mapping[str, int], twins: Sequence[Pair]
+    character: Character, body: Body, roles: Mapping[str, int], twins: Sequence[Pair]
 ) -> dict[str, int]:
     """The top joint of each limb with a stated role, by `leftArm`, `left`, `leftFront`, etc."""
     tops = {top for pair in twins for top in pair}
@@ -34,7 +34,7 @@ def stated_limbs(
         if not bones:
             continue
         joints = list(bones.values())
-        line = body.lineage(joints[-1])
+        line = body.rig.lineage(joints[-1])
         if [joint for joint in line if joint in joints] != joints:
             names = ", ".join(f'"{body.skeleton.names[joint]}"' for joint in joints)
             raise NpckitError(
@@ -47,30 +47,30 @@ def stated_limbs(
         top = next((joint for joint in line if joint in tops), None)
         while top is None:
             joint = line.pop()
-            if len(line) < 2 or len(body.children[line[-1]]) > 1:
+            if len(line) < 2 or len(body.rig.children[line[-1]]) > 1:
                 top = joint
         found[limb] = top
     return found
 
 
 def with_limbs(
-    found: Anatomy,
-    body: Scaffold,
+    found: Rig,
+    body: Body,
     pairs: Sequence[Pair],
     standing: Sequence[Pair],
     mirror: Mirror,
     stated: Mapping[str, int],
     roles: Mapping[str, int],
-) -> Anatomy:
+) -> Rig:
     up, front = np.array(found.up), np.array(found.front)
     sides = SIDES if np.cross(up, front) @ mirror.normal >= 0 else SIDES[::-1]
     legs: list[Leg] = []
-    arms: list[Arm] = []
+    free: list[Chain] = []
     for limb, top in stated.items():
         side: Side = "left" if limb.startswith("left") else "right"
         if limb.endswith("Arm"):
             own = {role.removeprefix(side): j for role, j in roles.items() if role.startswith(side)}
-            arms.append(make_arm(body, top, side, own))
+            free += make_arm(body, top, side, own)
         else:
             bones = vocabulary.of_limb(roles, limb, vocabulary.LEG)
             legs.append(make_leg(body, top, side, up, mirror, bones))
@@ -81,41 +81,45 @@ def with_limbs(
     for pair in pairs:
         is_arm = next((kinds[top] for top in pair if top in kinds), pair not in standing)
         for top, side in zip(pair, sides, strict=True):
-            if top in kinds or any(joint in kinds for joint in body.below(top)):
+            if top in kinds or any(joint in kinds for joint in body.rig.below(top)):
                 continue
             if not is_arm:
                 legs.append(make_leg(body, top, side, up, mirror, {}))
             elif pair in spare or not kinds.keys().isdisjoint(pair):
-                arms.append(make_arm(body, top, side, {}))
-    hips = np.array([body.places[leg.chain[0]] + body.places[leg.foot] for leg in legs])
-    shoulders = np.array([body.places[arm.chain[0]] for arm in arms])
-    first = [-1e9 * (not kinds.keys().isdisjoint(body.lineage(a.chain[0]))) for a in arms]
-    return replace(
-        found,
-        legs=_ordered(legs, -hips.reshape(-1, 3) @ front),
-        arms=_ordered(arms, first - shoulders.reshape(-1, 3) @ unit(front + 0.5 * up)),
+                free += make_arm(body, top, side, {})
+    arms = [chain for chain in free if isinstance(chain, Arm)]
+    hips = np.array([body.places[leg.hip] + body.places[leg.foot] for leg in legs])
+    shoulders = np.array([body.places[arm.shoulder] for arm in arms])
+    first = [-1e9 * (not kinds.keys().isdisjoint(body.rig.lineage(a.shoulder))) for a in arms]
+    chains = (
+        *_ordered(legs, -hips.reshape(-1, 3) @ front),
+        *_ordered(arms, first - shoulders.reshape(-1, 3) @ unit(front + 0.5 * up)),
+        *(chain for chain in free if chain.kind == "finger"),
     )
+    return replace(found, chains=chains)
 
 
-def _arms_among(
-    body: Scaffold, spare: Sequence[Pair], known: Sequence[Pair], up: Array
-) -> list[Pair]:
+def _arms_among(body: Body, spare: Sequence[Pair], known: Sequence[Pair], up: Array) -> list[Pair]:
     """Those of the `spare` pairs that are arms or wings, and not ears, hair or skirts."""
     arms: list[Pair] = []
-    for pair in sorted(spare, key=lambda pair: (len(body.lineage(pair[0])), -body.reach[pair[0]])):
-        hub, length = body.parents[pair[0]], body.reach[pair[0]]
+    for pair in sorted(
+        spare, key=lambda pair: (len(body.rig.lineage(pair[0])), -body.reach[pair[0]])
+    ):
+        hub, length = body.rig.parents[pair[0]], body.reach[pair[0]]
         fore = [other for other in (*known, *arms) if len(known) + len(arms) > 1 or arms]
-        hubs = [int(body.parents[other[0]]) for other in fore]
+        hubs = [int(body.rig.parents[other[0]]) for other in fore]
         # Past the last pair of limbs lie only the neck and the head.
-        deepest = max(hubs, key=lambda joint: len(body.lineage(joint)), default=None)
+        deepest = max(hubs, key=lambda joint: len(body.rig.lineage(joint)), default=None)
         on_head = (
             deepest is not None
-            and deepest in body.lineage(hub)[:-1]
+            and deepest in body.rig.lineage(hub)[:-1]
             and (length < 1.2 * max(body.reach[other[0]] for other in fore))
         )
         longest = max(body.reach[other[0]] for other in spare)
-        stub = not body.children[pair[0]] and any(body.children[other[0]] for other in spare)
-        hips = [other for other in known if body.parents[other[0]] == hub]
+        stub = not body.rig.children[pair[0]] and any(
+            body.rig.children[other[0]] for other in spare
+        )
+        hips = [other for other in known if body.rig.parents[other[0]] == hub]
         low = any(
             np.linalg.norm(body.places[pair[0]] - body.places[other[0]]) < 0.5 * length
             and (body.ends[pair[0]] - body.places[pair[0]]) @ up < 0

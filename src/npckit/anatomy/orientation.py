@@ -6,12 +6,12 @@ from itertools import compress
 
 import numpy as np
 
-from npckit.anatomy.labels import ARM_PARTS, LEG_PARTS
-from npckit.anatomy.parts import Leg
-from npckit.anatomy.scaffold import Scaffold
-from npckit.core import affine, quat
+from npckit.anatomy.body import Body
+from npckit.anatomy.hinges import usual_turn
+from npckit.anatomy.joint_names import ARM_PARTS, LEG_PARTS
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip
+from npckit.core.rig import Leg
 
 Pair = tuple[int, int]
 
@@ -38,12 +38,12 @@ class Stance:
     score: float
 
 
-def named_share(body: Scaffold, pair: Pair, parts: frozenset[str]) -> float:
+def named_fraction(body: Body, pair: Pair, parts: frozenset[str]) -> float:
     """The share of the joints of a pair of limbs whose names are among `parts`."""
     return float(np.mean([body.labels[j].part in parts for top in pair for j in body.path(top)]))
 
 
-def find_stance(body: Scaffold, pairs: Sequence[Pair], across: Array, rise: Array) -> Stance | None:
+def find_stance(body: Body, pairs: Sequence[Pair], across: Array, rise: Array) -> Stance | None:
     """How the body stands on some of its `pairs` of limbs.
 
     `across` [3] runs from side to side, and `rise` [3] from its stated feet to their hips, or is 0.
@@ -53,20 +53,20 @@ def find_stance(body: Scaffold, pairs: Sequence[Pair], across: Array, rise: Arra
     # Hips that are tilted in a pose do not tilt the ground.
     ups = [np.round(up) if np.abs(up).max() > 0.96 else up for up in ups]
     ups = [up for up in ups if up[1] > 0.7 or up @ rise >= rise[1]]
-    if len(pairs) == 1 and named_share(body, pairs[0], ARM_PARTS) > 0.5:
+    if len(pairs) == 1 and named_fraction(body, pairs[0], ARM_PARTS) > 0.5:
         return None
-    flesh = [[body.flesh(body.path(top)[-1:]) for top in pair] for pair in pairs]
+    flesh = [[body.joint_vertices(body.path(top)[-1:]) for top in pair] for pair in pairs]
     stances = [_stance(body, pairs, flesh, up, np.cross(across, up)) for up in ups] if pairs else []
     return max((s for s in stances if s.score > 0), key=lambda s: s.score, default=None)
 
 
 def _stance(
-    body: Scaffold, pairs: Sequence[Pair], flesh: list[list[Array]], up: Array, ahead: Array
+    body: Body, pairs: Sequence[Pair], flesh: list[list[Array]], up: Array, ahead: Array
 ) -> Stance:
     tops = np.array([max((body.places[body.path(j)] @ up).max() for j in p) for p in pairs])
     lows = np.array([[(points @ up).min() for points in both] for both in flesh])
     # One foot may be raised, but what only one hand reaches down with is a tool that it holds.
-    handy = np.array([named_share(body, pair, ARM_PARTS) > 0.5 for pair in pairs])
+    handy = np.array([named_fraction(body, pair, ARM_PARTS) > 0.5 for pair in pairs])
     soles = np.where(handy, lows.max(axis=1), lows.min(axis=1))
     starts = np.array([(body.places[list(pair)] @ up).mean() for pair in pairs])
     lengths = np.array([body.reach[list(pair)].mean() for pair in pairs])
@@ -76,7 +76,7 @@ def _stance(
         return Stance(up, [], 0.0)
     ground = soles[hanging].min()
     standing = hanging & (soles - ground < _OFF_GROUND * (tops - ground))
-    leggy = np.array([named_share(body, pair, LEG_PARTS) > 0.5 for pair in pairs])
+    leggy = np.array([named_fraction(body, pair, LEG_PARTS) > 0.5 for pair in pairs])
     standing |= hanging & leggy & (soles - ground < 2 * _OFF_GROUND * (tops - ground))
     # Coat tails and the like reach the ground too, but legs are the longest things that do.
     standing &= lengths > 0.35 * lengths[standing].max(initial=0)
@@ -86,13 +86,13 @@ def _stance(
         low, high = sorted(np.flatnonzero(standing).tolist(), key=lambda index: starts[index])
         trunk = body.places[list(pairs[high])].mean(0) - body.places[list(pairs[low])].mean(0)
         standing[high] = unit(trunk) @ up < 0.85
-    everything = body.flesh(body.below(-1)) @ up
+    everything = body.joint_vertices(body.rig.below(-1)) @ up
     below = np.mean(everything < ground - 0.1 * (middle @ up - ground))
     if not standing.any() or below > _MOST_BELOW:
         return Stance(up, [], 0.0)
 
     # Rigs grow from the hips, so a body does not stand on its ears or on its hands alone.
-    depths = np.array([len(body.lineage(pair[0])) for pair in pairs])
+    depths = np.array([len(body.rig.lineage(pair[0])) for pair in pairs])
     rooted = depths[standing].min() <= depths[lengths > 0.35 * lengths[standing].max()].min()
     tips = np.array([min((body.ends[body.path(j)] @ up).min() for j in p) for p in pairs])
     steepness = np.clip((starts - tips) / lengths, 0.01, 1)
@@ -108,30 +108,30 @@ def _stance(
     return Stance(up, list(compress(pairs, standing)), score)
 
 
-def _balance(body: Scaffold, feet: Array, up: Array, ahead: Array) -> float:
+def _balance(body: Body, feet: Array, up: Array, ahead: Array) -> float:
     """1 for a body whose middle is over its `feet` [N, 3], and near 0 for one that would topple."""
-    bones = np.flatnonzero(body.bones & (body.weighted | (not body.weighted.any())))
+    bones = np.flatnonzero(body.rig.bones & (body.weighted | (not body.weighted.any())))
     middle, along = body.places[bones].mean(axis=0), feet @ ahead
     beyond = max(along.min() - middle @ ahead, middle @ ahead - along.max(), 0)
     return float(1 / (1 + (beyond / max(middle @ up - (feet @ up).min(), 1e-9)) ** 4))
 
 
-def _convincing(body: Scaffold, legs: Sequence[Pair], up: Array, ahead: Array) -> bool:
+def _convincing(body: Body, legs: Sequence[Pair], up: Array, ahead: Array) -> bool:
     """Whether `legs` are so plainly legs that the file's own up axis should be doubted."""
     # Loose props, and a thing with just two flaps, are no creatures.
-    if body.parents[legs[0][0]] < 0 or body.bones.sum() < 6:
+    if body.rig.parents[legs[0][0]] < 0 or body.rig.bones.sum() < 6:
         return False
     slopes = []
     for top, _ in legs:
         line = body.path(top)
-        sole = body.flesh(line) - body.places[top]
+        sole = body.joint_vertices(line) - body.places[top]
         drop = -(sole @ up).min()
         sole = sole[sole @ up <= -drop + 0.15 * abs(drop)]
         # A flipper that trails behind a swimmer has no sole to stand on.
         footed = len(legs) > 1 or np.ptp(sole @ ahead) > 0.14 * drop
-        footed |= not len(body.points) and body.labels[line[-1]].part in ("foot", "toes")
+        footed |= not len(body.cloud[0]) and body.labels[line[-1]].part in ("foot", "toes")
         way = sole.mean(axis=0)
-        if len(legs) == 1 and named_share(body, legs[0], LEG_PARTS) > 0.5:
+        if len(legs) == 1 and named_fraction(body, legs[0], LEG_PARTS) > 0.5:
             # What are called legs may stand wide apart.
             way = (way @ up) * up + (way @ ahead) * ahead
         slopes.append(-unit(way) @ up * (footed and len(line) <= _MOST_LEG_JOINTS))
@@ -139,7 +139,7 @@ def _convincing(body: Scaffold, legs: Sequence[Pair], up: Array, ahead: Array) -
 
 
 def find_front(
-    body: Scaffold,
+    body: Body,
     pairs: Sequence[Pair],
     legs: Sequence[Leg],
     up: Array,
@@ -167,28 +167,28 @@ def find_front(
     return ahead * sign, max(votes, key=lambda reason: votes[reason] * sign)
 
 
-def _by_sides(body: Scaffold, pairs: Sequence[Pair]) -> float:
+def _by_sides(body: Body, pairs: Sequence[Pair]) -> float:
     said = [(body.labels[a].side, body.labels[b].side) for a, b in pairs]
     return float(np.sign(said.count(("left", "right")) - said.count(("right", "left"))))
 
 
-def _by_feet(body: Scaffold, legs: Sequence[Leg], ahead: Array, up: Array) -> float:
+def _by_feet(body: Body, legs: Sequence[Leg], ahead: Array, up: Array) -> float:
     votes = []
     for leg in legs:
-        flesh = body.flesh(body.below(leg.foot)) - body.places[leg.foot]
+        flesh = body.joint_vertices(body.rig.below(leg.foot)) - body.places[leg.foot]
         heights = flesh @ up
-        low = heights <= heights.min() + 0.25 * body.reach[leg.chain[0]]
+        low = heights <= heights.min() + 0.25 * body.reach[leg.hip]
         along = flesh[low] @ ahead
-        votes.append((along.max() + along.min()) / (0.15 * body.reach[leg.chain[0]] + 1e-12))
+        votes.append((along.max() + along.min()) / (0.15 * body.reach[leg.hip] + 1e-12))
     return float(np.clip(votes, -1, 1).mean()) if votes else 0.0
 
 
-def _by_knees(body: Scaffold, legs: Sequence[Leg], ahead: Array, clips: Sequence[Clip]) -> float:
+def _by_knees(body: Body, legs: Sequence[Leg], ahead: Array, clips: Sequence[Clip]) -> float:
     """Only two-legged bodies vote: a quadruped's elbows and knees point opposite ways."""
     votes = []
     for leg in legs if len(legs) == 2 else ():
         if leg.knee is not None:
-            hip, knee, end = body.places[leg.chain[0]], body.places[leg.knee], body.ends[leg.knee]
+            hip, knee, end = body.places[leg.hip], body.places[leg.knee], body.ends[leg.knee]
             bend = np.clip((unit(knee - hip) - unit(end - knee)) @ ahead / 0.15, -0.5, 0.5)
             # A knee that is straight at rest shows in any clip which way it folds.
             swing = np.cross(usual_turn(body, leg.knee, clips), unit(end - knee))
@@ -196,30 +196,13 @@ def _by_knees(body: Scaffold, legs: Sequence[Leg], ahead: Array, clips: Sequence
     return float(np.mean(votes)) if votes else 0.0
 
 
-def usual_turn(body: Scaffold, joint: int, clips: Sequence[Clip]) -> Array:
-    """[3]: the mean of the keyed turns of `joint` from its pose in `body`, in model space."""
-    name, parent = body.skeleton.names[joint], body.skeleton.parents[joint]
-    keys = [
-        channel.values[:: len(channel.values) // 16 + 1]
-        for clip in clips[:8]
-        for channel in clip.channels
-        if channel.target == name and channel.path == "rotation"
-    ]
-    if not keys or parent < 0:
-        return np.zeros(3)
-    above, own = affine.decompose(body.matrices[[parent, joint]])[1]
-    turns = quat.multiply(quat.multiply(above, np.concatenate(keys)), quat.inverse(own))
-    turn: Array = quat.to_rotvec(turns).mean(axis=0)
-    return turn
-
-
 def _by_head(
-    body: Scaffold, pairs: Sequence[Pair], legs: Sequence[Leg], ahead: Array, up: Array
+    body: Body, pairs: Sequence[Pair], legs: Sequence[Leg], ahead: Array, up: Array
 ) -> float:
     """For a long body: the end that is named the head, or else is higher and more detailed."""
-    paired = {joint for pair in pairs for top in pair for joint in body.below(top)}
-    trunk = [joint for joint in body.below(-1) if joint not in paired]
-    trunk = [j for j in trunk if body.weighted[j]] or [j for j in trunk if body.parents[j] >= 0]
+    paired = {joint for pair in pairs for top in pair for joint in body.rig.below(top)}
+    trunk = [joint for joint in body.rig.below(-1) if joint not in paired]
+    trunk = [j for j in trunk if body.weighted[j]] or [j for j in trunk if body.rig.parents[j] >= 0]
     if not trunk:
         return 0.0
     ends = np.concatenate([body.places[trunk], body.ends[trunk]])
@@ -238,6 +221,6 @@ def _by_head(
     if not legs:
         return 0.0
     higher = (heights[along.argmax()] - heights[along.argmin()]) / (0.2 * length)
-    flesh = body.flesh(trunk) @ ahead - middle
+    flesh = body.joint_vertices(trunk) @ ahead - middle
     detail = np.log((np.sum(flesh > length / 4) + 1) / (np.sum(flesh < -length / 4) + 1))
     return float(np.clip(higher, -1, 1) + np.clip(detail, -1, 1)) / 2

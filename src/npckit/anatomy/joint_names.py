@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from npckit.anatomy.parts import Side
 from npckit.core.names import words
+from npckit.core.rig import Side
 
 # A namespace, Mixamo's prefix, 3ds Max's `Bip01`, Character Creator's and VRoid's.
 _PREFIX = re.compile(
