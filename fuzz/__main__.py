@@ -28,7 +28,7 @@ import psutil
 SECONDS, BYTES = 5, 10**9
 # Not the kernels' modules: Numba cannot compile instrumented code.
 WATCHED = ["formats", "storage", "reactions", "wardrobe", "pipeline.recipes", "runtime.world"]
-WATCHED += ["runtime.snapshots", "runtime.cues", "runtime.controllers", "runtime.shelf"]
+WATCHED += ["runtime.snapshots", "runtime.cues", "runtime.controllers", "runtime.clip_libraries"]
 
 
 class TooSlow(BaseException):

@@ -14,7 +14,7 @@ from npckit.core.surface import Surface
 from npckit.core.weight_fit import limit_influences
 from npckit.mesh.simplify import simplify
 from npckit.pipeline import refitting
-from npckit.rigging.weights import Region, edit_weights, transfer
+from npckit.rigging.weights import WeightRegion, edit_weights, transfer_rig
 from npckit.studio.playground.casting import model_of
 from support import plain, references
 from support.figures import biped, rough_walk
@@ -85,9 +85,9 @@ def test_a_crowd_skins_all_eight():
 def test_a_twin_an_edit_and_decimation_keep_all_eight():
     figure, walk = softened(biped()), biped().clip("Walk")
     bare = (replace(mesh, joints=None, weights=None) for mesh in figure.meshes)
-    twin = transfer(npckit.Character("bare", meshes=tuple(bare)), figure)
+    twin = transfer_rig(npckit.Character("bare", meshes=tuple(bare)), figure)
     assert np.median(shifts(figure, twin, walk, TIMES)) < 1e-5
-    edited = edit_weights(figure, [Region("head", (-1, 0.95, -1), (1, 2, 1))])
+    edited = edit_weights(figure, [WeightRegion("head", (-1, 0.95, -1), (1, 2, 1))])
     assert shifts(figure, edited, walk, TIMES).max() < 1e-5
     for result in (twin, edited, simplify(figure, figure.triangle_count - 10)):
         widths = {mesh.name: mesh.joints.shape[1] for mesh in result.meshes}

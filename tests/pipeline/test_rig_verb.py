@@ -10,7 +10,7 @@ from npckit.core.mesh import Mesh
 from npckit.core.surface import Surface
 from npckit.pipeline import rig_verb
 from npckit.pipeline.rig_verb import Rigging, apply_rigging, rig
-from npckit.rigging.weights import Region
+from npckit.rigging.weights import WeightRegion
 from support import dolls
 from support.dolls import points, share, table
 from support.figures import box, turn
@@ -76,7 +76,7 @@ def test_a_twin_gives_its_rig_and_clips_and_is_never_overwritten(tmp_path):
 
 
 def test_markers_and_edits_reach_the_result():
-    shell = Region("Hips", (-0.15, 0.55, -1), (0.15, 0.7, -0.07))
+    shell = WeightRegion("Hips", (-0.15, 0.55, -1), (0.15, 0.7, -0.07))
     rigging = Rigging("humanoid", markers={"Head": (0, 0.9, 0.02)}, edits=[shell])
     result = apply_rigging(dolls.static(), rigging)
     head = result.skeleton.rest_positions[result.skeleton.index("Head")]

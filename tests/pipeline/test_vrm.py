@@ -9,7 +9,7 @@ import pytest
 import npckit
 from npckit.core.surface import Surface
 from npckit.reactions import Animator, Library
-from npckit.runtime.troupe import Troupe
+from npckit.runtime.shared_skeleton import SharedSkeleton
 from npckit.studio.playground.casting import Look
 from support import rigs
 from support.figures import biped
@@ -152,7 +152,7 @@ def test_an_avatar_faces_as_its_crowd_mates_do(avatar, tmp_path):
     crowd = npckit.Crowd(character, count=1)
     crowd.step(0)
     assert crowd.socket("hand.l")[0, 0, 3] > 0.5
-    mixed = Troupe([biped(), character])
+    mixed = SharedSkeleton([biped(), character])
     for appearance in mixed.appearances:
         assert appearance.skeleton.rest_positions[appearance.skeleton.index("hand.l"), 0] > 0.5
     world = npckit.World({"models": {"bea": {"file": str(avatar)}}})
@@ -189,7 +189,7 @@ def test_all_on_a_vrm_0s_rig_face_as_the_first_in_their_crowd(tmp_path):
         assert [crowd.add_appearance(each) for each in (second, first, second)] == [1, 0, 1]
         crowd.spawn(appearance=1)
         assert (left_hands(crowd) * side > 0.5).all()
-        for each in (*crowd.appearances, *Troupe([first, second]).appearances):
+        for each in (*crowd.appearances, *SharedSkeleton([first, second]).appearances):
             assert each.skeleton.rest_positions[each.skeleton.index("hand.l"), 0] * side > 0.5
 
 

@@ -261,7 +261,7 @@ def test_a_guard_strikes_again_after_a_hit():
 
 def test_the_last_removal_frees_clips_and_frames():
     crowd = Crowd(ACTOR, count=2)
-    animator, bank, own = Animator(crowd), crowd._stage.repertoire.bank, library()
+    animator, bank, own = Animator(crowd), crowd._stage.registry.bank, library()
     empty = bank._used
     assert animator.install(own, who=0)
     full = bank._used

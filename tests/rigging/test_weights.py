@@ -8,9 +8,9 @@ from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
 from npckit.core.skeleton import Skeleton
 from npckit.core.transform import transform
-from npckit.rigging.weights import auto_weights, ready_to_weight
-from npckit.rigging.weights.bones import bones_of
-from npckit.rigging.weights.hull import Hull
+from npckit.rigging.weights import auto_weights, prepare_for_weighting
+from npckit.rigging.weights.bones import bone_segments
+from npckit.rigging.weights.welded import WeldedMesh
 from support import dolls
 from support.dolls import points, share, table
 from support.figures import biped, box
@@ -109,7 +109,7 @@ def test_a_leg_of_one_bone_runs_down_its_own_island():
     toy = auto_weights(Character("toy", skeleton, parts))
     legs = share(toy, "leg")
     assert legs[:8].max() == 0
-    bones = bones_of(skeleton, Hull.of(parts), np.arange(5) > 0)
+    bones = bone_segments(skeleton, WeldedMesh.of(parts), np.arange(5) > 0)
     assert np.allclose(bones.tails[bones.joints == 3], (0.1, 0, 0), atol=0.015)
 
 
@@ -149,7 +149,7 @@ def chain(count, step):
 )
 def test_a_degenerate_skeleton_is_refused(skeleton, cause):
     with pytest.raises(NpckitError, match=cause) as caught:
-        ready_to_weight(replace(dolls.static(), skeleton=skeleton, source="doll.glb"))
+        prepare_for_weighting(replace(dolls.static(), skeleton=skeleton, source="doll.glb"))
     assert caught.value.file == "doll.glb" and "--keep-skeleton" in caught.value.hint
 
 

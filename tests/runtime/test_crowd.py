@@ -92,9 +92,9 @@ def test_appearances_keep_their_own_binds_and_clips():
 
 def test_equal_clips_of_many_appearances_are_baked_once():
     crowd = Crowd(FIGURE, controller="creature")
-    baked = len(crowd._stage.repertoire.bank.clips)
+    baked = len(crowd._stage.registry.bank.clips)
     crowd.spawn(3, appearance=[crowd.add_appearance(actor()) for _ in range(3)])
-    assert len(crowd.appearances) == 4 and len(crowd._stage.repertoire.bank.clips) == baked
+    assert len(crowd.appearances) == 4 and len(crowd._stage.registry.bank.clips) == baked
 
 
 def test_another_rig_or_a_missing_joint_is_refused():

@@ -55,7 +55,7 @@ def test_neighbours_change_nothing():
 def test_a_restored_crowd_goes_on_as_the_saved_one_did():
     crowd = Crowd(FIGURE, count=40, controller="creature")
     busy(crowd, 1)
-    assert crowd._stage.repertoire.bank.held
+    assert crowd._stage.registry.bank.held
     crowd.controller.trigger("Attack")
     saved, matrices = crowd.save(), crowd.matrices.copy()
     events, after = busy(crowd, 2), crowd.save()

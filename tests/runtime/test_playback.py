@@ -49,7 +49,7 @@ def test_no_number_of_interruptions_makes_a_pop():
         crowd.step(0)
         assert np.abs(crowd.matrices - before).max() < 1e-5
         crowd.step(random.uniform(0, 0.05))
-    assert 0 < crowd._stage.repertoire.bank.held <= 14
+    assert 0 < crowd._stage.registry.bank.held <= 14
     fresh = Crowd(tangle(0), count=11)
     for each in (crowd, fresh):
         each.play(0, phase=0)

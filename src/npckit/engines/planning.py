@@ -27,7 +27,7 @@ from npckit.mesh.tint.retint import retinted, tinted_in
 from npckit.runtime import gaits
 from npckit.runtime.baking import in_place
 from npckit.runtime.cast import Cast
-from npckit.runtime.repertoire import Repertoire
+from npckit.runtime.clip_registry import ClipRegistry
 from npckit.runtime.soles import Soles
 from npckit.statemachine import Machine
 from npckit.storage.files import sha256
@@ -104,16 +104,16 @@ def _gaits(
     """The strides of each blend as a crowd reads them, slowest first."""
     if not blends:
         return {}, []
-    repertoire = Repertoire(Cast(character, ()))
+    registry = ClipRegistry(Cast(character, ()))
     names = [clip.name for clip in character.clips]
     found = {}
     for blend in blends:
         by_pace: dict[float, gaits.Stride] = {}
         for rank, name in enumerate(blend):
-            stride = repertoire.stride(0, names.index(name), None if rank else 0.0, rank)
+            stride = registry.stride(0, names.index(name), None if rank else 0.0, rank)
             by_pace.setdefault(stride.pace, stride)
         found[blend] = [by_pace[pace] for pace in sorted(by_pace)]
-    return found, repertoire.notes
+    return found, registry.notes
 
 
 def _model(

@@ -21,13 +21,13 @@ from npckit.rigging.accept import accept
 from npckit.rigging.fit import fit_skeleton, known_profile, unrigged
 from npckit.rigging.stand import face, stand
 from npckit.rigging.weights import (
-    Override,
-    Region,
+    WeightOverride,
+    WeightRegion,
     auto_weights,
     edit_weights,
-    ready_to_weight,
+    prepare_for_weighting,
     resting_as_bound,
-    transfer,
+    transfer_rig,
 )
 
 
@@ -47,7 +47,7 @@ class Rigging:
     triangles: int | None = None
     main_island: bool = False
     markers: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    edits: Sequence[Region | Override] = ()
+    edits: Sequence[WeightRegion | WeightOverride] = ()
 
     def __post_init__(self) -> None:
         known_profile(self.profile)
@@ -133,7 +133,7 @@ def rig_and_measure(
         if skinned := any(mesh.joints is not None for mesh in character.meshes):
             message = "it had weights already: they are replaced, and its skeleton and clips stay"
             character = character.noting(Note("rerigged", message))
-        character = ready_to_weight(character)
+        character = prepare_for_weighting(character)
         # Joints that were placed with care tell the front more surely than the shape does.
         if skinned and rig_of(character).is_known("front"):
             character = face(character)
@@ -170,7 +170,7 @@ def _accepted(character: Character, rigging: Rigging) -> tuple[Character, tuple[
 
 def _like_twin(character: Character, twin: Character, rigging: Rigging) -> Character:
     # The twins are compared before triangles go, so that a small budget cannot part them.
-    result = transfer(character, twin).noting(*notes_of([twin]))
+    result = transfer_rig(character, twin).noting(*notes_of([twin]))
     if rigging.triangles is not None:
         result = simplify(result, rigging.triangles)
     return result if rigging.height is None else stand(result, height=rigging.height)

@@ -8,7 +8,7 @@ from npckit.core.arrays import Array
 from npckit.core.mesh import Mesh
 from npckit.raster.scenes import Actor, Color
 from npckit.runtime import Crowd
-from npckit.runtime.world.parts import parts
+from npckit.runtime.world.draw_items import draw_items
 
 
 def actors(crowds: Iterable[Crowd]) -> list[Actor]:
@@ -17,7 +17,7 @@ def actors(crowds: Iterable[Crowd]) -> list[Actor]:
     for crowd in crowds:
         living, display = np.flatnonzero(crowd.alive).tolist(), crowd.display
         props: dict[int, tuple[Mesh, ...]] = dict.fromkeys(living, ())
-        for part, who in parts(crowd).items():
+        for part, who in draw_items(crowd).items():
             meshes = () if part.socket is None else part.meshes()
             for character in who.tolist():
                 props[character] += meshes

@@ -10,10 +10,10 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.reactions.library import Library, facing_with, objection
 from npckit.reactions.selection import NO_MATCH
-from npckit.runtime.arguments import each, number, require, shares, speeds
+from npckit.runtime.arguments import broadcast, fractions, number, require, speeds
+from npckit.runtime.clip_libraries import NONE
 from npckit.runtime.crowd import Crowd
 from npckit.runtime.playback import Mode
-from npckit.runtime.shelf import NONE
 from npckit.runtime.state import Who
 
 
@@ -41,7 +41,7 @@ class Animator:
     def __init__(self, crowd: Crowd) -> None:
         require("crowd", crowd, Crowd, "a crowd")
         self._crowd, self._stage = crowd, crowd._stage
-        self._shelf, self._state = self._stage.shelf, self._stage.state
+        self._libraries, self._state = self._stage.libraries, self._stage.state
 
     def install(self, library: Library, *, who: Who = None) -> Installation:
         """Give `who` this library, in place of any other. What they play is not touched."""
@@ -53,7 +53,7 @@ class Animator:
             if reason := objection(library, cast.rig(look), united=cast.varied):
                 return Installation(reason)
         try:
-            self._shelf.install(
+            self._libraries.install(
                 chosen, library.name, library._skeleton, library.clips, library._digest
             )
         except NpckitError as error:
@@ -62,17 +62,17 @@ class Animator:
 
     def uninstall(self, *, who: Who = None) -> None:
         """Take away their library. What they play or have queued plays on."""
-        self._shelf.uninstall(self._state.select(who))
+        self._libraries.uninstall(self._state.select(who))
 
     def holds(self, index: ArrayLike, *, who: Who = None) -> Array:
         """bool [n]: whether each has a library with a clip at `index`."""
         chosen = self._state.select(who, repeats=True)
-        held: Array = self._shelf.moves(chosen, _indices("index", index, len(chosen))) != NONE
+        held: Array = self._libraries.moves(chosen, _indices("index", index, len(chosen))) != NONE
         return held
 
     def active(self, *, who: Who = None) -> Array:
         """int32 [n]: the original index of what each plays or fades to; -1 for any other clip."""
-        return self._shelf.active(self._state.select(who, repeats=True))
+        return self._libraries.active(self._state.select(who, repeats=True))
 
     def play(
         self,
@@ -87,7 +87,7 @@ class Animator:
         """As `Crowd.play`. The `mode` belongs to this use, not to the clip."""
         chosen = self._state.select(who)
         requests = self._requests("index", index, chosen, fade, speed, mode)
-        phases = shares("phase", 0 if phase is None else phase, len(chosen))
+        phases = fractions("phase", 0 if phase is None else phase, len(chosen))
         self._stage.playback.play(chosen, requests, phases, restart=phase is not None)
 
     def queue(
@@ -156,13 +156,13 @@ class Animator:
         mode: Mode | None,
     ) -> Array:
         indices = _indices(name, index, len(who))
-        moves = self._shelf.moves(who, indices)
+        moves = self._libraries.moves(who, indices)
         for row in np.flatnonzero(moves == NONE)[:1]:
             raise self._lacking(name, int(who[row]), int(indices[row]))
-        return self._shelf.requests(moves, number("fade", fade), speeds(speed, len(who)), mode)
+        return self._libraries.requests(moves, number("fade", fade), speeds(speed, len(who)), mode)
 
     def _lacking(self, name: str, character: int, index: int) -> NpckitError:
-        held = ", ".join(map(str, self._shelf.indices(character)))
+        held = ", ".join(map(str, self._libraries.indices(character)))
         if not held:
             cause = f"character {character} has no library"
             return NpckitError(cause, place="who", hint="`install` one, and see that it is ready")
@@ -175,7 +175,7 @@ class Animator:
 
 
 def _indices(name: str, index: ArrayLike, count: int) -> Array:
-    given = each(name, index, count, least=NO_MATCH)
+    given = broadcast(name, index, count, least=NO_MATCH)
     if np.any(given % 1):
         raise NpckitError("an index is a whole number", place=name, hint="give what was chosen")
     return given.astype(np.int64)

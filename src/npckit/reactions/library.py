@@ -15,9 +15,9 @@ from npckit.core.skeleton import Skeleton
 from npckit.core.transform import transform
 from npckit.formats import load
 from npckit.reactions.table import Table
-from npckit.runtime.arguments import require, whole
+from npckit.runtime.arguments import integer, require
 from npckit.runtime.cast import Cast
-from npckit.runtime.shelf import digest_of
+from npckit.runtime.clip_libraries import library_digest
 from npckit.storage.files import read_bytes, sha256
 
 _AGAIN = "run `npckit reactions` again"
@@ -45,7 +45,7 @@ class Library:
             raise NpckitError("a table has its own indices", place="indices", hint="leave them out")
         self._faces_back = isinstance(source, Character) and faces_back(source)
         # A game installs at each spawn, and working these out would cost it a frame each time.
-        self._digest = digest_of(self._skeleton, self._clips)
+        self._digest = library_digest(self._skeleton, self._clips)
         self._verdicts: WeakKeyDictionary[Skeleton, str | None] = WeakKeyDictionary()
 
     @property
@@ -93,7 +93,7 @@ def _difference(own: Skeleton, skeleton: Skeleton, united: bool) -> str | None:
 def _numbered(character: Character, indices: Sequence[int] | None) -> dict[int, Clip]:
     count = len(character.clips)
     require("indices", indices, Sequence | None, "a list of numbers")
-    numbers = range(count) if indices is None else [whole("indices", i) for i in indices]
+    numbers = range(count) if indices is None else [integer("indices", i) for i in indices]
     if not len(set(numbers)) == len(numbers) == count:
         hint = f"give {count} different numbers"
         raise NpckitError("each clip needs an index of its own", place="indices", hint=hint)

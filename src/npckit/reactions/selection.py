@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.reactions.generator import Generator
 from npckit.reactions.table import Table
-from npckit.runtime.arguments import each, flag, require, whole
+from npckit.runtime.arguments import broadcast, flag, integer, require
 
 NO_MATCH = -1
 
@@ -38,7 +38,7 @@ class Selector:
         self.names = tuple(names)
         self._upper = tuple(map(_upper, names))
         try:
-            self._weights = each("weights", weights, len(names), least=0).astype(np.float32)
+            self._weights = broadcast("weights", weights, len(names), least=0).astype(np.float32)
         except NpckitError as error:
             error.hint = f"give one weight for all, or {len(names)}; none below 0"
             raise
@@ -92,7 +92,7 @@ class Selector:
 
     def _indices(self, entry: int | str) -> list[int]:
         if not isinstance(entry, str):
-            if whole("variants", entry) >= len(self.names):
+            if integer("variants", entry) >= len(self.names):
                 hint = f"the table has {len(self.names)} entries, from index 0"
                 raise NpckitError(f"there is no index {entry}", place="variants", hint=hint)
             return [int(entry)]

@@ -7,7 +7,7 @@ time by two constants that `benchmarks/cost.py` measures.
 from dataclasses import dataclass
 
 from npckit.core.character import Character
-from npckit.runtime.world.store import array_bytes, image_bytes
+from npckit.runtime.world.cache import array_bytes, image_bytes
 
 INSTANCES = 40
 # Seconds on the machine of docs/measurements.md: for any step, and for a joint of a character.

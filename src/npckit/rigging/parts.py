@@ -17,7 +17,7 @@ from npckit.core.nodes import absorb, detached_nodes, with_nodes
 from npckit.core.passthrough import Node
 from npckit.core.sampling import narrowed
 from npckit.core.skeleton import Skeleton
-from npckit.rigging.weights.twin import wear
+from npckit.rigging.weights.transfer import skin_garment
 
 # Binds of one rig, exported twice, differ by up to this share of a mesh's reach.
 _BIND_NOISE = 2e-4
@@ -86,7 +86,7 @@ def combine(
     character, donor = absorb(character, donor, place=place, meshes=names)
     parts = [mesh for mesh in donor.meshes if mesh.name in wanted]
     if all(m.joints is None for m in parts) and any(m.joints is not None for m in character.meshes):
-        donor = wear(character, replace(donor, meshes=tuple(parts)))
+        donor = skin_garment(character, replace(donor, meshes=tuple(parts)))
         parts = list(donor.meshes)
         message = f"{donor.name} has no weights, so it takes those of the skin beneath it"
         character = character.noting(Note("garment", message, "info"))

@@ -22,7 +22,7 @@ def json_array(value: object) -> Array:
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
-def unpacked(data: bytes) -> dict[str, Array]:
+def read_arrays(data: bytes) -> dict[str, Array]:
     """The arrays that `np.savez` wrote, in order. Damage raises one of `DAMAGE`.
 
     `np.load` would reserve whatever size a header states.

@@ -21,7 +21,7 @@ FASTEST = 1000
 Placement = tuple[Array | None, Array | None, Array | None]
 
 
-def each(
+def broadcast(
     name: str,
     values: ArrayLike,
     count: int,
@@ -52,14 +52,14 @@ def each(
     return out
 
 
-def shares(name: str, values: ArrayLike, count: int) -> Array:
-    """As `each`, from 0 to 1."""
-    return each(name, values, count, least=0, most=1)
+def fractions(name: str, values: ArrayLike, count: int) -> Array:
+    """As `broadcast`, from 0 to 1."""
+    return broadcast(name, values, count, least=0, most=1)
 
 
 def speeds(values: ArrayLike, count: int) -> Array:
-    """As `each`, for factors on the rate of play."""
-    return each("speed", values, count, least=0, most=FASTEST)
+    """As `broadcast`, for factors on the rate of play."""
+    return broadcast("speed", values, count, least=0, most=FASTEST)
 
 
 def placement(
@@ -67,9 +67,9 @@ def placement(
 ) -> Placement:
     """What is given of the places of `count` characters."""
     return (
-        None if position is None else each("position", position, count, width=3),
-        None if heading is None else each("heading", heading, count),
-        None if scale is None else each("scale", scale, count, least=_LEAST_SCALE),
+        None if position is None else broadcast("position", position, count, width=3),
+        None if heading is None else broadcast("heading", heading, count),
+        None if scale is None else broadcast("scale", scale, count, least=_LEAST_SCALE),
     )
 
 
@@ -82,7 +82,7 @@ def number(name: str, value: Any, *, least: float = 0, most: float = _LARGEST) -
     return float(value)
 
 
-def whole(name: str, value: Any, *, least: int = 0) -> int:
+def integer(name: str, value: Any, *, least: int = 0) -> int:
     """One whole number."""
     try:
         return int(number(name, operator.index(value), least=least))

@@ -70,8 +70,8 @@ def bake(clip: Clip | None, source: Skeleton, target: Skeleton, height: float) -
         error = 0.0
         for batch in np.array_split(times, len(times) // _BATCH + 1):
             exact = carried(sample(source, clip, batch), source, target)
-            played = _played(poses, batch / clip.duration * frames, stride)
-            error = max(error, _distance(target, exact, played, _LEVER * height))
+            played = _interpolate(poses, batch / clip.duration * frames, stride)
+            error = max(error, _pose_error(target, exact, played, _LEVER * height))
         most = min(_MOST_FRAMES, _MOST_A_SECOND * clip.duration)
         if error <= BOUND * height or 2 * frames > most:
             return Baked(poses, frames, stride, error)
@@ -111,14 +111,14 @@ def _rows(clip: Clip, skeleton: Skeleton, frames: int, stride: int) -> Pose:
     return Pose(*arrays.values())
 
 
-def _played(poses: Pose, frames: Array, stride: int) -> Pose:
+def _interpolate(poses: Pose, frames: Array, stride: int) -> Pose:
     """What the kernel makes of `poses` at the fractional `frames`."""
     row = np.minimum(frames.astype(np.int64) * stride, len(poses.rotations) - 1 - stride)
-    share = (frames - row // stride)[:, None, None]
-    return Pose(*(a[row] + share * (a[row + 1] - a[row]) for a in properties(poses).values()))
+    fraction = (frames - row // stride)[:, None, None]
+    return Pose(*(a[row] + fraction * (a[row + 1] - a[row]) for a in properties(poses).values()))
 
 
-def _distance(skeleton: Skeleton, a: Pose, b: Pose, lever: float) -> float:
+def _pose_error(skeleton: Skeleton, a: Pose, b: Pose, lever: float) -> float:
     """The most that a joint moves from `a` to `b`, or a point `lever` metres from it."""
     apart = (skeleton.model_matrices(a) - skeleton.model_matrices(b))[..., :3, :]
     sizes = np.linalg.norm(skeleton.rest_matrices[:, :3, :3], axis=1)
@@ -134,7 +134,7 @@ def in_place(poses: Pose, positions: Array, skeleton: Skeleton, travel: Array) -
     return Pose(translations, poses.rotations, poses.scales)
 
 
-def additive(baked: Baked, skeleton: Skeleton) -> Pose:
+def make_additive(baked: Baked, skeleton: Skeleton) -> Pose:
     """How each pose differs from the first or, in a clip of one pose, from rest.
 
     Translations and scales are that difference plus rest, which the bank takes off again.

@@ -19,7 +19,7 @@ _ROUNDING = 2e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class ClipRows:
     """One clip's share of a `Bank`."""
 
     name: str
@@ -57,7 +57,7 @@ class Bank:
         self._names: dict[int, str] = {}
         self._vacant: list[int] = []
 
-    def encode(self, clip: Clip | None, baked: Baked, poses: Pose) -> Rows:
+    def encode(self, clip: Clip | None, baked: Baked, poses: Pose) -> ClipRows:
         """`poses`, which are the rows of `baked` or made from them, as the bank would hold them."""
         count, joints = poses.rotations.shape[:2]
         frames = np.zeros((count, *self.frames.shape[1:]), np.float32)
@@ -71,9 +71,9 @@ class Bank:
             moving[:, :joints] |= (part * moves).astype(np.uint8)
         floors = self._soles.lowest(poses).astype(np.float32)
         name, duration, events = (clip.name, clip.duration, clip.events) if clip else ("", 0.0, ())
-        return Rows(name, duration, events, baked.stride, frames, moving, floors)
+        return ClipRows(name, duration, events, baked.stride, frames, moving, floors)
 
-    def add(self, rows: Rows) -> int:
+    def add(self, rows: ClipRows) -> int:
         """Store a clip. Returns its index in `clips`."""
         count, duration, events = len(rows.frames), rows.duration, rows.events
         self._reserve(self._used + count)
@@ -93,16 +93,16 @@ class Bank:
         self._used += count
         return index
 
-    def rows(self, index: int) -> Rows:
+    def rows(self, index: int) -> ClipRows:
         """What `add` was given, as views."""
         span, listed = self._spans(index)
         clip, events = self.clips[index], tuple(event for _, event in self.events[listed])
         arrays = self.frames[span], self.moving[span], self.floors[span]
-        return Rows(
+        return ClipRows(
             self._names[index], float(clip["duration"]), events, int(clip["stride"]), *arrays
         )
 
-    def fits(self, rows: Rows) -> bool:
+    def fits(self, rows: ClipRows) -> bool:
         """Whether kernels, which check no bounds, can play `rows` from outside."""
         count = len(rows.frames)
         pairs = (rows.frames, self.frames), (rows.moving, self.moving), (rows.floors, self.floors)
@@ -127,7 +127,7 @@ class Bank:
         for field, kept in (("first", rows), ("first_event", events)):
             self.clips[field] = np.append(0, np.cumsum(kept))[self.clips[field]]
         self._used = int(rows.sum())
-        self._move_house(self._used + 1, np.flatnonzero(rows))
+        self._reallocate(self._used + 1, np.flatnonzero(rows))
         # A new list, since the events of past steps point into the old one.
         self.events, self.phases = list(compress(self.events, events)), self.phases[events]
         self.most_events = int(self.clips["events"].max())
@@ -137,7 +137,7 @@ class Bank:
         _, first, frames, stride, first_event, events = self.clips[index].tolist()
         return slice(first, first + frames * stride + 1), slice(first_event, first_event + events)
 
-    def keep_held(self, count: int) -> None:
+    def reserve_held(self, count: int) -> None:
         """Have at least `count` rows for held poses."""
         if count <= self.held:
             return
@@ -153,9 +153,9 @@ class Bank:
         # Sampling reads the row after its own, even where that has no weight.
         if rows + 1 > len(self.frames):
             size = max(rows + 1, len(self.frames) + len(self.frames) // 4)
-            self._move_house(size, slice(None))
+            self._reallocate(size, slice(None))
 
-    def _move_house(self, size: int, rows: Array | slice) -> None:
+    def _reallocate(self, size: int, rows: Array | slice) -> None:
         """Take new arrays of `size` rows, which start with these `rows` of the old."""
         old = self.frames[rows], self.moving[rows], self.floors[rows]
         new = [aligned((size, *array.shape[1:]), array.dtype) for array in old]

@@ -9,12 +9,12 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError, did_you_mean, located
-from npckit.runtime.arguments import number, require, whole
+from npckit.runtime.arguments import integer, number, require
 from npckit.runtime.controllers import Source, load_family
 from npckit.runtime.crowd import Crowd
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.machines.interpreter import Interpreter
-from npckit.runtime.state import State, Who
+from npckit.runtime.state import CrowdState, Who
 
 _INTERVAL = 0.5  # seconds between polls, where the file states none
 
@@ -37,9 +37,9 @@ class Behavior(Controller):
         require("unit", unit, str | None, "a name")
         family.machine(unit)
         stage = crowd._stage if isinstance(crowd, Crowd) else None
-        self._state = stage.state if stage else State()
+        self._state = stage.state if stage else CrowdState()
         if not stage:
-            self._state.occupy(whole("crowd", crowd))
+            self._state.allocate(integer("crowd", crowd))
         super().__init__(Interpreter(family, interval=_INTERVAL), self._state.select)
         self._driven = stage.director.interpreter if stage and stage.director else None
         self._unit = unit
@@ -52,7 +52,7 @@ class Behavior(Controller):
             logging.getLogger("npckit").warning("%s", note.message)
         self._follow()
         if stage:
-            stage.followers[self] = Behavior._follow
+            stage.listeners[self] = Behavior._follow
 
     def assign(self, unit: str | None, *, who: Who = None) -> None:
         """Start `who` afresh, as the unit type `unit`."""

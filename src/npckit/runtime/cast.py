@@ -18,7 +18,7 @@ from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.runtime.arguments import require
-from npckit.runtime.records import BUILD_ROWS
+from npckit.runtime.records import PROPORTION_ROWS
 from npckit.runtime.rigs import carried, conformed, require_same_rig
 
 
@@ -59,7 +59,9 @@ class Cast:
         self.appearances = [character]
         self.binds: Array = self.skeleton.inverse_binds[None, :, :3].astype(np.float32)
         self.bind_sets: Array = np.zeros(1, np.int32)
-        self.builds: Array = np.zeros((0, len(self.skeleton), BUILD_ROWS, 4), np.float32)
+        self.proportion_sets: Array = np.zeros(
+            (0, len(self.skeleton), PROPORTION_ROWS, 4), np.float32
+        )
         self._base = range(1, 1 + len(base))
         self._source_of = [0]
         self._first: dict[bytes, tuple[int, int]] = {}
@@ -69,18 +71,22 @@ class Cast:
         if character not in self._members:
             source = facing_as(character, self.skeleton, turned=self.turned)
             require_same_rig(source, self.skeleton)
-            self._members[character] = self._enrol(conformed(source, self.skeleton), source)
+            self._members[character] = self._add_appearance(
+                conformed(source, self.skeleton), source
+            )
         return self._members[character]
 
-    def _enrol(self, appearance: Character, source: Character, build: Array | None = None) -> int:
+    def _add_appearance(
+        self, appearance: Character, source: Character, proportions: Array | None = None
+    ) -> int:
         binds = appearance.skeleton.inverse_binds[:, :3].astype(np.float32)
         same = np.flatnonzero((self.binds == binds).all(axis=(1, 2, 3)))
-        if build is not None:
-            same = same[(self.builds[same] == build).all(axis=(1, 2, 3))]
+        if proportions is not None:
+            same = same[(self.proportion_sets[same] == proportions).all(axis=(1, 2, 3))]
         if not len(same):
             same, self.binds = np.array([len(self.binds)]), np.concatenate([self.binds, [binds]])
-            if build is not None:
-                self.builds = np.concatenate([self.builds, [build]])
+            if proportions is not None:
+                self.proportion_sets = np.concatenate([self.proportion_sets, [proportions]])
         self.bind_sets = np.append(self.bind_sets, same[0]).astype(np.int32)
         self._source_of.append(len(self.sources))
         self.sources.append(source)
@@ -91,11 +97,11 @@ class Cast:
         """The crowd's joints as clips from outside must know them, to play on `appearance`."""
         return self.skeleton
 
-    def plain(self, poses: Pose, appearance: int) -> Pose:
+    def remove_proportions(self, poses: Pose, appearance: int) -> Pose:
         """`poses` [F, J, ...] of that `rig`, as they are baked."""
         return poses
 
-    def mark(self, appearance: int) -> str:
+    def bake_key(self, appearance: int) -> str:
         """What is equal for appearances that can share the bake of a clip from outside."""
         return ""
 

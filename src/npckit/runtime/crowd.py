@@ -10,7 +10,7 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.skeleton import Skeleton
 from npckit.runtime import snapshots
-from npckit.runtime.arguments import each, flag, number, placement, shares, speeds, whole
+from npckit.runtime.arguments import broadcast, flag, fractions, integer, number, placement, speeds
 from npckit.runtime.cast import Cast
 from npckit.runtime.controllers import Source
 from npckit.runtime.display import Color, Display
@@ -46,7 +46,7 @@ class Crowd:
         `controller` is a state machine: a name that npckit ships, a file, or what one would hold.
         """
         lenders = list(base) if isinstance(base, Sequence) else [base]
-        threads = whole("threads", threads, least=1)
+        threads = integer("threads", threads, least=1)
         self._stage = Stage(Cast(character, lenders), threads, controller)
         self._state = self._stage.state
         self.spawn(count)
@@ -74,13 +74,13 @@ class Crowd:
 
         `paces` are the clips' own, in metres a second, where they are not to be measured.
         """
-        return self._stage.repertoire.add_gait(name, clips, paces)
+        return self._stage.registry.add_gait(name, clips, paces)
 
     def preload(self, *clips: str | int) -> None:
         """Bake `clips` for every appearance now, so that their first `play` makes no pause."""
-        repertoire = self._stage.repertoire
+        registry = self._stage.registry
         for clip in clips:
-            repertoire.moves_for(repertoire.index(clip), np.arange(len(self.appearances)))
+            registry.moves_for(registry.index(clip), np.arange(len(self.appearances)))
 
     def spawn(
         self,
@@ -98,15 +98,15 @@ class Crowd:
 
         They play `clip`; or else the controller's first state, their idle or the rest pose.
         """
-        count = whole("count", count)
+        count = integer("count", count)
         self._state.require_room(count)
         placed = placement(count, position, heading, scale)
-        rates, phases = speeds(speed, count), shares("phase", phase, count)
-        given = each("appearance", appearance, count, least=0, most=len(self.appearances) - 1)
+        rates, phases = speeds(speed, count), fractions("phase", phase, count)
+        given = broadcast("appearance", appearance, count, least=0, most=len(self.appearances) - 1)
         looks = given.astype(np.int32)
         if np.any(looks != given):
             raise NpckitError("give what `add_appearance` returned", place="appearance")
-        name = None if clip is None else self._stage.repertoire.index(clip)
+        name = None if clip is None else self._stage.registry.index(clip)
         return self._stage.spawn(looks, name, placed, rates, phases)
 
     def remove(self, who: Who) -> None:
@@ -137,7 +137,7 @@ class Crowd:
     def set_pace(self, pace: ArrayLike, *, who: Who = None) -> None:
         """Say how fast the game moves them over the ground, in metres a second, for gaits."""
         chosen = self._state.select(who)
-        self._stage.set_pace(chosen, each("pace", pace, len(chosen), least=0))
+        self._stage.set_pace(chosen, broadcast("pace", pace, len(chosen), least=0))
 
     def tag(self, name: str, *, who: Who = None, on: bool = True) -> None:
         """Attach a word that a cue table can ask for, such as "armoured", or take it off."""
@@ -183,7 +183,7 @@ class Crowd:
         loop. By default a clip that is a loop repeats, and any other holds.
         """
         chosen, requests = self._requests(clip, who, fade, speed, mode)
-        phases = shares("phase", 0 if phase is None else phase, len(chosen))
+        phases = fractions("phase", 0 if phase is None else phase, len(chosen))
         self._stage.playback.play(chosen, requests, phases, restart=phase is not None)
 
     def queue(
@@ -219,14 +219,14 @@ class Crowd:
         chosen, requests = self._requests(clip, who, fade, speed, mode, additive)
         if mode is None:
             requests["returns"] = ~requests["loops"]
-        weights = shares("weight", weight, len(chosen))
+        weights = fractions("weight", weight, len(chosen))
         self._stage.layers.play(chosen, requests, weights, mask, additive)
 
     def stop_layer(
         self, clip: str | int | None = None, *, fade: float = 0.2, who: Who = None
     ) -> None:
         """Fade out the layer that plays `clip`, or every layer."""
-        name = None if clip is None else self._stage.repertoire.index(clip)
+        name = None if clip is None else self._stage.registry.index(clip)
         self._stage.layers.stop(self._state.select(who), name, number("fade", fade))
 
     def step(self, dt: float) -> Events:
@@ -310,7 +310,7 @@ class Crowd:
     @property
     def clips(self) -> tuple[str, ...]:
         """The names of all clips and gaits."""
-        return tuple(self._stage.repertoire.names)
+        return tuple(self._stage.registry.names)
 
     @property
     def events(self) -> Events:
@@ -325,7 +325,7 @@ class Crowd:
     @property
     def notes(self) -> tuple[Note, ...]:
         """What was guessed or lost in baking the clips that were played so far."""
-        return tuple(self._stage.repertoire.notes)
+        return tuple(self._stage.registry.notes)
 
     def active(self, *, who: Who = None) -> Array:
         """int32 [n]: the index in `clips` of what each plays or fades to; -1 for none of them."""
@@ -333,7 +333,7 @@ class Crowd:
 
     def is_playing(self, clip: str | int, *, who: Who = None) -> Array:
         """bool [n]: whether `clip` is active or a layer. One that is held at its end counts."""
-        name, chosen = self._stage.repertoire.index(clip), self._state.select(who, repeats=True)
+        name, chosen = self._stage.registry.index(clip), self._state.select(who, repeats=True)
         playing: Array = (self.active(who=chosen) == name) | self._stage.layers.playing(
             chosen, name
         )
@@ -368,7 +368,7 @@ class Crowd:
         mode: Mode | None,
         additive: bool = False,
     ) -> tuple[Array, Array]:
-        chosen, name = self._state.select(who), self._stage.repertoire.index(clip)
+        chosen, name = self._state.select(who), self._stage.registry.index(clip)
         settings = number("fade", fade), speeds(speed, len(chosen)), mode
         looks = self._state["appearance"][chosen]
         return chosen, self._stage.playback.requests(name, looks, *settings, additive=additive)

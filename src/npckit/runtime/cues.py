@@ -15,7 +15,7 @@ from npckit.storage.documents import document_of, read_document
 from npckit.storage.schema import Table, validate
 
 
-class _Rule(Table):
+class _CueRule(Table):
     event: str
     type: str | None = None
     tag: str | None = None
@@ -25,9 +25,9 @@ class _Rule(Table):
     socket: str | None = None
 
 
-class _Rules(Table):
+class _CueRules(Table):
     format_version: Literal[1] = 1
-    cues: list[_Rule]
+    cues: list[_CueRule]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class CueTable:
             self._document = document_of(source, Path("cue table"))
         else:
             self._document = read_document(Path(source), cumulative=["cues"])
-        rules = enumerate(validate(self._document, _Rules).cues)
+        rules = enumerate(validate(self._document, _CueRules).cues)
         # The most particular first; among equals the last, so that a file overrides its base.
         self._rules = sorted(
             rules,

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from npckit.core.arrays import Array
 from npckit.core.errors import located
 from npckit.core.tint import parse_color
-from npckit.runtime.arguments import each, shares
-from npckit.runtime.state import State
+from npckit.runtime.arguments import broadcast, fractions
+from npckit.runtime.state import CrowdState
 
 # "#rrggbb" or linear RGB, one for all or one for each; False takes the colour away.
 Color: TypeAlias = ArrayLike | Literal[False]
@@ -34,7 +34,7 @@ class Display(NamedTuple):
 class Displays:
     """Owns the columns that `Display` names."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: CrowdState) -> None:
         self._state = state
         state.add("visible", np.bool_, default=True)
         state.add("alpha", np.float32, default=1)
@@ -51,7 +51,7 @@ class Displays:
         checked = {
             name: _colors(name, value, len(who))
             if name in ("outline", "tint")
-            else shares(name, value, len(who))
+            else fractions(name, value, len(who))
             for name, value in given.items()
             if value is not None
         }
@@ -68,7 +68,9 @@ def _colors(name: str, value: Color, count: int) -> Array:
         elif isinstance(value, list | tuple | np.ndarray) and _is_text(value):
             texts, which = np.unique(value, return_inverse=True)
             value = np.array([parse_color(text) for text in texts.tolist()])[which]
-    return np.column_stack([each(name, value, count, width=3, least=0, most=1), np.ones(count)])
+    return np.column_stack(
+        [broadcast(name, value, count, width=3, least=0, most=1), np.ones(count)]
+    )
 
 
 def _is_text(values: list[object] | tuple[object, ...] | Array) -> bool:

@@ -25,7 +25,7 @@ class Layers:
 
     def __init__(self, playback: Playback) -> None:
         self._playback, self._state = playback, playback.state
-        self._skeleton = playback.repertoire.cast.skeleton
+        self._skeleton = playback.registry.cast.skeleton
         self.masks: Array = np.zeros((1, len(self._skeleton), 4), np.float32)
 
     def play(self, who: Array, requests: Array, weights: Array, mask: Mask, additive: bool) -> None:
@@ -95,10 +95,10 @@ class Layers:
 
     def _mask(self, joints: Array, move: int) -> int:
         """The index of the mask with the weights `joints` [J], less what a sparse clip leaves."""
-        repertoire = self._playback.repertoire
-        if repertoire.keys[move][0] == "gait":
+        registry = self._playback.registry
+        if registry.keys[move][0] == "gait":
             raise NpckitError("a gait cannot be a layer", hint="give one of its clips")
-        clip = repertoire.clip_of(repertoire.keys[move])
+        clip = registry.clip_of(registry.keys[move])
         mask = np.zeros(self.masks.shape[1:], np.float32)
         mask[:, :3] = 0 if clip.layer else joints[:, None]
         for channel in clip.channels if clip.layer else ():

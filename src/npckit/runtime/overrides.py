@@ -4,19 +4,19 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.runtime.records import SETS_ROTATION, SETS_SCALE, SETS_TRANSLATION
-from npckit.runtime.state import State
+from npckit.runtime.state import CrowdState
 
 _FLAGS = 7
 
 
 class Overrides:
-    """Only a troupe's crowd has these. Every `who` here has been through `State.select`.
+    """Only a troupe's crowd has these. Every `who` here has been through `CrowdState.select`.
 
     The column "overrides" is [J, 8]: a quaternion and a translation less rest, both in the parent's
     space, and then which of them count. "outer" is [3, 4], between the model and its placement.
     """
 
-    def __init__(self, state: State, joints: int) -> None:
+    def __init__(self, state: CrowdState, joints: int) -> None:
         self._state = state
         state.add("overrides", np.float32, (joints, 8))
         state.add("outer", np.float32, (3, 4), default=np.eye(3, 4))

@@ -6,6 +6,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.runtime.clip_registry import ClipRegistry
 from npckit.runtime.records import (
     LAYER,
     LAYERS,
@@ -17,8 +18,7 @@ from npckit.runtime.records import (
     TRACK,
     TRACKS,
 )
-from npckit.runtime.repertoire import Repertoire
-from npckit.runtime.state import State
+from npckit.runtime.state import CrowdState
 
 Mode: TypeAlias = Literal["loop", "once", "hold"]
 
@@ -27,11 +27,11 @@ class Playback:
     """A fade adds a track over the older ones, which play on until it has faded in.
 
     So an interrupted fade changes nothing at the moment of the interruption. Every `who` here has
-    been through `State.select`.
+    been through `CrowdState.select`.
     """
 
-    def __init__(self, state: State, repertoire: Repertoire) -> None:
-        self.state, self.repertoire = state, repertoire
+    def __init__(self, state: CrowdState, registry: ClipRegistry) -> None:
+        self.state, self.registry = state, registry
         self.time = 0.0
         # Whether anyone may have something to start at the end of a clip.
         self.waiting = False
@@ -66,11 +66,11 @@ class Playback:
     ) -> Array:
         """REQUEST [n] for the name of that index. With no `mode`, what is no loop holds."""
         _require_mode(mode)
-        repertoire = self.repertoire
-        if mode in ("once", "hold") and name >= 0 and repertoire.names[name] in repertoire.gaits:
-            cause = f'the gait "{repertoire.names[name]}" has no end'
+        registry = self.registry
+        if mode in ("once", "hold") and name >= 0 and registry.names[name] in registry.gaits:
+            cause = f'the gait "{registry.names[name]}" has no end'
             raise NpckitError(cause, place="mode", hint="leave the mode out")
-        moves = repertoire.moves_for(name, appearances, additive=additive)
+        moves = registry.moves_for(name, appearances, additive=additive)
         return self.requests_of(moves, name, fade, speed, mode)
 
     def requests_of(
@@ -78,10 +78,10 @@ class Playback:
     ) -> Array:
         """REQUEST [n] for `moves` [n]."""
         _require_mode(mode)
-        repertoire = self.repertoire
-        table = repertoire.moves
+        registry = self.registry
+        table = registry.moves
         loops = table["loops"] if mode is None else np.full(len(table), mode == "loop")
-        timeless = (table["clip"] >= 0) & (repertoire.bank.clips["duration"][table["clip"]] == 0)
+        timeless = (table["clip"] >= 0) & (registry.bank.clips["duration"][table["clip"]] == 0)
         requests = np.zeros(len(moves), REQUEST)
         requests["fade"], requests["speed"], requests["name"] = fade, speed, name
         requests["move"], requests["loops"] = moves, (loops & ~timeless)[moves]
@@ -114,7 +114,7 @@ class Playback:
         if full.any():
             self._fold(who[full])
         others = state["pace"], state["ended"], state["home"]
-        clock.start(who, requests, phases, self.repertoire.moves, self._playing, others)
+        clock.start(who, requests, phases, self.registry.moves, self._playing, others)
         self.waiting |= bool(requests["returns"].any())
 
     def enqueue(self, who: Array, requests: Array) -> None:
@@ -140,8 +140,8 @@ class Playback:
             waits = queued | (now["returns"] & state["home"]["loops"][who])
             self.waiting, first = not first or bool(waits.any()), False
             who, now, queued = who[waits], now[waits], queued[waits]
-            clips = self.repertoire.moves["clip"][now["move"]]
-            seconds = np.where(clips < 0, 0, self.repertoire.bank.clips["duration"][clips])
+            clips = self.registry.moves["clip"][now["move"]]
+            seconds = np.where(clips < 0, 0, self.registry.bank.clips["duration"][clips])
             end = np.where(now["loops"], np.floor(now["position"] + SLACK) + 1, 1)
             seconds = seconds * (end - now["position"])
             rates = np.maximum(now["speed"] * state["speed"][who], SLACK * SLACK)
@@ -164,7 +164,7 @@ class Playback:
         """Bring `who` to the times `until` ([1] or [n]). Returns PASSING records. Thread-safe."""
         from npckit.runtime.kernels import clock
 
-        state, bank, tables = self.state, self.repertoire.bank, self.repertoire.tables
+        state, bank, tables = self.state, self.registry.bank, self.registry.tables
         timing = state["clock"], state["speed"], state["pace"], state["scale"], state["ended"]
         room, found = (2 * TRACKS + LAYERS) * bank.most_events, []
         while len(who):
@@ -176,14 +176,16 @@ class Playback:
             who, until = who[done:], until[done:] if len(until) > 1 else until
         return found
 
-    def weigh(self, who: Array, depth: int = TRACKS) -> tuple[Array, Array, Array]:
+    def blend_weights(self, who: Array, depth: int = TRACKS) -> tuple[Array, Array, Array]:
         """Work out the samples that make each pose, and return their columns. Thread-safe."""
         from npckit.runtime.kernels import clock
 
-        state, repertoire = self.state, self.repertoire
+        state, registry = self.state, self.registry
         out = state["mix"], state["samples"], state["overlays"]
-        tables, floors = repertoire.tables, repertoire.bank.floors
-        clock.weigh(who, depth, tables, floors, self._playing, state["pace"], state["scale"], out)
+        tables, floors = registry.tables, registry.bank.floors
+        clock.blend_weights(
+            who, depth, tables, floors, self._playing, state["pace"], state["scale"], out
+        )
         return out
 
     @property
@@ -203,8 +205,8 @@ class Playback:
 
     def _fold(self, who: Array) -> None:
         """Make room for a track: the oldest two stop, as one held pose that is their exact mix."""
-        state, bank = self.state, self.repertoire.bank
-        mixes, samples, _ = self.weigh(who, 2)
+        state, bank = self.state, self.registry.bank
+        mixes, samples, _ = self.blend_weights(who, 2)
         pose = np.zeros((len(who), *bank.frames.shape[1:]), np.float32)
         for slot in range(int(mixes["tracks"][who].max())):
             used = np.flatnonzero(slot < mixes["tracks"][who])
@@ -220,7 +222,7 @@ class Playback:
         state["track_count"][who] -= 1
         holders = tracks["move"][state.living, 0]
         taken = -1 - holders[holders < 0]
-        bank.keep_held(len(taken) + len(who))
+        bank.reserve_held(len(taken) + len(who))
         free = np.setdiff1d(np.arange(bank.held), taken)[: len(who)]
         bank.frames[free], bank.floors[free] = pose, mixes["floor"][who]
         tracks["move"][who, 0] = -1 - free

@@ -16,7 +16,7 @@ LANES = 8
 _TILE = 1_100_000
 
 
-class Pass(Protocol):
+class PosePass(Protocol):
     """Something that changes poses after the clips, and before the inverse binds."""
 
     def plan(self, dt: float, due: Array, chosen: Array) -> None:
@@ -37,11 +37,11 @@ class Pass(Protocol):
 
 
 class Poser:
-    """Owns placement and `matrices`. Every `who` here has been through `State.select`."""
+    """Owns placement and `matrices`. Every `who` here has been through `CrowdState.select`."""
 
     def __init__(self, playback: Playback, layers: Layers) -> None:
         self._playback, self._layers, self._state = playback, layers, playback.state
-        self._cast = playback.repertoire.cast
+        self._cast = playback.registry.cast
         skeleton = self._cast.skeleton
         count = len(skeleton)
         self._state.add("position", np.float32, (3,))
@@ -91,29 +91,29 @@ class Poser:
         out: Array = carriers @ np.array([matrix for _, matrix in found], np.float32)[which]
         return out
 
-    def pose(self, thread: int, who: Array, passes: Sequence[Pass] = ()) -> None:
+    def pose(self, thread: int, who: Array, passes: Sequence[PosePass] = ()) -> None:
         """Write the matrices of `who`, through `passes`. Each thread has its own number."""
         from npckit.runtime.kernels import pose
 
         if not len(who):
             return
-        state, repertoire, count = self._state, self._playback.repertoire, len(self._rig[0])
+        state, registry, count = self._state, self._playback.registry, len(self._rig[0])
         if thread not in self._scratch:
             # The local pose has a spare row, since translations and scales are loaded in fours.
             shapes = ((count * 10 + 1) * LANES,), (self._blocks, count + 1, 12, LANES)
             self._scratch[thread] = aligned(shapes[0], np.float32), aligned(shapes[1], np.float32)
         local, joints = self._scratch[thread]
-        bank, flat, out = repertoire.bank, joints.ravel(), state["matrices"].ravel()
+        bank, flat, out = registry.bank, joints.ravel(), state["matrices"].ravel()
         binding = self._cast.binds.ravel(), state["bind_set"]
-        builds = self._cast.builds.ravel()
-        shaping = builds, builds, builds
+        proportion_sets = self._cast.proportion_sets.ravel()
+        shaping = proportion_sets, proportion_sets, proportion_sets
         if self.overrides:
-            shaping = builds, state["overrides"].ravel(), state["outer"].ravel()
-        mixing = self._playback.weigh(who)
-        who = pose.grouped(who, mixing[0])
+            shaping = proportion_sets, state["overrides"].ravel(), state["outer"].ravel()
+        mixing = self._playback.blend_weights(who)
+        who = pose.group_by_cost(who, mixing[0])
         arguments = (
             self._rig,
-            repertoire.soles.table,
+            registry.soles.table,
             (bank.frames.ravel(), bank.moving.view(np.uint64), self._layers.masks.ravel()),
             mixing,
             (state["position"], state["facing"], state["scale"]),
@@ -130,4 +130,4 @@ class Poser:
             pose.pose(tile, *arguments, out[:0])
             for each in passes:
                 each.adjust(tile, joints[: -(-len(tile) // LANES)])
-            pose.bind(tile, count, flat, binding, out)
+            pose.apply_inverse_binds(tile, count, flat, binding, out)

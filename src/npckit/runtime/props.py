@@ -12,7 +12,7 @@ from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import unique
 from npckit.runtime.archives import DAMAGE, json_array
 from npckit.runtime.cast import Cast
-from npckit.runtime.state import State
+from npckit.runtime.state import CrowdState
 
 _MOST = 8  # for one character
 _NONE = -1
@@ -36,12 +36,12 @@ class Props:
         unseen: for a socket and its carriers [n], gives bool [n]: whose prop is not to be shown.
     """
 
-    def __init__(self, state: State, cast: Cast) -> None:
+    def __init__(self, state: CrowdState, cast: Cast) -> None:
         self._state, self._cast = state, cast
         self._own: dict[str, Character] = {}
         self._pairs: list[tuple[str, str]] = []
         self._carried: dict[int, Array] = {}
-        # The `State.living` for which `_carried` holds, so that a step need not look at the column.
+        # The `living` for which `_carried` holds, so that a step need not look at the column.
         self._known: Array | None = None
         self.lender: Callable[[str], Character] | None = None
         self.issued: dict[str, str] = {}

@@ -26,7 +26,7 @@ KNOT = record(pace="f8", length="f8", level="f8")
 
 # A clip in a gait. A cycle starts at the position `offset`, and takes `share` of the clip. An idle
 # has a share of 0, and keeps its own time.
-MEMBER = record(offset="f8", share="f8", clip="i4")
+MEMBER = record(offset="f8", fraction="f8", clip="i4")
 
 # A move that is playing. A negative `move` is the held pose in row `-1 - move` of the bank. It has
 # faded in when its `age` reaches `fade`, both in seconds. `returns` marks the mode "once". A gait
@@ -76,7 +76,7 @@ PASSING = record(time="f8", period="f8", character="i8", count="i8", event="i4",
 # rest differ from the crowd's; from `GAINS`, factors on what clips add to those; and a quaternion
 # that goes before the joint's. Its spare float number `STATURE` is its size beside the crowd's.
 # The kernel that poses repeats these numbers, as its cache would not notice a change here.
-RESTS, GAINS, TURN, BUILD_ROWS, STATURE = 0, 2, 4, 5, 3
+RESTS, GAINS, TURN, PROPORTION_ROWS, STATURE = 0, 2, 4, 5, 3
 
 # The bits that say which channels of a joint the game has overridden.
 SETS_TRANSLATION, SETS_SCALE, SETS_ROTATION = 1, 2, 4

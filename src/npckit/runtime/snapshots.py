@@ -13,13 +13,13 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.runtime.archives import DAMAGE, json_array, unpacked
+from npckit.runtime.archives import DAMAGE, json_array, read_arrays
 from npckit.runtime.arguments import FASTEST
+from npckit.runtime.clip_libraries import NONE, library_key
+from npckit.runtime.clip_registry import REST, Key
 from npckit.runtime.events import Events
 from npckit.runtime.joint_map import JointMap
 from npckit.runtime.records import LAYERS, QUEUE, TRACKS
-from npckit.runtime.repertoire import REST, Key
-from npckit.runtime.shelf import NONE, key_of
 from npckit.runtime.stage import Stage
 
 FORMAT_VERSION = 1
@@ -27,11 +27,11 @@ FORMAT_VERSION = 1
 
 def save(stage: Stage) -> bytes:
     """All that decides what `stage` does next."""
-    bank = stage.repertoire.bank
+    bank = stage.registry.bank
     header = {
         "format_version": FORMAT_VERSION,
         "made_from": _made_from(stage),
-        "moves": stage.repertoire.keys,
+        "moves": stage.registry.keys,
         "tags": stage.tags.names,
         "time": stage.playback.time,
         "turned": stage.cast.turned,
@@ -44,8 +44,8 @@ def save(stage: Stage) -> bytes:
             "masks": stage.layers.masks,
         },
         "state": {name: _plain(column) for name, column in stage.state.saved().items()},
-        "libraries": stage.shelf.save(),
-        **{name: keeper.save() for name, keeper in stage.keepers.items()},
+        "libraries": stage.libraries.save(),
+        **{name: part.save() for name, part in stage.snapshot_parts.items()},
     }
     arrays: dict[str, Any] = {
         f"{group}.{name}": array for group, own in groups.items() for name, array in own.items()
@@ -61,16 +61,16 @@ def restore(stage: Stage, data: bytes) -> None:
         groups = _groups(data)
         own, columns = groups.pop("crowd"), groups.pop("state")
         header = json.loads(own["header"].tobytes())
-        shelved = groups.pop("libraries")
+        library_arrays = groups.pop("libraries")
         _require_same_crowd(stage, header, groups)
         joints = JointMap(stage.cast, header["made_from"]["joints"], bool(header.get("turned")))
         if not joints.is_same:
-            _carry(joints, own, columns, shelved)
-        libraries = stage.shelf.read(shelved)
+            _carry(joints, own, columns, library_arrays)
+        libraries = stage.libraries.read(library_arrays)
         stage.state.require_fit(columns)
         keys: list[Key] = [(form, tuple(map(tuple, parts))) for form, parts in header["moves"]]
         time, tags = float(header["time"]), [str(tag) for tag in header["tags"]]
-        installed = {key_of(n, index) for n, each in libraries.items() for index in each.clips}
+        installed = {library_key(n, index) for n, each in libraries.items() for index in each.clips}
         if (
             keys[0] != REST
             or not installed.issuperset(key for key in keys if key[0] == "installed")
@@ -85,20 +85,20 @@ def restore(stage: Stage, data: bytes) -> None:
         cause = "this is not a crowd's saved state, or it is damaged"
         raise NpckitError(cause, hint="give the bytes that `Crowd.save` returned") from None
 
-    before = {name: keeper.save() for name, keeper in stage.keepers.items()}
+    before = {name: part.save() for name, part in stage.snapshot_parts.items()}
     restored = []
     try:
-        for name, keeper in stage.keepers.items():
-            keeper.restore(groups[name])
+        for name, part in stage.snapshot_parts.items():
+            part.restore(groups[name])
             restored.append(name)
     except NpckitError:
         for name in restored:
-            stage.keepers[name].restore(before[name])
+            stage.snapshot_parts[name].restore(before[name])
         raise
-    bank, held = stage.repertoire.bank, len(own["held"])
-    stage.shelf.restore(libraries)
-    stage.repertoire.renumber(keys)
-    bank.keep_held(held)
+    bank, held = stage.registry.bank, len(own["held"])
+    stage.libraries.restore(libraries)
+    stage.registry.renumber(keys)
+    bank.reserve_held(held)
     bank.frames[:held], bank.floors[:held] = own["held"], own["floors"]
     stage.state.restore(columns)
     stage.layers.masks, stage.tags.names = np.ascontiguousarray(own["masks"], np.float32), tags
@@ -107,21 +107,24 @@ def restore(stage: Stage, data: bytes) -> None:
         stage.director.refresh()
     if not joints.is_same:
         stage.poser.pose(0, stage.state.living)
-    stage.tell_followers()
+    stage.notify_listeners()
 
 
 def _carry(
-    joints: JointMap, own: dict[str, Array], columns: dict[str, Array], shelved: dict[str, Array]
+    joints: JointMap,
+    own: dict[str, Array],
+    columns: dict[str, Array],
+    library_arrays: dict[str, Array],
 ) -> None:
     """Restate, in place, each array that has an entry for every joint."""
     own["held"], own["masks"] = joints.frames(own["held"]), joints.spread(own["masks"])
     for name in columns.keys() & {"matrices", "overrides"}:
         columns[name] = joints.spread(columns[name])
-    for name, array in shelved.items():
+    for name, array in library_arrays.items():
         if name.endswith(".frames"):
-            shelved[name] = joints.frames(array)
+            library_arrays[name] = joints.frames(array)
         elif name.endswith(".moving"):
-            shelved[name] = joints.moving(array)
+            library_arrays[name] = joints.moving(array)
 
 
 def _plain(column: Array) -> Array:
@@ -136,7 +139,7 @@ def _plain(column: Array) -> Array:
 
 def _groups(data: bytes) -> dict[str, dict[str, Array]]:
     groups: dict[str, dict[str, Array]] = {}
-    for entry, array in unpacked(data).items():
+    for entry, array in read_arrays(data).items():
         group, name = entry.split(".", 1)
         groups.setdefault(group, {})[name] = array
     return groups
@@ -148,15 +151,15 @@ def _made_from(stage: Stage) -> dict[str, list[Any]]:
     return {
         "joints": list(stage.cast.skeleton.names),
         "characters": [[[c.name, round(c.duration, 4)] for c in each.clips] for each in sources],
-        "clips": stage.repertoire.names,
-        "gaits": list(stage.repertoire.gaits.items()),
+        "clips": stage.registry.names,
+        "gaits": list(stage.registry.gaits.items()),
     }
 
 
-def _require_same_crowd(stage: Stage, header: Any, keepers: Mapping[str, object]) -> None:
+def _require_same_crowd(stage: Stage, header: Any, parts: Mapping[str, object]) -> None:
     if header["format_version"] != FORMAT_VERSION:
         raise NpckitError(f"its format_version is {header['format_version']}, not {FORMAT_VERSION}")
-    if differing := sorted(keepers.keys() ^ stage.keepers.keys()):
+    if differing := sorted(parts.keys() ^ stage.snapshot_parts.keys()):
         raise NpckitError(f"only one of the two crowds has a {differing[0]}")
     for what, ours in json.loads(json.dumps(_made_from(stage))).items():
         theirs = header["made_from"][what]
@@ -170,14 +173,12 @@ def _is_sound(
     columns: Mapping[str, Array],
     keys: list[Key],
     time: float,
-    keepers: Mapping[str, Mapping[str, Array]],
+    parts: Mapping[str, Mapping[str, Array]],
 ) -> bool:
     """Kernels check no bounds, so every index is checked here."""
-    bank, cast, alive = stage.repertoire.bank, stage.cast, columns["alive"]
+    bank, cast, alive = stage.registry.bank, stage.cast, columns["alive"]
     held, masks = len(own["held"]), own["masks"]
-    is_gait = np.array(
-        [key[0] != "installed" and stage.repertoire.make(key)[0] < 0 for key in keys]
-    )
+    is_gait = np.array([key[0] != "installed" and stage.registry.make(key)[0] < 0 for key in keys])
     tracks, layers = columns["tracks"], columns["layers"]
     records = (tracks, layers, columns["queue"], columns["home"])
     newest = tracks["move"][alive, (columns["track_count"][alive] - 1) % TRACKS]
@@ -195,7 +196,7 @@ def _is_sound(
         (layers["mask"], 0, len(masks) - 1),
         *((each["move"], 0, len(keys) - 1) for each in records[1:]),
         # Unused records are zero, even where there is no clip.
-        *((each["name"], -1, max(len(stage.repertoire.names) - 1, 0)) for each in records),
+        *((each["name"], -1, max(len(stage.registry.names) - 1, 0)) for each in records),
         *((each[f], 0, 1e31) for each in records for f in _float_fields(each)),
         # Passes are counted in whole numbers, for their events.
         *(
@@ -212,7 +213,7 @@ def _is_sound(
         and masks.shape[1:] == stage.layers.masks.shape[1:]
         and len(masks)
         and all(own[name].dtype == np.float32 for name in ("held", "floors", "masks"))
-        and (not stage.director or np.array_equal(keepers["controller"]["state"] >= 0, alive))
+        and (not stage.director or np.array_equal(parts["controller"]["state"] >= 0, alive))
     )
 
 

@@ -10,27 +10,27 @@ from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.runtime.arguments import Placement
 from npckit.runtime.cast import Cast, require_sound
+from npckit.runtime.clip_libraries import ClipLibraries
+from npckit.runtime.clip_registry import ClipRegistry
 from npckit.runtime.controllers import Source
-from npckit.runtime.directing import Director
+from npckit.runtime.director import Director
 from npckit.runtime.display import Displays
 from npckit.runtime.events import Events
-from npckit.runtime.ik.solver import Solver
+from npckit.runtime.ik.solver import IKSolver
 from npckit.runtime.layers import Layers
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.playback import Playback
-from npckit.runtime.posing import Pass, Poser
+from npckit.runtime.posing import PosePass, Poser
 from npckit.runtime.props import Props
 from npckit.runtime.records import REQUEST
-from npckit.runtime.repertoire import Repertoire
-from npckit.runtime.shelf import Shelf
-from npckit.runtime.state import State
+from npckit.runtime.state import CrowdState
 from npckit.runtime.tags import Tags
 from npckit.runtime.workers import Workers
 from npckit.statemachine import SPEED
 
 
-class Keeper(Protocol):
-    """Has state that a snapshot must hold, other than columns of the `State`."""
+class SnapshotPart(Protocol):
+    """Has state that a snapshot must hold, other than columns of the `CrowdState`."""
 
     def save(self) -> dict[str, Array]:
         """That state, as arrays of its own."""
@@ -43,27 +43,27 @@ class Stage:
     """What lies behind a `Crowd`. It trusts its arguments, which the crowd has checked."""
 
     def __init__(self, cast: Cast, threads: int, controller: Source | None) -> None:
-        self.state, self.cast = State(), cast
-        self.repertoire = Repertoire(self.cast)
-        self.playback = Playback(self.state, self.repertoire)
+        self.state, self.cast = CrowdState(), cast
+        self.registry = ClipRegistry(self.cast)
+        self.playback = Playback(self.state, self.registry)
         self.layers = Layers(self.playback)
         self.poser = Poser(self.playback, self.layers)
-        self.tags, self.shelf = Tags(self.state), Shelf(self.playback)
+        self.tags, self.libraries = Tags(self.state), ClipLibraries(self.playback)
         self.displays, self.props = Displays(self.state), Props(self.state, self.cast)
         self.director = None if controller is None else Director(self.playback, controller)
-        self.ik = Solver(self.playback, self.director.ik_weights if self.director else None)
-        self.keepers: dict[str, Keeper] = {"ik": self.ik, "props": self.props}
+        self.ik = IKSolver(self.playback, self.director.ik_weights if self.director else None)
+        self.snapshot_parts: dict[str, SnapshotPart] = {"ik": self.ik, "props": self.props}
         if self.director:
-            self.keepers["controller"] = self.director.interpreter
+            self.snapshot_parts["controller"] = self.director.interpreter
         # Each is called with its owner, for as long as that exists, after a spawn or a removal.
-        self.followers: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
+        self.listeners: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
         # Told where the viewer is, by a world that steps this crowd.
         self.on_look: Callable[[Array], None] | None = None
         self.events = Events([], [])
         self._workers = Workers(threads)
 
     @property
-    def passes(self) -> list[Pass]:
+    def passes(self) -> list[PosePass]:
         """Those that have work to do."""
         return [self.ik] if self.ik.used else []
 
@@ -73,7 +73,7 @@ class Stage:
         if self.director:
             self.director.require_clips(character)
         index = self.cast.add(character)
-        self.repertoire.learn(character)
+        self.registry.add_names(character)
         if self.director:
             self.director.refresh()
         return index
@@ -88,9 +88,9 @@ class Stage:
         else:
             requests = np.zeros(len(looks), REQUEST)
             for look in np.unique(looks).tolist():
-                first = self.repertoire.idle(look) if name is None else name
+                first = self.registry.idle(look) if name is None else name
                 requests[looks == look] = self.playback.requests(first, np.array([look]), 0.0)
-        who = state.occupy(len(looks))
+        who = state.allocate(len(looks))
         state["appearance"][who], state["bind_set"][who] = looks, self.cast.bind_sets[looks]
         state["speed"][who], state["clock"][who] = speeds, self.playback.time
         if self.director:
@@ -99,28 +99,28 @@ class Stage:
         self.playback.start(who, requests, phases)
         self.poser.pose(0, who)
         self.props.equip(who)
-        self.tell_followers()
+        self.notify_listeners()
         return who
 
     def remove(self, who: Array) -> None:
         """Free the slots of `who`."""
         if self.director:
             self.director.interpreter.remove(who)
-        self.state.vacate(who)
-        self.shelf.tidy()
-        self.tell_followers()
+        self.state.free(who)
+        self.libraries.release_unused()
+        self.notify_listeners()
 
     def interruptible(self, who: Array) -> Array:
         """bool [n]: whether the controller's state, and each behaviour's, lets a hit in."""
-        machines = [each._interpreter for each in self.followers if isinstance(each, Controller)]
+        machines = [each._interpreter for each in self.listeners if isinstance(each, Controller)]
         allowed = np.ones(len(who), np.bool_)
         for machine in machines + ([self.director.interpreter] if self.director else []):
             allowed &= machine.interruptible(who)
         return allowed
 
-    def tell_followers(self) -> None:
+    def notify_listeners(self) -> None:
         """Say that who is alive may have changed."""
-        for owner, follow in list(self.followers.items()):
+        for owner, follow in list(self.listeners.items()):
             follow(owner)
 
     def set_pace(self, who: Array, paces: Array) -> None:
@@ -151,7 +151,7 @@ class Stage:
             self.poser.pose(thread, who)
             return found
 
-        passings += self._workers.share(state.living, job)
+        passings += self._workers.map_chunks(state.living, job)
         playback.time = float(until[0])
-        self.events = Events(passings, self.repertoire.bank.events)
+        self.events = Events(passings, self.registry.bank.events)
         self.ik.finish()

@@ -35,7 +35,7 @@ def _memory() -> float:
         return math.inf
 
 
-class State:
+class CrowdState:
     """Columns that grow together, reset when a slot is freed, and are saved and restored as one.
 
     A character keeps its slot for life. A column is replaced when the crowd outgrows it, so look
@@ -83,7 +83,7 @@ class State:
         if total > self._capacity and (total > _MOST or total * self._slot_bytes() > _memory()):
             raise self._too_many(total)
 
-    def occupy(self, count: int) -> Array:
+    def allocate(self, count: int) -> Array:
         """Bring the `count` lowest free slots to life, with every column at its default."""
         self.require_room(count)
         free = np.flatnonzero(~self["alive"][: self.size])[:count]
@@ -96,7 +96,7 @@ class State:
         self._count()
         return slots
 
-    def vacate(self, slots: Array) -> None:
+    def free(self, slots: Array) -> None:
         """Free `slots`, and reset them."""
         for name, column in self._columns.items():
             column[slots] = self._defaults[name]
@@ -149,7 +149,7 @@ class State:
 
     def restore(self, columns: Mapping[str, Array]) -> None:
         """Take the values of `columns`, which fit."""
-        self.vacate(np.arange(self.size))
+        self.free(np.arange(self.size))
         self.size = len(columns["alive"])
         if self.size > self._capacity:
             self._reserve(self.size)

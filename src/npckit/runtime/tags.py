@@ -5,7 +5,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.runtime.arguments import flag, require
-from npckit.runtime.state import State
+from npckit.runtime.state import CrowdState
 
 _MOST = 64
 
@@ -13,7 +13,7 @@ _MOST = 64
 class Tags:
     """Each of `names` is a bit of a character's "tags"."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: CrowdState) -> None:
         self._state = state
         self.names: list[str] = []
         state.add("tags", np.uint64)

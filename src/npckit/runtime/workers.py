@@ -27,7 +27,7 @@ class Workers:
         self._pool: ThreadPoolExecutor | None = None
         self._process = 0
 
-    def share(self, who: Array, job: Callable[[int, Array], list[T]]) -> list[T]:
+    def map_chunks(self, who: Array, job: Callable[[int, Array], list[T]]) -> list[T]:
         """All that `job(thread, run)` returns for runs of `who`, in no order."""
         threads = max(1, min(self.threads, len(who) // _LEAST_RUN))
         count = threads * -(-len(who) // (threads * _LONGEST_RUN))

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.runtime import Crowd
-from npckit.runtime.arguments import each, require, whole
+from npckit.runtime.arguments import broadcast, integer, require
 from npckit.runtime.controllers import Source
+from npckit.runtime.shared_skeleton import SharedSkeleton
 from npckit.runtime.stage import Stage
 from npckit.runtime.state import Who
-from npckit.runtime.troupe import Troupe
 from npckit.wardrobe.animation.controller import Script
 from npckit.wardrobe.animation.items import Items, with_grips
 from npckit.wardrobe.animation.weapons import Channels, WeaponPoses
@@ -45,12 +45,12 @@ class NpcCrowd(Crowd):
         listed = [members] if isinstance(members, str) else list(members)
         if not listed:
             raise NpckitError("a crowd needs a member", hint="give a preset, appearance or NPC")
-        threads = whole("threads", threads, least=1)
+        threads = integer("threads", threads, least=1)
         self._pack = opened(pack)
         self._dressed: dict[object, Character] = {}
         characters = [self._dress(member) for member in listed]
         self._script = Script.of(controller, (c.name for one in characters for c in one.clips))
-        cast = Troupe(characters)
+        cast = SharedSkeleton(characters)
         self._stage = Stage(cast, threads, self._script.family)
         self._state, overrides = self._stage.state, self._stage.poser.overrides
         assert overrides
@@ -64,12 +64,12 @@ class NpcCrowd(Crowd):
 
     def preload(self, *clips: str | int) -> None:
         """Bake `clips` now, or with none every clip, for each appearance that has them."""
-        repertoire, sources = self._stage.repertoire, self._stage.cast.sources
-        for index in map(repertoire.index, clips or self.clips):
-            name = repertoire.names[index]
-            needed = {clip for clip, _ in repertoire.gaits.get(name, ())} or {name}
+        registry, sources = self._stage.registry, self._stage.cast.sources
+        for index in map(registry.index, clips or self.clips):
+            name = registry.names[index]
+            needed = {clip for clip, _ in registry.gaits.get(name, ())} or {name}
             able = [needed <= {clip.name for clip in source.clips} for source in sources]
-            repertoire.moves_for(index, np.flatnonzero(able))
+            registry.moves_for(index, np.flatnonzero(able))
 
     def set_state(self, *, who: Who = None, **parameters: Any) -> None:
         """Set the controller's parameters; or, if any value is refused, none.
@@ -83,7 +83,7 @@ class NpcCrowd(Crowd):
             if name not in known:
                 raise NpckitError(f'there is no parameter "{name}"', hint=did_you_mean(name, known))
             numbers = self._script.numbers(name, value) if name in self._script.names else value
-            checked[name] = interpreter.checked(name, each(name, numbers, len(chosen)))
+            checked[name] = interpreter.checked(name, broadcast(name, numbers, len(chosen)))
         for name, values in checked.items():
             interpreter.set(name, values, chosen)
 
@@ -100,9 +100,9 @@ class NpcCrowd(Crowd):
         `position` is in sixteenths of a metre. `rotation` is (x, y, z) in radians, as Rz Ry Rx.
         """
         chosen = self._state.select(who)
-        positions = each("position", position, len(chosen), width=3)
+        positions = broadcast("position", position, len(chosen), width=3)
         self._items.offset(
-            hand, chosen, positions, each("rotation", rotation, len(chosen), width=3)
+            hand, chosen, positions, broadcast("rotation", rotation, len(chosen), width=3)
         )
 
     def set_weapon_pose(
@@ -126,7 +126,9 @@ class NpcCrowd(Crowd):
 
     def look_from(self, position: ArrayLike | None) -> None:
         """Hide the items of those over 32 m from `position`. None shows them at any distance."""
-        places = np.zeros((0, 3)) if position is None else each("position", position, 1, width=3)
+        places = (
+            np.zeros((0, 3)) if position is None else broadcast("position", position, 1, width=3)
+        )
         self._items.look_from(places)
 
     def _dress(self, member: Member) -> Character:

@@ -5,7 +5,7 @@ import pytest
 
 from npckit import Crowd, NpckitError
 from npckit.runtime import GroundMesh, HeightField
-from npckit.runtime.ik.ground import Caster
+from npckit.runtime.ik.ground import RayCaster
 from support import figures, terrain
 from support.terrain import DT
 
@@ -18,7 +18,7 @@ def cast(ground, places, top=10.0, length=20.0):
     rays[:, 3] = length
     hits = np.zeros(3 * len(places), np.float32)
     grouped = rays.astype(np.float32).reshape(-1, 8, 4).transpose(0, 2, 1)
-    Caster(ground).cast((grouped.ravel(), hits), len(grouped))
+    RayCaster(ground).cast((grouped.ravel(), hits), len(grouped))
     return hits.reshape(-1, 3, 8).transpose(0, 2, 1).reshape(-1, 3)
 
 

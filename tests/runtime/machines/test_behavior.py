@@ -118,7 +118,7 @@ def test_what_cannot_be_driven_is_reported(caplog):
 def test_a_crowd_does_not_keep_a_behaviour_that_the_game_has_dropped():
     crowd = guarded()[0]
     gc.collect()
-    assert not crowd._stage.followers
+    assert not crowd._stage.listeners
 
 
 def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):

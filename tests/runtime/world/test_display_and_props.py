@@ -3,7 +3,7 @@ import pytest
 
 from npckit import Crowd, NpckitError
 from npckit.core import affine
-from npckit.runtime.world.parts import parts
+from npckit.runtime.world.draw_items import draw_items
 from support import models
 
 SETTINGS = {"outline": "#f00", "highlight": 1, "alpha": 0.5, "visible": False, "tint": (0, 0, 1)}
@@ -83,7 +83,7 @@ def test_a_prop_is_drawn_where_its_socket_is(crowd):
     crowd.play("Walk", fade=0)
     crowd.step(0.3)
     crowd.attach("foot.l", sword := models.sword())
-    (mesh,) = list(parts(crowd))[1].meshes()
+    (mesh,) = list(draw_items(crowd))[1].meshes()
     drawn = affine.points(crowd.matrices[0, mesh.joints[:, 0]], mesh.positions)
     wanted = affine.points(crowd.socket("foot.l")[0], sword.meshes[0].positions)
     np.testing.assert_allclose(drawn, wanted, atol=1e-5)

@@ -41,7 +41,7 @@ def test_other_heights_faces_and_bones_share_their_baked_clips(town):
     crowds = [NpcCrowd(town, members) for members in ([plain], [plain, *others])]
     for crowd in crowds:
         crowd.preload()
-    assert [len(crowd._stage.repertoire.bank.clips) for crowd in crowds] == [15, 15]
+    assert [len(crowd._stage.registry.bank.clips) for crowd in crowds] == [15, 15]
 
 
 def rebuilt(first):
@@ -85,10 +85,10 @@ def test_each_build_takes_a_reaction_library_of_its_own(town, npcs, skinned):
 def test_one_library_serves_all_of_a_build_whatever_they_wear(town, skinned):
     tall = dress(town, "tall")
     crowd = NpcCrowd(town, ["small", tall, replace(tall), "wizard"])
-    animator, held = Animator(crowd), len(crowd._stage.repertoire.bank.clips)
+    animator, held = Animator(crowd), len(crowd._stage.registry.bank.clips)
     library = Library(replace(tall, clips=(tall.clip("wave"),)))
     assert animator.install(library, who=[1, 2]).ready
-    assert len(crowd._stage.repertoire.bank.clips) == held + 1
+    assert len(crowd._stage.registry.bank.clips) == held + 1
     assert animator.install(library, who=[1, 2, 3]).ready
     animator.play(0, who=[1, 2, 3], fade=0, phase=0.4)
     crowd.step(0)

@@ -11,7 +11,7 @@ from npckit.core.errors import NpckitError
 from npckit.engines.panda3d.meshes import mesh_node
 from npckit.mesh.tint.retint import has_mask
 from npckit.runtime import Crowd, World
-from npckit.runtime.world.parts import Part, parts
+from npckit.runtime.world.draw_items import DrawItem, draw_items
 
 
 class CrowdView:
@@ -63,7 +63,7 @@ class _Shown:
         self._stride = 3 * (self._joints + 1) + 3
         self._table = _Buffer(self.node, "characters", np.float32, 4)
         self.node.set_shader_input("stride", self._stride)
-        self._draws: dict[Part, _Draw] = {}
+        self._draws: dict[DrawItem, _Draw] = {}
 
     def update(self, crowd: Crowd) -> None:
         display, count, end = crowd.display, len(crowd.alive), 3 * self._joints
@@ -73,7 +73,7 @@ class _Shown:
         rows[:, -3], rows[:, -2] = display.tint, display.outline
         rows[:, -1, 0], rows[:, -1, 1] = display.alpha, display.highlight
 
-        wanted = parts(crowd)
+        wanted = draw_items(crowd)
         for part in [part for part in self._draws if part not in wanted]:
             self._draws.pop(part).node.remove_node()
         for part, who in wanted.items():
@@ -86,7 +86,7 @@ class _Shown:
 class _Draw:
     """A part's meshes, and the same meshes again as outlines."""
 
-    def __init__(self, parent: p3d.NodePath, part: Part, joints: int) -> None:
+    def __init__(self, parent: p3d.NodePath, part: DrawItem, joints: int) -> None:
         self.node = parent.attach_new_node(part.model.name)
         bodies, outlines = map(self.node.attach_new_node, ("bodies", "outlines"))
         outlines.set_shader_input("outlining", 1)

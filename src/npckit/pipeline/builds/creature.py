@@ -24,7 +24,7 @@ from npckit.pipeline.recipes.creature_keys import GenerateTable, RigTable
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.pipeline.rig_verb import Rigging, rig_and_measure
 from npckit.rigging.stand import stand
-from npckit.rigging.weights import Override, Region
+from npckit.rigging.weights import WeightOverride, WeightRegion
 
 
 def refuse_draft(recipe: Recipe) -> None:
@@ -48,15 +48,19 @@ def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character
                 twin = sources.load(document.path("rig", "from"))
                 if stated.job:
                     body, twin = mesh_to_rig(body, stated), as_twin(twin)
-        edits: list[Region | Override] = [
+        edits: list[WeightRegion | WeightOverride] = [
             # What is declared rigid is weighted so, unless an edit says otherwise.
-            *(Region(region.joint, *region.box, region.name) for region in regions if region.box),
             *(
-                Region(r.joint, _place(r.low), _place(r.high), name)
+                WeightRegion(region.joint, *region.box, region.name)
+                for region in regions
+                if region.box
+            ),
+            *(
+                WeightRegion(r.joint, _place(r.low), _place(r.high), name)
                 for name, r in stated.regions.items()
             ),
             *(
-                Override(o.joint, _place(o.seed), o.inner, o.outer, name)
+                WeightOverride(o.joint, _place(o.seed), o.inner, o.outer, name)
                 for name, o in stated.overrides.items()
             ),
         ]

@@ -21,7 +21,7 @@ from npckit.pipeline.generators.jobs import Job
 from npckit.pipeline.generators.results import Results, as_twin, made_for, mesh_to_rig
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.rigging.accept.shape import shape_of
-from npckit.rigging.weights import transfer
+from npckit.rigging.weights import transfer_rig
 from npckit.storage.atomic import write_bytes, writing
 from npckit.storage.files import read_bytes, recording, sha256
 from npckit.storage.receipts import Receipt, receipt_path, write_receipt
@@ -91,7 +91,7 @@ def _stage(job: Job, recipe: Recipe) -> tuple[Character | None, Callable[[Path],
     results.require("mesh")
     if job.stage == "rig" and recipe.keys.rig:
         mesh = mesh_to_rig(body_of(recipe, sources), recipe.keys.rig)
-        return mesh, lambda path: transfer(mesh, as_twin(sources.load(path)))
+        return mesh, lambda path: transfer_rig(mesh, as_twin(sources.load(path)))
 
     results.require("rig")
     body, stated = rigged(body_of(recipe, sources), recipe, sources)[0], recipe.keys.clips[job.name]

@@ -14,7 +14,7 @@ from npckit.pipeline.recipes.creature_keys import RigTable
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.rigging.accept import accept
 from npckit.rigging.fit import unrigged
-from npckit.rigging.weights import auto_weights, ready_to_weight, resting_as_bound
+from npckit.rigging.weights import auto_weights, prepare_for_weighting, resting_as_bound
 from npckit.storage.files import read_bytes, sha256
 from npckit.storage.receipts import Receipt, Stage, read_receipt, receipt_path
 
@@ -64,7 +64,7 @@ def as_twin(result: Character) -> Character:
     """The `result` of a job for a rig, weighted here if it came with only a skeleton."""
     if any(mesh.joints is not None for mesh in result.meshes):
         return result
-    return auto_weights(ready_to_weight(result))
+    return auto_weights(prepare_for_weighting(result))
 
 
 def _vouched(job: Job, wanted: dict[str, str]) -> Receipt:

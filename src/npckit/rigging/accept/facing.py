@@ -8,11 +8,11 @@ from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.topology import Topology
 from npckit.mesh.scatter import blend, scatter
-from npckit.rigging.accept.cues import cues
-from npckit.rigging.accept.mirror import Mirrors
+from npckit.rigging.accept.facing_cues import facing_votes
+from npckit.rigging.accept.symmetry import SymmetrySearch
 
 _POINTS, _MIRRORED = 20_000, 500
-# `Mirror.error` of a body with a prop in one hand, and the least that tells two planes apart.
+# `SymmetryPlane.error` of a body with a prop in one hand, and the least that tells planes apart.
 _SYMMETRIC, _NOISE = 0.4, 0.02
 # A plane is ruled out by one that fits this many times as well.
 _BETTER = 1.6
@@ -46,8 +46,8 @@ class Facing:
 
 def find_facing(shape: Topology, body: Array) -> Facing:
     """Of the triangles `body` [F, 3] of `shape`. It is +Z unless the evidence is good."""
-    points, mirrors = _mirrors(shape, body)
-    ahead, candidates = mirrors.at(0.0), mirrors.candidates()
+    points, search = _symmetry_search(shape, body)
+    ahead, candidates = search.at(0.0), search.candidates()
     # A round body, or one of boxes, mirrors about several planes; the cues choose among them.
     least = candidates[0].error
     enough = _BETTER * least + _NOISE
@@ -59,10 +59,10 @@ def find_facing(shape: Topology, body: Array) -> Facing:
 
     choices = []
     for plane in planes:
-        yaw, symmetric = _snapped(plane.yaw), plane.error < _SYMMETRIC
+        yaw, symmetric = _snap_to_axis(plane.yaw), plane.error < _SYMMETRIC
         misfit = 0.5 * (plane.error - least) / (enough - least)
         turn = quat.from_yaw(-yaw)
-        votes = cues(quat.rotate(turn, shape.positions), body, quat.rotate(turn, points))
+        votes = facing_votes(quat.rotate(turn, shape.positions), body, quat.rotate(turn, points))
         for sign, way in ((1, yaw), (-1, yaw - np.pi if yaw > 0 else yaw + np.pi)):
             score = sign * sum(votes.values())
             named = [name for name, vote in votes.items() if score > 0 and sign * vote > 0.3]
@@ -75,15 +75,15 @@ def find_facing(shape: Topology, body: Array) -> Facing:
 
 def midline(shape: Topology, body: Array) -> float | None:
     """The x at which the triangles `body` [F, 3] of `shape` mirror, if they do."""
-    mirror = _mirrors(shape, body)[1].at(0.0)
-    return mirror.offset if mirror.error < _SYMMETRIC else None
+    plane = _symmetry_search(shape, body)[1].at(0.0)
+    return plane.offset if plane.error < _SYMMETRIC else None
 
 
-def _mirrors(shape: Topology, body: Array) -> tuple[Array, Mirrors]:
+def _symmetry_search(shape: Topology, body: Array) -> tuple[Array, SymmetrySearch]:
     points = blend(shape.positions, body, *scatter(shape.positions, body, _POINTS))
-    return points, Mirrors(shape.positions, body, points[:: _POINTS // _MIRRORED])
+    return points, SymmetrySearch(shape.positions, body, points[:: _POINTS // _MIRRORED])
 
 
-def _snapped(yaw: float) -> float:
+def _snap_to_axis(yaw: float) -> float:
     axis = round(yaw / (np.pi / 2)) * np.pi / 2
     return axis if abs(yaw - axis) < _SNAP else yaw

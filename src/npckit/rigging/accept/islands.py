@@ -58,7 +58,7 @@ def floating(shape: Topology) -> Floating:
     return Floating(len(found), apart, body, float(areas[found].sum() / areas.sum()), middle)
 
 
-def without(character: Character, shape: Topology, islands: Floating) -> Character:
+def drop_islands(character: Character, shape: Topology, islands: Floating) -> Character:
     """`character`, whose surface is `shape`, less the `islands`."""
     meshes = []
     gone = by_mesh(character.meshes, islands.vertices[shape.vertices])
@@ -80,11 +80,13 @@ def _touching(shape: Topology) -> Array:
     reach = TOUCH * np.ptp(shape.positions, axis=0).max()
     step = reach * _SPACING
     wanted = min(int(shape.areas.sum() / step**2) + 1, _MOST_POINTS)
-    faces, shares = scatter(shape.positions, shape.triangles, wanted)
-    points = np.vstack([shape.positions, blend(shape.positions, shape.triangles, faces, shares)])
+    faces, barycentric = scatter(shape.positions, shape.triangles, wanted)
+    points = np.vstack(
+        [shape.positions, blend(shape.positions, shape.triangles, faces, barycentric)]
+    )
     pieces = np.concatenate([shape.islands, shape.islands[shape.triangles[faces, 0]]])
-    cells = ((points - points.min(axis=0)) / step).astype(np.int64).T
-    keys = np.ravel_multi_index((*cells, pieces), (*(cells.max(axis=1) + 1), count))
+    voxels = ((points - points.min(axis=0)) / step).astype(np.int64).T
+    keys = np.ravel_multi_index((*voxels, pieces), (*(voxels.max(axis=1) + 1), count))
     kept = np.unique(keys, return_index=True)[1]
     links = pieces[kept][KDTree(points[kept]).query_pairs(reach, output_type="ndarray")]
     return components(links[links[:, 0] != links[:, 1]], count)

@@ -13,7 +13,7 @@ from npckit.core.transform import transform, yaw_of
 from npckit.mesh.scatter import blend, scatter
 from npckit.mesh.simplify import simplify
 from npckit.rigging.accept.facing import find_facing, midline
-from npckit.rigging.accept.islands import Floating, floating, without
+from npckit.rigging.accept.islands import Floating, drop_islands, floating
 from npckit.rigging.accept.shape import shape_of
 from npckit.rigging.stand import face, stand
 
@@ -47,7 +47,7 @@ def accept(
     if islands.count:
         character = character.noting(_islands_note(islands, dropped=main_island))
         if main_island:
-            character = without(character, shape, islands)
+            character = drop_islands(character, shape, islands)
     if untextured(character):
         message = "it has no texture: it is all one colour"
         character = character.noting(Note("untextured", message))

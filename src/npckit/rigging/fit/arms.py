@@ -8,14 +8,14 @@ from npckit.core.arrays import Array, unit
 from npckit.rigging.fit import lines
 from npckit.rigging.fit.lines import FRONT, LEFT, MIRROR, UP
 from npckit.rigging.fit.sections import Branch, branches
-from npckit.rigging.fit.volume import Volume
+from npckit.rigging.fit.voxels import VoxelGrid
 
 # Length over width. Below the first a branch is a cheek or a pocket; below the second, no arm.
 _STUBBY, _SLENDER = 1.25, 1.6
 _CLEAR_BEND = 0.1
 
 
-def side_pairs(volume: Volume, legs: Array, *, peel: int = 0) -> list[tuple[Branch, Branch]]:
+def side_pairs(volume: VoxelGrid, legs: Array, *, peel: int = 0) -> list[tuple[Branch, Branch]]:
     """What sticks out to both sides alike, apart from the cells `legs` (bool [N]).
 
     Taking `peel` layers of cells off the skin parts a hand from the hip that it touches.
@@ -58,7 +58,7 @@ def _evened(left: Branch, right: Branch) -> tuple[Branch, Branch]:
     return replace(left, slices=left.slices[:count]), replace(right, slices=right.slices[:count])
 
 
-def arm_line(volume: Volume, branch: Branch, flank: float) -> Array:
+def arm_line(volume: VoxelGrid, branch: Branch, flank: float) -> Array:
     """[P, 3]: the line of `branch`, carried on into the shoulder.
 
     An arm parts from the trunk at the armpit, but turns about a point further up its own axis: just
@@ -77,7 +77,7 @@ def arm_line(volume: Volume, branch: Branch, flank: float) -> Array:
     return lines.smoothed(np.vstack([shoulder, kept]))
 
 
-def free_arm(volume: Volume, branch: Branch, line: Array, *, wing: bool) -> Array:
+def free_arm(volume: VoxelGrid, branch: Branch, line: Array, *, wing: bool) -> Array:
     """The arm or wing in `branch`, whose `arm_line` is `line`."""
     free = min(lines.lengths(branch.line)[-1] / lines.lengths(line)[-1], 1)
     wrist = 0.62 if wing else _wrist(branch, free)
@@ -104,17 +104,17 @@ def _wrist(branch: Branch, free: float) -> float:
     from scipy.ndimage import gaussian_filter1d
 
     areas = gaussian_filter1d(np.array([len(cells) for cells in branch.slices], dtype=float), 1)
-    shares = np.linspace(1 - free, 1, len(areas))
+    fractions = np.linspace(1 - free, 1, len(areas))
     narrowing = np.maximum.accumulate(areas[::-1])[::-1] / areas
-    score = np.minimum(narrowing, 1.6) - ((shares - 0.73) / 0.25) ** 2
-    return float(np.clip(shares[score.argmax()], 0.55, 0.85))
+    score = np.minimum(narrowing, 1.6) - ((fractions - 0.73) / 0.25) ** 2
+    return float(np.clip(fractions[score.argmax()], 0.55, 0.85))
 
 
-def buried_arm(volume: Volume, start: Array, end: Array, side: float) -> Array:
+def buried_arm(volume: VoxelGrid, start: Array, end: Array, side: float) -> Array:
     """An arm or a folded wing that lies under the flank, beside the line from `start` to `end`."""
     joints = []
-    for share, out in ((0, 0.65), (0.39, 0.8), (0.75, 0.82), (1, 0.85)):
-        middle = volume.inside(start + share * (end - start))
+    for fraction, out in ((0, 0.65), (0.39, 0.8), (0.75, 0.82), (1, 0.85)):
+        middle = volume.inside(start + fraction * (end - start))
         level = volume.cells[np.abs(volume.cells[:, 1:] - middle[1:]).max(axis=1) <= 1.5]
         flank = (level[:, 0] * side).max()
         joints.append(volume.inside(middle * [0, 1, 1] + LEFT * side * out * flank))

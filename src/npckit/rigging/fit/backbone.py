@@ -6,13 +6,13 @@ from npckit.core.arrays import Array, unit
 from npckit.rigging.fit import lines
 from npckit.rigging.fit.lines import FRONT, UP
 from npckit.rigging.fit.sections import branches
-from npckit.rigging.fit.volume import Volume
+from npckit.rigging.fit.voxels import VoxelGrid
 
 # How much thicker than a neck the head must be for the neck to show.
 _NECK = 1.08
 
 
-def head_line(volume: Volume, start: Array, limbs: Array, *, level: bool) -> Array:
+def head_line(volume: VoxelGrid, start: Array, limbs: Array, *, level: bool) -> Array:
     """[P, 3]: through the trunk from `start` to the far end of the head.
 
     That lies ahead if the body is `level`, and else anywhere ahead or above. `limbs` (bool [N])
@@ -30,7 +30,7 @@ def head_line(volume: Volume, start: Array, limbs: Array, *, level: bool) -> Arr
     return lines.smoothed(np.vstack([start, path]), 0.08 * volume.size)
 
 
-def upright_line(volume: Volume, hips: Array) -> Array:
+def upright_line(volume: VoxelGrid, hips: Array) -> Array:
     """[P, 3]: up through the thick of each level, from `hips` to the crown."""
     points = [hips]
     near = np.abs(volume.cells[:, 0]) <= 1 + (1 - volume.symmetry) * 0.5 * volume.size
@@ -42,29 +42,29 @@ def upright_line(volume: Volume, hips: Array) -> Array:
     return lines.smoothed(np.array([*points, points[-1]]), 0.1 * volume.size)
 
 
-def narrowest(volume: Volume, line: Array, start: float, usual: float) -> float | None:
+def narrowest(volume: VoxelGrid, line: Array, start: float, usual: float) -> float | None:
     """The share of `line` past `start` at which a neck shows, favouring the share `usual`."""
-    shares = np.linspace(0.6 * start, 1, 80)
-    points = lines.along(line, shares)
+    fractions = np.linspace(0.6 * start, 1, 80)
+    points = lines.along(line, fractions)
     ahead = unit(np.gradient(points, axis=0))
     girth = np.array([_girth(volume, *ray) for ray in zip(points, ahead, strict=True)])
     head = np.maximum.accumulate(girth[::-1])[::-1]
     narrowing = head / girth
-    score = np.log(narrowing) * np.exp(-(((shares - usual) / (0.5 * (1 - start))) ** 2))
+    score = np.log(narrowing) * np.exp(-(((fractions - usual) / (0.5 * (1 - start))) ** 2))
     # The head is a fair part of the body, which a plume or a pompom is not.
-    score[shares < start] = 0
-    score[(head < 0.35 * girth.max()) | (shares > usual + 0.3 * (1 - start))] = 0
+    score[fractions < start] = 0
+    score[(head < 0.35 * girth.max()) | (fractions > usual + 0.3 * (1 - start))] = 0
     # A body that only widens, as a cone does, has no neck.
     score[girth > 0.97 * np.maximum.accumulate(girth)] = 0
     if score.max() <= np.log(_NECK):
         return None
     # The head turns at the top of its neck.
     best = int(score.argmax())
-    top = shares[best + int(np.argmax(girth[best:] > 1.05 * girth[best])) - 1]
-    return float(min(top, shares[best] + 0.12 * (1 - start)))
+    top = fractions[best + int(np.argmax(girth[best:] > 1.05 * girth[best])) - 1]
+    return float(min(top, fractions[best] + 0.12 * (1 - start)))
 
 
-def _girth(volume: Volume, point: Array, ahead: Array) -> float:
+def _girth(volume: VoxelGrid, point: Array, ahead: Array) -> float:
     """The usual distance from `point` to the skin, square to the direction `ahead`."""
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
     spokes = np.cos(angles) * lines.LEFT + np.sin(angles) * np.cross(ahead, lines.LEFT)
@@ -74,7 +74,7 @@ def _girth(volume: Volume, point: Array, ahead: Array) -> float:
     return float(max(reaches[:12].mean(), 0.5))
 
 
-def upright_joints(volume: Volume, line: Array, shoulders: float) -> Array:
+def upright_joints(volume: VoxelGrid, line: Array, shoulders: float) -> Array:
     """[6, 3]: hips, spine, chest, neck, head and crown, with `shoulders` at a share of `line`."""
     shoulders = float(np.clip(shoulders, 0.1, 0.85))
     above = 1 - shoulders
@@ -86,7 +86,7 @@ def upright_joints(volume: Volume, line: Array, shoulders: float) -> Array:
     return lines.along(line, [0, 0.28 * shoulders, 0.62 * shoulders, neck, head, 1])
 
 
-def level_joints(volume: Volume, line: Array, shoulders: float) -> Array:
+def level_joints(volume: VoxelGrid, line: Array, shoulders: float) -> Array:
     """As `upright_joints`, for a head that is carried in front: the last is its nose."""
     shoulders = float(np.clip(shoulders, 0.1, 0.75))
     above = 1 - shoulders
@@ -98,7 +98,7 @@ def level_joints(volume: Volume, line: Array, shoulders: float) -> Array:
     return joints
 
 
-def tail_line(volume: Volume, hips: Array, limbs: Array, *, upright: bool) -> Array | None:
+def tail_line(volume: VoxelGrid, hips: Array, limbs: Array, *, upright: bool) -> Array | None:
     """[P, 3]: from the base of the tail to its tip, if the body has one."""
     first = volume.nearest(hips)
     girth = max(float(volume.depths[first]), 0.25 * volume.size)
@@ -125,7 +125,7 @@ def tail_line(volume: Volume, hips: Array, limbs: Array, *, upright: bool) -> Ar
     return line
 
 
-def _lines_the_back(volume: Volume, line: Array, waist: Array) -> bool:
+def _lines_the_back(volume: VoxelGrid, line: Array, waist: Array) -> bool:
     """Whether most of `line` is above the `waist` with no gap between it and the trunk."""
     joined = [p[1] > waist[1] and volume.exit(p, FRONT)[2] > waist[2] for p in line[::3]]
     return bool(np.mean(joined) > 0.5)

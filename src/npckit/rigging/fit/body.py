@@ -11,7 +11,7 @@ from npckit.rigging.fit import arms, backbone, legs, lines
 from npckit.rigging.fit.columns import Column
 from npckit.rigging.fit.lines import FRONT, LEFT, UP
 from npckit.rigging.fit.sections import Branch
-from npckit.rigging.fit.survey import Survey
+from npckit.rigging.fit.survey import ShapeSurvey
 
 SIGNS = (1.0, -1.0)
 # The least height of the hips, as a share of the shoulders'. Clothes may hide the crotch.
@@ -19,7 +19,7 @@ _HIPS = {"humanoid": 0.6, "biped_short": 0.42, "avian_grounded": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
-class Body:
+class BodyJoints:
     """Joints in cells. Limbs come as left and right.
 
     Attributes:
@@ -38,14 +38,14 @@ class Body:
     unseen: list[str] = field(default_factory=list)
 
 
-def place_joints(found: Survey, profile: Profile) -> Body:
+def place_joints(found: ShapeSurvey, profile: Profile) -> BodyJoints:
     """The joints of `profile` in the body that was `found`."""
     if profile in ("quadruped_heavy", "quadruped_turtle"):
         return _quadruped(found, turtle=profile == "quadruped_turtle")
     return _biped(found, profile)
 
 
-def _biped(found: Survey, profile: Profile) -> Body:
+def _biped(found: ShapeSurvey, profile: Profile) -> BodyJoints:
     volume, columns, pair = found.volume, found.hind, found.arms
     bird = profile == "avian_grounded"
     unseen = [] if pair else ["wings" if bird else "arms"]
@@ -58,9 +58,9 @@ def _biped(found: Survey, profile: Profile) -> Body:
 
     if columns is None:
         unseen.append("legs")
-        share = 0.63 if profile == "humanoid" else 0.45
-        middle = lines.along(line, lines.share_nearest(line, shoulder * [0, share, 1]))
-        middle[1] = share * shoulder[1]
+        fraction = 0.63 if profile == "humanoid" else 0.45
+        middle = lines.along(line, lines.nearest_fraction(line, shoulder * [0, fraction, 1]))
+        middle[1] = fraction * shoulder[1]
         hips = [(middle + volume.exit(middle, side * LEFT)) / 2 for side in SIGNS]
         hind = np.array([legs.buried_leg(volume, hip) for hip in hips])
     else:
@@ -81,10 +81,10 @@ def _biped(found: Survey, profile: Profile) -> Body:
     if found.upright:
         line = backbone.upright_line(volume, pelvis)
         level = np.array([0, shoulder[1], np.interp(shoulder[1], line[:, 1], line[:, 2])])
-        spine = backbone.upright_joints(volume, line, lines.share_nearest(line, level))
+        spine = backbone.upright_joints(volume, line, lines.nearest_fraction(line, level))
     else:
         line = backbone.head_line(volume, pelvis, found.limbs, level=False)
-        spine = backbone.level_joints(volume, line, lines.share_nearest(line, shoulder))
+        spine = backbone.level_joints(volume, line, lines.nearest_fraction(line, shoulder))
 
     if pair:
         both = [arms.free_arm(volume, *arm, wing=bird) for arm in zip(pair, axes, strict=True)]
@@ -97,13 +97,13 @@ def _biped(found: Survey, profile: Profile) -> Body:
     # A leg that was not found would pass for a tail.
     if columns is not None:
         tail = backbone.tail_line(volume, pelvis, found.limbs, upright=found.upright and not bird)
-    return Body(spine, hind, arms=np.array(both), tail=tail, unseen=unseen)
+    return BodyJoints(spine, hind, arms=np.array(both), tail=tail, unseen=unseen)
 
 
-def _arm_lines(found: Survey, pair: tuple[Branch, Branch], profile: Profile) -> list[Array]:
+def _arm_lines(found: ShapeSurvey, pair: tuple[Branch, Branch], profile: Profile) -> list[Array]:
     """For each arm, [P, 3] from its shoulder to its tip."""
     volume, line = found.volume, found.line
-    armpit = lines.share_nearest(line, (pair[0].line[0] + pair[1].line[0]) / 2)
+    armpit = lines.nearest_fraction(line, (pair[0].line[0] + pair[1].line[0]) / 2)
     belly = volume.inside(lines.along(line, 0.6 * armpit))
     waist = min(abs(volume.exit(belly, side * LEFT)[0]) for side in SIGNS)
     # A human's shoulders are wider than the waist; a stocky creature's lie within it.
@@ -126,7 +126,7 @@ def _arm_lines(found: Survey, pair: tuple[Branch, Branch], profile: Profile) -> 
     return axes
 
 
-def _hidden_shoulder(found: Survey, profile: Profile) -> Array:
+def _hidden_shoulder(found: ShapeSurvey, profile: Profile) -> Array:
     """[3]: the point between the shoulders of a body with no arms to show it: below the neck."""
     line = found.line
     if not found.upright:
@@ -139,7 +139,7 @@ def _hidden_shoulder(found: Survey, profile: Profile) -> Array:
     return lines.along(line, float(np.mean(line[:, 1] < 0.94 * neck[1])))
 
 
-def _quadruped(found: Survey, *, turtle: bool) -> Body:
+def _quadruped(found: ShapeSurvey, *, turtle: bool) -> BodyJoints:
     volume, unseen = found.volume, []
     if found.upright and found.front is None and found.hind is not None:
         raise NpckitError(
@@ -174,14 +174,14 @@ def _quadruped(found: Survey, *, turtle: bool) -> Body:
     chest = volume.inside(chest + UP * max(pelvis[1] - chest[1], 0) * 0.6)
     ahead = backbone.head_line(volume, chest, limbs, level=True)
     line = lines.smoothed(np.vstack([pelvis, ahead]))
-    spine = backbone.level_joints(volume, line, lines.share_nearest(line, chest))
+    spine = backbone.level_joints(volume, line, lines.nearest_fraction(line, chest))
     tail = backbone.tail_line(volume, pelvis, limbs, upright=False)
     if turtle and tail is not None and volume.depth_at(tail[0])[0] > 0.3 * volume.depths.max():
         tail = None  # It is the end of the shell.
-    return Body(spine, hind, front=front, tail=tail, unseen=unseen)
+    return BodyJoints(spine, hind, front=front, tail=tail, unseen=unseen)
 
 
-def _pillar(found: Survey, column: Column, *, front: bool, turtle: bool) -> Array:
+def _pillar(found: ShapeSurvey, column: Column, *, front: bool, turtle: bool) -> Array:
     """A quadruped's leg. A long one folds at the wrist or the hock, a stubby one higher up."""
     volume = found.volume
     hip = legs.slung_hip(volume, column, 0.2 if turtle else 0.35 if front else 0.55)

@@ -7,7 +7,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.rigging.fit.lines import MIRROR
 from npckit.rigging.fit.sections import Sections, centres
-from npckit.rigging.fit.volume import Volume
+from npckit.rigging.fit.voxels import VoxelGrid
 
 # Of the height: a sole is on the ground, a pair of feet is nearly so, and one foot is lifted.
 _GROUNDED, _TILTED, _LIFTED = 0.04, 0.1, 0.2
@@ -40,7 +40,7 @@ class Column:
         return replace(self, slices=[s * MIRROR for s in self.slices], line=self.line * MIRROR)
 
 
-def standing_pairs(volume: Volume) -> list[tuple[Column, Column]]:
+def standing_pairs(volume: VoxelGrid) -> list[tuple[Column, Column]]:
     """The left and right leg of each pair that reaches the ground, from the front."""
     columns = _columns(volume)
     left, right = ([c for c in columns if c.line[:, 0].mean() * sign > 0] for sign in (1, -1))
@@ -63,7 +63,7 @@ def standing_pairs(volume: Volume) -> list[tuple[Column, Column]]:
     return sorted(pairs, key=lambda pair: -pair[0].line[-1, 2] - pair[1].line[-1, 2])
 
 
-def _mismatch(volume: Volume, left: Column, right: Column) -> float:
+def _mismatch(volume: VoxelGrid, left: Column, right: Column) -> float:
     """Under 1 for two legs of a pair. Their tops are compared, since they may be in mid-stride."""
     if min(left.line[0, 1], right.line[0, 1]) > _TILTED * volume.height:
         return np.inf
@@ -71,7 +71,7 @@ def _mismatch(volume: Volume, left: Column, right: Column) -> float:
     return float(max(apart, abs(np.log(left.radius / right.radius)) / np.log(2.5)))
 
 
-def _columns(volume: Volume) -> list[Column]:
+def _columns(volume: VoxelGrid) -> list[Column]:
     x, y, _ = volume.cells.T
     radii, trunk = _level_depths(volume)
     sections = Sections(volume, np.where((x != 0) | trunk, y, -1))
@@ -95,7 +95,7 @@ def _columns(volume: Volume) -> list[Column]:
     return columns
 
 
-def _parted(volume: Volume, tracks: list[list[Array]]) -> list[list[Array]]:
+def _parted(volume: VoxelGrid, tracks: list[list[Array]]) -> list[list[Array]]:
     """`tracks`, with toes and heel made one foot, and two legs cut off where they run together."""
     y = volume.cells[:, 1]
     feet: list[dict[int, Array]] = []
@@ -125,7 +125,7 @@ def _parted(volume: Volume, tracks: list[list[Array]]) -> list[list[Array]]:
     return [[levels[level] for level in sorted(levels)] for levels in feet]
 
 
-def _level_depths(volume: Volume) -> tuple[Array, Array]:
+def _level_depths(volume: VoxelGrid) -> tuple[Array, Array]:
     """[N]: each cell's depth within its level slice; bool [N]: it is trunk, on the middle plane."""
     from scipy.ndimage import distance_transform_edt, label, maximum_filter1d
 

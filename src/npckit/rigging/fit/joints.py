@@ -10,9 +10,9 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.skeleton import Skeleton
 from npckit.rigging.fit import lines
-from npckit.rigging.fit.body import Body
+from npckit.rigging.fit.body import BodyJoints
 from npckit.rigging.fit.lines import MIRROR
-from npckit.rigging.fit.volume import Volume
+from npckit.rigging.fit.voxels import VoxelGrid
 
 ROOT = "Root"
 _BACKBONE = ("Hips", "Spine", "Chest", "Neck", "Head", "HeadEnd")
@@ -22,7 +22,7 @@ _SYMMETRIC = 0.93
 
 
 @dataclass(frozen=True, eq=False)
-class Joints:
+class NamedJoints:
     """Each joint's parent and its place [3] in model space, by name, parents first."""
 
     parents: dict[str, str]
@@ -39,9 +39,9 @@ def twin(name: str) -> str:
     return name.replace("Left", "Right") if "Left" in name else name.replace("Right", "Left")
 
 
-def name_joints(body: Body, volume: Volume) -> Joints:
+def name_joints(body: BodyJoints, volume: VoxelGrid) -> NamedJoints:
     """The joints of `body` under the names of Godot's and Unity's humanoid bones."""
-    joints = Joints({}, {})
+    joints = NamedJoints({}, {})
     joints.chain(ROOT, _BACKBONE, body.backbone)
     for index, side in enumerate(("Left", "Right")):
         if body.arms is not None:
@@ -62,12 +62,12 @@ def name_joints(body: Body, volume: Volume) -> Joints:
         for name, place in even.items():
             if np.linalg.norm(place - places[name]) < max(0.5 * volume.depth_at(place)[0], 1):
                 places[name] = place
-    return Joints(joints.parents, {n: volume.to_model(p) for n, p in places.items()})
+    return NamedJoints(joints.parents, {n: volume.to_model(p) for n, p in places.items()})
 
 
-def marked(joints: Joints, markers: Mapping[str, Array], volume: Volume) -> Joints:
+def marked(joints: NamedJoints, markers: Mapping[str, Array], volume: VoxelGrid) -> NamedJoints:
     """`joints` with `markers` in model space, a lone one mirrored across the body."""
-    result = Joints(dict(joints.parents), dict(joints.places))
+    result = NamedJoints(dict(joints.parents), dict(joints.places))
     if "Tail1" not in joints.places and {"Tail1", "TailEnd"} <= markers.keys():
         result.chain("Hips", _TAIL, np.linspace(markers["Tail1"], markers["TailEnd"], len(_TAIL)))
     for name in markers:
@@ -96,7 +96,7 @@ def marked(joints: Joints, markers: Mapping[str, Array], volume: Volume) -> Join
     return result
 
 
-def skeleton_of(joints: Joints) -> tuple[Skeleton, dict[str, str]]:
+def skeleton_of(joints: NamedJoints) -> tuple[Skeleton, dict[str, str]]:
     """The skeleton, bound at rest with every joint's axes those of the model, and its roles."""
     names = [ROOT, *joints.places]
     places = np.array([np.zeros(3), *joints.places.values()])

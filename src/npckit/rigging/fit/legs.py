@@ -7,13 +7,13 @@ from npckit.rigging.fit import lines
 from npckit.rigging.fit.columns import Column
 from npckit.rigging.fit.lines import FRONT, UP
 from npckit.rigging.fit.sections import Branch
-from npckit.rigging.fit.volume import Volume
+from npckit.rigging.fit.voxels import VoxelGrid
 
 # Of the way from hip to ankle: a bend this deep is the model's own, and not the swell of a calf.
 _CLEAR_BEND = 0.09
 
 
-def upright_hip(volume: Volume, column: Column, lowest: float) -> Array:
+def upright_hip(volume: VoxelGrid, column: Column, lowest: float) -> Array:
     """[3]: a thigh's radius above the crotch, but no lower than `lowest`, as under a coat."""
     top = len(column.line) * 3 // 4
     x, _, z = np.median(column.line[top:], axis=0)
@@ -26,21 +26,23 @@ def upright_hip(volume: Volume, column: Column, lowest: float) -> Array:
     return volume.inside(np.array([np.sign(x) * min(0.9 * abs(x), 0.65 * flank), y, z]))
 
 
-def slung_hip(volume: Volume, column: Column, share: float) -> Array:
-    """[3]: above the leg, at `share` of the way from the belly up to the back of a level trunk."""
+def slung_hip(volume: VoxelGrid, column: Column, fraction: float) -> Array:
+    """Place a hip [3] above the leg, `fraction` of the way up a level trunk from its belly."""
     top = np.median(column.line[-max(len(column.line) // 5, 1) :], axis=0)
     crotch = column.line[-1, 1]
     middle = volume.inside(np.array([0, crotch + column.radius, top[2]]))
     rise = middle + UP * np.arange(volume.exit(middle, UP)[1] - middle[1] + 1)[:, None]
     # A neck may rise from here, so the back is no further above the belly than the trunk is thick.
     thickness = min(rise[-1, 1] - crotch, 2.6 * volume.depth_at(rise).max())
-    middle[1] = crotch + share * thickness
+    middle[1] = crotch + fraction * thickness
     flank = abs(volume.exit(middle, lines.LEFT * np.sign(top[0]))[0])
     middle[0] = np.sign(top[0]) * min(abs(top[0]), 0.7 * flank)
     return volume.inside(middle)
 
 
-def standing_leg(volume: Volume, column: Column, hip: Array, folds: Array, *, knee: float) -> Array:
+def standing_leg(
+    volume: VoxelGrid, column: Column, hip: Array, folds: Array, *, knee: float
+) -> Array:
     """The leg from `hip` down `column`, whose knee points along `folds`.
 
     The knee is where the model bends that way, or else at the share `knee` from hip to ankle.
@@ -51,10 +53,10 @@ def standing_leg(volume: Volume, column: Column, hip: Array, folds: Array, *, kn
     # The last slices take in the belly and the buttock.
     free = column.line[level + 1 : len(column.line) * 9 // 10]
     line = lines.smoothed(np.vstack([hip, free[free[:, 1] < hip[1]][::-1], ankle]))
-    shares = np.linspace(0.3, 0.7, 17)
-    points = lines.along(line, shares)
+    fractions = np.linspace(0.3, 0.7, 17)
+    points = lines.along(line, fractions)
     bends = lines.off_chord(points, hip, ankle) @ folds / np.linalg.norm(hip - ankle)
-    middle = lines.along(line, shares[bends.argmax()] if bends.max() > _CLEAR_BEND else knee)
+    middle = lines.along(line, fractions[bends.argmax()] if bends.max() > _CLEAR_BEND else knee)
     joints = lines.bent(volume, np.array([hip, volume.inside(middle), ankle]), folds)
     return np.vstack([joints, *_toes(volume, column, level, ankle)])
 
@@ -80,7 +82,7 @@ def _ankle_level(column: Column, hip: Array) -> int:
     return min(max(level, round(0.1 * leg), 1), highest)
 
 
-def _toes(volume: Volume, column: Column, level: int, ankle: Array) -> tuple[Array, Array]:
+def _toes(volume: VoxelGrid, column: Column, level: int, ankle: Array) -> tuple[Array, Array]:
     foot = np.vstack(column.slices[: level * 2 // 3 + 1])
     tip = foot[foot[:, 2] >= foot[:, 2].max() - 0.15 * np.ptp(foot[:, 2])].mean(axis=0)
     sole = column.line[0, 1]
@@ -90,7 +92,7 @@ def _toes(volume: Volume, column: Column, level: int, ankle: Array) -> tuple[Arr
     return volume.inside(ball), tip
 
 
-def sprawled_leg(volume: Volume, branch: Branch) -> Array:
+def sprawled_leg(volume: VoxelGrid, branch: Branch) -> Array:
     """The leg in a flipper or a limb that reaches out sideways."""
     line = branch.line
     inwards = unit(line[0] - lines.along(line, 0.3))
@@ -102,7 +104,7 @@ def sprawled_leg(volume: Volume, branch: Branch) -> Array:
     return joints
 
 
-def buried_leg(volume: Volume, hip: Array) -> Array:
+def buried_leg(volume: VoxelGrid, hip: Array) -> Array:
     """A leg where the shape shows none: straight down from `hip`, on its side of the body."""
     side, cells = np.sign(hip[0]) or 1.0, volume.cells
     reach = np.abs(cells[:, 2] - hip[2]) < 0.3 * volume.size

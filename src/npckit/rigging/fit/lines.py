@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npckit.core.arrays import Array, unit
-from npckit.rigging.fit.volume import Volume
+from npckit.rigging.fit.voxels import VoxelGrid
 
 LEFT, UP, FRONT = np.eye(3)
 MIRROR = np.array([-1.0, 1.0, 1.0])
@@ -17,10 +17,10 @@ def lengths(line: Array) -> Array:
     return np.append(0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1)))
 
 
-def along(line: Array, shares: ArrayLike) -> Array:
-    """[..., 3]: the points at `shares` of the length of `line`."""
+def along(line: Array, fractions: ArrayLike) -> Array:
+    """[..., 3]: the points at `fractions` of the length of `line`."""
     way = lengths(line)
-    return np.stack([np.interp(np.asarray(shares) * way[-1], way, axis) for axis in line.T], -1)
+    return np.stack([np.interp(np.asarray(fractions) * way[-1], way, axis) for axis in line.T], -1)
 
 
 def smoothed(line: Array, width: float = 2.0) -> Array:
@@ -34,7 +34,7 @@ def smoothed(line: Array, width: float = 2.0) -> Array:
     return smooth
 
 
-def share_nearest(line: Array, point: Array) -> float:
+def nearest_fraction(line: Array, point: Array) -> float:
     """The share of its length at which `line` comes closest to `point` [3]."""
     way = lengths(line)
     return float(way[np.linalg.norm(line - point, axis=1).argmin()] / max(way[-1], 1e-9))
@@ -47,7 +47,7 @@ def off_chord(points: Array, start: Array, end: Array) -> Array:
     return offsets
 
 
-def bent(volume: Volume, joints: Array, towards: Array) -> Array:
+def bent(volume: VoxelGrid, joints: Array, towards: Array) -> Array:
     """A limb's three `joints` [3, 3], with the middle one standing out `towards` a direction.
 
     A solver folds a limb the way that it is bent already, so a straight one could fold either way.

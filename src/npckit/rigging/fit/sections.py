@@ -11,7 +11,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.topology import components
 from npckit.rigging.fit import lines
-from npckit.rigging.fit.volume import Volume
+from npckit.rigging.fit.voxels import VoxelGrid
 
 # In cells. No step between neighbours is as long, so none can skip a band.
 _BAND = 2.0
@@ -28,7 +28,7 @@ class Sections:
         onward: for each section, those of the next level up that it touches.
     """
 
-    def __init__(self, volume: Volume, levels: Array) -> None:
+    def __init__(self, volume: VoxelGrid, levels: Array) -> None:
         links = volume.links[(levels[volume.links] >= 0).all(axis=1)]
         rises = levels[links[:, 1]] - levels[links[:, 0]]
         used = np.flatnonzero(levels >= 0)
@@ -67,7 +67,7 @@ class Branch:
         slenderness: its length over its width.
     """
 
-    volume: Volume
+    volume: VoxelGrid
     slices: list[Array]
     slenderness: float
 
@@ -89,12 +89,12 @@ class Branch:
         )
 
 
-def centres(volume: Volume, slices: list[Array], depths: Array) -> Array:
+def centres(volume: VoxelGrid, slices: list[Array], depths: Array) -> Array:
     """[S, 3]: the middle of the thick of each slice, which a cape or a feather does not shift."""
     return np.array([np.average(volume.cells[s], axis=0, weights=depths[s] ** 3) for s in slices])
 
 
-def branches(volume: Volume, distances: Array) -> list[Branch]:
+def branches(volume: VoxelGrid, distances: Array) -> list[Branch]:
     """What sticks out along `distances` [N] from some core, the most slender first."""
     reached = np.isfinite(distances)
     if not reached.any():

@@ -17,8 +17,8 @@ from npckit.core.topology import join, triangle_areas
 from npckit.rigging.fit.body import place_joints
 from npckit.rigging.fit.joints import marked, name_joints, skeleton_of
 from npckit.rigging.fit.survey import guess_profile, require_creature, survey
-from npckit.rigging.fit.volume import fill
-from npckit.rigging.places import as_place
+from npckit.rigging.fit.voxels import voxelize
+from npckit.rigging.positions import as_position
 from npckit.rigging.weights.rebind import bound_at_rest
 
 PROFILES: tuple[Profile, ...] = get_args(Profile)
@@ -42,11 +42,12 @@ def fit_skeleton(
         positions, triangles = _surface(character)
         height = float(np.ptp(positions[:, 1]))
         places = {
-            name: as_place(at, f"markers.{name}") * height for name, at in (markers or {}).items()
+            name: as_position(at, f"markers.{name}") * height
+            for name, at in (markers or {}).items()
         }
 
         logging.getLogger("npckit").info("fitting a skeleton to %s", character.name)
-        volume = fill(positions, triangles)
+        volume = voxelize(positions, triangles)
         found = survey(volume, two_legged=chosen is not None and "quadruped" not in chosen)
         if not (chosen and any(name.endswith("Foot") for name in places)):
             require_creature(found)

@@ -10,7 +10,7 @@ from npckit.core.errors import NpckitError
 from npckit.rigging.fit import arms, backbone, lines
 from npckit.rigging.fit.columns import Column, standing_pairs
 from npckit.rigging.fit.sections import Branch, branches
-from npckit.rigging.fit.volume import Volume
+from npckit.rigging.fit.voxels import VoxelGrid
 
 _NEXT_STEP = (
     "check that it stands on +Y and faces +Z (--up, --front); "
@@ -19,7 +19,7 @@ _NEXT_STEP = (
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class ShapeSurvey:
     """The parts that were found, each as left and right.
 
     Attributes:
@@ -32,7 +32,7 @@ class Survey:
         neck: [3], if the outline is a human's, whatever hides its limbs.
     """
 
-    volume: Volume
+    volume: VoxelGrid
     hind: tuple[Column, Column] | None
     front: tuple[Column, Column] | None
     pairs: int
@@ -44,7 +44,7 @@ class Survey:
     neck: Array | None
 
 
-def survey(volume: Volume, *, two_legged: bool) -> Survey:
+def survey(volume: VoxelGrid, *, two_legged: bool) -> ShapeSurvey:
     """Find the limbs. If it is known to be `two_legged`, others on the ground are hands."""
     standing = standing_pairs(volume)
     front = hind = None
@@ -84,11 +84,18 @@ def survey(volume: Volume, *, two_legged: bool) -> Survey:
     if upright:
         line = backbone.upright_line(volume, hips)
         neck = _human_neck(volume, line)
-    return Survey(volume, hind, front, len(standing), pair, sprawled, limbs, line, upright, neck)
+    return ShapeSurvey(
+        volume, hind, front, len(standing), pair, sprawled, limbs, line, upright, neck
+    )
 
 
 def _arms(
-    volume: Volume, sides: list[tuple[Branch, Branch]], legs: Array, hips: float, *, upright: bool
+    volume: VoxelGrid,
+    sides: list[tuple[Branch, Branch]],
+    legs: Array,
+    hips: float,
+    *,
+    upright: bool,
 ) -> tuple[Branch, Branch] | None:
     """The arms among `sides`, or those that come free when the skin is peeled."""
     for peel in range(4):
@@ -103,25 +110,25 @@ def _arms(
     return None
 
 
-def _human_neck(volume: Volume, line: Array) -> Array | None:
+def _human_neck(volume: VoxelGrid, line: Array) -> Array | None:
     """[3]: the neck of a slim body with a small head."""
     start, usual = (float(np.mean(line[:, 1] < at * volume.height)) for at in (0.68, 0.88))
-    share = backbone.narrowest(volume, line, start, usual) if 0 < start < 1 else None
-    if share is None:
+    fraction = backbone.narrowest(volume, line, start, usual) if 0 < start < 1 else None
+    if fraction is None:
         return None
-    neck, chest = lines.along(line, [share, 0.75 * share])
+    neck, chest = lines.along(line, [fraction, 0.75 * fraction])
     slim = 0.03 < volume.depth_at(chest)[0] / volume.height < 0.11
     return neck if slim and neck[1] > 0.77 * volume.height else None
 
 
-def require_creature(found: Survey) -> None:
+def require_creature(found: ShapeSurvey) -> None:
     """Refuse a shape that no profile fits, with the reason."""
     cause = _fault(found)
     if cause:
         raise NpckitError(f"no skeleton fits it: {cause}", hint=_NEXT_STEP)
 
 
-def _fault(found: Survey) -> str | None:
+def _fault(found: ShapeSurvey) -> str | None:
     volume = found.volume
     if found.pairs > 2:
         return "it stands on more than four legs, and the profiles have two or four"
@@ -150,7 +157,7 @@ def _fault(found: Survey) -> str | None:
     return None
 
 
-def _has_head(found: Survey) -> bool:
+def _has_head(found: ShapeSurvey) -> bool:
     """Whether the middle of the body goes on past the front legs, as a table's does not."""
     assert found.front is not None and found.hind is not None
     x, _, z = found.volume.cells.T
@@ -161,7 +168,7 @@ def _has_head(found: Survey) -> bool:
     return bool(narrower or z.max() - legs > 0.5 * span)
 
 
-def _is_turned(volume: Volume) -> bool:
+def _is_turned(volume: VoxelGrid) -> bool:
     """Whether it is round about one upright axis, as a bottle or a pawn is."""
     y, around = volume.cells[:, 1], volume.cells[:, ::2]
     radii = np.linalg.norm(around - around.mean(axis=0), axis=1)
@@ -171,7 +178,7 @@ def _is_turned(volume: Volume) -> bool:
     )
 
 
-def guess_profile(found: Survey) -> tuple[Profile, str]:
+def guess_profile(found: ShapeSurvey) -> tuple[Profile, str]:
     """The profile that suits the body, and why."""
     volume = found.volume
     core = volume.cells[volume.depths > 0.3 * volume.depths.max()]

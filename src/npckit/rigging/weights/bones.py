@@ -7,7 +7,7 @@ import numpy as np
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
 from npckit.core.skeleton import Skeleton
-from npckit.rigging.weights.hull import Hull
+from npckit.rigging.weights.welded import WeldedMesh
 
 # Lengths are shares of the body's height.
 SAME_PLACE = 1e-4
@@ -28,44 +28,45 @@ class Bones:
     heads: Array
     tails: Array
 
-    def nearest(self, bones: Array | int, places: Array) -> Array:
-        """[N, 3]: the points on `bones` (one, or [N]) that are nearest to `places` [N, 3]."""
+    def nearest(self, bones: Array | int, positions: Array) -> Array:
+        """[N, 3]: the points on `bones` (one, or [N]) that are nearest to `positions` [N, 3]."""
         heads, spans = self.heads[bones], self.tails[bones] - self.heads[bones]
-        along = np.sum((places - heads) * spans, axis=-1) / (np.sum(spans**2, axis=-1) + 1e-20)
+        along = np.sum((positions - heads) * spans, axis=-1) / (np.sum(spans**2, axis=-1) + 1e-20)
         points: Array = heads + np.clip(along, 0, 1)[:, None] * spans
         return points
 
-    def held(self, hull: Hull) -> Array:
+    def held(self, welded: WeldedMesh) -> Array:
         """[I, B]: the share of each bone that lies inside each island."""
-        places = self.heads[:, None] + _SAMPLES[:, None] * (self.tails - self.heads)[:, None]
-        inside = hull.windings(places.reshape(-1, 3)) > 0.5
-        shares: Array = inside.reshape(len(inside), -1, len(_SAMPLES)).mean(axis=2)
-        return shares
+        positions = self.heads[:, None] + _SAMPLES[:, None] * (self.tails - self.heads)[:, None]
+        inside = welded.winding_numbers(positions.reshape(-1, 3)) > 0.5
+        fractions: Array = inside.reshape(len(inside), -1, len(_SAMPLES)).mean(axis=2)
+        return fractions
 
 
-def joint_places(skeleton: Skeleton, hull: Hull) -> Array:
+def joint_positions(skeleton: Skeleton, welded: WeldedMesh) -> Array:
     """[J, 3]: the joints in the bind pose, in the hull's units."""
-    places: Array = affine.inverse(skeleton.inverse_binds)[:, :3, 3] / hull.size
-    return places
+    positions: Array = affine.inverse(skeleton.inverse_binds)[:, :3, 3] / welded.size
+    return positions
 
 
-def next_joints(skeleton: Skeleton, places: Array, joint: int) -> list[int]:
+def next_joints(skeleton: Skeleton, positions: Array, joint: int) -> list[int]:
     """The children of `joint`, looking past those that are in the same place."""
     found = []
     for child in skeleton.children[joint]:
-        apart = np.linalg.norm(places[child] - places[joint]) > SAME_PLACE
-        found += [child] if apart else next_joints(skeleton, places, child)
+        apart = np.linalg.norm(positions[child] - positions[joint]) > SAME_PLACE
+        found += [child] if apart else next_joints(skeleton, positions, child)
     return found
 
 
-def bones_of(skeleton: Skeleton, hull: Hull, deforming: Array) -> Bones:
+def bone_segments(skeleton: Skeleton, welded: WeldedMesh, deforming: Array) -> Bones:
     """The bones of the joints in `deforming` (bool [J]), in the bind pose and the hull's units."""
-    places = joint_places(skeleton, hull)
+    positions = joint_positions(skeleton, welded)
     axes = unit(affine.inverse(skeleton.inverse_binds)[:, :3, 1])
     below = {
-        j: places[next_joints(skeleton, places, j)] for j in np.flatnonzero(deforming).tolist()
+        j: positions[next_joints(skeleton, positions, j)]
+        for j in np.flatnonzero(deforming).tolist()
     }
-    aims = {j: unit(nexts - places[j]) @ axes[j] for j, nexts in below.items() if len(nexts)}
+    aims = {j: unit(nexts - positions[j]) @ axes[j] for j, nexts in below.items() if len(nexts)}
     aimed = {j: below[j][aim.argmax()] for j, aim in aims.items() if aim.max() > _AIMED}
     # Blender's joints point along their bones, which tells where a leaf or a fork ends. A spine
     # that points up along the model's own axis tells nothing.
@@ -78,19 +79,23 @@ def bones_of(skeleton: Skeleton, hull: Hull, deforming: Array) -> Bones:
         elif oriented:
             free[joint] = axes[joint]
         elif len(nexts):
-            ends += [(joint, tail) for tail in _fork_ends(places[joint], nexts)]
+            ends += [(joint, tail) for tail in _fork_ends(positions[joint], nexts)]
         else:
-            arrivals = (places[joint] - places[up] for up in skeleton.lineage(joint)[::-1])
+            arrivals = (positions[joint] - positions[up] for up in skeleton.lineage(joint)[::-1])
             onwards = next((v for v in arrivals if np.linalg.norm(v) > SAME_PLACE), axes[joint])
-            free[joint] = _clearest(hull, places[joint], unit(onwards), places[deforming])
+            free[joint] = _leaf_direction(
+                welded, positions[joint], unit(onwards), positions[deforming]
+            )
     if free:
-        reaches = _reaches(hull, places[list(free)], np.array([*free.values()]), places[deforming])
+        reaches = _free_lengths(
+            welded, positions[list(free)], np.array([*free.values()]), positions[deforming]
+        )
         for (joint, way), reach in zip(free.items(), reaches, strict=True):
             if len(below[joint]):
-                reach = min(reach, np.linalg.norm(below[joint] - places[joint], axis=1).mean())
-            ends.append((joint, places[joint] + way * reach))
+                reach = min(reach, np.linalg.norm(below[joint] - positions[joint], axis=1).mean())
+            ends.append((joint, positions[joint] + way * reach))
     joints, tails = map(np.array, zip(*ends, strict=True))
-    return Bones(joints, places[joints], tails)
+    return Bones(joints, positions[joints], tails)
 
 
 def _fork_ends(head: Array, nexts: Array) -> Array:
@@ -100,7 +105,7 @@ def _fork_ends(head: Array, nexts: Array) -> Array:
     return ends
 
 
-def _clearest(hull: Hull, head: Array, onwards: Array, joints: Array) -> Array:
+def _leaf_direction(welded: WeldedMesh, head: Array, onwards: Array, joints: Array) -> Array:
     """[3]: `onwards`, unless an axis leads much further from other `joints` within one island.
 
     A leg of one bone does not go on in the direction from the root to the hip.
@@ -108,7 +113,7 @@ def _clearest(hull: Hull, head: Array, onwards: Array, joints: Array) -> Array:
     ways = np.array([onwards, *np.eye(3), *-np.eye(3)])
     lines = head + _STEPS[:, None] * ways[:, None]
     others = joints[np.linalg.norm(joints - head, axis=1) > SAME_PLACE]
-    enclosed = hull.windings(np.vstack([others, *lines])) > 0.5
+    enclosed = welded.winding_numbers(np.vstack([others, *lines])) > 0.5
     inside = enclosed[:, len(others) :].reshape(-1, *lines.shape[:2])
     # A joint may lie just short of the island that it moves, which is best one with no other.
     runs = np.logical_and.accumulate(inside | (_STEPS < 3 * _STEP), axis=2).sum(axis=2)
@@ -119,11 +124,11 @@ def _clearest(hull: Hull, head: Array, onwards: Array, joints: Array) -> Array:
     return way
 
 
-def _reaches(hull: Hull, heads: Array, ways: Array, joints: Array) -> Array:
+def _free_lengths(welded: WeldedMesh, heads: Array, ways: Array, joints: Array) -> Array:
     """[N]: how far bones run along `ways` [N, 3] until they leave the body or meet `joints`."""
-    places = heads[:, None] + _STEPS[:, None] * ways[:, None]
-    stops = ~hull.encloses(places.reshape(-1, 3)).reshape(len(heads), -1)
-    for stop, line in zip(stops, places, strict=True):
+    positions = heads[:, None] + _STEPS[:, None] * ways[:, None]
+    stops = ~welded.encloses(positions.reshape(-1, 3)).reshape(len(heads), -1)
+    for stop, line in zip(stops, positions, strict=True):
         stop |= np.linalg.norm(line[:, None] - joints, axis=2).min(axis=1) < _MEETING * _STEPS
     stops[:, -1] = True
     reaches: Array = _STEPS[stops.argmax(axis=1)]

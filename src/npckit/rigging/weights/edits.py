@@ -12,101 +12,106 @@ from npckit.core.arrays import Array, smoothstep
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, located
 from npckit.core.topology import join
-from npckit.rigging.places import as_place
-from npckit.rigging.weights.hull import Hull
-from npckit.rigging.weights.skin import flexible, weight_table, width_of, with_weights
+from npckit.rigging.positions import as_position
+from npckit.rigging.weights.skin import (
+    deformable_meshes,
+    max_influences,
+    weight_table,
+    with_weights,
+)
+from npckit.rigging.weights.welded import WeldedMesh
 
-Place = tuple[float, float, float]
+Position = tuple[float, float, float]
 
 # Islands that are nearer than this lie on one another, as an eye does on a head.
 _TOUCH = 0.02
 
 
 @dataclass(frozen=True)
-class Region:
+class WeightRegion:
     """Everything in the box between the corners `low` and `high` goes wholly to `joint`."""
 
     joint: str
-    low: Place
-    high: Place
+    low: Position
+    high: Position
     name: str = ""
 
 
 @dataclass(frozen=True)
-class Override:
+class WeightOverride:
     """The skin round `seed` goes to `joint`: wholly up to `inner`, and not at all from `outer`.
 
     Both distances run over the surface, from the point on it that is nearest to `seed`.
     """
 
     joint: str
-    seed: Place
+    seed: Position
     inner: float
     outer: float
     name: str = ""
 
 
-def edit_weights(character: Character, edits: Iterable[Region | Override]) -> Character:
+def edit_weights(character: Character, edits: Iterable[WeightRegion | WeightOverride]) -> Character:
     """`character` after the regions and then the overrides, with a note on what each one took."""
-    ordered = sorted(edits, key=lambda edit: isinstance(edit, Override))
+    ordered = sorted(edits, key=lambda edit: isinstance(edit, WeightOverride))
     if not ordered:
         return character
-    meshes = flexible(character)
+    meshes = deformable_meshes(character)
     table = weight_table(meshes, len(character.skeleton))
     with located(character.source):
-        hull = Hull.of(meshes)
+        welded = WeldedMesh.of(meshes)
         if not table.any(axis=1).all():
             raise NpckitError("it has no weights to edit", hint="`npckit rig` makes them")
-    height = float(np.ptp(join(character.meshes)[0][:, 1])) or hull.size
-    points, notes = hull.topology.positions / height, []
+    height = float(np.ptp(join(character.meshes)[0][:, 1])) or welded.size
+    points, notes = welded.topology.positions / height, []
     for index, edit in enumerate(ordered):
         kind = type(edit)
         number = sum(type(other) is kind for other in ordered[: index + 1])
-        label = f"{kind.__name__.lower()} {edit.name or number}"
+        label = f"{'region' if kind is WeightRegion else 'override'} {edit.name or number}"
         with located(character.source, label):
             joint = character.skeleton.index(edit.joint)
-            if isinstance(edit, Region):
-                shares = _boxed(edit, points)
+            if isinstance(edit, WeightRegion):
+                weights = _box_weights(edit, points)
             else:
-                shares = _spread(edit, hull, hull.size / height)
-        shares = shares[hull.topology.vertices]
-        table *= 1 - shares[:, None]
-        table[:, joint] += shares
-        notes.append(_report(label, edit.joint, points[hull.topology.vertices[shares > 0]]))
-    return with_weights(character, table, width_of(meshes)).noting(*notes)
+                weights = _falloff_weights(edit, welded, welded.size / height)
+        weights = weights[welded.topology.vertices]
+        table *= 1 - weights[:, None]
+        table[:, joint] += weights
+        notes.append(_report(label, edit.joint, points[welded.topology.vertices[weights > 0]]))
+    return with_weights(character, table, max_influences(meshes)).noting(*notes)
 
 
-def _boxed(region: Region, points: Array) -> Array:
-    low, high = as_place(region.low), as_place(region.high)
+def _box_weights(region: WeightRegion, points: Array) -> Array:
+    low, high = as_position(region.low), as_position(region.high)
     if np.any(low >= high):
         raise NpckitError("the box is empty", hint="make each of low's x, y and z less than high's")
     return np.where(np.all((points >= low) & (points <= high), axis=1), 1.0, 0.0)
 
 
-def _spread(override: Override, hull: Hull, scale: float) -> Array:
+def _falloff_weights(override: WeightOverride, welded: WeldedMesh, scale: float) -> Array:
     """[W]: the joint's share in each vertex. `scale` is heights to one of the hull's units."""
     if not 0 <= override.inner <= override.outer < np.inf:
         raise NpckitError(
             f"it cannot fade from {override.inner} to {override.outer}",
             hint="give two distances from 0 up, the inner one first",
         )
-    distances = _surface_distances(hull, as_place(override.seed) / scale) * scale
+    distances = _geodesic_distances(welded, as_position(override.seed) / scale) * scale
     return smoothstep((override.outer - distances) / max(override.outer - override.inner, 1e-9))
 
 
-def _surface_distances(hull: Hull, seed: Array) -> Array:
+def _geodesic_distances(welded: WeldedMesh, seed: Array) -> Array:
     """[W]: how far it is over the surface from the point nearest `seed`, or infinity."""
     from scipy import sparse
     from scipy.sparse.csgraph import dijkstra
 
-    count = len(hull.points)
-    _, corners, shares = hull.nearest(seed[None])
-    points = np.vstack([hull.points, shares[0] @ hull.points[corners[0]]])
-    gaps, beneath, _ = hull.supports(np.arange(len(hull.pieces)), given=1)
-    resting = np.flatnonzero((gaps < _TOUCH) & (hull.beyond_least(gaps) < _TOUCH / 4))
+    count = len(welded.points)
+    _, corners, barycentric = welded.nearest(seed[None])
+    points = np.vstack([welded.points, barycentric[0] @ welded.points[corners[0]]])
+    gaps, beneath, _ = welded.supports(np.arange(len(welded.pieces)), given=1)
+    resting = np.flatnonzero((gaps < _TOUCH) & (welded.beyond_least(gaps) < _TOUCH / 4))
     links = np.vstack(
         [
-            hull.topology.edges,
+            welded.topology.edges,
             np.column_stack([np.repeat(resting, 3), beneath[resting].ravel()]),
             np.column_stack([np.full(3, count), corners[0]]),
         ]

@@ -11,7 +11,7 @@ import numpy as np
 
 from npckit.core.arrays import Array, unit
 from npckit.rigging.weights.bones import SAME_PLACE, Bones
-from npckit.rigging.weights.hull import Hull
+from npckit.rigging.weights.welded import WeldedMesh
 
 # More heat narrows the blend at a joint. Artists' blends are four times as hot as the paper's.
 _HEAT = 4.0
@@ -26,42 +26,42 @@ _RELAY = 0.05
 _TIE = 0.02
 
 
-def bone_heat(hull: Hull, bones: Bones) -> Array:
+def bone_heat(welded: WeldedMesh, bones: Bones) -> Array:
     """[W, B]: each bone's share in each vertex."""
     from scipy import sparse
     from scipy.sparse.linalg import splu
 
-    held = bones.held(hull)
-    distances = np.column_stack([_distances(hull, bones, bone) for bone in range(held.shape[1])])
-    ranks = distances * np.where(_foreign(hull, held), _FOREIGN, 1)[hull.islands]
-    for bone in _relieved(bones):
+    held = bones.held(welded)
+    distances = np.column_stack([_distances(welded, bones, bone) for bone in range(held.shape[1])])
+    ranks = distances * np.where(_foreign_bones(welded, held), _FOREIGN, 1)[welded.islands]
+    for bone in _relieved_bones(bones):
         way = unit(bones.tails[bone] - bones.heads[bone])
-        ranks[:, bone] *= 1 + 0.5 * np.maximum(0, unit(hull.points - bones.tails[bone]) @ way)
+        ranks[:, bone] *= 1 + 0.5 * np.maximum(0, unit(welded.points - bones.tails[bone]) @ way)
 
     nearest = ranks.argmin(axis=1)
-    boned = _boned(hull, held, nearest)
-    heat = _HEAT * hull.areas / np.maximum(distances[np.arange(len(ranks)), nearest], 1e-4) ** 2
-    hidden = hull.hidden(bones.nearest(nearest, hull.points), walls=boned)
-    heat[hidden | ~boned[hull.islands]] *= _COLD
+    boned = _islands_with_bones(welded, held, nearest)
+    heat = _HEAT * welded.areas / np.maximum(distances[np.arange(len(ranks)), nearest], 1e-4) ** 2
+    occluded = welded.occluded(bones.nearest(nearest, welded.points), walls=boned)
+    heat[occluded | ~boned[welded.islands]] *= _COLD
     # Bones that share a joint are equally near to the skin outside their bend.
     sources = ranks <= ranks.min(axis=1, keepdims=True) * 1.0001
     given = sources * (heat / sources.sum(axis=1))[:, None]
-    system = hull.laplacian + _ties(hull, boned) + sparse.diags_array(heat)
-    shares: Array = splu(sparse.csc_array(system)).solve(given)
-    return shares
+    system = welded.laplacian + _island_springs(welded, boned) + sparse.diags_array(heat)
+    weights: Array = splu(sparse.csc_array(system)).solve(given)
+    return weights
 
 
-def _distances(hull: Hull, bones: Bones, bone: int) -> Array:
+def _distances(welded: WeldedMesh, bones: Bones, bone: int) -> Array:
     """[W]: from each vertex to `bone`; longer where the skin faces the bone and not away."""
-    ways = hull.points - bones.nearest(bone, hull.points)
-    cosines = np.sum(unit(ways) * hull.normals, axis=1)
+    ways = welded.points - bones.nearest(bone, welded.points)
+    cosines = np.sum(unit(ways) * welded.normals, axis=1)
     distances: Array = np.linalg.norm(ways, axis=1) / (0.5 * (cosines + 1.001))
     return distances
 
 
-def _foreign(hull: Hull, held: Array) -> Array:
+def _foreign_bones(welded: WeldedMesh, held: Array) -> Array:
     """bool [I, B]: bones that belong to a smaller island, such as an arm set into a trunk."""
-    volumes = np.prod(hull.boxes[:, 1] - hull.boxes[:, 0], axis=1)
+    volumes = np.prod(welded.boxes[:, 1] - welded.boxes[:, 0], axis=1)
     foreign = np.zeros(held.shape, dtype=bool)
     for island in np.flatnonzero(held.any(axis=1)):
         smaller = held[volumes < 0.5 * volumes[island]]
@@ -73,18 +73,20 @@ def _foreign(hull: Hull, held: Array) -> Array:
     return foreign
 
 
-def _boned(hull: Hull, held: Array, nearest: Array) -> Array:
+def _islands_with_bones(welded: WeldedMesh, held: Array, nearest: Array) -> Array:
     """bool [I]: islands that hold a bone, or are the skin of one that no single island holds.
 
     The latter are flat wings, and panels that close a body only together.
     """
     homeless = held.max(axis=0) == 0
-    theirs = np.bincount(hull.islands, hull.areas * homeless[nearest])
-    boned: Array = (held.max(axis=1) > 0) | (theirs > 0.25 * np.bincount(hull.islands, hull.areas))
+    theirs = np.bincount(welded.islands, welded.areas * homeless[nearest])
+    boned: Array = (held.max(axis=1) > 0) | (
+        theirs > 0.25 * np.bincount(welded.islands, welded.areas)
+    )
     return boned
 
 
-def _relieved(bones: Bones) -> Array:
+def _relieved_bones(bones: Bones) -> Array:
     """The bones that end near another's start but not at it, and so yield the skin ahead."""
     gaps = np.linalg.norm(bones.tails[:, None] - bones.heads, axis=2)
     gaps[bones.joints[:, None] == bones.joints] = np.inf
@@ -92,22 +94,24 @@ def _relieved(bones: Bones) -> Array:
     return np.flatnonzero((least > SAME_PLACE) & (least < _RELAY))
 
 
-def _ties(hull: Hull, boned: Array) -> Any:
+def _island_springs(welded: WeldedMesh, boned: Array) -> Any:
     """Sparse [W, W]: springs that pull islands without a bone after what they lie on."""
     from scipy import sparse
 
-    count = len(hull.points)
-    gaps, corners, shares = hull.supports(np.argsort(~boned, kind="stable"), given=int(boned.sum()))
-    stiffness = hull.areas / _TIE**2 * np.exp(-((hull.beyond_least(gaps) / _TIE) ** 2))
+    count = len(welded.points)
+    gaps, corners, barycentric = welded.supports(
+        np.argsort(~boned, kind="stable"), given=int(boned.sum())
+    )
+    stiffness = welded.areas / _TIE**2 * np.exp(-((welded.beyond_least(gaps) / _TIE) ** 2))
 
     # Hair that brushes an arm still belongs to the head: the main support takes nearly all.
-    hosts = hull.islands[corners[:, 0]]
-    pairs = np.unique(hull.islands * len(boned) + hosts, return_inverse=True)[1]
-    claims = np.bincount(pairs, stiffness)[pairs] * np.bincount(hull.islands, hull.areas)[hosts]
+    hosts = welded.islands[corners[:, 0]]
+    pairs = np.unique(welded.islands * len(boned) + hosts, return_inverse=True)[1]
+    claims = np.bincount(pairs, stiffness)[pairs] * np.bincount(welded.islands, welded.areas)[hosts]
     best = np.full(len(boned), np.finfo(float).tiny)
-    np.maximum.at(best, hull.islands, claims)
-    stiffness *= (claims / best[hull.islands]) ** 4
+    np.maximum.at(best, welded.islands, claims)
+    stiffness *= (claims / best[welded.islands]) ** 4
 
     rows = np.repeat(np.arange(count), 3)
-    pulls = (stiffness[:, None] * shares).ravel(), (rows, corners.ravel())
+    pulls = (stiffness[:, None] * barycentric).ravel(), (rows, corners.ravel())
     return sparse.diags_array(stiffness) - sparse.coo_array(pulls, shape=(count, count))

@@ -7,9 +7,9 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError, located
 from npckit.core.names import words
 from npckit.core.skeleton import Skeleton
-from npckit.rigging.weights.bones import joint_places, next_joints
-from npckit.rigging.weights.hull import Hull
-from npckit.rigging.weights.skin import carrying, flexible
+from npckit.rigging.weights.bones import joint_positions, next_joints
+from npckit.rigging.weights.skin import deformable_meshes, weighted_joints
+from npckit.rigging.weights.welded import WeldedMesh
 
 _CONTROLS = {"pole", "ctrl", "control", "socket", "slot", "handslot"}
 # Lengths are shares of the body's height.
@@ -22,21 +22,21 @@ _LEAST_SPAN = 0.1
 _REFIT = "leave --keep-skeleton out, and npckit fits a new one"
 
 
-def deforming_joints(character: Character, hull: Hull) -> Array:
+def deforming_joints(character: Character, welded: WeldedMesh) -> Array:
     """bool [J]: those that carry weight now or, with no weights to tell, that seem meant to."""
     skeleton = character.skeleton
-    places = joint_places(skeleton, hull)
-    deforming = carrying(character)
+    positions = joint_positions(skeleton, welded)
+    deforming = weighted_joints(character)
     known = deforming.sum() > 1
     if not known:
-        deforming = ~skeleton.helpers & ~_named_as_controls(skeleton) & ~_astray(hull, places)
-    floor = hull.points[:, 1].min()
+        deforming = ~skeleton.helpers & ~_named_as_controls(skeleton) & ~_astray(welded, positions)
+    floor = welded.points[:, 1].min()
     for joint in np.flatnonzero(deforming).tolist():
         if deforming[skeleton.lineage(joint)[:-1]].any():
             continue
         # A root on the floor would claim the skin between the legs, on its way up to the hips.
-        rise = places[next_joints(skeleton, places, joint), 1] - places[joint, 1]
-        standing = places[joint, 1] < floor + _ON_FLOOR and np.any(rise > 2 * _ON_FLOOR)
+        rise = positions[next_joints(skeleton, positions, joint), 1] - positions[joint, 1]
+        standing = positions[joint, 1] < floor + _ON_FLOOR and np.any(rise > 2 * _ON_FLOOR)
         named = not known and "root" in words(skeleton.names[joint])
         if (standing or named) and deforming[skeleton.subtree(joint)].sum() > 2:
             deforming[joint] = False
@@ -49,20 +49,23 @@ def require_skeleton(character: Character) -> None:
     with located(character.source):
         if not np.any(~skeleton.helpers):
             raise NpckitError("it has no skeleton to keep", hint=_REFIT)
-        hull = Hull.of(flexible(character))
-        places, deforming = joint_places(skeleton, hull), deforming_joints(character, hull)
+        welded = WeldedMesh.of(deformable_meshes(character))
+        positions, deforming = (
+            joint_positions(skeleton, welded),
+            deforming_joints(character, welded),
+        )
         joints = ~skeleton.helpers & ~_named_as_controls(skeleton)
-        astray = int(_astray(hull, places[joints]).sum()) if joints.any() else 0
+        astray = int(_astray(welded, positions[joints]).sum()) if joints.any() else 0
         if 2 * astray > joints.sum():
             raise NpckitError(
                 f"its skeleton does not lie in its mesh: {astray} of {joints.sum()} joints are "
                 "far outside",
                 hint=_REFIT,
             )
-        span = np.ptp(places[deforming], axis=0).max() if deforming.any() else 0.0
-        if (share := span / np.ptp(hull.points, axis=0).max()) < _LEAST_SPAN:
+        span = np.ptp(positions[deforming], axis=0).max() if deforming.any() else 0.0
+        if (fraction := span / np.ptp(welded.points, axis=0).max()) < _LEAST_SPAN:
             raise NpckitError(
-                f"its skeleton is degenerate: it spans {share:.0%} of the mesh", hint=_REFIT
+                f"its skeleton is degenerate: it spans {fraction:.0%} of the mesh", hint=_REFIT
             )
         count, last = deforming.sum(), int(np.flatnonzero(deforming)[-1])
         if count >= _LONG_CHAIN and deforming[skeleton.lineage(last)].sum() == count:
@@ -82,7 +85,7 @@ def _named_as_controls(skeleton: Skeleton) -> Array:
     return controls
 
 
-def _astray(hull: Hull, places: Array) -> Array:
-    """bool [N]: which of `places` [N, 3] are well outside the body."""
-    astray: Array = ~hull.encloses(places) & (hull.nearest(places)[0] > _ASTRAY)
+def _astray(welded: WeldedMesh, positions: Array) -> Array:
+    """bool [N]: which of `positions` [N, 3] are well outside the body."""
+    astray: Array = ~welded.encloses(positions) & (welded.nearest(positions)[0] > _ASTRAY)
     return astray

@@ -14,10 +14,10 @@ from npckit.core.mesh import Mesh
 from npckit.core.sampling import properties
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.topology import triangle_areas
-from npckit.rigging.weights.skin import carrying, flexible
+from npckit.rigging.weights.skin import deformable_meshes, weighted_joints
 
 
-def with_true_binds(character: Character) -> Character:
+def repair_inverse_binds(character: Character) -> Character:
     """`character` with real binds for unused joints, which some exporters bind at the origin."""
     skeleton, binds = character.skeleton, character.skeleton.inverse_binds.copy()
     unused = total_loads(character.meshes, len(skeleton)) == 0
@@ -35,7 +35,7 @@ def bound_at_rest(character: Character) -> Character:
     return replace(
         character,
         skeleton=replace(skeleton, inverse_binds=affine.inverse(skeleton.rest_matrices)),
-        meshes=tuple(_shown(mesh, skeleton) for mesh in character.meshes),
+        meshes=tuple(_skin_at_rest(mesh, skeleton) for mesh in character.meshes),
     )
 
 
@@ -45,9 +45,9 @@ def resting_as_bound(character: Character) -> Character | None:
     Its clips play as before.
     """
     old = character.skeleton
-    matrices = bind_matrices(old, carrying(character))
+    matrices = bind_matrices(old, weighted_joints(character))
     # In a body of rigid parts, the binds of a few skinned pieces are no pose of the whole.
-    if matrices is None or 2 * _area(flexible(character)) < _area(character.meshes):
+    if matrices is None or 2 * _area(deformable_meshes(character)) < _area(character.meshes):
         return None
     above = np.concatenate([matrices, np.eye(4)[None]])[old.parents]
     rest = Pose(*affine.decompose(affine.inverse(above) @ matrices))
@@ -57,7 +57,7 @@ def resting_as_bound(character: Character) -> Character | None:
 def with_rest(character: Character, rest: Pose) -> Character:
     """Give `character` another `rest` pose. Its binds stay, and its clips play as before."""
     old, new = character.skeleton, replace(character.skeleton, rest=rest)
-    clips = tuple(_holding(clip, old, new) for clip in character.clips)
+    clips = tuple(_key_old_rest(clip, old, new) for clip in character.clips)
     return replace(character, skeleton=new, clips=clips)
 
 
@@ -65,7 +65,7 @@ def _area(meshes: Sequence[Mesh]) -> float:
     return sum(float(triangle_areas(mesh.positions, mesh.triangles).sum()) for mesh in meshes)
 
 
-def _shown(mesh: Mesh, skeleton: Skeleton) -> Mesh:
+def _skin_at_rest(mesh: Mesh, skeleton: Skeleton) -> Mesh:
     if mesh.joints is None or mesh.weights is None:
         return mesh
     moves = (skeleton.rest_matrices @ skeleton.inverse_binds)[mesh.joints[mesh.weights > 0]]
@@ -83,7 +83,7 @@ def _shown(mesh: Mesh, skeleton: Skeleton) -> Mesh:
     return replace(shown, joints=mesh.joints, weights=mesh.weights, morphs=tuple(morphs))
 
 
-def _holding(clip: Clip, old: Skeleton, new: Skeleton) -> Clip:
+def _key_old_rest(clip: Clip, old: Skeleton, new: Skeleton) -> Clip:
     """`clip` with keys for what it left to the `old` rest pose and the `new` one has changed."""
     keyed = {(channel.target, channel.path) for channel in clip.channels}
     now = properties(new.rest)

@@ -13,7 +13,7 @@ from npckit.core.topology import by_mesh
 from npckit.core.weights import SET_WIDTH, tidy
 
 
-def flexible(character: Character) -> list[Mesh]:
+def deformable_meshes(character: Character) -> list[Mesh]:
     """The meshes that take weights: not rigid props, unless there is nothing else."""
     return [mesh for mesh in character.meshes if not mesh.rigid] or list(character.meshes)
 
@@ -27,19 +27,19 @@ def weight_table(meshes: Sequence[Mesh], count: int) -> Array:
     return table
 
 
-def width_of(meshes: Sequence[Mesh]) -> int:
+def max_influences(meshes: Sequence[Mesh]) -> int:
     """Return the most joints that `meshes` have room for in a vertex: four, or eight."""
     return max([SET_WIDTH, *(mesh.joints.shape[1] for mesh in meshes if mesh.joints is not None)])
 
 
-def carrying(character: Character) -> Array:
+def weighted_joints(character: Character) -> Array:
     """bool [J]: the joints that have weight in a flexible mesh."""
-    return total_loads(flexible(character), len(character.skeleton)) > 0
+    return total_loads(deformable_meshes(character), len(character.skeleton)) > 0
 
 
 def with_weights(character: Character, table: Array, most: int) -> Character:
     """Weight the flexible meshes of `character` to the `most` heaviest joints of `table` [V, J]."""
-    meshes, skeleton = flexible(character), character.skeleton
+    meshes, skeleton = deformable_meshes(character), character.skeleton
     joints = np.argsort(-table, axis=1, kind="stable")[:, :most]
     weights = np.take_along_axis(table, joints, axis=1)
     done, used = {}, np.zeros(len(skeleton), dtype=bool)

@@ -35,24 +35,24 @@ def fit_controller(
     family = load_family(chosen)
     machine = family.machine(unit)
     roles = [role for name, state in machine.states.items() for role in state.clips or [name]]
-    cast = _cast(character, roles, stated)
+    role_clips = _assign_roles(character, roles, stated)
     shipped = family.source in CONTROLLERS
     by_name = shipped and isinstance(chosen, str)
     notes = [*family.base.notes, *(machine.notes if unit else ())]
 
     playable = [clip for clip in character.clips if not clip.layer]
-    if source is None and playable and not any(cast.values()):
+    if source is None and playable and not any(role_clips.values()):
         clip = playable[0]
         message = f"no clip fits a role in a controller, so it starts with {clip.name}"
         only = {"start": State(clip=clip.name, loop=loops(clip))}
         return Machine(only, "start", interval=0.0, notes=(Note("controller", message, "guess"),))
-    if not any(cast.values()):
-        hint = f"give the clips of its roles: {', '.join(cast)}"
+    if not any(role_clips.values()):
+        hint = f"give the clips of its roles: {', '.join(role_clips)}"
         raise NpckitError("no state of the controller has a clip", file=family.source, hint=hint)
 
     guesses = [
         f"{role} = {listed((clip.name for clip in found), _NAMED)}"
-        for role, found in cast.items()
+        for role, found in role_clips.items()
         if found and role not in stated and (by_name or [role] != [clip.name for clip in found])
     ]
     if source is None or guesses:
@@ -60,9 +60,9 @@ def fit_controller(
         message = f"guessed {what}: {'; '.join(guesses) or 'for the roles that were given'}"
         notes.append(Note("controller", message, "guess"))
 
-    fitted = _fit(machine, cast)
+    fitted = _fit(machine, role_clips)
     for name, state in machine.states.items():
-        missing = [role for role in state.clips or [name] if not cast[role]]
+        missing = [role for role in state.clips or [name] if not role_clips[role]]
         if missing and not shipped and not (state.blend and name in fitted.states):
             hint = did_you_mean(missing[0], [clip.name for clip in character.clips])
             message = f'the state "{name}" is dropped, as "{missing[0]}" has no clip; {hint}'
@@ -74,7 +74,7 @@ def fit_controller(
         message = f"only dropped states lead to {lost}, which the controller leaves out"
         notes.append(Note("dropped_state", message, "info" if shipped else "warning"))
         fitted = _without(fitted, cut_off)
-    if shipped and (empty := [role for role, found in cast.items() if not found]):
+    if shipped and (empty := [role for role, found in role_clips.items() if not found]):
         message = f"the {family.source} controller goes without {', '.join(empty)}"
         message += ": there is no such clip"
         notes.append(Note("dropped_state", message, "info"))
@@ -92,33 +92,35 @@ def _guess(character: Character, stated: Mapping[str, object]) -> str:
     )
 
 
-def _cast(
+def _assign_roles(
     character: Character, roles: Sequence[str], stated: Mapping[str, str | Sequence[str]]
 ) -> dict[str, list[Clip]]:
     """The clips of each role."""
-    cast = {}
+    role_clips = {}
     for role, names in stated.items():
         with located(None, f"clips.{role}"):
             if role not in roles:
                 hint = did_you_mean(role, roles)
                 raise NpckitError(f'the controller has no role "{role}"', hint=hint)
             listed = [names] if isinstance(names, str) else names
-            cast[role] = list(dict.fromkeys(character.clip(name) for name in listed))
+            role_clips[role] = list(dict.fromkeys(character.clip(name) for name in listed))
     exact = {clip.name: [clip] for clip in character.clips}
     return {
-        role: cast[role] if role in cast else exact.get(role) or guess_clips(character, role)
+        role: role_clips[role]
+        if role in role_clips
+        else exact.get(role) or guess_clips(character, role)
         for role in roles
     }
 
 
-def _fit(machine: Machine, cast: Mapping[str, Sequence[Clip]]) -> Machine:
+def _fit(machine: Machine, role_clips: Mapping[str, Sequence[Clip]]) -> Machine:
     gone = []
     for name, state in list(machine.states.items()):
         if state.blend:
-            blend = _blend(name, state.blend, cast)
+            blend = _blend(name, state.blend, role_clips)
             gone += [] if blend else [name]
             machine = _with(machine, name, replace(state, blend=blend, loop=True))
-        elif not (found := cast[state.clip or name]):
+        elif not (found := role_clips[state.clip or name]):
             gone.append(name)
         elif (name, state.clip) == (GESTURE, None) or len(found) > 1:
             machine = _with_copies(machine, name, found)
@@ -128,25 +130,28 @@ def _fit(machine: Machine, cast: Mapping[str, Sequence[Clip]]) -> Machine:
         raise NpckitError("no state of the controller has all its clips", hint="give their roles")
     fitted = _without(machine, gone)
     if GESTURE in gone and GESTURE in fitted.parameters:  # it only stood for the gestures' own
-        ways = [way for state in fitted.states for way in fitted.ways_out(state)]
+        exits = [transition for state in fitted.states for transition in fitted.ways_out(state)]
         if not any(
-            GESTURE in (way.trigger, *(c.parameter for c in way.conditions)) for way in ways
+            GESTURE in (transition.trigger, *(c.parameter for c in transition.conditions))
+            for transition in exits
         ):
             kept = {key: value for key, value in fitted.parameters.items() if key != GESTURE}
             fitted = replace(fitted, parameters=kept)
     return fitted
 
 
-def _blend(name: str, roles: Sequence[str], cast: Mapping[str, Sequence[Clip]]) -> tuple[str, ...]:
+def _blend(
+    name: str, roles: Sequence[str], role_clips: Mapping[str, Sequence[Clip]]
+) -> tuple[str, ...]:
     """The clips of a blend, or none unless it has its idle and a gait."""
-    if several := [role for role in roles if len(cast[role]) > 1]:
+    if several := [role for role in roles if len(role_clips[role]) > 1]:
         raise NpckitError(f'the blend "{name}" takes one clip for "{several[0]}"', hint="give one")
     # A clip that covers no ground, or the same as the one before, cannot be chosen by pace.
     paces: dict[float | str, str] = {}
-    for clip in (cast[role][0] for role in roles[1:] if cast[role]):
+    for clip in (role_clips[role][0] for role in roles[1:] if role_clips[role]):
         if clip.speed or (clip.speed is None and is_gait(clip)):
             paces.setdefault(clip.speed or clip.name, clip.name)
-    return (cast[roles[0]][0].name, *paces.values()) if cast[roles[0]] and paces else ()
+    return (role_clips[roles[0]][0].name, *paces.values()) if role_clips[roles[0]] and paces else ()
 
 
 def _playing(state: State, clip: Clip) -> State:
@@ -159,8 +164,10 @@ def _with(machine: Machine, name: str, state: State) -> Machine:
 
 def _with_copies(machine: Machine, name: str, clips: Sequence[Clip]) -> Machine:
     """`machine` with the state `name`, and the trigger of that name, copied for each of `clips`."""
-    ways = [way for state in machine.states for way in machine.ways_out(state)]
-    if name == machine.initial or any((way.to == name) != (way.trigger == name) for way in ways):
+    exits = [transition for state in machine.states for transition in machine.ways_out(state)]
+    if name == machine.initial or any(
+        (transition.to == name) != (transition.trigger == name) for transition in exits
+    ):
         raise NpckitError(
             f'the state "{name}" cannot have a copy for each of its clips',
             hint=f'give it one clip, or let a trigger "{name}" be the one way into it',
@@ -170,9 +177,9 @@ def _with_copies(machine: Machine, name: str, clips: Sequence[Clip]) -> Machine:
 
     def fanned(transitions: Iterable[Transition]) -> tuple[Transition, ...]:
         return tuple(
-            replace(way, to=copy, trigger=copy) if way.to == name else way
-            for way in transitions
-            for copy in (copies if way.to == name else [""])
+            replace(transition, to=copy, trigger=copy) if transition.to == name else transition
+            for transition in transitions
+            for copy in (copies if transition.to == name else [""])
         )
 
     states = {key: state for key, state in machine.states.items() if key != name}
@@ -195,13 +202,16 @@ def _without(machine: Machine, gone: Sequence[str]) -> Machine:
     initial = machine.initial if machine.initial in kept else kept[0]
 
     def pruned(transitions: Iterable[Transition], origin: str | None) -> tuple[Transition, ...]:
-        ways = []
-        for way in transitions:
-            if way.to in kept:
-                ways.append(way)
-            elif way == Transition(way.to, at_end=True) and origin not in (None, initial):
-                ways.append(replace(way, to=initial))
-        return tuple(ways)
+        left = []
+        for transition in transitions:
+            if transition.to in kept:
+                left.append(transition)
+            elif transition == Transition(transition.to, at_end=True) and origin not in (
+                None,
+                initial,
+            ):
+                left.append(replace(transition, to=initial))
+        return tuple(left)
 
     states = {
         name: replace(state, transitions=pruned(state.transitions, name))

@@ -15,7 +15,7 @@ from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm
 from npckit.core.skeleton import Skeleton
 from npckit.runtime.ik.legs import bend_of, local
-from npckit.runtime.ik.settings import Settings
+from npckit.runtime.ik.settings import IKSettings
 from npckit.runtime.posing import LANES
 
 # A `target` in the world, and the weight that was `given`. The `weight` fades to that, and `at` is
@@ -29,8 +29,8 @@ _NEAREST, _FURTHEST = 0.15, 0.999
 _X, _Y, _Z = np.eye(3)
 
 
-class Tile:
-    """Some characters' joints, in the layout of `Pass.adjust`."""
+class JointTile:
+    """Some characters' joints, in the layout of `PosePass.adjust`."""
 
     def __init__(self, joints: Array, rows: Array) -> None:
         self._joints = joints
@@ -57,27 +57,27 @@ class Tile:
 
 
 @dataclass(frozen=True, eq=False)
-class _Frame:
+class _LimbFrame:
     """Three directions of the rest pose, as the joint above a limb carries them: `axes` [3, 3]."""
 
     joint: int
     axes: Array
 
     @classmethod
-    def above(cls, skeleton: Skeleton, top: int, forward: Array, up: Array) -> "_Frame":
+    def above(cls, skeleton: Skeleton, top: int, forward: Array, up: Array) -> "_LimbFrame":
         joint, axes = int(skeleton.parents[top]), np.array([np.cross(up, forward), up, forward])
         if joint >= 0:
             axes = np.array([local(skeleton, joint, axis, 0)[:3] for axis in axes])
         return cls(joint, axes)
 
-    def posed(self, tile: Tile) -> Array:
+    def posed(self, tile: JointTile) -> Array:
         """[n, 3, 3]: the rows are left, up and forward in the world."""
         _, up, forward = np.moveaxis(tile.matrices([self.joint])[:, 0, :, :3] @ self.axes.T, 2, 0)
         left, forward = unit(np.cross(up, forward)), unit(forward)
         return np.stack([left, np.cross(forward, left), forward], axis=1)
 
 
-class Hand:
+class ArmIK:
     """An arm with an elbow. The joint `tip` carries the point `end` [4]."""
 
     def __init__(self, body: Body, arm: Arm, elbow: int) -> None:
@@ -98,7 +98,7 @@ class Hand:
         return local(surface.skeleton, self.tip, end, 1)
 
     @cached_property
-    def _shape(self) -> tuple[_Frame, Array, list[Array]]:
+    def _shape(self) -> tuple[_LimbFrame, Array, list[Array]]:
         skeleton, anatomy = self._body.surface.skeleton, self._body.rig
         up, front = np.array(anatomy.up), np.array(anatomy.front)
         out = np.cross(up, front) * (1 if self._arm.side == "left" else -1)
@@ -106,32 +106,32 @@ class Hand:
         end = (skeleton.rest_matrices[self.tip] @ self.end)[:3]
         bend = local(skeleton, self.joints[0], bend_of(shoulder, elbow, end, -front), 0)
         below = [np.flatnonzero(skeleton.subtree(joint)) for joint in self.joints]
-        return _Frame.above(skeleton, self.joints[0], unit(front + out), up), bend, below
+        return _LimbFrame.above(skeleton, self.joints[0], unit(front + out), up), bend, below
 
-    def aim(self, tile: Tile, aims: Array, most: Array, settings: Settings) -> None:
+    def aim(self, tile: JointTile, aims: Array, most: Array, settings: IKSettings) -> None:
         """Move `aims["at"]` by no more than `most` [n] radians, and pose the arm there."""
         frame, bend, below = self._shape
         axes, end = frame.posed(tile), tile.carried(self.tip, self.end)
         shoulder, elbow = np.moveaxis(tile.matrices(self.joints)[..., 3], 1, 0)
         length = _length(elbow - shoulder) + _length(end - elbow) + 1e-12
-        wanted = _into(axes, aims["target"] - shoulder)
+        wanted = _to_frame(axes, aims["target"] - shoulder)
         angle = np.arctan2(_length(wanted[:, :2]), wanted[:, 2:])
-        share = np.clip(_length(wanted) / length, _NEAREST, _FURTHEST)
-        goal = np.hstack([unit(wanted[:, :2]) * np.minimum(angle, _ARM_CONE), share])
+        fraction = np.clip(_length(wanted) / length, _NEAREST, _FURTHEST)
+        goal = np.hstack([unit(wanted[:, :2]) * np.minimum(angle, _ARM_CONE), fraction])
         at = _follow(aims, goal, most)
         swing = quat.from_rotvec(np.cross(_Z, at * (1, 1, 0)))
-        target = shoulder + _out_of(axes, quat.rotate(swing, _Z)) * at[:, 2:] * length
+        target = shoulder + _from_frame(axes, quat.rotate(swing, _Z)) * at[:, 2:] * length
         # The elbow hangs down when the arm is forwards, and swings with it from there.
-        pole = _out_of(axes, quat.rotate(swing, -_Y))
+        pole_vector = _from_frame(axes, quat.rotate(swing, -_Y))
         bend = tile.carried(self.joints[0], bend)
-        reach = two_bone.solve(shoulder, elbow, end, target, pole, bend=bend)
+        reach = two_bone.solve(shoulder, elbow, end, target, pole_vector, bend=bend)
         flex = quat.multiply(quat.inverse(reach.upper), reach.lower)
-        tile.turn(below[1], _part(flex, aims["weight"][:, None]), elbow)
-        tile.turn(below[0], _part(reach.upper, aims["weight"][:, None]), shoulder)
+        tile.turn(below[1], _scale_rotation(flex, aims["weight"][:, None]), elbow)
+        tile.turn(below[0], _scale_rotation(reach.upper, aims["weight"][:, None]), shoulder)
 
 
-class Head:
-    """The neck and the head, which share a turn evenly. `tip` and `end` are as for a `Hand`."""
+class LookAtIK:
+    """The neck and the head, which share a turn evenly. `tip` and `end` are as for a `ArmIK`."""
 
     end = np.array([0.0, 0, 0, 1])
 
@@ -139,20 +139,20 @@ class Head:
         skeleton, anatomy = body.surface.skeleton, body.rig
         self.joints, self.tip = [*anatomy.neck, head], head
         up, front = np.array(anatomy.up), np.array(anatomy.front)
-        self._frame = _Frame.above(skeleton, self.joints[0], front, up)
+        self._frame = _LimbFrame.above(skeleton, self.joints[0], front, up)
         self._gaze = local(skeleton, head, front, 0)
         self._below = [np.flatnonzero(skeleton.subtree(joint)) for joint in self.joints]
 
-    def aim(self, tile: Tile, aims: Array, most: Array, settings: Settings) -> None:
-        """As `Hand.aim`."""
+    def aim(self, tile: JointTile, aims: Array, most: Array, settings: IKSettings) -> None:
+        """As `ArmIK.aim`."""
         axes = self._frame.posed(tile)
-        now = _bearing(_into(axes, tile.carried(self.tip, self._gaze)))
+        now = _yaw_pitch(_to_frame(axes, tile.carried(self.tip, self._gaze)))
         limits = np.radians([settings.look_yaw, settings.look_pitch, 0])
         pivots = tile.matrices(self.joints)[..., 3]
         eye = pivots[:, -1]
         # A neck carries the head aside as it turns, which changes the way to the target.
         for again in range(3 if len(self.joints) > 1 else 1, 0, -1):
-            goal = np.clip(_bearing(_into(axes, aims["target"] - eye)), -limits, limits)
+            goal = np.clip(_yaw_pitch(_to_frame(axes, aims["target"] - eye)), -limits, limits)
             if again > 1:
                 step, eye = self._step(axes, now, goal, np.ones((len(goal), 1))), pivots[:, -1]
                 for index in range(len(self.joints) - 2, -1, -1):
@@ -164,7 +164,7 @@ class Head:
     def _step(self, axes: Array, now: Array, goal: Array, weights: Array) -> Array:
         """[n, 4]: each joint's part of the turn between two bearings, in the world."""
         turn = quat.to_rotvec(quat.multiply(_facing(goal), quat.inverse(_facing(now))))
-        return quat.from_rotvec(_out_of(axes, turn) * weights / len(self.joints))
+        return quat.from_rotvec(_from_frame(axes, turn) * weights / len(self.joints))
 
 
 def _length(vectors: Array) -> Array:
@@ -172,17 +172,17 @@ def _length(vectors: Array) -> Array:
     return result
 
 
-def _into(axes: Array, vectors: Array) -> Array:
+def _to_frame(axes: Array, vectors: Array) -> Array:
     result: Array = (axes * vectors[:, None]).sum(axis=2)
     return result
 
 
-def _out_of(axes: Array, vectors: Array) -> Array:
+def _from_frame(axes: Array, vectors: Array) -> Array:
     result: Array = (axes * vectors[:, :, None]).sum(axis=1)
     return result
 
 
-def _bearing(vectors: Array) -> Array:
+def _yaw_pitch(vectors: Array) -> Array:
     """[n, 3]: yaw, pitch and 0."""
     x, y, z = vectors.T.copy()
     return np.column_stack([np.arctan2(x, z), np.arctan2(y, np.hypot(x, z)), np.zeros(len(x))])
@@ -200,5 +200,5 @@ def _follow(aims: Array, goal: Array, most: Array) -> Array:
     return at
 
 
-def _part(rotations: Array, shares: Array) -> Array:
-    return quat.from_rotvec(quat.to_rotvec(rotations) * shares)
+def _scale_rotation(rotations: Array, fractions: Array) -> Array:
+    return quat.from_rotvec(quat.to_rotvec(rotations) * fractions)

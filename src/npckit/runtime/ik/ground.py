@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.runtime.arguments import each
-from npckit.runtime.ik.cells import cells_of
+from npckit.runtime.arguments import broadcast
+from npckit.runtime.ik.grid import build_grid
 from npckit.runtime.posing import LANES
 
 # From origins [n, 3] and lengths [n] to heights [n], NaN for a miss, and normals [n, 3].
@@ -35,13 +35,15 @@ class HeightField:
         if min(grid.shape) < 2:
             raise NpckitError(f"a grid of {list(grid.shape)} has no cell", place="heights")
         self._heights = np.array(grid, np.float32, order="C")
-        steps = each("spacing", spacing, 2, least=1e-6)
-        self._frame = np.array([*each("origin", origin, 1, width=2)[0], *1 / steps], np.float32)
+        steps = broadcast("spacing", spacing, 2, least=1e-6)
+        self._frame = np.array(
+            [*broadcast("origin", origin, 1, width=2)[0], *1 / steps], np.float32
+        )
 
     def _cast(self, rays: Array, hits: Array) -> None:
-        from npckit.runtime.ik.kernels.rays import onto_heights
+        from npckit.runtime.ik.kernels.rays import raycast_height_field
 
-        onto_heights(self._heights, self._frame, rays, hits)
+        raycast_height_field(self._heights, self._frame, rays, hits)
 
 
 class GroundMesh:
@@ -63,18 +65,18 @@ class GroundMesh:
         edges = (corners[:, 1:, ::2] - corners[:, :1, ::2]).transpose(0, 2, 1)
         slopes = -normals[:, ::2] / normals[:, 1:2]
         table = np.hstack([corners[:, 0], np.linalg.inv(edges).reshape(-1, 4), slopes])
-        self._triangles, self._cells = table.astype(np.float32), cells_of(corners[..., ::2], table)
+        self._triangles, self._grid = table.astype(np.float32), build_grid(corners[..., ::2], table)
 
     def _cast(self, rays: Array, hits: Array) -> None:
-        from npckit.runtime.ik.kernels.rays import onto_triangles
+        from npckit.runtime.ik.kernels.rays import raycast_triangles
 
-        onto_triangles(self._triangles, *self._cells, rays, hits)
+        raycast_triangles(self._triangles, *self._grid, rays, hits)
 
 
 Ground: TypeAlias = HeightField | GroundMesh | RayFunction
 
 
-class Caster:
+class RayCaster:
     """Casts rays at any kind of ground. `failure` is what a game's function last did wrong."""
 
     def __init__(self, ground: Ground) -> None:
@@ -132,5 +134,5 @@ def _table(name: str, values: ArrayLike, kinds: str, shape: str, width: int = 0)
     if not fits:
         cause = "these are not numbers of the right shape"
         raise NpckitError(cause, place=name, hint=f"give an array {shape}")
-    each(name, [table.min(initial=0), table.max(initial=0)], 2)
+    broadcast(name, [table.min(initial=0), table.max(initial=0)], 2)
     return table

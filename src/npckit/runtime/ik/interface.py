@@ -8,18 +8,18 @@ from numpy.typing import ArrayLike
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean
-from npckit.runtime.arguments import each, shares
-from npckit.runtime.ik.aiming import Hand, Head
-from npckit.runtime.ik.ground import Caster, Ground
-from npckit.runtime.ik.lines import debug_lines
-from npckit.runtime.ik.solver import Solver
+from npckit.runtime.arguments import broadcast, fractions
+from npckit.runtime.ik.aiming import ArmIK, LookAtIK
+from npckit.runtime.ik.debug_lines import debug_lines
+from npckit.runtime.ik.ground import Ground, RayCaster
+from npckit.runtime.ik.solver import IKSolver
 from npckit.runtime.state import Who
 
 
 class IK:
     """Feet on the ground, hands on targets, and heads that look. All act from the next step."""
 
-    def __init__(self, solver: Solver) -> None:
+    def __init__(self, solver: IKSolver) -> None:
         self._solver, self._state = solver, solver.state
 
     def set_ground(self, ground: Ground | None) -> None:
@@ -29,13 +29,13 @@ class IK:
         returns the heights [n] of the hits, NaN for a miss, and their normals [n, 3].
         """
         solver = self._solver
-        caster = None if ground is None else Caster(ground)
+        caster = None if ground is None else RayCaster(ground)
         if caster and not solver.cast.body.rig.legs:
             raise self._lacks("legs")
         if (caster is None) != (solver.caster is None):
             self._state["ik_visit"]["weight"] = -1
         solver.caster = caster
-        solver.feet.doubt()
+        solver.feet.invalidate_planes()
         solver.changed()
 
     def configure(self, settings: Mapping[str, Any]) -> None:
@@ -46,12 +46,12 @@ class IK:
     def set_weight(self, weight: ArrayLike, *, who: Who = None) -> None:
         """Fade their foot IK to `weight`, 0 to 1. A controller's state multiplies it."""
         chosen = self._state.select(who)
-        weights = shares("weight", weight, len(chosen))
+        weights = fractions("weight", weight, len(chosen))
         self._state["ik_visit"]["given"][chosen] = weights
 
     def set_focus(self, position: ArrayLike) -> None:
         """Say from where in the world `budget` and `far` are measured, such as the camera."""
-        self._solver.focus = each("position", position, 1, width=3)[0]
+        self._solver.focus = broadcast("position", position, 1, width=3)[0]
 
     def choose(self, who: Who) -> None:
         """Give IK to `who`, and to no other who is alive now."""
@@ -63,7 +63,7 @@ class IK:
         self, hand: str, target: ArrayLike | None, *, weight: ArrayLike = 1, who: Who = None
     ) -> None:
         """Bring one of `hands` to a `target` in the world; None gives it back to the clip."""
-        hands = {a.name: i for i, a in enumerate(self._solver.aimers) if isinstance(a, Hand)}
+        hands = {a.name: i for i, a in enumerate(self._solver.aimers) if isinstance(a, ArmIK)}
         if not hands:
             raise self._lacks("arms with elbows")
         if not isinstance(hand, str) or hand not in hands:
@@ -72,7 +72,7 @@ class IK:
 
     def look_at(self, target: ArrayLike | None, *, weight: ArrayLike = 1, who: Who = None) -> None:
         """Turn their heads to a `target` in the world, or with None give them back to the clip."""
-        if not any(isinstance(aimer, Head) for aimer in self._solver.aimers):
+        if not any(isinstance(aimer, LookAtIK) for aimer in self._solver.aimers):
             raise self._lacks("head")
         self._aim(0, target, weight, who)
 
@@ -84,7 +84,7 @@ class IK:
     @property
     def hands(self) -> tuple[str, ...]:
         """The names that `reach` takes: "left" and "right", then "left2" for a second pair."""
-        return tuple(aimer.name for aimer in self._solver.aimers if isinstance(aimer, Hand))
+        return tuple(aimer.name for aimer in self._solver.aimers if isinstance(aimer, ArmIK))
 
     @property
     def weights(self) -> Array:
@@ -98,11 +98,11 @@ class IK:
 
     def _aim(self, index: int, target: ArrayLike | None, weight: ArrayLike, who: Who) -> None:
         chosen, aims = self._state.select(who), self._solver.aims
-        weights = shares("weight", weight, len(chosen))
+        weights = fractions("weight", weight, len(chosen))
         if target is None:
             aims["given"][chosen, index] = 0
             return
-        aims["target"][chosen, index] = each("target", target, len(chosen), width=3)
+        aims["target"][chosen, index] = broadcast("target", target, len(chosen), width=3)
         aims["given"][chosen, index] = weights
         self._state["ik_visit"]["aims"][chosen] = self._solver.used = True
 

@@ -28,9 +28,9 @@ LEG = record(
 )
 
 # Every foot casts rays at its middle, at four corners round it, and ahead.
-SCOUTS = 6
+COARSE_RAYS = 6
 
-# `Settings`, in the kernels' units. A rate of 0 is every step; `size` is the height of the hips.
+# `IKSettings`, in the kernels' units. A rate of 0 is every step; `size` is the height of the hips.
 TUNING = record(
     ray_rate="f8",
     far_rate="f8",

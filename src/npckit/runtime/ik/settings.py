@@ -11,7 +11,7 @@ from npckit.storage.documents import document_of
 from npckit.storage.schema import Table, validate
 
 
-class Settings(Table):
+class IKSettings(Table):
     """Lengths are those of a character at scale 1, except for `far`."""
 
     ray_rate: float | None = Field(default=None, gt=0, le=1000)
@@ -39,10 +39,10 @@ class Settings(Table):
     far_rate: float = Field(default=10.0, gt=0, le=1000)
     """Times a second that a far character is posed."""
 
-    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+    def changed(self, changes: Mapping[str, Any]) -> "IKSettings":
         """These settings with `changes`, checked as a whole."""
         if not isinstance(changes, Mapping):
             hint = 'give a table, such as {"ray_rate": 5}'
             raise NpckitError(f"a {type(changes).__name__} is not IK settings", hint=hint)
         data = {**self.model_dump(), **changes}
-        return validate(document_of(data, Path("IK settings")), Settings)
+        return validate(document_of(data, Path("IK settings")), IKSettings)

@@ -9,17 +9,17 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.runtime.archives import DAMAGE, json_array
-from npckit.runtime.ik.aiming import AIM, Hand, Head, Tile
-from npckit.runtime.ik.feet import Feet
-from npckit.runtime.ik.ground import Caster
+from npckit.runtime.ik.aiming import AIM, ArmIK, JointTile, LookAtIK
+from npckit.runtime.ik.feet import FootIK
+from npckit.runtime.ik.ground import RayCaster
 from npckit.runtime.ik.records import NEWCOMER, ORDERS, TUNING, VISIT
-from npckit.runtime.ik.settings import Settings
+from npckit.runtime.ik.settings import IKSettings
 from npckit.runtime.playback import Playback
 from npckit.runtime.posing import LANES
 
 
-class Solver:
-    """A `Pass` and a `Keeper`. It trusts its arguments, which `IK` has checked.
+class IKSolver:
+    """A `PosePass` and a `SnapshotPart`. It trusts its arguments, which `IK` has checked.
 
     Attributes:
         aimers: the head if there is one, and then the hands; the column "ik_aims" has one for each.
@@ -29,17 +29,17 @@ class Solver:
     def __init__(self, playback: Playback, state_weights: Callable[[], Array] | None) -> None:
         """`state_weights` gives float32 [slot]: the weight of each one's state."""
         self._playback, self._state_weights = playback, state_weights
-        self.state, self.cast = playback.state, playback.repertoire.cast
+        self.state, self.cast = playback.state, playback.registry.cast
         body, head = self.cast.body, self.cast.body.rig.head
-        self.aimers: list[Hand | Head] = [] if head is None else [Head(body, head)]
-        self.aimers += [Hand(body, a, a.elbow) for a in body.rig.free_limbs if a.elbow is not None]
-        self.feet = Feet(self.state, body)
+        self.aimers: list[ArmIK | LookAtIK] = [] if head is None else [LookAtIK(body, head)]
+        self.aimers += [ArmIK(body, a, a.elbow) for a in body.rig.free_limbs if a.elbow is not None]
+        self.feet = FootIK(self.state, body)
         self.state.add("ik_visit", VISIT, default=NEWCOMER)
         self.state.add("ik_aims", np.float32, (len(self.aimers), AIM.itemsize // 4))
         self.state.add("ik_orders", np.float32, (ORDERS,), saved=False)
         self.state.add("ik_granted", np.bool_, saved=False)
-        self.settings, self.focus, self.used = Settings(), np.zeros(3), False
-        self.caster: Caster | None = None
+        self.settings, self.focus, self.used = IKSettings(), np.zeros(3), False
+        self.caster: RayCaster | None = None
 
     @property
     def aims(self) -> Array:
@@ -52,7 +52,7 @@ class Solver:
         self.__dict__.pop("_tuning", None)
 
     def plan(self, dt: float, due: Array, chosen: Array) -> None:
-        """As `Pass.plan`."""
+        """As `PosePass.plan`."""
         from npckit.runtime.ik.kernels import schedule
 
         state, budget = self.state, self.settings.budget
@@ -71,7 +71,7 @@ class Solver:
         schedule.plan(state.living, now, *known, due, chosen)
 
     def adjust(self, who: Array, joints: Array) -> None:
-        """As `Pass.adjust`: feet, then the head, then hands."""
+        """As `PosePass.adjust`: feet, then the head, then hands."""
         if self.caster:
             self.feet.adjust(who, joints, self.caster, self._tuning)
         if len(rows := np.flatnonzero(self.state["ik_visit"]["aims"][who])):
@@ -86,14 +86,14 @@ class Solver:
             raise failure
 
     def save(self) -> dict[str, Array]:
-        """As `Keeper.save`. The ground is the game's, and is not saved."""
+        """As `SnapshotPart.save`. The ground is the game's, and is not saved."""
         settings = json_array(self.settings.model_dump())
         return {"settings": settings, "focus": self.focus.copy(), "used": np.array(self.used)}
 
     def restore(self, saved: Mapping[str, Array]) -> None:
-        """As `Keeper.restore`."""
+        """As `SnapshotPart.restore`."""
         try:
-            settings = Settings().changed(json.loads(saved["settings"].tobytes()))
+            settings = IKSettings().changed(json.loads(saved["settings"].tobytes()))
             focus, used = saved["focus"].astype(np.float64).reshape(3), bool(saved["used"])
         except DAMAGE:
             raise NpckitError("this state cannot be restored: its IK is damaged") from None
@@ -119,7 +119,7 @@ class Solver:
         for index, aimer in enumerate(self.aimers):
             if len(some := np.flatnonzero(aims["weight"][:, index] > 0)):
                 own = aims[some, index]
-                aimer.aim(Tile(joints, rows[some]), own, turns[some, index], settings)
+                aimer.aim(JointTile(joints, rows[some]), own, turns[some, index], settings)
                 aims[some, index] = own
         self.aims[who] = aims
         self.state["ik_visit"]["aims"][who] = (aims["weight"] + aims["given"] > 0).any(axis=1)

@@ -112,19 +112,19 @@ def _run_gait(
     """`moving` is the pace, the idle's speed, the time and the step."""
     clips, moves, knots, members = tables
     pace, speed, time, dt = moving
-    member, share, cadence = _gait_at(moves[track.move], knots, pace)
-    heaviest = member + (share >= 0.5)
+    member, fraction, cadence = _gait_at(moves[track.move], knots, pace)
+    heaviest = member + (fraction >= 0.5)
     before, after = track.position, track.position + cadence * dt
     track.position = after
     move = moves[track.move]
     slowest = int(knots[move.first_knot].level)
     fastest = int(knots[move.first_knot + move.knots - 1].level)
     idle = members[slowest]
-    if idle.share == 0:
+    if idle.fraction == 0:
         clip, idled = clips[idle.clip], track.idling
         rate = speed * track.speed / clip.duration if clip.duration > 0 else 0.0
         track.idling += rate * dt
-        if members[heaviest].share == 0:
+        if members[heaviest].fraction == 0:
             track.voice = -1
             return _report(clip, phases, (idled, track.idling, time, rate), tag, out, n)
     if track.voice < 0:
@@ -134,8 +134,8 @@ def _run_gait(
     for begin, end in ((before, turn), (turn, after)):
         if end > begin:
             voice = members[min(slowest + track.voice, fastest)]
-            first, last = voice.offset + begin * voice.share, voice.offset + end * voice.share
-            span = first, last, time + (begin - before) / cadence, cadence * voice.share
+            first, last = voice.offset + begin * voice.fraction, voice.offset + end * voice.fraction
+            span = first, last, time + (begin - before) / cadence, cadence * voice.fraction
             n = _report(clips[voice.clip], phases, span, tag, out, n)
         if end >= math.floor(before) + 1:
             track.voice = heaviest - slowest
@@ -250,7 +250,7 @@ def _faded_in(track: Any) -> float:
 
 
 @kernel
-def weigh(
+def blend_weights(
     who: Array,
     depth: int,
     tables: Arrays,
@@ -278,12 +278,15 @@ def weigh(
                 sample.row, sample.blend, sample.weight = -1 - track.move, 0.0, weight
                 n += 1
             elif moves[track.move].knots:
-                first, share, _ = _gait_at(moves[track.move], knots, paces[c, 1] / scales[c])
-                for index, part in ((first, weight * (1 - share)), (first + 1, weight * share)):
+                first, fraction, _ = _gait_at(moves[track.move], knots, paces[c, 1] / scales[c])
+                for index, part in (
+                    (first, weight * (1 - fraction)),
+                    (first + 1, weight * fraction),
+                ):
                     if part > 0:
                         member = members[index]
-                        position = member.offset + track.position * member.share
-                        position = position if member.share else track.idling
+                        position = member.offset + track.position * member.fraction
+                        position = position if member.fraction else track.idling
                         _locate(samples[c, n], clips[member.clip], position, True, part)
                         heaviest, n = max(heaviest, part), n + 1
             else:

@@ -37,7 +37,7 @@ TRANSLATES, SCALES = 1, 2
 _BLENDS, _WEIGHTS, _ADDS, _FLOORS, _LIFTS, _SCALES, _NUMBERS = 0, 32, 40, 48, 56, 64, 72
 _GROUPS = 32
 # As `records` lays out a build and an override, in floats.
-_BUILD, _GAINS, _TURN, _STATURE, _OVERRIDE, _ROTATES = 20, 8, 16, 3, 8, 4
+_PROPORTIONS, _GAINS, _TURN, _STATURE, _OVERRIDE, _ROTATES = 20, 8, 16, 3, 8, 4
 
 
 @inline
@@ -161,21 +161,21 @@ def _add_layer(
     starts, blends, weight = _eight(rows, 0, row), _load4(numbers, _BLENDS), load(numbers, _WEIGHTS)
     mask_starts, adds = _eight(rows, WIDTH, 4 * count), load(numbers, _ADDS)
     for j in range(count):
-        shares = _times(_gather(masks, mask_starts, 4 * j), weight)
+        amounts = _times(_gather(masks, mask_starts, 4 * j), weight)
         under, q = _load4(local, j * LOCAL), _sample(frames, starts, 4 * j, row, blends)
-        turn = _times(q, _signed(shares[0] * adds, q[3]))
-        under = _product(under, (turn[0], turn[1], turn[2], turn[3] + (one - shares[0] * adds)))
-        over = shares[0] * (one - adds)
+        turn = _times(q, _signed(amounts[0] * adds, q[3]))
+        under = _product(under, (turn[0], turn[1], turn[2], turn[3] + (one - amounts[0] * adds)))
+        over = amounts[0] * (one - adds)
         length = sqrt(_dot(under, under) / _dot(q, q))
         mixed = _plus(_times(under, one - over), q, _signed(over * length, _dot(under, q)))
         _store4(local, j * LOCAL, mixed)
-        for part, share in ((TRANSLATES, shares[1]), (SCALES, shares[2])):
+        for part, amount in ((TRANSLATES, amounts[1]), (SCALES, amounts[2])):
             if moves[j] & part:
                 v = _sample(frames, starts, 4 * (part * count + j), row, blends)
                 at = j * LOCAL + (1 + 3 * part) * WIDTH
                 below = _load4(local, at)
                 _store3(
-                    local, at, _plus(_plus(below, v, share), below, zero - share * (one - adds))
+                    local, at, _plus(_plus(below, v, amount), below, zero - amount * (one - adds))
                 )
 
 
@@ -199,7 +199,7 @@ def _offset(rest: Array, local: Array, j: int, part: int, moves: Array) -> Four:
 
 
 @inline
-def _descend(
+def _local_to_world(
     rig: tuple[Array, Array],
     local: Array,
     moves: Array,
@@ -248,33 +248,36 @@ def _bit(flags: Lanes, bit: int) -> tuple[Lanes, Lanes]:
 
 
 @inline
-def _reshape(
+def _apply_proportions(
     shaping: tuple[Array, Array, Array], count: int, ids: Array, local: Array, moves: Array
 ) -> None:
     """Give the local pose each character's overrides, and then its build."""
-    builds, overrides, _ = shaping
-    own, told = _eight(ids, WIDTH, _BUILD * count), _eight(ids, 0, _OVERRIDE * count)
+    proportion_sets, overrides, _ = shaping
+    own, told = _eight(ids, WIDTH, _PROPORTIONS * count), _eight(ids, 0, _OVERRIDE * count)
     zero = splat(0)
     nothing = zero, zero, zero, zero
     for j in range(count):
-        here, row = j * LOCAL, j * _BUILD
+        here, row = j * LOCAL, j * _PROPORTIONS
         offset = _gather(overrides, told, j * _OVERRIDE + 4)
         turned, flags = _bit(offset[3], _ROTATES)
         unscaled, moved = _bit(flags, SCALES)
         q = _pick(turned, _gather(overrides, told, j * _OVERRIDE), _load4(local, here))
-        _store4(local, here, _product(_gather(builds, own, row + _TURN), q))
+        _store4(local, here, _product(_gather(proportion_sets, own, row + _TURN), q))
         for part, held, value in ((TRANSLATES, moved, offset), (SCALES, unscaled, nothing)):
             at, v = here + (1 + 3 * part) * WIDTH, nothing
             if moves[j] & part:
-                v, k = _load4(local, at), _gather(builds, own, row + _GAINS + 4 * (part - 1))
+                v, k = (
+                    _load4(local, at),
+                    _gather(proportion_sets, own, row + _GAINS + 4 * (part - 1)),
+                )
                 v = v[0] * k[0], v[1] * k[1], v[2] * k[2], zero
-            rest = _gather(builds, own, row + 4 * (part - 1))
+            rest = _gather(proportion_sets, own, row + 4 * (part - 1))
             _store3(local, at, _plus(rest, _pick(held, value, v), splat(1)))
         moves[j] = TRANSLATES | SCALES
 
 
 @inline
-def _wrap(outers: Array, ids: Array, joints: Array, base: int) -> None:
+def _apply_outer(outers: Array, ids: Array, joints: Array, base: int) -> None:
     """Put each character's outer transform inside its placement."""
     s = _eight(ids, 0, 12)
     outer = _gather(outers, s, 0), _gather(outers, s, 4), _gather(outers, s, 8)
@@ -325,7 +328,7 @@ def _write(
 
 
 @inline
-def _enlist(who: Array, block: int, bind_sets: Array, ids: Array) -> None:
+def _fill_lanes(who: Array, block: int, bind_sets: Array, ids: Array) -> None:
     for lane in range(WIDTH):
         ids[lane] = who[min(block * WIDTH + lane, len(who) - 1)]
         ids[WIDTH + lane] = bind_sets[ids[lane]]
@@ -346,7 +349,7 @@ def _take(sample: np.record, used: bool, lane: int, rows: Array, numbers: Array)
 
 
 @kernel
-def grouped(who: Array, mixes: Array) -> Array:
+def group_by_cost(who: Array, mixes: Array) -> Array:
     """`who`, with those together who mix as many samples. A block costs what its dearest does."""
     starts, out = np.zeros(_GROUPS + 1, np.int64), np.empty_like(who)
     for c in who:
@@ -376,7 +379,8 @@ def pose(
 ) -> None:
     """Write the skinning matrices of `who` into `out`, flat [N, J, 3, 4].
 
-    If `out` is empty, each block's joints are left one after another in `joints`, for `bind`.
+    If `out` is empty, each block's joints are left one after another in `joints`, for
+    `apply_inverse_binds`.
     `rig` is (parents, flat [J, 2, 4] translations and scales at rest). `soles` is `Soles.table`.
     `bank` is (frames, `moving` as uint64 [row, words], flat masks [mask, J, 4]). `mixing` is what
     `clock.weigh` wrote, `placing` is (positions, sines and cosines of headings, scales), and
@@ -391,7 +395,7 @@ def pose(
     moves = words.view(np.uint8)
     for block in range(-(-len(who) // WIDTH)):
         base = 0 if len(out) else block * (count + 1) * MATRIX
-        _enlist(who, block, binding[1], ids)
+        _fill_lanes(who, block, binding[1], ids)
         words[:] = 0
         tracks = layers = 0
         blended = False
@@ -427,10 +431,10 @@ def pose(
         shaped, lift = len(shaping[0]) > 0, splat(0)
         for turn in range(int(shaped and not blended), 1 + int(shaped)):
             if turn:
-                _reshape(shaping, count, ids, local, moves)
-                _wrap(shaping[2], ids, joints, base)
-                lift *= _gather(shaping[0], _eight(ids, WIDTH, _BUILD * count), 0)[_STATURE]
-            _descend(rig, local, moves, joints, base, ids, out)
+                _apply_proportions(shaping, count, ids, local, moves)
+                _apply_outer(shaping[2], ids, joints, base)
+                lift *= _gather(shaping[0], _eight(ids, WIDTH, _PROPORTIONS * count), 0)[_STATURE]
+            _local_to_world(rig, local, moves, joints, base, ids, out)
             if blended and not turn:
                 lift = _lift(soles, numbers, joints, base)
         if len(out):
@@ -442,9 +446,11 @@ def pose(
 
 
 @kernel
-def bind(who: Array, count: int, joints: Array, binding: tuple[Array, Array], out: Array) -> None:
+def apply_inverse_binds(
+    who: Array, count: int, joints: Array, binding: tuple[Array, Array], out: Array
+) -> None:
     """Finish what `pose` left in `joints`, for a skeleton of `count` joints."""
     ids = np.zeros(2 * WIDTH, np.int64)
     for block in range(-(-len(who) // WIDTH)):
-        _enlist(who, block, binding[1], ids)
+        _fill_lanes(who, block, binding[1], ids)
         _write(joints, block * (count + 1) * MATRIX, count, ids, binding[0], splat(0), out)

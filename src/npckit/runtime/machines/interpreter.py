@@ -8,10 +8,10 @@ import numpy as np
 
 from npckit.core.arrays import Array, frozen
 from npckit.core.errors import NpckitError
-from npckit.runtime.arguments import require, whole
+from npckit.runtime.arguments import integer, require
 from npckit.runtime.machines import kernels
 from npckit.runtime.machines.callbacks import Callback, Callbacks
-from npckit.runtime.machines.journal import Counters, Journal, LogEntry
+from npckit.runtime.machines.journal import Counters, LogEntry, TransitionLog
 from npckit.runtime.machines.slots import SLOTS, is_sound, occupied
 from npckit.runtime.machines.tables import Tables
 from npckit.runtime.state import Who
@@ -41,7 +41,7 @@ class Interpreter:
         self._slots = {name: np.zeros(0, dtype) for name, (dtype, _) in SLOTS.items()}
         self._slots["values"] = np.zeros((len(self._tables.parameters), 0))
         self._queue: list[Array] = []
-        self._journal = Journal()
+        self._journal = TransitionLog()
         self._callbacks = Callbacks()
         self._make_scratch()
 
@@ -145,7 +145,7 @@ class Interpreter:
 
     def state_of(self, character: int) -> str:
         """The name of one character's state."""
-        slot = self._chosen(whole("character", character))[0]
+        slot = self._chosen(integer("character", character))[0]
         return self.states[int(self._slots["state"][slot])]
 
     def in_state(self, state: str) -> Array:
@@ -194,7 +194,7 @@ class Interpreter:
             ended[: len(given)] = given
         count = self._deliver(ended) if self._queue else 0
         count = kernels.poll(
-            float(dt), ended, tables.spans, tables.ways, tables.tests, tables.intervals,
+            float(dt), ended, tables.spans, tables.transitions, tables.tests, tables.intervals,
             own["unit"], own["state"], own["flags"], own["waits"], own["finishes"], own["values"],
             self._taken, count,
         )  # fmt: skip
@@ -252,7 +252,7 @@ class Interpreter:
             )
         self._slots.update({name: np.array(saved[name], order="C") for name in SLOTS})
         self._queue = [np.array(saved["queue"])]
-        self.time, self._journal = float(saved["time"]), Journal()
+        self.time, self._journal = float(saved["time"]), TransitionLog()
         self._make_scratch()
 
     def _chosen(self, who: Who) -> Array:
@@ -273,7 +273,7 @@ class Interpreter:
         if len(self._taken) < (room := len(queue) + len(ended)):
             self._taken = np.empty((room, 4), np.int32)
         count = kernels.deliver(
-            queue, ended, tables.spans, tables.ways, tables.tests,
+            queue, ended, tables.spans, tables.transitions, tables.tests,
             own["unit"], own["state"], own["births"], own["flags"], own["values"], self._taken,
         )  # fmt: skip
         self.counters.events += int(np.count_nonzero(queue[:, 1] != kernels.START))

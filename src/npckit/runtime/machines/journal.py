@@ -35,7 +35,7 @@ class Counters:
     seconds: float = 0.0
 
 
-class Journal:
+class TransitionLog:
     """The latest transitions, kept as each step's rows of (who, way, old, new)."""
 
     def __init__(self) -> None:
@@ -52,7 +52,7 @@ class Journal:
     def entries(self, causes: list[str], states: tuple[str, ...]) -> list[LogEntry]:
         """Oldest first."""
         return [
-            LogEntry(time, who, causes[way], states[old], states[new])
+            LogEntry(time, who, causes[transition], states[old], states[new])
             for time, taken in self._steps
-            for who, way, old, new in taken[-LOG_LENGTH:].tolist()
+            for who, transition, old, new in taken[-LOG_LENGTH:].tolist()
         ][-LOG_LENGTH:]

@@ -3,9 +3,9 @@
 from npckit.core.arrays import Array
 from npckit.core.kernels.jit import inline, kernel
 
-# The columns of a row of `ways`, which is one transition. -1 is no event, or no trigger.
+# The columns of a row of `transitions`, which is one transition. -1 is no event, or no trigger.
 TO, EVENT, TRIGGER, AT_END, FIRST_TEST, LAST_TEST, STAYS, FROM_ANY = range(8)
-# The columns of `spans`: a state's rows of `ways` with an event, then those with none.
+# The columns of `spans`: a state's rows of `transitions` with an event, then those with none.
 EVENTFUL, EVENTLESS, END, LATCHES = range(4)
 # A comparison is the set of the outcomes that it accepts.
 LESS, EQUAL, GREATER = 1, 2, 4
@@ -21,12 +21,14 @@ START = -1  # in the queue: the character is new, and enters its initial state
 
 
 @inline
-def _holds(way: int, who: int, ended: bool, ways: Array, tests: Array, values: Array) -> bool:
-    if ways[way, AT_END] and not ended:
+def _holds(
+    transition: int, who: int, ended: bool, transitions: Array, tests: Array, values: Array
+) -> bool:
+    if transitions[transition, AT_END] and not ended:
         return False
-    if ways[way, TRIGGER] >= 0 and values[ways[way, TRIGGER], who] == 0:
+    if transitions[transition, TRIGGER] >= 0 and values[transitions[transition, TRIGGER], who] == 0:
         return False
-    for test in range(ways[way, FIRST_TEST], ways[way, LAST_TEST]):
+    for test in range(transitions[transition, FIRST_TEST], transitions[transition, LAST_TEST]):
         value, limit = values[int(tests[test, 0]), who], tests[test, 2]
         outcome = LESS if value < limit else GREATER if value > limit else EQUAL
         if not outcome & int(tests[test, 1]):
@@ -35,8 +37,8 @@ def _holds(way: int, who: int, ended: bool, ways: Array, tests: Array, values: A
 
 
 @inline
-def _record(taken: Array, row: int, who: int, way: int, old: int, new: int) -> int:
-    taken[row, 0], taken[row, 1], taken[row, 2], taken[row, 3] = who, way, old, new
+def _record(taken: Array, row: int, who: int, transition: int, old: int, new: int) -> int:
+    taken[row, 0], taken[row, 1], taken[row, 2], taken[row, 3] = who, transition, old, new
     return row + 1
 
 
@@ -45,7 +47,7 @@ def deliver(
     queue: Array,
     ended: Array,
     spans: Array,
-    ways: Array,
+    transitions: Array,
     tests: Array,
     unit: Array,
     state: Array,
@@ -68,10 +70,12 @@ def deliver(
             count = _record(taken, count, who, -1, -1, old)
             continue
         over = flags[who] & MOVED == 0 and (flags[who] & ENDED != 0 or ended[who])
-        for way in range(spans[unit[who], old, EVENTFUL], spans[unit[who], old, EVENTLESS]):
-            if ways[way, EVENT] == event and _holds(way, who, over, ways, tests, values):
-                state[who], flags[who] = ways[way, TO], CHANGED | MOVED
-                count = _record(taken, count, who, way, old, ways[way, TO])
+        for transition in range(spans[unit[who], old, EVENTFUL], spans[unit[who], old, EVENTLESS]):
+            if transitions[transition, EVENT] == event and _holds(
+                transition, who, over, transitions, tests, values
+            ):
+                state[who], flags[who] = transitions[transition, TO], CHANGED | MOVED
+                count = _record(taken, count, who, transition, old, transitions[transition, TO])
                 break
     return count
 
@@ -81,7 +85,7 @@ def poll(
     dt: float,
     ended: Array,
     spans: Array,
-    ways: Array,
+    transitions: Array,
     tests: Array,
     intervals: Array,
     unit: Array,
@@ -114,19 +118,19 @@ def poll(
             finishes[who] += 1
         flag &= ~(CHANGED if due else UNTRIED)
         settled = False
-        for way in range(spans[kind, old, EVENTLESS], spans[kind, old, END]):
-            polled = ways[way, TRIGGER] < 0 and not ways[way, AT_END]
-            if polled and (not due or (settled and ways[way, FROM_ANY])):
+        for transition in range(spans[kind, old, EVENTLESS], spans[kind, old, END]):
+            polled = transitions[transition, TRIGGER] < 0 and not transitions[transition, AT_END]
+            if polled and (not due or (settled and transitions[transition, FROM_ANY])):
                 continue
-            if not _holds(way, who, over, ways, tests, values):
+            if not _holds(transition, who, over, transitions, tests, values):
                 continue
-            if ways[way, STAYS]:
+            if transitions[transition, STAYS]:
                 settled = True
                 continue
-            if ways[way, TRIGGER] >= 0:
-                values[ways[way, TRIGGER], who] = 0
-            state[who], flag = ways[way, TO], CHANGED
-            count = _record(taken, count, who, way, old, ways[way, TO])
+            if transitions[transition, TRIGGER] >= 0:
+                values[transitions[transition, TRIGGER], who] = 0
+            state[who], flag = transitions[transition, TO], CHANGED
+            count = _record(taken, count, who, transition, old, transitions[transition, TO])
             break
         flags[who] = flag
     return count

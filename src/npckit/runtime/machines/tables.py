@@ -24,9 +24,9 @@ class Tables:
     """States, parameters and events have one index throughout the family. Unit 0 is the base.
 
     Attributes:
-        spans: int32 [unit, state, 4] and `ways` int32 [W, 8], with the kernels' columns.
+        spans: int32 [unit, state, 4] and `transitions` int32 [W, 8], with the kernels' columns.
         tests: float64 [T, (parameter, accepted outcomes, value)].
-        causes: the key of each row of `ways`.
+        causes: the key of each row of `transitions`.
         defaults: float64 [unit, parameter].
         present, interruptible: bool [unit, state].
         fingerprint: uint8 [8], by which saved state is known to be this family's.
@@ -48,7 +48,7 @@ class Tables:
         self.spans = np.zeros((len(machines), len(self.states), 4), np.int32)
         self.causes: list[str] = []
 
-        ways: list[tuple[int, ...]] = []
+        transitions: list[tuple[int, ...]] = []
         tests: list[tuple[float, ...]] = []
         for unit, machine in enumerate(machines):
             for name, parameter in machine.parameters.items():
@@ -56,15 +56,19 @@ class Tables:
             for name, state in machine.states.items():
                 allows = state.interruptible and not state.final
                 self.interruptible[unit, self.states.index(name)] = allows
-                bounds = [len(ways)]
+                bounds = [len(transitions)]
                 for eventful in (True, False):
-                    for order, way in enumerate(machine.ways_out(name)):
-                        if bool(way.event) == eventful:
-                            ways.append(self._way(way, name, order < len(machine.any), tests))
-                            self.causes.append(key_of(way, machine.parameters))
-                    bounds.append(len(ways))
+                    for order, transition in enumerate(machine.ways_out(name)):
+                        if bool(transition.event) == eventful:
+                            transitions.append(
+                                self._transition_row(
+                                    transition, name, order < len(machine.any), tests
+                                )
+                            )
+                            self.causes.append(key_of(transition, machine.parameters))
+                    bounds.append(len(transitions))
                 self.spans[unit, self.states.index(name)] = *bounds, state.loop is False
-        self.ways = np.array(ways, np.int32).reshape(-1, 8)
+        self.transitions = np.array(transitions, np.int32).reshape(-1, 8)
         self.tests = np.array(tests, float).reshape(-1, 3)
 
         named = (self.states, self.events, self.types, list(family.units), self.present.tolist())
@@ -83,21 +87,21 @@ class Tables:
             hint = "it is an event: use `send`"
         raise NpckitError(f'there is no {kind} "{name}"', file=self._source, hint=hint)
 
-    def _way(
-        self, way: Transition, origin: str, from_any: bool, tests: list[tuple[float, ...]]
+    def _transition_row(
+        self, transition: Transition, origin: str, from_any: bool, tests: list[tuple[float, ...]]
     ) -> tuple[int, ...]:
-        """The row of `way`. Its conditions are added to `tests`."""
+        """The row of `transition`. Its conditions are added to `tests`."""
         first = len(tests)
-        for test in way.conditions:
+        for test in transition.conditions:
             parameter = self.parameters.index(test.parameter)
             tests.append((parameter, _OUTCOMES[test.operator], test.value))
         return (
-            self.states.index(way.to),
-            self.events.index(way.event) if way.event else -1,
-            self.parameters.index(way.trigger) if way.trigger else -1,
-            way.at_end,
+            self.states.index(transition.to),
+            self.events.index(transition.event) if transition.event else -1,
+            self.parameters.index(transition.trigger) if transition.trigger else -1,
+            transition.at_end,
             first,
             len(tests),
-            from_any and way.polled and way.to == origin,
+            from_any and transition.polled and transition.to == origin,
             from_any,
         )

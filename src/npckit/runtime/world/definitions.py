@@ -17,7 +17,7 @@ from npckit.storage.schema import Table, validate
 
 
 @dataclass(frozen=True)
-class Definition:
+class ModelDefinition:
     """A model that has not been read.
 
     Attributes:
@@ -54,7 +54,7 @@ class Definition:
         return self.controller or (built if is_build else None)
 
 
-class _Model(Table):
+class _ModelKeys(Table):
     file: str
     """The model's file."""
     textures: list[str] = []  # noqa: RUF012 (pydantic copies a default)
@@ -65,16 +65,16 @@ class _Model(Table):
     """The name of a shipped controller, or a file."""
 
 
-class _Models(Table):
+class _RegistryKeys(Table):
     format_version: Literal[1] = 1
-    models: dict[str, _Model]
+    models: dict[str, _ModelKeys]
     """The models by name."""
 
 
-def from_document(document: Document) -> list[Definition]:
+def from_document(document: Document) -> list[ModelDefinition]:
     """Those under `models`. Paths are relative to the file that states them."""
     found = []
-    for name, model in validate(document, _Models).models.items():
+    for name, model in validate(document, _RegistryKeys).models.items():
         part = document.part("models", name)
         machine: Source | None = model.controller
         if model.controller and model.controller.lower().endswith(SUFFIXES):
@@ -87,12 +87,14 @@ def from_document(document: Document) -> list[Definition]:
         origin, stating = document.source("models", name), part.source("textures")[0]
         file = part.path("file")
         found.append(
-            Definition(name, file, textures, attachments, machine, origin, textures_from=stating)
+            ModelDefinition(
+                name, file, textures, attachments, machine, origin, textures_from=stating
+            )
         )
     return found
 
 
-def from_folder(folder: Path) -> list[Definition]:
+def from_folder(folder: Path) -> list[ModelDefinition]:
     """Each model file in or below `folder`, by its stem, but for builds that did not finish."""
     files = [
         file
@@ -101,7 +103,7 @@ def from_folder(folder: Path) -> list[Definition]:
     ]
     files.sort(key=lambda file: (_rank(file), len(file.parts)))
     return [
-        Definition(formats.stem(file), file, spare_name=file.relative_to(folder).as_posix())
+        ModelDefinition(formats.stem(file), file, spare_name=file.relative_to(folder).as_posix())
         for file in files
     ]
 

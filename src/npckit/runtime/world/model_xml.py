@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from npckit.core.character import Note
 from npckit.core.errors import NpckitError, located
-from npckit.runtime.world.definitions import Definition, name_or_file
+from npckit.runtime.world.definitions import ModelDefinition, name_or_file
 from npckit.storage.files import read_bytes, resolve
 from npckit.storage.markup import feed, xml_text
 
@@ -15,13 +15,13 @@ _EXAMPLE = '<ModelDef name="guard"> <ModelFile path="guard.glb"/> </ModelDef>'
 
 
 @dataclass
-class _Element:
+class _XmlElement:
     """Tags and the names of attributes are looked up in any letter case."""
 
     tag: str
     attributes: dict[str, str]
     place: str
-    children: list["_Element"] = field(default_factory=list)
+    children: list["_XmlElement"] = field(default_factory=list)
 
     def __getitem__(self, name: str) -> str:
         if value := self.attributes.get(name, "").strip():
@@ -29,11 +29,11 @@ class _Element:
         cause = f"<{self.tag}> has no {name}"
         raise NpckitError(cause, place=self.place, hint=f'add {name}="..." to it')
 
-    def all(self, tag: str) -> list["_Element"]:
+    def all(self, tag: str) -> list["_XmlElement"]:
         return [child for child in self.children if child.tag.lower() == tag]
 
 
-def from_xml(file: Path) -> tuple[list[Definition], list[Note]]:
+def from_xml(file: Path) -> tuple[list[ModelDefinition], list[Note]]:
     """Every `<ModelDef>` in `file`, however deep, and a note of what in them is passed over."""
     with located(file):
         models = [each for each in _elements(file) if each.tag.lower() == "modeldef"]
@@ -50,7 +50,7 @@ def from_xml(file: Path) -> tuple[list[Definition], list[Note]]:
     return definitions, [Note("dropped", message)] if unknown else []
 
 
-def _definition(model: _Element, file: Path) -> Definition:
+def _definition(model: _XmlElement, file: Path) -> ModelDefinition:
     name, files = model["name"], model.all("modelfile")
     if len(files) != 1:
         cause = f'the model "{name}" has {len(files)} <ModelFile>'
@@ -64,23 +64,23 @@ def _definition(model: _Element, file: Path) -> Definition:
             attachments[point["slot"]] = name_or_file(point["model"], file.parent)
     textures = tuple(resolve(file.parent, each["path"]) for each in model.all("texture"))
     path = resolve(file.parent, files[0]["path"])
-    return Definition(
+    return ModelDefinition(
         name, path, textures, attachments, origin=(file, model.place), textures_from=file
     )
 
 
-def _elements(file: Path) -> Iterator[_Element]:
+def _elements(file: Path) -> Iterator[_XmlElement]:
     """All of them, in the file's order."""
     text = xml_text(read_bytes(file), file)
     if "<!DOCTYPE" not in text and not text.startswith("<?xml"):
         text = f"<file>{text}</file>"  # people list definitions with no root round them
     parser = expat.ParserCreate()
-    found: list[_Element] = []
-    open_ = [_Element("", {}, "")]
+    found: list[_XmlElement] = []
+    open_ = [_XmlElement("", {}, "")]
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         folded = {name.lower(): value for name, value in attributes.items()}
-        found.append(_Element(tag.split(":")[-1], folded, f"line {parser.CurrentLineNumber}"))
+        found.append(_XmlElement(tag.split(":")[-1], folded, f"line {parser.CurrentLineNumber}"))
         open_[-1].children.append(found[-1])
         open_.append(found[-1])
 

@@ -12,10 +12,10 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.names import unique
 from npckit.formats import MODEL_SUFFIXES
-from npckit.runtime.world.definitions import Definition, from_document, from_folder
+from npckit.runtime.world.cache import ModelCache
+from npckit.runtime.world.definitions import ModelDefinition, from_document, from_folder
 from npckit.runtime.world.model_xml import from_xml
-from npckit.runtime.world.store import Store
-from npckit.runtime.world.textures import Pool, retextured
+from npckit.runtime.world.textures import ImagePool, retextured
 from npckit.storage.documents import document_of, read_document
 from npckit.storage.files import fold, read_bytes, resolve
 
@@ -31,9 +31,9 @@ class Registry:
         notes: name clashes, and what was guessed or lost in loading. Warnings are logged too.
     """
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._pool = store, Pool()
-        self._definitions: dict[str, Definition] = {}
+    def __init__(self, cache: ModelCache) -> None:
+        self._cache, self._pool = cache, ImagePool()
+        self._definitions: dict[str, ModelDefinition] = {}
         self.notes: tuple[Note, ...] = ()
 
     def __contains__(self, name: object) -> bool:
@@ -47,12 +47,12 @@ class Registry:
     @property
     def loaded(self) -> tuple[str, ...]:
         """The names of those that are held, least recently used first."""
-        return self._store.names()
+        return self._cache.names()
 
     @property
     def memory(self) -> int:
         """The bytes that they count against the budget."""
-        return self._store.memory
+        return self._cache.memory
 
     def add(self, source: Models) -> tuple[str, ...]:
         """Register, without loading, and return the new names.
@@ -68,15 +68,15 @@ class Registry:
     def load(self, name: str) -> Character:
         """The model `name`, with its textures. It is read unless it is held."""
         definition = self._definition(name)
-        return self._store.get(definition.name, lambda: self._open(definition))
+        return self._cache.get(definition.name, lambda: self._open(definition))
 
-    def _definition(self, name: str) -> Definition:
+    def _definition(self, name: str) -> ModelDefinition:
         if name not in self:
             hint = did_you_mean(str(name), self.names)
             raise NpckitError(f'the registry has no model "{name}"', hint=hint)
         return self._definitions[fold(name)]
 
-    def _read(self, source: Models) -> list[Definition]:
+    def _read(self, source: Models) -> list[ModelDefinition]:
         # Paths are absolute, since a game may change its folder before a model is read.
         if isinstance(source, Mapping):
             stated = from_document(document_of(source, Path("models").absolute()))
@@ -92,7 +92,7 @@ class Registry:
                 raise NpckitError("there is no model in this folder", file=path, hint=hint)
             return found
         if path.name.lower().endswith(MODEL_SUFFIXES) and path.is_file():
-            return [Definition(formats.stem(path), path)]
+            return [ModelDefinition(formats.stem(path), path)]
         # After any byte order mark, in any encoding.
         if read_bytes(path).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
             found, notes = from_xml(path)
@@ -100,15 +100,15 @@ class Registry:
             return found
         return from_document(read_document(path))
 
-    def _register(self, definition: Definition) -> None:
+    def _register(self, definition: ModelDefinition) -> None:
         first = self._definitions.setdefault(fold(definition.name), definition)
         if first == definition:
             return
         spare = definition.spare_name
         outcome = f'is registered as "{spare}"' if spare else "is left out"
         message = (
-            f'two models are called "{definition.name}": {_whence(first)} keeps the name, '
-            f"and {_whence(definition)} {outcome}"
+            f'two models are called "{definition.name}": {_describe_origin(first)} keeps the name, '
+            f"and {_describe_origin(definition)} {outcome}"
         )
         self._note(Note("name_clash", message, where=definition.name))
         if spare:
@@ -119,13 +119,13 @@ class Registry:
         if isinstance(prop, str):
             return self._definition(prop).name
         for each in self._definitions.values():
-            if each == Definition(each.name, prop):
+            if each == ModelDefinition(each.name, prop):
                 return each.name
         (name,) = unique([fold(prop.name)], taken=self._definitions)
-        self._register(Definition(name, prop))
+        self._register(ModelDefinition(name, prop))
         return name
 
-    def _open(self, definition: Definition) -> Character:
+    def _open(self, definition: ModelDefinition) -> Character:
         _log.info("loading the model %s", definition.name)
         with located(*definition.origin):
             model = replace(formats.load(definition.file), name=definition.name)
@@ -141,6 +141,6 @@ class Registry:
                 _log.log(logging.WARNING if note.level == "warning" else logging.INFO, note.message)
 
 
-def _whence(definition: Definition) -> str:
+def _describe_origin(definition: ModelDefinition) -> str:
     file, place = definition.origin
     return f"{definition.file.name} ({file}, {place})" if file else str(definition.file)

@@ -63,7 +63,7 @@ def _painted(material: Material, image: Image) -> Material:
     )
 
 
-class Pool:
+class ImagePool:
     """Images by content, each for as long as any model has it."""
 
     def __init__(self) -> None:

@@ -14,12 +14,12 @@ from numpy.typing import ArrayLike
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, located
 from npckit.core.skeleton import Skeleton
-from npckit.runtime.archives import DAMAGE, unpacked
-from npckit.runtime.arguments import each, number, placement, require, whole
+from npckit.runtime.archives import DAMAGE, read_arrays
+from npckit.runtime.arguments import broadcast, integer, number, placement, require
 from npckit.runtime.crowd import Crowd
-from npckit.runtime.world.posts import POST, Posts
+from npckit.runtime.world.cache import ModelCache
 from npckit.runtime.world.registry import Models, Registry
-from npckit.runtime.world.store import Store
+from npckit.runtime.world.spawn_points import POST, SpawnPoints
 
 FORMAT_VERSION = 1
 
@@ -52,17 +52,17 @@ class World:
         if on_load is not None:
             require("on_load", on_load, Callable, "a function")
         budget = number("memory_budget", memory_budget, most=np.inf)
-        self._store = Store(budget, number("release_after", release_after, most=np.inf))
+        self._cache = ModelCache(budget, number("release_after", release_after, most=np.inf))
         self._reach = number("view_range", view_range, most=np.inf)
-        self._threads, self._on_load = whole("threads", threads, least=1), on_load
+        self._threads, self._on_load = integer("threads", threads, least=1), on_load
         self._viewer: Array = np.zeros(3)
         self._has_looked = False
         self._added: list[Crowd] = []
         self._made: dict[str, Crowd] = {}
         # A crowd that the game still refers to outlives its release, and comes back on a spawn.
         self._released: WeakValueDictionary[str, Crowd] = WeakValueDictionary()
-        self._posts: dict[str, Posts] = {}
-        self.registry = Registry(self._store)
+        self._posts: dict[str, SpawnPoints] = {}
+        self.registry = Registry(self._cache)
         for source in models:
             self.registry.add(source)
 
@@ -119,20 +119,20 @@ class World:
     ) -> Array:
         """Post characters who exist only within view range. Returns their places in `stationed`."""
         name = self.registry._definition(model).name
-        placed: Any = placement(whole("count", count), position, heading, scale)
+        placed: Any = placement(integer("count", count), position, heading, scale)
         if any(part is None for part in placed):
             raise NpckitError("a post needs a position, heading and scale", hint="leave None out")
-        return self._posts.setdefault(name, Posts()).add(*placed)
+        return self._posts.setdefault(name, SpawnPoints()).add(*placed)
 
     def stationed(self, model: str) -> Array:
         """int64 [post]: each one's number in its crowd; -1 if it is out of range or was removed."""
-        posts = self._posts.get(self.registry._definition(model).name, Posts())
+        posts = self._posts.get(self.registry._definition(model).name, SpawnPoints())
         numbers: Array = np.maximum(posts.rows["character"], -1).astype(np.int64)
         return numbers
 
     def look_from(self, position: ArrayLike) -> None:
         """Say where the viewer is, for the next step and added crowds. It starts at the origin."""
-        self._viewer, self._has_looked = each("position", position, 1, width=3)[0], True
+        self._viewer, self._has_looked = broadcast("position", position, 1, width=3)[0], True
         for crowd in self._added:
             self._tell_viewer(crowd)
 
@@ -146,7 +146,7 @@ class World:
         for crowd in self.crowds:
             crowd.step(dt)
             in_use += [self.registry.load(name).name for name in crowd._stage.props.borrowed()]
-        for name in self._store.collect(dt, in_use):
+        for name in self._cache.collect(dt, in_use):
             if name in self._made:
                 self._released[name] = self._made.pop(name)
 
@@ -176,7 +176,7 @@ class World:
 
     def _restore(self, saved: bytes) -> None:
         try:
-            parts = [array.tobytes() for array in unpacked(saved).values()]
+            parts = [array.tobytes() for array in read_arrays(saved).values()]
             header = json.loads(parts.pop(0))
             if (version := header["format_version"]) != FORMAT_VERSION:
                 raise NpckitError(f"this npckit cannot restore a world of version {version}")
@@ -186,10 +186,10 @@ class World:
             crowds = [*self._added, *map(self.crowd, header["models"])]
             states = list(zip(crowds, parts[: len(crowds)], strict=True))
             posts = {
-                self.registry._definition(name).name: Posts(np.frombuffer(part, POST).copy())
+                self.registry._definition(name).name: SpawnPoints(np.frombuffer(part, POST).copy())
                 for name, part in zip(header["posts"], parts[len(crowds) :], strict=True)
             }
-            self._viewer = each("position", header["viewer"], 1, width=3)[0]
+            self._viewer = broadcast("position", header["viewer"], 1, width=3)[0]
         except DAMAGE:
             cause = "this is not a world's saved state, or it is damaged"
             raise NpckitError(cause, hint="give the bytes that `World.save` returned") from None
@@ -214,7 +214,7 @@ class World:
             }
             # On nobody, so that a wrong socket or a missing file is found before any spawn.
             props.equip(np.zeros(0, np.int64))
-        crowd._stage.followers[self] = partial(World._follow, name=name)
+        crowd._stage.listeners[self] = partial(World._follow, name=name)
         return crowd
 
     def _tell_viewer(self, crowd: Crowd) -> None:

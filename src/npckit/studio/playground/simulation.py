@@ -12,7 +12,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.runtime.controllers import Source
-from npckit.runtime.ik.settings import Settings
+from npckit.runtime.ik.settings import IKSettings
 from npckit.statemachine import machine_data
 from npckit.studio.playground import terrain
 from npckit.studio.playground.casting import COUNT, Kind, share_out
@@ -52,7 +52,7 @@ class Playground:
         self._kinds: list[Kind] = []
         self._controllers: dict[str | None, Source | None] = {}  # by member; None is for all
         self._behavior: Source = "guard"
-        self._settings, self._held = Settings(), dict[str, Array]()
+        self._settings, self._held = IKSettings(), dict[str, Array]()
         self._speeds, self._target_moved = np.zeros(COUNT), False
         self._standing = np.ones(COUNT)
         self._seconds: deque[float] = deque(maxlen=60)
@@ -158,7 +158,7 @@ class Playground:
     def _commit(
         self,
         asked: Changes,
-        settings: Settings,
+        settings: IKSettings,
         squads: list[Squad],
         deeds: list[Callable[[], None]],
     ) -> None:

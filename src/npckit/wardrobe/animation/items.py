@@ -50,7 +50,7 @@ class Items:
         self._busy = [name for name in _BUSY if name in stage.director.machine.parameters]
         # [1, 3], or [0, 3] while nobody looks from anywhere.
         self.viewer: Array = np.zeros((0, 3))
-        stage.props.unseen, stage.keepers["items"] = self.unseen, self
+        stage.props.unseen, stage.snapshot_parts["items"] = self.unseen, self
         stage.on_look = self.look_from
 
     def look_from(self, places: Array) -> None:

@@ -10,7 +10,7 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.core.skeleton import Skeleton
 from npckit.formats.bedrock.model import SIGNS, point, rotation
-from npckit.runtime.arguments import each, require
+from npckit.runtime.arguments import broadcast, require
 from npckit.runtime.overrides import Overrides
 from npckit.wardrobe.animation.items import HANDS
 
@@ -76,4 +76,6 @@ class WeaponPoses:
                 raise NpckitError(cause, place=option, hint="give it to `set_item_offset`")
             if name != BODY:
                 self._skeleton.index(name)
-        return {name: each(f"{option}.{name}", v, count, width=3) for name, v in channels.items()}
+        return {
+            name: broadcast(f"{option}.{name}", v, count, width=3) for name, v in channels.items()
+        }

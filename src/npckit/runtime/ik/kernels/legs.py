@@ -105,7 +105,7 @@ def _column(joints: Array, at: int, column: int) -> Vector:
 
 
 @inline
-def _carried(joints: Array, at: int, points: Array, index: int) -> Vector:
+def _transform(joints: Array, at: int, points: Array, index: int) -> Vector:
     """The four numbers at `index` of flat `points`, through the matrix at `at`."""
     total = _times(_column(joints, at, 0), splat(points[4 * index]))
     for column in range(1, 4):
@@ -157,7 +157,9 @@ def _turn(bone: Vector, hinge: Vector, new_bone: Vector, new_hinge: Vector, on: 
 
 
 @inline
-def _solve(upper: Vector, lower: Vector, change: Vector, bend: Vector) -> tuple[Turn, Turn]:
+def _solve_two_bone(
+    upper: Vector, lower: Vector, change: Vector, pole_vector: Vector
+) -> tuple[Turn, Turn]:
     """`core.two_bone.solve` for a limb that keeps its own plane; its end moves by `change`."""
     zero, one, tiny = splat(0), splat(1), splat(_TINY)
     a, b = sqrt(_dot(upper, upper)) + tiny, sqrt(_dot(lower, lower)) + tiny
@@ -165,7 +167,9 @@ def _solve(upper: Vector, lower: Vector, change: Vector, bend: Vector) -> tuple[
     target, upper, lower = _add(whole, change), _times(upper, one / a), _times(lower, one / b)
     span = _either(whole, upper, 0.0)
     aim = _either(target, span, 0.0)
-    if_straight = _either(_cross(_unit(bend), span), (zero - span[1], span[0], zero), IN_LINE)
+    if_straight = _either(
+        _cross(_unit(pole_vector), span), (zero - span[1], span[0], zero), IN_LINE
+    )
     hinge = _either(_cross(upper, lower), if_straight, STRAIGHT)
     half = _add(span, aim)
     swung = _times(half, splat(2) * _dot(hinge, aim) / (_dot(half, half) + tiny))
@@ -191,7 +195,7 @@ def _bend(
     members: Array,
     end: Vector,
     change: Vector,
-    bend: Vector,
+    pole_vector: Vector,
 ) -> Vector:
     """Move the `end` of a leg by as much of `change` as it can, and return that much."""
     zero = splat(0)
@@ -206,7 +210,7 @@ def _bend(
         return change
     knee = _column(joints, base + (leg.knee + 1) * MATRIX, 3)
     upper, lower = _sub(knee, hip), _sub(end, knee)
-    above, below = _solve(upper, lower, change, bend)
+    above, below = _solve_two_bone(upper, lower, change, pole_vector)
     at_knee = _apply(above, upper)
     at_end = _add(at_knee, _apply(below, lower))
     for i in range(leg.upper, leg.lower):
@@ -226,7 +230,7 @@ def _clearance(
     zero = splat(0)
     point, least = (zero, zero, zero), splat(np.inf)
     for link in range(leg.outline, leg.sole):
-        point = _add(point, _carried(joints, base + (links[link, 0] + 1) * MATRIX, points, link))
+        point = _add(point, _transform(joints, base + (links[link, 0] + 1) * MATRIX, points, link))
         if links[link, 1]:
             point, least = (zero, zero, zero), lesser(least, _dot(_sub(point, on), up))
     return least
@@ -239,7 +243,7 @@ def _clearance_of_hits(
     """The least height of the whole skinned sole over the `hits` of its rays, from `first`."""
     y, least, ray = splat(0), splat(1 / _TINY), first
     for link in range(leg.sole, leg.last):
-        y += _carried(joints, base + (links[link, 0] + 1) * MATRIX, points, link)[1]
+        y += _transform(joints, base + (links[link, 0] + 1) * MATRIX, points, link)[1]
         if links[link, 1]:
             y, least, ray = splat(0), lesser(y - load(hits, 3 * WIDTH * ray), least), ray + 1
     return least
@@ -274,19 +278,19 @@ def _sway(
     """How far a body on two legs moves towards the lower foot."""
     zero, last = splat(0), len(legs) - 1
     hip = _column(joints, base + (legs[0].hip + 1) * MATRIX, 3)
-    end = _carried(joints, base + (legs[0].foot + 1) * MATRIX, marks, 0)
+    end = _transform(joints, base + (legs[0].foot + 1) * MATRIX, marks, 0)
     knee = _column(joints, base + (legs[0].knee + 1) * MATRIX, 3) if legs[0].knee >= 0 else hip
     upper, lower = _sub(knee, hip), _sub(end, knee)
     length = sqrt(_dot(upper, upper)) + sqrt(_dot(lower, lower)) + splat(_TINY)
     other = _get(footing, first + last * FOOTING * WIDTH, WIDTH)
     x, z, depth = _times(_sub(_get(footing, first, WIDTH), other), splat(0.5))
-    share = (greater(depth, zero - depth) / length - splat(_DEEP)) * splat(_SWAY)
-    share = lesser(greater(share, zero), splat(1))
-    return _times((x, zero, z), if_less(depth, zero, share, zero - share))
+    fraction = (greater(depth, zero - depth) / length - splat(_DEEP)) * splat(_SWAY)
+    fraction = lesser(greater(fraction, zero), splat(1))
+    return _times((x, zero, z), if_less(depth, zero, fraction, zero - fraction))
 
 
 @kernel
-def stand(
+def place_feet(
     blocks: int,
     joints: Array,
     rig: tuple[Array, Array, Array],
@@ -303,7 +307,7 @@ def stand(
     for block in range(blocks):
         base, first = block * (len(joints) // blocks), block * (count + 1) * FOOTING * WIDTH
         floor, body = load(joints, base + 7 * WIDTH), first + count * FOOTING * WIDTH
-        x, _, z = _unit(_carried(joints, base, front, 0))
+        x, _, z = _unit(_transform(joints, base, front, 0))
         rise, pitch, roll = _get(footing, body, WIDTH)
         lean, middle = _tilt(x * pitch + z * roll, z * pitch - x * roll), (zero, zero, zero)
         for leg in legs:
@@ -318,7 +322,7 @@ def stand(
             leg, at = legs[index], first + index * FOOTING * WIDTH
             x, z, height = _get(footing, at, WIDTH)
             sx, sz, _ = _get(footing, at + 3 * WIDTH, WIDTH)
-            end = _carried(joints, base + (leg.foot + 1) * MATRIX, marks, 2 * index)
+            end = _transform(joints, base + (leg.foot + 1) * MATRIX, marks, 2 * index)
             change = zero, height, zero
             if leg.feet < leg.end:
                 change = _add(change, _apply(_tilt(sx, sz), _sub(end, (x, floor, z))))
@@ -363,12 +367,19 @@ def stand(
                     error, slack = low - gap, splat(_SLACK) * load(joints, base + 5 * WIDTH)
                     ray = starts[block * count + index]
                     if ray >= 0:
-                        share, wanted = load(footing, at + 8 * WIDTH), load(footing, at + 9 * WIDTH)
+                        fraction, wanted = (
+                            load(footing, at + 8 * WIDTH),
+                            load(footing, at + 9 * WIDTH),
+                        )
                         gap = _clearance_of_hits(joints, base, leg, links, points, hits, ray)
-                        error = if_less(zero, share, error + share * (wanted - gap - error), error)
+                        error = if_less(
+                            zero, fraction, error + fraction * (wanted - gap - error), error
+                        )
                     error -= greater(lesser(error, slack), zero - slack)
                     change = zero, error / up[1], zero
                     if not _any(error, spare):
                         break
-                bend = _carried(joints, base + (leg.hip + 1) * MATRIX, marks, 2 * index + 1)
-                end = _add(end, _bend(joints, base, leg, members, end, change, bend))
+                pole_vector = _transform(
+                    joints, base + (leg.hip + 1) * MATRIX, marks, 2 * index + 1
+                )
+                end = _add(end, _bend(joints, base, leg, members, end, change, pole_vector))

@@ -21,7 +21,7 @@ from npckit.core.kernels.lanes import (
     sqrt,
     store,
 )
-from npckit.runtime.ik.records import BODY_MEMORY, FOOT_MEMORY, FOOTING, ORDERS, SCOUTS
+from npckit.runtime.ik.records import BODY_MEMORY, COARSE_RAYS, FOOT_MEMORY, FOOTING, ORDERS
 
 Three = tuple[Lanes, Lanes, Lanes]
 
@@ -75,7 +75,7 @@ def _aim(rays: Array, ray: int, x: Lanes, z: Lanes, top: Lanes, length: Lanes) -
 
 
 @kernel
-def scout(
+def aim_coarse_rays(
     blocks: int,
     joints: Array,
     rig: tuple[Array, Array, Array],
@@ -123,7 +123,7 @@ def scout(
             reach = splat(tuning.ray_length * tuning.size) * scale
             reach += splat(_SPREAD) * (sqrt(u * u + v * v) + long)
             top, length = floor + reach, (reach + reach) * casts
-            first = (block * len(legs) + index) * SCOUTS
+            first = (block * len(legs) + index) * COARSE_RAYS
             _aim(rays, first, ax, az, top, length)
             for corner in range(4):
                 u, v = wide * splat(corner % 2 * 2 - 1), long * splat(corner // 2 * 2 - 1)
@@ -168,30 +168,30 @@ def _plane(
 
 
 @kernel
-def inspect(
+def aim_sole_rays(
     blocks: int,
     joints: Array,
     rig: tuple[Array, Array, Array],
     tunings: Array,
-    scouts: tuple[Array, Array],
+    coarse: tuple[Array, Array],
     footing: Array,
     rays: Array,
     heights: Array,
     starts: Array,
 ) -> int:
-    """Take the planes that the `scouts` (rays, hits) found, and aim `rays` where they found none.
+    """Take the planes that the `coarse` (rays, hits) found, and aim `rays` where they found none.
 
     Returns the number of groups of those. A block's foot has them from its entry in `starts`, or
     -1; `heights` has how far the clip holds each point above the sole's lowest.
     """
-    (legs, links, points), (aimed, hits), tuning = rig, scouts, tunings[0]
+    (legs, links, points), (aimed, hits), tuning = rig, coarse, tunings[0]
     zero, one, count = splat(0), splat(1), 0
     for block in range(blocks):
         base = block * (len(joints) // blocks)
         even = splat(_EVEN) * _get(joints, base, 5)
         for index in range(len(legs)):
             leg, foot = legs[index], block * len(legs) + index
-            out, first = (block * (len(legs) + 1) + index) * FOOTING * WIDTH, foot * SCOUTS
+            out, first = (block * (len(legs) + 1) + index) * FOOTING * WIDTH, foot * COARSE_RAYS
             y, sx, sz, level, met = _plane(aimed, hits, first, even, tuning.steepest)
             top, length = _get(aimed, first * RAY, 1), _get(aimed, first * RAY, 3)
             uneven = if_set(length, met * (one - level), zero)
@@ -221,7 +221,7 @@ def inspect(
 
 
 @kernel
-def fit(
+def fit_planes(
     legs: Array,
     tunings: Array,
     probes: tuple[Array, Array],
@@ -229,7 +229,7 @@ def fit(
     starts: Array,
     footing: Array,
 ) -> None:
-    """Rest each sole that `inspect` probed on the highest of the `probes` (rays, hits)."""
+    """Rest each sole that `aim_sole_rays` probed on the highest of the `probes` (rays, hits)."""
     (rays, hits), zero, one = probes, splat(0), splat(1)
     steepest = splat(np.float32(tunings[0].steepest) ** 2)
     for foot, first in enumerate(starts):

@@ -29,7 +29,7 @@ _WHOLE = np.float32(1 + _SEAM)
 
 
 @kernel
-def onto_heights(heights: Array, frame: Array, rays: Array, hits: Array) -> None:
+def raycast_height_field(heights: Array, frame: Array, rays: Array, hits: Array) -> None:
     """Meet the bilinear surface of `heights` [row, column]."""
     rows, columns = heights.shape
     flat, found = heights.ravel(), np.zeros(8 * WIDTH, np.float32)
@@ -97,7 +97,7 @@ def _try(triangles: Array, starts: Array, x: Lanes, z: Lanes, top: Lanes, best: 
 
 
 @kernel
-def onto_triangles(
+def raycast_triangles(
     triangles: Array,
     frame: Array,
     planes: Array,
@@ -108,7 +108,7 @@ def onto_triangles(
 ) -> None:
     """Meet the highest of `triangles` [T, 9]: a corner, the inverse of its edges, and slopes.
 
-    The next four arguments are `Cells`.
+    The next four arguments are `TriangleGrid`.
     """
     (rows, columns, _), flat, table = ranges.shape, planes.ravel(), triangles.ravel()
     found, starts = np.zeros(WIDTH, np.float32), np.zeros(WIDTH, np.int64)

@@ -14,7 +14,7 @@ POST = np.dtype([("position", "f4", 3), ("heading", "f4"), ("scale", "f4"), ("ch
 _LEAVING = 1.1
 
 
-class Posts:
+class SpawnPoints:
     """`rows` is POST [post]; a row's character is its number in the crowd, `AWAY` or `GONE`."""
 
     def __init__(self, rows: Array | None = None) -> None:

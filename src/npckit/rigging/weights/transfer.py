@@ -20,9 +20,14 @@ from npckit.core.nodes import absorb
 from npckit.core.sampling import narrowed
 from npckit.core.topology import WELD
 from npckit.core.transform import nearest_axis, transform
-from npckit.rigging.weights.hull import Hull
 from npckit.rigging.weights.rebind import bound_at_rest, resting_as_bound
-from npckit.rigging.weights.skin import flexible, weight_table, width_of, with_weights
+from npckit.rigging.weights.skin import (
+    deformable_meshes,
+    max_influences,
+    weight_table,
+    with_weights,
+)
+from npckit.rigging.weights.welded import WeldedMesh
 
 # Shares of the mesh's largest extent, beyond which a twin is another character.
 MOST_APART, MOST_RMS = 0.03, 0.01
@@ -35,33 +40,33 @@ _PROBES = 400
 
 
 @dataclass(frozen=True, eq=False)
-class _Fit:
+class _Alignment:
     """A way to lay `twin` over the mesh: scaled, then turned [3, 3], then moved [3]."""
 
     twin: Character
-    hull: Hull
+    welded: WeldedMesh
     scale: float
     turn: Array
     shift: Array
 
     def gaps(self, points: Array) -> Array:
         """[N] in metres: from the mesh's `points` [N, 3] to the twin's surface."""
-        size = self.scale * self.hull.size
-        return self.hull.nearest((points - self.shift) @ self.turn / size)[0] * size
+        size = self.scale * self.welded.size
+        return self.welded.nearest((points - self.shift) @ self.turn / size)[0] * size
 
 
-def transfer(character: Character, rigged: Character) -> Character:
+def transfer_rig(character: Character, rigged: Character) -> Character:
     """The static `character` with the skeleton, weights, clips and sockets of its twin `rigged`.
 
     The twin is moved to the mesh, which stays as it is unless it lies where the twin stands.
     """
     logging.getLogger("npckit").info("taking the rig of %s", rigged.name)
     with located(character.source):
-        points = Hull.of(character.meshes).topology.positions
+        points = WeldedMesh.of(character.meshes).topology.positions
     with located(rigged.source):
         _require_weights(rigged)
-        fit = _best_fit(points, rigged)
-    gaps, size = fit.gaps(points), np.ptp(points, axis=0).max()
+        alignment = _best_alignment(points, rigged)
+    gaps, size = alignment.gaps(points), np.ptp(points, axis=0).max()
     most, rms = float(gaps.max()), _rms(gaps)
     name = Path(rigged.source or rigged.name).name
     figures = (
@@ -76,24 +81,26 @@ def transfer(character: Character, rigged: Character) -> Character:
             "a garment goes under [parts] in a recipe for its wearer",
         )
 
-    turn = quat.from_matrix(fit.turn)
-    twin = transform(fit.twin, scale=fit.scale, rotation=turn, translation=fit.shift)
-    result = dress(character, twin)
+    turn = quat.from_matrix(alignment.turn)
+    twin = transform(
+        alignment.twin, scale=alignment.scale, rotation=turn, translation=alignment.shift
+    )
+    result = transfer_weights(character, twin)
     result, _ = absorb(result, twin, place=lambda n: None if n.mesh else n, meshes={})
-    message = f"took the rig of {name}, scaled by {fit.scale:.4g}; the surfaces are {figures}"
+    message = f"took the rig of {name}, scaled by {alignment.scale:.4g}; the surfaces are {figures}"
     result = result.noting(Note("twin", message, "info", most))
-    found = rig_of(fit.twin) if fit.turn[1, 1] < 1 else None
+    found = rig_of(alignment.twin) if alignment.turn[1, 1] < 1 else None
     up = np.array(found.up) if found and found.is_known("up") else None
     if up is not None and nearest_axis(up) == "+Y":
-        message = f"it had {nearest_axis(fit.turn[:, 1])} up, judging by {name}: stood it up"
-        result = transform(result, rotation=quat.from_matrix(fit.turn.T))
+        message = f"it had {nearest_axis(alignment.turn[:, 1])} up, judging by {name}: stood it up"
+        result = transform(result, rotation=quat.from_matrix(alignment.turn.T))
         return replace(result, front=rigged.front).noting(Note("up", message, "guess", option="up"))
-    if not np.array_equal(fit.turn, np.eye(3)):
+    if not np.array_equal(alignment.turn, np.eye(3)):
         return result.noting(Note("twin", f"{name} was turned to lie over this mesh", "guess"))
     return result
 
 
-def dress(character: Character, rigged: Character) -> Character:
+def transfer_weights(character: Character, rigged: Character) -> Character:
     """The static `character` on the rig of the body that it lies over, as a garment does.
 
     `rigged` is bound at rest. Each vertex copies the nearest skin; where that is far or faces
@@ -102,18 +109,18 @@ def dress(character: Character, rigged: Character) -> Character:
     from scipy.spatial import KDTree
 
     skin = _skinned(rigged)
-    theirs, ours = Hull.of(skin.meshes), Hull.of(character.meshes)
+    theirs, ours = WeldedMesh.of(skin.meshes), WeldedMesh.of(character.meshes)
     table = weight_table(skin.meshes, len(rigged.skeleton))
     table = table[np.unique(theirs.topology.vertices, return_index=True)[1]]
-    gaps, corners, shares = theirs.nearest(ours.topology.positions / theirs.size)
+    gaps, corners, barycentric = theirs.nearest(ours.topology.positions / theirs.size)
     # Where two parts of the twin touch, only a shared vertex tells which of them is meant.
     apart, same = KDTree(theirs.topology.positions).query(ours.topology.positions)
     exact = apart < WELD * theirs.size
     corners[exact] = np.reshape(same, (-1, 1))[exact]
-    copied = np.einsum("vk,vkj->vj", shares, table[corners])
-    normals = unit(np.einsum("vk,vkj->vj", shares, theirs.normals[corners]))
+    copied = np.einsum("vk,vkj->vj", barycentric, table[corners])
+    normals = unit(np.einsum("vk,vkj->vj", barycentric, theirs.normals[corners]))
     alike = np.sum(normals * ours.normals, axis=1) > _ALIKE
-    weights = _inpainted(ours, copied, good=(gaps < _EXACT) | ((gaps < _NEAR) & alike))
+    weights = _inpaint(ours, copied, good=(gaps < _EXACT) | ((gaps < _NEAR) & alike))
     taken = replace(
         character,
         skeleton=rigged.skeleton,
@@ -129,20 +136,20 @@ def dress(character: Character, rigged: Character) -> Character:
     )
     # Rounding leaves crumbs of the joints at a triangle's other corners.
     table = np.where(weights > 1e-4, weights, 0)[ours.topology.vertices]
-    return with_weights(taken, table, width_of(skin.meshes))
+    return with_weights(taken, table, max_influences(skin.meshes))
 
 
-def wear(character: Character, garment: Character) -> Character:
+def skin_garment(character: Character, garment: Character) -> Character:
     """The static `garment` on the skeleton of `character`, where that stands at rest or as bound.
 
     A garment that is mostly far from the skin is refused: it is in another place or unit.
     """
-    points = Hull.of(garment.meshes).topology.positions
+    points = WeldedMesh.of(garment.meshes).topology.positions
     tried = []
     for body in filter(None, (bound_at_rest(character), resting_as_bound(character))):
-        body = replace(body, meshes=tuple(flexible(_skinned(body))))
-        hull = Hull.of(body.meshes)
-        tried.append((float(np.median(hull.nearest(points / hull.size)[0])), hull.size, body))
+        body = replace(body, meshes=tuple(deformable_meshes(_skinned(body))))
+        welded = WeldedMesh.of(body.meshes)
+        tried.append((float(np.median(welded.nearest(points / welded.size)[0])), welded.size, body))
     gap, size, body = min(tried, key=lambda each: each[0])
     if gap > _LOOSEST:
         raise NpckitError(
@@ -150,7 +157,7 @@ def wear(character: Character, garment: Character) -> Character:
             file=garment.source,
             hint="model it over the body, in the same units and pose; a held thing is a prop",
         )
-    return dress(garment, body)
+    return transfer_weights(garment, body)
 
 
 def _require_weights(rigged: Character) -> None:
@@ -166,37 +173,37 @@ def _rms(gaps: Array) -> float:
     return float(np.sqrt(np.mean(gaps**2)))
 
 
-def _best_fit(points: Array, rigged: Character) -> _Fit:
+def _best_alignment(points: Array, rigged: Character) -> _Alignment:
     """The fit with the least distance. A plainer one, tried earlier, keeps a near tie."""
     probes = points[:: len(points) // _PROBES + 1]
     margin = 1e-4 * np.ptp(points, axis=0).max()
-    fits = _fits(points, rigged)
-    best = next(fits)
+    alignments = _alignments(points, rigged)
+    best = next(alignments)
     least = _rms(best.gaps(probes))
-    for fit in fits:
+    for alignment in alignments:
         if least <= margin:
             break
-        if (rms := _rms(fit.gaps(probes))) < 0.8 * least - margin:
-            best, least = fit, rms
+        if (rms := _rms(alignment.gaps(probes))) < 0.8 * least - margin:
+            best, least = alignment, rms
     return best
 
 
-def _fits(points: Array, rigged: Character) -> Iterator[_Fit]:
+def _alignments(points: Array, rigged: Character) -> Iterator[_Alignment]:
     """The twin in its rest and its bind pose: where it is, then base to base in each turn."""
     shapes = []
     for twin in filter(None, (bound_at_rest(rigged), resting_as_bound(rigged))):
         whole = _skinned(twin)
         # The mesh may or may not have the props that the twin holds.
-        for meshes in dict.fromkeys((whole.meshes, tuple(flexible(whole)))):
-            shapes.append((replace(twin, meshes=meshes), Hull.of(meshes)))
-    for twin, hull in shapes:
-        yield _Fit(twin, hull, 1.0, np.eye(3), np.zeros(3))
+        for meshes in dict.fromkeys((whole.meshes, tuple(deformable_meshes(whole)))):
+            shapes.append((replace(twin, meshes=meshes), WeldedMesh.of(meshes)))
+    for twin, welded in shapes:
+        yield _Alignment(twin, welded, 1.0, np.eye(3), np.zeros(3))
     base, height = _base(points)
-    for turn, (twin, hull) in itertools.product(_quarter_turns(), shapes):
-        their_base, their_height = _base(hull.topology.positions @ turn.T)
+    for turn, (twin, welded) in itertools.product(_quarter_turns(), shapes):
+        their_base, their_height = _base(welded.topology.positions @ turn.T)
         if height and their_height:
             scale = height / their_height
-            yield _Fit(twin, hull, scale, turn, base - scale * their_base)
+            yield _Alignment(twin, welded, scale, turn, base - scale * their_base)
 
 
 def _base(points: Array) -> tuple[Array, float]:
@@ -215,7 +222,7 @@ def _quarter_turns() -> list[Array]:
     return sorted((t for t in turns if np.linalg.det(t) > 0), key=lambda t: (-t[1, 1], -t.trace()))
 
 
-def _inpainted(hull: Hull, weights: Array, *, good: Array) -> Array:
+def _inpaint(welded: WeldedMesh, weights: Array, *, good: Array) -> Array:
     """`weights` [W, J], with those that are not `good` made to vary smoothly among the rest."""
     from scipy import sparse
     from scipy.sparse.linalg import splu
@@ -223,9 +230,9 @@ def _inpainted(hull: Hull, weights: Array, *, good: Array) -> Array:
     if good.all():
         return weights
     poor = np.flatnonzero(~good)
-    rows = sparse.csr_array(hull.laplacian)[poor]
+    rows = sparse.csr_array(welded.laplacian)[poor]
     # A faint pull to the poor match settles an island that has no good one.
-    pull = 1e-3 * hull.areas[poor]
+    pull = 1e-3 * welded.areas[poor]
     system = sparse.csc_array(rows[:, poor] + sparse.diags_array(pull))
     filled = weights.copy()
     filled[poor] = splu(system).solve(

@@ -17,8 +17,8 @@ from npckit.core.errors import NpckitError, located
 from npckit.core.finite import require_finite
 from npckit.core.skeleton import Skeleton
 from npckit.runtime import baking, gaits
-from npckit.runtime.arguments import number, require, whole
-from npckit.runtime.bank import Bank, Rows
+from npckit.runtime.arguments import integer, number, require
+from npckit.runtime.bank import Bank, ClipRows
 from npckit.runtime.cast import Cast
 from npckit.runtime.controllers import roles
 from npckit.runtime.records import KNOT, MEMBER, MOVE
@@ -33,7 +33,7 @@ NO_NAME = -1
 REST: Key = ("plain", ())
 
 
-class Repertoire:
+class ClipRegistry:
     """Bakes each move when it is first asked for.
 
     Attributes:
@@ -59,7 +59,7 @@ class Repertoire:
         self._made: dict[Key, tuple[int, int, int, bool]] = {}
         self._by_appearance: dict[tuple[int, bool], Array] = {}
         for source in cast.sources:
-            self.learn(source)
+            self.add_names(source)
         self.move(REST)
 
     @property
@@ -67,7 +67,7 @@ class Repertoire:
         """As the clock's kernels take them."""
         return self.bank.clips, self.moves, self._knots, self._members
 
-    def learn(self, character: Character) -> None:
+    def add_names(self, character: Character) -> None:
         """Add the names of the clips of `character`."""
         for clip in character.clips:
             if clip.name not in self._indices:
@@ -95,7 +95,7 @@ class Repertoire:
     def index(self, clip: str | int) -> int:
         """The index in `names` of a name, in any form that `Character.clip` takes, or an index."""
         if not isinstance(clip, str):
-            if whole("clip", clip) >= len(self.names):
+            if integer("clip", clip) >= len(self.names):
                 hint = f"there are {len(self.names)}, which `crowd.clips` lists"
                 raise NpckitError(f"there is no clip {clip}", hint=hint)
             return int(clip)
@@ -137,22 +137,24 @@ class Repertoire:
                 self.keys.append(key)
         return self.keys.index(key)
 
-    def rows_of(
+    def bake_external(
         self, owner: str, clip: Clip, skeleton: Skeleton, appearance: int
-    ) -> tuple[Rows, bool]:
+    ) -> tuple[ClipRows, bool]:
         """A clip from outside the cast, baked for `appearance` but not stored; and if it loops."""
         baked = self._frames(owner, clip, skeleton, self.cast.rig(appearance))
         loops = roles.loops(clip)
         if clip.loop is None:
             self._guessed(owner, clip, loops)
-        return self.bank.encode(clip, baked, self.cast.plain(baked.poses, appearance)), loops
+        return self.bank.encode(
+            clip, baked, self.cast.remove_proportions(baked.poses, appearance)
+        ), loops
 
-    def adopt(self, key: Key, rows: Rows, loops: bool) -> None:
-        """Have `key` play what `rows_of` gave."""
+    def add_baked(self, key: Key, rows: ClipRows, loops: bool) -> None:
+        """Have `key` play what `bake_external` gave."""
         self._made[key] = self.bank.add(rows), 0, 0, loops
 
-    def forget(self, keys: Sequence[Key]) -> None:
-        """Undo `adopt`, for keys that nobody plays."""
+    def remove_baked(self, keys: Sequence[Key]) -> None:
+        """Undo `add_baked`, for keys that nobody plays."""
         self.bank.drop([self._made.pop(key)[0] for key in keys])
         for move in [move for move, key in enumerate(self.keys) if key in keys]:
             self.moves[move], self.keys[move] = self.moves[0], REST
@@ -203,7 +205,7 @@ class Repertoire:
             level = logging.DEBUG if note.id == "baked" else logging.INFO
             logging.getLogger("npckit").log(level, "%s", note.message)
 
-    def _understand(self, contact: Contact) -> tuple[Kind, bool]:
+    def _classify(self, contact: Contact) -> tuple[Kind, bool]:
         if len(contact.body.surface):
             reading, _ = read_clip(contact)
             return reading.kind, reading.loop
@@ -212,7 +214,7 @@ class Repertoire:
     def _loops(self, source: int, clip: Clip) -> bool:
         if clip.loop is not None:
             return clip.loop
-        loops = self._understand(self.cast.contact(source, clip))[1]
+        loops = self._classify(self.cast.contact(source, clip))[1]
         self._guessed(self.cast.sources[source].name, clip, loops)
         return loops
 
@@ -230,7 +232,7 @@ class Repertoire:
         poses = baked.poses
         if travel is not None:
             poses = baking.in_place(poses, baked.positions, skeleton, travel)
-        poses = baking.additive(baked, skeleton) if form == "additive" else poses
+        poses = baking.make_additive(baked, skeleton) if form == "additive" else poses
         self._baked[clip, form] = self.bank.add(self.bank.encode(clip, baked, poses))
         return self._baked[clip, form]
 
@@ -256,7 +258,7 @@ class Repertoire:
             contact = self.cast.contact(source, clip)
             pace = clip.speed if pace is None else pace
             if pace is None:
-                pace = gaits.measured_pace(contact, self._understand(contact)[0])
+                pace = gaits.measured_pace(contact, self._classify(contact)[0])
                 if pace:
                     message = f'"{clip.name}" is taken to go at {pace:.2f} m/s'
                     self.note(character.name, Note("pace", message, "guess", pace, clip.name))

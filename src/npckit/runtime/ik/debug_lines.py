@@ -5,14 +5,14 @@ import itertools
 import numpy as np
 
 from npckit.core.arrays import Array
-from npckit.runtime.ik.solver import Solver
+from npckit.runtime.ik.solver import IKSolver
 
 # Of the height of the hips.
 _NORMAL = 0.25
 _ORIGIN = np.array([0.0, 0, 0, 1])
 
 
-def debug_lines(solver: Solver, who: Array) -> dict[str, Array]:
+def debug_lines(solver: IKSolver, who: Array) -> dict[str, Array]:
     """float32 [n, 2, 3] for each kind of line. One "ray" stands for all those of a foot."""
     state, cast = solver.state, solver.cast
     found: dict[str, list[Array]] = {kind: [] for kind in ("ray", "normal", "bone", "target")}

@@ -19,11 +19,11 @@ from npckit.core.names import unique
 from npckit.core.sampling import narrowed, properties
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.runtime.cast import Cast, require_sound
-from npckit.runtime.records import BUILD_ROWS, GAINS, RESTS, STATURE, TURN
+from npckit.runtime.records import GAINS, PROPORTION_ROWS, RESTS, STATURE, TURN
 from npckit.storage.files import sha256
 
 # A joint's name, and the index of its parent in the crowd's skeleton.
-_Place = tuple[str, int]
+_JointKey = tuple[str, int]
 
 # Keys that differ by less are the same keys: a few of float32's steps.
 _SAME = 1e-6
@@ -31,7 +31,7 @@ _SAME = 1e-6
 _LEAST_MOTION, _LEAST_GAIN = 1e-4, 0.05
 
 
-class Troupe(Cast):
+class SharedSkeleton(Cast):
     """The first member gives the rest pose of the joints that it has."""
 
     varied = True
@@ -41,13 +41,19 @@ class Troupe(Cast):
             require_sound(member)
         leader, turned = facing_ahead(members[0]), faces_back(members[0])
         self._leader = leader.skeleton
-        self.skeleton, self._places = _united([leader.skeleton, *(m.skeleton for m in members[1:])])
+        self.skeleton, self._places = _merge_skeletons(
+            [leader.skeleton, *(m.skeleton for m in members[1:])]
+        )
         self._channels: dict[tuple[str, str, str], list[Channel]] = {}
         self._rigs: dict[int, Skeleton] = {}
-        first, source, build = self._taken_in(leader)
+        first, source, proportions = self._map_member(leader)
         super().__init__(replace(first, clips=source.clips), ())
         self._members, self.turned = {members[0]: 0}, turned
-        self.skeleton, self.sources, self.builds = source.skeleton, [source], build[None]
+        self.skeleton, self.sources, self.proportion_sets = (
+            source.skeleton,
+            [source],
+            proportions[None],
+        )
         for member in members[1:]:
             self.add(member)
 
@@ -56,7 +62,7 @@ class Troupe(Cast):
         if character not in self._members:
             turned = self.turned or faces_back(character)
             faced = facing_as(facing_ahead(character), self._leader, turned=turned)
-            self._members[character] = self._enrol(*self._taken_in(faced))
+            self._members[character] = self._add_appearance(*self._map_member(faced))
         return self._members[character]
 
     def rig(self, appearance: int) -> Skeleton:
@@ -72,22 +78,22 @@ class Troupe(Cast):
             self._rigs[appearance] = replace(skeleton, names=tuple(names))
         return self._rigs[appearance]
 
-    def plain(self, poses: Pose, appearance: int) -> Pose:
-        """As `_unbuilt` does for a clip."""
-        build, rest = self.builds[self.bind_sets[appearance]], self.skeleton.rest
+    def remove_proportions(self, poses: Pose, appearance: int) -> Pose:
+        """As `_normalize_clip` does for a clip."""
+        proportions, rest = self.proportion_sets[self.bind_sets[appearance]], self.skeleton.rest
         (shifts, growths), (gains, factors) = (
-            build[:, row : row + 2, :3].swapaxes(0, 1) for row in (RESTS, GAINS)
+            proportions[:, row : row + 2, :3].swapaxes(0, 1) for row in (RESTS, GAINS)
         )
         return Pose(
             rest.translations + (poses.translations - rest.translations - shifts) / gains,
-            quat.multiply(quat.inverse(build[:, TURN]), poses.rotations),
+            quat.multiply(quat.inverse(proportions[:, TURN]), poses.rotations),
             rest.scales + (poses.scales - rest.scales - growths) / factors,
         )
 
-    def mark(self, appearance: int) -> str:
+    def bake_key(self, appearance: int) -> str:
         """Of its build, and of the names in its `rig`."""
-        build = self.builds[self.bind_sets[appearance]]
-        return sha256(build.tobytes() + repr(self.rig(appearance).names).encode())
+        proportions = self.proportion_sets[self.bind_sets[appearance]]
+        return sha256(proportions.tobytes() + repr(self.rig(appearance).names).encode())
 
     def _numbers(self, character: Character) -> list[int]:
         """The index in the crowd's skeleton of each of its joints."""
@@ -104,7 +110,7 @@ class Troupe(Cast):
             numbers.append(number)
         return numbers
 
-    def _taken_in(self, character: Character) -> tuple[Character, Character, Array]:
+    def _map_member(self, character: Character) -> tuple[Character, Character, Array]:
         """What is drawn, what lends the clips, and the build."""
         own, shared, numbers = character.skeleton, self.skeleton, self._numbers(character)
         names = {name: shared.names[n] for name, n in zip(own.names, numbers, strict=True)}
@@ -124,12 +130,12 @@ class Troupe(Cast):
             clips=(),
             rigid=(),
         )
-        build = self._build(skeleton, clips)
-        plain = tuple(self._unbuilt(clip, build) for clip in clips)
+        proportions = self._measure_proportions(skeleton, clips)
+        plain = tuple(self._normalize_clip(clip, proportions) for clip in clips)
         source = replace(appearance, skeleton=shared, meshes=(), clips=plain)
-        return appearance, source, build.astype(np.float32)
+        return appearance, source, proportions.astype(np.float32)
 
-    def _build(self, skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
+    def _measure_proportions(self, skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
         """[J, BUILD_ROWS, 4]. Any gains play the same; the right ones let clips be shared."""
         own, shared = skeleton.rest, self.skeleton.rest
         products, squares = np.zeros((2, len(skeleton), 3))
@@ -141,18 +147,18 @@ class Troupe(Cast):
                     plain = known[0].values - shared.translations[joint]
                     products[joint] += np.sum(plain * (channel.values - own.translations[joint]), 0)
                     squares[joint] += np.sum(plain * plain, axis=0)
-        build = np.zeros((len(skeleton), BUILD_ROWS, 4))
-        build[:, RESTS, :3] = own.translations - shared.translations
-        build[:, RESTS + 1, :3] = own.scales - shared.scales
-        build[:, GAINS, :3] = _ratios(products, squares, _LEAST_MOTION**2)
-        build[:, GAINS + 1, :3] = _ratios(own.scales, shared.scales, _SAME)
-        build[:, TURN] = quat.multiply(own.rotations, quat.inverse(shared.rotations))
+        proportions = np.zeros((len(skeleton), PROPORTION_ROWS, 4))
+        proportions[:, RESTS, :3] = own.translations - shared.translations
+        proportions[:, RESTS + 1, :3] = own.scales - shared.scales
+        proportions[:, GAINS, :3] = _ratios(products, squares, _LEAST_MOTION**2)
+        proportions[:, GAINS + 1, :3] = _ratios(own.scales, shared.scales, _SAME)
+        proportions[:, TURN] = quat.multiply(own.rotations, quat.inverse(shared.rotations))
         height, usual = (np.median(s.rest_positions[:, 1]) for s in (skeleton, self.skeleton))
-        build.flat[STATURE] = _ratios(height, usual, _LEAST_MOTION)
-        return build
+        proportions.flat[STATURE] = _ratios(height, usual, _LEAST_MOTION)
+        return proportions
 
-    def _unbuilt(self, clip: Clip, build: Array) -> Clip:
-        """`clip` as it must be for `build` to make the original of it."""
+    def _normalize_clip(self, clip: Clip, proportions: Array) -> Clip:
+        """`clip` as it must be for `proportions` to make the original of it."""
         rests, channels = properties(self.skeleton.rest), []
         for channel in clip.channels:
             if channel.path == "weights":
@@ -160,10 +166,12 @@ class Troupe(Cast):
                 continue
             joint = self.skeleton.indices[channel.target]
             if channel.path == "rotation":
-                plain = channel.mapped(quat.multiply(quat.inverse(build[joint, TURN]), np.eye(4)).T)
+                plain = channel.mapped(
+                    quat.multiply(quat.inverse(proportions[joint, TURN]), np.eye(4)).T
+                )
             else:
                 part, rest = int(channel.path == "scale"), rests[channel.path][joint]
-                change, gain = build[joint, [RESTS + part, GAINS + part], :3]
+                change, gain = proportions[joint, [RESTS + part, GAINS + part], :3]
                 plain = channel.mapped(np.diag(1 / gain), rest - (rest + change) / gain)
             known = self._channels.setdefault((clip.name, channel.target, channel.path), [])
             if (twin := next((each for each in known if _alike(each, plain)), None)) is None:
@@ -172,9 +180,9 @@ class Troupe(Cast):
         return replace(clip, channels=tuple(channels))
 
 
-def _united(skeletons: Sequence[Skeleton]) -> tuple[Skeleton, dict[_Place, int]]:
+def _merge_skeletons(skeletons: Sequence[Skeleton]) -> tuple[Skeleton, dict[_JointKey, int]]:
     """Joints of one name that hang from different parents are kept apart, under numbered names."""
-    places: dict[_Place, int] = {}
+    places: dict[_JointKey, int] = {}
     origins: list[tuple[Skeleton, int]] = []
     for skeleton in skeletons:
         numbers: list[int] = []

@@ -8,11 +8,11 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
+from npckit.runtime.clip_registry import NO_NAME
 from npckit.runtime.controllers import Source, fit_controller
 from npckit.runtime.machines.interpreter import Interpreter
 from npckit.runtime.playback import Mode, Playback
 from npckit.runtime.records import REQUEST
-from npckit.runtime.repertoire import NO_NAME
 from npckit.statemachine import SPEED, Family, Machine, State
 
 _UNKNOWN = -1
@@ -28,18 +28,18 @@ class Director:
 
     def __init__(self, playback: Playback, source: Source) -> None:
         self._playback, self._state, self._source = playback, playback.state, source
-        repertoire, cast = playback.repertoire, playback.repertoire.cast
+        registry, cast = playback.registry, playback.registry.cast
         self._fits: dict[object, Machine] = {}
         lenders = [cast.sources[each] for each in cast.lenders(0)]
         if not cast.varied:
             clips = {clip.name: clip for each in reversed(lenders) for clip in each.clips}
-            lent = replace(lenders[0], clips=tuple(clips[name] for name in repertoire.names))
+            lent = replace(lenders[0], clips=tuple(clips[name] for name in registry.names))
         self._machines: list[Machine] = []
         for character in cast.sources if cast.varied else [lent]:
             if (machine := self._fitted(character)) not in self._machines:
                 self._machines.append(machine)
                 for note in machine.notes:
-                    repertoire.note(character.name, note)
+                    registry.note(character.name, note)
         self.machine, *others = self._machines
         units = {str(number): machine for number, machine in enumerate(others, 1)}
         self.interpreter = Interpreter(Family(self.machine, units))
@@ -54,7 +54,7 @@ class Director:
 
     def require_clips(self, character: Character) -> None:
         """Raise unless an appearance, or the base set, has the clips of every state."""
-        cast = self._playback.repertoire.cast
+        cast = self._playback.registry.cast
         if cast.varied:
             if self._fitted(character) not in self._machines:
                 raise NpckitError(
@@ -75,7 +75,7 @@ class Director:
 
     def refresh(self) -> None:
         """Work out what each state plays on each appearance."""
-        cast, states = self._playback.repertoire.cast, self.interpreter.states
+        cast, states = self._playback.registry.cast, self.interpreter.states
         added = [
             self._machines.index(self._fitted(cast.sources[look])) if cast.varied else 0
             for look in range(len(self._units), len(cast.appearances))
@@ -174,8 +174,8 @@ class Director:
         return weights
 
     def _name(self, state: State) -> int:
-        repertoire = self._playback.repertoire
+        registry = self._playback.registry
         if state.clip is not None:
-            return repertoire.index(state.clip)
+            return registry.index(state.clip)
         paces = [0.0, *[None] * (len(state.blend) - 1)]
-        return repertoire.add_gait(" + ".join(state.blend), state.blend, paces)
+        return registry.add_gait(" + ".join(state.blend), state.blend, paces)

@@ -16,7 +16,7 @@ _GRAZE = 5e-5  # of a triangle
 _DIVISIONS, _ENOUGH = (1, 2, 4, 8), 0.9
 
 
-class Cells(NamedTuple):
+class TriangleGrid(NamedTuple):
     """A cell is plain if it is empty, lies in one triangle, or is shared by two along a line.
 
     Attributes:
@@ -33,7 +33,7 @@ class Cells(NamedTuple):
     lists: Array
 
 
-def cells_of(corners: Array, triangles: Array) -> Cells:
+def build_grid(corners: Array, triangles: Array) -> TriangleGrid:
     """From `corners` [T, 3, 2], and the float64 `triangles` [T, 9] of `rays.onto_triangles`."""
     lows, highs = corners.min(axis=1), corners.max(axis=1)
     origin, extent = lows.min(axis=0), highs.max(axis=0) - lows.min(axis=0)
@@ -51,7 +51,9 @@ def cells_of(corners: Array, triangles: Array) -> Cells:
             if listings <= most and shape.prod() <= min(most, _MOST_CELLS):
                 break
             wanted = wanted * 1.25
-        cells = _sorted(triangles, origin, size, first.astype(np.int64), spans.astype(np.int64))
+        cells = _bin_triangles(
+            triangles, origin, size, first.astype(np.int64), spans.astype(np.int64)
+        )
         used = cells.ranges[..., 0] < cells.ranges[..., 1]
         crowded = 3 * max(listings, shape.prod()) > most
         if crowded or 1 - cells.planes[used, 0, 3].mean() >= _ENOUGH:
@@ -59,7 +61,9 @@ def cells_of(corners: Array, triangles: Array) -> Cells:
     return cells
 
 
-def _sorted(triangles: Array, origin: Array, size: Array, first: Array, spans: Array) -> Cells:
+def _bin_triangles(
+    triangles: Array, origin: Array, size: Array, first: Array, spans: Array
+) -> TriangleGrid:
     """Each triangle may be in `spans` [T, 2] cells from its `first` [T, 2]."""
     counts, (width, depth) = spans.prod(axis=1), (first + spans).max(axis=0)
     owners = np.repeat(np.arange(len(triangles)), counts)
@@ -96,7 +100,7 @@ def _sorted(triangles: Array, origin: Array, size: Array, first: Array, spans: A
     planes[few, :, :3] = np.stack([one, forms[a, 3], forms[b, 3]], axis=1)
     planes[few, 0, 3] = ~plain
     ranges = np.column_stack([starts, starts + sizes]).astype(np.uint32)
-    return Cells(
+    return TriangleGrid(
         np.array([*origin, *1 / size]),
         planes.reshape(depth, width, 3, 4),
         ranges.reshape(depth, width, 2),

@@ -16,28 +16,28 @@ from npckit.core.clip import Clip, Event
 from npckit.core.sampling import release_clips
 from npckit.core.skeleton import Skeleton
 from npckit.runtime.archives import json_array
-from npckit.runtime.bank import Rows
+from npckit.runtime.bank import ClipRows
 from npckit.runtime.cast import clip_digest
+from npckit.runtime.clip_registry import NO_NAME, Key
 from npckit.runtime.playback import Mode, Playback
-from npckit.runtime.repertoire import NO_NAME, Key
 
 NONE = -1
 
 
 @dataclass(frozen=True)
-class Held:
+class BakedLibrary:
     """One library: by the index that each clip goes by, its rows and whether it loops."""
 
     digest: str
-    clips: dict[int, tuple[Rows, bool]]
+    clips: dict[int, tuple[ClipRows, bool]]
 
 
-class Shelf:
+class ClipLibraries:
     """Each character has one library or none. Equal libraries are baked and held once."""
 
     def __init__(self, playback: Playback) -> None:
         self._playback, self._state = playback, playback.state
-        self._repertoire = playback.repertoire
+        self._registry = playback.registry
         # By a library's number: its digest, and the key of each of its indices.
         self._libraries: dict[int, tuple[str, dict[int, Key]]] = {}
         self._state.add("library", np.int32, default=NONE)
@@ -45,15 +45,15 @@ class Shelf:
     def install(
         self, who: Array, name: str, skeleton: Skeleton, clips: Mapping[int, Clip], digest: str
     ) -> None:
-        """Give `who` the library `name`, of that `digest_of`, unless a clip cannot be baked."""
+        """Install the library `name` into `who`, or raise. `digest` is from `library_digest`."""
         looks, numbers = self._state["appearance"][who], np.empty(len(who), np.int32)
         try:
             for look in np.unique(looks).tolist():
-                marked = digest + self._repertoire.cast.mark(look)
+                marked = digest + self._registry.cast.bake_key(look)
                 numbers[looks == look] = self._number(name, skeleton, clips, marked, look)
             self._state["library"][who] = numbers
         finally:
-            self.tidy()
+            self.release_unused()
 
     def _number(
         self, name: str, skeleton: Skeleton, clips: Mapping[int, Clip], digest: str, look: int
@@ -63,23 +63,23 @@ class Shelf:
         if number is None:
             try:
                 baked = {
-                    i: self._repertoire.rows_of(name, clip, skeleton, look)
+                    i: self._registry.bake_external(name, clip, skeleton, look)
                     for i, clip in clips.items()
                 }
             finally:
                 release_clips()
             number = min(set(range(len(self._libraries) + 1)) - self._libraries.keys())
-            self._take(number, Held(digest, baked))
+            self._take(number, BakedLibrary(digest, baked))
             for key in self._libraries[number][1].values():
-                self._repertoire.move(key)
+                self._registry.move(key)
         return number
 
     def uninstall(self, who: Array) -> None:
         """Take away their libraries. What they play or have queued plays on."""
         self._state["library"][who] = NONE
-        self.tidy()
+        self.release_unused()
 
-    def tidy(self) -> None:
+    def release_unused(self) -> None:
         """Free each library that nobody has, plays, has queued or would go back to."""
         if not self._libraries:
             return
@@ -91,7 +91,7 @@ class Shelf:
         for column, counts in (("tracks", "track_count"), ("queue", "queue_count")):
             slots = state[column]["move"][who]
             moves.append(slots[np.arange(slots.shape[1]) < state[counts][who, None]])
-        used = {self._repertoire.keys[m] for m in np.unique(np.concatenate(moves)) if m >= 0}
+        used = {self._registry.keys[m] for m in np.unique(np.concatenate(moves)) if m >= 0}
         self._free([n for n in unowned if used.isdisjoint(self._libraries[n][1].values())])
 
     def moves(self, who: Array, indices: Array) -> Array:
@@ -101,7 +101,7 @@ class Shelf:
         found = np.full(len(distinct), NONE, np.int32)
         for row, pair in enumerate(distinct.tolist()):
             if key := self._libraries.get(pair >> 32, ("", {}))[1].get(pair & 0xFFFFFFFF):
-                found[row] = self._repertoire.move(key)
+                found[row] = self._registry.move(key)
         moves: Array = found[which]
         return moves
 
@@ -115,7 +115,7 @@ class Shelf:
 
     def active(self, who: Array) -> Array:
         """int32 [n]: the index of what each plays or fades to, or `NONE` if no library gave it."""
-        keys = self._repertoire.keys
+        keys = self._registry.keys
         by_move = [parts[0][1] if form == "installed" else NONE for form, parts in keys]
         indices: Array = np.array(by_move, np.int32)[self._playback.current(who)["move"]]
         return indices
@@ -126,8 +126,8 @@ class Shelf:
         for number, (digest, keys) in sorted(self._libraries.items()):
             clips = []
             for index, key in keys.items():
-                place, _, _, loops = self._repertoire.make(key)
-                rows = self._repertoire.bank.rows(place)
+                place, _, _, loops = self._registry.make(key)
+                rows = self._registry.bank.rows(place)
                 events = [(event.name, event.time, dict(event.data)) for event in rows.events]
                 clips.append((index, loops, rows.name, rows.duration, rows.stride, events))
                 for part in ("frames", "moving", "floors"):
@@ -135,7 +135,7 @@ class Shelf:
             listed.append((number, digest, clips))
         return {"list": json_array(listed), **arrays}
 
-    def read(self, saved: Mapping[str, Array]) -> dict[int, Held]:
+    def read(self, saved: Mapping[str, Array]) -> dict[int, BakedLibrary]:
         """The libraries in what `save` gave. Damage raises a built-in error."""
         found = {}
         for number, digest, listed in json.loads(saved["list"].tobytes()):
@@ -145,36 +145,38 @@ class Shelf:
                 frames, moving, floors = (
                     saved[f"{number}.{index}.{part}"] for part in ("frames", "moving", "floors")
                 )
-                rows = Rows(str(name), float(duration), events, int(stride), frames, moving, floors)
-                if not self._repertoire.bank.fits(rows):
+                rows = ClipRows(
+                    str(name), float(duration), events, int(stride), frames, moving, floors
+                )
+                if not self._registry.bank.fits(rows):
                     raise ValueError(name)
                 clips[int(index)] = rows, bool(loops)
-            found[int(number)] = Held(str(digest), clips)
+            found[int(number)] = BakedLibrary(str(digest), clips)
         return found
 
-    def restore(self, libraries: Mapping[int, Held]) -> None:
+    def restore(self, libraries: Mapping[int, BakedLibrary]) -> None:
         """Hold just what `read` gave. The repertoire must be renumbered next."""
         self._free(list(self._libraries))
         for number, held in libraries.items():
             self._take(number, held)
 
-    def _take(self, number: int, held: Held) -> None:
-        keys = {index: key_of(number, index) for index in held.clips}
+    def _take(self, number: int, held: BakedLibrary) -> None:
+        keys = {index: library_key(number, index) for index in held.clips}
         for index, key in keys.items():
-            self._repertoire.adopt(key, *held.clips[index])
+            self._registry.add_baked(key, *held.clips[index])
         self._libraries[number] = held.digest, keys
 
     def _free(self, numbers: list[int]) -> None:
         if keys := [key for n in numbers for key in self._libraries.pop(n)[1].values()]:
-            self._repertoire.forget(keys)
+            self._registry.remove_baked(keys)
 
 
-def digest_of(skeleton: Skeleton, clips: Mapping[int, Clip]) -> str:
+def library_digest(skeleton: Skeleton, clips: Mapping[int, Clip]) -> str:
     """What equal libraries have in common."""
     digests = [(index, clip_digest(clips[index], skeleton)) for index in sorted(clips)]
     return hashlib.sha256(repr(digests).encode()).hexdigest()
 
 
-def key_of(library: int, index: int) -> Key:
+def library_key(library: int, index: int) -> Key:
     """What the repertoire knows a library's clip by."""
     return "installed", ((library, index, None),)

@@ -12,7 +12,7 @@ from npckit.runtime.crowd import Crowd
 
 
 @dataclass(frozen=True)
-class Part:
+class DrawItem:
     """An appearance's own meshes or, with a `socket`, those of a prop that it carries there."""
 
     appearance: int
@@ -32,15 +32,15 @@ class Part:
         )
 
 
-def parts(crowd: Crowd) -> dict[Part, Array]:
+def draw_items(crowd: Crowd) -> dict[DrawItem, Array]:
     """Each part that anyone has, bodies first, and who has it: int64 [n], visible or not."""
     cast = crowd._stage.cast
-    found: dict[Part, Array] = {}
+    found: dict[DrawItem, Array] = {}
     bodies = (None, None, crowd._stage.state.living)
     for socket, prop, who in (bodies, *((a.socket, a.prop, a.who) for a in crowd.attachments)):
         looks = crowd.appearance[who]
         for look in np.flatnonzero(np.bincount(looks)).tolist():
-            part = Part(look, prop or cast.appearances[look], socket, cast)
+            part = DrawItem(look, prop or cast.appearances[look], socket, cast)
             # One prop may have been attached under two spellings of its name.
             found[part] = np.concatenate([found.get(part, who[:0]), who[looks == look]])
     return found

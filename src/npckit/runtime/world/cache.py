@@ -16,14 +16,14 @@ _log = logging.getLogger("npckit")
 
 
 @dataclass
-class _Held:
+class _CacheEntry:
     model: Character
     size: int
     images: dict[Image, int]
     used: float
 
 
-class Store:
+class ModelCache:
     """Holds models by name, least recently used first.
 
     Attributes:
@@ -32,7 +32,7 @@ class Store:
 
     def __init__(self, budget: float, delay: float) -> None:
         self._budget, self._delay = budget, delay
-        self._held: dict[str, _Held] = {}
+        self._held: dict[str, _CacheEntry] = {}
         # What was released lives on while the game refers to it, and is then not read twice.
         self._released: WeakValueDictionary[str, Character] = WeakValueDictionary()
         self._users: Counter[Image] = Counter()
@@ -48,7 +48,7 @@ class Store:
         if (held := self._held.pop(name, None)) is None:
             model = self._released.pop(name, None) or read()
             images = {image: image_bytes(image) for image in model.images}
-            held = _Held(model, array_bytes(model), images, self._time)
+            held = _CacheEntry(model, array_bytes(model), images, self._time)
             self.memory += held.size + self._unshared(held)
             self._users.update(images.keys())
         self._held[name], held.used = held, self._time
@@ -78,7 +78,7 @@ class Store:
         self._warned = over
         return released
 
-    def _unshared(self, held: _Held) -> int:
+    def _unshared(self, held: _CacheEntry) -> int:
         return sum(size for image, size in held.images.items() if image not in self._users)
 
 

@@ -14,8 +14,8 @@ _OUTLIER = 0.03
 
 
 @dataclass(frozen=True)
-class Mirror:
-    """The plane of the points p with p · `across` = `offset`.
+class SymmetryPlane:
+    """The plane of the points p with p · `normal` = `offset`.
 
     Attributes:
         yaw: radians about +Y from +Z to the plane, within a quarter turn either way.
@@ -27,12 +27,12 @@ class Mirror:
     error: float
 
     @property
-    def across(self) -> Array:
+    def normal(self) -> Array:
         """The plane's unit normal [3]."""
         return np.array([np.cos(self.yaw), 0, -np.sin(self.yaw)])
 
 
-class Mirrors:
+class SymmetrySearch:
     """Measures planes against a surface, through `points` [N, 3] spread evenly over it."""
 
     def __init__(self, positions: Array, triangles: Array, points: Array) -> None:
@@ -43,40 +43,40 @@ class Mirrors:
         self._tree.init(*self._mesh)
         self._outlier = _OUTLIER * float(np.ptp(points, axis=0).max())
 
-    def candidates(self) -> list[Mirror]:
+    def candidates(self) -> list[SymmetryPlane]:
         """The planes that fit better than their neighbours, best first."""
         tried = [self.at(yaw, steps=2) for yaw in np.radians(np.arange(-90, 90, _STEP))]
-        errors = np.array([mirror.error for mirror in tried])
+        errors = np.array([plane.error for plane in tried])
         dips = (errors <= np.roll(errors, 1)) & (errors <= np.roll(errors, -1))
         best = [index for index in np.argsort(errors, kind="stable") if dips[index]][:_REFINED]
-        refined = [self._fitted(tried[index], 25, turning=True) for index in best]
-        return sorted(refined, key=lambda mirror: mirror.error)
+        refined = [self._refine(tried[index], 25, turning=True) for index in best]
+        return sorted(refined, key=lambda plane: plane.error)
 
-    def at(self, yaw: float, *, steps: int = 25) -> Mirror:
+    def at(self, yaw: float, *, steps: int = 25) -> SymmetryPlane:
         """The plane at `yaw` that fits best."""
-        along = self._points @ Mirror(yaw, 0, 1).across
+        along = self._points @ SymmetryPlane(yaw, 0, 1).normal
         # The median of a body with two legs and little between them lies in one of the legs.
         middle = np.percentile(along, [15, 25, 35, 65, 75, 85]).mean()
-        return self._fitted(Mirror(yaw, float(middle), 1), steps, turning=False)
+        return self._refine(SymmetryPlane(yaw, float(middle), 1), steps, turning=False)
 
-    def _fitted(self, mirror: Mirror, steps: int, *, turning: bool) -> Mirror:
+    def _refine(self, plane: SymmetryPlane, steps: int, *, turning: bool) -> SymmetryPlane:
         """Gauss-Newton steps on the distance from each mirrored point to the surface."""
-        points, yaw, offset = self._points, mirror.yaw, mirror.offset
+        points, yaw, offset = self._points, plane.yaw, plane.offset
         for step in range(steps + 1):
-            across, ahead = Mirror(yaw, 0, 1).across, np.array([np.sin(yaw), 0, np.cos(yaw)])
-            depths = points @ across - offset
-            images = points - 2 * depths[:, None] * across
+            normal, ahead = SymmetryPlane(yaw, 0, 1).normal, np.array([np.sin(yaw), 0, np.cos(yaw)])
+            depths = points @ normal - offset
+            images = points - 2 * depths[:, None] * normal
             misses = images - self._tree.squared_distance(*self._mesh, images)[2]
             distances = np.linalg.norm(misses, axis=1)
             if step == steps or distances.max() < 1e-4 * self._outlier:
                 break
             away = misses / np.maximum(distances, 1e-30)[:, None]
-            by_yaw = 2 * ((points @ ahead) * (away @ across) + depths * (away @ ahead))
-            slopes = np.column_stack([by_yaw * turning, 2 * away @ across])
+            by_yaw = 2 * ((points @ ahead) * (away @ normal) + depths * (away @ ahead))
+            slopes = np.column_stack([by_yaw * turning, 2 * away @ normal])
             scale = max(2 * float(np.median(distances)), 1e-4 * self._outlier)
             trust = 1 / (1 + (distances / scale) ** 2)
             change = np.linalg.lstsq(slopes * trust[:, None], -distances * trust)[0]
             yaw, offset = yaw + change[0], offset + change[1]
         halves = round(yaw / np.pi)
         error = float(np.minimum(distances / self._outlier, 1).mean())
-        return Mirror(float(yaw - halves * np.pi), float(offset * (-1) ** halves), error)
+        return SymmetryPlane(float(yaw - halves * np.pi), float(offset * (-1) ** halves), error)

@@ -8,7 +8,7 @@ from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 
 
-def as_place(stated: Sequence[float], key: str | None = None) -> Array:
+def as_position(stated: Sequence[float], key: str | None = None) -> Array:
     """[3], or an error about `key` if `stated` is not three finite numbers."""
     try:
         place = np.array(stated, dtype=float)

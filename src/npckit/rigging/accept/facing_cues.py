@@ -6,7 +6,7 @@ from npckit.core.arrays import Array
 from npckit.core.mesh import face_normals
 
 
-def cues(positions: Array, triangles: Array, points: Array) -> dict[str, float]:
+def facing_votes(positions: Array, triangles: Array, points: Array) -> dict[str, float]:
     """Votes, by the name of their evidence: about 1 is a clear one for +Z, and -1 for -Z.
 
     The surface is welded and mirrors about a plane of constant x; `points` [N, 3] cover it evenly.

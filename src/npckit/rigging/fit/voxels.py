@@ -25,7 +25,7 @@ _STEPS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if s
 
 
 @dataclass(frozen=True, eq=False)
-class Volume:
+class VoxelGrid:
     """One connected solid.
 
     Attributes:
@@ -158,7 +158,7 @@ class Volume:
         return found[0], found[1]
 
 
-def fill(positions: Array, triangles: Array) -> Volume:
+def voxelize(positions: Array, triangles: Array) -> VoxelGrid:
     """The solid that `triangles` [T, 3] of `positions` [V, 3] enclose, or nearly enclose."""
     corners = positions[triangles]
     longest = float(np.ptp(corners, axis=(0, 1)).max())
@@ -174,7 +174,7 @@ def fill(positions: Array, triangles: Array) -> Volume:
     return replace(volume, origin=volume.origin @ axes, axes=axes)
 
 
-def _heading(rough: Volume) -> Array:
+def _heading(rough: VoxelGrid) -> Array:
     """[3, 3]: the axes of a long body, which a few degrees would put beside its own legs."""
     width, _, length = np.ptp(rough.cells, axis=0)
     if length < 1.3 * width:
@@ -203,7 +203,7 @@ def _middle(points: Array, core: float, leeway: float) -> float:
     return float(choices[np.argmin(misses)])
 
 
-def _filled(corners: Array, cell: float, middle: float) -> Volume:
+def _filled(corners: Array, cell: float, middle: float) -> VoxelGrid:
     origin = corners.min(axis=(0, 1))
     origin[0] = middle
     corners = (corners - origin) / cell
@@ -216,7 +216,7 @@ def _filled(corners: Array, cell: float, middle: float) -> Volume:
     for axis in range(3):
         walls += np.logical_or.accumulate(skin, axis)
         walls += np.flip(np.logical_or.accumulate(np.flip(skin, axis), axis), axis)
-    return Volume(_joined(walls >= 5), origin, np.eye(3), cell)
+    return VoxelGrid(_joined(walls >= 5), origin, np.eye(3), cell)
 
 
 def _draw(grid: Array, corners: Array) -> None:
@@ -225,10 +225,10 @@ def _draw(grid: Array, corners: Array) -> None:
     divisions = np.ceil(1.3 ** np.ceil(np.log(np.maximum(sides / 0.6, 1)) / np.log(1.3)))
     for count in np.unique(divisions).astype(int):
         low, high = np.triu_indices(count + 1)
-        shares = np.stack([low, high - low, count - high], axis=1) / count
+        barycentric = np.stack([low, high - low, count - high], axis=1) / count
         chosen = corners[divisions == count]
-        for batch in np.array_split(chosen, len(chosen) * len(shares) // 1_000_000 + 1):
-            grid[tuple(np.rint(shares @ batch).astype(int).reshape(-1, 3).T)] = True
+        for batch in np.array_split(chosen, len(chosen) * len(barycentric) // 1_000_000 + 1):
+            grid[tuple(np.rint(barycentric @ batch).astype(int).reshape(-1, 3).T)] = True
 
 
 def _joined(solid: Array) -> Array:

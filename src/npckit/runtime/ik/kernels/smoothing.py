@@ -19,7 +19,7 @@ from npckit.core.kernels.lanes import (
     store_halves,
     transposed,
 )
-from npckit.runtime.ik.records import BODY_MEMORY, FOOT_MEMORY, FOOTING, ORDERS, SCOUTS
+from npckit.runtime.ik.records import BODY_MEMORY, COARSE_RAYS, FOOT_MEMORY, FOOTING, ORDERS
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
@@ -40,7 +40,7 @@ def _length(x: Lanes, z: Lanes) -> Lanes:
 
 
 @inline
-def _enlist(who: Array, block: int, ids: Array) -> None:
+def _fill_lanes(who: Array, block: int, ids: Array) -> None:
     for lane in range(WIDTH):
         ids[lane] = who[min(block * WIDTH + lane, len(who) - 1)]
 
@@ -65,40 +65,40 @@ def _four(array: Array, at: int, row: int) -> Four:
 
 
 @inline
-def _remember(rows: Array, ids: Array, width: int, at: int, values: Four) -> None:
+def _scatter(rows: Array, ids: Array, width: int, at: int, values: Four) -> None:
     pairs = transposed(values[0], values[1], values[2], values[3])
     for lane in range(4):
         store_halves(rows, ids[lane] * width + at, ids[lane + 4] * width + at, pairs[lane])
 
 
 @kernel
-def recall(who: Array, orders: Array, memory: Array, width: int, inputs: Array) -> None:
+def gather_inputs(who: Array, orders: Array, memory: Array, width: int, inputs: Array) -> None:
     """Gather `orders`, then `width` floats of `memory`, into flat `inputs` [block, row, 8]."""
     ids = np.zeros(WIDTH, np.int64)
     for block in range(-(-len(who) // WIDTH)):
-        _enlist(who, block, ids)
+        _fill_lanes(who, block, ids)
         at = block * (ORDERS + width) * WIDTH
         _gather(orders, ids, ORDERS, inputs, at)
         _gather(memory, ids, width, inputs, at + ORDERS * WIDTH)
 
 
 @kernel
-def settle(
+def smooth_planes(
     who: Array,
     joints: Array,
     legs: Array,
     tunings: Array,
-    scouts: tuple[Array, Array],
+    coarse: tuple[Array, Array],
     inputs: Array,
     memory: Array,
     footing: Array,
 ) -> None:
     """Turn the planes that `probing` left in `footing` into those on which the feet will stand."""
-    (rays, hits), tuning = scouts, tunings[0]
+    (rays, hits), tuning = coarse, tunings[0]
     blocks, ids, zero, one = -(-len(who) // WIDTH), np.zeros(WIDTH, np.int64), splat(0), splat(1)
     width = BODY_MEMORY + FOOT_MEMORY * len(legs)
     for block in range(blocks):
-        _enlist(who, block, ids)
+        _fill_lanes(who, block, ids)
         base, known = block * (len(joints) // blocks), block * (ORDERS + width) * WIDTH
         scale, floor = load(joints, base + 5 * WIDTH), load(joints, base + 7 * WIDTH)
         size, zone = splat(tuning.size) * scale, splat(tuning.dead_zone) * scale
@@ -125,7 +125,7 @@ def settle(
                 if_set(meets, fz, zero),
             )
             # Only the ray at its middle tells a resting foot of a change: its pose may sway.
-            first = (block * len(legs) + index) * SCOUTS
+            first = (block * len(legs) + index) * COARSE_RAYS
             y, tx, tz, _ = _four(hits, first * HIT, 0)
             sounding = greater(y + _length(tx, tz) * size * splat(_SOLE), splat(-_HUGE))
             sounding = if_set(
@@ -144,7 +144,7 @@ def settle(
                 if_set(takes, found, height),
             )
             sx, sz, met = if_set(takes, fx, sx), if_set(takes, fz, sz), if_set(takes, meets, met)
-            ray = first + SCOUTS - 1
+            ray = first + COARSE_RAYS - 1
             x, _, z, _ = _four(rays, ray * RAY, 0)
             ahead = load(hits, ray * HIT) - (found + fx * (x - nx) + fz * (z - nz))
             rise = if_set(
@@ -164,9 +164,9 @@ def settle(
                 hurry = steps * met * splat(_HURRY) * size * elapsed
                 wanted = greater(lesser(lag, hover), zero - lift)
                 lag = greater(lesser(wanted, lag + hurry), lag - hurry)
-            _remember(memory, ids, width, own, (ax, az, height, mark))
-            _remember(memory, ids, width, own + 4, (sx, sz, rise, lag))
-            _remember(memory, ids, width, own + 8, (lag_x, lag_z, cx, cz))
+            _scatter(memory, ids, width, own, (ax, az, height, mark))
+            _scatter(memory, ids, width, own + 4, (sx, sz, rise, lag))
+            _scatter(memory, ids, width, own + 8, (lag_x, lag_z, cx, cz))
 
             offset = ((ground - floor) + lag) * weight
             store(footing, out + 2 * WIDTH, offset)
@@ -192,13 +192,13 @@ def settle(
 
 
 @kernel
-def remember_bodies(who: Array, joints: Array, feet: int, footing: Array, memory: Array) -> None:
+def store_bodies(who: Array, joints: Array, feet: int, footing: Array, memory: Array) -> None:
     """Keep the rise that the legs allowed, so that a body eases up from there."""
     blocks, ids, zero = -(-len(who) // WIDTH), np.zeros(WIDTH, np.int64), splat(0)
     for block in range(blocks):
-        _enlist(who, block, ids)
+        _fill_lanes(who, block, ids)
         floor = load(joints, block * (len(joints) // blocks) + 7 * WIDTH)
         rise, pitch, roll, _ = _four(footing, (block * (feet + 1) + feet) * FOOTING * WIDTH, 0)
-        _remember(
+        _scatter(
             memory, ids, BODY_MEMORY + FOOT_MEMORY * feet, 0, (floor + rise, pitch, roll, zero)
         )

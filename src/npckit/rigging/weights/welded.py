@@ -22,7 +22,7 @@ _MOST_EXITS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Hull:
+class WeldedMesh:
     """The surface of some meshes, with lengths in units of `size`.
 
     Attributes:
@@ -37,7 +37,7 @@ class Hull:
     size: float
 
     @classmethod
-    def of(cls, meshes: Sequence[Mesh]) -> "Hull":
+    def of(cls, meshes: Sequence[Mesh]) -> "WeldedMesh":
         """Of `meshes` as they are bound."""
         if not all(np.isfinite(mesh.positions).all() for mesh in meshes):
             raise NpckitError("a vertex is not a finite number", hint="export the mesh again")
@@ -47,7 +47,7 @@ class Hull:
         extent = np.ptp(topology.positions, axis=0)
         size = float(max(extent[1], extent.max() / 5))
         points = topology.positions / size
-        return cls(topology, points, _outwards(points, topology.triangles), size)
+        return cls(topology, points, _orient_outwards(points, topology.triangles), size)
 
     @property
     def islands(self) -> Array:
@@ -85,28 +85,28 @@ class Hull:
         lengths = igl.edge_lengths(self.points, self.triangles) + _MOLLIFY
         return -igl.cotmatrix_intrinsic(lengths, self.triangles)
 
-    def windings(self, places: Array) -> Array:
-        """[I, N]: about 1 where an island encloses one of `places` [N, 3], and 0 where not."""
+    def winding_numbers(self, positions: Array) -> Array:
+        """[I, N]: about 1 where an island encloses one of `positions` [N, 3], and 0 where not."""
         import igl
 
-        result = np.zeros((len(self.pieces), len(places)))
+        result = np.zeros((len(self.pieces), len(positions)))
         for row, piece, (low, high) in zip(result, self.pieces, self.boxes, strict=True):
-            boxed = np.all((places >= low) & (places <= high), axis=1)
+            boxed = np.all((positions >= low) & (positions <= high), axis=1)
             if boxed.any():
                 used, corners = np.unique(self.triangles[piece], return_inverse=True)
                 row[boxed] = igl.fast_winding_number(
-                    self.points[used], corners.reshape(-1, 3), places[boxed]
+                    self.points[used], corners.reshape(-1, 3), positions[boxed]
                 )
         return result
 
-    def encloses(self, places: Array) -> Array:
-        """bool [N]: which of `places` [N, 3] are inside the body."""
+    def encloses(self, positions: Array) -> Array:
+        """bool [N]: which of `positions` [N, 3] are inside the body."""
         import igl
 
-        inside: Array = igl.fast_winding_number(self.points, self.triangles, places) > 0.5
+        inside: Array = igl.fast_winding_number(self.points, self.triangles, positions) > 0.5
         return inside
 
-    def hidden(self, targets: Array, *, walls: Array) -> Array:
+    def occluded(self, targets: Array, *, walls: Array) -> Array:
         """bool [W]: the way from a vertex to its target [W, 3] enters one of `walls` (bool [I])."""
         import igl
 
@@ -130,19 +130,21 @@ class Hull:
                 break
         return blocked
 
-    def nearest(self, places: Array, among: Array | None = None) -> tuple[Array, Array, Array]:
-        """The surface point nearest each of `places` [N, 3], on all triangles or those `among`.
+    def nearest(self, positions: Array, among: Array | None = None) -> tuple[Array, Array, Array]:
+        """The surface point nearest each of `positions` [N, 3], on all triangles or those `among`.
 
         Returns its distance [N], its triangle's vertices [N, 3] and their shares in it [N, 3].
         """
         import igl
 
         triangles = self.triangles if among is None else self.triangles[among]
-        squares, faces, found = igl.point_mesh_squared_distance(places, self.points, triangles)
+        squares, faces, found = igl.point_mesh_squared_distance(positions, self.points, triangles)
         corners = triangles[faces]
         a, b, c = np.moveaxis(self.points[corners], 1, 0)
-        shares = np.clip(np.nan_to_num(igl.barycentric_coordinates(found, a, b, c)), 0, 1) + 1e-12
-        return np.sqrt(squares), corners, shares / shares.sum(axis=1, keepdims=True)
+        barycentric = (
+            np.clip(np.nan_to_num(igl.barycentric_coordinates(found, a, b, c)), 0, 1) + 1e-12
+        )
+        return np.sqrt(squares), corners, barycentric / barycentric.sum(axis=1, keepdims=True)
 
     def supports(self, order: Array, *, given: int) -> tuple[Array, Array, Array]:
         """As `nearest`, from each vertex [W] to the islands before its own in `order` [I].
@@ -178,7 +180,7 @@ class Hull:
         return excess
 
 
-def _outwards(points: Array, triangles: Array) -> Array:
+def _orient_outwards(points: Array, triangles: Array) -> Array:
     """`triangles`, each turned as most of its patch is, unless that leaves the patch hollow."""
     import igl
 
