@@ -29,6 +29,7 @@ SECONDS, BYTES = 5, 10**9
 # Not the kernels' modules: Numba cannot compile instrumented code.
 WATCHED = ["formats", "storage", "reactions", "wardrobe", "pipeline.recipes", "runtime.world"]
 WATCHED += ["runtime.snapshots", "runtime.cues", "runtime.controllers", "runtime.clip_libraries"]
+WATCHED += ["statemachine"]
 
 
 class TooSlow(BaseException):
