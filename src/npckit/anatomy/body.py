@@ -188,14 +188,15 @@ class Body:
         """The foot of each of the rig's legs. Those of a bare skeleton have no vertices."""
         if self.pose is not self.rig.neutral:
             return tuple(
-                foot.moved(self.vertices, self._bare(foot.leg)) for foot in self._neutral.feet
+                foot.moved(self.vertices, self._bare(foot.leg)) for foot in self.neutral.feet
             )
         surface = self.surface if self.weighted.any() else self.surface.subset(np.zeros(0, int))
         skin = self.vertices[: len(surface)] if len(surface) else np.zeros((0, 3))
         return tuple(leg_foot(surface, skin, leg, self._bare(leg)) for leg in self.rig.legs)
 
     @cached_property
-    def _neutral(self) -> "Body":
+    def neutral(self) -> "Body":
+        """The same body in the rig's neutral pose."""
         return self.posed(self.rig.neutral)
 
     def _bare(self, leg: Leg | None) -> Array:
