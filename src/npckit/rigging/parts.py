@@ -19,14 +19,14 @@ from npckit.core.sampling import narrowed
 from npckit.core.skeleton import Skeleton
 from npckit.rigging.weights.transfer import skin_garment
 
-# Binds of one rig, exported twice, differ by up to this share of a mesh's reach.
+# Binds of one rig, exported twice, differ by up to this fraction of a mesh's reach.
 _BIND_NOISE = 2e-4
-# A bone that differs by this share of the rig's size is another body's.
+# A bone that differs by this fraction of the rig's size is another body's.
 _OTHER_BODY = 0.02
 
 
 def drop(character: Character, patterns: Iterable[str]) -> Character:
-    """`character` without the meshes that `patterns` (names or wildcards) select."""
+    """Remove the meshes that `patterns` (names or wildcards) select."""
     gone = _selected(character, patterns)
     meshes = tuple(mesh for mesh in character.meshes if mesh.name not in gone)
     if gone and not meshes:
@@ -66,7 +66,7 @@ def drop(character: Character, patterns: Iterable[str]) -> Character:
 def combine(
     character: Character, donor: Character, *, meshes: Iterable[str] | None = None
 ) -> Character:
-    """`character` wearing the `meshes` of `donor` (all by default), matched by joint name.
+    """Add the `meshes` of `donor` (all by default) to `character`, matching joints by name.
 
     If none of them has weights, they are a garment, and take those of the skin beneath them.
     """
@@ -114,7 +114,7 @@ def attach(
     rotation: ArrayLike = (0, 0, 0, 1),
     scale: float = 1.0,
 ) -> Character:
-    """`character` with `prop` as one rigid part, whose origin is placed in the space of `joint`."""
+    """Attach `prop` as one rigid part, whose origin is placed in the space of `joint`."""
     if not prop.meshes:
         raise NpckitError("it has no mesh to attach", file=prop.source, hint="give a model file")
     index = character.skeleton.index(joint)
@@ -137,7 +137,7 @@ def attach(
 
 
 def add_socket(character: Character, socket: Socket) -> Character:
-    """`character` with `socket`, in place of any of that name."""
+    """Add `socket` to `character`, in place of any of that name."""
     if socket.joint is not None:
         character.skeleton.index(socket.joint)
     others = (other for other in character.sockets if other.name != socket.name)
@@ -165,7 +165,7 @@ def _free_names(names: Sequence[str], character: Character) -> dict[str, str]:
 
 
 def _matched_joints(character: Character, donor: Character, weighted: Array) -> tuple[Array, Array]:
-    """For each of the donor's joints, the character's (or -1) and the inverse bind to use."""
+    """Map each of the donor's joints to the character's (or -1), and to its inverse bind."""
     ours, theirs = character.skeleton, donor.skeleton
     joints = np.array([ours.indices.get(name, -1) for name in theirs.names], dtype=np.int64)
     binds = theirs.inverse_binds.copy()

@@ -1,4 +1,4 @@
-"""Places that a user states, in model space divided by the model's height."""
+"""Positions that a user states, in model space divided by the model's height."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from npckit.core.errors import NpckitError
 
 
 def as_position(stated: Sequence[float], key: str | None = None) -> Array:
-    """[3], or an error about `key` if `stated` is not three finite numbers."""
+    """Convert `stated` to a position [3]. Raises about `key` unless it is three finite numbers."""
     try:
         place = np.array(stated, dtype=float)
     except (TypeError, ValueError):

@@ -17,7 +17,7 @@ from npckit.core.transform import transform, yaw_of
 def face(
     character: Character, facing: Literal["+Z", "-Z"] = "+Z", *, front: Axis | None = None
 ) -> Character:
-    """`character` turned about +Y to face `facing`. `front` is the way that it faces now."""
+    """Turn `character` about +Y to face `facing`. `front` is the way that it faces now."""
     front = front or character.front
     if front is None:
         front, reason = facing_of(character)
@@ -38,7 +38,7 @@ def face(
 
 
 def stand(character: Character, *, height: float, ignore: Collection[str] = ()) -> Character:
-    """`character` at `height` metres in its standing pose, with its soles at y = 0.
+    """Scale `character` to `height` metres in its standing pose, and put its soles at y = 0.
 
     Meshes named in `ignore`, such as a held staff, do not count. It is moved sideways only if the
     origin is not under it. A body that hovers stays as high over the ground, in proportion.

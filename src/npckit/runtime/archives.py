@@ -18,12 +18,12 @@ _UNREADABLE = (EOFError, OSError, SyntaxError, struct.error, tokenize.TokenError
 
 
 def json_array(value: object) -> Array:
-    """uint8 [n]: `value` as JSON, which is how an archive holds all that is not an array."""
+    """Encode `value` as JSON in uint8 [n], which is how an archive holds all but arrays."""
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
 def read_arrays(data: bytes) -> dict[str, Array]:
-    """The arrays that `np.savez` wrote, in order. Damage raises one of `DAMAGE`.
+    """Read the arrays that `np.savez` wrote, in order. Damage raises one of `DAMAGE`.
 
     `np.load` would reserve whatever size a header states.
     """

@@ -30,7 +30,7 @@ def broadcast(
     least: float = -_LARGEST,
     most: float = _LARGEST,
 ) -> Array:
-    """float64 [count] or [count, width], from one value for all or one for each."""
+    """Broadcast one value for all, or one for each, to float64 [count] or [count, width]."""
     shape = (count,) if width is None else (count, width)
     try:
         given = np.asarray(values)
@@ -53,19 +53,19 @@ def broadcast(
 
 
 def fractions(name: str, values: ArrayLike, count: int) -> Array:
-    """As `broadcast`, from 0 to 1."""
+    """Check and `broadcast` values from 0 to 1."""
     return broadcast(name, values, count, least=0, most=1)
 
 
 def speeds(values: ArrayLike, count: int) -> Array:
-    """As `broadcast`, for factors on the rate of play."""
+    """Check and `broadcast` factors on the rate of play."""
     return broadcast("speed", values, count, least=0, most=FASTEST)
 
 
 def placement(
     count: int, position: ArrayLike | None, heading: ArrayLike | None, scale: ArrayLike | None
 ) -> Placement:
-    """What is given of the places of `count` characters."""
+    """Check and `broadcast` what is given of the placements of `count` characters."""
     return (
         None if position is None else broadcast("position", position, count, width=3),
         None if heading is None else broadcast("heading", heading, count),
@@ -74,7 +74,7 @@ def placement(
 
 
 def number(name: str, value: Any, *, least: float = 0, most: float = _LARGEST) -> float:
-    """One finite number."""
+    """Check that `value` is one finite number in range, and return it."""
     if not isinstance(value, int | float | np.integer | np.floating):
         raise NpckitError(f"{value!r} is not a number", place=name, hint="give one number")
     if not least <= value <= most or (isinstance(value, int) and value > sys.float_info.max):
@@ -83,7 +83,7 @@ def number(name: str, value: Any, *, least: float = 0, most: float = _LARGEST) -
 
 
 def integer(name: str, value: Any, *, least: int = 0) -> int:
-    """One whole number."""
+    """Check that `value` is one whole number, and return it."""
     try:
         return int(number(name, operator.index(value), least=least))
     except TypeError:
@@ -98,7 +98,7 @@ def require(name: str, value: object, kind: Any, wanted: str) -> None:
 
 
 def flag(name: str, value: Any) -> bool:
-    """One truth value, for all."""
+    """Check that `value` is one truth value, and return it."""
     require(name, value, int | np.integer | np.bool_, "True or False")
     return bool(value)
 

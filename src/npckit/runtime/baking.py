@@ -46,7 +46,7 @@ class Baked:
 
 
 def bake(clip: Clip | None, source: Skeleton, target: Skeleton, height: float) -> Baked:
-    """`clip` of `source` on `target`, within `BOUND` of `height` if any rate allowed gets there."""
+    """Resample `clip` of `source` on `target`, within `BOUND` of `height` if any rate allows."""
     if clip is None or clip.duration == 0:
         return Baked(carried(sample(source, clip, 0.0), source, target), 0, 1, 0.0)
     clip.even_times()  # refuses a clip too long to hold
@@ -84,7 +84,7 @@ def _off_grid(times: Array, rate: float) -> Array:
 
 
 def _source_frames(keys: Array, duration: float) -> int:
-    """The fewest even intervals that have a frame on every key, or else 30 a second."""
+    """Count the fewest even intervals that have a frame on every key, or else 30 a second."""
     closest = np.diff(np.union1d(keys, [0, duration])).min()
     for rate in sorted([1 / closest, *_USUAL_RATES]):
         frames = max(1, round(rate * duration))
@@ -112,14 +112,14 @@ def _rows(clip: Clip, skeleton: Skeleton, frames: int, stride: int) -> Pose:
 
 
 def _interpolate(poses: Pose, frames: Array, stride: int) -> Pose:
-    """What the kernel makes of `poses` at the fractional `frames`."""
+    """Interpolate `poses` at the fractional `frames`, as the kernel does."""
     row = np.minimum(frames.astype(np.int64) * stride, len(poses.rotations) - 1 - stride)
     fraction = (frames - row // stride)[:, None, None]
     return Pose(*(a[row] + fraction * (a[row + 1] - a[row]) for a in properties(poses).values()))
 
 
 def _pose_error(skeleton: Skeleton, a: Pose, b: Pose, lever: float) -> float:
-    """The most that a joint moves from `a` to `b`, or a point `lever` metres from it."""
+    """Measure the most that a joint moves from `a` to `b`, or a point `lever` metres from it."""
     apart = (skeleton.model_matrices(a) - skeleton.model_matrices(b))[..., :3, :]
     sizes = np.linalg.norm(skeleton.rest_matrices[:, :3, :3], axis=1)
     arms = apart[..., :3] * (lever / np.where(sizes > 0, sizes, 1))[:, None]
@@ -128,14 +128,14 @@ def _pose_error(skeleton: Skeleton, a: Pose, b: Pose, lever: float) -> float:
 
 
 def in_place(poses: Pose, positions: Array, skeleton: Skeleton, travel: Array) -> Pose:
-    """`poses` at `positions` [F], 0 to 1, in a clip, with its `travel` [3] taken out evenly."""
+    """Remove root motion `travel` [3] evenly from `poses` at `positions` [F], 0 to 1, in a clip."""
     translations = poses.translations.copy()
     translations[:, skeleton.parents < 0] -= positions[:, None, None] * travel
     return Pose(translations, poses.rotations, poses.scales)
 
 
 def make_additive(baked: Baked, skeleton: Skeleton) -> Pose:
-    """How each pose differs from the first or, in a clip of one pose, from rest.
+    """Make additive poses: each relative to the first or, in a clip of one pose, to rest.
 
     Translations and scales are that difference plus rest, which the bank takes off again.
     """

@@ -14,13 +14,13 @@ from npckit.runtime.records import CLIP
 from npckit.runtime.soles import Soles
 from npckit.runtime.state import aligned
 
-# An offset from rest that is smaller than this share of the value is rounding.
+# An offset from rest that is smaller than this fraction of the value is rounding.
 _ROUNDING = 2e-6
 
 
 @dataclass(frozen=True, eq=False)
 class ClipRows:
-    """One clip's share of a `Bank`."""
+    """One clip's part of a `Bank`."""
 
     name: str
     duration: float
@@ -58,7 +58,7 @@ class Bank:
         self._vacant: list[int] = []
 
     def encode(self, clip: Clip | None, baked: Baked, poses: Pose) -> ClipRows:
-        """`poses`, which are the rows of `baked` or made from them, as the bank would hold them."""
+        """Encode `poses`, the rows of `baked` or made from them, as the bank would hold them."""
         count, joints = poses.rotations.shape[:2]
         frames = np.zeros((count, *self.frames.shape[1:]), np.float32)
         moving = np.zeros((count, self.moving.shape[1]), np.uint8)
@@ -94,7 +94,7 @@ class Bank:
         return index
 
     def rows(self, index: int) -> ClipRows:
-        """What `add` was given, as views."""
+        """Return what `add` was given, as views."""
         span, listed = self._spans(index)
         clip, events = self.clips[index], tuple(event for _, event in self.events[listed])
         arrays = self.frames[span], self.moving[span], self.floors[span]
@@ -103,7 +103,7 @@ class Bank:
         )
 
     def fits(self, rows: ClipRows) -> bool:
-        """Whether kernels, which check no bounds, can play `rows` from outside."""
+        """Tell whether kernels, which check no bounds, can play `rows` from outside."""
         count = len(rows.frames)
         pairs = (rows.frames, self.frames), (rows.moving, self.moving), (rows.floors, self.floors)
         return (
@@ -133,7 +133,7 @@ class Bank:
         self.most_events = int(self.clips["events"].max())
 
     def _spans(self, index: int) -> tuple[slice, slice]:
-        """A clip's rows, and its events."""
+        """Locate a clip's rows, and its events."""
         _, first, frames, stride, first_event, events = self.clips[index].tolist()
         return slice(first, first + frames * stride + 1), slice(first_event, first_event + events)
 

@@ -29,7 +29,7 @@ class Behavior(Controller):
     """
 
     def __init__(self, source: Source, crowd: Crowd | int, *, unit: str | None = None) -> None:
-        """`source` is "guard", a file, or what one would hold. `crowd` may be just a count.
+        """Load `source`: "guard", a file, or what one would hold. `crowd` may be just a count.
 
         `unit` is the unit type that everyone starts as, newcomers too; None is the base.
         """
@@ -70,7 +70,7 @@ class Behavior(Controller):
         return self._interpreter.advance(dt, ended)[0].astype(np.int64)
 
     def save(self) -> dict[str, Array]:
-        """All that decides what happens next, as `numpy.savez` takes it. Save the crowd too."""
+        """Save all that decides what comes next, as `numpy.savez` takes it. Save the crowd too."""
         self._follow()
         return {**self._interpreter.save(), "seen": self._finishes.copy()}
 

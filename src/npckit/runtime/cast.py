@@ -31,7 +31,7 @@ class Cast:
         appearances: each one's meshes and sockets on the crowd's joints, with its own binds.
         binds: float32 [set, J, 3, 4], the distinct sets of inverse binds.
         bind_sets: int32 [appearance].
-        builds: float32 [set, J, BUILD_ROWS, 4], as `records` describes; none unless it is `varied`.
+        proportion_sets: float32 [set, J, PROPORTION_ROWS, 4], as in `records`; only if `varied`.
         varied: whether each appearance has its own rest pose, and its own fit of the controller.
     """
 
@@ -94,23 +94,23 @@ class Cast:
         return len(self.appearances) - 1
 
     def rig(self, appearance: int) -> Skeleton:
-        """The crowd's joints as clips from outside must know them, to play on `appearance`."""
+        """Return the crowd's joints as outside clips must know them, to play on `appearance`."""
         return self.skeleton
 
     def remove_proportions(self, poses: Pose, appearance: int) -> Pose:
-        """`poses` [F, J, ...] of that `rig`, as they are baked."""
+        """Convert `poses` [F, J, ...] of that `rig` to the shared proportions, for baking."""
         return poses
 
     def bake_key(self, appearance: int) -> str:
-        """What is equal for appearances that can share the bake of a clip from outside."""
+        """Return a key that is equal for appearances that can share the bake of an outside clip."""
         return ""
 
     def lenders(self, appearance: int) -> list[int]:
-        """The sources whose clips an appearance plays: its own first, then the base set."""
+        """List the sources whose clips an appearance plays: its own first, then the base set."""
         return [self._source_of[appearance], *self._base]
 
     def find(self, name: str, appearance: int) -> tuple[int, int]:
-        """The source and the index in it of the clip that `appearance` plays for `name`.
+        """Find the source, and the index in it, of the clip that `appearance` plays for `name`.
 
         Equal clips of several files give one answer, so that they are baked and held once.
         """
@@ -128,7 +128,7 @@ class Cast:
         )
 
     def contact(self, source: int, clip: Clip) -> Contact:
-        """How a clip of `source` meets the ground, on the first appearance."""
+        """Measure the ground contact of a clip of `source`, on the first appearance."""
         theirs = self.sources[source].skeleton
         if theirs is not self.skeleton:
             times = np.unique(clip.even_times())
@@ -137,7 +137,7 @@ class Cast:
         return Contact(self.body, clip)
 
     def socket(self, name: str, appearance: int) -> tuple[int, Array]:
-        """A socket's joint, or -1, and the matrix [4, 4] from it to the space of the meshes."""
+        """Find a socket's joint, or -1, and the matrix [4, 4] from it to the meshes' space."""
         require("socket", name, str, "a name")
         character = self.appearances[appearance]
         skeleton = character.skeleton
@@ -157,7 +157,7 @@ class Cast:
 
 
 def clip_digest(clip: Clip, skeleton: Skeleton) -> bytes:
-    """Of all that decides how `clip` plays."""
+    """Hash all that decides how `clip` plays."""
     stated = clip.name, clip.kind, clip.loop, clip.speed, clip.direction, clip.layer, clip.events
     targets = [(c.target, c.path, c.interpolation, len(c.times)) for c in clip.channels]
     digest, rest = hashlib.sha256(repr((stated, targets, skeleton.names)).encode()), skeleton.rest

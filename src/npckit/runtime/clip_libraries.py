@@ -58,7 +58,7 @@ class ClipLibraries:
     def _number(
         self, name: str, skeleton: Skeleton, clips: Mapping[int, Clip], digest: str, look: int
     ) -> int:
-        """That of the library with `digest`. A new one is baked for the appearance `look`."""
+        """Return the number of the library with `digest`, baking it for `look` if it is new."""
         number = next((n for n, (known, _) in self._libraries.items() if known == digest), None)
         if number is None:
             try:
@@ -95,7 +95,7 @@ class ClipLibraries:
         self._free([n for n in unowned if used.isdisjoint(self._libraries[n][1].values())])
 
     def moves(self, who: Array, indices: Array) -> Array:
-        """int32 [n]: the move of each one's index, or `NONE` where its library lacks that."""
+        """Look up the move, int32 [n], of each one's index; `NONE` where its library lacks that."""
         pairs = self._state["library"][who].astype(np.int64) << 32 | indices & 0xFFFFFFFF
         distinct, which = np.unique(pairs, return_inverse=True)
         found = np.full(len(distinct), NONE, np.int32)
@@ -106,22 +106,22 @@ class ClipLibraries:
         return moves
 
     def indices(self, character: int) -> list[int]:
-        """Those that the library of `character` holds."""
+        """List the clip indices that the library of `character` holds."""
         return sorted(self._libraries.get(int(self._state["library"][character]), ("", {}))[1])
 
     def requests(self, moves: Array, fade: float, speed: Array | float, mode: Mode | None) -> Array:
-        """REQUEST [n]. They have no name in the crowd, since a library's names may repeat."""
+        """Make REQUEST [n]. They have no name in the crowd, since a library's names may repeat."""
         return self._playback.requests_of(moves, NO_NAME, fade, speed, mode)
 
     def active(self, who: Array) -> Array:
-        """int32 [n]: the index of what each plays or fades to, or `NONE` if no library gave it."""
+        """Return the index, int32 [n], of what each plays or fades to; `NONE` if of no library."""
         keys = self._registry.keys
         by_move = [parts[0][1] if form == "installed" else NONE for form, parts in keys]
         indices: Array = np.array(by_move, np.int32)[self._playback.current(who)["move"]]
         return indices
 
     def save(self) -> dict[str, Array]:
-        """Every library as arrays, which `read` takes."""
+        """Save every library as arrays, which `read` takes."""
         listed, arrays = [], {}
         for number, (digest, keys) in sorted(self._libraries.items()):
             clips = []
@@ -136,7 +136,7 @@ class ClipLibraries:
         return {"list": json_array(listed), **arrays}
 
     def read(self, saved: Mapping[str, Array]) -> dict[int, BakedLibrary]:
-        """The libraries in what `save` gave. Damage raises a built-in error."""
+        """Read the libraries in what `save` gave. Damage raises a built-in error."""
         found = {}
         for number, digest, listed in json.loads(saved["list"].tobytes()):
             clips = {}
@@ -155,7 +155,7 @@ class ClipLibraries:
         return found
 
     def restore(self, libraries: Mapping[int, BakedLibrary]) -> None:
-        """Hold just what `read` gave. The repertoire must be renumbered next."""
+        """Hold just what `read` gave. The clip registry must be renumbered next."""
         self._free(list(self._libraries))
         for number, held in libraries.items():
             self._take(number, held)
@@ -172,11 +172,11 @@ class ClipLibraries:
 
 
 def library_digest(skeleton: Skeleton, clips: Mapping[int, Clip]) -> str:
-    """What equal libraries have in common."""
+    """Hash a library, so that equal ones are held once."""
     digests = [(index, clip_digest(clips[index], skeleton)) for index in sorted(clips)]
     return hashlib.sha256(repr(digests).encode()).hexdigest()
 
 
 def library_key(library: int, index: int) -> Key:
-    """What the repertoire knows a library's clip by."""
+    """Make the key by which the clip registry knows a library's clip."""
     return "installed", ((library, index, None),)

@@ -1,4 +1,4 @@
-"""What a crowd can play: names, and the baked moves that they mean to each appearance."""
+"""The clip registry: names, and the baked clips or gaits ("moves") they mean to each appearance."""
 
 import logging
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from npckit.runtime.soles import Soles
 
 Form: TypeAlias = Literal["plain", "additive", "gait", "installed"]
 # A form, then (source, index of the clip, stated pace) for each clip. The rest pose has none.
-# What is installed has the number of its library and its index there, as `shelf` gives them.
+# What is installed has the number of its library and its index there: see `clip_libraries`.
 Key: TypeAlias = tuple[Form, tuple[tuple[int, int, float | None], ...]]
 
 NO_NAME = -1
@@ -93,7 +93,7 @@ class ClipRegistry:
         return self._indices[name]
 
     def index(self, clip: str | int) -> int:
-        """The index in `names` of a name, in any form that `Character.clip` takes, or an index."""
+        """Resolve an index, or a name in any form that `Character.clip` takes, into `names`."""
         if not isinstance(clip, str):
             if integer("clip", clip) >= len(self.names):
                 hint = f"there are {len(self.names)}, which `crowd.clips` lists"
@@ -106,14 +106,14 @@ class ClipRegistry:
             return self._indices[everything.clip(clip).name]
 
     def idle(self, appearance: int) -> int:
-        """The name that an appearance plays when it is told nothing; `NO_NAME` for rest."""
+        """Find the name that an appearance plays when it is told nothing; `NO_NAME` for rest."""
         for source in self.cast.lenders(appearance):
             if clip := idle_clip(self.cast.sources[source]):
                 return self._indices[clip.name]
         return NO_NAME
 
     def moves_for(self, name: int, appearances: Array, *, additive: bool = False) -> Array:
-        """int32 [n]: the move that each of `appearances` [n] plays for a name's index."""
+        """Look up the move, int32 [n], that each of `appearances` [n] plays for a name's index."""
         known = self._by_appearance.get((name, additive), np.zeros(0, np.int32))
         if lacking := len(self.cast.appearances) - len(known):
             known = np.append(known, np.full(lacking, -1, np.int32))
@@ -126,7 +126,7 @@ class ClipRegistry:
         return moves
 
     def move(self, key: Key) -> int:
-        """The index in `moves` of `key`, which is baked if it is new."""
+        """Return the index in `moves` of `key`, which is baked if it is new."""
         if key not in self.keys:
             record = np.array(self.make(key), MOVE)
             if self.keys.count(REST) > 1:
@@ -140,7 +140,7 @@ class ClipRegistry:
     def bake_external(
         self, owner: str, clip: Clip, skeleton: Skeleton, appearance: int
     ) -> tuple[ClipRows, bool]:
-        """A clip from outside the cast, baked for `appearance` but not stored; and if it loops."""
+        """Bake an outside clip for `appearance`, unstored. Returns its rows, and if it loops."""
         baked = self._frames(owner, clip, skeleton, self.cast.rig(appearance))
         loops = roles.loops(clip)
         if clip.loop is None:
@@ -160,13 +160,13 @@ class ClipRegistry:
             self.moves[move], self.keys[move] = self.moves[0], REST
 
     def renumber(self, keys: Sequence[Key]) -> None:
-        """Number the moves as another crowd did, whose state is being restored."""
+        """Give the moves their indices in another crowd, whose state is being restored."""
         self.moves = np.array([self.make(key) for key in keys], MOVE)
         self.keys = list(keys)
         self._by_appearance.clear()
 
     def make(self, key: Key) -> tuple[int, int, int, bool]:
-        """The MOVE record of `key`."""
+        """Make the MOVE record of `key`, baking it on first use."""
         if key not in self._made:
             form, parts = key
             if not parts:
@@ -180,7 +180,7 @@ class ClipRegistry:
         return self._made[key]
 
     def clip_of(self, key: Key) -> Clip:
-        """The first clip that `key` names."""
+        """Return the first clip that `key` names."""
         source, index, _ = key[1][0]
         return self.cast.sources[source].clips[index]
 
@@ -250,7 +250,7 @@ class ClipRegistry:
         return baked
 
     def stride(self, source: int, index: int, pace: float | None, rank: int) -> gaits.Stride:
-        """How clip `index` of `source` steps, as number `rank` of a gait, at any stated `pace`."""
+        """Measure the stride of clip `index` of `source`, number `rank` of a gait, at `pace`."""
         character = self.cast.sources[source]
         clip = character.clips[index]
         with located(character.source):

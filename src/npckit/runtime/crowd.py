@@ -235,7 +235,7 @@ class Crowd:
         return self._stage.events
 
     def save(self) -> bytes:
-        """All that decides what happens next, and the matrices."""
+        """Save all that decides what happens next, and the matrices."""
         return snapshots.save(self._stage)
 
     def restore(self, saved: bytes) -> None:
@@ -328,11 +328,11 @@ class Crowd:
         return tuple(self._stage.registry.notes)
 
     def active(self, *, who: Who = None) -> Array:
-        """int32 [n]: the index in `clips` of what each plays or fades to; -1 for none of them."""
+        """Return the index in `clips`, int32 [n], of what each plays or fades to; -1 for none."""
         return self._current(who)["name"].copy()
 
     def is_playing(self, clip: str | int, *, who: Who = None) -> Array:
-        """bool [n]: whether `clip` is active or a layer. One that is held at its end counts."""
+        """Tell, bool [n], whether `clip` is active or a layer. One held at its end counts."""
         name, chosen = self._stage.registry.index(clip), self._state.select(who, repeats=True)
         playing: Array = (self.active(who=chosen) == name) | self._stage.layers.playing(
             chosen, name
@@ -340,20 +340,20 @@ class Crowd:
         return playing
 
     def has_tag(self, name: str, *, who: Who = None) -> Array:
-        """bool [n]."""
+        """Tell, bool [n], whether each has the tag `name`."""
         return self._stage.tags.has(name, self._state.select(who, repeats=True))
 
     def phase(self, *, who: Who = None) -> Array:
-        """float64 [n]: how far through its active clip each is. Only one that has ended is at 1."""
+        """Return how far through its active clip each is, float64 [n]. It is 1 only once ended."""
         now = self._current(who)
         return np.where(now["loops"], now["position"] % 1, now["position"])
 
     def placements(self, *, who: Who = None) -> Array:
-        """float32 [n, 3, 4] from model space to the world, for meshes that no joint moves."""
+        """Return float32 [n, 3, 4] from model space to the world, for meshes no joint moves."""
         return self._stage.poser.placements(self._state.select(who, repeats=True))
 
     def socket(self, name: str, *, who: Who = None) -> Array:
-        """float32 [n, 3, 4] from the space of a socket, or of a joint, to the world."""
+        """Return float32 [n, 3, 4] from the space of a socket, or of a joint, to the world."""
         return self._stage.poser.sockets(name, self._state.select(who, repeats=True))
 
     def _current(self, who: Who) -> Array:

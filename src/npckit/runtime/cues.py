@@ -67,7 +67,7 @@ class CueTable:
         self.muted = muted
 
     def cues(self, crowd: Crowd) -> list[Cue]:
-        """The cues for the events of the crowd's last step, in their order."""
+        """List the cues for the events of the crowd's last step, in their order."""
         require("crowd", crowd, Crowd, "a crowd")
         events = crowd.events
         who, names = events.characters(), np.array(events.names(), dtype=str)

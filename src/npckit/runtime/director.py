@@ -88,13 +88,13 @@ class Director:
             self._requested(*np.indices(self._requests.shape).reshape(2, -1))
 
     def first(self, appearances: Array) -> Array:
-        """REQUEST [n]: what newcomers play."""
+        """Make REQUEST [n] for what newcomers play."""
         requests = self._requested(self._initial[self._units[appearances]], appearances)
         requests["fade"] = 0
         return requests
 
     def _requested(self, states: Array, looks: Array) -> Array:
-        """REQUEST [n]: what each of `states` plays on each of `looks`."""
+        """Look up REQUEST [n] for what each of `states` plays on each of `looks`."""
         requests: Array = self._requests[states, looks]
         if not (unknown := requests["move"] == _UNKNOWN).any():
             return requests
@@ -144,7 +144,7 @@ class Director:
         return self._requested(self.interpreter.state[who], self._state["appearance"][who])
 
     def _start_after_hits(self, over: Array, who: Array, states: Array) -> None:
-        """As `_start`, but a hit gives way only to a state that it could not have interrupted."""
+        """Run `_start`, but let a hit give way only to a state that it could not interrupt."""
         state, playback = self._state, self._playback
         waits = (state["struck"][who] > 0) & self.interpreter.interruptible(who)
         state["struck"][who[waits]] = _WAITING
@@ -169,7 +169,7 @@ class Director:
             self._playback.play(who, requests, np.zeros(len(who)), restart=True)
 
     def ik_weights(self) -> Array:
-        """float32 [slot]: the weight of foot IK in each one's state."""
+        """Return the weight of foot IK in each one's state, float32 [slot]."""
         weights: Array = self._ik[self.interpreter.state]
         return weights
 

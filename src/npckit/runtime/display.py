@@ -43,7 +43,7 @@ class Displays:
         state.add("tint", np.float32, (4,))
 
     def view(self) -> Display:
-        """The columns as a user sees them."""
+        """Return the columns as a user sees them."""
         return Display(*map(self._state.view, Display._fields))
 
     def set(self, who: Array, **given: Color | None) -> None:

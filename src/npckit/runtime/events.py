@@ -54,7 +54,7 @@ class Events:
         return f"Events({len(self)})"
 
     def characters(self, name: str | None = None) -> Array:
-        """int64 [n]: who fired each event, or each that is called `name`."""
+        """Return who fired each event, or each that is called `name`, as int64 [n]."""
         rows = self._rows
         if name is not None:
             require("name", name, str, "a name")
@@ -63,7 +63,7 @@ class Events:
         return rows["character"].copy()
 
     def names(self) -> list[str]:
-        """The name of each event."""
+        """List the name of each event."""
         return [self._known[index][1].name for index in self._rows["event"].tolist()]
 
     @cached_property

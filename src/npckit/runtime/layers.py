@@ -1,4 +1,4 @@
-"""Clips that play over the others, on some of the joints or as an addition."""
+"""Animation layers: clips that play over the others, through a joint mask or additively."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
@@ -73,7 +73,7 @@ class Layers:
         self._state["layers"][who] = layers
 
     def playing(self, who: Array, name: int) -> Array:
-        """bool [n]: whether each has a layer of that name which is not on its way out."""
+        """Tell, bool [n], whether each has a layer of that name which is not on its way out."""
         layers = self._state["layers"][who]
         used = np.arange(LAYERS) < self._state["layer_count"][who, None]
         found: Array = np.any(used & (layers["name"] == name) & (layers["goal"] > 0), axis=1)
@@ -94,7 +94,7 @@ class Layers:
         return weights
 
     def _mask(self, joints: Array, move: int) -> int:
-        """The index of the mask with the weights `joints` [J], less what a sparse clip leaves."""
+        """Find or add the mask with the weights `joints` [J], less what a sparse clip leaves."""
         registry = self._playback.registry
         if registry.keys[move][0] == "gait":
             raise NpckitError("a gait cannot be a layer", hint="give one of its clips")

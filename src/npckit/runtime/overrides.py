@@ -10,7 +10,7 @@ _FLAGS = 7
 
 
 class Overrides:
-    """Only a troupe's crowd has these. Every `who` here has been through `CrowdState.select`.
+    """Only a `SharedSkeleton` has these. Every `who` has been through `CrowdState.select`.
 
     The column "overrides" is [J, 8]: a quaternion and a translation less rest, both in the parent's
     space, and then which of them count. "outer" is [3, 4], between the model and its placement.

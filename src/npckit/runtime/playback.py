@@ -64,7 +64,7 @@ class Playback:
         *,
         additive: bool = False,
     ) -> Array:
-        """REQUEST [n] for the name of that index. With no `mode`, what is no loop holds."""
+        """Make REQUEST [n] for the name of that index. With no `mode`, what is no loop holds."""
         _require_mode(mode)
         registry = self.registry
         if mode in ("once", "hold") and name >= 0 and registry.names[name] in registry.gaits:
@@ -76,7 +76,7 @@ class Playback:
     def requests_of(
         self, moves: Array, name: int, fade: float, speed: Array | float, mode: Mode | None
     ) -> Array:
-        """REQUEST [n] for `moves` [n]."""
+        """Make REQUEST [n] for `moves` [n]."""
         _require_mode(mode)
         registry = self.registry
         table = registry.moves
@@ -89,7 +89,7 @@ class Playback:
         return requests
 
     def current(self, who: Array) -> Array:
-        """TRACK [n]: a copy of the newest track of each."""
+        """Copy the newest track of each, as TRACK [n]."""
         tracks: Array = self.state["tracks"][who, self.state["track_count"][who] - 1]
         return tracks
 

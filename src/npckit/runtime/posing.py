@@ -20,7 +20,7 @@ class PosePass(Protocol):
     """Something that changes poses after the clips, and before the inverse binds."""
 
     def plan(self, dt: float, due: Array, chosen: Array) -> None:
-        """Once a step, on the calling thread, before any clock moves.
+        """Choose who is posed and adjusted: once a step, on the calling thread, before any clock.
 
         Edit two bool arrays [slot]: clear `due` for those who keep their old matrices this step,
         and set `chosen` for those whom `adjust` is to be handed.
@@ -71,7 +71,7 @@ class Poser:
             state["scale"][who] = scale
 
     def placements(self, who: Array) -> Array:
-        """float32 [n, 3, 4]: from model space to the world."""
+        """Return float32 [n, 3, 4] from model space to the world."""
         scales, out = self._state["scale"][who], np.zeros((len(who), 3, 4), np.float32)
         sines, cosines = self._state["facing"][who].T * scales
         out[:, 0, 0], out[:, 0, 2], out[:, 2, 0], out[:, 2, 2] = cosines, sines, -sines, cosines
@@ -82,7 +82,7 @@ class Poser:
         return out
 
     def sockets(self, name: str, who: Array) -> Array:
-        """float32 [n, 3, 4]: from a socket's space to the world, as last posed."""
+        """Return float32 [n, 3, 4] from a socket's space to the world, as last posed."""
         appearances, which = np.unique(self._state["appearance"][who], return_inverse=True)
         found = [self._cast.socket(name, each) for each in appearances.tolist() or [0]]
         joints = np.array([joint for joint, _ in found])[which]

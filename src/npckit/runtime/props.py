@@ -49,7 +49,7 @@ class Props:
         state.add("props", np.int32, (_MOST,), default=_NONE)
 
     def add(self, prop: Character) -> str:
-        """The name of `prop`, which is added if it is new."""
+        """Add `prop` if it is new, and return its name."""
         if not isinstance(prop, Character):
             cause = f"a prop is a character, and this is a {type(prop).__name__}"
             raise NpckitError(cause, hint="read the file with `npckit.load` first")
@@ -86,7 +86,7 @@ class Props:
             self.attach(socket, name, newcomers[self._state["appearance"][newcomers] == 0])
 
     def attachments(self) -> tuple[Attachment, ...]:
-        """One for each prop at each socket, with those on whom it shows."""
+        """List each prop at each socket, with those on whom it shows."""
         found = []
         for index, carriers in self._carriers().items():
             at, name = self._pairs[index]
@@ -95,12 +95,12 @@ class Props:
         return tuple(found)
 
     def borrowed(self) -> list[str]:
-        """The names of the lender's props that anyone carries."""
+        """List the names of the lender's props that anyone carries."""
         names = (self._pairs[index][1] for index in self._carriers())
         return [name for name in names if name not in self._own]
 
     def save(self) -> dict[str, Array]:
-        """The list that the column points into. Props are saved by name only."""
+        """Save the list that the column points into. Props are saved by name only."""
         carried = self._carriers()
         pairs = [[*pair, index in carried] for index, pair in enumerate(self._pairs)]
         return {"pairs": json_array(pairs)}

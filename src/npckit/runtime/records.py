@@ -9,7 +9,7 @@ QUEUE = 8
 
 
 def record(**fields: str) -> np.dtype[np.void]:
-    """A record with these fields, aligned as a kernel needs."""
+    """Define a structured dtype with these fields, aligned as a kernel needs."""
     return np.dtype(list(fields.items()), align=True)
 
 
@@ -21,11 +21,11 @@ CLIP = record(duration="f8", first="i8", frames="i4", stride="i4", first_event="
 MOVE = record(clip="i4", first_knot="i4", knots="i4", loops="?")
 
 # A gait at one `pace` in metres a second: `length` is metres a cycle, and `level` is an index
-# into the members, whose fraction is the share of the next member.
+# into the members, whose fraction is the weight of the next member.
 KNOT = record(pace="f8", length="f8", level="f8")
 
-# A clip in a gait. A cycle starts at the position `offset`, and takes `share` of the clip. An idle
-# has a share of 0, and keeps its own time.
+# A clip in a gait. A cycle starts at the position `offset`, and takes `fraction` of the clip. An
+# idle has a fraction of 0, and keeps its own time.
 MEMBER = record(offset="f8", fraction="f8", clip="i4")
 
 # A move that is playing. A negative `move` is the held pose in row `-1 - move` of the bank. It has
@@ -72,9 +72,9 @@ MIX = record(floor="f4", lift="f4", tracks="u1", layers="u1")
 # An event of the bank that a character passed `count` times, `period` seconds apart, from `time`.
 PASSING = record(time="f8", period="f8", character="i8", count="i8", event="i4", fading="?")
 
-# A build has rows of four floats for each joint. From `RESTS`, how its translation and scale at
-# rest differ from the crowd's; from `GAINS`, factors on what clips add to those; and a quaternion
-# that goes before the joint's. Its spare float number `STATURE` is its size beside the crowd's.
+# Proportions have rows of four floats for each joint. From `RESTS`, how its translation and scale
+# at rest differ from the crowd's; from `GAINS`, factors on what clips add to those; and a
+# quaternion that goes before the joint's. The spare float `STATURE` is its size beside the crowd's.
 # The kernel that poses repeats these numbers, as its cache would not notice a change here.
 RESTS, GAINS, TURN, PROPORTION_ROWS, STATURE = 0, 2, 4, 5, 3
 

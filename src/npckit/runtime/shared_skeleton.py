@@ -1,7 +1,7 @@
-"""A cast whose members share a rig, but differ in build and in the extra joints that they have.
+"""A cast whose members share a rig, but differ in proportions and in their extra joints.
 
 The crowd's skeleton has the joints of them all. Each one's clips are mapped onto its rest pose,
-where those of different builds come out equal and are baked once; the kernel maps them back.
+where those of different sizes come out equal and are baked once; the kernel maps them back.
 """
 
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ class SharedSkeleton(Cast):
             self.add(member)
 
     def add(self, character: Character) -> int:
-        """As `Cast.add`, for any build. Its joints must be among those of the first members."""
+        """Add an appearance of any proportions. Its joints must be among the first members'."""
         if character not in self._members:
             turned = self.turned or faces_back(character)
             faced = facing_as(facing_ahead(character), self._leader, turned=turned)
@@ -66,7 +66,7 @@ class SharedSkeleton(Cast):
         return self._members[character]
 
     def rig(self, appearance: int) -> Skeleton:
-        """In its own rest pose, and with its own names where the crowd had to number them."""
+        """Return the joints in its own rest pose, and by its own names where they were numbered."""
         if appearance not in self._rigs:
             member = list(self._members)[appearance]
             names = list(self.skeleton.names)
@@ -79,7 +79,7 @@ class SharedSkeleton(Cast):
         return self._rigs[appearance]
 
     def remove_proportions(self, poses: Pose, appearance: int) -> Pose:
-        """As `_normalize_clip` does for a clip."""
+        """Convert `poses` to the shared proportions, as `_normalize_clip` does for a clip."""
         proportions, rest = self.proportion_sets[self.bind_sets[appearance]], self.skeleton.rest
         (shifts, growths), (gains, factors) = (
             proportions[:, row : row + 2, :3].swapaxes(0, 1) for row in (RESTS, GAINS)
@@ -91,12 +91,12 @@ class SharedSkeleton(Cast):
         )
 
     def bake_key(self, appearance: int) -> str:
-        """Of its build, and of the names in its `rig`."""
+        """Hash its proportions, and the names in its `rig`."""
         proportions = self.proportion_sets[self.bind_sets[appearance]]
         return sha256(proportions.tobytes() + repr(self.rig(appearance).names).encode())
 
     def _numbers(self, character: Character) -> list[int]:
-        """The index in the crowd's skeleton of each of its joints."""
+        """Map each of its joints to an index in the shared skeleton."""
         own = character.skeleton
         numbers: list[int] = []
         for name, parent in zip(own.names, own.parents.tolist(), strict=True):
@@ -111,7 +111,10 @@ class SharedSkeleton(Cast):
         return numbers
 
     def _map_member(self, character: Character) -> tuple[Character, Character, Array]:
-        """What is drawn, what lends the clips, and the build."""
+        """Map a member onto the shared skeleton.
+
+        Returns its appearance, its clip source and its proportions.
+        """
         own, shared, numbers = character.skeleton, self.skeleton, self._numbers(character)
         names = {name: shared.names[n] for name, n in zip(own.names, numbers, strict=True)}
         ours = *properties(shared.rest).values(), shared.inverse_binds
@@ -136,7 +139,10 @@ class SharedSkeleton(Cast):
         return appearance, source, proportions.astype(np.float32)
 
     def _measure_proportions(self, skeleton: Skeleton, clips: Sequence[Clip]) -> Array:
-        """[J, BUILD_ROWS, 4]. Any gains play the same; the right ones let clips be shared."""
+        """Measure how `skeleton` differs from the shared one, as [J, PROPORTION_ROWS, 4].
+
+        Any gains play the same; the right ones let clips be shared.
+        """
         own, shared = skeleton.rest, self.skeleton.rest
         products, squares = np.zeros((2, len(skeleton), 3))
         for clip in clips:
@@ -158,7 +164,7 @@ class SharedSkeleton(Cast):
         return proportions
 
     def _normalize_clip(self, clip: Clip, proportions: Array) -> Clip:
-        """`clip` as it must be for `proportions` to make the original of it."""
+        """Remove `proportions` from `clip`: the kernel gets the original by applying them."""
         rests, channels = properties(self.skeleton.rest), []
         for channel in clip.channels:
             if channel.path == "weights":
@@ -181,7 +187,7 @@ class SharedSkeleton(Cast):
 
 
 def _merge_skeletons(skeletons: Sequence[Skeleton]) -> tuple[Skeleton, dict[_JointKey, int]]:
-    """Joints of one name that hang from different parents are kept apart, under numbered names."""
+    """Merge `skeletons`. Joints of one name under different parents are kept apart, numbered."""
     places: dict[_JointKey, int] = {}
     origins: list[tuple[Skeleton, int]] = []
     for skeleton in skeletons:
@@ -218,7 +224,7 @@ def _renamed(clip: Clip, names: dict[str, str], skeleton: Skeleton) -> Clip:
 
 
 def _ratios(values: Array | np.floating, bases: Array | np.floating, least: float) -> Array:
-    """1 where `bases` are too small to tell."""
+    """Divide `values` by `bases`, giving 1 where those are too small to tell."""
     telling = np.abs(bases) > least
     ratios = values / np.where(telling, bases, 1)
     return np.where(telling & (ratios > _LEAST_GAIN), ratios, 1)

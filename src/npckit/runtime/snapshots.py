@@ -1,7 +1,7 @@
 """Saving a crowd's state as bytes, and restoring it.
 
 A snapshot is a NumPy archive: every saved column of the state, the tables that those columns point
-into, the arrays of each keeper, and a JSON header.
+into, the arrays of each `SnapshotPart`, and a JSON header.
 """
 
 import io
@@ -26,7 +26,7 @@ FORMAT_VERSION = 1
 
 
 def save(stage: Stage) -> bytes:
-    """All that decides what `stage` does next."""
+    """Save all that decides what `stage` does next."""
     bank = stage.registry.bank
     header = {
         "format_version": FORMAT_VERSION,
@@ -128,7 +128,7 @@ def _carry(
 
 
 def _plain(column: Array) -> Array:
-    """`column` with zeros between its records' fields, so that equal states give equal bytes."""
+    """Zero the padding in the records of `column`, so that equal states give equal bytes."""
     if not column.dtype.names:
         return column
     plain = np.zeros(column.shape, column.dtype)
@@ -146,7 +146,7 @@ def _groups(data: bytes) -> dict[str, dict[str, Array]]:
 
 
 def _made_from(stage: Stage) -> dict[str, list[Any]]:
-    """What the indices in the state refer to. Each list only ever grows."""
+    """List what the indices in the state refer to. Each list only ever grows."""
     sources = stage.cast.sources
     return {
         "joints": list(stage.cast.skeleton.names),
@@ -175,7 +175,7 @@ def _is_sound(
     time: float,
     parts: Mapping[str, Mapping[str, Array]],
 ) -> bool:
-    """Kernels check no bounds, so every index is checked here."""
+    """Check every index and range in a snapshot, since kernels check no bounds."""
     bank, cast, alive = stage.registry.bank, stage.cast, columns["alive"]
     held, masks = len(own["held"]), own["masks"]
     is_gait = np.array([key[0] != "installed" and stage.registry.make(key)[0] < 0 for key in keys])

@@ -33,7 +33,7 @@ class SnapshotPart(Protocol):
     """Has state that a snapshot must hold, other than columns of the `CrowdState`."""
 
     def save(self) -> dict[str, Array]:
-        """That state, as arrays of its own."""
+        """Save that state, as arrays of its own."""
 
     def restore(self, saved: Mapping[str, Array]) -> None:
         """Take it back; or raise `NpckitError`, having changed nothing."""
@@ -68,7 +68,7 @@ class Stage:
         return [self.ik] if self.ik.used else []
 
     def add_appearance(self, character: Character) -> int:
-        """The index of `character` as an appearance, which is added if it is new."""
+        """Add `character` as an appearance if it is new, and return its index."""
         require_sound(character)
         if self.director:
             self.director.require_clips(character)
@@ -111,7 +111,7 @@ class Stage:
         self.notify_listeners()
 
     def interruptible(self, who: Array) -> Array:
-        """bool [n]: whether the controller's state, and each behaviour's, lets a hit in."""
+        """Tell, bool [n], whether the controller's state, and each behaviour's, lets a hit in."""
         machines = [each._interpreter for each in self.listeners if isinstance(each, Controller)]
         allowed = np.ones(len(who), np.bool_)
         for machine in machines + ([self.director.interpreter] if self.director else []):
@@ -124,13 +124,13 @@ class Stage:
             follow(owner)
 
     def set_pace(self, who: Array, paces: Array) -> None:
-        """A controller's `speed` is the same thing."""
+        """Set paces in metres a second, and the controller's `speed`, which is the same thing."""
         self.state["pace"][who, 0] = paces
         if self.director and self.director.has_pace:
             self.director.interpreter.set(SPEED, paces, who)
 
     def step(self, dt: float) -> None:
-        """The controller, queues, passes' plans, and then clocks and poses on all threads."""
+        """Run the controller, queues and passes' plans, then clocks and poses on all threads."""
         state, playback = self.state, self.playback
         if self.director:
             self.director.step(dt)

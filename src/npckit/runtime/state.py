@@ -1,4 +1,4 @@
-"""Everything that is known about each character, as named columns with one row a slot."""
+"""The state of a crowd as a structure of arrays: named columns, with one row for each slot."""
 
 import math
 import os
@@ -20,7 +20,7 @@ _MOST = 10_000_000
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Zeros that start on a cache line, so that no vector that a kernel loads straddles two."""
+    """Allocate zeros on a cache line, so that no vector that a kernel loads straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     spare = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -spare.ctypes.data % _CACHE_LINE
@@ -28,7 +28,7 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 
 
 def _memory() -> float:
-    """The machine's bytes. Windows does not say here, but refuses what it cannot give."""
+    """Return the machine's bytes. Windows does not say here, but refuses what it cannot give."""
     try:
         return max(os.sysconf("SC_PHYS_PAGES"), 0) * os.sysconf("SC_PAGE_SIZE") or math.inf
     except (AttributeError, ValueError, OSError):
@@ -72,7 +72,7 @@ class CrowdState:
         return self._columns[name]
 
     def view(self, name: str) -> Array:
-        """A column as a user sees it: read-only, with one row for each slot used so far."""
+        """Return a column as a user sees it: read-only, with a row for each slot used so far."""
         view = self._columns[name][: self.size]
         view.flags.writeable = False
         return view
@@ -103,7 +103,7 @@ class CrowdState:
         self._count()
 
     def select(self, who: Who, *, repeats: bool = False) -> Array:
-        """int64 [n]: `who` as slots, all alive, and distinct unless `repeats`. Safe for kernels."""
+        """Resolve `who` to slots, int64 [n]: alive, distinct unless `repeats`, safe for kernels."""
         if who is None:
             return self.living
         hint = "give the numbers that `spawn` returned, or a bool mask as long as `alive`"
@@ -131,7 +131,7 @@ class CrowdState:
         return slots
 
     def saved(self) -> dict[str, Array]:
-        """The columns that a snapshot holds."""
+        """Return the columns that a snapshot holds."""
         names = (name for name in self._columns if name not in self._scratch)
         return {name: self._columns[name][: self.size] for name in names}
 

@@ -29,7 +29,7 @@ class Tags:
         column[who] = column[who] | bit if on else column[who] & ~bit
 
     def has(self, name: str, who: Array) -> Array:
-        """bool [n]."""
+        """Tell, bool [n], whether each of `who` has the tag `name`."""
         require("tag", name, str, "a word")
         tagged: Array = self._state["tags"][who] & self._bit(name) != 0
         return tagged

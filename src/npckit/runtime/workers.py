@@ -28,7 +28,7 @@ class Workers:
         self._process = 0
 
     def map_chunks(self, who: Array, job: Callable[[int, Array], list[T]]) -> list[T]:
-        """All that `job(thread, run)` returns for runs of `who`, in no order."""
+        """Run `job(thread, run)` over runs of `who`, and join the results, in no order."""
         threads = max(1, min(self.threads, len(who) // _LEAST_RUN))
         count = threads * -(-len(who) // (threads * _LONGEST_RUN))
         ends = (_HEAD_START + (len(who) - _HEAD_START) * (i + 1) // count for i in range(count))

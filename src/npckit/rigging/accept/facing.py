@@ -24,7 +24,7 @@ _SNAP, _DISTINCT = np.radians([2, 30])
 
 @dataclass(frozen=True)
 class Facing:
-    """A guess.
+    """An estimate of the way that a mesh faces.
 
     Attributes:
         yaw: radians about +Y, from +Z towards +X, to the way that it faces.
@@ -45,7 +45,7 @@ class Facing:
 
 
 def find_facing(shape: Topology, body: Array) -> Facing:
-    """Of the triangles `body` [F, 3] of `shape`. It is +Z unless the evidence is good."""
+    """Estimate which way the triangles `body` [F, 3] of `shape` face: +Z, failing good evidence."""
     points, search = _symmetry_search(shape, body)
     ahead, candidates = search.at(0.0), search.candidates()
     # A round body, or one of boxes, mirrors about several planes; the cues choose among them.
@@ -74,7 +74,7 @@ def find_facing(shape: Topology, body: Array) -> Facing:
 
 
 def midline(shape: Topology, body: Array) -> float | None:
-    """The x at which the triangles `body` [F, 3] of `shape` mirror, if they do."""
+    """Find the x of the symmetry plane of the triangles `body` [F, 3] of `shape`, if any."""
     plane = _symmetry_search(shape, body)[1].at(0.0)
     return plane.offset if plane.error < _SYMMETRIC else None
 

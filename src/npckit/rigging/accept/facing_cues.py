@@ -1,4 +1,4 @@
-"""What tells a creature's front from its back, given only its surface."""
+"""Cues that tell a creature's front from its back, given only its surface."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from npckit.core.mesh import face_normals
 
 
 def facing_votes(positions: Array, triangles: Array, points: Array) -> dict[str, float]:
-    """Votes, by the name of their evidence: about 1 is a clear one for +Z, and -1 for -Z.
+    """Score each cue for the front, by name: about 1 is a clear vote for +Z, and -1 for -Z.
 
     The surface is welded and mirrors about a plane of constant x; `points` [N, 3] cover it evenly.
     """
@@ -32,7 +32,7 @@ def facing_votes(positions: Array, triangles: Array, points: Array) -> dict[str,
 
 
 def _toes(points: Array) -> float:
-    """Soles reach further ahead of the ankles than behind them."""
+    """Vote by the soles, which reach further ahead of the ankles than behind them."""
     from scipy.spatial import KDTree
 
     soles = points[points[:, 1] < 0.04]
@@ -50,7 +50,7 @@ def _toes(points: Array) -> float:
 
 
 def _face(positions: Array, triangles: Array, points: Array, length: float) -> float:
-    """Eyes, mouth and ears crease the front of the upper body more than anything does its back."""
+    """Vote by creases: eyes, mouth and ears fold the upper body's front more than its back."""
     normals = face_normals(positions, triangles)
     ends = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
     keys = ends[:, 0] * len(positions) + ends[:, 1]
@@ -71,7 +71,7 @@ def _face(positions: Array, triangles: Array, points: Array, length: float) -> f
 
 
 def _head(points: Array, length: float) -> float:
-    """The head is carried high, over the front feet."""
+    """Vote by the head, which is carried high, over the front feet."""
     y, z = points[:, 1], points[:, 2] / length
     crown = z[y > 0.85].mean() - np.median(z)
     rise = y[z > 0.85].mean() - y[z < 0.15].mean()
@@ -79,7 +79,7 @@ def _head(points: Array, length: float) -> float:
 
 
 def _tail(points: Array, length: float) -> float:
-    """A tail is much thinner than a head. A snout is a little thinner than a rump."""
+    """Vote by girth: a tail is much thinner than a head, a snout a little thinner than a rump."""
     slices = np.minimum(points[:, 2] / length * 20, 19).astype(int)
 
     def girth(numbers: range) -> float:

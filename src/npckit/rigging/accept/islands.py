@@ -1,4 +1,7 @@
-"""Pieces of a mesh that float apart from its body."""
+"""Floating islands: the connected components of a mesh that lie apart from its body.
+
+Containment is by Barill and others, "Fast Winding Numbers for Soups and Clouds" (2018).
+"""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +14,7 @@ from npckit.mesh.scatter import blend, scatter
 
 # Of the largest extent. Pieces nearer than this touch: the joints of a doll have such gaps.
 TOUCH = 0.015
-# Surfaces are compared as points that lie this share of `TOUCH` apart.
+# Surfaces are compared as points that lie this fraction of `TOUCH` apart.
 _SPACING = 0.4
 _MOST_POINTS = 400_000
 
@@ -36,7 +39,7 @@ class Floating:
 
 
 def floating(shape: Topology) -> Floating:
-    """The islands of `shape` that neither touch the largest one nor lie inside it."""
+    """Find the islands of `shape` that neither touch the largest one nor lie inside it."""
     import igl
 
     groups = _touching(shape)[shape.islands]
@@ -59,7 +62,7 @@ def floating(shape: Topology) -> Floating:
 
 
 def drop_islands(character: Character, shape: Topology, islands: Floating) -> Character:
-    """`character`, whose surface is `shape`, less the `islands`."""
+    """Remove the floating `islands` from `character`, whose welded surface is `shape`."""
     meshes = []
     gone = by_mesh(character.meshes, islands.vertices[shape.vertices])
     for mesh, dropped in zip(character.meshes, gone, strict=True):
@@ -70,7 +73,7 @@ def drop_islands(character: Character, shape: Topology, islands: Floating) -> Ch
 
 
 def _touching(shape: Topology) -> Array:
-    """int64 [pieces]: a label that is the same for pieces that touch, directly or by others."""
+    """Label the islands, int64 [I], alike where they touch, directly or through others."""
     from scipy.spatial import KDTree
 
     count = int(shape.islands.max()) + 1

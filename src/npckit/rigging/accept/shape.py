@@ -9,7 +9,7 @@ from npckit.core.topology import Topology
 
 
 def shape_of(character: Character) -> Topology:
-    """The welded surface of `character` as its rest pose shows it, in model space."""
+    """Weld the surface of `character` as its rest pose shows it, in model space."""
     meshes = [at_rest(mesh, character.skeleton) for mesh in character.meshes]
     if not all(np.isfinite(mesh.positions).all() for mesh in meshes):
         raise NpckitError(

@@ -19,7 +19,7 @@ from npckit.rigging.stand import face, stand
 
 # Metres. A mesh that is outside these was more likely saved in another unit.
 _PLAUSIBLE = (0.05, 20.0)
-# The lowest share of the height that counts as feet.
+# The lowest fraction of the height that counts as feet.
 _FEET = 0.1
 
 
@@ -31,7 +31,7 @@ def accept(
     triangles: int | None = None,
     main_island: bool = False,
 ) -> Character:
-    """`character` ready to be rigged: facing +Z, mirrored about x = 0, with its soles at y = 0.
+    """Normalize a mesh for rigging: facing +Z, symmetric about x = 0, with its soles at y = 0.
 
     A skeleton that it has moves with it. Guesses and losses become notes.
 
@@ -72,7 +72,7 @@ def accept(
 
 
 def untextured(character: Character) -> bool:
-    """Whether it is all one colour: no texture that shows, vertex colours or second material."""
+    """Tell whether it is all one colour: no visible texture, vertex colours or second material."""
     plain = len({mesh.material.base_color for mesh in character.meshes}) <= 1
     return plain and not any(
         mesh.colors or (mesh.uvs and BASE_COLOR in mesh.material.textures)
@@ -88,7 +88,7 @@ def _islands_note(islands: Floating, *, dropped: bool) -> Note:
 
 
 def _under_feet(shape: Topology, body: Array) -> Array:
-    """[3]: where the origin belongs over the ground, for a `body` [F, 3] that faces +Z."""
+    """Find the origin [3] on the ground under a `body` [F, 3] that faces +Z."""
     points = blend(shape.positions, body, *scatter(shape.positions, body, 5000))
     tall = np.ptp(points[:, 1])
     feet = points[points[:, 1] <= points[:, 1].min() + _FEET * tall]
@@ -102,7 +102,7 @@ def _under_feet(shape: Topology, body: Array) -> Array:
 
 
 def _plausible(tall: float, character: Character) -> tuple[float, Character]:
-    """A height for a mesh that is `tall` as it is, and `character` with a note of any change."""
+    """Correct a height `tall` that suggests another unit. Returns it, and `character` noted."""
     if _PLAUSIBLE[0] <= tall <= _PLAUSIBLE[1]:
         return tall, character
     scale = 10.0 ** -round(np.log10(tall))

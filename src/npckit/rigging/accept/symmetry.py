@@ -1,4 +1,4 @@
-"""The upright planes in which a surface is its own mirror image."""
+"""Reflective symmetry: the upright planes in which a surface is its own mirror image."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,7 @@ class SymmetrySearch:
         self._outlier = _OUTLIER * float(np.ptp(points, axis=0).max())
 
     def candidates(self) -> list[SymmetryPlane]:
-        """The planes that fit better than their neighbours, best first."""
+        """Find the planes that fit better than their neighbours, best first."""
         tried = [self.at(yaw, steps=2) for yaw in np.radians(np.arange(-90, 90, _STEP))]
         errors = np.array([plane.error for plane in tried])
         dips = (errors <= np.roll(errors, 1)) & (errors <= np.roll(errors, -1))
@@ -53,14 +53,14 @@ class SymmetrySearch:
         return sorted(refined, key=lambda plane: plane.error)
 
     def at(self, yaw: float, *, steps: int = 25) -> SymmetryPlane:
-        """The plane at `yaw` that fits best."""
+        """Fit the best plane at a fixed `yaw`, in radians."""
         along = self._points @ SymmetryPlane(yaw, 0, 1).normal
         # The median of a body with two legs and little between them lies in one of the legs.
         middle = np.percentile(along, [15, 25, 35, 65, 75, 85]).mean()
         return self._refine(SymmetryPlane(yaw, float(middle), 1), steps, turning=False)
 
     def _refine(self, plane: SymmetryPlane, steps: int, *, turning: bool) -> SymmetryPlane:
-        """Gauss-Newton steps on the distance from each mirrored point to the surface."""
+        """Refine `plane` by Gauss-Newton steps on the mirrored points' distances to the surface."""
         points, yaw, offset = self._points, plane.yaw, plane.offset
         for step in range(steps + 1):
             normal, ahead = SymmetryPlane(yaw, 0, 1).normal, np.array([np.sin(yaw), 0, np.cos(yaw)])

@@ -16,7 +16,7 @@ _CLEAR_BEND = 0.1
 
 
 def side_pairs(volume: VoxelGrid, legs: Array, *, peel: int = 0) -> list[tuple[Branch, Branch]]:
-    """What sticks out to both sides alike, apart from the cells `legs` (bool [N]).
+    """Find the branches that stick out to both sides alike, outside `legs` (bool [N]).
 
     Taking `peel` layers of cells off the skin parts a hand from the hip that it touches.
     """
@@ -42,7 +42,7 @@ def side_pairs(volume: VoxelGrid, legs: Array, *, peel: int = 0) -> list[tuple[B
 
 
 def arm_pair(pairs: list[tuple[Branch, Branch]], hips: float) -> tuple[Branch, Branch] | None:
-    """Of `pairs`, the arms: long, rooted above the height `hips`, and below ears and horns."""
+    """Choose the arms among `pairs`: long, rooted above the height `hips`, below ears and horns."""
     pairs = [pair for pair in pairs if min(each.slenderness for each in pair) > _SLENDER]
     pairs = [_evened(*pair) for pair in pairs if pair[0].line[0, 1] > hips]
     longest = max((pair[0].length for pair in pairs), default=0)
@@ -51,7 +51,7 @@ def arm_pair(pairs: list[tuple[Branch, Branch]], hips: float) -> tuple[Branch, B
 
 
 def _evened(left: Branch, right: Branch) -> tuple[Branch, Branch]:
-    """The two arms, less the staff or sword that makes one of them much the longer."""
+    """Trim off the staff or sword that makes one of two arms much the longer."""
     count = min(len(left.slices), len(right.slices))
     if max(len(left.slices), len(right.slices)) < 1.25 * count:
         return left, right
@@ -59,7 +59,7 @@ def _evened(left: Branch, right: Branch) -> tuple[Branch, Branch]:
 
 
 def arm_line(volume: VoxelGrid, branch: Branch, flank: float) -> Array:
-    """[P, 3]: the line of `branch`, carried on into the shoulder.
+    """Extend the centre line of `branch` into the shoulder. Returns [P, 3].
 
     An arm parts from the trunk at the armpit, but turns about a point further up its own axis: just
     under the skin, and no nearer the middle than `flank`.
@@ -78,7 +78,7 @@ def arm_line(volume: VoxelGrid, branch: Branch, flank: float) -> Array:
 
 
 def free_arm(volume: VoxelGrid, branch: Branch, line: Array, *, wing: bool) -> Array:
-    """The arm or wing in `branch`, whose `arm_line` is `line`."""
+    """Place the joints of the arm or wing in `branch`, whose `arm_line` is `line`."""
     free = min(lines.lengths(branch.line)[-1] / lines.lengths(line)[-1], 1)
     wrist = 0.62 if wing else _wrist(branch, free)
     joints = lines.along(line, [0, 0.52 * wrist, wrist, 1])
@@ -97,9 +97,9 @@ def free_arm(volume: VoxelGrid, branch: Branch, line: Array, *, wing: bool) -> A
 
 
 def _wrist(branch: Branch, free: float) -> float:
-    """The share of an arm at which it narrows before the hand, or else a human's.
+    """Find the fraction of an arm at which it narrows before the hand, or else a human's.
 
-    `branch` is the share `free` of the arm.
+    `branch` is the fraction `free` of the arm.
     """
     from scipy.ndimage import gaussian_filter1d
 
@@ -111,7 +111,7 @@ def _wrist(branch: Branch, free: float) -> float:
 
 
 def buried_arm(volume: VoxelGrid, start: Array, end: Array, side: float) -> Array:
-    """An arm or a folded wing that lies under the flank, beside the line from `start` to `end`."""
+    """Place an arm or a folded wing under the flank, beside the line from `start` to `end`."""
     joints = []
     for fraction, out in ((0, 0.65), (0.39, 0.8), (0.75, 0.82), (1, 0.85)):
         middle = volume.inside(start + fraction * (end - start))

@@ -13,7 +13,7 @@ _NECK = 1.08
 
 
 def head_line(volume: VoxelGrid, start: Array, limbs: Array, *, level: bool) -> Array:
-    """[P, 3]: through the trunk from `start` to the far end of the head.
+    """Trace the medial axis [P, 3] through the trunk, from `start` to the far end of the head.
 
     That lies ahead if the body is `level`, and else anywhere ahead or above. `limbs` (bool [N])
     are cells known to be something else.
@@ -31,7 +31,7 @@ def head_line(volume: VoxelGrid, start: Array, limbs: Array, *, level: bool) -> 
 
 
 def upright_line(volume: VoxelGrid, hips: Array) -> Array:
-    """[P, 3]: up through the thick of each level, from `hips` to the crown."""
+    """Trace a centre line [P, 3] through the thick of each level, from `hips` to the crown."""
     points = [hips]
     near = np.abs(volume.cells[:, 0]) <= 1 + (1 - volume.symmetry) * 0.5 * volume.size
     cells, depths = volume.cells[near], volume.depths[near]
@@ -43,7 +43,7 @@ def upright_line(volume: VoxelGrid, hips: Array) -> Array:
 
 
 def narrowest(volume: VoxelGrid, line: Array, start: float, usual: float) -> float | None:
-    """The share of `line` past `start` at which a neck shows, favouring the share `usual`."""
+    """Find the fraction of `line` past `start` at which a neck shows, favouring `usual`."""
     fractions = np.linspace(0.6 * start, 1, 80)
     points = lines.along(line, fractions)
     ahead = unit(np.gradient(points, axis=0))
@@ -65,7 +65,7 @@ def narrowest(volume: VoxelGrid, line: Array, start: float, usual: float) -> flo
 
 
 def _girth(volume: VoxelGrid, point: Array, ahead: Array) -> float:
-    """The usual distance from `point` to the skin, square to the direction `ahead`."""
+    """Measure the typical distance from `point` to the skin, square to the direction `ahead`."""
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
     spokes = np.cos(angles) * lines.LEFT + np.sin(angles) * np.cross(ahead, lines.LEFT)
     rays = point + np.arange(0, volume.size, 0.5)[:, None, None] * spokes
@@ -75,7 +75,7 @@ def _girth(volume: VoxelGrid, point: Array, ahead: Array) -> float:
 
 
 def upright_joints(volume: VoxelGrid, line: Array, shoulders: float) -> Array:
-    """[6, 3]: hips, spine, chest, neck, head and crown, with `shoulders` at a share of `line`."""
+    """Place hips, spine, chest, neck, head and crown [6, 3]; `shoulders` is 0 to 1 on `line`."""
     shoulders = float(np.clip(shoulders, 0.1, 0.85))
     above = 1 - shoulders
     # By the body's height and not the head's, which a hat may double.
@@ -87,7 +87,7 @@ def upright_joints(volume: VoxelGrid, line: Array, shoulders: float) -> Array:
 
 
 def level_joints(volume: VoxelGrid, line: Array, shoulders: float) -> Array:
-    """As `upright_joints`, for a head that is carried in front: the last is its nose."""
+    """Place the joints of `upright_joints` for a head carried in front: the last is its nose."""
     shoulders = float(np.clip(shoulders, 0.1, 0.75))
     above = 1 - shoulders
     head = narrowest(volume, line, shoulders, shoulders + 0.55 * above)
@@ -99,7 +99,7 @@ def level_joints(volume: VoxelGrid, line: Array, shoulders: float) -> Array:
 
 
 def tail_line(volume: VoxelGrid, hips: Array, limbs: Array, *, upright: bool) -> Array | None:
-    """[P, 3]: from the base of the tail to its tip, if the body has one."""
+    """Trace the tail's centre line [P, 3] from base to tip, if the body has one."""
     first = volume.nearest(hips)
     girth = max(float(volume.depths[first]), 0.25 * volume.size)
     x, y, z = (volume.cells - hips).T
@@ -126,6 +126,6 @@ def tail_line(volume: VoxelGrid, hips: Array, limbs: Array, *, upright: bool) ->
 
 
 def _lines_the_back(volume: VoxelGrid, line: Array, waist: Array) -> bool:
-    """Whether most of `line` is above the `waist` with no gap between it and the trunk."""
+    """Tell whether most of `line` is above the `waist`, with no gap between it and the trunk."""
     joined = [p[1] > waist[1] and volume.exit(p, FRONT)[2] > waist[2] for p in line[::3]]
     return bool(np.mean(joined) > 0.5)

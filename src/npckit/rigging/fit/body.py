@@ -14,7 +14,7 @@ from npckit.rigging.fit.sections import Branch
 from npckit.rigging.fit.survey import ShapeSurvey
 
 SIGNS = (1.0, -1.0)
-# The least height of the hips, as a share of the shoulders'. Clothes may hide the crotch.
+# The least height of the hips, as a fraction of the shoulders'. Clothes may hide the crotch.
 _HIPS = {"humanoid": 0.6, "biped_short": 0.42, "avian_grounded": 0.0}
 
 
@@ -39,7 +39,7 @@ class BodyJoints:
 
 
 def place_joints(found: ShapeSurvey, profile: Profile) -> BodyJoints:
-    """The joints of `profile` in the body that was `found`."""
+    """Place the joints of `profile` in the body that was `found`."""
     if profile in ("quadruped_heavy", "quadruped_turtle"):
         return _quadruped(found, turtle=profile == "quadruped_turtle")
     return _biped(found, profile)
@@ -101,7 +101,7 @@ def _biped(found: ShapeSurvey, profile: Profile) -> BodyJoints:
 
 
 def _arm_lines(found: ShapeSurvey, pair: tuple[Branch, Branch], profile: Profile) -> list[Array]:
-    """For each arm, [P, 3] from its shoulder to its tip."""
+    """Trace each arm's centre line [P, 3], from its shoulder to its tip."""
     volume, line = found.volume, found.line
     armpit = lines.nearest_fraction(line, (pair[0].line[0] + pair[1].line[0]) / 2)
     belly = volume.inside(lines.along(line, 0.6 * armpit))
@@ -127,7 +127,7 @@ def _arm_lines(found: ShapeSurvey, pair: tuple[Branch, Branch], profile: Profile
 
 
 def _hidden_shoulder(found: ShapeSurvey, profile: Profile) -> Array:
-    """[3]: the point between the shoulders of a body with no arms to show it: below the neck."""
+    """Estimate the point [3] between the shoulders where no arms show it: below the neck."""
     line = found.line
     if not found.upright:
         return lines.along(line, 0.35)
@@ -182,7 +182,7 @@ def _quadruped(found: ShapeSurvey, *, turtle: bool) -> BodyJoints:
 
 
 def _pillar(found: ShapeSurvey, column: Column, *, front: bool, turtle: bool) -> Array:
-    """A quadruped's leg. A long one folds at the wrist or the hock, a stubby one higher up."""
+    """Place a quadruped's leg. A long one folds at the wrist or hock, a stubby one higher up."""
     volume = found.volume
     hip = legs.slung_hip(volume, column, 0.2 if turtle else 0.35 if front else 0.55)
     long = len(column.line) > 5.5 * column.radius

@@ -11,7 +11,7 @@ from npckit.rigging.fit.voxels import VoxelGrid
 
 # Of the height: a sole is on the ground, a pair of feet is nearly so, and one foot is lifted.
 _GROUNDED, _TILTED, _LIFTED = 0.04, 0.1, 0.2
-# Where the middle is thinner than this share of what lies beside it, two legs only touch.
+# Where the middle is thinner than this fraction of what lies beside it, two legs only touch.
 _WEB = 0.75
 
 
@@ -41,7 +41,7 @@ class Column:
 
 
 def standing_pairs(volume: VoxelGrid) -> list[tuple[Column, Column]]:
-    """The left and right leg of each pair that reaches the ground, from the front."""
+    """Find the left and right leg of each pair that reaches the ground, from the front."""
     columns = _columns(volume)
     left, right = ([c for c in columns if c.line[:, 0].mean() * sign > 0] for sign in (1, -1))
     options = [(_mismatch(volume, a, b), a, b) for a in left for b in right]
@@ -64,7 +64,7 @@ def standing_pairs(volume: VoxelGrid) -> list[tuple[Column, Column]]:
 
 
 def _mismatch(volume: VoxelGrid, left: Column, right: Column) -> float:
-    """Under 1 for two legs of a pair. Their tops are compared, since they may be in mid-stride."""
+    """Score two legs: under 1 for a pair. Their tops are compared, as they may be in mid-stride."""
     if min(left.line[0, 1], right.line[0, 1]) > _TILTED * volume.height:
         return np.inf
     apart = np.linalg.norm(left.line[-1] - right.line[-1] * MIRROR) / (0.6 * volume.size)
@@ -96,7 +96,7 @@ def _columns(volume: VoxelGrid) -> list[Column]:
 
 
 def _parted(volume: VoxelGrid, tracks: list[list[Array]]) -> list[list[Array]]:
-    """`tracks`, with toes and heel made one foot, and two legs cut off where they run together."""
+    """Merge the `tracks` of toes and heel into one foot, and cut two legs off where they meet."""
     y = volume.cells[:, 1]
     feet: list[dict[int, Array]] = []
     for track in tracks:
@@ -126,7 +126,7 @@ def _parted(volume: VoxelGrid, tracks: list[list[Array]]) -> list[list[Array]]:
 
 
 def _level_depths(volume: VoxelGrid) -> tuple[Array, Array]:
-    """[N]: each cell's depth within its level slice; bool [N]: it is trunk, on the middle plane."""
+    """Measure each voxel's depth in its level slice [N], and mark the mid-plane trunk, bool [N]."""
     from scipy.ndimage import distance_transform_edt, label, maximum_filter1d
 
     solid, middle = volume.solid, volume.corner[0]

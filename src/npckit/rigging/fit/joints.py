@@ -17,7 +17,7 @@ from npckit.rigging.fit.voxels import VoxelGrid
 ROOT = "Root"
 _BACKBONE = ("Hips", "Spine", "Chest", "Neck", "Head", "HeadEnd")
 _TAIL = ("Tail1", "Tail2", "Tail3", "Tail4", "TailEnd")
-# The share of the solid that must mirror for both sides to get the same joints.
+# The fraction of the solid that must mirror for both sides to get the same joints.
 _SYMMETRIC = 0.93
 
 
@@ -35,12 +35,12 @@ class NamedJoints:
 
 
 def twin(name: str) -> str:
-    """The name of the same joint on the other side."""
+    """Return the name of the same joint on the other side."""
     return name.replace("Left", "Right") if "Left" in name else name.replace("Right", "Left")
 
 
 def name_joints(body: BodyJoints, volume: VoxelGrid) -> NamedJoints:
-    """The joints of `body` under the names of Godot's and Unity's humanoid bones."""
+    """Name the joints of `body` as Godot's and Unity's humanoid bones are named."""
     joints = NamedJoints({}, {})
     joints.chain(ROOT, _BACKBONE, body.backbone)
     for index, side in enumerate(("Left", "Right")):
@@ -58,7 +58,7 @@ def name_joints(body: BodyJoints, volume: VoxelGrid) -> NamedJoints:
     places = joints.places
     if volume.symmetry > _SYMMETRIC:
         even = {name: (places[name] + places[twin(name)] * MIRROR) / 2 for name in places}
-        # One bent arm or a curled tail is a small share of the solid, and stays as it is.
+        # One bent arm or a curled tail is a small fraction of the solid, and stays as it is.
         for name, place in even.items():
             if np.linalg.norm(place - places[name]) < max(0.5 * volume.depth_at(place)[0], 1):
                 places[name] = place
@@ -66,7 +66,7 @@ def name_joints(body: BodyJoints, volume: VoxelGrid) -> NamedJoints:
 
 
 def marked(joints: NamedJoints, markers: Mapping[str, Array], volume: VoxelGrid) -> NamedJoints:
-    """`joints` with `markers` in model space, a lone one mirrored across the body."""
+    """Move `joints` to `markers` in model space. A lone marker is mirrored across the body."""
     result = NamedJoints(dict(joints.parents), dict(joints.places))
     if "Tail1" not in joints.places and {"Tail1", "TailEnd"} <= markers.keys():
         result.chain("Hips", _TAIL, np.linspace(markers["Tail1"], markers["TailEnd"], len(_TAIL)))
@@ -97,7 +97,7 @@ def marked(joints: NamedJoints, markers: Mapping[str, Array], volume: VoxelGrid)
 
 
 def skeleton_of(joints: NamedJoints) -> tuple[Skeleton, dict[str, str]]:
-    """The skeleton, bound at rest with every joint's axes those of the model, and its roles."""
+    """Build the skeleton, bound at rest with the model's axes at each joint, and its roles."""
     names = [ROOT, *joints.places]
     places = np.array([np.zeros(3), *joints.places.values()])
     parents = np.array([-1, *(names.index(joints.parents[name]) for name in names[1:])])

@@ -14,7 +14,7 @@ _CLEAR_BEND = 0.09
 
 
 def upright_hip(volume: VoxelGrid, column: Column, lowest: float) -> Array:
-    """[3]: a thigh's radius above the crotch, but no lower than `lowest`, as under a coat."""
+    """Place a hip [3] a thigh's radius above the crotch, but not below `lowest`, as in a coat."""
     top = len(column.line) * 3 // 4
     x, _, z = np.median(column.line[top:], axis=0)
     y = max(column.line[-1, 1] + 0.8 * np.median(column.radii[top:]), lowest)
@@ -43,9 +43,9 @@ def slung_hip(volume: VoxelGrid, column: Column, fraction: float) -> Array:
 def standing_leg(
     volume: VoxelGrid, column: Column, hip: Array, folds: Array, *, knee: float
 ) -> Array:
-    """The leg from `hip` down `column`, whose knee points along `folds`.
+    """Place a leg from `hip` down `column`, with its knee along the pole vector `folds`.
 
-    The knee is where the model bends that way, or else at the share `knee` from hip to ankle.
+    The knee is where the model bends that way, or else at the fraction `knee` from hip to ankle.
     """
     level = _ankle_level(column, hip)
     ankle = column.line[level].copy()
@@ -62,7 +62,7 @@ def standing_leg(
 
 
 def bend_of(column: Column, hip: Array) -> float:
-    """How far the leg stands out forwards (or, below 0, backwards) at most, over its length."""
+    """Measure how far the leg bends forwards (or, below 0, backwards), over its length."""
     ankle = column.line[_ankle_level(column, hip)]
     free = column.line[column.line[:, 1] >= ankle[1]]
     bends = lines.off_chord(free, hip, ankle)[:, 2] / np.linalg.norm(hip - ankle)
@@ -70,7 +70,7 @@ def bend_of(column: Column, hip: Array) -> float:
 
 
 def _ankle_level(column: Column, hip: Array) -> int:
-    """The slice at which the foot has narrowed to the shank."""
+    """Find the slice at which the foot has narrowed to the shank."""
     leg = hip[1] - column.line[0, 1]
     highest = min(max(round(0.25 * leg), 1), len(column.line) - 1)
     spans = np.array([np.ptp(cells[:, 2]) + 1 for cells in column.slices[: highest + 1]])
@@ -93,7 +93,7 @@ def _toes(volume: VoxelGrid, column: Column, level: int, ankle: Array) -> tuple[
 
 
 def sprawled_leg(volume: VoxelGrid, branch: Branch) -> Array:
-    """The leg in a flipper or a limb that reaches out sideways."""
+    """Place a leg in a flipper, or in a limb that reaches out sideways."""
     line = branch.line
     inwards = unit(line[0] - lines.along(line, 0.3))
     line = np.vstack([volume.inside(line[0] + 0.1 * branch.length * inwards), line])
@@ -105,7 +105,7 @@ def sprawled_leg(volume: VoxelGrid, branch: Branch) -> Array:
 
 
 def buried_leg(volume: VoxelGrid, hip: Array) -> Array:
-    """A leg where the shape shows none: straight down from `hip`, on its side of the body."""
+    """Place a leg where the shape shows none: straight down from `hip`, on its own side."""
     side, cells = np.sign(hip[0]) or 1.0, volume.cells
     reach = np.abs(cells[:, 2] - hip[2]) < 0.3 * volume.size
     own = cells[reach & (cells[:, 0] * side >= 0) & (cells[:, 1] < hip[1])]

@@ -13,18 +13,18 @@ _LEAST_BEND = 0.04
 
 
 def lengths(line: Array) -> Array:
-    """[P]: the way along `line` to each of its points."""
+    """Measure the arc length [P] along `line` to each of its points."""
     return np.append(0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1)))
 
 
 def along(line: Array, fractions: ArrayLike) -> Array:
-    """[..., 3]: the points at `fractions` of the length of `line`."""
+    """Sample points [..., 3] at `fractions` of the arc length of `line`."""
     way = lengths(line)
     return np.stack([np.interp(np.asarray(fractions) * way[-1], way, axis) for axis in line.T], -1)
 
 
 def smoothed(line: Array, width: float = 2.0) -> Array:
-    """`line` without the steps of the grid, between the same ends, with a point for each cell."""
+    """Smooth the grid's steps out of `line`, keeping its ends, with a point for each voxel."""
     from scipy.ndimage import gaussian_filter1d
 
     even = along(line, np.linspace(0, 1, int(lengths(line)[-1]) + 2))
@@ -35,20 +35,20 @@ def smoothed(line: Array, width: float = 2.0) -> Array:
 
 
 def nearest_fraction(line: Array, point: Array) -> float:
-    """The share of its length at which `line` comes closest to `point` [3]."""
+    """Find the fraction of its length at which `line` comes closest to `point` [3]."""
     way = lengths(line)
     return float(way[np.linalg.norm(line - point, axis=1).argmin()] / max(way[-1], 1e-9))
 
 
 def off_chord(points: Array, start: Array, end: Array) -> Array:
-    """[..., 3]: how `points` stand out from the straight line through `start` and `end`."""
+    """Measure the offsets [..., 3] of `points` from the line through `start` and `end`."""
     axis = unit(end - start)
     offsets: Array = points - start - ((points - start) @ axis)[..., None] * axis
     return offsets
 
 
 def bent(volume: VoxelGrid, joints: Array, towards: Array) -> Array:
-    """A limb's three `joints` [3, 3], with the middle one standing out `towards` a direction.
+    """Pre-bend a limb's three `joints` [3, 3], the middle one along the pole vector `towards`.
 
     A solver folds a limb the way that it is bent already, so a straight one could fold either way.
     """

@@ -45,12 +45,12 @@ class Sections:
             self.onward[pair // len(firsts)].add(pair % len(firsts))
 
     def tips(self) -> list[int]:
-        """The sections that no other leads to, from the lowest level up."""
+        """List the sections that no other leads to, from the lowest level up."""
         reached = set().union(*self.onward)
         return [s for s in np.argsort(self.levels, kind="stable").tolist() if s not in reached]
 
     def follow(self, tip: int) -> list[Array]:
-        """The cells that `tip` leads to, level by level."""
+        """Collect the voxels that `tip` leads to, level by level."""
         slices, current = [], {tip}
         while current:
             slices.append(np.concatenate([self.members[section] for section in sorted(current)]))
@@ -90,12 +90,12 @@ class Branch:
 
 
 def centres(volume: VoxelGrid, slices: list[Array], depths: Array) -> Array:
-    """[S, 3]: the middle of the thick of each slice, which a cape or a feather does not shift."""
+    """Find each slice's centre [S, 3], weighted by depth so that no cape or feather shifts it."""
     return np.array([np.average(volume.cells[s], axis=0, weights=depths[s] ** 3) for s in slices])
 
 
 def branches(volume: VoxelGrid, distances: Array) -> list[Branch]:
-    """What sticks out along `distances` [N] from some core, the most slender first."""
+    """Find what sticks out along `distances` [N] from some core, the most slender first."""
     reached = np.isfinite(distances)
     if not reached.any():
         return []

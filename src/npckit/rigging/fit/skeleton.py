@@ -30,7 +30,7 @@ def fit_skeleton(
     profile: str | None = None,
     markers: Mapping[str, Sequence[float]] | None = None,
 ) -> Character:
-    """`character`, which stands on y = 0 and faces +Z, with a new skeleton and no weights.
+    """Fit a new skeleton, with no weights, to a `character` that stands on y = 0 and faces +Z.
 
     Without a `profile` one is guessed. `markers` place joints by name, at (x, y, z) in model space
     divided by the model's height; one on the left or right also places its twin, unless that is
@@ -76,7 +76,7 @@ def fit_skeleton(
 
 
 def known_profile(profile: str | None) -> Profile | None:
-    """`profile`, unless there is none of that name."""
+    """Check that `profile` names a profile, and return it."""
     known = next((each for each in PROFILES if each == profile), None)
     if profile is not None and known is None:
         raise NpckitError(f'there is no profile "{profile}"', hint=did_you_mean(profile, PROFILES))
@@ -84,7 +84,7 @@ def known_profile(profile: str | None) -> Profile | None:
 
 
 def unrigged(character: Character) -> Character:
-    """`character` as its rest pose shows it, with no rig, and a note on what went."""
+    """Strip the rig from `character`, as its rest pose shows it. A note says what went."""
     old = character.skeleton
     if not len(old):
         return character

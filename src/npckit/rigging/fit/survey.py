@@ -97,7 +97,7 @@ def _arms(
     *,
     upright: bool,
 ) -> tuple[Branch, Branch] | None:
-    """The arms among `sides`, or those that come free when the skin is peeled."""
+    """Find the arms among `sides`, or those that come free when the surface is eroded."""
     for peel in range(4):
         pair = arms.arm_pair(arms.side_pairs(volume, legs, peel=peel) if peel else sides, hips)
         if pair is None:
@@ -111,7 +111,7 @@ def _arms(
 
 
 def _human_neck(volume: VoxelGrid, line: Array) -> Array | None:
-    """[3]: the neck of a slim body with a small head."""
+    """Find the neck [3] of a slim body with a small head."""
     start, usual = (float(np.mean(line[:, 1] < at * volume.height)) for at in (0.68, 0.88))
     fraction = backbone.narrowest(volume, line, start, usual) if 0 < start < 1 else None
     if fraction is None:
@@ -158,7 +158,7 @@ def _fault(found: ShapeSurvey) -> str | None:
 
 
 def _has_head(found: ShapeSurvey) -> bool:
-    """Whether the middle of the body goes on past the front legs, as a table's does not."""
+    """Tell whether the middle of the body goes on past the front legs, as a table's does not."""
     assert found.front is not None and found.hind is not None
     x, _, z = found.volume.cells.T
     legs = max(column.line[-1, 2] for column in found.front)
@@ -169,7 +169,7 @@ def _has_head(found: ShapeSurvey) -> bool:
 
 
 def _is_turned(volume: VoxelGrid) -> bool:
-    """Whether it is round about one upright axis, as a bottle or a pawn is."""
+    """Tell whether it is a solid of revolution about an upright axis, as a bottle or a pawn is."""
     y, around = volume.cells[:, 1], volume.cells[:, ::2]
     radii = np.linalg.norm(around - around.mean(axis=0), axis=1)
     return all(
@@ -179,7 +179,7 @@ def _is_turned(volume: VoxelGrid) -> bool:
 
 
 def guess_profile(found: ShapeSurvey) -> tuple[Profile, str]:
-    """The profile that suits the body, and why."""
+    """Choose the profile that suits the body. Returns it, and the reason."""
     volume = found.volume
     core = volume.cells[volume.depths > 0.3 * volume.depths.max()]
     width, thickness, _ = np.ptp(core, axis=0)

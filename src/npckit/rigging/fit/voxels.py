@@ -1,4 +1,4 @@
-"""A mesh as a solid of cubic cells, whatever its holes and overlaps.
+"""Solid voxelization of a mesh, whatever its holes and overlaps, and its distance field.
 
 The fit works in cells throughout: x counts from the body's middle plane and y from its soles.
 """
@@ -26,7 +26,7 @@ _STEPS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if s
 
 @dataclass(frozen=True, eq=False)
 class VoxelGrid:
-    """One connected solid.
+    """One connected solid. Its voxels are called cells, and `cell` is their size.
 
     Attributes:
         solid: bool [X, Y, Z], with the middle plane through the centre of X.
@@ -41,12 +41,12 @@ class VoxelGrid:
     cell: float
 
     def to_model(self, points: Array) -> Array:
-        """`points` [..., 3] in cells, as metres in model space."""
+        """Convert `points` [..., 3] from voxels to metres in model space."""
         places: Array = self.origin + self.cell * points @ self.axes
         return places
 
     def to_cells(self, places: Array) -> Array:
-        """The inverse of `to_model`."""
+        """Convert `places` [..., 3] from metres in model space to voxels."""
         points: Array = (places - self.origin) @ self.axes.T / self.cell
         return points
 
@@ -72,7 +72,7 @@ class VoxelGrid:
 
     @cached_property
     def symmetry(self) -> float:
-        """The share of the solid whose mirror image is solid too."""
+        """The fraction of the solid whose mirror image is solid too."""
         return float((self.solid & self.solid[::-1]).sum() / len(self.cells))
 
     @cached_property
@@ -108,18 +108,18 @@ class VoxelGrid:
         return KDTree(self.cells)
 
     def depth_at(self, points: Array) -> Array:
-        """[P]: `depths` between the cells, at `points` [P, 3]. Under 0.5 is outside."""
+        """Interpolate the distance field at `points` [P, 3], to [P]. Under 0.5 is outside."""
         from scipy.ndimage import map_coordinates
 
         indices = (np.reshape(points, (-1, 3)) + self.corner).T
         return np.asarray(map_coordinates(self._depth_grid, indices, order=1))
 
     def nearest(self, point: Array) -> int:
-        """The solid cell nearest to `point` [3]."""
+        """Find the solid voxel nearest to `point` [3]."""
         return int(self._tree.query(point)[1])
 
     def inside(self, point: Array) -> Array:
-        """`point` [3], or the nearest cell under the skin if it lies on it or outside."""
+        """Move `point` [3] to the nearest voxel under the skin, if it lies on it or outside."""
         depth = self.depth_at(point)[0]
         if depth >= _BURIED:
             return point
@@ -128,18 +128,18 @@ class VoxelGrid:
         return self.cells[best].astype(float) if self.depths[best] > depth else point
 
     def exit(self, point: Array, direction: Array) -> Array:
-        """[3]: where a ray from `point` along the unit `direction` first leaves the solid."""
+        """March a ray from `point` along the unit `direction` to where it leaves the solid, [3]."""
         ray = point + np.arange(0, 2 * max(self.solid.shape), 0.5)[:, None] * direction
         last: Array = ray[max(int((self.depth_at(ray) < 0.9).argmax()) - 1, 0)]
         return last
 
     def distances(self, sources: Array, *, within: Array | None = None) -> Array:
-        """[N]: the way to each cell from the nearest of `sources`, through the cells `within`."""
+        """Measure geodesic distances [N] from the nearest of `sources`, through voxels `within`."""
         kept = slice(None) if within is None else within[self.links].all(axis=1)
         return self._search(self.links[kept], self._lengths[kept], sources)[0]
 
     def medial_path(self, start: int, end: int) -> Array:
-        """[P, 3]: a way between two cells that keeps to the middle of the solid."""
+        """Find a path [P, 3] between two voxels that keeps to the medial axis."""
         costs = self._lengths / self.depths[self.links].mean(axis=1) ** 3
         previous = self._search(self.links, costs, np.array([end]))[1]
         path = [start]
@@ -159,7 +159,7 @@ class VoxelGrid:
 
 
 def voxelize(positions: Array, triangles: Array) -> VoxelGrid:
-    """The solid that `triangles` [T, 3] of `positions` [V, 3] enclose, or nearly enclose."""
+    """Voxelize the solid that `triangles` [T, 3] of `positions` [V, 3] enclose, or nearly do."""
     corners = positions[triangles]
     longest = float(np.ptp(corners, axis=(0, 1)).max())
     rough = _filled(corners, longest / _ROUGH_ACROSS, float(positions[:, 0].mean()))
@@ -175,7 +175,7 @@ def voxelize(positions: Array, triangles: Array) -> VoxelGrid:
 
 
 def _heading(rough: VoxelGrid) -> Array:
-    """[3, 3]: the axes of a long body, which a few degrees would put beside its own legs."""
+    """Align axes [3, 3] with a long body, which a few degrees would put beside its own legs."""
     width, _, length = np.ptp(rough.cells, axis=0)
     if length < 1.3 * width:
         return np.eye(3)
@@ -193,7 +193,7 @@ def _heading(rough: VoxelGrid) -> Array:
 
 
 def _middle(points: Array, core: float, leeway: float) -> float:
-    """The x, near `core`, of the plane that mirrors `points` [P, 3] best."""
+    """Find the x, near `core`, of the best symmetry plane of `points` [P, 3]."""
     from scipy.spatial import KDTree
 
     choices = np.array([core, (points[:, 0].min() + points[:, 0].max()) / 2, 0.0])
@@ -232,7 +232,7 @@ def _draw(grid: Array, corners: Array) -> None:
 
 
 def _joined(solid: Array) -> Array:
-    """The largest piece of `solid`, with a thread to each piece that floats near it."""
+    """Keep the largest component of `solid`, with a thread to each one that floats near it."""
     from scipy.ndimage import label
     from scipy.spatial import KDTree
 

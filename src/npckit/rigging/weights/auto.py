@@ -15,14 +15,14 @@ from npckit.rigging.weights.rebind import bound_at_rest, repair_inverse_binds, r
 from npckit.rigging.weights.skin import deformable_meshes, weighted_joints, with_weights
 from npckit.rigging.weights.welded import WeldedMesh
 
-# Heat reaches everywhere. Shares below this fade out, and are gone at half of it.
+# Heat reaches everywhere. Weights below this fade out, and are gone at half of it.
 _FAINT = 0.05
 # What a reader said of the weights that are being replaced.
 _STALE = ("unweighted", "weights", "influences")
 
 
 def prepare_for_weighting(character: Character) -> Character:
-    """`character`, whose skeleton is to be kept, resting and bound in the pose it was modelled in.
+    """Rest and bind `character`, whose skeleton is to be kept, in the pose it was modelled in.
 
     A skeleton that cannot move this body is refused.
     """
@@ -37,7 +37,7 @@ def prepare_for_weighting(character: Character) -> Character:
 
 
 def auto_weights(character: Character) -> Character:
-    """`character` with new weights, worked out in the bind pose. Rigid props stay as they are.
+    """Compute new skin weights by bone heat, in the bind pose. Rigid props stay as they are.
 
     Where it has weights already, the joints that carry none (controls, end markers) get none.
     """
@@ -52,7 +52,7 @@ def auto_weights(character: Character) -> Character:
             )
     bones = bone_segments(skeleton, welded, deforming)
     weights = bone_heat(welded, bones) @ np.eye(len(skeleton))[bones.joints]
-    # Among very many joints even the heaviest share can be faint, and it must stay.
+    # Among very many joints even the heaviest weight can be faint, and it must stay.
     faint = np.minimum(_FAINT, weights.max(axis=1, keepdims=True))
     weights = np.where(weights < faint, np.maximum(0, 2 * weights - faint), weights)
     notes = tuple(note for note in character.notes if note.id not in _STALE)

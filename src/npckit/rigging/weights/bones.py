@@ -9,11 +9,11 @@ from npckit.core.arrays import Array, unit
 from npckit.core.skeleton import Skeleton
 from npckit.rigging.weights.welded import WeldedMesh
 
-# Lengths are shares of the body's height.
+# Lengths are fractions of the body's height.
 SAME_PLACE = 1e-4
 # The cosine above which a joint's +Y points at a child.
 _AIMED = 0.95
-# A bone meets a joint that is within this share of the way that it has come.
+# A bone meets a joint that is within this fraction of the way that it has come.
 _MEETING = 0.2
 _STEP = 0.01
 _STEPS = np.arange(1, 101) * _STEP
@@ -29,14 +29,14 @@ class Bones:
     tails: Array
 
     def nearest(self, bones: Array | int, positions: Array) -> Array:
-        """[N, 3]: the points on `bones` (one, or [N]) that are nearest to `positions` [N, 3]."""
+        """Find the closest points [N, 3] on `bones` (one, or [N]) to `positions` [N, 3]."""
         heads, spans = self.heads[bones], self.tails[bones] - self.heads[bones]
         along = np.sum((positions - heads) * spans, axis=-1) / (np.sum(spans**2, axis=-1) + 1e-20)
         points: Array = heads + np.clip(along, 0, 1)[:, None] * spans
         return points
 
     def held(self, welded: WeldedMesh) -> Array:
-        """[I, B]: the share of each bone that lies inside each island."""
+        """Measure the fraction [I, B] of each bone that lies inside each island."""
         positions = self.heads[:, None] + _SAMPLES[:, None] * (self.tails - self.heads)[:, None]
         inside = welded.winding_numbers(positions.reshape(-1, 3)) > 0.5
         fractions: Array = inside.reshape(len(inside), -1, len(_SAMPLES)).mean(axis=2)
@@ -44,13 +44,13 @@ class Bones:
 
 
 def joint_positions(skeleton: Skeleton, welded: WeldedMesh) -> Array:
-    """[J, 3]: the joints in the bind pose, in the hull's units."""
+    """Return the joints' positions [J, 3] in the bind pose, in units of `welded.size`."""
     positions: Array = affine.inverse(skeleton.inverse_binds)[:, :3, 3] / welded.size
     return positions
 
 
 def next_joints(skeleton: Skeleton, positions: Array, joint: int) -> list[int]:
-    """The children of `joint`, looking past those that are in the same place."""
+    """List the children of `joint`, looking past those that are in the same place."""
     found = []
     for child in skeleton.children[joint]:
         apart = np.linalg.norm(positions[child] - positions[joint]) > SAME_PLACE
@@ -59,7 +59,7 @@ def next_joints(skeleton: Skeleton, positions: Array, joint: int) -> list[int]:
 
 
 def bone_segments(skeleton: Skeleton, welded: WeldedMesh, deforming: Array) -> Bones:
-    """The bones of the joints in `deforming` (bool [J]), in the bind pose and the hull's units."""
+    """Infer the bones of the `deforming` joints (bool [J]): bind pose, units of `welded.size`."""
     positions = joint_positions(skeleton, welded)
     axes = unit(affine.inverse(skeleton.inverse_binds)[:, :3, 1])
     below = {
@@ -99,16 +99,17 @@ def bone_segments(skeleton: Skeleton, welded: WeldedMesh, deforming: Array) -> B
 
 
 def _fork_ends(head: Array, nexts: Array) -> Array:
-    """[N, 3]: where bones run from `head`: along the backbone, or else amid the `nexts` [N, 3]."""
+    """Choose the tails [N, 3] of bones from `head`: along the spine, or amid `nexts` [N, 3]."""
     central = (np.abs(nexts[:, 0] - head[0]) < _STEP) & (abs(head[0]) < _STEP)
     ends: Array = nexts[central] if central.any() else nexts.mean(axis=0, keepdims=True)
     return ends
 
 
 def _leaf_direction(welded: WeldedMesh, head: Array, onwards: Array, joints: Array) -> Array:
-    """[3]: `onwards`, unless an axis leads much further from other `joints` within one island.
+    """Aim a leaf bone [3]: `onwards`, unless an axis leads much further from other `joints`.
 
-    A leg of one bone does not go on in the direction from the root to the hip.
+    It is followed within one island. A leg of one bone does not go on in the direction from the
+    root to the hip.
     """
     ways = np.array([onwards, *np.eye(3), *-np.eye(3)])
     lines = head + _STEPS[:, None] * ways[:, None]
@@ -125,7 +126,7 @@ def _leaf_direction(welded: WeldedMesh, head: Array, onwards: Array, joints: Arr
 
 
 def _free_lengths(welded: WeldedMesh, heads: Array, ways: Array, joints: Array) -> Array:
-    """[N]: how far bones run along `ways` [N, 3] until they leave the body or meet `joints`."""
+    """Measure how far [N] bones run along `ways` [N, 3], inside the body and clear of `joints`."""
     positions = heads[:, None] + _STEPS[:, None] * ways[:, None]
     stops = ~welded.encloses(positions.reshape(-1, 3)).reshape(len(heads), -1)
     for stop, line in zip(stops, positions, strict=True):

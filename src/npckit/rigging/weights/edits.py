@@ -52,7 +52,7 @@ class WeightOverride:
 
 
 def edit_weights(character: Character, edits: Iterable[WeightRegion | WeightOverride]) -> Character:
-    """`character` after the regions and then the overrides, with a note on what each one took."""
+    """Apply the regions and then the overrides, with a note on what each one took."""
     ordered = sorted(edits, key=lambda edit: isinstance(edit, WeightOverride))
     if not ordered:
         return character
@@ -89,7 +89,7 @@ def _box_weights(region: WeightRegion, points: Array) -> Array:
 
 
 def _falloff_weights(override: WeightOverride, welded: WeldedMesh, scale: float) -> Array:
-    """[W]: the joint's share in each vertex. `scale` is heights to one of the hull's units."""
+    """Compute the joint's weight [W] in each vertex. `scale` is heights to a unit of `welded`."""
     if not 0 <= override.inner <= override.outer < np.inf:
         raise NpckitError(
             f"it cannot fade from {override.inner} to {override.outer}",
@@ -100,7 +100,7 @@ def _falloff_weights(override: WeightOverride, welded: WeldedMesh, scale: float)
 
 
 def _geodesic_distances(welded: WeldedMesh, seed: Array) -> Array:
-    """[W]: how far it is over the surface from the point nearest `seed`, or infinity."""
+    """Measure geodesic distances [W] from the point nearest `seed`; infinite if out of reach."""
     from scipy import sparse
     from scipy.sparse.csgraph import dijkstra
 

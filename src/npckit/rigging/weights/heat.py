@@ -1,8 +1,8 @@
 """Bone heat: each bone warms the skin that is nearest to it, and the warmth spreads.
 
-After Baran and Popović, "Automatic Rigging and Animation of 3D Characters", with rules for bodies
-that are made of many islands. Lengths are shares of the body's height. The constants were chosen
-with benchmarks/weights.py.
+After Baran and Popović, "Automatic Rigging and Animation of 3D Characters" (2007), with rules for
+bodies that are made of many islands. Lengths are fractions of the body's height. The constants were
+chosen with benchmarks/weights.py.
 """
 
 from typing import Any
@@ -27,7 +27,7 @@ _TIE = 0.02
 
 
 def bone_heat(welded: WeldedMesh, bones: Bones) -> Array:
-    """[W, B]: each bone's share in each vertex."""
+    """Solve the heat equilibrium for each bone's weight in each welded vertex, [W, B]."""
     from scipy import sparse
     from scipy.sparse.linalg import splu
 
@@ -52,7 +52,7 @@ def bone_heat(welded: WeldedMesh, bones: Bones) -> Array:
 
 
 def _distances(welded: WeldedMesh, bones: Bones, bone: int) -> Array:
-    """[W]: from each vertex to `bone`; longer where the skin faces the bone and not away."""
+    """Measure distances [W] to `bone`, lengthened where the skin faces the bone and not away."""
     ways = welded.points - bones.nearest(bone, welded.points)
     cosines = np.sum(unit(ways) * welded.normals, axis=1)
     distances: Array = np.linalg.norm(ways, axis=1) / (0.5 * (cosines + 1.001))
@@ -60,7 +60,7 @@ def _distances(welded: WeldedMesh, bones: Bones, bone: int) -> Array:
 
 
 def _foreign_bones(welded: WeldedMesh, held: Array) -> Array:
-    """bool [I, B]: bones that belong to a smaller island, such as an arm set into a trunk."""
+    """Mark, bool [I, B], bones that belong to a smaller island, such as an arm set into a trunk."""
     volumes = np.prod(welded.boxes[:, 1] - welded.boxes[:, 0], axis=1)
     foreign = np.zeros(held.shape, dtype=bool)
     for island in np.flatnonzero(held.any(axis=1)):
@@ -74,7 +74,7 @@ def _foreign_bones(welded: WeldedMesh, held: Array) -> Array:
 
 
 def _islands_with_bones(welded: WeldedMesh, held: Array, nearest: Array) -> Array:
-    """bool [I]: islands that hold a bone, or are the skin of one that no single island holds.
+    """Mark, bool [I], islands that hold a bone, or are the skin of one that no island holds.
 
     The latter are flat wings, and panels that close a body only together.
     """
@@ -87,7 +87,7 @@ def _islands_with_bones(welded: WeldedMesh, held: Array, nearest: Array) -> Arra
 
 
 def _relieved_bones(bones: Bones) -> Array:
-    """The bones that end near another's start but not at it, and so yield the skin ahead."""
+    """Find the bones that end near another's start but not at it, and so yield the skin ahead."""
     gaps = np.linalg.norm(bones.tails[:, None] - bones.heads, axis=2)
     gaps[bones.joints[:, None] == bones.joints] = np.inf
     least = gaps.min(axis=1)
@@ -95,7 +95,7 @@ def _relieved_bones(bones: Bones) -> Array:
 
 
 def _island_springs(welded: WeldedMesh, boned: Array) -> Any:
-    """Sparse [W, W]: springs that pull islands without a bone after what they lie on."""
+    """Build springs, sparse [W, W], that pull islands without a bone after what they lie on."""
     from scipy import sparse
 
     count = len(welded.points)

@@ -12,7 +12,7 @@ from npckit.rigging.weights.skin import deformable_meshes, weighted_joints
 from npckit.rigging.weights.welded import WeldedMesh
 
 _CONTROLS = {"pole", "ctrl", "control", "socket", "slot", "handslot"}
-# Lengths are shares of the body's height.
+# Lengths are fractions of the body's height.
 _ON_FLOOR = 0.05
 _ASTRAY = 0.1
 # Joints in one line that can only be a predictor's failure. Fewer may be a hinge or a stalk.
@@ -23,7 +23,7 @@ _REFIT = "leave --keep-skeleton out, and npckit fits a new one"
 
 
 def deforming_joints(character: Character, welded: WeldedMesh) -> Array:
-    """bool [J]: those that carry weight now or, with no weights to tell, that seem meant to."""
+    """Mark, bool [J], the joints that carry weight or, with no weights to tell, seem meant to."""
     skeleton = character.skeleton
     positions = joint_positions(skeleton, welded)
     deforming = weighted_joints(character)
@@ -76,7 +76,7 @@ def require_skeleton(character: Character) -> None:
 
 
 def _named_as_controls(skeleton: Skeleton) -> Array:
-    """bool [J]: end markers, poles and the like, with nothing but such joints below them."""
+    """Mark, bool [J], controls such as poles, and end markers with only such joints below them."""
     controls = np.zeros(len(skeleton), dtype=bool)
     for joint in reversed(range(len(skeleton))):
         name = set(words(skeleton.names[joint]))
@@ -86,6 +86,6 @@ def _named_as_controls(skeleton: Skeleton) -> Array:
 
 
 def _astray(welded: WeldedMesh, positions: Array) -> Array:
-    """bool [N]: which of `positions` [N, 3] are well outside the body."""
+    """Mark, bool [N], which of `positions` [N, 3] are well outside the body."""
     astray: Array = ~welded.encloses(positions) & (welded.nearest(positions)[0] > _ASTRAY)
     return astray

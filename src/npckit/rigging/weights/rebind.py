@@ -1,4 +1,4 @@
-"""Making a rig's rest pose and its bind pose one, so that its meshes stand as they are stored."""
+"""Rebinding: making the rest pose and the bind pose one, so that meshes stand as stored."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ from npckit.rigging.weights.skin import deformable_meshes, weighted_joints
 
 
 def repair_inverse_binds(character: Character) -> Character:
-    """`character` with real binds for unused joints, which some exporters bind at the origin."""
+    """Derive real inverse binds for unused joints, which some exporters bind at the origin."""
     skeleton, binds = character.skeleton, character.skeleton.inverse_binds.copy()
     unused = total_loads(character.meshes, len(skeleton)) == 0
     for joint in np.flatnonzero(unused & (skeleton.parents >= 0)):
@@ -30,7 +30,7 @@ def repair_inverse_binds(character: Character) -> Character:
 
 
 def bound_at_rest(character: Character) -> Character:
-    """`character` bound afresh in its rest pose, with its meshes as that pose shows them."""
+    """Rebind `character` in its rest pose, with its meshes as that pose shows them."""
     skeleton = character.skeleton
     return replace(
         character,
@@ -40,7 +40,7 @@ def bound_at_rest(character: Character) -> Character:
 
 
 def resting_as_bound(character: Character) -> Character | None:
-    """`character` with its bind pose for a rest pose; None if it has no other bind pose.
+    """Make the bind pose the rest pose. Returns None if there is no other bind pose.
 
     Its clips play as before.
     """
@@ -84,7 +84,7 @@ def _skin_at_rest(mesh: Mesh, skeleton: Skeleton) -> Mesh:
 
 
 def _key_old_rest(clip: Clip, old: Skeleton, new: Skeleton) -> Clip:
-    """`clip` with keys for what it left to the `old` rest pose and the `new` one has changed."""
+    """Key in `clip` what it left to the `old` rest pose and the `new` one has changed."""
     keyed = {(channel.target, channel.path) for channel in clip.channels}
     now = properties(new.rest)
     held = [

@@ -1,4 +1,4 @@
-"""Between a character's few influences a vertex, and a full table of weights."""
+"""Converting between a few influences for each vertex, and a dense table of skin weights."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,12 +14,12 @@ from npckit.core.weights import SET_WIDTH, tidy
 
 
 def deformable_meshes(character: Character) -> list[Mesh]:
-    """The meshes that take weights: not rigid props, unless there is nothing else."""
+    """Select the meshes that take weights: not rigid props, unless there is nothing else."""
     return [mesh for mesh in character.meshes if not mesh.rigid] or list(character.meshes)
 
 
 def weight_table(meshes: Sequence[Mesh], count: int) -> Array:
-    """[V, count]: each joint's weight in each vertex of the joined `meshes`; 0 if unskinned."""
+    """Expand the weights of the joined `meshes` to a dense table [V, count]; 0 if unskinned."""
     table = np.zeros((sum(len(mesh.positions) for mesh in meshes), count), np.float32)
     for mesh, rows in zip(meshes, by_mesh(meshes, table), strict=True):
         if mesh.joints is not None and mesh.weights is not None:
@@ -33,7 +33,7 @@ def max_influences(meshes: Sequence[Mesh]) -> int:
 
 
 def weighted_joints(character: Character) -> Array:
-    """bool [J]: the joints that have weight in a flexible mesh."""
+    """Mark, bool [J], the joints that have weight in a deformable mesh."""
     return total_loads(deformable_meshes(character), len(character.skeleton)) > 0
 
 

@@ -1,6 +1,7 @@
-"""Taking the rig of a twin: the same character in another mesh, often a denser one.
+"""Skin weight transfer from a twin: the same character in another mesh, often a denser one.
 
-Weights follow Abdrashitov and others, "Robust Skin Weights Transfer via Weight Inpainting".
+After Abdrashitov and others, "Robust Skin Weights Transfer via Weight Inpainting" (2023), but
+poor matches are inpainted with the cotangent Laplacian alone.
 """
 
 import itertools
@@ -29,11 +30,11 @@ from npckit.rigging.weights.skin import (
 )
 from npckit.rigging.weights.welded import WeldedMesh
 
-# Shares of the mesh's largest extent, beyond which a twin is another character.
+# Fractions of the mesh's largest extent, beyond which a twin is another character.
 MOST_APART, MOST_RMS = 0.03, 0.01
 # A match is good if it is exact, or else near and on skin that faces the same way.
 _EXACT, _NEAR, _ALIKE = 1e-3, 0.05, np.cos(np.radians(60))
-# The share of the body's size by which most of a garment may stand off it, as a wide skirt does.
+# The fraction of the body's size by which most of a garment may stand off it, as a wide skirt does.
 _LOOSEST = 0.2
 # Vertices that are enough to tell one alignment from another.
 _PROBES = 400
@@ -41,7 +42,7 @@ _PROBES = 400
 
 @dataclass(frozen=True, eq=False)
 class _Alignment:
-    """A way to lay `twin` over the mesh: scaled, then turned [3, 3], then moved [3]."""
+    """A similarity transform of `twin` onto the mesh: scale, then `turn` [3, 3], `shift` [3]."""
 
     twin: Character
     welded: WeldedMesh
@@ -50,13 +51,13 @@ class _Alignment:
     shift: Array
 
     def gaps(self, points: Array) -> Array:
-        """[N] in metres: from the mesh's `points` [N, 3] to the twin's surface."""
+        """Measure distances [N] in metres from the mesh's `points` [N, 3] to the twin's surface."""
         size = self.scale * self.welded.size
         return self.welded.nearest((points - self.shift) @ self.turn / size)[0] * size
 
 
 def transfer_rig(character: Character, rigged: Character) -> Character:
-    """The static `character` with the skeleton, weights, clips and sockets of its twin `rigged`.
+    """Transfer skeleton, weights, clips and sockets from its twin `rigged` to a static mesh.
 
     The twin is moved to the mesh, which stays as it is unless it lies where the twin stands.
     """
@@ -101,7 +102,7 @@ def transfer_rig(character: Character, rigged: Character) -> Character:
 
 
 def transfer_weights(character: Character, rigged: Character) -> Character:
-    """The static `character` on the rig of the body that it lies over, as a garment does.
+    """Transfer weights to the static `character` from the body that it lies over, with its rig.
 
     `rigged` is bound at rest. Each vertex copies the nearest skin; where that is far or faces
     another way, its weights are filled in from its neighbours instead.
@@ -140,7 +141,7 @@ def transfer_weights(character: Character, rigged: Character) -> Character:
 
 
 def skin_garment(character: Character, garment: Character) -> Character:
-    """The static `garment` on the skeleton of `character`, where that stands at rest or as bound.
+    """Skin the static `garment` to `character`, in the rest or bind pose, whichever fits better.
 
     A garment that is mostly far from the skin is refused: it is in another place or unit.
     """
@@ -174,7 +175,7 @@ def _rms(gaps: Array) -> float:
 
 
 def _best_alignment(points: Array, rigged: Character) -> _Alignment:
-    """The fit with the least distance. A plainer one, tried earlier, keeps a near tie."""
+    """Choose the alignment with the least distance. A plainer, earlier one keeps a near tie."""
     probes = points[:: len(points) // _PROBES + 1]
     margin = 1e-4 * np.ptp(points, axis=0).max()
     alignments = _alignments(points, rigged)
@@ -189,7 +190,7 @@ def _best_alignment(points: Array, rigged: Character) -> _Alignment:
 
 
 def _alignments(points: Array, rigged: Character) -> Iterator[_Alignment]:
-    """The twin in its rest and its bind pose: where it is, then base to base in each turn."""
+    """Yield the twin in its rest and bind poses: where it is, then base to base in each turn."""
     shapes = []
     for twin in filter(None, (bound_at_rest(rigged), resting_as_bound(rigged))):
         whole = _skinned(twin)
@@ -207,13 +208,13 @@ def _alignments(points: Array, rigged: Character) -> Iterator[_Alignment]:
 
 
 def _base(points: Array) -> tuple[Array, float]:
-    """The centre [3] of the bottom of the box round `points` [N, 3], and its height."""
+    """Find the centre [3] of the bottom of the bounding box of `points` [N, 3], and its height."""
     low, high = points.min(axis=0), points.max(axis=0)
     return np.where([True, False, True], (low + high) / 2, low), float(high[1] - low[1])
 
 
 def _quarter_turns() -> list[Array]:
-    """The 24 turns [3, 3] that take axes to axes: none, then those that keep +Y up, the rest."""
+    """List the 24 axis-aligned rotations [3, 3]: none, then those that keep +Y up, the rest."""
     turns = [
         np.eye(3)[list(order)] * signs
         for order in itertools.permutations(range(3))
@@ -223,7 +224,7 @@ def _quarter_turns() -> list[Array]:
 
 
 def _inpaint(welded: WeldedMesh, weights: Array, *, good: Array) -> Array:
-    """`weights` [W, J], with those that are not `good` made to vary smoothly among the rest."""
+    """Inpaint the `weights` [W, J] that are not `good`, to vary smoothly among the rest."""
     from scipy import sparse
     from scipy.sparse.linalg import splu
 

@@ -1,4 +1,8 @@
-"""A welded surface that faces outwards, and what it can be asked: inside, in sight, nearest."""
+"""A welded, outward-facing mesh, with containment, visibility and closest-point queries.
+
+Containment is by Barill and others, "Fast Winding Numbers for Soups and Clouds" (2018). The
+Laplacian is mollified as in Sharp and Crane, "A Laplacian for Nonmanifold Triangle Meshes" (2020).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +16,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh, face_vectors, vertex_normals
 from npckit.core.topology import Topology
 
-# Added to every edge, so that slivers have finite cotangents (Sharp and Crane, "A Laplacian for
-# Nonmanifold Triangle Meshes").
+# Added to every edge, so that slivers have finite cotangents.
 _MOLLIFY = 1e-5
 # Volume over area^1.5 below which an island is inside out. A sphere has 0.094, a flat sheet 0.
 _HOLLOW = -0.005
@@ -38,7 +41,7 @@ class WeldedMesh:
 
     @classmethod
     def of(cls, meshes: Sequence[Mesh]) -> "WeldedMesh":
-        """Of `meshes` as they are bound."""
+        """Weld `meshes` as they are bound, and orient them outwards."""
         if not all(np.isfinite(mesh.positions).all() for mesh in meshes):
             raise NpckitError("a vertex is not a finite number", hint="export the mesh again")
         topology = Topology.of(meshes) if meshes else None
@@ -86,7 +89,7 @@ class WeldedMesh:
         return -igl.cotmatrix_intrinsic(lengths, self.triangles)
 
     def winding_numbers(self, positions: Array) -> Array:
-        """[I, N]: about 1 where an island encloses one of `positions` [N, 3], and 0 where not."""
+        """Compute each island's winding number [I, N] at `positions` [N, 3]: about 1 inside."""
         import igl
 
         result = np.zeros((len(self.pieces), len(positions)))
@@ -100,14 +103,14 @@ class WeldedMesh:
         return result
 
     def encloses(self, positions: Array) -> Array:
-        """bool [N]: which of `positions` [N, 3] are inside the body."""
+        """Tell, bool [N], which of `positions` [N, 3] are inside the body."""
         import igl
 
         inside: Array = igl.fast_winding_number(self.points, self.triangles, positions) > 0.5
         return inside
 
     def occluded(self, targets: Array, *, walls: Array) -> Array:
-        """bool [W]: the way from a vertex to its target [W, 3] enters one of `walls` (bool [I])."""
+        """Tell, bool [W], whose ray to its target [W, 3] enters one of `walls` (bool [I])."""
         import igl
 
         ways, blocked = targets - self.points, np.zeros(len(targets), dtype=bool)
@@ -131,9 +134,9 @@ class WeldedMesh:
         return blocked
 
     def nearest(self, positions: Array, among: Array | None = None) -> tuple[Array, Array, Array]:
-        """The surface point nearest each of `positions` [N, 3], on all triangles or those `among`.
+        """Find the closest point to each of `positions` [N, 3], on all triangles or those `among`.
 
-        Returns its distance [N], its triangle's vertices [N, 3] and their shares in it [N, 3].
+        Returns its distance [N], its triangle's corners [N, 3] and barycentric weights [N, 3].
         """
         import igl
 
@@ -147,7 +150,7 @@ class WeldedMesh:
         return np.sqrt(squares), corners, barycentric / barycentric.sum(axis=1, keepdims=True)
 
     def supports(self, order: Array, *, given: int) -> tuple[Array, Array, Array]:
-        """As `nearest`, from each vertex [W] to the islands before its own in `order` [I].
+        """Run `nearest` from each vertex [W] to the islands before its own in `order` [I].
 
         The first `given` islands, at least one, rest on nothing: their distances are infinite.
         """
@@ -173,7 +176,7 @@ class WeldedMesh:
         return found
 
     def beyond_least(self, gaps: Array) -> Array:
-        """[W]: by how much each of `gaps` [W] exceeds the least in its island."""
+        """Subtract from each of `gaps` [W] the least in its island."""
         least = np.full(len(self.pieces), np.finfo(float).max)
         np.minimum.at(least, self.islands, gaps)
         excess: Array = gaps - least[self.islands]
@@ -181,7 +184,7 @@ class WeldedMesh:
 
 
 def _orient_outwards(points: Array, triangles: Array) -> Array:
-    """`triangles`, each turned as most of its patch is, unless that leaves the patch hollow."""
+    """Wind each triangle as most of its patch is wound, unless that turns the patch inside out."""
     import igl
 
     agreeing, patches = igl.bfs_orient(triangles)

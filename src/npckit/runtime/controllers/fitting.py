@@ -23,7 +23,7 @@ def fit_controller(
     unit: str | None = None,
     clips: Mapping[str, str | Sequence[str]] | None = None,
 ) -> Machine | None:
-    """The controller `source`, or a guessed one, with every state's clips and looping settled.
+    """Fit the controller `source`, or a guessed one, settling every state's clips and looping.
 
     `clips` gives the clips of roles; other roles are guessed. The result's notes say what was
     guessed and dropped. It is None if no controller was asked for and there is no clip to play.
@@ -95,7 +95,7 @@ def _guess(character: Character, stated: Mapping[str, object]) -> str:
 def _assign_roles(
     character: Character, roles: Sequence[str], stated: Mapping[str, str | Sequence[str]]
 ) -> dict[str, list[Clip]]:
-    """The clips of each role."""
+    """Choose the clips of each role: as stated, by exact name, or guessed."""
     role_clips = {}
     for role, names in stated.items():
         with located(None, f"clips.{role}"):
@@ -143,7 +143,7 @@ def _fit(machine: Machine, role_clips: Mapping[str, Sequence[Clip]]) -> Machine:
 def _blend(
     name: str, roles: Sequence[str], role_clips: Mapping[str, Sequence[Clip]]
 ) -> tuple[str, ...]:
-    """The clips of a blend, or none unless it has its idle and a gait."""
+    """Choose the clips of a blend: none unless it has its idle and a gait."""
     if several := [role for role in roles if len(role_clips[role]) > 1]:
         raise NpckitError(f'the blend "{name}" takes one clip for "{several[0]}"', hint="give one")
     # A clip that covers no ground, or the same as the one before, cannot be chosen by pace.
@@ -163,7 +163,7 @@ def _with(machine: Machine, name: str, state: State) -> Machine:
 
 
 def _with_copies(machine: Machine, name: str, clips: Sequence[Clip]) -> Machine:
-    """`machine` with the state `name`, and the trigger of that name, copied for each of `clips`."""
+    """Copy the state `name`, and the trigger of that name, for each of `clips`."""
     exits = [transition for state in machine.states for transition in machine.ways_out(state)]
     if name == machine.initial or any(
         (transition.to == name) != (transition.trigger == name) for transition in exits
@@ -197,7 +197,7 @@ def _with_copies(machine: Machine, name: str, clips: Sequence[Clip]) -> Machine:
 
 
 def _without(machine: Machine, gone: Sequence[str]) -> Machine:
-    """`machine` less the states `gone`. A clip whose end led to one leads to the initial state."""
+    """Remove the states `gone`. A clip whose end led to one leads to the initial state."""
     kept = [name for name in machine.states if name not in gone]
     initial = machine.initial if machine.initial in kept else kept[0]
 

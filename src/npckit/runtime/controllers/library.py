@@ -19,7 +19,7 @@ _SHIPPED = (*CONTROLLERS, "guard")
 
 
 def load_family(source: Source) -> Family:
-    """The machines that `source` names or holds."""
+    """Load the state machines that `source` names or holds."""
     if isinstance(source, Family | Machine):
         return source if isinstance(source, Family) else Family(source)
     if isinstance(source, Mapping):

@@ -23,7 +23,7 @@ _ALOFT = {"fly", "flying", "swim", "swimming", "hover", "hovering"}
 
 
 def guess_clips(character: Character, role: str) -> list[Clip]:
-    """The plainest clip for `role`, or all the gestures. Other roles go by name alone."""
+    """Guess the plainest clip for `role`, or all the gestures. Other roles go by name alone."""
     clips = [clip for clip in character.clips if not clip.layer]
     if role == GESTURE:
         gestures = [clip for clip in clips if _is_gesture(clip)]
@@ -63,12 +63,12 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
 
 
 def loops(clip: Clip) -> bool:
-    """As the clip states, or else as its name suggests."""
+    """Tell whether `clip` loops: as it states, or else as its name suggests."""
     return kind_of(clip) in CYCLES if clip.loop is None else clip.loop
 
 
 def is_gait(clip: Clip) -> bool:
-    """Whether it may be a walk or a run."""
+    """Tell whether `clip` may be a walk or a run."""
     return kind_of(clip) in ("walk", "run", None)
 
 
@@ -85,7 +85,7 @@ def _goes_ahead(clip: Clip, character: Character) -> bool:
 
 
 def kind_of(clip: Clip) -> Kind | None:
-    """As the clip states, or else as its name suggests, if it does."""
+    """Return the kind that `clip` states, or else that its name suggests, if any."""
     return clip.kind or kind_by_name(clip.name)
 
 

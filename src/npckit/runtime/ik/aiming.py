@@ -1,4 +1,4 @@
-"""Hands that reach for targets, and heads that look at them.
+"""Arm IK and look-at IK: hands that reach for targets, and heads that look at them.
 
 Each follows its target in angles about its own rest direction, at a limited rate. So it is exactly
 on a target that moves steadily, and never jumps or takes the short way through the body.
@@ -19,12 +19,12 @@ from npckit.runtime.ik.settings import IKSettings
 from npckit.runtime.posing import LANES
 
 # A `target` in the world, and the weight that was `given`. The `weight` fades to that, and `at` is
-# where the limb has got to: two angles, and for an arm the share of its length.
+# where the limb has got to: two angles, and for an arm the fraction of its length.
 AIM = np.dtype([("target", "f4", 3), ("at", "f4", 3), ("given", "f4"), ("weight", "f4")])
 
 # Radians from forwards and outwards that an arm may point. Beyond lies its own back.
 _ARM_CONE = np.radians(135)
-# Shares of an arm's length between which its hand stays: neither folded flat nor locked.
+# Fractions of an arm's length between which its hand stays: neither folded flat nor locked.
 _NEAREST, _FURTHEST = 0.15, 0.999
 _X, _Y, _Z = np.eye(3)
 
@@ -37,12 +37,12 @@ class JointTile:
         self._blocks, self._lanes = np.divmod(rows[:, None], LANES)
 
     def matrices(self, joints: Array | list[int]) -> Array:
-        """[n, k, 3, 4] to the world. Joint -1 is the placement."""
+        """Gather the world matrices [n, k, 3, 4] of `joints`. Joint -1 is the placement."""
         found: Array = self._joints[self._blocks, np.add(joints, 1), :, self._lanes]
         return found.reshape(*found.shape[:2], 3, 4).astype(np.float64)
 
     def carried(self, joint: int, vector: Array) -> Array:
-        """[n, 3]: a `vector` [4] in a joint's space, in the world."""
+        """Transform a `vector` [4] from a joint's space to the world, [n, 3]."""
         result: Array = self.matrices([joint])[:, 0] @ vector
         return result
 
@@ -71,14 +71,14 @@ class _LimbFrame:
         return cls(joint, axes)
 
     def posed(self, tile: JointTile) -> Array:
-        """[n, 3, 3]: the rows are left, up and forward in the world."""
+        """Return the posed axes [n, 3, 3], whose rows are left, up and forward in the world."""
         _, up, forward = np.moveaxis(tile.matrices([self.joint])[:, 0, :, :3] @ self.axes.T, 2, 0)
         left, forward = unit(np.cross(up, forward)), unit(forward)
         return np.stack([left, np.cross(forward, left), forward], axis=1)
 
 
 class ArmIK:
-    """An arm with an elbow. The joint `tip` carries the point `end` [4]."""
+    """Two-bone IK for an arm with an elbow. The joint `tip` carries the point `end` [4]."""
 
     def __init__(self, body: Body, arm: Arm, elbow: int) -> None:
         self._body, self._arm, self.joints = body, arm, [arm.shoulder, elbow]
@@ -131,7 +131,7 @@ class ArmIK:
 
 
 class LookAtIK:
-    """The neck and the head, which share a turn evenly. `tip` and `end` are as for a `ArmIK`."""
+    """The neck and the head, which divide a turn evenly. `tip` and `end` are as for `ArmIK`."""
 
     end = np.array([0.0, 0, 0, 1])
 
@@ -144,7 +144,7 @@ class LookAtIK:
         self._below = [np.flatnonzero(skeleton.subtree(joint)) for joint in self.joints]
 
     def aim(self, tile: JointTile, aims: Array, most: Array, settings: IKSettings) -> None:
-        """As `ArmIK.aim`."""
+        """Move `aims["at"]` by no more than `most` [n] radians, and turn the head there."""
         axes = self._frame.posed(tile)
         now = _yaw_pitch(_to_frame(axes, tile.carried(self.tip, self._gaze)))
         limits = np.radians([settings.look_yaw, settings.look_pitch, 0])
@@ -162,7 +162,7 @@ class LookAtIK:
             tile.turn(self._below[index], step, pivots[:, index])
 
     def _step(self, axes: Array, now: Array, goal: Array, weights: Array) -> Array:
-        """[n, 4]: each joint's part of the turn between two bearings, in the world."""
+        """Divide the rotation between two bearings among the joints: [n, 4], in the world."""
         turn = quat.to_rotvec(quat.multiply(_facing(goal), quat.inverse(_facing(now))))
         return quat.from_rotvec(_from_frame(axes, turn) * weights / len(self.joints))
 
@@ -183,7 +183,7 @@ def _from_frame(axes: Array, vectors: Array) -> Array:
 
 
 def _yaw_pitch(vectors: Array) -> Array:
-    """[n, 3]: yaw, pitch and 0."""
+    """Convert directions [n, 3] to yaw, pitch and 0, in radians."""
     x, y, z = vectors.T.copy()
     return np.column_stack([np.arctan2(x, z), np.arctan2(y, np.hypot(x, z)), np.zeros(len(x))])
 

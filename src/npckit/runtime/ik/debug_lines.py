@@ -13,7 +13,7 @@ _ORIGIN = np.array([0.0, 0, 0, 1])
 
 
 def debug_lines(solver: IKSolver, who: Array) -> dict[str, Array]:
-    """float32 [n, 2, 3] for each kind of line. One "ray" stands for all those of a foot."""
+    """Collect float32 [n, 2, 3] for each kind of line. One "ray" stands for all those of a foot."""
     state, cast = solver.state, solver.cast
     found: dict[str, list[Array]] = {kind: [] for kind in ("ray", "normal", "bone", "target")}
 

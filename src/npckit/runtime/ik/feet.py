@@ -1,4 +1,4 @@
-"""Feet on the ground, for a tile of characters."""
+"""Foot IK, for a tile of characters."""
 
 import threading
 from functools import cached_property
@@ -32,7 +32,7 @@ class FootIK:
         return Legs.of(self._body)
 
     def adjust(self, who: Array, joints: Array, caster: RayCaster, tuning: Array) -> None:
-        """As `PosePass.adjust`."""
+        """Place the feet of `who` on the ground. `joints` is as for `PosePass.adjust`."""
         from npckit.runtime.ik.kernels import legs, probing, smoothing
 
         blocks, rig, flat = len(joints), self.legs.rig, joints.ravel()
@@ -60,7 +60,7 @@ class FootIK:
         marks[marks > -_FAR] = _FAR
 
     def planes(self, who: Array) -> tuple[Array, Array, Array]:
-        """Where each foot last met the ground [n, L, 3], its normal there, and bool [n, L]: if."""
+        """Return each foot's last ground hit [n, L, 3], its normal, and bool [n, L]: if any."""
         legs = len(self._body.rig.legs)
         feet = self._state["ik_feet"][who, BODY_MEMORY:].reshape(len(who), legs, FOOT_MEMORY)
         x, z, y, mark, sx, sz = np.moveaxis(feet[..., :6], -1, 0)
@@ -71,7 +71,7 @@ class FootIK:
         )
 
     def _allocate_scratch(self, blocks: int) -> tuple[Any, ...]:
-        """What one thread's kernels hand to each other."""
+        """Allocate the buffers that one thread's kernels hand to each other."""
 
         def rows(count: int) -> Array:
             return aligned((blocks * count * LANES,), np.float32)

@@ -1,4 +1,4 @@
-"""A grid over a mesh's triangles, in which most rays find their answer without a search."""
+"""A uniform grid over a mesh's triangles, in which most rays find their hit without a search."""
 
 from typing import NamedTuple
 
@@ -34,7 +34,10 @@ class TriangleGrid(NamedTuple):
 
 
 def build_grid(corners: Array, triangles: Array) -> TriangleGrid:
-    """From `corners` [T, 3, 2], and the float64 `triangles` [T, 9] of `rays.onto_triangles`."""
+    """Build the grid from `corners` [T, 3, 2] and `triangles` [T, 9].
+
+    The triangles are in float64, laid out as for `rays.raycast_triangles`.
+    """
     lows, highs = corners.min(axis=1), corners.max(axis=1)
     origin, extent = lows.min(axis=0), highs.max(axis=0) - lows.min(axis=0)
     most = _LISTINGS * len(corners) + _SPARE_LISTINGS
@@ -64,14 +67,14 @@ def build_grid(corners: Array, triangles: Array) -> TriangleGrid:
 def _bin_triangles(
     triangles: Array, origin: Array, size: Array, first: Array, spans: Array
 ) -> TriangleGrid:
-    """Each triangle may be in `spans` [T, 2] cells from its `first` [T, 2]."""
+    """Bin the triangles, each of which may be in `spans` [T, 2] cells from its `first` [T, 2]."""
     counts, (width, depth) = spans.prod(axis=1), (first + spans).max(axis=0)
     owners = np.repeat(np.arange(len(triangles)), counts)
     rows, columns = np.divmod(
         np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners], spans[owners, 0]
     )
     places = first[owners] + np.column_stack([columns, rows])
-    # Three shares of a triangle's corners and its height, over the cell: [listing, 4, 3].
+    # A triangle's three barycentric coordinates and its height, over the cell: [listing, 4, 3].
     own, forms = triangles[owners], np.empty((len(owners), 4, 3))
     forms[:, 1:, 1:] = own[:, 3:].reshape(-1, 3, 2)
     offsets = origin + places * size - own[:, :3:2]

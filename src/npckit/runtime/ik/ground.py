@@ -30,7 +30,7 @@ class HeightField:
     def __init__(
         self, heights: ArrayLike, *, spacing: ArrayLike = 1, origin: ArrayLike = (0, 0)
     ) -> None:
-        """`heights[row, column]` lies at (x, z) = `origin + spacing * (column, row)`, in metres."""
+        """Put `heights[row, column]` at (x, z) = `origin + spacing * (column, row)`, in metres."""
         grid = _table("heights", heights, "fiu", "[rows, columns], 2 by 2 at least")
         if min(grid.shape) < 2:
             raise NpckitError(f"a grid of {list(grid.shape)} has no cell", place="heights")
@@ -50,7 +50,7 @@ class GroundMesh:
     """Ground from triangles, which may lie above one another and be wound either way."""
 
     def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
-        """`vertices` are [V, 3] in the world, in metres, and `triangles` [T, 3] index them."""
+        """Take `vertices` [V, 3] in the world, in metres, and `triangles` [T, 3] indexing them."""
         points = _table("vertices", vertices, "fiu", "[vertices, 3]", 3).astype(np.float64)
         indices = _table("triangles", triangles, "iu", "[triangles, 3] of whole numbers", 3)
         if len(wrong := indices[(indices < 0) | (indices >= len(points))]):
@@ -107,7 +107,7 @@ class RayCaster:
 
 
 def _hits(answer: tuple[ArrayLike, ArrayLike], rays: Array) -> Array:
-    """[n, 3] from what a game's function says to `rays` [n, 4]."""
+    """Check a game's `answer` to `rays` [n, 4], and convert it to heights and slopes [n, 3]."""
     try:
         heights, normals = (np.asarray(part, np.float32) for part in answer)
         fits = (heights.shape, normals.shape) == ((len(rays),), (len(rays), 3))

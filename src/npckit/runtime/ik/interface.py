@@ -93,7 +93,7 @@ class IK:
         return weights
 
     def lines(self, *, who: Who = None) -> dict[str, Array]:
-        """Lines, float32 [n, 2, 3] in the world, for "ray", "normal", "bone" and "target"."""
+        """Return float32 [n, 2, 3] lines in the world, for "ray", "normal", "bone" and "target"."""
         return debug_lines(self._solver, self._state.select(who))
 
     def _aim(self, index: int, target: ArrayLike | None, weight: ArrayLike, who: Who) -> None:

@@ -8,7 +8,7 @@ from npckit.runtime.records import record
 # `upper`, `lower` and `feet` up to `end`. Its sole is skinned by the links from `outline` up to
 # `sole` for a few points, which may fall short of it by `margin` metres, and from there up to
 # `last` for all its `probes`. It is solved up to `rounds` times, and `pitch` and `roll` are its
-# shares in those of the body, per metre.
+# weights in those of the body, per metre.
 LEG = record(
     hip="i8",
     knee="i8",
@@ -51,7 +51,7 @@ NEWCOMER = np.zeros((), VISIT)
 NEWCOMER["weight"], NEWCOMER["given"], NEWCOMER["chosen"] = -1, 1, True
 
 # The floats of a character's orders for one step: the weight of its feet; the seconds since it was
-# posed; whether it casts rays; the share of a gap that smoothing leaves; its move in x, y and z;
+# posed; whether it casts rays; the fraction of a gap that smoothing leaves; its move in x, y and z;
 # and whether its feet start afresh.
 ORDERS = 8
 # The floats that a body remembers: its height, pitch and roll. Each foot's: the x and z where it

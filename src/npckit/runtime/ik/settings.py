@@ -40,7 +40,7 @@ class IKSettings(Table):
     """Times a second that a far character is posed."""
 
     def changed(self, changes: Mapping[str, Any]) -> "IKSettings":
-        """These settings with `changes`, checked as a whole."""
+        """Return these settings with `changes`, checked as a whole."""
         if not isinstance(changes, Mapping):
             hint = 'give a table, such as {"ray_rate": 5}'
             raise NpckitError(f"a {type(changes).__name__} is not IK settings", hint=hint)

@@ -27,7 +27,7 @@ class IKSolver:
     """
 
     def __init__(self, playback: Playback, state_weights: Callable[[], Array] | None) -> None:
-        """`state_weights` gives float32 [slot]: the weight of each one's state."""
+        """Add the IK columns. `state_weights` gives float32 [slot], each one's state's weight."""
         self._playback, self._state_weights = playback, state_weights
         self.state, self.cast = playback.state, playback.registry.cast
         body, head = self.cast.body, self.cast.body.rig.head
@@ -52,7 +52,7 @@ class IKSolver:
         self.__dict__.pop("_tuning", None)
 
     def plan(self, dt: float, due: Array, chosen: Array) -> None:
-        """As `PosePass.plan`."""
+        """Choose who is posed and who gets IK in this step; see `PosePass.plan`."""
         from npckit.runtime.ik.kernels import schedule
 
         state, budget = self.state, self.settings.budget
@@ -71,7 +71,7 @@ class IKSolver:
         schedule.plan(state.living, now, *known, due, chosen)
 
     def adjust(self, who: Array, joints: Array) -> None:
-        """As `PosePass.adjust`: feet, then the head, then hands."""
+        """Solve the feet, then the head, then the hands; see `PosePass.adjust`."""
         if self.caster:
             self.feet.adjust(who, joints, self.caster, self._tuning)
         if len(rows := np.flatnonzero(self.state["ik_visit"]["aims"][who])):
@@ -86,12 +86,12 @@ class IKSolver:
             raise failure
 
     def save(self) -> dict[str, Array]:
-        """As `SnapshotPart.save`. The ground is the game's, and is not saved."""
+        """Save the settings and the focus. The ground is the game's, and is not saved."""
         settings = json_array(self.settings.model_dump())
         return {"settings": settings, "focus": self.focus.copy(), "used": np.array(self.used)}
 
     def restore(self, saved: Mapping[str, Array]) -> None:
-        """As `SnapshotPart.restore`."""
+        """Restore what `save` gave; or raise `NpckitError`, having changed nothing."""
         try:
             settings = IKSettings().changed(json.loads(saved["settings"].tobytes()))
             focus, used = saved["focus"].astype(np.float64).reshape(3), bool(saved["used"])

@@ -1,4 +1,4 @@
-"""Time: starting moves, advancing them, and working out what each pose is mixed from.
+"""Playback time: starting and advancing tracks, and the blend weights of each pose.
 
 `tables` is (clips, moves, knots, members). `playing` is (tracks [N, TRACKS], their counts [N],
 layers [N, LAYERS], their counts [N]), oldest first. `paces` [N, 2] is as asked for and as eased.
@@ -55,7 +55,7 @@ def start(
 
 @inline
 def _gait_at(move: Any, knots: Array, pace: float) -> tuple[int, float, float]:
-    """The slower of the two members that blend at `pace`, the other's share, and the cadence."""
+    """Find the slower of two members that blend at `pace`, the other's weight, and the cadence."""
     at, last = move.first_knot, move.first_knot + move.knots - 1
     for knot in range(at + 1, last + 1):  # no early exit, which would be mispredicted
         at += knots[knot].pace <= pace
@@ -109,7 +109,7 @@ def _run_gait(
     out: Array,
     n: int,
 ) -> int:
-    """`moving` is the pace, the idle's speed, the time and the step."""
+    """Advance a gait's track. `moving` is the pace, the idle's speed, the time and the step."""
     clips, moves, knots, members = tables
     pace, speed, time, dt = moving
     member, fraction, cadence = _gait_at(moves[track.move], knots, pace)

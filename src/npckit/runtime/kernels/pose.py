@@ -1,4 +1,6 @@
-"""Posing, with eight characters in the lanes. Spare lanes repeat the last character.
+"""Sampling, blending and skinning matrices, for eight characters in SIMD lanes.
+
+Spare lanes repeat the last character.
 
 `frames` is the bank, flat [row, 3, J, 4]. A block's local pose is flat [J, 10, 8]: a quaternion
 that need not have length 1, then translation and scale as offsets from rest. Its joints are flat
@@ -36,7 +38,7 @@ TRANSLATES, SCALES = 1, 2
 # Where each per-lane number lies in the scratch array `numbers`. Blends are kept four times over.
 _BLENDS, _WEIGHTS, _ADDS, _FLOORS, _LIFTS, _SCALES, _NUMBERS = 0, 32, 40, 48, 56, 64, 72
 _GROUPS = 32
-# As `records` lays out a build and an override, in floats.
+# As `records` lays out proportions and an override, in floats.
 _PROPORTIONS, _GAINS, _TURN, _STATURE, _OVERRIDE, _ROTATES = 20, 8, 16, 3, 8, 4
 
 
@@ -230,7 +232,7 @@ def _local_to_world(
 
 @inline
 def _pick(chosen: Lanes, a: Four, b: Four) -> Four:
-    """`a` in the lanes where `chosen` is 1, and `b` where it is 0."""
+    """Select `a` in the lanes where `chosen` is 1, and `b` where it is 0."""
     half = splat(0.5)
     return (
         if_less(half, chosen, a[0], b[0]),
@@ -242,7 +244,7 @@ def _pick(chosen: Lanes, a: Four, b: Four) -> Four:
 
 @inline
 def _bit(flags: Lanes, bit: int) -> tuple[Lanes, Lanes]:
-    """1 where `flags` have `bit`, which is their highest, and else 0; and the lower bits."""
+    """Split `flags` into their highest `bit`, as 1 or 0, and the lower bits."""
     has = if_less(flags, splat(bit), splat(0), splat(1))
     return has, flags - has * splat(bit)
 
@@ -251,7 +253,7 @@ def _bit(flags: Lanes, bit: int) -> tuple[Lanes, Lanes]:
 def _apply_proportions(
     shaping: tuple[Array, Array, Array], count: int, ids: Array, local: Array, moves: Array
 ) -> None:
-    """Give the local pose each character's overrides, and then its build."""
+    """Give the local pose each character's overrides, and then its proportions."""
     proportion_sets, overrides, _ = shaping
     own, told = _eight(ids, WIDTH, _PROPORTIONS * count), _eight(ids, 0, _OVERRIDE * count)
     zero = splat(0)
@@ -287,7 +289,7 @@ def _apply_outer(outers: Array, ids: Array, joints: Array, base: int) -> None:
 
 @inline
 def _lift(soles: tuple[Array, Array, float], numbers: Array, joints: Array, base: int) -> Lanes:
-    """How far to raise each character, so that its blend pushes no sole into the ground."""
+    """Find how far to raise each character, so that its blend pushes no sole into the ground."""
     links, points, most = soles
     lowest, height, zero = splat(np.inf), splat(0), splat(0)
     for i in range(len(links)):
@@ -305,7 +307,7 @@ def _lift(soles: tuple[Array, Array, float], numbers: Array, joints: Array, base
 def _write(
     joints: Array, base: int, count: int, ids: Array, binds: Array, lift: Lanes, out: Array
 ) -> None:
-    """`ids` has the block's characters, then their sets of inverse binds."""
+    """Write skinning matrices. `ids` has the block's characters, then their sets of binds."""
     s, bind_starts = _eight(ids, 0, 12 * count), _eight(ids, WIDTH, 12 * count)
     alike = True
     for lane in range(1, WIDTH):
@@ -350,7 +352,7 @@ def _take(sample: np.record, used: bool, lane: int, rows: Array, numbers: Array)
 
 @kernel
 def group_by_cost(who: Array, mixes: Array) -> Array:
-    """`who`, with those together who mix as many samples. A block costs what its dearest does."""
+    """Sort `who` by how many samples they blend, since a block costs what its dearest does."""
     starts, out = np.zeros(_GROUPS + 1, np.int64), np.empty_like(who)
     for c in who:
         starts[_group(mixes[c]) + 1] += 1
@@ -383,9 +385,9 @@ def pose(
     `apply_inverse_binds`.
     `rig` is (parents, flat [J, 2, 4] translations and scales at rest). `soles` is `Soles.table`.
     `bank` is (frames, `moving` as uint64 [row, words], flat masks [mask, J, 4]). `mixing` is what
-    `clock.weigh` wrote, `placing` is (positions, sines and cosines of headings, scales), and
-    `binding` is (flat inverse binds [set, J, 3, 4], each character's set). `shaping` is
-    empty, or else (each set's build, and the columns of `Overrides`), all flat.
+    `clock.blend_weights` wrote, `placing` is (positions, sines and cosines of headings, scales),
+    and `binding` is (flat inverse binds [set, J, 3, 4], each character's set). `shaping` is empty,
+    or else (each set's proportions, and the columns of `Overrides`), all flat.
     """
     frames, moving, masks = bank
     (mixes, samples, overlays), (positions, facings, scales) = mixing, placing
@@ -427,7 +429,7 @@ def pose(
                 _take(sample, used, lane, rows, numbers)
                 rows[WIDTH + lane], numbers[_ADDS + lane] = sample.mask, sample.additive
             _add_layer(frames, masks, rows, numbers, moves, local, count)
-        # The soles are those of the crowd's own build, so a lift is measured before reshaping.
+        # The soles are those of the crowd's own proportions, so the lift is measured first.
         shaped, lift = len(shaping[0]) > 0, splat(0)
         for turn in range(int(shaped and not blended), 1 + int(shaped)):
             if turn:

@@ -18,7 +18,7 @@ class Callbacks:
         self.calling = False
 
     def call(self, taken: Array, slots: Mapping[str, Array]) -> list[Exception]:
-        """Call those that `taken` [n, (who, way, old, new)] concerns, and return what they raised.
+        """Call those that `taken` [n, (who, transition, old, new)] concerns. Returns their errors.
 
         One that fails must not hold up a state's `drive`.
         """
@@ -45,7 +45,7 @@ class Callbacks:
 
 
 def _rounds(taken: Array) -> Iterator[Array]:
-    """`taken` [n, 4] split so that round k has each character's k-th transition, by character."""
+    """Split `taken` [n, 4] so that round k has each character's k-th transition, by character."""
     taken = taken[np.argsort(taken[:, 0], kind="stable")]
     rank = np.arange(len(taken)) - np.searchsorted(taken[:, 0], taken[:, 0])
     for k in range(rank.max() + 1):

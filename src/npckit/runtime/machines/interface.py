@@ -19,7 +19,7 @@ class Controller:
         self._interpreter.set(name, value, self._select(who))
 
     def get(self, name: str, *, who: Who = None) -> Array:
-        """[n]: a parameter's value for each of `who`."""
+        """Return a parameter's value [n] for each of `who`."""
         return self._interpreter.get(name, self._select(who, repeats=True))
 
     def trigger(self, name: str, *, who: Who = None) -> None:
@@ -46,21 +46,21 @@ class Controller:
         return self._interpreter.counters
 
     def state_of(self, character: int) -> str:
-        """The name of one character's state."""
+        """Return the name of one character's state."""
         return self._interpreter.state_of(character)
 
     def in_state(self, state: str) -> Array:
-        """int64 [n]: who is in `state`."""
+        """Return who is in `state`, as int64 [n]."""
         return self._interpreter.in_state(state)
 
     def on_enter(self, state: str, callback: Callable[[Array], object]) -> None:
-        """In each step in which any enter `state`, call `callback` with them."""
+        """Call `callback` with those who enter `state`, in each step in which any do."""
         self._interpreter.on_enter(state, callback)
 
     def on_exit(self, state: str, callback: Callable[[Array], object]) -> None:
-        """The same for those who leave it."""
+        """Call `callback` with those who leave `state`, in each step in which any do."""
         self._interpreter.on_exit(state, callback)
 
     def log(self) -> list[LogEntry]:
-        """The latest transitions, oldest first."""
+        """List the latest transitions, oldest first."""
         return self._interpreter.log()

@@ -32,7 +32,7 @@ class Interpreter:
     """
 
     def __init__(self, machines: Family | Machine, *, interval: float = 0.0) -> None:
-        """`interval` is the seconds between polls for a machine that states none."""
+        """Compile `machines`. `interval` is the seconds between polls, where none is stated."""
         self.family = machines if isinstance(machines, Family) else Family(machines)
         self._tables = Tables(self.family, interval)
         self.states = self._tables.states
@@ -104,7 +104,7 @@ class Interpreter:
         self._slots["flags"][slots] |= kernels.CHANGED
 
     def checked(self, name: str, value: float | Sequence[float] | Array) -> Array:
-        """`value` as an array, if it suits the type of the parameter `name`."""
+        """Convert `value` to an array, or raise unless it suits the parameter `name`."""
         kind = self._tables.types[name]
         try:
             values = np.asarray(value)
@@ -124,11 +124,11 @@ class Interpreter:
         return values
 
     def values(self, name: str) -> Array:
-        """float64 [slot], read-only: a parameter's values. The view lasts until slots are added."""
+        """View a parameter's values: float64 [slot], read-only, valid until slots are added."""
         return frozen(self._slots["values"][self._tables.index("parameter", name)], np.float64)
 
     def get(self, name: str, who: Who = None) -> Array:
-        """A parameter's value for each of `who`, in its own type."""
+        """Return a parameter's value for each of `who`, in its own type."""
         values = self.values(name)[self._chosen(who)]
         return values.astype({"float": float, "int": int}.get(self._tables.types[name], bool))
 
@@ -144,32 +144,32 @@ class Interpreter:
         self._post(self._tables.index("event", event), self._chosen(who))
 
     def state_of(self, character: int) -> str:
-        """The name of one character's state."""
+        """Return the name of one character's state."""
         slot = self._chosen(integer("character", character))[0]
         return self.states[int(self._slots["state"][slot])]
 
     def in_state(self, state: str) -> Array:
-        """The slots of those who are in `state`."""
+        """Return the slots of those who are in `state`."""
         return np.flatnonzero(self._slots["state"] == self._tables.index("state", state))
 
     def interruptible(self, slots: Array) -> Array:
-        """bool [n]: whether a hit may interrupt the state of each of `slots`, all occupied."""
+        """Tell, bool [n], whether a hit may interrupt the state of each of `slots`, all in use."""
         own = self._slots
         allowed: Array = self._tables.interruptible[own["unit"][slots], own["state"][slots]]
         return allowed
 
     def on_enter(self, state: str, callback: Callback) -> None:
-        """After each step in which any entered `state`, call `callback` with their slots."""
+        """Call `callback` with the slots that entered `state`, after each step in which any did."""
         require("callback", callback, Callable, "a function")
         self._callbacks.entering.append((self._tables.index("state", state), callback))
 
     def on_exit(self, state: str, callback: Callback) -> None:
-        """The same for those who left it. These are called before those for entering."""
+        """Call `callback` with the slots that left `state`, before the callbacks for entering."""
         require("callback", callback, Callable, "a function")
         self._callbacks.leaving.append((self._tables.index("state", state), callback))
 
     def log(self) -> list[LogEntry]:
-        """The last 10,000 transitions, oldest first."""
+        """List the last 10,000 transitions, oldest first."""
         return self._journal.entries(self._tables.causes, self.states)
 
     def advance(
@@ -228,7 +228,7 @@ class Interpreter:
         return who, states
 
     def save(self) -> dict[str, Array]:
-        """Everything that decides what happens next, as arrays of its own."""
+        """Save everything that decides what happens next, as arrays of its own."""
         return {
             "format_version": np.array(_FORMAT_VERSION, np.int32),
             **{name: array.copy() for name, array in self._slots.items()},

@@ -36,7 +36,7 @@ class Counters:
 
 
 class TransitionLog:
-    """The latest transitions, kept as each step's rows of (who, way, old, new)."""
+    """The latest transitions, kept as each step's rows of (who, transition, old, new)."""
 
     def __init__(self) -> None:
         self._steps: deque[tuple[float, Array]] = deque()
@@ -50,7 +50,7 @@ class TransitionLog:
             self._length -= len(self._steps.popleft()[1])
 
     def entries(self, causes: list[str], states: tuple[str, ...]) -> list[LogEntry]:
-        """Oldest first."""
+        """List the transitions, oldest first."""
         return [
             LogEntry(time, who, causes[transition], states[old], states[new])
             for time, taken in self._steps

@@ -58,7 +58,7 @@ def deliver(
 ) -> int:
     """Hand out `queue` [Q, (who, event, birth)] in order, and return how many rows were `taken`.
 
-    `taken` has room for Q rows of (who, way, old state, new state).
+    `taken` has room for Q rows of (who, transition, old state, new state).
     """
     count = 0
     for entry in range(len(queue)):

@@ -22,7 +22,7 @@ SLOTS: dict[str, tuple[Any, int]] = {
 
 
 def occupied(state: Array, who: Who) -> Array:
-    """The slots that `who` means, none of them empty by `state` [slot]."""
+    """Resolve `who` to slots, or raise if `state` [slot] says that one is empty."""
     if who is None:
         return np.flatnonzero(state >= 0)
     slots = np.atleast_1d(who)
@@ -39,7 +39,7 @@ def occupied(state: Array, who: Who) -> Array:
 
 
 def is_sound(saved: Mapping[str, Array], like: Mapping[str, Array], present: Array) -> bool:
-    """Whether `saved` is `like` the interpreter's own. Kernels check no index, so this does."""
+    """Tell whether `saved` is `like` the interpreter's own, since kernels check no index."""
     if not all(
         isinstance(saved.get(name), np.ndarray)
         and (saved[name].dtype, saved[name].ndim) == (array.dtype, array.ndim)

@@ -75,7 +75,7 @@ class Tables:
         self.fingerprint = np.frombuffer(hashlib.sha256(repr(named).encode()).digest()[:8], "u1")
 
     def index(self, kind: str, name: str) -> int:
-        """That of the "parameter", "event" or "state" which a game calls `name`."""
+        """Look up the "parameter", "event" or "state" which a game calls `name`."""
         require(kind, name, str, "a name")
         names = {"parameter": self.parameters, "event": self.events, "state": self.states}[kind]
         if name in names:
@@ -90,7 +90,7 @@ class Tables:
     def _transition_row(
         self, transition: Transition, origin: str, from_any: bool, tests: list[tuple[float, ...]]
     ) -> tuple[int, ...]:
-        """The row of `transition`. Its conditions are added to `tests`."""
+        """Encode `transition` as a row. Its conditions are added to `tests`."""
         first = len(tests)
         for test in transition.conditions:
             parameter = self.parameters.index(test.parameter)

@@ -1,1 +1,1 @@
-"""What lies round a crowd: the world, its registry of models, props and display state."""
+"""What lies round a crowd: the world, its registry and cache of models, and spawn points."""

@@ -1,4 +1,4 @@
-"""The models that are loaded, and when each is let go."""
+"""A least-recently-used cache of loaded models, with a delay and a memory budget."""
 
 import logging
 from collections import Counter
@@ -40,11 +40,11 @@ class ModelCache:
         self.memory = 0
 
     def names(self) -> tuple[str, ...]:
-        """Least recently used first."""
+        """List the models that are held, least recently used first."""
         return tuple(self._held)
 
     def get(self, name: str, read: Callable[[], Character]) -> Character:
-        """The model `name`, from `read` if it is not here. This counts as a use."""
+        """Return the model `name`, from `read` if it is not here. This counts as a use."""
         if (held := self._held.pop(name, None)) is None:
             model = self._released.pop(name, None) or read()
             images = {image: image_bytes(image) for image in model.images}
@@ -83,7 +83,7 @@ class ModelCache:
 
 
 def array_bytes(character: Character) -> int:
-    """The size of its meshes and its clips' keys."""
+    """Count the bytes of its meshes and its clips' keys."""
     arrays = [a for clip in character.clips for c in clip.channels for a in (c.times, c.values)]
     for mesh in character.meshes:
         arrays += [*mesh.uvs, *mesh.colors]
@@ -93,7 +93,7 @@ def array_bytes(character: Character) -> int:
 
 
 def image_bytes(image: Image) -> int:
-    """Its size at four bytes a pixel, as a renderer holds it; or else that of its file."""
+    """Count four bytes a pixel, as a renderer holds it; or else the bytes of its file."""
     with suppress(NpckitError):
         width, height = pixels.image_size(image)
         return 4 * width * height

@@ -37,7 +37,7 @@ class ModelDefinition:
     textures_from: Path | None = field(default=None, compare=False)
 
     def own_textures(self) -> tuple[Path, ...]:
-        """The `textures`. A file may name only those that it, or the model, may refer to."""
+        """Return the `textures`. A file may name only those that it, or the model, may refer to."""
         if self.textures_from:
             for path in filter(is_file, self.textures):
                 if not (belongs(path, self.textures_from) or belongs(path, self.file)):
@@ -48,7 +48,7 @@ class ModelDefinition:
         return self.textures
 
     def machine(self) -> Source | None:
-        """Its stated controller, or else the one that its build wrote."""
+        """Return its stated controller, or else the one that its build wrote."""
         built = self.file.with_name(CONTROLLER)
         is_build = self.file.stem == self.file.absolute().parent.name and built.is_file()
         return self.controller or (built if is_build else None)
@@ -72,7 +72,7 @@ class _RegistryKeys(Table):
 
 
 def from_document(document: Document) -> list[ModelDefinition]:
-    """Those under `models`. Paths are relative to the file that states them."""
+    """Read the definitions under `models`. Paths are relative to the file that states them."""
     found = []
     for name, model in validate(document, _RegistryKeys).models.items():
         part = document.part("models", name)
@@ -95,7 +95,7 @@ def from_document(document: Document) -> list[ModelDefinition]:
 
 
 def from_folder(folder: Path) -> list[ModelDefinition]:
-    """Each model file in or below `folder`, by its stem, but for builds that did not finish."""
+    """Define each model file in or below `folder`, by its stem, but for unfinished builds."""
     files = [
         file
         for file in files_in(folder, MODEL_SUFFIXES, deep=True, on_error=warn)
@@ -109,10 +109,10 @@ def from_folder(folder: Path) -> list[ModelDefinition]:
 
 
 def _rank(file: Path) -> int:
-    """Where files share a name, the earlier suffix has it."""
+    """Rank `file` by its suffix. Where files share a name, the earlier suffix has it."""
     return [file.name.lower().endswith(suffix) for suffix in MODEL_SUFFIXES].index(True)
 
 
 def name_or_file(reference: str, folder: Path) -> str | Path:
-    """A `reference` that ends as a model's file does is a path from `folder`."""
+    """Resolve a `reference` that ends as a model's file does, as a path from `folder`."""
     return resolve(folder, reference) if reference.lower().endswith(MODEL_SUFFIXES) else reference

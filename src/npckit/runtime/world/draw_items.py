@@ -1,4 +1,4 @@
-"""What a renderer has to draw for a crowd."""
+"""Draw items: what a renderer has to draw for a crowd."""
 
 from dataclasses import dataclass, field, replace
 
@@ -21,7 +21,7 @@ class DrawItem:
     _cast: Cast = field(repr=False)
 
     def meshes(self) -> tuple[Mesh, ...]:
-        """Weighted to the crowd's joints: a prop is drawn as a rigid part of its carrier."""
+        """Return its meshes on the crowd's joints: a prop is a rigid part of its carrier."""
         if self.socket is None:
             return self.model.meshes
         joint, matrix = self._cast.socket(self.socket, self.appearance)
@@ -33,7 +33,7 @@ class DrawItem:
 
 
 def draw_items(crowd: Crowd) -> dict[DrawItem, Array]:
-    """Each part that anyone has, bodies first, and who has it: int64 [n], visible or not."""
+    """Map each draw item, bodies first, to who has it: int64 [n], visible or not."""
     cast = crowd._stage.cast
     found: dict[DrawItem, Array] = {}
     bodies = (None, None, crowd._stage.state.living)

@@ -34,7 +34,7 @@ class _XmlElement:
 
 
 def from_xml(file: Path) -> tuple[list[ModelDefinition], list[Note]]:
-    """Every `<ModelDef>` in `file`, however deep, and a note of what in them is passed over."""
+    """Read every `<ModelDef>` in `file`, however deep, and note what in them is passed over."""
     with located(file):
         models = [each for each in _elements(file) if each.tag.lower() == "modeldef"]
         if not models:
@@ -70,7 +70,7 @@ def _definition(model: _XmlElement, file: Path) -> ModelDefinition:
 
 
 def _elements(file: Path) -> Iterator[_XmlElement]:
-    """All of them, in the file's order."""
+    """Parse `file`, and return all its elements in order."""
     text = xml_text(read_bytes(file), file)
     if "<!DOCTYPE" not in text and not text.startswith("<?xml"):
         text = f"<file>{text}</file>"  # people list definitions with no root round them

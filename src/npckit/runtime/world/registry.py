@@ -66,7 +66,7 @@ class Registry:
         return self.names[known:]
 
     def load(self, name: str) -> Character:
-        """The model `name`, with its textures. It is read unless it is held."""
+        """Return the model `name`, with its textures. It is read unless it is held."""
         definition = self._definition(name)
         return self._cache.get(definition.name, lambda: self._open(definition))
 
@@ -115,7 +115,7 @@ class Registry:
             self._register(replace(definition, name=spare, spare_name=None))
 
     def _prop_name(self, prop: str | Path) -> str:
-        """The name of what an attachment refers to. A file that has none is given one."""
+        """Find the name of what an attachment refers to. A file that has none is given one."""
         if isinstance(prop, str):
             return self._definition(prop).name
         for each in self._definitions.values():

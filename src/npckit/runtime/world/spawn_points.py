@@ -1,4 +1,4 @@
-"""Characters of one model who exist only while the viewer is near them."""
+"""Spawn points, or posts: characters of one model who exist only while the viewer is near."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ class SpawnPoints:
         self.rows: Array = np.zeros(0, POST) if rows is None else rows
 
     def add(self, positions: Array, headings: Array, scales: Array) -> Array:
-        """The numbers of the new posts."""
+        """Add spawn points, and return their numbers."""
         new, first = np.zeros(len(positions), POST), len(self.rows)
         new["position"], new["heading"], new["scale"] = positions, headings, scales
         new["character"] = AWAY

@@ -13,7 +13,7 @@ from npckit.storage.files import fold, read_bytes, sha256
 
 
 def retextured(character: Character, files: Sequence[Path]) -> Character:
-    """`character` with the pictures in `files` for base colour textures.
+    """Replace the base colour textures of `character` with the pictures in `files`.
 
     One that is named as a material or its image goes there. The rest go to the other images in
     order; in a model that has none, to its materials in order, or one alone to all of them.
@@ -70,7 +70,7 @@ class ImagePool:
         self._images: WeakValueDictionary[str, Image] = WeakValueDictionary()
 
     def shared(self, character: Character) -> Character:
-        """`character` with the pool's own copy of each of its images."""
+        """Give `character` the pool's own copy of each of its images."""
         own = {i: self._images.setdefault(sha256(i.data), i) for i in character.images}
 
         def pooled(material: Material) -> Material:

@@ -92,7 +92,7 @@ class World:
         self._added.remove(crowd)
 
     def crowd(self, model: str) -> Crowd:
-        """The crowd of `model`, which is loaded if need be."""
+        """Return the crowd of `model`, which is loaded if need be."""
         name = self.registry.load(model).name
         if name in self._made:
             return self._made[name]
@@ -105,7 +105,7 @@ class World:
         return crowd
 
     def spawn(self, model: str, count: int = 1, **options: Any) -> Array:
-        """`crowd(model).spawn(count, ...)`: the numbers of the newcomers in that crowd."""
+        """Call `crowd(model).spawn(count, ...)`. Returns the newcomers' numbers in that crowd."""
         return self.crowd(model).spawn(count, **options)
 
     def station(
@@ -125,7 +125,7 @@ class World:
         return self._posts.setdefault(name, SpawnPoints()).add(*placed)
 
     def stationed(self, model: str) -> Array:
-        """int64 [post]: each one's number in its crowd; -1 if it is out of range or was removed."""
+        """Return each post's number in its crowd, int64 [post]; -1 if out of range or removed."""
         posts = self._posts.get(self.registry._definition(model).name, SpawnPoints())
         numbers: Array = np.maximum(posts.rows["character"], -1).astype(np.int64)
         return numbers
@@ -151,7 +151,7 @@ class World:
                 self._released[name] = self._made.pop(name)
 
     def save(self) -> bytes:
-        """Every crowd's state, the posts and the viewer. Models are saved by name only."""
+        """Save every crowd's state, the posts and the viewer. Models are saved by name only."""
         header = {
             "format_version": FORMAT_VERSION,
             "added": len(self._added),
@@ -222,7 +222,7 @@ class World:
             crowd._stage.on_look(self._viewer)
 
     def _follow(self, name: str) -> None:
-        """After a spawn or a removal in the crowd of `name`."""
+        """Catch up with a spawn or a removal in the crowd of `name`."""
         self._follow_released()
         if name in self._posts and name in self._made:
             self._posts[name].follow(self._made[name])

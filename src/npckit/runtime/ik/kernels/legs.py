@@ -1,4 +1,4 @@
-"""Moving the body and bending the legs onto a footing. Characters are in lanes.
+"""Foot placement: pelvis adjustment and two-bone IK onto a footing. Characters are in SIMD lanes.
 
 A turn is a rotation matrix less the identity. No turn is then exactly zero and changes no bit,
 and a turn loses no precision far from the origin.
@@ -26,13 +26,13 @@ Vector = tuple[Lanes, Lanes, Lanes]
 Turn = tuple[Vector, Vector, Vector]
 
 MATRIX = 12 * WIDTH
-# The share of what a leg could still stretch that it uses before the body comes down. A knee
-# snaps as it straightens. It uses the second share where another leg can fold no further.
+# The fraction of what a leg could still stretch that it uses before the body comes down. A knee
+# snaps as it straightens. It uses the second fraction where another leg can fold no further.
 _STRETCH, _STRAIN = 0.5, 0.95
 # Of the way from hip to foot: how far along it a raised foot stays, so that the leg cannot flip.
 _TUCK = 0.1
-# A foot that is lower than the rest by more than this share of its leg draws the body over it, this
-# fast. A short leg could not otherwise get down to a step while the other stays up on the next.
+# A foot that is lower than the rest by more than this fraction of its leg draws the body over it,
+# this fast. A short leg could not otherwise get down to a step while the other stays on the next.
 _DEEP, _SWAY = 0.15, 2.5
 # Of the height of the hips: that of the point about which a long body pitches.
 _PIVOT = 0.35
@@ -82,7 +82,7 @@ def _unit(a: Vector) -> Vector:
 
 @inline
 def _either(a: Vector, b: Vector, least: float) -> Vector:
-    """The direction of `a` where that is longer than `least`, and of `b` elsewhere."""
+    """Normalize `a` where that is longer than `least`, and `b` elsewhere."""
     m, n = splat(least * least), _dot(a, a)
     return _unit((if_less(m, n, a[0], b[0]), if_less(m, n, a[1], b[1]), if_less(m, n, a[2], b[2])))
 
@@ -106,7 +106,7 @@ def _column(joints: Array, at: int, column: int) -> Vector:
 
 @inline
 def _transform(joints: Array, at: int, points: Array, index: int) -> Vector:
-    """The four numbers at `index` of flat `points`, through the matrix at `at`."""
+    """Transform the four numbers at `index` of flat `points` by the matrix at `at`."""
     total = _times(_column(joints, at, 0), splat(points[4 * index]))
     for column in range(1, 4):
         total = _add(total, _times(_column(joints, at, column), splat(points[4 * index + column])))
@@ -135,7 +135,7 @@ def _shift(joints: Array, at: int, shift: Vector) -> None:
 
 @inline
 def _tilt(sx: Lanes, sz: Lanes) -> Turn:
-    """The least turn that lays level ground on ground with these slopes."""
+    """Find the least turn that lays level ground on ground with these slopes."""
     zero, one = splat(0), splat(1)
     y = one / sqrt(one + sx * sx + sz * sz)
     x, z, k = zero - sx * y, zero - sz * y, splat(-1) / (one + y)
@@ -144,7 +144,7 @@ def _tilt(sx: Lanes, sz: Lanes) -> Turn:
 
 @inline
 def _turn(bone: Vector, hinge: Vector, new_bone: Vector, new_hinge: Vector, on: Lanes) -> Turn:
-    """Lays the unit `bone` along `new_bone`, twisted so that the hinges agree."""
+    """Lay the unit `bone` along `new_bone`, twisted so that the hinges agree."""
     b = _unit(_cross(bone, hinge))
     c, new_b = _cross(b, bone), _cross(new_bone, new_hinge)
     da, db = _times(_sub(new_bone, bone), on), _times(_sub(new_b, b), on)
@@ -160,7 +160,10 @@ def _turn(bone: Vector, hinge: Vector, new_bone: Vector, new_hinge: Vector, on: 
 def _solve_two_bone(
     upper: Vector, lower: Vector, change: Vector, pole_vector: Vector
 ) -> tuple[Turn, Turn]:
-    """`core.two_bone.solve` for a limb that keeps its own plane; its end moves by `change`."""
+    """Solve two-bone IK, as `core.two_bone.solve` does, to move a limb's end by `change`.
+
+    The limb keeps its own plane. `pole_vector` decides it only where the limb is straight.
+    """
     zero, one, tiny = splat(0), splat(1), splat(_TINY)
     a, b = sqrt(_dot(upper, upper)) + tiny, sqrt(_dot(lower, lower)) + tiny
     whole = _add(upper, lower)
@@ -226,7 +229,7 @@ def _bend(
 def _clearance(
     joints: Array, base: int, leg: np.record, links: Array, points: Array, on: Vector, up: Vector
 ) -> Lanes:
-    """The height of the skinned sole over the plane through `on` with the unit normal `up`."""
+    """Measure the skinned sole's height over the plane through `on` with the unit normal `up`."""
     zero = splat(0)
     point, least = (zero, zero, zero), splat(np.inf)
     for link in range(leg.outline, leg.sole):
@@ -240,7 +243,7 @@ def _clearance(
 def _clearance_of_hits(
     joints: Array, base: int, leg: np.record, links: Array, points: Array, hits: Array, first: int
 ) -> Lanes:
-    """The least height of the whole skinned sole over the `hits` of its rays, from `first`."""
+    """Measure the whole skinned sole's least height over the `hits` of its rays, from `first`."""
     y, least, ray = splat(0), splat(1 / _TINY), first
     for link in range(leg.sole, leg.last):
         y += _transform(joints, base + (links[link, 0] + 1) * MATRIX, points, link)[1]
@@ -251,7 +254,7 @@ def _clearance_of_hits(
 
 @inline
 def _rises(hip: Vector, knee: Vector, end: Vector, change: Vector) -> Vector:
-    """How far a hip must rise, should at most, and can, if its leg's end is to move by `change`."""
+    """Find how far a hip must rise, should at most, and can, to move its leg's end by `change`."""
     whole, upper, lower, zero = _sub(end, hip), _sub(knee, hip), _sub(end, knee), splat(0)
     span, a, b = sqrt(_dot(whole, whole)), sqrt(_dot(upper, upper)), sqrt(_dot(lower, lower))
     easy, full = span + splat(_STRETCH) * (a + b - span), span + splat(_STRAIN) * (a + b - span)
@@ -275,7 +278,7 @@ def _rises(hip: Vector, knee: Vector, end: Vector, change: Vector) -> Vector:
 def _sway(
     joints: Array, base: int, legs: Array, marks: Array, footing: Array, first: int
 ) -> Vector:
-    """How far a body on two legs moves towards the lower foot."""
+    """Find how far a body on two legs shifts towards the lower foot."""
     zero, last = splat(0), len(legs) - 1
     hip = _column(joints, base + (legs[0].hip + 1) * MATRIX, 3)
     end = _transform(joints, base + (legs[0].foot + 1) * MATRIX, marks, 0)

@@ -1,8 +1,8 @@
 """From the soles to rays, and from their hits to a plane under each foot. Characters are in lanes.
 
-A foot first sends a few scouts. Only where those find the ground uneven does every point of its
-sole cast a ray. `rig` is that of `Legs`; `footing` is flat [block, foot + 1, FOOTING, 8], and
-`inputs` is what `settling.recall` gathered. `records.py` says what their rows are.
+A foot first casts a few coarse rays. Only where those find the ground uneven does every point of
+its sole cast a ray. `rig` is that of `Legs`; `footing` is flat [block, foot + 1, FOOTING, 8], and
+`inputs` is what `smoothing.gather_inputs` wrote. `records.py` says what their rows are.
 """
 
 import numpy as np
@@ -54,7 +54,7 @@ def _row(joints: Array, at: int, points: Array, link: int) -> Lanes:
 
 @inline
 def _skin(joints: Array, base: int, links: Array, points: Array, link: int) -> tuple[Three, int]:
-    """The point whose links start at `link`, and the link after them."""
+    """Skin the point whose links start at `link`. Returns it, and the link after them."""
     x = y = z = splat(0)
     while True:
         at = base + (links[link, 0] + 1) * MATRIX
@@ -84,7 +84,7 @@ def aim_coarse_rays(
     footing: Array,
     rays: Array,
 ) -> None:
-    """Find each foot, and aim its scouts: `rays` is flat [block, foot, SCOUTS, 4, 8]."""
+    """Find each foot, and aim its coarse `rays`: flat [block, foot, COARSE_RAYS, 4, 8]."""
     (legs, links, points), tuning, zero, one = rig, tunings[0], splat(0), splat(1)
     width = (ORDERS + BODY_MEMORY + FOOT_MEMORY * len(legs)) * WIDTH
     for block in range(blocks):
@@ -142,7 +142,10 @@ def aim_coarse_rays(
 def _plane(
     rays: Array, hits: Array, first: int, even: Lanes, steepest: float
 ) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
-    """A foot's height and slopes by its scouts; whether they lie in that plane; whether any hit."""
+    """Fit a plane to a foot's coarse rays.
+
+    Returns its height and two slopes, whether the hits lie in it, and whether there were any.
+    """
     zero, one, at, ray = splat(0), splat(1), first * HIT, (first + 1) * RAY
     y, a, b = _get(hits, at, 0), _get(hits, at, 3), _get(hits, at, 6)
     c, d = _get(hits, at, 9), _get(hits, at, 12)
@@ -179,7 +182,7 @@ def aim_sole_rays(
     heights: Array,
     starts: Array,
 ) -> int:
-    """Take the planes that the `coarse` (rays, hits) found, and aim `rays` where they found none.
+    """Take the planes that `coarse` (rays, hits) found, and aim `rays` where it found none.
 
     Returns the number of groups of those. A block's foot has them from its entry in `starts`, or
     -1; `heights` has how far the clip holds each point above the sole's lowest.

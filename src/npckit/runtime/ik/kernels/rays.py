@@ -30,7 +30,7 @@ _WHOLE = np.float32(1 + _SEAM)
 
 @kernel
 def raycast_height_field(heights: Array, frame: Array, rays: Array, hits: Array) -> None:
-    """Meet the bilinear surface of `heights` [row, column]."""
+    """Intersect `rays` with the bilinear surface of `heights` [row, column]."""
     rows, columns = heights.shape
     flat, found = heights.ravel(), np.zeros(8 * WIDTH, np.float32)
     zero, miss, width = splat(0), splat(np.nan), np.uint64(columns)
@@ -76,7 +76,7 @@ def _gather(rows: Array, starts: Array, at: int) -> Four:
 
 @inline
 def _floor(value: Lanes, last: Lanes) -> Lanes:
-    """The whole number below, from 0 to `last`. A NaN, too, ends there."""
+    """Round down, and clamp from 0 to `last`. A NaN, too, ends there."""
     value = if_less(value, last, value, last)
     value = if_less(splat(0), value, value, splat(0))
     nearest = (value + splat(_NO_FRACTION)) - splat(_NO_FRACTION)
@@ -85,7 +85,7 @@ def _floor(value: Lanes, last: Lanes) -> Lanes:
 
 @inline
 def _try(triangles: Array, starts: Array, x: Lanes, z: Lanes, top: Lanes, best: Three) -> Three:
-    """The `best` height and slopes so far, or those of each lane's triangle if that is higher."""
+    """Replace the `best` height and slopes by those of each lane's triangle, where it is higher."""
     corner, edges = _gather(triangles, starts, 0), _gather(triangles, starts, 3)
     _, _, sx, sz = _gather(triangles, starts, 5)
     x, z, seam, miss = x - corner[0], z - corner[2], splat(-_SEAM), splat(np.nan)
@@ -106,7 +106,7 @@ def raycast_triangles(
     rays: Array,
     hits: Array,
 ) -> None:
-    """Meet the highest of `triangles` [T, 9]: a corner, the inverse of its edges, and slopes.
+    """Intersect the highest of `triangles` [T, 9]: a corner, its edges' inverse, and slopes.
 
     The next four arguments are `TriangleGrid`.
     """

@@ -1,4 +1,4 @@
-"""Following the ground over time: the dead zone, smoothing and weights. Characters are in lanes."""
+"""Smoothing the ground over time: dead zone, half-life and weights. Characters are in lanes."""
 
 import numpy as np
 
