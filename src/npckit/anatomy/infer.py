@@ -14,6 +14,7 @@ from npckit.anatomy.joint_names import label
 from npckit.anatomy.limbs import make_leg
 from npckit.anatomy.neutral import neutral_body, straightened
 from npckit.anatomy.orientation import Pair, find_front, find_stance, named_fraction
+from npckit.anatomy.plans import with_plan
 from npckit.anatomy.roles import stated_roles
 from npckit.anatomy.symmetry import Mirror, find_mirror, find_twins
 from npckit.core.arrays import Array
@@ -86,7 +87,8 @@ def _read_shape(character: Character, roles: Mapping[str, int]) -> Rig:
         found = again if len(again.legs) == 2 else found
     body = Body(body.surface, found, found.neutral)
     chains = tuple(with_hinges(body, chain, character.clips) for chain in found.chains)
-    return replace(found, chains=chains, rivals=() if "hips" in roles else rivals)
+    found = replace(found, chains=chains, rivals=() if "hips" in roles else rivals)
+    return with_plan(replace(body, rig=found), character.profile)
 
 
 def _parts(

@@ -12,7 +12,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.intent import STYLES, Style
 from npckit.motion.generate import landmarks
-from npckit.motion.generate.profiles import SUITS, guess_profile, usual_style
+from npckit.motion.generate.profiles import SUITS, nearest_profile, usual_style
 from npckit.motion.generate.puppet import Puppet
 from npckit.motion.generate.settings import CLIPS, EVENTS, Settings
 
@@ -81,7 +81,7 @@ def admit(character: Character, settings: Settings) -> tuple[Puppet, Settings, l
             _check_profile(puppet, stated)
             puppet = replace(puppet, profile=stated)
         else:
-            profile, reason = guess_profile(puppet)
+            profile, reason = nearest_profile(puppet.rig.plan), puppet.rig.evidence["plan"].reason
             wanted = SUITS[settings.attack.style] if settings.attack.style else (profile,)
             if profile not in wanted and {profile, wanted[0]} in _ALIKE:
                 profile, reason = wanted[0], f"it is to attack with {settings.attack.style}"

@@ -7,6 +7,7 @@ from typing import get_args
 
 import numpy as np
 
+from npckit.anatomy.plans import choose_plan
 from npckit.core.arrays import Array
 from npckit.core.character import Character, Note, Profile
 from npckit.core.errors import NpckitError, did_you_mean, located
@@ -16,7 +17,7 @@ from npckit.core.skeleton import Skeleton
 from npckit.core.topology import join, triangle_areas
 from npckit.rigging.fit.body import place_joints
 from npckit.rigging.fit.joints import marked, name_joints, skeleton_of
-from npckit.rigging.fit.survey import guess_profile, require_creature, survey
+from npckit.rigging.fit.survey import require_creature, survey, surveyed_traits
 from npckit.rigging.fit.voxels import voxelize
 from npckit.rigging.positions import as_position
 from npckit.rigging.weights.rebind import bound_at_rest
@@ -53,8 +54,10 @@ def fit_skeleton(
             require_creature(found)
         notes = []
         if chosen is None:
-            chosen, reason = guess_profile(found)
-            notes.append(Note("profile", f"its profile is {chosen}: {reason}", "guess"))
+            plan, evidence = choose_plan(surveyed_traits(found))
+            chosen = known_profile(plan)
+            assert chosen is not None
+            notes.append(Note("profile", f"its profile is {plan}: {evidence.reason}", "guess"))
         body = place_joints(found, chosen)
         joints = marked(name_joints(body, volume), places, volume)
 

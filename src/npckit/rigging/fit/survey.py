@@ -1,11 +1,11 @@
-"""What a solid shows of a creature, and the profile that follows from it."""
+"""What a solid shows of a creature, and the traits that its plan follows from."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from npckit.anatomy.plans import Traits
 from npckit.core.arrays import Array, unit
-from npckit.core.character import Profile
 from npckit.core.errors import NpckitError
 from npckit.rigging.fit import arms, backbone, lines
 from npckit.rigging.fit.columns import Column, standing_pairs
@@ -178,12 +178,11 @@ def _is_turned(volume: VoxelGrid) -> bool:
     )
 
 
-def guess_profile(found: ShapeSurvey) -> tuple[Profile, str]:
-    """Choose the profile that suits the body. Returns it, and the reason."""
+def surveyed_traits(found: ShapeSurvey) -> Traits:
+    """Describe the body that was `found`, for `choose_plan`. Hidden legs count as two."""
     volume = found.volume
     core = volume.cells[volume.depths > 0.3 * volume.depths.max()]
-    width, thickness, _ = np.ptp(core, axis=0)
-    wings = found.arms is not None and found.arms[0].flatness > 3 and found.neck is None
+    width, thickness, depth = np.ptp(core, axis=0)
     # A bird's legs are close together under it, as a turtle's front flippers are not.
     splayed = (
         found.hind[0].line[0, 0] > 0.5 * volume.size if found.hind else len(found.sprawled) > 1
@@ -191,22 +190,23 @@ def guess_profile(found: ShapeSurvey) -> tuple[Profile, str]:
     if found.front or (splayed and not found.upright and width > 1.1 * thickness):
         deepest = volume.cells[volume.depths.argmax()].astype(float)
         across, down = (
-            np.linalg.norm(volume.exit(deepest, way) - volume.exit(deepest, -way))
+            float(np.linalg.norm(volume.exit(deepest, way) - volume.exit(deepest, -way)))
             for way in (lines.LEFT, lines.UP)
         )
-        if across > 1.15 * down and across > 0.5 * np.ptp(core[:, 2]):
-            return "quadruped_turtle", "it has four limbs under a broad, flat body"
-        return "quadruped_heavy", "it stands on four legs"
+        return Traits(legs=4, level=True, flatness=across / down, breadth=across / max(depth, 1))
+    # Where a robe hides the legs, they are taken to reach half way to the shoulders or the neck.
+    tops = [*(arm.line[0] for arm in (found.arms or ())[:1] if not found.hind)]
+    tops += [] if found.neck is None else [found.neck]
+    crotch = found.hind[0].line[-1, 1] if found.hind else 0
+    leg_length = float(max([crotch, *(top[1] / 2 for top in tops)]) / volume.height)
     if found.hind is None:
-        slim = found.arms is not None and found.arms[0].line[0, 1] > 0.72 * volume.height
-        slim |= found.neck is not None
-        return "humanoid" if slim else "biped_short", "it stands upright, though no legs show"
-    if wings:
-        return "avian_grounded", "it has two legs and wings"
-    if found.arms is None and not found.upright:
-        return "avian_grounded", "it has two legs under a level body, and no arms"
-    slim = np.ptp(core[:, 2]) < 0.45 * volume.height
-    crotch = found.hind[0].line[-1, 1] / volume.height
-    if found.upright and slim and (crotch > 0.36 or found.neck is not None):
-        return "humanoid", "it stands upright on two long legs"
-    return "biped_short", "it stands on two legs, without a human's proportions"
+        return Traits(legs=2, leg_length=leg_length)
+    winged = found.arms is not None and found.arms[0].flatness > 3 and found.neck is None
+    return Traits(
+        legs=2,
+        arms=0 if winged else len(found.arms or ()),
+        wings=2 * winged,
+        level=not found.upright,
+        leg_length=leg_length,
+        depth=float(depth / volume.height),
+    )
