@@ -14,7 +14,7 @@ from npckit.core.sampling import bake, sample, sample_channel
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
 from npckit.motion.finish.loops import trim_frozen
-from npckit.motion.finish.repair import Wishes
+from npckit.motion.finish.repair import RepairOptions
 from npckit.motion.keys import with_channels
 from npckit.pipeline.fixing import finish
 from support.figures import SPEED, biped, box, idle, move, rough_walk, turn, walk
@@ -25,7 +25,7 @@ def having(*clips):
 
 
 def finished(character, name, **wishes):
-    result = finish(character, {name: Wishes(**wishes)})
+    result = finish(character, {name: RepairOptions(**wishes)})
     assert [note.message for note in result.notes if note.id == "unmended"] == []
     assert npckit.check(result, clips=[name], strict=True).passed
     return result
@@ -212,7 +212,7 @@ def test_a_stated_speed_is_what_the_feet_keep_pace_with():
 
 def test_only_a_gait_has_a_stride():
     with pytest.raises(npckit.NpckitError, match='"Idle" is no looping walk'):
-        finish(biped(), {"Idle": Wishes(stride=0.3)})
+        finish(biped(), {"Idle": RepairOptions(stride=0.3)})
 
 
 def bow(*more):
@@ -346,7 +346,7 @@ def test_a_period_shorter_than_the_clip_is_refused():
 def test_a_stride_is_recorded_and_one_out_of_reach_is_blamed():
     edits = finished(having(walk()), "Walk", stride=0.3).clips[0].edits
     assert "set the stride to 0.3 m" in edits
-    (note,) = finish(having(walk()), {"Walk": Wishes(stride=9)}).notes
+    (note,) = finish(having(walk()), {"Walk": RepairOptions(stride=9)}).notes
     assert "`stride`" in note.message
 
 

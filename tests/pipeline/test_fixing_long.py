@@ -13,7 +13,7 @@ from npckit.core import quat
 from npckit.core.clip import Clip, Event
 from npckit.core.sampling import sample, sample_channel
 from npckit.motion.finish import fidelity, grounding, reduce, windows
-from npckit.motion.finish.repair import Wishes
+from npckit.motion.finish.repair import RepairOptions
 from npckit.motion.plant.freedoms import Freedoms
 from npckit.pipeline.fixing import finish
 from support.figures import biped, idle, move, rough_walk, turn, walk
@@ -74,7 +74,7 @@ def test_a_long_take_is_planted_in_windows_and_passes_as_a_whole(solved, take):
 
 def test_the_ends_of_a_long_take_can_be_kept(solved):
     source = replace(biped(), clips=(idle(), swaying(kind="action", loop=False)))
-    result = finish(source, {"Take": Wishes(idle_ends=True)})
+    result = finish(source, {"Take": RepairOptions(idle_ends=True)})
     assert len(solved) >= 4
     assert "planted the feet" in result.clip("Take").edits
     ends = sample(result.skeleton, result.clip("Take"), [0, 4])
@@ -84,7 +84,7 @@ def test_the_ends_of_a_long_take_can_be_kept(solved):
 def test_a_window_that_cannot_be_planted_is_named_and_ends_the_work(solved, monkeypatch):
     monkeypatch.setattr(grounding, "_WINDOW_EFFORTS", grounding._WINDOW_EFFORTS[:1])
     source = replace(biped(), clips=(striding(),))
-    result = finish(source, {"Take": Wishes()}, {"slide": 1e-9})
+    result = finish(source, {"Take": RepairOptions()}, {"slide": 1e-9})
     (note,) = (note for note in result.notes if note.id == "unmended")
     assert "from 0.0 s to 1.0 s" in note.message
     assert len(solved) == 1

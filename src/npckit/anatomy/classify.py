@@ -31,7 +31,7 @@ _FINISHED = ("edited", "generated")
 
 
 @dataclass(frozen=True)
-class Reading:
+class Classification:
     """What a clip is taken to be."""
 
     kind: Kind
@@ -43,11 +43,11 @@ class Reading:
         return replace(clip, kind=self.kind, loop=self.loop, support=self.support)
 
 
-def classify_clip(movement: Movement) -> Reading:
+def classify_clip(movement: Movement) -> Classification:
     """Classify a clip. What it states holds; the rest is read from its `movement`."""
     clip = movement.clip
     if clip.kind and clip.loop is not None and clip.origin in _FINISHED:
-        return Reading(clip.kind, clip.loop, clip.support or _stated_support(movement))
+        return Classification(clip.kind, clip.loop, clip.support or _stated_support(movement))
     named = clip.kind or kinds.kind_by_name(clip.name)
     if clip.layer and not clip.kind:
         kind: Kind = "free"
@@ -71,10 +71,10 @@ def classify_clip(movement: Movement) -> Reading:
         in_place = kind in ("walk", "run") and not movement.contact.travel
         kind = "action" if kind == "idle" else "free" if in_place else kind
     recorded = clip.support in ("steps", "platform")
-    return Reading(kind, loop, clip.support if clip.support and recorded else support)
+    return Classification(kind, loop, clip.support if clip.support and recorded else support)
 
 
-def read_clip(contact: Contact) -> tuple[Reading, Movement]:
+def read_clip(contact: Contact) -> tuple[Classification, Movement]:
     """Classify a clip. Returns the reading, and its movement measured over the ground so read."""
     body, clip, movement = contact.body, contact.clip, Movement(contact)
     reading = classify_clip(movement)

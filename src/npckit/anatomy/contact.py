@@ -9,7 +9,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.feet import Foot, walking_feet
 from npckit.anatomy.footholds import Footholds, find_footholds
-from npckit.anatomy.gait import Gait, read_gait
+from npckit.anatomy.gait import GaitCycle, read_gait
 from npckit.anatomy.heading import headings
 from npckit.anatomy.kinds import says_back
 from npckit.anatomy.pivots import Pivot, find_pivots
@@ -118,11 +118,11 @@ class Contact:
         return replace(holds, floors=floors, levels=levels, ramps=ramps)
 
     @cached_property
-    def gait(self) -> Gait:
+    def gait(self) -> GaitCycle:
         """The strokes of the `feet`."""
         return self.gait_of(self.feet)
 
-    def gait_of(self, feet: list[Foot]) -> Gait:
+    def gait_of(self, feet: list[Foot]) -> GaitCycle:
         """Read the strokes of `feet`, as if the clip played in place."""
         clip, travel = self.clip, self.travel
         gone = np.outer(self.times / clip.duration, travel.offset)[:, None] if travel else 0

@@ -19,7 +19,7 @@ _LEAST_SLOPE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Gait:
+class GaitCycle:
     """A cycle in place, over N steps between N + 1 even frames.
 
     Attributes:
@@ -51,7 +51,7 @@ def read_gait(
     *,
     course: ArrayLike | None = None,
     front: ArrayLike = (0, 0),
-) -> Gait:
+) -> GaitCycle:
     """Read the gait of `feet`, each [N + 1, V, 3], of a clip in place of `duration` seconds.
 
     `course` is the (x, z) in which it is known to go. Failing that the feet tell, and where they
@@ -91,7 +91,7 @@ def read_gait(
     across = velocities @ np.array([direction[1], -direction[0]])
     wander = float(np.linalg.norm(across) / (np.linalg.norm(speeds) + 1e-12))
     speed = float(max(speed, 0))
-    return Gait(direction, speed, stance, scores, speeds, heights, count, slope, wander)
+    return GaitCycle(direction, speed, stance, scores, speeds, heights, count, slope, wander)
 
 
 def cyclic_runs(mask: Array, *, loop: bool = True) -> list[Array]:

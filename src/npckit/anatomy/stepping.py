@@ -4,12 +4,12 @@ from typing import Literal
 
 import numpy as np
 
-from npckit.anatomy.gait import Gait, cyclic_runs
+from npckit.anatomy.gait import GaitCycle, cyclic_runs
 from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, NEAR, Movement
 from npckit.core.arrays import Array
 
 # `possible` is enough only for a clip whose name says so too.
-Evidence = Literal["plain", "possible"]
+GaitEvidence = Literal["plain", "possible"]
 
 # Hips swing no further about the line of a gait.
 _MOST_SWING = np.radians(90)
@@ -21,7 +21,7 @@ _MOST_RESTING, _MOST_WAITING = 0.27, 0.43
 _BRIEF = 0.15
 
 
-def gait_evidence(movement: Movement, *, named: bool) -> Evidence | None:
+def gait_evidence(movement: Movement, *, named: bool) -> GaitEvidence | None:
     """Weigh whether `movement` is a walk or a run, given whether it is `named` as one."""
     if movement.is_held or not movement.body.has_legs or movement.stays_put:
         return None
@@ -42,7 +42,7 @@ def gait_evidence(movement: Movement, *, named: bool) -> Evidence | None:
     return evidence
 
 
-def _at_one_velocity(movement: Movement) -> Evidence | None:
+def _at_one_velocity(movement: Movement) -> GaitEvidence | None:
     """Weigh the strokes of the feet over a ground that goes one way."""
     contact, height = movement.contact, movement.body.height
     gait, travel, tick = contact.gait, contact.travel, contact.times[1]
@@ -83,7 +83,7 @@ def _at_one_velocity(movement: Movement) -> Evidence | None:
     return "possible" if repeats and busy and gets_along else None
 
 
-def _loops_round(gait: Gait) -> bool:
+def _loops_round(gait: GaitCycle) -> bool:
     """Tell whether feet come forwards higher than they go back, which a pendulum's do not."""
     return bool(np.corrcoef(gait.speeds.ravel(), gait.heights.ravel())[0, 1] < -0.25)
 
@@ -100,7 +100,7 @@ def _less_padding(speeds: Array) -> Array:
     return speeds[active[0] : active[-1] + 1]
 
 
-def _alternate(gait: Gait, places: Array) -> bool:
+def _alternate(gait: GaitCycle, places: Array) -> bool:
     """Tell whether feet at `places` [feet, N] on one line each come down, and take turns."""
     return bool(
         np.ptp(places, axis=1).min() >= 0.03
@@ -119,7 +119,7 @@ def _leaps(movement: Movement) -> bool:
     return bool(np.ptp(contact.scan.high[:, 1] - climb) > 0.35 * movement.body.height)
 
 
-def _on_its_way(movement: Movement) -> Evidence | None:
+def _on_its_way(movement: Movement) -> GaitEvidence | None:
     """Weigh the steps of a start, a stop or a turn, whose ground has no one velocity."""
     height = movement.body.height
     course = np.diff(movement.path[:, ::2], axis=0)

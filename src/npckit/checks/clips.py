@@ -7,7 +7,7 @@ import numpy as np
 
 from npckit.anatomy import kinds
 from npckit.anatomy.body import Body
-from npckit.anatomy.classify import Reading, read_clip
+from npckit.anatomy.classify import Classification, read_clip
 from npckit.anatomy.contact import Contact, Worst
 from npckit.anatomy.movement import MOST_OFFSET, Movement
 from npckit.checks.fidelity import fidelity_gate
@@ -139,7 +139,7 @@ def _platform(contact: Contact) -> Gate:
     return Gate("floor", contact.clip.name, "warn", abs(contact.level), limit, message=message)
 
 
-def _facts(clip: Clip, movement: Movement, reading: Reading, ground: Array) -> ClipFacts:
+def _facts(clip: Clip, movement: Movement, reading: Classification, ground: Array) -> ClipFacts:
     contact, kind = movement.contact, reading.kind
     scan = contact.scan
     speed = direction = None

@@ -90,7 +90,7 @@ class Mask:
 
 
 @dataclass(frozen=True)
-class Pull:
+class SkinInfluence:
     """One joint's share of a sole's vertex: `weight` times the `point` in the joint's space."""
 
     joint: int
@@ -117,7 +117,7 @@ class Model:
     clips: tuple[ClipPlan, ...]
     sockets: tuple[Socket, ...]
     masks: tuple[Mask, ...]
-    soles: tuple[tuple[Pull, ...], ...]
+    soles: tuple[tuple[SkinInfluence, ...], ...]
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, without the files."""
@@ -128,7 +128,7 @@ class Model:
             "clips": [asdict(clip) for clip in self.clips],
             "sockets": [asdict(socket) for socket in self.sockets],
             "masks": [{"material": m.material, "replaces": m.replaces} for m in self.masks],
-            "soles": [[asdict(pull) for pull in vertex] for vertex in self.soles],
+            "soles": [[asdict(each) for each in vertex] for vertex in self.soles],
         }
 
 

@@ -20,7 +20,17 @@ from npckit.core.names import unique
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Skeleton
 from npckit.engines.ids import safe_ids
-from npckit.engines.plan import Actor, ClipPlan, Gait, Knot, Mask, Member, Model, Plan, Pull
+from npckit.engines.plan import (
+    Actor,
+    ClipPlan,
+    Gait,
+    Knot,
+    Mask,
+    Member,
+    Model,
+    Plan,
+    SkinInfluence,
+)
 from npckit.formats import gltf
 from npckit.formats.gltf.container import unpack
 from npckit.mesh.tint.retint import retinted, tinted_in
@@ -150,7 +160,7 @@ def _model(
         tuple(plans.values()),
         character.sockets,
         _masks(character, glb),
-        _pulls(soles),
+        _influences(soles),
     )
     return model, by_blend
 
@@ -198,12 +208,12 @@ def _masks(character: Character, glb: bytes) -> tuple[Mask, ...]:
     return tuple(masks.values())
 
 
-def _pulls(soles: Soles) -> tuple[tuple[Pull, ...], ...]:
+def _influences(soles: Soles) -> tuple[tuple[SkinInfluence, ...], ...]:
     links, points, _ = soles.table
-    vertices: list[list[Pull]] = [[]]
+    vertices: list[list[SkinInfluence]] = [[]]
     for (joint, last), row in zip(links.tolist(), points.reshape(-1, 4).tolist(), strict=True):
         x, y, z = (round(value / row[3], 6) for value in row[:3])
-        vertices[-1].append(Pull(joint, (x, y, z), round(row[3], 6)))
+        vertices[-1].append(SkinInfluence(joint, (x, y, z), round(row[3], 6)))
         if last:
             vertices.append([])
     return tuple(map(tuple, vertices[:-1]))

@@ -15,9 +15,9 @@ from npckit.core.errors import NpckitError, located
 from npckit.core.names import listed
 from npckit.core.sampling import sample
 from npckit.formats.registry import as_written, glb_path
-from npckit.motion.finish.grounding import Attempt
+from npckit.motion.finish.grounding import Candidate
 from npckit.motion.finish.placing import Root
-from npckit.motion.finish.repair import Wishes, finish_clip
+from npckit.motion.finish.repair import RepairOptions, finish_clip
 from npckit.motion.finish.root import with_root
 from npckit.motion.keys import SAME_TIME
 from npckit.pipeline.files import Source, as_character, check_output, deliver, renamed_clips
@@ -52,12 +52,12 @@ def fix(
         raise NpckitError(
             "it has no clip to repair", file=character.source, hint="`npckit merge` adds clips"
         )
-    return deliver(finish(character, dict.fromkeys(names, Wishes(root=root))), output)
+    return deliver(finish(character, dict.fromkeys(names, RepairOptions(root=root))), output)
 
 
 def finish_standing(
     character: Character,
-    wishes: Mapping[str, Wishes],
+    options: Mapping[str, RepairOptions],
     height: float | None,
     limits: Mapping[str, float] | None = None,
     *,
@@ -65,19 +65,21 @@ def finish_standing(
 ) -> Character:
     """As `finish`, keeping a standing `height` in metres, less the meshes named in `ignore`."""
     idle = idle_clip(character)
-    if height is not None and idle and idle.name in wishes:
+    if height is not None and idle and idle.name in options:
         # Its first pose is what the height is measured in, and planting changes that a little.
-        character = finish(character, {idle.name: wishes[idle.name]}, limits)
+        character = finish(character, {idle.name: options[idle.name]}, limits)
         if character.clip(idle.name) is not idle:
             character = stand(character, height=height, ignore=ignore)
-        wishes = {name: wish for name, wish in wishes.items() if name != idle.name}
-    return finish(character, wishes, limits) if wishes else character
+        options = {name: wish for name, wish in options.items() if name != idle.name}
+    return finish(character, options, limits) if options else character
 
 
 def finish(
-    character: Character, wishes: Mapping[str, Wishes], limits: Mapping[str, float] | None = None
+    character: Character,
+    options: Mapping[str, RepairOptions],
+    limits: Mapping[str, float] | None = None,
 ) -> Character:
-    """`character` with each clip named in `wishes` finished, or noted as `unmended`."""
+    """`character` with each clip named in `options` finished, or noted as `unmended`."""
     if not character.meshes:
         raise NpckitError(
             "there is no surface to repair clips on",
@@ -85,7 +87,7 @@ def finish(
             hint="`npckit merge MODEL FILE` puts its clips on a character, and repairs them there",
         )
     body = body_of(character)
-    if any(wish.root == "motion" for wish in wishes.values()):
+    if any(wish.root == "motion" for wish in options.values()):
         character = with_root(character, body)
         body = body_of(character)
     numbers = Limits(limits or {}, body.growth).by_gate()
@@ -93,14 +95,14 @@ def finish(
     idle, notes = idle_clip(character), []
     optional: set[str] = set()
     # Idle goes first, since other clips may have to start and end in its pose.
-    for count, name in enumerate(sorted(wishes, key=lambda name: done[name] is not idle), 1):
-        logging.getLogger("npckit").info("finishing %s (%d of %d)", name, count, len(wishes))
+    for count, name in enumerate(sorted(options, key=lambda name: done[name] is not idle), 1):
+        logging.getLogger("npckit").info("finishing %s (%d of %d)", name, count, len(options))
         standing = sample(
             character.skeleton, done[idle.name] if idle and idle.name != name else None, 0.0
         )
         with located(character.source):
             best = finish_clip(
-                body, done[name], limits=numbers, wishes=wishes[name], standing=standing[0]
+                body, done[name], limits=numbers, options=options[name], standing=standing[0]
             )
         if best.passed:
             done[name] = best.clip
@@ -109,7 +111,7 @@ def finish(
         elif best.optional:
             notes.append(_kept(name, _shortfall(best, numbers)))
         else:
-            notes.append(_unmended(name, _shortfall(best, numbers), wishes[name]))
+            notes.append(_unmended(name, _shortfall(best, numbers), options[name]))
 
     changed = [
         new for new, old in zip(done.values(), character.clips, strict=True) if new is not old
@@ -124,14 +126,14 @@ def finish(
                 notes.append(
                     _kept(name, reason)
                     if name in optional
-                    else _unmended(name, reason, wishes[name])
+                    else _unmended(name, reason, options[name])
                 )
     notes += _guesses(character.clips, done)
     paused = any(clip.loop is not False and clip.lead_in > SAME_TIME for clip in done.values())
     still_true = tuple(
         note
         for note in character.notes
-        if not (note.id in (UNMENDED, KEPT) and note.where in wishes)
+        if not (note.id in (UNMENDED, KEPT) and note.where in options)
         and (paused or note.id != "lead_in")
     )
     return replace(character, clips=tuple(done.values()), notes=still_true).noting(*notes)
@@ -170,9 +172,9 @@ def _kept(name: str, reason: str) -> Note:
     return Note(KEPT, message, where=name)
 
 
-def _unmended(name: str, reason: str, wishes: Wishes) -> Note:
-    plain = vars(Wishes(root=wishes.root))
-    asked = [f"`{key}`" for key, value in vars(wishes).items() if value is not plain[key]]
+def _unmended(name: str, reason: str, options: RepairOptions) -> Note:
+    plain = vars(RepairOptions(root=options.root))
+    asked = [f"`{key}`" for key, value in vars(options).items() if value is not plain[key]]
     advice = (
         "In a recipe, give the clip `finish = false` to use it so, "
         'or `kind = "free"` if its feet are not meant to stay on the ground'
@@ -183,7 +185,7 @@ def _unmended(name: str, reason: str, wishes: Wishes) -> Note:
     return Note(UNMENDED, message, where=name)
 
 
-def _shortfall(best: Attempt, limits: Mapping[str, float]) -> str:
+def _shortfall(best: Candidate, limits: Mapping[str, float]) -> str:
     gates = (
         checks.Gate(id, None, "fail", value, limits[id], "share" if id == "contact" else "m")
         for id, value in best.figures.items()

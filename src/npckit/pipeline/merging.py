@@ -16,7 +16,7 @@ from npckit.formats.registry import glb_path
 from npckit.mesh.simplify import simplify
 from npckit.motion.adopt import Adoption
 from npckit.motion.finish.placing import Root
-from npckit.motion.finish.repair import Wishes
+from npckit.motion.finish.repair import RepairOptions
 from npckit.pipeline.files import (
     Source,
     as_character,
@@ -109,7 +109,9 @@ def merge(
     if height is not None:
         character = stand(character, height=height)
     if fix:
-        character = finish_standing(character, dict.fromkeys(added, Wishes(root=root)), height)
+        character = finish_standing(
+            character, dict.fromkeys(added, RepairOptions(root=root)), height
+        )
     return deliver(character, output)
 
 

@@ -7,7 +7,7 @@ from npckit.checks import CheckResult, Gate, check
 from npckit.core.character import Character, Note
 from npckit.core.names import listed
 from npckit.core.weight_fit import fit_weights
-from npckit.motion.finish.repair import Wishes
+from npckit.motion.finish.repair import RepairOptions
 from npckit.pipeline.fixing import finish
 from npckit.storage.manifest import Manifest
 
@@ -27,7 +27,9 @@ def refit(
         return character, []
     before, shipped, notes = check(character, limits=limits), fit.character, [fit.note()]
     worse = _worse(before, check(shipped, limits=limits))
-    if names := dict.fromkeys((gate.clip for gate in worse if gate.clip), Wishes(root="keep")):
+    if names := dict.fromkeys(
+        (gate.clip for gate in worse if gate.clip), RepairOptions(root="keep")
+    ):
         shipped = replace(shipped, clips=finish(shipped, names, limits).clips)
         worse = _worse(before, check(shipped, limits=limits))
         if repaired := [name for name in names if shipped.clip(name) is not character.clip(name)]:

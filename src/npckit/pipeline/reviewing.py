@@ -15,7 +15,7 @@ from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
 from npckit.formats import as_written
-from npckit.motion.finish.repair import Wishes
+from npckit.motion.finish.repair import RepairOptions
 from npckit.pipeline.fixing import KEPT, finish, unmended
 
 Quantity = Literal["rotation", "translation", "scale", "position"]
@@ -66,7 +66,7 @@ def try_repair(
     character: Character, name: str, *, limits: Mapping[str, float] | None = None
 ) -> Trial:
     """Repair the clip `name` in memory, and measure it as it would be written."""
-    fixed = finish(character, {name: Wishes()}, limits)
+    fixed = finish(character, {name: RepairOptions()}, limits)
     if refusal := next((gate for gate in unmended(fixed) if gate.clip == name), None):
         return Trial(None, refusal.message, refused=True)
     if kept := next((n for n in fixed.notes if (n.id, n.where) == (KEPT, name)), None):

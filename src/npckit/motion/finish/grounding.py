@@ -17,29 +17,32 @@ from npckit.motion.finish import windows
 from npckit.motion.finish.fidelity import top_speeds
 from npckit.motion.finish.root import carrier, fixed, is_on_root, moved
 from npckit.motion.plant.feet import (
-    Effort,
-    Steps,
-    Whole,
+    SolverSettings,
+    StepShape,
+    WholeTake,
     leg_gap,
     plant,
     planted_feet,
 )
 
 _EFFORTS = (
-    Effort(),
-    Effort(density=2, iterations=24),
-    Effort(density=2, iterations=24, firm=True),
-    Effort(density=2, iterations=40, stiffness=1.5, pace=0.85),
+    SolverSettings(),
+    SolverSettings(density=2, iterations=24),
+    SolverSettings(density=2, iterations=24, firm=True),
+    SolverSettings(density=2, iterations=40, stiffness=1.5, pace=0.85),
 )
 # For a short clip that has come within `_NEAR` times its limits, and not passed.
-_LAST_RESORTS = (Effort(density=4, iterations=40), Effort(density=2, iterations=40, pace=0.7))
+_LAST_RESORTS = (
+    SolverSettings(density=4, iterations=40),
+    SolverSettings(density=2, iterations=40, pace=0.7),
+)
 _NEAR = 2.0
 # In a long take, one capture's spike would set the rate, and steps count for more than keys do.
 _WINDOW_EFFORTS = (
-    Effort(rate=60, iterations=24),
-    Effort(rate=60, density=2, iterations=32),
-    Effort(rate=60, density=2, iterations=32, firm=True),
-    Effort(density=2, iterations=48, stiffness=1.5),
+    SolverSettings(rate=60, iterations=24),
+    SolverSettings(rate=60, density=2, iterations=32),
+    SolverSettings(rate=60, density=2, iterations=32, firm=True),
+    SolverSettings(density=2, iterations=48, stiffness=1.5),
 )
 _COMFORTABLE = 0.6
 # A window is measured at three times the gates' rate, so a little room is enough.
@@ -54,7 +57,7 @@ Judge = Callable[[Clip], Departures]
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
+class Candidate:
     """A try at a clip.
 
     Attributes:
@@ -70,9 +73,9 @@ class Attempt:
     unlike: str | None = None
     departures: Departures = field(default_factory=dict)
     optional: bool = False
-    declined: "Attempt | None" = None
+    declined: "Candidate | None" = None
 
-    def judged(self, judge: Judge) -> "Attempt":
+    def judged(self, judge: Judge) -> "Candidate":
         """Return this try with its departures from the source, and their fault."""
         departures = judge(self.clip)
         return replace(self, departures=departures, unlike=fault(departures))
@@ -88,7 +91,7 @@ class Attempt:
         return self.passed and self.excess <= _COMFORTABLE
 
 
-def assess(body: Body, clip: Clip, limits: Mapping[str, float], *, finer: int = 1) -> Attempt:
+def assess(body: Body, clip: Clip, limits: Mapping[str, float], *, finer: int = 1) -> Candidate:
     """The figures of `clip`, which states `kind` and `loop`, at `finer` times the gates' rate."""
     assert clip.kind is not None
     times = np.linspace(0, clip.duration, (len(clip.even_times()) - 1) * finer + 1)
@@ -101,7 +104,7 @@ def assess(body: Body, clip: Clip, limits: Mapping[str, float], *, finer: int = 
         for id, value in figures.items()
         if body.has_legs or id != "slide"
     ]
-    return Attempt(clip, figures, max(ratios, default=0.0))
+    return Candidate(clip, figures, max(ratios, default=0.0))
 
 
 def level(body: Body, clip: Clip) -> Clip:
@@ -144,9 +147,9 @@ def plant_until_it_passes(
     limits: Mapping[str, float],
     judge: Judge,
     *,
-    steps: Steps | None,
+    steps: StepShape | None,
     keep_ends: bool,
-) -> Attempt:
+) -> Candidate:
     """The first planting of `clip` that passes comfortably, or else the best."""
     # A looping gait is planned as one cycle, and a loop that travels cannot end on its first pose.
     contact = Contact(body, clip)
@@ -156,7 +159,7 @@ def plant_until_it_passes(
     if clip.duration > windows.LONGEST_WHOLE and not cyclic:
         joined = _plant_in_windows(body, clip, limits, keep_ends=keep_ends, closed=closed)
         return joined if joined.unlike else joined.judged(judge)
-    attempts: list[Attempt] = []
+    attempts: list[Candidate] = []
     is_short = clip.duration <= windows.LONGEST_WHOLE
     has_pace = cyclic and clip.speed is None and not travel
     for effort in (*_EFFORTS, *_LAST_RESORTS) if is_short else _EFFORTS:
@@ -167,7 +170,7 @@ def plant_until_it_passes(
             break  # a margin is not worth a change of speed, or so many keys
         if last and min(attempt.excess for attempt in attempts) > _NEAR:
             break
-        planted = plant(body, clip, effort=effort, steps=steps, keep=(keep_ends, keep_ends))
+        planted = plant(body, clip, settings=effort, steps=steps, keep=(keep_ends, keep_ends))
         attempts.append(assess(body, planted, limits, finer=3).judged(judge))
         if attempts[-1].departures.get("poses", 0) > _HOPELESS or attempts[-1].comfortable:
             break
@@ -176,10 +179,10 @@ def plant_until_it_passes(
 
 def _plant_in_windows(
     body: Body, clip: Clip, limits: Mapping[str, float], *, keep_ends: bool, closed: bool
-) -> Attempt:
+) -> Candidate:
     """Plant a long take with as much effort in each window as that needs. `closed` ends meet."""
     skeleton = body.surface.skeleton
-    whole = Whole(planted_feet(Contact(body, clip)), *top_speeds(body, clip))
+    whole = WholeTake(planted_feet(Contact(body, clip)), *top_speeds(body, clip))
     parts: list[Clip] = []
     tracks: set[windows.Track] = set()
     lead = None
@@ -210,12 +213,12 @@ def _plant_window(
     limits: Mapping[str, float],
     seconds: float,
     keep: tuple[bool, bool],
-    whole: Whole,
-) -> Attempt:
+    whole: WholeTake,
+) -> Candidate:
     """The best planting of `source`, judged on its first `seconds`."""
-    attempts: list[Attempt] = []
+    attempts: list[Candidate] = []
     for effort in _WINDOW_EFFORTS:
-        planted = plant(body, source, effort=effort, keep=keep, whole=whole)
+        planted = plant(body, source, settings=effort, keep=keep, whole=whole)
         # The ground stands still, and how long each foot is down is asked of the whole take.
         kept = replace(windows.piece(planted, 0, seconds), speed=0.0, direction=(0.0, 1.0))
         kept = replace(kept, kind="run" if kept.kind == "run" else "action")

@@ -18,10 +18,10 @@ from npckit.core.skeleton import Pose
 from npckit.motion import keys
 from npckit.motion.finish import edits, grounding, loops, timing
 from npckit.motion.finish.fidelity import compare
-from npckit.motion.finish.grounding import Attempt, Judge
+from npckit.motion.finish.grounding import Candidate, Judge
 from npckit.motion.finish.placing import Root, placed, with_speed
 from npckit.motion.finish.reduce import reduce_keys
-from npckit.motion.plant.feet import Steps, leg_gap
+from npckit.motion.plant.feet import StepShape, leg_gap
 
 # A period typed as the clip's length, to two decimals, may fall just short of it.
 _ROUNDING = 0.005
@@ -32,7 +32,7 @@ _GLIDE = 0.05
 
 
 @dataclass(frozen=True)
-class Wishes:
+class RepairOptions:
     """What is asked of a clip beyond passing. Lengths are metres and times seconds.
 
     Attributes:
@@ -63,27 +63,27 @@ class Wishes:
 
 
 def finish_clip(
-    body: Body, clip: Clip, *, limits: Mapping[str, float], wishes: Wishes, standing: Pose
-) -> Attempt:
+    body: Body, clip: Clip, *, limits: Mapping[str, float], options: RepairOptions, standing: Pose
+) -> Candidate:
     """Make the best of `clip`, as long as it stays the same motion. That may be `clip` itself.
 
     `limits` are by gate. `standing` [J, ...] is the first pose of Idle.
     """
-    restyled = _restyled(body, clip, wishes, standing)
+    restyled = _restyled(body, clip, options, standing)
     movement = Movement(Contact(body, restyled))
     reading = classify_clip(movement)
-    if wishes.period is not None and clip.loop is None:
+    if options.period is not None and clip.loop is None:
         reading = replace(reading, loop=True)
     draft = reading.onto(restyled)
-    _require_possible(body, draft, wishes)
+    _require_possible(body, draft, options)
     # A clip that stands on a floor of its own is mended as if that were the ground.
     level = Contact(body, draft).level if draft.kind != "free" else 0.0
     if level:
         draft = replace(grounding.raised(body, draft, -level), support="ground")
-    repair = _Repair(body, clip, limits, wishes, standing)
-    best, optional = repair.run(draft), _is_doubtful(movement, draft, wishes)
+    repair = _Repair(body, clip, limits, options, standing)
+    best, optional = repair.run(draft), _is_doubtful(movement, draft, options)
     declined = None
-    if not best.passed and optional and wishes != Wishes():
+    if not best.passed and optional and options != RepairOptions():
         # What was asked for is still done, with the feet left as they are.
         best, optional, declined = repair.run(replace(draft, kind="free")), False, best
     if best.clip.edits == clip.edits and best.passed:
@@ -107,13 +107,13 @@ class _Repair:
     body: Body
     given: Clip
     limits: Mapping[str, float]
-    wishes: Wishes
+    options: RepairOptions
     standing: Pose
 
-    def run(self, draft: Clip) -> Attempt:
+    def run(self, draft: Clip) -> Candidate:
         """Mend `draft`, which states its kind, looping and support."""
-        body, wishes = self.body, self.wishes
-        steps = Steps(wishes.stride, wishes.lift) if wishes.stride or wishes.lift else None
+        body, options = self.body, self.options
+        steps = StepShape(options.stride, options.lift) if options.stride or options.lift else None
         passes = grounding.assess(body, draft, self.limits).passed
         source, draft, cut = self._looped(draft, passes=passes)
         source, draft = self._as_wished(source), self._as_wished(draft)
@@ -128,12 +128,12 @@ class _Repair:
         if draft.kind != "free" and (steps or not (best.passed if untouched else best.comfortable)):
             grounded = self._grounded(draft, judge, steps)
             best = grounded if steps or grounded.passed or not best.passed else best
-        if best.passed and not best.departures and (wishes.root or not untouched):
+        if best.passed and not best.departures and (options.root or not untouched):
             best = best.judged(judge)
         as_it_came = passes and self.given.origin != "retargeted"
-        if not best.passed or (wishes.root is None and as_it_came):
+        if not best.passed or (options.root is None and as_it_came):
             return best
-        moved = placed(body, best.clip, wishes.root)
+        moved = placed(body, best.clip, options.root)
         if moved is best.clip:
             return best
         return replace(grounding.assess(body, moved, self.limits), departures=best.departures)
@@ -143,7 +143,7 @@ class _Repair:
         body = self.body
         if clip.duration == 0:
             return clip, clip, {}
-        source = timing.unpadded(body, clip, self.wishes.period, passes=passes)
+        source = timing.unpadded(body, clip, self.options.period, passes=passes)
         if not source.loop:
             return source, source, {}
         cycle, cut = timing.one_cycle(body, source, stated=self._loop_is_stated)
@@ -160,23 +160,23 @@ class _Repair:
 
     @property
     def _loop_is_stated(self) -> bool:
-        return bool(self.given.loop) or self.wishes.period is not None
+        return bool(self.given.loop) or self.options.period is not None
 
     def _as_wished(self, clip: Clip) -> Clip:
         """Make the stated edits that come after looping."""
-        body, wishes = self.body, self.wishes
-        if wishes.stride or wishes.lift or (wishes.speed is not None and wishes.root != "keep"):
+        body, options = self.body, self.options
+        if options.stride or options.lift or (options.speed is not None and options.root != "keep"):
             # The feet can be given another pace only in place.
-            rooted = wishes.root is None and not (wishes.stride or wishes.lift)
+            rooted = options.root is None and not (options.stride or options.lift)
             if clip.kind in ("walk", "run") and clip.loop:
                 still = placed(body, clip, None if rooted else "in_place")
                 clip = still if still is clip else replace(still, speed=None)
-        if wishes.duration is not None and clip.duration > 0:
-            timed = keys.retimed(clip, wishes.duration)
-            clip = timed.edited(f"retimed from {clip.duration:.3f} s to {wishes.duration:.3f} s")
-        if wishes.speed is not None:
-            clip = replace(clip, speed=wishes.speed)
-        if wishes.idle_ends and clip.duration > 0:
+        if options.duration is not None and clip.duration > 0:
+            timed = keys.retimed(clip, options.duration)
+            clip = timed.edited(f"retimed from {clip.duration:.3f} s to {options.duration:.3f} s")
+        if options.speed is not None:
+            clip = replace(clip, speed=options.speed)
+        if options.idle_ends and clip.duration > 0:
             eased = edits.from_and_to(body.surface.skeleton, _levelled(body, clip), self.standing)
             clip = eased.edited("eased out of and into the standing pose")
         return clip
@@ -202,8 +202,8 @@ class _Repair:
 
         return judge
 
-    def _grounded(self, clip: Clip, judge: Judge, steps: Steps | None) -> Attempt:
-        body, limits, keep_ends = self.body, self.limits, self.wishes.idle_ends
+    def _grounded(self, clip: Clip, judge: Judge, steps: StepShape | None) -> Candidate:
+        body, limits, keep_ends = self.body, self.limits, self.options.idle_ends
         if not body.has_legs or clip.duration == 0:
             rested = grounding.rest_on_ground(body, clip).edited("rested on the ground")
             return grounding.assess(body, rested, limits).judged(judge)
@@ -228,23 +228,23 @@ def _legs_nearly_meet(movement: Movement) -> bool:
     return SAME_POSE < leg_gap(movement.contact) < most
 
 
-def _require_possible(body: Body, clip: Clip, wishes: Wishes) -> None:
+def _require_possible(body: Body, clip: Clip, options: RepairOptions) -> None:
     is_gait = clip.kind in ("walk", "run") and clip.loop and body.has_legs
-    if (wishes.stride or wishes.lift) and not is_gait:
+    if (options.stride or options.lift) and not is_gait:
         raise NpckitError(
             f'"{clip.name}" is no looping walk or run on legs, so it has no stride or lift',
             hint="leave them out, or state its `kind` and `loop`",
         )
-    if wishes.period is not None and wishes.period < clip.duration - clip.lead_in - _ROUNDING:
+    if options.period is not None and options.period < clip.duration - clip.lead_in - _ROUNDING:
         raise NpckitError(
             f'"{clip.name}" lasts {clip.duration - clip.lead_in:.3f} s, which is over its period',
             hint="`period` adds a closing frame after the last key; `duration` retimes a clip",
         )
 
 
-def _is_doubtful(movement: Movement, draft: Clip, wishes: Wishes) -> bool:
+def _is_doubtful(movement: Movement, draft: Clip, options: RepairOptions) -> bool:
     """Tell whether nothing but a guess says that the feet of `draft` are meant to stay still."""
-    if movement.clip.kind is not None or wishes.stride or wishes.lift or wishes.speed:
+    if movement.clip.kind is not None or options.stride or options.lift or options.speed:
         return False
     if draft.kind in ("idle", "walk", "run") and draft.loop and draft.support == "ground":
         return False
@@ -255,17 +255,19 @@ def _is_doubtful(movement: Movement, draft: Clip, wishes: Wishes) -> bool:
     return bool(elsewhere or glides or said_free or movement.offset or movement.crouches)
 
 
-def _restyled(body: Body, clip: Clip, wishes: Wishes, standing: Pose) -> Clip:
-    restyles = wishes.stride or wishes.lift or wishes.source_weight is not None or wishes.calibrate
-    if clip.intent and (restyles or wishes.root == "motion"):
+def _restyled(body: Body, clip: Clip, options: RepairOptions, standing: Pose) -> Clip:
+    restyles = (
+        options.stride or options.lift or options.source_weight is not None or options.calibrate
+    )
+    if clip.intent and (restyles or options.root == "motion"):
         # It is asked to be something other than what it was generated as.
         clip = replace(clip, intent=None)
-    if wishes.calibrate:
+    if options.calibrate:
         clip = edits.calibrated(body, clip).edited("applied to the bind pose from its first frame")
-    if wishes.source_weight not in (None, 1):
-        assert wishes.source_weight is not None
-        weighted = edits.weighted(body.surface.skeleton, clip, wishes.source_weight, standing)
-        clip = weighted.edited(f"weighted by {wishes.source_weight:g}")
+    if options.source_weight not in (None, 1):
+        assert options.source_weight is not None
+        weighted = edits.weighted(body.surface.skeleton, clip, options.source_weight, standing)
+        clip = weighted.edited(f"weighted by {options.source_weight:g}")
     return clip
 
 

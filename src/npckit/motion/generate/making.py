@@ -11,7 +11,7 @@ from npckit.motion.generate.idle import idle
 from npckit.motion.generate.puppet import Puppet
 from npckit.motion.generate.reactions import death, hit
 from npckit.motion.generate.settings import Settings
-from npckit.motion.plant.feet import Effort, plant
+from npckit.motion.plant.feet import SolverSettings, plant
 
 # Of a limit. Nearer than this, a clip might fail at another frame rate.
 _COMFORTABLE = 0.9
@@ -39,7 +39,7 @@ def make(
     best = grounding.assess(body, clip, limits, finer=2)
     if puppet.limbs and _COMFORTABLE < best.excess < _MENDABLE:
         pinned = name not in ("Walk", "Run")
-        planted = plant(body, clip, effort=Effort(), keep=(pinned, pinned))
+        planted = plant(body, clip, settings=SolverSettings(), keep=(pinned, pinned))
         again = grounding.assess(body, planted, limits, finer=2)
         best = min(best, again, key=lambda attempt: attempt.excess)
     fewer = grounding.assess(body, reduce_keys(body, best.clip), limits)

@@ -54,7 +54,7 @@ _END_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
-class Effort:
+class SolverSettings:
     """How hard to try.
 
     Attributes:
@@ -74,7 +74,7 @@ class Effort:
 
 
 @dataclass(frozen=True)
-class Steps:
+class StepShape:
     """A stated gait, in metres: how far a foot travels fore and aft, and how high it rises."""
 
     stride: float | None = None
@@ -82,7 +82,7 @@ class Steps:
 
 
 @dataclass(frozen=True, eq=False)
-class Whole:
+class WholeTake:
     """What a window must know of its take.
 
     That is the `feet` to plant, and the fastest `turn` and `move` of a joint, in radians and metres
@@ -98,10 +98,10 @@ def plant(
     body: Body,
     clip: Clip,
     *,
-    effort: Effort,
-    steps: Steps | None = None,
+    settings: SolverSettings,
+    steps: StepShape | None = None,
     keep: tuple[bool, bool] = (False, False),
-    whole: Whole | None = None,
+    whole: WholeTake | None = None,
 ) -> Clip:
     """`clip`, whose kind and looping are stated, with its feet held on the ground.
 
@@ -116,8 +116,8 @@ def plant(
     travel = contact.travel
     cyclic_gait = is_gait and bool(clip.loop) and not (travel and travel.turn)
     strides = contact.gait_of(feet).strides if cyclic_gait else 0
-    count = _KEYS_A_STRIDE * strides or _key_count(contact, legs, effort.rate)
-    count = max(count, round(clip.duration * _SLOWEST_RATE), 16) * effort.density
+    count = _KEYS_A_STRIDE * strides or _key_count(contact, legs, settings.rate)
+    count = max(count, round(clip.duration * _SLOWEST_RATE), 16) * settings.density
     times = np.linspace(0, clip.duration, count + 1)
 
     near, parts, low = _near_ground(contact, feet)
@@ -126,7 +126,7 @@ def plant(
     if travel and travel.turn:
         freedoms = freedoms.turning(sample(skeleton, clip, times), travel.turn)
     poses = _smoothed(
-        sample(skeleton, clip, times), freedoms, loop=loop, sigma=0.7 * effort.density
+        sample(skeleton, clip, times), freedoms, loop=loop, sigma=0.7 * settings.density
     )
     source = freedoms.apply(poses, np.zeros((len(times), len(freedoms), 3)))
     clear = max(3 * body.band, 0.03 * freedoms.length)
@@ -137,7 +137,7 @@ def plant(
         plan = _stair_plan(Contact(body, clip, times), clear * 0.6, loop=loop)
         ease = _EASE_SECONDS * count / clip.duration
     elif cyclic_gait:
-        plan = _gait_plan(contact, feet, times, clear, effort.pace)
+        plan = _gait_plan(contact, feet, times, clear, settings.pace)
         ease = _EASE_SHARE * count / strides
         if steps:
             plan = _with_steps(plan, surface.posed(poses), parts, steps)
@@ -158,11 +158,13 @@ def plant(
         plan = replace(plan, pivots=_pivots(Contact(body, clip, times), feet, near))
         ease = _EASE_SECONDS * count / clip.duration
 
-    if effort.firm:
+    if settings.firm:
         plan = replace(plan, raised=_soft(surface, parts, feet, body.band))
     layout = Layout.of(len(times), 3 * len(freedoms), loop=loop)
     hinges = find_hinges(freedoms, legs, source)
-    fixed = likeness(freedoms, legs, hinges, body.surface, source, layout, ease * effort.stiffness)
+    fixed = likeness(
+        freedoms, legs, hinges, body.surface, source, layout, ease * settings.stiffness
+    )
     if any(keep):
         pins = np.tile(np.eye(layout.size) * 1e12, (sum(keep), 1, 1))
         fixed.append(Stencil(np.array([[0], [count]])[list(keep)], (1.0,), pins))
@@ -183,7 +185,7 @@ def plant(
     problem = Problem(poses, freedoms, layout, fixed, hinges, terms, fastest, _SWAY * body.height)
     # The band is too narrow for more threads to help, and on a busy machine they only spin.
     with threadpool_limits(1):
-        solved = solve(problem, effort.iterations)
+        solved = solve(problem, settings.iterations)
 
     planted = with_channels(clip, _channels(freedoms, times, solved))
     if cyclic_gait and travel is None:
@@ -278,7 +280,7 @@ def _gait_plan(contact: Contact, feet: list[Foot], times: Array, clear: float, p
     return make_plan(stance, step, loop=True, clear=clear, ramp=ramp)
 
 
-def _with_steps(plan: Plan, vertices: Array, parts: list[slice], steps: Steps) -> Plan:
+def _with_steps(plan: Plan, vertices: Array, parts: list[slice], steps: StepShape) -> Plan:
     """`plan` with the feet's paths, and the ground's speed, scaled to a stated stride and lift."""
     paths = np.stack([vertices[:, part.start] for part in parts], axis=1).astype(np.float64)
     lows = np.stack([vertices[:, part, 1].min(axis=1) for part in parts], axis=1)

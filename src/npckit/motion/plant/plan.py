@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from npckit.anatomy.gait import Gait, cyclic_runs, sole_steps
+from npckit.anatomy.gait import GaitCycle, cyclic_runs, sole_steps
 from npckit.core.arrays import Array, smoothstep
 
 # Of the band: how high a vertex must be before it may move over the ground.
@@ -55,7 +55,7 @@ def make_plan(stance: Array, step: Array, *, loop: bool, clear: float, ramp: flo
     return Plan(down, clear * smoothstep(distance / ramp), step)
 
 
-def run_stance(gait: Gait, tick: float, most_drift: float) -> Array:
+def run_stance(gait: GaitCycle, tick: float, most_drift: float) -> Array:
     """bool [N, feet]: the gait's stances, each cut until the source's foot keeps pace through it.
 
     Steps last `tick` seconds. Holding a foot that strays over `most_drift` metres from the ground's
@@ -75,7 +75,7 @@ def run_stance(gait: Gait, tick: float, most_drift: float) -> Array:
     return stance
 
 
-def walk_stance(gait: Gait) -> Array:
+def walk_stance(gait: GaitCycle) -> Array:
     """bool [N, feet]: the gait's stances, grown until long enough, with one foot always down."""
     stance = gait.stance.copy()
     # Of two steps that look equally unlike stance, the lower foot takes it.

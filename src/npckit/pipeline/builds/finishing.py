@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
-from npckit.motion.finish.repair import Wishes
+from npckit.motion.finish.repair import RepairOptions
 from npckit.pipeline.fixing import finish_standing
 from npckit.pipeline.recipes.motion_keys import EditKeys
 from npckit.pipeline.recipes.reading import Recipe
@@ -37,7 +37,7 @@ def finish_clips(
                     "its speed follows from its stride", hint="state only one of them"
                 )
         if wanted and clip.origin != "generated":
-            wishes[clip.name] = replace(Wishes(**edits), speed=speed)
+            wishes[clip.name] = replace(RepairOptions(**edits), speed=speed)
     if rehearsal:
         return body
     with recipe.document.at("clips"):
