@@ -127,7 +127,9 @@ def test_names_that_lie_are_overruled():
         for name in character.skeleton.names
     ]
     liar = replace(character, skeleton=replace(character.skeleton, names=tuple(names)))
-    assert rig_of(liar).legs == rig_of(character).legs
+    assert [leg.joints for leg in rig_of(liar).legs] == [
+        leg.joints for leg in rig_of(character).legs
+    ]
     assert facing_of(liar)[0] == "+Z"
 
 

@@ -97,26 +97,33 @@ def _head(body: Body, line: Sequence[int]) -> int | None:
     if len(body.cloud[1]):
         counts = np.bincount(body.cloud[1], minlength=len(body.rig.parents))
         counts[line[-1]] = counts[body.rig.below(line[-1])].sum()
+        if line[1:] and body.reach[line[-1]] < body.reach[line[-2]] / 3:
+            # A marker on the crown or the nose may carry some of the head's skin.
+            counts[line[-2:]] = counts[line[-2:]].sum(), 0
         return [joint for joint in line if counts[joint] >= 0.9 * counts[list(line)].max()][-1]
     return next((joint for joint in line if len(body.rig.children[joint]) > 1), line[-1])
 
 
 def _tail(found: Rig, body: Body, trunk: Sequence[int], crown: int, pelvis: int) -> list[int]:
-    """The longest line that leaves the hind part of the trunk backwards."""
-    limbs = [leg.hip for leg in found.legs] + [arm.shoulder for arm in found.free_limbs]
-    bearing = {joint for each in (crown, *limbs) for joint in body.rig.lineage(each)}
-    hips = body.places[[leg.hip for leg in found.legs[-2:]] or [pelvis]].mean(axis=0)
+    """Find the longest line that leaves the hind part of the trunk backwards."""
+    rig, legs = body.rig, found.legs
+    # Fins may grow from a swimmer's tail.
+    limbs = [limb.joints[0] for limb in (*legs, *found.free_limbs)] if legs else []
+    bearing = {joint for each in (crown, *limbs) for joint in rig.lineage(each)}
+    hips = body.places[[leg.hip for leg in legs[-2:]] or [pelvis]].mean(axis=0)
+    back = -np.array(found.front) - (0 if legs else np.array(found.up))
+    near = np.linalg.norm(body.ends[crown] - hips) / 2 if legs else np.inf
     tails = []
-    for top in trunk:
-        if top in bearing or body.rig.parents[top] not in bearing:
-            continue
-        line = body.path(top)
+    for top in (j for j in trunk if j not in bearing and rig.parents[j] in bearing):
+        own = [joint for joint in rig.below(top) if joint in trunk]
+        line = rig.lineage(max(own, key=lambda j: (len(rig.lineage(j)), body.reach[j])))
+        line = body.path(top) if legs else line[line.index(top) :]
         parts = {body.labels[joint].part for joint in line}
-        behind = (hips - body.ends[line[-1]]) @ np.array(found.front) > 0.25 * body.reach[top]
-        near = np.linalg.norm(body.places[top] - hips) < 0.5 * np.linalg.norm(
-            body.ends[crown] - hips
-        )
-        if near and ("tail" in parts or (behind and found.legs and "cloth" not in parts)):
+        behind = (body.ends[line[-1]] - hips) @ back > 0.25 * body.reach[top]
+        if np.linalg.norm(body.places[top] - hips) < near and (
+            "tail" in parts
+            or (behind and parts.isdisjoint({"dangling", "face"}) and (legs or line[1:]))
+        ):
             tails.append(line)
     return max(tails, key=lambda line: float(body.reach[line[0]]), default=[])
 

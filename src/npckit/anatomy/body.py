@@ -1,6 +1,6 @@
 """The one measure of a body: a rig with its skin, in one pose. Lengths are metres in body space."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -142,12 +142,22 @@ class Body:
         tip: Array = place + along * (own @ along).max()
         return tip
 
+    def named_fraction(self, tops: Iterable[int], parts: Collection[str]) -> float:
+        """Measure the fraction of joints on the paths from `tops` that are named as `parts`."""
+        return float(
+            np.mean([self.labels[j].part in parts for top in tops for j in self.path(top)])
+        )
+
+    def bone_gaps(self, place: Array, bones: Array) -> tuple[Array, Array]:
+        """Measure how near [n] each of `bones` comes to `place` [3], and where, from 0 to 1."""
+        starts, spans = self.places[bones], (self.ends - self.places)[bones]
+        along = np.sum((place - starts) * spans, axis=1) / (np.sum(spans * spans, axis=1) + 1e-30)
+        along = np.clip(along, 0, 1)
+        return np.linalg.norm(starts + along[:, None] * spans - place, axis=1), along
+
     def nearest_bone(self, place: Array, among: Array) -> int:
         """Find the bone of `among` (indices) that passes closest to `place` [3]."""
-        starts, spans = self.places[among], (self.ends - self.places)[among]
-        along = np.sum((place - starts) * spans, axis=1) / (np.sum(spans * spans, axis=1) + 1e-30)
-        nearest = starts + np.clip(along, 0, 1)[:, None] * spans
-        return int(among[np.linalg.norm(nearest - place, axis=1).argmin()])
+        return int(among[self.bone_gaps(place, among)[0].argmin()])
 
     @cached_property
     def extent(self) -> float:

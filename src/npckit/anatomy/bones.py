@@ -7,6 +7,7 @@ import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.joint_names import label
+from npckit.anatomy.symmetry import Mirror, find_twins
 from npckit.core.arrays import Array
 from npckit.core.rig import Helper, Rig
 from npckit.core.skeleton import Pose, Skeleton
@@ -14,6 +15,8 @@ from npckit.core.surface import Surface
 
 # Of the body's size: how far a loose part may be from the bone that it continues.
 _MOST_GAP = 0.08
+# Of the same: joints this close are at one place.
+_ON_JOINT = 0.01
 # Of the limb that it continues: the length of a loose foot or hand.
 _LONGEST_END = 0.8
 
@@ -67,7 +70,7 @@ def rejoined(body: Body, stated: Mapping[int, int]) -> Body:
 
 
 def _loose(body: Body) -> list[int]:
-    """The bones that have nothing but roots and controls above them, parents first."""
+    """List the bones that have nothing but roots and controls above them, parents first."""
     parents, joints, skinned = body.rig.parents.tolist(), body.rig.below(-1), body.weighted.any()
     bare = {-1: True}
     for joint in joints:
@@ -82,45 +85,102 @@ def _loose(body: Body) -> list[int]:
 
 
 def _continued(body: Body, joint: int) -> int | None:
-    """The last bone of some longer line, if `joint` begins where that ends."""
-    skinned = body.weighted.any()
-    if not skinned and body.labels[joint].part != "foot" and body.skeleton.parents[joint] >= 0:
-        return None
-    own = body.rig.below(joint)
-    others = np.setdiff1d(np.flatnonzero(body.rig.bones), own)
+    """Find the last bone of some longer line, if `joint` begins where that ends."""
+    rig, own = body.rig, body.rig.below(joint)
+    others = np.setdiff1d(np.flatnonzero(rig.bones), own)
     if len(others) <= len(own):
         return None
-    place = body.places[joint]
-    if not skinned:
-        # With no surface and no end marker, a shin is taken to be as long as its thigh.
-        last = [j for j in others if not body.rig.children[j] and body.rig.parents[j] >= 0]
-        last = [j for j in last if body.labels[j].part not in ("foot", "toes")]
-        gaps = np.array([np.linalg.norm(body.ends[j] - place) for j in last])
-        thighs = [0 if body.reach[j] else body.reach[body.rig.parents[j]] for j in last]
-        gaps = np.abs(gaps - thighs)
-        # The two shins are about as far from either foot, but only one is above it.
-        gaps += [body.extent * (body.labels[j].side != body.labels[joint].side) for j in last]
-        return int(last[gaps.argmin()]) if last and gaps.min() < _MOST_GAP * body.extent else None
+    if not body.weighted.any():
+        return _bare_shin(body, joint, others)
     others = others[body.weighted[others]]
+    gaps = np.linalg.norm(body.places - body.places[joint], axis=1)
+    # An end marker, or a heel that stays on the shin, may sit on the very ankle.
+    for marker in np.flatnonzero((gaps < _ON_JOINT * body.extent) & np.isin(rig.parents, others)):
+        shin = int(rig.parents[marker])
+        heel = not rig.children[marker] and body.reach[joint] < body.reach[shin] / 2
+        if rig.children[shin] == ((marker,) if heel and rig.bones[marker] else ()):
+            return shin
     if not len(others):
         return None
-    markers = np.flatnonzero(~body.rig.bones & np.isin(body.rig.parents, others))
-    for marker in markers[
-        np.linalg.norm(body.places[markers] - place, axis=1) < 0.01 * body.extent
-    ]:
-        if not body.rig.children[body.rig.parents[marker]]:
-            return int(body.rig.parents[marker])
-    carrier = body.nearest_bone(place, others)
-    apart = np.linalg.norm([body.ends[carrier] - place, body.places[carrier] - place], axis=1)
-    line = [
-        j
-        for j in body.rig.lineage(carrier)
-        if body.weighted[j] and j not in body.rig.lineage(joint)
-    ]
-    if body.rig.children[carrier] or not line or len(body.rig.below(line[0])) <= len(own):
+    carrier = body.nearest_bone(body.places[joint], others)
+    line = [j for j in rig.lineage(carrier) if body.weighted[j] and j not in rig.lineage(joint)]
+    if rig.children[carrier] or not line or len(rig.below(line[0])) <= len(own):
         return None
     # A hand that hangs by the hip ends where a whole leg begins, but a foot is a limb's small end.
-    limbs = [j for j in line[1:] if len(body.rig.children[body.rig.parents[j]]) > 1]
+    limbs = [j for j in line[1:] if len(rig.children[rig.parents[j]]) > 1]
     if limbs and body.reach[joint] > _LONGEST_END * body.reach[limbs[-1]]:
         return None
-    return carrier if apart[0] < min(apart[1], 2 * _MOST_GAP * body.extent) else None
+    apart = np.linalg.norm(body.ends[carrier] - body.places[joint])
+    return carrier if apart < min(gaps[carrier], 2 * _MOST_GAP * body.extent) else None
+
+
+def _bare_shin(body: Body, foot: int, others: Array) -> int | None:
+    """Find which of `others` ends at `foot`. With no end marker, a shin is as long as its thigh."""
+    rig, labels = body.rig, body.labels
+    if labels[foot].part != "foot" and body.skeleton.parents[foot] >= 0:
+        return None
+    last = [j for j in others.tolist() if not rig.children[j] and rig.parents[j] >= 0]
+    gaps = {
+        j: abs(
+            np.linalg.norm(body.ends[j] - body.places[foot])
+            - (not body.reach[j]) * body.reach[rig.parents[j]]
+        )
+        for j in last
+        # The two shins are about as far from either foot, but only one is above it.
+        if labels[j].part not in ("foot", "toes") and labels[j].side == labels[foot].side
+    }
+    shin = min(gaps, key=gaps.__getitem__, default=None)
+    return shin if shin is not None and gaps[shin] < _MOST_GAP * body.extent else None
+
+
+def with_limbs_attached(body: Body, mirror: Mirror) -> Body:
+    """Hang from the trunk each limb whose parent is far from it, such as a root or the hips."""
+    rig, (points, owners) = body.rig, body.cloud
+    tops = [top for pair in find_twins(body, mirror) for top in pair]
+    trunk = np.setdiff1d(rig.below(-1), [joint for top in tops for joint in rig.below(top)])
+    trunk = trunk[body.weighted[trunk] | (not body.weighted.any())]
+    carriers: dict[int, int] = {}
+    # A collar bone is hung first, and its limb may then hang from it.
+    for joint in sorted(tops, key=lambda joint: body.reach[joint]):
+        place, parent = body.places[joint], rig.parents[joint]
+        theirs = np.vstack([body.places[parent], points[owners == parent]])
+        apart = np.linalg.norm(theirs - place, axis=1).min() if parent >= 0 else np.inf
+        slack = 0 if rig.children[joint] else body.reach[joint]
+        is_root = np.linalg.norm(body.places[parent]) < _ON_JOINT * body.extent
+        if parent in trunk or not is_root:
+            slack = max(slack, _MOST_GAP * body.extent + body.reach[joint] / 4)
+        options = np.setdiff1d(trunk, rig.lineage(joint))
+        if apart <= slack or not len(options):
+            continue
+        gaps, along = body.bone_gaps(place, options)
+        carrier = int(options[gaps.argmin()])
+        if gaps.min() > min(apart / 2, apart - slack):
+            continue
+        # Shoulders are level with the base of the neck, which is too slim to bear them.
+        slim = np.ptp(mirror.across(body.joint_vertices([carrier]))) < abs(
+            mirror.across(body.ends[joint])
+        )
+        if along[gaps.argmin()] < 0.25 and slim and rig.parents[carrier] in options:
+            carrier = int(rig.parents[carrier])
+        collars = {
+            stub: np.linalg.norm(body.ends[stub] - place) / (body.reach[stub] + gaps.min())
+            for stub in carriers
+            if rig.children[joint] and not rig.children[stub] and stub not in carriers.values()
+            if mirror.side_of(body, stub) * mirror.side_of(body, joint) > 0
+        }
+        collar = min(collars, key=collars.__getitem__, default=None)
+        carriers[joint] = carrier if collar is None or collars[collar] > 0.7 else collar
+    return hung(body, carriers)
+
+
+def with_all_attached(body: Body, pelvis: int) -> Body:
+    """Hang whatever still lies beside `pelvis`, and not under it, from the nearest bone that is."""
+    rig, chest = body.rig, (pelvis, *body.rig.spine)[-1]
+    held, above = np.array(rig.below(pelvis)), [-1, *rig.lineage(pelvis)]
+    loose = [j for j in rig.below(-1) if rig.parents[j] in above[:-1] and j not in above]
+    carriers = {joint: body.nearest_bone(body.places[joint], held) for joint in loose}
+    # Some rigs hang the front limbs from the hips, and key them to follow the chest.
+    for limb in (*rig.arms, *rig.legs[: 2 * (len(rig.legs) == 4)]):
+        if carriers.get(limb.top, rig.parents[limb.top]) == pelvis:
+            carriers[limb.top] = chest
+    return hung(body, carriers)

@@ -1,36 +1,47 @@
-"""Deciding which branches are legs and which are arms, by what is stated and else by shape."""
+"""Deciding which branches are legs, arms, wings and fins: by their roles, else clips and shape."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import TypeVar
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from npckit.anatomy import roles as vocabulary
 from npckit.anatomy.body import Body
-from npckit.anatomy.limbs import make_arm, make_leg
-from npckit.anatomy.orientation import Pair
-from npckit.anatomy.symmetry import Mirror
+from npckit.anatomy.limbs import is_blade, make_arm, make_leg, make_wing, ordered
+from npckit.anatomy.symmetry import Mirror, Pair
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
-from npckit.core.rig import SIDES, Arm, Chain, Leg, Rig, Side
-
-Limb = TypeVar("Limb", Leg, Arm)
+from npckit.core.rig import SIDES, Arm, Chain, ChainKind, Evidence, Leg, Limb, Rig, Side
 
 
-def stated_limbs(
-    character: Character, body: Body, roles: Mapping[str, int], twins: Sequence[Pair]
-) -> dict[str, int]:
-    """The top joint of each limb with a stated role, by `leftArm`, `left`, `leftFront`, etc."""
+@dataclass(frozen=True)
+class Branch:
+    """A limb from its `top` joint, before it is divided into bones.
+
+    Attributes:
+        bones: the joints that its roles give, by the role less its side and pair.
+        side: as stated; None leaves that to where it is.
+    """
+
+    top: int
+    is_leg: bool
+    evidence: Evidence
+    bones: Mapping[str, int]
+    side: Side | None = None
+
+
+def role_branches(
+    character: Character, body: Body, roles: Mapping[str, int], why: Evidence, twins: Sequence[Pair]
+) -> list[Branch]:
+    """Find each limb that has one of `roles`. Joints that make no limb are an error."""
     tops = {top for pair in twins for top in pair}
-    limbs = {side + "Arm": vocabulary.of_limb(roles, side, vocabulary.ARM) for side in SIDES} | {
-        side + pair: vocabulary.of_limb(roles, side + pair, vocabulary.LEG)
-        for pair in vocabulary.PAIRS
-        for side in SIDES
-    }
-    found = {}
-    for limb, bones in limbs.items():
+    found = []
+    for side, pair in ((side, pair) for pair in (None, *vocabulary.PAIRS) for side in SIDES):
+        prefix = side + (pair or "")
+        bones = vocabulary.of_limb(
+            roles, prefix, vocabulary.ARM if pair is None else vocabulary.LEG
+        )
         if not bones:
             continue
         joints = list(bones.values())
@@ -40,7 +51,7 @@ def stated_limbs(
             raise NpckitError(
                 f"{names} are stated to be one limb, but each does not hang from the one before",
                 file=character.source,
-                place=f"roles.{limb.removesuffix('Arm')}{list(bones)[-1]}",
+                place=f"roles.{prefix}{list(bones)[-1]}",
                 hint="`npckit inspect` shows the joints",
             )
         line = line[: line.index(joints[0]) + 1]
@@ -49,93 +60,105 @@ def stated_limbs(
             joint = line.pop()
             if len(line) < 2 or len(body.rig.children[line[-1]]) > 1:
                 top = joint
-        found[limb] = top
+        if pair is None:
+            bones = {role.removeprefix(side): j for role, j in roles.items() if side in role}
+        stated = side if why.basis == "stated" else None
+        found.append(Branch(top, pair is not None, why, bones, stated))
     return found
 
 
-def with_limbs(
-    found: Rig,
+def shape_branches(
     body: Body,
     pairs: Sequence[Pair],
-    standing: Sequence[Pair],
-    mirror: Mirror,
-    stated: Mapping[str, int],
-    roles: Mapping[str, int],
-) -> Rig:
-    up, front = np.array(found.up), np.array(found.front)
-    sides = SIDES if np.cross(up, front) @ mirror.normal >= 0 else SIDES[::-1]
-    legs: list[Leg] = []
-    free: list[Chain] = []
-    for limb, top in stated.items():
-        side: Side = "left" if limb.startswith("left") else "right"
-        if limb.endswith("Arm"):
-            own = {role.removeprefix(side): j for role, j in roles.items() if role.startswith(side)}
-            free += make_arm(body, top, side, own)
-        else:
-            bones = vocabulary.of_limb(roles, limb, vocabulary.LEG)
-            legs.append(make_leg(body, top, side, up, mirror, bones))
-
-    kinds = {top: limb.endswith("Arm") for limb, top in stated.items()}
-    spare = [p for p in pairs if p not in standing and kinds.keys().isdisjoint(p)]
-    spare = _arms_among(body, spare, [p for p in pairs if p not in spare], up)
+    legs: Mapping[Pair, Evidence],
+    known: Sequence[Branch],
+    up: Array,
+) -> list[Branch]:
+    """Find the limbs among `pairs` that are not `known` by a role. Some are known to be `legs`."""
+    roles = {branch.top: branch for branch in known}
+    spare = [pair for pair in pairs if pair not in legs and roles.keys().isdisjoint(pair)]
+    arms = _arms_among(body, spare, [pair for pair in pairs if pair not in spare], up)
+    found = []
     for pair in pairs:
-        is_arm = next((kinds[top] for top in pair if top in kinds), pair not in standing)
-        for top, side in zip(pair, sides, strict=True):
-            if top in kinds or any(joint in kinds for joint in body.rig.below(top)):
-                continue
-            if not is_arm:
-                legs.append(make_leg(body, top, side, up, mirror, {}))
-            elif pair in spare or not kinds.keys().isdisjoint(pair):
-                free += make_arm(body, top, side, {})
-    arms = [chain for chain in free if isinstance(chain, Arm)]
-    hips = np.array([body.places[leg.hip] + body.places[leg.foot] for leg in legs])
-    shoulders = np.array([body.places[arm.shoulder] for arm in arms])
-    first = [-1e9 * (not kinds.keys().isdisjoint(body.rig.lineage(a.shoulder))) for a in arms]
-    chains = (
-        *_ordered(legs, -hips.reshape(-1, 3) @ front),
-        *_ordered(arms, first - shoulders.reshape(-1, 3) @ unit(front + 0.5 * up)),
-        *(chain for chain in free if chain.kind == "finger"),
-    )
-    return replace(found, chains=chains)
+        twin = next((roles[top] for top in pair if top in roles), None)
+        for top in (top for top in pair if roles.keys().isdisjoint(body.rig.below(top))):
+            if twin:
+                found.append(Branch(top, twin.is_leg, twin.evidence, {}))
+            elif pair in legs or pair in arms:
+                found.append(Branch(top, pair in legs, legs.get(pair, Evidence("shape")), {}))
+    return found
+
+
+def with_limbs(found: Rig, body: Body, branches: Sequence[Branch], mirror: Mirror) -> Rig:
+    """Give `found`, which has its axes, the chains of `branches`."""
+    up, front = np.array(found.up), np.array(found.front)
+    leftwards = np.sign(np.cross(up, front) @ mirror.normal) or 1
+    legged = any(branch.is_leg for branch in branches)
+    chains: list[Chain] = []
+    for branch in branches:
+        top, why = branch.top, branch.evidence
+        side = branch.side or SIDES[bool(mirror.side_of(body, top) * leftwards < 0)]
+        if branch.is_leg:
+            made: list[Chain] = [make_leg(body, top, side, up, mirror, branch.bones)]
+        elif why.basis != "shape":
+            made = make_arm(body, top, side, branch.bones)
+        else:
+            kind, why = _free_kind(body, top, front, legged=legged)
+            made = (
+                make_arm(body, top, side, {})
+                if kind == "arm"
+                else make_wing(body, top, side, kind, mirror)
+            )
+        chains += (replace(chain, evidence=why) for chain in made)
+
+    def rank(limb: Chain) -> float:
+        place = body.places[limb.joints[0]]
+        if isinstance(limb, Leg):
+            return float(-(place + body.places[limb.foot]) @ (front + 0.01 * up))
+        return float(-place @ unit(front + 0.5 * up) - 1e9 * (limb.evidence.basis != "shape"))
+
+    limbs = [chain for chain in chains if isinstance(chain, Limb)]
+    fingers = [chain for chain in chains if not isinstance(chain, Leg | Arm)]
+    return replace(found, chains=(*ordered(limbs, [*map(rank, limbs)]), *fingers))
+
+
+def _free_kind(body: Body, top: int, front: Array, *, legged: bool) -> tuple[ChainKind, Evidence]:
+    """Tell an arm from a wing or a fin, which are blades. Only a wing could bear the body."""
+    kinds: tuple[ChainKind, ...] = ("wing", "fin", "tentacle")
+    for kind in kinds:
+        if body.named_fraction([top], {kind}) > 0.4:
+            return kind, Evidence("shape", f"it bears no weight, and is called a {kind}")
+    length = np.ptp(body.joint_vertices(body.rig.below(-1)) @ front)
+    short = body.reach[top] / (length + 1e-12)
+    if not is_blade(body, top):
+        stub = not legged and short < 0.25
+        return "fin" if stub else "arm", Evidence(
+            "shape", "it bears no weight", "arm" if stub else None
+        )
+    if legged or short > 0.5:
+        return "wing", Evidence("shape", "it is a long blade", None if legged else "fin")
+    return "fin", Evidence("shape", "it is a short blade on a legless body", "wing")
 
 
 def _arms_among(body: Body, spare: Sequence[Pair], known: Sequence[Pair], up: Array) -> list[Pair]:
-    """Those of the `spare` pairs that are arms or wings, and not ears, hair or skirts."""
+    """Pick those of the `spare` pairs that are limbs, and not ears, hair or skirts."""
+    rig, reach = body.rig, body.reach
     arms: list[Pair] = []
-    for pair in sorted(
-        spare, key=lambda pair: (len(body.rig.lineage(pair[0])), -body.reach[pair[0]])
-    ):
-        hub, length = body.rig.parents[pair[0]], body.reach[pair[0]]
-        fore = [other for other in (*known, *arms) if len(known) + len(arms) > 1 or arms]
-        hubs = [int(body.rig.parents[other[0]]) for other in fore]
+    for pair in sorted(spare, key=lambda pair: (len(rig.lineage(pair[0])), -reach[pair[0]])):
+        top, hub, length = pair[0], rig.parents[pair[0]], reach[pair[0]]
+        fore = [other for other, _ in (*known, *arms) if len(known) + len(arms) > 1 or arms]
         # Past the last pair of limbs lie only the neck and the head.
-        deepest = max(hubs, key=lambda joint: len(body.rig.lineage(joint)), default=None)
-        on_head = (
-            deepest is not None
-            and deepest in body.rig.lineage(hub)[:-1]
-            and (length < 1.2 * max(body.reach[other[0]] for other in fore))
+        deepest = max(
+            (rig.parents[j] for j in fore), key=lambda j: len(rig.lineage(j)), default=None
         )
-        longest = max(body.reach[other[0]] for other in spare)
-        stub = not body.rig.children[pair[0]] and any(
-            body.rig.children[other[0]] for other in spare
+        on_head = deepest in rig.lineage(hub)[:-1] and length < 1.2 * reach[fore].max()
+        stub = not rig.children[top] and any(rig.children[other] for other, _ in spare)
+        short = length < (0.8 if stub else 0.25) * max(reach[other] for other, _ in spare)
+        skirt = (body.ends[top] - body.places[top]) @ up < 0 and any(
+            np.linalg.norm(body.places[top] - body.places[hip]) < 0.5 * length
+            for hip, _ in known
+            if rig.parents[hip] == hub
         )
-        hips = [other for other in known if body.rig.parents[other[0]] == hub]
-        low = any(
-            np.linalg.norm(body.places[pair[0]] - body.places[other[0]]) < 0.5 * length
-            and (body.ends[pair[0]] - body.places[pair[0]]) @ up < 0
-            for other in hips
-        )
-        if not (on_head or low or length < (0.8 if stub else 0.25) * longest):
+        if not (on_head or skirt or short) or body.named_fraction(pair, {"wing", "fin"}) > 0.4:
             arms.append(pair)
     return arms
-
-
-def _ordered(limbs: Sequence[Limb], keys: Array) -> tuple[Limb, ...]:
-    """`limbs` numbered on each side by rising `keys`."""
-    ranked = [limbs[index] for index in np.argsort(keys, kind="stable")]
-    numbered = [
-        replace(limb, order=order)
-        for side in SIDES
-        for order, limb in enumerate(limb for limb in ranked if limb.side == side)
-    ]
-    return tuple(sorted(numbered, key=lambda limb: (limb.order, limb.side)))

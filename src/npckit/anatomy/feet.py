@@ -65,7 +65,7 @@ def leg_foot(surface: Surface, skin: Array, leg: Leg, bones: Array) -> Foot:
     `bones` [N, 3] are its joints from the ankle, then their ends. They stand in for a missing skin.
     """
     inside = np.append(surface.skeleton.subtree(leg.foot), False)[surface.owners]
-    low = on_leg = inside | np.isin(surface.owners, leg.bones)
+    low = on_leg = inside | np.append(surface.skeleton.subtree(leg.hip), False)[surface.owners]
     if on_leg.any():
         heights = skin[:, 1]
         # Of a shin, only what really meets the ground: the rest must stay clear of it.

@@ -6,30 +6,35 @@ from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy.appendages import with_appendages
 from npckit.anatomy.backbone import with_backbone
 from npckit.anatomy.body import Body
-from npckit.anatomy.classify_limbs import stated_limbs, with_limbs
+from npckit.anatomy.bones import with_all_attached
+from npckit.anatomy.classify_limbs import Branch, role_branches, shape_branches, with_limbs
 from npckit.anatomy.hinges import with_hinges
-from npckit.anatomy.joint_names import label
+from npckit.anatomy.joint_names import LEG_PARTS, label
 from npckit.anatomy.limbs import make_leg
-from npckit.anatomy.neutral import neutral_body, straightened
-from npckit.anatomy.orientation import Pair, find_front, find_stance, named_fraction
+from npckit.anatomy.neutral import neutral_body, standing_body
+from npckit.anatomy.orientation import find_front, find_stance
 from npckit.anatomy.plans import with_plan
 from npckit.anatomy.roles import stated_roles
-from npckit.anatomy.symmetry import Mirror, find_mirror, find_twins
-from npckit.core.arrays import Array
+from npckit.anatomy.standards import standard_roles
+from npckit.anatomy.symmetry import Mirror, Pair, find_mirror, find_twins
+from npckit.anatomy.walking import watch_walks
+from npckit.core.arrays import Array, unit
 from npckit.core.character import AXES, STATED_FRONT, Character
-from npckit.core.clip import Clip
 from npckit.core.rig import Evidence, Leg, Rig
 from npckit.core.rig_update import as_vector
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
+from npckit.core.transform import nearest_axis
 
 # Of the body's size. Shorter twins are eyes, breasts and the like.
 _SHORTEST_LIMB = 0.07
 # A rest pose that is less symmetric than this is a frame of some motion.
 _POSED = 0.85
-_NO_LIMBS = frozenset({"face", "cloth"})
+_NO_LIMBS = frozenset({"face", "jaw", "dangling"})
+_SIGNS = {"left": 1, "right": -1, None: 0}
 _X, _Y, _Z = np.eye(3)
 
 
@@ -80,53 +85,121 @@ def _read_shape(character: Character, roles: Mapping[str, int]) -> Rig:
     skeleton = character.skeleton
     rivals = _rival_hips(skeleton)
     body, mirror = neutral_body(character, roles, rivals)
-    found = _parts(character, body, mirror, roles)
+    found = _find_chains(character, body, mirror, roles)
     posed = body.pose is not skeleton.rest or bool(mirror and mirror.fit < _POSED)
-    if posed and (upright := straightened(body, found)):
-        again = _parts(character, upright, find_mirror(upright), roles)
-        found = again if len(again.legs) == 2 else found
+    if upright := standing_body(body, found, character.clips, posed=posed):
+        again = _find_chains(character, upright, find_mirror(upright), roles)
+        why = Evidence("shape", "its rest pose is no standing pose, so it was stood straight")
+        if len(again.legs) == 2:
+            found = replace(again, evidence={**again.evidence, "neutral": why})
     body = Body(body.surface, found, found.neutral)
+    body = body if found.pelvis is None else with_all_attached(body, found.pelvis)
     chains = tuple(with_hinges(body, chain, character.clips) for chain in found.chains)
-    found = replace(found, chains=chains, rivals=() if "hips" in roles else rivals)
+    body = replace(body, rig=replace(body.rig, chains=chains))
+    found = with_appendages(body, roles.get("jaw"))
+    found = replace(found, rivals=() if "hips" in roles else rivals)
     return with_plan(replace(body, rig=found), character.profile)
 
 
-def _parts(
+def _find_chains(
     character: Character, body: Body, mirror: Mirror | None, roles: Mapping[str, int]
 ) -> Rig:
+    """Find the axes, limbs and trunk of a drafted `body`: by `roles`, a standard, then the rest."""
     twins = find_twins(body, mirror) if mirror else []
-    mirror = mirror or Mirror(_X, body.places[body.rig.bones].mean(axis=0), 0.0)
+    known = role_branches(character, body, roles, Evidence("stated", "its roles"), twins)
+    standard, named = standard_roles(body)
+    why = Evidence("standard", f"its joints have the names of {standard}")
+    extra = role_branches(character, body, named, why, twins)
+    for both in zip(extra[::2], extra[1::2], strict=True):
+        lines = [body.rig.lineage(joint) for branch in both for joint in branch.bones.values()]
+        if not any(branch.top in line for branch in known for line in lines):
+            known += both
+    mirror, twins = _paired(body, known, mirror, twins)
     pairs = [
         pair
         for pair in twins
         if body.reach[list(pair)].min() > _SHORTEST_LIMB * body.extent
-        and named_fraction(body, pair, _NO_LIMBS) < 0.5
+        and body.named_fraction(pair, _NO_LIMBS) < 0.5
     ]
-    stated = stated_limbs(character, body, roles, twins)
-
-    stance = find_stance(body, pairs, mirror.normal, _rise(body, roles))
-    up, standing = (stance.up, stance.legs) if stance else (_Y, [])
-    legs = [make_leg(body, top, "left", up, mirror, {}) for pair in standing for top in pair]
+    up, why_up, legs, course = _legs(
+        character, body, pairs, mirror, known, why if standard else None
+    )
+    branches = [*known, *shape_branches(body, pairs, legs, known, up)]
     if character.front and abs(AXES[character.front] @ up) < 0.7:
-        front, why = AXES[character.front], STATED_FRONT
+        front, why_front = AXES[character.front], STATED_FRONT
+    elif not pairs or abs(mirror.normal @ up) > 0.75:
+        front, why_front = _Z, Evidence()
     else:
-        front, why = _facing(body, up, pairs, legs, mirror, stated, character.clips)
-    found = replace(body.rig, up=as_vector(up), front=as_vector(front), evidence={"front": why})
-    found = with_limbs(found, body, pairs, standing, mirror, stated, roles)
-    stands = stance and not _could_be_props(found.legs, body.skeleton)
-    why_up = Evidence("shape", "it stands on its legs") if stands else Evidence()
-    found = replace(found, evidence={"up": why_up, "front": why})
-    tops = [top for pair in twins for top in pair] + list(stated.values())
+        stood = [make_leg(body, b.top, "left", up, mirror, b.bones) for b in branches if b.is_leg]
+        votes = (body, pairs, stood, up, mirror.normal, character.clips, course, standard)
+        front, why_front = find_front(*votes)
+        if leftwards := sum(mirror.side_of(body, b.top) * _SIGNS[b.side] for b in known):
+            front = front * np.sign(np.cross(up, front) @ mirror.normal * leftwards)
+            why_front = Evidence("stated", "the joints stated to be left and right")
+    found = replace(body.rig, up=as_vector(up), front=as_vector(front))
+    found = with_limbs(found, body, branches, mirror)
+    why_up = Evidence() if _could_be_props(found.legs, body.skeleton) else why_up
+    found = replace(found, evidence={"up": why_up, "front": why_front})
+    tops = [top for pair in twins for top in pair] + [branch.top for branch in known]
     return with_backbone(found, body, tops, roles)
 
 
-def _rise(body: Body, roles: Mapping[str, int]) -> Array:
-    """[3]: the sum of the ways from each stated foot to its stated hip."""
-    rise = np.zeros(3)
-    for role, hip in roles.items():
-        if role.endswith("UpperLeg") and (foot := role.replace("UpperLeg", "Foot")) in roles:
-            rise += body.places[hip] - body.places[roles[foot]]
-    return rise
+def _paired(
+    body: Body, known: Sequence[Branch], mirror: Mirror | None, twins: list[Pair]
+) -> tuple[Mirror, list[Pair]]:
+    """Correct the `mirror` and `twins` by the limbs that a standard pairs, whatever their pose."""
+    named = [branch for branch in known if branch.side is None]
+    if not named:
+        return mirror or Mirror(_X, body.places[body.rig.bones].mean(axis=0), 0.0), twins
+    starts = body.places[[next(iter(branch.bones.values())) for branch in named]]
+    across = unit(np.sum(starts[::2] - starts[1::2], axis=0))
+    if mirror is None or abs(mirror.normal @ across) < 0.9:
+        mirror, twins = Mirror(across, starts.mean(axis=0), 0.0), []
+    tops = [branch.top for branch in named]
+    own = {joint for top in tops for joint in (*body.rig.lineage(top), *body.rig.below(top))}
+    pairs = zip(tops[::2], tops[1::2], strict=True)
+    sided = [pair if mirror.normal @ across > 0 else pair[::-1] for pair in pairs]
+    return mirror, [*sided, *(pair for pair in twins if own.isdisjoint(pair))]
+
+
+def _legs(
+    character: Character,
+    body: Body,
+    pairs: Sequence[Pair],
+    mirror: Mirror,
+    known: Sequence[Branch],
+    standard: Evidence | None,
+) -> tuple[Array, Evidence, dict[Pair, Evidence], Array]:
+    """Find the up [3] and the legs among `pairs`, each with its evidence, and the gaits' course."""
+    ends = [
+        (b.bones["UpperLeg"], b.bones["Foot"])
+        for b in known
+        if {"UpperLeg", "Foot"} <= b.bones.keys()
+    ]
+    rise = sum((body.places[hip] - body.places[foot] for hip, foot in ends), np.zeros(3))
+    stance = find_stance(body, pairs, mirror.normal, rise)
+    up, why = _Y, Evidence()
+    if stance:
+        up, why = stance.up, Evidence("shape", "it stands on its legs", stance.runner_up)
+    if standard and ends:
+        # Legs may be in mid-stride, so the line from the feet to the shoulders decides.
+        shoulders = [branch.top for branch in known if not branch.is_leg] or [ends[0][0]]
+        rise = unit(
+            body.places[shoulders].mean(axis=0) - body.places[[f for _, f in ends]].mean(axis=0)
+        )
+        own = _Y if rise[1] > 0.5 else AXES[nearest_axis(rise)]
+        up, why = up if up @ own > 0.9 else own, replace(standard, reason="it stands on its legs")
+        stance = stance if stance and stance.up is up else None
+    legs = dict.fromkeys(stance.legs if stance else (), Evidence("shape", "it reaches the ground"))
+    roles = {branch.top for branch in known}
+    settled = all(roles.intersection(pair) for pair in pairs) and known
+    walking = watch_walks(body, pairs, up, () if settled else character.clips)
+    for pair, steps, aloft in zip(pairs, walking.steps, walking.aloft, strict=True):
+        if steps and (legs or body.named_fraction(pair, LEG_PARTS) > 0.5):
+            legs[pair] = Evidence("clips", "the body walks on it")
+        elif aloft and walking.steps.any():
+            legs.pop(pair, None)
+    return up, why, legs, walking.course
 
 
 def _could_be_props(legs: Sequence[Leg], skeleton: Skeleton) -> bool:
@@ -141,25 +214,3 @@ def _rival_hips(skeleton: Skeleton) -> tuple[int, ...]:
         if said.part == "hips" and not (said.side or said.control or said.end):
             named.setdefault(said.stem, []).append(joint)
     return next((tuple(joints) for joints in named.values() if len(joints) > 1), ())
-
-
-def _facing(
-    body: Body,
-    up: Array,
-    pairs: Sequence[Pair],
-    legs: Sequence[Leg],
-    mirror: Mirror,
-    stated: Mapping[str, int],
-    clips: Sequence[Clip],
-) -> tuple[Array, Evidence]:
-    if not pairs or abs(mirror.normal @ up) > 0.75:
-        return _Z, Evidence()
-    front, reason = find_front(body, pairs, legs, up, mirror.normal, clips)
-    leftwards = sum(
-        (body.ends[top] - mirror.origin) @ mirror.normal * (1 if limb.startswith("left") else -1)
-        for limb, top in stated.items()
-    )
-    if leftwards:
-        front = front * np.sign(np.cross(up, front) @ mirror.normal * leftwards)
-        return front, Evidence("stated", "the joints stated to be left and right")
-    return front, Evidence("shape", reason) if reason else Evidence()

@@ -1,4 +1,4 @@
-"""What joints' names say. Names only ever support or refine what shape shows, since they lie."""
+"""What joints' names say. Outside a standard, names only support or refine what shape shows."""
 
 import re
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from functools import lru_cache
 from npckit.core.names import words
 from npckit.core.rig import Side
 
-# A namespace, Mixamo's prefix, 3ds Max's `Bip01`, Character Creator's and VRoid's.
+# A namespace, Mixamo's prefix, 3ds Max's `Bip01`, Character Creator's, SMPL's and VRoid's.
 _PREFIX = re.compile(
-    r"^(.*[:|])?(mixamorig\d*|(valvebiped\W)?bip\d+|cc_base|j_bip(_c(?=_))?)?[\W_]*", re.I
+    r"^(.*[:|])?(mixamorig\d*|(valvebiped\W)?bip\d+|cc_base|[fm]_avg|j_bip(_c(?=_))?)?[\W_]*", re.I
 )
 _SIDES: dict[str, Side] = {"l": "left", "left": "left", "r": "right", "right": "right"}
 _CONTROLS = frozenset(
@@ -22,7 +22,11 @@ FINGERS = ("thumb", "index", "middle", "ring", "little")
 _PARTS = tuple(
     (part, re.compile(rf"\b({pattern})\b"))
     for part, pattern in (
-        ("twist", "twist|roll|share"),
+        ("prop", "socket|slot|handslot|weapon|prop|attach"),
+        ("twist", "(thigh|upperarm|forearm)?twist|roll|share"),
+        ("wing", "wings?(tip)?"),
+        ("fin", "fins?|flipper"),
+        ("tentacle", "tentacle"),
         ("toes", "toes?|toebase|ball"),
         ("thumb", "thumb|finger 0+|finger 0[12]"),
         ("index", "index"),
@@ -37,9 +41,9 @@ _PARTS = tuple(
         ("hand", "hand|wrist|fist"),
         ("lowerArm", "(fore|lower|low) ?arm|elbow|arm lower"),
         ("arm", "(upper|up)? ?arm|shldr"),
-        ("wing", "wing"),
-        ("face", "ear|eye|jaw|chin|antenna|horn|hair|brow|lip|tongue|mouth|nose"),
-        ("cloth", "skirt|cape|cloak|coat|dress|breast|bust"),
+        ("jaw", "(lower)?jaw|chin|mandible|(mouth|beak) lower|lower (mouth|beak)"),
+        ("face", "eye(brow|lid)?s?|horn|brow|lip|tongue|mouth|nose|beak|cheek|teeth"),
+        ("dangling", "ears?|antenna|hair|ponytail|ribbon|skirt|cape|cloak|coat|dress|breast|bust"),
         ("head", "head"),
         ("neck", "(lower|upper)?neck"),
         ("tail", "tail"),
@@ -75,7 +79,7 @@ class Label:
 @lru_cache(maxsize=4096)
 def label(name: str) -> Label:
     """What `name` says of its joint."""
-    said = words(unprefixed(name))
+    said = words(re.sub(r"^([Ll]eft|[Rr]ight)(?=[a-z])", r"\1_", unprefixed(name)))
     side = next((_SIDES[word] for word in said if word in _SIDES), None)
     stem = " ".join(word for word in said if word not in _SIDES)
     part = next((part for part, pattern in _PARTS if pattern.search(stem)), "")

@@ -1,7 +1,8 @@
 """Dividing a branch of the skeleton into the bones of a leg or an arm."""
 
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar, get_args
 
 import numpy as np
 
@@ -10,25 +11,35 @@ from npckit.anatomy.joint_names import FINGERS
 from npckit.anatomy.roles import KNUCKLES
 from npckit.anatomy.symmetry import Mirror
 from npckit.core.arrays import Array, unit
-from npckit.core.rig import Arm, Chain, Leg, Side
+from npckit.core.rig import SIDES, Arm, Chain, ChainKind, Leg, Side
 
 # Of the hip's height. Below the first a joint is an ankle, and below the second it is one if the
 # bone after it lies flat; a hock is as high, but stands.
 _ANKLE, _HIGH_ANKLE = 0.22, 0.45
 # The cosine of the least bend that tells a joint from a twist bone in line with its limb.
 _BENT = np.cos(np.radians(8))
+_DEAD_STRAIGHT = np.cos(np.radians(1))
+# A bone that starts this much nearer to the centre line than it ends only leads out to a limb.
+_ON_THE_TRUNK = 0.15
+# A blade is this thin for its width: across each bone, and as a whole.
+_FLAT = 0.45
+
+_C = TypeVar("_C", bound=Chain)
 
 
 def make_leg(
     body: Body, top: int, side: Side, up: Array, mirror: Mirror, stated: Mapping[str, int]
 ) -> Leg:
-    """The leg in the branch from `top`, with the joints `stated` for it by `roles.LEG`."""
-    line = _line(body, top, stated)
-    if "LowerLeg" not in stated and _is_one_piece(body, line):
+    """Make the leg in the branch from `top`, with the joints `stated` for it by `roles.LEG`."""
+    moved = (j for j in body.rig.below(top)[1:] if body.rig.parents[j] != body.skeleton.parents[j])
+    loose = [joint for joint in moved if body.reach[joint] < body.reach[top] / 2][:1]
+    whole = _line(body, top, stated or dict(zip(["Foot"], loose, strict=False)))
+    if "LowerLeg" not in stated and _is_one_piece(body, whole):
         return Leg("leg", (top,), side=side, foot=top)
+    line = _pivots(body, whole, [*stated.values(), *loose])
     start = line.index(stated["UpperLeg"]) if "UpperLeg" in stated else 0
     shin = line.index(stated["LowerLeg"]) if "LowerLeg" in stated else start
-    loose = [j for j in line[shin + 1 :] if body.rig.parents[j] != body.skeleton.parents[j]]
+    loose = [joint for joint in loose if joint in line[shin + 1 :]]
     last = stated.get("Foot", loose[0] if loose else line[-1])
     bound = line.index(stated.get("LowerLeg", last))
     while (
@@ -39,15 +50,31 @@ def make_leg(
         start += 1
     collar, line = line[start - 1] if start else None, line[start:]
     if "Foot" not in stated and not loose:
-        after = line.index(stated["LowerLeg"]) + 1 if "LowerLeg" in stated else 2
+        # A knee that is dead straight may have passed for a segment.
+        split = whole.index(line[1]) - whole.index(line[0]) > 1 if len(line) > 1 else False
+        after = line.index(stated["LowerLeg"]) + 1 if "LowerLeg" in stated else 2 - split
         last = _ankle(body, line, after, up)
     detached = bool(loose) and loose[0] in line[1 : line.index(last) + 1]
-    foot = loose[0] if detached else last
-    chain = line[: line.index(foot) + (not detached)]
-    knee = stated.get("LowerLeg", _knee(body, chain, foot))
+    foot, joints = loose[0] if detached else last, whole[whole.index(line[0]) :]
+    knee = stated.get("LowerLeg", _knee(body, joints[: joints.index(foot) + (not detached)], foot))
     return Leg(
-        "leg", tuple(line), side=side, collar=collar, foot=foot, knee=knee, detached=detached
+        "leg", tuple(joints), side=side, collar=collar, foot=foot, knee=knee, detached=detached
     )
+
+
+def _pivots(body: Body, line: list[int], kept: Collection[int]) -> list[int]:
+    """Leave out of a long `line` the joints that only divide a straight bone into segments."""
+    if len(line) < 6:
+        return line
+    bones = np.diff(body.places[line], axis=0, append=body.ends[line[-1:]])
+    lengths = np.linalg.norm(bones, axis=1)
+    straight = np.sum(unit(bones[:-1]) * unit(bones[1:]), axis=1) > _DEAD_STRAIGHT
+    even = np.abs(np.diff(lengths)) < 0.02 * lengths[1:]
+    return line[:1] + [
+        joint
+        for joint, in_line, as_long in zip(line[1:], straight, even, strict=True)
+        if joint in kept or not (in_line and (as_long or body.labels[joint].part == "twist"))
+    ]
 
 
 def _line(body: Body, top: int, stated: Mapping[str, int]) -> list[int]:
@@ -72,7 +99,7 @@ def _is_collar(body: Body, line: Sequence[int], up: Array, mirror: Mirror) -> bo
     inner, outer = np.abs(mirror.across(np.array([first, second])))
     if length < 0.03 or (body.labels[line[0]].part == "collar" and descent < 0.7):
         return True
-    if inner < 0.15 * outer or (length < 0.2 and descent < 0.7):
+    if inner < _ON_THE_TRUNK * outer or (length < 0.2 and descent < 0.7):
         return True
     steepest = 0.7 if inner < 0.65 * outer else 0.4 if len(line) > 4 else -1
     return bool(-0.35 < descent < steepest and -unit(onward) @ up > 0.8)
@@ -112,10 +139,6 @@ def make_arm(body: Body, top: int, side: Side, stated: Mapping[str, int]) -> lis
     bones = {bone: stated[bone] for bone in ("UpperArm", "LowerArm", "Hand") if bone in stated}
     line = _line(body, top, bones)
     named = {body.labels[joint].part: joint for joint in reversed(line)}
-    for wrist, after in pairwise(line):
-        # Where a rig has both, artists key the hand, which carries the wrist's turn too.
-        if [body.labels[joint].stem for joint in (wrist, after)] == ["wrist", "hand"]:
-            named["hand"] = after
     elbow = bones.get("LowerArm", named.get("lowerArm"))
     hand = bones.get("Hand", named.get("hand"))
     upper = bones.get("UpperArm", named.get("arm") if elbow is not None else None)
@@ -125,12 +148,14 @@ def make_arm(body: Body, top: int, side: Side, stated: Mapping[str, int]) -> lis
     if len(line) == 1 or ("LowerArm" not in bones and _is_one_piece(body, line)):
         return [Arm("arm", (top,), side=side)]
     upper, elbow, hand = _divided(body, line, upper, elbow, hand)
-    last = elbow if hand is None else hand
-    start = line.index(upper)
-    # A wing forks all along its length, into feathers.
-    feathered = sum(len(_digits(body, joint)) > 1 for joint in line) > 2
-    fingers, thumb = ((), False) if feathered else _fingers(body, last, stated)
-    collar = stated.get("Shoulder", line[start - 1] if start else None)
+    after = body.rig.children[hand] if hand is not None and "Hand" not in bones else ()
+    if len(after) == 1 and _is_wrist(body, elbow, after[0]):
+        hand = after[0]
+    forks = [j for j in line[line.index(elbow) :] if len(_digits(body, j)) > 1]
+    last = next(iter(forks), elbow) if hand is None else hand
+    start, pivots = line.index(upper), _pivots(body, line, ())
+    fingers, thumb = _fingers(body, last, stated)
+    collar = stated.get("Shoulder", next((j for j in line[:start][::-1] if j in pivots), None))
     chain = tuple(line[start : line.index(last) + 1])
     arm = Arm(
         "arm", chain, side=side, collar=collar, elbow=elbow if elbow != upper else None, hand=hand
@@ -138,19 +163,34 @@ def make_arm(body: Body, top: int, side: Side, stated: Mapping[str, int]) -> lis
     return [arm, *(Chain("finger", line, side, n) for n, line in enumerate(fingers, not thumb))]
 
 
+def _is_wrist(body: Body, elbow: int, joint: int) -> bool:
+    """Tell whether the bone above `joint` is a wrist. Artists then key `joint`, as the hand."""
+    wrist = body.rig.parents[joint]
+    if body.labels[joint].part:
+        return (body.labels[wrist].stem, body.labels[joint].stem) == ("wrist", "hand")
+    bone, forearm = np.diff(body.places[[elbow, wrist, joint]], axis=0)[::-1]
+    short = np.linalg.norm(bone) < min(np.linalg.norm(forearm) / 3, body.reach[joint])
+    return bool(short and unit(bone) @ unit(forearm) > _BENT and len(body.path(joint)) < 3)
+
+
 def _divided(
-    body: Body, line: Sequence[int], upper: int | None, elbow: int | None, hand: int | None
+    body: Body, line: list[int], upper: int | None, elbow: int | None, hand: int | None
 ) -> tuple[int, int, int | None]:
     """Fill in the upper arm, elbow and hand: the two longest bones in a row make an arm."""
-    forks = [i for i, joint in enumerate(line) if len(_digits(body, joint)) > 1 and i >= 5]
-    if forks and elbow is None and hand is None:
+    fork = next((i for i, joint in enumerate(line) if len(_digits(body, joint)) > 1), len(line))
+    whole = line
+    if fork >= 5:
+        line = _pivots(body, line, [j for j in (upper, elbow, hand) if j is not None])
+    if elbow is None and hand is None and fork < len(whole) and whole[fork] in line[5:]:
         # So many joints before the fingers mean twist bones, which halve the real ones.
-        hand, upper = line[forks[0]], line[1] if upper is None else upper
+        hand, upper = whole[fork], line[1] if upper is None else upper
         middle = body.places[[upper, hand]].mean(axis=0)
-        between = line[line.index(upper) + 1 : forks[0]] or [upper]
+        between = line[line.index(upper) + 1 : line.index(hand)] or [upper]
         elbow = min(between, key=lambda joint: float(np.linalg.norm(body.places[joint] - middle)))
     if elbow is None:
-        lengths = np.linalg.norm(body.ends[list(line)] - body.places[list(line)], axis=1)
+        lengths = np.linalg.norm(
+            np.diff(body.places[line], axis=0, append=body.ends[line[-1:]]), axis=1
+        )
         # The last bone is measured to its fingertips, or to the end of what it holds.
         lengths[-1] = min(0.6 * lengths[-1], lengths[-2])
         lengths[0] *= 0.6 if len(line) > 3 else 1
@@ -161,7 +201,7 @@ def _divided(
     index = line.index(elbow)
     if upper is None:
         upper = line[max(index - 1, 0)]
-    if hand is None and index + 1 < len(line) and len(_digits(body, elbow)) < 2:
+    if hand is None and index + 1 < len(line) and fork >= whole.index(line[index + 1]):
         hand = line[index + 1]
     return upper, elbow, hand
 
@@ -203,3 +243,58 @@ def _fingers(
     order = sorted(range(len(lines)), key=lambda i: (i != first, -along[i] * along[first]))
     named = any(body.labels[line[-1]].part in FINGERS for line in lines)
     return tuple(lines[i] for i in order[: len(FINGERS)]), bool(thumbs) or not named
+
+
+def make_wing(body: Body, top: int, side: Side, kind: ChainKind, mirror: Mirror) -> list[Chain]:
+    """Make the wing, fin or tentacle that starts at `top`. Its rays and feathers are fingers."""
+    line = body.path(top)
+    if kind == "tentacle":
+        return [Chain(kind, tuple(line), side)]
+    inner, outer = np.abs(mirror.across(np.array([body.places[top], body.ends[top]])))
+    collar = line.pop(0) if len(line) > 2 and inner < _ON_THE_TRUNK * outer else None
+    # It folds in thirds.
+    elbow = min(
+        line[1:], key=lambda j: abs(body.reach[j] / body.reach[line[0]] - 2 / 3), default=None
+    )
+    beyond = line[line.index(elbow) + 1 :] if elbow is not None else []
+    hand = min(beyond, key=lambda j: abs(body.reach[j] / body.reach[line[0]] - 1 / 3), default=None)
+    joints = line if hand is None else line[: line.index(hand) + 1]
+    rays = [
+        body.path(j) for each in joints[::-1] for j in body.rig.children[each] if j not in joints
+    ]
+    wing = Arm(kind, tuple(joints), side=side, collar=collar, elbow=elbow, hand=hand)
+    return [wing, *(Chain("finger", tuple(ray), side, n) for n, ray in enumerate(rays, 1))]
+
+
+def is_blade(body: Body, top: int) -> bool:
+    """Tell whether the skin of the branch from `top` is flat, as a wing's or a fin's is."""
+    line, (points, owners) = body.path(top), body.cloud
+    ratios, lengths = [], []
+    for joint, after in zip(line, [*line[1:], None], strict=True):
+        own = np.setdiff1d(body.rig.below(joint), [] if after is None else body.rig.below(after))
+        skin, bone = points[np.isin(owners, own)], body.ends[joint] - body.places[joint]
+        # It may be thick where it leaves the trunk.
+        if len(skin) > 3 and (after is None or body.reach[after] < 0.7 * body.reach[top]):
+            wide, thick = _spreads(np.cross(skin, unit(bone)))[:2]
+            ratios.append(thick / wide)
+            lengths.append(np.linalg.norm(bone) + 1e-12)
+    if not ratios or np.average(ratios, weights=lengths) > _FLAT:
+        return False
+    _, wide, thick = _spreads(body.joint_vertices(body.rig.below(top)))
+    return bool(thick < _FLAT * wide)
+
+
+def _spreads(points: Array) -> Array:
+    """Measure [3] how far `points` [N, 3] spread along their principal axes, the greatest first."""
+    spreads: Array = np.linalg.svd(points - points.mean(axis=0), compute_uv=False) + 1e-12
+    return spreads
+
+
+def ordered(chains: Sequence[_C], ranks: Sequence[float]) -> list[_C]:
+    """Number `chains` within each kind and side by rising `ranks`, and sort them by that."""
+    numbered: list[_C] = []
+    for chain in (chains[index] for index in np.argsort(ranks, kind="stable")):
+        order = sum((other.kind, other.side) == (chain.kind, chain.side) for other in numbered)
+        numbered.append(replace(chain, order=order))
+    kinds, sides = get_args(ChainKind), (None, *SIDES)
+    return sorted(numbered, key=lambda c: (kinds.index(c.kind), c.order, sides.index(c.side)))

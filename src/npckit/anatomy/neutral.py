@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from npckit.anatomy import roles as vocabulary
 from npckit.anatomy.body import Body, skinning_joints
-from npckit.anatomy.bones import draft, rejoined
+from npckit.anatomy.bones import draft, rejoined, with_limbs_attached
 from npckit.anatomy.symmetry import Mirror, find_mirror
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.rig import SIDES, Rig
-from npckit.core.sampling import sample
+from npckit.core.sampling import keyed_poses
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
 
@@ -22,6 +23,8 @@ from npckit.core.surface import Surface
 _POSING = np.radians(30)
 # The most that a spine or a leg of a posed, bare skeleton is taken to be off straight.
 _STOOP = np.radians(44)
+# Of its stature: a pose that is this much shorter than its takes does not stand.
+_STOOPED = 0.02
 
 
 def neutral_body(
@@ -57,9 +60,10 @@ def neutral_body(
         other = posed(skeleton.pose_from(matrices))
         best = other if other[0] > best[0] - 0.05 else best
     elif character.clips and not weighted.any():
-        other = posed(_mean_pose(skeleton, character.clips))
+        other = posed(_mean_pose(skeleton, _frames(skeleton, character.clips)))
         best = other if other[0] > best[0] + 0.05 or _is_folded(best[1], other[1]) else best
-    return best[1:]
+    _, body, mirror = best
+    return with_limbs_attached(body, mirror) if mirror else body, mirror
 
 
 def _is_folded(rest: Body, usual: Body) -> bool:
@@ -91,7 +95,7 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     turn = _squared(left @ right)
     place = np.eye(4)
     place[:3, :3] = turn * np.median(np.abs(np.linalg.det(moves[:, :3, :3]))) ** (1 / 3)
-    shift = np.average((rest - place @ bound)[weighted, :3, 3], axis=0, weights=carried**2)
+    shift = (rest - place @ bound)[weighted, :3, 3][carried.argmax()]
     if not np.allclose(place, np.eye(4), atol=1e-2) or np.linalg.norm(shift) > 0.5 * size:
         place[:3, 3] = shift
     matrices: Array = place @ bound
@@ -115,10 +119,12 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     return matrices
 
 
-def _mean_pose(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
-    """Average the poses of the longest of `clips`."""
-    clip = max(clips, key=lambda clip: clip.duration)
-    poses = sample(skeleton, clip, np.linspace(0, clip.duration, 48))
+def _frames(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
+    return keyed_poses(skeleton, max(clips, key=lambda clip: clip.duration), 48)
+
+
+def _mean_pose(skeleton: Skeleton, poses: Pose) -> Pose:
+    """Average `poses` [F, J, ...]."""
     turns = poses.rotations.copy()
     carried = skeleton.totals(np.ones(len(skeleton)))
     steady = {-1: quat.IDENTITY}
@@ -133,36 +139,83 @@ def _mean_pose(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
     return replace(skeleton.rest, translations=poses.translations[0], rotations=unit(mean))
 
 
-def straightened(body: Body, found: Rig) -> Body | None:
-    """The bare, upright biped that was `found` in a posed `body`, standing straight; else None.
+def standing_body(body: Body, found: Rig, clips: Sequence[Clip], *, posed: bool) -> Body | None:
+    """Stand up the bare biped `found` in `body`, if that is `posed` or its takes are taller.
 
-    A take's own file may hold no better pose, but joints' axes nearly always lie along the body.
+    A take's own file may hold no sound pose. Returns None if it needs no other, or has none.
     """
-    if body.weighted.any() or len(found.legs) != 2 or found.pelvis is None or found.head is None:
+    pelvis, head, skeleton = found.pelvis, found.head, body.skeleton
+    if body.weighted.any() or len(found.legs) != 2 or pelvis is None or head is None:
         return None
-    up, front = np.array(found.up), np.array(found.front)
-    if unit(body.places[found.head] - body.places[found.pelvis]) @ up < 0.8:
+    named = found.legs[0].evidence.basis in ("stated", "standard")
+    if not named and unit(body.places[head] - body.places[pelvis]) @ found.up < 0.8:
         return None
-    across = unit(np.cross(up, front))
-    frame = np.array([across, up, np.cross(across, up)])
-    legs = {leg.hip: leg.knee for leg in found.legs if leg.knee is not None}
-    legs |= {knee: body.path(knee)[1] for knee in legs.values() if body.rig.children[knee]}
-    chosen = {found.pelvis, *found.spine, *found.neck, found.head, *legs}
-    matrices = body.matrices.copy()
-    for joint in body.rig.below(found.pelvis):
-        if joint in chosen:
-            axes = unit(matrices[joint, :3, :3].T).T
-            turn = np.eye(4)
-            if joint in legs:
-                bone = (matrices[legs[joint]] - matrices[joint])[:3, 3]
-                turn[:3, :3] = quat.to_matrix(quat.between(bone, -up))
-            hanging = frame @ turn[:3, :3] @ axes
-            turn[:3, :3] = frame.T @ _squared(hanging, within=_STOOP) @ axes.T
-            turn[:3, 3] = matrices[joint, :3, 3] - turn[:3, :3] @ matrices[joint, :3, 3]
-            moved = np.any([body.skeleton.subtree(j) for j in body.rig.below(joint)], axis=0)
-            matrices[moved] = turn @ matrices[moved]
-    pose = body.skeleton.pose_from(matrices)
+    feet, crown = [leg.foot for leg in found.legs], [head, *skeleton.children[head]]
+
+    def stature(pose: Pose) -> Array:
+        places = skeleton.model_matrices(pose)[..., :3, 3]
+        ends = places[..., crown, :].mean(axis=-2, keepdims=True) - places[..., feet, :]
+        lengths: Array = np.linalg.norm(ends, axis=-1).mean(axis=-1)
+        return lengths
+
+    pose = body.pose
+    if clips:
+        frames = _frames(skeleton, clips)
+        statures = stature(frames)
+        tall = _mean_pose(skeleton, frames[statures >= np.median(statures)])
+        if stature(tall) > (1 + _STOOPED) * stature(pose):
+            pose, posed = tall, True
+    length = sum(
+        np.linalg.norm(body.places[b] - body.places[a]) for a, b in _upright_bones(found)[2:]
+    )
+    folded = named and stature(pose) < (1 - 3 * _STOOPED) * length
+    if not (posed or folded):
+        return None
+    pose = _straightened(skeleton.model_matrices(pose), found)
     return Body(body.surface, replace(body.rig, neutral=pose), pose)
+
+
+def _upright_bones(rig: Rig) -> list[tuple[int, int]]:
+    """List the first and last joint of each thigh and shin, then of each bone up to the head."""
+    legs = [[leg.hip, *(() if leg.knee is None else (leg.knee, leg.foot))] for leg in rig.legs]
+    trunk = [j for chain in rig.of_kind("spine", "neck", "head") for j in chain.joints]
+    return [bone for line in (*legs, trunk) for bone in pairwise(line)]
+
+
+def _straightened(matrices: Array, rig: Rig) -> Pose:
+    """Turn the spine and legs of a biped at `matrices` [J, 4, 4] to stand straight."""
+    skeleton, up, axes = rig.skeleton, np.array(rig.up), rig.frame[:3, :3]
+    hips, bones = [leg.hip for leg in rig.legs], dict(_upright_bones(rig))
+    joints = [joint for joint in rig.below(-1) if joint in bones or joint == rig.head]
+    in_legs = {joint for leg in rig.legs for joint in leg.joints}
+
+    def turn(joint: int, by: Array) -> None:
+        move = np.eye(4)
+        move[:3, :3], move[:3, 3] = by, matrices[joint, :3, 3] - by @ matrices[joint, :3, 3]
+        moved = skeleton.subtrees(np.isin(np.arange(len(skeleton)), rig.below(joint)))
+        matrices[moved] = move @ matrices[moved]
+
+    def own_axes(joint: int) -> Array:
+        turned: Array = axes @ unit(matrices[joint, :3, :3].T).T
+        return turned
+
+    places = matrices[:, :3, 3]
+    for joint in joints:
+        way = places[bones.get(joint, joint)] - places[joint]
+        if joint == rig.pelvis:
+            way = places[bones.get(bones.get(joint, joint), joints[-1])] - places[hips].mean(axis=0)
+        if way.any():
+            turn(joint, quat.to_matrix(quat.between(way, -up if joint in in_legs else up)))
+        if joint == rig.pelvis:
+            line = (places[hips[0]] - places[hips[1]]) @ axes.T
+            turn(joint, quat.to_matrix(quat.from_rotvec(up * np.arctan2(line[2], line[0]))))
+    # Joints' axes nearly always lie along the body, and then show its curves and its twist too.
+    if np.mean([_squared(own := own_axes(joint)) is not own for joint in joints]) > 0.7:
+        for joint in joints:
+            turn(
+                joint, axes.T @ _squared(own_axes(joint), within=_STOOP) @ own_axes(joint).T @ axes
+            )
+    return skeleton.pose_from(matrices)
 
 
 def _squared(turn: Array, *, within: float = _POSING) -> Array:

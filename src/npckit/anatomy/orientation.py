@@ -1,7 +1,7 @@
 """Which limbs a body stands on, which way is up for it, and which way it faces."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.hinges import usual_turn
 from npckit.anatomy.joint_names import ARM_PARTS, LEG_PARTS
+from npckit.anatomy.limbs import is_blade
+from npckit.anatomy.symmetry import Pair
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip
-from npckit.core.rig import Leg
-
-Pair = tuple[int, int]
+from npckit.core.rig import Evidence, Leg
+from npckit.core.transform import nearest_axis
 
 # Of a limb's own drop: how far above the lowest foot it may end and still be a leg.
 _OFF_GROUND = 0.15
@@ -27,20 +28,20 @@ _MOST_BELOW = 0.12
 # Nearly every file has +Y up and faces +Z, so another answer must beat these.
 _UPRIGHT_ODDS = 1.5
 _FORWARD_VOTES = 0.75
+_NO_LEGS = frozenset({"wing", "fin", "tentacle"})
 
 
 @dataclass(frozen=True, eq=False)
 class Stance:
-    """The `legs` that a body would stand on with this `up` [3], and how well it would."""
+    """The `legs` that a body would stand on with this `up` [3], and how well it would.
+
+    `runner_up` names another axis on which it would stand nearly as well.
+    """
 
     up: Array
     legs: list[Pair]
     score: float
-
-
-def named_fraction(body: Body, pair: Pair, parts: frozenset[str]) -> float:
-    """The share of the joints of a pair of limbs whose names are among `parts`."""
-    return float(np.mean([body.labels[j].part in parts for top in pair for j in body.path(top)]))
+    runner_up: str | None = None
 
 
 def find_stance(body: Body, pairs: Sequence[Pair], across: Array, rise: Array) -> Stance | None:
@@ -53,11 +54,15 @@ def find_stance(body: Body, pairs: Sequence[Pair], across: Array, rise: Array) -
     # Hips that are tilted in a pose do not tilt the ground.
     ups = [np.round(up) if np.abs(up).max() > 0.96 else up for up in ups]
     ups = [up for up in ups if up[1] > 0.7 or up @ rise >= rise[1]]
-    if len(pairs) == 1 and named_fraction(body, pairs[0], ARM_PARTS) > 0.5:
+    pairs = [pair for pair in pairs if body.named_fraction(pair, _NO_LEGS) < 0.5]
+    if len(pairs) == 1 and body.named_fraction(pairs[0], ARM_PARTS) > 0.5:
         return None
     flesh = [[body.joint_vertices(body.path(top)[-1:]) for top in pair] for pair in pairs]
     stances = [_stance(body, pairs, flesh, up, np.cross(across, up)) for up in ups] if pairs else []
-    return max((s for s in stances if s.score > 0), key=lambda s: s.score, default=None)
+    ranked = sorted((stance for stance in stances if stance.score > 0), key=lambda s: -s.score)
+    if len(ranked) > 1 and ranked[1].score > ranked[0].score / _UPRIGHT_ODDS:
+        return replace(ranked[0], runner_up=nearest_axis(ranked[1].up))
+    return next(iter(ranked), None)
 
 
 def _stance(
@@ -66,17 +71,18 @@ def _stance(
     tops = np.array([max((body.places[body.path(j)] @ up).max() for j in p) for p in pairs])
     lows = np.array([[(points @ up).min() for points in both] for both in flesh])
     # One foot may be raised, but what only one hand reaches down with is a tool that it holds.
-    handy = np.array([named_fraction(body, pair, ARM_PARTS) > 0.5 for pair in pairs])
+    handy = np.array([body.named_fraction(pair, ARM_PARTS) > 0.5 for pair in pairs])
     soles = np.where(handy, lows.max(axis=1), lows.min(axis=1))
     starts = np.array([(body.places[list(pair)] @ up).mean() for pair in pairs])
     lengths = np.array([body.reach[list(pair)].mean() for pair in pairs])
-    drops = starts - soles
+    # A spider's legs rise from a low body before they come down.
+    drops = np.where((starts > soles) & (len(pairs) > 2), tops, starts) - soles
     hanging = drops > _LEAST_DROP * lengths
     if not hanging.any():
         return Stance(up, [], 0.0)
     ground = soles[hanging].min()
     standing = hanging & (soles - ground < _OFF_GROUND * (tops - ground))
-    leggy = np.array([named_fraction(body, pair, LEG_PARTS) > 0.5 for pair in pairs])
+    leggy = np.array([body.named_fraction(pair, LEG_PARTS) > 0.5 for pair in pairs])
     standing |= hanging & leggy & (soles - ground < 2 * _OFF_GROUND * (tops - ground))
     # Coat tails and the like reach the ground too, but legs are the longest things that do.
     standing &= lengths > 0.35 * lengths[standing].max(initial=0)
@@ -86,6 +92,12 @@ def _stance(
         low, high = sorted(np.flatnonzero(standing).tolist(), key=lambda index: starts[index])
         trunk = body.places[list(pairs[high])].mean(0) - body.places[list(pairs[low])].mean(0)
         standing[high] = unit(trunk) @ up < 0.85
+    if (
+        standing.sum() == 1
+        and not leggy[standing][0]
+        and is_blade(body, pairs[standing.argmax()][0])
+    ):
+        return Stance(up, [], 0.0)  # nothing stands on two fins
     everything = body.joint_vertices(body.rig.below(-1)) @ up
     below = np.mean(everything < ground - 0.1 * (middle @ up - ground))
     if not standing.any() or below > _MOST_BELOW:
@@ -95,10 +107,14 @@ def _stance(
     depths = np.array([len(body.rig.lineage(pair[0])) for pair in pairs])
     rooted = depths[standing].min() <= depths[lengths > 0.35 * lengths[standing].max()].min()
     tips = np.array([min((body.ends[body.path(j)] @ up).min() for j in p) for p in pairs])
-    steepness = np.clip((starts - tips) / lengths, 0.01, 1)
+    steepness = np.clip((drops + soles - tips) / lengths, 0.01, 1)
     score = float(np.sum((drops * steepness * (1 + leggy))[standing])) * (1 if rooted else 0.1)
     feet = np.concatenate([points for i in np.flatnonzero(standing) for points in flesh[i]])
-    score *= _balance(body, feet, up, ahead)
+    # An up that puts many limbs to use explains the body better than one that leaves them waving.
+    score *= _balance(body, feet, up, ahead) * max(1, standing.sum() - 1)
+    if standing.sum() > 1:
+        # An insect's legs are all alike, though in flight they hang at different levels.
+        standing |= leggy & (np.abs(lengths / lengths[standing].mean() - 1) < 0.35)
     if up[1] > 0.7:
         score *= _UPRIGHT_ODDS
         # A swimmer's hind flippers do not reach as low as its front ones.
@@ -131,7 +147,7 @@ def _convincing(body: Body, legs: Sequence[Pair], up: Array, ahead: Array) -> bo
         footed = len(legs) > 1 or np.ptp(sole @ ahead) > 0.14 * drop
         footed |= not len(body.cloud[0]) and body.labels[line[-1]].part in ("foot", "toes")
         way = sole.mean(axis=0)
-        if len(legs) == 1 and named_fraction(body, legs[0], LEG_PARTS) > 0.5:
+        if len(legs) == 1 and body.named_fraction(legs[0], LEG_PARTS) > 0.5:
             # What are called legs may stand wide apart.
             way = (way @ up) * up + (way @ ahead) * ahead
         slopes.append(-unit(way) @ up * (footed and len(line) <= _MOST_LEG_JOINTS))
@@ -145,26 +161,35 @@ def find_front(
     up: Array,
     across: Array,
     clips: Sequence[Clip],
-) -> tuple[Array, str | None]:
-    """The way [3] that the body faces, and the best sign of it; None if it is only assumed.
+    course: Array,
+    standard: str | None,
+) -> tuple[Array, Evidence]:
+    """Find the way [3] that the body faces, by a vote, and the best sign of it.
 
-    The first of each of `pairs` lies towards `across`. The sides of `legs` are not read.
+    The first of each of `pairs` lies towards `across`, and its gaits go along `course` [3]. The
+    sides of `legs` are not read. `standard` is the naming standard that it follows, if any.
     """
     ahead = unit(np.cross(across, up))
     ahead = np.round(ahead) if np.abs(ahead).max() > 0.96 else ahead
     # Some riggers name sides as they see them on the screen, so names alone decide nothing.
+    sides = Evidence("standard" if standard else "shape", "the joints named left and right")
     votes = {
-        "the joints named left and right": 0.7 * _by_sides(body, pairs),
-        "the way its feet point": _by_feet(body, legs, ahead, up) * (2 if len(legs) == 2 else 1),
-        "the way its knees bend": _by_knees(body, legs, ahead, clips),
-        "where its head is": 2 * _by_head(body, pairs, legs, ahead, up),
+        sides: _by_sides(body, pairs) * (2.5 if standard else 0.7),
+        Evidence("shape", "the way its feet point"): (
+            _by_feet(body, legs, ahead, up) * (2 if len(legs) == 2 else 1)
+        ),
+        Evidence("shape", "the way its knees bend"): _by_knees(body, legs, ahead, clips),
+        Evidence("shape", "where its head is"): 2 * _by_head(body, pairs, legs, ahead, up),
+        Evidence("clips", "the way it walks"): float(np.clip(5 * course @ ahead, -2, 2)),
     }
     total = sum(votes.values())
     usual = ahead[2] if abs(ahead[2]) > 0.3 else 0.0
     sign = 1.0 if total + _FORWARD_VOTES * usual >= 0 else -1.0
     if total * sign < _FORWARD_VOTES:
-        return ahead * sign, None
-    return ahead * sign, max(votes, key=lambda reason: votes[reason] * sign)
+        return ahead * sign, Evidence()
+    best = max(votes, key=lambda why: votes[why] * sign)
+    close = total * sign < sum(map(abs, votes.values())) / 3
+    return ahead * sign, replace(best, runner_up=nearest_axis(-ahead * sign) if close else None)
 
 
 def _by_sides(body: Body, pairs: Sequence[Pair]) -> float:

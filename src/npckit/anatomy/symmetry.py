@@ -1,7 +1,8 @@
 """The plane between left and right, and the branches of a skeleton that mirror one another."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -14,10 +15,14 @@ _BLUR = 0.06
 _CENTRE_LINE = 0.004
 # Twins differ by less than this: in place, direction and length together.
 _MOST_UNLIKE = 1.0
+# Of a branch: the least length of each limb in a fan. A hand's fingers are far shorter.
+_FANNED = 0.65
 # Planes tried, from the longest branches on.
 _MOST_TRIED = 24
 # Bones whose mirror images are each compared with all bones.
 _MOST_MIRRORED = 1024
+
+Pair = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +37,10 @@ class Mirror:
         """[...]: the signed distances of `points` [..., 3] from the plane."""
         distances: Array = (points - self.origin) @ self.normal
         return distances
+
+    def side_of(self, body: Body, top: int) -> float:
+        """Measure the signed distance from the plane of the branch that starts at `top`."""
+        return float(self.across(_middle(body, top)))
 
     def image(self, points: Array) -> Array:
         """`points` [..., 3], mirrored."""
@@ -66,33 +75,53 @@ def find_mirror(body: Body) -> Mirror | None:
     return best
 
 
-def find_twins(body: Body, mirror: Mirror) -> list[tuple[int, int]]:
-    """The first joints of paired branches, the one on the normal's side first; none in another."""
-    scored = []
-    for a, b in _candidates(body):
-        centres = np.array([body.places[body.path(j)].mean(axis=0) + body.ends[j] for j in (a, b)])
-        sides = mirror.across(centres / 2)
+def find_twins(body: Body, mirror: Mirror, among: Iterable[Pair] | None = None) -> list[Pair]:
+    """Find the first joints of paired branches, the one on the normal's side first.
+
+    None lies in another. Limbs that fan out from one joint, as a spider's may, are paired singly.
+    """
+    rig, scored = body.rig, []
+    for a, b in _candidates(body) if among is None else among:
+        middles = _middle(body, a), _middle(body, b)
+        sides = mirror.across(np.array(middles))
         if sides[0] * sides[1] >= 0 or np.abs(sides).min() < _CENTRE_LINE * body.extent:
             continue
         if _is_trunk(body, mirror, a) or _is_trunk(body, mirror, b):
             continue
         reach = max(body.reach[a], body.reach[b], 0.02 * body.extent)
         starts = np.linalg.norm(mirror.image(body.places[a]) - body.places[b]) / reach
-        bulks = np.linalg.norm(mirror.image(centres[0] / 2) - centres[1] / 2) / reach
+        bulks = np.linalg.norm(mirror.image(middles[0]) - middles[1]) / reach
         unlike = 2 * starts + 0.7 * bulks + 2 * _length_gap(body, a, b)
-        unlike += 0.3 * (body.rig.parents[a] != body.rig.parents[b])
+        unlike += 0.3 * (rig.parents[a] != rig.parents[b])
         one, other = body.labels[a], body.labels[b]
         if one.stem == other.stem and {one.side, other.side} == {"left", "right"}:
             unlike /= 3
         if unlike < _MOST_UNLIKE:
             scored.append((unlike, (a, b) if sides[0] > 0 else (b, a)))
-    twins: list[tuple[int, int]] = []
+    twins: list[Pair] = []
     taken: set[int] = set()
     for _, pair in sorted(scored):
         if taken.isdisjoint(pair):
             twins.append(pair)
             taken.update(pair)
-    return [p for p in twins if all(taken.isdisjoint(body.rig.lineage(j)[:-1]) for j in p)]
+    outer = [p for p in twins if all(taken.isdisjoint(rig.lineage(j)[:-1]) for j in p)]
+    fans = (find_twins(body, mirror, product(_fan(body, a), _fan(body, b))) for a, b in outer)
+    return [each for pair, fan in zip(outer, fans, strict=True) for each in fan or [pair]]
+
+
+def _middle(body: Body, top: int) -> Array:
+    middle: Array = (body.places[body.path(top)].mean(axis=0) + body.ends[top]) / 2
+    return middle
+
+
+def _fan(body: Body, top: int) -> list[int]:
+    """List the jointed branches that are each nearly all of the one at `top`, if it has several."""
+    for joint in body.path(top):
+        long = [j for j in body.rig.children[joint] if body.reach[j] > _FANNED * body.reach[top]]
+        long = [j for j in long if len(body.path(j)) > 2]
+        if len(long) != 1:
+            return long
+    return []
 
 
 def _is_trunk(body: Body, mirror: Mirror, top: int) -> bool:

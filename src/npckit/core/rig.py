@@ -153,7 +153,9 @@ class Helper:
     """A joint that does not simply turn a part of the body on its parent.
 
     Attributes:
-        kind: a `twist` joint takes a `fraction` of its driver's roll. A `segment` stays in line
+        kind: a `twist` joint lies a `fraction` of the way along a limb's bone, and takes that much
+            of the roll of its driver: the shoulder or hip for an upper bone, and else the joint at
+            the bone's far end. A `segment` stays in line
             with its driver, the first joint of its bone. A `detached` joint must stay with its
             driver, which is not its parent in the skeleton. A `prop` joint rides on its driver, and
             an `end` marks the tip of its driver's bone. A `control` is an animator's handle, and
@@ -179,7 +181,7 @@ class Rig:
         up, front: unit directions in model space.
         root: a joint above all the others that moves no vertex itself.
         pelvis: the joint that carries the trunk and the hind legs. The spine's chain starts there.
-        evidence: for `up`, `front` and `plan`. Each chain has its own.
+        evidence: for `up`, `front`, `plan` and the `neutral` pose. Each chain has its own.
         roles: the stated roles that it was made under, as joint names.
         rivals: joints that all claim to be the hips, where there are several.
         weighted: the joints that moved the skin from which it was read.

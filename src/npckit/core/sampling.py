@@ -68,6 +68,19 @@ def sample(skeleton: Skeleton, clip: Clip | None, times: ArrayLike) -> Pose:
     return Pose(*arrays)
 
 
+def keyed_poses(skeleton: Skeleton, clip: Clip, count: int) -> Pose:
+    """Hold the keys of `clip` at `count` even times: rough poses [F, J, ...], with no kernel."""
+    times = np.linspace(0, clip.duration, count)
+    arrays = {
+        path: np.tile(rest, (count, 1, 1)) for path, rest in properties(skeleton.rest).items()
+    }
+    for channel in clip.channels:
+        if channel.path in arrays and channel.target in skeleton.indices:
+            keys = np.searchsorted(channel.times[1:] + channel.times[:-1], 2 * times)
+            arrays[channel.path][:, skeleton.indices[channel.target]] = channel.values[keys]
+    return Pose(*arrays.values())
+
+
 def release_clips() -> None:
     """Let go of the few clips that were sampled last, so that their owner can free them."""
     _joint_curves.cache_clear()
