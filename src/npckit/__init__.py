@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from npckit.core.clip import Channel, Clip, Event
     from npckit.core.material import Material
     from npckit.core.mesh import Mesh
+    from npckit.core.rig import Chain, Rig
     from npckit.core.skeleton import Skeleton
-    from npckit.formats import load
     from npckit.pipeline.builds.batch import build
     from npckit.pipeline.builds.results import BuildResult
     from npckit.pipeline.checking import check
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from npckit.pipeline.fixing import fix
     from npckit.pipeline.generating import generate
     from npckit.pipeline.inspection import inspect
+    from npckit.pipeline.loading import load
     from npckit.pipeline.merging import merge
     from npckit.pipeline.pictures import render
     from npckit.pipeline.recipes.starters import init
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BuildResult",
+    "Chain",
     "Channel",
     "Character",
     "CheckResult",
@@ -51,6 +53,7 @@ __all__ = [
     "Mesh",
     "Note",
     "NpckitError",
+    "Rig",
     "Skeleton",
     "Socket",
     "World",
@@ -78,7 +81,8 @@ _HOMES = {
     "core.material": ("Material",),
     "core.mesh": ("Mesh",),
     "core.skeleton": ("Skeleton",),
-    "formats": ("load",),
+    "core.rig": ("Chain", "Rig"),
+    "pipeline.loading": ("load",),
     "rigging.saving": ("save",),
     "pipeline.builds.batch": ("build",),
     "pipeline.builds.results": ("BuildResult",),

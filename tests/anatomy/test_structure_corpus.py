@@ -37,7 +37,6 @@ BODIES = {
     "bvh/cmu/02_01.bvh": (["LeftFoot"], 2),
     "bvh/animated_drawings/zombie.bvh": (["LeftFoot"], 2),
 }
-WRISTS = (["wrist.l"], ["wrist.r"])
 
 
 @pytest.mark.parametrize("file", BODIES)
@@ -61,9 +60,7 @@ def test_the_answer_is_the_same_with_scrambled_names(corpus, file):
     assert found["spine"] + found["neck"] == named["spine"] + named["neck"]
     for key in ("legs", "arms"):
         for ours, theirs in zip(found[key], named[key], strict=True):
-            # Only their names tell a wrist joint from the hand after it.
-            chain = theirs["chain"][: -1 if theirs["chain"][-2:-1] in WRISTS else None]
-            assert (ours["chain"], ours["side"]) == (chain, theirs["side"])
+            assert (ours["chain"], ours["side"]) == (theirs["chain"], theirs["side"])
     assert np.dot(found["front"], named["front"]) > 0.95
 
 

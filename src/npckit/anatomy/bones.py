@@ -163,7 +163,7 @@ def with_limbs_attached(body: Body, mirror: Mirror) -> Body:
         if along[gaps.argmin()] < 0.25 and slim and rig.parents[carrier] in options:
             carrier = int(rig.parents[carrier])
         collars = {
-            stub: np.linalg.norm(body.ends[stub] - place) / (body.reach[stub] + gaps.min())
+            stub: np.linalg.norm(body.ends[stub] - place) / (body.reach[stub] + gaps.min() + 1e-12)
             for stub in carriers
             if rig.children[joint] and not rig.children[stub] and stub not in carriers.values()
             if mirror.side_of(body, stub) * mirror.side_of(body, joint) > 0

@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.anatomy.joint_names import FINGERS
+from npckit.anatomy.joint_names import ARM_PARTS, FINGERS
 from npckit.anatomy.roles import KNUCKLES
 from npckit.anatomy.symmetry import Mirror
 from npckit.core.arrays import Array, unit
@@ -248,6 +248,7 @@ def _fingers(
 def make_wing(body: Body, top: int, side: Side, kind: ChainKind, mirror: Mirror) -> list[Chain]:
     """Make the wing, fin or tentacle that starts at `top`. Its rays and feathers are fingers."""
     line = body.path(top)
+    line = line[:1] if _is_one_piece(body, line) else line
     if kind == "tentacle":
         return [Chain(kind, tuple(line), side)]
     inner, outer = np.abs(mirror.across(np.array([body.places[top], body.ends[top]])))
@@ -260,7 +261,10 @@ def make_wing(body: Body, top: int, side: Side, kind: ChainKind, mirror: Mirror)
     hand = min(beyond, key=lambda j: abs(body.reach[j] / body.reach[line[0]] - 1 / 3), default=None)
     joints = line if hand is None else line[: line.index(hand) + 1]
     rays = [
-        body.path(j) for each in joints[::-1] for j in body.rig.children[each] if j not in joints
+        body.path(j)
+        for each in joints[::-1]
+        for j in body.rig.children[each]
+        if j not in joints and line[1:]
     ]
     wing = Arm(kind, tuple(joints), side=side, collar=collar, elbow=elbow, hand=hand)
     return [wing, *(Chain("finger", tuple(ray), side, n) for n, ray in enumerate(rays, 1))]
@@ -268,6 +272,8 @@ def make_wing(body: Body, top: int, side: Side, kind: ChainKind, mirror: Mirror)
 
 def is_blade(body: Body, top: int) -> bool:
     """Tell whether the skin of the branch from `top` is flat, as a wing's or a fin's is."""
+    # What is called an arm may just be a slab.
+    most = _FLAT / (1 + (body.named_fraction([top], ARM_PARTS - {"wing"}) > 0))
     line, (points, owners) = body.path(top), body.cloud
     ratios, lengths = [], []
     for joint, after in zip(line, [*line[1:], None], strict=True):
@@ -278,10 +284,10 @@ def is_blade(body: Body, top: int) -> bool:
             wide, thick = _spreads(np.cross(skin, unit(bone)))[:2]
             ratios.append(thick / wide)
             lengths.append(np.linalg.norm(bone) + 1e-12)
-    if not ratios or np.average(ratios, weights=lengths) > _FLAT:
+    if not ratios or np.average(ratios, weights=lengths) > most:
         return False
     _, wide, thick = _spreads(body.joint_vertices(body.rig.below(top)))
-    return bool(thick < _FLAT * wide)
+    return bool(thick < most * wide)
 
 
 def _spreads(points: Array) -> Array:

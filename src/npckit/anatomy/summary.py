@@ -1,12 +1,14 @@
 """A rig as the JSON data of `inspect` and a manifest, with joints by name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from npckit.core.names import listed
 from npckit.core.rig import Chain, Leg, Limb, Rig
+from npckit.core.transform import nearest_axis
 
 
 def rig_summary(rig: Rig) -> dict[str, Any]:
@@ -48,6 +50,32 @@ def rig_summary(rig: Rig) -> dict[str, Any]:
         ],
         "evidence": {decision: asdict(why) for decision, why in rig.evidence.items()},
     }
+
+
+def rig_rows(summary: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Word a `rig_summary` for people: each part, what it is, and the evidence."""
+
+    def why(evidence: Mapping[str, Any]) -> str:
+        said = ": ".join(filter(None, (evidence["basis"], evidence["reason"])))
+        return said + (f"; nearly {evidence['runner_up']}" if evidence["runner_up"] else "")
+
+    chains, evidence = summary["chains"], summary["evidence"]
+    for decision in evidence if chains else ():
+        value = summary.get(decision, "pose")
+        is_axis = isinstance(value, list)
+        yield decision, nearest_axis(np.array(value)) if is_axis else value, why(evidence[decision])
+    if summary["root"]:
+        yield "root", summary["root"], ""
+    for index, chain in enumerate(chains):
+        if chain["kind"] != "finger":
+            alike = sum((c["kind"], c["side"]) == (chain["kind"], chain["side"]) for c in chains)
+            part = [chain["side"], chain["kind"], str(chain["order"] + 1) * (alike > 1)]
+            fingers = sum(c["kind"] == "finger" and c["parent"] == index for c in chains)
+            joints = " > ".join(chain["joints"]) + f", with {fingers} fingers" * (fingers > 1)
+            yield " ".join(filter(None, part)), joints, why(chain["evidence"])
+    for kind in ("detached", "twist", "segment", "prop", "control"):
+        if joints := listed(h["joint"] for h in summary["helpers"] if h["kind"] == kind):
+            yield f"{kind} joints", joints, ""
 
 
 def anatomy_summary(rig: Rig) -> dict[str, Any]:

@@ -32,18 +32,7 @@ def load(
     front: str | None = None,
     dialect: bedrock.Dialect = "blockbench",
 ) -> Character:
-    """Read a model or motion file, whatever its suffix. `notes` say what was lost or guessed.
-
-    The result is in metres with +Y up. The options describe the source, in its own axes, and
-    override what it states or what would be guessed.
-
-    Args:
-        units: `m`, `dm`, `cm`, `mm`, `in` or `ft`, or the metres in one of its units.
-        up: the axis that points up, such as `+Z`, `z` or `-y`.
-        front: the axis that the character faces. With it, the result is turned to face +Z.
-        dialect: whose reading of a Bedrock model to follow where the two programs differ:
-            `blockbench` or `geckolib`. Other formats have only one.
-    """
+    """Read a model or motion file as `npckit.load` does, with a rig only if one is stored in it."""
     with code_page_guesses() as guesses:
         character = _read(Path(path), units, up, front, dialect)
     return character.noting(*(Note("code_page", guess, "guess") for guess in guesses))

@@ -11,6 +11,8 @@ from typing import Any
 import PIL.Image
 
 from npckit import raster
+from npckit.anatomy.infer import rig_of
+from npckit.anatomy.summary import rig_rows, rig_summary
 from npckit.checks.results import CheckResult, ClipFacts, Gate
 from npckit.core.character import Character
 from npckit.core.clip import Clip
@@ -71,6 +73,7 @@ def character_page(
         manifest=manifest or {},
         controller=controller and machine_data(controller),
         play_gates=[gate for gate in result.gates if gate.id.startswith("play_")],
+        rig_rows=list(rig_rows(rig_summary(rig_of(character)))),
         cost=cost_of(character),
         counts=Counter(gate.status for gate in result.gates),
         portrait=_still(raster.portrait(character)),

@@ -1,6 +1,6 @@
 """What a file holds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import npckit
@@ -10,6 +10,8 @@ from npckit.cli.terminal import line, table
 
 def inspection(found: Mapping[str, Any]) -> None:
     """Print what `inspect` found."""
+    from npckit.anatomy.summary import rig_rows  # NumPy must not load with the command line
+
     bones = sum(not joint["helper"] for joint in found["joints"])
     others = f" and {len(found['joints']) - bones} plain nodes" * (bones < len(found["joints"]))
     line(
@@ -27,7 +29,7 @@ def inspection(found: Mapping[str, Any]) -> None:
         tree.append(name := pending.pop())
         pending += children.get(name, [])[::-1]
     table(("joints",), (("  " * depths[name] + name,) for name in tree))
-    table(("anatomy", ""), _anatomy(found["anatomy"]))
+    table(("rig", "", "evidence"), rig_rows(found["rig"]))
     table(
         ("mesh", "triangles", "moved by", "morphs", "materials"),
         (
@@ -60,18 +62,3 @@ def inspection(found: Mapping[str, Any]) -> None:
     explain_guesses(found["clips"])
     oddities = ((n["level"], npckit.Note(**n).advised().message) for n in found["notes"])
     table(("oddities", ""), oddities)
-
-
-def _anatomy(found: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    for part in ("root", "pelvis", "spine", "neck", "head", "tail"):
-        if joints := found[part]:
-            yield part, joints if isinstance(joints, str) else " > ".join(joints)
-    for word, limbs in (("arm", found["arms"]), ("leg", found["legs"])):
-        for limb in limbs:
-            number = f" {limb['order'] + 1}" if len(limbs) > 2 else ""
-            foot = f", with the detached foot {limb['foot']}" if limb.get("detached") else ""
-            yield f"{limb['side']} {word}{number}", " > ".join(limb["chain"]) + foot
-    if found["front_reason"]:
-        axis = max(range(3), key=lambda index: abs(found["front"][index]))
-        sign = "+" if found["front"][axis] > 0 else "-"
-        yield "faces", f"{sign}{'XYZ'[axis]}, by {found['front_reason']}"

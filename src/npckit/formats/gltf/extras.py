@@ -4,11 +4,12 @@ import math
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
-from npckit.core.character import Axis, Character, Profile
+from npckit.core.character import Axis, Character, Note, Profile
 from npckit.core.clip import KINDS, Clip, Event, Origin, Support
 from npckit.core.errors import NpckitError
 from npckit.core.intent import STYLES, Intent, Region
 from npckit.formats.gltf.container import Json
+from npckit.formats.gltf.stored_rig import decode_rig, encode_rig
 
 FORMAT_VERSION = 1
 KEY = "npckit"
@@ -35,6 +36,7 @@ def for_character(character: Character) -> Json:
         roles=dict(character.roles),
         profile=character.profile,
         rigid=[_set_fields(region) for region in character.rigid],
+        rig=encode_rig(character),
     )
 
 
@@ -48,7 +50,7 @@ def onto_character(character: Character, root: Json) -> Character:
         )
     roles = {**character.roles, **stated.get("roles", {})}
     as_built = bool(stated.get("faces_as_built"))
-    return replace(
+    character = replace(
         character,
         front=_choice(stated, "front", get_args(Axis)) or character.front,
         roles={role: name for role, name in roles.items() if name in character.skeleton.indices},
@@ -56,6 +58,15 @@ def onto_character(character: Character, root: Json) -> Character:
         rigid=tuple(map(_region, stated.get("rigid", ()))),
         passthrough=replace(character.passthrough, faces_as_built=as_built),
     )
+    try:
+        return replace(
+            character, rig=decode_rig(stated["rig"], character) if "rig" in stated else None
+        )
+    except (KeyError, TypeError, ValueError):
+        # Nothing is lost: the rig is inferred again, as for a file that has none.
+        return character.noting(
+            Note("rig", "its stored rig is damaged, and is inferred anew", "info")
+        )
 
 
 def for_clip(clip: Clip) -> Json:

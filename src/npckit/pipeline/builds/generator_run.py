@@ -14,7 +14,7 @@ from npckit.motion.adopt import Adoption
 from npckit.pipeline.builds.clips import take_of
 from npckit.pipeline.builds.creature import rigged
 from npckit.pipeline.builds.sources import Sources
-from npckit.pipeline.builds.stages import body_of
+from npckit.pipeline.builds.stages import model_of
 from npckit.pipeline.generators import process
 from npckit.pipeline.generators.command import filled, find_program
 from npckit.pipeline.generators.jobs import Job
@@ -90,11 +90,14 @@ def _stage(job: Job, recipe: Recipe) -> tuple[Character | None, Callable[[Path],
         )
     results.require("mesh")
     if job.stage == "rig" and recipe.keys.rig:
-        mesh = mesh_to_rig(body_of(recipe, sources), recipe.keys.rig)
+        mesh = mesh_to_rig(model_of(recipe, sources), recipe.keys.rig)
         return mesh, lambda path: transfer_rig(mesh, as_twin(sources.load(path)))
 
     results.require("rig")
-    body, stated = rigged(body_of(recipe, sources), recipe, sources)[0], recipe.keys.clips[job.name]
+    body, stated = (
+        rigged(model_of(recipe, sources), recipe, sources)[0],
+        recipe.keys.clips[job.name],
+    )
     if not len(body.skeleton):
         with recipe.document.at(*job.place):
             raise NpckitError("the model has no rig to make a clip for", hint="add a [rig] table")

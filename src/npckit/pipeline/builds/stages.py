@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from npckit.anatomy.infer import rig_of
 from npckit.anatomy.posture import standing_vertices
 from npckit.checks.results import Gate
 from npckit.core import quat
@@ -71,7 +72,9 @@ def embody(recipe: Recipe) -> Embodied:
     """Run the stages up to the rig."""
     sources, results = Sources(recipe), Results(recipe)
     results.require("mesh", "rig")
-    return Embodied(*rigged(body_of(recipe, sources), recipe, sources), sources, results)
+    body, gates = rigged(model_of(recipe, sources), recipe, sources)
+    rig_of(body)  # now, so that every later stage inherits it
+    return Embodied(body, gates, sources, results)
 
 
 def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None = None) -> Assembly:
@@ -125,13 +128,13 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
 def unfinished(recipe: Recipe) -> Character:
     """The recipe's takes on its body, at the built size and facing, before any edit or repair."""
     sources = Sources(recipe)
-    body, _ = rigged(body_of(recipe, sources), recipe, sources)
+    body, _ = rigged(model_of(recipe, sources), recipe, sources)
     body, scale = _sized(gather_clips(body, recipe, sources)[0], recipe)
     character = _with_props(_tinted(body, recipe), recipe, sources, scale)
     return replace(face(character, recipe.keys.model.facing), name=recipe.name)
 
 
-def body_of(recipe: Recipe, sources: Sources) -> Character:
+def model_of(recipe: Recipe, sources: Sources) -> Character:
     """The model with its extra parts, less the dropped meshes."""
     document = recipe.document
     with document.at("model", "file"):

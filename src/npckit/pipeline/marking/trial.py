@@ -14,7 +14,7 @@ from npckit.motion.generate.settings import Settings
 from npckit.pipeline.builds.attempt import measured, with_facts
 from npckit.pipeline.builds.controlling import controller_for, played
 from npckit.pipeline.builds.sources import Sources
-from npckit.pipeline.builds.stages import Embodied, assemble, body_of, embody
+from npckit.pipeline.builds.stages import Embodied, assemble, embody, model_of
 from npckit.pipeline.generating import animate
 from npckit.pipeline.marking.marks import Place, Places
 from npckit.pipeline.recipes.reading import Recipe
@@ -63,7 +63,7 @@ def why_not_fitted(recipe: Recipe) -> str | None:
         return "Its recipe keeps the model's own skeleton (keep_skeleton), so nothing is fitted."
     if rig:
         return None
-    if any(mesh.joints is not None for mesh in body_of(recipe, Sources(recipe)).meshes):
+    if any(mesh.joints is not None for mesh in model_of(recipe, Sources(recipe)).meshes):
         return "It comes with a skeleton. To fit a new one in its place, add [rig] to its recipe."
     if recipe.keys.generate:
         return None
@@ -85,7 +85,7 @@ class Trial:
     def bare(self) -> Fit:
         """The mesh alone, as the fit saw it: what there is to show when that is refused."""
         keys = self._recipe.keys
-        body = body_of(self._recipe, Sources(self._recipe))
+        body = model_of(self._recipe, Sources(self._recipe))
         island = keys.rig is not None and keys.rig.main_island
         static = unrigged(resting_as_bound(body) or body)
         return _fit_of(accept(static, height=keys.model.height, main_island=island))
