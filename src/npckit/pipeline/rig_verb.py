@@ -148,6 +148,7 @@ def rig_and_measure(
         result = reattached(result, character)
     result = replace(result, profile=known_profile(rigging.profile) or result.profile)
     result = edit_weights(result, rigging.edits)
+    rig_of(result)  # so that it is saved
     static = replace(accepted, meshes=tuple(map(_unskinned, accepted.meshes)))
     stated = character.front is not None or rigging.keep_skeleton or rigging.rigged is not None
     gates += acceptance(static, front_stated=stated)

@@ -65,7 +65,7 @@ def _roles(found: Rig) -> dict[str, int]:
         bones = {"Foot": leg.foot, "UpperLeg": leg.hip, "LowerLeg": leg.knee}
         bones["Toes"] = leg.toes[0] if leg.toes else None
         roles |= {leg.side + bone: joint for bone, joint in bones.items()}
-    for arm in (arm for arm in found.free_limbs if arm.order == found.free_limbs[0].order):
+    for arm in found.free_limbs[:2]:
         bones = {"UpperArm": arm.shoulder, "LowerArm": arm.elbow, "Hand": arm.hand}
         bones |= {"Shoulder": arm.collar, **_fingers(found.fingers(arm))}
         roles |= {arm.side + bone: joint for bone, joint in bones.items()}

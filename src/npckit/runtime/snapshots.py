@@ -67,6 +67,7 @@ def restore(stage: Stage, data: bytes) -> None:
         if not joints.is_same:
             _carry(joints, own, columns, library_arrays)
         libraries = stage.libraries.read(library_arrays)
+        _refit_limbs(stage, columns)
         stage.state.require_fit(columns)
         keys: list[Key] = [(form, tuple(map(tuple, parts))) for form, parts in header["moves"]]
         time, tags = float(header["time"]), [str(tag) for tag in header["tags"]]
@@ -154,6 +155,23 @@ def _made_from(stage: Stage) -> dict[str, list[Any]]:
         "clips": stage.registry.names,
         "gaits": list(stage.registry.gaits.items()),
     }
+
+
+def _refit_limbs(stage: Stage, columns: dict[str, Array]) -> None:
+    """Resize, in place, the IK columns of a body whose limbs were counted otherwise when saved.
+
+    The head's and the first arms' targets are kept. Feet find the ground again in the next step.
+    """
+    for name, ours in stage.state.saved().items():
+        theirs = columns.get(name)
+        if (
+            name in ("ik_feet", "ik_aims")
+            and theirs is not None
+            and theirs.shape[1:] != ours.shape[1:]
+        ):
+            columns[name] = np.zeros((len(theirs), *ours.shape[1:]), theirs.dtype)
+            kept = min(theirs.shape[1], ours.shape[1]) * (name == "ik_aims")
+            columns[name][:, :kept] = theirs[:, :kept]
 
 
 def _require_same_crowd(stage: Stage, header: Any, parts: Mapping[str, object]) -> None:

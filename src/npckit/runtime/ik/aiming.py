@@ -13,8 +13,7 @@ from npckit.anatomy.body import Body
 from npckit.core import quat, two_bone
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm
-from npckit.core.skeleton import Skeleton
-from npckit.runtime.ik.legs import bend_of, local
+from npckit.runtime.ik.legs import local, pole_vector
 from npckit.runtime.ik.settings import IKSettings
 from npckit.runtime.posing import LANES
 
@@ -58,17 +57,17 @@ class JointTile:
 
 @dataclass(frozen=True, eq=False)
 class _LimbFrame:
-    """Three directions of the rest pose, as the joint above a limb carries them: `axes` [3, 3]."""
+    """Three directions of body space, as the joint above a limb carries them: `axes` [3, 3]."""
 
     joint: int
     axes: Array
 
     @classmethod
-    def above(cls, skeleton: Skeleton, top: int, forward: Array, up: Array) -> "_LimbFrame":
-        joint, axes = int(skeleton.parents[top]), np.array([np.cross(up, forward), up, forward])
-        if joint >= 0:
-            axes = np.array([local(skeleton, joint, axis, 0)[:3] for axis in axes])
-        return cls(joint, axes)
+    def above(cls, body: Body, top: int, forward: Array) -> "_LimbFrame":
+        joint, axes = int(body.rig.parents[top]), np.array([np.cross(_Y, forward), _Y, forward])
+        if joint < 0:
+            return cls(joint, axes @ body.rig.frame[:3, :3])
+        return cls(joint, np.array([local(body, joint, axis, 0)[:3] for axis in axes]))
 
     def posed(self, tile: JointTile) -> Array:
         """Return the posed axes [n, 3, 3], whose rows are left, up and forward in the world."""
@@ -82,31 +81,28 @@ class ArmIK:
 
     def __init__(self, body: Body, arm: Arm, elbow: int) -> None:
         self._body, self._arm, self.joints = body, arm, [arm.shoulder, elbow]
-        self.name = arm.side + (str(arm.order + 1) if arm.order else "")
-        self.tip = arm.joints[-1] if arm.hand is None else arm.hand
+        number = [limb for limb in body.rig.free_limbs if limb.side == arm.side].index(arm)
+        self.name = arm.side + (str(number + 1) if number else "")
+        self.tip = arm.joints[-1]
 
     @cached_property
     def end(self) -> Array:
-        """The wrist; or else the knuckles, or the far end of what the last bone moves."""
-        surface, arm = self._body.surface, self._arm
-        places = surface.skeleton.rest_positions
-        end, own = places[self.tip], surface.rest[surface.owners == self.tip]
-        if arm.hand is None and (below := list(surface.skeleton.children[self.tip])):
-            end = places[below].mean(axis=0)
-        elif arm.hand is None:
-            end = 2 * own.mean(axis=0) - end if len(own) else 2 * end - places[arm.shoulder]
-        return local(surface.skeleton, self.tip, end, 1)
+        """The wrist; or else the knuckles, or the far end of the last bone."""
+        body, arm = self._body, self._arm
+        end = body.places[self.tip]
+        if arm.hand is None:
+            below = list(body.skeleton.children[self.tip])
+            end = body.places[below].mean(axis=0) if below else body.ends[self.tip]
+            # A bare skeleton's last bone has no length, so it is taken to match the one before.
+            end = end if body.reach[self.tip] else 2 * end - body.places[arm.shoulder]
+        return local(body, self.tip, end, 1)
 
     @cached_property
     def _shape(self) -> tuple[_LimbFrame, Array, list[Array]]:
-        skeleton, anatomy = self._body.surface.skeleton, self._body.rig
-        up, front = np.array(anatomy.up), np.array(anatomy.front)
-        out = np.cross(up, front) * (1 if self._arm.side == "left" else -1)
-        shoulder, elbow = skeleton.rest_positions[self.joints]
-        end = (skeleton.rest_matrices[self.tip] @ self.end)[:3]
-        bend = local(skeleton, self.joints[0], bend_of(shoulder, elbow, end, -front), 0)
-        below = [np.flatnonzero(skeleton.subtree(joint)) for joint in self.joints]
-        return _LimbFrame.above(skeleton, self.joints[0], unit(front + out), up), bend, below
+        body, arm = self._body, self._arm
+        bend = pole_vector(body, arm, (body.matrices[self.tip] @ self.end)[:3])
+        below = [np.flatnonzero(body.skeleton.subtree(joint)) for joint in self.joints]
+        return _LimbFrame.above(body, arm.shoulder, unit(_Z + arm.sign * _X)), bend, below
 
     def aim(self, tile: JointTile, aims: Array, most: Array, settings: IKSettings) -> None:
         """Move `aims["at"]` by no more than `most` [n] radians, and pose the arm there."""
@@ -122,9 +118,9 @@ class ArmIK:
         swing = quat.from_rotvec(np.cross(_Z, at * (1, 1, 0)))
         target = shoulder + _from_frame(axes, quat.rotate(swing, _Z)) * at[:, 2:] * length
         # The elbow hangs down when the arm is forwards, and swings with it from there.
-        pole_vector = _from_frame(axes, quat.rotate(swing, -_Y))
+        elbow_way = _from_frame(axes, quat.rotate(swing, -_Y))
         bend = tile.carried(self.joints[0], bend)
-        reach = two_bone.solve(shoulder, elbow, end, target, pole_vector, bend=bend)
+        reach = two_bone.solve(shoulder, elbow, end, target, elbow_way, bend=bend)
         flex = quat.multiply(quat.inverse(reach.upper), reach.lower)
         tile.turn(below[1], _scale_rotation(flex, aims["weight"][:, None]), elbow)
         tile.turn(below[0], _scale_rotation(reach.upper, aims["weight"][:, None]), shoulder)
@@ -136,12 +132,10 @@ class LookAtIK:
     end = np.array([0.0, 0, 0, 1])
 
     def __init__(self, body: Body, head: int) -> None:
-        skeleton, anatomy = body.surface.skeleton, body.rig
-        self.joints, self.tip = [*anatomy.neck, head], head
-        up, front = np.array(anatomy.up), np.array(anatomy.front)
-        self._frame = _LimbFrame.above(skeleton, self.joints[0], front, up)
-        self._gaze = local(skeleton, head, front, 0)
-        self._below = [np.flatnonzero(skeleton.subtree(joint)) for joint in self.joints]
+        self.joints, self.tip = [*body.rig.neck, head], head
+        self._frame = _LimbFrame.above(body, self.joints[0], _Z)
+        self._gaze = local(body, head, _Z, 0)
+        self._below = [np.flatnonzero(body.skeleton.subtree(joint)) for joint in self.joints]
 
     def aim(self, tile: JointTile, aims: Array, most: Array, settings: IKSettings) -> None:
         """Move `aims["at"]` by no more than `most` [n] radians, and turn the head there."""

@@ -9,7 +9,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.core.arrays import Array, unit
 from npckit.runtime.ik.ground import RayCaster
-from npckit.runtime.ik.legs import Legs
+from npckit.runtime.ik.legs import LegTables
 from npckit.runtime.ik.records import BODY_MEMORY, COARSE_RAYS, FOOT_MEMORY, FOOTING, ORDERS
 from npckit.runtime.posing import LANES
 from npckit.runtime.state import CrowdState, aligned
@@ -27,9 +27,9 @@ class FootIK:
         self._scratch = threading.local()
 
     @cached_property
-    def legs(self) -> Legs:
+    def legs(self) -> LegTables:
         """Made when a ground is first given."""
-        return Legs.of(self._body)
+        return LegTables.of(self._body)
 
     def adjust(self, who: Array, joints: Array, caster: RayCaster, tuning: Array) -> None:
         """Place the feet of `who` on the ground. `joints` is as for `PosePass.adjust`."""

@@ -302,7 +302,7 @@ def place_feet(
     hits: Array,
     starts: Array,
 ) -> None:
-    """Put every foot on its plane in `footing`. `rig` and `limbs` are those of `Legs`."""
+    """Put every foot on its plane in `footing`. `rig` and `limbs` are those of `LegTables`."""
     (legs, links, points), (members, trunk, marks, front) = rig, limbs
     zero, one, count = splat(0), splat(1), len(legs)
     kept, pitches = np.zeros(count * 6 * WIDTH, np.float32), count > 2

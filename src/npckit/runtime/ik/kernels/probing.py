@@ -1,7 +1,7 @@
 """From the soles to rays, and from their hits to a plane under each foot. Characters are in lanes.
 
 A foot first casts a few coarse rays. Only where those find the ground uneven does every point of
-its sole cast a ray. `rig` is that of `Legs`; `footing` is flat [block, foot + 1, FOOTING, 8], and
+its sole cast a ray. `rig` is a `LegTables`'; `footing` is flat [block, foot + 1, FOOTING, 8], and
 `inputs` is what `smoothing.gather_inputs` wrote. `records.py` says what their rows are.
 """
 
