@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.core.rig import Chain, ChainKind, Rig
+from npckit.core.rig import Chain, ChainKind, Evidence, Rig
 
 
 def with_backbone(found: Rig, body: Body, paired: Sequence[int], roles: Mapping[str, int]) -> Rig:
@@ -36,7 +36,13 @@ def with_backbone(found: Rig, body: Body, paired: Sequence[int], roles: Mapping[
         "head": [] if head is None else [head],
         "tail": tail,
     }
-    chains = (Chain(kind, tuple(joints)) for kind, joints in parts.items() if joints)
+    stated = {"hips" if kind == "spine" else kind: kind for kind in parts}
+    why = {kind: Evidence("stated", "its role") for role, kind in stated.items() if role in roles}
+    chains = (
+        Chain(kind, tuple(joints), evidence=why.get(kind, Evidence("shape")))
+        for kind, joints in parts.items()
+        if joints
+    )
     root = roles.get("root", _root(found, body, pelvis))
     return replace(found, chains=(*chains, *found.chains), root=root, pelvis=pelvis)
 

@@ -186,7 +186,7 @@ class Body:
     @property
     def growth(self) -> float:
         """The factor on every limit of length."""
-        return max(1.0, self.height / FULL_HEIGHT)
+        return growth_at(self.height)
 
     @property
     def band(self) -> float:
@@ -285,6 +285,11 @@ class Body:
         to_bind = affine.inverse(matrices @ self.skeleton.inverse_binds[joints])
         points = affine.points(to_bind[:, None], matrices[:, None, :3, 3] + arms)
         return self.surface.riders(np.repeat(joints, 4), points.reshape(-1, 3))
+
+
+def growth_at(height: float) -> float:
+    """Return the factor on every limit of length, for a body of `height` metres."""
+    return max(1.0, height / FULL_HEIGHT)
 
 
 def skinning_joints(surface: Surface) -> Array:

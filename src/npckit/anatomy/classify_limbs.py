@@ -61,7 +61,7 @@ def role_branches(
             if len(line) < 2 or len(body.rig.children[line[-1]]) > 1:
                 top = joint
         if pair is None:
-            bones = {role.removeprefix(side): j for role, j in roles.items() if side in role}
+            bones |= vocabulary.of_limb(roles, side, vocabulary.FINGER_BONES)
         stated = side if why.basis == "stated" else None
         found.append(Branch(top, pair is not None, why, bones, stated))
     return found

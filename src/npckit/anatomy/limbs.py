@@ -166,7 +166,7 @@ def make_arm(body: Body, top: int, side: Side, stated: Mapping[str, int]) -> lis
 def _is_wrist(body: Body, elbow: int, joint: int) -> bool:
     """Tell whether the bone above `joint` is a wrist. Artists then key `joint`, as the hand."""
     wrist = body.rig.parents[joint]
-    if body.labels[joint].part:
+    if body.labels[joint].part or body.labels[wrist].part:
         return (body.labels[wrist].stem, body.labels[joint].stem) == ("wrist", "hand")
     bone, forearm = np.diff(body.places[[elbow, wrist, joint]], axis=0)[::-1]
     short = np.linalg.norm(bone) < min(np.linalg.norm(forearm) / 3, body.reach[joint])
@@ -275,7 +275,7 @@ def is_blade(body: Body, top: int) -> bool:
     # What is called an arm may just be a slab.
     most = _FLAT / (1 + (body.named_fraction([top], ARM_PARTS - {"wing"}) > 0))
     line, (points, owners) = body.path(top), body.cloud
-    ratios, lengths = [], []
+    ratios = []
     for joint, after in zip(line, [*line[1:], None], strict=True):
         own = np.setdiff1d(body.rig.below(joint), [] if after is None else body.rig.below(after))
         skin, bone = points[np.isin(owners, own)], body.ends[joint] - body.places[joint]
@@ -283,10 +283,10 @@ def is_blade(body: Body, top: int) -> bool:
         if len(skin) > 3 and (after is None or body.reach[after] < 0.7 * body.reach[top]):
             wide, thick = _spreads(np.cross(skin, unit(bone)))[:2]
             ratios.append(thick / wide)
-            lengths.append(np.linalg.norm(bone) + 1e-12)
-    if not ratios or np.average(ratios, weights=lengths) > most:
+    # The median, since a round arm may hold a flat sword or shield.
+    if not ratios or np.median(ratios) > most:
         return False
-    _, wide, thick = _spreads(body.joint_vertices(body.rig.below(top)))
+    _, wide, thick = _spreads(body.joint_vertices(body.rig.below(line[len(line) > 2])))
     return bool(thick < most * wide)
 
 

@@ -92,14 +92,11 @@ def _stance(
         low, high = sorted(np.flatnonzero(standing).tolist(), key=lambda index: starts[index])
         trunk = body.places[list(pairs[high])].mean(0) - body.places[list(pairs[low])].mean(0)
         standing[high] = unit(trunk) @ up < 0.85
-    if (
-        standing.sum() == 1
-        and not leggy[standing][0]
-        and is_blade(body, pairs[standing.argmax()][0])
-    ):
-        return Stance(up, [], 0.0)  # nothing stands on two fins
-    everything = body.joint_vertices(body.rig.below(-1)) @ up
-    below = np.mean(everything < ground - 0.1 * (middle @ up - ground))
+    only, everything = standing.argmax(), body.joint_vertices(body.rig.below(-1))
+    short = drops[only] < np.ptp(everything @ ahead) / 3
+    if standing.sum() == 1 and short and not leggy[only] and is_blade(body, pairs[only][0]):
+        return Stance(up, [], 0.0)  # a long body does not stand on two fins
+    below = np.mean(everything @ up < ground - 0.1 * (middle @ up - ground))
     if not standing.any() or below > _MOST_BELOW:
         return Stance(up, [], 0.0)
 

@@ -13,6 +13,7 @@ PAIRS = ("Front", "Second", "Third", "")
 LEG = ("UpperLeg", "LowerLeg", "Foot", "Toes")
 ARM = ("Shoulder", "UpperArm", "LowerArm", "Hand")
 KNUCKLES = ("Metacarpal", "Proximal", "Intermediate", "Distal")
+FINGER_BONES = tuple(finger.title() + knuckle for finger in FINGERS for knuckle in KNUCKLES)
 
 ROLES = (
     *TRUNK,
@@ -22,7 +23,7 @@ ROLES = (
             *(pair + bone for pair in PAIRS[::-1] for bone in LEG),
             *ARM,
             "Eye",
-            *(finger.title() + knuckle for finger in FINGERS for knuckle in KNUCKLES),
+            *FINGER_BONES,
         )
         for side in SIDES
     ),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from npckit.anatomy.infer import body_of
+from npckit.anatomy.body import growth_at
 from npckit.checks.limits import Limits
 from npckit.checks.results import Gate, Status
 from npckit.core.arrays import Array
@@ -53,7 +53,7 @@ def bind(
     misses = [_furthest(shapes[1].positions, shapes[0]), _furthest(shapes[0].positions, shapes[1])]
     distance, position = max(misses)
     message = "the shape has changed: a piece is lost, or the rest pose is not the bind pose"
-    allowed = Limits(limits or {}, body_of(accepted).growth)
+    allowed = Limits(limits or {}, growth_at(float(np.ptp(shapes[0].positions[:, 1]))))
     return allowed.judge("bind", None, distance, miss="fail", message=message, position=position)
 
 

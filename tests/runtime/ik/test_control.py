@@ -8,7 +8,7 @@ import pytest
 
 from npckit import Crowd, NpckitError
 from npckit.runtime import HeightField
-from support import figures, terrain
+from support import figures, rigs, terrain
 from support.terrain import DT
 
 PLATFORM = HeightField(np.full((2, 2), 0.1), spacing=200, origin=(-100, -100))
@@ -156,6 +156,17 @@ def test_a_restored_crowd_goes_on_as_the_saved_one_did():
         run(each, 20)
     np.testing.assert_array_equal(crowd.matrices, other.matrices)
     assert crowd.save() == other.save()
+
+
+def test_a_state_restores_though_its_limbs_are_now_counted_otherwise():
+    saved = Crowd(rigs.beast(), count=3)
+    saved.ik.look_at((9, 1, 0))
+    run(saved, 60)
+    crowd = Crowd(replace(rigs.beast(), roles={"leftHand": "paw0.L"}))
+    crowd.restore(saved.save())
+    run(crowd, 1)
+    head = crowd.skeleton.index("head")
+    np.testing.assert_allclose(crowd.matrices[:, head], saved.matrices[:, head], atol=0.02)
 
 
 def test_a_reused_slot_starts_afresh():
