@@ -204,6 +204,10 @@ class Body:
         skin = self.vertices[: len(surface)] if len(surface) else np.zeros((0, 3))
         return tuple(leg_foot(surface, skin, leg, self._bare(leg)) for leg in self.rig.legs)
 
+    def foot_of(self, leg: Leg) -> Foot:
+        """Pick the one of the `feet` that is on `leg`."""
+        return self.feet[self.rig.legs.index(leg)]
+
     @cached_property
     def neutral(self) -> "Body":
         """The same body in the rig's neutral pose."""

@@ -32,7 +32,7 @@ class LegPose(NamedTuple):
 
 def ankle_of(body: Body, leg: Leg) -> Array:
     """Return the end effector [3] of `leg`: its ankle or, if it has none, its sole's middle."""
-    return body.places[leg.foot] if leg.has_ankle else body.feet[body.rig.legs.index(leg)].middle
+    return body.places[leg.foot] if leg.has_ankle else body.foot_of(leg).middle
 
 
 def chord_of(body: Body, leg: Leg) -> Array:
