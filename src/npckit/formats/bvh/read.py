@@ -83,7 +83,7 @@ def _performed(name: str, take: Take, bare: Skeleton, frame: Frame) -> tuple[Cha
             if skipped
             else "its offsets make no standing body, so frame 0 became the rest pose"
         )
-        notes.append(Note("rest_pose", message, "info", skipped))
+        notes.append(Note("rest_pose", message, "info" if skipped else "guess", skipped))
     skeleton = _stood(bare, rest, up)
     clips: tuple[Clip, ...] = (Clip(name, _channels(take, skeleton, frames, added)),)
     lowest = (posed @ up).min(axis=1)
