@@ -14,7 +14,6 @@ from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip
 from npckit.core.fidelity import MEASURES
 from npckit.core.mesh import Morph
-from npckit.core.transform import transform
 from npckit.motion import keys
 from npckit.motion.finish.fidelity import compare, compare_cycle
 from npckit.motion.retarget.arms import ArmPair
@@ -22,6 +21,7 @@ from npckit.motion.retarget.footing import Footing
 from npckit.motion.retarget.legs import LegPair
 from support.figures import biped, box, idle, move, rough_walk, turn, walk
 from support.motions import backwards, bobbing, carried, only, repeated
+from support.rigs import human
 
 FIGURE = biped()
 WALK = replace(walk(), kind="walk", loop=True)
@@ -90,7 +90,7 @@ def test_the_gate_is_kept_in_the_file_and_only_on_a_clip_that_was_changed(tmp_pa
 
 
 def test_a_retarget_that_loses_the_travel_fails(monkeypatch, tmp_path, capsys):
-    npckit.save(transform(only(FIGURE), scale=1.2), tmp_path / "model.glb")
+    npckit.save(human(thigh=0.5, shin=0.5), tmp_path / "model.glb")
     npckit.save(only(FIGURE, GOING), tmp_path / "moves.glb")
     shift = Footing._travel
     monkeypatch.setattr(Footing, "_travel", lambda *a: shift(*a) * [1, 1, 0.5])
@@ -122,7 +122,7 @@ def test_a_retarget_that_misplaces_a_limb_fails(monkeypatch, pair, measure):
         return {joint: quat.multiply(off, each) for joint, each in turns(*arguments).items()}
 
     monkeypatch.setattr(pair, "turns", wrong)
-    result = npckit.merge(transform(only(FIGURE), scale=1.2), only(FIGURE, idle()), fix=False)
+    result = npckit.merge(human(thigh=0.5, shin=0.5), only(FIGURE, idle()), fix=False)
     assert measure in over(result.clips[0].fidelity)
     assert [note.level for note in result.notes if note.id == "fidelity"] == ["warning"]
     assert npckit.check(result).gate("fidelity", "Idle").status == "fail"

@@ -218,7 +218,7 @@ def test_a_layer_stays_sparse():
 
 def test_equal_names_on_different_rigs_are_not_trusted():
     """M5."""
-    (source, was), (target, now) = scrambled(human(), 1), scrambled(human(arm_drop=30), 2)
+    (source, was), (target, now) = scrambled(human(), 1), scrambled(human(thigh=0.3), 2)
     assert set(source.skeleton.names) == set(target.skeleton.names)
     assert copy_obstacle(source, Clip("Pose", still(source.skeleton, 1.0)), target)
     pairs = Retargeter(source, target).bone_map
@@ -281,7 +281,7 @@ def with_jaw(character):
     )
 
 
-def test_a_jaw_follows_on_the_same_rig_at_other_proportions_and_on_no_other():
+def test_a_jaw_follows_on_the_same_rig_at_other_proportions_and_on_another():
     source, target = with_jaw(human()), with_jaw(human(thigh=0.3, shin=0.3))
     clip = Clip("Bite", (turn("head", [0, 1], [0, 40], (0, 1, 0)), turn("jaw", [0, 1], [0, 30])))
     pose = sample(target.skeleton, retarget(source, clip, target), 1.0)[0]
@@ -289,7 +289,7 @@ def test_a_jaw_follows_on_the_same_rig_at_other_proportions_and_on_no_other():
 
     names = tuple(name.replace(".", "_") for name in target.skeleton.names)
     stranger = replace(target, skeleton=replace(target.skeleton, names=names))
-    assert "jaw" not in Retargeter(source, stranger).bone_map
+    assert Retargeter(source, stranger).bone_map["jaw"] == "jaw"
 
 
 def test_a_body_bound_with_its_legs_apart_does_not_crouch_when_they_come_together():

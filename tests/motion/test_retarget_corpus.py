@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.infer import body_of, examine
+from npckit.anatomy.infer import body_of
 from npckit.core import affine, quat
 from npckit.core.arrays import unit
 from npckit.core.sampling import sample
@@ -39,9 +39,9 @@ cached = cache(load)
 def test_a_walk_keeps_to_the_ground_with_whole_and_untwisted_limbs(corpus, source, name, target):
     source, target = cached(corpus / source), cached(corpus / target)
     clip = Retargeter(source, target).retarget(source.clip(name))
-    anatomy, body = examine(target)
-    contact = Contact(body_of(target), clip)
-    feet = [joint for leg in anatomy.legs for joint in body.below(leg.foot)]
+    body = body_of(target)
+    contact = Contact(body, clip)
+    feet = [joint for leg in body.rig.legs for joint in body.rig.below(leg.foot)]
     soles = contact.body.surface.subset(np.flatnonzero(np.isin(contact.body.surface.owners, feet)))
     lowest = soles.scan(clip, contact.times).low[:, 1] / contact.body.height
     assert lowest.min() > -0.01
@@ -49,10 +49,10 @@ def test_a_walk_keeps_to_the_ground_with_whole_and_untwisted_limbs(corpus, sourc
 
     keys = max((channel.times for channel in clip.channels), key=len)
     moves = moved(body, clip, keys)
-    for leg in anatomy.legs:
+    for leg in body.rig.legs:
         shin, foot = (
             affine.points(moves[:, joint], body.places[leg.foot])
-            for joint in (body.parents[leg.foot], leg.foot)
+            for joint in (body.rig.parents[leg.foot], leg.foot)
         )
         assert np.abs(shin - foot).max() < 1e-4 * body.size
     # A limb may twist as much as the artist's does, and a little more where it is aimed anew.
@@ -62,17 +62,18 @@ def test_a_walk_keeps_to_the_ground_with_whole_and_untwisted_limbs(corpus, sourc
 def moved(body, clip, times):
     """[F, J, 4, 4]: how each joint has moved from the neutral pose."""
     skeleton = body.skeleton
-    return skeleton.model_matrices(sample(skeleton, clip, times)) @ affine.inverse(body.matrices)
+    matrices = body.rig.frame @ skeleton.model_matrices(sample(skeleton, clip, times))
+    return matrices @ affine.inverse(body.matrices)
 
 
 def twists(character, clip, times):
     """The most degrees by which each limb's first two bones turn about their own length."""
-    anatomy, body = examine(character)
+    body = body_of(character)
     turns = affine.decompose(moved(body, clip, times))[1]
     found = []
-    for limb in (*anatomy.legs, *anatomy.free_limbs):
+    for limb in (*body.rig.legs, *body.rig.free_limbs):
         for joint in limb.joints[:2]:
-            bend = quat.multiply(quat.inverse(turns[:, body.parents[joint]]), turns[:, joint])
+            bend = quat.multiply(quat.inverse(turns[:, body.rig.parents[joint]]), turns[:, joint])
             along = bend[:, :3] @ unit(body.ends[joint] - body.places[joint])
             found.append(np.degrees(2 * np.arctan2(np.abs(along), np.abs(bend[:, 3]))).max())
     return np.array(found)

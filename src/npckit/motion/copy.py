@@ -5,19 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.anatomy.joint_names import unprefixed
+from npckit.anatomy.joint_names import label, unprefixed
 from npckit.core import affine
 from npckit.core.agreement import anchor, disagreement
 from npckit.core.character import Character
-from npckit.core.clip import Channel, Clip
+from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.core.sampling import narrowed, properties
 from npckit.core.skeleton import Skeleton
 from npckit.core.transform import offset_channel
+from npckit.motion.morphs import morph_channels
 
 
 def respelled(source: Skeleton, target: Skeleton) -> Skeleton:
-    """`source` under the target's names, if it is the same rig but for prefixes; else itself."""
+    """Give `source` the target's names, if it is the same rig but for prefixes."""
     theirs, ours = ([unprefixed(name) for name in each.names] for each in (source, target))
     # A name that two joints of one file would share says nothing of which is meant.
     sure = {name for name, n in Counter(theirs).items() if n == 1 and ours.count(name) == 1}
@@ -31,7 +32,7 @@ def respelled(source: Skeleton, target: Skeleton) -> Skeleton:
 
 
 def copy_obstacle(source: Character, clip: Clip, target: Character) -> str | None:
-    """Why `clip` of `source` would not play on `target` as it does there, or None."""
+    """Say why `clip` of `source` would not play on `target` as it does there, if it would not."""
     ours, theirs = target.skeleton, source.skeleton
     if reason := disagreement(theirs, ours):
         return reason
@@ -49,7 +50,7 @@ def copy_obstacle(source: Character, clip: Clip, target: Character) -> str | Non
 
 
 def copy_clip(source: Character, clip: Clip, target: Character) -> Clip:
-    """`clip` of `source` for `target`, by joint name, less what `target` has no use for."""
+    """Copy `clip` of `source` for `target` by joint name, less what `target` has no use for."""
     if reason := copy_obstacle(source, clip, target):
         raise NpckitError(
             f'"{clip.name}" cannot be copied to {target.name}, whose rig differs: {reason}',
@@ -58,11 +59,9 @@ def copy_clip(source: Character, clip: Clip, target: Character) -> Clip:
         )
     ours, theirs = target.skeleton, source.skeleton
     shared = ours.indices.keys() & theirs.indices.keys()
-    channels = []
+    channels = morph_channels(source, clip, target)
     for channel in clip.channels:
-        if channel.path == "weights":
-            channels += _morph_channels(source, channel, target)
-        elif channel.target in shared:
+        if channel.path != "weights" and channel.target in shared:
             # One file may have still nodes between two joints that the other has folded away.
             above_ours, above_theirs = (
                 anchor(skeleton, skeleton.indices[channel.target], shared)[1]
@@ -82,14 +81,10 @@ def copy_clip(source: Character, clip: Clip, target: Character) -> Clip:
     return narrowed(ours, clip, channels)
 
 
-def _morph_channels(source: Character, channel: Channel, target: Character) -> list[Channel]:
-    """`channel` for the target's mesh of the same name, with morphs matched by name."""
-    theirs, ours = (
-        next((mesh.morphs for mesh in each.meshes if mesh.name == channel.target), ())
-        for each in (source, target)
-    )
-    same = np.array([[mine.name == other.name for other in theirs] for mine in ours], dtype=float)
-    if not same.any():
-        return []
-    defaults = np.array([morph.weight for morph in ours]) * ~same.any(axis=1)
-    return [channel.mapped(same, defaults)]
+def lost_joints(source: Character, clip: Clip, target: Character) -> list[str]:
+    """Name the joints that `clip` moves and `target` lacks, less controls and end markers."""
+    moved = {
+        channel.target for channel in clip.channels if channel.path != "weights" and channel.varies
+    }
+    lacking = (name for name in source.skeleton.names if name not in target.skeleton.indices)
+    return [n for n in lacking if n in moved and not (label(n).control or label(n).end)]

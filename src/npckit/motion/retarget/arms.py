@@ -1,127 +1,120 @@
-"""Arms point where the source's point, whether either rig was bound in an A-pose or a T-pose."""
+"""Arms and wings point where the source's do, whether bound in an A-pose or a T-pose."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy.body import Body
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
-from npckit.core.rig import Arm, Chain
-from npckit.motion.retarget.figure import ACROSS, AHEAD, Figure, Motion, aimed
-from npckit.motion.retarget.links import Link, along
+from npckit.core.rig import Arm
+from npckit.motion.retarget.bone_map import Link, direct
+from npckit.motion.retarget.hands import MOST_ROLL, finger_links, palm_fit, wrist_of
+from npckit.motion.retarget.poses import ACROSS, AHEAD, UP, Motion, aimed
 
 # An elbow that is bent by this much in the neutral pose shows which way its hinge lies.
 _BENT = np.radians(25)
-
-
-@dataclass(frozen=True, eq=False)
-class ArmShape:
-    """An arm in the neutral pose.
-
-    Attributes:
-        upper, lower: the last joint of each half, which is a twist bone where there is one.
-        points: [3, 3], the shoulder, elbow and wrist.
-        turns: [2, 4], how each half is turned from a T-pose with the elbow's point to the back.
-    """
-
-    arm: Arm
-    upper: int
-    lower: int
-    points: Array
-    turns: Array
-
-    @classmethod
-    def of(cls, figure: Figure, arm: Arm) -> "ArmShape":
-        """Measure `arm`. One with no elbow is taken to be straight."""
-        chain = [joint for joint in arm.joints if joint != arm.hand] or list(arm.joints)
-        shoulder, wrist = figure.places[chain[0]], figure.ends[chain[-1]]
-        if arm.hand is not None:
-            wrist = figure.places[arm.hand]
-        elif knuckles := [f.joints[0] for f in figure.rig.fingers(arm) if f.order]:
-            wrist = figure.places[knuckles].mean(axis=0)
-        elbow = (shoulder + wrist) / 2 if arm.elbow is None else figure.places[arm.elbow]
-        out = ACROSS if arm.side == "left" else -ACROSS
-        first = unit(elbow - shoulder) if np.any(elbow != shoulder) else out
-        second = unit(wrist - elbow) if np.any(wrist != elbow) else first
-        upper = quat.between(out, first)
-        if first @ second < np.cos(_BENT):
-            folds = quat.rotate(upper, AHEAD)
-            twist = np.arctan2(np.cross(folds, second) @ first, folds @ second)
-            # A wing folds backwards, and is not an arm that has been turned over.
-            upper = quat.multiply(quat.from_rotvec(first * twist * (abs(twist) < 2)), upper)
-        last = chain[-1] if arm.elbow is None else chain[chain.index(arm.elbow) - 1]
-        turns = np.array([upper, aimed(upper, out, second)])
-        return cls(arm, last, chain[-1], np.array([shoulder, elbow, wrist]), turns)
-
-    def trace(self, figure: Figure, motion: Motion) -> list[Array]:
-        """The shoulder, elbow and wrist in `motion`, each [F, 3]."""
-        joints = (self.arm.shoulder, self.upper, self.lower)
-        return [figure.carry(motion, j, p) for j, p in zip(joints, self.points, strict=True)]
+# How far from its side an arm at ease hangs.
+_HANGING = np.radians(15)
 
 
 class ArmPair:
-    """One arm of the source and the arm of the target that it drives."""
+    """One arm, wing or fin of the source, and the one of the target that it drives."""
 
-    def __init__(self, source: Figure, theirs: Arm, target: Figure, ours: Arm) -> None:
-        self.source = source
-        self.theirs, self.ours = ArmShape.of(source, theirs), ArmShape.of(target, ours)
-        self.palm = self.theirs.lower if theirs.hand is None else theirs.hand
-        self.fingers = [
-            link
-            for other, own in _finger_pairs(source.rig.fingers(theirs), target.rig.fingers(ours))
-            for link in along(
-                source, self.palm, _knuckles(source, other), target, _knuckles(target, own)
+    def __init__(
+        self, source: Body, theirs: Arm, target: Body, ours: Arm, twins: Mapping[int, int]
+    ) -> None:
+        self.theirs, self.ours, self._target = theirs, ours, target
+        self._bones = np.diff(points_of(target, ours), axis=0)
+        self._fits = quat.multiply(_halves(source, theirs), quat.inverse(_halves(target, ours)))
+        palm = theirs.joints[-1]
+        fit = palm_fit(source, theirs, target, ours, self._fits[1])
+        # With no hand joint, the fingers curl on the forearm as they would on a hand.
+        self._palm = Link(ours.joints[-1], palm, palm, fit=fit)
+        self._fingers = finger_links(source, theirs, target, ours, self._palm, twins)
+        self._named = [twins.get(joint) for joint in ours.joints] == list(theirs.joints)
+        lines = [a.joints if self._named else (a.shoulder, a.elbow, a.hand) for a in (ours, theirs)]
+        upper = ours.joints[: ours.joints.index(_carriers(ours)[1]) + 1]
+        self._links = [
+            replace(
+                each, fit=fit if each.joint == ours.hand else self._fits[1 - (each.joint in upper)]
             )
+            for each in direct(*lines)
         ]
-
-    @property
-    def links(self) -> list[Link]:
-        """The joints that correspond, for the bone map."""
-        theirs, ours = self.theirs.arm, self.ours.arm
-        pairs = zip(
-            (ours.shoulder, ours.elbow, ours.hand),
-            (theirs.shoulder, theirs.elbow, theirs.hand),
-            strict=True,
-        )
-        return [Link(a, b, b) for a, b in pairs if a is not None and b is not None] + self.fingers
+        self.links = self._links + self._fingers
 
     def turns(self, motion: Motion) -> dict[int, Array]:
-        """The target's turns [F, 4] by joint, for the source's `motion`."""
-        theirs, ours, arm = self.theirs, self.ours, self.ours.arm
-        shoulder, elbow, wrist = theirs.trace(self.source, motion)
-        fits = quat.multiply(theirs.turns, quat.inverse(ours.turns))
-        bones = np.diff(ours.points, axis=0)
-        upper = quat.multiply(motion.turns[:, theirs.upper], fits[0])
+        """Find the turns [F, 4] of the target's arm by joint, for the source's `motion`."""
+        if self._named:
+            return {link.joint: link.turn(motion) for link in self._links}
+        arm, bones = self.ours, self._bones
+        shoulder, elbow, wrist = trace(motion, self.theirs)
+        halves = quat.multiply(motion.turns[:, _carriers(self.theirs)[1:]], self._fits)
         if arm.elbow is None:
-            return {arm.shoulder: aimed(upper, bones.sum(axis=0), wrist - shoulder)}
-        lower = quat.multiply(motion.turns[:, theirs.lower], fits[1])
-        found = {
-            arm.shoulder: aimed(upper, bones[0], elbow - shoulder),
-            arm.elbow: aimed(lower, bones[1], wrist - elbow),
+            return {arm.shoulder: aimed(halves[:, 0], bones.sum(axis=0), wrist - shoulder)}
+        return {
+            arm.shoulder: aimed(halves[:, 0], bones[0], elbow - shoulder),
+            arm.elbow: aimed(halves[:, 1], bones[1], wrist - elbow),
+            **({} if arm.hand is None else {arm.hand: self._palm.turn(motion)}),
         }
-        hand = quat.multiply(motion.turns[:, self.palm], fits[1])
-        if arm.hand is not None:
-            found[arm.hand] = hand
-        # Fingers that grow straight from the forearm curl, but cannot follow a bent wrist.
-        back = quat.multiply(found[arm.joints[-1] if arm.hand else arm.elbow], quat.inverse(hand))
-        for link in self.fingers:
-            found[link.joint] = quat.multiply(back, quat.multiply(link.turn(motion), fits[1]))
-        return found
+
+    def bends(self, motion: Motion) -> dict[int, Array]:
+        """Find the turns [F, 4] of the fingers' joints on their parents."""
+        turns = {link.joint: link.turn(motion) for link in (self._palm, *self._fingers)}
+        bends = {}
+        for link in self._fingers:
+            above = next(
+                turns[j] for j in self._target.rig.lineage(link.joint)[-2::-1] if j in turns
+            )
+            bends[link.joint] = quat.multiply(quat.inverse(above), turns[link.joint])
+        return bends
 
 
-def _finger_pairs(
-    theirs: Sequence[Chain], ours: Sequence[Chain]
-) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
-    """Thumb with thumb, and the other fingers spread evenly, so that a mitten drives them all."""
-    pairs = [(a.joints, b.joints) for a in theirs for b in ours if a.order == b.order == 0]
-    others, own = ([f.joints for f in hand if f.order] for hand in (theirs, ours))
-    picks = np.linspace(0, len(others) - 1, len(own)).round().astype(int)
-    return pairs + [(others[pick], line) for pick, line in zip(picks, own, strict=True) if others]
+def at_ease(idle: Motion, arm: Arm) -> dict[int, Array]:
+    """Find the bends [1, 4] by joint of a limb that nothing drives: as in the `idle` frame.
+
+    An arm that is held out there, as it is when the body has no Idle, hangs down instead.
+    """
+    rig = idle.body.rig
+    bends = {joint: idle.bend(joint, rig.parents[joint]) for joint in rig.below(arm.top)}
+    reach = unit(np.subtract(*points_of(idle.body, arm)[::-2]))
+    hanging = arm.sign * ACROSS * np.sin(_HANGING) - UP * np.cos(_HANGING)
+    if arm.kind == "arm" and idle.played is None and abs(reach @ ACROSS) > np.sin(_BENT):
+        bends[arm.shoulder] = quat.between(reach, hanging)[None]
+    return bends
 
 
-def _knuckles(figure: Figure, line: tuple[int, ...]) -> tuple[int, ...]:
-    """The three joints that curl a finger, less any bone in the palm and any end marker."""
-    lengths = np.linalg.norm(np.diff(figure.places[list(line)], axis=0), axis=1)
-    in_palm = len(line) > 3 and lengths[0] > 1.4 * lengths[1]
-    return line[int(in_palm) :][:3]
+def points_of(body: Body, arm: Arm) -> Array:
+    """Return [3, 3]: the shoulder, elbow and wrist. An arm with no elbow counts as straight."""
+    shoulder, wrist = body.places[arm.shoulder], wrist_of(body, arm)
+    elbow = (shoulder + wrist) / 2 if arm.elbow is None else body.places[arm.elbow]
+    return np.array([shoulder, elbow, wrist])
+
+
+def trace(motion: Motion, arm: Arm) -> list[Array]:
+    """Follow the shoulder, elbow and wrist through `motion`, each [F, 3]."""
+    points = zip(_carriers(arm), points_of(motion.body, arm), strict=True)
+    return [motion.carry(joint, point) for joint, point in points]
+
+
+def _carriers(arm: Arm) -> list[int]:
+    """List the shoulder and the last joint of each half, which has all of that half's roll."""
+    chain = [joint for joint in arm.joints if joint != arm.hand] or list(arm.joints)
+    upper = chain[-1] if arm.elbow is None else chain[chain.index(arm.elbow) - 1]
+    return [arm.shoulder, upper, chain[-1]]
+
+
+def _halves(body: Body, arm: Arm) -> Array:
+    """Find [2, 4] how each half is turned from a T-pose with the elbow's point to the back."""
+    out = arm.sign * ACROSS
+    first, second = unit(np.diff(points_of(body, arm), axis=0))
+    first = first if first.any() else out
+    second = second if second.any() else first
+    upper = quat.between(out, first)
+    if first @ second < np.cos(_BENT):
+        folds = quat.rotate(upper, AHEAD)
+        twist = np.arctan2(np.cross(folds, second) @ first, folds @ second)
+        # A wing folds backwards, and is not an arm that has been turned over.
+        upper = quat.multiply(quat.from_rotvec(first * twist * (abs(twist) < MOST_ROLL)), upper)
+    return np.array([upper, aimed(upper, out, second)])

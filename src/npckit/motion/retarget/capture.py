@@ -6,7 +6,8 @@ from npckit.anatomy.classify import LONG_TAKE
 from npckit.anatomy.heading import headings, looks, uprightness, wrapped
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
-from npckit.motion.retarget.figure import UP, Figure, Motion
+from npckit.motion.retarget.poses import UP, Motion
+from npckit.motion.retarget.soles import span_of
 
 # The cosine of the most that a head is levelled by.
 _MOST_SLIP = np.cos(np.radians(30))
@@ -20,35 +21,36 @@ _BESIDE_ITS_MARK = 1.5
 _MADE_TO_MEET = 0.08
 
 
-def end_gap(figure: Figure, motion: Motion) -> float:
+def end_gap(motion: Motion) -> float:
     """Measure how far a bone ends from where it began, less the body's travel and turn."""
-    places, turns = (each[[0, -1]][:, figure.moving] for each in (motion.places, motion.turns))
+    body = motion.body
+    bones = body.rig.below(body.pelvis)
+    places, turns = (each[[0, -1]][:, bones] for each in (motion.places, motion.turns))
     # The last bone of a limb shows its turn only at its end.
-    ends = places + quat.rotate(turns, (figure.ends - figure.places)[figure.moving])
+    ends = places + quat.rotate(turns, (body.ends - body.places)[bones])
     places = np.concatenate([places, ends], axis=1)
     first, last = places - places[:, :1]
-    turn = np.diff(headings(motion.turns[:, figure.pelvis])[[0, -1]])
+    turn = np.diff(headings(motion.turns[:, body.pelvis])[[0, -1]])
     return float(np.linalg.norm(last - quat.rotate(quat.from_yaw(turn), first), axis=1).max())
 
 
-def is_open(figure: Figure, motion: Motion, span: float) -> bool:
-    """Tell whether a take was cut off anywhere. `span` is the length of the legs."""
-    return end_gap(figure, motion) > _MADE_TO_MEET * span
+def is_open(motion: Motion) -> bool:
+    """Tell whether a take was cut off anywhere."""
+    return end_gap(motion) > _MADE_TO_MEET * span_of(motion.body)
 
 
-def onto_its_mark(
-    source: Figure, motion: Motion, span: float, duration: float
-) -> tuple[Array, int, float]:
+def onto_its_mark(motion: Motion, duration: float) -> tuple[Array, int, float]:
     """Find the move [4, 4] that takes a raw capture to the origin, looking ahead.
 
     Also returns its quarter turns and its length in metres. A capture begins wherever its actor
     stood, facing any wall. A clip that was made for games begins or ends over the origin, and is
     short or ends as it began: whichever way it faces is meant, and the move is none.
     """
-    home = source.places[source.pelvis] * (1 - UP)
-    away = np.linalg.norm((motion.places[[0, -1]][:, source.moving] - home)[..., ::2], axis=-1)
-    open_ended = is_open(source, motion, span)
-    mark = (_ON_ITS_MARK if open_ended else _BESIDE_ITS_MARK) * span
+    source = motion.body
+    bones, home = source.rig.below(source.pelvis), source.places[source.pelvis] * (1 - UP)
+    away = np.linalg.norm((motion.places[[0, -1]][:, bones] - home)[..., ::2], axis=-1)
+    open_ended = is_open(motion)
+    mark = (_ON_ITS_MARK if open_ended else _BESIDE_ITS_MARK) * span_of(source)
     off_mark = away[0].min() > mark and away[1, 0] > mark / 4
     hips = motion.turns[:, source.pelvis]
     head = hips if source.rig.head is None else motion.turns[:, source.rig.head]
@@ -63,14 +65,14 @@ def onto_its_mark(
     return move, quarters, float(np.linalg.norm(move[:3, 3]))
 
 
-def level_head(source: Figure, motion: Motion, span: float) -> float:
+def level_head(motion: Motion) -> float:
     """Level a captured head that leans back or aside all through a walk: its zero pose is off.
 
     Returns the angle that it was turned by, in radians.
     """
-    head = source.rig.head
-    path = motion.places[:, source.pelvis, ::2]
-    if head is None or len(source.rig.legs) != 2 or np.ptp(path, axis=0).max() < 2 * span:
+    source, head = motion.body, motion.body.rig.head
+    stroll = np.ptp(motion.places[:, source.pelvis, ::2], axis=0).max()
+    if head is None or len(source.rig.legs) != 2 or stroll < 2 * span_of(source):
         return 0.0
     up = unit(quat.rotate(quat.inverse(motion.turns[:, head]), UP).mean(axis=0))
     # Walkers do look down, so a lean forwards is kept.

@@ -8,16 +8,19 @@ import numpy as np
 from npckit.anatomy.heading import headings
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
+from npckit.core.rig import Arm
 from npckit.motion.finish.fidelity import course_departures
-from npckit.motion.retarget.arms import ArmShape
+from npckit.motion.leg_ik import ankle_of, chord_of
+from npckit.motion.retarget.arms import trace
+from npckit.motion.retarget.bone_map import chest_of
 from npckit.motion.retarget.capture import end_gap
-from npckit.motion.retarget.figure import UP, Figure, Motion
-from npckit.motion.retarget.soles import LegShape
+from npckit.motion.retarget.poses import UP, Motion
+from npckit.motion.retarget.soles import hip_path
 
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """What two bodies can have in common over F frames, in figure space and metres.
+    """What two bodies can have in common over F frames, in body space and metres.
 
     Attributes:
         hips: [F, 3], the middle of the hips, with y from the ground; `standing` is that y at rest.
@@ -40,34 +43,28 @@ class Outline:
 
     @classmethod
     def of(
-        cls,
-        figure: Figure,
-        motion: Motion,
-        legs: Sequence[LegShape],
-        arms: Sequence[ArmShape],
-        underside: Array,
-        ground: float,
-        duration: float,
+        cls, motion: Motion, arms: Sequence[Arm], underside: Array, ground: float, duration: float
     ) -> "Outline":
         """Outline `motion`, whose `underside` [F] is known, over a ground at that height."""
-        hips = [figure.carry(motion, figure.bearer(leg.leg), leg.hip) for leg in legs]
-        trunk = quat.rotate(motion.turns[:, figure.chest], UP)
+        body, legs = motion.body, motion.body.rig.legs
+        hips = [hip_path(motion, leg) for leg in legs]
+        trunk = quat.rotate(motion.turns[:, chest_of(body)], UP)
         chords = [(trunk, trunk)]
         for leg, hip in zip(legs, hips, strict=True):
-            chord = figure.carry(motion, leg.leg.foot, leg.ankle) - hip
-            extension = np.minimum(np.linalg.norm(chord, axis=1, keepdims=True) / leg.span, 1)
-            seen = quat.rotate(quat.inverse(motion.turns[:, figure.bearer(leg.leg)]), chord)
-            swung = quat.rotate(quat.between(leg.ankle - leg.hip, seen), -UP)
-            chords.append((unit(chord) * extension, swung * extension))
-        reaches = [np.subtract(*arm.trace(figure, motion)[::-2]) for arm in arms]
+            chord, standing = motion.carry(leg.foot, ankle_of(body, leg)) - hip, chord_of(body, leg)
+            extension = np.linalg.norm(chord, axis=1, keepdims=True) / np.linalg.norm(standing)
+            seen = quat.rotate(quat.inverse(motion.turns[:, body.rig.parents[leg.top]]), chord)
+            swung = quat.rotate(quat.between(standing, seen), -UP)
+            chords.append((unit(chord) * extension.clip(max=1), swung * extension.clip(max=1)))
+        reaches = [np.subtract(*trace(motion, arm)[::-2]) for arm in arms]
         return cls(
             np.mean(hips, axis=0) - UP * ground,
-            float(np.mean([leg.hip[1] - leg.heel[1] for leg in legs])),
-            headings(motion.turns[:, figure.pelvis]),
+            float(np.mean([body.places[leg.hip, 1] - body.foot_of(leg).heel[1] for leg in legs])),
+            headings(motion.turns[:, body.pelvis]),
             underside,
             np.moveaxis(np.array(chords), 0, 2),
             unit(np.reshape(reaches, (len(arms), len(underside), 3))).swapaxes(0, 1),
-            end_gap(figure, motion),
+            end_gap(motion),
             duration,
         )
 

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from npckit.core import quat, two_bone
+from npckit.anatomy.body import Body
+from npckit.core import quat
 from npckit.core.arrays import Array, unit
-from npckit.motion.retarget.figure import AHEAD, UP, Figure, Motion, aimed
-from npckit.motion.retarget.links import Link
-from npckit.motion.retarget.soles import Footfall, LegShape
+from npckit.core.rig import Leg
+from npckit.motion.leg_ik import ankle_of, chord_of, pole_of, reach_of, solve_leg
+from npckit.motion.retarget.bone_map import direct
+from npckit.motion.retarget.poses import AHEAD, UP, Motion, aimed
+from npckit.motion.retarget.soles import Footfall
 
-# The solver is given a knee with at least this bend, so that it never guesses the hinge.
-_LEAST_BEND = np.radians(10)
 # Of a leg's length. A knee snaps as it locks straight.
 _MOST_REACH = 0.997
 # Of its span: a leg folds no tighter than the source's, or than these bounds on that.
@@ -17,42 +18,37 @@ _TIGHTEST = (0.25, 0.38)
 
 
 class LegPair:
-    """One leg of the source and the leg of the target that it drives."""
+    """One leg of the source and the leg of the target that it drives.
 
-    def __init__(self, source: Figure, theirs: LegShape, target: Figure, ours: LegShape) -> None:
-        self.source, self.theirs, self.target, self.ours = source, theirs, target, ours
-        self.hinge = np.array(ours.leg.hinges[0].axis if ours.leg.hinges else (1.0, 0, 0))
-        self.hocks = (theirs.leg.hock, ours.leg.hock)
+    Attributes:
+        chords: [2, 3] from hip to ankle, in the source and then the target; `spans` are [2] long.
+        soles: [2, 3, 3], likewise, from the ankle to the heel, the ball and the tip.
+    """
 
-    @property
-    def links(self) -> list[Link]:
-        """The joints that correspond, for the bone map."""
-        theirs, ours = (
-            (s.leg.hip, s.leg.knee, hock, s.leg.foot if s.footed else None, *s.leg.toes[:1])
-            for s, hock in zip((self.theirs, self.ours), self.hocks, strict=True)
+    def __init__(self, source: Body, theirs: Leg, target: Body, ours: Leg) -> None:
+        self.theirs, self.ours, self._target = theirs, ours, target
+        both = (source, theirs), (target, ours)
+        self.chords = np.array([chord_of(*each) for each in both])
+        self.spans = np.linalg.norm(self.chords, axis=1)
+        feet = [(body.foot_of(leg), ankle_of(body, leg)) for body, leg in both]
+        self.soles = np.array([np.array([f.heel, f.ball, f.tip]) - ankle for f, ankle in feet])
+        lines = (
+            (leg.hip, leg.knee, leg.hock, leg.foot if leg.has_ankle else None, *leg.toes[:1])
+            for leg in (ours, theirs)
         )
-        pairs = zip(ours, theirs, strict=False)
-        return [Link(a, b, b) for a, b in pairs if a is not None and b is not None]
+        self.links = direct(*lines)
 
-    def stance_offset(self, scale: float) -> Array:
-        """[3]: how much further out the target's foot stands than the source's, scaled."""
-        theirs, ours = (shape.ankle - shape.hip for shape in (self.theirs, self.ours))
-        # How far apart a biped's feet are in its bind pose says nothing of how it walks.
-        axes = AHEAD if len(self.target.rig.legs) == 2 else 1 - UP
-        offset: Array = (ours - scale * theirs) * axes
-        return offset
+    def pivots(self, foot: Array) -> Array:
+        """Find [2, F, 3] from each ankle to what its sole rolls over at the turn `foot` [F, 4]."""
+        toe_up = quat.rotate(foot, AHEAD)[:, 1:2] > 0
+        pivots: Array = np.where(toe_up, self.soles[:, None, 0], self.soles[:, None, 1])
+        pivots[0] *= self.theirs.has_ankle
+        return pivots
 
     def roll(self, fall: Footfall, scale: float) -> Array:
-        """[F, 3]: the ankle's extra move that lets a foot of another size roll without slipping."""
-        if not self.ours.footed:
-            return np.zeros_like(fall.ankle)
-        pitch = quat.rotate(fall.foot, AHEAD)[:, 1:2]
-        heel, ball = (
-            scale * (getattr(self.theirs, part) - self.theirs.ankle) * self.theirs.footed
-            - (getattr(self.ours, part) - self.ours.ankle)
-            for part in ("heel", "ball")
-        )
-        pivot = np.where(pitch > 0, heel, ball)
+        """Find the ankle's extra move [F, 3] that lets a foot of another size roll and not slip."""
+        theirs, ours = self.pivots(fall.foot)
+        pivot = (scale * theirs - ours) * self.ours.has_ankle
         up = quat.rotate(fall.foot, UP)
         level = quat.multiply(quat.between(up, UP), fall.foot)
         # A paw that is folded right over has no heading, and is not on the ground.
@@ -61,58 +57,35 @@ class LegPair:
         return moves
 
     def reach(self, motion: Motion) -> Array:
-        """[F]: the furthest that the ankle should be from the hip."""
-        if self.ours.leg.knee is None:
-            return np.full(len(motion.turns), self.ours.span)
-        upper, lower, _ = self._bones(motion)
-        reach: Array = _MOST_REACH * (np.linalg.norm(upper) + np.linalg.norm(lower, axis=1))
-        return reach
+        """Measure the furthest [F] that the ankle should be from the hip."""
+        reach = reach_of(self._target, self.ours, self._hock(motion))
+        return reach if self.ours.knee is None else _MOST_REACH * reach
 
     def turns(self, motion: Motion, fall: Footfall, wanted: Array) -> dict[int, Array]:
-        """The target's turns [F, 4] by joint that put its ankle at `wanted` [F, 3] from its hip."""
-        leg, theirs = self.ours.leg, self.theirs
-        chord = fall.ankle - fall.hip
-        # The source's thigh says which way the leg is turned about its own length.
-        whole = aimed(motion.turns[:, theirs.thigh], theirs.ankle - theirs.hip, chord)
+        """Find the turns [F, 4] by joint that put the ankle at `wanted` [F, 3] from its hip."""
+        leg, theirs, chord = self.ours, self.theirs, fall.ankle - fall.hip
         if leg.knee is not None:
             # An ankle that comes too near its hip swings the whole leg round in a frame.
-            way, folded = unit(chord), np.linalg.norm(chord, axis=1) / theirs.span
-            least = self.ours.span * np.clip(folded, *_TIGHTEST)
+            way, folded = unit(chord), np.linalg.norm(chord, axis=1) / self.spans[0]
+            least = self.spans[1] * np.clip(folded, *_TIGHTEST)
             wanted = wanted + way * np.maximum(least - np.sum(wanted * way, axis=1), 0)[:, None]
-        whole = aimed(whole, self.ours.ankle - self.ours.hip, wanted)
-        if leg.knee is None:
-            found = {leg.hip: whole}
-        else:
-            upper, lower, hock = self._bones(motion)
-            bend = np.arctan2(np.cross(upper, lower) @ self.hinge, lower @ upper)
-            start = quat.from_rotvec(np.maximum(_LEAST_BEND - bend, 0)[:, None] * self.hinge)
-            goal = (
-                unit(wanted)
-                * np.minimum(np.linalg.norm(wanted, axis=1), self.reach(motion))[:, None]
-            )
-            pole = np.cross(goal, quat.rotate(whole, self.hinge))
-            end = upper + quat.rotate(start, lower)
-            solved = two_bone.solve(np.zeros(3), upper, end, goal, pole)
-            found = {leg.hip: solved.upper, leg.knee: quat.multiply(solved.lower, start)}
-            if self.hocks[1] is not None:
-                found[self.hocks[1]] = quat.multiply(found[leg.knee], hock)
-        if self.ours.footed:
-            found[leg.foot] = fall.foot
-            found.update(dict.fromkeys(leg.toes[:1], fall.toes))
-        return found
+        # The source's thigh says which way the leg is turned about its own length.
+        thigh = theirs.hip if theirs.knee is None else motion.body.rig.parents[theirs.knee]
+        whole = aimed(aimed(motion.turns[:, thigh], self.chords[0], chord), self.chords[1], wanted)
+        pole = quat.rotate(whole, pole_of(self._target, leg))
+        goal = (
+            unit(wanted) * np.minimum(np.linalg.norm(wanted, axis=1), self.reach(motion))[:, None]
+        )
+        turns = solve_leg(self._target, leg, goal, pole=pole, hock=self._hock(motion)).turns
+        if leg.has_ankle:
+            turns |= {leg.foot: fall.foot} | dict.fromkeys(leg.toes[:1], fall.toes)
+        return turns
 
-    def _bones(self, motion: Motion) -> tuple[Array, Array, Array]:
-        """The thigh [3] and the rest of the leg [F, 3] in the knee's plane, and the hock's turn."""
-        ours, places = self.ours, self.target.places
-        knee = places[ours.leg.hip if ours.leg.knee is None else ours.leg.knee]
-        angles, pivot = np.zeros(len(motion.turns)), ours.ankle
-        other, own = self.hocks
-        if other is not None and own is not None:
-            above = motion.turns[:, self.source.parents[other]]
-            turn = quat.multiply(quat.inverse(above), motion.turns[:, other])
-            angles, pivot = quat.to_rotvec(turn) @ self.hinge, places[own]
-        hock = quat.from_rotvec(angles[:, None] * self.hinge)
-        lower = pivot - knee + quat.rotate(hock, ours.ankle - pivot)
-        # A bowed leg's two bones leave the plane by equal and opposite amounts, which cancel.
-        bow = self.hinge * ((knee - ours.hip) @ self.hinge)
-        return knee - ours.hip - bow, lower + bow, hock
+    def _hock(self, motion: Motion) -> Array:
+        """Read the radians [F] by which the source's hock turns about the target's hinge."""
+        hock = self.theirs.hock
+        if hock is None or self.ours.hock is None:
+            return np.zeros(len(motion.turns))
+        bend = quat.to_rotvec(motion.bend(hock, motion.body.rig.parents[hock]))
+        angles: Array = bend @ self.ours.hinges[1].axis
+        return angles

@@ -1,9 +1,10 @@
-"""The shape of a leg and its sole, and how the source's soles meet the ground."""
+"""How the source's soles and trunk meet the ground, and where that ground is."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from npckit.anatomy.body import Body
 from npckit.anatomy.footholds import find_footholds
 from npckit.anatomy.gait import read_gait
 from npckit.anatomy.movement import is_seated
@@ -11,93 +12,31 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Support
 from npckit.core.rig import Leg
-from npckit.core.skeleton import Pose
-from npckit.core.surface import Surface
-from npckit.motion.retarget.figure import UP, Figure, Motion
+from npckit.motion.leg_ik import ankle_of, chord_of
+from npckit.motion.retarget.poses import UP, Motion
 
-_MOST_VERTICES = 500
-# Of the legs' length. What goes deeper into the ground is meant to, as in rising from a grave.
-_SUNK = 0.3
-# The share of a trunk's vertices, such as a hat's brim or a cape, that may be under the ground.
+_FOOT_VERTICES, _TRUNK_VERTICES = 500, 200
+# The fraction of a trunk's vertices, such as a hat's brim or a cape, that may be under the ground.
 _BURIED = 0.04
-# Of the legs' length: how far a bare skeleton's spine is taken to be inside its body.
-_FLESH = 0.13
-# Of the legs' length: soles that are always further than this from the ground are not on it.
-_OFF_THE_GROUND = 0.08
-# Legs' lengths a second: feet that are all faster for most of the time stand on nothing.
-_TREADING = 0.16
-# A bare skeleton's foot that seems to stand more tilted than this is not standing.
-_MOST_TILT = np.radians(35)
-
-
-@dataclass(frozen=True, eq=False)
-class LegShape:
-    """A leg in the neutral pose, in figure space.
-
-    Attributes:
-        footed: it has a foot that turns by itself. Without one, `ankle` is the middle of the sole.
-        hip, ankle: [3].
-        heel, ball, tip: [3], on the ground under the foot. It rolls over the first two.
-        skin: the foot's vertices, of which a bare skeleton has none.
-    """
-
-    leg: Leg
-    footed: bool
-    hip: Array
-    ankle: Array
-    heel: Array
-    ball: Array
-    tip: Array
-    skin: Surface
-
-    @classmethod
-    def of(cls, figure: Figure, leg: Leg) -> "LegShape":
-        """Measure `leg`."""
-        joints = figure.body.rig.below(leg.foot)
-        flesh, hip = figure.flesh(joints), figure.places[leg.hip]
-        floor = flesh[:, 1].min()
-        low = flesh[flesh[:, 1] <= floor + 0.06 * abs(hip[1] - floor)]
-        middle = (low.min(axis=0) + low.max(axis=0)) / 2
-        footed = leg.foot not in (leg.hip, leg.knee)
-        ankle = figure.places[leg.foot] if footed else np.array([middle[0], floor, middle[2]])
-        rows = np.flatnonzero(np.isin(figure.surface.owners, joints))
-        back, front = low[:, 2].min() if len(rows) else ankle[2], low[:, 2].max()
-        roll = figure.places[leg.toes[0], 2] if leg.toes else front
-        heel, ball, tip = (np.array([middle[0], floor, z]) for z in (back, roll, front))
-        skin = figure.surface.subset(rows[:: len(rows) // _MOST_VERTICES + 1])
-        return cls(leg, footed, hip, ankle, heel, ball, tip, skin)
-
-    @property
-    def span(self) -> float:
-        """From the hip to the ankle, as it stands."""
-        return float(np.linalg.norm(self.ankle - self.hip))
-
-    @property
-    def height(self) -> float:
-        """Of the hip over the sole, or half the span of a leg that sprawls."""
-        return max(float(self.hip[1] - self.heel[1]), self.span / 2)
-
-    @property
-    def thigh(self) -> int:
-        """The joint above the knee, or the only one."""
-        chain, knee = self.leg.bones, self.leg.knee
-        return chain[0] if knee is None else chain[max(chain.index(knee) - 1, 0)]
-
-    def lowest(self, figure: Figure, motion: Motion, poses: Pose, frame: Array) -> Array:
-        """[F]: the height of the sole, in a `motion` that is also given as `poses` in `frame`."""
-        if len(self.skin):
-            heights = self.skin.posed(poses) @ frame[1, :3]
-        else:
-            joints = (self.leg.foot, self.leg.foot, (*self.leg.toes, self.leg.foot)[0])
-            points = zip(joints, (self.heel, self.ball, self.tip), strict=True)
-            heights = np.stack([figure.carry(motion, *each)[:, 1] for each in points], axis=1)
-        lowest: Array = heights.min(axis=1)
-        return lowest
+# A bare skeleton's foot, or toes, that seem to stand more tilted than this are not standing.
+_FOOT_TILT, _TOE_TILT = np.cos(np.radians([35, 45]))
+# The rest are in spans of the legs.
+# What goes deeper into the ground is meant to, as in rising from a grave.
+_SUNK = 0.3
+# A bare skeleton's height, how far its spine is inside it, and how far its feet reach round it.
+_HEIGHT, _FLESH, _FOOT = 2.0, 0.13, 0.15
+# Soles within the first of a level keep to it. Those always beyond the second are off it, and
+# those beyond the third are meant to be.
+_LEVEL, _OFF, _ALOFT = 0.04, 0.08, 0.2
+# A place within this of another is the same place, as the ground is for a rig that stands on it.
+_NEAR = 0.1
+# Legs that reach this far down bear the body.
+_EXTENDED = 0.85
 
 
 @dataclass(frozen=True, eq=False)
 class Footfall:
-    """What one leg of the source does over F frames, in figure space.
+    """What one leg of the source does over F frames, in body space.
 
     Attributes:
         hip, ankle: [F, 3], with the ground at y = 0.
@@ -114,206 +53,231 @@ class Footfall:
     toes: Array
     height: Array
     stand: float
-    floor: Array
+    floor: Array | float = 0.0
     sunk: Array | float = 0.0
 
-    def unlifted(self) -> "Footfall":
-        """Leave the sole as deep as it was keyed: a jump in place dangles its feet below y = 0."""
-        return replace(self, height=self.height.clip(min=0), floor=self.floor + self.sunk)
+
+@dataclass(frozen=True, eq=False)
+class SourceTake:
+    """A clip of the source as read: `rate` frames a second, and `cyclic` if its ends meet.
+
+    Its `ground` is at that height in body space. `floor` [F] is the lowest of its feet's floors
+    over that, and `trunk` [F] the height of its trunk's underside over the floor.
+    """
+
+    motion: Motion
+    falls: list[Footfall]
+    trunk: Array
+    rate: float
+    cyclic: bool
+    ground: float
+    floor: Array
+    support: Support | None
 
 
-class Trunk:
-    """A figure's body and head, less its limbs. `span` is the length of its legs."""
+def span_of(body: Body) -> float:
+    """Measure the mean distance from hip to ankle, as `body` stands."""
+    return float(np.linalg.norm([chord_of(body, leg) for leg in body.rig.legs], axis=1).mean())
 
-    def __init__(self, figure: Figure, span: float) -> None:
-        anatomy, surface = figure.rig, figure.surface
-        head = () if anatomy.head is None else (anatomy.head,)
-        self._joints, self._span = [figure.pelvis, *anatomy.spine, *anatomy.neck, *head], span
-        parts = (
-            np.flatnonzero(np.isin(surface.owners, each))
-            for each in (self._joints[: len(self._joints) - len(head)], head)
+
+def hip_height(body: Body, leg: Leg) -> float:
+    """Measure the height of a hip over its sole, or half the span of a leg that sprawls."""
+    height = body.places[leg.hip, 1] - body.foot_of(leg).heel[1]
+    return float(max(height, np.linalg.norm(chord_of(body, leg)) / 2))
+
+
+def ground_of(body: Body) -> float:
+    """Find the height of the ground: 0, unless the skin at rest plainly stands somewhere else."""
+    feet = np.concatenate([foot.vertices for foot in body.feet])
+    if not len(feet):
+        return 0.0
+    level = float(affine.points(body.rig.frame, body.surface.rest[feet])[:, 1].min())
+    return level if abs(level) > (_ALOFT + _LEVEL) * span_of(body) else 0.0
+
+
+def hip_path(motion: Motion, leg: Leg) -> Array:
+    """Follow [F, 3] a hip as the trunk carries it. Keys that slide it count as the foot's."""
+    body = motion.body
+    return motion.carry(body.rig.parents[leg.top], body.places[leg.hip])
+
+
+def sole_height(motion: Motion, leg: Leg) -> Array:
+    """Measure the height [F] of the lowest point of a foot."""
+    foot = motion.body.foot_of(leg)
+    if len(foot.vertices):
+        heights = motion.heights(foot.vertices, _FOOT_VERTICES)
+    else:
+        points = (leg.foot, foot.heel), (leg.foot, foot.ball), ((*leg.toes, leg.foot)[0], foot.tip)
+        heights = np.column_stack([motion.carry(*each)[:, 1] for each in points])
+    lowest: Array = heights.min(axis=1)
+    return lowest
+
+
+def trunk_height(motion: Motion) -> Array:
+    """Measure the height [F] of the underside of the body and head, less the limbs."""
+    body = motion.body
+    parts = [
+        [joint for chain in chains for joint in chain.joints]
+        for chains in (body.rig.of_kind("spine", "neck"), body.rig.of_kind("head"))
+    ]
+    skins = [rows for rows in map(body.owned, parts) if len(rows) and body.weighted.any()]
+    heights = [
+        np.quantile(motion.heights(rows, _TRUNK_VERTICES), _BURIED, axis=1) for rows in skins
+    ]
+    bones = motion.places[:, parts[0] + parts[1], 1].min(axis=1) - _FLESH * span_of(body)
+    lowest: Array = np.min(heights, axis=0) if heights else bones
+    return lowest
+
+
+def read_take(motion: Motion, rate: float, support: Support | None, *, cyclic: bool) -> SourceTake:
+    """Read the feet, the ground and any unstated `support` in `motion`, at `rate` frames/s."""
+    body, span = motion.body, span_of(motion.body)
+    bare = not all(len(foot.vertices) for foot in body.feet)
+    falls = [_footfall(motion, leg, bare=bare) for leg in body.rig.legs]
+    grounds, floors = _grounds(body, falls, rate, bare=bare, cyclic=cyclic)
+    ground = float(grounds.mean())
+    falls = [
+        replace(
+            fall,
+            hip=fall.hip - UP * ground,
+            ankle=fall.ankle - UP * own,
+            height=_unsunk(fall.height - own - floor, span),
+            floor=floor,
+            sunk=np.minimum(fall.height - own - floor, 0),
         )
-        self._skins = [surface.subset(rows[:: len(rows) // 200 + 1]) for rows in parts if len(rows)]
+        for fall, own, floor in zip(falls, grounds, floors, strict=True)
+    ]
+    if support is None and not body.weighted.any():
+        support = _bare_support(body, falls)
+    if support == "nothing":
+        # A jump in place dangles its feet below y = 0, so they stay as deep as they were keyed.
+        falls = [replace(f, height=f.height.clip(min=0), floor=f.floor + f.sunk) for f in falls]
+    floor = np.min([fall.floor for fall in falls], axis=0)
+    trunk = _unsunk(trunk_height(motion) - ground - floor, span)
+    return SourceTake(motion, falls, trunk, rate, cyclic, ground, floor, support)
 
-    def underside(self, motion: Motion, poses: Pose, frame: Array) -> Array:
-        """[F]: how low it comes in a `motion`, which is also given as `poses` in `frame`."""
-        heights = [np.quantile(s.posed(poses) @ frame[1, :3], _BURIED, axis=1) for s in self._skins]
-        bones = motion.places[:, self._joints, 1].min(axis=1) - _FLESH * self._span
-        lowest: Array = np.min(heights, axis=0) if heights else bones
-        return lowest
 
-
-def unsunk(heights: Array, span: float) -> Array:
-    """`heights` over the ground, less the few centimetres by which most clips sink."""
+def _unsunk(heights: Array, span: float) -> Array:
+    """Take from `heights` over the ground the few centimetres by which most clips sink."""
     mended: Array = np.where(heights > 0, heights, np.minimum(heights + _SUNK * span, 0))
     return mended
 
 
-def ground_of(figure: Figure, span: float) -> float:
-    """The height of the ground: 0, unless the skin at rest plainly stands somewhere else."""
-    if not len(figure.surface):
-        return 0.0
-    feet = [joint for leg in figure.rig.legs for joint in figure.body.rig.below(leg.foot)]
-    soles = figure.surface.rest[np.isin(figure.surface.owners, feet)]
-    level = float(affine.points(figure.frame, soles)[:, 1].min()) if len(soles) else 0.0
-    return level if abs(level) > 0.25 * span else 0.0
+def _footfall(motion: Motion, leg: Leg, *, bare: bool) -> Footfall:
+    """Read one leg. A `bare` foot shows no sole, and is flat when its ankle is lowest."""
+    body = motion.body
+    home, hip = ankle_of(body, leg), hip_path(motion, leg)
+    ankle, stand = motion.carry(leg.foot, home), float(home[1] - body.foot_of(leg).heel[1])
+    foot = motion.turns[:, leg.foot if leg.has_ankle else body.pelvis]
+    toes = motion.turns[:, leg.toes[0]] if leg.toes else foot
+    if not (bare and leg.has_ankle):
+        height = ankle[:, 1] - stand if bare else sole_height(motion, leg)
+        return Footfall(hip, ankle, foot, toes, height, stand)
+
+    def usual_up(turns: Array) -> Array:
+        lowest = ankle[:, 1] <= np.quantile(ankle[:, 1], 0.25)
+        return unit(quat.rotate(quat.inverse(turns[lowest]), UP).mean(axis=0))
+
+    up = usual_up(foot) if usual_up(foot)[1] > _FOOT_TILT else UP
+    ball = body.places[leg.toes[0]] if leg.toes else body.ends[leg.foot]
+    stand = max(float((home - ball) @ up), 0.0)
+    under = [motion.carry(leg.foot, point)[:, 1] for point in (home - up * stand, ball)]
+    foot, toes = (quat.multiply(turns, quat.between(UP, up)) for turns in (foot, toes))
+    # Captured toes rest at any angle, so they too are taken to be flat then.
+    flat = usual_up(toes)
+    toes = quat.multiply(toes, quat.between(UP, flat)) if flat[1] > _TOE_TILT else foot
+    return Footfall(hip, ankle, foot, toes, np.minimum(*under), stand)
 
 
-def footfalls(
-    figure: Figure,
-    legs: list[LegShape],
-    motion: Motion,
-    poses: Pose,
-    frame: Array,
-    rate: float,
-    *,
-    cyclic: bool,
-) -> tuple[list[Footfall], float]:
-    """Read each of `legs`, and the ground's height, in a `motion` of `rate` frames a second.
-
-    The motion is also given as `poses` in `frame`.
-    """
-    span = float(np.mean([shape.span for shape in legs]))
-    bare = not all(len(shape.skin) for shape in legs)
-    feet = [_bare_foot(figure, s, motion) if bare else _foot(figure, s, motion) for s in legs]
-    if bare:
-        heights = np.array([foot.height for foot in feet])
-    else:
-        heights = np.array([shape.lowest(figure, motion, poses, frame) for shape in legs])
-    hips = np.mean([foot.hip[:, 1] for foot in feet], axis=0)
-    stair = _stair(feet, heights, rate, span, cyclic=cyclic)
-    standing = min(shape.heel[1] for shape in legs)
+def _grounds(
+    body: Body, falls: list[Footfall], rate: float, *, bare: bool, cyclic: bool
+) -> tuple[Array, Array]:
+    """Find the height [legs] of the ground under each foot, and its floor [legs, F] over that."""
+    span, heights = span_of(body), np.array([fall.height for fall in falls])
+    hips = np.mean([fall.hip[:, 1] for fall in falls], axis=0)
+    stair = _stair(falls, heights, rate, span, cyclic=cyclic)
     if not bare:
-        grounds = np.full(len(legs), ground_of(figure, span))
+        grounds = np.full(len(falls), ground_of(body))
     elif stair is None:
-        travels = bool(np.ptp(feet[0].hip[:, ::2], axis=0).max() > span)
-        grounds = _bare_grounds(heights, hips, standing, span, travels=travels)
-        steps = np.linalg.norm(np.diff([foot.ankle for foot in feet], axis=1), axis=-1).min(axis=0)
-        treads = not travels and steps.size and np.median(steps) * rate > _TREADING * span
-        if treads and abs(standing) < 0.1 * span and grounds.max() < -_OFF_THE_GROUND * span:
-            grounds[:] = standing
+        grounds = _bare_grounds(body, falls, heights, hips, rate)
     else:
         first = stair[:, :1].min()
-        grounds = np.full(len(legs), standing if first - standing > 0.2 * span else first)
-    floors = np.zeros_like(heights) if stair is None else stair - grounds[:, None]
-    lowest = (heights - grounds[:, None]).min(axis=0)
-    if stair is None and lowest.max() < -_OFF_THE_GROUND * span:
+        grounds = np.full(len(falls), body.floor if first - body.floor > _ALOFT * span else first)
+    if stair is not None:
+        return grounds, stair - grounds[:, None]
+    lowest, floors = (heights - grounds[:, None]).min(axis=0), np.zeros_like(heights)
+    if lowest.max() < -_OFF * span:
         floors += lowest.min()
-    elif (
-        stair is None
-        and lowest.min() > _OFF_THE_GROUND * span
-        and _bears(lowest, hips - grounds.mean(), span)
-    ):
+    elif lowest.min() > _OFF * span and _bears(lowest, hips - grounds.mean(), span):
         floors += np.quantile(lowest, 0.3)
-    return [
-        replace(
-            foot,
-            hip=foot.hip - UP * grounds.mean(),
-            ankle=foot.ankle - UP * ground,
-            height=unsunk(height - ground - floor, span),
-            floor=floor,
-            sunk=np.minimum(height - ground - floor, 0),
-        )
-        for foot, height, ground, floor in zip(feet, heights, grounds, floors, strict=True)
-    ], float(grounds.mean())
+    return grounds, floors
 
 
 def _stair(
-    feet: list[Footfall], heights: Array, rate: float, span: float, *, cyclic: bool
+    falls: list[Footfall], heights: Array, rate: float, span: float, *, cyclic: bool
 ) -> Array | None:
     """Find the floors [legs, F] under soles at `heights` [legs, F], if they climb or descend."""
     duration = (heights.shape[1] - 1) / rate
-    if heights.shape[1] < 8 or np.ptp(heights.min(axis=0)) < 0.05 * span:
+    if heights.shape[1] < 8 or np.ptp(heights.min(axis=0)) < _NEAR * span / 2:
         return None
-    soles = [
-        (foot.ankle * (1 - UP) + UP * height[:, None])[:, None]
-        for foot, height in zip(feet, heights, strict=True)
-    ]
-    cycle = feet[0].hip[-1] - feet[0].hip[0] if cyclic else None
-    if cycle is not None and np.linalg.norm(cycle) < 0.1 * span:
+    soles = [(fall.ankle * (1 - UP) + UP * fall.height[:, None])[:, None] for fall in falls]
+    cycle = falls[0].hip[-1] - falls[0].hip[0] if cyclic else None
+    if cycle is not None and np.linalg.norm(cycle) < _NEAR * span:
         # In place, the stair passes under the feet, and all that matters is not to flatten it.
         on_a_stair = read_gait(soles, duration).slope != 0
         return np.full_like(heights, heights.min()) if on_a_stair else None
-    holds = find_footholds(soles, duration, 2 * span, cycle=cycle)
+    holds = find_footholds(soles, duration, _HEIGHT * span, cycle=cycle)
     floors: Array = np.minimum(holds.ramps.T, heights)
     return floors if holds.climbs else None
 
 
-def _foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:
-    leg = shape.leg
-    # Hips that are keyed to slide, as short legs' often are, count as the foot's own motion.
-    hip = figure.carry(motion, figure.bearer(leg), shape.hip)
-    ankle = figure.carry(motion, leg.foot, shape.ankle)
-    foot = motion.turns[:, leg.foot if shape.footed else figure.pelvis]
-    toes = motion.turns[:, leg.toes[0]] if leg.toes else foot
-    stand = float(shape.ankle[1] - shape.heel[1])
-    return Footfall(hip, ankle, foot, toes, ankle[:, 1] - stand, stand, np.zeros(len(ankle)))
-
-
-def _bare_foot(figure: Figure, shape: LegShape, motion: Motion) -> Footfall:
-    """With no skin to show where the sole is, the foot is flat when its ankle is lowest."""
-    leg, plain = shape.leg, _foot(figure, shape, motion)
-    if not shape.footed:
-        return plain
-    ankles = plain.ankle[:, 1]
-    lowest = ankles <= np.quantile(ankles, 0.25)
-    up = unit(quat.rotate(quat.inverse(plain.foot[lowest]), UP).mean(axis=0))
-    up = up if up[1] > np.cos(_MOST_TILT) else UP
-    level = quat.between(UP, up)
-    ball = figure.places[leg.toes[0]] if leg.toes else figure.ends[leg.foot]
-    stand = max(float((shape.ankle - ball) @ up), 0.0)
-    under = [figure.carry(motion, leg.foot, p)[:, 1] for p in (shape.ankle - up * stand, ball)]
-    foot = quat.multiply(plain.foot, level)
-    toes = quat.multiply(plain.toes, level)
-    if leg.toes:
-        # Captured toes rest at any angle, so they too are taken to be flat then.
-        flat = unit(quat.rotate(quat.inverse(toes[lowest]), UP).mean(axis=0))
-        toes = quat.multiply(toes, quat.between(UP, flat)) if flat[1] > 0.7 else foot
-    return replace(plain, foot=foot, toes=toes, height=np.minimum(*under), stand=stand)
-
-
-def bare_support(falls: list[Footfall], legs: list[LegShape]) -> Support | None:
-    """Read a seat, or feet that hang below the ground, from a skeleton with no skin."""
-    span = float(np.mean([shape.span for shape in legs]))
-    lowest = np.min([fall.height + fall.sunk for fall in falls], axis=0)
-    hips = np.mean([fall.hip for fall in falls[-2:]], axis=0)
-    ankles = np.array([fall.ankle[:, ::2] for fall in falls])
-    if np.ptp(ankles, axis=1).max() < 0.3 * span:
-        middle = hips[:, ::2]
-        outside = np.maximum(ankles.min(axis=0) - middle, middle - ankles.max(axis=0)).clip(min=0)
-        # A foot reaches about this far round its ankle, and a body is about two legs tall.
-        off_balance = (np.linalg.norm(outside, axis=1) - 0.15 * span) / (2 * span)
-        if is_seated((hips[:, 1] - lowest) / legs[-1].height, off_balance, len(legs)):
-            return "seat"
-    # Soles that stand were put on the ground by now, so any that are mostly under it hang there.
-    hangs = np.median(lowest) < -0.02 * span and np.ptp(lowest) > 0.04 * span
-    return "nothing" if hangs else None
-
-
-def _bears(lowest: Array, hips: Array, span: float) -> bool:
+def _bears(lowest: Array, hips: Array, span: float, *, runs: bool = False) -> bool:
     """Tell whether soles at `lowest` [F] stand on a floor, and do not dangle from a seat or bob."""
-    low, high = np.quantile(lowest, [0.1, 0.5])
-    return bool(np.quantile(hips - lowest, 0.9) > 0.85 * span and high - low < 0.04 * span)
+    level = runs or np.ptp(np.quantile(lowest, [0.1, 0.5])) < _LEVEL * span
+    return bool(level and np.quantile(hips - lowest, 0.9) > _EXTENDED * span)
 
 
 def _bare_grounds(
-    heights: Array, hips: Array, standing: float, span: float, *, travels: bool
+    body: Body, falls: list[Footfall], heights: Array, hips: Array, rate: float
 ) -> Array:
-    """Find the ground [legs] under soles at `heights` [legs, F], which are at `standing` at rest.
-
-    `hips` [F] is the height of the hips. Legs that run show their floor too, if the body `travels`.
-    """
-    lowest = heights.min(axis=0)
-    level = float(np.quantile(lowest, 0.2))
-    bears = _bears(lowest, hips, span) or (
-        travels and np.quantile(hips - lowest, 0.9) > 0.85 * span
+    """Find the ground [legs] under bare soles at `heights` [legs, F] and `hips` [F]."""
+    span, lowest = span_of(body), heights.min(axis=0)
+    level, margin = float(np.quantile(lowest, 0.2)), _LEVEL * span / 2
+    grounds: Array = np.clip(np.quantile(heights, 0.15, axis=1), level - margin, level + margin)
+    travels = bool(np.ptp(falls[0].hip[:, ::2], axis=0).max() > span)
+    dangles = not _bears(lowest, hips, span, runs=travels) and abs(level) > _OFF * span
+    ankles = np.array([fall.ankle for fall in falls])
+    swims = (
+        not travels and grounds.max() < -_OFF * span and is_treading(ankles, rate, _HEIGHT * span)
     )
     # A rig that stands on y = 0 at rest, in a clip that stays well off it, is meant to be there.
-    if abs(standing) < 0.1 * span and (
-        level > 0.2 * span or (not bears and abs(level) > _OFF_THE_GROUND * span)
-    ):
-        return np.full(len(heights), standing)
-    grounds: Array = np.clip(
-        np.quantile(heights, 0.15, axis=1), level - 0.02 * span, level + 0.02 * span
-    )
-    return grounds
+    meant = abs(body.floor) < _NEAR * span and (level > _ALOFT * span or dangles or swims)
+    return np.full(len(falls), body.floor) if meant else grounds
+
+
+def _bare_support(body: Body, falls: list[Footfall]) -> Support | None:
+    """Read a seat, or feet that hang below the ground, from a skeleton with no skin."""
+    span = span_of(body)
+    lowest = np.min([fall.height + fall.sunk for fall in falls], axis=0)
+    hips = np.mean([fall.hip for fall in falls[-2:]], axis=0)
+    ankles = np.array([fall.ankle for fall in falls])
+    if np.ptp(ankles[..., ::2], axis=1).max() < 2 * _FOOT * span:
+        off = (off_balance(hips, ankles) - _FOOT * span) / (_HEIGHT * span)
+        if is_seated((hips[:, 1] - lowest) / hip_height(body, body.rig.legs[-1]), off, len(falls)):
+            return "seat"
+    # Soles that stand were put on the ground by now, so any that are mostly under it hang there.
+    hangs = np.median(lowest) < -_LEVEL * span / 2 and np.ptp(lowest) > _LEVEL * span
+    return "nothing" if hangs else None
+
+
+def off_balance(hips: Array, feet: Array) -> Array:
+    """Measure how far [F] `hips` [F, 3] are from over the bounds of `feet` [n, F, 3]."""
+    outside = np.maximum(feet.min(axis=0) - hips, hips - feet.max(axis=0)).clip(min=0)
+    distances: Array = np.linalg.norm(outside[:, ::2], axis=1)
+    return distances
+
+
+def is_treading(feet: Array, rate: float, height: float) -> bool:
+    """Tell whether mostly none of `feet` [n, F, 3], at `rate` frames a second, is still."""
+    steps = np.linalg.norm(np.diff(feet, axis=1), axis=-1).min(axis=0)
+    return bool(steps.size and np.median(steps) * rate > 0.08 * height)

@@ -4,60 +4,70 @@ from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy.body import Body
 from npckit.anatomy.classify import LONG_TAKE
 from npckit.anatomy.heading import headings
+from npckit.anatomy.kinds import idle_clip
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.character import Character
-from npckit.core.clip import Clip, Support
+from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.motion.finish.root import Path, extracted
+from npckit.motion.finish.root import extracted
+from npckit.motion.morphs import morph_channels
 from npckit.motion.retarget import capture
-from npckit.motion.retarget.arms import ArmPair
-from npckit.motion.retarget.clearance import Clearance
+from npckit.motion.retarget.arms import ArmPair, at_ease
+from npckit.motion.retarget.bone_map import arm_pairs, fitted_tail, matchable, trunk_links
+from npckit.motion.retarget.clearance import cleared
+from npckit.motion.retarget.congruent import coinciding, same_motion
 from npckit.motion.retarget.fidelity import Outline, compare
-from npckit.motion.retarget.figure import UP
-from npckit.motion.retarget.footing import Footing, Take
-from npckit.motion.retarget.kin import followed, followers
-from npckit.motion.retarget.legs import LegPair
-from npckit.motion.retarget.links import arm_pairs, figures, tail_fits, trunk_links
-from npckit.motion.retarget.soles import LegShape, Trunk, bare_support, footfalls, unsunk
+from npckit.motion.retarget.footing import Footing
+from npckit.motion.retarget.losses import Losses, joint_losses
+from npckit.motion.retarget.match_by_name import followers, like_rigs
+from npckit.motion.retarget.poses import UP, Motion, Posing
+from npckit.motion.retarget.soles import SourceTake, read_take, sole_height, span_of, trunk_height
+from npckit.motion.retarget.twist import twist_turns
 
 # Keys a second. Below the first, feet would stray from their paths between keys.
 _LEAST_RATE, _MOST_RATE = 24.0, 60.0
-_LEAST_TURN = np.radians(10)
+# A root that goes and turns less, in spans of the legs and in radians, only sways.
+_LEAST_TRAVEL, _LEAST_TURN = 0.1, np.radians(10)
+# In spans of the legs: a take whose ends are this close is a cycle.
+_CLOSED = 0.03
 # A joint with a scale under this is hidden.
 _HIDDEN = 1e-4
 
 
 class Retargeter:
-    """The match between two bodies. Making it raises `NpckitError` if there can be none."""
+    """The match between two bodies. Making it raises `NpckitError` if there can be none.
 
-    def __init__(self, source: Character, target: Character) -> None:
-        self._source, self._target = theirs, ours = figures(source, target)
-        self._trunk = trunk_links(theirs, ours)
-        self._tail = tail_fits(theirs, ours, self._trunk)
-        self._arms = [ArmPair(theirs, a, ours, b) for a, b in arm_pairs(theirs, ours)]
-        self._legs = [
-            LegPair(theirs, LegShape.of(theirs, a), ours, LegShape.of(ours, b))
-            for a, b in zip(theirs.rig.legs, ours.rig.legs, strict=True)
+    With `exact_if_congruent`, a target whose joints lie where the source's do moves just as that
+    does, whatever its skin, as it would with a copied clip.
+    """
+
+    def __init__(
+        self, source: Character, target: Character, *, exact_if_congruent: bool = False
+    ) -> None:
+        self._source, self._target = source, target
+        self._theirs, self._ours = theirs, ours = matchable(source, target)
+        twins, idle = like_rigs(theirs, ours), _idle(target, ours)
+        self._trunk = fitted_tail(_idle(source, theirs), idle, trunk_links(theirs, ours, twins))
+        self._arms = [
+            ArmPair(theirs, a, ours, b, twins) for a, b in arm_pairs(theirs.rig, ours.rig)
         ]
-        for pair in self._legs:
-            for character, shape in ((source, pair.theirs), (target, pair.ours)):
-                if shape.span == 0:
-                    name = character.skeleton.names[shape.leg.hip]
-                    cause, hint = f'the leg at "{name}" has no length', "state it under `roles`"
-                    raise NpckitError(cause, file=character.source, hint=hint)
-        self._their_trunk = Trunk(theirs, self._legs[0].theirs.span)
-        self._footing = Footing(ours, self._legs)
-        self._clearance = Clearance(ours, [pair.ours for pair in self._arms])
-        limbs = [*(pair.links for pair in self._arms), *(pair.links for pair in self._legs)]
-        links = sum(limbs, self._trunk)
-        self._followers = followers(theirs, ours, (link.joint for link in links))
-        self._links = sorted(links + self._followers, key=lambda link: link.joint)
+        self._footing = Footing(theirs, ours)
+        limbs = [*(pair.links for pair in self._arms), *(p.links for p in self._footing.pairs)]
+        self._links = sum(limbs, self._trunk)
+        self._bending, self._sliding = followers(theirs, ours, self._links, twins)
+        self._drivers = {link.joint: link.nearest for link in self._links}
+        self._drivers |= {follower.joint: follower.twin for follower in self._bending}
+        self._same = coinciding(theirs, ours, self._links) if exact_if_congruent else {}
+        self._drivers = self._same or self._drivers
+        idlers = set(ours.rig.free_limbs) - {pair.ours for pair in self._arms}
+        self._held = {j: bend for arm in idlers for j, bend in at_ease(idle, arm).items()}
 
     @property
     def scale(self) -> float:
@@ -67,164 +77,153 @@ class Retargeter:
     @property
     def bone_map(self) -> dict[str, str]:
         """For each joint of the target that is driven, the source's joint that drives it most."""
-        theirs, ours = (f.character.skeleton.names for f in (self._source, self._target))
-        return {ours[link.joint]: theirs[link.nearest] for link in self._links}
+        theirs, ours = self._source.skeleton.names, self._target.skeleton.names
+        return {ours[joint]: theirs[driver] for joint, driver in sorted(self._drivers.items())}
 
     def retarget(self, clip: Clip) -> Clip:
-        """`clip` of the source for the target: the whole take, with its `fidelity` measured.
+        """Rebuild `clip` of the source for the target: the whole take, with its `fidelity`.
 
         Its travel is on the root joint if the source's was, and else on the pelvis.
         Its `edits` gain `retargeted from ...`, and then whatever was done to it on a guess.
         """
-        source, target = self._source.character, self._target.character
+        return self.retarget_with_losses(clip)[0]
+
+    def retarget_with_losses(self, clip: Clip) -> tuple[Clip, Losses]:
+        """Retarget `clip`, and name the source's joints whose motion has no place on the target."""
+        source, target = self._source, self._target
         with located(source.source):
             require_finite(source.skeleton, (), [clip])
-        driven = self._driven_by(clip)
-        times = _key_times(clip)
+        driven, times = self._driven_by(clip), _key_times(clip)
         poses = sample(source.skeleton, _unhidden(source.skeleton, clip), times)
         # Squash and stretch mean nothing on other bones, and a joint scaled to 0 has no axes.
         scales = np.broadcast_to(source.skeleton.rest.scales, poses.scales.shape)
-        poses = replace(poses, scales=scales)
-        guesses: list[str] = []
-        frame = self._frame(poses, clip.duration, guesses)
+        frame, motion, guesses = self._read(replace(poses, scales=scales), clip.duration)
         rate = (len(times) - 1) / float(np.ptp(times)) if clip.duration else 1.0
-        take = self._take(poses, frame, rate, guesses, clip.support)
-
-        turns = {link.joint: link.turn(take.motion) for link in self._trunk}
-        turns |= {joint: quat.multiply(turns[joint], fit) for joint, fit in self._tail.items()}
-        for pair in self._arms:
-            turns |= pair.turns(take.motion)
-        turns = followed(self._target, self._followers, take.motion, turns)
-        turns = self._clearance.cleared(turns, rate=take.rate, cyclic=take.cyclic)
-        channels = bake(target.skeleton, times, self._footing.stand(take, turns))
+        cyclic = capture.end_gap(motion) < _CLOSED * span_of(self._theirs)
+        take = read_take(motion, rate, clip.support, cyclic=cyclic)
+        channels = bake(target.skeleton, times, self._rebuilt(take).poses)
         if clip.layer:
             channels = tuple(channel for channel in channels if channel.target in driven)
-
         direction = clip.direction
         if direction is not None:
-            turn = self._target.frame.T @ frame
+            turn = self._ours.rig.frame.T @ frame
             x, _, z = affine.directions(turn, np.array([direction[0], 0, direction[1]])).tolist()
             direction = (x, z)
         remade = clip.edited(
             f"retargeted from {source.name}",
-            channels=channels,
             speed=clip.speed and clip.speed * self.scale,
             direction=direction,
+            channels=(*channels, *morph_channels(source, clip, target)),
             support=clip.support if clip.kind or clip.layer else take.support,
         )
-        root = self._target.rig.root
-        if root is not None and not clip.layer and (path := self._root_path(poses, frame, times)):
-            remade = extracted(target.skeleton, remade, root, path)
+        if not clip.layer:
+            remade = self._with_root_motion(remade, motion, times)
         fidelity = {} if clip.layer else self._fidelity(take, clip, remade, times)
-        return replace(remade, edits=(*remade.edits, *guesses), fidelity=fidelity)
+        bent = {*self._drivers.values(), *(j for p in self._arms for j in p.theirs.joints)}
+        losses = joint_losses(
+            motion, bent, {*self._same.values(), *(each.twin for each in self._sliding)}
+        )
+        return replace(remade, edits=(*remade.edits, *guesses), fidelity=fidelity), losses
 
-    def _root_path(self, poses: Pose, frame: Array, times: Array) -> Path | None:
-        """Return the path of the source's root in the target's model space, if it goes anywhere."""
-        source = self._source
-        if source.rig.root is None:
-            return None
-        matrices = frame @ source.character.skeleton.model_matrices(poses)[:, source.rig.root]
-        places, turns, _ = affine.decompose(matrices)
+    def _rebuilt(self, take: SourceTake) -> Motion:
+        motion = take.motion
+        if self._same:
+            return same_motion(motion, self._ours, self._same)
+        turns = {link.joint: link.turn(motion) for link in self._trunk}
+        bends = {follower.joint: follower.bend(motion) for follower in self._bending}
+        keyed = {joint for joint, bend in bends.items() if quat.angle(bend).max() > _LEAST_TURN}
+        for pair in self._arms:
+            turns, bends = turns | pair.turns(motion), bends | pair.bends(motion)
+        slides = {each.joint: self.scale * each.slide(motion) for each in self._sliding}
+        posing = Posing(self._ours, turns, self._held | bends, slides)
+        posing = self._footing.stand(take, cleared(posing, take.rate, cyclic=take.cyclic))
+        named = {link.joint for pair in self._arms for link in pair.links}
+        return posing.turned(twist_turns(posing.motion, keyed | named)).motion
+
+    def _with_root_motion(self, clip: Clip, motion: Motion, times: Array) -> Clip:
+        """Move the target's root as the source's goes in `motion`, if that goes anywhere."""
+        theirs, ours = self._theirs.rig.root, self._ours.rig.root
+        if theirs is None or ours is None:
+            return clip
+        places, turns = motion.places[:, theirs], motion.turns[:, theirs]
         heading = headings(quat.multiply(turns, quat.inverse(turns[0])))
-        moves = self.scale * (places - places[0]) @ self._target.frame[:3, :3]
-        if np.linalg.norm(moves[-1]) < 0.1 * self._footing.span and abs(heading[-1]) < _LEAST_TURN:
-            return None
+        moves = self.scale * (places - places[0]) @ self._ours.rig.frame[:3, :3]
+        goes = np.linalg.norm(moves[-1]) >= _LEAST_TRAVEL * self._footing.span
+        if not goes and abs(heading[-1]) < _LEAST_TURN:
+            return clip
 
         def path(moments: Array) -> Array:
             *move, yaw = (np.interp(moments, times, column) for column in (*moves.T, heading))
             return affine.compose(np.column_stack(move), quat.from_yaw(yaw))
 
-        return path
+        return extracted(self._target.skeleton, clip, ours, path)
 
-    def _fidelity(self, take: Take, clip: Clip, remade: Clip, times: Array) -> dict[str, float]:
+    def _fidelity(
+        self, take: SourceTake, clip: Clip, remade: Clip, times: Array
+    ) -> dict[str, float]:
         """Play `remade` on the target, and compare that with the source's `take` of `clip`."""
-        source, target, ground = self._source, self._target, self._footing.ground
-        poses = sample(target.character.skeleton, remade, times)
-        motion = target.read(poses, target.frame)
-        lows = [pair.ours.lowest(target, motion, poses, target.frame) for pair in self._legs]
-        lows.append(self._footing.trunk.underside(motion, poses, target.frame))
-        ours = Outline.of(
-            target,
-            motion,
-            [pair.ours for pair in self._legs],
-            [pair.ours for pair in self._arms],
-            np.min(lows, axis=0) - ground,
-            ground,
-            remade.duration,
-        )
-        lows = [fall.height + fall.floor for fall in take.falls]
-        theirs = Outline.of(
-            source,
-            take.motion,
-            [pair.theirs for pair in self._legs],
-            [pair.theirs for pair in self._arms],
-            np.min([*lows, take.trunk + take.floor], axis=0),
-            take.ground,
-            clip.duration,
-        )
-        skin = target.surface.rest if len(target.surface) else target.places
-        return compare(theirs, ours, self.scale, float(np.ptp(skin[:, 1])), self._footing.span)
+        body, ground = self._ours, self._footing.ground
+        motion = Motion.read(body, sample(body.skeleton, remade, times))
+        lows = [trunk_height(motion), *(sole_height(motion, leg) for leg in body.rig.legs)]
+        arms = [pair.ours for pair in self._arms]
+        ours = Outline.of(motion, arms, np.min(lows, axis=0) - ground, ground, remade.duration)
+        lows = [take.trunk + take.floor, *(fall.height + fall.floor for fall in take.falls)]
+        arms = [pair.theirs for pair in self._arms]
+        theirs = Outline.of(take.motion, arms, np.min(lows, axis=0), take.ground, clip.duration)
+        height = body.height if body.weighted.any() else float(np.ptp(body.places[:, 1]))
+        return compare(theirs, ours, self.scale, height, self._footing.span)
 
     def _driven_by(self, clip: Clip) -> set[str]:
-        """The target's joints whose drivers `clip` keys. It is an error if there are none."""
-        source, names = self._source.character, self._target.character.skeleton.names
-        skeleton = source.skeleton
-        keyed = {skeleton.indices.get(c.target) for c in clip.channels if c.path != "weights"}
-        if keyed.intersection(skeleton.lineage(self._source.pelvis)):
-            keyed.add(self._source.pelvis)
-        driven = {names[link.joint] for link in self._links if link.nearest in keyed}
-        if not any(keyed & {link.first, link.second} for link in self._links):
+        """Name the target's joints whose drivers `clip` keys. It must drive something."""
+        source, target, pelvis = self._source, self._target, self._theirs.pelvis
+        keyed = {
+            source.skeleton.indices.get(c.target) for c in clip.channels if c.path != "weights"
+        }
+        if keyed.intersection(source.skeleton.lineage(pelvis)):
+            keyed.add(pelvis)
+        used = {*self._drivers.values(), *(j for k in self._links for j in (k.first, k.second))}
+        if keyed.isdisjoint(used) and not morph_channels(source, clip, target):
             raise NpckitError(
-                f'"{clip.name}" moves no joint that {self._target.character.name} has a match for',
+                f'"{clip.name}" moves no joint that {target.name} has a match for',
                 file=source.source,
                 hint="take a clip that moves the body",
             )
-        return driven
+        return {target.skeleton.names[j] for j, driver in self._drivers.items() if driver in keyed}
 
-    def _frame(self, poses: Pose, duration: float, guesses: list[str]) -> Array:
-        """[4, 4]: from the space that the clip plays in to figure space. Adds to `guesses`."""
-        source = self._source
-        some = poses[:: len(poses.rotations) // 16 + 1]
-        ups = quat.rotate(source.read(some, np.eye(4)).turns[:, source.pelvis], UP).mean(axis=0)
+    def _read(self, poses: Pose, duration: float) -> tuple[Array, Motion, list[str]]:
+        """Read the source's `poses`. Also returns their frame [4, 4], and what was guessed."""
+        body, guesses = self._theirs, []
+        some = Motion.read(body, poses[:: len(poses.rotations) // 16 + 1], np.eye(4))
+        ups = quat.rotate(some.turns[:, body.pelvis], UP).mean(axis=0)
         # A rig may lie down at rest and be stood up by its clips.
-        frame = np.eye(4) if ups[1] > max(ups @ source.rig.up, 0.7) + 0.1 else source.frame
-        if len(source.surface):
-            return frame
-        motion, span = source.read(poses, frame), self._legs[0].theirs.span
-        move, quarters, length = capture.onto_its_mark(source, motion, span, duration)
+        frame = np.eye(4) if ups[1] > max(ups @ body.rig.up, 0.7) + 0.1 else body.rig.frame
+        motion = Motion.read(body, poses, frame)
+        if body.weighted.any():
+            return frame, motion, []
+        move, quarters, length = capture.onto_its_mark(motion, duration)
         if quarters:
             guesses.append(f"turned by {abs(quarters) * 90} degrees to begin facing ahead")
         if length:
             guesses.append(f"moved by {length * self.scale:.2f} m to the origin")
-        moved: Array = move @ frame
-        return moved
-
-    def _take(
-        self, poses: Pose, frame: Array, rate: float, guesses: list[str], support: Support | None
-    ) -> Take:
-        source, span = self._source, self._legs[0].theirs.span
-        motion = source.read(poses, frame)
+        if guesses:
+            frame = move @ frame
+            motion = Motion.read(body, poses, frame)
         # A take that had to be set on its mark is raw, and so is a long one that was cut off.
-        long = len(poses.rotations) / rate > LONG_TAKE
-        raw = not len(source.surface) and (
-            guesses or (long and capture.is_open(source, motion, span))
-        )
-        if raw and (angle := capture.level_head(source, motion, span)):
+        raw = guesses or (duration > LONG_TAKE and capture.is_open(motion))
+        if raw and (angle := capture.level_head(motion)):
             guesses.append(f"levelled at the head by {np.degrees(angle):.0f} degrees")
-        cyclic = capture.end_gap(source, motion) < 0.03 * span
-        shapes = [pair.theirs for pair in self._legs]
-        falls, ground = footfalls(source, shapes, motion, poses, frame, rate, cyclic=cyclic)
-        if support is None and not len(source.surface):
-            support = bare_support(falls, shapes)
-        if support == "nothing":
-            falls = [fall.unlifted() for fall in falls]
-        floor = np.min([fall.floor for fall in falls], axis=0)
-        trunk = unsunk(self._their_trunk.underside(motion, poses, frame) - ground - floor, span)
-        return Take(motion, falls, trunk, rate, cyclic, ground, floor, support)
+        return frame, motion, guesses
+
+
+def _idle(character: Character, body: Body) -> Motion:
+    """Read one frame of `body` at ease: the first of its Idle, or else its neutral pose."""
+    if clip := idle_clip(character):
+        return Motion.read(body, sample(body.skeleton, clip, 0.0))
+    return Posing(body, {body.pelvis: quat.IDENTITY[None]}).motion
 
 
 def _unhidden(skeleton: Skeleton, clip: Clip) -> Clip:
-    """`clip` with each turn that is keyed on a joint scaled to nothing taken from the next key.
+    """Replace each turn that is keyed on a joint scaled to nothing with that of the next key.
 
     Exporters write anything there, and the target is never hidden.
     """
@@ -245,7 +244,7 @@ def _unhidden(skeleton: Skeleton, clip: Clip) -> Clip:
 
 
 def _key_times(clip: Clip) -> Array:
-    """Even times over `clip`, on its own keys as far as the limits on the rate allow."""
+    """Choose even times over `clip`, on its own keys as far as the limits on the rate allow."""
     if clip.duration == 0:
         return np.zeros(1)
     rate = 1 / max(clip.key_step or clip.duration, 1e-6)

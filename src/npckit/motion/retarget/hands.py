@@ -1,0 +1,96 @@
+"""Palms face, and thumbs and fingers aim, as the source's do, however either hand was bound."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.anatomy.body import Body
+from npckit.core import quat
+from npckit.core.arrays import Array, unit
+from npckit.core.rig import Arm, Chain
+from npckit.motion.retarget.bone_map import Link, along, direct
+from npckit.motion.retarget.poses import aimed
+
+# Radians. No limb is bound rolled this far, so a measure that says so is misread.
+MOST_ROLL = 2.0
+_PHALANGES = 3
+
+
+def wrist_of(body: Body, arm: Arm) -> Array:
+    """Return [3]: the hand joint of `arm`, else where its fingers begin, else its end."""
+    bases = [finger.joints[0] for finger in body.rig.fingers(arm) if finger.order]
+    joints = bases if arm.hand is None else [arm.hand]
+    wrist: Array = body.places[joints].mean(axis=0) if joints else body.ends[arm.joints[-1]]
+    return wrist
+
+
+def palm_fit(source: Body, theirs: Arm, target: Body, ours: Arm, forearm: Array) -> Array:
+    """Find the turn [4] that lays the target's palm as the source's lies, in the neutral poses.
+
+    A hand with too few knuckles to show its palm is taken to lie as its `forearm` [4] does.
+    """
+    other, own = _palm(source, theirs), _palm(target, ours)
+    if ours.kind != "arm" or min(np.linalg.det(other), np.linalg.det(own)) <= 0:
+        return forearm
+    fit = quat.from_matrix(other.T @ own)
+    return fit if quat.distance(fit, forearm) < MOST_ROLL else forearm
+
+
+def finger_links(
+    source: Body, theirs: Arm, target: Body, ours: Arm, palm: Link, twins: Mapping[int, int]
+) -> list[Link]:
+    """Link the fingers of two arms, with fits that aim each bone along the source's."""
+    links = []
+    for other, own in _finger_pairs(source.rig.fingers(theirs), target.rig.fingers(ours)):
+        lines = _phalanges(target, ours, own), _phalanges(source, theirs, other)
+        if own.joints[0] in twins:
+            plain = direct(own.joints, [twins.get(joint) for joint in own.joints])
+        elif len(lines[0]) == len(lines[1]):
+            plain = direct(*lines)
+        else:
+            plain = list(along(source, palm.second, lines[1], target, lines[0]))
+        fit = palm.fit
+        for link in plain:
+            first, second = (
+                unit(source.ends[j] - source.places[j]) for j in (link.first, link.second)
+            )
+            if link.first == palm.second:
+                first = unit(source.places[link.second] - wrist_of(source, theirs))
+            way = first + link.fraction * (second - first)
+            # Each bone starts from the fit of the last, so that a bound fist uncurls in its plane.
+            fit = aimed(fit, target.ends[link.joint] - target.places[link.joint], way)
+            links.append(replace(link, fit=fit))
+    return links
+
+
+def _finger_pairs(
+    theirs: tuple[Chain, ...], ours: tuple[Chain, ...]
+) -> Iterator[tuple[Chain, Chain]]:
+    """Pair the thumbs and spread the other fingers evenly, so that a mitten drives them all."""
+    yield from ((a, b) for a in theirs for b in ours if a.order == b.order == 0)
+    others, own = ([finger for finger in hand if finger.order] for hand in (theirs, ours))
+    picks = np.linspace(0, len(others) - 1, len(own)).round().astype(int)
+    yield from ((others[pick], finger) for pick, finger in zip(picks, own, strict=True) if others)
+
+
+def _phalanges(body: Body, arm: Arm, finger: Chain) -> tuple[int, ...]:
+    """List the joints that curl a finger, less an end marker and a metacarpal."""
+    line = finger.joints
+    # A metacarpal begins nearer to the wrist than to its knuckle.
+    gaps = np.linalg.norm(
+        np.diff([wrist_of(body, arm), *body.places[list(line[:2])]], axis=0), axis=1
+    )
+    in_palm = finger.order > 0 and gaps[0] < gaps[-1]
+    return line[int(in_palm) :][:_PHALANGES]
+
+
+def _palm(body: Body, arm: Arm) -> Array:
+    """Return the axes [3, 3] of a palm as rows: to the knuckles, along them, and out of it."""
+    fingers = [finger for finger in body.rig.fingers(arm) if finger.order]
+    if not fingers:
+        return np.zeros((3, 3))
+    knuckles = body.places[[_phalanges(body, arm, finger)[0] for finger in fingers]]
+    ahead = unit(knuckles.mean(axis=0) - wrist_of(body, arm))
+    normal = unit(np.cross(ahead, knuckles[0] - knuckles[-1]))
+    return np.array([ahead, np.cross(normal, ahead), normal])

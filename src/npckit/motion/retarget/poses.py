@@ -1,0 +1,162 @@
+"""Motion as each joint's turn from its body's neutral pose, and its conversion from and to poses.
+
+Everything is in body space and metres, so that nothing depends on the joints' own axes.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from npckit.anatomy.body import Body
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, unit
+from npckit.core.skeleton import Pose
+
+ACROSS, UP, AHEAD = np.eye(3)
+# Of the body's extent: a joint that moves less in its parent needs no translation keys.
+_ROUNDING = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """The `turns` [F, J, 4] of the joints of `body`, and their `places` [F, J, 3].
+
+    `played` has the poses that it was read from, and the frame [4, 4] that took them here.
+    """
+
+    body: Body
+    turns: Array
+    places: Array
+    played: tuple[Pose, Array] | None = None
+
+    @classmethod
+    def read(cls, body: Body, poses: Pose, frame: Array | None = None) -> "Motion":
+        """Read `poses` [F, J, ...]. A `frame` [4, 4] takes the place of the rig's."""
+        frame = body.rig.frame if frame is None else frame
+        places, turns, _ = affine.decompose(frame @ body.skeleton.model_matrices(poses))
+        turns = quat.multiply(turns, quat.inverse(affine.decompose(body.matrices)[1]))
+        return cls(body, turns, places, (poses, frame))
+
+    def carry(self, joint: int, point: Array) -> Array:
+        """Follow [F, 3] a `point` [3] of the neutral pose that rides on `joint`."""
+        lever = quat.rotate(self.turns[:, joint], point - self.body.places[joint])
+        places: Array = self.places[:, joint] + lever
+        return places
+
+    def bend(self, joint: int | Array, above: int | Array) -> Array:
+        """Measure the turn [F, ..., 4] of `joint` on the joint `above`."""
+        return quat.multiply(quat.inverse(self.turns[:, above]), self.turns[:, joint])
+
+    def slide(self, joint: int | Array, above: int | Array) -> Array:
+        """Measure the translation [F, ..., 3] of `joint` on the joint `above`."""
+        lever, places = self.places[:, joint] - self.places[:, above], self.body.places
+        seen = quat.rotate(quat.inverse(self.turns[:, above]), lever)
+        slide: Array = seen - (places[joint] - places[above])
+        return slide
+
+    def heights(self, vertices: Array, most: int) -> Array:
+        """Skin up to `most` of the body's `vertices` (indices), and return their heights [F, n]."""
+        poses, frame = self.played or (self.poses, self.body.rig.frame)
+        some = self.body.surface.subset(vertices[:: len(vertices) // most + 1])
+        heights: Array = some.posed(poses) @ frame[1, :3] + frame[1, 3]
+        return heights
+
+    @cached_property
+    def poses(self) -> Pose:
+        """The poses [F, J, ...] that play it. Joints that are not `moving` stay at rest."""
+        body, skeleton, joints = self.body, self.body.skeleton, np.array(moving(self.body))
+        frame, parents = body.rig.frame, skeleton.parents[joints]
+        world = skeleton.rest_matrices.copy()
+        world[joints] = frame.T @ body.matrices[joints]
+        neutral = skeleton.pose_from(world)[joints]
+        above = (frame @ np.concatenate([world, np.eye(4)[None]]))[parents]
+        follows = np.isin(parents, joints)[:, None]
+        back = quat.inverse(np.where(follows, self.turns[:, parents], quat.IDENTITY))
+        levers = self.places[:, joints] - np.where(
+            follows, self.places[:, parents], above[:, :3, 3]
+        )
+        inverse = affine.inverse(above)
+        moved = affine.directions(inverse, quat.rotate(back, levers))
+        bends = quat.multiply(back, self.turns[:, joints])
+        # An axis of rotation changes sign in the space of a mirrored parent.
+        axes = unit(inverse[:, :3, :3]) * np.sign(np.linalg.det(above))[:, None, None]
+        bends[..., :3] = affine.directions(axes, bends[..., :3])
+
+        translations, rotations, scales = (
+            np.tile(array, (len(self.turns), 1, 1)) for array in vars(skeleton.rest).values()
+        )
+        slides = np.abs(moved - translations[:, joints]).max(axis=(0, 2)) > _ROUNDING * body.extent
+        translations[:, joints[slides]] = moved[:, slides]
+        rotations[:, joints] = unit(quat.multiply(bends, neutral.rotations))
+        scales[:, joints] = neutral.scales
+        return Pose(translations, rotations, scales)
+
+
+@dataclass(frozen=True, eq=False)
+class Posing:
+    """What some joints of `body` do over F frames, by joint. The others ride on their parents.
+
+    Attributes:
+        turns, shifts: [F, 4] and [F, 3] in body space. The pelvis must have a turn.
+        bends, slides: the same, but on the joint's parent. A turn overrides a bend.
+    """
+
+    body: Body
+    turns: dict[int, Array]
+    bends: dict[int, Array] = field(default_factory=dict)
+    slides: dict[int, Array] = field(default_factory=dict)
+    shifts: dict[int, Array] = field(default_factory=dict)
+
+    def turned(self, turns: dict[int, Array]) -> "Posing":
+        """Set the `turns` of some joints."""
+        return replace(self, turns=self.turns | turns)
+
+    def shifted(self, joint: int, by: Array) -> "Posing":
+        """Shift `joint` further `by` [F, 3], with all that it carries."""
+        return replace(self, shifts=self.shifts | {joint: self.shifts.get(joint, 0) + by})
+
+    @cached_property
+    def motion(self) -> Motion:
+        """The motion of all the joints, by forward kinematics down the rig's parents."""
+        body, parents, joints = self.body, self.body.rig.parents, moving(self.body)
+        count = len(self.turns[body.pelvis])
+        turns = np.tile(quat.IDENTITY, (count, len(parents), 1))
+        for joint in joints:
+            turns[:, joint] = self.turns.get(joint, turns[:, parents[joint]])
+            if joint in self.bends and joint not in self.turns:
+                turns[:, joint] = quat.multiply(turns[:, joint], self.bends[joint])
+        places = np.tile(body.places, (count, 1, 1))
+        levers = places - places[:, parents]
+        for joint, slide in self.slides.items():
+            levers[:, joint] += slide
+        levers = quat.rotate(turns[:, parents], levers)
+        for joint in joints:
+            if joint != body.pelvis:
+                places[:, joint] = places[:, parents[joint]] + levers[:, joint]
+            places[:, joint] += self.shifts.get(joint, 0.0)
+        return Motion(body, turns, places)
+
+
+def moving(body: Body) -> list[int]:
+    """List the pelvis and every joint that goes with it, bone or not, parents first."""
+    parents, found = body.rig.parents.tolist(), [body.pelvis]
+    for above in found:
+        found += [joint for joint, parent in enumerate(parents) if parent == above]
+    return found
+
+
+def aimed(turn: Array, bone: Array, direction: Array) -> Array:
+    """Swing `turn` [..., 4] by the least angle, so that it lays `bone` along `direction`."""
+    return quat.multiply(quat.between(quat.rotate(turn, bone), direction), turn)
+
+
+def smoothed(values: Array, sigma: float, *, cyclic: bool) -> Array:
+    """Blur `values` [F, ...] over `sigma` frames. A cycle's last frame repeats its first."""
+    from scipy.ndimage import gaussian_filter1d
+
+    if len(values) < 3:
+        return values
+    own = values[:-1] if cyclic else values
+    blurred: Array = gaussian_filter1d(own, sigma, axis=0, mode="wrap" if cyclic else "nearest")
+    return np.concatenate([blurred, blurred[:1]]) if cyclic else blurred
