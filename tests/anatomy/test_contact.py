@@ -66,4 +66,4 @@ def test_a_root_that_steers_leaves_no_seam():
     )
     contact = contact_of(replace(walk(), channels=(*walk().channels, *steering)))
     assert contact.travel.turn == pytest.approx(np.radians(45))
-    assert contact.seam().value < 1e-5
+    assert contact.seam.value < 1e-5

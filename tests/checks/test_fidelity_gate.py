@@ -8,6 +8,7 @@ import pytest
 
 import npckit
 from npckit.anatomy.infer import body_of
+from npckit.anatomy.movement import Movement
 from npckit.cli import main
 from npckit.core import quat
 from npckit.core.character import Character
@@ -26,6 +27,10 @@ from support.rigs import human
 FIGURE = biped()
 WALK = replace(walk(), kind="walk", loop=True)
 GOING = carried(FIGURE, WALK, travel=(0, 0, 0.8))
+
+
+def measured(comparison, body, *clips):
+    return comparison(*(Movement.of(body, clip) for clip in clips))
 
 
 def over(departures):
@@ -69,18 +74,18 @@ def hop(height):
 )
 def test_damage_is_measured(measure, source, edited):
     body = body_of(FIGURE)
-    assert measure in over(compare(body, source, edited))
-    assert over(compare(body, source, source)) == set()
+    assert measure in over(measured(compare, body, source, edited))
+    assert over(measured(compare, body, source, source)) == set()
 
 
 def test_a_cycle_must_stand_for_its_whole_take():
     body, strides = body_of(FIGURE), replace(repeated(FIGURE, walk(), 3.4), kind="walk", loop=True)
     take = carried(FIGURE, strides, travel=(0, 0, 2.72))
-    assert over(compare_cycle(body, take, keys.cut(take, 1, 2))) == set()
+    assert over(measured(compare_cycle, body, take, keys.cut(take, 1, 2))) == set()
     bowing = keys.with_channels(take, [turn("spine", [0, 2, 2.4, 3.4], [0, 0, 70, 70])])
-    assert over(compare_cycle(body, bowing, keys.cut(bowing, 1, 2))) == {"repeat"}
+    assert over(measured(compare_cycle, body, bowing, keys.cut(bowing, 1, 2))) == {"repeat"}
     whole = carried(FIGURE, repeated(FIGURE, walk(), 3), travel=(0, 0, 2.4))
-    assert over(compare_cycle(body, whole, keys.cut(whole, 1, 2))) == {"duration"}
+    assert over(measured(compare_cycle, body, whole, keys.cut(whole, 1, 2))) == {"duration"}
 
 
 def test_the_gate_is_kept_in_the_file_and_only_on_a_clip_that_was_changed(tmp_path):

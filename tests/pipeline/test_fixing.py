@@ -6,6 +6,7 @@ import pytest
 
 import npckit
 from npckit.anatomy.infer import body_of
+from npckit.anatomy.movement import Movement
 from npckit.cli import main
 from npckit.core import quat
 from npckit.core.character import Character
@@ -312,7 +313,7 @@ def test_the_holds_of_a_stepped_walk_are_no_pause():
         Channel(c.target, c.path, times, sample_channel(c, times), "STEP") for c in walk().channels
     )
     stepped = replace(walk(), channels=tuple(steps))
-    assert trim_frozen(body_of(biped()), stepped) is stepped
+    assert trim_frozen(Movement.of(body_of(biped()), stepped)) is stepped
 
 
 def test_a_held_prop_in_the_ground_is_named():

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 import npckit
-from npckit.anatomy import contact
+from npckit.anatomy import contact, movement
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.infer import body_of
+from npckit.anatomy.movement import Movement
 from npckit.core import quat
 from npckit.core.clip import Clip, Event
 from npckit.core.sampling import sample, sample_channel
 from npckit.motion.finish import fidelity, grounding, reduce, windows
 from npckit.motion.finish.repair import RepairOptions
-from npckit.motion.plant.freedoms import Freedoms
 from npckit.pipeline.fixing import finish
 from support.figures import biped, idle, move, rough_walk, turn, walk
 
@@ -24,9 +24,9 @@ def solved(monkeypatch):
     """The length of each clip that is planted, with windows of 1 s in all takes over 2 s."""
     lengths, plant = [], grounding.plant
 
-    def noting(body, clip, **options):
-        lengths.append(clip.duration)
-        return plant(body, clip, **options)
+    def noting(contact, settings, **options):
+        lengths.append(contact.clip.duration)
+        return plant(contact, settings, **options)
 
     monkeypatch.setattr(windows, "LONGEST_WHOLE", 2.0)
     monkeypatch.setattr(windows, "_WINDOW", 1.0)
@@ -82,7 +82,7 @@ def test_the_ends_of_a_long_take_can_be_kept(solved):
 
 
 def test_a_window_that_cannot_be_planted_is_named_and_ends_the_work(solved, monkeypatch):
-    monkeypatch.setattr(grounding, "_WINDOW_EFFORTS", grounding._WINDOW_EFFORTS[:1])
+    monkeypatch.setattr(grounding, "_WINDOW_TRIES", grounding._WINDOW_TRIES[:1])
     source = replace(biped(), clips=(striding(),))
     result = finish(source, {"Take": RepairOptions()}, {"slide": 1e-9})
     (note,) = (note for note in result.notes if note.id == "unmended")
@@ -105,10 +105,12 @@ def test_slide_is_the_same_in_spans_of_any_length(monkeypatch, clip, loop):
 
 
 def test_fidelity_is_the_same_in_batches_of_any_length(monkeypatch):
-    body = body_of(biped())
-    whole = fidelity.compare(body, rough_walk(), walk())
-    monkeypatch.setattr(fidelity, "_BATCH", 1)
-    assert fidelity.compare(body, rough_walk(), walk()) == pytest.approx(whole)
+    def departures():
+        return fidelity.compare(*(Movement.of(body_of(biped()), c) for c in (rough_walk(), walk())))
+
+    whole = departures()
+    monkeypatch.setattr(movement, "_BATCH", 1)
+    assert departures() == pytest.approx(whole)
 
 
 def test_reducing_many_cycles_takes_no_more_rounds_than_a_few(monkeypatch):
@@ -120,18 +122,3 @@ def test_reducing_many_cycles_takes_no_more_rounds_than_a_few(monkeypatch):
     assert len(rounds) < 30
     assert len(fewer.times) < len(times) / 2
     assert quat.distance(sample_channel(fewer, times), channel.values).max() <= 0.01
-
-
-def test_the_solve_poses_joints_as_the_skeleton_does():
-    body, random = body_of(biped()), np.random.default_rng(0)
-    skeleton = body.surface.skeleton
-    poses = sample(skeleton, walk(), [0.1, 0.7])
-    poses = replace(
-        poses,
-        rotations=random.normal(size=poses.rotations.shape),
-        scales=random.uniform(-2, 2, poses.scales.shape),
-    )
-    freedoms = Freedoms.of(skeleton, body.rig.legs, [], [])
-    posed = freedoms.apply(poses, random.normal(size=(2, len(freedoms), 3)))
-    expected = skeleton.model_matrices(posed.poses)
-    np.testing.assert_allclose(posed.matrices[:, :-1], expected, atol=1e-10)

@@ -10,10 +10,11 @@ import numpy as np
 from npckit.anatomy import kinds
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.infer import body_of
-from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, Movement
+from npckit.anatomy.movement import Movement
+from npckit.anatomy.scales import FLIGHT, LIKE_POSE, MOST_OFFSET, MOST_SLIP, SHUFFLE
 from npckit.anatomy.stepping import gait_evidence
 from npckit.core.character import Character
-from npckit.core.clip import Clip, Kind, Support
+from npckit.core.clip import GAITS, Clip, Kind, Support
 from npckit.core.fidelity import MEASURES
 
 # Lengths are fractions of the body's height.
@@ -25,6 +26,8 @@ _MOST_SWEEP = np.radians(45)
 _BALANCED = 0.02
 # Heights a second. Below the first no gait is a run, and above the second one with a flight is.
 _WALKING_PACE, _RUNNING_PACE = 0.7, 1.0
+# A run has all its feet over the first for the second fraction of the time, and a low duty factor.
+_AIRBORNE, _LEAST_FLIGHT, _RUNNING_DUTY = 0.025, 0.08, 0.45
 # Seconds. Few clips that were made for games last longer.
 LONG_TAKE = 4.0
 _FINISHED = ("edited", "generated")
@@ -68,7 +71,7 @@ def classify_clip(movement: Movement) -> Classification:
     loop = bool(_loops(movement, kind)) if clip.loop is None else clip.loop
     if not (loop or clip.kind or movement.is_held):
         # With no travel, the ground under a gait that plays once has no known speed.
-        in_place = kind in ("walk", "run") and not movement.contact.travel
+        in_place = kind in GAITS and not movement.contact.travel
         kind = "action" if kind == "idle" else "free" if in_place else kind
     recorded = clip.support in ("steps", "platform")
     return Classification(kind, loop, clip.support if clip.support and recorded else support)
@@ -76,10 +79,10 @@ def classify_clip(movement: Movement) -> Classification:
 
 def read_clip(contact: Contact) -> tuple[Classification, Movement]:
     """Classify a clip. Returns the reading, and its movement measured over the ground so read."""
-    body, clip, movement = contact.body, contact.clip, Movement(contact)
+    clip, movement = contact.clip, Movement(contact)
     reading = classify_clip(movement)
     if reading.support == "steps" and clip.support is None:
-        movement = Movement(Contact(body, reading.onto(clip)))
+        movement = movement.becoming(reading.onto(clip))
     return reading, movement
 
 
@@ -91,7 +94,7 @@ def renamed(character: Character, clip: Clip, name: str) -> Clip:
     if old in (own, (None, None)) or overrules or not character.meshes:
         return new
     body = body_of(character)
-    before, after = (classify_clip(Movement(Contact(body, each))) for each in (clip, new))
+    before, after = (classify_clip(Movement.of(body, each)) for each in (clip, new))
     return new if before == after or own[0] not in (None, before.kind) else before.onto(new)
 
 
@@ -102,8 +105,8 @@ def _stated_support(movement: Movement) -> Support:
 def _gait(movement: Movement, named: Kind | None) -> tuple[Kind, Support] | None:
     """Read a walk or a run, if the feet take turns to carry the body."""
     body, contact = movement.body, movement.contact
-    evidence = gait_evidence(movement, named=named in ("walk", "run"))
-    if evidence is None or (evidence == "possible" and named not in ("walk", "run")):
+    evidence = gait_evidence(movement, named=named in GAITS)
+    if evidence is None or (evidence == "possible" and named not in GAITS):
         return None
     if named == "free" and len(body.supports) == 2 and movement.off_balance > _BALANCED:
         return None  # legs that work beside the body, as on a ladder
@@ -118,19 +121,21 @@ def _gait(movement: Movement, named: Kind | None) -> tuple[Kind, Support] | None
         # A model whose origin is inside it stands as low at rest.
         floor = min(0, body.floor / body.height)
         as_at_rest = abs(movement.offset - floor) <= MOST_OFFSET
-        if not as_at_rest and (evidence != "plain" or spread > 0.03 * body.height):
+        if not as_at_rest and (evidence != "plain" or spread > SHUFFLE * body.height):
             return None
         support = "platform"
     own = np.linalg.norm(travel.offset[::2]) / movement.clip.duration if travel else gait.speed
     pace = own / body.height
     lows = movement.underside - movement.offset * body.height
-    flight = 0.0 if climbs else float(np.mean(lows > 0.025 * body.height))
-    runs = (flight > 0.08 or climbs) and gait.stance.mean() < 0.45
-    if flight < 0.08 and pace < (_RUNNING_PACE if gait.stance.mean() > 0.5 else _WALKING_PACE):
+    flight = 0.0 if climbs else float(np.mean(lows > _AIRBORNE * body.height))
+    runs = (flight > _LEAST_FLIGHT or climbs) and gait.stance.mean() < _RUNNING_DUTY
+    if flight < _LEAST_FLIGHT and pace < (
+        _RUNNING_PACE if gait.stance.mean() > 0.5 else _WALKING_PACE
+    ):
         return "walk", support
-    if runs and not climbs and movement.lift > 0.04 and pace > _RUNNING_PACE:
+    if runs and not climbs and movement.lift > FLIGHT and pace > _RUNNING_PACE:
         return "run", support
-    if named in ("walk", "run"):
+    if named in GAITS:
         return named, support
     return "run" if runs and pace > _WALKING_PACE else "walk", support
 
@@ -139,7 +144,7 @@ def _other(movement: Movement, named: Kind | None) -> tuple[Kind, Support]:
     """Read a clip in which no feet take turns."""
     body, clip, support = movement.body, movement.clip, movement.support
     # With no feet, only the name tells a slither or a hop from a fidget or a jump.
-    if not body.has_legs and named in ("walk", "run"):
+    if not body.has_legs and named in GAITS:
         near = abs(movement.offset) <= MOST_OFFSET and movement.upright.all()
         if near and (movement.closes or support == "ground"):
             return named, "ground"
@@ -180,7 +185,7 @@ def _loops(movement: Movement, kind: Kind) -> bool:
         return False
     if movement.is_held or movement.body.height == 0:
         return bool(said)
-    if kind in ("walk", "run"):
+    if kind in GAITS:
         return _gait_loops(movement, said)
     if kind == "idle":
         return said is not False and (clip.kind is not None or _may_hold_a_loop(movement))
@@ -206,7 +211,7 @@ def _gait_loops(movement: Movement, said: bool | None) -> bool:
     if travel.turn:
         even = np.linspace(movement.heading[0], movement.heading[-1], len(movement.times))
         steady = np.abs(movement.heading - even).max() < abs(travel.turn) / 8 + np.radians(10)
-        return bool(steady and movement.gap < MOST_OFFSET / 2 and said is not False)
+        return bool(steady and movement.gap < LIKE_POSE and said is not False)
     if movement.pacing in ("steady", "still"):
         return movement.closes or (movement.is_straight and said is not False)
     if movement.closes:

@@ -16,7 +16,7 @@ from npckit.anatomy.pivots import Pivot, find_pivots
 from npckit.anatomy.travel import Travel, find_travel
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
-from npckit.core.clip import Clip, Kind
+from npckit.core.clip import GAITS, Clip, Kind
 from npckit.core.surface import Scan
 
 # Linear keys change velocity at every key, so a seam stands out only well above the others.
@@ -26,6 +26,8 @@ _LEAST_HITCH = 0.1  # metres a second
 _PIVOT = np.radians(4)
 # Hips twist no further than this over feet that stay as they are.
 _ABOUT_TURN = np.radians(135)
+# Contact bands: a ground speed that leaves more drift than this does not fit the feet.
+_MISFIT = 5
 # Vertices times frames that are held at once.
 _AT_ONCE = 1 << 20
 # Frames that are held at once.
@@ -51,7 +53,7 @@ class _Drifts:
     vertices: Array
 
     def over(self, ground: Array) -> Array:
-        """[N]: the distances over a ground that moves at the velocity `ground` [2]."""
+        """Measure the distances [N] over a ground that moves at the velocity `ground` [2]."""
         distances: Array = np.hypot(*(self.moves - self.spans[:, None] * ground).T)
         return distances
 
@@ -63,10 +65,18 @@ class Contact:
     """
 
     def __init__(self, body: Body, clip: Clip, times: Array | None = None) -> None:
-        """`times` are evenly spaced over the clip; by default, those that the gates read."""
+        """Measure at `times`, even over the clip; by default, those that the gates read."""
         self.body, self.clip = body, clip
         self.times = clip.even_times() if times is None else times
         self._sole_scans: dict[Foot, Scan] = {}
+        self._gaits: dict[object, GaitCycle] = {}
+        self._slides: dict[tuple[Kind, bool], tuple[Worst, Array]] = {}
+
+    def at(self, times: Array) -> "Contact":
+        """Measure the same clip at other `times`. Its travel and feet do not depend on those."""
+        other = Contact(self.body, self.clip, times)
+        vars(other).update({k: v for k, v in vars(self).items() if k in ("travel", "feet")})
+        return other
 
     @cached_property
     def scan(self) -> Scan:
@@ -103,37 +113,44 @@ class Contact:
         if clip.support != "steps" or not body.has_legs or clip.duration == 0:
             return None
         soles = [surface.vertices(clip, self.times) for surface in body.foot_surfaces]
-        if travel or clip.kind not in ("walk", "run"):
-            cycle = travel.offset if travel and clip.loop and not travel.turn else None
-            return find_footholds(soles, clip.duration, body.height, cycle=cycle)
-        # Under a climb in place the stair moves, as the ground does under a walk.
-        x, z = self.gait.direction
-        velocity = np.array([x, self.gait.slope, z]) * (clip.speed or self.gait.speed)
-        gone = np.outer(self.times, velocity)
+        gone = np.outer(self.times, self.stair_velocity)
+        cycle = travel.offset if travel and clip.loop and not travel.turn else None
+        cycle = gone[-1] if clip.is_gait and not travel else cycle
         soles = [sole + gone[:, None] for sole in soles]
-        holds = find_footholds(soles, clip.duration, body.height, cycle=gone[-1])
-        floors, levels, ramps = (
-            h - gone[:, 1:2] for h in (holds.floors, holds.levels, holds.ramps)
-        )
+        holds = find_footholds(soles, clip.duration, body.height, cycle=cycle)
+        floors, levels, ramps = np.array([holds.floors, holds.levels, holds.ramps]) - gone[:, 1:2]
         return replace(holds, floors=floors, levels=levels, ramps=ramps)
 
-    @cached_property
+    @property
+    def stair_velocity(self) -> Array:
+        """[3]: of a gait in place over its stair, which moves as the ground does under a walk."""
+        if self.travel or not self.clip.is_gait:
+            return np.zeros(3)
+        x, z = self.gait.direction
+        return np.multiply([x, self.gait.slope, z], self.clip.speed or self.gait.speed)
+
+    @property
     def gait(self) -> GaitCycle:
         """The strokes of the `feet`."""
         return self.gait_of(self.feet)
 
-    def gait_of(self, feet: list[Foot]) -> GaitCycle:
-        """Read the strokes of `feet`, as if the clip played in place."""
+    def gait_of(self, feet: list[Foot], *, stated: bool = True) -> GaitCycle:
+        """Read the strokes of `feet` as if in place, along any direction that is `stated`."""
         clip, travel = self.clip, self.travel
-        gone = np.outer(self.times / clip.duration, travel.offset)[:, None] if travel else 0
-        soles = (self.body.surface.subset(foot.sole) for foot in feet)
-        course = travel.offset[::2] if travel else clip.direction
-        return read_gait(
-            [sole.vertices(clip, self.times) - gone for sole in soles],
-            clip.duration,
-            course=course,
-            front=np.array(self.body.rig.front[::2]) * (-1 if says_back(clip.name) else 1),
-        )
+        direction = clip.direction if stated else None
+        if (key := (direction is None, *feet)) not in self._gaits:
+            gone = np.outer(self.times / clip.duration, travel.offset)[:, None] if travel else 0
+            self._gaits[key] = read_gait(
+                [sole - gone for sole in self.sole_paths(feet)],
+                clip.duration,
+                course=travel.offset[::2] if travel else direction,
+                front=np.array(self.body.rig.front[::2]) * (-1 if says_back(clip.name) else 1),
+            )
+        return self._gaits[key]
+
+    def sole_paths(self, feet: list[Foot]) -> list[Array]:
+        """Skin the sole of each of `feet`: [F, V, 3]."""
+        return [self.body.surface.subset(f.sole).vertices(self.clip, self.times) for f in feet]
 
     @cached_property
     def travel(self) -> Travel | None:
@@ -168,7 +185,7 @@ class Contact:
         """Whether the whole body turns, for good or there and back."""
         if self.travel and self.travel.turn:
             return True
-        if self.clip.loop and self.clip.kind in ("walk", "run"):
+        if self.clip.loop and self.clip.is_gait:
             return False
         turns = self.body.track(self.clip, self.times, [self.body.pelvis])[1][::4]
         return bool(np.ptp(headings(turns[:, 0])) > _ABOUT_TURN)
@@ -195,8 +212,8 @@ class Contact:
         return kind == "run" or (kind == "walk" and not self.body.has_legs)
 
     def measure(self, kind: Kind, loop: bool) -> tuple[dict[str, Worst | None], Array]:
-        """Each figure that applies to such a clip, by gate, and the ground's (x, z) velocity."""
-        measured: dict[str, Worst | None] = {"seam": self.seam()} if loop else {}
+        """Take each figure that applies to such a clip, by gate, and the ground's velocity [2]."""
+        measured: dict[str, Worst | None] = {"seam": self.seam} if loop else {}
         if kind == "free":
             return measured, np.zeros(2)
         slide, ground = self.slide(kind, loop)
@@ -204,7 +221,7 @@ class Contact:
         return measured | ({"contact": self.support()} if kind == "walk" else {}), ground
 
     def hitch(self) -> tuple[float, float]:
-        """The jump in velocity at the seam, and the most that would not stand out in this clip."""
+        """Measure the jump in velocity at the seam, and the most that would not stand out."""
         places = self.body.surface.sparse.vertices(self.clip, self.times)
         velocities = np.diff(places, axis=0) / self.times[1]
         first = (
@@ -214,12 +231,9 @@ class Contact:
         inside = float(np.linalg.norm(np.diff(velocities, axis=0), axis=-1).max())
         return jump, max(_HITCH_RATIO * inside, _LEAST_HITCH * self.body.growth)
 
+    @cached_property
     def seam(self) -> Worst:
         """The largest jump of a vertex from the last frame to the first, less the root's travel."""
-        return self._seam
-
-    @cached_property
-    def _seam(self) -> Worst:
         first, last = self.body.surface.vertices(self.clip, self.times[[0, -1]]).astype(np.float64)
         if self.travel:
             # Some rigs leave a little of a vertex's weight on a root that stays behind.
@@ -231,35 +245,42 @@ class Contact:
         return Worst(float(jumps.max()), self.clip.duration, int(jumps.argmax()))
 
     def sink(self) -> Worst:
-        """The depth of the deepest vertex."""
+        """Measure the depth of the deepest vertex."""
         return self._at(int(self.lowest.argmin()), -self.lowest.min())
 
     def hover(self, kind: Kind) -> Worst:
-        """The highest that the lowest vertex gets; in a run, which has flight, the lowest."""
+        """Find the highest that the lowest vertex gets; in a run, which has flight, the lowest."""
         frame = int(self.lowest.argmin() if self.has_flight(kind) else self.lowest.argmax())
         return self._at(frame, self.lowest[frame])
 
     def support(self) -> Worst | None:
-        """The least share of the clip for which a foot is down; None if no feet step."""
-        shares = []
+        """Find the least duty factor of the feet that step; None if none do."""
+        duties = []
         for foot in self.feet if len(self.feet) >= 2 else ():
             scan = self.sole_heights(foot)
             frame = int(scan.low[:, 1].argmax())
-            share = float(np.mean(scan.low[:-1, 1] <= self.body.band))
-            shares.append(
-                Worst(share, float(self.times[frame]), int(foot.vertices[scan.lowest[frame]]))
+            duty = float(np.mean(scan.low[:-1, 1] <= self.body.band))
+            duties.append(
+                Worst(duty, float(self.times[frame]), int(foot.vertices[scan.lowest[frame]]))
             )
-        return min(shares, key=lambda worst: worst.value, default=None)
+        return min(duties, key=lambda worst: worst.value, default=None)
 
     def slide(self, kind: Kind, loop: bool) -> tuple[Worst, Array]:
-        """The furthest drift of a touching vertex, and the ground's (x, z) velocity under it."""
-        drifts = self._drifts(kind, loop)
-        in_place = kind in ("walk", "run") and self.travel is None and self.clip.duration > 0
-        ground = self._ground(drifts) if in_place else np.zeros(2)
-        distances = drifts.over(ground)
-        worst = int(distances.argmax())
-        time = float(self.times[drifts.frames[worst]])
-        return Worst(float(distances[worst]), time, int(drifts.vertices[worst])), ground
+        """Find the furthest drift of a touching vertex, and the ground's (x, z) velocity."""
+        if (kind, loop) not in self._slides:
+            drifts = self._drifts(kind, loop)
+            in_place = kind in GAITS and self.travel is None and self.clip.duration > 0
+            ground = self._ground(drifts) if in_place else np.zeros(2)
+            distances = drifts.over(ground)
+            at = int(distances.argmax())
+            time, vertex = float(self.times[drifts.frames[at]]), int(drifts.vertices[at])
+            self._slides[kind, loop] = Worst(float(distances[at]), time, vertex), ground
+        return self._slides[kind, loop]
+
+    def velocity(self, kind: Kind, loop: bool) -> Array:
+        """Measure the (x, z) velocity of a gait over the ground, whether or not it travels."""
+        travel = self.travel
+        return travel.offset[::2] / self.clip.duration if travel else -self.slide(kind, loop)[1]
 
     def _at(self, frame: int, value: float) -> Worst:
         return Worst(
@@ -279,12 +300,7 @@ class Contact:
         pivots = self.pivots()
         # A foot that twists about one point of its sole slides only as far as that point goes.
         found = [
-            (
-                p.drifts,
-                np.zeros(len(p.steps)),
-                p.steps + 1,
-                np.full(len(p.steps), foot.vertices[p.vertex]),
-            )
+            (p.drifts, 0.0 * p.steps, p.steps + 1, np.full_like(p.steps, foot.vertices[p.vertex]))
             for foot, each in pivots.items()
             for p in each
         ]
@@ -314,7 +330,7 @@ class Contact:
     def _touches(
         self, vertices: Array, ceiling: Array, *, wraps: bool
     ) -> Iterator[tuple[int, Array, Array]]:
-        """Span by span: its first frame, which `vertices` touch [F, V], and where [F, V, 2]."""
+        """Yield each span's first frame, which `vertices` touch [F, V], and where [F, V, 2]."""
         surface, count = self.body.surface.subset(vertices), len(self.times)
 
         def read(first: int) -> tuple[Array, Array]:
@@ -337,13 +353,13 @@ class Contact:
             yield count - 1 + first + skip, touching[skip:], paths[skip:] + gone
 
     def _ground(self, drifts: _Drifts) -> Array:
-        """The ground's velocity under a gait in place: as the clip states it, else as fits best."""
+        """Find the ground's velocity under a gait in place: as stated, else as fits best."""
         clip = self.clip
         if clip.speed is not None and clip.direction is not None:
             return np.asarray(-clip.speed * np.array(clip.direction))
         ground: Array = _best_fit(drifts)
         # What touches the ground in a walk that sinks can be moving at any speed, or backwards.
-        if drifts.over(ground).max() > 5 * self.body.band and self.feet:
+        if drifts.over(ground).max() > _MISFIT * self.body.band and self.feet:
             ground = -self.gait.speed * self.gait.direction
         if clip.speed is not None:
             ground = unit(ground) * clip.speed
@@ -363,7 +379,7 @@ def _less_pivoting(
 
 
 def _best_fit(drifts: _Drifts) -> Array:
-    """The velocity [2] that makes the largest drift least (Lawson's reweighted least squares)."""
+    """Fit the velocity [2] that makes the largest drift least (Lawson's reweighting)."""
     some = np.flatnonzero(drifts.spans)
     if not len(some):
         return np.zeros(2)

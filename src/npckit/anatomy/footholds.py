@@ -6,19 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from npckit.anatomy.gait import cyclic_runs, sole_steps
+from npckit.anatomy.scales import DOWN, INSTANT, STEP
 from npckit.core.arrays import Array, smoothstep
 
 # A standing sole is slower than the greater of these: heights a second, and a fraction of the
 # feet's mean speed. It may rise faster, since a climb is often added evenly to a flat walk.
 _STILL, _STILL_OF_PACE = 0.1, 0.35
 _SETTLED, _SETTLED_OF_PACE = 0.15, 0.7
-_SHORTEST = 0.06  # seconds
-# Of the height: a smaller difference of level is a fault of the feet, and no step.
-LEAST_RISE = 0.05
 # A capture's floor may tilt by this much, and a ladder is steeper than that.
 _LEAST_SLOPE, _MOST_SLOPE = 0.05, 1.5
 # Seconds with no foot down. A longer flight is a jump.
 _LONGEST_FLIGHT = 0.3
+# The middle part of a swing, in which a foot passes from one step to the next.
+_CROSSING = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def find_footholds(
         middle = slice(count, 2 * count + 1)
     lows = np.stack([sole[..., 1].min(axis=1) for sole in soles], axis=1).astype(np.float64)
     places = np.stack([sole[..., ::2].mean(axis=1) for sole in soles], axis=1)
-    speeds = np.linalg.norm(np.stack([sole_steps(s) for s in soles], axis=1), axis=-1) * rate
+    speeds = np.linalg.norm(sole_steps(soles), axis=-1) * rate
     pace = float(speeds.mean())
     still = speeds < max(_STILL * height, _STILL_OF_PACE * pace)
     still &= np.abs(np.diff(lows, axis=0)) * rate < max(_SETTLED * height, _SETTLED_OF_PACE * pace)
@@ -84,18 +84,18 @@ def _stances(still: Array, places: Array, rate: float, height: float) -> list[Ar
     """Return the frames of each stance of one foot. A tremor does not end one."""
     runs: list[Array] = []
     for run in cyclic_runs(still, loop=False):
-        if runs and run[0] - runs[-1][-1] < 2 * _SHORTEST * rate:
+        if runs and run[0] - runs[-1][-1] < 2 * INSTANT * rate:
             moved = np.linalg.norm(places[run[0]] - places[runs[-1][-1]])
-            if moved < LEAST_RISE * height:
+            if moved < STEP * height:
                 run = np.arange(runs.pop()[0], run[-1] + 1)
         runs.append(run)
-    return [run for run in runs if len(run) >= _SHORTEST * rate]
+    return [run for run in runs if len(run) >= INSTANT * rate]
 
 
 def _floor(lows: Array, runs: list[Array], levels: list[float], height: float) -> Array:
     """Return [3, F]: the `floors`, `levels` and `ramps` under a foot at `lows` [F]."""
     # Nothing shows the step that a foot left before the clip, or lands on after it.
-    unseen = 0.01 * height
+    unseen = DOWN * height
     if not runs:
         return np.full((3, len(lows)), lows.min() - unseen)
     floor = np.full((3, len(lows)), levels[0], np.float64)
@@ -105,7 +105,7 @@ def _floor(lows: Array, runs: list[Array], levels: list[float], height: float) -
         floor[0, start + int(lows[start : end + 1].argmax()) :] = new
         floor[1, (start + end) // 2 :] = new
         swung = np.arange(len(lows) - start) / max(end - start, 1)
-        floor[2, start:] = old + (new - old) * smoothstep((swung - 0.2) / 0.6)
+        floor[2, start:] = old + (new - old) * smoothstep((swung - 0.5) / _CROSSING + 0.5)
     for swing in (np.arange(first)[::-1], np.arange(last + 1, len(lows))):
         if len(swing):
             level = floor[0, swing[0]]
@@ -120,4 +120,4 @@ def _climbs(bearing: Array, height: float) -> bool:
         return False
     rise, *run = bearing[bearing[:, 0].argmax()] - bearing[bearing[:, 0].argmin()]
     length = float(np.hypot(*run))
-    return bool(rise > LEAST_RISE * height and _LEAST_SLOPE * length < rise < _MOST_SLOPE * length)
+    return bool(rise > STEP * height and _LEAST_SLOPE * length < rise < _MOST_SLOPE * length)

@@ -12,10 +12,16 @@ from npckit.core.arrays import Array, unit
 _SNAP = np.radians(12)
 # A foot that goes out and back along nearly one line does not show which way is its stance.
 _PLAIN_LOOP = 0.15
-# The shares of a cycle that one stance may last.
+# The duty factors that a stance may have.
 _SHORTEST, _LONGEST = 0.08, 0.8
 # Hand-keyed feet follow lesser slopes on flat ground.
 _LEAST_SLOPE = 0.2
+# A foot is standing from this fraction of its usual speed backwards, up to that of its lift.
+_STANCE_SPEED, _STANCE_HEIGHT = 0.25, 0.3
+# Speeds that differ by less than this fraction are one pace.
+_STEADY = 0.03
+# Of a sole's length: its contact takes in what is about so much above its lowest point.
+_CONTACT_DEPTH = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +64,7 @@ def read_gait(
     leave it open it goes towards `front`.
     """
     steps = len(feet[0]) - 1
-    heights = np.stack([(f[1:, :, 1] + f[:-1, :, 1]).min(axis=1) / 2 for f in feet], axis=1)
-    velocities = np.stack([sole_steps(foot) for foot in feet], axis=1) * steps / duration
+    heights, velocities = sole_heights(feet), sole_steps(feet) * steps / duration
     if course is not None and np.any(course):
         direction = unit(np.asarray(course, np.float64))
     else:
@@ -74,8 +79,8 @@ def read_gait(
         backwards = speeds[:, foot] >= min(0, speeds[:, foot].max())
         usual = max(float(np.median(speeds[backwards, foot])), 1e-9)
         above = heights[:, foot] - np.percentile(heights[backwards, foot], 25)
-        by_speed = speeds[:, foot] / (0.25 * usual) - 1
-        by_height = 2 - 2 * above / max(0.3 * above.max(), 1e-9)
+        by_speed = speeds[:, foot] / (_STANCE_SPEED * usual) - 1
+        by_height = 2 - 2 * above / max(_STANCE_HEIGHT * above.max(), 1e-9)
         scores[:, foot] = np.clip(np.minimum(by_speed, by_height), -2, 1)
     strides = [_strides(column) for column in speeds.T]
     stance = np.zeros(scores.shape, dtype=bool)
@@ -85,7 +90,7 @@ def read_gait(
     speed = np.mean(np.sum(speeds * stance, axis=0) / stance.sum(axis=0))
     # Feet that already keep one steady pace state the speed; their easing in and out does not.
     steady = np.median(speeds[stance])
-    if np.mean(np.abs(speeds[stance] - steady) < 0.03 * steady) > 0.5:
+    if np.mean(np.abs(speeds[stance] - steady) < _STEADY * steady) > 0.5:
         speed = steady
     count = int(np.median([len(spans) for spans in strides]))
     across = velocities @ np.array([direction[1], -direction[0]])
@@ -95,23 +100,23 @@ def read_gait(
 
 
 def cyclic_runs(mask: Array, *, loop: bool = True) -> list[Array]:
-    """The indices of each run of true values in `mask` [N]. In a `loop` one may wrap round."""
+    """List the indices of each run of true values in `mask` [N]. In a `loop` one may wrap."""
     order = np.roll(np.arange(len(mask)), -int(mask.argmin()) if loop else 0)
     edges = np.flatnonzero(np.diff(mask[order], prepend=False, append=False))
     return [order[start:end] for start, end in edges.reshape(-1, 2)]
 
 
 def _strides(speeds: Array) -> list[Array]:
-    """The steps of each stride of one foot, from the middle of one swing to that of the next."""
+    """Split one foot's steps into strides, from the middle of one swing to that of the next."""
     count = len(speeds)
     # Where the foot is, fore and aft: it swings when it crosses from its rear third to its front.
     places = -np.cumsum(speeds - speeds.mean())
     places = (places - places.min()) / max(float(np.ptp(places)), 1e-12)
     cuts, behind = [], None
     for step in np.roll(np.arange(count), -int(places.argmin())).tolist():
-        if places[step] < 0.35:
+        if places[step] < 1 / 3:
             behind = step
-        elif places[step] > 0.65 and behind is not None:
+        elif places[step] > 2 / 3 and behind is not None:
             cuts.append(behind + (step - behind) % count // 2)
             behind = None
     cuts = sorted(cut % count for cut in cuts) or [0]
@@ -120,7 +125,7 @@ def _strides(speeds: Array) -> list[Array]:
 
 
 def _best_run(scores: Array) -> slice:
-    """The run of one stride's `scores` with the greatest sum, within a stance's lengths."""
+    """Find the run of one stride's `scores` with the greatest sum, within a stance's lengths."""
     count = len(scores)
     sums = np.concatenate([[0], np.cumsum(scores)])
     best = (-np.inf, 0, 1)
@@ -130,14 +135,21 @@ def _best_run(scores: Array) -> slice:
     return slice(best[1], best[1] + best[2])
 
 
-def sole_steps(foot: Array) -> Array:
-    """[N, 2]: the step over the ground of whichever part of the foot is lowest."""
-    heights = (foot[1:, :, 1] + foot[:-1, :, 1]) / 2
-    size = max(float(np.ptp(foot[0], axis=0).max()), 1e-9)
-    nearness = np.exp((heights.min(axis=1, keepdims=True) - heights) / (0.02 * size))
-    moves = np.einsum("nv,nvi->ni", nearness, np.diff(foot[..., ::2], axis=0))
-    steps: Array = moves / nearness.sum(axis=1, keepdims=True)
-    return steps
+def sole_heights(soles: Sequence[Array]) -> Array:
+    """Measure [N, feet] the lowest point of `soles`, each [N + 1, V, 3], in mid step."""
+    return np.stack([(s[1:, :, 1] + s[:-1, :, 1]).min(axis=1) / 2 for s in soles], axis=1)
+
+
+def sole_steps(soles: Sequence[Array]) -> Array:
+    """Measure [N, feet, 2] the step over the ground of whichever part of each sole is lowest."""
+    steps = []
+    for sole in soles:
+        heights = (sole[1:, :, 1] + sole[:-1, :, 1]) / 2
+        depth = _CONTACT_DEPTH * max(float(np.ptp(sole[0], axis=0).max()), 1e-9)
+        nearness = np.exp((heights.min(axis=1, keepdims=True) - heights) / depth)
+        moves = np.einsum("nv,nvi->ni", nearness, np.diff(sole[..., ::2], axis=0))
+        steps.append(moves / nearness.sum(axis=1, keepdims=True))
+    return np.stack(steps, axis=1)
 
 
 def _slope(speeds: Array, climbs: Array) -> float:

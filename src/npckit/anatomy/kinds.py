@@ -1,14 +1,14 @@
 """What a clip's name suggests. That breaks a tie in `classify`, and picks clips for roles."""
 
 from npckit.core.character import Character
-from npckit.core.clip import Clip, Kind
+from npckit.core.clip import GAITS, Clip, Kind
 from npckit.core.names import words
 
 CYCLES: tuple[Kind, ...] = ("idle", "walk", "run")
 
 
 def _forms(text: str) -> frozenset[str]:
-    """Each word of `text`, also with -s and -ing."""
+    """List each word of `text`, also with -s and -ing."""
     stems = text.split()
     endings = [
         (w, w + "s", w + "ing", w + w[-1] + "ing", w.removesuffix("e") + "ing") for w in stems
@@ -53,24 +53,24 @@ _GENERIC = _forms("animation anim action armature armatureaction take mixamo com
 
 
 def _clip_words(name: str) -> set[str]:
-    """The words of a clip's name, less an exporter's `Armature|` and any numbers."""
+    """Split a clip's name into words, less an exporter's `Armature|` and any numbers."""
     own = name.split("|", 1)[-1]
     signed = {word for word, signs in _SIGNS.items() if any(s in own for s in signs.split())}
     return {word for word in words(own) if not word.isdigit()} | signed
 
 
 def is_generic(name: str) -> bool:
-    """Whether a clip's name is an exporter's default, such as `mixamo.com` or `Take 001`."""
+    """Tell whether a clip's name is an exporter's default, such as `mixamo.com` or `Take 001`."""
     own = name.split("|", 1)[-1]
     return own.isascii() and _clip_words(name) <= _GENERIC | {"default", "base", "unreal"}
 
 
 def kind_by_name(name: str) -> Kind | None:
-    """The kind that a clip's name gives away, if any."""
+    """Find the kind that a clip's name gives away, if any."""
     said = _clip_words(name)
     kind = next((kind for kind, known in _KIND_WORDS if said & known), None)
     # `Walk_Start` and `Idle_To_Run` have no one ground speed.
-    changes = said & _TRANSITIONS if kind in ("walk", "run") else kind == "idle" and "to" in said
+    changes = said & _TRANSITIONS if kind in GAITS else kind == "idle" and "to" in said
     return "free" if changes else kind
 
 
@@ -100,7 +100,7 @@ def is_unread(name: str) -> bool:
 
 
 def idle_clip(character: Character) -> Clip | None:
-    """The clip whose first pose is how the character stands: `Idle`, or its plainest idle."""
+    """Find the clip whose first pose is how the character stands: `Idle`, or its plainest idle."""
     idles = [
         c for c in character.clips if (c.kind or kind_by_name(c.name)) == "idle" and not c.layer
     ]

@@ -6,45 +6,50 @@ from typing import Any, Literal
 
 import numpy as np
 
+from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.footholds import LEAST_RISE, find_footholds
+from npckit.anatomy.footholds import find_footholds
 from npckit.anatomy.gait import sole_steps
 from npckit.anatomy.heading import headings, looks, uprightness, wrapped
+from npckit.anatomy.scales import (
+    AT_REST,
+    DOWN,
+    FLIGHT,
+    LIKE_POSE,
+    MOST_FRAMES,
+    MOST_OFFSET,
+    NEAR,
+    SAME_POSE,
+    SHUFFLE,
+    STEP,
+)
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
-from npckit.core.clip import Support
+from npckit.core.clip import Clip, Support
+from npckit.core.sampling import sample
+from npckit.core.skeleton import Pose
 
 Pacing = Literal["still", "steady", "starts", "stops", "starts and stops"]
 
-# Lengths here are fractions of the body's height.
-# Ends this close are the same pose.
-SAME_POSE = 0.002
-# Ends this close on average are nearly so.
-_ONE_POSE = 0.025
-# A whole body that is further from the ground is meant to be there.
-MOST_OFFSET = 0.05
-# Feet that are carried further are not standing.
-MOST_SLIP = 0.2
 # A take whose heading changes by more is not straight.
 _STRAIGHT = np.radians(40)
-# Feet within this of the ground touch it, for a hand-keyed clip.
-NEAR = 0.015
-# With every foot this high, the body is in the air.
-_FLIGHT = 0.04
-# A body that is off the ground, and rises and falls by this much, floats there.
-_BOB = 0.01
 _LYING = np.cos(np.radians(60))
-# Of the hips' height at rest. Below the first they are on the ground. Below the second, and
+# Of the hips' neutral height. Below the first they are on the ground. Below the second, and
 # too far from the feet to balance, they are on a seat.
 _SUNK_HIPS, _SEATED_HIPS, _OFF_BALANCE = 0.35, 0.8, 0.06
 _CROUCHED_HIPS = 0.6
-# Heights a second: slower than this, a body is going nowhere.
-_AT_REST = 0.08
 # Seconds either way over which the hips' speed is averaged, to leave out the surge of each step.
 _SURGE = 0.2
 # Seconds: the longest frame that an animator works in.
 _FRAME = 0.05
-_MOST_FRAMES = 4800
+# Of its usual speed, which is this percentile of its speeds: a body has stopped, or is under way.
+_USUAL, _STOPPED, _UNDER_WAY = 80, 0.4, 0.6
+# The hips of a steady gait are at no time this many times faster than their mean.
+_MOST_SURGE = 2.2
+# Of the height: the furthest that a seat lifts the feet, and that a lying body is sunk.
+_HIGHEST_SEAT, _DEEPEST = 0.2, 0.3
+# Frames that are held at once.
+_BATCH = 1024
 
 
 @dataclass(frozen=True)
@@ -64,11 +69,18 @@ class Slip:
 def is_seated(hips: Array, off_balance: Array, legs: int) -> bool:
     """Tell whether a body sits, from its hips' height [F] and distance [F] from over its feet.
 
-    The first is a fraction of that at rest, and the second of the body's height.
+    The first is a fraction of the neutral one, and the second of the body's height.
     """
     # Four legs sit on their haunches, which leaves the hips lower than a chair does.
     seated = (hips < (_SEATED_HIPS if legs == 2 else _CROUCHED_HIPS)) & (off_balance > _OFF_BALANCE)
-    return bool(seated[[0, -1]].any() or seated.mean() > 0.3)
+    return bool(seated[[0, -1]].any() or seated.mean() > 1 / 3)
+
+
+def peak_steps(poses: Pose, *points: Array) -> Array:
+    """Find the largest turn between frames in `poses`, then move in each of `points` [F, n, 3]."""
+    turns = quat.distance(poses.rotations[:-1], poses.rotations[1:])
+    moves = (np.linalg.norm(np.diff(each, axis=0), axis=-1) for each in points)
+    return np.array([each.max(initial=0) for each in (turns, *moves)])
 
 
 class Movement:
@@ -76,8 +88,17 @@ class Movement:
 
     def __init__(self, contact: Contact) -> None:
         self.contact, self.body, self.clip = contact, contact.body, contact.clip
-        self._every = len(contact.times) // _MOST_FRAMES + 1
+        self._every = len(contact.times) // MOST_FRAMES + 1
         self.times = contact.times[:: self._every]
+
+    @classmethod
+    def of(cls, body: Body, clip: Clip) -> "Movement":
+        """Measure `clip` on `body` at the times that the gates read."""
+        return cls(Contact(body, clip))
+
+    def becoming(self, clip: Clip) -> "Movement":
+        """Measure `clip` on the same body, or keep these measures if it is the same clip."""
+        return self if clip is self.clip else Movement.of(self.body, clip)
 
     @cached_property
     def is_held(self) -> bool:
@@ -87,13 +108,11 @@ class Movement:
     @cached_property
     def _tracks(self) -> tuple[Array, Array]:
         """Places [F, n, 3] and turns [F, n, 4] of the pelvis, the head and each leg's hip."""
-        body, anatomy = self.body, self.body.rig
-        if not len(body.surface.skeleton):
-            return np.zeros((len(self.times), 2, 3)), np.tile(
-                quat.IDENTITY, (len(self.times), 2, 1)
-            )
-        head = body.pelvis if anatomy.head is None else anatomy.head
-        hips = [leg.hip for leg in anatomy.legs]
+        body, rig = self.body, self.body.rig
+        if not len(body.skeleton):
+            still = np.zeros((len(self.times), 2, 3))
+            return still, quat.from_rotvec(still)
+        head, hips = body.pelvis if rig.head is None else rig.head, [leg.hip for leg in rig.legs]
         return body.track(self.clip, self.times, [body.pelvis, head, *hips])
 
     @property
@@ -103,7 +122,7 @@ class Movement:
 
     @cached_property
     def heading(self) -> Array:
-        """[F]: the heading of the hips in unwrapped radians, from that at rest."""
+        """[F]: the heading of the hips in unwrapped radians, from the neutral one."""
         return headings(self._tracks[1][:, 0])
 
     @cached_property
@@ -115,6 +134,17 @@ class Movement:
     def points(self) -> Array:
         """[F, V, 3]: some vertices from all over."""
         return self.body.surface.sparse.vertices(self.clip, self.times)
+
+    @cached_property
+    def peaks(self) -> Array:
+        """[3]: the most that a joint turns, a joint moves and the skin moves in a frame."""
+        body, times, found = self.body, self.contact.times, []
+        for first in range(0, len(times) - 1, _BATCH):
+            poses = sample(body.skeleton, self.clip, times[first : first + _BATCH + 1])
+            joints = body.skeleton.model_matrices(poses)[..., :3, 3]
+            found.append(peak_steps(poses, joints, body.surface.sparse.posed(poses)))
+        peaks: Array = np.max(found, axis=0)
+        return peaks
 
     @cached_property
     def soles(self) -> list[Array]:
@@ -142,7 +172,7 @@ class Movement:
     @cached_property
     def gap(self) -> float:
         """The seam between its ends, less its travel, as a fraction of the height."""
-        return self.contact.seam().value / self.body.height
+        return self.contact.seam.value / self.body.height
 
     @cached_property
     def mean_gap(self) -> float:
@@ -162,7 +192,7 @@ class Movement:
     @cached_property
     def closes(self) -> bool:
         """Whether its ends nearly meet, or would one key later: a fast gait goes far in one."""
-        if self.gap < MOST_OFFSET or self.mean_gap < _ONE_POSE:
+        if self.gap < MOST_OFFSET or self.mean_gap < LIKE_POSE:
             return True
         travel, tick = self.contact.travel, self.times[1]
         drift = travel.offset * tick / self.clip.duration if travel else 0
@@ -189,15 +219,15 @@ class Movement:
     @cached_property
     def under_way(self) -> Array:
         """The frames from when it reaches its usual speed until it last has that."""
-        fast = np.flatnonzero(self.speeds >= 0.6 * np.percentile(self.speeds, 80))
+        fast = np.flatnonzero(self.speeds >= _UNDER_WAY * np.percentile(self.speeds, _USUAL))
         return np.arange(fast[0], fast[-1] + 1)
 
     @cached_property
     def pacing(self) -> Pacing:
         """Whether the body travels all through, or sets off from rest or comes to it."""
-        if not self.contact.travel or self.speeds.max() < _AT_REST * self.body.height:
+        if not self.contact.travel or self.speeds.max() < AT_REST * self.body.height:
             return "still"
-        starts, stops = self.speeds[[0, -1]] < 0.4 * np.percentile(self.speeds, 80)
+        starts, stops = self.speeds[[0, -1]] < _STOPPED * np.percentile(self.speeds, _USUAL)
         if starts and stops:
             return "starts and stops"
         return "starts" if starts else "stops" if stops else "steady"
@@ -218,7 +248,7 @@ class Movement:
         """Whether a clip that travels has one velocity, but for the surge of its steps."""
         travel = self.contact.travel
         if self.closes and not (travel and travel.turn):
-            return bool(self.speeds.max() < 2.2 * self.speeds.mean())
+            return bool(self.speeds.max() < _MOST_SURGE * self.speeds.mean())
         return self.pacing == "steady" and self.is_straight
 
     @cached_property
@@ -229,24 +259,24 @@ class Movement:
         if hips.all():
             return hips
         # Hips alone tip as far in a bow or a crouch.
-        turns = affine.best_rotations(self.body.surface.sparse.rest, self.points[some])
+        (neutral,) = self.body.surface.sparse.posed(self.body.pose[None])
+        turns = affine.best_rotations(neutral, self.points[some])
         either: Array = hips | ((turns @ self.body.rig.up)[:, 1] > _LYING)
         return either
 
     @cached_property
     def _stance(self) -> tuple[Array, Array]:
-        """[F] each: the hips' height as a fraction of that at rest, and how far off balance."""
+        """[F] each: the hips' height as a fraction of the neutral one, and how far off balance."""
         body, hips = self.body, self._tracks[0][:, 2:]
         if not body.has_legs or not hips.size:
             return np.ones(len(self.times)), np.zeros(len(self.times))
-        tops = body.surface.skeleton.rest_positions[[leg.hip for leg in body.rig.legs]]
-        standing = (tops @ body.rig.up).min() - body.floor
+        standing = min(body.places[leg.hip, 1] for leg in body.rig.legs) - body.floor
         # The hindmost pair, on which a body sits.
         middle = hips[:, -2:, ::2].mean(axis=1)
         feet = np.concatenate([sole[..., ::2].swapaxes(0, 1) for sole in self.soles])
         outside = np.maximum(feet.min(axis=0) - middle, middle - feet.max(axis=0)).clip(min=0)
-        heights = (hips[..., 1].min(axis=1) - self.underside) / max(standing, 0.05 * body.height)
-        pelvis = body.surface.skeleton.rest_positions[body.pelvis] @ body.rig.up - body.floor
+        heights = (hips[..., 1].min(axis=1) - self.underside) / max(standing, STEP * body.height)
+        pelvis = body.places[body.pelvis, 1] - body.floor
         if pelvis > standing / 2:  # some rigs slide the legs up the body to sit
             heights = np.minimum(heights, (self.path[:, 1] - self.underside) / pelvis)
         return heights, np.linalg.norm(outside, axis=1) / body.height
@@ -265,14 +295,14 @@ class Movement:
     def slip(self) -> Slip:
         """How far the feet are carried over the ground that they stand on."""
         lows = np.stack([sole[1:, :, 1].min(axis=1) for sole in self.soles], axis=1)
-        steps = np.stack([sole_steps(sole) for sole in self.soles], axis=1)
+        steps = sole_steps(self.soles)
         places = np.stack([sole[1:, :, ::2].mean(axis=1) for sole in self.soles], axis=1)
         down = lows <= lows.min(axis=1, keepdims=True) + NEAR * self.body.height
         # The stillest foot bears the weight. Two that slide apart share it, and go nowhere.
         loads = down / (np.sum(steps**2, axis=-1) + (1e-4 * self.body.height) ** 2)
         steps = steps * (loads / loads.sum(axis=1, keepdims=True))[..., None]
         arms = places - places.mean(axis=1, keepdims=True)
-        spread = np.maximum(np.sum(arms**2, axis=-1), (0.03 * self.body.height) ** 2)
+        spread = np.maximum(np.sum(arms**2, axis=-1), (SHUFFLE * self.body.height) ** 2)
         swept = (arms[..., 1] * steps[..., 0] - arms[..., 0] * steps[..., 1]) / spread
         carried = np.linalg.norm(np.cumsum(steps.sum(axis=1), axis=0), axis=1) / self.body.height
         return Slip(float(carried[-1]), float(carried.max()), float(abs(swept.sum())))
@@ -290,7 +320,7 @@ class Movement:
             return False
         middles = np.array([sole.mean(axis=1) for sole in self.soles])
         speeds = np.linalg.norm(np.diff(middles, axis=1), axis=-1).min(axis=0) / self.times[1]
-        return bool(np.median(speeds) > _AT_REST * self.body.height)
+        return bool(np.median(speeds) > AT_REST * self.body.height)
 
     @cached_property
     def stays_put(self) -> bool:
@@ -306,7 +336,7 @@ class Movement:
     def climbs(self) -> bool:
         """Whether its feet take it up or down steps or a slope."""
         body = self.body
-        if not (body.has_legs and np.ptp(self.underside) > LEAST_RISE * body.height / 2):
+        if not (body.has_legs and np.ptp(self.underside) > STEP * body.height / 2):
             return False
         travel = self.contact.travel
         if not travel or not self.upright.all():
@@ -320,16 +350,16 @@ class Movement:
         hips, off_balance = self._stance
         if not self.upright.all() or hips.min() < _SUNK_HIPS:
             lowest = self.contact.scan.low[:, 1] / self.body.height
-            return "body" if lowest.min() < _FLIGHT and lowest.max() > -0.3 else "nothing"
-        on_a_chair = np.abs(self.underside).max() < 0.2 * self.body.height
+            return "body" if lowest.min() < FLIGHT and lowest.max() > -_DEEPEST else "nothing"
+        on_a_chair = np.abs(self.underside).max() < _HIGHEST_SEAT * self.body.height
         if on_a_chair and is_seated(hips, off_balance, len(self.body.supports)):
             return "seat"
         if self.climbs:
             return "steps"
-        bobs = np.ptp(self.underside) > _BOB * self.body.height
+        bobs = np.ptp(self.underside) > DOWN * self.body.height
         if bobs and self.treads:
             return "nothing"
-        if self.lift > _FLIGHT or (bobs and not -MOST_OFFSET / 1.5 < self.offset < NEAR):
+        if self.lift > FLIGHT or (bobs and not -SHUFFLE < self.offset < NEAR):
             return "nothing"
         if abs(self.offset) <= MOST_OFFSET:
             return "ground"
@@ -344,5 +374,5 @@ class Movement:
             "turn": round(float(np.degrees(travel.turn)), 1) if travel else 0.0,
             "look": round(float(np.degrees(wrapped(self.look[0]))), 1),
             "pacing": self.pacing if moves else "still",
-            "ends_meet": self.contact.seam().value <= SAME_POSE * self.body.height,
+            "ends_meet": self.contact.seam.value <= SAME_POSE * self.body.height,
         }

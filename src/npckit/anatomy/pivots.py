@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from npckit.anatomy.gait import cyclic_runs
+from npckit.anatomy.scales import DOWN
 from npckit.core.arrays import Array
-
-# Of the height: a sole this low is down.
-_DOWN = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +35,7 @@ def find_pivots(
     flat = foot[..., 0] + 1j * foot[..., 2]
     flat = flat - flat.mean(axis=1, keepdims=True)
     twists = np.angle(np.sum(flat[1:] * flat[:-1].conj(), axis=1))
-    down = np.maximum(lows[1:], lows[:-1]) < _DOWN * height
+    down = np.maximum(lows[1:], lows[:-1]) < DOWN * height
     found = []
     for steps in cyclic_runs(down & (np.abs(twists) > least * tick), loop=False):
         if np.ptp(np.cumsum([0, *twists[steps]])) > least:

@@ -6,7 +6,7 @@ import numpy as np
 
 from npckit.anatomy.infer import rig_of
 from npckit.anatomy.kinds import idle_clip
-from npckit.anatomy.movement import MOST_OFFSET
+from npckit.anatomy.scales import MOST_OFFSET
 from npckit.core.arrays import Array
 from npckit.core.character import AXES, Axis, Character
 from npckit.core.surface import Surface
@@ -16,7 +16,7 @@ from npckit.core.transform import nearest_axis
 def standing_vertices(
     character: Character, *, ignore: Collection[str] = (), surface: Surface | None = None
 ) -> Array:
-    """float64 [V, 3] in the first pose of Idle, or at rest; less the meshes named in `ignore`.
+    """Skin [V, 3] the first pose of Idle, or the rest pose, less the meshes named in `ignore`.
 
     Give the character's welded `surface` if it is at hand.
     """
@@ -48,7 +48,7 @@ def hover_height(character: Character, standing: Array, surface: Surface | None 
 
 
 def facing_of(character: Character) -> tuple[Axis, str]:
-    """The way that a character faces, and how that is known."""
+    """Tell the way that a character faces, and how that is known."""
     if character.front:
         return character.front, "its file says so"
     rig = rig_of(character)

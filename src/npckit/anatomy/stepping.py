@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 
 from npckit.anatomy.gait import GaitCycle, cyclic_runs
-from npckit.anatomy.movement import MOST_OFFSET, MOST_SLIP, NEAR, Movement
+from npckit.anatomy.movement import Movement
+from npckit.anatomy.scales import FLIGHT, MOST_OFFSET, MOST_SLIP, NEAR, SHUFFLE, STEP, STRIDE
 from npckit.core.arrays import Array
 
 # `possible` is enough only for a clip whose name says so too.
@@ -13,8 +14,14 @@ GaitEvidence = Literal["plain", "possible"]
 
 # Hips swing no further about the line of a gait.
 _MOST_SWING = np.radians(90)
-# Of the height: the strokes of feet that match in pace, and of feet that do not.
-_SHORT_STROKE, _LONG_STROKE = 0.08, 0.15
+# Of the height: the least stroke of feet that match in pace; how far the hips may be from over
+# the feet; and how far the top of the body rises and falls, short of a leap.
+_SHORT_STROKE, _MOST_LEAN, _MOST_BOUNCE = 0.08, 0.2, 0.35
+# Feet are alike if the least has this fraction of the greatest pace or stroke; front and hind
+# feet, half of that. A foot keeps its pace within the second fraction, and rests below the third.
+_ALIKE, _AT_PACE, _RESTING = 0.6, 0.2, 0.25
+# Feet that take turns: the most `wander`, the least duty factor, and their greatest correlation.
+_MOST_WANDER, _LEAST_DUTY, _OPPOSED = 0.45, 0.1, -0.4
 # Fractions of a gait in which all feet rest, and in which any one does.
 _MOST_RESTING, _MOST_WAITING = 0.27, 0.43
 # Seconds at each end of a clip that show whether it is moving there.
@@ -30,7 +37,7 @@ def gait_evidence(movement: Movement, *, named: bool) -> GaitEvidence | None:
     if not named and ranges[-2] < _SHORT_STROKE / 2 * movement.body.height:
         return None
     if (
-        not (movement.upright.all() and movement.off_balance < 0.2)
+        not (movement.upright.all() and movement.off_balance < _MOST_LEAN)
         or len(movement.contact.feet) < 2
     ):
         return None
@@ -53,22 +60,20 @@ def _at_one_velocity(movement: Movement) -> GaitEvidence | None:
     at_rest = min(speeds[:brief].max(), speeds[-brief:].max()) < 0.5 * speeds.mean()
     if at_rest and not (travel or closes):
         return None  # a start or a stop in place, under which nothing tells the ground's speed
-    resting = np.mean(speeds.max(axis=1) < 0.3 * speeds.mean())
-    waiting = np.mean(speeds < 0.25 * speeds.mean(axis=0), axis=0).max()
+    resting = np.mean(speeds.max(axis=1) < _RESTING * speeds.mean())
+    waiting = np.mean(speeds < _RESTING * speeds.mean(axis=0), axis=0).max()
     strokes, down = np.ptp(places, axis=1), gait.scores > 0
     paces = np.sum(gait.speeds * down, axis=0) / np.maximum(down.sum(axis=0), 1)
     in_turn = paces.min() > 0 and _alternate(gait, places)
     # A fighter shuffles too, but by little and at no common pace; a kick is one foot's stroke.
-    alike = paces.min() > 0.6 * paces.max() and strokes.min() > 0.5 * strokes.max()
+    alike = paces.min() > _ALIKE * paces.max() and strokes.min() > 0.5 * strokes.max()
     # Front and hind feet may differ in their stroke, but a left and a right do not.
-    long = strokes.min() >= max(
-        (0.3 if len(strokes) > 2 else 0.6) * strokes.max(),
-        _SHORT_STROKE if alike and repeats else _LONG_STROKE,
-    )
+    least = _ALIKE * strokes.max() / (2 if len(strokes) > 2 else 1)
+    long = strokes.min() >= max(least, _SHORT_STROKE if alike and repeats else STRIDE)
     busy = resting <= _MOST_RESTING
     steady = busy and waiting <= _MOST_WAITING and not _leaps(movement)
     # Four legs jump as they gallop, but from standing and back to it.
-    steady &= not (movement.lift > 0.04 and _stands_at_its_ends(movement))
+    steady &= not (movement.lift > FLIGHT and _stands_at_its_ends(movement))
     # Feet that rise further than they go are climbing, and legs off the ground may be swimming.
     lifts = np.ptp(gait.heights, axis=0) / height
     treads = lifts.mean() < strokes.mean() and (abs(movement.offset) < NEAR or _loops_round(gait))
@@ -77,8 +82,8 @@ def _at_one_velocity(movement: Movement) -> GaitEvidence | None:
     if in_turn and alike and (repeats or long) and resting <= _MOST_WAITING:
         return "possible"
     # A limp or a hop has no such pattern, but what is down still goes one way.
-    at_pace = np.mean(down & (np.abs(gait.speeds - paces) < 0.2 * paces), axis=0)
-    one_strides = np.any((at_pace > 0.3) & (strokes > _LONG_STROKE))
+    at_pace = np.mean(down & (np.abs(gait.speeds - paces) < _AT_PACE * paces), axis=0)
+    one_strides = np.any((at_pace > 1 / 3) & (strokes > STRIDE))
     gets_along = travel or one_strides or movement.slip.net > MOST_SLIP
     return "possible" if repeats and busy and gets_along else None
 
@@ -91,7 +96,7 @@ def _loops_round(gait: GaitCycle) -> bool:
 def _stands_at_its_ends(movement: Movement) -> bool:
     """Tell whether every foot is down in the first frame and in the last."""
     lows = np.array([sole[[0, -1], :, 1].min(axis=1) for sole in movement.soles])
-    return bool(lows.max() / movement.body.height - movement.offset < 0.02)
+    return bool(lows.max() / movement.body.height - movement.offset < FLIGHT / 2)
 
 
 def _less_padding(speeds: Array) -> Array:
@@ -103,10 +108,10 @@ def _less_padding(speeds: Array) -> Array:
 def _alternate(gait: GaitCycle, places: Array) -> bool:
     """Tell whether feet at `places` [feet, N] on one line each come down, and take turns."""
     return bool(
-        np.ptp(places, axis=1).min() >= 0.03
-        and gait.wander < 0.45
-        and np.corrcoef(places).min() <= -0.4
-        and (gait.scores > 0).mean(axis=0).min() >= 0.1
+        np.ptp(places, axis=1).min() >= SHUFFLE
+        and gait.wander < _MOST_WANDER
+        and np.corrcoef(places).min() <= _OPPOSED
+        and (gait.scores > 0).mean(axis=0).min() >= _LEAST_DUTY
     )
 
 
@@ -116,7 +121,7 @@ def _leaps(movement: Movement) -> bool:
     if contact.travel and contact.gait.strides >= 3:
         return False
     climb = np.linspace(0, contact.travel.offset[1] if contact.travel else 0, len(contact.times))
-    return bool(np.ptp(contact.scan.high[:, 1] - climb) > 0.35 * movement.body.height)
+    return bool(np.ptp(contact.scan.high[:, 1] - climb) > _MOST_BOUNCE * movement.body.height)
 
 
 def _on_its_way(movement: Movement) -> GaitEvidence | None:
@@ -125,14 +130,14 @@ def _on_its_way(movement: Movement) -> GaitEvidence | None:
     course = np.diff(movement.path[:, ::2], axis=0)
     if np.linalg.norm(course, axis=1).sum() < 0.5 * height:
         return None
-    if movement.lift > 0.15 and not movement.climbs:
+    if movement.lift > STRIDE and not movement.climbs:
         return None
     steps = np.diff([sole[..., ::2].mean(axis=1) for sole in movement.soles], axis=1)
     # Each foot overtakes the body in its turn, and not all at once.
     ahead = np.sum(steps * course, axis=-1) > np.sum(course**2, axis=-1)
     gone = np.linalg.norm(steps, axis=-1) * ahead
     swings = min(
-        sum(own[run].sum() > 0.1 * height for run in cyclic_runs(overtakes, loop=False))
+        sum(own[run].sum() > 2 * STEP * height for run in cyclic_runs(overtakes, loop=False))
         for own, overtakes in zip(gone, ahead, strict=True)
     )
     if not swings or gone[:, ahead.all(axis=0)].sum() > 0.4 * gone.sum():

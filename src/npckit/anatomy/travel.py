@@ -5,20 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.anatomy.footholds import LEAST_RISE, find_footholds
+from npckit.anatomy.footholds import find_footholds
 from npckit.anatomy.heading import headings, uprightness, wrapped
+from npckit.anatomy.scales import LIKE_POSE, MOST_FRAMES, STEP
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 
-# Of the height. A smaller gap between the ends of a clip is a fault of its seam, not travel.
-_LEAST_TRAVEL = 0.05
+# A smaller turn, like a gap of under a step, is a fault of the seam and not travel.
 _LEAST_TURN = np.radians(10)
 # Hips swing by this much in a stride, so a take that is cut off anywhere may end so turned.
 _LEAST_TURN_OF_HIPS = np.radians(30)
-# Of the height (RMS): poses this close are one pose.
-_SAME_POSE = 0.03
-_MOST_FRAMES = 4800
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,21 +36,18 @@ def find_travel(body: Body, clip: Clip) -> Travel | None:
     """Find the clip's root motion, or None if it plays in place."""
     if not len(body.surface.skeleton):
         return None
-    times, joints = clip.even_times(), body.trunk
-    if len(times) > _MOST_FRAMES:
-        times = np.linspace(0, clip.duration, _MOST_FRAMES)
+    times = np.linspace(0, clip.duration, min(len(clip.even_times()), MOST_FRAMES))
+    joints, step = body.trunk, STEP * body.height
     places, turns = body.track(clip, times, joints)
-    moves = np.linalg.norm(places[-1] - places[0], axis=1).max() > _LEAST_TRAVEL * body.height
+    moves = np.linalg.norm(places[-1] - places[0], axis=1).max() > step
     if not moves and quat.distance(turns[0], turns[-1]).max() <= _LEAST_TURN:
         return None
     offsets = places[-1] - places[0]
     # A root may go one way while the hips take the body back.
     lengths = np.linalg.norm(offsets[:, ::2], axis=1)
     goes = offsets[:, ::2] @ offsets[-1, ::2] > 0.5 * lengths**2
-    goes &= lengths > _LEAST_TRAVEL * body.height
-    rises = (np.abs(offsets[:, 1]) > LEAST_RISE * body.height) & (
-        offsets[:, 1] * offsets[-1, 1] > 0
-    )
+    goes &= lengths > step
+    rises = (np.abs(offsets[:, 1]) > step) & (offsets[:, 1] * offsets[-1, 1] > 0)
     fleshed = np.isin(joints, body.surface.owners) | (np.array(joints) == body.pelvis)
     steered = [
         0.0 if fleshed[row] else _steering(headings(turns[:, row])) for row in range(len(joints))
@@ -107,18 +101,16 @@ def _mismatch(body: Body, clip: Clip, turn: float) -> float:
 
 def _climbs(body: Body, clip: Clip, times: Array, turn: float) -> bool:
     """Tell whether the whole body changes level, rather than sitting, falling or taking off."""
-    if _mismatch(body, clip, turn) < _SAME_POSE * body.height:
+    if _mismatch(body, clip, turn) < LIKE_POSE * body.height:
         return True
     if not body.has_legs:
         return False
-    soles = [sole.vertices(clip, times) for sole in body.soles]
+    soles, step = [sole.vertices(clip, times) for sole in body.soles], STEP * body.height
     holds = find_footholds(soles, clip.duration, body.height)
     lows = np.min([sole[[0, -1], :, 1].min(axis=1) for sole in soles], axis=0)
     first, last = body.surface.sparse.vertices(clip, times[[0, -1]])
     heights = np.ptp(first[:, 1]), np.ptp(last[:, 1])
     # A jump onto a ledge stands before and after. A fall from the sky or to the floor does not.
     stands = holds.stance[[0, -1]].any(axis=1).all() and min(heights) > 0.75 * max(heights)
-    goes = np.linalg.norm((last - first).mean(axis=0)[::2]) > _LEAST_TRAVEL * body.height
-    return bool(
-        abs(lows[1] - lows[0]) > LEAST_RISE * body.height and (holds.climbs or (stands and goes))
-    )
+    goes = np.linalg.norm((last - first).mean(axis=0)[::2]) > step
+    return bool(abs(lows[1] - lows[0]) > step and (holds.climbs or (stands and goes)))

@@ -9,7 +9,8 @@ from npckit.anatomy import kinds
 from npckit.anatomy.body import Body
 from npckit.anatomy.classify import Classification, read_clip
 from npckit.anatomy.contact import Contact, Worst
-from npckit.anatomy.movement import MOST_OFFSET, Movement
+from npckit.anatomy.movement import Movement
+from npckit.anatomy.scales import MOST_OFFSET
 from npckit.checks.fidelity import fidelity_gate
 from npckit.checks.limits import Limits
 from npckit.checks.model import require_bounded

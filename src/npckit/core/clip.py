@@ -22,6 +22,8 @@ Property = Literal["translation", "rotation", "scale", "weights"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 WIDTHS: dict[Property, int] = {"translation": 3, "rotation": 4, "scale": 3}
 
+GAITS: tuple[Kind, ...] = ("walk", "run")
+
 
 @dataclass(frozen=True, eq=False)
 class Channel:
@@ -123,6 +125,11 @@ class Clip:
     def duration(self) -> float:
         """Seconds to the last key."""
         return float(max((channel.times[-1] for channel in self.channels), default=0.0))
+
+    @property
+    def is_gait(self) -> bool:
+        """Internal: whether it states that it is a walk or a run."""
+        return self.kind in GAITS
 
     @cached_property
     def lead_in(self) -> float:

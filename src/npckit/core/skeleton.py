@@ -26,7 +26,7 @@ class Pose:
     def __post_init__(self) -> None:
         freeze(self, translations=np.float64, rotations=np.float64, scales=np.float64)
 
-    def __getitem__(self, index: int | slice | Array | Sequence[int]) -> "Pose":
+    def __getitem__(self, index: int | slice | Array | Sequence[int] | None) -> "Pose":
         """Index the first axis: the frames where there are any, else the joints."""
         pick = np.asarray(index) if isinstance(index, Sequence) else index
         return Pose(self.translations[pick], self.rotations[pick], self.scales[pick])

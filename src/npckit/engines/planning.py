@@ -145,7 +145,7 @@ def _model(
                 plans[name] = replace(plans[clip.name], name=name, copy_of=clip.name)
                 copies[clip.name] = name
             played = copies.get(clip.name, clip.name)
-            members.append(Member(played, float(stride.pace), stride.offset, stride.share))
+            members.append(Member(played, float(stride.pace), stride.offset, stride.fraction))
         knots = gaits.knots(strides) if strides[-1].pace else []
         by_blend[blend] = Gait(tuple(members), tuple(Knot(*map(float, knot)) for knot in knots))
     stated = (replace(c, kind=plans[c.name].kind, loop=plans[c.name].loop) for c in clips)

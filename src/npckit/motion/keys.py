@@ -18,25 +18,25 @@ SAME_TIME = 1e-4
 
 
 def grid(start: float, end: float) -> Array:
-    """Even times from `start` to `end`, both included, about `RATE` a second."""
+    """Space times evenly from `start` to `end`, both included, about `RATE` a second."""
     return np.linspace(start, end, max(2, round((end - start) * RATE) + 1))
 
 
 def with_channels(clip: Clip, channels: Iterable[Channel]) -> Clip:
-    """`clip` with `channels` in place of any that drive the same."""
+    """Put `channels` into `clip`, in place of any that drive the same."""
     merged = {(channel.target, channel.path): channel for channel in (*clip.channels, *channels)}
     return replace(clip, channels=tuple(merged.values()))
 
 
 def channel_of(skeleton: Skeleton, clip: Clip, joint: int, path: Property) -> Channel:
-    """The clip's channel for a joint's `path`, or one that holds the rest value."""
+    """Find the clip's channel for a joint's `path`, or make one that holds the rest value."""
     name = skeleton.names[joint]
     found = next((c for c in clip.channels if (c.target, c.path) == (name, path)), None)
     return found or constant(name, path, properties(skeleton.rest)[path][joint], clip.duration)
 
 
 def rekeyed(channel: Channel, start: float, end: float, more: Array | None = None) -> Channel:
-    """`channel` from `start` to `end` with keys at both, and at the times `more`.
+    """Trim `channel` to `start` and `end`, with keys at both and at the times `more`.
 
     Its own keys stay, so it is the same curve, except that a spline becomes dense straight pieces.
     """
@@ -68,7 +68,7 @@ def rekeyed(channel: Channel, start: float, end: float, more: Array | None = Non
 
 
 def cut(clip: Clip, start: float, end: float) -> Clip:
-    """The part of `clip` from `start` to `end`, moved to begin at 0, with the events in it."""
+    """Cut out the part of `clip` from `start` to `end`, moved to begin at 0, with its events."""
     channels = (rekeyed(channel, start, end) for channel in clip.channels)
     return replace(
         clip,
@@ -82,7 +82,7 @@ def cut(clip: Clip, start: float, end: float) -> Clip:
 
 
 def retimed(clip: Clip, duration: float) -> Clip:
-    """`clip` played faster or slower so as to last `duration` seconds."""
+    """Play `clip` faster or slower, so as to last `duration` seconds."""
     factor = duration / clip.duration
     return replace(
         clip,
@@ -99,11 +99,18 @@ def retimed(clip: Clip, duration: float) -> Clip:
     )
 
 
+def with_velocity(clip: Clip, velocity: Array) -> Clip:
+    """State the speed and direction of a gait that goes at the (x, z) `velocity`."""
+    x, z = velocity.tolist()
+    speed = float(np.hypot(x, z))
+    return replace(clip, speed=speed, direction=(x / speed, z / speed) if speed else None)
+
+
 def difference(path: Property, a: Array, b: Array) -> Array:
-    """What takes the values `a` to `b`: for rotations, a rotation vector in the parent's space."""
+    """Subtract the values `a` from `b`: for rotations, a rotation vector in the parent's space."""
     return quat.to_rotvec(quat.multiply(b, quat.inverse(a))) if path == "rotation" else b - a
 
 
 def shifted(path: Property, values: Array, by: Array) -> Array:
-    """`values` changed by a `difference`."""
+    """Add a `difference` to `values`."""
     return quat.multiply(quat.from_rotvec(by), values) if path == "rotation" else values + by

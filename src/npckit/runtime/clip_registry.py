@@ -285,7 +285,7 @@ class ClipRegistry:
             return found[0][1], 0, 0, True
         knots = np.array(gaits.knots(strides), KNOT)
         knots["level"] += len(self._members)
-        members = np.array([(s.offset, s.share, clip) for s, clip in found], MEMBER)
+        members = np.array([(s.offset, s.fraction, clip) for s, clip in found], MEMBER)
         self._members = np.append(self._members, members)
         self._knots = np.append(self._knots, knots)
         return -1, len(self._knots) - len(knots), len(knots), True

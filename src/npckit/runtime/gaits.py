@@ -8,17 +8,17 @@ import numpy as np
 
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.feet import Foot
-from npckit.anatomy.gait import cyclic_runs, read_gait, sole_steps
+from npckit.anatomy.gait import cyclic_runs, sole_steps
 from npckit.core.arrays import Array
-from npckit.core.clip import Clip, Kind
+from npckit.core.clip import GAITS, Clip, Kind
 from npckit.core.sampling import bake, properties, sample
 from npckit.core.skeleton import Pose
 from npckit.runtime.baking import in_place
 
-# Shares of the faster clip at which a blend's stride is measured. It is not linear in them.
-_SHARES = (0.25, 0.5, 0.75)
+# Weights of the faster clip at which a blend's stride is measured. It is not linear in them.
+_WEIGHTS = (0.25, 0.5, 0.75)
 _STEPS = 96
-# A walk is slowed to this share of its pace, which keeps its feet planted. Only below that is it
+# A walk is slowed to this fraction of its pace, which keeps its feet planted. Only below that is it
 # blended with the idle, which shortens its steps and lowers them until they drag.
 _SLOWEST = 1 / 3
 # Of the contact band: a blend in which a sole slides further than this is not used.
@@ -38,7 +38,7 @@ class Stride:
         pace: metres a second over the ground; 0 for an idle, which has none of what follows.
         direction: unit (x, z) of that travel.
         offset: the position in the clip at which the first foot is in mid stance.
-        share: of the clip, for one cycle.
+        fraction: of the clip, for one cycle.
         travel: [3], the clip's own root motion, which a gait leaves out.
         stance: bool [steps, feet] over one cycle from `offset`, for `feet`.
     """
@@ -47,7 +47,7 @@ class Stride:
     pace: float = 0.0
     direction: Array | None = None
     offset: float = 0.0
-    share: float = 0.0
+    fraction: float = 0.0
     travel: Array | None = None
     feet: Sequence[Foot] = ()
     stance: Array | None = None
@@ -55,18 +55,18 @@ class Stride:
     @property
     def cadence(self) -> float:
         """Cycles a second."""
-        return 1 / (self.share * self.contact.clip.duration)
+        return 1 / (self.fraction * self.contact.clip.duration)
 
     def poses(self) -> Pose:
-        """[steps + 1, J, ...]: one cycle in place. An idle stands in its first pose."""
+        """Sample one cycle in place: [steps + 1, J, ...]. An idle stands in its first pose."""
         skeleton, clip = self.contact.body.surface.skeleton, self.contact.clip
-        positions = (self.offset + np.linspace(0, self.share, _STEPS + 1)) % 1
+        positions = (self.offset + np.linspace(0, self.fraction, _STEPS + 1)) % 1
         poses = sample(skeleton, clip, positions * clip.duration)
         return poses if self.travel is None else in_place(poses, positions, skeleton, self.travel)
 
 
 def measured_pace(contact: Contact, kind: Kind) -> float | None:
-    """Metres a second: 0 for an idle, else as the root or the soles show it, if either does."""
+    """Measure metres a second: 0 for an idle, else as the root or the soles show it, if they do."""
     clip, body = contact.clip, contact.body
     if kind == "idle" or clip.duration == 0:
         return 0.0
@@ -74,33 +74,30 @@ def measured_pace(contact: Contact, kind: Kind) -> float | None:
         return None
     if contact.travel and np.any(contact.travel.offset[::2]):
         return float(np.linalg.norm(contact.travel.offset[::2])) / clip.duration
-    if kind not in ("walk", "run") or not contact.feet:
+    if kind not in GAITS or not contact.feet:
         return None
     pace = float(np.linalg.norm(contact.slide(kind, True)[1]))
     return pace if pace > _LEAST_PACE * body.height else None
 
 
 def read_stride(contact: Contact, pace: float) -> Stride:
-    """How a clip that goes at `pace` steps."""
+    """Read how a clip that goes at `pace` steps."""
     clip, surface = contact.clip, contact.body.surface
     if pace == 0 or clip.duration == 0:
         return Stride(contact)
     travel = contact.travel.offset if len(surface) and contact.travel else None
     if not len(surface) or not (feet := contact.feet):
-        return Stride(contact, pace, share=1.0, travel=travel)
-    soles = [surface.subset(foot.sole).vertices(clip, contact.times) for foot in feet]
-    if travel is not None:
-        soles = [sole - (contact.times / clip.duration)[:, None, None] * travel for sole in soles]
-    gait = read_gait(soles, clip.duration)
-    steps, share = len(gait.stance), 1 / max(gait.strides, 1)
+        return Stride(contact, pace, fraction=1.0, travel=travel)
+    gait = contact.gait
+    steps, fraction = len(gait.stance), 1 / max(gait.strides, 1)
     run = max(cyclic_runs(gait.stance[:, 0]), key=len)
     offset = float((run[0] + len(run) / 2) / steps % 1)
-    cycle = ((offset + (np.arange(_STEPS) + 0.5) / _STEPS * share) * steps).astype(int) % steps
-    return Stride(contact, pace, gait.direction, offset, share, travel, feet, gait.stance[cycle])
+    cycle = ((offset + (np.arange(_STEPS) + 0.5) / _STEPS * fraction) * steps).astype(int) % steps
+    return Stride(contact, pace, gait.direction, offset, fraction, travel, feet, gait.stance[cycle])
 
 
 def knots(strides: Sequence[Stride]) -> list[tuple[float, float, float]]:
-    """The pace, cycle length and level of `strides`, slowest first, and of blends between them."""
+    """List the pace, cycle length and level of `strides`, slowest first, and of their blends."""
     moving = [stride for stride in strides if stride.pace]
     cadences = [
         stride.cadence if stride.pace else _SLOWEST * moving[0].cadence for stride in strides
@@ -113,12 +110,12 @@ def knots(strides: Sequence[Stride]) -> list[tuple[float, float, float]]:
             between = list(zip(paces, paces / ends, (0.0, 1.0), strict=True))
         else:
             top = fast.cadence if slow.pace else cadences[level]
-            rates = cadences[level] + np.array(_SHARES) * (top - cadences[level])
-            between = list(zip(_lengths(slow, fast, ends) * rates, rates, _SHARES, strict=True))
+            rates = cadences[level] + np.array(_WEIGHTS) * (top - cadences[level])
+            between = list(zip(_lengths(slow, fast, ends) * rates, rates, _WEIGHTS, strict=True))
             between.append((ends[1] * top, top, 1.0))
-        for pace, cadence, share in between:
+        for pace, cadence, weight in between:
             if found[-1][0] < pace < 0.999 * fast.pace:
-                found.append((pace, cadence, level + share))
+                found.append((pace, cadence, level + weight))
         found.append((fast.pace, fast.cadence, level + 1.0))
     return [(pace, pace / cadence, level) for pace, cadence, level in found]
 
@@ -128,7 +125,7 @@ def _same_feet(a: Stride, b: Stride) -> bool:
 
 
 def _out_of_step(a: Stride, b: Stride) -> bool:
-    """Whether some foot's mid stances lie far apart, though the first foot's coincide."""
+    """Tell whether some foot's mid stances lie far apart, though the first foot's coincide."""
     if a.stance is None or b.stance is None or not _same_feet(a, b):
         return False
     circle = np.exp(2j * np.pi * np.arange(_STEPS) / _STEPS)
@@ -136,18 +133,18 @@ def _out_of_step(a: Stride, b: Stride) -> bool:
     return bool(np.abs(apart).max() > _OUT_OF_STEP)
 
 
-def _blends(slow: Stride, fast: Stride, shares: Iterable[float]) -> Iterator[Pose]:
-    """One cycle of each blend, as `Stride.poses` gives them."""
+def _blends(slow: Stride, fast: Stride, weights: Iterable[float]) -> Iterator[Pose]:
+    """Yield one cycle of each blend, as `Stride.poses` gives them."""
     a, b = slow.poses(), fast.poses()
     signs = np.where(np.sum(a.rotations * b.rotations, axis=-1, keepdims=True) < 0, -1, 1)
     b = Pose(b.translations, b.rotations * signs, b.scales)
-    for share in shares:
+    for weight in weights:
         pairs = zip(properties(a).values(), properties(b).values(), strict=True)
-        yield Pose(*(x + share * (y - x) for x, y in pairs))
+        yield Pose(*(x + weight * (y - x) for x, y in pairs))
 
 
 def _slides(slow: Stride, fast: Stride) -> bool:
-    """Whether an even blend of two planted gaits would drag a sole, as most real pairs do."""
+    """Tell whether an even blend of two planted gaits would drag a sole, as most real pairs do."""
     body = fast.contact.body
     if not (slow.pace and fast.feet):
         return False
@@ -162,9 +159,9 @@ def _slides(slow: Stride, fast: Stride) -> bool:
 
 
 def _lengths(slow: Stride, fast: Stride, ends: tuple[float, float]) -> Array:
-    """Metres a cycle of the blends at `_SHARES`, given those of the two `ends`."""
-    shares = np.array([0, *_SHARES, 1])
-    straight: Array = ends[0] + shares * (ends[1] - ends[0])
+    """Measure metres a cycle of the blends at `_WEIGHTS`, given those of the two `ends`."""
+    weights = np.array([0, *_WEIGHTS, 1])
+    straight: Array = ends[0] + weights * (ends[1] - ends[0])
     if fast.stance is None or fast.direction is None:
         return straight[1:-1]
     down = fast.stance
@@ -174,10 +171,10 @@ def _lengths(slow: Stride, fast: Stride, ends: tuple[float, float]) -> Array:
         return straight[1:-1]
     soles = [fast.contact.body.surface.subset(foot.sole) for foot in fast.feet]
     measured = []
-    for blend in _blends(slow, fast, shares):
-        steps = np.stack([sole_steps(sole.posed(blend)) for sole in soles], axis=1)
+    for blend in _blends(slow, fast, weights):
+        steps = sole_steps([sole.posed(blend) for sole in soles])
         measured.append(-np.mean((steps @ fast.direction)[down]) * _STEPS)
     # The ends keep the paces that were stated for them; only the bend between is measured.
-    bend = np.array(measured) - (measured[0] + shares * (measured[-1] - measured[0]))
+    bend = np.array(measured) - (measured[0] + weights * (measured[-1] - measured[0]))
     lengths: Array = (straight + bend)[1:-1]
     return lengths

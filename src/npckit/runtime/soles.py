@@ -40,7 +40,7 @@ class Soles:
 
     @classmethod
     def of(cls, body: Body, clips: Sequence[Clip]) -> "Soles":
-        """Of what `body` stands on, or grazes the ground with in `clips`. With no mesh, none."""
+        """Pick them from what `body` stands on, or grazes the ground with in `clips`."""
         whole, skeleton = body.surface, body.surface.skeleton
         downs = np.array(
             [
@@ -50,7 +50,7 @@ class Soles:
         )
         chosen = [np.zeros(0, np.int64)]
         for foot in body.supports if len(whole) else ():
-            chosen.append(foot.vertices[(whole.rest[foot.vertices] @ downs.T).argmax(axis=0)])
+            chosen.append(foot.vertices[(body.vertices[foot.vertices] @ downs.T).argmax(axis=0)])
         vertices = np.unique(np.concatenate(chosen))
         if len(whole):
             vertices = np.union1d(vertices, _dipping(body, clips, vertices)).astype(np.int64)
@@ -58,7 +58,7 @@ class Soles:
         return cls(surface, (*skinning_table(surface), 2 * _MOST_LIFT * body.height))
 
     def lowest(self, poses: Pose) -> Array:
-        """[F]: the height of the lowest point in each of `poses`."""
+        """Measure the height [F] of the lowest point in each of `poses`."""
         if not len(self.surface):
             return np.zeros(len(poses.rotations))
         heights: Array = self.surface.posed(poses)[..., 1].min(axis=1)
@@ -66,7 +66,7 @@ class Soles:
 
 
 def skinning_table(surface: Surface) -> tuple[Array, Array]:
-    """The first two parts of `Soles.table`, for a few vertices that joints carry."""
+    """Build the first two parts of `Soles.table`, for a few vertices that joints carry."""
     vertex, slot = np.nonzero(surface.weights)
     joints = surface.joints[vertex, slot]
     local = affine.points(surface.skeleton.inverse_binds[joints], surface.positions[vertex])
@@ -76,7 +76,7 @@ def skinning_table(surface: Surface) -> tuple[Array, Array]:
 
 
 def _dipping(body: Body, clips: Sequence[Clip], watched: Array) -> list[int]:
-    """The few vertices that blends of `clips` push further into the ground than those `watched`.
+    """Find the few vertices that blends of `clips` push deeper than those `watched`.
 
     A hock, a shin or a tail that a clip keeps just clear of the ground goes through it in a blend.
     """
@@ -96,14 +96,14 @@ def _dipping(body: Body, clips: Sequence[Clip], watched: Array) -> list[int]:
 
 
 def _heights(surface: Surface, poses: Pose) -> Iterator[Array]:
-    """[n, V], for a few of `poses` at a time."""
+    """Yield heights [n, V], for a few of `poses` at a time."""
     for start in range(0, len(poses.rotations), _AT_ONCE):
         part = Pose(*(values[start : start + _AT_ONCE] for values in properties(poses).values()))
         yield np.nan_to_num(surface.posed(part)[..., 1])
 
 
 def _blends(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
-    """[n, J, ...]: idles and gaits, blended with one another and with the ends of actions."""
+    """Blend idles and gaits with one another and with the ends of actions: [n, J, ...]."""
     kinds = [(clip, kind_of(clip)) for clip in clips if not clip.layer]
     cycles = [clip for clip, kind in kinds if kind in CYCLES][:_MOST_CLIPS]
     actions = [clip for clip, kind in kinds if kind in ("action", None)][:_MOST_CLIPS]
@@ -113,12 +113,12 @@ def _blends(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
     moments += [(clip, np.array([0, 0.1, 1])) for clip in actions]
     poses = [sample(skeleton, clip, phases * clip.duration) for clip, phases in moments]
     # Multiples of these three numbers fill the unit cube evenly, and the same way every time.
-    first, second, share = (np.arange(_BLENDS)[:, None] * [0.8191725, 0.6710436, 0.5497005] % 1).T
+    first, second, weight = (np.arange(_BLENDS)[:, None] * [0.8191725, 0.6710436, 0.5497005] % 1).T
     blended = []
     for path in properties(poses[0]):
         values = np.concatenate([properties(pose)[path] for pose in poses])
         a, b = (values[(where * len(values)).astype(int)] for where in (first, second))
         if path == "rotation":
             b = b * np.where(np.sum(a * b, axis=-1, keepdims=True) < 0, -1, 1)
-        blended.append(a + (0.2 + 0.6 * share)[:, None, None] * (b - a))
+        blended.append(a + (0.2 + 0.6 * weight)[:, None, None] * (b - a))
     return Pose(blended[0], unit(blended[1]), blended[2])

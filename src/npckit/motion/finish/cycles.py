@@ -1,11 +1,7 @@
 """Finding the best cycle in a long take, and standing it at the origin."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from npckit.anatomy.body import Body
-from npckit.anatomy.contact import Contact
 from npckit.anatomy.heading import headings, wrapped
 from npckit.anatomy.movement import Movement
 from npckit.core import affine, quat
@@ -25,24 +21,23 @@ _SNAP = np.radians(22.5)
 _BATCH = 256
 
 
-def best_cycle(body: Body, clip: Clip) -> tuple[float, float] | None:
-    """Find the start and end of the part of `clip` that loops best, and holds all its events.
+def best_cycle(take: Movement) -> tuple[float, float] | None:
+    """Find the start and end of the part of a `take` that loops best, and holds all its events.
 
     Returns None if there is no such part, or it is the whole clip.
     """
-    times = grid(0, clip.duration)
-    is_gait = clip.kind in ("walk", "run")
+    clip, times = take.clip, grid(0, take.clip.duration)
     shortest, longest = (
-        _STRIDE if is_gait else (max(_IDLE[0], min(clip.duration, _IDLE[1]) / 2), _IDLE[1])
+        _STRIDE if clip.is_gait else (max(_IDLE[0], min(clip.duration, _IDLE[1]) / 2), _IDLE[1])
     )
     lags = np.arange(round(shortest / times[1]), min(round(longest / times[1]), len(times) - 1) + 1)
     if len(lags) < 3:
         return None
-    shapes = _shapes(body, clip, times)
+    shapes = _shapes(take, times)
     changes = np.gradient(shapes, times, axis=0)
     features = np.hstack([shapes, changes * _LOOKAHEAD])
     gaps = _gaps(features, lags)
-    if is_gait:
+    if clip.is_gait:
         # Standing still repeats perfectly, so gaps are measured against how much moves in between.
         effort = np.append(0, np.cumsum(np.linalg.norm(changes, axis=1)))
         paces = [(effort[lag:-1] - effort[: -lag - 1]) / lag for lag in lags]
@@ -58,7 +53,7 @@ def best_cycle(body: Body, clip: Clip) -> tuple[float, float] | None:
     if not np.isfinite(least).any():
         return None
     choice = int(least.argmin())
-    if is_gait:
+    if clip.is_gait:
         # Two strides may match a little better than one, but one is the cycle.
         spread = np.linalg.norm(features - features.mean(axis=0), axis=1).mean()
         good = np.flatnonzero(least <= least.min() + 0.25 * spread)
@@ -72,7 +67,7 @@ def best_cycle(body: Body, clip: Clip) -> tuple[float, float] | None:
 
 
 def _gaps(features: Array, lags: Array) -> list[Array]:
-    """For each of `lags`, [F - lag]: the distance between rows of `features` that far apart."""
+    """Measure [F - lag] the distance between rows of `features`, for each of `lags` apart."""
     gaps = [np.empty(len(features) - lag) for lag in lags]
     for first in range(0, len(features), _BATCH):
         for lag, gap in zip(lags, gaps, strict=True):
@@ -82,10 +77,11 @@ def _gaps(features: Array, lags: Array) -> list[Array]:
     return gaps
 
 
-def cut_cycle(body: Body, clip: Clip, start: float, end: float) -> Clip:
+def cut_cycle(take: Movement, start: float, end: float) -> Clip:
     """Cut that part from a raw take, and stand it over the origin, looking ahead."""
-    cycle = replace(cut(clip, start, end), speed=None, direction=None)
-    movement = Movement(Contact(body, cycle))
+    how = f"took the cycle from {start:.3f} s to {end:.3f} s"
+    cycle = cut(take.clip, start, end).edited(how, speed=None, direction=None)
+    body, movement = take.body, take.becoming(cycle)
     travel, look = movement.contact.travel, float(wrapped(movement.look.mean()))
     turn = look if abs(look) > 2 * _SNAP else 0.0
     if travel and travel.offset[::2].any():
@@ -93,16 +89,17 @@ def cut_cycle(body: Body, clip: Clip, start: float, end: float) -> Clip:
         off = float(wrapped(4 * (course - look))) / 4
         turn = look + off if abs(off) < _SNAP else turn
     origin = (movement.path.mean(axis=0) - (travel.offset / 2 if travel else 0)) * [1, 0, 1]
-    if clip.support == "steps":
+    if cycle.support == "steps":
         # It sets out from the level that the take did.
-        origin[1] = movement.underside[0] - Movement(Contact(body, clip)).underside[0]
-    home = body.surface.skeleton.rest_positions[body.pelvis] * [1, 0, 1]
+        origin[1] = movement.underside[0] - take.underside[0]
+    home = affine.points(body.rig.frame.T, body.places[body.pelvis]) * [1, 0, 1]
     move = affine.compose(home, quat.from_yaw(-turn)) @ affine.compose(-origin)
-    return moved(body.surface.skeleton, cycle, fixed(move), below=carrier(body, travel))
+    return moved(body.skeleton, cycle, fixed(move), below=carrier(body, travel))
 
 
-def _shapes(body: Body, clip: Clip, times: Array) -> Array:
-    """[F, n]: some vertices as seen from the pelvis, wherever it is and however it heads."""
+def _shapes(take: Movement, times: Array) -> Array:
+    """Skin [F, n] some vertices as seen from the pelvis, wherever it is and however it heads."""
+    body, clip, travel = take.body, take.clip, take.contact.travel
     sparse = body.surface.sparse
     some = np.arange(0, len(sparse), 8)
     soles = np.array([vertex for foot in body.supports for vertex in foot.sole[[0, -1]]], dtype=int)
@@ -114,7 +111,6 @@ def _shapes(body: Body, clip: Clip, times: Array) -> Array:
         axis=1,
     )
     places, turns = (each[:, 0] for each in body.track(clip, times, [body.pelvis]))
-    travel = Contact(body, clip).travel
     places[:, 1] = times / clip.duration * (travel.offset[1] if travel else 0)
     weights = np.where(np.arange(points.shape[1]) < len(some), 1, 2)[:, None]
     seen = quat.rotate(quat.from_yaw(-headings(turns))[:, None], points - places[:, None] * weights)

@@ -27,7 +27,7 @@ _LYING = np.radians(50)
 
 
 def weighted(skeleton: Skeleton, clip: Clip, weight: float, base: Pose) -> Clip:
-    """`clip` at `weight` times its distance from the `base` pose [J, ...]."""
+    """Scale the distance of `clip` from the `base` pose [J, ...] by `weight`."""
     channels = []
     for channel, value in _against(skeleton, clip, base):
         keys = rekeyed(channel, 0, clip.duration)
@@ -37,7 +37,7 @@ def weighted(skeleton: Skeleton, clip: Clip, weight: float, base: Pose) -> Clip:
 
 
 def from_and_to(skeleton: Skeleton, clip: Clip, pose: Pose) -> Clip:
-    """`clip` eased out of `pose` [J, ...] at its start, and back into it at its end."""
+    """Ease `clip` out of `pose` [J, ...] at its start, and back into it at its end."""
     end = clip.duration
     fade = min(_BLEND, end / 3)
     channels = []
@@ -45,14 +45,14 @@ def from_and_to(skeleton: Skeleton, clip: Clip, pose: Pose) -> Clip:
         gaps = difference(channel.path, sample_channel(channel, [0, end]), value)
         if np.abs(gaps).max() > 1e-7:
             keys = rekeyed(channel, 0, end, np.concatenate([grid(0, fade), grid(end - fade, end)]))
-            shares = 1 - smoothstep(np.column_stack([keys.times, end - keys.times]) / fade)
-            channels.append(replace(keys, values=shifted(keys.path, keys.values, shares @ gaps)))
+            fades = 1 - smoothstep(np.column_stack([keys.times, end - keys.times]) / fade)
+            channels.append(replace(keys, values=shifted(keys.path, keys.values, fades @ gaps)))
     return with_channels(clip, channels)
 
 
 def calibrated(body: Body, clip: Clip) -> Clip:
-    """What `clip` does after its first frame, done from the bind pose instead."""
-    skeleton = body.surface.skeleton
+    """Apply what `clip` does after its first frame to the neutral pose instead."""
+    skeleton = body.skeleton
     first, bound = sample(skeleton, clip, 0.0)[0], body.rig.neutral
     turns = quat.multiply(bound.rotations, quat.inverse(first.rotations))
     channels = []
@@ -71,7 +71,7 @@ def calibrated(body: Body, clip: Clip) -> Clip:
 
 
 def _against(skeleton: Skeleton, clip: Clip, pose: Pose) -> list[tuple[Channel, Array]]:
-    """Each joint channel with the value that `pose` has, and one for whatever only `pose` sets."""
+    """Pair each joint channel with its value in `pose`, adding any that only `pose` sets."""
     keyed = {(channel.target, channel.path) for channel in clip.channels}
     rests = properties(skeleton.rest)
     return [

@@ -8,24 +8,17 @@ import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.movement import SAME_POSE
+from npckit.anatomy.movement import Movement
+from npckit.anatomy.scales import SAME_POSE
 from npckit.core import affine
-from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.fidelity import MEASURES, Departures, fault
 from npckit.motion.finish import windows
-from npckit.motion.finish.fidelity import top_speeds
 from npckit.motion.finish.root import carrier, fixed, is_on_root, moved
-from npckit.motion.plant.feet import (
-    SolverSettings,
-    StepShape,
-    WholeTake,
-    leg_gap,
-    plant,
-    planted_feet,
-)
+from npckit.motion.plant.feet import SolverSettings, WholeTake, leg_gap, plant, planted_feet
+from npckit.motion.plant.schedule import StepShape
 
-_EFFORTS = (
+_TRIES = (
     SolverSettings(),
     SolverSettings(density=2, iterations=24),
     SolverSettings(density=2, iterations=24, firm=True),
@@ -38,7 +31,7 @@ _LAST_RESORTS = (
 )
 _NEAR = 2.0
 # In a long take, one capture's spike would set the rate, and steps count for more than keys do.
-_WINDOW_EFFORTS = (
+_WINDOW_TRIES = (
     SolverSettings(rate=60, iterations=24),
     SolverSettings(rate=60, density=2, iterations=32),
     SolverSettings(rate=60, density=2, iterations=32, firm=True),
@@ -49,7 +42,7 @@ _COMFORTABLE = 0.6
 _ENOUGH = 0.8
 # A foot that is down for this much more of the cycle than it must be has all the margin there is.
 _AMPLE_CONTACT = 0.1
-# A try that has changed the motion by this share of the height will not come right with more keys.
+# Of the height: a try that has changed the motion by so much will not come right with more keys.
 _HOPELESS = 1.5 * MEASURES["poses"].limit
 
 # Measures a try against the clip's source.
@@ -91,11 +84,13 @@ class Candidate:
         return self.passed and self.excess <= _COMFORTABLE
 
 
-def assess(body: Body, clip: Clip, limits: Mapping[str, float], *, finer: int = 1) -> Candidate:
-    """The figures of `clip`, which states `kind` and `loop`, at `finer` times the gates' rate."""
+def assess(contact: Contact, limits: Mapping[str, float], *, finer: int = 1) -> Candidate:
+    """Measure a clip that states its `kind` and `loop`, at `finer` times the gates' rate."""
+    body, clip = contact.body, contact.clip
     assert clip.kind is not None
-    times = np.linspace(0, clip.duration, (len(clip.even_times()) - 1) * finer + 1)
-    measured, _ = Contact(body, clip, times).measure(clip.kind, bool(clip.loop))
+    if finer > 1:
+        contact = contact.at(np.linspace(0, clip.duration, (len(contact.times) - 1) * finer + 1))
+    measured, _ = contact.measure(clip.kind, bool(clip.loop))
     figures = {id: worst.value for id, worst in measured.items() if worst}
     ratios = [
         1 - (value - limits[id]) / _AMPLE_CONTACT
@@ -107,84 +102,84 @@ def assess(body: Body, clip: Clip, limits: Mapping[str, float], *, finer: int = 
     return Candidate(clip, figures, max(ratios, default=0.0))
 
 
-def level(body: Body, clip: Clip) -> Clip:
-    """Raise or lower `clip` as a whole, if it is always off the ground on one side."""
-    contact = Contact(body, clip)
+def levelled(contact: Contact) -> Clip:
+    """Raise or lower a clip as a whole, if it should stand and is always off the ground one way."""
+    body, clip = contact.body, contact.clip
+    if clip.kind in (None, "free") or clip.support == "steps":
+        return clip
     # By the feet, or a staff that reaches into the ground would hoist the whole body.
     soles = [contact.sole_heights(foot).low[:, 1] for foot in body.supports]
     lowest = np.min(soles, axis=0) if body.has_legs else contact.lowest
     low, high = np.percentile(lowest, [0 if contact.has_flight(clip.kind or "free") else 10, 90])
     lift = float(np.clip(0, -high, -low))
-    return raised(body, clip, lift) if abs(lift) > body.band else clip
+    return raised(body, clip, lift).edited("set on the ground") if abs(lift) > body.band else clip
 
 
 def raised(body: Body, clip: Clip, lift: float) -> Clip:
     """Raise the whole of `clip` by `lift` metres."""
     return moved(
-        body.surface.skeleton, clip, fixed(affine.compose([0, lift, 0])), below=carrier(body, None)
+        body.skeleton, clip, fixed(affine.compose([0, lift, 0])), below=carrier(body, None)
     )
 
 
 def rest_on_ground(body: Body, clip: Clip) -> Clip:
-    """A body with no feet, raised or lowered frame by frame to touch the ground."""
+    """Raise or lower a body with no feet, frame by frame, to touch the ground."""
     fine = np.linspace(0, clip.duration, 2 * len(clip.even_times()) - 1)
     lowest = body.surface.scan(clip, fine).low[:, 1]
-    lifts = (
-        -np.minimum(lowest, lowest.min() if lowest.min() > 0 else 0)
-        if clip.kind in ("walk", "run")
-        else -lowest
+    # A gait keeps its hop.
+    lifts = -np.minimum(lowest, max(lowest.min(), 0)) if clip.is_gait else -lowest
+    return moved(
+        body.skeleton,
+        clip,
+        lambda times: affine.compose(np.outer(np.interp(times, fine, lifts), [0, 1, 0])),
+        below=carrier(body, None),
+        times=fine,
     )
-
-    def path(times: Array) -> Array:
-        return affine.compose(np.outer(np.interp(times, fine, lifts), [0, 1, 0]))
-
-    return moved(body.surface.skeleton, clip, path, below=carrier(body, None), times=fine)
 
 
 def plant_until_it_passes(
-    body: Body,
-    clip: Clip,
+    take: Movement,
     limits: Mapping[str, float],
     judge: Judge,
     *,
-    steps: StepShape | None,
+    shape: StepShape | None,
     keep_ends: bool,
 ) -> Candidate:
-    """The first planting of `clip` that passes comfortably, or else the best."""
+    """Find the first planting of a clip that passes comfortably, or else the best."""
     # A looping gait is planned as one cycle, and a loop that travels cannot end on its first pose.
-    contact = Contact(body, clip)
+    body, clip, contact = take.body, take.clip, take.contact
     travel, closed = contact.travel, bool(clip.loop) or leg_gap(contact) <= SAME_POSE
-    cyclic = clip.loop and (clip.kind in ("walk", "run") or travel)
+    cyclic = clip.loop and (clip.is_gait or travel)
     cyclic = cyclic or (closed and travel and not is_on_root(body, travel))
     if clip.duration > windows.LONGEST_WHOLE and not cyclic:
-        joined = _plant_in_windows(body, clip, limits, keep_ends=keep_ends, closed=closed)
+        joined = _plant_in_windows(take, limits, keep_ends=keep_ends, closed=closed)
         return joined if joined.unlike else joined.judged(judge)
     attempts: list[Candidate] = []
     is_short = clip.duration <= windows.LONGEST_WHOLE
     has_pace = cyclic and clip.speed is None and not travel
-    for effort in (*_EFFORTS, *_LAST_RESORTS) if is_short else _EFFORTS:
-        last = effort in _LAST_RESORTS
-        if last and effort.pace != 1 and not has_pace:
+    for settings in (*_TRIES, *_LAST_RESORTS) if is_short else _TRIES:
+        last = settings in _LAST_RESORTS
+        if last and settings.pace != 1 and not has_pace:
             break
-        if (last or effort.pace != 1) and any(attempt.passed for attempt in attempts):
+        if (last or settings.pace != 1) and any(attempt.passed for attempt in attempts):
             break  # a margin is not worth a change of speed, or so many keys
         if last and min(attempt.excess for attempt in attempts) > _NEAR:
             break
-        planted = plant(body, clip, settings=effort, steps=steps, keep=(keep_ends, keep_ends))
-        attempts.append(assess(body, planted, limits, finer=3).judged(judge))
+        planted = plant(contact, settings, shape=shape, keep=(keep_ends, keep_ends))
+        attempts.append(assess(Contact(body, planted), limits, finer=3).judged(judge))
         if attempts[-1].departures.get("poses", 0) > _HOPELESS or attempts[-1].comfortable:
             break
     return min(attempts, key=lambda attempt: (not attempt.passed, attempt.excess))
 
 
 def _plant_in_windows(
-    body: Body, clip: Clip, limits: Mapping[str, float], *, keep_ends: bool, closed: bool
+    take: Movement, limits: Mapping[str, float], *, keep_ends: bool, closed: bool
 ) -> Candidate:
     """Plant a long take with as much effort in each window as that needs. `closed` ends meet."""
-    skeleton = body.surface.skeleton
-    whole = WholeTake(planted_feet(Contact(body, clip)), *top_speeds(body, clip))
+    body, clip, skeleton = take.body, take.clip, take.body.skeleton
+    whole = WholeTake(planted_feet(take.contact), take.peaks[:2] / take.contact.times[1])
     parts: list[Clip] = []
-    tracks: set[windows.Track] = set()
+    tracks: set[windows.Target] = set()
     lead = None
     for start, end in windows.spans(clip):
         logging.getLogger("npckit").info(
@@ -193,36 +188,35 @@ def _plant_in_windows(
         last = end == clip.duration
         source = windows.piece(clip, start, end if last else end + windows.LOOKAHEAD)
         if lead:
-            source = windows.starting_as(skeleton, source, lead, tracks)
+            source = windows.eased(skeleton, source, lead, tracks, at_end=False)
         if last and closed:
-            source = windows.ending_as(skeleton, source, parts[0], tracks)
+            source = windows.eased(skeleton, source, parts[0], tracks, at_end=True)
         keep = bool(lead) or keep_ends, last and (keep_ends or closed)
-        best = _plant_window(body, source, limits, end - start, keep, whole)
+        best = _plant_window(Contact(body, source), limits, end - start, keep, whole)
         if not best.passed:
             # The take stays as it was if any of it fails, so the rest would be wasted.
             return replace(best, clip=clip, unlike=f"that was from {start:.1f} s to {end:.1f} s")
         tracks |= windows.rewritten(source, best.clip)
         parts.append(windows.piece(best.clip, 0, end - start))
         lead = None if last else windows.piece(best.clip, end - start, source.duration)
-    return assess(body, windows.joined(skeleton, clip, parts, tracks), limits, finer=3)
+    return assess(Contact(body, windows.joined(skeleton, clip, parts, tracks)), limits, finer=3)
 
 
 def _plant_window(
-    body: Body,
-    source: Clip,
+    source: Contact,
     limits: Mapping[str, float],
     seconds: float,
     keep: tuple[bool, bool],
     whole: WholeTake,
 ) -> Candidate:
-    """The best planting of `source`, judged on its first `seconds`."""
+    """Find the best planting of `source`, judged on its first `seconds`."""
     attempts: list[Candidate] = []
-    for effort in _WINDOW_EFFORTS:
-        planted = plant(body, source, settings=effort, keep=keep, whole=whole)
+    for settings in _WINDOW_TRIES:
+        planted = plant(source, settings, keep=keep, whole=whole)
         # The ground stands still, and how long each foot is down is asked of the whole take.
         kept = replace(windows.piece(planted, 0, seconds), speed=0.0, direction=(0.0, 1.0))
         kept = replace(kept, kind="run" if kept.kind == "run" else "action")
-        attempts.append(replace(assess(body, kept, limits, finer=3), clip=planted))
+        attempts.append(replace(assess(Contact(source.body, kept), limits, finer=3), clip=planted))
         if min(attempt.excess for attempt in attempts) <= _ENOUGH:
             break
     return min(attempts, key=lambda attempt: attempt.excess)

@@ -1,4 +1,4 @@
-"""Fewer keys, within a bound on how far any vertex moves."""
+"""Keyframe reduction, within a bound on how far any vertex moves."""
 
 from dataclasses import replace
 
@@ -12,6 +12,10 @@ from npckit.core.sampling import sample, sample_channel
 
 # Of the band: how far a vertex may move for the sake of fewer keys.
 _KEY_ERROR = 0.1
+# Of the height: the reach of a prop, which a joint with no surface may still hold in the game.
+_PROP = 0.1
+# Errors add up along a chain, though seldom all one way: fractions of the bound to try for a joint.
+_BUDGETS = (0.3, 0.1, 0.03)
 # Frames whose vertices are compared at once.
 _BATCH = 64
 # A motion that repeats is split one cycle at a time, so a long channel starts out in spans.
@@ -19,11 +23,10 @@ _LONG, _SPAN = 4096, 256
 
 
 def reduce_keys(body: Body, clip: Clip) -> Clip:
-    """`clip` less the keys without which no vertex moves by over `_KEY_ERROR` of the band."""
-    skeleton, bound = body.surface.skeleton, _KEY_ERROR * body.band
+    """Remove keyframes while every vertex stays within a tenth of the contact band."""
+    skeleton, bound = body.skeleton, _KEY_ERROR * body.band
     reach = _reach(body)
-    # Errors add up along a chain, though seldom all one way: start bold, and measure.
-    for share in (0.3, 0.1, 0.03):
+    for fraction in _BUDGETS:
         channels = []
         for channel in clip.channels:
             joint = skeleton.indices.get(channel.target)
@@ -31,7 +34,7 @@ def reduce_keys(body: Body, clip: Clip) -> Clip:
                 channels.append(channel)
             else:
                 lever = 1.0 if channel.path == "translation" else reach[joint]
-                channels.append(_reduced(channel, share * bound / lever))
+                channels.append(_reduced(channel, fraction * bound / lever))
         reduced = replace(clip, channels=tuple(channels))
         if _within(body, clip, reduced, bound):
             return reduced
@@ -39,13 +42,12 @@ def reduce_keys(body: Body, clip: Clip) -> Clip:
 
 
 def _reach(body: Body) -> Array:
-    """[J]: the longest that the lever from each joint to a vertex below it can be, in metres."""
-    surface, skeleton = body.surface, body.surface.skeleton
-    places = np.vstack([skeleton.rest_positions, np.zeros(3)])
-    # A joint with no surface may still hold a prop in the game.
-    reach = np.full(len(places), 0.1 * body.height)
+    """Measure [J] the longest lever from each joint to a vertex below it, in metres."""
+    surface, skeleton = body.surface, body.skeleton
+    places = np.vstack([body.places, np.zeros(3)])
+    reach = np.full(len(places), _PROP * body.height)
     np.maximum.at(
-        reach, surface.owners, np.linalg.norm(surface.rest - places[surface.owners], axis=1)
+        reach, surface.owners, np.linalg.norm(body.vertices - places[surface.owners], axis=1)
     )
     for joint, parent in reversed(list(enumerate(skeleton.parents))):
         bone = np.linalg.norm(places[joint] - places[parent])
@@ -54,7 +56,7 @@ def _reach(body: Body) -> Array:
 
 
 def _reduced(channel: Channel, tolerance: float) -> Channel:
-    """Douglas and Peucker's method, splitting every span that is off at once."""
+    """Simplify by Douglas and Peucker's method, splitting every span that is off at once."""
     times, values = channel.times, channel.values
     kept = np.zeros(len(times), dtype=bool)
     kept[[0, -1]] = True
@@ -76,7 +78,7 @@ def _reduced(channel: Channel, tolerance: float) -> Channel:
 
 
 def _within(body: Body, a: Clip, b: Clip, bound: float) -> bool:
-    """Linear keys are furthest apart at the keys that only one of two clips has."""
+    """Compare two clips at all their keys, which is where linear keys are furthest apart."""
     surface = body.surface
     times = np.unique(np.concatenate([channel.times for channel in a.channels]))
     for batch in np.array_split(times, len(times) // _BATCH + 1):

@@ -10,7 +10,8 @@ from npckit.anatomy.body import Body
 from npckit.anatomy.classify import classify_clip
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.kinds import kind_by_name
-from npckit.anatomy.movement import MOST_OFFSET, SAME_POSE, Movement
+from npckit.anatomy.movement import Movement
+from npckit.anatomy.scales import MOST_OFFSET, SAME_POSE, STEP
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.fidelity import MEASURES, Departures, combined, fault
@@ -21,14 +22,15 @@ from npckit.motion.finish.fidelity import compare
 from npckit.motion.finish.grounding import Candidate, Judge
 from npckit.motion.finish.placing import Root, placed, with_speed
 from npckit.motion.finish.reduce import reduce_keys
-from npckit.motion.plant.feet import StepShape, leg_gap
+from npckit.motion.plant.feet import leg_gap
+from npckit.motion.plant.schedule import StepShape
 
 # A period typed as the clip's length, to two decimals, may fall just short of it.
 _ROUNDING = 0.005
 # Of the height: legs that end this near to how they began are meant to end so.
 _NEARLY_MEET = 0.02
-# Of the height: feet that are carried so far in a clip may be meant to glide.
-_GLIDE = 0.05
+# Of the limits: how much nearer to one a clip may come for the sake of fewer keys.
+_SPARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ class RepairOptions:
             hint = did_you_mean(str(self.root), get_args(Root))
             raise NpckitError(f'"{self.root}" is no choice for `root`', hint=hint)
 
+    @property
+    def shape(self) -> StepShape | None:
+        """The stated stride and lift, if there is either."""
+        return StepShape(self.stride, self.lift) if self.stride or self.lift else None
+
 
 def finish_clip(
     body: Body, clip: Clip, *, limits: Mapping[str, float], options: RepairOptions, standing: Pose
@@ -69,12 +76,11 @@ def finish_clip(
 
     `limits` are by gate. `standing` [J, ...] is the first pose of Idle.
     """
-    restyled = _restyled(body, clip, options, standing)
-    movement = Movement(Contact(body, restyled))
+    movement = Movement.of(body, _restyled(body, clip, options, standing))
     reading = classify_clip(movement)
     if options.period is not None and clip.loop is None:
         reading = replace(reading, loop=True)
-    draft = reading.onto(restyled)
+    draft = reading.onto(movement.clip)
     _require_possible(body, draft, options)
     # A clip that stands on a floor of its own is mended as if that were the ground.
     level = Contact(body, draft).level if draft.kind != "free" else 0.0
@@ -94,9 +100,9 @@ def finish_clip(
     done = replace(best.clip, fidelity={**clip.fidelity, **most})
     if level:
         done = replace(grounding.raised(body, done, level), support="platform")
-    best = grounding.assess(body, with_speed(body, done), limits)
-    fewer = grounding.assess(body, reduce_keys(body, best.clip), limits)
-    best = fewer if fewer.excess <= best.excess + 0.1 and fewer.passed else best
+    best = repair.assess(with_speed(Contact(body, done)))
+    fewer = repair.assess(reduce_keys(body, best.clip))
+    best = fewer if fewer.excess <= best.excess + _SPARE and fewer.passed else best
     return replace(best, optional=optional, declined=declined)
 
 
@@ -110,114 +116,111 @@ class _Repair:
     options: RepairOptions
     standing: Pose
 
-    def run(self, draft: Clip) -> Candidate:
-        """Mend `draft`, which states its kind, looping and support."""
-        body, options = self.body, self.options
-        steps = StepShape(options.stride, options.lift) if options.stride or options.lift else None
-        passes = grounding.assess(body, draft, self.limits).passed
-        source, draft, cut = self._looped(draft, passes=passes)
-        source, draft = self._as_wished(source), self._as_wished(draft)
-        judge = self._judge(source, draft, cut, reshaped=steps is not None)
-        best = grounding.assess(body, draft, self.limits)
-        if draft.edits != source.edits:
-            best = best.judged(judge)
-            if best.unlike:
-                return best
+    def assess(self, clip: Clip) -> Candidate:
+        """Measure `clip` against the limits."""
+        return grounding.assess(Contact(self.body, clip), self.limits)
+
+    def run(self, clip: Clip) -> Candidate:
+        """Mend `clip`, which states its kind, looping and support."""
+        options, take = self.options, Movement.of(self.body, clip)
+        passes = grounding.assess(take.contact, self.limits).passed
+        cycle, closed, cut = self._looped(take, passes=passes)
+        draft = self._with_options(closed)
+        source = draft if cycle is closed else self._with_options(cycle)
+        judge, best = self._judge(source, draft, cut), grounding.assess(draft.contact, self.limits)
+        if draft is not source and (best := best.judged(judge)).unlike:
+            return best
         # What passes as it came is left alone, but what npckit has made must have a margin.
-        untouched = draft.edits == self.given.edits and self.given.origin != "retargeted"
-        if draft.kind != "free" and (steps or not (best.passed if untouched else best.comfortable)):
-            grounded = self._grounded(draft, judge, steps)
-            best = grounded if steps or grounded.passed or not best.passed else best
+        authored = self.given.origin != "retargeted"
+        untouched = authored and draft.clip.edits == self.given.edits
+        enough = best.passed if untouched else best.comfortable
+        if draft.clip.kind != "free" and (options.shape or not enough):
+            grounded = self._grounded(draft, judge)
+            best = grounded if options.shape or grounded.passed or not best.passed else best
         if best.passed and not best.departures and (options.root or not untouched):
             best = best.judged(judge)
-        as_it_came = passes and self.given.origin != "retargeted"
-        if not best.passed or (options.root is None and as_it_came):
+        if not best.passed or (options.root is None and passes and authored):
             return best
-        moved = placed(body, best.clip, options.root)
-        if moved is best.clip:
-            return best
-        return replace(grounding.assess(body, moved, self.limits), departures=best.departures)
+        moved = placed(draft.becoming(best.clip).contact, options.root)
+        return (
+            best if moved is best.clip else replace(self.assess(moved), departures=best.departures)
+        )
 
-    def _looped(self, clip: Clip, *, passes: bool) -> tuple[Clip, Clip, Departures]:
+    def _looped(self, take: Movement, *, passes: bool) -> tuple[Movement, Movement, Departures]:
         """Return the clip at its right length, that with its seam closed, and the cut's cost."""
-        body = self.body
-        if clip.duration == 0:
-            return clip, clip, {}
-        source = timing.unpadded(body, clip, self.options.period, passes=passes)
-        if not source.loop:
-            return source, source, {}
-        cycle, cut = timing.one_cycle(body, source, stated=self._loop_is_stated)
-        closed = timing.closed(body, cycle, passes=passes)
-        if self._loop_is_stated or not Contact(body, source).travel:
+        if take.clip.duration > 0:
+            take = timing.unpadded(take, self.options.period, passes=passes)
+        if not (take.clip.loop and take.clip.duration):
+            return take, take, {}
+        cycle, cut = timing.one_cycle(take, stated=self._loop_is_stated)
+        closed = timing.closed(cycle, passes=passes)
+        if self._loop_is_stated or not take.contact.travel:
             return cycle, closed, cut
         # A take that travels is as good played once, if it holds no loop.
-        open_take = cycle is source and not Movement(Contact(body, source)).closes
-        if open_take or fault(combined(cut, compare(body, cycle, closed, joined=closed))):
-            why = "holds all its events" if source.events else "stands for all of it"
-            once = source.edited(f"left to play once, as no one cycle {why}", loop=False)
-            return once, once, {}
+        open_take = cycle is take and not take.closes
+        if open_take or fault(combined(cut, compare(cycle, closed, closed))):
+            why = "holds all its events" if take.clip.events else "stands for all of it"
+            once = take.clip.edited(f"left to play once, as no one cycle {why}", loop=False)
+            cycle = closed = take.becoming(once)
+            cut = {}
         return cycle, closed, cut
 
     @property
     def _loop_is_stated(self) -> bool:
         return bool(self.given.loop) or self.options.period is not None
 
-    def _as_wished(self, clip: Clip) -> Clip:
+    def _with_options(self, take: Movement) -> Movement:
         """Make the stated edits that come after looping."""
-        body, options = self.body, self.options
-        if options.stride or options.lift or (options.speed is not None and options.root != "keep"):
+        clip, options = take.clip, self.options
+        repaced = options.shape or (options.speed is not None and options.root != "keep")
+        if repaced and clip.is_gait and clip.loop:
             # The feet can be given another pace only in place.
-            rooted = options.root is None and not (options.stride or options.lift)
-            if clip.kind in ("walk", "run") and clip.loop:
-                still = placed(body, clip, None if rooted else "in_place")
-                clip = still if still is clip else replace(still, speed=None)
+            still = placed(take.contact, "in_place" if options.root or options.shape else None)
+            clip = still if still is clip else replace(still, speed=None)
         if options.duration is not None and clip.duration > 0:
             timed = keys.retimed(clip, options.duration)
             clip = timed.edited(f"retimed from {clip.duration:.3f} s to {options.duration:.3f} s")
         if options.speed is not None:
             clip = replace(clip, speed=options.speed)
         if options.idle_ends and clip.duration > 0:
-            eased = edits.from_and_to(body.surface.skeleton, _levelled(body, clip), self.standing)
-            clip = eased.edited("eased out of and into the standing pose")
-        return clip
+            clip = grounding.levelled(take.becoming(clip).contact)
+            clip = edits.from_and_to(self.body.skeleton, clip, self.standing)
+            clip = clip.edited("eased out of and into the standing pose")
+        return take.becoming(clip)
 
-    def _judge(self, source: Clip, joined: Clip, cut: Departures, *, reshaped: bool) -> Judge:
+    def _judge(self, source: Movement, joined: Movement, cut: Departures) -> Judge:
         """Return what measures a try against `source`, less what the user asked for."""
-        exempt = set(MEASURES) if reshaped else set()
+        exempt = set(MEASURES) if self.options.shape else set()
         if self._loop_is_stated:
             exempt |= {"seam", "turn", "rise", "travel", "direction"}
-        if self.given.kind is not None and self.given.support not in ("steps", "platform"):
-            exempt |= {"height"} if Movement(Contact(self.body, source)).offset else set()
-
-        seamed = joined.edits != source.edits
+        if self.given.kind and self.given.support not in ("steps", "platform") and source.offset:
+            exempt |= {"height"}
         # Retargeting and repair make one clip of one source.
         earlier = self.given.fidelity if self.given.origin == "retargeted" else {}
 
         def judge(clip: Clip) -> Departures:
-            found = combined(
-                cut, compare(self.body, source, clip, joined=joined if seamed else None)
-            )
-            own = {name: value for name, value in found.items() if name not in exempt}
-            return combined(earlier, own)
+            found = combined(cut, compare(source, joined.becoming(clip), joined))
+            return combined(earlier, {id: value for id, value in found.items() if id not in exempt})
 
         return judge
 
-    def _grounded(self, clip: Clip, judge: Judge, steps: StepShape | None) -> Candidate:
-        body, limits, keep_ends = self.body, self.limits, self.options.idle_ends
-        if not body.has_legs or clip.duration == 0:
-            rested = grounding.rest_on_ground(body, clip).edited("rested on the ground")
-            return grounding.assess(body, rested, limits).judged(judge)
+    def _grounded(self, take: Movement, judge: Judge) -> Candidate:
+        shape, keep_ends = self.options.shape, self.options.idle_ends
+        if not self.body.has_legs or take.clip.duration == 0:
+            rested = grounding.rest_on_ground(self.body, take.clip).edited("rested on the ground")
+            return self.assess(rested).judged(judge)
         if not keep_ends:
-            clip = _levelled(body, clip)
-            if not steps and (attempt := grounding.assess(body, clip, limits)).comfortable:
-                return attempt.judged(judge)
-            if not clip.loop and _legs_nearly_meet(Movement(Contact(body, clip))):
-                clip = loops.close_legs(body, clip).edited("made the legs end as they begin")
+            take = take.becoming(grounding.levelled(take.contact))
+            if not shape and (level := grounding.assess(take.contact, self.limits)).comfortable:
+                return level.judged(judge)
+            if not take.clip.loop and _legs_nearly_meet(take):
+                closed = loops.close_legs(take.contact).edited("made the legs end as they begin")
+                take = take.becoming(closed)
         best = grounding.plant_until_it_passes(
-            body, clip, limits, judge, steps=steps, keep_ends=keep_ends
+            take, self.limits, judge, shape=shape, keep_ends=keep_ends
         )
         planted = best.clip
-        for name, metres in (("stride", steps.stride), ("lift", steps.lift)) if steps else ():
+        for name, metres in vars(shape).items() if shape else ():
             planted = planted.edited(f"set the {name} to {metres:g} m") if metres else planted
         return replace(best, clip=planted.edited("planted the feet"))
 
@@ -229,8 +232,7 @@ def _legs_nearly_meet(movement: Movement) -> bool:
 
 
 def _require_possible(body: Body, clip: Clip, options: RepairOptions) -> None:
-    is_gait = clip.kind in ("walk", "run") and clip.loop and body.has_legs
-    if (options.stride or options.lift) and not is_gait:
+    if options.shape and not (clip.is_gait and clip.loop and body.has_legs):
         raise NpckitError(
             f'"{clip.name}" is no looping walk or run on legs, so it has no stride or lift',
             hint="leave them out, or state its `kind` and `loop`",
@@ -244,21 +246,19 @@ def _require_possible(body: Body, clip: Clip, options: RepairOptions) -> None:
 
 def _is_doubtful(movement: Movement, draft: Clip, options: RepairOptions) -> bool:
     """Tell whether nothing but a guess says that the feet of `draft` are meant to stay still."""
-    if movement.clip.kind is not None or options.stride or options.lift or options.speed:
+    if movement.clip.kind is not None or options.shape or options.speed:
         return False
     if draft.kind in ("idle", "walk", "run") and draft.loop and draft.support == "ground":
         return False
     body = movement.body
     elsewhere = movement.contact.travel or np.ptp(movement.path, axis=0).max() > body.height / 2
-    glides = body.has_legs and movement.slip.most > _GLIDE
+    glides = body.has_legs and movement.slip.most > STEP
     said_free = "free" in (draft.kind, kind_by_name(draft.name))
     return bool(elsewhere or glides or said_free or movement.offset or movement.crouches)
 
 
 def _restyled(body: Body, clip: Clip, options: RepairOptions, standing: Pose) -> Clip:
-    restyles = (
-        options.stride or options.lift or options.source_weight is not None or options.calibrate
-    )
+    restyles = options.shape or options.source_weight is not None or options.calibrate
     if clip.intent and (restyles or options.root == "motion"):
         # It is asked to be something other than what it was generated as.
         clip = replace(clip, intent=None)
@@ -266,12 +266,6 @@ def _restyled(body: Body, clip: Clip, options: RepairOptions, standing: Pose) ->
         clip = edits.calibrated(body, clip).edited("applied to the bind pose from its first frame")
     if options.source_weight not in (None, 1):
         assert options.source_weight is not None
-        weighted = edits.weighted(body.surface.skeleton, clip, options.source_weight, standing)
+        weighted = edits.weighted(body.skeleton, clip, options.source_weight, standing)
         clip = weighted.edited(f"weighted by {options.source_weight:g}")
     return clip
-
-
-def _levelled(body: Body, clip: Clip) -> Clip:
-    on_the_ground = clip.kind != "free" and clip.support != "steps"
-    levelled = grounding.level(body, clip) if on_the_ground else clip
-    return clip if levelled is clip else levelled.edited("set on the ground")

@@ -27,7 +27,7 @@ _STEERING = 0.5
 def moved(
     skeleton: Skeleton, clip: Clip, path: Path, *, below: int = -1, times: Array | None = None
 ) -> Clip:
-    """`clip` with the whole body moved by `path`, except the joint `below` and those above it.
+    """Move the whole body of `clip` by `path`, except the joint `below` and those above it.
 
     `times` are keys that the path needs, if it has more detail than the usual grid.
     """
@@ -52,15 +52,15 @@ def moved(
 
 
 def carrier(body: Body, travel: Travel | None) -> int:
-    """The joint below which the body is moved, so that a root which stands still stays still."""
+    """Find the joint below which to move the body, so that a root that stands still stays so."""
     if travel:
-        return int(body.surface.skeleton.parents[travel.joint])
+        return int(body.skeleton.parents[travel.joint])
     return -1 if body.rig.root is None else body.rig.root
 
 
 def is_on_root(body: Body, travel: Travel) -> bool:
-    """Whether a joint that is there for the purpose carries the travel, rather than the hips."""
-    return travel.joint in body.surface.skeleton.lineage(carrier(body, None))
+    """Tell whether a joint that is there for the purpose carries the travel, and not the hips."""
+    return travel.joint in body.skeleton.lineage(carrier(body, None))
 
 
 def _ground_path(body: Body, clip: Clip, travel: Travel) -> Path:
@@ -78,7 +78,7 @@ def _ground_path(body: Body, clip: Clip, travel: Travel) -> Path:
     wander = 0 * wander if clip.loop else _steering(wander, _STEERING / times[1])
     # A jump leaves the root on the ground, and only a walker steers without ending turned.
     wander[:, 1] *= bool(wanted[1])
-    wander[:, 3] *= bool(wanted[3]) or clip.kind in ("walk", "run")
+    wander[:, 3] *= bool(wanted[3]) or clip.is_gait
     tracks = np.where(meant, own - own[0], np.linspace(0 * wanted, wanted, len(times)) + wander)
     pivot = own[0, :3] * [1, 0, 1]
 
@@ -92,7 +92,7 @@ def _ground_path(body: Body, clip: Clip, travel: Travel) -> Path:
 
 
 def _steering(wander: Array, sigma: float) -> Array:
-    """`wander` [F, n], which is 0 at both ends, smoothed so that it stays 0 there."""
+    """Smooth `wander` [F, n], which is 0 at both ends, so that it stays 0 there."""
     from scipy.ndimage import gaussian_filter1d
 
     mirrored = np.concatenate([wander[:-1], -wander[:0:-1]])
@@ -109,14 +109,15 @@ def _travel_path(body: Body, clip: Clip, travel: Travel) -> Path:
 
 def is_steady_gait(clip: Clip, travel: Travel) -> bool:
     """Tell whether `clip` is a looping walk or run that goes straight."""
-    return bool(clip.kind in ("walk", "run") and clip.loop and not travel.turn)
+    return bool(clip.is_gait and clip.loop and not travel.turn)
 
 
 def in_place(body: Body, clip: Clip, travel: Travel) -> Clip:
     """Take the travel, turn and climb out of `clip`. The body keeps its sway and its bob."""
     path = _travel_path(body, clip, travel)
-    skeleton = body.surface.skeleton
-    return moved(skeleton, clip, lambda t: affine.inverse(path(t)), below=carrier(body, travel))
+    return moved(
+        body.skeleton, clip, lambda t: affine.inverse(path(t)), below=carrier(body, travel)
+    )
 
 
 def onto_root(body: Body, clip: Clip, travel: Travel) -> Clip:
@@ -128,7 +129,7 @@ def onto_root(body: Body, clip: Clip, travel: Travel) -> Clip:
     )
     if root < 0 or np.allclose(own, [*travel.offset, 0], atol=1e-4):
         return clip
-    return extracted(body.surface.skeleton, clip, root, _travel_path(body, clip, travel))
+    return extracted(body.skeleton, clip, root, _travel_path(body, clip, travel))
 
 
 def extracted(skeleton: Skeleton, clip: Clip, root: int, path: Path) -> Clip:
@@ -147,17 +148,17 @@ def extracted(skeleton: Skeleton, clip: Clip, root: int, path: Path) -> Clip:
 
 
 def fixed(move: Array) -> Path:
-    """The path that is one `move` [4, 4] at all times."""
+    """Make the path that is one `move` [4, 4] at all times."""
     return lambda times: np.tile(move, (len(times), 1, 1))
 
 
 def along_the_ground(velocity: Array) -> Path:
-    """The path of steady travel at `velocity` [3]."""
+    """Make the path of steady travel at `velocity` [3]."""
     return lambda times: affine.compose(np.outer(times, velocity))
 
 
 def with_root(character: Character, body: Body) -> Character:
-    """`character` with a joint on the ground above all others, unless it has one."""
+    """Give `character` a joint on the ground above all others, unless it has one."""
     if body.rig.root is not None or not body.trunk:
         return character
     old = character.skeleton

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from npckit.anatomy.contact import Contact
 from npckit.core.clip import Clip
 from npckit.motion.finish import grounding
 from npckit.motion.finish.reduce import reduce_keys
@@ -36,11 +37,11 @@ def make(
         clip = death(puppet, settings.death, vigour)
 
     body = puppet.body
-    best = grounding.assess(body, clip, limits, finer=2)
+    best = grounding.assess(Contact(body, clip), limits, finer=2)
     if puppet.limbs and _COMFORTABLE < best.excess < _MENDABLE:
         pinned = name not in ("Walk", "Run")
-        planted = plant(body, clip, settings=SolverSettings(), keep=(pinned, pinned))
-        again = grounding.assess(body, planted, limits, finer=2)
+        planted = plant(Contact(body, clip), SolverSettings(), keep=(pinned, pinned))
+        again = grounding.assess(Contact(body, planted), limits, finer=2)
         best = min(best, again, key=lambda attempt: attempt.excess)
-    fewer = grounding.assess(body, reduce_keys(body, best.clip), limits)
+    fewer = grounding.assess(Contact(body, reduce_keys(body, best.clip)), limits)
     return (fewer if fewer.excess <= max(_COMFORTABLE, best.excess) else best).clip
