@@ -130,7 +130,7 @@ def test_a_limb_that_its_walk_never_puts_down_is_no_leg():
     rearing = {"hips": lambda t: 0 * t - 70, "upper1.L": lambda t: 70 + step(1)(t)}
     rearing["upper1.R"] = lambda t: 70 + step(-1)(t)
     assert len(rig_of(beast()).legs) == 4
-    found = rig_of(swinging(beast(), rearing))
+    found = rig_of(swinging(beast(thickness=0.05), rearing))
     assert (len(found.legs), len(found.arms)) == (2, 2)
     assert found.legs[0].evidence.basis == "clips"
 

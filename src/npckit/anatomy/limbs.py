@@ -275,18 +275,17 @@ def is_blade(body: Body, top: int) -> bool:
     # What is called an arm may just be a slab.
     most = _FLAT / (1 + (body.named_fraction([top], ARM_PARTS - {"wing"}) > 0))
     line, (points, owners) = body.path(top), body.cloud
-    ratios = []
+    # It may be thick where it leaves the trunk.
+    line, ratios = line[len(line) > 2 :], []
     for joint, after in zip(line, [*line[1:], None], strict=True):
         own = np.setdiff1d(body.rig.below(joint), [] if after is None else body.rig.below(after))
-        skin, bone = points[np.isin(owners, own)], body.ends[joint] - body.places[joint]
-        # It may be thick where it leaves the trunk.
-        if len(skin) > 3 and (after is None or body.reach[after] < 0.7 * body.reach[top]):
-            wide, thick = _spreads(np.cross(skin, unit(bone)))[:2]
+        if len(skin := points[np.isin(owners, own)]) > 3:
+            wide, thick, _ = _spreads(np.cross(skin, unit(body.ends[joint] - body.places[joint])))
             ratios.append(thick / wide)
     # The median, since a round arm may hold a flat sword or shield.
     if not ratios or np.median(ratios) > most:
         return False
-    _, wide, thick = _spreads(body.joint_vertices(body.rig.below(line[len(line) > 2])))
+    _, wide, thick = _spreads(body.joint_vertices(body.rig.below(line[0])))
     return bool(thick < most * wide)
 
 
