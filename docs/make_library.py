@@ -13,6 +13,7 @@ import npckit
 from npckit.checks import ClipFacts
 from npckit.core.material import Image, Texture
 from npckit.core.mesh import Morph
+from npckit.core.rig import Evidence
 from npckit.core.skeleton import Pose
 from npckit.pipeline.builds.results import Outcome
 from npckit.reactions.animator import Installation
@@ -41,6 +42,7 @@ HELD = {
     "Animator": (Installation,),
     "Behavior": (LogEntry, Counters),
     "BuildResult": (Outcome,),
+    "Chain": (Evidence,),
     "CheckResult": (ClipFacts,),
     "Material": (Texture, Image),
     "Mesh": (Morph,),

@@ -108,6 +108,11 @@ def test_stated_roles_outrank_a_standard():
     assert names(human(), [found.arms[0].hand]) == ["hand.R"]
 
 
+def test_a_role_makes_a_limb_and_its_twin_wings():
+    found = rig_of(replace(human(), roles={"leftWing": "upperarm.L"}))
+    assert (len(found.wings), found.arms, found.plan) == (2, (), "avian_grounded")
+
+
 def swinging(character, swings):
     """With a Walk in which each joint turns about X by its function of time, in degrees."""
     times = np.linspace(0, 1, 25)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Branch:
     """
 
     top: int
-    is_leg: bool
+    kind: ChainKind
     evidence: Evidence
     bones: Mapping[str, int]
     side: Side | None = None
@@ -37,11 +38,9 @@ def role_branches(
     """Find each limb that has one of `roles`. Joints that make no limb are an error."""
     tops = {top for pair in twins for top in pair}
     found = []
-    for side, pair in ((side, pair) for pair in (None, *vocabulary.PAIRS) for side in SIDES):
-        prefix = side + (pair or "")
-        bones = vocabulary.of_limb(
-            roles, prefix, vocabulary.ARM if pair is None else vocabulary.LEG
-        )
+    for (kind, pair, parts), side in product(vocabulary.LIMBS, SIDES):
+        prefix = side + pair
+        bones = vocabulary.of_limb(roles, prefix, parts)
         if not bones:
             continue
         joints = list(bones.values())
@@ -60,10 +59,10 @@ def role_branches(
             joint = line.pop()
             if len(line) < 2 or len(body.rig.children[line[-1]]) > 1:
                 top = joint
-        if pair is None:
+        if kind == "arm":
             bones |= vocabulary.of_limb(roles, side, vocabulary.FINGER_BONES)
         stated = side if why.basis == "stated" else None
-        found.append(Branch(top, pair is not None, why, bones, stated))
+        found.append(Branch(top, kind, why, bones, stated))
     return found
 
 
@@ -73,19 +72,27 @@ def shape_branches(
     legs: Mapping[Pair, Evidence],
     known: Sequence[Branch],
     up: Array,
+    ahead: Array,
 ) -> list[Branch]:
-    """Find the limbs among `pairs` that are not `known` by a role. Some are known to be `legs`."""
+    """Find the limbs among `pairs` that are not `known` by a role. Some are known to be `legs`.
+
+    The body's length lies along `ahead` [3], one way or the other.
+    """
     roles = {branch.top: branch for branch in known}
     spare = [pair for pair in pairs if pair not in legs and roles.keys().isdisjoint(pair)]
     arms = _arms_among(body, spare, [pair for pair in pairs if pair not in spare], up)
-    found = []
+    legged, found = bool(legs) or any(branch.kind == "leg" for branch in known), []
     for pair in pairs:
-        twin = next((roles[top] for top in pair if top in roles), None)
-        for top in (top for top in pair if roles.keys().isdisjoint(body.rig.below(top))):
-            if twin:
-                found.append(Branch(top, twin.is_leg, twin.evidence, {}))
-            elif pair in legs or pair in arms:
-                found.append(Branch(top, pair in legs, legs.get(pair, Evidence("shape")), {}))
+        if twin := next((roles[top] for top in pair if top in roles), None):
+            kind, why = twin.kind, twin.evidence
+        elif pair in legs:
+            kind, why = "leg", legs[pair]
+        elif pair in arms:
+            kind, why = _free_kind(body, pair, ahead, legged=legged)
+        else:
+            continue
+        free = (top for top in pair if roles.keys().isdisjoint(body.rig.below(top)))
+        found += (Branch(top, kind, why, {}) for top in free)
     return found
 
 
@@ -93,23 +100,17 @@ def with_limbs(found: Rig, body: Body, branches: Sequence[Branch], mirror: Mirro
     """Give `found`, which has its axes, the chains of `branches`."""
     up, front = np.array(found.up), np.array(found.front)
     leftwards = np.sign(np.cross(up, front) @ mirror.normal) or 1
-    legged = any(branch.is_leg for branch in branches)
     chains: list[Chain] = []
     for branch in branches:
-        top, why = branch.top, branch.evidence
+        top = branch.top
         side = branch.side or SIDES[bool(mirror.side_of(body, top) * leftwards < 0)]
-        if branch.is_leg:
+        if branch.kind == "leg":
             made: list[Chain] = [make_leg(body, top, side, up, mirror, branch.bones)]
-        elif why.basis != "shape":
+        elif branch.kind == "arm":
             made = make_arm(body, top, side, branch.bones)
         else:
-            kind, why = _free_kind(body, top, front, legged=legged)
-            made = (
-                make_arm(body, top, side, {})
-                if kind == "arm"
-                else make_wing(body, top, side, kind, mirror)
-            )
-        chains += (replace(chain, evidence=why) for chain in made)
+            made = make_wing(body, top, side, branch.kind, mirror)
+        chains += (replace(chain, evidence=branch.evidence) for chain in made)
 
     def rank(limb: Chain) -> float:
         place = body.places[limb.joints[0]]
@@ -122,15 +123,15 @@ def with_limbs(found: Rig, body: Body, branches: Sequence[Branch], mirror: Mirro
     return replace(found, chains=(*ordered(limbs, [*map(rank, limbs)]), *fingers))
 
 
-def _free_kind(body: Body, top: int, front: Array, *, legged: bool) -> tuple[ChainKind, Evidence]:
+def _free_kind(body: Body, pair: Pair, ahead: Array, *, legged: bool) -> tuple[ChainKind, Evidence]:
     """Tell an arm from a wing or a fin, which are blades. Only a wing could bear the body."""
     kinds: tuple[ChainKind, ...] = ("wing", "fin", "tentacle")
     for kind in kinds:
-        if body.named_fraction([top], {kind}) > 0.4:
+        if body.named_fraction(pair, {kind}) > 0.4:
             return kind, Evidence("shape", f"it bears no weight, and is called a {kind}")
-    length = np.ptp(body.joint_vertices(body.rig.below(-1)) @ front)
-    short = body.reach[top] / (length + 1e-12)
-    if not is_blade(body, top):
+    length = np.ptp(body.joint_vertices(body.rig.below(-1)) @ ahead)
+    short = body.reach[pair[0]] / (length + 1e-12)
+    if not all(is_blade(body, top) for top in pair):
         stub = not legged and short < 0.25
         return "fin" if stub else "arm", Evidence(
             "shape", "it bears no weight", "arm" if stub else None

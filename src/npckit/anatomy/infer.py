@@ -124,13 +124,15 @@ def _find_chains(
     up, why_up, legs, course = _legs(
         character, body, pairs, mirror, known, why if standard else None
     )
-    branches = [*known, *shape_branches(body, pairs, legs, known, up)]
+    branches = [*known, *shape_branches(body, pairs, legs, known, up, np.cross(mirror.normal, up))]
     if character.front and abs(AXES[character.front] @ up) < 0.7:
         front, why_front = AXES[character.front], STATED_FRONT
     elif not pairs or abs(mirror.normal @ up) > 0.75:
         front, why_front = _Z, Evidence()
     else:
-        stood = [make_leg(body, b.top, "left", up, mirror, b.bones) for b in branches if b.is_leg]
+        stood = [
+            make_leg(body, b.top, "left", up, mirror, b.bones) for b in branches if b.kind == "leg"
+        ]
         votes = (body, pairs, stood, up, mirror.normal, character.clips, course, standard)
         front, why_front = find_front(*votes)
         if leftwards := sum(mirror.side_of(body, b.top) * _SIGNS[b.side] for b in known):
@@ -183,7 +185,7 @@ def _legs(
         up, why = stance.up, Evidence("shape", "it stands on its legs", stance.runner_up)
     if standard and ends:
         # Legs may be in mid-stride, so the line from the feet to the shoulders decides.
-        shoulders = [branch.top for branch in known if not branch.is_leg] or [ends[0][0]]
+        shoulders = [branch.top for branch in known if branch.kind == "arm"] or [ends[0][0]]
         rise = unit(
             body.places[shoulders].mean(axis=0) - body.places[[f for _, f in ends]].mean(axis=0)
         )

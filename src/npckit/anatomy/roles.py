@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from npckit.anatomy.joint_names import FINGERS
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, did_you_mean
-from npckit.core.rig import SIDES
+from npckit.core.rig import SIDES, ChainKind
 
 TRUNK = ("root", "hips", "spine", "chest", "upperChest", "neck", "head", "jaw", "tail")
 # Pairs of legs from the front. The plain roles, as in `leftFoot`, are the hindmost pair.
@@ -14,20 +14,15 @@ LEG = ("UpperLeg", "LowerLeg", "Foot", "Toes")
 ARM = ("Shoulder", "UpperArm", "LowerArm", "Hand")
 KNUCKLES = ("Metacarpal", "Proximal", "Intermediate", "Distal")
 FINGER_BONES = tuple(finger.title() + knuckle for finger in FINGERS for knuckle in KNUCKLES)
-
-ROLES = (
-    *TRUNK,
-    *(
-        side + part
-        for part in (
-            *(pair + bone for pair in PAIRS[::-1] for bone in LEG),
-            *ARM,
-            "Eye",
-            *FINGER_BONES,
-        )
-        for side in SIDES
-    ),
+# The kind of each limb that roles can state, the word after its side, and its bones.
+LIMBS: tuple[tuple[ChainKind, str, tuple[str, ...]], ...] = (
+    ("arm", "", ARM),
+    *(("leg", pair, LEG) for pair in PAIRS[::-1]),
+    ("wing", "", ("Wing",)),
+    ("fin", "", ("Fin",)),
 )
+_SIDED = (*(pair + bone for _, pair, bones in LIMBS for bone in bones), "Eye", *FINGER_BONES)
+ROLES = (*TRUNK, *(side + part for part in _SIDED for side in SIDES))
 
 
 def stated_roles(character: Character) -> dict[str, int]:

@@ -7,7 +7,7 @@ body's up and +Z its front.
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -168,9 +168,6 @@ class Helper:
     fraction: float = 0.0
 
 
-_C = TypeVar("_C", bound=Chain)
-
-
 @dataclass(frozen=True, eq=False)
 class Rig:
     """Which joints of `skeleton` are what. One that is no creature has few chains or none.
@@ -265,7 +262,7 @@ class Rig:
         above = reversed(self.lineage(chain.joints[0])[:-1])
         return next((self._owners[joint] for joint in above if joint in self._owners), None)
 
-    def twin_of(self, chain: _C) -> _C | None:
+    def twin_of(self, chain: Chain) -> Chain | None:
         """Find the chain that mirrors `chain` on the other side."""
 
         def key(each: Chain) -> tuple[object, ...]:
@@ -273,9 +270,7 @@ class Rig:
             return each.kind, each.order, parent and (parent.kind, parent.order)
 
         others = (c for c in self.chains if chain.side and c.side not in (None, chain.side))
-        return next(
-            (c for c in others if isinstance(c, type(chain)) and key(c) == key(chain)), None
-        )
+        return next((c for c in others if key(c) == key(chain)), None)
 
     @cached_property
     def _owners(self) -> dict[int, Chain]:
