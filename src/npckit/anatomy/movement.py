@@ -76,6 +76,19 @@ def is_seated(hips: Array, off_balance: Array, legs: int) -> bool:
     return bool(seated[[0, -1]].any() or seated.mean() > 1 / 3)
 
 
+def distance_off_balance(hips: Array, feet: Array) -> Array:
+    """Measure how far [F] `hips` [F, 3] are from over the bounds of the points `feet` [n, F, 3]."""
+    outside = np.maximum(feet.min(axis=0) - hips, hips - feet.max(axis=0)).clip(min=0)
+    distances: Array = np.linalg.norm(outside[:, ::2], axis=1)
+    return distances
+
+
+def is_treading(feet: Array, rate: float, height: float) -> bool:
+    """Tell whether mostly none of `feet` [n, F, 3] is still, at `rate` frames a second."""
+    steps = np.linalg.norm(np.diff(feet, axis=1), axis=-1).min(axis=0)
+    return bool(steps.size and np.median(steps) * rate > AT_REST * height)
+
+
 def peak_steps(poses: Pose, *points: Array) -> Array:
     """Find the largest turn between frames in `poses`, then move in each of `points` [F, n, 3]."""
     turns = quat.distance(poses.rotations[:-1], poses.rotations[1:])
@@ -271,15 +284,13 @@ class Movement:
         if not body.has_legs or not hips.size:
             return np.ones(len(self.times)), np.zeros(len(self.times))
         standing = min(body.places[leg.hip, 1] for leg in body.rig.legs) - body.floor
-        # The hindmost pair, on which a body sits.
-        middle = hips[:, -2:, ::2].mean(axis=1)
-        feet = np.concatenate([sole[..., ::2].swapaxes(0, 1) for sole in self.soles])
-        outside = np.maximum(feet.min(axis=0) - middle, middle - feet.max(axis=0)).clip(min=0)
+        feet = np.concatenate(self.soles, axis=1).swapaxes(0, 1)
         heights = (hips[..., 1].min(axis=1) - self.underside) / max(standing, STEP * body.height)
         pelvis = body.places[body.pelvis, 1] - body.floor
         if pelvis > standing / 2:  # some rigs slide the legs up the body to sit
             heights = np.minimum(heights, (self.path[:, 1] - self.underside) / pelvis)
-        return heights, np.linalg.norm(outside, axis=1) / body.height
+        # The hindmost pair, on which a body sits.
+        return heights, distance_off_balance(hips[:, -2:].mean(axis=1), feet) / body.height
 
     @property
     def off_balance(self) -> float:
@@ -319,8 +330,7 @@ class Movement:
         if not self.body.has_legs or self.contact.travel or self.is_held:
             return False
         middles = np.array([sole.mean(axis=1) for sole in self.soles])
-        speeds = np.linalg.norm(np.diff(middles, axis=1), axis=-1).min(axis=0) / self.times[1]
-        return bool(np.median(speeds) > AT_REST * self.body.height)
+        return is_treading(middles, 1 / self.times[1], self.body.height)
 
     @cached_property
     def stays_put(self) -> bool:

@@ -80,7 +80,11 @@ def _ground_path(body: Body, clip: Clip, travel: Travel) -> Path:
     wander[:, 1] *= bool(wanted[1])
     wander[:, 3] *= bool(wanted[3]) or clip.is_gait
     tracks = np.where(meant, own - own[0], np.linspace(0 * wanted, wanted, len(times)) + wander)
-    pivot = own[0, :3] * [1, 0, 1]
+    return through(times, tracks, own[0, :3] * [1, 0, 1])
+
+
+def through(times: Array, tracks: Array, pivot: Array) -> Path:
+    """Make the path through `tracks` [F, 4] at `times`: a move, and a heading about `pivot` [3]."""
 
     def path(moments: Array) -> Array:
         *move, heading = (np.interp(moments, times, column) for column in tracks.T)

@@ -7,7 +7,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.footholds import find_footholds
 from npckit.anatomy.gait import read_gait
-from npckit.anatomy.movement import is_seated
+from npckit.anatomy.movement import distance_off_balance, is_seated, is_treading
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Support
@@ -262,22 +262,9 @@ def _bare_support(body: Body, falls: list[Footfall]) -> Support | None:
     hips = np.mean([fall.hip for fall in falls[-2:]], axis=0)
     ankles = np.array([fall.ankle for fall in falls])
     if np.ptp(ankles[..., ::2], axis=1).max() < 2 * _FOOT * span:
-        off = (off_balance(hips, ankles) - _FOOT * span) / (_HEIGHT * span)
+        off = (distance_off_balance(hips, ankles) - _FOOT * span) / (_HEIGHT * span)
         if is_seated((hips[:, 1] - lowest) / hip_height(body, body.rig.legs[-1]), off, len(falls)):
             return "seat"
     # Soles that stand were put on the ground by now, so any that are mostly under it hang there.
     hangs = np.median(lowest) < -_LEVEL * span / 2 and np.ptp(lowest) > _LEVEL * span
     return "nothing" if hangs else None
-
-
-def off_balance(hips: Array, feet: Array) -> Array:
-    """Measure how far [F] `hips` [F, 3] are from over the bounds of `feet` [n, F, 3]."""
-    outside = np.maximum(feet.min(axis=0) - hips, hips - feet.max(axis=0)).clip(min=0)
-    distances: Array = np.linalg.norm(outside[:, ::2], axis=1)
-    return distances
-
-
-def is_treading(feet: Array, rate: float, height: float) -> bool:
-    """Tell whether mostly none of `feet` [n, F, 3], at `rate` frames a second, is still."""
-    steps = np.linalg.norm(np.diff(feet, axis=1), axis=-1).min(axis=0)
-    return bool(steps.size and np.median(steps) * rate > 0.08 * height)

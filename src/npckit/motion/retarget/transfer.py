@@ -16,7 +16,7 @@ from npckit.core.errors import NpckitError, located
 from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Pose, Skeleton
-from npckit.motion.finish.root import extracted
+from npckit.motion.finish.root import extracted, through
 from npckit.motion.morphs import morph_channels
 from npckit.motion.retarget import capture
 from npckit.motion.retarget.arms import ArmPair, at_ease
@@ -151,11 +151,7 @@ class Retargeter:
         goes = np.linalg.norm(moves[-1]) >= _LEAST_TRAVEL * self._footing.span
         if not goes and abs(heading[-1]) < _LEAST_TURN:
             return clip
-
-        def path(moments: Array) -> Array:
-            *move, yaw = (np.interp(moments, times, column) for column in (*moves.T, heading))
-            return affine.compose(np.column_stack(move), quat.from_yaw(yaw))
-
+        path = through(times, np.column_stack([moves, heading]), np.zeros(3))
         return extracted(self._target.skeleton, clip, ours, path)
 
     def _fidelity(
