@@ -152,7 +152,9 @@ def added_helpers(character, seed=0):
 
     for joint in body.rig.below(body.pelvis):
         if not skeleton.children[joint]:
-            add(f"{names[joint]}_end", joint, joint, body.ends[joint])
+            own = body.joint_vertices([joint])
+            furthest = np.linalg.norm(own - body.places[joint], axis=1).argsort()[-len(own) // 8 :]
+            add(f"{names[joint]}_end", joint, joint, own[furthest].mean(axis=0))
     top = skeleton.lineage(body.pelvis)[0]
     for number, limb in enumerate((*body.rig.legs, *body.rig.free_limbs)):
         last, middle = limb.joints[-1], limb.joints[len(limb.joints) // 2]

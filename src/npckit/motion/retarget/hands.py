@@ -15,6 +15,8 @@ from npckit.motion.retarget.poses import aimed
 # Radians. No limb is bound rolled this far, so a measure that says so is misread.
 MOST_ROLL = 2.0
 _PHALANGES = 3
+# Of the way to a finger's furthest vertex: where its tip begins.
+_TIP = 0.8
 
 
 def wrist_of(body: Body, arm: Arm) -> Array:
@@ -52,16 +54,23 @@ def finger_links(
             plain = list(along(source, palm.second, lines[1], target, lines[0]))
         fit = palm.fit
         for link in plain:
-            first, second = (
-                unit(source.ends[j] - source.places[j]) for j in (link.first, link.second)
-            )
+            first, second = _direction(source, link.first), _direction(source, link.second)
             if link.first == palm.second:
                 first = unit(source.places[link.second] - wrist_of(source, theirs))
             way = first + link.fraction * (second - first)
             # Each bone starts from the fit of the last, so that a bound fist uncurls in its plane.
-            fit = aimed(fit, target.ends[link.joint] - target.places[link.joint], way)
+            fit = aimed(fit, _direction(target, link.joint), way)
             links.append(replace(link, fit=fit))
     return links
+
+
+def _direction(body: Body, joint: int) -> Array:
+    """Find the unit direction [3] of a finger's bone. With no end marker, its skin shows it."""
+    if body.skeleton.children[joint]:
+        return unit(body.ends[joint] - body.places[joint])
+    skin = body.joint_vertices([joint]) - body.places[joint]
+    lengths = np.linalg.norm(skin, axis=1)
+    return unit(skin[lengths >= _TIP * lengths.max()].mean(axis=0))
 
 
 def _finger_pairs(
