@@ -9,7 +9,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.limbs import ordered
 from npckit.core.arrays import unit
-from npckit.core.rig import SIDES, Arm, Chain, ChainKind, Evidence, Helper, Leg, Limb, Rig
+from npckit.core.rig import SIDES, STATED, Arm, Chain, ChainKind, Helper, Leg, Limb, Rig
 
 # Of a bone's length, and of the body's size: a joint this near a bone, or a joint, is on it.
 _IN_LINE, _ON_JOINT = 0.02, 0.01
@@ -54,7 +54,7 @@ def _jaw(body: Body, taken: set[int], stated: int | None) -> Chain | None:
     """Find the jaw: so named, or the lowest bone that leaves the head straight forwards."""
     rig, head = body.rig, body.rig.head
     if stated is not None:
-        return Chain("jaw", (stated,), evidence=Evidence("stated", "its role"))
+        return Chain("jaw", (stated,), evidence=STATED)
     free = [joint for joint in rig.below(-1) if joint not in taken]
     named = [joint for joint in free if body.labels[joint].part == "jaw"]
     if named or head is None:

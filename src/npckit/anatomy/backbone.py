@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.core.rig import Chain, ChainKind, Evidence, Rig
+from npckit.core.rig import SHAPE, STATED, Chain, ChainKind, Rig
 
 
 def with_backbone(found: Rig, body: Body, paired: Sequence[int], roles: Mapping[str, int]) -> Rig:
-    """`found`, which has its limbs and axes, with the rest. `paired` are the tops of all twins."""
+    """Give `found`, which has its limbs and axes, its trunk. `paired` are the tops of all twins."""
     aside = {joint for top in paired for joint in body.rig.below(top)}
     trunk = [joint for joint in body.rig.below(-1) if joint not in aside]
     if not trunk:
@@ -36,19 +36,14 @@ def with_backbone(found: Rig, body: Body, paired: Sequence[int], roles: Mapping[
         "head": [] if head is None else [head],
         "tail": tail,
     }
-    stated = {"hips" if kind == "spine" else kind: kind for kind in parts}
-    why = {kind: Evidence("stated", "its role") for role, kind in stated.items() if role in roles}
-    chains = (
-        Chain(kind, tuple(joints), evidence=why.get(kind, Evidence("shape")))
-        for kind, joints in parts.items()
-        if joints
-    )
+    why = {kind: STATED if kind.replace("spine", "hips") in roles else SHAPE for kind in parts}
+    chains = (Chain(kind, tuple(own), evidence=why[kind]) for kind, own in parts.items() if own)
     root = roles.get("root", _root(found, body, pelvis))
     return replace(found, chains=(*chains, *found.chains), root=root, pelvis=pelvis)
 
 
 def _crown(found: Rig, body: Body, trunk: Sequence[int]) -> int:
-    """A joint at or beyond the head."""
+    """Find a joint at or beyond the head."""
     named = [j for j in trunk if body.labels[j].part == "head" and not body.labels[j].control]
     if named:
         return max(named, key=lambda joint: len(body.rig.below(joint)))
@@ -72,16 +67,14 @@ def _pelvis(body: Body, line: Sequence[int], hips: Sequence[int]) -> int:
     if named:
         return named[-1]
     if shared and hips:
-        options = [j for j in shared[-2:] if j == shared[-1] or len(body.rig.children[j]) == 1][
-            ::-1
-        ]
+        options = [shared[-1], *(j for j in shared[-2:-1] if len(body.rig.children[j]) == 1)]
         apart = np.linalg.norm(body.places[options] - body.places[list(hips)].mean(axis=0), axis=1)
         return options[-1] if apart[-1] < 0.5 * apart[0] else options[0]
     return next((joint for joint in line if len(body.rig.children[joint]) > 1), line[0])
 
 
 def _chest(found: Rig, body: Body, line: Sequence[int]) -> int:
-    """How many joints of `line` belong to the spine: up to the one that bears the front limbs."""
+    """Count the joints of `line` that are spine: up to the one that bears the front limbs."""
     fore = [arm.shoulder for arm in found.free_limbs[:2]]
     fore = fore or [leg.hip for leg in found.legs[:2] if len(found.legs) > 2]
     if not fore or not line:
@@ -95,7 +88,7 @@ def _chest(found: Rig, body: Body, line: Sequence[int]) -> int:
 
 
 def _head(body: Body, line: Sequence[int]) -> int | None:
-    """Of the joints past the chest: the one so named, the most detailed, or the first to fork."""
+    """Pick the head from `line`: the joint so named, the most detailed, or the first to fork."""
     if not line:
         return None
     if body.labels[line[-1]].part == "head":

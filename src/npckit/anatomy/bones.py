@@ -120,11 +120,9 @@ def _bare_shin(body: Body, foot: int, others: Array) -> int | None:
     if labels[foot].part != "foot" and body.skeleton.parents[foot] >= 0:
         return None
     last = [j for j in others.tolist() if not rig.children[j] and rig.parents[j] >= 0]
+    apart = np.linalg.norm(body.ends - body.places[foot], axis=1)
     gaps = {
-        j: abs(
-            np.linalg.norm(body.ends[j] - body.places[foot])
-            - (not body.reach[j]) * body.reach[rig.parents[j]]
-        )
+        j: abs(apart[j] - (0 if body.reach[j] else body.reach[rig.parents[j]]))
         for j in last
         # The two shins are about as far from either foot, but only one is above it.
         if labels[j].part not in ("foot", "toes") and labels[j].side == labels[foot].side
@@ -157,9 +155,8 @@ def with_limbs_attached(body: Body, mirror: Mirror) -> Body:
         if gaps.min() > min(apart / 2, apart - slack):
             continue
         # Shoulders are level with the base of the neck, which is too slim to bear them.
-        slim = np.ptp(mirror.across(body.joint_vertices([carrier]))) < abs(
-            mirror.across(body.ends[joint])
-        )
+        width = np.ptp(mirror.across(body.joint_vertices([carrier])))
+        slim = width < abs(mirror.across(body.ends[joint]))
         if along[gaps.argmin()] < 0.25 and slim and rig.parents[carrier] in options:
             carrier = int(rig.parents[carrier])
         collars = {

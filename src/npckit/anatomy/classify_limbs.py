@@ -81,7 +81,8 @@ def shape_branches(
     roles = {branch.top: branch for branch in known}
     spare = [pair for pair in pairs if pair not in legs and roles.keys().isdisjoint(pair)]
     arms = _arms_among(body, spare, [pair for pair in pairs if pair not in spare], up)
-    legged, found = bool(legs) or any(branch.kind == "leg" for branch in known), []
+    legged = bool(legs) or any(branch.kind == "leg" for branch in known)
+    found: list[Branch] = []
     for pair in pairs:
         if twin := next((roles[top] for top in pair if top in roles), None):
             kind, why = twin.kind, twin.evidence

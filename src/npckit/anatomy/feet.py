@@ -98,7 +98,7 @@ def ground_patches(surface: Surface, skin: Array) -> list[Foot]:
 
 
 def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot]) -> list[Foot]:
-    """Those of the `supports` that step in `clip`, each with its twin on the other side."""
+    """Pick those `candidates` that step in `clip`, each with its twin on the other side."""
     if not candidates:
         return []
     height = float(np.ptp(surface.rest[:, 1]))
@@ -138,7 +138,7 @@ def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot]) -> list[F
 
 
 def _alike(surface: Surface, a: Foot, b: Foot) -> bool:
-    """Whether two supports could be a left and a right."""
+    """Tell whether two supports could be a left and a right."""
     if a.leg and b.leg:
         return a.leg.order == b.leg.order
     depths = {len(surface.skeleton.lineage(foot.joint)) for foot in (a, b)}

@@ -13,7 +13,6 @@ from npckit.anatomy.bones import with_all_attached
 from npckit.anatomy.classify_limbs import Branch, role_branches, shape_branches, with_limbs
 from npckit.anatomy.hinges import with_hinges
 from npckit.anatomy.joint_names import LEG_PARTS, label
-from npckit.anatomy.limbs import make_leg
 from npckit.anatomy.neutral import neutral_body, standing_body
 from npckit.anatomy.orientation import find_front, find_stance
 from npckit.anatomy.plans import with_plan
@@ -23,7 +22,7 @@ from npckit.anatomy.symmetry import Mirror, Pair, find_mirror, find_twins
 from npckit.anatomy.walking import watch_walks
 from npckit.core.arrays import Array, unit
 from npckit.core.character import AXES, STATED_FRONT, Character
-from npckit.core.rig import Evidence, Leg, Rig
+from npckit.core.rig import STATED, Evidence, Rig
 from npckit.core.rig_update import as_vector
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
@@ -34,6 +33,7 @@ _SHORTEST_LIMB = 0.07
 # A rest pose that is less symmetric than this is a frame of some motion.
 _POSED = 0.85
 _NO_LIMBS = frozenset({"face", "jaw", "dangling"})
+_STANDS = "it stands on its legs"
 _SIGNS = {"left": 1, "right": -1, None: 0}
 _X, _Y, _Z = np.eye(3)
 
@@ -43,10 +43,8 @@ def rig_of(character: Character) -> Rig:
 
     Only a wrong entry in its `roles` is an error.
     """
-    rig = character.rig
-    if rig is None:
-        rig = infer_rig(character)
-        object.__setattr__(character, "rig", rig)
+    rig = character.rig or infer_rig(character)
+    object.__setattr__(character, "rig", rig)
     return rig
 
 
@@ -60,25 +58,16 @@ def infer_rig(character: Character) -> Rig:
     """Work out what the joints of `character` are, whatever rig it has."""
     logging.getLogger("npckit").debug("inferring the rig of %s", character.name)
     skeleton, roles = character.skeleton, stated_roles(character)
-    found = Rig(skeleton, skeleton.rest)
-    shapes = [mesh.positions for mesh in character.meshes]
-    arrays = (skeleton.rest_matrices, skeleton.inverse_binds, *shapes)
+    found = Rig(skeleton, skeleton.rest, front=as_vector(AXES[character.front or "+Z"]))
+    arrays = (
+        skeleton.rest_matrices,
+        skeleton.inverse_binds,
+        *(m.positions for m in character.meshes),
+    )
     if len(skeleton) and all(np.isfinite(array).all() for array in arrays):
         found = _read_shape(character, roles)
-    elif character.front:
-        found = replace(found, front=as_vector(AXES[character.front]))
-    evidence = dict(found.evidence)
-    if character.front and np.dot(found.front, AXES[character.front]) > 0.999:
-        evidence["front"] = STATED_FRONT
-    if character.profile:
-        evidence["plan"] = Evidence("stated", "its profile")
-    return replace(
-        found,
-        plan=character.profile or found.plan,
-        evidence=evidence,
-        roles=dict(character.roles),
-        weighted=frozenset().union(*(mesh.weighted_joints for mesh in character.meshes)),
-    )
+    weighted = frozenset().union(*(mesh.weighted_joints for mesh in character.meshes))
+    return replace(found, roles=dict(character.roles), weighted=weighted)
 
 
 def _read_shape(character: Character, roles: Mapping[str, int]) -> Rig:
@@ -106,7 +95,7 @@ def _find_chains(
 ) -> Rig:
     """Find the axes, limbs and trunk of a drafted `body`: by `roles`, a standard, then the rest."""
     twins = find_twins(body, mirror) if mirror else []
-    known = role_branches(character, body, roles, Evidence("stated", "its roles"), twins)
+    known = role_branches(character, body, roles, STATED, twins)
     standard, named = standard_roles(body)
     why = Evidence("standard", f"its joints have the names of {standard}")
     extra = role_branches(character, body, named, why, twins)
@@ -121,26 +110,30 @@ def _find_chains(
         if body.reach[list(pair)].min() > _SHORTEST_LIMB * body.extent
         and body.named_fraction(pair, _NO_LIMBS) < 0.5
     ]
-    up, why_up, legs, course = _legs(
-        character, body, pairs, mirror, known, why if standard else None
-    )
+    up, why_up, legs = _standing(body, pairs, mirror, known)
+    settled = known and all(any(branch.top in pair for branch in known) for pair in pairs)
+    walking = watch_walks(body, pairs, up, () if settled else character.clips)
+    for pair, steps, aloft in zip(pairs, walking.steps, walking.aloft, strict=True):
+        if steps and (legs or body.named_fraction(pair, LEG_PARTS) > 0.5):
+            legs[pair] = Evidence("clips", "the body walks on it")
+        elif aloft and walking.steps.any():
+            legs.pop(pair, None)
     branches = [*known, *shape_branches(body, pairs, legs, known, up, np.cross(mirror.normal, up))]
     if character.front and abs(AXES[character.front] @ up) < 0.7:
         front, why_front = AXES[character.front], STATED_FRONT
     elif not pairs or abs(mirror.normal @ up) > 0.75:
         front, why_front = _Z, Evidence()
     else:
-        stood = [
-            make_leg(body, b.top, "left", up, mirror, b.bones) for b in branches if b.kind == "leg"
-        ]
-        votes = (body, pairs, stood, up, mirror.normal, character.clips, course, standard)
-        front, why_front = find_front(*votes)
+        unsided = with_limbs(replace(body.rig, up=as_vector(up)), body, branches, mirror)
+        front, why_front = find_front(body, pairs, unsided, mirror.normal, character.clips, walking)
         if leftwards := sum(mirror.side_of(body, b.top) * _SIGNS[b.side] for b in known):
             front = front * np.sign(np.cross(up, front) @ mirror.normal * leftwards)
             why_front = Evidence("stated", "the joints stated to be left and right")
     found = replace(body.rig, up=as_vector(up), front=as_vector(front))
     found = with_limbs(found, body, branches, mirror)
-    why_up = Evidence() if _could_be_props(found.legs, body.skeleton) else why_up
+    # Two plain nodes side by side serve a block figure as legs, but may as well be loose props.
+    if all(len(leg.bones) == 1 and body.skeleton.helpers[leg.foot] for leg in found.legs):
+        why_up = Evidence()
     found = replace(found, evidence={"up": why_up, "front": why_front})
     tops = [top for pair in twins for top in pair] + [branch.top for branch in known]
     return with_backbone(found, body, tops, roles)
@@ -164,53 +157,26 @@ def _paired(
     return mirror, [*sided, *(pair for pair in twins if own.isdisjoint(pair))]
 
 
-def _legs(
-    character: Character,
-    body: Body,
-    pairs: Sequence[Pair],
-    mirror: Mirror,
-    known: Sequence[Branch],
-    standard: Evidence | None,
-) -> tuple[Array, Evidence, dict[Pair, Evidence], Array]:
-    """Find the up [3] and the legs among `pairs`, each with its evidence, and the gaits' course."""
-    ends = [
-        (b.bones["UpperLeg"], b.bones["Foot"])
-        for b in known
-        if {"UpperLeg", "Foot"} <= b.bones.keys()
-    ]
-    rise = sum((body.places[hip] - body.places[foot] for hip, foot in ends), np.zeros(3))
-    stance = find_stance(body, pairs, mirror.normal, rise)
-    up, why = _Y, Evidence()
-    if stance:
-        up, why = stance.up, Evidence("shape", "it stands on its legs", stance.runner_up)
-    if standard and ends:
-        # Legs may be in mid-stride, so the line from the feet to the shoulders decides.
-        shoulders = [branch.top for branch in known if branch.kind == "arm"] or [ends[0][0]]
-        rise = unit(
-            body.places[shoulders].mean(axis=0) - body.places[[f for _, f in ends]].mean(axis=0)
-        )
-        own = _Y if rise[1] > 0.5 else AXES[nearest_axis(rise)]
-        up, why = up if up @ own > 0.9 else own, replace(standard, reason="it stands on its legs")
-        stance = stance if stance and stance.up is up else None
-    legs = dict.fromkeys(stance.legs if stance else (), Evidence("shape", "it reaches the ground"))
-    roles = {branch.top for branch in known}
-    settled = all(roles.intersection(pair) for pair in pairs) and known
-    walking = watch_walks(body, pairs, up, () if settled else character.clips)
-    for pair, steps, aloft in zip(pairs, walking.steps, walking.aloft, strict=True):
-        if steps and (legs or body.named_fraction(pair, LEG_PARTS) > 0.5):
-            legs[pair] = Evidence("clips", "the body walks on it")
-        elif aloft and walking.steps.any():
-            legs.pop(pair, None)
-    return up, why, legs, walking.course
-
-
-def _could_be_props(legs: Sequence[Leg], skeleton: Skeleton) -> bool:
-    """Two plain nodes side by side serve a block figure as legs, but may as well be loose props."""
-    return bool(legs) and all(len(leg.bones) == 1 and skeleton.helpers[leg.foot] for leg in legs)
+def _standing(
+    body: Body, pairs: Sequence[Pair], mirror: Mirror, known: Sequence[Branch]
+) -> tuple[Array, Evidence, dict[Pair, Evidence]]:
+    """Find the up [3] by shape, and the `pairs` that reach the ground, each with its evidence."""
+    legs = [branch for branch in known if {"UpperLeg", "Foot"} <= branch.bones.keys()]
+    hips, feet = (body.places[[leg.bones[bone] for leg in legs]] for bone in ("UpperLeg", "Foot"))
+    stance = find_stance(body, pairs, mirror.normal, np.sum(hips - feet, axis=0))
+    why = Evidence("shape", _STANDS, stance.runner_up) if stance else Evidence()
+    if legs and legs[0].evidence.basis == "standard":
+        # Legs may be in mid-stride, so the line from the feet to the top of the body decides.
+        rise = unit(body.places[[branch.top for branch in known]].mean(axis=0) - feet.mean(axis=0))
+        up, why = _Y if rise[1] > 0.5 else AXES[nearest_axis(rise)], Evidence("standard", _STANDS)
+        if not stance or stance.up @ up < 0.9:
+            return up, why, {}
+    reaches = Evidence("shape", "it reaches the ground")
+    return (stance.up, why, dict.fromkeys(stance.legs, reaches)) if stance else (_Y, why, {})
 
 
 def _rival_hips(skeleton: Skeleton) -> tuple[int, ...]:
-    """Joints that are all called the hips but for a prefix, as when a file holds two rigs."""
+    """Find joints that are all called the hips but for a prefix, as when a file holds two rigs."""
     named: dict[str, list[int]] = {}
     for joint, said in enumerate(map(label, skeleton.names)):
         if said.part == "hips" and not (said.side or said.control or said.end):

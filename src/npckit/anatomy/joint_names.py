@@ -55,7 +55,7 @@ ARM_PARTS = frozenset({"arm", "lowerArm", "hand", "wing"})
 
 
 def unprefixed(name: str) -> str:
-    """`name` less its namespace or its rigging tool's prefix: `mixamorig1:Hips` gives `Hips`."""
+    """Strip a namespace or a rigging tool's prefix: `mixamorig1:Hips` gives `Hips`."""
     return _PREFIX.sub("", name, count=1)
 
 
@@ -78,7 +78,7 @@ class Label:
 
 @lru_cache(maxsize=4096)
 def label(name: str) -> Label:
-    """What `name` says of its joint."""
+    """Read what `name` says of its joint."""
     said = words(re.sub(r"^([Ll]eft|[Rr]ight)(?=[a-z])", r"\1_", unprefixed(name)))
     side = next((_SIDES[word] for word in said if word in _SIDES), None)
     stem = " ".join(word for word in said if word not in _SIDES)

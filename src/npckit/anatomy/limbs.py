@@ -1,4 +1,4 @@
-"""Dividing a branch of the skeleton into the bones of a leg or an arm."""
+"""Dividing a branch of the skeleton into the bones of a leg, an arm or a wing."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -78,13 +78,13 @@ def _pivots(body: Body, line: list[int], kept: Collection[int]) -> list[int]:
 
 
 def _line(body: Body, top: int, stated: Mapping[str, int]) -> list[int]:
-    """The longest line from `top` that passes through the `stated` joints."""
+    """List the longest line from `top` that passes through the `stated` joints."""
     lineage = body.rig.lineage([top, *stated.values()][-1])
     return lineage[lineage.index(top) : -1] + body.path(lineage[-1])
 
 
 def _is_one_piece(body: Body, line: Sequence[int]) -> bool:
-    """Whether all of `line` turns about one point, as a block limb and its shoe or armour do.
+    """Tell whether all of `line` turns about one point, as a block limb and its shoe or armour do.
 
     Bent as a shin or a forearm, such a shell would leave its limb.
     """
@@ -92,7 +92,7 @@ def _is_one_piece(body: Body, line: Sequence[int]) -> bool:
 
 
 def _is_collar(body: Body, line: Sequence[int], up: Array, mirror: Mirror) -> bool:
-    """Whether the first bone only leads from the trunk out to the hip."""
+    """Tell whether the first bone only leads from the trunk out to the hip."""
     first, second = body.places[list(line[:2])]
     bone, onward = second - first, body.ends[line[-1]] - second
     length, descent = np.linalg.norm(bone) / (body.reach[line[1]] + 1e-12), -unit(bone) @ up
@@ -106,18 +106,18 @@ def _is_collar(body: Body, line: Sequence[int], up: Array, mirror: Mirror) -> bo
 
 
 def _ankle(body: Body, line: Sequence[int], after: int, up: Array) -> int:
-    ground = (body.joint_vertices(body.rig.below(line[0])) @ up).min()
+    def lowest(top: int) -> float:
+        return float((body.joint_vertices(body.rig.below(top)) @ up).min())
+
+    ground = lowest(line[0])
     heights = body.places[list(line)] @ up - ground
     for joint, height in zip(line[after:], heights[after:], strict=True):
         flat = -unit(body.ends[joint] - body.places[joint]) @ up < 0.77
         if height < heights.max() * (_HIGH_ANKLE if flat else _ANKLE):
             # Where several toes grow from one bone, that bone is the foot.
             parent = int(body.rig.parents[joint])
-            lows = [
-                (body.joint_vertices(body.rig.below(j)) @ up).min()
-                for j in body.rig.children[parent]
-            ]
-            return parent if np.sum(lows < ground + 0.08 * heights.max()) > 2 else joint
+            lows = [lowest(toe) for toe in body.rig.children[parent]]
+            return parent if np.sum(np.array(lows) < ground + 0.08 * heights.max()) > 2 else joint
     return line[-1]
 
 
@@ -128,10 +128,10 @@ def _knee(body: Body, chain: Sequence[int], foot: int) -> int | None:
         return foot if len(chain) == 2 and body.reach[foot] > 0.35 * body.reach[chain[0]] else None
     bones = np.diff(body.places[[chain[0], *inner, foot]], axis=0)
     lengths = np.linalg.norm(bones, axis=1)
-    shares = np.cumsum(lengths)[:-1] / (lengths.sum() + 1e-12)
+    fractions = np.cumsum(lengths)[:-1] / (lengths.sum() + 1e-12)
     bent = np.sum(unit(bones[:-1]) * unit(bones[1:]), axis=1) < _BENT
-    bent &= (shares > 0.18) & (shares < 0.75)
-    return inner[int(bent.argmax() if bent.any() else np.abs(shares - 0.5).argmin())]
+    bent &= (fractions > 0.18) & (fractions < 0.75)
+    return inner[int(bent.argmax() if bent.any() else np.abs(fractions - 0.5).argmin())]
 
 
 def make_arm(body: Body, top: int, side: Side, stated: Mapping[str, int]) -> list[Chain]:
@@ -207,14 +207,14 @@ def _divided(
 
 
 def _digits(body: Body, joint: int) -> list[int]:
-    """The children of `joint` that begin lines of several bones."""
+    """List the children of `joint` that begin lines of several bones."""
     return [child for child in body.rig.children[joint] if body.rig.children[child]]
 
 
 def _fingers(
     body: Body, hand: int, stated: Mapping[str, int]
 ) -> tuple[tuple[tuple[int, ...], ...], bool]:
-    """The fingers from the thumb's side on, and whether the first is a thumb."""
+    """List the fingers from the thumb's side on, and tell whether the first is a thumb."""
     given = {
         finger: tuple(stated[role] for k in KNUCKLES if (role := finger.title() + k) in stated)
         for finger in FINGERS
@@ -254,18 +254,13 @@ def make_wing(body: Body, top: int, side: Side, kind: ChainKind, mirror: Mirror)
     inner, outer = np.abs(mirror.across(np.array([body.places[top], body.ends[top]])))
     collar = line.pop(0) if len(line) > 2 and inner < _ON_THE_TRUNK * outer else None
     # It folds in thirds.
-    elbow = min(
-        line[1:], key=lambda j: abs(body.reach[j] / body.reach[line[0]] - 2 / 3), default=None
-    )
+    thirds = 3 * body.reach / (body.reach[line[0]] + 1e-12)
+    elbow = min(line[1:], key=lambda joint: abs(thirds[joint] - 2), default=None)
     beyond = line[line.index(elbow) + 1 :] if elbow is not None else []
-    hand = min(beyond, key=lambda j: abs(body.reach[j] / body.reach[line[0]] - 1 / 3), default=None)
+    hand = min(beyond, key=lambda joint: abs(thirds[joint] - 1), default=None)
     joints = line if hand is None else line[: line.index(hand) + 1]
-    rays = [
-        body.path(j)
-        for each in joints[::-1]
-        for j in body.rig.children[each]
-        if j not in joints and line[1:]
-    ]
+    forks = [j for each in joints[::-1] for j in body.rig.children[each] if j not in joints]
+    rays = [body.path(joint) for joint in forks if line[1:]]
     wing = Arm(kind, tuple(joints), side=side, collar=collar, elbow=elbow, hand=hand)
     return [wing, *(Chain("finger", tuple(ray), side, n) for n, ray in enumerate(rays, 1))]
 
@@ -296,7 +291,7 @@ def _spreads(points: Array) -> Array:
 
 
 def ordered(chains: Sequence[_C], ranks: Sequence[float]) -> list[_C]:
-    """Number `chains` within each kind and side by rising `ranks`, and sort them by that."""
+    """Give `chains` their order within each kind and side, by rising `ranks`, and sort them."""
     numbered: list[_C] = []
     for chain in (chains[index] for index in np.argsort(ranks, kind="stable")):
         order = sum((other.kind, other.side) == (chain.kind, chain.side) for other in numbered)

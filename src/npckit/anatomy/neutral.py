@@ -1,4 +1,4 @@
-"""Poses that show a body better than its rest pose, which is often just a frame of some clip."""
+"""The neutral pose. A file's rest pose will not do, as it is often just a frame of some clip."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -67,7 +67,7 @@ def neutral_body(
 
 
 def _is_folded(rest: Body, usual: Body) -> bool:
-    """Whether `rest` is no body at all, as in takes whose bones all lie along X until they play."""
+    """Tell whether `rest` is no body, as in takes whose bones all lie along X until they play."""
     long = np.flatnonzero(rest.rig.bones & (rest.reach > 0.25 * usual.extent))
     # Bones that hang apart in use, as a spine and a thigh do, never point one way in a real pose.
     ours, theirs = (unit((body.ends - body.places)[long]) for body in (rest, usual))
@@ -76,7 +76,7 @@ def _is_folded(rest: Body, usual: Body) -> bool:
 
 
 def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
-    """[J, 4, 4] from each joint to model space as bound; None if that is the rest pose or no pose.
+    """Recover the bind pose [J, 4, 4] in model space; None if that is the rest pose or no pose.
 
     Only the binds of the `weighted` joints (bool [J]) are sure to mean anything.
     """
@@ -165,9 +165,8 @@ def standing_body(body: Body, found: Rig, clips: Sequence[Clip], *, posed: bool)
         tall = _mean_pose(skeleton, frames[statures >= np.median(statures)])
         if stature(tall) > (1 + _STOOPED) * stature(pose):
             pose, posed = tall, True
-    length = sum(
-        np.linalg.norm(body.places[b] - body.places[a]) for a, b in _upright_bones(found)[2:]
-    )
+    bones = np.array(_upright_bones(found)[2:], int).reshape(-1, 2)
+    length = np.linalg.norm(np.diff(body.places[bones], axis=1), axis=2).sum()
     folded = named and stature(pose) < (1 - 3 * _STOOPED) * length
     if not (posed or folded):
         return None
@@ -212,14 +211,13 @@ def _straightened(matrices: Array, rig: Rig) -> Pose:
     # Joints' axes nearly always lie along the body, and then show its curves and its twist too.
     if np.mean([_squared(own := own_axes(joint)) is not own for joint in joints]) > 0.7:
         for joint in joints:
-            turn(
-                joint, axes.T @ _squared(own_axes(joint), within=_STOOP) @ own_axes(joint).T @ axes
-            )
+            own = own_axes(joint)
+            turn(joint, axes.T @ _squared(own, within=_STOOP) @ own.T @ axes)
     return skeleton.pose_from(matrices)
 
 
 def _squared(turn: Array, *, within: float = _POSING) -> Array:
-    """The rotation `turn` [3, 3], or the one that only swaps axes, if that is near."""
+    """Snap the rotation `turn` [3, 3] to one that only swaps axes, if that is near."""
     square = np.where(np.abs(turn) > 0.71, np.sign(turn), 0.0)
     if np.linalg.det(square) > 0.5 and quat.angle(quat.from_matrix(square.T @ turn)) < within:
         return square

@@ -1,4 +1,4 @@
-"""Which limbs a body stands on, which way is up for it, and which way it faces."""
+"""Orientation: which limbs a body stands on, which way is up for it, and which way it faces."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +11,10 @@ from npckit.anatomy.hinges import usual_turn
 from npckit.anatomy.joint_names import ARM_PARTS, LEG_PARTS
 from npckit.anatomy.limbs import is_blade
 from npckit.anatomy.symmetry import Pair
+from npckit.anatomy.walking import Walking
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip
-from npckit.core.rig import Evidence, Leg
+from npckit.core.rig import Evidence, Leg, Rig
 from npckit.core.transform import nearest_axis
 
 # Of a limb's own drop: how far above the lowest foot it may end and still be a leg.
@@ -23,7 +24,7 @@ _LEAST_DROP = 0.08
 # The cosine of the most that a biped's legs slant, if they are to show that +Y is not up.
 _SURE_SLOPE = 0.88
 _MOST_LEG_JOINTS = 12
-# The share of the body, such as a tail or a staff, that may be lower than the feet.
+# The fraction of the body, such as a tail or a staff, that may be lower than the feet.
 _MOST_BELOW = 0.12
 # Nearly every file has +Y up and faces +Z, so another answer must beat these.
 _UPRIGHT_ODDS = 1.5
@@ -45,7 +46,7 @@ class Stance:
 
 
 def find_stance(body: Body, pairs: Sequence[Pair], across: Array, rise: Array) -> Stance | None:
-    """How the body stands on some of its `pairs` of limbs.
+    """Find how the body stands on some of its `pairs` of limbs.
 
     `across` [3] runs from side to side, and `rise` [3] from its stated feet to their hips, or is 0.
     """
@@ -122,7 +123,7 @@ def _stance(
 
 
 def _balance(body: Body, feet: Array, up: Array, ahead: Array) -> float:
-    """1 for a body whose middle is over its `feet` [N, 3], and near 0 for one that would topple."""
+    """Score balance: 1 for a body whose middle is over its `feet` [N, 3], near 0 if it topples."""
     bones = np.flatnonzero(body.rig.bones & (body.weighted | (not body.weighted.any())))
     middle, along = body.places[bones].mean(axis=0), feet @ ahead
     beyond = max(along.min() - middle @ ahead, middle @ ahead - along.max(), 0)
@@ -130,7 +131,7 @@ def _balance(body: Body, feet: Array, up: Array, ahead: Array) -> float:
 
 
 def _convincing(body: Body, legs: Sequence[Pair], up: Array, ahead: Array) -> bool:
-    """Whether `legs` are so plainly legs that the file's own up axis should be doubted."""
+    """Tell whether `legs` are so plainly legs that the file's own up axis should be doubted."""
     # Loose props, and a thing with just two flaps, are no creatures.
     if body.rig.parents[legs[0][0]] < 0 or body.rig.bones.sum() < 6:
         return False
@@ -154,18 +155,17 @@ def _convincing(body: Body, legs: Sequence[Pair], up: Array, ahead: Array) -> bo
 def find_front(
     body: Body,
     pairs: Sequence[Pair],
-    legs: Sequence[Leg],
-    up: Array,
+    rig: Rig,
     across: Array,
     clips: Sequence[Clip],
-    course: Array,
-    standard: str | None,
+    walking: Walking,
 ) -> tuple[Array, Evidence]:
     """Find the way [3] that the body faces, by a vote, and the best sign of it.
 
-    The first of each of `pairs` lies towards `across`, and its gaits go along `course` [3]. The
-    sides of `legs` are not read. `standard` is the naming standard that it follows, if any.
+    The first of each of `pairs` lies towards `across`. Of `rig`, only the up and legs are read.
     """
+    up, legs = np.array(rig.up), rig.legs
+    standard = any(leg.evidence.basis == "standard" for leg in legs)
     ahead = unit(np.cross(across, up))
     ahead = np.round(ahead) if np.abs(ahead).max() > 0.96 else ahead
     # Some riggers name sides as they see them on the screen, so names alone decide nothing.
@@ -177,7 +177,7 @@ def find_front(
         ),
         Evidence("shape", "the way its knees bend"): _by_knees(body, legs, ahead, clips),
         Evidence("shape", "where its head is"): 2 * _by_head(body, pairs, legs, ahead, up),
-        Evidence("clips", "the way it walks"): float(np.clip(5 * course @ ahead, -2, 2)),
+        Evidence("clips", "the way it walks"): float(np.clip(5 * walking.course @ ahead, -2, 2)),
     }
     total = sum(votes.values())
     usual = ahead[2] if abs(ahead[2]) > 0.3 else 0.0
@@ -206,7 +206,7 @@ def _by_feet(body: Body, legs: Sequence[Leg], ahead: Array, up: Array) -> float:
 
 
 def _by_knees(body: Body, legs: Sequence[Leg], ahead: Array, clips: Sequence[Clip]) -> float:
-    """Only two-legged bodies vote: a quadruped's elbows and knees point opposite ways."""
+    """Vote by the knees of a biped only: a quadruped's elbows and knees point both ways."""
     votes = []
     for leg in legs if len(legs) == 2 else ():
         if leg.knee is not None:
@@ -221,7 +221,7 @@ def _by_knees(body: Body, legs: Sequence[Leg], ahead: Array, clips: Sequence[Cli
 def _by_head(
     body: Body, pairs: Sequence[Pair], legs: Sequence[Leg], ahead: Array, up: Array
 ) -> float:
-    """For a long body: the end that is named the head, or else is higher and more detailed."""
+    """Vote for the end of a long body that is named the head, or is higher and more detailed."""
     paired = {joint for pair in pairs for top in pair for joint in body.rig.below(top)}
     trunk = [joint for joint in body.rig.below(-1) if joint not in paired]
     trunk = [j for j in trunk if body.weighted[j]] or [j for j in trunk if body.rig.parents[j] >= 0]

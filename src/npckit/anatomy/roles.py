@@ -26,7 +26,7 @@ ROLES = (*TRUNK, *(side + part for part in _SIDED for side in SIDES))
 
 
 def stated_roles(character: Character) -> dict[str, int]:
-    """The joint of each role that `character` states. An unknown role or joint is an error."""
+    """Look up the joint of each role that `character` states. An unknown one is an error."""
     found: dict[str, int] = {}
     skeleton = character.skeleton
     for role, name in character.roles.items():
@@ -42,5 +42,5 @@ def stated_roles(character: Character) -> dict[str, int]:
 
 
 def of_limb(roles: Mapping[str, int], prefix: str, bones: tuple[str, ...]) -> dict[str, int]:
-    """Those of `bones` that are stated for the limb `prefix`, such as `leftFront`, in order."""
+    """Pick those of `bones` that are stated for the limb `prefix`, such as `leftFront`."""
     return {bone: roles[prefix + bone] for bone in bones if prefix + bone in roles}

@@ -1,4 +1,4 @@
-"""The plane between left and right, and the branches of a skeleton that mirror one another."""
+"""Bilateral symmetry: the sagittal plane, and the branches that mirror one another across it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Mirror:
     fit: float
 
     def across(self, points: Array) -> Array:
-        """[...]: the signed distances of `points` [..., 3] from the plane."""
+        """Measure the signed distances [...] of `points` [..., 3] from the plane."""
         distances: Array = (points - self.origin) @ self.normal
         return distances
 
@@ -43,13 +43,13 @@ class Mirror:
         return float(self.across(_middle(body, top)))
 
     def image(self, points: Array) -> Array:
-        """`points` [..., 3], mirrored."""
+        """Reflect `points` [..., 3]."""
         images: Array = points - 2 * self.across(points)[..., None] * self.normal
         return images
 
 
 def find_mirror(body: Body) -> Mirror | None:
-    """The plane about which the bones are most nearly symmetric, if any two could be twins."""
+    """Find the plane about which the bones are most symmetric, if any two could be twins."""
     pairs = [(a, b) for a, b in _candidates(body) if _length_gap(body, a, b) < 0.35]
     pairs.sort(key=lambda pair: -min(body.reach[pair[0]], body.reach[pair[1]]))
     bones = np.flatnonzero(body.rig.bones)
@@ -125,7 +125,7 @@ def _fan(body: Body, top: int) -> list[int]:
 
 
 def _is_trunk(body: Body, mirror: Mirror, top: int) -> bool:
-    """Whether a branch starts on the centre line and spreads about equally to both sides of it.
+    """Tell whether a branch starts on the centre line and spreads about equally to both sides.
 
     A lower and an upper body that start at one waist are as long as each other, but no twins.
     """
@@ -137,8 +137,8 @@ def _is_trunk(body: Body, mirror: Mirror, top: int) -> bool:
     return bool(near > max(line, 0.7 * far))
 
 
-def _candidates(body: Body) -> list[tuple[int, int]]:
-    """Siblings, and also uncles and nephews, since generated rigs fork unevenly."""
+def _candidates(body: Body) -> list[Pair]:
+    """Pair siblings, and also uncles and nephews, since generated rigs fork unevenly."""
     pairs: list[tuple[int, int]] = []
     for children in body.rig.children:
         # Hair and faces can have hundreds of siblings, and limbs are among the longest.
@@ -152,6 +152,6 @@ def _candidates(body: Body) -> list[tuple[int, int]]:
 
 
 def _length_gap(body: Body, a: int, b: int) -> float:
-    """How two branches differ in length, as a share; less if they have as many joints."""
+    """Measure how two branches differ in length, as a fraction; less if their joints match."""
     gap = abs(body.reach[a] - body.reach[b]) / max(body.reach[a], body.reach[b], 1e-12)
     return float(gap / 2 if len(body.path(a)) == len(body.path(b)) else gap)

@@ -44,6 +44,9 @@ class Evidence:
     runner_up: str | None = None
 
 
+STATED, SHAPE = Evidence("stated", "its roles"), Evidence("shape")
+
+
 @dataclass(frozen=True)
 class Hinge:
     """A knee, a hock or an elbow.
@@ -71,7 +74,7 @@ class Chain:
     joints: tuple[int, ...]
     side: Side | None = None
     order: int = 0
-    evidence: Evidence = Evidence("shape")
+    evidence: Evidence = SHAPE
 
 
 @dataclass(frozen=True, kw_only=True)

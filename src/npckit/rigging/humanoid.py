@@ -120,7 +120,7 @@ def _connected(character: Character) -> Character:
         return character
 
     def reseated(pose: Pose) -> list[Array]:
-        """Translations, rotations and scales [..., moved, n] in the new parents."""
+        """Find translations, rotations and scales [..., moved, n] in the new parents."""
         world = skeleton.model_matrices(pose)
         local = affine.inverse(world[..., parents[moved], :, :]) @ world[..., moved, :, :]
         return list(affine.decompose(local))

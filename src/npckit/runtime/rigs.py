@@ -52,7 +52,7 @@ def carried(poses: Pose, source: Skeleton, target: Skeleton) -> Pose:
 
 
 def conformed(character: Character, skeleton: Skeleton) -> Character:
-    """The meshes and sockets of `character` on the joints of `skeleton`, with its own binds."""
+    """Put the meshes and sockets of `character` on the joints of `skeleton`, with its binds."""
     own = character.skeleton
     numbers = np.array([skeleton.indices.get(name, -1) for name in own.names])
     for mesh in character.meshes:
