@@ -177,7 +177,8 @@ def _divided(
     body: Body, line: list[int], upper: int | None, elbow: int | None, hand: int | None
 ) -> tuple[int, int, int | None]:
     """Fill in the upper arm, elbow and hand: the two longest bones in a row make an arm."""
-    fork = next((i for i, joint in enumerate(line) if len(_digits(body, joint)) > 1), len(line))
+    beyond = range(0 if upper is None else line.index(upper) + 1, len(line))
+    fork = next((index for index in beyond if len(_digits(body, line[index])) > 1), len(line))
     whole = line
     if fork >= 5:
         line = _pivots(body, line, [j for j in (upper, elbow, hand) if j is not None])
