@@ -17,7 +17,7 @@ from npckit.core.rig_update import as_vector
 _KINKED, _BENT = np.radians(10), np.radians(25)
 # Flesh stops a limb from folding further than this from straight.
 _FOLDED = np.radians(160)
-_AHEAD = np.array([0.0, 0, 1])
+_, _UP, _AHEAD = np.eye(3)
 
 
 def with_hinges(body: Body, chain: Chain, clips: Sequence[Clip]) -> Chain:
@@ -28,15 +28,21 @@ def with_hinges(body: Body, chain: Chain, clips: Sequence[Clip]) -> Chain:
         end = body.ends[chain.joints[-1]] if chain.hand is None else body.places[chain.hand]
         points = body.places[chain.shoulder], body.places[chain.elbow], end
         # An elbow brings the hand forwards, as does a wing's.
-        axis = unit(np.cross(unit(end - points[0]), _AHEAD))
+        axis = _forwards(end - points[0])
         return replace(chain, hinges=(_hinge(chain.elbow, *points, axis),))
     return chain
+
+
+def _forwards(limb: Array) -> Array:
+    """Find the axis [3] that swings `limb` [3] forwards, or upwards if it points there already."""
+    ahead = unit(limb) @ _AHEAD
+    return unit(np.cross(limb, _AHEAD if abs(ahead) < np.cos(_BENT) else _UP * np.sign(ahead)))
 
 
 def _hinged_leg(body: Body, leg: Leg, knee: int, clips: Sequence[Clip]) -> Leg:
     places = body.places
     hip, ankle = places[leg.hip], places[leg.foot] if leg.has_ankle else body.ends[leg.foot]
-    axis = unit(np.cross(_AHEAD, unit(ankle - hip)))
+    axis = -_forwards(ankle - hip)
     kink = np.cross(unit(places[knee] - hip), unit(ankle - places[knee]))
     # A biped's knee folds backwards only on clear evidence: rest poses often lock it past straight.
     least = 0.3 if len(body.rig.legs) == 2 else 0.03

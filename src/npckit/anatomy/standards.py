@@ -42,6 +42,8 @@ def _bears_out(body: Body, roles: dict[str, int]) -> bool:
         return False
     if any(a is not b and a[0] in lineage(b[0]) for a in limbs for b in limbs):
         return False
+    if not np.any(body.places[limbs[2][0]] - body.places[limbs[3][0]]):
+        return False
     arms, legs = body.places[limbs].reshape(2, 2, 3, 3).mean(axis=1)
     heads = [joint for joint in body.rig.below(-1) if body.labels[joint].part == "head"]
     if heads and (body.ends[heads[0]] - (arms[0] + legs[0]) / 2) @ (arms[0] - legs[0]) <= 0:
