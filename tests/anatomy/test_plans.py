@@ -48,7 +48,7 @@ def test_a_profile_overrides_the_shape():
     ("traits", "plan"),
     [
         (Traits(legs=4, wings=2), "quadruped_winged"),
-        (Traits(legs=2, arms=2, wings=2, leg_length=0.5), "humanoid"),
+        (Traits(legs=2, arms=2, wings=2, leg_length=0.5), "biped_winged"),
         (Traits(wings=2), "flyer"),
         (Traits(fins=2, slenderness=9.0), "swimmer"),
     ],

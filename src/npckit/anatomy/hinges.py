@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.plans import PLANS
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip
@@ -46,6 +47,7 @@ def _hinged_leg(body: Body, leg: Leg, knee: int, clips: Sequence[Clip]) -> Leg:
     kink = np.cross(unit(places[knee] - hip), unit(ankle - places[knee]))
     # A biped's knee folds backwards only on clear evidence: rest poses often lock it past straight.
     least = 0.3 if len(body.rig.legs) == 2 else 0.03
+    least = -0.03 if PLANS[body.rig.plan].back_knees else least
     if (kink + usual_turn(body, knee, clips)) @ axis < -least:
         axis = -axis
     lower = [joint for joint in leg.bones[leg.joints.index(knee) + 1 :] if joint != leg.foot]

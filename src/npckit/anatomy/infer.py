@@ -83,11 +83,11 @@ def _read_shape(character: Character, roles: Mapping[str, int]) -> Rig:
             found = replace(again, evidence={**again.evidence, "neutral": why})
     body = Body(body.surface, found, found.neutral)
     body = body if found.pelvis is None else with_all_attached(body, found.pelvis)
-    chains = tuple(with_hinges(body, chain, character.clips) for chain in found.chains)
+    body = replace(body, rig=with_plan(body, character.profile))
+    chains = tuple(with_hinges(body, chain, character.clips) for chain in body.rig.chains)
     body = replace(body, rig=replace(body.rig, chains=chains))
     found = with_appendages(body, roles.get("jaw"))
-    found = replace(found, rivals=() if "hips" in roles else rivals)
-    return with_plan(replace(body, rig=found), character.profile)
+    return replace(found, rivals=() if "hips" in roles else rivals)
 
 
 def _find_chains(

@@ -1,9 +1,43 @@
-"""The parts of a body that clips are generated with and judged by. All is in body space."""
+"""The parts of a body that clips are generated with and judged by.
+
+Parts are indices into `Body.vertices`. Places and lengths are metres in body space.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from npckit.anatomy.body import Body
+from npckit.anatomy.feet import Foot
 from npckit.core.arrays import Array
-from npckit.core.rig import Rig
+from npckit.core.intent import Region
+from npckit.core.rig import Arm, Leg, Rig
+
+# Fewer vertices than this do not show how a part is turned.
+FEWEST = 8
+# A vertex with this weight on some joints moves rigidly with them.
+WHOLLY = 0.999
+# Of an arm, a head and a leg: the outer part that is its hand, its muzzle and its lower leg.
+_HAND, _MUZZLE, _LOW = 0.15, 0.2, 0.45
+
+
+@dataclass(frozen=True, eq=False)
+class Landmark:
+    """`vertices` that are measured against the joint `parent`, or with -1 against the ground."""
+
+    name: str
+    vertices: Array
+    parent: int
+
+
+def on_ground(body: Body) -> Body:
+    """Measure `body` against the ground, though its rig's own up may lean."""
+    rig, heading = body.rig, np.arctan2(body.rig.front[0], body.rig.front[2])
+    if rig.up == (0, 1, 0):
+        return body
+    front = float(np.sin(heading)), 0.0, float(np.cos(heading))
+    return replace(body, rig=replace(rig, up=(0.0, 1.0, 0.0), front=front))
 
 
 def subtree(rig: Rig, *tops: int) -> Array:
@@ -15,6 +49,67 @@ def subtree(rig: Rig, *tops: int) -> Array:
     return inside[:-1]
 
 
+def below(body: Body, *tops: int) -> Array:
+    """Index the vertices of the `subtree` of `tops`."""
+    return np.flatnonzero(np.append(subtree(body.rig, *tops), False)[body.surface.owners])
+
+
+def all_but(body: Body, tops: Iterable[int]) -> Array:
+    """Index the vertices that are not `below` the `tops`, or all if too few are left."""
+    everything = np.arange(len(body.surface))
+    rest = np.delete(everything, below(body, *tops))
+    return rest if len(rest) >= FEWEST else everything
+
+
+def weight_on(body: Body, joints: Iterable[int]) -> Array:
+    """Sum [V] the weights of each vertex on `joints`."""
+    surface = body.surface
+    total: Array = np.sum(surface.weights * np.isin(surface.joints, list(joints)), axis=1)
+    return total
+
+
+def standing_feet(body: Body) -> dict[Leg, Foot]:
+    """Map the legs that have a skin to their feet, in the rig's order. One alone does not count."""
+    feet = {foot.leg: foot for foot in body.feet if foot.leg and len(foot.vertices)}
+    return feet if len(feet) >= 2 else {}
+
+
+def skinned_limbs(body: Body) -> list[Arm]:
+    """List the arms, wings and fins that have a skin."""
+    return [limb for limb in body.rig.free_limbs if len(below(body, limb.shoulder))]
+
+
+def lower_leg(body: Body, leg: Leg, foot: Foot) -> Array:
+    """Index the sole of `leg`, and what else of it is low enough to meet the ground as it tilts."""
+    own, length = below(body, leg.hip), np.linalg.norm(body.places[leg.hip] - foot.middle)
+    return np.union1d(foot.sole, own[body.vertices[own, 1] < foot.heel[1] + _LOW * length])
+
+
+def underside(body: Body) -> Array:
+    """Index what it may stand on: its feet or, with none, all but its free limbs."""
+    if feet := standing_feet(body):
+        return np.unique(np.concatenate([lower_leg(body, *each) for each in feet.items()]))
+    return all_but(body, (limb.top for limb in body.rig.free_limbs))
+
+
+def grounded(body: Body) -> Array:
+    """Return the vertices [V, 3], lowered until the `underside` touches y = 0."""
+    vertices: Array = body.vertices - [0, body.vertices[underside(body), 1].min(), 0]
+    return vertices
+
+
+def hip_centre(body: Body) -> Array:
+    """Return the point [3] that the body turns about, between its hips."""
+    centre: Array = body.places[[leg.hip for leg in standing_feet(body)] or [body.pelvis]].mean(0)
+    return centre
+
+
+def carriers(body: Body) -> list[int]:
+    """List the top joints of all that is body: the pelvis, and whatever hangs beside it."""
+    parts = {body.pelvis, *body.rig.weighted}
+    return sorted(joint for joint in parts if parts.isdisjoint(body.rig.lineage(joint)[:-1]))
+
+
 def trunk_joints(rig: Rig) -> list[int]:
     """List the pelvis, the spine, and what rides on them that is no limb, head or tail."""
     assert rig.pelvis is not None
@@ -22,3 +117,80 @@ def trunk_joints(rig: Rig) -> list[int]:
     outside = subtree(rig, *tops, *(limb.top for limb in rig.free_limbs))
     inside = np.flatnonzero(subtree(rig, rig.pelvis) & ~outside).tolist()
     return sorted({rig.pelvis, *rig.spine, *inside})
+
+
+def trunk(body: Body) -> Array:
+    """Index the vertices of the `trunk_joints` or, where those are too few, all but the limbs."""
+    rig, weights = body.rig, weight_on(body, trunk_joints(body.rig))
+    mostly, firmly = np.flatnonzero(weights > 0.5), np.flatnonzero(weights > 0.9)
+    for own in (firmly, mostly):
+        if len(own) >= max(FEWEST, 0.3 * len(mostly)):
+            return own
+    return all_but(body, (limb.joints[0] for limb in (*rig.free_limbs, *rig.legs)))
+
+
+def chest(body: Body) -> Array:
+    """Index the upper half of an upright trunk, or the front half of one on more than two legs."""
+    own = trunk(body)
+    along = body.vertices[own, 2 if len(standing_feet(body)) > 2 else 1]
+    half: Array = own[along >= np.median(along)]
+    return half
+
+
+def region_vertices(body: Body, region: Region) -> Array:
+    """Index what `region` takes of a `body` in its neutral pose."""
+    joint = body.skeleton.index(region.joint)
+    if region.box is None:
+        return body.owned([joint])
+    places = grounded(body) / body.height
+    return np.flatnonzero(np.all((places >= region.box[0]) & (places <= region.box[1]), axis=1))
+
+
+def far_end(body: Body, limb: Arm) -> Array:
+    """Index the hand of an arm, or the tip of a wing."""
+    own = below(body, limb.shoulder)
+    distances = np.linalg.norm(body.vertices[own] - body.places[limb.shoulder], axis=1)
+    vertices: Array = own[distances >= (1 - _HAND) * distances.max()]
+    return vertices
+
+
+def limb_pair(body: Body, part: str) -> list[Arm]:
+    """List the first pair of `arms` or of `wings` with a skin. With none, other limbs stand in."""
+    firsts = [limb for limb in skinned_limbs(body) if limb.order == 0]
+    return [limb for limb in firsts if f"{limb.kind}s" == part] or firsts[:2]
+
+
+def needed(part: str) -> int:
+    """Count the landmarks that a whole `part` has."""
+    return 2 if part in ("arms", "wings") else 1
+
+
+def find(body: Body, part: str, regions: Iterable[Region] = ()) -> list[Landmark]:
+    """Find the landmarks of a `part` that an attack style names; none if the body lacks it.
+
+    The parts are `arms`, `wings`, `head` (its muzzle), `horn`, `shell` and `shoulders`. A region of
+    the part's name is taken for it.
+    """
+    rig, names, chest_joint = body.rig, body.skeleton.names, (body.pelvis, *body.rig.spine)[-1]
+    for region in regions:
+        if region.name == part and part in ("horn", "shell"):
+            own = region_vertices(body, region)
+            return [Landmark(part, own, chest_joint)] if len(own) else []
+    if needed(part) == 2:
+        return [
+            Landmark(names[limb.joints[-1]], far_end(body, limb), int(rig.parents[limb.top]))
+            for limb in limb_pair(body, part)
+        ]
+    if part == "shoulders":
+        return [Landmark(names[chest_joint], chest(body), -1)]
+    if part == "shell":
+        own = np.flatnonzero(weight_on(body, trunk_joints(rig)) > WHOLLY)
+        if len(own) < 2 * FEWEST:
+            return []
+        heights = body.vertices[own, 1]
+        return [Landmark(part, own[heights >= np.median(heights)], body.pelvis)]
+    if rig.head is None or rig.head == rig.pelvis or not len(own := below(body, rig.head)):
+        return []
+    ahead = body.vertices[own, 2]
+    muzzle = own[ahead >= ahead.max() - _MUZZLE * np.ptp(ahead)]
+    return [Landmark(names[rig.head], muzzle, chest_joint)]

@@ -30,10 +30,7 @@ class Plan:
     alike: Sequence[str] = ()
     rigid_spine: bool = False
     winged: bool = False
-
-    def has_gaits_for(self, legs: int) -> bool:
-        """Tell whether its gaits are made for so many `legs`."""
-        return self.legs[0] <= legs <= self.legs[1]
+    back_knees: bool = False
 
 
 PLANS = {
@@ -65,6 +62,12 @@ class Traits:
     flatness: float = 0.0
     breadth: float = 0.0
     slenderness: float = 0.0
+
+
+def gait_plan(name: str, legs: int) -> Plan:
+    """Return the plan `name` if its gaits are for so many `legs`, or else the plainest that is."""
+    plans = PLANS[name], *reversed(PLANS.values())
+    return next(plan for plan in plans if plan.legs[0] <= legs <= plan.legs[1])
 
 
 def choose_plan(traits: Traits) -> tuple[str, Evidence]:
@@ -106,12 +109,11 @@ def traits_of(body: Body) -> Traits:
         for child in rig.children[rig.pelvis]
     )
     girth = max(float(np.ptp(whole[:, 0])), sorted((width, tall, depth))[1])
-    named = sum("wing" in body.skeleton.names[arm.shoulder].lower() for arm in rig.arms)
     return Traits(
         joints=len(trunk),
         legs=len(rig.legs),
-        arms=len(rig.arms) - named,
-        wings=len(rig.wings) + named,
+        arms=len(rig.arms),
+        wings=len(rig.wings),
         fins=len(rig.of_kind("fin")),
         tails=len(rig.of_kind("tail")),
         level=bool(ahead > abs(up)),
@@ -127,4 +129,6 @@ def with_plan(body: Body, profile: str | None) -> Rig:
     """Give the rig of `body` its plan: the stated `profile`, or else the one that its shape has."""
     rig, stated = body.rig, Evidence("stated", "its profile")
     name, evidence = (profile, stated) if profile else choose_plan(traits_of(body))
-    return replace(rig, plan=name, evidence={**rig.evidence, "plan": evidence})
+    wings = rig.arms[:2] if PLANS[name].winged and not rig.wings else ()
+    chains = tuple(replace(c, kind="wing") if c in wings else c for c in rig.chains)
+    return replace(rig, chains=chains, plan=name, evidence={**rig.evidence, "plan": evidence})

@@ -14,19 +14,12 @@ from npckit.anatomy.scales import MOST_OFFSET
 from npckit.checks.fidelity import fidelity_gate
 from npckit.checks.limits import Limits
 from npckit.checks.model import require_bounded
-from npckit.checks.results import FIX_ADVICE, ClipFacts, Gate, Status
+from npckit.checks.registry import GATES, judge, not_measured, verdict
+from npckit.checks.results import FIX_ADVICE, ClipFacts, Gate
 from npckit.checks.upright import upright
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip, Kind
-
-_FAULTS = {
-    "seam": "the loop jumps from its last frame to its first",
-    "sink": "the surface goes below the ground",
-    "float": "the body hangs above the ground",
-    "slide": "a vertex slides over the ground that it touches",
-    "contact": "a foot is down for too little of the cycle",
-}
 
 
 class ClipChecker:
@@ -40,7 +33,7 @@ class ClipChecker:
         self._morphing = {mesh.name for mesh in character.meshes if mesh.morphs}
 
     def check(self, clip: Clip, *, strict: bool) -> tuple[list[Gate], ClipFacts]:
-        """The gates that apply to `clip`, and how it was understood."""
+        """Run the gates that apply to `clip`. Returns them, and how it was understood."""
         contact = Contact(self._body, clip)
         require_bounded(self._character.name, clip.name, contact.scan)
         reading, movement = read_clip(contact)
@@ -62,9 +55,10 @@ class ClipChecker:
 
     def _judge(self, clip: Clip, id: str, worst: Worst | None, strict: bool) -> Gate:
         if worst is None:
-            limit, message = self._limits.of(id), "fewer than two feet were found"
-            return Gate(id, clip.name, "not_measured", None, limit, "share", message=message)
-        finished, message = clip.origin in ("edited", "generated"), _FAULTS[id]
+            return not_measured(
+                id, clip.name, "fewer than two feet were found", self._limits.of(id)
+            )
+        finished, message = clip.origin in ("edited", "generated"), GATES[id].fault
         if id == "slide" and not self._body.has_legs:
             # A snake or a blob gets along by sliding, and no repair can hold it still.
             finished, message = False, f"{message}, and there are no feet to plant"
@@ -73,12 +67,11 @@ class ClipChecker:
             message += "" if finished else "; `npckit fix` moves the arm instead"
         elif not finished:
             message += FIX_ADVICE
-        miss: Status = "fail" if strict or finished else "warn"
-        place = self._place(clip, worst)
-        return self._limits.judge(id, clip.name, worst.value, miss=miss, message=message, **place)
+        strict, place = strict or finished, self._place(clip, worst)
+        return self._limits.judge(id, clip.name, worst.value, message, strict=strict, **place)
 
     def _prop_at(self, worst: Worst) -> str | None:
-        """The name of the mesh at fault, if it is a rigid thing that an arm holds."""
+        """Name the mesh at fault, if it is a rigid thing that an arm holds."""
         surface = self._body.surface
         mesh, owner = (
             self._character.meshes[surface.meshes[worst.vertex]],
@@ -100,7 +93,7 @@ class ClipChecker:
         return {"time": worst.time, "where": where, "position": tuple(position.tolist())}
 
     def _motion(self, clip: Clip, kind: Kind) -> Gate:
-        """A held pose is a clip too, but not one that keys only what moves no vertex."""
+        """Judge that it drives the surface. A held pose does, unless it is meant as a gait."""
         driving = [
             channel
             for channel in clip.channels
@@ -112,24 +105,14 @@ class ClipChecker:
             and not any(c.varies for c in clip.channels)
         )
         count = len({channel.target for channel in driving}) if sound else 0
-        message = "it moves no joint that this mesh follows: is it for another rig?"
-        if sound:
-            message = ""
-        elif driving and not any(c.varies for c in clip.channels):
-            message = (
-                f'it is one held pose, and so no {kind}: rename it, or state its kind as "free"'
-            )
-        return Gate(
-            "motion", clip.name, "pass" if sound else "fail", count, 1, "count", message=message
-        )
+        held = driving and not any(c.varies for c in clip.channels)
+        message = f'it is one held pose, and so no {kind}: rename it, or state its kind as "free"'
+        return judge("motion", clip.name, count, message if held else "")
 
 
 def _hitch(contact: Contact) -> Gate:
-    """Never an error: how sharp a change of velocity may be is a matter of style."""
-    clip, (jump, limit) = contact.clip, contact.hitch()
-    message = "" if jump <= limit else f"the motion jerks at the seam{FIX_ADVICE}"
-    status: Status = "warn" if message else "pass"
-    return Gate("hitch", clip.name, status, jump, limit, "m/s", clip.duration, message=message)
+    clip, (jump, limit), message = contact.clip, contact.hitch(), GATES["hitch"].fault + FIX_ADVICE
+    return judge("hitch", clip.name, jump, message, limit=limit, time=clip.duration)
 
 
 def _platform(contact: Contact) -> Gate:
@@ -137,7 +120,9 @@ def _platform(contact: Contact) -> Gate:
     side = "above" if contact.level > 0 else "below"
     message = f"it stands {side} the ground: if it should not, state its `kind` in a recipe"
     limit = MOST_OFFSET * contact.body.height
-    return Gate("floor", contact.clip.name, "warn", abs(contact.level), limit, message=message)
+    return verdict(
+        "floor", contact.clip.name, False, message, value=abs(contact.level), limit=limit
+    )
 
 
 def _facts(clip: Clip, movement: Movement, reading: Classification, ground: Array) -> ClipFacts:

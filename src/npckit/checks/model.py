@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from npckit.checks.limits import Limits
-from npckit.checks.results import Gate, Status
+from npckit.checks.registry import judge, verdict
+from npckit.checks.results import Gate
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
@@ -22,11 +23,9 @@ _FURTHEST = 1e9
 
 
 def not_finite(error: NotFiniteError) -> Gate:
-    """The failed `finite` gate for `error`."""
+    """Make the failed `finite` gate for `error`."""
     message = f"{error.cause}: {error.hint}"
-    return Gate(
-        "finite", error.clip, "fail", 1, 0, "count", error.time, error.where, message=message
-    )
+    return judge("finite", error.clip, 1, message, time=error.time, where=error.where)
 
 
 def require_bounded(name: str, clip: str | None, scan: Scan) -> None:
@@ -36,18 +35,15 @@ def require_bounded(name: str, clip: str | None, scan: Scan) -> None:
 
 
 def no_surface() -> Gate:
-    """The one gate of a file that has no mesh."""
-    message = "there is no surface to measure: `npckit merge` puts these clips on a character"
-    return Gate("surface", None, "fail", 0, 1, "count", message=message)
+    """Make the one gate of a file that has no mesh."""
+    return judge("surface", None, 0)
 
 
 def finite(character: Character) -> Gate:
-    """The `finite` gate of a character that could be read: it fails for what had to be replaced."""
+    """Judge `finite` of a character that could be read: it fails for what had to be replaced."""
     faults = [note.message for note in character.notes if note.id == "finite"]
     message = f"{faults[0]}: `npckit convert` writes a sound file" if faults else ""
-    return Gate(
-        "finite", None, "fail" if faults else "pass", len(faults), 0, "count", message=message
-    )
+    return judge("finite", None, len(faults), message)
 
 
 def weights(character: Character, limits: Limits) -> Iterator[Gate]:
@@ -65,69 +61,57 @@ def weights(character: Character, limits: Limits) -> Iterator[Gate]:
     message = f'the weights of "{where}" are unsound'
     if note := found.get("weights"):
         value, where, message = note.value or value, note.where or where, note.message
-    if value <= SUM_TOLERANCE:
-        yield Gate("weights", None, "pass", value, SUM_TOLERANCE, "share")
-    else:
-        message += ": `npckit convert` writes a sound file"
-        yield Gate(
-            "weights", None, "fail", value, SUM_TOLERANCE, "share", where=where, message=message
-        )
+    message += ": `npckit convert` writes a sound file"
+    at_fault = where if value > SUM_TOLERANCE else None
+    yield judge("weights", None, value, message, limit=SUM_TOLERANCE, where=at_fault)
 
     value, where = max((float(influences(mesh)), mesh.name) for mesh, _ in skinned)
     if note := found.get("influences"):
         value, where = note.value or value, note.where or where
     if (budget := limits.of("influences")) is None:
-        yield Gate("influences", None, "pass", value, max(value, MAX_INFLUENCES), "count")
+        yield judge("influences", None, value, limit=max(value, MAX_INFLUENCES))
     else:
         message = (
             f'a vertex of "{where}" has {value:g} joints: '
             f"a recipe with this budget fits the best {budget:g}"
         )
-        yield limits.judge("influences", None, value, miss="fail", message=message, where=where)
+        yield limits.judge("influences", None, value, message, where=where)
 
 
 def placement(standing: Array, height: float | None, band: float) -> Iterator[Gate]:
-    """`size` and `origin` of the `standing` vertices [V, 3], which should be `height` if given."""
+    """Judge `size` and `origin` of the `standing` vertices [V, 3], against any `height`."""
     low, high = standing.min(axis=0), standing.max(axis=0)
     tall = float(high[1] - low[1])
-    miss: Status = "warn" if height is None else "fail"
     if height is not None:
         sized, limit = abs(tall - height) <= _HEIGHT_TOLERANCE, height
         message = f"it stands {tall:.3f} m tall, not {height:g} m"
     else:
         sized, limit = _SMALLEST <= tall <= _LARGEST, _SMALLEST if tall < _SMALLEST else _LARGEST
         message = f"it stands {tall:.3g} m tall: are its units metres? Give it a height"
-    yield Gate(
-        "size", None, "pass" if sized else miss, tall, limit, message="" if sized else message
-    )
+    yield verdict("size", None, sized, message, strict=height is not None, value=tall, limit=limit)
 
     # Soles that are a little off are for `sink` and `float` to find, clip by clip.
     most = band if height is not None else max(band, 0.05 * tall)
     outside = np.maximum(np.maximum(low, -high), 0)
     off = float(max(abs(low[1]), outside[0], outside[2]))
-    message = (
-        "" if off <= most else "the origin is not under its feet: giving it a height moves it there"
-    )
-    yield Gate("origin", None, miss if message else "pass", off, most, message=message)
+    yield judge("origin", None, off, limit=most, strict=height is not None)
 
 
 def budgets(character: Character, limits: Limits) -> Iterator[Gate]:
-    """`triangles` and `texture` (the longest side of any image), where a budget is stated."""
+    """Judge `triangles` and `texture` (the longest side of any image), where a budget is stated."""
     if limits.of("triangles") is not None:
         largest = max(character.meshes, key=lambda mesh: len(mesh.triangles)).name
-        message = "it has too many triangles: drop or simplify a mesh"
-        count = character.triangle_count
-        yield limits.judge("triangles", None, count, miss="fail", message=message, where=largest)
+        yield limits.judge("triangles", None, character.triangle_count, where=largest)
     if limits.of("texture") is not None:
         side, name = max(
             ((max(image_size(i)), i.name) for i in character.images), default=(0, None)
         )
         message = f'the image "{name}" is too large: scale it down'
-        yield limits.judge("texture", None, side, miss="fail", message=message, where=name)
+        yield limits.judge("texture", None, side, message, where=name)
 
 
 def required_clips(character: Character, names: Iterable[str]) -> Iterator[Gate]:
-    """`clips`: how many of the clips that must be there are missing."""
+    """Judge `clips`: how many of the clips that must be there are missing."""
     if not (wanted := list(names)):
         return
     missing = []
@@ -137,6 +121,4 @@ def required_clips(character: Character, names: Iterable[str]) -> Iterator[Gate]
         except NpckitError:
             missing.append(name)
     where = ", ".join(missing) or None
-    message = f"it has no {where}: add the clip" if missing else ""
-    status: Status = "fail" if missing else "pass"
-    yield Gate("clips", None, status, len(missing), 0, "count", where=where, message=message)
+    yield judge("clips", None, len(missing), f"it has no {where}: add the clip", where=where)

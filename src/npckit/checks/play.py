@@ -9,6 +9,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.infer import body_of
 from npckit.checks.limits import Limits
+from npckit.checks.registry import not_measured, verdict
 from npckit.checks.results import CheckResult, Gate, Status
 from npckit.checks.routes import Planner
 from npckit.checks.tour import STEP, Actor, Tour
@@ -24,7 +25,6 @@ from npckit.statemachine.terms import key_of
 
 # Moments at which each clip is played by name; none is likely to fall on a key that steps.
 _PHASES = (np.arange(7) + 0.381966) / 7
-_FLIP = 120.0  # degrees; a fighter's stance turns the hips by up to about 80
 _AT_ONCE = 64  # poses whose vertices are held together
 
 
@@ -37,25 +37,25 @@ def play_check(
     miss: Status = "fail",
     body: Body | None = None,
 ) -> tuple[Gate, ...]:
-    """The play gates of `character`, whose clips' gates gave `result`.
+    """Run the play gates of `character`, whose clips' gates gave `result`.
 
     `machine` is its fitted controller, or None if it has no clips. A gate that is not met has the
     status `miss`. Give its `body` if it is at hand.
     """
     if not len(character.skeleton):
-        return (Gate("play_pose", None, "not_measured", message="there is no skeleton to play"),)
+        return (not_measured("play_pose", None, "there is no skeleton to play"),)
     body = body or body_of(character)
-    check = _Check(character, body, Limits(limits or {}, body.growth), miss)
+    check = _PlayChecker(character, body, Limits(limits or {}, body.growth), miss == "fail")
     try:
         if machine is None:
             return (check.poses(),)
         return (check.poses(), *check.controller(replace(machine, notes=()), result))
     except NpckitError as error:
         message = "; ".join(filter(None, [f"the runtime refuses it: {error.cause}", error.hint]))
-        return (Gate("play_states", None, miss, unit="count", message=message),)
+        return (verdict("play_states", None, False, message, strict=miss == "fail"),)
 
 
-class _Skin:
+class _ShaderSkin:
     """Skins a surface with a crowd's matrices, as a game's shader would."""
 
     def __init__(self, surface: Surface) -> None:
@@ -71,26 +71,26 @@ class _Skin:
         )
 
     def along(self, axis: int, matrices: Array) -> Array:
-        """[n, V]: one coordinate of each vertex, for `matrices` [n, J, 3, 4]."""
+        """Skin one coordinate [n, V] of each vertex, for `matrices` [n, J, 3, 4]."""
         still = np.broadcast_to(np.eye(4, dtype=np.float32)[axis], (len(matrices), 1, 4))
         rows = np.concatenate([matrices[:, :, axis], still], axis=1)
         coordinates: Array = (self._table @ rows.reshape(len(rows), -1).T).T
         return coordinates
 
     def lowest(self, matrices: Array) -> Array:
-        """[n]: the height of the lowest vertex."""
+        """Find the height [n] of the lowest vertex."""
         parts = np.array_split(matrices, len(matrices) // _AT_ONCE + 1)
         return np.concatenate([self.along(1, part).min(axis=1) for part in parts])
 
 
-class _Check:
-    def __init__(self, character: Character, body: Body, limits: Limits, miss: Status) -> None:
-        self._character, self._body, self._limits, self._miss = character, body, limits, miss
-        self._skin, self._root = _Skin(body.surface), body.trunk[-1]
+class _PlayChecker:
+    def __init__(self, character: Character, body: Body, limits: Limits, strict: bool) -> None:
+        self._character, self._body, self._limits, self._strict = character, body, limits, strict
+        self._skin, self._root = _ShaderSkin(body.surface), body.trunk[-1]
         self._plain = Crowd(character, count=len(_PHASES))
 
     def poses(self) -> Gate:
-        """Each clip played by name, or else the rest pose, against exact sampling."""
+        """Judge each clip played by name, or else the rest pose, against exact sampling."""
         errors = {}
         for clip in self._character.clips or [None]:
             if clip:
@@ -101,8 +101,7 @@ class _Check:
             exact = self._body.surface.posed(sample(self._character.skeleton, clip, times))
             error = float(np.linalg.norm(played - exact, axis=-1).max())
             errors[clip.name if clip else "the rest pose"] = error
-        message = "the runtime does not show the clip as it is keyed: are its keys too dense?"
-        return self._worst("play_pose", errors, message)
+        return self._worst("play_pose", errors)
 
     def controller(self, machine: Machine, result: CheckResult) -> Iterator[Gate]:
         depths = {facts.name: max(0.0, -float(facts.lowest.min())) for facts in result.clips}
@@ -125,18 +124,16 @@ class _Check:
             before = rotations
 
         unseen = [state for state in machine.states if state not in tour.seen]
-        cause = "no parameters or events lead to this state"
-        yield self._all("play_states", len(machine.states), unseen, cause)
+        yield self._all("play_states", len(machine.states), unseen)
         if any(machine.ways_out(state) for state in machine.states):
             yield self._transitions(machine, tour.actors)
         yield from self._triggers(machine, tour.actors)
         yield from self._root_gates(machine, turns)
         if sinks:
-            message = "a blend goes further below the ground than its clips do"
-            yield self._worst("play_sink", sinks, f"{message}: shorten its `fade`, or mend them")
+            yield self._worst("play_sink", sinks)
 
     def _transitions(self, machine: Machine, actors: list[Actor]) -> Gate:
-        """One from any state need only be open from some."""
+        """Judge that each is taken. One from any state need only be open from some."""
         planner, taken = Planner(machine), {(a.origin, id(a.way)) for a in actors if a.taken}
         shared = {id(way) for way in machine.any}
         met: dict[str, bool] = {}
@@ -145,8 +142,7 @@ class _Check:
                 origin = "any" if id(way) in shared else state
                 where = f"{origin}: {key_of(way, machine.parameters)}"
                 met[where] = met.get(where, False) or (state, id(way)) in taken
-        cause = "this transition is never taken: does an earlier one always come first?"
-        return self._all("play_transitions", len(met), [w for w in met if not met[w]], cause)
+        return self._all("play_transitions", len(met), [w for w in met if not met[w]])
 
     def _triggers(self, machine: Machine, actors: list[Actor]) -> Iterator[Gate]:
         entries: list[tuple[float, str]] = []
@@ -158,17 +154,12 @@ class _Check:
                 clip = self._character.clip(machine.states[state].clips[0])
                 for name, count in Counter(event.name for event in clip.events).items():
                     events.append((actor.events[name] / count, f"{name} in {state}"))
-        for id, counts, cause in (
-            ("play_trigger", entries, "one trigger does not play its clip exactly once"),
-            ("play_event", events, "one trigger does not fire this event exactly once"),
-        ):
+        for id, counts in (("play_trigger", entries), ("play_event", events)):
             if counts:
-                worst, where = max(counts, key=lambda found: abs(found[0] - 1))
-                message = f"{cause}: let its state wait for `clip_end`, and then lead elsewhere"
-                yield self._gate(id, worst == 1, worst, 1, "count", where, message)
+                yield self._count(id, *max(counts, key=lambda found: abs(found[0] - 1)), 1)
 
     def _root_gates(self, machine: Machine, turns: dict[str, float]) -> Iterator[Gate]:
-        """The root's jumps from the end of a clip to what follows, and its turns between clips."""
+        """Judge the root's jumps from a clip's end to what follows, and its turns."""
         places, headings = {}, {}
         for name, state in machine.states.items():
             for clip in state.clips:
@@ -190,34 +181,24 @@ class _Check:
                     old, new = headings[first][int(at_end)], headings[to, clip][0]
                     turn = abs(float(np.degrees(quat.yaw(quat.multiply(new, quat.inverse(old))))))
                     turns[f"{name} to {to}"] = max(turns.get(f"{name} to {to}", 0.0), turn)
-        if drifts:
-            message = 'the clip carries the root away, and it snaps back: give it root = "in_place"'
-            yield self._worst("play_drift", drifts, message)
-        if turns:
-            where = max(turns, key=turns.__getitem__)
-            message = "the root turns about between these clips: do they face the same way?"
-            met = turns[where] <= _FLIP
-            yield self._gate("play_flip", met, turns[where], _FLIP, "deg", where, message)
+        for id, values in (("play_drift", drifts), ("play_flip", turns)):
+            if values:
+                yield self._worst(id, values)
 
     def _roots(self, matrices: Array) -> tuple[Array, Array]:
-        """The root's positions [n, 3], and its rotations [n, 4] from the bind pose."""
+        """Return the root's positions [n, 3], and its rotations [n, 4] from the bind pose."""
         whole = np.tile(np.eye(4), (len(matrices), 1, 1))
         whole[:, :3] = matrices[:, self._root]
         bound = affine.inverse(self._character.skeleton.inverse_binds[self._root])[:3, 3]
         return affine.points(whole, bound), affine.decompose(whole)[1]
 
-    def _worst(self, id: str, values: Mapping[str, float], message: str) -> Gate:
+    def _worst(self, id: str, values: Mapping[str, float]) -> Gate:
         where = max(values, key=values.__getitem__)
-        return self._limits.judge(
-            id, None, values[where], miss=self._miss, message=message, where=where
-        )
+        return self._limits.judge(id, None, values[where], strict=self._strict, where=where)
 
-    def _all(self, id: str, count: int, missed: list[str], message: str) -> Gate:
-        where = ", ".join(missed[:4]) or None
-        return self._gate(id, not missed, count - len(missed), count, "count", where, message)
+    def _all(self, id: str, count: int, missed: list[str]) -> Gate:
+        return self._count(id, count - len(missed), ", ".join(missed[:4]) or None, count)
 
-    def _gate(
-        self, id: str, met: bool, value: float, limit: float, unit: str, where: str | None, why: str
-    ) -> Gate:
-        status: Status = "pass" if met else self._miss
-        return Gate(id, None, status, value, limit, unit, where=where, message="" if met else why)
+    def _count(self, id: str, value: float, where: str | None, wanted: int) -> Gate:
+        met = value == wanted
+        return verdict(id, None, met, strict=self._strict, value=value, limit=wanted, where=where)

@@ -45,7 +45,7 @@ class Gate:
     custom_limit: bool = False
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON data."""
+        """Convert to JSON data."""
         return {**vars(self), "position": self.position and list(self.position)}
 
     @property
@@ -104,7 +104,7 @@ class ClipFacts:
     motion: Mapping[str, Any] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON data, less the curves."""
+        """Convert to JSON data, less the curves."""
         return {
             "name": self.name,
             "duration": self.duration,
@@ -139,11 +139,11 @@ class CheckResult:
         return tuple(gate for gate in self.gates if gate.status == "fail")
 
     def gate(self, id: str, clip: str | None = None) -> Gate:
-        """The gate `id` of `clip`, or of the model. KeyError if it does not apply."""
+        """Find the gate `id` of `clip`, or of the model. KeyError if it does not apply."""
         return {(gate.id, gate.clip): gate for gate in self.gates}[id, clip]
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON data: what `npckit check --json` prints."""
+        """Convert to JSON data: what `npckit check --json` prints."""
         return {
             "passed": self.passed,
             "gates": [gate.to_dict() for gate in self.gates],
@@ -168,6 +168,6 @@ class CheckedFile:
         return self.result is not None and self.result.passed
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON data: `file`, and what `npckit check --json` prints for that file alone."""
+        """Convert to JSON data: `file`, and what `npckit check --json` prints for it alone."""
         alone = self.result.to_dict() if self.result else {"error": str(self.error)}
         return {"file": self.file.as_posix(), "passed": self.passed, **alone}

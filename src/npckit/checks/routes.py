@@ -40,11 +40,11 @@ class Planner:
                     reached.append(way.to)
 
     def ways(self, state: str) -> list[Transition]:
-        """Those that `state` could take."""
+        """List the transitions that `state` could take."""
         return [way for way in self._machine.ways_out(state) if not self._stays(way, state)]
 
     def values(self, state: str, goal: Transition | None, start: Values) -> Values | None:
-        """Values like `start` under which `goal` is taken, or with None nothing is; if any."""
+        """Find values like `start` under which `goal` is taken or, with None, nothing is."""
         return self._search(state, goal, start, frozenset())
 
     def _search(
@@ -66,7 +66,7 @@ class Planner:
         return None
 
     def _taken(self, state: str, goal: Transition | None, values: Values) -> Transition | None:
-        """What `state` takes when a poll is due, and all has happened that `goal` waits for."""
+        """Find what `state` takes at a poll, once all has happened that `goal` waits for."""
         given, staying = goal or Transition(state), False
         for order, way in enumerate(self._machine.ways_out(state)):
             if (
@@ -85,7 +85,7 @@ class Planner:
         return way.polled and way.to == state and any(way is each for each in self._machine.any)
 
     def _find_candidates(self, name: str) -> list[float]:
-        """A value from each range in which no comparison of the parameter changes."""
+        """Pick a value from each range in which no comparison of the parameter changes."""
         machine = self._machine
         if machine.parameters[name].type == "bool":
             return [0.0, 1.0]

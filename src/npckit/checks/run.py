@@ -6,10 +6,11 @@ import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.infer import rig_of
+from npckit.anatomy.landmarks import on_ground
 from npckit.anatomy.posture import hover_height, standing_vertices
 from npckit.checks import model
 from npckit.checks.clips import ClipChecker
-from npckit.checks.intents import IntentChecker
+from npckit.checks.intents import intent_gates
 from npckit.checks.limits import Limits
 from npckit.checks.results import CheckResult
 from npckit.checks.upright import upright
@@ -30,7 +31,7 @@ def check(
     ignore: Collection[str] = (),
     body: Body | None = None,
 ) -> CheckResult:
-    """The gates on `character` and its `clips` (all by default).
+    """Run the gates on `character` and its `clips` (all by default).
 
     `limits` replace the defaults, by gate. `required` clips must exist. If `height` is given it
     must stand so tall, not counting the meshes named in `ignore`. Give its `body` if it is at hand.
@@ -47,9 +48,9 @@ def check(
             allowed = Limits(limits or {}, body.growth)
             checker = ClipChecker(character, body, allowed)
             checked = [checker.check(clip, strict=strict) for clip in chosen]
-            promises = IntentChecker(character, body, allowed)
+            level = on_ground(body)
             for clip, (clip_gates, _) in zip(chosen, checked, strict=True):
-                clip_gates += promises.check(clip)
+                clip_gates += intent_gates(character, level, clip, allowed)
     except NotFiniteError as error:
         return CheckResult((model.not_finite(error),), notes=character.notes)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from npckit.anatomy.body import growth_at
 from npckit.checks.limits import Limits
-from npckit.checks.results import Gate, Status
+from npckit.checks.registry import default_limit, judge, not_measured, verdict
+from npckit.checks.results import Gate
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.topology import Topology
@@ -16,87 +17,61 @@ from npckit.rigging.accept.islands import Floating, floating
 from npckit.rigging.accept.shape import shape_of
 from npckit.rigging.accept.steps import untextured
 
-_FACING_DEGREES = 10.0
-# Of the pixels. Models whose atlas decimation tore measure 4% and more; baked, under 1%.
-_UNLIKE = 0.03
-
 
 def acceptance(character: Character, *, front_stated: bool = False) -> tuple[Gate, ...]:
-    """`facing`, `islands` and `textured`, of the rest shape.
+    """Judge `facing`, `islands` and `textured`, of the rest shape.
 
     Only `facing` can fail, and with `front_stated` it too only warns: the user knows best.
     """
     shape = shape_of(character)
     islands = floating(shape)
-    plain = untextured(character)
     return (
-        _facing(shape, islands, miss="warn" if front_stated else "fail"),
+        _facing(shape, islands, strict=not front_stated),
         _islands(character, shape, islands),
-        Gate(
-            "textured",
-            None,
-            "warn" if plain else "pass",
-            unit="count",
-            message="it is all one colour: export it with its texture" if plain else "",
-        ),
+        verdict("textured", None, not untextured(character)),
     )
 
 
 def bind(
     accepted: Character, rigged: Character, *, limits: Mapping[str, float] | None = None
 ) -> Gate:
-    """`bind`: the furthest that a vertex of either rest shape lies from the other's surface.
+    """Judge `bind`: how far a vertex of either rest shape lies from the other's surface.
 
     The order and the splitting of vertices do not matter. `limits` may replace the default.
     """
     shapes = shape_of(accepted), shape_of(rigged)
     misses = [_furthest(shapes[1].positions, shapes[0]), _furthest(shapes[0].positions, shapes[1])]
     distance, position = max(misses)
-    message = "the shape has changed: a piece is lost, or the rest pose is not the bind pose"
     allowed = Limits(limits or {}, growth_at(float(np.ptp(shapes[0].positions[:, 1]))))
-    return allowed.judge("bind", None, distance, miss="fail", message=message, position=position)
+    return allowed.judge("bind", None, distance, position=position)
 
 
 def likeness(original: Character, reduced: Character) -> Gate:
-    """`likeness`: the share of pixels in which pictures of the two differ. Both stand alike."""
-    share = unlike(original, reduced)
-    if share <= _UNLIKE:
-        return Gate("likeness", None, "pass", share, _UNLIKE, "share")
-    message = "it looks unlike the mesh that it was reduced from: allow more triangles"
-    return Gate("likeness", None, "warn", share, _UNLIKE, "share", message=message)
+    """Judge `likeness`: the fraction of pixels in which pictures of the two differ."""
+    return judge("likeness", None, unlike(original, reduced))
 
 
-def _facing(shape: Topology, islands: Floating, *, miss: Status) -> Gate:
+def _facing(shape: Topology, islands: Floating, *, strict: bool) -> Gate:
     found = find_facing(shape, islands.body)
     if not found.evidence:
         message = "its shape does not tell which way it faces: look at a picture of it"
-        return Gate("facing", None, "not_measured", None, _FACING_DEGREES, "deg", message=message)
+        return not_measured("facing", None, message, default_limit("facing"))
     degrees = abs(float(np.degrees(found.yaw)))
-    message = "" if degrees <= _FACING_DEGREES else f"{found}: state its front"
-    status = miss if message else "pass"
-    return Gate("facing", None, status, degrees, _FACING_DEGREES, "deg", message=message)
+    return judge("facing", None, degrees, f"{found}: state its front", strict=strict)
 
 
 def _islands(character: Character, shape: Topology, islands: Floating) -> Gate:
     if not islands.count:
-        return Gate("islands", None, "pass", 0, 0, "count")
+        return judge("islands", None, 0)
     ends = np.cumsum([len(mesh.positions) for mesh in character.meshes])
     first = np.argmax(islands.vertices[shape.vertices])
-    return Gate(
-        "islands",
-        None,
-        "warn",
-        islands.count,
-        0,
-        "count",
-        where=character.meshes[np.searchsorted(ends, first, side="right")].name,
-        position=islands.position,
-        message=f"{islands.share:.1%} of the surface floats apart: main_island keeps only the body",
-    )
+    where = character.meshes[np.searchsorted(ends, first, side="right")].name
+    message = f"{islands.share:.1%} of the surface floats apart: main_island keeps only the body"
+    return judge("islands", None, islands.count, message, where=where, position=islands.position)
 
 
 def _furthest(points: Array, shape: Topology) -> tuple[float, tuple[float, ...]]:
-    """The greatest distance from one of `points` [N, 3] to the surface, and that point."""
+    """Find the greatest distance from one of `points` [N, 3] to the surface, and that point."""
     import igl
 
     squares = igl.point_mesh_squared_distance(points, shape.positions, shape.triangles)[0]

@@ -23,7 +23,7 @@ _PATIENCE = 3
 
 @dataclass(eq=False)
 class Actor:
-    """One character, which is to take `way` out of `origin` at `share` of that state's clip.
+    """One character, which is to take `way` out of `origin` at `phase` of that state's clip.
 
     Attributes:
         taken: it did so.
@@ -38,7 +38,7 @@ class Actor:
     slot: int
     origin: str
     way: Transition
-    share: float
+    phase: float
     values: Values
     taken: bool = False
     visits: list[tuple[str, int]] = field(default_factory=list)
@@ -83,7 +83,7 @@ class Tour:
             yield [actor for actor in scripts if actor.watched]
 
     def showing(self, actor: Actor) -> list[str]:
-        """The states whose clips make up the pose of `actor`, newest first."""
+        """List the states whose clips make up the pose of `actor`, newest first."""
         states = []
         for state, frame in reversed(actor.visits):
             states.append(state)
@@ -104,13 +104,13 @@ class Tour:
         origin, target = machine.states[actor.origin], machine.states[way.to]
         length = self._length(actor.origin)
         settling = origin.fade if origin.loop else min(origin.fade, length / 2)
-        seconds = settling + actor.share * (length if origin.loop else length - settling)
+        seconds = settling + actor.phase * (length if origin.loop else length - settling)
         if not way.at_end and self._stay(actor):
             for step in range(int(seconds / STEP)):
                 actor.watched = bool(origin.blend) and step % 4 == 0
                 yield
         actor.watched = False
-        counted = bool(way.trigger) and not target.loop and actor.share == 0
+        counted = bool(way.trigger) and not target.loop and actor.phase == 0
         if not (yield from self._take(actor, way, counted=counted)):
             return
         actor.taken = actor.watched = True
@@ -162,8 +162,8 @@ class Tour:
         """Give the actor values under which its state takes `goal`, if there are any."""
         start = dict(actor.values)
         if self._fastest:
-            # From a crawl to a little over the fastest clip, out of step with `share`.
-            start[SPEED] = self._fastest * (actor.share * 3 % 1 + 1 / _TRIES) * 1.1
+            # From a crawl to a little over the fastest clip, out of step with `phase`.
+            start[SPEED] = self._fastest * (actor.phase * 3 % 1 + 1 / _TRIES) * 1.1
         values = self._planner.values(actor.visits[-1][0], goal, start)
         for name, value in (values or {}).items():
             if value != actor.values[name]:
@@ -176,7 +176,7 @@ class Tour:
         return self._machine.states[state].clips
 
     def _length(self, state: str) -> float:
-        """Seconds of the state's clip, or of a blend's slowest gait."""
+        """Return the seconds of the state's clip, or of a blend's slowest gait."""
         clips = self._clips(state)
         return float(np.max([self._character.clip(name).duration for name in clips[1:] or clips]))
 

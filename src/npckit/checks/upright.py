@@ -3,29 +3,25 @@
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.checks.registry import default_limit, judge, not_measured
 from npckit.checks.results import Gate
 from npckit.core.affine import best_rotations
 from npckit.core.clip import Clip
 
-# Degrees. A sprinter leans by half of this; a wrong up axis gives 90.
-_MOST_TILT = 60.0
 _HOW = ", with `npckit convert --up` or a recipe's `up`"
 
 
 def upright(body: Body, clip: Clip | None) -> Gate:
-    """The least tilt of `body` in `clip`, or at rest."""
+    """Judge the least tilt of `body` in `clip`, or at rest."""
     surface, up = body.surface, np.array(body.rig.up)
     if clip is None and not body.rig.is_known("up"):
         message = "it has no legs by which to tell its up from its down"
-        return Gate("upright", None, "not_measured", None, _MOST_TILT, "deg", message=message)
+        return not_measured("upright", None, message, default_limit("upright"))
     times = np.linspace(0, clip.duration, 9) if clip else np.zeros(1)
     rest, posed = surface.sparse.rest, surface.sparse.vertices(clip, times)
     ups = best_rotations(rest, posed) @ up
     tilts = np.degrees(np.arccos(np.clip(ups[:, 1], -1, 1)))
     tilt, time = float(tilts.min()), float(times[tilts.argmin()]) if clip else None
-    name = clip.name if clip else None
-    if tilt <= _MOST_TILT:
-        return Gate("upright", name, "pass", tilt, _MOST_TILT, "deg", time)
     remedy = "state its up axis" + (", or its kind as `free`" if clip else _HOW)
     message = f"the body lies {tilt:.0f} degrees from upright: {remedy}"
-    return Gate("upright", name, "fail", tilt, _MOST_TILT, "deg", time, message=message)
+    return judge("upright", clip.name if clip else None, tilt, message, time=time)

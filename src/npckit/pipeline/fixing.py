@@ -9,6 +9,7 @@ from npckit import checks
 from npckit.anatomy.infer import body_of
 from npckit.anatomy.kinds import idle_clip
 from npckit.checks.limits import Limits
+from npckit.checks.registry import judge, verdict
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
@@ -142,7 +143,7 @@ def finish(
 def unmended(character: Character) -> list[checks.Gate]:
     """A failed `finish` gate for each clip that could not be mended."""
     return [
-        checks.Gate("finish", note.where, "fail", unit="count", message=note.message)
+        verdict("finish", note.where, False, note.message)
         for note in character.notes
         if note.id == UNMENDED
     ]
@@ -186,10 +187,7 @@ def _unmended(name: str, reason: str, options: RepairOptions) -> Note:
 
 
 def _shortfall(best: Candidate, limits: Mapping[str, float]) -> str:
-    gates = (
-        checks.Gate(id, None, "fail", value, limits[id], "share" if id == "contact" else "m")
-        for id, value in best.figures.items()
-    )
+    gates = (judge(id, None, value, limit=limits[id]) for id, value in best.figures.items())
     figures = ", ".join(f"{g.id} {g.figure(g.value)} (limit {g.figure(g.limit)})" for g in gates)
     had = f"the best try had {figures}" if figures else ""
     return ", and ".join(filter(None, (had, best.unlike)))

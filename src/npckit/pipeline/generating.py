@@ -4,8 +4,10 @@ import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import product
 
 from npckit import checks
+from npckit.anatomy.body import Body
 from npckit.anatomy.kinds import idle_clip
 from npckit.checks.limits import Limits
 from npckit.core.character import Character, Note
@@ -13,10 +15,10 @@ from npckit.core.clip import Clip
 from npckit.core.intent import Style
 from npckit.core.sampling import sample
 from npckit.formats.registry import as_written, glb_path
+from npckit.motion.generate.gaits import dragged_foot
 from npckit.motion.generate.making import make
-from npckit.motion.generate.puppet import Puppet
-from npckit.motion.generate.refusals import admit, check_settings
-from npckit.motion.generate.settings import CLIPS, Attack, Settings, Usage
+from npckit.motion.generate.refusals import admit, check_settings, locked_joints
+from npckit.motion.generate.settings import CLIPS, GAIT_CLIPS, Attack, Settings, Usage
 from npckit.motion.generate.stance import relaxed
 from npckit.pipeline.files import Source, as_character, as_names, check_output, deliver
 
@@ -66,7 +68,8 @@ def animate(
 ) -> Character:
     """`character` with the clips that `settings` ask for. Those that fail are noted as `FAILED`."""
     bound, settings, notes = admit(character, settings)
-    stance = relaxed(bound, character, settings.stance)
+    locked = locked_joints(bound, character)
+    stance = relaxed(bound, locked, character, settings.stance)
     for clip in character.clips:
         # One that the new clip is layered on lives on in it.
         if clip.name in settings.clips and getattr(settings, clip.name.lower()).source is not clip:
@@ -76,11 +79,11 @@ def animate(
     made: dict[str, Clip] = {}
     for name in (name for name in _ORDER if name in settings.clips):
         _log.info("generating %s (%d of %d)", name, len(made) + 1, len(set(settings.clips)))
-        puppet, idle = stance, made.get("Idle") or idle_clip(replace(character, clips=kept))
+        body, idle = stance, made.get("Idle") or idle_clip(replace(character, clips=kept))
         if idle and name in ("Attack", "Hit", "Death"):
-            puppet = replace(stance, pose=sample(character.skeleton, idle, 0.0)[0])
+            body = stance.posed(sample(character.skeleton, idle, 0.0)[0])
         stage = replace(character, clips=(idle,) if idle and name != "Idle" else ())
-        made[name], note = _passing(stage, puppet, name, settings, limits or {})
+        made[name], note = _passing(stage, body, locked, name, settings, limits or {})
         notes += [note] if note else []
         if note and note.id == FAILED:
             _log.info("%s", note.message)
@@ -90,13 +93,19 @@ def animate(
 
 
 def _passing(
-    stage: Character, puppet: Puppet, name: str, settings: Settings, limits: Mapping[str, float]
+    stage: Character,
+    body: Body,
+    locked: frozenset[int],
+    name: str,
+    settings: Settings,
+    limits: Mapping[str, float],
 ) -> tuple[Clip, Note | None]:
     """The liveliest try at a clip that passes on `stage`, or else the first, with a note."""
-    numbers = Limits(limits, puppet.body.growth).by_gate()
+    numbers = Limits(limits, body.growth).by_gate()
     tries: list[tuple[Clip, str]] = []
-    for vigour in _VIGOURS:
-        clip = make(puppet, name, settings, limits=numbers, vigour=vigour)
+    dragged = dragged_foot(body) if name in GAIT_CLIPS else None
+    for shuffle, vigour in product((False, True) if dragged else (False,), _VIGOURS):
+        clip = make(body, locked, name, settings, limits=numbers, vigour=vigour, shuffle=shuffle)
         written = as_written(replace(stage, clips=(*stage.clips, clip)))
         failures = [
             g for g in checks.check(written, clips=[name], limits=limits).failures if g.clip
@@ -104,11 +113,23 @@ def _passing(
         if not failures and not tries:
             return clip, None
         if not failures:
-            message = f'"{name}" was toned down to {vigour:.0%}, since at its fullest {tries[0][1]}'
-            return clip, Note("toned_down", message, "info", vigour, name)
+            return clip, _toned_down(clip, *tries[0], vigour, dragged, shuffle=shuffle)
         figures = (
             f"{g.message} ({g.id} {g.figure(g.value)}, limit {g.figure(g.limit)})" for g in failures
         )
         tries.append((clip, "; ".join(figures)))
     clip, faults = tries[0]
     return clip, Note(FAILED, f'"{name}" fails its gates: {faults}', where=name)
+
+
+def _toned_down(
+    clip: Clip, fullest: Clip, faults: str, vigour: float, dragged: str | None, *, shuffle: bool
+) -> Note:
+    """Say why `clip` is less than the `fullest` try. It is a warning if weights are the cause."""
+    how = "a shuffle" if shuffle else f"{vigour:.0%}"
+    if clip.speed and fullest.speed:
+        how += f", and goes at {clip.speed:.2f} m/s rather than {fullest.speed:.2f}"
+    message = f'"{clip.name}" was toned down to {how}, since at its fullest {faults}'
+    if dragged:
+        message += f': the sole of "{dragged}" is partly weighted to another leg, which drags it'
+    return Note("toned_down", message, "warning" if dragged else "info", vigour, clip.name)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from npckit.core import quat
+from npckit.core import quat, two_bone
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.skeleton import Skeleton
@@ -107,9 +107,20 @@ def _foot(take: Take, side: str, offset: Array, *, pitch: Array, splay: float) -
     ankle = take.rest(f"{side}Foot")
     pivot = np.where(pitch[:, None] > 0, take.rest(f"{side}Toes"), ankle * [1, 0, 1] + HEEL)
     target = offset + pivot + quat.rotate(degrees(x=pitch), ankle - pivot)
-    take.reach(f"{side}Foot", target, quat.rotate(degrees(y=splay), _AHEAD), bend=_AHEAD)
+    _reach(take, f"{side}Foot", target, quat.rotate(degrees(y=splay), _AHEAD), bend=_AHEAD)
     take.orient(f"{side}Foot", degrees(x=pitch, y=splay))
     take.orient(f"{side}Toes", degrees(x=np.minimum(pitch, 0), y=splay))
+
+
+def _reach(take: Take, end: str, target: Array, pole: Array, *, bend: Array) -> None:
+    """Bring `end` to `target` [F, 3] with the two bones above it, as `two_bone.solve` does."""
+    upper, lower, tip = take.skeleton.lineage(take.skeleton.index(end))[-3:]
+    moved = target - take.position(upper) + take.rest(upper)
+    turns = two_bone.solve(
+        take.rest(upper), take.rest(lower), take.rest(tip), moved, pole, bend=bend
+    )
+    take.orient(upper, turns.upper)
+    take.orient(lower, turns.lower)
 
 
 def _hanging(sign: int) -> Array:
@@ -122,7 +133,7 @@ def _arm(take: Take, side: str, sign: int, wrist: Array, *, elbow: Array | None 
     chest = take.orientation("Chest")
     target = take.position(f"{side}UpperArm") + quat.rotate(chest, wrist)
     pole = quat.rotate(chest, vector(0.3 * sign, 0, -1) if elbow is None else elbow)
-    take.reach(f"{side}Hand", target, pole, bend=-_AHEAD)
+    _reach(take, f"{side}Hand", target, pole, bend=-_AHEAD)
 
 
 def _pulse(phase: Array, start: float, full: float, fade: float, end: float) -> Array:

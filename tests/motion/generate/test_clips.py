@@ -13,6 +13,7 @@ from npckit.motion.generate.settings import CLIPS, Attack, Death, Gait, Idle, Se
 from npckit.pipeline.generating import animate
 from support.creatures import BY_STYLE, attacker, bird, imp, ox
 from support.figures import CORNERS, move, turn
+from support.respelling import added_helpers, reparented_limbs, skin, split_bones
 from support.rigs import beast, chain, human, rig, turned, with_other_axes
 
 
@@ -175,3 +176,57 @@ def test_a_source_clip_counts_by_its_weight_and_loses_its_travel(name):
         heads.append(sample(made.skeleton, made.clip(name), 0.5)[0][made.skeleton.index("head")])
     turned_by = quat.distance(heads[0].rotations, heads[1].rotations)
     assert np.degrees(turned_by) == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize("respell", [reparented_limbs, split_bones, added_helpers])
+def test_clips_are_the_same_however_the_rig_is_spelt(respell):
+    plain, other = (animate(c, Settings(clips=CLIPS)) for c in (human(), respell(human())))
+    assert_sound(other)
+    for name in CLIPS:
+        gaps = skin(plain, plain.clip(name)) - skin(other, other.clip(name))
+        assert np.linalg.norm(gaps, axis=-1).max() < 0.005, name
+
+
+@pytest.mark.parametrize("pairs", [3, 4])
+def test_many_legs_step_in_two_sets(pairs):
+    made = npckit.generate(beast(pairs=pairs, thickness=0.01), clips=["Walk"])
+    assert_sound(made)
+    paws = [f"paw{pair}.{side}" for pair in range(pairs) for side in "LR"]
+    down = np.array([part(made, "Walk", paw)[..., 1].min(axis=1) < 0.001 for paw in paws])
+    assert down.sum(axis=0).min() == pairs
+    assert not down.all(axis=1).any()
+
+
+def test_a_birds_nearly_straight_leg_folds_backwards():
+    made = npckit.generate(replace(human(), profile="avian_grounded"), clips=["Walk"])
+    clip, skeleton = made.clip("Walk"), made.skeleton
+    places = skeleton.model_matrices(sample(skeleton, clip, clip.even_times()))[..., :3, 3]
+    hip, knee, ankle = (places[:, skeleton.index(n)] for n in ("thigh.L", "shin.L", "foot.L"))
+    assert np.cross(knee - hip, ankle - knee)[:, 0].max() < 0
+
+
+def cross_weighted(weights):
+    """A human, the corners of whose feet have these `weights` [8] on the other foot."""
+    body = human()
+    meshes = {mesh.name: mesh for mesh in body.meshes}
+    for own, other in (("foot.L", "foot.R"), ("foot.R", "foot.L")):
+        joints = np.tile([*map(body.skeleton.index, (own, other)), 0, 0], (8, 1))
+        split = np.column_stack([1 - weights, weights, 0 * weights, 0 * weights])
+        meshes[own] = replace(meshes[own], joints=joints, weights=split)
+    return replace(body, meshes=tuple(meshes.values()))
+
+
+def test_weight_on_the_other_leg_costs_no_stride_where_the_sole_can_be_held():
+    made = npckit.generate(cross_weighted(0.06 * CORNERS[:, 0]), clips=["Walk"])
+    assert_sound(made)
+    full = attacker("ranged_cast").clip("Walk").speed
+    assert made.clip("Walk").speed == pytest.approx(full, rel=0.05)
+
+
+def test_a_walk_that_its_weights_cut_short_is_warned_of():
+    made = npckit.generate(cross_weighted(0.15 * CORNERS[:, 0]), clips=["Walk"])
+    (note,) = (note for note in made.notes if note.id == "toned_down")
+    assert npckit.check(made).passed
+    assert note.level == "warning"
+    assert f"goes at {made.clip('Walk').speed:.2f} m/s" in note.message
+    assert '"foot.L" is partly weighted to another leg' in note.message

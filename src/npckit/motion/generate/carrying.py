@@ -17,12 +17,12 @@ from npckit.motion import keys
 _ANGLES = np.radians(np.arange(5, 50, 5))
 # Of the character's height: well clear of the band in which a vertex counts as on the ground.
 _CLEARANCE = 0.012
-# Shares of an action over which the hand leaves Idle's grip, and returns to it; gentlest first.
+# Fractions of an action over which the hand leaves Idle's grip, and returns to it; gentlest first.
 _EASES = (0.3, 0.15, 0.08)
 
 
 def carry(character: Character, props: Collection[str]) -> Character:
-    """`character` with each hand turned as little as keeps the meshes `props` off the ground.
+    """Turn each hand as little as keeps the meshes `props` off the ground.
 
     Only generated clips change. The turn is constant in a loop, so its seam stays closed.
     """
@@ -46,7 +46,7 @@ def carry(character: Character, props: Collection[str]) -> Character:
 
 
 def _with_grips(character: Character, joint: int, corners: Array, clearance: float) -> Character:
-    """`corners` [N, 3] are the prop's outermost points, in the space of `joint`."""
+    """Turn `joint` in each clip. `corners` [N, 3] are its prop's outermost points, in its space."""
     skeleton, clips = character.skeleton, {clip.name: clip for clip in character.clips}
     standing = np.zeros(3)
     made = (clip for clip in character.clips if clip.origin == "generated")
@@ -74,17 +74,17 @@ def _with_grips(character: Character, joint: int, corners: Array, clearance: flo
 def _turns(
     heights: Array, corners: Array, clearance: float, standing: Array, *, eased: bool
 ) -> Array | None:
-    """Rotation vectors [F, 3] in the joint's space, as near to `standing` as clears the ground.
+    """Find rotation vectors [F, 3] of the joint, as near to `standing` as clears the ground.
 
     `heights` [F, 4] takes a point of that space to its height. With `eased`, both ends are
     `standing`.
     """
     phase = np.linspace(0, 1, len(heights))
     inside = np.minimum(phase, 1 - phase)
-    shares = [smoothstep(inside / ease) for ease in _EASES] if eased else [np.ones(len(phase))]
+    fades = [smoothstep(inside / ease) for ease in _EASES] if eased else [np.ones(len(phase))]
     for angle in (0, *_ANGLES):
-        for share in shares:
-            turns = standing + angle * _directions(60)[:, None] * share[:, None]  # [axis, F, 3]
+        for fade in fades:
+            turns = standing + angle * _directions(60)[:, None] * fade[:, None]  # [axis, F, 3]
             ups = quat.rotate(quat.from_rotvec(-turns), heights[:, :3])
             lowest = ((ups @ corners.T).min(axis=2) + heights[:, 3]).min(axis=1)
             if lowest.max() >= clearance:
@@ -104,7 +104,7 @@ def _turned(character: Character, clip: Clip, joint: int, times: Array, turns: A
 
 
 def _directions(count: int) -> Array:
-    """[count, 3]: unit vectors, spread evenly over the sphere."""
+    """Spread unit vectors [count, 3] evenly over the sphere, on a Fibonacci lattice."""
     y = 1 - (2 * np.arange(count) + 1) / count
     around = np.arange(count) * np.pi * (3 - np.sqrt(5))
     return np.column_stack(

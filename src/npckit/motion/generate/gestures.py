@@ -1,99 +1,137 @@
-"""What the upper body does in every clip: a trailing tail, a steadied head, swinging arms."""
+"""Applying a motion's `moves` to the trunk, head, tail and free limbs of a body."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
 
+from npckit.anatomy import landmarks
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm
-from npckit.motion.generate.puppet import Puppet, sign_of
-from npckit.motion.generate.take import Take, degrees, vector
+from npckit.motion.generate.curves import Curves
+from npckit.motion.generate.posing import BodyTake
+from npckit.motion.generate.proportions import limb_measures, limb_span
+from npckit.motion.generate.take import vector
 
-# The furthest that a tail, a neck or an arm is raised to keep it off the ground.
-_MOST_RAISE = np.radians(50)
-
-
-def trail(puppet: Puppet, take: Take, wave: Callable[[float], tuple[Array, Array]]) -> None:
-    """Run a wave down the tail: `wave(lag)`, for a lag of 0 to 1, is its pitch and turn [F]."""
-    tail = puppet.rig.tail
-    for index, joint in enumerate(tail):
-        pitch, turn = wave(index / max(len(tail) - 1, 1))
-        # The wave's lag cancels some of what the joints add up to.
-        share = min(1.0, 1.5 / len(tail))
-        puppet.bend(take, [joint], x=pitch * share, y=turn * share)
+# How far a tail, a neck or an arm may be raised to keep it off the ground, and in how many steps.
+_MOST_RAISE, _RAISES = np.radians(50), 3
+# Vertices that show where a part is lowest.
+_ENOUGH = 1500
 
 
-def steady_head(puppet: Puppet, take: Take, share: float) -> None:
-    """Take `share` of the body's turning out of the head, along the neck."""
-    joints = _free_neck(puppet)
-    if joints:
-        carried = quat.to_rotvec(take.orientation(puppet.skeleton.parents[joints[0]]))
-        for joint in joints:
-            take.turn(joint, quat.from_rotvec(-carried * share / len(joints)))
+def perform(take: BodyTake, curves: Curves) -> None:
+    """Move every part but the legs as `curves` say. `motions.toml` lists the parts."""
+    rig = take.body.rig
+    take.carry(curves.offset("body"), curves.rotation("body"))
+    for joint in take.carriers:
+        take.swell(joint, 1 + curves.channel("body", "swell"))
+    take.bend(rig.spine, curves.rotation("spine"))
+    for joint in take.free(rig.spine)[-1:]:
+        take.move(joint, curves.offset("chest"))
+    _pose_head(take, curves)
+    for index, joint in enumerate(rig.tail):
+        link = replace(curves, along=index / max(len(rig.tail) - 1, 1))
+        take.bend([joint], link.rotation("tail", 1, min(1, curves["tail_gain"] / len(rig.tail))))
+    for limb in take.limbs:
+        own = curves.knowing(**limb_measures(take.body, limb))
+        _pose_limb(take, limb, replace(own, along=limb.sign > 0))
 
 
-def look(puppet: Puppet, take: Take, **angles: Array) -> None:
-    """Turn the head by the `angles` of `degrees`, half of that in the neck."""
-    anatomy = puppet.rig
-    halves = {axis: angle / 2 for axis, angle in angles.items()}
-    puppet.bend(take, anatomy.neck or [anatomy.head], **halves)
-    puppet.bend(take, [anatomy.head], **halves)
+def _pose_head(take: BodyTake, curves: Curves) -> None:
+    rig = take.body.rig
+    neck = take.free((*rig.neck, rig.head))
+    if not neck:
+        return
+    carried = quat.to_rotvec(take.orientation(rig.parents[neck[0]]))
+    take.bend(neck, quat.from_rotvec(-carried * curves["steady"]))
+    for joints in (rig.neck or [rig.head], [rig.head]):
+        take.bend(joints, curves.rotation("gaze", fraction=0.5))
+    parts = {"neck_base": rig.neck[:1], "neck": rig.neck, "head": neck[-1:]}
+    parts["jaw"] = [jaw.joints[0] for jaw in rig.of_kind("jaw")]
+    for part in filter(curves.moves, parts):
+        take.bend(parts[part], curves.rotation(part))
+
+    chest = (take.body.pelvis, *rig.spine)[-1]
+
+    def stretch(offset: Array) -> None:
+        for joint in neck:
+            take.move(joint, quat.rotate(take.orientation(chest), offset) / len(neck))
+
+    stretch(curves.offset("head"))
+    for muzzle in landmarks.find(take.body, "head") if curves.moves("muzzle") else ():
+        frame = int(np.abs(take.phase - curves["impact"]).argmin())
+        start, struck = take.skin(muzzle.vertices)[[0, frame]].mean(axis=1)
+        back = quat.inverse(take.orientation(chest)[frame])
+        gained = quat.rotate(back, struck - take.position(chest)[frame]) - start + take.rest(chest)
+        missing = np.maximum(curves.offset("muzzle")[frame] - gained, 0) * [0, 1, 1]
+        stretch(curves.channel("muzzle", "weight")[:, None] * missing)
 
 
-def thrust_head(puppet: Puppet, take: Take, offset: Array) -> None:
-    """Move the head by `offset` [F, 3] along the chest's axes, with the neck stretching evenly."""
-    joints = _free_neck(puppet)
-    moved = quat.rotate(take.orientation(puppet.chest), offset)
-    for joint in joints:
-        take.move(joint, moved / len(joints))
+def _pose_limb(take: BodyTake, limb: Arm, curves: Curves) -> None:
+    is_arm = limb.kind == "arm"
+    for part in filter(curves.moves, ("limb", "arm" if is_arm else "wing")):
+        take.turn(limb.shoulder, curves.rotation(part, limb.sign))
+    if is_arm and limb.elbow is not None:
+        upper = take.rest(limb.elbow) - take.rest(limb.shoulder)
+        hinge = unit(np.cross(unit(upper), vector(y=curves["elbow_rise"], z=1)))
+        flex = np.radians(curves.channel("elbow", "flex"))
+        take.turn(limb.elbow, quat.from_rotvec(flex[:, None] * hinge))
+    if is_arm and limb.hand is not None:
+        take.turn(limb.hand, curves.rotation("hand", limb.sign))
+    if is_arm and curves.moves("aim"):
+        _aim(take, limb, curves)
+    if not is_arm and curves.moves("spread"):
+        _spread(take, limb, curves)
 
 
-def flex_elbow(puppet: Puppet, take: Take, arm: Arm, angle: Array) -> None:
-    """Bend the forearm forwards by `angle` [F] degrees more."""
+def _aim(take: BodyTake, arm: Arm, curves: Curves) -> None:
+    """Straighten `arm`, and point it forwards."""
+    weight, (out, up, _) = curves.channel("aim", "weight"), curves.offset("aim")[0]
+    aim = vector(arm.sign * out, up, np.sqrt(1 - out**2 - up**2))
+    upper = span = limb_span(take.body, arm)
     if arm.elbow is not None:
-        upper = unit(puppet.places[arm.elbow] - puppet.places[arm.shoulder])
-        hinge = unit(np.cross(upper, vector(y=0.3, z=1)))
-        take.turn(arm.elbow, quat.from_rotvec(np.radians(angle)[:, None] * hinge))
+        upper = take.rest(arm.elbow) - take.rest(arm.shoulder)
+        straight = quat.between(span - upper, upper)
+        take.turn(arm.elbow, quat.slerp(quat.IDENTITY, straight, curves["straighten"] * weight))
+    take.turn(arm.shoulder, quat.slerp(quat.IDENTITY, quat.between(upper, aim), weight))
+    thrust = curves["thrust"] * weight[:, None] * unit(aim * [1, 0, 1])
+    take.move(arm.shoulder, quat.rotate(take.orientation(take.body.rig.parents[arm.top]), thrust))
 
 
-def breathe(puppet: Puppet, take: Take, rise: Array) -> None:
-    """Raise the chest by `rise` [F] metres: the back arches and the shoulders lift."""
-    anatomy, share = puppet.rig, rise / puppet.height
-    spine = [joint for joint in anatomy.spine if joint not in puppet.stiff]
-    puppet.carry(take, vector(y=rise * (0.5 if spine else 1)))
-    # With no legs to rise on, it swells.
-    for joint in () if puppet.limbs else puppet.carriers:
-        take.swell(joint, 1 + 2 * share)
-    if spine:
-        puppet.bend(take, spine, x=-share * (60 if puppet.on_all_fours else 170))
-        take.move(spine[-1], vector(y=0.3 * rise))
-    for arm in puppet.arms:
-        take.turn(puppet.shoulder(arm), degrees(z=sign_of(arm) * 200 * share))
+def _spread(take: BodyTake, wing: Arm, curves: Curves) -> None:
+    """Unfold `wing` to its full size, straight out to the side, and bend its outer joints."""
+    body, shoulder, weight = take.body, wing.shoulder, curves.channel("spread", "weight")
+    full = body.rig.neutral.scales[shoulder, 0] / body.pose.scales[shoulder, 0]
+    take.swell(shoulder, 1 + (full - 1) * weight)
+    unfold = quat.from_rotvec(take.departures(body.rig.neutral)[0][shoulder])
+    level = quat.between(quat.rotate(unfold, limb_span(body, wing)), vector(wing.sign))
+    take.turn(shoulder, quat.slerp(quat.IDENTITY, quat.multiply(level, unfold), weight))
+    sweep, outer = curves.rotation("wing", wing.sign), wing.joints[1:]
+    for joint in outer:
+        bend = curves.rotation("spread", wing.sign, 1 / len(outer))
+        take.swing(joint, quat.multiply(quat.multiply(sweep, bend), quat.inverse(sweep)))
 
 
-def keep_clear(puppet: Puppet, take: Take, *, margin: float, give: Array | None = None) -> None:
-    """Raise the tail, the head and the arms just enough to stay `margin` metres off the ground.
+def keep_clear(take: BodyTake, margin: float, give: Array | None = None) -> None:
+    """Raise the tail, the head and the free limbs to stay `margin` metres off the ground.
 
     With `give` [F], which is 0 where the pose must stay, they rise only when they have to.
     """
-    anatomy = puppet.rig
-    neck = [joint for joint in (*anatomy.neck, anatomy.head) if joint is not None]
-    ends = (*anatomy.tail[:1], *neck[:1]) if puppet.limbs else ()
-    for top in (*ends, *map(puppet.shoulder, puppet.arms)):
-        own = puppet.below(top)
-        own = own[:: len(own) // 1500 + 1]
-        bears_legs = any(top in puppet.skeleton.lineage(limb.leg.hip) for limb in puppet.limbs)
-        for _ in range(3 if len(own) and not bears_legs and top not in puppet.stiff else 0):
-            points = puppet.skin(take, own)
+    rig = take.body.rig
+    ends = (*rig.tail[:1], *(*rig.neck, rig.head)[:1]) if take.feet else ()
+    bearers = {joint for leg in take.feet for joint in rig.lineage(leg.hip)}
+    for top in take.free((*ends, *(limb.shoulder for limb in take.limbs))):
+        own = landmarks.below(take.body, top)
+        for _ in range(_RAISES if len(own) and top not in bearers else 0):
+            points = take.skin(own[:: len(own) // _ENOUGH + 1])
             lowest = points[np.arange(len(points)), points[..., 1].argmin(axis=1)]
-            if lowest[:, 1].min() > margin - 0.3 * puppet.body.band:
+            if lowest[:, 1].min() > margin - take.body.band / 3:
                 break
             levers = (lowest - take.position(top)) * [1, 0, 1]
             lengths = np.maximum(np.linalg.norm(levers, axis=1), 1e-9)
-            angles = np.clip((margin - lowest[:, 1]) / lengths, 0, _MOST_RAISE / 3)
+            angles = np.clip((margin - lowest[:, 1]) / lengths, 0, _MOST_RAISE / _RAISES)
             turns = angles[:, None] * unit(np.cross(levers, vector(y=1)))
             if give is None:
                 turns[:] = turns[angles.argmax()]
@@ -107,15 +145,3 @@ def keep_clear(puppet: Puppet, take: Take, *, margin: float, give: Array | None 
                 least = np.minimum(needed / np.maximum(np.linalg.norm(turns, axis=1), 1e-9), 1)
                 turns *= np.maximum(give, least)[:, None]
             take.swing(top, quat.from_rotvec(turns))
-
-
-def hanging(puppet: Puppet, arm: Arm) -> float:
-    """1 for an arm that hangs, down to 0 for one that is held level, as a raptor's claws are."""
-    tip = unit(puppet.tip(arm))
-    return float(np.clip((0.75 - tip[2]) / 0.45, 0, 1))
-
-
-def _free_neck(puppet: Puppet) -> list[int]:
-    """Those joints of the neck and the head that may turn."""
-    anatomy = puppet.rig
-    return [j for j in (*anatomy.neck, anatomy.head) if j is not None and j not in puppet.stiff]

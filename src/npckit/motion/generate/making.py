@@ -1,17 +1,18 @@
 """Making one clip by its name, and planting its feet where posing alone falls short."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
+from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
+from npckit.anatomy.landmarks import standing_feet
 from npckit.core.clip import Clip
 from npckit.motion.finish import grounding
 from npckit.motion.finish.reduce import reduce_keys
 from npckit.motion.generate.attacks import attack
 from npckit.motion.generate.gaits import gait
-from npckit.motion.generate.idle import idle
-from npckit.motion.generate.puppet import Puppet
-from npckit.motion.generate.reactions import death, hit
-from npckit.motion.generate.settings import Settings
+from npckit.motion.generate.settings import GAIT_CLIPS, Settings
+from npckit.motion.generate.standing import death, hit, idle
 from npckit.motion.plant.feet import SolverSettings, plant
 
 # Of a limit. Nearer than this, a clip might fail at another frame rate.
@@ -21,25 +22,31 @@ _MENDABLE = 3.0
 
 
 def make(
-    puppet: Puppet, name: str, settings: Settings, *, limits: Mapping[str, float], vigour: float
+    body: Body,
+    locked: frozenset[int],
+    name: str,
+    settings: Settings,
+    *,
+    limits: Mapping[str, float],
+    vigour: float,
+    shuffle: bool,
 ) -> Clip:
-    """The clip `name`, from a puppet in its stance. `vigour` scales the amounts left to default."""
-    if name in ("Walk", "Run"):
-        running = name == "Run"
-        clip = gait(puppet, settings.run if running else settings.walk, vigour, running=running)
-    elif name == "Idle":
-        clip = idle(puppet, settings.idle, vigour)
-    elif name == "Attack":
-        clip = attack(puppet, settings.attack, vigour)
-    elif name == "Hit":
-        clip = hit(puppet, settings.hit, vigour)
-    else:
-        clip = death(puppet, settings.death, vigour)
+    """Make the clip `name` for a `body` in its stance, without turning the `locked` joints.
 
-    body = puppet.body
+    `vigour` scales the amounts that `settings` leave open. A gait may be a `shuffle`.
+    """
+    makers: dict[str, Callable[..., Clip]] = {
+        **{each: partial(gait, run=each == "Run", shuffle=shuffle) for each in GAIT_CLIPS},
+        "Idle": idle,
+        "Attack": attack,
+        "Hit": hit,
+        "Death": death,
+    }
+    clip = makers[name](body, locked, getattr(settings, name.lower()), vigour)
+    body = body.neutral
     best = grounding.assess(Contact(body, clip), limits, finer=2)
-    if puppet.limbs and _COMFORTABLE < best.excess < _MENDABLE:
-        pinned = name not in ("Walk", "Run")
+    if standing_feet(body) and _COMFORTABLE < best.excess < _MENDABLE:
+        pinned = name not in GAIT_CLIPS
         planted = plant(Contact(body, clip), SolverSettings(), keep=(pinned, pinned))
         again = grounding.assess(Contact(body, planted), limits, finer=2)
         best = min(best, again, key=lambda attempt: attempt.excess)

@@ -6,24 +6,31 @@ from typing import Any, get_args
 
 import numpy as np
 
+from npckit.anatomy import landmarks
+from npckit.anatomy.body import Body
 from npckit.anatomy.infer import body_of
+from npckit.anatomy.plans import PLANS, with_plan
 from npckit.core.character import Character, Note, Profile
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.intent import STYLES, Style
-from npckit.motion.generate import landmarks
-from npckit.motion.generate.profiles import SUITS, nearest_profile, usual_style
-from npckit.motion.generate.puppet import Puppet
-from npckit.motion.generate.settings import CLIPS, EVENTS, Settings
+from npckit.motion.generate.curves import ATTACKS
+from npckit.motion.generate.proportions import leg_length
+from npckit.motion.generate.settings import CLIPS, EVENTS, GAIT_CLIPS, Settings
 
 # The cosine of the most that a body may lean at rest.
 _UPRIGHT = 0.7
 _ANY_SIGN = {"lean", "tilt"}
 _ABOVE_ZERO = {"duration", "stride", "lift", "breath", "reach"}
 _BOUNDS = {"swing": (0.1, 0.75), "source_weight": (0, 1), "duration": (0.1, 60), "reach": (0, 2)}
-# A guess between these is too close a call to refuse a style on.
-_ALIKE = ({"humanoid", "biped_short"}, {"quadruped_turtle", "quadruped_heavy"})
+# Of the leg.
+_LONGEST = {"stride": 1.6, "lift": 0.7}
 _STATE_ROLES = "state its joints under `roles` in a recipe; `npckit inspect` shows what was found"
+_NO_PAIR = "two {part} with a surface, and {count} were found", _STATE_ROLES
+_LACKED = {
+    "head": ("a head with a surface, and none was found", _STATE_ROLES),
+    "shell": ("a shell, and none was found", 'declare a rigid "shell"'),
+}
 
 
 def check_settings(settings: Settings) -> None:
@@ -50,7 +57,7 @@ def check_settings(settings: Settings) -> None:
         raise NpckitError(
             f"windup, impact and recovery are {attack.windup}, {attack.impact}, {attack.recovery}",
             place="attack",
-            hint="give shares of the clip that rise, from above 0 to at most 1",
+            hint="give fractions of the clip that rise, from above 0 to at most 1",
         )
     if attack.event is not None and not attack.event.strip():
         raise NpckitError("it is empty", place="attack.event", hint="give a name, or leave it out")
@@ -69,40 +76,27 @@ def _check_amount(place: str, name: str, value: object) -> None:
             raise NpckitError(f"it is {value}", place=place, hint=f"give a number {lower}{upper}")
 
 
-def admit(character: Character, settings: Settings) -> tuple[Puppet, Settings, list[Note]]:
-    """The bound puppet, `settings` with the style and event filled in, and what was guessed."""
+def admit(character: Character, settings: Settings) -> tuple[Body, Settings, list[Note]]:
+    """Refuse what `character` cannot do.
+
+    Returns its body, `settings` with the style and the event filled in, and what was guessed.
+    """
     check_settings(settings)
     with located(character.source):
         _check_roles(character)
-        puppet = _creature(character)
-        notes = []
         stated = settings.profile or character.profile
-        if stated:
-            _check_profile(puppet, stated)
-            puppet = replace(puppet, profile=stated)
-        else:
-            profile, reason = nearest_profile(puppet.rig.plan), puppet.rig.evidence["plan"].reason
-            wanted = SUITS[settings.attack.style] if settings.attack.style else (profile,)
-            if profile not in wanted and {profile, wanted[0]} in _ALIKE:
-                profile, reason = wanted[0], f"it is to attack with {settings.attack.style}"
-            puppet = replace(puppet, profile=profile)
-            notes.append(Note("profile", f"it moves as {profile}, since {reason}", "guess"))
-        puppet = replace(puppet, stiff=_stiff(puppet, character))
+        body, notes = _planned(_creature(character), stated, settings.attack.style)
+        locked_joints(body, character)
         for name in settings.clips:
-            _check_source(puppet, name, getattr(settings, name.lower()).source)
-        for name in sorted({"Walk", "Run"} & set(settings.clips)):
-            _check_steps(puppet, settings, name.lower())
+            _check_source(body, name, getattr(settings, name.lower()).source)
+        for name in (name for name in GAIT_CLIPS if name in settings.clips):
+            _check_steps(body, settings, name.lower())
         if "Attack" in settings.clips:
-            style = settings.attack.style or usual_style(puppet)
-            headless = puppet.on_all_fours and not landmarks.muzzle(puppet)
-            if headless and not (settings.attack.style or stated):
-                style = "body_slam"
-                notes.append(Note("style", "it attacks with body_slam, having no head", "guess"))
-            else:
-                _check_style(puppet, style, character)
+            style, more = _style(body, character, settings.attack.style, guessed=not stated)
             event = settings.attack.event or EVENTS[settings.usage]
             settings = replace(settings, attack=replace(settings.attack, style=style, event=event))
-    return puppet, settings, notes
+            notes += more
+    return body, settings, notes
 
 
 def _check_roles(character: Character) -> None:
@@ -116,7 +110,7 @@ def _check_roles(character: Character) -> None:
             )
 
 
-def _creature(character: Character) -> Puppet:
+def _creature(character: Character) -> Body:
     if not character.meshes:
         raise NpckitError("it has no surface to animate", hint="give a rigged model")
     body = body_of(character)
@@ -126,36 +120,51 @@ def _creature(character: Character) -> Puppet:
     if body.rig.up[1] < _UPRIGHT:
         hint = f"`npckit convert --up` stands it up; if it does stand, {_STATE_ROLES}"
         raise NpckitError("its legs do not point at the ground", hint=hint)
-    puppet = Puppet.bound(body)
-    if not puppet.height > 0:
+    if not body.height > 0:
         raise NpckitError("it has no height", hint="give a model that stands on the ground")
-    return puppet
+    return landmarks.on_ground(body)
 
 
-def _check_profile(puppet: Puppet, profile: Profile) -> None:
-    count = len(puppet.limbs)
-    if profile.startswith("quadruped") != (count > 2):
+def _planned(body: Body, stated: Profile | None, style: Style | None) -> tuple[Body, list[Note]]:
+    """Give `body` the `stated` plan. A guessed one gives way to a like one that has `style`."""
+    count, plan = len(landmarks.standing_feet(body)), PLANS[stated or body.rig.plan]
+    if stated and (plan.legs[0] > 2) != (count > 2):
         raise NpckitError(
-            f"it is to move as {profile}, but {count} legs were found",
+            f"it is to move as {stated}, but {count} legs were found",
             place="profile",
             hint=f"choose another profile, or {_STATE_ROLES}",
         )
+    if stated:
+        return replace(body, rig=with_plan(body, stated)), []
+    name = next((n for n in (plan.name, *plan.alike) if style in PLANS[n].attacks), plan.name)
+    reason = body.rig.evidence["plan"].reason
+    if name != plan.name:
+        body, reason = replace(body, rig=with_plan(body, name)), f"it is to attack with {style}"
+    return body, [Note("profile", f"it moves as {name}, since {reason}", "guess")]
 
 
-def _stiff(puppet: Puppet, character: Character) -> frozenset[int]:
-    stiff = set(puppet.rig.spine if puppet.profile == "quadruped_turtle" else ())
+def locked_joints(body: Body, character: Character) -> frozenset[int]:
+    """Find the joints of the back and the tail's base that would bend a shell or a rigid region."""
+    rig, surface = body.rig, body.surface
+    locked = set(rig.spine if PLANS[rig.plan].rigid_spine else ())
     for region in character.rigid:
         with located(character.source, f"rigid.{region.name}"):
-            vertices = landmarks.region_vertices(puppet, region)
+            vertices = landmarks.region_vertices(body, region)
             if not len(vertices):
-                hint = "a box is in shares of the height, with y = 0 at the soles"
+                hint = "a box is in fractions of the height, with y = 0 at the soles"
                 raise NpckitError(f'the region "{region.name}" holds no vertex', hint=hint)
-        stiff |= landmarks.stiffened(puppet, vertices, puppet.skeleton.index(region.joint))
-    return frozenset(stiff)
+        moving = np.unique(
+            surface.joints[vertices][surface.weights[vertices] > 1 - landmarks.WHOLLY]
+        )
+        own = set(rig.lineage(body.skeleton.index(region.joint)))
+        for joint in moving[moving < len(body.skeleton)]:
+            locked |= own ^ set(rig.lineage(joint))
+    # A region that a neck or a head bends is weighted wrongly, and its gate should say so.
+    return frozenset(locked & {*rig.spine, *rig.tail[:1]})
 
 
-def _check_source(puppet: Puppet, name: str, source: Clip | None) -> None:
-    if source is not None and not any(c.target in puppet.skeleton.indices for c in source.channels):
+def _check_source(body: Body, name: str, source: Clip | None) -> None:
+    if source is not None and not any(c.target in body.skeleton.indices for c in source.channels):
         raise NpckitError(
             f'"{source.name}" moves no joint of this rig',
             place=f"{name.lower()}.source",
@@ -163,36 +172,47 @@ def _check_source(puppet: Puppet, name: str, source: Clip | None) -> None:
         )
 
 
-def _check_steps(puppet: Puppet, settings: Settings, table: str) -> None:
-    gait, leg = getattr(settings, table), puppet.leg_length
-    for name, most in (("stride", 1.6 * leg), ("lift", 0.7 * leg)):
+def _check_steps(body: Body, settings: Settings, table: str) -> None:
+    gait, leg, feet = getattr(settings, table), leg_length(body), landmarks.standing_feet(body)
+    for name, longest in _LONGEST.items():
         value = getattr(gait, name)
-        if value is not None and (not puppet.limbs or value > most):
-            legs = f"legs of {leg:.3f} m" if puppet.limbs else "no legs"
-            hint = f"give {most:.3f} m at most" if puppet.limbs else "leave it out"
+        if value is not None and (not feet or value > longest * leg):
+            legs = f"legs of {leg:.3f} m" if feet else "no legs"
+            hint = f"give {longest * leg:.3f} m at most" if feet else "leave it out"
             raise NpckitError(f"it is {value} m, with {legs}", place=f"{table}.{name}", hint=hint)
 
 
-def _check_style(puppet: Puppet, style: Style, character: Character) -> None:
+def _style(
+    body: Body, character: Character, asked: Style | None, *, guessed: bool
+) -> tuple[Style, list[Note]]:
+    """Check the style that is `asked` for, or choose the plan's first that the body can do."""
+
     def refusal(cause: str, hint: str = _STATE_ROLES) -> NpckitError:
         return NpckitError(cause, place="attack.style", hint=hint)
 
-    if puppet.profile not in SUITS[style]:
-        suited = " or ".join(name for name, profiles in SUITS.items() if puppet.profile in profiles)
-        cause = f"{style} is for {' or '.join(SUITS[style])}, and this is {puppet.profile}"
-        raise refusal(cause, f"choose {suited}")
-    if style in ("ranged_cast", "flame_roar", "wing_cast"):
-        limbs = "wings" if style == "wing_cast" else "arms"
-        pair = [arm for arm in puppet.arms if arm.order == 0]
-        if len(pair) < 2:
-            raise refusal(f"{style} needs two {limbs} with a surface, and {len(pair)} were found")
-        roots = [puppet.shoulder(arm) for arm in pair]
-        left, right = puppet.places[roots, 0] - puppet.centre[0]
-        if left * right > 0:
-            names = " and ".join(f'"{puppet.skeleton.names[root]}"' for root in roots)
+    def lacks(style: Style) -> str | None:
+        found = ((p, landmarks.find(body, p, character.rigid)) for p in ATTACKS[style]["needs"])
+        return next((part for part, marks in found if len(marks) < landmarks.needed(part)), None)
+
+    suited = PLANS[body.rig.plan].attacks
+    possible = [style for style in suited if not lacks(style)]
+    plainest = PLANS["none"].attacks[0]
+    if guessed and not possible and asked in (None, plainest):
+        message = f"it attacks with {plainest}, having no {lacks(suited[0])}"
+        return plainest, [Note("style", message, "guess")]
+    style = asked or (*possible, *suited)[0]
+    if style not in suited:
+        profiles = " or ".join(name for name in get_args(Profile) if style in PLANS[name].attacks)
+        cause = f"{style} is for {profiles}, and this is {body.rig.plan}"
+        raise refusal(cause, f"choose {' or '.join(suited)}")
+    for part in ATTACKS[style]["needs"]:
+        count = len(landmarks.find(body, part, character.rigid))
+        if count < landmarks.needed(part):
+            lacked, hint = _LACKED.get(part, _NO_PAIR)
+            raise refusal(f"{style} needs {lacked.format(part=part, count=count)}", hint)
+        roots = [limb.shoulder for limb in landmarks.limb_pair(body, part)]
+        if count == 2 and np.prod(body.places[roots, 0] - landmarks.hip_centre(body)[0]) > 0:
+            names = " and ".join(f'"{body.skeleton.names[root]}"' for root in roots)
             hint = "state leftUpperArm and rightUpperArm under `roles`, one on each side"
-            raise refusal(f"the roots of its {limbs}, {names}, are on one side", hint)
-    if style in ("flame_roar", "turtle_bubble", "braced_bash") and not landmarks.muzzle(puppet):
-        raise refusal(f"{style} needs a head with a surface, and none was found")
-    if style == "turtle_bubble" and not len(landmarks.shell(puppet, character.rigid)):
-        raise refusal(f"{style} needs a shell, and none was found", 'declare a rigid "shell"')
+            raise refusal(f"the roots of its {part}, {names}, are on one side", hint)
+    return style, []

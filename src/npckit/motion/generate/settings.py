@@ -14,6 +14,7 @@ Usage = Literal["enemy", "companion"]
 Fall = Literal["back", "left", "right"]
 
 CLIPS = ("Idle", "Walk", "Run", "Attack", "Hit", "Death")
+GAIT_CLIPS = ("Run", "Walk")
 EVENTS: dict[Usage, str] = {"enemy": "OnEnemyAttackImpact", "companion": "OnCompanionAttackImpact"}
 
 
@@ -52,7 +53,9 @@ class Gait(Motion):
 
     stride: Annotated[float | None, "Metres that each foot travels fore and aft."] = None
     lift: Annotated[float | None, "Metres that each sole rises."] = None
-    swing: Annotated[float | None, "The share of the cycle for which a foot is in the air."] = None
+    swing: Annotated[float | None, "The fraction of the cycle for which a foot is in the air."] = (
+        None
+    )
     bob: Annotated[float | None, "Metres that the body goes up and down from its middle."] = None
     sway: Annotated[float | None, "Metres that the body goes to each side."] = None
     lean: Annotated[float | None, "Degrees that the trunk leans forwards."] = None
@@ -68,9 +71,13 @@ class Attack(Motion):
     """The generated Attack."""
 
     style: Annotated[Style | None, "How it attacks; by default, as suits its profile."] = None
-    windup: Annotated[float, "The share of its length at which it is drawn furthest back."] = 0.25
-    impact: Annotated[float, "The share of its length at which it strikes."] = 0.45
-    recovery: Annotated[float, "The share of its length at which it is back in Idle's pose."] = 0.9
+    windup: Annotated[float, "The fraction of its length at which it is drawn furthest back."] = (
+        0.25
+    )
+    impact: Annotated[float, "The fraction of its length at which it strikes."] = 0.45
+    recovery: Annotated[float, "The fraction of its length at which it is back in Idle's pose."] = (
+        0.9
+    )
     event: Annotated[
         str | None, "The name of the impact event, in place of the one that `usage` gives."
     ] = None
@@ -116,8 +123,3 @@ class Settings:
     attack: Attack = field(default_factory=Attack)
     hit: Hit = field(default_factory=Hit)
     death: Death = field(default_factory=Death)
-
-
-def or_else(stated: float | None, default: float) -> float:
-    """`stated`, even if it is 0, or else the `default`."""
-    return default if stated is None else stated

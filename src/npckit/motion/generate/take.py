@@ -9,9 +9,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from npckit.core import affine, quat, two_bone
-from npckit.core.arrays import Array, smoothstep, unit
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip, Kind
+from npckit.core.rig import Rig
 from npckit.core.sampling import bake
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.motion.keys import RATE
@@ -24,7 +25,7 @@ class Take:
 
     Args:
         steps: between frames; by default `RATE` a second.
-        heading: the creature's front, in radians about +Y from the model's +Z.
+        rig: gives body space, and the joint that each follows, whatever its parent may be.
 
     Attributes:
         phase: [F], from 0 at the first frame to 1 at the last.
@@ -37,12 +38,13 @@ class Take:
         *,
         steps: int | None = None,
         base: Pose | None = None,
-        heading: float = 0.0,
+        rig: Rig | None = None,
     ) -> None:
         self.skeleton, self.seconds = skeleton, float(seconds)
         self.phase = np.linspace(0, 1, (round(seconds * RATE) if steps is None else steps) + 1)
         self._base = skeleton.rest if base is None else base
-        to_body = affine.compose(rotation=quat.from_yaw(-heading))
+        self._rig = rig or Rig(skeleton, skeleton.rest)
+        to_body = self._rig.frame
         matrices = np.concatenate([to_body @ skeleton.model_matrices(self._base), to_body[None]])
         self._places = matrices[:, :3, 3]
         self._from_parent = matrices[skeleton.parents, :3, :3]
@@ -57,27 +59,27 @@ class Take:
         self._placed: dict[int, tuple[Array, Array]] = {}
 
     def sine(self, cycles: float = 1, delay: float = 0.0) -> Array:
-        """[F]: a wave that fits the take `cycles` times and rises through 0 at phase `delay`."""
+        """Return a wave [F] of `cycles` periods, which rises through 0 at the phase `delay`."""
         result: Array = np.sin(2 * np.pi * cycles * (self.phase - delay))
         return result
 
     def rest(self, joint: Joint) -> Array:
-        """[3]: where `joint` is in the base pose."""
+        """Return the place [3] of `joint` in the base pose."""
         position: Array = self._places[self._index(joint)]
         return position
 
     def position(self, joint: Joint) -> Array:
-        """[F, 3]: where `joint` is now."""
+        """Return the places [F, 3] of `joint` now."""
         return self._place(self._index(joint))[0]
 
     def orientation(self, joint: Joint) -> Array:
-        """[F, 4]: how `joint` is turned now."""
+        """Return the turns [F, 4] of `joint` now."""
         return self._place(self._index(joint))[1]
 
     def move(self, joint: Joint, offset: Array) -> None:
         """Shift `joint` by `offset` [F, 3]."""
         index = self._index(joint)
-        above = self.orientation(self.skeleton.parents[index])
+        above = self.orientation(self._rig.parents[index])
         self._shifts[index] += quat.rotate(quat.inverse(above), offset)
         self._forget(index)
 
@@ -98,16 +100,6 @@ class Take:
             self.move(joint, quat.rotate(rotation, lever) - lever)
         self.orient(joint, quat.multiply(rotation, self.orientation(joint)))
 
-    def reach(self, end: Joint, target: Array, pole: Array, *, bend: Array) -> None:
-        """Bring `end` to `target` [F, 3] with the two bones above it, as `two_bone.solve` does."""
-        upper, lower, tip = self.skeleton.lineage(self._index(end))[-3:]
-        moved = target - self.position(upper) + self.rest(upper)
-        turns = two_bone.solve(
-            self.rest(upper), self.rest(lower), self.rest(tip), moved, pole, bend=bend
-        )
-        self.orient(upper, turns.upper)
-        self.orient(lower, turns.lower)
-
     def swell(self, joint: int, factor: Array) -> None:
         """Scale `joint` by `factor` [F]. `position` leaves that out for the joints below it."""
         self._growths[:, joint, 0] *= factor
@@ -119,19 +111,32 @@ class Take:
             self._forget(joint)
 
     def departures(self, poses: Pose) -> tuple[Array, Array]:
-        """From the base to `poses` [..., J, ...]: rotation vectors and shifts [..., J, 3]."""
-        own = quat.to_rotvec(quat.multiply(quat.inverse(self._base.rotations), poses.rotations))
+        """Measure `poses` [..., J, ...] from the base: rotation vectors and shifts [..., J, 3]."""
+        frame, parents = self._rig.frame, self._rig.parents
+        base = frame @ self.skeleton.model_matrices(self._base)
+        turned = affine.decompose(
+            frame @ self.skeleton.model_matrices(poses) @ affine.inverse(base)
+        )[1]
+        above = np.where(parents[:, None] < 0, quat.IDENTITY, turned[..., parents, :])
         moves = poses.translations - self._base.translations
         return (
-            np.einsum("jba,...jb->...ja", self._axes, own),
+            quat.to_rotvec(quat.multiply(quat.inverse(above), turned)),
             np.einsum("jab,...jb->...ja", self._from_parent, moves),
         )
 
     def poses(self) -> Pose:
-        """[F, J, ...]: the frames as the skeleton takes them."""
-        axes = self._turns[..., :3] @ self._axes.transpose(0, 2, 1)
-        own = unit(np.concatenate([axes, self._turns[..., 3:]], axis=-1)).transpose(1, 0, 2)
-        moves = (self._shifts @ self._to_parent.transpose(0, 2, 1)).transpose(1, 0, 2)
+        """Return the frames [F, J, ...] as the skeleton takes them."""
+        turns, shifts, parents = self._turns.copy(), self._shifts.copy(), self.skeleton.parents
+        # A detached joint is keyed to stay with the one that it grows from.
+        for joint in np.flatnonzero(self._rig.parents != parents).tolist():
+            origin, above = self._place(parents[joint])
+            position, orientation = self._place(joint)
+            turns[joint] = quat.multiply(quat.inverse(above), orientation)
+            shifts[joint] = quat.rotate(quat.inverse(above), position - origin)
+            shifts[joint] -= self._places[joint] - self._places[parents[joint]]
+        axes = turns[..., :3] @ self._axes.transpose(0, 2, 1)
+        own = unit(np.concatenate([axes, turns[..., 3:]], axis=-1)).transpose(1, 0, 2)
+        moves = (shifts @ self._to_parent.transpose(0, 2, 1)).transpose(1, 0, 2)
         return Pose(
             self._base.translations + moves,
             quat.multiply(self._base.rotations, own),
@@ -139,7 +144,7 @@ class Take:
         )
 
     def clip(self, name: str, kind: Kind, *, loop: bool) -> Clip:
-        """The take as a generated clip."""
+        """Bake the take into a generated clip."""
         channels = bake(self.skeleton, self.phase * self.seconds, self.poses())
         return Clip(name, channels, kind=kind, loop=loop, origin="generated")
 
@@ -150,7 +155,7 @@ class Take:
         if joint < 0:
             return np.zeros((len(self.phase), 3)), np.tile(quat.IDENTITY, (len(self.phase), 1))
         if joint not in self._placed:
-            parent = int(self.skeleton.parents[joint])
+            parent = int(self._rig.parents[joint])
             origin, above = self._place(parent)
             offset = self._places[joint] - self._places[parent] + self._shifts[joint]
             position = origin + quat.rotate(above, offset)
@@ -159,27 +164,18 @@ class Take:
 
     def _forget(self, joint: int) -> None:
         if self._placed.pop(joint, None):
-            for child in self.skeleton.children[joint]:
+            for child in [j for j in self._placed if self._rig.parents[j] == joint]:
                 self._forget(child)
 
 
 def vector(x: ArrayLike = 0, y: ArrayLike = 0, z: ArrayLike = 0) -> Array:
-    """[..., 3] from components that broadcast."""
+    """Stack vectors [..., 3] from components that broadcast."""
     return np.stack(np.broadcast_arrays(*map(np.asarray, (x, y, z))), axis=-1).astype(float)
 
 
 def degrees(x: ArrayLike = 0, y: ArrayLike = 0, z: ArrayLike = 0) -> Array:
-    """Rotations [..., 4]: a pitch about X, then a roll about Z, then a turn about Y.
+    """Make rotations [..., 4]: a pitch about X, then a roll about Z, then a turn about Y.
 
     A positive pitch tips the top forwards, a roll raises the left side, a turn goes left.
     """
     return quat.from_euler(np.radians(vector(y, z, x)), "YZX")
-
-
-def curve(phase: Array, *keys: tuple[float, float]) -> Array:
-    """The values at `phase` of a curve that eases from each (phase, value) to the next."""
-    times, values = np.array(keys).T
-    span = np.clip(np.searchsorted(times, phase, side="right") - 1, 0, len(times) - 2)
-    share = smoothstep((phase - times[span]) / np.diff(times)[span])
-    result: Array = values[span] + share * np.diff(values)[span]
-    return result

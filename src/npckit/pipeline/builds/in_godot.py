@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from npckit import raster
+from npckit.checks.registry import judge, verdict
 from npckit.checks.results import CheckResult, Gate
 from npckit.checks.tour import STEP, Actor, Tour
 from npckit.core.arrays import Array
@@ -99,9 +100,7 @@ def _pose_gate(
         found.append((float(gaps.max()), clip.name if clip else "the rest pose"))
     worst, where = max(found)
     message = "Godot does not pose the vertices as npckit does: report this, with its version"
-    if worst <= limit:
-        return Gate("godot_pose", None, "pass", worst, limit, where=where)
-    return Gate("godot_pose", None, "fail", worst, limit, where=where, message=message)
+    return judge("godot_pose", None, worst, message, limit=limit, where=where)
 
 
 def _toured(character: Character, machine: Machine) -> list[Actor]:
@@ -152,6 +151,4 @@ def _controller_gates(
 
 
 def _count(id: str, value: float, wanted: float, where: str | None, message: str) -> Gate:
-    if value == wanted:
-        return Gate(id, None, "pass", value, wanted, "count", where=where)
-    return Gate(id, None, "fail", value, wanted, "count", where=where, message=message)
+    return verdict(id, None, value == wanted, message, value=value, limit=wanted, where=where)

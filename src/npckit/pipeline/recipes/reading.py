@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from npckit import formats
-from npckit.checks.limits import DEFAULTS
+from npckit.checks.limits import ADJUSTABLE
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import listed
 from npckit.pipeline.recipes.keys import RecipeTable
@@ -73,9 +73,9 @@ def read_recipe(path: Path, *, data: bytes | None = None) -> Recipe:
         )
     keys = validate(document, RecipeTable)
     for gate in keys.check.limits:
-        if gate not in DEFAULTS:
+        if gate not in ADJUSTABLE:
             with document.at("check", "limits", gate):
-                raise NpckitError("no gate has such a limit", hint=did_you_mean(gate, DEFAULTS))
+                raise NpckitError("no gate has such a limit", hint=did_you_mean(gate, ADJUSTABLE))
     return Recipe(keys, document)
 
 

@@ -1,0 +1,60 @@
+"""Posing a skinned body, rather than a bare skeleton. All is in body space and metres."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from npckit.anatomy import landmarks
+from npckit.anatomy.body import Body
+from npckit.core import quat
+from npckit.core.arrays import Array
+from npckit.motion.generate.take import Take, vector
+
+
+class BodyTake(Take):
+    """A take that starts in the pose of `body`, and never turns the `locked` joints by `bend`.
+
+    Attributes:
+        feet, limbs, carriers: the body's `standing_feet`, `skinned_limbs` and `carriers`.
+    """
+
+    def __init__(
+        self, body: Body, locked: frozenset[int], seconds: float = 0.0, steps: int | None = None
+    ) -> None:
+        super().__init__(body.skeleton, seconds, steps=steps, base=body.pose, rig=body.rig)
+        self.body, self.locked = body, locked
+        self.feet, self.limbs = landmarks.standing_feet(body), landmarks.skinned_limbs(body)
+        self.carriers = landmarks.carriers(body)
+
+    def settled(self) -> "BodyTake":
+        """Start a take of one frame from the first pose of this one."""
+        return BodyTake(self.body.posed(self.poses()[0]), self.locked)
+
+    def skin(self, vertices: Array) -> Array:
+        """Return the places [F, V, 3] of `vertices`."""
+        skinned = self.body.surface.subset(vertices).posed(self.poses())
+        return np.asarray(skinned @ self.body.rig.frame[:3, :3].T)
+
+    def carry(self, shift: Array, rotation: Array = quat.IDENTITY) -> None:
+        """Turn the body about its hips by `rotation` [F, 4], then move it by `shift` [F, 3]."""
+        pelvis = self.body.pelvis
+        lever = landmarks.hip_centre(self.body) - self.rest(pelvis)
+        pivot = self.position(pelvis) + quat.rotate(self.orientation(pelvis), lever)
+        for joint in self.carriers:
+            self.swing(joint, rotation, pivot)
+            self.move(joint, shift)
+
+    def rest_on(self, vertices: Array) -> None:
+        """Raise or lower the body until the lowest of `vertices` touches the ground."""
+        self.carry(vector(y=-self.skin(vertices)[..., 1].min(axis=1)))
+
+    def free(self, joints: Iterable[int | None]) -> list[int]:
+        """List those of `joints` that exist and may turn."""
+        return [joint for joint in joints if joint is not None and joint not in self.locked]
+
+    def bend(self, joints: Iterable[int | None], rotation: Array) -> None:
+        """Divide `rotation` [F, 4] evenly among the `free` ones of `joints`."""
+        if free := self.free(joints):
+            each = quat.from_rotvec(quat.to_rotvec(rotation) / len(free))
+            for joint in free:
+                self.turn(joint, each)

@@ -1,0 +1,131 @@
+"""The measures of a body that a motion's amounts follow. Lengths are metres."""
+
+import numpy as np
+
+from npckit.anatomy import landmarks
+from npckit.anatomy.body import Body
+from npckit.anatomy.feet import Foot
+from npckit.anatomy.plans import Plan, gait_plan
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, unit
+from npckit.core.rig import Arm, Leg
+from npckit.motion.generate.curves import MOTIONS, Curves
+from npckit.motion.generate.take import degrees
+from npckit.storage.tables import Table, overlaid
+
+# The cosine of the slope beyond which a leg sprawls, and of that within which a back is upright.
+_SPRAWL, _UPRIGHT = 0.75, 0.9
+# A trunk whose length is over this many times its height lies level.
+_LEVEL = 1.1
+
+
+def plan_of(body: Body) -> Plan:
+    """Return the plan whose gaits and posture `body` takes."""
+    return gait_plan(body.rig.plan, len(landmarks.standing_feet(body)))
+
+
+def curves_for(
+    body: Body, locked: frozenset[int], table: Table, settings: object = None, vigour: float = 1.0
+) -> Curves:
+    """Bind `table` to the measures of `body`, and to the numbers that `settings` state."""
+    rig, places = body.rig, body.places
+    table = overlaid(overlaid(MOTIONS["common"], table), table.get(plan_of(body).posture, {}))
+    stated = vars(settings) if settings else {}
+    neck = [joint for joint in (*rig.neck, rig.head) if joint is not None]
+    skull = body.vertices[landmarks.below(body, *neck[-1:]), 2]
+    given = {
+        "vigour": vigour,
+        "height": body.height,
+        "band": body.band,
+        "leg": leg_length(body),
+        "neck": np.linalg.norm(places[neck[-1]] - places[neck[0]]) if neck else 0,
+        "snout": skull.max() - places[neck[0], 2] if len(skull) else 0,
+        "legged": bool(landmarks.standing_feet(body)),
+        "necked": bool(rig.neck),
+        "supple": not locked.issuperset(rig.spine),
+        "layered": stated["source_weight"] if stated.get("source") else 0,
+    }
+    given |= {name: value for name, value in stated.items() if isinstance(value, int | float)}
+    curves = Curves(table, given, np.zeros(1))
+    for name, move in table.get("rooms", {}).items():
+        dip, pitch = (float(curves.value(move[key])) for key in ("dip", "pitch"))
+        curves = curves.knowing(**{name: _room(body, dip, pitch)})
+    return curves
+
+
+def limb_measures(body: Body, limb: Arm) -> dict[str, float]:
+    """Measure an arm, a wing or a fin, by the names that `motions.toml` lists."""
+    span = limb_span(body, limb)
+    across, _, ahead = unit(span)
+    return {
+        "side": limb.sign,
+        "span": float(np.linalg.norm(span)),
+        "outwards": limb.sign * across,
+        "forwards": ahead,
+        "elbowed": limb.elbow is not None,
+        "folded": folds_back(body, limb),
+    }
+
+
+def limb_span(body: Body, limb: Arm) -> Array:
+    """Return the vector [3] from the shoulder of `limb` to the middle of its far end."""
+    end = body.vertices[landmarks.far_end(body, limb)].mean(axis=0)
+    return np.asarray(end - body.places[limb.shoulder])
+
+
+def folds_back(body: Body, limb: Arm) -> bool:
+    """Tell whether `limb` is a wing or a fin on a level body, and so lies along it."""
+    if limb.kind == "arm":
+        return False
+    bound, rig = body.neutral, body.rig
+    # A tail that sticks out behind an upright back, as an owl's does, makes no level body.
+    back = bound.places[[body.pelvis, *rig.spine]]
+    tail = () if unit(back[-1] - back[0])[1] > _UPRIGHT else rig.tail
+    _, tall, long = np.ptp(bound.joint_vertices([body.pelvis, *rig.spine, *tail]), axis=0)
+    return bool(long > _LEVEL * tall)
+
+
+def leg_span(body: Body, leg: Leg, foot: Foot) -> tuple[float, bool]:
+    """Measure from hip to sole. Returns that length, and whether the leg sprawls out sideways."""
+    rise = body.places[leg.hip] - foot.middle
+    length = float(np.linalg.norm(rise))
+    return length, bool(rise[1] < _SPRAWL * length)
+
+
+def sole_length(foot: Foot) -> float:
+    """Measure from heel to tip. It is never quite 0, so that it may divide."""
+    return float(foot.tip[2] - foot.heel[2] + np.finfo(np.float32).eps)
+
+
+def leg_length(body: Body) -> float:
+    """Measure the length that amounts follow: the shortest leg's, or less if it sprawls."""
+    common = Curves(MOTIONS["common"], {"height": body.height}, np.zeros(1))
+    usable = (
+        common.knowing(
+            span=leg_span(body, leg, foot)[0], rise=body.places[leg.hip, 1] - foot.heel[1]
+        )
+        for leg, foot in landmarks.standing_feet(body).items()
+    )
+    return min((each["usable_leg"] for each in usable), default=common["no_leg"])
+
+
+def settling(body: Body) -> dict[str, float]:
+    """Measure how the pose of `body` tilts its trunk from the neutral one, and how it drops it."""
+    trunk = landmarks.trunk(body.neutral)
+    bound, posed = landmarks.grounded(body.neutral)[trunk], body.vertices[trunk]
+    upright = affine.best_rotations(bound, posed[None])[0, 1, 1]
+    return {
+        "settled_tilt": float(np.degrees(np.arccos(min(upright, 1)))),
+        "settled_drop": abs(float(np.mean(bound[:, 1] - posed[:, 1]))),
+    }
+
+
+def _room(body: Body, dip: float, pitch: float) -> float:
+    """Find the fraction of a `dip`, and of a `pitch` in degrees, that a belly or a cape allows."""
+    points = body.vertices[body.owned(landmarks.trunk_joints(body.rig))]
+    if not landmarks.standing_feet(body) or not len(points):
+        return 1.0
+    levers = points - landmarks.hip_centre(body)
+    drops = levers[:, 1] - quat.rotate(degrees(x=pitch), levers)[:, 1] + dip
+    spare = np.maximum(points[:, 1] - body.floor - 3 * body.band, 0)
+    return float((0.8 * spare[drops > 0] / drops[drops > 0]).min(initial=1))
