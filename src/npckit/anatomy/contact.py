@@ -27,7 +27,7 @@ _PIVOT = np.radians(4)
 # Hips twist no further than this over feet that stay as they are.
 _ABOUT_TURN = np.radians(135)
 # Contact bands: a ground speed that leaves more drift than this does not fit the feet.
-_MISFIT = 5
+MISFIT = 5
 # Vertices times frames that are held at once.
 _AT_ONCE = 1 << 20
 # Frames that are held at once.
@@ -359,7 +359,7 @@ class Contact:
             return np.asarray(-clip.speed * np.array(clip.direction))
         ground: Array = _best_fit(drifts)
         # What touches the ground in a walk that sinks can be moving at any speed, or backwards.
-        if drifts.over(ground).max() > _MISFIT * self.body.band and self.feet:
+        if drifts.over(ground).max() > MISFIT * self.body.band and self.feet:
             ground = -self.gait.speed * self.gait.direction
         if clip.speed is not None:
             ground = unit(ground) * clip.speed

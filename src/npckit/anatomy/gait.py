@@ -87,16 +87,20 @@ def read_gait(
     for foot, spans in enumerate(strides):
         for span in spans:
             stance[span[_best_run(scores[span, foot])], foot] = True
-    speed = np.mean(np.sum(speeds * stance, axis=0) / stance.sum(axis=0))
+    speed = stance_speed(speeds, stance)
     # Feet that already keep one steady pace state the speed; their easing in and out does not.
     steady = np.median(speeds[stance])
     if np.mean(np.abs(speeds[stance] - steady) < _STEADY * steady) > 0.5:
-        speed = steady
+        speed = max(float(steady), 0.0)
     count = int(np.median([len(spans) for spans in strides]))
     across = velocities @ np.array([direction[1], -direction[0]])
     wander = float(np.linalg.norm(across) / (np.linalg.norm(speeds) + 1e-12))
-    speed = float(max(speed, 0))
     return GaitCycle(direction, speed, stance, scores, speeds, heights, count, slope, wander)
+
+
+def stance_speed(speeds: Array, stance: Array) -> float:
+    """Average over the feet their mean backward `speeds` in `stance`, both [N, feet]."""
+    return max(float(np.average(speeds, axis=0, weights=stance).mean()), 0.0)
 
 
 def cyclic_runs(mask: Array, *, loop: bool = True) -> list[Array]:

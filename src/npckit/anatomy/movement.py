@@ -103,6 +103,7 @@ class Movement:
         self.contact, self.body, self.clip = contact, contact.body, contact.clip
         self._every = len(contact.times) // MOST_FRAMES + 1
         self.times = contact.times[:: self._every]
+        self._frame = min(self.clip.key_step, _FRAME)
 
     @classmethod
     def of(cls, body: Body, clip: Clip) -> "Movement":
@@ -196,11 +197,16 @@ class Movement:
         return float(np.sqrt(np.mean(np.sum((last - first) ** 2, axis=1)))) / self.body.height
 
     @cached_property
+    def skin_speeds(self) -> Array:
+        """[F - 1]: the RMS speed of the surface, in heights a second."""
+        squares = np.mean(np.sum(np.diff(self.points, axis=0) ** 2, axis=-1), axis=1)
+        speeds: Array = np.sqrt(squares) / (self.times[1] * self.body.height)
+        return speeds
+
+    @property
     def jump(self) -> float:
         """`mean_gap` less the most that it moves in a frame, as any loop may at its seam."""
-        steps = np.sqrt(np.mean(np.sum(np.diff(self.points, axis=0) ** 2, axis=-1), axis=1))
-        frame = min(self.clip.key_step, _FRAME) / self.times[1]
-        return max(0.0, self.mean_gap - float(steps.max()) * frame / self.body.height)
+        return max(0.0, self.mean_gap - float(self.skin_speeds.max()) * self._frame)
 
     @cached_property
     def closes(self) -> bool:
@@ -210,7 +216,7 @@ class Movement:
         travel, tick = self.contact.travel, self.times[1]
         drift = travel.offset * tick / self.clip.duration if travel else 0
         fastest = np.linalg.norm(np.diff(self.points, axis=0) - drift, axis=-1).max() / tick
-        return bool(self.gap * self.body.height < 1.2 * fastest * min(self.clip.key_step, _FRAME))
+        return bool(self.gap * self.body.height < 1.2 * fastest * self._frame)
 
     @cached_property
     def reach(self) -> float:

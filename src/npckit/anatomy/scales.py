@@ -15,6 +15,8 @@ SHUFFLE, STEP, STRIDE = 0.03, 0.05, 0.15
 MOST_SLIP = 0.2
 # Heights a second: slower than this, a body or a foot is going nowhere.
 AT_REST = 0.08
+# Of a clip's usual speed: slower than this, nothing moves at all.
+FROZEN = 0.02
 # Seconds: no stance is shorter.
 INSTANT = 0.06
 # No more frames of a long take are needed to tell what it does.

@@ -6,7 +6,16 @@ import numpy as np
 
 from npckit.anatomy.gait import GaitCycle, cyclic_runs
 from npckit.anatomy.movement import Movement
-from npckit.anatomy.scales import FLIGHT, MOST_OFFSET, MOST_SLIP, NEAR, SHUFFLE, STEP, STRIDE
+from npckit.anatomy.scales import (
+    FLIGHT,
+    FROZEN,
+    MOST_OFFSET,
+    MOST_SLIP,
+    NEAR,
+    SHUFFLE,
+    STEP,
+    STRIDE,
+)
 from npckit.core.arrays import Array
 
 # `possible` is enough only for a clip whose name says so too.
@@ -101,7 +110,7 @@ def _stands_at_its_ends(movement: Movement) -> bool:
 
 def _less_padding(speeds: Array) -> Array:
     """Drop the steps of `speeds` [N, feet] before any foot moves, and after the last does."""
-    active = np.flatnonzero(speeds.max(axis=1) >= 0.02 * speeds.max())
+    active = np.flatnonzero(speeds.max(axis=1) >= FROZEN * speeds.max())
     return speeds[active[0] : active[-1] + 1]
 
 

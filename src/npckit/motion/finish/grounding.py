@@ -1,8 +1,9 @@
 """Getting a clip onto the ground: trying harder until the figures are met."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,35 +12,41 @@ from npckit.anatomy.contact import Contact
 from npckit.anatomy.movement import Movement
 from npckit.anatomy.scales import SAME_POSE
 from npckit.core import affine
+from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.fidelity import MEASURES, Departures, fault
 from npckit.motion.finish import windows
 from npckit.motion.finish.root import carrier, fixed, is_on_root, moved
-from npckit.motion.plant.feet import SolverSettings, WholeTake, leg_gap, plant, planted_feet
+from npckit.motion.keys import RATE
+from npckit.motion.plant.feet import (
+    SolverSettings,
+    WholeTake,
+    leg_gap,
+    plant,
+    planted_feet,
+    softness,
+)
 from npckit.motion.plant.schedule import StepShape
 
-_TRIES = (
-    SolverSettings(),
-    SolverSettings(density=2, iterations=24),
-    SolverSettings(density=2, iterations=24, firm=True),
-    SolverSettings(density=2, iterations=40, stiffness=1.5, pace=0.85),
-)
-# For a short clip that has come within `_NEAR` times its limits, and not passed.
+_FINER = SolverSettings(density=2, iterations=24)
+# A try that repeats the one before it is made only if that one's soft vertices slid.
+_TRIES = (SolverSettings(), _FINER, _FINER)
+# For a clip that has not passed: a margin is not worth a change of speed, or so many keys.
 _LAST_RESORTS = (
+    SolverSettings(density=2, iterations=40, stiffness=1.5, pace=0.85),
     SolverSettings(density=4, iterations=40),
     SolverSettings(density=2, iterations=40, pace=0.7),
 )
-_NEAR = 2.0
 # In a long take, one capture's spike would set the rate, and steps count for more than keys do.
 _WINDOW_TRIES = (
-    SolverSettings(rate=60, iterations=24),
-    SolverSettings(rate=60, density=2, iterations=32),
-    SolverSettings(rate=60, density=2, iterations=32, firm=True),
+    *(replace(each, rate=RATE, iterations=each.iterations + 8) for each in _TRIES),
     SolverSettings(density=2, iterations=48, stiffness=1.5),
 )
-_COMFORTABLE = 0.6
-# A window is measured at three times the gates' rate, so a little room is enough.
-_ENOUGH = 0.8
+# Of the limits: what passes at any frame rate; what is enough for a window, which is measured at
+# three times the gates' rate; and how near a clip must have come for more than one last resort.
+_COMFORTABLE, _ENOUGH, _NEAR = 0.6, 0.8, 2.0
+# A vertex that slides is lifted if its `softness` is over the first, with all nearly as soft.
+_SOFT, _NEARLY = 0.01, 0.9
 # A foot that is down for this much more of the cycle than it must be has all the margin there is.
 _AMPLE_CONTACT = 0.1
 # Of the height: a try that has changed the motion by so much will not come right with more keys.
@@ -56,6 +63,7 @@ class Candidate:
     Attributes:
         excess: its worst figure over that figure's limit: at most 1 passes.
         unlike: why it cannot be used, whatever its figures.
+        sliding: the vertex that slides furthest, if that is near the limit.
         optional: its feet may not be meant to stand, so that it is no fault to leave it as it was.
         declined: the planting that was left out of it, if one was.
     """
@@ -63,6 +71,7 @@ class Candidate:
     clip: Clip
     figures: Mapping[str, float]
     excess: float
+    sliding: int | None = None
     unlike: str | None = None
     departures: Departures = field(default_factory=dict)
     optional: bool = False
@@ -99,7 +108,9 @@ def assess(contact: Contact, limits: Mapping[str, float], *, finer: int = 1) -> 
         for id, value in figures.items()
         if body.has_legs or id != "slide"
     ]
-    return Candidate(clip, figures, max(ratios, default=0.0))
+    slide = measured.get("slide")
+    sliding = slide.vertex if slide and slide.value > _COMFORTABLE * limits["slide"] else None
+    return Candidate(clip, figures, max(ratios, default=0.0), sliding)
 
 
 def levelled(contact: Contact) -> Clip:
@@ -154,22 +165,49 @@ def plant_until_it_passes(
     if clip.duration > windows.LONGEST_WHOLE and not cyclic:
         joined = _plant_in_windows(take, limits, keep_ends=keep_ends, closed=closed)
         return joined if joined.unlike else joined.judged(judge)
-    attempts: list[Candidate] = []
-    is_short = clip.duration <= windows.LONGEST_WHOLE
-    has_pace = cyclic and clip.speed is None and not travel
-    for settings in (*_TRIES, *_LAST_RESORTS) if is_short else _TRIES:
-        last = settings in _LAST_RESORTS
-        if last and settings.pace != 1 and not has_pace:
-            break
-        if (last or settings.pace != 1) and any(attempt.passed for attempt in attempts):
-            break  # a margin is not worth a change of speed, or so many keys
-        if last and min(attempt.excess for attempt in attempts) > _NEAR:
-            break
-        planted = plant(contact, settings, shape=shape, keep=(keep_ends, keep_ends))
-        attempts.append(assess(Contact(body, planted), limits, finer=3).judged(judge))
-        if attempts[-1].departures.get("poses", 0) > _HOPELESS or attempts[-1].comfortable:
-            break
-    return min(attempts, key=lambda attempt: (not attempt.passed, attempt.excess))
+    search = _Search(
+        softness(body, planted_feet(contact)),
+        partial(plant, contact, shape=shape, keep=(keep_ends, keep_ends)),
+        lambda planted: assess(Contact(body, planted), limits, finer=3).judged(judge),
+    )
+    best = search.best_of(_TRIES, _COMFORTABLE)
+    if not best.passed:
+        best = search.best_of(_LAST_RESORTS[:1], 1)
+    if best.excess <= _NEAR and clip.duration <= windows.LONGEST_WHOLE:
+        has_pace = cyclic and clip.speed is None and not travel
+        best = search.best_of(_LAST_RESORTS[1 : None if has_pace else 2], 1)
+    return best
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """The tries at one planting. Each stands on no vertex as `soft` [V] as one that slid before."""
+
+    soft: Array
+    plant: Callable[[SolverSettings], Clip]
+    assess: Callable[[Clip], Candidate]
+    tried: dict[SolverSettings, Candidate] = field(default_factory=dict)
+
+    def best_of(self, tries: Iterable[SolverSettings], enough: float) -> Candidate:
+        """Go through `tries` until one is `enough` within the limits. Returns the best so far."""
+        for settings in tries:
+            if self.tried:
+                earlier, best = self._best()
+                if best.departures.get("poses", 0) > _HOPELESS or (
+                    best.passed and best.excess <= enough
+                ):
+                    break
+                soft = 0 if best.sliding is None else self.soft[best.sliding]
+                lifts = soft > _SOFT and earlier == next(reversed(self.tried))
+                settings = replace(
+                    settings, softest=min(earlier.softest, _NEARLY * soft if lifts else 1)
+                )
+            if settings not in self.tried:
+                self.tried[settings] = self.assess(self.plant(settings))
+        return self._best()[1]
+
+    def _best(self) -> tuple[SolverSettings, Candidate]:
+        return min(self.tried.items(), key=lambda pair: (not pair[1].passed, pair[1].excess))
 
 
 def _plant_in_windows(
@@ -210,13 +248,15 @@ def _plant_window(
     whole: WholeTake,
 ) -> Candidate:
     """Find the best planting of `source`, judged on its first `seconds`."""
-    attempts: list[Candidate] = []
-    for settings in _WINDOW_TRIES:
-        planted = plant(source, settings, keep=keep, whole=whole)
+    body = source.body
+
+    def assess_kept(planted: Clip) -> Candidate:
         # The ground stands still, and how long each foot is down is asked of the whole take.
         kept = replace(windows.piece(planted, 0, seconds), speed=0.0, direction=(0.0, 1.0))
         kept = replace(kept, kind="run" if kept.kind == "run" else "action")
-        attempts.append(replace(assess(Contact(source.body, kept), limits, finer=3), clip=planted))
-        if min(attempt.excess for attempt in attempts) <= _ENOUGH:
-            break
-    return min(attempts, key=lambda attempt: attempt.excess)
+        return replace(assess(Contact(body, kept), limits, finer=3), clip=planted)
+
+    planting = partial(plant, source, keep=keep, whole=whole)
+    return _Search(softness(body, whole.feet), planting, assess_kept).best_of(
+        _WINDOW_TRIES, _ENOUGH
+    )

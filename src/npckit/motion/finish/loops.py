@@ -6,7 +6,7 @@ import numpy as np
 
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.movement import Movement
-from npckit.anatomy.scales import SAME_POSE
+from npckit.anatomy.scales import FROZEN, SAME_POSE
 from npckit.core import affine
 from npckit.core.arrays import Array, smoothstep
 from npckit.core.clip import Channel, Clip
@@ -18,8 +18,8 @@ _FEW_STEPS = 8
 # Steps are even if they differ by no more than this fraction, and a gap is one more step if it
 # differs from those either side by no more than that.
 _EVEN, _LIKE_A_STEP = 0.2, 0.6
-# Of a gait's usual speed, nothing moves in its padding; of its length, less padding is left alone.
-_FROZEN, _LEAST_PADDING = 0.005, 0.04
+# Of a gait's length: less padding is left alone.
+_LEAST_PADDING = 0.04
 # Seconds either side of a seam over which its mismatch decays.
 _FADE = 0.25
 # Keys a second. Sparser steps are switches, which no fade suits.
@@ -48,6 +48,13 @@ def lacks_closing_frame(take: Movement) -> bool:
     return bool(np.linalg.norm(gap - usual) < _LIKE_A_STEP * np.linalg.norm(gap))
 
 
+def bridges(take: Movement, pause: float) -> bool:
+    """Tell whether a `pause` in seconds is just the time to get from the last pose to the first."""
+    speeds = take.skin_speeds
+    fits = speeds.mean() / 2 * pause < take.mean_gap < speeds.max() * pause
+    return bool(fits and pause < (2 + _EVEN) * take.clip.key_step and not take.contact.travel)
+
+
 def add_closing_frame(clip: Clip, period: float) -> Clip:
     """Repeat the first pose of `clip` at `period` seconds, unless it lasts that long already."""
     if period <= clip.duration + 1e-6:
@@ -74,7 +81,7 @@ def trim_frozen(take: Movement) -> Clip:
     """Cut from a gait's ends any time in which nothing at all moves: an exporter's padding."""
     clip = take.clip
     speeds = np.linalg.norm(np.diff(take.points, axis=0), axis=-1).max(axis=1)
-    moving = np.flatnonzero(speeds > _FROZEN * np.percentile(speeds, 90))
+    moving = np.flatnonzero(speeds > FROZEN * np.percentile(speeds, 90))
     if len(moving) < 2:
         return clip
     # Stepped keys stand still between any two of them, which is no pause.

@@ -15,7 +15,7 @@ _NO_SEAM = 0.01
 
 def unpadded(take: Movement, period: float | None, *, passes: bool) -> Movement:
     """Drop the lead-in of a clip and, if it loops, mend its closing frame. No pose is changed."""
-    clip = take.clip
+    clip, whole = take.clip, take.clip.duration
     lead_in, step, may_lack = clip.lead_in, clip.key_step, clip.loop and period is None
     if may_lack and abs(lead_in - step) < step / 10 and loops.lacks_closing_frame(take):
         clip = loops.fill_lead_in(clip).edited("put the last frame before the first")
@@ -31,6 +31,8 @@ def unpadded(take: Movement, period: float | None, *, passes: bool) -> Movement:
     # After the trim, since a last frame that is held may stand in for the closing one.
     if may_lack and loops.lacks_closing_frame(take):
         return take.becoming(loops.add_closing_frame(take.clip, take.clip.duration + step))
+    if may_lack and clip.is_gait and loops.bridges(take, whole - take.clip.duration):
+        return take.becoming(loops.add_closing_frame(take.clip, whole))
     return take
 
 

@@ -87,7 +87,7 @@ class ContactTerms:
                     heights if schedule.floors is None else heights - schedule.floors[:, [index]]
                 )
                 frames = np.flatnonzero(schedule.down[:, index])
-                columns = (heights[frames] - least).argmin(axis=1)
+                columns = np.where(self._standing[part], heights[frames], np.inf).argmin(axis=1)
                 if schedule.pivots is not None:
                     pivots = schedule.pivots[np.minimum(frames, len(schedule.pivots) - 1), index]
                     columns = np.where(pivots >= 0, pivots - part.start, columns)

@@ -15,7 +15,7 @@ from npckit.anatomy.feet import Foot
 from npckit.anatomy.heading import wrapped
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
-from npckit.core.rig import Arm, Leg, Rig
+from npckit.core.rig import Rig
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
 from npckit.motion.plant.kernels import fill_jacobian, fill_matrices
@@ -68,9 +68,9 @@ class Dofs:
         low_lines = [rig.lineage(joint) for joint in low]
         for line in low_lines:
             if not any(line[-1] in other[:-1] for other in low_lines):
-                arms = [_articulated(arm) for arm in rig.free_limbs if arm.shoulder in line]
                 free = [joint for joint in line if joint not in leading | straight]
-                turns.update({j for arm in arms for j in arm if j in line} or _spread(free))
+                arm = next((arm for arm in rig.free_limbs if arm.shoulder in free), None)
+                turns.update(_spread(free[free.index(arm.shoulder) if arm else 0 :]))
         tops, ends = body.places[hips], body.places[[foot.joint for foot in feet]]
         length = max(tops[:, 1].mean() - body.floor, np.linalg.norm(tops - ends, axis=1).mean())
         groups = sorted([(j, False) for j in turns - straight] + [(j, True) for j in slides])
@@ -103,18 +103,11 @@ class Dofs:
         return np.union1d(turned, self.detached), np.union1d(slid, self.detached)
 
 
-def _articulated(limb: Leg | Arm) -> list[int]:
-    """List the joints at which `limb` really turns."""
-    end = limb.foot if isinstance(limb, Leg) else limb.hand
-    joints = limb.joints[0], *(hinge.joint for hinge in limb.hinges), end
-    return [joint for joint in joints if joint is not None]
-
-
 def _straight(body: Body, source: Pose) -> set[int]:
     """Find the twist joints and segments that `source` [F, J, ...] keeps in line with a bone."""
     rig = body.rig
     joints = {helper.joint for helper in rig.helpers if helper.kind in ("twist", "segment")}
-    joints.update(*(set(leg.bones) - set(_articulated(leg)) for leg in rig.legs))
+    joints.update(*(set(leg.bones[1:]) - {leg.foot, leg.knee, leg.hock} for leg in rig.legs))
     inside = np.array(sorted(joints), dtype=int)
     along = unit(affine.points(affine.inverse(body.matrices[inside]), body.ends[inside]))
     posed, neutral = (quat.rotate(p.rotations[..., inside, :], along) for p in (source, body.pose))

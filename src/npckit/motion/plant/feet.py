@@ -39,8 +39,6 @@ _CLEARANCE, _CLEARANCE_OF_LIFT = 0.03, 0.8
 # Of the height: how far the body may be shifted over the ground; how low a vertex must come to be
 # watched; and how low for its limb to have to give way when the body is lowered.
 _SWAY, _WATCHED, _IN_THE_WAY = 0.015, 0.08, 0.025
-# Of a vertex's weight: with so much more than the firmest outside its foot, it is soft.
-_SOFT = 0.01
 # The weight of a pose that must stay as it is.
 _PINNED = 1e13
 
@@ -54,7 +52,7 @@ class SolverSettings:
         density: a factor on the number of keys.
         stiffness: a factor on the time over which corrections ease.
         pace: a factor on the ground speed of a gait in place.
-        firm: stand only on the part of a sole that no other joint pulls at.
+        softest: the most `softness` of a vertex that may touch the ground.
     """
 
     rate: int = 90
@@ -62,7 +60,7 @@ class SolverSettings:
     iterations: int = 16
     stiffness: float = 1.0
     pace: float = 1.0
-    firm: bool = False
+    softest: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +91,7 @@ def plant(
     count = _KEYS_A_STRIDE * strides or _key_count(contact, feet, settings.rate)
     count = max(count, round(clip.duration * _KEYS_A_SECOND), _FEWEST_KEYS) * settings.density
     times = np.linspace(0, clip.duration, count + 1)
-    keyed, poses = contact.at(times), sample(body.skeleton, clip, times)
+    poses = sample(body.skeleton, clip, times)
 
     near, parts, low = _near_ground(contact, feet)
     surface, dofs = body.surface.subset(near), Dofs.of(body, feet, low, poses)
@@ -104,17 +102,14 @@ def plant(
     if shape and shape.lift is not None:
         clear = min(clear, _CLEARANCE_OF_LIFT * shape.lift)
     if clip.support == "steps":
-        schedule = stair_schedule(keyed, clear, loop=loop)
+        schedule = stair_schedule(contact.at(times), clear, loop=loop)
     elif strides:
-        assert clip.kind
-        speed = np.linalg.norm(contact.slide(clip.kind, True)[1]) * (
-            settings.pace if clip.speed is None else 1
-        )
-        schedule = gait_schedule(keyed, feet, clear, float(speed))
+        schedule = gait_schedule(contact, times, feet, clear, settings.pace)
         schedule = schedule.shaped(surface.posed(poses), parts, shape) if shape else schedule
     else:
-        schedule = ground_schedule(keyed, feet, near, clear, loop=loop)
-    standing = _standing(body, feet, near, parts, firm=settings.firm)
+        schedule = ground_schedule(contact.at(times), feet, near, clear, loop=loop)
+    standing = np.arange(len(near)) < parts[-1].stop
+    standing &= softness(body, feet)[near] <= settings.softest
 
     layout = BandLayout.of(len(times), 3 * len(dofs), loop=loop)
     # Other clips blend into the first pose of one that plays once, and out of its last.
@@ -186,17 +181,17 @@ def _near_ground(contact: Contact, feet: list[Foot]) -> tuple[Array, list[slice]
     return np.concatenate([*groups, others]), parts, low[low < len(body.skeleton)].tolist()
 
 
-def _standing(
-    body: Body, feet: list[Foot], near: Array, parts: list[slice], *, firm: bool
-) -> Array:
-    """Mark the vertices `near` that may touch: the feet or, if `firm`, what they alone carry."""
-    standing: Array = np.arange(len(near)) < parts[-1].stop
-    for part, foot in zip(parts, feet, strict=True) if firm else ():
-        own, outside = near[part], ~np.append(body.skeleton.subtree(foot.joint), False)
-        pull = np.sum(body.surface.weights[own] * outside[body.surface.joints[own]], axis=1)
-        heights = body.vertices[own, 1]
-        standing[part] = pull <= pull[heights <= heights.min() + 3 * body.band].min() + _SOFT
-    return standing
+def softness(body: Body, feet: list[Foot]) -> Array:
+    """Measure [V] how much more of a vertex's weight is outside its foot than in the firmest sole.
+
+    A vertex that follows the shin or the root too cannot keep still with the rest of the sole.
+    """
+    surface, soft = body.surface, np.zeros(len(body.surface))
+    for foot in feet:
+        own, outside = foot.vertices, ~np.append(body.skeleton.subtree(foot.joint), False)
+        pull = np.sum(surface.weights[own] * outside[surface.joints[own]], axis=1)
+        soft[own] = pull - pull[body.vertices[own, 1] <= foot.heel[1] + 3 * body.band].min()
+    return soft
 
 
 def _smoothed(poses: Pose, dofs: Dofs, *, loop: bool, sigma: float) -> Pose:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from npckit.anatomy.contact import Contact
+from npckit.anatomy.contact import MISFIT, Contact
 from npckit.anatomy.feet import Foot
-from npckit.anatomy.gait import sole_steps
+from npckit.anatomy.gait import sole_steps, stance_speed
 from npckit.anatomy.movement import Movement
 from npckit.anatomy.scales import INSTANT
 from npckit.core.arrays import Array, smoothstep, unit
+from npckit.core.clip import Kind
 from npckit.motion.plant.stance import ground_stance, run_stance, supported, walk_stance
 
 # Of the stride: how long a foot takes to reach its clearance.
@@ -83,13 +84,21 @@ class ContactSchedule:
 
 
 def gait_schedule(
-    contact: Contact, feet: list[Foot], clear: float, speed: float
+    contact: Contact, times: Array, feet: list[Foot], clear: float, pace: float
 ) -> ContactSchedule:
-    """Schedule a looping walk or run, over a ground that moves at `speed` metres a second."""
-    gait, tick, kind = contact.gait_of(feet), contact.times[1], str(contact.clip.kind)
-    drift = _RUN_DRIFT * contact.body.height
-    stance = run_stance(gait, tick, drift) if kind == "run" else walk_stance(gait)
-    step, ramp = -gait.direction * speed * tick, _LIFT_OFF[kind] * len(stance) / gait.strides
+    """Schedule a looping walk or run at `times`. `pace` scales any unstated ground speed."""
+    body, clip, gait = contact.body, contact.clip, contact.at(times).gait_of(feet)
+    kind: Kind = "run" if clip.kind == "run" else "walk"
+    drift = _RUN_DRIFT * body.height
+    stance = run_stance(gait, times[1], drift) if kind == "run" else walk_stance(gait)
+    slide, ground = contact.slide(kind, True)
+    speed = float(np.linalg.norm(ground))
+    if clip.speed is None and not contact.travel:
+        if kind == "walk" and slide.value > MISFIT * body.band:
+            # A stance that has grown must cover only the ground that the source's stroke does.
+            speed = stance_speed(gait.speeds, stance)
+        speed *= pace
+    step, ramp = -gait.direction * speed * times[1], _LIFT_OFF[kind] * len(stance) / gait.strides
     return ContactSchedule.of(stance, step, loop=True, clear=clear, ramp=ramp)
 
 
