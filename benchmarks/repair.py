@@ -3,9 +3,10 @@
     python benchmarks/repair.py [--all]
 
 The figures after are taken from the vertices that three.js gives for the written file. Without
-`--all`, only the fifteen reference walks and the retargets run. The tests share its checks.
+`--all`, only the fifteen reference walks and a few retargets run. The tests share its checks.
 """
 
+import itertools
 import statistics
 import sys
 import tempfile
@@ -17,11 +18,48 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import npckit
 from npckit.anatomy.infer import body_of
+from npckit.pipeline.fixing import KEPT, UNMENDED
 from support.needs import corpus_folder
 from support.played import figures_in_three
-from support.walks import FAITHFUL, RETARGETS, WALKS, departure
+from support.walks import FAITHFUL, FOX, KAYKIT, LIBRARY, RETARGETS, WALKS, WOLF, YETI, departure
 
 CORPUS = corpus_folder() or sys.exit("set NPCKIT_CORPUS")
+MODELS = (".glb", ".gltf", ".vrm", ".fbx", ".mesh", ".bbmodel", ".geo.json")
+# No rule was set from these, so they show what to expect of a new file.
+HELD_OUT = {
+    *("Parasaurolophus.glb", "Rat.glb", "Armabee.gltf", "Squidle.gltf", "Fish2.glb", "Birb.gltf"),
+    *("Skeleton.fbx", "Pug.fbx", "Dragon.fbx", "Bat.fbx", "bird-eagle.glb", "fish-whale.glb"),
+}
+# Each gait goes onto each body of its group, as a stand-in for files that the corpus lacks.
+QUATERNIUS, MESH2MOTION = "creatures/quaternius/", "creatures/mesh2motion/"
+CROSSINGS = [
+    (
+        [FOX, WOLF, QUATERNIUS + "Bull.glb", QUATERNIUS + "Triceratops.glb"],
+        {
+            FOX: ["Walk", "Run"],
+            WOLF: ["Walk", "Gallop"],
+            MESH2MOTION + "fox-animations.glb": ["Walk", "Run"],
+            MESH2MOTION + "horse-animations.glb": ["Walk", "Trot"],
+        },
+    ),
+    (
+        [
+            QUATERNIUS + "Dino.gltf",
+            QUATERNIUS + "Velociraptor.glb",
+            MESH2MOTION + "kaiju-animations.glb",
+            "creatures/kenney/character-soldier.glb",
+            "humanoids/robot_expressive/RobotExpressive.glb",
+            "ogre/sinbad/Sinbad.mesh",
+            "unusual/George.glb",
+            "unusual/Godette.vrm",
+        ],
+        {
+            LIBRARY: ["Idle_Loop", "Walk_Loop", "Jog_Fwd_Loop", "Crouch_Fwd_Loop"],
+            KAYKIT: ["Walking_A", "Running_A"],
+            YETI: ["Walk"],
+        },
+    ),
+]
 
 
 def passes(path, name):
@@ -43,6 +81,7 @@ def repair(source, name, output):
     whole = new.duration > 0.9 * old.duration
     found = departure(source, old, new) if whole else dict.fromkeys(FAITHFUL, 0.0)
     faults = [id for id, value in found.items() if value > FAITHFUL[id]]
+    faults += [note.id for note in fixed.notes if note.id in (UNMENDED, KEPT)]
     faults += [] if passes(output, new.name) else ["gates"]
     at_2m = 2000 / body_of(source).height
     cells = [
@@ -59,16 +98,36 @@ def repair(source, name, output):
     return not faults, seconds, row + "".join(f" {fault.upper()}" for fault in faults)
 
 
-def other_clips():
-    files = (p for p in sorted(CORPUS.rglob("*")) if p.suffix in (".glb", ".gltf", ".vrm", ".fbx"))
-    for path in files:
-        source = npckit.load(path)
-        name = path.relative_to(CORPUS).as_posix()
+def corpus_gaits():
+    """Yield each walk, run and idle of a character with legs, and whether its file is held out."""
+    for path in sorted(CORPUS.rglob("*")):
+        if not path.name.endswith(MODELS):
+            continue
+        try:
+            source = npckit.load(path)
+        except npckit.NpckitError:
+            continue  # the corpus has damaged files too
         if source.clips and source.meshes and body_of(source).rig.legs:
-            known = [source.clip(clip).name for file, clip in WALKS if file == name]
             for facts in npckit.check(source).clips:
-                if facts.kind in ("idle", "walk", "run") and facts.name not in known:
-                    yield source, facts.name
+                if facts.kind in ("idle", "walk", "run"):
+                    yield source, facts.name, path.name in HELD_OUT
+
+
+def crossed():
+    """Yield whether each gait of the `CROSSINGS` passes on each other body, with a name for that."""
+    for models, sources in CROSSINGS:
+        for model, (source, takes) in itertools.product(models, sources.items()):
+            if model != source:
+                clips = [f"New{take}={take}" for take in takes]
+                merged = npckit.merge(CORPUS / model, CORPUS / source, clips=clips)
+                for take in takes:
+                    gates = npckit.check(merged, clips=[f"New{take}"], strict=True).failures
+                    yield not any(g.clip for g in gates), f"{take} of {source} onto {model}"
+
+
+def show_mended(figures, what, passed, **target):
+    name = f"{what}: {sum(passed)} of {len(passed)}"
+    figures.show(name, 100 * statistics.mean(passed), "%", **target)
 
 
 def main(output):
@@ -90,11 +149,14 @@ def main(output):
     figures.show("retargeted clips that pass", sum(retargeted), "", least=len(retargeted))
 
     if "--all" in sys.argv:
-        results = [repair(source, name, output) for source, name in other_clips()]
-        print(*(row for passed, _, row in results if not passed), sep="\n")
-        share = 100 * statistics.mean(r[0] for r in results)
-        figures.show(f"of {len(results)} other walks, runs and idles", share, "%", least=90)
+        results = [(*repair(source, name, output), held) for source, name, held in corpus_gaits()]
+        print(*(row for passed, _, row, _ in results if not passed), sep="\n")
+        show_mended(figures, "walks, runs and idles", [r[0] for r in results if not r[3]], least=97)
+        show_mended(figures, "those of held-out files", [r[0] for r in results if r[3]], least=97)
         figures.show("seconds a clip, mean", statistics.mean(r[1] for r in results), "s", most=2)
+        results = list(crossed())
+        print(*(name for passed, name in results if not passed), sep="\n")
+        show_mended(figures, "gaits on other bodies", [passed for passed, _ in results])
     return figures.missed
 
 

@@ -27,7 +27,6 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip, Support
 from npckit.core.sampling import sample
-from npckit.core.skeleton import Pose
 
 Pacing = Literal["still", "steady", "starts", "stops", "starts and stops"]
 
@@ -89,9 +88,9 @@ def is_treading(feet: Array, rate: float, height: float) -> bool:
     return bool(steps.size and np.median(steps) * rate > AT_REST * height)
 
 
-def peak_steps(poses: Pose, *points: Array) -> Array:
-    """Find the largest turn between frames in `poses`, then move in each of `points` [F, n, 3]."""
-    turns = quat.distance(poses.rotations[:-1], poses.rotations[1:])
+def peak_steps(rotations: Array, *points: Array) -> Array:
+    """Find the largest turn between frames in `rotations`, then move in each of `points`."""
+    turns = quat.distance(rotations[:-1], rotations[1:])
     moves = (np.linalg.norm(np.diff(each, axis=0), axis=-1) for each in points)
     return np.array([each.max(initial=0) for each in (turns, *moves)])
 
@@ -151,12 +150,13 @@ class Movement:
 
     @cached_property
     def peaks(self) -> Array:
-        """[3]: the most that a joint turns, a joint moves and the skin moves in a frame."""
-        body, times, found = self.body, self.contact.times, []
+        """[3]: the most that a bone turns, a bone moves and the skin moves in a frame."""
+        body, bones, times, found = self.body, self.body.rig.bones, self.contact.times, []
         for first in range(0, len(times) - 1, _BATCH):
             poses = sample(body.skeleton, self.clip, times[first : first + _BATCH + 1])
-            joints = body.skeleton.model_matrices(poses)[..., :3, 3]
-            found.append(peak_steps(poses, joints, body.surface.sparse.posed(poses)))
+            joints = body.skeleton.model_matrices(poses)[..., :3, 3][:, bones]
+            skin = body.surface.sparse.posed(poses)
+            found.append(peak_steps(poses.rotations[:, bones], joints, skin))
         peaks: Array = np.max(found, axis=0)
         return peaks
 

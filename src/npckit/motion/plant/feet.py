@@ -116,7 +116,8 @@ def plant(
     ends = np.where(keep, _PINNED, 0 if clip.loop or whole else count / 2)
     ease = _EASE * settings.stiffness * count / (strides or clip.duration)
     band = regularizers(source, body.surface, feet, layout, ease, ends)
-    peaks = whole.peak_velocities * times[1] if whole else peak_steps(poses, source.places)
+    peaks = peak_steps(poses.rotations[:, body.rig.bones], source.places[:, body.rig.bones])
+    peaks = whole.peak_velocities * times[1] if whole else peaks
     # A swinging foot must be free to outrun the ground, whatever the source's joints did.
     peaks = np.maximum(peaks, np.array([0, np.linalg.norm(schedule.step)]))
     slowest = _SLOWEST_TURN * times[1], _SLOWEST_MOVE * body.band

@@ -101,7 +101,7 @@ class JointLimits:
         """Measure how much too far each joint moves in each step, times `scale`."""
         moves = np.diff(posed.places, axis=0)
         excess = np.linalg.norm(moves, axis=-1) - self.move
-        steps, joints = np.nonzero(excess > 0)
+        steps, joints = np.nonzero((excess > 0) & posed.dofs.rig.bones)
         frames, along = steps[:, None] + [0, 1], unit(moves[steps, joints])[:, None] * STEP * scale
         return Residuals(
             frames,
