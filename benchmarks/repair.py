@@ -114,7 +114,7 @@ def corpus_gaits():
 
 
 def crossed():
-    """Yield whether each gait of the `CROSSINGS` passes on each other body, with a name for that."""
+    """Yield whether each gait of the `CROSSINGS` passes on each other body, and which that is."""
     for models, sources in CROSSINGS:
         for model, (source, takes) in itertools.product(models, sources.items()):
             if model != source:

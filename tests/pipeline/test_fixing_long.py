@@ -82,7 +82,7 @@ def test_the_ends_of_a_long_take_can_be_kept(solved):
 
 
 def test_a_window_that_cannot_be_planted_is_named_and_ends_the_work(solved, monkeypatch):
-    monkeypatch.setattr(grounding, "_WINDOW_TRIES", grounding._WINDOW_TRIES[:1])
+    monkeypatch.setitem(grounding._TRIES, "window", grounding._TRIES["window"][:1])
     source = replace(biped(), clips=(striding(),))
     result = finish(source, {"Take": RepairOptions()}, {"slide": 1e-9})
     (note,) = (note for note in result.notes if note.id == "unmended")

@@ -53,7 +53,7 @@ def departure(character, source, repaired):
     skeleton, surface = character.skeleton, Surface.of(character)
     anatomy, height = rig_of(character), np.ptp(surface.rest[:, 1])
     # The source less its lead-in, unless the repair has filled that in.
-    start = source.lead_in if repaired.duration < source.duration - 1e-4 else 0
+    start = source.lead_in if any("lead-in" in edit for edit in repaired.edits) else 0
     spans = [(source, start, source.duration), (repaired, 0, source.duration - start)]
     poses = [sample(skeleton, clip, np.linspace(a, b, 121)) for clip, a, b in spans]
     vertices = [surface.posed(pose) for pose in poses]

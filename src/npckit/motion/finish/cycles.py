@@ -7,7 +7,7 @@ from npckit.anatomy.movement import Movement
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Clip
-from npckit.motion.finish.root import carrier, fixed, moved
+from npckit.motion.finish.root import carrier, moved
 from npckit.motion.keys import cut, grid
 
 # Seconds that one stride can last, and the least and most that an idle's loop should.
@@ -17,8 +17,9 @@ _IDLE = (2.0, 8.0)
 _LOOKAHEAD = 0.1
 # Travel within this angle of ahead, back or aside is made exactly so.
 _SNAP = np.radians(22.5)
-# Frames that stay in the cache while every lag is tried on them.
-_BATCH = 256
+# Two strides may match better than one by this fraction of the motion's spread, and one stride is
+# no more than so many times as long as the shortest part that nearly matches.
+_AS_GOOD, _ONE_STRIDE = 0.25, 1.4
 
 
 def best_cycle(take: Movement) -> tuple[float, float] | None:
@@ -36,7 +37,9 @@ def best_cycle(take: Movement) -> tuple[float, float] | None:
     shapes = _shapes(take, times)
     changes = np.gradient(shapes, times, axis=0)
     features = np.hstack([shapes, changes * _LOOKAHEAD])
-    gaps = _gaps(features, lags)
+    squares = np.einsum("fi,fi->f", features, features)
+    products = (np.einsum("fi,fi->f", features[lag:], features[:-lag]) for lag in lags)
+    gaps = [np.sqrt(np.abs(squares[-len(p) :] + squares[: len(p)] - 2 * p)) for p in products]
     if clip.is_gait:
         # Standing still repeats perfectly, so gaps are measured against how much moves in between.
         effort = np.append(0, np.cumsum(np.linalg.norm(changes, axis=1)))
@@ -54,27 +57,15 @@ def best_cycle(take: Movement) -> tuple[float, float] | None:
         return None
     choice = int(least.argmin())
     if clip.is_gait:
-        # Two strides may match a little better than one, but one is the cycle.
         spread = np.linalg.norm(features - features.mean(axis=0), axis=1).mean()
-        good = np.flatnonzero(least <= least.min() + 0.25 * spread)
-        first = good[lags[good] < 1.4 * lags[good[0]]]
+        good = np.flatnonzero(least <= least.min() + _AS_GOOD * spread)
+        first = good[lags[good] < _ONE_STRIDE * lags[good[0]]]
         choice = int(first[least[first].argmin()])
     whole = np.linalg.norm(features[-1] - features[0])
     if (lags[choice] > 0.9 * len(times) and whole < 2 * least[choice]) or whole <= least[choice]:
         return None
     start = int(gaps[choice].argmin())
     return float(times[start]), float(times[start + lags[choice]])
-
-
-def _gaps(features: Array, lags: Array) -> list[Array]:
-    """Measure [F - lag] the distance between rows of `features`, for each of `lags` apart."""
-    gaps = [np.empty(len(features) - lag) for lag in lags]
-    for first in range(0, len(features), _BATCH):
-        for lag, gap in zip(lags, gaps, strict=True):
-            later = features[first + lag : first + lag + _BATCH]
-            apart = later - features[first : first + len(later)]
-            gap[first : first + _BATCH] = np.sqrt(np.einsum("fi,fi->f", apart, apart))
-    return gaps
 
 
 def cut_cycle(take: Movement, start: float, end: float) -> Clip:
@@ -94,7 +85,7 @@ def cut_cycle(take: Movement, start: float, end: float) -> Clip:
         origin[1] = movement.underside[0] - take.underside[0]
     home = affine.points(body.rig.frame.T, body.places[body.pelvis]) * [1, 0, 1]
     move = affine.compose(home, quat.from_yaw(-turn)) @ affine.compose(-origin)
-    return moved(body.skeleton, cycle, fixed(move), below=carrier(body, travel))
+    return moved(body.skeleton, cycle, lambda _: move, below=carrier(body, travel))
 
 
 def _shapes(take: Movement, times: Array) -> Array:

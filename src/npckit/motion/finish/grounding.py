@@ -1,7 +1,7 @@
 """Getting a clip onto the ground: trying harder until the figures are met."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -16,8 +16,7 @@ from npckit.core.arrays import Array
 from npckit.core.clip import Clip
 from npckit.core.fidelity import MEASURES, Departures, fault
 from npckit.motion.finish import windows
-from npckit.motion.finish.root import carrier, fixed, is_on_root, moved
-from npckit.motion.keys import RATE
+from npckit.motion.finish.root import carrier, is_on_root, moved
 from npckit.motion.plant.feet import (
     SolverSettings,
     WholeTake,
@@ -27,23 +26,11 @@ from npckit.motion.plant.feet import (
     softness,
 )
 from npckit.motion.plant.schedule import StepShape
+from npckit.storage.tables import package_tables
 
-_FINER = SolverSettings(density=2, iterations=24)
-# A try that repeats the one before it is made only if that one's soft vertices slid.
-_TRIES = (SolverSettings(), _FINER, _FINER)
-# For a clip that has not passed: a margin is not worth a change of speed, or so many keys.
-_LAST_RESORTS = (
-    SolverSettings(density=2, iterations=40, stiffness=1.5, pace=0.85),
-    SolverSettings(density=4, iterations=40),
-    SolverSettings(density=2, iterations=40, pace=0.7),
-)
-# In a long take, one capture's spike would set the rate, and steps count for more than keys do.
-_WINDOW_TRIES = (
-    *(replace(each, rate=RATE, iterations=each.iterations + 8) for each in _TRIES),
-    SolverSettings(density=2, iterations=48, stiffness=1.5),
-)
+_TRIES = dict(package_tables(__package__, "tries.toml")["tries"])
 # Of the limits: what passes at any frame rate; what is enough for a window, which is measured at
-# three times the gates' rate; and how near a clip must have come for more than one last resort.
+# three times the gates' rate; and how near a clip must have come for the last tries.
 _COMFORTABLE, _ENOUGH, _NEAR = 0.6, 0.8, 2.0
 # A vertex that slides is lifted if its `softness` is over the first, with all nearly as soft.
 _SOFT, _NEARLY = 0.01, 0.9
@@ -116,12 +103,12 @@ def assess(contact: Contact, limits: Mapping[str, float], *, finer: int = 1) -> 
 def levelled(contact: Contact) -> Clip:
     """Raise or lower a clip as a whole, if it should stand and is always off the ground one way."""
     body, clip = contact.body, contact.clip
-    if clip.kind in (None, "free") or clip.support == "steps":
+    if clip.kind is None or clip.kind == "free" or clip.support == "steps":
         return clip
     # By the feet, or a staff that reaches into the ground would hoist the whole body.
     soles = [contact.sole_heights(foot).low[:, 1] for foot in body.supports]
     lowest = np.min(soles, axis=0) if body.has_legs else contact.lowest
-    low, high = np.percentile(lowest, [0 if contact.has_flight(clip.kind or "free") else 10, 90])
+    low, high = np.percentile(lowest, [0 if contact.has_flight(clip.kind) else 10, 90])
     lift = float(np.clip(0, -high, -low))
     return raised(body, clip, lift).edited("set on the ground") if abs(lift) > body.band else clip
 
@@ -129,7 +116,7 @@ def levelled(contact: Contact) -> Clip:
 def raised(body: Body, clip: Clip, lift: float) -> Clip:
     """Raise the whole of `clip` by `lift` metres."""
     return moved(
-        body.skeleton, clip, fixed(affine.compose([0, lift, 0])), below=carrier(body, None)
+        body.skeleton, clip, lambda _: affine.compose([0, lift, 0]), below=carrier(body, None)
     )
 
 
@@ -170,12 +157,12 @@ def plant_until_it_passes(
         partial(plant, contact, shape=shape, keep=(keep_ends, keep_ends)),
         lambda planted: assess(Contact(body, planted), limits, finer=3).judged(judge),
     )
-    best = search.best_of(_TRIES, _COMFORTABLE)
-    if not best.passed:
-        best = search.best_of(_LAST_RESORTS[:1], 1)
+    search.best_of("usual", _COMFORTABLE)
+    best = search.best_of("failing")
     if best.excess <= _NEAR and clip.duration <= windows.LONGEST_WHOLE:
-        has_pace = cyclic and clip.speed is None and not travel
-        best = search.best_of(_LAST_RESORTS[1 : None if has_pace else 2], 1)
+        return search.best_of(
+            "near_in_place" if cyclic and clip.speed is None and not travel else "near"
+        )
     return best
 
 
@@ -188,21 +175,20 @@ class _Search:
     assess: Callable[[Clip], Candidate]
     tried: dict[SolverSettings, Candidate] = field(default_factory=dict)
 
-    def best_of(self, tries: Iterable[SolverSettings], enough: float) -> Candidate:
-        """Go through `tries` until one is `enough` within the limits. Returns the best so far."""
-        for settings in tries:
+    def best_of(self, tries: str, enough: float = 1.0) -> Candidate:
+        """Go through those `tries` until one is `enough` within the limits. Returns the best."""
+        for row in _TRIES[tries]:
+            softest = np.inf
             if self.tried:
                 earlier, best = self._best()
-                if best.departures.get("poses", 0) > _HOPELESS or (
-                    best.passed and best.excess <= enough
-                ):
+                hopeless = best.departures.get("poses", 0) > _HOPELESS
+                if hopeless or (best.passed and best.excess <= enough):
                     break
                 soft = 0 if best.sliding is None else self.soft[best.sliding]
+                # What was lifted to no avail is put down again.
                 lifts = soft > _SOFT and earlier == next(reversed(self.tried))
-                settings = replace(
-                    settings, softest=min(earlier.softest, _NEARLY * soft if lifts else 1)
-                )
-            if settings not in self.tried:
+                softest = min(earlier.softest, _NEARLY * soft if lifts else np.inf)
+            if (settings := SolverSettings(**row, softest=softest)) not in self.tried:
                 self.tried[settings] = self.assess(self.plant(settings))
         return self._best()[1]
 
@@ -257,6 +243,4 @@ def _plant_window(
         return replace(assess(Contact(body, kept), limits, finer=3), clip=planted)
 
     planting = partial(plant, source, keep=keep, whole=whole)
-    return _Search(softness(body, whole.feet), planting, assess_kept).best_of(
-        _WINDOW_TRIES, _ENOUGH
-    )
+    return _Search(softness(body, whole.feet), planting, assess_kept).best_of("window", _ENOUGH)

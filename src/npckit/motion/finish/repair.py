@@ -142,9 +142,9 @@ class _Repair:
         if not best.passed or (options.root is None and passes and authored):
             return best
         moved = placed(draft.becoming(best.clip).contact, options.root)
-        return (
-            best if moved is best.clip else replace(self.assess(moved), departures=best.departures)
-        )
+        if moved is best.clip:
+            return best
+        return replace(self.assess(moved), departures=best.departures)
 
     def _looped(self, take: Movement, *, passes: bool) -> tuple[Movement, Movement, Departures]:
         """Return the clip at its right length, that with its seam closed, and the cut's cost."""

@@ -17,7 +17,7 @@ from npckit.core.sampling import sample, sample_channel
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.motion.keys import channel_of, grid, rekeyed, with_channels
 
-# From times [F] to rigid moves [F, 4, 4] in model space.
+# From times [F] to rigid moves [F, 4, 4] in model space, or to one [4, 4] for them all.
 Path = Callable[[Array], Array]
 
 # Seconds over which the body's place is averaged: sway is quicker than this, and steering slower.
@@ -40,7 +40,7 @@ def moved(
         places, turns = (channel_of(skeleton, clip, joint, p) for p in ("translation", "rotation"))
         places = rekeyed(places, 0, clip.duration, np.union1d(wanted, turns.times))
         times = places.times
-        move = path(times)
+        move = np.broadcast_to(path(times), (len(times), 4, 4))
         if parent >= 0:
             above = skeleton.model_matrices(sample(skeleton, clip, times))[:, parent]
             move = affine.inverse(above) @ move @ above
@@ -149,11 +149,6 @@ def extracted(skeleton: Skeleton, clip: Clip, root: int, path: Path) -> Clip:
     times = np.union1d(grid(0, clip.duration), max(keyed, key=len, default=[]))
     held = moved(skeleton, clip, lambda t: affine.inverse(lacking(t)), below=root, times=times)
     return moved(skeleton, held, lacking, times=times)
-
-
-def fixed(move: Array) -> Path:
-    """Make the path that is one `move` [4, 4] at all times."""
-    return lambda times: np.tile(move, (len(times), 1, 1))
 
 
 def along_the_ground(velocity: Array) -> Path:

@@ -69,8 +69,9 @@ class Dofs:
         for line in low_lines:
             if not any(line[-1] in other[:-1] for other in low_lines):
                 free = [joint for joint in line if joint not in leading | straight]
+                # An arm gives way at its shoulder, elbow and wrist.
                 arm = next((arm for arm in rig.free_limbs if arm.shoulder in free), None)
-                turns.update(_spread(free[free.index(arm.shoulder) if arm else 0 :]))
+                turns.update(free[free.index(arm.shoulder) :][:3] if arm else _spread(free))
         tops, ends = body.places[hips], body.places[[foot.joint for foot in feet]]
         length = max(tops[:, 1].mean() - body.floor, np.linalg.norm(tops - ends, axis=1).mean())
         groups = sorted([(j, False) for j in turns - straight] + [(j, True) for j in slides])
@@ -143,10 +144,8 @@ class Posed:
 
     @cached_property
     def _arrays(self) -> tuple[Array, Array, Array, Array, Array]:
-        dofs = self.dofs
-        palette = np.insert(
-            self.matrices @ dofs.rig.skeleton.inverse_binds, [len(dofs.carries) - 1], np.eye(4), 1
-        )
+        dofs, binds = self.dofs, self.dofs.rig.skeleton.inverse_binds
+        palette = np.insert(self.matrices @ binds, [len(binds)], np.eye(4), axis=1)
         pivots = np.ascontiguousarray(self.places[:, dofs.joints])
         return palette, pivots, self.axes, dofs.slides, dofs.carries
 

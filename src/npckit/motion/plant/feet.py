@@ -32,7 +32,7 @@ _ROUNDING = 0.7  # keys over which the corners of the source's own are smoothed
 _EASE = 0.3  # strides or, with no gait, seconds over which corrections ease
 # A joint may be this much faster than the source's fastest.
 _PEAK_VELOCITY_RATIO = 1.1
-# In a key, so that a still source may be moved at all: radians a second, and contact bands.
+# So that a still source may be moved at all: radians a second, and contact bands a key.
 _SLOWEST_TURN, _SLOWEST_MOVE = 0.05, 0.03
 # Of the legs' length, and of a stated lift: how far a swinging foot clears the ground.
 _CLEARANCE, _CLEARANCE_OF_LIFT = 0.03, 0.8
@@ -60,7 +60,7 @@ class SolverSettings:
     iterations: int = 16
     stiffness: float = 1.0
     pace: float = 1.0
-    softest: float = 1.0
+    softest: float = np.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +108,9 @@ def plant(
         schedule = schedule.shaped(surface.posed(poses), parts, shape) if shape else schedule
     else:
         schedule = ground_schedule(contact.at(times), feet, near, clear, loop=loop)
-    standing = np.arange(len(near)) < parts[-1].stop
-    standing &= softness(body, feet)[near] <= settings.softest
+    soft, standing = softness(body, feet)[near], np.zeros(len(near), dtype=bool)
+    for part in parts:
+        standing[part] = soft[part] <= max(settings.softest, soft[part].min())
 
     layout = BandLayout.of(len(times), 3 * len(dofs), loop=loop)
     # Other clips blend into the first pose of one that plays once, and out of its last.
@@ -189,9 +190,10 @@ def softness(body: Body, feet: list[Foot]) -> Array:
     """
     surface, soft = body.surface, np.zeros(len(body.surface))
     for foot in feet:
-        own, outside = foot.vertices, ~np.append(body.skeleton.subtree(foot.joint), False)
-        pull = np.sum(surface.weights[own] * outside[surface.joints[own]], axis=1)
-        soft[own] = pull - pull[body.vertices[own, 1] <= foot.heel[1] + 3 * body.band].min()
+        own, heights = foot.vertices, body.vertices[foot.vertices, 1]
+        outside = ~np.isin(surface.joints[own], body.rig.below(foot.joint))
+        pull = np.sum(surface.weights[own] * outside, axis=1)
+        soft[own] = pull - pull[heights <= heights.min() + 3 * body.band].min()
     return soft
 
 
