@@ -36,8 +36,8 @@ _COMFORTABLE, _ENOUGH, _NEAR = 0.6, 0.8, 2.0
 _SOFT, _NEARLY = 0.01, 0.9
 # A foot that is down for this much more of the cycle than it must be has all the margin there is.
 _AMPLE_CONTACT = 0.1
-# Of the height: a try that has changed the motion by so much will not come right with more keys.
-_HOPELESS = 1.5 * MEASURES["poses"].limit
+# Of its limit: a try that has changed the poses by so much will not come right.
+_HOPELESS = 1.5
 
 # Measures a try against the clip's source.
 Judge = Callable[[Clip], Departures]
@@ -181,9 +181,11 @@ class _Search:
             softest = np.inf
             if self.tried:
                 earlier, best = self._best()
-                hopeless = best.departures.get("poses", 0) > _HOPELESS
-                if hopeless or (best.passed and best.excess <= enough):
+                change = best.departures.get("poses", 0) / MEASURES["poses"].limit
+                if change > _HOPELESS or (best.passed and best.excess <= enough):
                     break
+                if change > 1 and best.excess <= 1 and "pace" not in row:
+                    continue  # more keys would change it no less
                 soft = 0 if best.sliding is None else self.soft[best.sliding]
                 # What was lifted to no avail is put down again.
                 lifts = soft > _SOFT and earlier == next(reversed(self.tried))
