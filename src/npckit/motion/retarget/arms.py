@@ -36,12 +36,8 @@ class ArmPair:
         self._named = [twins.get(joint) for joint in ours.joints] == list(theirs.joints)
         lines = [a.joints if self._named else (a.shoulder, a.elbow, a.hand) for a in (ours, theirs)]
         upper = ours.joints[: ours.joints.index(_carriers(ours)[1]) + 1]
-        self._links = [
-            replace(
-                each, fit=fit if each.joint == ours.hand else self._fits[1 - (each.joint in upper)]
-            )
-            for each in direct(*lines)
-        ]
+        fits = dict.fromkeys(upper, self._fits[0]) | {ours.hand: fit}
+        self._links = [replace(k, fit=fits.get(k.joint, self._fits[1])) for k in direct(*lines)]
         self.links = self._links + self._fingers
 
     def turns(self, motion: Motion) -> dict[int, Array]:

@@ -11,7 +11,7 @@ from npckit.motion.retarget.poses import Motion
 Losses = dict[str, list[str]]
 
 # A joint that turns less in radians, and slides less in extents of the body, is not missed.
-_LEAST_TURN, _LEAST_SLIDE = np.radians(5), 0.01
+SEEN_TURN, _SEEN_SLIDE = np.radians(5), 0.01
 
 
 def joint_losses(motion: Motion, bent: Collection[int], slid: Collection[int]) -> Losses:
@@ -20,13 +20,15 @@ def joint_losses(motion: Motion, bent: Collection[int], slid: Collection[int]) -
     A joint stands for all those below it that lose their turns too.
     """
     body, rig = motion.body, motion.body.rig
-    props = [helper.joint for helper in rig.helpers if helper.kind == "prop"]
-    joints = np.array(
-        [j for j in (*rig.below(body.pelvis)[1:], *props) if rig.parents[j] >= 0], int
-    )
+    props = [
+        helper.joint
+        for helper in rig.helpers
+        if helper.kind == "prop" and helper.driver is not None
+    ]
+    joints = np.union1d(rig.below(body.pelvis)[1:], np.array(props, int))
     bends, slides = (read(joints, rig.parents[joints]) for read in (motion.bend, motion.slide))
-    turning = joints[quat.distance(bends[:1], bends).max(axis=0) > _LEAST_TURN].tolist()
-    sliding = joints[np.ptp(slides, axis=0).max(axis=1) > _LEAST_SLIDE * body.extent].tolist()
+    turning = joints[quat.distance(bends[:1], bends).max(axis=0) > SEEN_TURN].tolist()
+    sliding = joints[np.ptp(slides, axis=0).max(axis=1) > _SEEN_SLIDE * body.extent].tolist()
     # A turn shows in the joints that are driven below it, and all that a leg does in its foot.
     legs = {j for leg in rig.legs for j in (leg.top, *leg.bones, leg.foot)}
     shown = {above for joint in bent for above in rig.lineage(joint)} | legs

@@ -25,7 +25,7 @@ from npckit.motion.retarget.clearance import cleared
 from npckit.motion.retarget.congruent import coinciding, same_motion
 from npckit.motion.retarget.fidelity import Outline, compare
 from npckit.motion.retarget.footing import Footing
-from npckit.motion.retarget.losses import Losses, joint_losses
+from npckit.motion.retarget.losses import SEEN_TURN, Losses, joint_losses
 from npckit.motion.retarget.match_by_name import followers, like_rigs
 from npckit.motion.retarget.poses import UP, Motion, Posing
 from npckit.motion.retarget.soles import SourceTake, read_take, sole_height, span_of, trunk_height
@@ -120,10 +120,9 @@ class Retargeter:
             remade = self._with_root_motion(remade, motion, times)
         fidelity = {} if clip.layer else self._fidelity(take, clip, remade, times)
         bent = {*self._drivers.values(), *(j for p in self._arms for j in p.theirs.joints)}
-        losses = joint_losses(
-            motion, bent, {*self._same.values(), *(each.twin for each in self._sliding)}
-        )
-        return replace(remade, edits=(*remade.edits, *guesses), fidelity=fidelity), losses
+        slid = {*self._same.values(), *(follower.twin for follower in self._sliding)}
+        remade = replace(remade, edits=(*remade.edits, *guesses), fidelity=fidelity)
+        return remade, joint_losses(motion, bent, slid)
 
     def _rebuilt(self, take: SourceTake) -> Motion:
         motion = take.motion
@@ -131,7 +130,7 @@ class Retargeter:
             return same_motion(motion, self._ours, self._same)
         turns = {link.joint: link.turn(motion) for link in self._trunk}
         bends = {follower.joint: follower.bend(motion) for follower in self._bending}
-        keyed = {joint for joint, bend in bends.items() if quat.angle(bend).max() > _LEAST_TURN}
+        keyed = {joint for joint, bend in bends.items() if quat.angle(bend).max() > SEEN_TURN}
         for pair in self._arms:
             turns, bends = turns | pair.turns(motion), bends | pair.bends(motion)
         slides = {each.joint: self.scale * each.slide(motion) for each in self._sliding}

@@ -14,26 +14,22 @@ def twist_turns(motion: Motion, keyed: Container[int]) -> dict[int, Array]:
 
     A bone whose twist joints lead up to the roll then takes none itself.
     """
-    body, turns = motion.body, {}
-    rig = body.rig
+    body, rig, turns = motion.body, motion.body.rig, {}
+    limbs = (*rig.legs, *rig.free_limbs)
+    starts = {limb.joints[0] for limb in limbs} | {h.joint for limb in limbs for h in limb.hinges}
     for helper in rig.helpers:
         if helper.kind != "twist" or helper.driver is None or helper.joint in keyed:
             continue
         line = rig.lineage(helper.joint)[:-1]
-        # A hand or a foot rolls the bone that ends at it; a shoulder or a hip, its own.
-        starts = {
-            j
-            for limb in (*rig.legs, *rig.free_limbs)
-            for j in (limb.joints[0], *(h.joint for h in limb.hinges))
-        }
         start = next((joint for joint in reversed(line) if joint in starts), line[-1])
+        # A hand or a foot rolls the bone that ends at it; a shoulder or a hip, its own.
         end = body.ends[start] if helper.driver == start else body.places[helper.driver]
         axis = unit(end - body.places[start])
         own = _roll(motion.bend(start, rig.parents[start]), axis)
         swing = quat.multiply(motion.turns[:, start], quat.from_rotvec(-own * axis))
         roll = _roll(quat.multiply(quat.inverse(swing), motion.turns[:, helper.driver]), axis)
         turns[helper.joint] = quat.multiply(swing, quat.from_rotvec(helper.fraction * roll * axis))
-        if helper.driver != start or rig.children[helper.joint]:
+        if helper.driver != start or any(helper.joint in limb.joints for limb in limbs):
             turns[start] = swing
     return turns
 
