@@ -5,7 +5,7 @@ import pytest
 import npckit
 from support.played import figures_in_three
 from support.references import validator_errors
-from support.walks import FAITHFUL, RETARGETS, WALKS, departure
+from support.walks import FAITHFUL, RETARGETS, WALKS, WOLF, departure
 
 
 @pytest.mark.parametrize(("name", "clip"), WALKS)
@@ -63,3 +63,25 @@ def test_a_loop_is_not_cut_down_to_a_part_that_closes_worse(corpus):
 def test_a_near_miss_gets_more_keys(corpus):
     walker = npckit.merge(corpus / "fbx/pab/arnaud.fbx", corpus / "bvh/cmu/02_01.bvh")
     assert npckit.check(walker, clips=["02_01"], strict=True).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "clip"),
+    [
+        ("unusual/George.glb", "Walk"),
+        ("unusual/spider-animations.glb", "Walk"),
+        ("humanoids/mesh2motion/human-base-animations.glb", "Walk_Loop"),
+        ("gecko/demon_knight/demon_knight.bbmodel", "walk"),
+    ],
+    ids=["backward knees", "feet at odds", "soft heels", "slow stance"],
+)
+def test_a_hard_walk_is_mended(corpus, name, clip):
+    fixed = npckit.fix(corpus / name, clips=[clip])
+    assert "planted the feet" in fixed.clip(clip).edits
+    assert npckit.check(fixed, clips=[clip], strict=True).passed
+
+
+def test_a_run_that_is_padded_for_its_missing_frames_goes_onto_another_body(corpus):
+    fox = corpus / "creatures/mesh2motion/fox-animations.glb"
+    wolf = npckit.merge(corpus / WOLF, fox, clips=["NewRun=Run"])
+    assert npckit.check(wolf, clips=["NewRun"], strict=True).passed

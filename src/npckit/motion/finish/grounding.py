@@ -184,8 +184,8 @@ class _Search:
                 change = best.departures.get("poses", 0) / MEASURES["poses"].limit
                 if change > _HOPELESS or (best.passed and best.excess <= enough):
                     break
-                if change > 1 and best.excess <= 1 and "pace" not in row:
-                    continue  # more keys would change it no less
+                if "pace" not in row and ("skin" in row) != (change > 1 >= best.excess):
+                    continue  # if all its fault is that it has changed too much, keys will not help
                 soft = 0 if best.sliding is None else self.soft[best.sliding]
                 # What was lifted to no avail is put down again.
                 lifts = soft > _SOFT and earlier == next(reversed(self.tried))

@@ -51,6 +51,7 @@ class SolverSettings:
         rate: the most keys a second, before `density`, in a clip that has no strides.
         density: a factor on the number of keys.
         stiffness: a factor on the time over which corrections ease.
+        skin: a factor on the weight that holds the skin to the source's.
         pace: a factor on the ground speed of a gait in place.
         softest: the most `softness` of a vertex that may touch the ground.
     """
@@ -59,6 +60,7 @@ class SolverSettings:
     density: int = 1
     iterations: int = 16
     stiffness: float = 1.0
+    skin: float = 1.0
     pace: float = 1.0
     softest: float = np.inf
 
@@ -116,7 +118,7 @@ def plant(
     # Other clips blend into the first pose of one that plays once, and out of its last.
     ends = np.where(keep, _PINNED, 0 if clip.loop or whole else count / 2)
     ease = _EASE * settings.stiffness * count / (strides or clip.duration)
-    band = regularizers(source, body.surface, feet, layout, ease, ends)
+    band = regularizers(source, body.surface, feet, layout, ease, ends, settings.skin)
     peaks = peak_steps(poses.rotations[:, body.rig.bones], source.places[:, body.rig.bones])
     peaks = whole.peak_velocities * times[1] if whole else peaks
     # A swinging foot must be free to outrun the ground, whatever the source's joints did.

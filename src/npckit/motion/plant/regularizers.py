@@ -29,16 +29,20 @@ def regularizers(
     layout: BandLayout,
     ease: float,
     ends: Array,
+    skin: float = 1.0,
 ) -> Array:
     """Build the banded form on the corrections, and on their second differences over `ease` keys.
 
-    It is linearised at `source`. The first and last key count `ends` times more.
+    It is linearised at `source`. The first and last key count `ends` times more, and the skin's
+    weight is scaled by `skin`.
     """
     keys = np.arange(layout.count)
-    skin = surface.sparse.subset(np.arange(0, len(surface.sparse), 2))
+    some = surface.sparse.subset(np.arange(0, len(surface.sparse), 2))
     blocks = np.empty((layout.count, layout.size, layout.size))
     for frames in np.array_split(keys, layout.count // _BATCH + 1):
-        jacobian = _departures(source, skin, feet, frames).reshape(len(frames), -1, layout.size)
+        jacobian = _departures(source, some, feet, frames)
+        jacobian[:, : len(some)] *= skin
+        jacobian = jacobian.reshape(len(frames), -1, layout.size)
         blocks[frames] = jacobian.swapaxes(1, 2) @ jacobian
     dofs = source.dofs
     hinges = {hinge.joint: axis for hinge, axis in hinge_axes(dofs.rig).items()}
