@@ -16,8 +16,9 @@ from npckit.core.rig import Arm, Leg, Rig
 
 # Fewer vertices than this do not show how a part is turned.
 FEWEST = 8
-# A vertex with this weight on some joints moves rigidly with them.
-WHOLLY = 0.999
+# A vertex with this weight on some joints moves rigidly with them. Even a faint one holds it
+# back, if its joint is left behind.
+WHOLLY, _FAINT = 0.999, 0.01
 # Of an arm, a head and a leg: the outer part that is its hand, its muzzle and its lower leg.
 _HAND, _MUZZLE, _LOW = 0.15, 0.2, 0.45
 
@@ -106,7 +107,8 @@ def hip_centre(body: Body) -> Array:
 
 def carriers(body: Body) -> list[int]:
     """List the top joints of all that is body: the pelvis, and whatever hangs beside it."""
-    parts = {body.pelvis, *body.rig.weighted}
+    moving = np.flatnonzero(np.bincount(body.surface.joints[body.surface.weights > _FAINT]))
+    parts = {body.pelvis, *moving.tolist()} - {len(body.skeleton)}
     return sorted(joint for joint in parts if parts.isdisjoint(body.rig.lineage(joint)[:-1]))
 
 
@@ -120,13 +122,15 @@ def trunk_joints(rig: Rig) -> list[int]:
 
 
 def trunk(body: Body) -> Array:
-    """Index the vertices of the `trunk_joints` or, where those are too few, all but the limbs."""
+    """Index the vertices of the `trunk_joints` or, if too few, all but the limbs and the tail."""
     rig, weights = body.rig, weight_on(body, trunk_joints(body.rig))
     mostly, firmly = np.flatnonzero(weights > 0.5), np.flatnonzero(weights > 0.9)
     for own in (firmly, mostly):
         if len(own) >= max(FEWEST, 0.3 * len(mostly)):
             return own
-    return all_but(body, (limb.joints[0] for limb in (*rig.free_limbs, *rig.legs)))
+    return all_but(
+        body, [*rig.tail[:1], *(each.joints[0] for each in (*rig.free_limbs, *rig.legs))]
+    )
 
 
 def chest(body: Body) -> Array:

@@ -230,3 +230,29 @@ def test_a_walk_that_its_weights_cut_short_is_warned_of():
     assert note.level == "warning"
     assert f"goes at {made.clip('Walk').speed:.2f} m/s" in note.message
     assert '"foot.L" is partly weighted to another leg' in note.message
+
+
+def test_a_serpent_sends_a_wave_down_its_body_and_stays_on_the_ground():
+    points = [(0, 0.03, 1 - z / 5) for z in range(13)]
+    names = " ".join(["head", "hips", *(f"tail{index}" for index in range(10))])
+    made = animate(rig(chain(None, names, points)), Settings(clips=CLIPS))
+    assert made.rig.plan == "serpent"
+    assert_sound(made)
+    links = np.array([part(made, "Walk", f"tail{index}").mean(axis=1) for index in (1, 3, 5, 7)])
+    assert np.ptp(links[..., 1]) < 0.001
+    crests = np.diff(links[..., 0], axis=0).argmax(axis=1)
+    assert np.all((np.diff(crests) % 200 > 20) & (np.diff(crests) % 200 < 70))
+
+
+def test_a_root_with_a_faint_weight_is_carried_with_the_body():
+    body = human()
+    joints = np.tile([*map(body.skeleton.index, ("head", "root")), 0, 0], (8, 1))
+    weights = np.tile([0.95, 0.05, 0, 0], (8, 1))
+    meshes = [
+        replace(m, joints=joints, weights=weights) if m.name == "head" else m for m in body.meshes
+    ]
+    made = npckit.generate(replace(body, meshes=tuple(meshes)), clips=["Death"])
+    plain = npckit.generate(body, clips=["Death"])
+    assert part(made, "Death", "head")[-1] == pytest.approx(
+        part(plain, "Death", "head")[-1], abs=0.02
+    )

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -32,7 +30,7 @@ def test_an_amount_is_bounded_before_its_power_and_gives_way_to_a_setting():
 
 
 def test_the_end_of_a_chain_trails_and_is_still_back_in_time():
-    base, tip = (replace(CURVES, along=along).channel("tail", "yaw") for along in (0, 1))
+    base, tip = (CURVES.knowing(along=along).channel("tail", "yaw") for along in (0, 1))
     assert (base.argmax(), tip.argmax(), tip.max(), tip[-1]) == (2, 4, 8, 5)
     assert not CURVES.channel("tail", "roll").any()
 

@@ -15,7 +15,7 @@ A table of `gaits.toml`, `attacks.toml` or `motions.toml` has these parts.
     late by `delay`, and at the end of a chain by `trail` more.
 `moves`
     The value of each channel of each part of the body, as `gestures.perform` applies them.
-`level`
+`level`, `prone`
     What differs for a body plan of that posture.
 """
 
@@ -44,7 +44,6 @@ class Curves:
         phase: [F], from 0 to 1.
         beats: the phase of each whole beat.
         lag: the phase that a `delay` of 1 stands for.
-        along: from 0 at the base of a chain to 1 at its end, or from the right limb to the left.
     """
 
     table: Table
@@ -52,7 +51,6 @@ class Curves:
     phase: Array
     beats: Sequence[float] = (0, 1)
     lag: float = 1.0
-    along: float = 0.0
 
     def __getitem__(self, name: str) -> float:
         return float(self.named(name))
@@ -75,7 +73,7 @@ class Curves:
             return np.asarray(sum(map(self.value, terms)))
         if not isinstance(terms, dict):
             return np.asarray(terms, dtype=float)
-        delay = terms.get("delay", 0) + terms.get("trail", 0) * self.along
+        delay = terms.get("delay", 0) + terms.get("trail", 0) * self.given.get("along", 0)
         total = sum(terms[n] * self.named(n, delay) for n in terms if n not in _MODIFIERS)
         for name in terms.get("by", "").split():
             total = total * self.named(name, delay)

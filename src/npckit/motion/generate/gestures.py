@@ -1,7 +1,5 @@
 """Applying a motion's `moves` to the trunk, head, tail and free limbs of a body."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
@@ -25,18 +23,21 @@ def perform(take: BodyTake, curves: Curves) -> None:
     """Move every part but the legs as `curves` say. `motions.toml` lists the parts."""
     rig = take.body.rig
     take.carry(curves.offset("body"), curves.rotation("body"))
-    for joint in take.carriers:
-        take.swell(joint, 1 + curves.channel("body", "swell"))
+    swell = curves.channel("body", "swell")
+    for joint in take.carriers if swell.any() else ():
+        # About the trunk's middle, which may be far from its joint.
+        lever = take.body.vertices[landmarks.trunk(take.body)].mean(axis=0) - take.rest(joint)
+        take.swell(joint, 1 + swell)
+        take.move(joint, -swell[:, None] * lever)
     take.bend(rig.spine, curves.rotation("spine"))
     for joint in take.free(rig.spine)[-1:]:
         take.move(joint, curves.offset("chest"))
     _pose_head(take, curves)
     for index, joint in enumerate(rig.tail):
-        link = replace(curves, along=index / max(len(rig.tail) - 1, 1))
+        link = curves.knowing(along=index / max(len(rig.tail) - 1, 1))
         take.bend([joint], link.rotation("tail", 1, min(1, curves["tail_gain"] / len(rig.tail))))
     for limb in take.limbs:
-        own = curves.knowing(**limb_measures(take.body, limb))
-        _pose_limb(take, limb, replace(own, along=limb.sign > 0))
+        _pose_limb(take, limb, curves.knowing(**limb_measures(take.body, limb)))
 
 
 def _pose_head(take: BodyTake, curves: Curves) -> None:
@@ -115,12 +116,14 @@ def _spread(take: BodyTake, wing: Arm, curves: Curves) -> None:
 
 
 def keep_clear(take: BodyTake, margin: float, give: Array | None = None) -> None:
-    """Raise the tail, the head and the free limbs to stay `margin` metres off the ground.
+    """Raise the tail, the head, the free limbs and what dangles `margin` metres off the ground.
 
     With `give` [F], which is 0 where the pose must stay, they rise only when they have to.
     """
     rig = take.body.rig
-    ends = (*rig.tail[:1], *(*rig.neck, rig.head)[:1]) if take.feet else ()
+    dangling = (chain.joints[0] for chain in rig.of_kind("spring", "tentacle"))
+    on_trunk = [top for top in dangling if rig.parents[top] in (rig.pelvis, *rig.spine, *rig.neck)]
+    ends = (*on_trunk, *rig.tail[:1], *(*rig.neck, rig.head)[:1]) if take.feet else ()
     bearers = {joint for leg in take.feet for joint in rig.lineage(leg.hip)}
     for top in take.free((*ends, *(limb.shoulder for limb in take.limbs))):
         own = landmarks.below(take.body, top)

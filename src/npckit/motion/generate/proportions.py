@@ -36,6 +36,7 @@ def curves_for(
     given = {
         "vigour": vigour,
         "height": body.height,
+        "length": np.ptp(body.vertices[:, 2]) or body.height,
         "band": body.band,
         "leg": leg_length(body),
         "neck": np.linalg.norm(places[neck[-1]] - places[neck[0]]) if neck else 0,
@@ -59,6 +60,7 @@ def limb_measures(body: Body, limb: Arm) -> dict[str, float]:
     across, _, ahead = unit(span)
     return {
         "side": limb.sign,
+        "along": limb.sign > 0,
         "span": float(np.linalg.norm(span)),
         "outwards": limb.sign * across,
         "forwards": ahead,

@@ -48,7 +48,7 @@ def death(body: Body, locked: frozenset[int], settings: Death, vigour: float) ->
     """Make the body reel, give way at the knees, topple and lie still."""
     curves = curves_for(body, locked, MOTIONS["death"], settings, vigour)
     take, curves = begin(body, locked, settings, curves)
-    long = len(take.feet) > 2 or body.rig.tail or any(folds_back(body, w) for w in take.limbs)
+    long = curves["long"] or body.rig.tail or any(folds_back(body, wing) for wing in take.limbs)
     side = {"back": 0, "left": 1, "right": -1}[settings.fall or ("right" if long else "back")]
     perform(take, curves.knowing(leftwards=side, sideways=abs(side)))
     place_feet(take)
