@@ -22,6 +22,8 @@ from npckit.motion.generate.take import degrees, vector
 
 # In the first rounds the body stoops and the soles are levelled; the rest only settle the feet.
 _ROUNDS, _COARSE_ROUNDS = 7, 4
+# Of the ground's band: feet that move by less in a round have settled.
+_SETTLED = 0.02
 # Of the leg in one round, and in radians.
 _LARGEST_FIX, _MOST_LEVELLING = 0.25, 0.4
 
@@ -59,7 +61,7 @@ def place_feet(
     amounts = curves_for(take.body, take.locked, MOTIONS["footwork"])
     tracks = tracks or [FootTrack(vector(0 * take.phase), 0 * take.phase)] * len(take.feet)
     legs = [_Effector(take, *each, amounts) for each in zip(take.feet, tracks, strict=True)]
-    sunk = 0.0
+    sunk, earlier = 0.0, np.array(np.inf)
     for count in range(_ROUNDS):
         if travel is not None and count == 1:
             _centre_strides(legs, amounts)
@@ -72,6 +74,9 @@ def place_feet(
         for leg in legs:
             leg.solve()
         skinned = take.skin(low)
+        if np.abs(skinned - earlier).max() < _SETTLED * take.body.band:
+            return
+        earlier = skinned
         for leg in legs:
             leg.correct(skinned[:, np.searchsorted(low, leg.low)], travel)
             if count < _COARSE_ROUNDS:
