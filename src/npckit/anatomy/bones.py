@@ -143,7 +143,8 @@ def with_limbs_attached(body: Body, mirror: Mirror) -> Body:
         place, parent = body.places[joint], rig.parents[joint]
         theirs = np.vstack([body.places[parent], points[owners == parent]])
         apart = np.linalg.norm(theirs - place, axis=1).min() if parent >= 0 else np.inf
-        slack = 0 if rig.children[joint] else body.reach[joint]
+        jointed = np.ptp(body.places[body.path(joint)], axis=0).any()
+        slack = 0 if jointed else body.reach[joint]
         is_root = np.linalg.norm(body.places[parent]) < _ON_JOINT * body.extent
         if parent in trunk or not is_root:
             slack = max(slack, _MOST_GAP * body.extent + body.reach[joint] / 4)
@@ -162,7 +163,8 @@ def with_limbs_attached(body: Body, mirror: Mirror) -> Body:
         collars = {
             stub: np.linalg.norm(body.ends[stub] - place) / (body.reach[stub] + gaps.min() + 1e-12)
             for stub in carriers
-            if rig.children[joint] and not rig.children[stub] and stub not in carriers.values()
+            if not rig.children[stub] and stub not in carriers.values()
+            if jointed and body.reach[stub] < body.reach[joint] / 2
             if mirror.side_of(body, stub) * mirror.side_of(body, joint) > 0
         }
         collar = min(collars, key=collars.__getitem__, default=None)

@@ -67,7 +67,7 @@ def encode_rig(character: Character) -> Json | None:
         "chains": plain(rig.chains),
         "helpers": plain(rig.helpers),
         "neutral": {
-            skeleton.names[joint]: neutral[joint].round(7).tolist()
+            skeleton.names[joint]: (neutral[joint].round(7) + 0.0).tolist()
             for joint in np.flatnonzero(np.any(neutral != rest, axis=1))
         },
     }
@@ -153,5 +153,5 @@ def _fingerprint(character: Character) -> Array:
         for name, parent in zip(names, skeleton.parents, strict=False)
     )
     weights = np.array([crc32(key.encode(errors="replace")) / 2**31 - 1 for key in keys])
-    total: Array = np.nan_to_num(weights @ skeleton.rest_matrices[:, :3].reshape(-1, 12)).round(6)
-    return total
+    total: Array = np.nan_to_num(weights @ skeleton.rest_matrices[:, :3].reshape(-1, 12))
+    return total.round(6) + 0.0
