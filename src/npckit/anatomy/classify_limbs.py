@@ -154,6 +154,7 @@ def _arms_among(body: Body, spare: Sequence[Pair], known: Sequence[Pair], up: Ar
             (rig.parents[j] for j in fore), key=lambda j: len(rig.lineage(j)), default=None
         )
         on_head = deepest in rig.lineage(hub)[:-1] and length < 1.2 * reach[fore].max()
+        on_head &= body.named_fraction(pair, {"arm", "lowerArm"}) == 0
         stub = not rig.children[top] and any(rig.children[other] for other, _ in spare)
         short = length < (0.8 if stub else 0.25) * max(reach[other] for other, _ in spare)
         skirt = (body.ends[top] - body.places[top]) @ up < 0 and any(
