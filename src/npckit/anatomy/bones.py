@@ -1,6 +1,6 @@
 """Telling a skeleton's bones from its controls, and hanging loose parts where they belong."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +8,11 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.anatomy.joint_names import label
 from npckit.anatomy.symmetry import Mirror, find_twins
+from npckit.core import affine
 from npckit.core.arrays import Array
+from npckit.core.clip import Clip
 from npckit.core.rig import Helper, Rig
+from npckit.core.sampling import keyed_poses
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
 
@@ -19,6 +22,8 @@ _MOST_GAP = 0.08
 _ON_JOINT = 0.01
 # Of the limb that it continues: the length of a loose foot or hand.
 _LONGEST_END = 0.8
+# Of the body's size: a joint that drifts less on a bone is fixed to it.
+_FIXED = 1e-4
 
 
 def draft(surface: Surface, pose: Pose, weighted: Array, *, stated: Array, left_out: Array) -> Body:
@@ -129,6 +134,30 @@ def _bare_shin(body: Body, foot: int, others: Array) -> int | None:
     }
     shin = min(gaps, key=gaps.__getitem__, default=None)
     return shin if shin is not None and gaps[shin] < _MOST_GAP * body.extent else None
+
+
+def with_keyed_limbs(body: Body, mirror: Mirror, clips: Sequence[Clip]) -> Body:
+    """Hang each limb that `clips` slide on its parent from the bone that they keep it fixed on."""
+    skeleton, rig, clips = body.skeleton, body.rig, clips[:8]
+    tops = [top for pair in find_twins(body, mirror) for top in pair]
+    keys = (c for clip in clips for c in clip.channels if c.path == "translation")
+    keyed = {j for c in keys if (j := skeleton.indices.get(c.target, -1)) in tops and c.varies}
+    if not keyed:
+        return body
+    played = np.concatenate([skeleton.model_matrices(keyed_poses(skeleton, c, 8)) for c in clips])
+    unposed = body.matrices @ affine.inverse(played)
+    trunk = np.setdiff1d(rig.below(-1), [joint for top in tops for joint in rig.below(top)])
+    carriers = {}
+    for top in sorted(keyed):
+        drift = np.ptp(affine.points(unposed, played[:, top, None, :3, 3]), axis=0).max(axis=1)
+        fixed = drift < _FIXED * body.extent
+        near = np.linalg.norm(body.places - body.places[top], axis=1) < body.reach[top]
+        stubs = (j for j in tops if near[j] and rig.children[top] and not rig.children[j])
+        collars = [j for j in stubs if mirror.side_of(body, j) * mirror.side_of(body, top) > 0]
+        options = [j for j in collars if fixed[j]] or trunk[fixed[trunk]]
+        if len(options) and not np.append(fixed, False)[rig.parents[top]]:
+            carriers[top] = body.nearest_bone(body.places[top], np.array(options))
+    return hung(body, carriers)
 
 
 def with_limbs_attached(body: Body, mirror: Mirror) -> Body:

@@ -8,16 +8,18 @@ import numpy as np
 
 from npckit.anatomy import roles as vocabulary
 from npckit.anatomy.body import Body, skinning_joints
-from npckit.anatomy.bones import draft, rejoined, with_limbs_attached
+from npckit.anatomy.bones import draft, rejoined, with_keyed_limbs, with_limbs_attached
 from npckit.anatomy.symmetry import Mirror, find_mirror
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
-from npckit.core.character import Character
+from npckit.core.character import AXES, Character
 from npckit.core.clip import Clip
 from npckit.core.rig import SIDES, Rig
+from npckit.core.rig_update import as_vector
 from npckit.core.sampling import keyed_poses
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
+from npckit.core.transform import nearest_axis
 
 # A rest pose within this angle of a quarter turn from the bind pose owes the rest to its posing.
 _POSING = np.radians(30)
@@ -63,7 +65,9 @@ def neutral_body(
         other = posed(_mean_pose(skeleton, _frames(skeleton, character.clips)))
         best = other if other[0] > best[0] + 0.05 or _is_folded(best[1], other[1]) else best
     _, body, mirror = best
-    return with_limbs_attached(body, mirror) if mirror else body, mirror
+    if mirror:
+        body = with_limbs_attached(with_keyed_limbs(body, mirror, character.clips), mirror)
+    return body, mirror
 
 
 def _is_folded(rest: Body, usual: Body) -> bool:
@@ -92,7 +96,10 @@ def bind_matrices(skeleton: Skeleton, weighted: Array) -> Array | None:
     left, scales, right = np.linalg.svd(np.average(moves[:, :3, :3], axis=0, weights=carried))
     if np.linalg.det(left @ right) < 0 or scales[-1] < 1e-9:
         return None
-    turn = _squared(left @ right)
+    # Bends add up along a spine, so the joint that carries most may be a better guide than all.
+    turns = np.array([left @ right, unit(moves[carried.argmax(), :3, :3])])
+    best = turns[np.abs(turns).max(axis=1).sum(axis=1).argmax()]
+    turn = turns[0] if (square := _squared(best)) is best else square
     place = np.eye(4)
     place[:3, :3] = turn * np.median(np.abs(np.linalg.det(moves[:, :3, :3]))) ** (1 / 3)
     shift = (rest - place @ bound)[weighted, :3, 3][carried.argmax()]
@@ -170,6 +177,8 @@ def standing_body(body: Body, found: Rig, clips: Sequence[Clip], *, posed: bool)
     folded = named and stature(pose) < (1 - 3 * _STOOPED) * length
     if not (posed or folded):
         return None
+    # The hips of one frame are turned with its stride, and are no guide to the take's front.
+    found = replace(found, front=as_vector(AXES[nearest_axis(np.array(found.front))]))
     pose = _straightened(skeleton.model_matrices(pose), found)
     return Body(body.surface, replace(body.rig, neutral=pose), pose)
 
