@@ -30,6 +30,8 @@ _HEIGHT, _FLESH, _FOOT = 2.0, 0.13, 0.15
 _LEVEL, _OFF, _ALOFT = 0.04, 0.08, 0.2
 # A place within this of another is the same place, as the ground is for a rig that stands on it.
 _NEAR = 0.1
+# A skin whose soles are this far from y = 0 has its ground there.
+_ELSEWHERE = 0.25
 # Legs that reach this far down bear the body.
 _EXTENDED = 0.85
 
@@ -92,7 +94,8 @@ def ground_of(body: Body) -> float:
     if not len(feet):
         return 0.0
     level = float(affine.points(body.rig.frame, body.surface.rest[feet])[:, 1].min())
-    return level if abs(level) > (_ALOFT + _LEVEL) * span_of(body) else 0.0
+    # A rest pose that is a frame of some motion may lift or sink the feet of a body bound at 0.
+    return level if min(abs(level), abs(body.floor)) > _ELSEWHERE * span_of(body) else 0.0
 
 
 def hip_path(motion: Motion, leg: Leg) -> Array:
