@@ -9,9 +9,9 @@ from npckit.anatomy.body import Body
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm
-from npckit.motion.retarget.bone_map import Link, direct
+from npckit.motion.retarget.bone_map import JointLink, direct
 from npckit.motion.retarget.hands import MOST_ROLL, finger_links, palm_fit, wrist_of
-from npckit.motion.retarget.poses import ACROSS, AHEAD, UP, Motion, aimed
+from npckit.motion.retarget.poses import ACROSS, AHEAD, UP, BodyMotion, aimed
 
 # An elbow that is bent by this much in the neutral pose shows which way its hinge lies.
 _BENT = np.radians(25)
@@ -31,7 +31,7 @@ class ArmPair:
         palm = theirs.joints[-1]
         fit = palm_fit(source, theirs, target, ours, self._fits[1])
         # With no hand joint, the fingers curl on the forearm as they would on a hand.
-        self._palm = Link(ours.joints[-1], palm, palm, fit=fit)
+        self._palm = JointLink(ours.joints[-1], palm, palm, fit=fit)
         self._fingers = finger_links(source, theirs, target, ours, self._palm, twins)
         self._named = [twins.get(joint) for joint in ours.joints] == list(theirs.joints)
         lines = [a.joints if self._named else (a.shoulder, a.elbow, a.hand) for a in (ours, theirs)]
@@ -40,7 +40,7 @@ class ArmPair:
         self._links = [replace(k, fit=fits.get(k.joint, self._fits[1])) for k in direct(*lines)]
         self.links = self._links + self._fingers
 
-    def turns(self, motion: Motion) -> dict[int, Array]:
+    def turns(self, motion: BodyMotion) -> dict[int, Array]:
         """Find the turns [F, 4] of the target's arm by joint, for the source's `motion`."""
         if self._named:
             return {link.joint: link.turn(motion) for link in self._links}
@@ -55,7 +55,7 @@ class ArmPair:
             **({} if arm.hand is None else {arm.hand: self._palm.turn(motion)}),
         }
 
-    def bends(self, motion: Motion) -> dict[int, Array]:
+    def bends(self, motion: BodyMotion) -> dict[int, Array]:
         """Find the turns [F, 4] of the fingers' joints on their parents."""
         turns = {link.joint: link.turn(motion) for link in (self._palm, *self._fingers)}
         bends = {}
@@ -67,7 +67,7 @@ class ArmPair:
         return bends
 
 
-def at_ease(idle: Motion, arm: Arm) -> dict[int, Array]:
+def at_ease(idle: BodyMotion, arm: Arm) -> dict[int, Array]:
     """Find the bends [1, 4] by joint of a limb that nothing drives: as in the `idle` frame.
 
     An arm that is held out there, as it is when the body has no Idle, hangs down instead.
@@ -88,7 +88,7 @@ def points_of(body: Body, arm: Arm) -> Array:
     return np.array([shoulder, elbow, wrist])
 
 
-def trace(motion: Motion, arm: Arm) -> list[Array]:
+def trace(motion: BodyMotion, arm: Arm) -> list[Array]:
     """Follow the shoulder, elbow and wrist through `motion`, each [F, 3]."""
     points = zip(_carriers(arm), points_of(motion.body, arm), strict=True)
     return [motion.carry(joint, point) for joint, point in points]

@@ -13,14 +13,14 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.rig import Arm, Limb, Rig
 from npckit.motion.leg_ik import chord_of
-from npckit.motion.retarget.poses import Motion
+from npckit.motion.retarget.poses import BodyMotion
 
 # The cosine of the most that a target may lean from +Y.
 _STANDING = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class JointLink:
     """The target's `joint` turns a `fraction` of the way from the source's `first` to its `second`.
 
     `fit` [4] is the turn that it has while the source is in its neutral pose.
@@ -37,7 +37,7 @@ class Link:
         """The source's joint that counts for more."""
         return self.second if self.fraction >= 0.5 else self.first
 
-    def turn(self, motion: Motion) -> Array:
+    def turn(self, motion: BodyMotion) -> Array:
         """Find its turn [F, 4] in the source's `motion`."""
         turn = motion.turns[:, self.second]
         if self.fraction < 1:
@@ -45,10 +45,10 @@ class Link:
         return quat.multiply(turn, self.fit)
 
 
-def direct(ours: Sequence[int | None], theirs: Sequence[int | None]) -> list[Link]:
+def direct(ours: Sequence[int | None], theirs: Sequence[int | None]) -> list[JointLink]:
     """Link joints one to one, wherever both bodies have one."""
     pairs = zip(ours, theirs, strict=False)
-    return [Link(a, b, b) for a, b in pairs if a is not None and b is not None]
+    return [JointLink(a, b, b) for a, b in pairs if a is not None and b is not None]
 
 
 def matchable(source: Character, target: Character) -> tuple[Body, Body]:
@@ -105,7 +105,7 @@ def arm_pairs(source: Rig, target: Rig) -> list[tuple[Arm, Arm]]:
     return pairs
 
 
-def trunk_links(source: Body, target: Body, twins: Mapping[int, int]) -> list[Link]:
+def trunk_links(source: Body, target: Body, twins: Mapping[int, int]) -> list[JointLink]:
     """Link the pelvis, spine, neck, head, tail, tentacles and collar bones."""
     theirs, ours = source.rig, target.rig
     necks = [[j for c in rig.of_kind("neck", "head") for j in c.joints] for rig in (theirs, ours)]
@@ -129,7 +129,9 @@ def trunk_links(source: Body, target: Body, twins: Mapping[int, int]) -> list[Li
     return links + direct([own.collar for _, own in limbs], [other.collar for other, _ in limbs])
 
 
-def fitted_tail(theirs: Motion, ours: Motion, links: Sequence[Link]) -> list[Link]:
+def fitted_tail(
+    theirs: BodyMotion, ours: BodyMotion, links: Sequence[JointLink]
+) -> list[JointLink]:
     """Fit `links` so that the target's tail hangs its own way when the source's does.
 
     The motions are one frame of each body at ease. Tails are often bound straight out, so that a
@@ -137,7 +139,7 @@ def fitted_tail(theirs: Motion, ours: Motion, links: Sequence[Link]) -> list[Lin
     """
     source, target = theirs.body, ours.body
 
-    def fitted(link: Link) -> Link:
+    def fitted(link: JointLink) -> JointLink:
         # Either body may stand turned, or leaning.
         hang = quat.multiply(theirs.turns[:, source.pelvis], ours.bend(link.joint, target.pelvis))
         return replace(link, fit=quat.multiply(quat.inverse(link.turn(theirs)), hang)[0])
@@ -147,14 +149,14 @@ def fitted_tail(theirs: Motion, ours: Motion, links: Sequence[Link]) -> list[Lin
 
 def along(
     source: Body, base: int, theirs: Sequence[int], target: Body, ours: Sequence[int]
-) -> Iterator[Link]:
+) -> Iterator[JointLink]:
     """Spread the bend of the line `theirs`, which grows from `base`, over the line `ours`."""
     line = [base, *theirs]
     stations = _stations(source, theirs)
     for joint, station in zip(ours, _stations(target, ours)[1:], strict=True):
         place = float(np.interp(station, stations, range(len(line))))
         first = min(int(place), max(len(line) - 2, 0))
-        yield Link(joint, line[first], line[min(first + 1, len(line) - 1)], place - first)
+        yield JointLink(joint, line[first], line[min(first + 1, len(line) - 1)], place - first)
 
 
 def _stations(body: Body, line: Sequence[int]) -> Array:

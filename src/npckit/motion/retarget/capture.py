@@ -6,7 +6,7 @@ from npckit.anatomy.classify import LONG_TAKE
 from npckit.anatomy.heading import headings, looks, uprightness, wrapped
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
-from npckit.motion.retarget.poses import UP, Motion
+from npckit.motion.retarget.poses import UP, BodyMotion
 from npckit.motion.retarget.soles import span_of
 
 # The cosine of the most that a head is levelled by.
@@ -21,7 +21,7 @@ _BESIDE_ITS_MARK = 1.5
 _MADE_TO_MEET = 0.08
 
 
-def end_gap(motion: Motion) -> float:
+def end_gap(motion: BodyMotion) -> float:
     """Measure how far a bone ends from where it began, less the body's travel and turn."""
     body = motion.body
     bones = body.rig.below(body.pelvis)
@@ -34,12 +34,12 @@ def end_gap(motion: Motion) -> float:
     return float(np.linalg.norm(last - quat.rotate(quat.from_yaw(turn), first), axis=1).max())
 
 
-def is_open(motion: Motion) -> bool:
+def is_open(motion: BodyMotion) -> bool:
     """Tell whether a take was cut off anywhere."""
     return end_gap(motion) > _MADE_TO_MEET * span_of(motion.body)
 
 
-def onto_its_mark(motion: Motion, duration: float) -> tuple[Array, int, float]:
+def onto_its_mark(motion: BodyMotion, duration: float) -> tuple[Array, int, float]:
     """Find the move [4, 4] that takes a raw capture to the origin, looking ahead.
 
     Also returns its quarter turns and its length in metres. A capture begins wherever its actor
@@ -65,7 +65,7 @@ def onto_its_mark(motion: Motion, duration: float) -> tuple[Array, int, float]:
     return move, quarters, float(np.linalg.norm(move[:3, 3]))
 
 
-def level_head(motion: Motion) -> float:
+def level_head(motion: BodyMotion) -> float:
     """Level a captured head that leans back or aside all through a walk: its zero pose is off.
 
     Returns the angle that it was turned by, in radians.

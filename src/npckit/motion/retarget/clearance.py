@@ -9,7 +9,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm
 from npckit.motion.retarget.arms import points_of, trace
-from npckit.motion.retarget.poses import AHEAD, UP, Motion, Posing, aimed, smoothed
+from npckit.motion.retarget.poses import AHEAD, UP, BodyMotion, Posing, aimed, smoothed
 
 # The fraction of a part's vertices left out at each side of its bounds: hats, capes and noses.
 _TRIM = 0.06
@@ -83,7 +83,7 @@ def _radius(body: Body, joints: Sequence[int], start: Array, end: Array) -> floa
     return float(np.median(np.linalg.norm(off, axis=1)))
 
 
-def lifted_tail(motion: Motion, ground: float) -> dict[int, Array]:
+def lifted_tail(motion: BodyMotion, ground: float) -> dict[int, Array]:
     """Bend the tail in `motion` up where it meets the `ground`. Returns turns [F, 4] by joint."""
     body, tail, turns = motion.body, motion.body.rig.tail, {}
     place = motion.places[:, tail[0] if tail else 0]

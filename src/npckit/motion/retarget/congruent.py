@@ -7,13 +7,13 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.core import quat
 from npckit.core.agreement import TOLERANCE
-from npckit.motion.retarget.bone_map import Link
+from npckit.motion.retarget.bone_map import JointLink
 from npckit.motion.retarget.match_by_name import parts_of
-from npckit.motion.retarget.poses import Motion
+from npckit.motion.retarget.poses import BodyMotion
 from npckit.motion.retarget.soles import span_of
 
 
-def coinciding(source: Body, target: Body, links: Sequence[Link]) -> dict[int, int]:
+def coinciding(source: Body, target: Body, links: Sequence[JointLink]) -> dict[int, int]:
     """Map the target's joints to the source's in the same places, if all `links` have one."""
     theirs, ours = parts_of(source), parts_of(target)
     points = []
@@ -30,10 +30,10 @@ def coinciding(source: Body, target: Body, links: Sequence[Link]) -> dict[int, i
     return twins if all(k.joint in twins and k.second in found for k in links) else {}
 
 
-def same_motion(motion: Motion, target: Body, twins: Mapping[int, int]) -> Motion:
+def same_motion(motion: BodyMotion, target: Body, twins: Mapping[int, int]) -> BodyMotion:
     """Give `target` the source's `motion`. A joint with none of the `twins` rides on its parent."""
     lines = (reversed(target.rig.lineage(joint)) for joint in range(len(target.skeleton)))
     anchors = [next((j for j in line if j in twins), target.pelvis) for line in lines]
     picks, scale = [twins[joint] for joint in anchors], span_of(target) / span_of(motion.body)
     levers = quat.rotate(motion.turns[:, picks], target.places - target.places[anchors])
-    return Motion(target, motion.turns[:, picks], scale * motion.places[:, picks] + levers)
+    return BodyMotion(target, motion.turns[:, picks], scale * motion.places[:, picks] + levers)

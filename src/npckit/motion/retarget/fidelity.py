@@ -14,7 +14,7 @@ from npckit.motion.leg_ik import ankle_of, chord_of
 from npckit.motion.retarget.arms import trace
 from npckit.motion.retarget.bone_map import chest_of
 from npckit.motion.retarget.capture import end_gap
-from npckit.motion.retarget.poses import UP, Motion
+from npckit.motion.retarget.poses import UP, BodyMotion
 from npckit.motion.retarget.soles import hip_path
 
 
@@ -43,7 +43,12 @@ class Outline:
 
     @classmethod
     def of(
-        cls, motion: Motion, arms: Sequence[Arm], underside: Array, ground: float, duration: float
+        cls,
+        motion: BodyMotion,
+        arms: Sequence[Arm],
+        underside: Array,
+        ground: float,
+        duration: float,
     ) -> "Outline":
         """Outline `motion`, whose `underside` [F] is known, over a ground at that height."""
         body, legs = motion.body, motion.body.rig.legs

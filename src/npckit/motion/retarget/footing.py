@@ -12,7 +12,7 @@ from npckit.motion.leg_ik import ankle_of
 from npckit.motion.retarget.bone_map import chest_of
 from npckit.motion.retarget.clearance import lifted_tail
 from npckit.motion.retarget.legs import LegPair
-from npckit.motion.retarget.poses import AHEAD, UP, Motion, Posing, smoothed
+from npckit.motion.retarget.poses import AHEAD, UP, BodyMotion, Posing, smoothed
 from npckit.motion.retarget.soles import (
     Footfall,
     SourceTake,
@@ -102,7 +102,7 @@ class Footing:
             toes=quat.multiply(foot, quat.slerp(bend, quat.IDENTITY, fraction)),
         )
 
-    def _travel(self, take: SourceTake, motion: Motion) -> Array:
+    def _travel(self, take: SourceTake, motion: BodyMotion) -> Array:
         """Find the shift [F, 3] of the pelvis that puts the hips where the source's are, scaled."""
         shifts = []
         for pair, fall in zip(self.pairs, take.falls, strict=True):
@@ -115,7 +115,7 @@ class Footing:
         shift: Array = np.mean(shifts, axis=0)
         return shift
 
-    def _ankle(self, take: SourceTake, pair: LegPair, fall: Footfall, motion: Motion) -> Array:
+    def _ankle(self, take: SourceTake, pair: LegPair, fall: Footfall, motion: BodyMotion) -> Array:
         """Guess the ankle [F, 3], rightly over the ground and nearly so in height."""
         pelvis = motion.turns[:, self.target.pelvis]
         # How far apart a biped's feet are in its bind pose says nothing of how it walks.
@@ -136,7 +136,7 @@ class Footing:
         """Return [F]: 1 for a sole on the ground, falling smoothly to 0 for one high in the air."""
         return 1 - smoothstep(self.scale * np.abs(fall.height) / (_AIRBORNE * self.span))
 
-    def _resting(self, take: SourceTake, motion: Motion) -> tuple[Array, Array]:
+    def _resting(self, take: SourceTake, motion: BodyMotion) -> tuple[Array, Array]:
         """Find the rise [F] that rests a thicker or thinner trunk as the source's rests.
 
         Also returns [F], 0 or less: the least further rise that keeps it out of the ground.
@@ -156,7 +156,7 @@ class Footing:
         )
         return settle, least - settle
 
-    def _rise(self, take: SourceTake, motion: Motion, ankles: list[Array]) -> Array:
+    def _rise(self, take: SourceTake, motion: BodyMotion, ankles: list[Array]) -> Array:
         """Find how far [F] the body must go down for every foot to reach, or up over stiff legs."""
         from scipy.ndimage import maximum_filter1d
 
@@ -183,7 +183,7 @@ class Footing:
             posing = posing.turned(pair.turns(take.motion, fall, wanted))
         return posing
 
-    def _gap(self, motion: Motion, pair: LegPair, fall: Footfall, ankle: Array) -> Array:
+    def _gap(self, motion: BodyMotion, pair: LegPair, fall: Footfall, ankle: Array) -> Array:
         """Measure how far [F] the goal `ankle` [F, 3] should yet go up for its sole to be right."""
         leg, goal = pair.ours, self.scale * fall.height
         missed = motion.carry(leg.foot, ankle_of(self.target, leg))[:, 1] - ankle[:, 1]

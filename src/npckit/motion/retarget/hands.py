@@ -9,7 +9,7 @@ from npckit.anatomy.body import Body
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm, Chain
-from npckit.motion.retarget.bone_map import Link, along, direct
+from npckit.motion.retarget.bone_map import JointLink, along, direct
 from npckit.motion.retarget.poses import aimed
 
 # Radians. No limb is bound rolled this far, so a measure that says so is misread.
@@ -40,8 +40,8 @@ def palm_fit(source: Body, theirs: Arm, target: Body, ours: Arm, forearm: Array)
 
 
 def finger_links(
-    source: Body, theirs: Arm, target: Body, ours: Arm, palm: Link, twins: Mapping[int, int]
-) -> list[Link]:
+    source: Body, theirs: Arm, target: Body, ours: Arm, palm: JointLink, twins: Mapping[int, int]
+) -> list[JointLink]:
     """Link the fingers of two arms, with fits that aim each bone along the source's."""
     links = []
     for other, own in _finger_pairs(source.rig.fingers(theirs), target.rig.fingers(ours)):

@@ -8,7 +8,7 @@ from npckit.core.arrays import Array, unit
 from npckit.core.rig import Leg
 from npckit.motion.leg_ik import ankle_of, chord_of, pole_of, reach_of, solve_leg
 from npckit.motion.retarget.bone_map import direct
-from npckit.motion.retarget.poses import AHEAD, UP, Motion, aimed
+from npckit.motion.retarget.poses import AHEAD, UP, BodyMotion, aimed
 from npckit.motion.retarget.soles import Footfall
 
 # Of a leg's length. A knee snaps as it locks straight.
@@ -56,12 +56,12 @@ class LegPair:
         moves: Array = (quat.rotate(fall.foot, pivot) - quat.rotate(level, pivot)) * upright
         return moves
 
-    def reach(self, motion: Motion) -> Array:
+    def reach(self, motion: BodyMotion) -> Array:
         """Measure the furthest [F] that the ankle should be from the hip."""
         reach = reach_of(self._target, self.ours, self._hock(motion))
         return reach if self.ours.knee is None else _MOST_REACH * reach
 
-    def turns(self, motion: Motion, fall: Footfall, wanted: Array) -> dict[int, Array]:
+    def turns(self, motion: BodyMotion, fall: Footfall, wanted: Array) -> dict[int, Array]:
         """Find the turns [F, 4] by joint that put the ankle at `wanted` [F, 3] from its hip."""
         leg, theirs, chord = self.ours, self.theirs, fall.ankle - fall.hip
         if leg.knee is not None:
@@ -81,7 +81,7 @@ class LegPair:
             turns |= {leg.foot: fall.foot} | dict.fromkeys(leg.toes[:1], fall.toes)
         return turns
 
-    def _hock(self, motion: Motion) -> Array:
+    def _hock(self, motion: BodyMotion) -> Array:
         """Read the radians [F] by which the source's hock turns about the target's hinge."""
         hock = self.theirs.hock
         if hock is None or self.ours.hock is None:

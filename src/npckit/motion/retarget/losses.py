@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from npckit.core import quat
-from npckit.motion.retarget.poses import Motion
+from npckit.motion.retarget.poses import BodyMotion
 
 # The names of what was lost, by the kind of motion: `turns`, `translations` and so on.
 Losses = dict[str, list[str]]
@@ -14,7 +14,7 @@ Losses = dict[str, list[str]]
 SEEN_TURN, _SEEN_SLIDE = np.radians(5), 0.01
 
 
-def joint_losses(motion: Motion, bent: Collection[int], slid: Collection[int]) -> Losses:
+def joint_losses(motion: BodyMotion, bent: Collection[int], slid: Collection[int]) -> Losses:
     """Name the bones and props that move on their parents, other than those `bent` or `slid`.
 
     A joint stands for all those below it that lose their turns too.

@@ -9,8 +9,8 @@ from npckit.anatomy.joint_names import unprefixed
 from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.rig import ChainKind
-from npckit.motion.retarget.bone_map import Link
-from npckit.motion.retarget.poses import Motion, moving
+from npckit.motion.retarget.bone_map import JointLink
+from npckit.motion.retarget.poses import BodyMotion, moving
 
 # Like rigs have this fraction of the smaller one's joints in common.
 _ALIKE = 0.8
@@ -30,12 +30,12 @@ class Follower:
     above: int
     fit: Array
 
-    def bend(self, motion: Motion) -> Array:
+    def bend(self, motion: BodyMotion) -> Array:
         """Find its turn [F, 4] on its parent in the source's `motion`."""
         bend = quat.multiply(motion.bend(self.twin, self.above), self.fit)
         return quat.multiply(quat.inverse(self.fit), bend)
 
-    def slide(self, motion: Motion) -> Array:
+    def slide(self, motion: BodyMotion) -> Array:
         """Find its translation [F, 3] on its parent, at the source's size."""
         return quat.rotate(quat.inverse(self.fit), motion.slide(self.twin, self.above))
 
@@ -52,7 +52,7 @@ def like_rigs(source: Body, target: Body) -> dict[int, int]:
 
 
 def followers(
-    source: Body, target: Body, links: Sequence[Link], twins: Mapping[int, int]
+    source: Body, target: Body, links: Sequence[JointLink], twins: Mapping[int, int]
 ) -> tuple[list[Follower], list[Follower]]:
     """Find the joints that bend as the source's do, and those that slide as they do.
 

@@ -19,7 +19,7 @@ _ROUNDING = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
-class Motion:
+class BodyMotion:
     """The `turns` [F, J, 4] of the joints of `body`, and their `places` [F, J, 3].
 
     `played` has the poses that it was read from, and the frame [4, 4] that took them here.
@@ -31,7 +31,7 @@ class Motion:
     played: tuple[Pose, Array] | None = None
 
     @classmethod
-    def read(cls, body: Body, poses: Pose, frame: Array | None = None) -> "Motion":
+    def read(cls, body: Body, poses: Pose, frame: Array | None = None) -> "BodyMotion":
         """Read `poses` [F, J, ...]. A `frame` [4, 4] takes the place of the rig's."""
         frame = body.rig.frame if frame is None else frame
         places, turns, _ = affine.decompose(frame @ body.skeleton.model_matrices(poses))
@@ -117,7 +117,7 @@ class Posing:
         return replace(self, shifts=self.shifts | {joint: self.shifts.get(joint, 0) + by})
 
     @cached_property
-    def motion(self) -> Motion:
+    def motion(self) -> BodyMotion:
         """The motion of all the joints, by forward kinematics down the rig's parents."""
         body, parents, joints = self.body, self.body.rig.parents, moving(self.body)
         count = len(self.turns[body.pelvis])
@@ -135,7 +135,7 @@ class Posing:
             if joint != body.pelvis:
                 places[:, joint] = places[:, parents[joint]] + levers[:, joint]
             places[:, joint] += self.shifts.get(joint, 0.0)
-        return Motion(body, turns, places)
+        return BodyMotion(body, turns, places)
 
 
 def moving(body: Body) -> list[int]:

@@ -13,7 +13,7 @@ from npckit.core.arrays import Array, unit
 from npckit.core.clip import Support
 from npckit.core.rig import Leg
 from npckit.motion.leg_ik import ankle_of, chord_of
-from npckit.motion.retarget.poses import UP, Motion
+from npckit.motion.retarget.poses import UP, BodyMotion
 
 _FOOT_VERTICES, _TRUNK_VERTICES = 500, 200
 # The fraction of a trunk's vertices, such as a hat's brim or a cape, that may be under the ground.
@@ -67,7 +67,7 @@ class SourceTake:
     over that, and `trunk` [F] the height of its trunk's underside over the floor.
     """
 
-    motion: Motion
+    motion: BodyMotion
     falls: list[Footfall]
     trunk: Array
     rate: float
@@ -98,13 +98,13 @@ def ground_of(body: Body) -> float:
     return level if min(abs(level), abs(body.floor)) > _ELSEWHERE * span_of(body) else 0.0
 
 
-def hip_path(motion: Motion, leg: Leg) -> Array:
+def hip_path(motion: BodyMotion, leg: Leg) -> Array:
     """Follow [F, 3] a hip as the trunk carries it. Keys that slide it count as the foot's."""
     body = motion.body
     return motion.carry(body.rig.parents[leg.top], body.places[leg.hip])
 
 
-def sole_height(motion: Motion, leg: Leg) -> Array:
+def sole_height(motion: BodyMotion, leg: Leg) -> Array:
     """Measure the height [F] of the lowest point of a foot."""
     foot = motion.body.foot_of(leg)
     if len(foot.vertices):
@@ -116,7 +116,7 @@ def sole_height(motion: Motion, leg: Leg) -> Array:
     return lowest
 
 
-def trunk_height(motion: Motion) -> Array:
+def trunk_height(motion: BodyMotion) -> Array:
     """Measure the height [F] of the underside of the body and head, less the limbs."""
     body = motion.body
     parts = [
@@ -132,7 +132,9 @@ def trunk_height(motion: Motion) -> Array:
     return lowest
 
 
-def read_take(motion: Motion, rate: float, support: Support | None, *, cyclic: bool) -> SourceTake:
+def read_take(
+    motion: BodyMotion, rate: float, support: Support | None, *, cyclic: bool
+) -> SourceTake:
     """Read the feet, the ground and any unstated `support` in `motion`, at `rate` frames/s."""
     body, span = motion.body, span_of(motion.body)
     bare = not all(len(foot.vertices) for foot in body.feet)
@@ -166,7 +168,7 @@ def _unsunk(heights: Array, span: float) -> Array:
     return mended
 
 
-def _footfall(motion: Motion, leg: Leg, *, bare: bool) -> Footfall:
+def _footfall(motion: BodyMotion, leg: Leg, *, bare: bool) -> Footfall:
     """Read one leg. A `bare` foot shows no sole, and is flat when its ankle is lowest."""
     body = motion.body
     home, hip = ankle_of(body, leg), hip_path(motion, leg)

@@ -27,7 +27,7 @@ from npckit.motion.retarget.fidelity import Outline, compare
 from npckit.motion.retarget.footing import Footing
 from npckit.motion.retarget.losses import SEEN_TURN, Losses, joint_losses
 from npckit.motion.retarget.match_by_name import followers, like_rigs
-from npckit.motion.retarget.poses import UP, Motion, Posing
+from npckit.motion.retarget.poses import UP, BodyMotion, Posing
 from npckit.motion.retarget.soles import SourceTake, read_take, sole_height, span_of, trunk_height
 from npckit.motion.retarget.twist import twist_turns
 
@@ -124,7 +124,7 @@ class Retargeter:
         remade = replace(remade, edits=(*remade.edits, *guesses), fidelity=fidelity)
         return remade, joint_losses(motion, bent, slid)
 
-    def _rebuilt(self, take: SourceTake) -> Motion:
+    def _rebuilt(self, take: SourceTake) -> BodyMotion:
         motion = take.motion
         if self._same:
             return same_motion(motion, self._ours, self._same)
@@ -139,7 +139,7 @@ class Retargeter:
         named = {link.joint for pair in self._arms for link in pair.links}
         return posing.turned(twist_turns(posing.motion, keyed | named)).motion
 
-    def _with_root_motion(self, clip: Clip, motion: Motion, times: Array) -> Clip:
+    def _with_root_motion(self, clip: Clip, motion: BodyMotion, times: Array) -> Clip:
         """Move the target's root as the source's goes in `motion`, if that goes anywhere."""
         theirs, ours = self._theirs.rig.root, self._ours.rig.root
         if theirs is None or ours is None:
@@ -158,7 +158,7 @@ class Retargeter:
     ) -> dict[str, float]:
         """Play `remade` on the target, and compare that with the source's `take` of `clip`."""
         body, ground = self._ours, self._footing.ground
-        motion = Motion.read(body, sample(body.skeleton, remade, times))
+        motion = BodyMotion.read(body, sample(body.skeleton, remade, times))
         lows = [trunk_height(motion), *(sole_height(motion, leg) for leg in body.rig.legs)]
         arms = [pair.ours for pair in self._arms]
         ours = Outline.of(motion, arms, np.min(lows, axis=0) - ground, ground, remade.duration)
@@ -185,14 +185,14 @@ class Retargeter:
             )
         return {target.skeleton.names[j] for j, driver in self._drivers.items() if driver in keyed}
 
-    def _read(self, poses: Pose, duration: float) -> tuple[Array, Motion, list[str]]:
+    def _read(self, poses: Pose, duration: float) -> tuple[Array, BodyMotion, list[str]]:
         """Read the source's `poses`. Also returns their frame [4, 4], and what was guessed."""
         body, guesses = self._theirs, []
-        some = Motion.read(body, poses[:: len(poses.rotations) // 16 + 1], np.eye(4))
+        some = BodyMotion.read(body, poses[:: len(poses.rotations) // 16 + 1], np.eye(4))
         ups = quat.rotate(some.turns[:, body.pelvis], UP).mean(axis=0)
         # A rig may lie down at rest and be stood up by its clips.
         frame = np.eye(4) if ups[1] > max(ups @ body.rig.up, 0.7) + 0.1 else body.rig.frame
-        motion = Motion.read(body, poses, frame)
+        motion = BodyMotion.read(body, poses, frame)
         if body.weighted.any():
             return frame, motion, []
         move, quarters, length = capture.onto_its_mark(motion, duration)
@@ -202,7 +202,7 @@ class Retargeter:
             guesses.append(f"moved by {length * self.scale:.2f} m to the origin")
         if guesses:
             frame = move @ frame
-            motion = Motion.read(body, poses, frame)
+            motion = BodyMotion.read(body, poses, frame)
         # A take that had to be set on its mark is raw, and so is a long one that was cut off.
         raw = guesses or (duration > LONG_TAKE and capture.is_open(motion))
         if raw and (angle := capture.level_head(motion)):
@@ -210,10 +210,10 @@ class Retargeter:
         return frame, motion, guesses
 
 
-def _idle(character: Character, body: Body) -> Motion:
+def _idle(character: Character, body: Body) -> BodyMotion:
     """Read one frame of `body` at ease: the first of its Idle, or else its neutral pose."""
     if clip := idle_clip(character):
-        return Motion.read(body, sample(body.skeleton, clip, 0.0))
+        return BodyMotion.read(body, sample(body.skeleton, clip, 0.0))
     return Posing(body, {body.pelvis: quat.IDENTITY[None]}).motion
 
 

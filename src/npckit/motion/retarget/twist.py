@@ -6,10 +6,10 @@ import numpy as np
 
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
-from npckit.motion.retarget.poses import Motion
+from npckit.motion.retarget.poses import BodyMotion
 
 
-def twist_turns(motion: Motion, keyed: Container[int]) -> dict[int, Array]:
+def twist_turns(motion: BodyMotion, keyed: Container[int]) -> dict[int, Array]:
     """Find turns [F, 4] by joint that give each twist joint, unless `keyed`, its part of the roll.
 
     A bone whose twist joints lead up to the roll then takes none itself.
