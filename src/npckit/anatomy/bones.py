@@ -102,8 +102,10 @@ def _continued(body: Body, joint: int) -> int | None:
     # An end marker, or a heel that stays on the shin, may sit on the very ankle.
     for marker in np.flatnonzero((gaps < _ON_JOINT * body.extent) & np.isin(rig.parents, others)):
         shin = int(rig.parents[marker])
-        heel = not rig.children[marker] and body.reach[joint] < body.reach[shin] / 2
-        if rig.children[shin] == ((marker,) if heel and rig.bones[marker] else ()):
+        if not rig.bones[marker] and (line := rig.below(shin)) == body.path(shin):
+            if gaps[line].argmin() == len(line) - 1:
+                return line[-1]
+        elif rig.below(shin) == [shin, marker] and body.reach[joint] < body.reach[shin] / 2:
             return shin
     if not len(others):
         return None
@@ -166,9 +168,9 @@ def with_limbs_attached(body: Body, mirror: Mirror) -> Body:
     tops = [top for pair in find_twins(body, mirror) for top in pair]
     trunk = np.setdiff1d(rig.below(-1), [joint for top in tops for joint in rig.below(top)])
     trunk = trunk[body.weighted[trunk] | (not body.weighted.any())]
+    tail = [joint for joint in trunk if body.labels[joint].part == "tail"]
     carriers: dict[int, int] = {}
-    # A collar bone is hung first, and its limb may then hang from it.
-    for joint in sorted(tops, key=lambda joint: body.reach[joint]):
+    for joint in tops:
         place, parent = body.places[joint], rig.parents[joint]
         theirs = np.vstack([body.places[parent], points[owners == parent]])
         apart = np.linalg.norm(theirs - place, axis=1).min() if parent >= 0 else np.inf
@@ -177,7 +179,7 @@ def with_limbs_attached(body: Body, mirror: Mirror) -> Body:
         is_root = np.linalg.norm(body.places[parent]) < _ON_JOINT * body.extent
         if parent in trunk or not is_root:
             slack = max(slack, _MOST_GAP * body.extent + body.reach[joint] / 4)
-        options = np.setdiff1d(trunk, rig.lineage(joint))
+        options = np.setdiff1d(trunk, [*rig.lineage(joint), *tail])
         if apart <= slack or not len(options):
             continue
         gaps, along = body.bone_gaps(place, options)
@@ -189,15 +191,15 @@ def with_limbs_attached(body: Body, mirror: Mirror) -> Body:
         slim = width < abs(mirror.across(body.ends[joint]))
         if along[gaps.argmin()] < 0.25 and slim and rig.parents[carrier] in options:
             carrier = int(rig.parents[carrier])
-        collars = {
-            stub: np.linalg.norm(body.ends[stub] - place) / (body.reach[stub] + gaps.min() + 1e-12)
-            for stub in carriers
-            if not rig.children[stub] and stub not in carriers.values()
-            if jointed and body.reach[stub] < body.reach[joint] / 2
-            if mirror.side_of(body, stub) * mirror.side_of(body, joint) > 0
-        }
-        collar = min(collars, key=collars.__getitem__, default=None)
-        carriers[joint] = carrier if collar is None or collars[collar] > 0.7 else collar
+        carriers[joint] = carrier
+    # A single loose bone that reaches to the start of a longer limb is its collar.
+    limbs = [joint for joint in carriers if rig.children[joint]]
+    for stub in (joint for joint in carriers.keys() - limbs if limbs):
+        skin = np.vstack([body.joint_vertices([stub]), body.ends[stub]])
+        gaps = np.linalg.norm(skin[:, None] - body.places[limbs], axis=2).min(axis=0)
+        limb = limbs[gaps.argmin()]
+        if gaps.min() < body.reach[stub] < 0.7 * body.reach[limb]:
+            carriers[limb] = stub
     return hung(body, carriers)
 
 

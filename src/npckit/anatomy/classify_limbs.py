@@ -81,7 +81,9 @@ def shape_branches(
     roles = {branch.top: branch for branch in known}
     spare = [pair for pair in pairs if pair not in legs and roles.keys().isdisjoint(pair)]
     arms = _arms_among(body, spare, [pair for pair in pairs if pair not in spare], up)
-    legged = bool(legs) or any(branch.kind == "leg" for branch in known)
+    count = len(
+        {*(top for pair in legs for top in pair), *(b.top for b in known if b.kind == "leg")}
+    )
     found: list[Branch] = []
     for pair in pairs:
         if twin := next((roles[top] for top in pair if top in roles), None):
@@ -89,7 +91,7 @@ def shape_branches(
         elif pair in legs:
             kind, why = "leg", legs[pair]
         elif pair in arms:
-            kind, why = _free_kind(body, pair, ahead, legged=legged)
+            kind, why = _free_kind(body, pair, ahead, count, len(arms))
         else:
             continue
         free = (top for top in pair if roles.keys().isdisjoint(body.rig.below(top)))
@@ -124,21 +126,26 @@ def with_limbs(found: Rig, body: Body, branches: Sequence[Branch], mirror: Mirro
     return replace(found, chains=(*ordered(limbs, [*map(rank, limbs)]), *fingers))
 
 
-def _free_kind(body: Body, pair: Pair, ahead: Array, *, legged: bool) -> tuple[ChainKind, Evidence]:
-    """Tell an arm from a wing or a fin, which are blades. Only a wing could bear the body."""
+def _free_kind(
+    body: Body, pair: Pair, ahead: Array, legs: int, rivals: int
+) -> tuple[ChainKind, Evidence]:
+    """Tell an arm from a wing or a fin, which are blades. Only a wing could bear the body.
+
+    The body has so many `legs`, and so many pairs of free limbs, its `rivals`.
+    """
     kinds: tuple[ChainKind, ...] = ("wing", "fin", "tentacle")
     for kind in kinds:
         if body.named_fraction(pair, {kind}) > 0.4:
             return kind, Evidence("shape", f"it bears no weight, and is called a {kind}")
     length = np.ptp(body.joint_vertices(body.rig.below(-1)) @ ahead)
     short = body.reach[pair[0]] / (length + 1e-12)
-    if not all(is_blade(body, top) for top in pair):
-        stub = not legged and short < 0.25
+    if not all(is_blade(body, top, likely_arm=(legs, rivals) == (2, 1)) for top in pair):
+        stub = not legs and short < 0.25
         return "fin" if stub else "arm", Evidence(
             "shape", "it bears no weight", "arm" if stub else None
         )
-    if legged or short > 0.5:
-        return "wing", Evidence("shape", "it is a long blade", None if legged else "fin")
+    if legs or short > 0.5:
+        return "wing", Evidence("shape", "it is a long blade", None if legs else "fin")
     return "fin", Evidence("shape", "it is a short blade on a legless body", "wing")
 
 

@@ -266,10 +266,10 @@ def make_wing(body: Body, top: int, side: Side, kind: ChainKind, mirror: Mirror)
     return [wing, *(Chain("finger", tuple(ray), side, n) for n, ray in enumerate(rays, 1))]
 
 
-def is_blade(body: Body, top: int) -> bool:
+def is_blade(body: Body, top: int, *, likely_arm: bool = False) -> bool:
     """Tell whether the skin of the branch from `top` is flat, as a wing's or a fin's is."""
-    # What is called an arm may just be a slab.
-    most = _FLAT / (1 + (body.named_fraction([top], ARM_PARTS - {"wing"}) > 0))
+    # An arm may just be a slab, so what is likely to be one must be twice as flat.
+    most = _FLAT / (1 + (likely_arm or body.named_fraction([top], ARM_PARTS - {"wing"}) > 0))
     line, (points, owners) = body.path(top), body.cloud
     # It may be thick where it leaves the trunk.
     line, ratios = line[len(line) > 2 :], []
