@@ -183,10 +183,10 @@ class Body:
         soles = [foot.heel[1] for foot in self.feet]
         return float(min(soles) if soles else self.vertices[:, 1].min())
 
-    @property
+    @cached_property
     def growth(self) -> float:
-        """The factor on every limit of length."""
-        return growth_at(self.height)
+        """The factor on every limit of length, which follows the height that a game shows."""
+        return growth_at(float(np.ptp(self.surface.rest[:, 1])) if len(self.surface) else 0.0)
 
     @property
     def band(self) -> float:
@@ -222,16 +222,18 @@ class Body:
     def supports(self) -> list[Foot]:
         """The `feet` that have a skin or, if no two have, whatever lies on the ground."""
         feet = [foot for foot in self.feet if len(foot.vertices)]
-        return (
-            feet
-            if len(feet) >= 2 or not len(self.surface)
-            else ground_patches(self.surface, self.vertices)
-        )
+        if len(feet) >= 2 or not len(self.surface):
+            return feet
+        # Fins or wings that hang lowest are nothing to stand on.
+        free = {joint for limb in self.rig.free_limbs for joint in self.rig.below(limb.top)}
+        return [
+            foot for foot in ground_patches(self.surface, self.vertices) if foot.joint not in free
+        ]
 
     @property
     def pelvis(self) -> int:
-        """The rig's pelvis or, if it has none, the joint at which the limbs branch."""
-        return self.trunk[-1] if self.rig.pelvis is None else self.rig.pelvis
+        """The rig's pelvis or, if it has none, the first joint."""
+        return self.rig.pelvis or 0
 
     @property
     def has_legs(self) -> bool:
@@ -248,23 +250,10 @@ class Body:
         """Some vertices from all over the sole of each of the `supports`."""
         return [self.surface.subset(f.sole[:: len(f.sole) // 32 + 1]) for f in self.supports]
 
-    @cached_property
+    @property
     def trunk(self) -> list[int]:
-        """The joints that each carry most of the body, from a root to where the limbs branch."""
-        skeleton = self.skeleton
-        own = np.bincount(self.surface.owners, minlength=len(skeleton) + 1)[:-1].astype(float)
-        if not own.any():
-            own[:] = 1
-        carried = skeleton.totals(own)
-        chain: list[int] = []
-        options = np.flatnonzero(skeleton.parents < 0).tolist()
-        while options:
-            chain.append(max(options, key=lambda joint: carried[joint]))
-            options = list(skeleton.children[chain[-1]])
-            # Detached feet hang beside the body, so an empty root's branch is not yet the hips.
-            most = 0.5 if len(chain) == 1 and not own[chain[-1]] else 0.9
-            options = [joint for joint in options if carried[joint] >= most * carried[chain[-1]]]
-        return chain
+        """The joints that each carry the body, from the top of the skeleton down to the pelvis."""
+        return self.skeleton.lineage(self.pelvis) if len(self.skeleton) else []
 
     def track(self, clip: Clip | None, times: Array, joints: list[int]) -> tuple[Array, Array]:
         """Follow `joints` in model space: places [F, n, 3], and turns [F, n, 4] from upright."""

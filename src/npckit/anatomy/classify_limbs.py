@@ -23,6 +23,7 @@ class Branch:
     Attributes:
         bones: the joints that its roles give, by the role less its side and pair.
         side: as stated; None leaves that to where it is.
+        twin: the top of the branch that mirrors it, where shape found one.
     """
 
     top: int
@@ -30,6 +31,7 @@ class Branch:
     evidence: Evidence
     bones: Mapping[str, int]
     side: Side | None = None
+    twin: int | None = None
 
 
 def role_branches(
@@ -95,7 +97,7 @@ def shape_branches(
         else:
             continue
         free = (top for top in pair if roles.keys().isdisjoint(body.rig.below(top)))
-        found += (Branch(top, kind, why, {}) for top in free)
+        found += (Branch(top, kind, why, {}, twin=sum(pair) - top) for top in free)
     return found
 
 
@@ -108,7 +110,8 @@ def with_limbs(found: Rig, body: Body, branches: Sequence[Branch], mirror: Mirro
         top = branch.top
         side = branch.side or SIDES[bool(mirror.side_of(body, top) * leftwards < 0)]
         if branch.kind == "leg":
-            made: list[Chain] = [make_leg(body, top, side, up, mirror, branch.bones)]
+            bones = branch.bones or _as_its_twin(body, branch, chains)
+            made: list[Chain] = [make_leg(body, top, side, up, mirror, bones)]
         elif branch.kind == "arm":
             made = make_arm(body, top, side, branch.bones)
         else:
@@ -124,6 +127,20 @@ def with_limbs(found: Rig, body: Body, branches: Sequence[Branch], mirror: Mirro
     limbs = [chain for chain in chains if isinstance(chain, Limb)]
     fingers = [chain for chain in chains if not isinstance(chain, Leg | Arm)]
     return replace(found, chains=(*ordered(limbs, [*map(rank, limbs)]), *fingers))
+
+
+def _as_its_twin(body: Body, branch: Branch, chains: Sequence[Chain]) -> dict[str, int]:
+    """Start a leg at the same joint as its twin among `chains`, however close the call was."""
+    theirs, ours = [] if branch.twin is None else body.path(branch.twin), body.path(branch.top)
+    for leg in (chain for chain in chains if isinstance(chain, Leg)):
+        if (
+            leg.knee is not None
+            and not leg.detached
+            and leg.hip in theirs
+            and len(theirs) == len(ours)
+        ):
+            return {"UpperLeg": ours[theirs.index(leg.hip)]}
+    return {}
 
 
 def _free_kind(

@@ -86,7 +86,7 @@ class _ShaderSkin:
 class _PlayChecker:
     def __init__(self, character: Character, body: Body, limits: Limits, strict: bool) -> None:
         self._character, self._body, self._limits, self._strict = character, body, limits, strict
-        self._skin, self._root = _ShaderSkin(body.surface), body.trunk[-1]
+        self._skin, self._root = _ShaderSkin(body.surface), body.pelvis
         self._plain = Crowd(character, count=len(_PHASES))
 
     def poses(self) -> Gate:

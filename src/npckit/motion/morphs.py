@@ -21,7 +21,7 @@ def morph_channels(source: Character, clip: Clip, target: Character) -> list[Cha
     for mesh, morphs in _morphs(target).items():
         picks = [_driver(source, clip, mesh, morph) for morph in morphs]
         weights = np.array([m.weight * (not pick) for m, pick in zip(morphs, picks, strict=True)])
-        parts = []
+        parts: list[Channel] = []
         for channel in dict.fromkeys(pick[0] for pick in picks if pick):
             columns = range(channel.values.shape[1])
             same = [[pick == (channel, column) for column in columns] for pick in picks]

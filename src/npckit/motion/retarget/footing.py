@@ -60,7 +60,7 @@ class Footing:
             np.mean([hip_height(b, leg) for leg in b.rig.legs]) for b in (source, target)
         ]
         # Big feet lengthen a stride, but only the bones above them can reach for one.
-        self.scale = float(min(self.span / span_of(source), self._heights[1] / self._heights[0]))
+        self.scale = min(self.span / span_of(source), float(self._heights[1] / self._heights[0]))
 
     def stand(self, take: SourceTake, posing: Posing) -> Posing:
         """Add the legs and the pelvis's travel to a `posing` of the rest of the target."""
@@ -167,8 +167,9 @@ class Footing:
             down = np.maximum(down, np.minimum(short, _MOST_CROUCH * self.span) * near)
             if pair.ours.knee is None:
                 up = np.maximum(up, (-short - _MOST_SLIDE * self.span) * near)
-        sigma, mode = _EASE * take.rate, "wrap" if take.cyclic else "nearest"
-        down = maximum_filter1d(down, 2 * round(sigma) + 1, mode=mode)
+        sigma = _EASE * take.rate
+        width = 2 * round(sigma) + 1
+        down = maximum_filter1d(down, width, mode="wrap" if take.cyclic else "nearest")
         return smoothed(up - down, sigma, cyclic=take.cyclic)
 
     def _with_legs(self, take: SourceTake, posing: Posing, ankles: list[Array]) -> Posing:

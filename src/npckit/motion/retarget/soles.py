@@ -157,7 +157,7 @@ def read_take(
     if support == "nothing":
         # A jump in place dangles its feet below y = 0, so they stay as deep as they were keyed.
         falls = [replace(f, height=f.height.clip(min=0), floor=f.floor + f.sunk) for f in falls]
-    floor = np.min([fall.floor for fall in falls], axis=0)
+    floor = np.min(np.array([fall.floor for fall in falls]), axis=0)
     trunk = _unsunk(trunk_height(motion) - ground - floor, span)
     return SourceTake(motion, falls, trunk, rate, cyclic, ground, floor, support)
 
