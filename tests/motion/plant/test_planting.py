@@ -106,12 +106,15 @@ def test_a_heel_that_the_root_pulls_at_is_kept_off_the_ground():
         if not mesh.name.startswith("Foot"):
             return mesh
         joints, weights = mesh.joints.copy(), mesh.weights.copy()
-        corner = np.abs(mesh.positions).sum(axis=1).argmin()
+        corner = (np.abs(mesh.positions[:, 0]) + mesh.positions[:, 1:].sum(axis=1)).argmin()
         joints[corner, 1], weights[corner, :2] = 0, (0.9, 0.1)
         return replace(mesh, joints=joints, weights=weights)
 
     source = rough()
-    mended(replace(source, meshes=tuple(map(softened, source.meshes))))
+    result = mended(replace(source, meshes=tuple(map(softened, source.meshes))))
+    surface = body_of(result).surface
+    corners = surface.subset(np.flatnonzero(surface.weights[:, 1]))
+    assert corners.vertices(result.clip("Walk"), TIMES)[..., 1].min() > 0.003
 
 
 def test_a_stance_that_slows_at_its_ends_keeps_the_length_of_its_stride():
