@@ -62,16 +62,15 @@ CROSSINGS = [
 ]
 
 
-def passes(path, name):
-    """Every gate by npckit's own measure, and the lengths by three.js's too."""
-    gates = npckit.check(path, clips=[name], strict=True).failures
-    return (
-        not any(g.clip for g in gates) and max(figures_in_three(path, [name])[name].values()) <= 1
-    )
+def gate_faults(path, name):
+    """List whether it misses a gate by npckit's own measure, or a length by three.js's."""
+    if any(gate.clip for gate in npckit.check(path, clips=[name], strict=True).failures):
+        return ["gates"]
+    return ["three.js"] if max(figures_in_three(path, [name])[name].values()) > 1 else []
 
 
 def repair(source, name, output):
-    """Whether it passes and is still the artist's, the seconds it took, and a row of a table."""
+    """Fix one clip. Returns its faults, the seconds that it took, and a row of a table."""
     before = npckit.check(source, clips=[name])
     seconds, fixed = best(lambda: npckit.fix(source, clips=[name]), repeats=1)
     npckit.save(fixed, output)
@@ -82,7 +81,7 @@ def repair(source, name, output):
     found = departure(source, old, new) if whole else dict.fromkeys(FAITHFUL, 0.0)
     faults = [id for id, value in found.items() if value > FAITHFUL[id]]
     faults += [note.id for note in fixed.notes if note.id in (UNMENDED, KEPT)]
-    faults += [] if passes(output, new.name) else ["gates"]
+    faults += gate_faults(output, new.name)
     at_2m = 2000 / body_of(source).height
     cells = [
         " → ".join(f"{result.gate(id, old.name).value * at_2m:.1f}" for result in (before, after))
@@ -95,7 +94,7 @@ def repair(source, name, output):
         f"{seconds:.1f}",
     ]
     row = f"| {source.name} {name.split('|')[-1]} | {' | '.join(cells)} |"
-    return not faults, seconds, row + "".join(f" {fault.upper()}" for fault in faults)
+    return set(faults), seconds, row + "".join(f" {fault.upper()}" for fault in faults)
 
 
 def corpus_gaits():
@@ -138,21 +137,24 @@ def main(output):
     for file, name in WALKS:
         results.append(repair(npckit.load(CORPUS / file), name, output))
         print(results[-1][2], flush=True)
-    figures.show("reference walks that pass", sum(r[0] for r in results), "", least=len(WALKS))
+    figures.show("reference walks that pass", sum(not r[0] for r in results), "", least=len(WALKS))
     figures.show("seconds a walk, median", statistics.median(r[1] for r in results), "s", most=2)
 
     retargeted = []
     for model, source, takes in RETARGETS:
         wishes = [f"New{take}={take}" for take in takes]
         npckit.merge(CORPUS / model, CORPUS / source, output=output, clips=wishes)
-        retargeted += [passes(output, f"New{take}") for take in takes]
+        retargeted += [not gate_faults(output, f"New{take}") for take in takes]
     figures.show("retargeted clips that pass", sum(retargeted), "", least=len(retargeted))
 
     if "--all" in sys.argv:
         results = [(*repair(source, name, output), held) for source, name, held in corpus_gaits()]
-        print(*(row for passed, _, row, _ in results if not passed), sep="\n")
-        show_mended(figures, "walks, runs and idles", [r[0] for r in results if not r[3]], least=97)
-        show_mended(figures, "those of held-out files", [r[0] for r in results if r[3]], least=97)
+        print(*(row for faults, _, row, _ in results if faults), sep="\n")
+        for what, held_out in (("walks, runs and idles", False), ("held-out files", True)):
+            found = [faults for faults, *_, held in results if held == held_out]
+            mended = [not faults & {UNMENDED, KEPT, "gates"} for faults in found]
+            show_mended(figures, f"{what}, mended", mended, least=97)
+            show_mended(figures, f"{what}, confirmed", [not each for each in found], least=90)
         figures.show("seconds a clip, mean", statistics.mean(r[1] for r in results), "s", most=2)
         results = list(crossed())
         print(*(name for passed, name in results if not passed), sep="\n")

@@ -3,6 +3,8 @@
 import numpy as np
 
 import npckit
+from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
 from support.references import three_plays
 
 LIMITS = {"seam": 0.001, "sink": 0.003, "float": 0.003, "slide": 0.005}
@@ -37,7 +39,9 @@ def figures_in_three(path, names):
     (rest,), *played = three_plays(path, [(None, [0]), *requests]).vertices
     growth = max(1, np.ptp(rest[:, 1]) / 2)
     found = {}
-    for name, fact, frames in zip(names, facts, played, strict=True):
+    for name, clip, fact, frames in zip(names, clips, facts, played, strict=True):
+        if clip.support == "platform":
+            frames = frames - [0, Contact(body_of(character), clip).level, 0]
         lowest, flight = frames[..., 1].min(axis=1), fact.kind == "run"
         travel = np.zeros(3)
         if fact.speed and not any(fact.ground):
