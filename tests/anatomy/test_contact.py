@@ -24,7 +24,9 @@ def test_a_tail_on_the_ground_is_a_support_but_no_foot():
     surface = Surface.welded(replace(figure, skeleton=skeleton, meshes=(*figure.meshes, tail)))
     found = ground_patches(surface, surface.rest)
     assert [foot.name for foot in found] == ["foot.l", "foot.r", "tail"]
-    assert [foot.name for foot in walking_feet(surface, walk(), found)] == ["foot.l", "foot.r"]
+    assert [
+        foot.name for foot in walking_feet(surface, walk(), found, np.ptp(surface.rest[:, 1]))
+    ] == ["foot.l", "foot.r"]
 
 
 @pytest.mark.parametrize("degrees", [0, 40, 90, 180])

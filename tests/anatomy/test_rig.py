@@ -10,6 +10,7 @@ from npckit.anatomy.infer import body_of, rig_of
 from npckit.core import quat
 from npckit.core.clip import Channel, Clip
 from npckit.core.sampling import sample
+from npckit.rigging.stand import face
 from support import respelling
 from support.rigs import beast, chain, human, rig, scrambled
 
@@ -111,6 +112,47 @@ def test_stated_roles_outrank_a_standard():
 def test_a_role_makes_a_limb_and_its_twin_wings():
     found = rig_of(replace(human(), roles={"leftWing": "upperarm.L"}))
     assert (len(found.wings), found.arms, found.plan) == (2, (), "avian_grounded")
+
+
+@pytest.mark.parametrize(
+    "roles",
+    [{"leftUpperArm": "wing_1_L"}, {"leftUpperLeg": "UpperLeg_L"}, {"rightHand": "wing_3_R"}],
+)
+def test_a_role_on_one_side_shapes_the_twin_too(corpus, roles):
+    bird = npckit.load(corpus / "creatures/mesh2motion/bird-animations.glb")
+    found = rig_of(replace(bird, roles=roles))
+    for left, right in (found.legs, found.free_limbs):
+        assert [name[:-1] for name in names(bird, left.joints)] == [
+            name[:-1] for name in names(bird, right.joints)
+        ]
+
+
+@pytest.mark.parametrize(
+    ("roles", "said"),
+    [
+        ({"leftHand": "hand.L", "rightHand": "hand.L"}, "in both the left arm and the right arm"),
+        ({"head": "foot.L"}, "in both"),
+        ({"tail": "hips"}, "in both the spine and the tail"),
+        ({"leftFoot": "pole.L"}, "handle"),
+        ({"leftFoot": 3}, "no joint"),
+    ],
+)
+def test_roles_that_make_no_body_are_refused(roles, said):
+    plain = human()
+    handled = replace(plain, skeleton=plain.skeleton.with_joint("pole.L", 0, np.eye(4), np.eye(4)))
+    with pytest.raises(npckit.NpckitError, match=said):
+        rig_of(replace(handled, roles=roles))
+
+
+def test_sides_that_turn_a_body_round_are_warned_of():
+    (note,) = face(replace(human(), roles={"leftHand": "hand.R"})).notes
+    assert (note.level, "swapped" in note.message) == ("warning", True)
+
+
+def test_a_mech_keeps_its_hock_as_a_vrm(corpus, tmp_path):
+    npckit.save(replace(npckit.load(corpus / "unusual/George.glb"), clips=()), tmp_path / "a.vrm")
+    again = npckit.load(tmp_path / "a.vrm")
+    assert names(again, [again.rig.legs[0].hock]) == ["LowerLeg.L"]
 
 
 def swinging(character, swings):

@@ -94,6 +94,9 @@ def test_a_skeleton_that_another_tool_edited_is_read_anew(tmp_path, edit):
     [
         lambda rig: rig.pop("chains"),
         lambda rig: rig.update(up=[0, 0, 1]),
+        lambda rig: rig.update(plan="mech"),
+        lambda rig: rig.update(pelvis=None),
+        lambda rig: rig["chains"].pop(),
         lambda rig: rig.update(neutral={"hips": [1, 2]}),
         lambda rig: rig["chains"][-1].update(kind="claw"),
         lambda rig: rig["chains"][-1].update(joints=["nothing"]),
@@ -127,7 +130,7 @@ def test_it_goes_when_it_no_longer_fits():
         skeleton, rest=replace(skeleton.rest, translations=skeleton.rest.translations * 1.1)
     )
     assert replace(character, clips=(), name="other").rig is character.rig
-    assert replace(character, front="+Z").rig.evidence["front"].basis == "stated"
+    assert replace(character, front="+Z").rig is character.rig
     for change in ({"roles": {"head": "spine1"}}, {"front": "-Z"}, {"skeleton": longer}):
         assert replace(character, **change).rig is None
     assert replace(rigged(human(skinned=False)), meshes=character.meshes).rig is None

@@ -44,7 +44,8 @@ def with_appendages(body: Body, jaw: int | None) -> Rig:
             long = side and len(line) >= _TENTACLE_BONES and "dangling" not in parts
             on_trunk = parent == rig.pelvis or parent in rig.spine
             kind: ChainKind = "tentacle" if "tentacle" in parts or (long and on_trunk) else "spring"
-            chains.append(Chain(kind, tuple(line), side))
+            own = [each for each in line if not (skin and body.skeleton.helpers[each])]
+            chains.append(Chain(kind, tuple(own), side))
             taken.update(line)
     chains = ordered(chains, [-body.places[chain.joints[0], 2] for chain in chains])
     return replace(rig, chains=(*rig.chains, *chains)).with_helpers([*_boneless(body), *helpers])
@@ -67,7 +68,7 @@ def _jaw(body: Body, taken: set[int], stated: int | None) -> Chain | None:
         and body.weighted[joint]
         and (not body.labels[joint].part or body.labels[joint].stem.startswith("mouth"))
         and abs(body.ends[joint, 0] - body.places[head, 0]) < _ON_JOINT * body.extent
-        and unit(bones[joint])[2] > 0.5
+        and unit(bones[joint])[2] > (0 if body.labels[joint].part else 0.5)
         and body.ends[joint, 1] < min(body.places[head, 1], body.ends[head, 1] + 1e-9)
     ]
     return Chain("jaw", (min(options, key=lambda j: body.ends[j, 1]),)) if options else None

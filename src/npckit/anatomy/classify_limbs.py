@@ -61,6 +61,17 @@ def role_branches(
             joint = line.pop()
             if len(line) < 2 or len(body.rig.children[line[-1]]) > 1:
                 top = joint
+        if (
+            body.labels[top].control
+            and body.weighted.any()
+            and not body.weighted[body.rig.below(top)].any()
+        ):
+            raise NpckitError(
+                f'"{body.skeleton.names[top]}" is an animator\'s handle, and no limb',
+                file=character.source,
+                place=f"roles.{prefix}{list(bones)[-1]}",
+                hint="state the joint that moves the skin or, for a detached foot, its shin too",
+            )
         if kind == "arm":
             bones |= vocabulary.of_limb(roles, side, vocabulary.FINGER_BONES)
         stated = side if why.basis == "stated" else None
@@ -106,14 +117,20 @@ def with_limbs(found: Rig, body: Body, branches: Sequence[Branch], mirror: Mirro
     up, front = np.array(found.up), np.array(found.front)
     leftwards = np.sign(np.cross(up, front) @ mirror.normal) or 1
     chains: list[Chain] = []
+    models: dict[int, Mapping[str, int]] = {}
     for branch in branches:
-        top = branch.top
+        top, bones = branch.top, branch.bones
         side = branch.side or SIDES[bool(mirror.side_of(body, top) * leftwards < 0)]
+        if branch.twin in models:
+            bones = _mirrored(body, mirror, models[branch.twin], (branch.twin, top))
         if branch.kind == "leg":
-            bones = branch.bones or _as_its_twin(body, branch, chains)
-            made: list[Chain] = [make_leg(body, top, side, up, mirror, bones)]
+            leg = make_leg(body, top, side, up, mirror, bones)
+            # Twin legs start at the same joint, however close the call was.
+            made: list[Chain] = [leg]
+            models[top] = bones or ({"UpperLeg": leg.hip} if leg.knee and not leg.detached else {})
         elif branch.kind == "arm":
-            made = make_arm(body, top, side, branch.bones)
+            made = make_arm(body, top, side, bones)
+            models[top] = {role: j for role, j in bones.items() if role in vocabulary.ARM}
         else:
             made = make_wing(body, top, side, branch.kind, mirror)
         chains += (replace(chain, evidence=branch.evidence) for chain in made)
@@ -129,18 +146,20 @@ def with_limbs(found: Rig, body: Body, branches: Sequence[Branch], mirror: Mirro
     return replace(found, chains=(*ordered(limbs, [*map(rank, limbs)]), *fingers))
 
 
-def _as_its_twin(body: Body, branch: Branch, chains: Sequence[Chain]) -> dict[str, int]:
-    """Start a leg at the same joint as its twin among `chains`, however close the call was."""
-    theirs, ours = [] if branch.twin is None else body.path(branch.twin), body.path(branch.top)
-    for leg in (chain for chain in chains if isinstance(chain, Leg)):
-        if (
-            leg.knee is not None
-            and not leg.detached
-            and leg.hip in theirs
-            and len(theirs) == len(ours)
-        ):
-            return {"UpperLeg": ours[theirs.index(leg.hip)]}
-    return {}
+def _mirrored(body: Body, mirror: Mirror, bones: Mapping[str, int], pair: Pair) -> dict[str, int]:
+    """Find the twins of `bones`, which lie below the first of `pair`, below the second."""
+    theirs, ours = (
+        {j: len(body.rig.lineage(j)) - len(body.rig.lineage(top)) for j in body.rig.below(top)}
+        for top in pair
+    )
+    found = {}
+    for role, joint in bones.items():
+        if alike := [j for j, depth in ours.items() if depth == theirs.get(joint)]:
+            gaps = np.linalg.norm(body.places[alike] - mirror.image(body.places[joint]), axis=1)
+            found[role] = alike[gaps.argmin()]
+    # Twins that are built differently have each their own joints.
+    lineage = body.rig.lineage([*found.values(), pair[1]][len(found) - 1])
+    return found if len(found) == len(bones) and set(found.values()) <= set(lineage) else {}
 
 
 def _free_kind(

@@ -160,7 +160,7 @@ class Contact:
     @cached_property
     def feet(self) -> list[Foot]:
         """The feet that step, if this is a walk or run."""
-        return walking_feet(self.body.surface, self.clip, self.body.supports)
+        return walking_feet(self.body.surface, self.clip, self.body.supports, self.body.height)
 
     def sole_heights(self, foot: Foot) -> Scan:
         """Scan one foot, with `low` counted from its ground; `lowest` index `foot.vertices`."""

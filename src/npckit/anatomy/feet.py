@@ -97,11 +97,10 @@ def ground_patches(surface: Surface, skin: Array) -> list[Foot]:
     return found
 
 
-def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot]) -> list[Foot]:
-    """Pick those `candidates` that step in `clip`, each with its twin on the other side."""
+def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot], height: float) -> list[Foot]:
+    """Pick those `candidates` that step in `clip`, each with its twin, on a body of `height`."""
     if not candidates:
         return []
-    height = float(np.ptp(surface.rest[:, 1]))
     times = clip.even_times()
     times = times[:: max(1, len(times) // 240)]
     body = surface.sparse.vertices(clip, times).mean(axis=1)

@@ -15,13 +15,14 @@ from npckit.anatomy.hinges import with_hinges
 from npckit.anatomy.joint_names import LEG_PARTS, label
 from npckit.anatomy.neutral import neutral_body, standing_body
 from npckit.anatomy.orientation import find_front, find_stance
-from npckit.anatomy.plans import with_plan
-from npckit.anatomy.roles import stated_roles
+from npckit.anatomy.plans import PLANS, with_plan
+from npckit.anatomy.roles import require_apart, stated_roles
 from npckit.anatomy.standards import standard_roles
 from npckit.anatomy.symmetry import Mirror, Pair, find_mirror, find_twins
 from npckit.anatomy.walking import watch_walks
 from npckit.core.arrays import Array, unit
 from npckit.core.character import AXES, STATED_FRONT, Character
+from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.rig import STATED, Evidence, Rig
 from npckit.core.rig_update import as_vector
 from npckit.core.skeleton import Skeleton
@@ -41,8 +42,13 @@ _X, _Y, _Z = np.eye(3)
 def rig_of(character: Character) -> Rig:
     """Return the rig of `character`, which gains one now if it has none.
 
-    Only a wrong entry in its `roles` is an error.
+    Only wrong `roles` or an unknown `profile` are errors.
     """
+    if character.profile and character.profile not in PLANS:
+        hint = did_you_mean(str(character.profile), PLANS)
+        raise NpckitError(
+            f'there is no profile "{character.profile}"', file=character.source, hint=hint
+        )
     rig = character.rig or infer_rig(character)
     object.__setattr__(character, "rig", rig)
     return rig
@@ -66,6 +72,7 @@ def infer_rig(character: Character) -> Rig:
     )
     if len(skeleton) and all(np.isfinite(array).all() for array in arrays):
         found = _read_shape(character, roles)
+        require_apart(character, found)
     weighted = frozenset().union(*(mesh.weighted_joints for mesh in character.meshes))
     return replace(found, roles=dict(character.roles), weighted=weighted)
 
@@ -127,8 +134,10 @@ def _find_chains(
         unsided = with_limbs(replace(body.rig, up=as_vector(up)), body, branches, mirror)
         front, why_front = find_front(body, pairs, unsided, mirror.normal, character.clips, walking)
         if leftwards := sum(mirror.side_of(body, b.top) * _SIGNS[b.side] for b in known):
-            front = front * np.sign(np.cross(up, front) @ mirror.normal * leftwards)
-            why_front = Evidence("stated", "the joints stated to be left and right")
+            agrees = np.cross(up, front) @ mirror.normal * leftwards >= 0
+            rival = None if agrees or why_front.basis == "assumed" else nearest_axis(front)
+            front = front if agrees else -front
+            why_front = Evidence("stated", "the joints stated to be left and right", rival)
     found = replace(body.rig, up=as_vector(up), front=as_vector(front))
     found = with_limbs(found, body, branches, mirror)
     # Two plain nodes side by side serve a block figure as legs, but may as well be loose props.

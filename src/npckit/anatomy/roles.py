@@ -1,11 +1,12 @@
 """The roles by which a file or a recipe states what its joints are: VRM's, and a few more."""
 
 from collections.abc import Mapping
+from itertools import combinations
 
 from npckit.anatomy.joint_names import FINGERS
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, did_you_mean
-from npckit.core.rig import SIDES, ChainKind
+from npckit.core.rig import SIDES, ChainKind, Rig
 
 TRUNK = ("root", "hips", "spine", "chest", "upperChest", "neck", "head", "jaw", "tail")
 # Pairs of legs from the front. The plain roles, as in `leftFoot`, are the hindmost pair.
@@ -32,13 +33,30 @@ def stated_roles(character: Character) -> dict[str, int]:
     for role, name in character.roles.items():
         cause = hint = None
         if role not in ROLES:
-            cause, hint = f'there is no role "{role}"', did_you_mean(role, ROLES)
+            cause, hint = f'there is no role "{role}"', did_you_mean(str(role), ROLES)
         elif name not in skeleton.indices:
-            cause, hint = f'there is no joint "{name}"', did_you_mean(name, skeleton.names)
+            cause, hint = f'there is no joint "{name}"', did_you_mean(str(name), skeleton.names)
         if cause:
             raise NpckitError(cause, file=character.source, place=f"roles.{role}", hint=hint)
         found[role] = skeleton.indices[name]
     return found
+
+
+def require_apart(character: Character, rig: Rig) -> None:
+    """Refuse the roles of `character` if they put one joint in two parts of its `rig`."""
+    names = rig.skeleton.names
+    parts = rig.of_kind("spine", "neck", "head", "tail", "leg", "arm", "wing", "fin")
+    for a, b in combinations(parts, 2):
+        shared = set(a.joints) & set(b.joints)
+        stated = {names[j] for c in (a, b) if c.evidence.basis == "stated" for j in c.joints}
+        if shared and (roles := [r for r, name in character.roles.items() if name in stated]):
+            both = " and the ".join(" ".join(filter(None, (c.side, c.kind))) for c in (a, b))
+            raise NpckitError(
+                f'by its roles, "{names[min(shared)]}" is in both the {both}',
+                file=character.source,
+                place=f"roles.{roles[0]}",
+                hint="`npckit inspect` shows the joints, and what they are without roles",
+            )
 
 
 def of_limb(roles: Mapping[str, int], prefix: str, bones: tuple[str, ...]) -> dict[str, int]:

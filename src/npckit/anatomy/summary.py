@@ -72,6 +72,7 @@ def rig_rows(summary: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
             part = [chain["side"], chain["kind"], str(chain["order"] + 1) * (alike > 1)]
             fingers = sum(c["kind"] == "finger" and c["parent"] == index for c in chains)
             joints = " > ".join(chain["joints"]) + f", with {fingers} fingers" * (fingers > 1)
+            joints += f", on {chain['collar']}" if chain.get("collar") else ""
             yield " ".join(filter(None, part)), joints, why(chain["evidence"])
     for kind in ("detached", "twist", "segment", "prop", "control"):
         if joints := listed(h["joint"] for h in summary["helpers"] if h["kind"] == kind):

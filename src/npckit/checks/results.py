@@ -62,7 +62,7 @@ class Gate:
         return self.message.removesuffix(FIX_ADVICE)
 
     def figure(self, number: float | None) -> str:
-        """Internal: `value` or `limit` for a person to read, such as `3.0 mm` or `25%`."""
+        """Internal: word `value` or `limit` for a person, such as `3.0 mm` or `25%`."""  # noqa: D401
         if number is None:
             return "-"
         if self.unit == "count":

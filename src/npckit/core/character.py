@@ -26,7 +26,7 @@ AXES: Mapping[Axis, Array] = {
     "+Z": frozen([0, 0, 1], float),
     "-Z": frozen([0, 0, -1], float),
 }
-STATED_FRONT = Evidence("stated", "what its file says")
+STATED_FRONT = Evidence("stated", "its `front`")
 Profile = Literal[
     "humanoid", "biped_short", "avian_grounded", "quadruped_turtle", "quadruped_heavy"
 ]
@@ -124,7 +124,7 @@ class Character:
         if not all(mesh.weighted_joints <= moved.weighted for mesh in skins):
             return None
         stated = {}
-        if self.front and moved.evidence.get("front") != STATED_FRONT:
+        if self.front and not moved.is_known("front"):
             stated["front"] = STATED_FRONT
         if self.front and np.dot(moved.front, AXES[self.front]) < 0.999:
             return None

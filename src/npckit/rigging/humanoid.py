@@ -39,7 +39,9 @@ def as_humanoid(character: Character) -> Character:
         return character
     found = rig_of(character)
     if len(found.legs) != 2 or len(found.free_limbs) < 2:
-        raise refusal(character, f"has {len(found.legs)} legs and {len(found.free_limbs)} arms")
+        raise refusal(character, f"has {len(found.legs)} legs and {len(found.arms)} arms")
+    if not all(leg.knee is not None and leg.has_ankle for leg in found.legs):
+        raise refusal(character, "has legs without a knee and an ankle")
     names = character.skeleton.names
     stated = set(character.roles.values())
     roles = {r: names[j] for r, j in _roles(found).items() if names[j] not in stated}
@@ -114,7 +116,9 @@ def _connected(character: Character) -> Character:
         if above not in skeleton.lineage(joint)[:-1]:
             if joint in skeleton.lineage(above):
                 raise refusal(character, f"has its {upper} below its {lower}")
-            parents[joint] = above
+            # A foot goes on the last bone of its leg, which may lie beyond the knee.
+            grows_from = int(rig_of(character).parents[joint])
+            parents[joint] = grows_from if above in skeleton.lineage(grows_from) else above
             moved.append(joint)
     if not moved:
         return character

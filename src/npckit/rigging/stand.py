@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from npckit.anatomy.infer import rig_of
 from npckit.anatomy.posture import facing_of, hover_height, standing_vertices
 from npckit.core import quat
 from npckit.core.character import AXES, Axis, Character, Note
@@ -21,7 +22,14 @@ def face(
     front = front or character.front
     if front is None:
         front, reason = facing_of(character)
-        character = character.noting(Note("front", f"it faces {front}: {reason}", "guess"))
+        note, why = (
+            Note("front", f"it faces {front}: {reason}", "guess"),
+            rig_of(character).evidence.get("front"),
+        )
+        if why and why.basis == "stated" and why.runner_up:
+            doubt = f", though its shape faces {why.runner_up}: are the sides in `roles` swapped?"
+            note = Note("front", note.message + doubt)
+        character = character.noting(note)
     if AXES[front][1]:
         raise NpckitError(
             f"an upright character cannot face {front}",

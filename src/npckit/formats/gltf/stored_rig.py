@@ -27,6 +27,8 @@ from npckit.core.rig_update import JOINT_FIELDS
 from npckit.core.skeleton import Pose
 from npckit.formats.gltf.container import Json
 
+# A file keeps the rest pose only about this exactly.
+_SAME = 1e-6
 _CLASSES: dict[str, type] = {"leg": Leg, "arm": Arm, "wing": Arm, "fin": Arm}
 _CHOICES = {
     "kind": (*get_args(ChainKind), *get_args(HelperKind)),
@@ -40,6 +42,16 @@ def encode_rig(character: Character) -> Json | None:
     rig = character.rig
     if rig is None or not rig.chains:
         return None
+    described = _described(rig)
+    return {"fingerprint": _fingerprint(character).tolist(), "crc": _crc(described), **described}
+
+
+def _crc(described: Json) -> int:
+    """Sum up all but the neutral pose, of which a joint near its rest may be left out."""
+    return crc32(json.dumps({**described, "neutral": None}, sort_keys=True).encode())
+
+
+def _described(rig: Rig) -> Json:
     skeleton = rig.skeleton
 
     def plain(value: Any, name: str = "") -> Any:
@@ -56,7 +68,6 @@ def encode_rig(character: Character) -> Json | None:
 
     neutral, rest = _rows(rig.neutral), _rows(skeleton.rest)
     return {
-        "fingerprint": _fingerprint(character).tolist(),
         "plan": rig.plan,
         "up": rig.up,
         "front": rig.front,
@@ -68,7 +79,7 @@ def encode_rig(character: Character) -> Json | None:
         "helpers": plain(rig.helpers),
         "neutral": {
             skeleton.names[joint]: (neutral[joint].round(7) + 0.0).tolist()
-            for joint in np.flatnonzero(np.any(neutral != rest, axis=1))
+            for joint in np.flatnonzero(np.any(np.abs(neutral - rest) > _SAME, axis=1))
         },
     }
 
@@ -120,6 +131,9 @@ def decode_rig(stored: Json, character: Character) -> Rig | None:
         **{name: field("joint", stored[name]) for name in ("root", "pelvis")},
     )
     _require_whole(rig)
+    # Taken of what was read, so that another tool may spell the same numbers otherwise.
+    if _crc(_described(rig)) != stored["crc"]:
+        raise ValueError("it was edited")
     return rig
 
 
