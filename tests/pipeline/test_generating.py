@@ -73,7 +73,20 @@ def styled(style):
     return Settings(attack=Attack(style=style))
 
 
-ONE_SIDED = {"leftUpperArm": "wing0.L", "rightUpperArm": "wing2.L"}
+def lopsided():
+    """A bird with both its wings on the left, stated to be a pair."""
+    rows = [
+        *chain(None, "hips chest", [(0, 0.28, -0.1), (0, 0.29, 0), (0, 0.3, 0.1)]),
+        *chain("chest", "neck head", [(0, 0.3, 0.1), (0, 0.42, 0.14), (0, 0.48, 0.22)]),
+        *chain("hips", "thigh.L shin.L", [(0.04, 0.26, 0), (0.04, 0.14, -0.03), (0.04, 0, 0)]),
+        *chain("chest", "wing0 wing1", [(x, 0.32, 0.08) for x in (0.05, 0.2, 0.35)]),
+        *chain("chest", "wing2 wing3", [(x, 0.32, 0.02) for x in (0.05, 0.2, 0.35)]),
+    ]
+    roles = {"leftUpperArm": "wing0", "rightUpperArm": "wing2"}
+    return replace(rig(rows, thickness=0.015), profile="avian_grounded", roles=roles)
+
+
+ONE_WING = {"leftUpperArm": "wing0.L", "rightUpperArm": "wing2.L"}
 FAR_BOX = ((5, 5, 5), (6, 6, 6))
 ELSEWHERE = Clip("Other", (turn("nobody", [0, 1], [0, 5]),))
 
@@ -96,7 +109,8 @@ ELSEWHERE = Clip("Other", (turn("nobody", [0, 1], [0, 5]),))
         (imp(), Settings(profile="quadruped_heavy"), "2 legs were found"),
         (without(bird(), "wing"), Settings(), "needs two wings"),
         (without(imp(), ("neck", "head")), styled("flame_roar"), "needs a head"),
-        (replace(bird(), roles=ONE_SIDED), Settings(), "on one side"),
+        (lopsided(), Settings(), "on one side"),
+        (replace(bird(), roles=ONE_WING), Settings(), "both the left wing and the right wing"),
         (replace(imp(), roles={"neck": "head", "head": "head"}), Settings(), "both neck and head"),
         (replace(ox(), rigid=(Region("horn", "head", FAR_BOX),)), Settings(), "holds no vertex"),
         (replace(ox(), rigid=(Region("horn", "haed"),)), Settings(), "rigid.horn: there is no"),
