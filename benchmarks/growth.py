@@ -44,7 +44,7 @@ def model_jobs(name):
 
 
 def take_jobs(seconds):
-    """`merge` takes one cycle from a walk. The recipe keeps all of it, and plants every step."""
+    """List the commands for a take. It holds no one cycle, so `merge` and `build` plant it all."""
     name = f"take{seconds}"
     clip = f'[clips.Take]\nfile = "{name}.bvh"\nkind = "walk"\nloop = false\n'
     built = f"built/{name}/{name}.glb"
