@@ -1,14 +1,15 @@
-"""Turning joints' own axes onto the model's, with no change to how anything moves."""
+"""Turning joints' own axes, with no change to how anything moves."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from npckit.core import affine, quat
+from npckit.core.arrays import Array
 from npckit.core.character import Character, Socket
 from npckit.core.clip import Channel
 from npckit.core.passthrough import Node
-from npckit.core.skeleton import Pose
+from npckit.core.skeleton import Pose, Skeleton
 
 
 def aligned_with_model(character: Character) -> Character:
@@ -25,14 +26,37 @@ def aligned_with_model(character: Character) -> Character:
     turns[:-1][free] = skeleton.model_rotations(skeleton.rest)[free]
     if not turns[:, :3].any() and (turns[:, 3] > 0).all():
         return character
+    return _turned(character, turns)
+
+
+def with_axes(character: Character, axes: Array) -> Character:
+    """Give the joints of `character` the orientations `axes` [J, 4] at rest, in model space.
+
+    Their scales must be even. Its rig is kept.
+    """
+    old, rig = character.skeleton, character.rig
+    turns = quat.multiply(quat.inverse(axes), old.model_rotations(old.rest))
+    turns = np.vstack([turns, quat.IDENTITY])
+    character = _turned(replace(character, rig=None), turns)
+    if rig is None:
+        return character
+    skeleton = character.skeleton
+    neutral = skeleton.rest if rig.neutral is old.rest else _in_axes(rig.neutral, old, turns)
+    return replace(character, rig=replace(rig, skeleton=skeleton, neutral=neutral))
+
+
+def _in_axes(pose: Pose, skeleton: Skeleton, turns: Array) -> Pose:
     above, own = turns[skeleton.parents], turns[:-1]
-    rotations = quat.multiply(quat.multiply(above, skeleton.rest.rotations), quat.inverse(own))
-    rest = Pose(
-        np.round(quat.rotate(above, skeleton.rest.translations), 12),
-        np.round(rotations, 12),
-        skeleton.rest.scales,
-    )
-    matrices = affine.compose(rotation=own)
+    rotations = quat.multiply(quat.multiply(above, pose.rotations), quat.inverse(own))
+    translations = quat.rotate(above, pose.translations)
+    return Pose(np.round(translations, 12), np.round(rotations, 12), pose.scales)
+
+
+def _turned(character: Character, turns: Array) -> Character:
+    """Apply `turns` [J + 1, 4], from each joint's old space to its new one, and then none."""
+    skeleton = character.skeleton
+    above, own = turns[skeleton.parents], turns[:-1]
+    rest, matrices = _in_axes(skeleton.rest, skeleton, turns), affine.compose(rotation=own)
 
     def channel(old: Channel) -> Channel:
         joint = skeleton.indices.get(old.target)

@@ -84,6 +84,29 @@ def reattached(character: Character, old: Character) -> Character:
     return with_nodes(character, [hung(node) for node in character.passthrough.nodes])
 
 
+def with_renamed_nodes(character: Character, names: Mapping[str, str]) -> Character:
+    """Rename the nodes in `names`, and what refers to them."""
+    if not names:
+        return character
+    nodes = (
+        replace(n, name=names.get(n.name, n.name), parent=names.get(n.parent or "", n.parent))
+        for n in character.passthrough.nodes
+    )
+    return edit_values(with_nodes(character, list(nodes)), _renaming(names, {}))
+
+
+def _renaming(nodes: Mapping[str, str], meshes: Mapping[str, str]) -> Callable[[Any], Any]:
+    def renamed(value: Any) -> Any:
+        if isinstance(value, Vector) and value.node is not None and value.node in nodes:
+            return replace(value, node=nodes[value.node])
+        if isinstance(value, Ref) and value.kind in ("node", "mesh", "mesh_node"):
+            new = nodes if value.kind == "node" else meshes
+            return replace(value, name=new.get(value.name, value.name))
+        return value
+
+    return renamed
+
+
 def absorb(
     character: Character,
     donor: Character,
@@ -112,14 +135,6 @@ def absorb(
     loose = [name for name in placed if name not in own]
     names = dict(zip(loose, unique(loose, taken=taken | {*character.skeleton.names}), strict=True))
 
-    def renamed(value: Any) -> Any:
-        if isinstance(value, Vector) and value.node in names:
-            return replace(value, node=names[value.node])
-        if isinstance(value, Ref) and value.kind in ("node", "mesh", "mesh_node"):
-            new = names if value.kind == "node" else meshes
-            return replace(value, name=new.get(value.name, value.name))
-        return value
-
     nodes = [
         replace(
             node,
@@ -130,7 +145,9 @@ def absorb(
         for name, node in placed.items()
         if node.mesh is None or node.mesh in meshes
     ]
-    donor = edit_values(without_extensions(with_nodes(donor, nodes), clashing), renamed)
+    donor = edit_values(
+        without_extensions(with_nodes(donor, nodes), clashing), _renaming(names, meshes)
+    )
     items = dict(ours.items)
     if extensions := {**donor.passthrough.extensions, **ours.extensions}:
         items["root"] = {**items.get("root", {}), "extensions": extensions}

@@ -9,7 +9,7 @@ import numpy as np
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.rig import Helper, Rig, Vector
-from npckit.core.skeleton import Skeleton
+from npckit.core.skeleton import Pose, Skeleton
 
 _T = TypeVar("_T")
 # The fields of chains, hinges and helpers that hold joints.
@@ -40,9 +40,6 @@ def moved_onto(rig: Rig, skeleton: Skeleton) -> Rig | None:
         if above != numbers[parent] if parent >= 0 else known[skeleton.lineage(above)].any():
             return None
 
-    def renumber(joint: int | None) -> int | None:
-        return None if joint is None or numbers[joint] < 0 else int(numbers[joint])
-
     neutral = skeleton.rest
     if rig.neutral is not old.rest:
         arrays = [array.copy() for array in vars(skeleton.rest).values()]
@@ -61,21 +58,30 @@ def moved_onto(rig: Rig, skeleton: Skeleton) -> Rig | None:
         for joint, parent in enumerate(skeleton.parents.tolist())
         if not (known[joint] or above_old[joint])
     ]
-    pelvis = renumber(rig.pelvis)
-    roots = [
-        joint for joint in skeleton.lineage(-1 if pelvis is None else pelvis) if above_old[joint]
-    ]
+    moved = renumbered(rig, skeleton, neutral, numbers)
+    above_pelvis = skeleton.lineage(-1 if moved.pelvis is None else moved.pelvis)
+    if rig.root is None:
+        moved = replace(moved, root=next((j for j in above_pelvis if above_old[j]), None))
+    return moved.with_helpers(props)
+
+
+def renumbered(rig: Rig, skeleton: Skeleton, neutral: Pose, numbers: Array) -> Rig:
+    """Put `rig` on `skeleton`, in which its joints have the indices `numbers` [J], or -1."""
+
+    def renumber(joint: int | None) -> int | None:
+        return None if joint is None or numbers[joint] < 0 else int(numbers[joint])
+
     return replace(
         rig,
         skeleton=skeleton,
         neutral=neutral,
         chains=tuple(_renumbered(chain, renumber) for chain in rig.chains),
         helpers=tuple(_renumbered(h, renumber) for h in rig.helpers if numbers[h.joint] >= 0),
-        root=next(iter(roots), None) if rig.root is None else renumber(rig.root),
-        pelvis=pelvis,
+        root=renumber(rig.root),
+        pelvis=renumber(rig.pelvis),
         rivals=tuple(int(numbers[joint]) for joint in rig.rivals if numbers[joint] >= 0),
         weighted=frozenset(int(numbers[joint]) for joint in rig.weighted),
-    ).with_helpers(props)
+    )
 
 
 def _renumbered(item: _T, renumber: Callable[[int | None], int | None]) -> _T:

@@ -19,6 +19,7 @@ from npckit.mesh.simplify import simplify
 from npckit.pipeline.files import Source, as_character, check_output, deliver, notes_of
 from npckit.rigging.accept import accept
 from npckit.rigging.fit import fit_skeleton, known_profile, unrigged
+from npckit.rigging.naming import known_standard, with_standard_names
 from npckit.rigging.stand import face, stand
 from npckit.rigging.weights import (
     WeightOverride,
@@ -38,6 +39,7 @@ class Rigging:
     Attributes:
         markers: places for fitted joints, by name, in model space divided by the height.
         edits: corrections to the weights, in the same space.
+        names: the standard for joint names and axes. It comes last, after `rig_and_measure`.
     """
 
     profile: str | None = None
@@ -48,6 +50,7 @@ class Rigging:
     main_island: bool = False
     markers: Mapping[str, Sequence[float]] = field(default_factory=dict)
     edits: Sequence[WeightRegion | WeightOverride] = ()
+    names: str | None = None
 
     def __post_init__(self) -> None:
         known_profile(self.profile)
@@ -61,6 +64,13 @@ class Rigging:
                 "markers correct a fitted skeleton, and this one is given",
                 hint="leave the markers out, or let npckit fit the skeleton",
             )
+        if self.names is not None:
+            known_standard(self.names)
+            if self.rigged or self.keep_skeleton:
+                raise NpckitError(
+                    "`names` renames a fitted skeleton, and this one is given",
+                    hint="leave `names` out, or let npckit fit the skeleton",
+                )
         if self.main_island and self.rigged:
             raise NpckitError(
                 "a mesh that takes its twin's rig keeps all its islands",
@@ -81,6 +91,7 @@ def rig(
     height: float | None = None,
     triangles: int | None = None,
     main_island: bool = False,
+    names: str | None = None,
 ) -> Character:
     """`source` with a skeleton and skin weights. By default a new skeleton is fitted to its shape.
 
@@ -97,17 +108,18 @@ def rig(
         height: scale it to stand so many metres tall.
         triangles: the most that it may have.
         main_island: drop the pieces that float apart from the body.
+        names: `mixamo`, `unreal` or `vrm`: the joint names and axes for a fitted biped.
     """
     if output is not None:
         check_output(glb_path(output), source, *(() if rigged is None else (rigged,)))
     character = as_character(source, units=units, up=up, front=front)
     twin = None if rigged is None else as_character(rigged)
-    rigging = Rigging(profile, twin, keep_skeleton, height, triangles, main_island)
+    rigging = Rigging(profile, twin, keep_skeleton, height, triangles, main_island, names=names)
     return deliver(apply_rigging(character, rigging), output)
 
 
 def apply_rigging(character: Character, rigging: Rigging) -> Character:
-    """As `rig_and_measure`, but a failed `bind` gate is an error."""
+    """As `rig_and_measure`, but with its `names`, and a failed `bind` gate is an error."""
     result, gates = rig_and_measure(character, rigging)
     for gate in gates:
         if gate.id == "bind" and gate.status != "pass":
@@ -119,7 +131,7 @@ def apply_rigging(character: Character, rigging: Rigging) -> Character:
             )
         if gate.id == "likeness" and gate.status != "pass":
             result = result.noting(Note(gate.id, gate.message, value=gate.value))
-    return result
+    return with_standard_names(result, rigging.names) if rigging.names else result
 
 
 def rig_and_measure(

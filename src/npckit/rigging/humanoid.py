@@ -44,7 +44,7 @@ def as_humanoid(character: Character) -> Character:
         raise refusal(character, "has legs without a knee and an ankle")
     names = character.skeleton.names
     stated = set(character.roles.values())
-    roles = {r: names[j] for r, j in _roles(found).items() if names[j] not in stated}
+    roles = {r: names[j] for r, j in humanoid_roles(found).items() if names[j] not in stated}
     character = replace(character, roles=roles | dict(character.roles))
     for side in SIDES:
         character = _with_hand(character, side)
@@ -52,7 +52,7 @@ def as_humanoid(character: Character) -> Character:
     return with_terms(_in_t_pose(_connected(face(character))))
 
 
-def _roles(found: Rig) -> dict[str, int]:
+def humanoid_roles(found: Rig) -> dict[str, int]:
     """Name the parts of a biped as VRM does. A joint takes only its first role."""
     trunk = [*found.spine] or [*found.neck]
     roles = {"hips": found.pelvis, "head": found.head}

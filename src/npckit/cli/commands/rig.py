@@ -20,6 +20,7 @@ def rig(
     rigged: Annotated[Path | None, Parameter(name="--from")] = None,
     keep_skeleton: bool = False,
     main_island: bool = False,
+    names: str | None = None,
     units: Units = None,
     up: Up = None,
     front: Front = None,
@@ -35,6 +36,7 @@ def rig(
         rigged: A rigged twin of the same shape, to take the skeleton and weights from.
         keep_skeleton: Weight the skeleton that it has.
         main_island: Drop the pieces that float apart from the body.
+        names: mixamo, unreal or vrm: give a fitted biped that standard's joint names and axes.
     """
     result = npckit.rig(
         mesh,
@@ -43,6 +45,7 @@ def rig(
         rigged=rigged,
         keep_skeleton=keep_skeleton,
         main_island=main_island,
+        names=names,
         units=units,
         up=up,
         front=front,

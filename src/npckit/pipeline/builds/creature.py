@@ -23,6 +23,7 @@ from npckit.pipeline.generators.results import as_twin, mesh_to_rig
 from npckit.pipeline.recipes.creature_keys import GenerateTable, RigTable
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.pipeline.rig_verb import Rigging, rig_and_measure
+from npckit.rigging.naming import with_standard_names
 from npckit.rigging.stand import stand
 from npckit.rigging.weights import WeightOverride, WeightRegion
 
@@ -74,6 +75,7 @@ def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character
                 stated.main_island and not stated.job,  # done before the job
                 stated.markers,
                 edits,
+                stated.names,
             )
             body, gates = rig_and_measure(body, rigging, keys.check.limits)
     elif keys.model.triangles is not None:
@@ -84,6 +86,14 @@ def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character
             body.skeleton.index(region.joint)
     declared = {region.name: region for region in (*body.rigid, *regions)}
     return advised(replace(body, rigid=tuple(declared.values()))), gates
+
+
+def named(body: Character, recipe: Recipe) -> Character:
+    """Give the rigged `body` the joint names and axes of the recipe's standard, if it has one."""
+    if recipe.keys.rig is None or recipe.keys.rig.names is None:
+        return body
+    with recipe.document.at("rig", "names"):
+        return with_standard_names(body, recipe.keys.rig.names)
 
 
 def generated(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:

@@ -12,7 +12,7 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.motion.adopt import Adoption
 from npckit.pipeline.builds.clips import take_of
-from npckit.pipeline.builds.creature import rigged
+from npckit.pipeline.builds.creature import named, rigged
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.builds.stages import model_of
 from npckit.pipeline.generators import process
@@ -95,7 +95,7 @@ def _stage(job: Job, recipe: Recipe) -> tuple[Character | None, Callable[[Path],
 
     results.require("rig")
     body, stated = (
-        rigged(model_of(recipe, sources), recipe, sources)[0],
+        named(rigged(model_of(recipe, sources), recipe, sources)[0], recipe),
         recipe.keys.clips[job.name],
     )
     if not len(body.skeleton):

@@ -20,7 +20,7 @@ from npckit.mesh.tint import tint
 from npckit.motion.generate.carrying import carry
 from npckit.pipeline.builds.clips import Take, gather_clips, state_clips
 from npckit.pipeline.builds.controlling import controller_for, read_machines
-from npckit.pipeline.builds.creature import generated, refuse_draft, rigged
+from npckit.pipeline.builds.creature import generated, named, refuse_draft, rigged
 from npckit.pipeline.builds.credits import Credit, read_credits
 from npckit.pipeline.builds.finishing import finish_clips
 from npckit.pipeline.builds.influences import within_influences
@@ -69,7 +69,7 @@ class Embodied:
 
 
 def embody(recipe: Recipe) -> Embodied:
-    """Run the stages up to the rig."""
+    """Run the stages up to the rig, whose joints still have the names that markers use."""
     sources, results = Sources(recipe), Results(recipe)
     results.require("mesh", "rig")
     body, gates = rigged(model_of(recipe, sources), recipe, sources)
@@ -87,6 +87,7 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
     machines = read_machines(recipe)
     start = start or embody(recipe)
     body, gates, sources, results = start.body, start.gates, start.sources, start.results
+    body = named(body, recipe)
     results.require("clip", body=body)
     body, takes = gather_clips(body, recipe, sources)  # while the rig is still as its clips know it
     body, scale = _sized(body, recipe)
@@ -128,7 +129,7 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
 def unfinished(recipe: Recipe) -> Character:
     """The recipe's takes on its body, at the built size and facing, before any edit or repair."""
     sources = Sources(recipe)
-    body, _ = rigged(model_of(recipe, sources), recipe, sources)
+    body = named(rigged(model_of(recipe, sources), recipe, sources)[0], recipe)
     body, scale = _sized(gather_clips(body, recipe, sources)[0], recipe)
     character = _with_props(_tinted(body, recipe), recipe, sources, scale)
     return replace(face(character, recipe.keys.model.facing), name=recipe.name)

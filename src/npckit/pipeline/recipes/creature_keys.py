@@ -13,6 +13,7 @@ from npckit.core.intent import Range
 from npckit.motion.generate import settings
 from npckit.pipeline.recipes.generator_keys import JobTable
 from npckit.pipeline.recipes.values import Named, Text, Triple
+from npckit.rigging.naming import Standard
 from npckit.storage.schema import Table
 
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
@@ -57,6 +58,8 @@ class RigTable(Table):
     """Whether to weight the skeleton that the model has."""
     main_island: bool = False
     """Whether to drop the pieces that float apart from the body."""
+    names: Standard | None = None
+    """The standard whose joint names and axes a fitted biped gets; npckit's own if left out."""
     markers: Named[Triple] = {}
     """Places for fitted joints, by name, in shares of the height."""
     regions: Named[RegionTable] = {}
