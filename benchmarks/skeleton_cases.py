@@ -11,6 +11,7 @@ import numpy as np
 
 import npckit
 from npckit.core.character import Character
+from npckit.core.topology import join
 from npckit.rigging.fit import unrigged
 from npckit.rigging.weights import resting_as_bound
 
@@ -101,6 +102,10 @@ def _stripped(row):
     axes = {key: tuple(row[key]) for key in ("up", "front") if key in row}
     limbs, fingers = tuple(map(tuple, row["limbs"])), tuple(row.get("fingers", ()))
     bare = Character(rigged.name, meshes=unrigged(rigged).meshes)
+    # Block models have pivots in the air, far from the cubes that they turn. Those are no anatomy.
+    points = join(bare.meshes)[0]
+    outside = np.maximum(points.min(axis=0) - joints, joints - points.max(axis=0)).max(axis=1)
+    joints = joints[outside < 0.1 * np.ptp(points, axis=0).max()]
     return bare, Truth("corpus", limbs, fingers, joints, **axes)
 
 
