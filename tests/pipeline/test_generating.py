@@ -3,11 +3,12 @@ from dataclasses import replace
 import pytest
 
 import npckit
+from npckit.checks.results import FAILED
 from npckit.core.clip import Clip
 from npckit.core.intent import Region
 from npckit.motion.generate.refusals import admit, check_settings
 from npckit.motion.generate.settings import Attack, Gait, Idle, Settings
-from npckit.pipeline.generating import FAILED, animate
+from npckit.pipeline.generating import animate
 from support.creatures import bird, imp, ox
 from support.figures import box, turn
 from support.rigs import beast, chain, human, rig

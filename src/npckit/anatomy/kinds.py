@@ -63,6 +63,12 @@ def says_back(name: str) -> bool:
     return bool(_clip_words(name) & _HINTS["backwards"])
 
 
+def says_death(name: str) -> bool:
+    """Tell whether a clip's name suggests that it ends with the body dead."""
+    said = _clip_words(name)
+    return bool(said & _HINTS["death"]) and not said & _HINTS["revival"]
+
+
 def says_sneak(name: str) -> bool:
     """Tell whether a clip is called a sneak, which in block games is a held crouch."""
     return any(word.startswith("sneak") for word in _clip_words(name))

@@ -12,6 +12,8 @@ from npckit.core.errors import NpckitError
 
 Status = Literal["pass", "warn", "fail", "not_measured"]
 
+# The id of the note on what npckit made, and kept though it fails a gate.
+FAILED = "failed_gates"
 FIX_ADVICE = ": `npckit fix` mends that"
 
 _DECIMALS = {"deg": 1, "m/s": 2}  # beyond these, a figure is noise

@@ -9,6 +9,7 @@ from npckit.anatomy.infer import rig_of
 from npckit.anatomy.landmarks import on_ground
 from npckit.anatomy.posture import hover_height, standing_vertices
 from npckit.checks import model
+from npckit.checks.body import BodyChecker
 from npckit.checks.clips import ClipChecker
 from npckit.checks.intents import intent_gates
 from npckit.checks.limits import Limits
@@ -49,7 +50,9 @@ def check(
             checker = ClipChecker(character, body, allowed)
             checked = [checker.check(clip, strict=strict) for clip in chosen]
             level = on_ground(body)
-            for clip, (clip_gates, _) in zip(chosen, checked, strict=True):
+            flesh = BodyChecker(character, body, allowed)
+            for clip, (clip_gates, read) in zip(chosen, checked, strict=True):
+                clip_gates += flesh.clip_gates(clip, read.kind, strict=strict)
                 clip_gates += intent_gates(character, level, clip, allowed)
     except NotFiniteError as error:
         return CheckResult((model.not_finite(error),), notes=character.notes)
@@ -60,6 +63,7 @@ def check(
         model.finite(character),
         *model.weights(character, allowed),
         upright(body, None),
+        *flesh.model_gates(strict=strict),
         *model.placement(landed, height, body.band),
         *model.budgets(character, allowed),
         *model.required_clips(character, required),

@@ -17,6 +17,7 @@ from npckit.core.rig import Evidence, Rig
 from npckit.core.rig_update import moved_onto
 from npckit.core.skeleton import Skeleton
 
+RigOrigin = Literal["authored", "weighted", "fitted"]
 Axis = Literal["+X", "-X", "+Y", "-Y", "+Z", "-Z"]
 AXES: Mapping[Axis, Array] = {
     "+X": frozen([1, 0, 0], float),
@@ -79,6 +80,8 @@ class Character:
         profile: the kind of creature that it was rigged as, where it was.
         rig: what its skeleton is. It is None until first needed, and again after an edit of the
             bones, `roles` or `front` that it no longer fits.
+        rig_origin: whose work its skeleton and skin are: its author's, `weighted` by npckit on the
+            author's skeleton, or both `fitted` by npckit. Gates fail only on npckit's.
         rigid: the regions that no clip may bend.
         source: the file that it was read from, for messages.
         passthrough: what its file held and npckit only hands on: empties, cameras, lights,
@@ -100,6 +103,7 @@ class Character:
     profile: Profile | None = None
     passthrough: Passthrough = field(default_factory=Passthrough)
     rig: Rig | None = None
+    rig_origin: RigOrigin = "authored"
 
     def __post_init__(self) -> None:
         # Kernels check no bounds, so no index that is out of range may get past here.

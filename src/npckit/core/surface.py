@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -14,6 +14,7 @@ from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.sampling import Curves, as_times, sample
 from npckit.core.skeleton import Pose, Skeleton
+from npckit.core.topology import join
 
 _LANES = 8
 # Frames posed at once, so that a long take needs no more memory than a short one.
@@ -59,6 +60,7 @@ class Surface:
         joints: int32 [V, K], heaviest first, as wide as the widest mesh; J stands for no joint.
         weights: float32 [V, K].
         meshes: int32 [V], the index of the mesh that each vertex came from.
+        triangles: int64 [T, 3]. Only a `welded` surface has any.
     """
 
     skeleton: Skeleton
@@ -67,6 +69,7 @@ class Surface:
     weights: Array
     meshes: Array
     _morphs: _MorphTable
+    triangles: Array = field(default_factory=lambda: np.zeros((0, 3), np.int64))
 
     @classmethod
     def of(cls, character: Character) -> "Surface":
@@ -92,16 +95,20 @@ class Surface:
     def welded(cls, character: Character) -> "Surface":
         """The vertices that triangles use, with those that always coincide taken once."""
         whole = cls.of(character)
+        triangles = join(character.meshes)[1] if character.meshes else whole.triangles
         used = np.zeros(len(whole), dtype=bool)
-        for index, mesh in enumerate(character.meshes):
-            used[np.searchsorted(whole.meshes, index) + mesh.triangles] = True
+        used[triangles] = True
         morphing = np.zeros(len(whole), np.int32)
         morphing[whole._morphs.vertices] = whole._morphs.vertices + 1
         rows = np.column_stack(
             [whole.positions.view(np.int32), whole.joints, whole.weights.view(np.int32), morphing]
         )[used]
         keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * 4}")
-        return whole.subset(np.flatnonzero(used)[np.sort(np.unique(keys, return_index=True)[1])])
+        _, firsts, numbers = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+        new_index = np.zeros(len(whole), np.int64)
+        new_index[used] = np.argsort(np.argsort(firsts))[numbers]
+        kept = whole.subset(np.flatnonzero(used)[np.sort(firsts)])
+        return replace(kept, triangles=new_index[triangles])
 
     def __len__(self) -> int:
         return len(self.positions)

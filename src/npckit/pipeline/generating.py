@@ -10,6 +10,7 @@ from npckit import checks
 from npckit.anatomy.body import Body
 from npckit.anatomy.kinds import idle_clip
 from npckit.checks.limits import Limits
+from npckit.checks.results import FAILED
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.intent import Style
@@ -21,8 +22,6 @@ from npckit.motion.generate.refusals import admit, check_settings, locked_joints
 from npckit.motion.generate.settings import CLIPS, GAIT_CLIPS, Attack, Settings, Usage
 from npckit.motion.generate.stance import relaxed
 from npckit.pipeline.files import Source, as_character, as_names, check_output, deliver
-
-FAILED = "failed_gates"
 
 # Walk asks most of a rig, so a bad one fails early. Idle gives the actions their first pose.
 _ORDER = ("Walk", "Idle", "Run", "Attack", "Hit", "Death")

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from npckit.anatomy.infer import rig_of
+from npckit.anatomy.infer import body_of, rig_of
 from npckit.anatomy.posture import standing_vertices
-from npckit.checks.results import Gate
+from npckit.checks.body import BodyChecker
+from npckit.checks.limits import Limits
+from npckit.checks.results import FAILED, Gate
 from npckit.checks.shape import acceptance, bind, likeness
-from npckit.core.character import Character, Note
+from npckit.core.character import Character, Note, RigOrigin
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
 from npckit.core.nodes import reattached
@@ -95,7 +97,8 @@ def rig(
 ) -> Character:
     """`source` with a skeleton and skin weights. By default a new skeleton is fitted to its shape.
 
-    A rig that it has already is replaced, and a note with the id `rerigged` says so.
+    A rig that it has already is replaced, and a note with the id `rerigged` says so. A
+    skeleton that fails a gate is kept, to be looked at, with a note `failed_gates`.
 
     Args:
         output: where to save the result too.
@@ -119,7 +122,7 @@ def rig(
 
 
 def apply_rigging(character: Character, rigging: Rigging) -> Character:
-    """As `rig_and_measure`, but with its `names`, and a failed `bind` gate is an error."""
+    """As `rig_and_measure`, with its `names`. A missed gate is a note, or for `bind` an error."""
     result, gates = rig_and_measure(character, rigging)
     for gate in gates:
         if gate.id == "bind" and gate.status != "pass":
@@ -131,7 +134,13 @@ def apply_rigging(character: Character, rigging: Rigging) -> Character:
             )
         if gate.id == "likeness" and gate.status != "pass":
             result = result.noting(Note(gate.id, gate.message, value=gate.value))
-    return with_standard_names(result, rigging.names) if rigging.names else result
+    result = with_standard_names(result, rigging.names) if rigging.names else result
+    for gate in BodyChecker(result, body_of(result), Limits({})).model_gates(strict=False):
+        if gate.status in ("warn", "fail"):
+            id, verb = (FAILED, "fails") if gate.status == "fail" else (gate.id, "misses")
+            message = f"it {verb} the gate `{gate.id}`: {gate.finding}"
+            result = result.noting(Note(id, message, value=gate.value, where=gate.where))
+    return result
 
 
 def rig_and_measure(
@@ -159,12 +168,18 @@ def rig_and_measure(
     if not rigging.keep_skeleton:
         result = reattached(result, character)
     result = replace(result, profile=known_profile(rigging.profile) or result.profile)
-    result = edit_weights(result, rigging.edits)
+    result = replace(edit_weights(result, rigging.edits), rig_origin=_origin(character, rigging))
     rig_of(result)  # so that it is saved
     static = replace(accepted, meshes=tuple(map(_unskinned, accepted.meshes)))
     stated = character.front is not None or rigging.keep_skeleton or rigging.rigged is not None
     gates += acceptance(static, front_stated=stated)
     return result, (*gates, bind(static, as_written(result), limits=limits))
+
+
+def _origin(character: Character, rigging: Rigging) -> RigOrigin:
+    if rigging.rigged:
+        return rigging.rigged.rig_origin
+    return "weighted" if rigging.keep_skeleton and character.rig_origin != "fitted" else "fitted"
 
 
 def _unskinned(mesh: Mesh) -> Mesh:

@@ -7,7 +7,18 @@ from cyclopts import Parameter
 
 import npckit
 from npckit.cli import show
-from npckit.cli.options import DONE, Front, Height, Json, Output, Triangles, Units, Up, app
+from npckit.cli.options import (
+    DONE,
+    GATE_FAILED,
+    Front,
+    Height,
+    Json,
+    Output,
+    Triangles,
+    Units,
+    Up,
+    app,
+)
 
 
 @app.command(sort_key=6)
@@ -38,6 +49,8 @@ def rig(
         main_island: Drop the pieces that float apart from the body.
         names: mixamo, unreal or vrm: give a fitted biped that standard's joint names and axes.
     """
+    from npckit.checks.results import FAILED
+
     result = npckit.rig(
         mesh,
         output,
@@ -53,4 +66,4 @@ def rig(
         triangles=triangles,
     )
     show.written(result, output, json)
-    return DONE
+    return GATE_FAILED if any(note.id == FAILED for note in result.notes) else DONE

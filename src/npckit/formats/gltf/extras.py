@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
-from npckit.core.character import Axis, Character, Note, Profile
+from npckit.core.character import Axis, Character, Note, Profile, RigOrigin
 from npckit.core.clip import KINDS, Clip, Event, Origin, Support
 from npckit.core.errors import NpckitError
 from npckit.core.intent import STYLES, Intent, Region
@@ -37,6 +37,7 @@ def for_character(character: Character) -> Json:
         profile=character.profile,
         rigid=[_set_fields(region) for region in character.rigid],
         rig=encode_rig(character),
+        rig_origin=None if character.rig_origin == "authored" else character.rig_origin,
     )
 
 
@@ -55,6 +56,7 @@ def onto_character(character: Character, root: Json) -> Character:
         front=_choice(stated, "front", get_args(Axis)) or character.front,
         roles={role: name for role, name in roles.items() if name in character.skeleton.indices},
         profile=_choice(stated, "profile", get_args(Profile)),
+        rig_origin=_choice(stated, "rig_origin", get_args(RigOrigin)) or "authored",
         rigid=tuple(map(_region, stated.get("rigid", ()))),
         passthrough=replace(character.passthrough, faces_as_built=as_built),
     )

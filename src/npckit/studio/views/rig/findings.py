@@ -7,9 +7,8 @@ from functools import partial
 from nicegui import ui
 
 from npckit.anatomy.kinds import kind_by_name
-from npckit.checks.results import Gate
+from npckit.checks.results import FAILED, Gate
 from npckit.core.character import Note
-from npckit.pipeline.generating import FAILED
 from npckit.pipeline.marking.trial import Verdict
 from npckit.studio import frame
 from npckit.studio.session import Session

@@ -1,0 +1,71 @@
+"""Kernels on a flat grid of voxels, which has an empty layer all round."""
+
+import numpy as np
+
+from npckit.core.arrays import Array
+from npckit.core.kernels.jit import kernel
+
+
+@kernel
+def mark_triangles(points: Array, triangles: Array, strides: Array, corners: Array) -> None:
+    """Write into `corners` [C], where a triangle crosses a voxel, its nearest vertex.
+
+    `points` [V, 3] are in voxels, and must lie in the grid. `strides` [3] flatten an index.
+    """
+    for face in range(len(triangles)):
+        a, b, c = triangles[face, 0], triangles[face, 1], triangles[face, 2]
+        longest = 0.0
+        for axis in range(3):
+            p, q, r = points[a, axis], points[b, axis], points[c, axis]
+            longest = max(longest, abs(p - q), abs(q - r), abs(r - p))
+        steps = int(1.5 * longest) + 1
+        for i in range(steps + 1):
+            for j in range(steps + 1 - i):
+                k, cell = steps - i - j, 0
+                for axis in range(3):
+                    place = i * points[a, axis] + j * points[b, axis] + k * points[c, axis]
+                    cell += int(place / steps) * strides[axis]
+                corners[cell] = a if i >= max(j, k) else b if j >= k else c
+
+
+@kernel
+def mark_between(skin: Array, inner: Array, offset: int, between: Array) -> None:
+    """Mark in `between` [C] what has `skin` [C] on both sides, along the lines of `offset` > 0.
+
+    A line ends where it leaves the `inner` [C] voxels.
+    """
+    ahead = np.zeros(len(skin), np.bool_)
+    for cell in range(len(skin)):
+        between[cell] = inner[cell] and (skin[cell] or between[cell - offset])
+    for cell in range(len(skin) - 1, -1, -1):
+        ahead[cell] = inner[cell] and (skin[cell] or ahead[cell + offset])
+        between[cell] &= ahead[cell]
+
+
+@kernel
+def spread(
+    cells: Array, slots: Array, offsets: Array, steps: Array, distances: Array, sources: Array
+) -> None:
+    """Lower `distances` [N] to the shortest through `cells` [N], and hand `sources` [N] along.
+
+    `slots` [C] has each voxel's index in `cells`, or -1. A neighbour at one of `offsets` [K] is
+    `steps` [K] away. This is Bellman and Ford's method, with a queue.
+    """
+    count = len(cells)
+    queue, queued = np.empty(count, np.int64), np.empty(count, np.bool_)
+    head = waiting = 0
+    for slot in range(count):
+        queued[slot] = distances[slot] < np.inf
+        if queued[slot]:
+            queue[waiting] = slot
+            waiting += 1
+    while waiting:
+        slot = queue[head]
+        head, waiting, queued[slot] = (head + 1) % count, waiting - 1, False
+        for way in range(len(offsets)):
+            other = slots[cells[slot] + offsets[way]]
+            if other >= 0 and distances[slot] + steps[way] < distances[other] - 1e-6:
+                distances[other], sources[other] = distances[slot] + steps[way], sources[slot]
+                if not queued[other]:
+                    queue[(head + waiting) % count], queued[other] = other, True
+                    waiting += 1
