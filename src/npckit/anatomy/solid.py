@@ -73,9 +73,14 @@ class Solid:
     @cached_property
     def depths(self) -> Array:
         """[N]: how far each voxel is under the outermost skin."""
+        return self.depths_within(np.zeros(len(self.cells), int))
+
+    def depths_within(self, parts: Array) -> Array:
+        """Measure how far [N] each voxel is inside its own of the `parts` [N]."""
         strides = _strides(self.slots)
         beside = self.slots.ravel()[self.cells + np.append(strides, -strides)[:, None]]
-        return self.spread(np.where((beside < 0).any(axis=0), 0, np.inf))[0]
+        outermost = ((beside < 0) | (parts[beside] != parts)).any(axis=0)
+        return self.spread(np.where(outermost, 0, np.inf))[0]
 
     @cached_property
     def vertices(self) -> Array:

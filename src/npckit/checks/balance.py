@@ -1,11 +1,10 @@
 """The `balance` gate: a body stands over legs that could bear it, and a dead one lies down."""
 
-from functools import cached_property
-
 import numpy as np
 
 from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
+from npckit.anatomy.bulk import AROUND, Bulk
 from npckit.anatomy.solid import Solid, flesh_triangles
 from npckit.checks.limits import Limits
 from npckit.checks.results import Gate
@@ -20,11 +19,6 @@ _MOST_SPLAY, _MOST_LEVEL_SPLAY = np.radians([40, 25])
 # Of a limb's skin, the fraction that faces along one axis: a half on a round limb. With this much
 # it is some five times as broad as it is thick, as a wing or a fin is, and would buckle.
 _BLADE = 0.9
-# Of the greatest depth. Thinner parts of the trunk and head are horns, ears, hats and spines.
-_BULK = 0.4
-# Voxels that show where the mass is.
-_ENOUGH = 300
-_AROUND = np.exp(2j * np.pi * np.arange(32) / 32).view(float).reshape(-1, 2)
 _REMEDY = "state its `profile` and its `up`, or correct its legs with markers or `roles`"
 
 
@@ -33,10 +27,7 @@ class Balance:
 
     def __init__(self, solid: Solid, limits: Limits) -> None:
         self._solid, self._body, self._limits = solid, solid.body, limits
-        rig = solid.body.rig
-        outer = landmarks.subtree(rig, *rig.tail[:1], *(limb.shoulder for limb in rig.free_limbs))
-        inner = solid.places[~outer[solid.owners]]
-        self._size = max(float(np.ptp(inner, axis=0).max()) if len(inner) else 0, solid.size / 3)
+        self._bulk = Bulk(solid)
 
     def standing(self, *, strict: bool) -> Gate | None:
         """Judge the neutral pose. A body with no legs has no such gate."""
@@ -49,43 +40,28 @@ class Balance:
             name = body.skeleton.names[leg.hip]
             message = f'it stands on "{name}", which {fault} to bear it: {_REMEDY}'
             place = feet[leg].middle @ body.rig.frame[:3, :3]
-            return self._judge(None, self._size, message, place, strict=strict, where=name)
+            return self._judge(None, self._bulk.size, message, place, strict=strict, where=name)
         # A leg that was modelled in a stride or in flight can be put down under its hip.
         sound = [leg for leg in feet if leg not in faults]
         base = [body.vertices[feet[leg].sole] for leg in sound]
         base.append(body.places[[leg.hip for leg in sound]])
         centre = solid.masses @ solid.places
-        beyond = ((centre - np.concatenate(base))[:, ::2] @ _AROUND.T).min(axis=0).max()
+        beyond = ((centre - np.concatenate(base))[:, ::2] @ AROUND.T).min(axis=0).max()
         message = f"its centre of mass is not over its feet: {_REMEDY}"
         return self._judge(None, beyond, message, centre @ body.rig.frame[:3, :3], strict=strict)
 
     def lying(self, clip: Clip, *, strict: bool) -> Gate:
         """Judge the last pose of a death: how far the trunk and head have yet to fall."""
-        voxels = self._bulk
-        points = self._solid.riders(voxels).vertices(clip, clip.duration)[0].astype(float)
-        radii = self._solid.depths[voxels] + self._solid.pitch / 2
-        centre = points.mean(axis=0)
-        # Laid down along its length, its middle would be about this high.
-        across = np.linalg.svd(points - centre)[2][1:] if len(points) > 2 else np.eye(3)[1:]
-        thickness = ((points - centre) @ (_AROUND @ across).T + radii[:, None]).max(axis=0).mean()
-        fall = max((points[:, 1] - radii).min(), centre[1] - thickness)
+        points = self._bulk.surface.vertices(clip, clip.duration)[0]
         lowest = self._body.surface.scan(clip, clip.duration).lowest[0]
         names = (*self._body.skeleton.names, None)
         message = "it ends propped up, and does not lie on the ground: "
         message += "try another `fall`" if clip.origin == "generated" else "lower its last pose"
         where = names[self._body.surface.owners[lowest]]
         found = {"strict": strict, "time": clip.duration, "where": where}
-        return self._judge(clip.name, fall, message, centre, **found)
-
-    @cached_property
-    def _bulk(self) -> Array:
-        """Index some voxels from all over the thick of the trunk and the head."""
-        solid, rig = self._solid, self._body.rig
-        tops = (limb.joints[0] for limb in (*rig.legs, *rig.free_limbs))
-        inner = ~landmarks.subtree(rig, *tops)[solid.owners]
-        depths = np.where(inner | ~inner.any(), solid.depths, -1)
-        voxels = np.flatnonzero(depths >= _BULK * depths.max())
-        return voxels[:: len(voxels) // _ENOUGH + 1]
+        return self._judge(
+            clip.name, self._bulk.fall(points), message, points.mean(axis=0), **found
+        )
 
     def _unfit(self, leg: Leg, legs: int) -> str:
         """Say what keeps `leg`, one of so many `legs`, from bearing weight, if anything does."""
@@ -102,7 +78,7 @@ class Balance:
     def _judge(
         self, clip: str | None, length: float, message: str, place: Array, **found: object
     ) -> Gate:
-        value, position = max(float(length), 0) / self._size, tuple(place.tolist())
+        value, position = max(float(length), 0) / self._bulk.size, tuple(place.tolist())
         return self._limits.judge("balance", clip, value, message, position=position, **found)
 
 

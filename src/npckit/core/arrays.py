@@ -47,3 +47,12 @@ def smoothstep(share: Array) -> Array:
     clipped = np.clip(share, 0, 1)
     eased: Array = clipped * clipped * (3 - 2 * clipped)
     return eased
+
+
+def sphere_directions(count: int) -> Array:
+    """Spread unit vectors [count, 3] evenly over the sphere, on a Fibonacci lattice."""
+    y = 1 - (2 * np.arange(count) + 1) / count
+    around = np.arange(count) * np.pi * (3 - np.sqrt(5))
+    return np.column_stack(
+        [np.sqrt(1 - y**2) * np.cos(around), y, np.sqrt(1 - y**2) * np.sin(around)]
+    )

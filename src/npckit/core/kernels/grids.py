@@ -69,3 +69,44 @@ def spread(
                 if not queued[other]:
                     queue[(head + waiting) % count], queued[other] = other, True
                     waiting += 1
+
+
+@kernel
+def find_overlaps(
+    points: Array,
+    parts: Array,
+    to_grid: Array,
+    bones: tuple[Array, Array, Array],
+    flesh: tuple[Array, Array, Array],
+    found: Array,
+) -> None:
+    """Write into `found` [F, B] the deepest voxel of another part that each of `points` is in.
+
+    Args:
+        points, parts: [F, B, 3], and the part [B] that each belongs to.
+        to_grid: [F, K, 3, 4], which takes a point into the grid as each of K bones carries it.
+        bones: their joints [K], their parts [K], and the bounds [K, 2, 3] of their voxels.
+        flesh: the index [X, Y, Z] of each voxel or -1, and by that its joint [N] and depth [N].
+    """
+    (joints, bone_parts, boxes), (slots, owners, depths) = bones, flesh
+    place = np.empty(3)
+    for frame in range(len(points)):
+        for bone in range(len(joints)):
+            for ball in range(len(parts)):
+                inside = parts[ball] != bone_parts[bone]
+                for axis in range(3):
+                    if inside:
+                        place[axis] = to_grid[frame, bone, axis, 3]
+                        for each in range(3):
+                            place[axis] += (
+                                to_grid[frame, bone, axis, each] * points[frame, ball, each]
+                            )
+                        inside = boxes[bone, 0, axis] <= place[axis] < boxes[bone, 1, axis]
+                if inside:
+                    voxel, best = (
+                        slots[int(place[0]), int(place[1]), int(place[2])],
+                        found[frame, ball],
+                    )
+                    deeper = voxel >= 0 and (best < 0 or depths[voxel] > depths[best])
+                    if deeper and owners[voxel] == joints[bone]:
+                        found[frame, ball] = voxel

@@ -7,7 +7,7 @@ import numpy as np
 
 from npckit.anatomy.infer import rig_of
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, smoothstep
+from npckit.core.arrays import Array, smoothstep, sphere_directions
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
@@ -40,7 +40,7 @@ def carry(character: Character, props: Collection[str]) -> Character:
             held.setdefault(int(mesh.joints[0, 0]), []).append(mesh.positions)
     for joint, shapes in sorted(held.items()):
         points = affine.points(skeleton.inverse_binds[joint], np.vstack(shapes))
-        corners = points[np.unique([np.argmax(points @ way) for way in _directions(200)])]
+        corners = points[np.unique([np.argmax(points @ way) for way in sphere_directions(200)])]
         character = _with_grips(character, joint, corners, clearance)
     return character
 
@@ -84,7 +84,9 @@ def _turns(
     fades = [smoothstep(inside / ease) for ease in _EASES] if eased else [np.ones(len(phase))]
     for angle in (0, *_ANGLES):
         for fade in fades:
-            turns = standing + angle * _directions(60)[:, None] * fade[:, None]  # [axis, F, 3]
+            turns = (
+                standing + angle * sphere_directions(60)[:, None] * fade[:, None]
+            )  # [axis, F, 3]
             ups = quat.rotate(quat.from_rotvec(-turns), heights[:, :3])
             lowest = ((ups @ corners.T).min(axis=2) + heights[:, 3]).min(axis=1)
             if lowest.max() >= clearance:
@@ -101,12 +103,3 @@ def _turned(character: Character, clip: Clip, joint: int, times: Array, turns: A
     most = np.degrees(np.linalg.norm(turns, axis=1).max())
     how = f'turned "{own.target}" by {most:.0f} degrees, to keep its prop out of the ground'
     return keys.with_channels(clip, [channel]).edited(how)
-
-
-def _directions(count: int) -> Array:
-    """Spread unit vectors [count, 3] evenly over the sphere, on a Fibonacci lattice."""
-    y = 1 - (2 * np.arange(count) + 1) / count
-    around = np.arange(count) * np.pi * (3 - np.sqrt(5))
-    return np.column_stack(
-        [np.sqrt(1 - y**2) * np.cos(around), y, np.sqrt(1 - y**2) * np.sin(around)]
-    )

@@ -10,9 +10,10 @@ from npckit.core.clip import Clip
 from npckit.motion.finish import grounding
 from npckit.motion.finish.reduce import reduce_keys
 from npckit.motion.generate.attacks import attack
+from npckit.motion.generate.dying import death
 from npckit.motion.generate.gaits import gait
 from npckit.motion.generate.settings import GAIT_CLIPS, Settings
-from npckit.motion.generate.standing import death, hit, idle
+from npckit.motion.generate.standing import hit, idle
 from npckit.motion.plant.feet import SolverSettings, plant
 
 # Of a limit. Nearer than this, a clip might fail at another frame rate.

@@ -6,7 +6,7 @@ import numpy as np
 
 from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
-from npckit.core import quat
+from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.motion.generate.take import Take, vector
 
@@ -34,6 +34,16 @@ class BodyTake(Take):
         """Return the places [F, V, 3] of `vertices`."""
         skinned = self.body.surface.subset(vertices).posed(self.poses())
         return np.asarray(skinned @ self.body.rig.frame[:3, :3].T)
+
+    def last_skin(self, vertices: Array) -> Array:
+        """Return the places [V, 3] of `vertices` in the last frame."""
+        skinned = self.body.surface.subset(vertices).posed(self.poses()[-1:])[0]
+        return np.asarray(skinned @ self.body.rig.frame[:3, :3].T)
+
+    def moves(self, frames: int | slice | Array) -> Array:
+        """Return [..., J, 4, 4]: how each joint has carried its flesh in `frames`."""
+        matrices = self.body.rig.frame @ self.skeleton.model_matrices(self.poses()[frames])
+        return np.asarray(matrices @ affine.inverse(self.body.matrices))
 
     def carry(self, shift: Array, rotation: Array = quat.IDENTITY) -> None:
         """Turn the body about its hips by `rotation` [F, 4], then move it by `shift` [F, 3]."""

@@ -1,0 +1,136 @@
+"""Death: the body reels, gives way, topples, and lies with its limbs wherever they find room."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.anatomy import landmarks
+from npckit.anatomy.body import Body
+from npckit.anatomy.bulk import Bulk
+from npckit.anatomy.overlap import Overlap
+from npckit.anatomy.plans import PLANS
+from npckit.anatomy.solid import Solid
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, sphere_directions
+from npckit.core.clip import Clip
+from npckit.core.intent import Intent
+from npckit.motion.generate.curves import MOTIONS, Curves
+from npckit.motion.generate.footwork import place_feet
+from npckit.motion.generate.gestures import keep_clear, perform
+from npckit.motion.generate.layering import begin
+from npckit.motion.generate.posing import BodyTake
+from npckit.motion.generate.proportions import curves_for, folds_back
+from npckit.motion.generate.settings import Death
+from npckit.motion.generate.take import vector
+
+# Vertices that show how a body lies, and how one part of it does.
+_ENOUGH, _ENOUGH_OF_A_PART = 2000, 400
+# The turns that are tried for a part: about so many axes, by so many angles.
+_AXES, _ANGLES = 60, 12
+
+
+def death(body: Body, locked: frozenset[int], settings: Death, vigour: float) -> Clip:
+    """Make the first of the falls that suit `body` which ends on the ground, or else the lowest."""
+    curves = curves_for(body, locked, MOTIONS["death"], settings, vigour)
+    solid, tries = Solid.of(body), []
+    flesh = (Bulk(solid), Overlap(solid)) if solid else None
+    for fall in [settings.fall] if settings.fall else _falls(body, curves):
+        take = _fallen(*begin(body, locked, settings, curves), fall, flesh)
+        left = flesh[0].fall(_centres(take, flesh[0])) / flesh[0].size if flesh else 0
+        tries.append((left, take))
+        if left <= curves["settled"]:
+            break
+    take = min(tries, key=lambda each: each[0])[1]
+    return replace(take.clip("Death", "free", loop=False), intent=Intent())
+
+
+def _falls(body: Body, curves: Curves) -> list[str]:
+    """List the ways that `body` may fall, the likeliest first."""
+    wings = [limb for limb in landmarks.skinned_limbs(body) if limb.kind == "wing"]
+    if not curves["long"]:
+        trails = body.rig.tail or any(folds_back(body, wing) for wing in wings)
+        return ["right", "front", "back", "down"] if trails else ["back", "front", "right"]
+    if wings:
+        return ["down", "right", "over"]
+    if len(body.rig.legs) > 4 or PLANS[body.rig.plan].rigid_spine:
+        return ["over", "down", "right"]
+    return ["right", "down", "over"] if body.rig.legs else ["right", "over", "down"]
+
+
+def _fallen(
+    take: BodyTake, curves: Curves, fall: str, flesh: tuple[Bulk, Overlap] | None
+) -> BodyTake:
+    body, way = take.body, curves.table["falls"][fall]
+    side, axis = way["leftwards"], vector(*way["axis"])
+    perform(take, curves.knowing(leftwards=side, sideways=abs(side)))
+    place_feet(take)
+
+    # It comes to rest at the angle that lets its weight lie lowest.
+    armless = landmarks.all_but(body, (limb.top for limb in take.limbs))
+    armless = armless[:: len(armless) // _ENOUGH + 1]
+    centres, radii = (
+        (_centres(take, flesh[0]), flesh[0].radii) if flesh else (take.skin(armless)[-1], 0)
+    )
+    angles = np.radians(np.arange(*way["lying"]))
+    heights = quat.rotate(quat.from_rotvec(np.outer(-angles, axis)), vector(y=1)) @ centres.T
+    lying = angles[(heights.mean(axis=1) - (heights - radii).min(axis=1)).argmin()]
+    topple = quat.from_rotvec(np.outer(lying * curves.named("topple"), axis))
+    edge = max((side * foot.middle[0] for foot in take.feet.values()), default=0.0)
+    for top in take.carriers:
+        take.swing(top, topple, vector(side * edge, 0, landmarks.hip_centre(body)[2]))
+    if flesh:
+        _sprawl(take, curves, *flesh)
+
+    # An arm or a wing that it falls on gives way, rather than prop it up.
+    take.rest_on(armless)
+    keep_clear(take, 0, curves.named("give"))
+    take.rest_on(np.arange(len(body.surface)))
+    return take
+
+
+def _sprawl(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> None:
+    """Turn each part, as the body falls, to where it lies on the ground and out of the others."""
+    body, rig, amounts = take.body, take.body.rig, curves.table["parts"]
+    trunk = landmarks.trunk(body)
+    floor = min(take.last_skin(trunk)[:, 1].min(), (_centres(take, bulk)[:, 1] - bulk.radii).min())
+    parts: list[tuple[int, str]] = [(top, "head") for top in take.free((*rig.neck, rig.head))[:1]]
+    parts += [(top, "tail") for top in rig.tail[:1]]
+    # Those underneath go first, and the others come down on them.
+    limbs = sorted(overlap.limbs, key=lambda limb: take.position(limb.joints[0])[-1, 1])
+    parts += [(limb.joints[0], "leg" if limb.kind == "leg" else "limb") for limb in limbs]
+    parts += [(chain.joints[0], "limb") for chain in rig.of_kind("spring", "tentacle")]
+    for top, kind in parts:
+        own = landmarks.below(body, top)
+        if top in take.locked or not len(own) or len(np.intersect1d(own, trunk)) > len(trunk) / 2:
+            continue
+        pivot = take.position(top)[-1]
+        levers = take.last_skin(own) - pivot
+        spread = levers[:: len(levers) // _ENOUGH_OF_A_PART + 1]
+        reaches = np.linalg.norm(levers, axis=1)
+        length = float(reaches.max()) or 1.0
+        # Skin that is near the joint is partly the trunk's, and stays with it.
+        levers = levers[reaches >= curves["root"] * reaches.max()]
+        outermost = np.unique((levers @ sphere_directions(_AXES).T).argmax(axis=0))
+        angles = np.radians(np.linspace(0, amounts[kind]["most"], _ANGLES + 1)[1:])
+        turns = np.vstack([vector(), *(angles[:, None, None] * sphere_directions(_AXES))])
+        matrices = quat.to_matrix(quat.from_rotvec(turns))
+        ups = matrices[:, 1]
+        buried = np.maximum(floor - pivot[1] - (ups @ levers[outermost].T).min(axis=1), 0)
+        balls = np.flatnonzero(landmarks.subtree(rig, top)[overlap.joints])
+        if kind in ("leg", "limb") and len(balls):
+            moves = take.moves(-1)
+            points = affine.points(moves[overlap.joints[balls]], overlap.centres[balls]) - pivot
+            inside = overlap.probe(moves[None], pivot + points @ matrices.transpose(0, 2, 1), balls)
+            buried += np.maximum(inside[0].max(axis=1) - curves["squeeze"], 0)
+        weight = ups @ spread.mean(axis=0)
+        strain = amounts[kind]["stiffness"] * np.sum(turns**2, axis=1)
+        best = turns[((curves["hardness"] * buried + weight) / length + strain).argmin()]
+        # The turn is found in the last pose, and eased in about the axes that the body carries.
+        above = take.orientation(rig.parents[top])
+        carried = quat.rotate(above, quat.rotate(quat.inverse(above[-1]), best))
+        take.swing(top, quat.from_rotvec(curves.named("falling")[:, None] * carried))
+
+
+def _centres(take: BodyTake, bulk: Bulk) -> Array:
+    """Place [B, 3] the balls of `bulk` in the last frame."""
+    return np.asarray(bulk.surface.posed(take.poses()[-1:])[0] @ take.body.rig.frame[:3, :3].T)
