@@ -148,7 +148,8 @@ def test_a_build_infers_it_once_and_shows_it(tmp_path, inferences, corpus, stati
     recipe.write_text(f'[model]\nfile = "model.glb"\nheight = 1.5\nfacing = "-Z"\n{keys}')
     (outcome,) = npckit.build(recipe, tmp_path / "out", jobs=1).outcomes
     assert outcome.status == "built", outcome.error
-    assert len(inferences()) == 1
+    # A skeleton that comes with no rig is read once more, to weight it.
+    assert len(inferences()) == 1 + static
     (built,) = outcome.folder.glob("*.glb")
     found = read(built).rig
     assert found.front == pytest.approx((0, 0, -1))

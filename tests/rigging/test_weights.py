@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from npckit.anatomy.infer import rig_of
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
@@ -109,7 +110,7 @@ def test_a_leg_of_one_bone_runs_down_its_own_island():
     toy = auto_weights(Character("toy", skeleton, parts))
     legs = share(toy, "leg")
     assert legs[:8].max() == 0
-    bones = bone_segments(skeleton, WeldedMesh.of(parts), np.arange(5) > 0)
+    bones = bone_segments(skeleton, WeldedMesh.of(parts), np.arange(5) > 0, rig_of(toy))
     assert np.allclose(bones.tails[bones.joints == 3], (0.1, 0, 0), atol=0.015)
 
 

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy.infer import infer_rig
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, located
 from npckit.core.weights import SET_WIDTH
 from npckit.rigging.weights.bones import bone_segments
+from npckit.rigging.weights.boxes import boxes_apart
 from npckit.rigging.weights.heat import bone_heat
 from npckit.rigging.weights.joints import deforming_joints, require_skeleton
+from npckit.rigging.weights.proxy import Proxy
 from npckit.rigging.weights.rebind import bound_at_rest, repair_inverse_binds, resting_as_bound
-from npckit.rigging.weights.skin import deformable_meshes, weighted_joints, with_weights
-from npckit.rigging.weights.welded import WeldedMesh
+from npckit.rigging.weights.skin import deformable_meshes, weighted_joints, with_influences
 
-# Heat reaches everywhere. Weights below this fade out, and are gone at half of it.
-_FAINT = 0.05
 # What a reader said of the weights that are being replaced.
 _STALE = ("unweighted", "weights", "influences")
 
@@ -45,17 +45,12 @@ def auto_weights(character: Character) -> Character:
     skeleton = character.skeleton
     logging.getLogger("npckit").info("weighting %s", character.name)
     with located(character.source):
-        welded = WeldedMesh.of(deformable_meshes(character))
-        if not len(skeleton) or not (deforming := deforming_joints(character, welded)).any():
+        proxy = Proxy.of(boxes_apart(deformable_meshes(character)))
+        welded, rig = proxy.welded, character.rig or infer_rig(character)
+        if not len(skeleton) or not (deforming := deforming_joints(character, welded, rig)).any():
             raise NpckitError(
                 "it has no joint to weight its mesh to", hint="`npckit rig` fits some"
             )
-    bones = bone_segments(skeleton, welded, deforming)
-    weights = bone_heat(welded, bones) @ np.eye(len(skeleton))[bones.joints]
-    # Among very many joints even the heaviest weight can be faint, and it must stay.
-    faint = np.minimum(_FAINT, weights.max(axis=1, keepdims=True))
-    weights = np.where(weights < faint, np.maximum(0, 2 * weights - faint), weights)
+    weights = bone_heat(welded, bone_segments(skeleton, welded, deforming, rig), rig)
     notes = tuple(note for note in character.notes if note.id not in _STALE)
-    return with_weights(
-        replace(character, notes=notes), weights[welded.topology.vertices], SET_WIDTH
-    )
+    return with_influences(replace(character, notes=notes), *proxy.influences(weights, SET_WIDTH))

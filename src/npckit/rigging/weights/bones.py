@@ -1,11 +1,14 @@
 """Bones: the line segments that a skeleton's joints stand for. A file gives only the joints."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from npckit.core import affine
 from npckit.core.arrays import Array, unit
+from npckit.core.rig import Rig
 from npckit.core.skeleton import Skeleton
 from npckit.rigging.weights.welded import WeldedMesh
 
@@ -18,6 +21,9 @@ _MEETING = 0.2
 _STEP = 0.01
 _STEPS = np.arange(1, 101) * _STEP
 _SAMPLES = np.linspace(0.1, 0.9, 5)
+_AROUND = np.linspace(0, 2 * np.pi, 8, endpoint=False)[:, None]
+# How much further away a bone counts from skin that is not its own.
+FAR = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,19 +34,43 @@ class Bones:
     heads: Array
     tails: Array
 
+    @cached_property
+    def spans(self) -> Array:
+        """[B, 3]: from head to tail."""
+        spans: Array = self.tails - self.heads
+        return spans
+
+    @cached_property
+    def samples(self) -> Array:
+        """[B, S, 3]: evenly spaced points along each."""
+        points: Array = self.heads[:, None] + _SAMPLES[:, None] * self.spans[:, None]
+        return points
+
     def nearest(self, bones: Array | int, positions: Array) -> Array:
         """Find the closest points [N, 3] on `bones` (one, or [N]) to `positions` [N, 3]."""
-        heads, spans = self.heads[bones], self.tails[bones] - self.heads[bones]
+        heads, spans = self.heads[bones], self.spans[bones]
         along = np.sum((positions - heads) * spans, axis=-1) / (np.sum(spans**2, axis=-1) + 1e-20)
         points: Array = heads + np.clip(along, 0, 1)[:, None] * spans
         return points
 
     def held(self, welded: WeldedMesh) -> Array:
         """Measure the fraction [I, B] of each bone that lies inside each island."""
-        positions = self.heads[:, None] + _SAMPLES[:, None] * (self.tails - self.heads)[:, None]
-        inside = welded.winding_numbers(positions.reshape(-1, 3)) > 0.5
+        inside = welded.winding_numbers(self.samples.reshape(-1, 3)) > 0.5
         fractions: Array = inside.reshape(len(inside), -1, len(_SAMPLES)).mean(axis=2)
         return fractions
+
+    def radii(self, bone: int, welded: WeldedMesh, island: int | np.integer) -> Array:
+        """Measure the widest radius [S] of `island` round `bone`: infinite where it is open."""
+        along = unit(self.spans[bone])
+        across = unit(np.cross(along, np.eye(3)[np.abs(along).argmin()]))
+        ways = np.cos(_AROUND) * across + np.sin(_AROUND) * np.cross(along, across)
+        starts = np.repeat(self.samples[bone], len(ways), axis=0)
+        radii = np.full(len(starts), np.inf)
+        crossings = welded.cast(starts, np.resize(ways, starts.shape), welded.pieces[island])
+        for rays, gone, _, _ in islice(crossings, 1):
+            radii[rays] = gone
+        widest: Array = radii.reshape(-1, len(ways)).max(axis=1)
+        return widest
 
 
 def joint_positions(skeleton: Skeleton, welded: WeldedMesh) -> Array:
@@ -58,12 +88,16 @@ def next_joints(skeleton: Skeleton, positions: Array, joint: int) -> list[int]:
     return found
 
 
-def bone_segments(skeleton: Skeleton, welded: WeldedMesh, deforming: Array) -> Bones:
+def bone_segments(skeleton: Skeleton, welded: WeldedMesh, deforming: Array, rig: Rig) -> Bones:
     """Infer the bones of the `deforming` joints (bool [J]): bind pose, units of `welded.size`."""
     positions = joint_positions(skeleton, welded)
     axes = unit(affine.inverse(skeleton.inverse_binds)[:, :3, 1])
+    # A bone does not end at what merely hangs from it, and a skull ends only at its end marker.
+    hanging = {chain.joints[0] for chain in rig.of_kind("jaw", "spring")}
+    if rig.head is not None:
+        hanging |= {child for child in rig.children[rig.head] if deforming[child]}
     below = {
-        j: positions[next_joints(skeleton, positions, j)]
+        j: positions[[k for k in next_joints(skeleton, positions, j) if k not in hanging]]
         for j in np.flatnonzero(deforming).tolist()
     }
     aims = {j: unit(nexts - positions[j]) @ axes[j] for j, nexts in below.items() if len(nexts)}

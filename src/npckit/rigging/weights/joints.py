@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from npckit.anatomy.infer import infer_rig
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, located
 from npckit.core.names import words
+from npckit.core.rig import Rig
 from npckit.core.skeleton import Skeleton
 from npckit.rigging.weights.bones import joint_positions, next_joints
 from npckit.rigging.weights.skin import deformable_meshes, weighted_joints
 from npckit.rigging.weights.welded import WeldedMesh
 
-_CONTROLS = {"pole", "ctrl", "control", "socket", "slot", "handslot"}
+_CONTROLS = {"pole", "ctrl", "control", "socket", "slot", "handslot", "locator"}
 # Lengths are fractions of the body's height.
 _ON_FLOOR = 0.05
 _ASTRAY = 0.1
@@ -22,7 +24,7 @@ _LEAST_SPAN = 0.1
 _REFIT = "leave --keep-skeleton out, and npckit fits a new one"
 
 
-def deforming_joints(character: Character, welded: WeldedMesh) -> Array:
+def deforming_joints(character: Character, welded: WeldedMesh, rig: Rig) -> Array:
     """Mark, bool [J], the joints that carry weight or, with no weights to tell, seem meant to."""
     skeleton = character.skeleton
     positions = joint_positions(skeleton, welded)
@@ -30,6 +32,7 @@ def deforming_joints(character: Character, welded: WeldedMesh) -> Array:
     known = deforming.sum() > 1
     if not known:
         deforming = ~skeleton.helpers & ~_named_as_controls(skeleton) & ~_astray(welded, positions)
+        deforming[[helper.joint for helper in rig.helpers if helper.kind == "control"]] = False
     floor = welded.points[:, 1].min()
     for joint in np.flatnonzero(deforming).tolist():
         if deforming[skeleton.lineage(joint)[:-1]].any():
@@ -52,7 +55,7 @@ def require_skeleton(character: Character) -> None:
         welded = WeldedMesh.of(deformable_meshes(character))
         positions, deforming = (
             joint_positions(skeleton, welded),
-            deforming_joints(character, welded),
+            deforming_joints(character, welded, character.rig or infer_rig(character)),
         )
         joints = ~skeleton.helpers & ~_named_as_controls(skeleton)
         astray = int(_astray(welded, positions[joints]).sum()) if joints.any() else 0
@@ -73,6 +76,16 @@ def require_skeleton(character: Character) -> None:
                 f"its skeleton is degenerate: one chain of {joints.sum()} joints, with no limbs",
                 hint=_REFIT,
             )
+
+
+def joint_distances(rig: Rig) -> Array:
+    """Count the bones [J, J] on the way from each joint to each other."""
+    lines = np.zeros((len(rig.skeleton),) * 2)
+    for joint, line in enumerate(lines):
+        line[rig.lineage(joint)] = 1
+    depths = lines.sum(axis=1)
+    counts: Array = depths[:, None] + depths - 2 * lines @ lines.T
+    return counts
 
 
 def _named_as_controls(skeleton: Skeleton) -> Array:

@@ -39,9 +39,18 @@ def weighted_joints(character: Character) -> Array:
 
 def with_weights(character: Character, table: Array, most: int) -> Character:
     """Weight the flexible meshes of `character` to the `most` heaviest joints of `table` [V, J]."""
+    return with_influences(character, *heaviest(table, most))
+
+
+def heaviest(table: Array, most: int) -> tuple[Array, Array]:
+    """Select the `most` heaviest joints of `table` [V, J], and their weights: both [V, most]."""
+    joints = np.argsort(-table, axis=1, kind="stable")[:, :most].copy()
+    return joints, np.take_along_axis(table, joints, axis=1)
+
+
+def with_influences(character: Character, joints: Array, weights: Array) -> Character:
+    """Give the joined flexible meshes of `character` these `joints` and `weights` [V, K]."""
     meshes, skeleton = deformable_meshes(character), character.skeleton
-    joints = np.argsort(-table, axis=1, kind="stable")[:, :most]
-    weights = np.take_along_axis(table, joints, axis=1)
     done, used = {}, np.zeros(len(skeleton), dtype=bool)
     for mesh, *skin in zip(meshes, by_mesh(meshes, joints), by_mesh(meshes, weights), strict=True):
         own_joints, own_weights = tidy(*skin)

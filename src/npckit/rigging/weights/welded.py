@@ -4,7 +4,7 @@ Containment is by Barill and others, "Fast Winding Numbers for Soups and Clouds"
 Laplacian is mollified as in Sharp and Crane, "A Laplacian for Nonmanifold Triangle Meshes" (2020).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,15 +13,15 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
-from npckit.core.mesh import Mesh, face_vectors, vertex_normals
+from npckit.core.mesh import Mesh, face_vectors
 from npckit.core.topology import Topology
 
 # Added to every edge, so that slivers have finite cotangents.
 _MOLLIFY = 1e-5
 # Volume over area^1.5 below which an island is inside out. A sphere has 0.094, a flat sheet 0.
 _HOLLOW = -0.005
-# Nested shells that a ray may leave before it counts as unblocked.
-_MOST_EXITS = 5
+# Layers that a ray is followed through.
+_MOST_CROSSINGS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +42,11 @@ class WeldedMesh:
     @classmethod
     def of(cls, meshes: Sequence[Mesh]) -> "WeldedMesh":
         """Weld `meshes` as they are bound, and orient them outwards."""
-        if not all(np.isfinite(mesh.positions).all() for mesh in meshes):
-            raise NpckitError("a vertex is not a finite number", hint="export the mesh again")
-        topology = Topology.of(meshes) if meshes else None
-        if topology is None or not topology.areas.any():
-            raise NpckitError("it has no surface to weight", hint="give a model with a mesh")
+        return cls.on(welded_topology(meshes))
+
+    @classmethod
+    def on(cls, topology: Topology) -> "WeldedMesh":
+        """Orient a `topology` that has some area outwards."""
         extent = np.ptp(topology.positions, axis=0)
         size = float(max(extent[1], extent.max() / 5))
         points = topology.positions / size
@@ -70,23 +70,56 @@ class WeldedMesh:
         return np.array([(each.min(axis=0), each.max(axis=0)) for each in corners])
 
     @cached_property
+    def sizes(self) -> Array:
+        """[I]: the largest extent of each island."""
+        sizes: Array = np.ptp(self.boxes, axis=1).max(axis=1)
+        return sizes
+
+    @cached_property
     def normals(self) -> Array:
-        """[W, 3], of length 1."""
-        return vertex_normals(self.points, self.triangles)
+        """[W, 3], of length 1. Triangles count by their angles, so a quad's diagonal does not."""
+        import igl
+
+        by_angle = igl.PER_VERTEX_NORMALS_WEIGHTING_TYPE_ANGLE
+        normals: Array = igl.per_vertex_normals(self.points, self.triangles, by_angle)
+        lost = ~(np.linalg.norm(normals, axis=1) > 0.5)
+        normals[lost] = 0, 1, 0
+        return normals
+
+    @cached_property
+    def lengths(self) -> Array:
+        """[F, 3]: of the edge opposite each corner, mollified."""
+        import igl
+
+        lengths: Array = igl.edge_lengths(self.points, self.triangles) + _MOLLIFY
+        return lengths
 
     @cached_property
     def areas(self) -> Array:
-        """[W]: each vertex's third of its triangles. Never 0."""
-        thirds = np.repeat(self.topology.areas / self.size**2 / 3, 3)
-        return np.bincount(self.triangles.ravel(), thirds) + _MOLLIFY**2
+        """[W]: the Voronoi area of each vertex. Never 0."""
+        import igl
+
+        mass = igl.massmatrix_intrinsic(self.lengths, self.triangles, igl.MASSMATRIX_TYPE_VORONOI)
+        areas: Array = mass.diagonal() + _MOLLIFY**2
+        return areas
+
+    @cached_property
+    def openness(self) -> Array:
+        """[I]: the length of each island's rims over the root of its area; 0 if it is closed."""
+        low, high = np.sort([self.triangles[:, [1, 2, 0]], self.triangles[:, [2, 0, 1]]], axis=0)
+        keys = low * len(self.points) + high
+        _, edges, uses = np.unique(keys, return_inverse=True, return_counts=True)
+        rims = np.sum(self.lengths * (uses[edges].reshape(-1, 3) == 1), axis=1)
+        lengths = np.bincount(self.islands[self.triangles[:, 0]], rims)
+        ratios: Array = lengths / np.sqrt(np.bincount(self.islands, self.areas))
+        return ratios
 
     @cached_property
     def laplacian(self) -> Any:
         """Sparse [W, W]: the cotangent Laplacian, with a positive diagonal."""
         import igl
 
-        lengths = igl.edge_lengths(self.points, self.triangles) + _MOLLIFY
-        return -igl.cotmatrix_intrinsic(lengths, self.triangles)
+        return -igl.cotmatrix_intrinsic(self.lengths, self.triangles)
 
     def winding_numbers(self, positions: Array) -> Array:
         """Compute each island's winding number [I, N] at `positions` [N, 3]: about 1 inside."""
@@ -109,29 +142,45 @@ class WeldedMesh:
         inside: Array = igl.fast_winding_number(self.points, self.triangles, positions) > 0.5
         return inside
 
-    def occluded(self, targets: Array, *, walls: Array) -> Array:
-        """Tell, bool [W], whose ray to its target [W, 3] enters one of `walls` (bool [I])."""
+    def cast(
+        self, starts: Array, ways: Array, among: Array | None = None
+    ) -> Iterator[tuple[Array, Array, Array, Array]]:
+        """Follow rays from `starts` to `starts + ways` [N, 3], through all triangles or `among`.
+
+        Yields their first crossings, then their second, and so on: the rays' numbers, the fraction
+        of the way, the island, and whether the ray enters it.
+        """
         import igl
 
-        ways, blocked = targets - self.points, np.zeros(len(targets), dtype=bool)
-        triangles = self.triangles[walls[self.islands[self.triangles[:, 0]]]]
+        triangles = self.triangles if among is None else self.triangles[among]
         if not len(triangles):
-            return blocked
+            return
         tree = igl.AABB()
         tree.init(self.points, triangles)
         rays, gone = np.arange(len(ways)), np.zeros(len(ways))
-        for _ in range(_MOST_EXITS):
-            # Each leg starts a little along, clear of the triangles that it starts on.
-            gone += 1e-3
-            starts = self.points[rays] + gone[:, None] * ways[rays]
-            faces, along, _ = tree.intersect_ray_first(self.points, triangles, starts, ways[rays])
-            hit = (faces >= 0) & (gone + along < 1)
-            entering = np.sum(face_vectors(self.points, triangles[faces]) * ways[rays], axis=1) < 0
-            blocked[rays[hit & entering]] = True
-            rays, gone = rays[hit & ~entering], (gone + along)[hit & ~entering]
+        for _ in range(_MOST_CROSSINGS):
             if not len(rays):
-                break
-        return blocked
+                return
+            # Each leg starts a little along, clear of the triangles that it starts on.
+            gone = gone + 1e-3
+            origins = starts[rays] + gone[:, None] * ways[rays]
+            faces, along, _ = tree.intersect_ray_first(self.points, triangles, origins, ways[rays])
+            hit = (faces >= 0) & (gone + along < 1)
+            rays, gone, met = rays[hit], (gone + along)[hit], triangles[faces[hit]]
+            entering = np.sum(face_vectors(self.points, met) * ways[rays], axis=1) < 0
+            yield rays, gone, self.islands[met[:, 0]], entering
+
+    def triangles_of(self, islands: Array) -> Array:
+        """List the indices of the triangles of `islands` (bool [I])."""
+        return np.flatnonzero(islands[self.islands[self.triangles[:, 0]]])
+
+    def island_means(self, values: Array) -> Array:
+        """Average `values` [W, ...] by area over each island, [I, ...]."""
+        from scipy import sparse
+
+        shares = self.areas / np.bincount(self.islands, self.areas)[self.islands]
+        means: Array = sparse.csr_array((shares, (self.islands, np.arange(len(shares))))) @ values
+        return means
 
     def nearest(self, positions: Array, among: Array | None = None) -> tuple[Array, Array, Array]:
         """Find the closest point to each of `positions` [N, 3], on all triangles or those `among`.
@@ -150,13 +199,16 @@ class WeldedMesh:
         return np.sqrt(squares), corners, barycentric / barycentric.sum(axis=1, keepdims=True)
 
     def supports(self, order: Array, *, given: int) -> tuple[Array, Array, Array]:
-        """Run `nearest` from each vertex [W] to the islands before its own in `order` [I].
+        """Run `nearest` from each vertex [W] to the islands before its own in `order`.
 
-        The first `given` islands, at least one, rest on nothing: their distances are infinite.
+        The first `given` islands, at least one, and those left out rest on nothing: their distances
+        are infinite.
         """
         count = len(self.points)
         found = np.full(count, np.inf), np.zeros((count, 3), np.int64), np.zeros((count, 3))
-        turns = np.argsort(order)[self.islands]
+        turns = np.full(len(self.pieces), -1)
+        turns[order] = np.arange(len(order))
+        turns = turns[self.islands]
 
         # Halving searches each triangle a few times, where island by island would be quadratic.
         def meet(first: int, middle: int, end: int) -> None:
@@ -181,6 +233,16 @@ class WeldedMesh:
         np.minimum.at(least, self.islands, gaps)
         excess: Array = gaps - least[self.islands]
         return excess
+
+
+def welded_topology(meshes: Sequence[Mesh]) -> Topology:
+    """Weld `meshes` as they are bound. Those with no surface to weight are refused."""
+    if not all(np.isfinite(mesh.positions).all() for mesh in meshes):
+        raise NpckitError("a vertex is not a finite number", hint="export the mesh again")
+    topology = Topology.of(meshes) if meshes else None
+    if topology is None or not topology.areas.any():
+        raise NpckitError("it has no surface to weight", hint="give a model with a mesh")
+    return topology
 
 
 def _orient_outwards(points: Array, triangles: Array) -> Array:
