@@ -15,7 +15,7 @@ from npckit.rigging.weights.welded import WeldedMesh
 # Lengths are fractions of the body's height.
 SAME_PLACE = 1e-4
 # The cosine above which a joint's +Y points at a child.
-_AIMED = 0.95
+_AIMED = 0.99
 # A bone meets a joint that is within this fraction of the way that it has come.
 _MEETING = 0.2
 _STEP = 0.01
