@@ -1,11 +1,9 @@
 import shutil
-from typing import get_args
 
 import numpy as np
 import pytest
 
 from npckit import samples
-from npckit.core.character import Profile
 from npckit.core.errors import NpckitError
 from npckit.core.intent import STYLES
 from npckit.core.material import TINT_MASK
@@ -52,9 +50,15 @@ def test_every_member_passes_every_gate_at_full_vigour_and_without_a_warning(fir
         assert not [n for n in outcome.notes if n.level == "warning" or n.id == "toned_down"]
 
 
-def test_the_creatures_show_every_profile_and_attack_style(first):
+def test_the_creatures_show_five_profiles_and_every_attack_style(first):
     creatures = [built(first[0], name) for name in samples.members() if name != "townsperson"]
-    assert {creature.profile for creature in creatures} == set(get_args(Profile))
+    assert {creature.profile for creature in creatures} == {
+        "humanoid",
+        "biped_short",
+        "avian_grounded",
+        "quadruped_turtle",
+        "quadruped_heavy",
+    }
     assert {creature.clip("Attack").intent.style for creature in creatures} == set(STYLES)
     regions = {region.name for creature in creatures for region in creature.rigid}
     assert regions == {"mane", "shell", "armour", "horn"}

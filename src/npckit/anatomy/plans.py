@@ -31,6 +31,8 @@ class Plan:
     rigid_spine: bool = False
     winged: bool = False
     back_knees: bool = False
+    pairs: int = 0
+    least_hips: float = 0.0
 
 
 PLANS = {

@@ -29,8 +29,10 @@ AXES: Mapping[Axis, Array] = {
 }
 STATED_FRONT = Evidence("stated", "its `front`")
 Profile = Literal[
-    "humanoid", "biped_short", "avian_grounded", "quadruped_turtle", "quadruped_heavy"
-]
+    "humanoid", "biped_short", "avian_grounded", "quadruped_turtle", "quadruped_heavy",
+    "biped_winged", "quadruped_winged", "hexapod", "octopod", "serpent", "swimmer", "flyer",
+    "floater", "blob",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)

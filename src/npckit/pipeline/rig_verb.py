@@ -42,6 +42,7 @@ class Rigging:
         markers: places for fitted joints, by name, in model space divided by the height.
         edits: corrections to the weights, in the same space.
         names: the standard for joint names and axes. It comes last, after `rig_and_measure`.
+        up_stated: so a mesh that seems to lie down is not stood up.
     """
 
     profile: str | None = None
@@ -53,6 +54,7 @@ class Rigging:
     markers: Mapping[str, Sequence[float]] = field(default_factory=dict)
     edits: Sequence[WeightRegion | WeightOverride] = ()
     names: str | None = None
+    up_stated: bool = False
 
     def __post_init__(self) -> None:
         known_profile(self.profile)
@@ -102,8 +104,8 @@ def rig(
 
     Args:
         output: where to save the result too.
-        profile: the kind of body: `humanoid`, `biped_short`, `avian_grounded`, `quadruped_turtle`
-            or `quadruped_heavy`. Without it, a fitted skeleton's is guessed.
+        profile: the [kind of body](rigging.md#profiles), such as `humanoid`, `quadruped_heavy` or
+            `serpent`. Without it, a fitted skeleton's is guessed.
         rigged: a rigged twin of the same shape, whose skeleton, weights and clips it takes. The
             mesh is not moved unless `height` is given.
         keep_skeleton: weight the skeleton that it has.
@@ -118,6 +120,7 @@ def rig(
     character = as_character(source, units=units, up=up, front=front)
     twin = None if rigged is None else as_character(rigged)
     rigging = Rigging(profile, twin, keep_skeleton, height, triangles, main_island, names=names)
+    rigging = replace(rigging, up_stated=up is not None)
     return deliver(apply_rigging(character, rigging), output)
 
 
@@ -188,7 +191,12 @@ def _unskinned(mesh: Mesh) -> Mesh:
 
 def _accepted(character: Character, rigging: Rigging) -> tuple[Character, tuple[Gate, ...]]:
     """The accepted mesh and, if it had to be reduced, how like the whole one it looks."""
-    whole = accept(character, height=rigging.height, main_island=rigging.main_island)
+    whole = accept(
+        character,
+        height=rigging.height,
+        main_island=rigging.main_island,
+        stand_up=not (rigging.keep_skeleton or rigging.up_stated),
+    )
     if rigging.triangles is None or whole.triangle_count <= rigging.triangles:
         return whole, ()
     height = float(np.ptp(standing_vertices(whole)[:, 1]))

@@ -43,7 +43,9 @@ def rig(
 
     Args:
         mesh: The model.
-        profile: humanoid, biped_short, avian_grounded, quadruped_turtle or quadruped_heavy.
+        profile: humanoid, biped_short, biped_winged, avian_grounded, quadruped_heavy,
+            quadruped_turtle, quadruped_winged, hexapod, octopod, serpent, swimmer, flyer, floater
+            or blob.
         rigged: A rigged twin of the same shape, to take the skeleton and weights from.
         keep_skeleton: Weight the skeleton that it has.
         main_island: Drop the pieces that float apart from the body.

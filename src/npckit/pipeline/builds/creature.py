@@ -76,6 +76,7 @@ def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character
                 stated.markers,
                 edits,
                 stated.names,
+                up_stated=keys.model.up is not None,
             )
             body, gates = rig_and_measure(body, rigging, keys.check.limits)
     elif keys.model.triangles is not None:

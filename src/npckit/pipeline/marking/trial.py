@@ -88,7 +88,11 @@ class Trial:
         body = model_of(self._recipe, Sources(self._recipe))
         island = keys.rig is not None and keys.rig.main_island
         static = unrigged(resting_as_bound(body) or body)
-        return _fit_of(accept(static, height=keys.model.height, main_island=island))
+        return _fit_of(
+            accept(
+                static, height=keys.model.height, main_island=island, stand_up=keys.model.up is None
+            )
+        )
 
     def finish(self) -> Verdict:
         """The rest of the stages, and the gates."""

@@ -1,89 +1,81 @@
-"""The way that a static mesh faces, from its shape alone."""
+"""The way that a static mesh stands and faces, from its shape alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from npckit.core import quat
 from npckit.core.arrays import Array
+from npckit.core.character import Note
 from npckit.core.topology import Topology
+from npckit.core.transform import nearest_axis
 from npckit.mesh.scatter import blend, scatter
-from npckit.rigging.accept.facing_cues import facing_votes
-from npckit.rigging.accept.symmetry import SymmetrySearch
+from npckit.rigging.fit.lines import LEFT
+from npckit.rigging.fit.orientation import candidates
+from npckit.rigging.fit.symmetry import SYMMETRIC, SymmetrySearch
 
-_POINTS, _MIRRORED = 20_000, 500
-# `SymmetryPlane.error` of a body with a prop in one hand, and the least that tells planes apart.
-_SYMMETRIC, _NOISE = 0.4, 0.02
-# A plane is ruled out by one that fits this many times as well.
-_BETTER = 1.6
-# The votes that it takes to turn a mesh right round.
-_CONVINCING = 0.7
-# A plane this near an axis is on it, and two that are this near each other are one.
-_SNAP, _DISTINCT = np.radians([2, 30])
+_POINTS = 5000
+# The least vote of a cue that is worth naming.
+_TELLING = 0.3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Facing:
     """An estimate of the way that a mesh faces.
 
     Attributes:
-        yaw: radians about +Y, from +Z towards +X, to the way that it faces.
-        evidence: what that rests on, such as `symmetry` and `toes`. With none, `yaw` is 0.
+        axes: [3, 3], its left, its up and its front, as rows.
+        evidence: what that rests on, such as `symmetry` and `toes`. With none, it faces +Z.
     """
 
-    yaw: float
-    evidence: tuple[str, ...]
+    axes: Array = field(default_factory=lambda: np.eye(3))
+    evidence: tuple[str, ...] = ()
+
+    @property
+    def yaw(self) -> float:
+        """Radians about +Y, from +Z towards +X, to the way that it faces."""
+        return float(np.arctan2(np.round(self.axes[2, 0], 9) + 0.0, self.axes[2, 2]))
+
+    @property
+    def lies(self) -> bool:
+        """Whether its up is another than +Y."""
+        return bool(self.axes[1, 1] < 0.9)
 
     def __str__(self) -> str:
         degrees = round(np.degrees(self.yaw))
         axis = {0: "+Z", 90: "+X", 180: "-Z", 270: "-X"}.get(degrees % 360)
         way = axis or f"{abs(degrees)}° from +Z towards {'+X' if degrees > 0 else '-X'}"
+        way = nearest_axis(self.axes[2]) if self.lies else way
         if not self.evidence:
             return f"it faces {way}: that is glTF's convention, and its shape does not tell"
         *others, last = self.evidence
         return f"it faces {way}, judging by its {', '.join(others)}{' and ' * bool(others)}{last}"
 
+    def notes(self) -> list[Note]:
+        """Say what was guessed."""
+        front = Note("front", str(self), "guess", float(np.degrees(self.yaw)), option="front")
+        message = f"its up is {nearest_axis(self.axes[1])}, judging by its limbs: it was stood up"
+        return [Note("up", message, "guess", option="up"), front] if self.lies else [front]
 
-def find_facing(shape: Topology, body: Array) -> Facing:
-    """Estimate which way the triangles `body` [F, 3] of `shape` face: +Z, failing good evidence."""
-    points, search = _symmetry_search(shape, body)
-    ahead, candidates = search.at(0.0), search.candidates()
-    # A round body, or one of boxes, mirrors about several planes; the cues choose among them.
-    least = candidates[0].error
-    enough = _BETTER * least + _NOISE
-    planes = [ahead] if ahead.error <= enough or least >= _SYMMETRIC else []
-    for plane in candidates:
-        distinct = all(abs(np.sin(plane.yaw - other.yaw)) > np.sin(_DISTINCT) for other in planes)
-        if distinct and plane.error < min(enough, _SYMMETRIC):
-            planes.append(plane)
 
-    choices = []
-    for plane in planes:
-        yaw, symmetric = _snap_to_axis(plane.yaw), plane.error < _SYMMETRIC
-        misfit = 0.5 * (plane.error - least) / (enough - least)
-        turn = quat.from_yaw(-yaw)
-        votes = facing_votes(quat.rotate(turn, shape.positions), body, quat.rotate(turn, points))
-        for sign, way in ((1, yaw), (-1, yaw - np.pi if yaw > 0 else yaw + np.pi)):
-            score = sign * sum(votes.values())
-            named = [name for name, vote in votes.items() if score > 0 and sign * vote > 0.3]
-            evidence = ["symmetry"] * bool(symmetric and (named or way)) + named
-            choices.append(
-                (score - misfit + _CONVINCING * np.cos(way), Facing(float(way), tuple(evidence)))
-            )
-    return max(choices, key=lambda choice: choice[0])[1]
+def find_facing(shape: Topology, body: Array, *, any_up: bool = False) -> Facing:
+    """Estimate which way the triangles `body` [F, 3] of `shape` face: +Z, failing good evidence.
+
+    It stands on +Y, unless it may have `any_up`.
+    """
+    extent = np.ptp(shape.positions[body], axis=(0, 1))
+    if extent.min() <= 0.01 * extent.max():
+        return Facing()
+    found = candidates(shape.positions, body, any_up=any_up)[0]
+    named = [name for name, vote in found.votes.items() if vote > _TELLING]
+    named *= sum(found.votes.values()) > 0
+    turned = not np.allclose(found.axes, np.eye(3))
+    symmetric = found.plane.error < SYMMETRIC and not found.reading.serpent
+    evidence = ["symmetry"] * bool(symmetric and (named or turned)) + named
+    return Facing(found.axes, tuple(evidence or ["limbs"] * turned))
 
 
 def midline(shape: Topology, body: Array) -> float | None:
     """Find the x of the symmetry plane of the triangles `body` [F, 3] of `shape`, if any."""
-    plane = _symmetry_search(shape, body)[1].at(0.0)
-    return plane.offset if plane.error < _SYMMETRIC else None
-
-
-def _symmetry_search(shape: Topology, body: Array) -> tuple[Array, SymmetrySearch]:
     points = blend(shape.positions, body, *scatter(shape.positions, body, _POINTS))
-    return points, SymmetrySearch(shape.positions, body, points[:: _POINTS // _MIRRORED])
-
-
-def _snap_to_axis(yaw: float) -> float:
-    axis = round(yaw / (np.pi / 2)) * np.pi / 2
-    return axis if abs(yaw - axis) < _SNAP else yaw
+    plane = SymmetrySearch(shape.positions, body, points).across(LEFT)
+    return plane.offset if plane.error < SYMMETRIC else None

@@ -30,6 +30,7 @@ def accept(
     front: Axis | None = None,
     triangles: int | None = None,
     main_island: bool = False,
+    stand_up: bool = False,
 ) -> Character:
     """Normalize a mesh for rigging: facing +Z, symmetric about x = 0, with its soles at y = 0.
 
@@ -40,6 +41,7 @@ def accept(
         front: the way that it faces now. Without it, that is guessed from its shape.
         triangles: the most that it may have.
         main_island: drop the pieces that float apart from the body.
+        stand_up: guess its up too, unless its front is known.
     """
     shape = shape_of(character)
     islands = floating(shape)
@@ -53,15 +55,15 @@ def accept(
         character = character.noting(Note("untextured", message))
 
     if front or character.front:
-        yaw, character = yaw_of(front or character.front), face(character, front=front)
+        turn = quat.from_yaw(-yaw_of(front or character.front))
+        character = face(character, front=front)
     else:
-        facing = find_facing(shape, body)
-        yaw = facing.yaw
-        note = Note("front", str(facing), "guess", float(np.degrees(yaw)), option="front")
-        character = replace(transform(character, rotation=quat.from_yaw(-yaw)), front="+Z")
-        character = character.noting(note)
-    turned = replace(shape, positions=quat.rotate(quat.from_yaw(-yaw), shape.positions))
-    character = transform(character, translation=-_under_feet(turned, body))
+        facing = find_facing(shape, body, any_up=stand_up)
+        turn = quat.from_matrix(facing.axes)
+        character = replace(transform(character, rotation=turn), front="+Z")
+        character = character.noting(*facing.notes())
+    shape = replace(shape, positions=quat.rotate(turn, shape.positions))
+    character = transform(character, translation=-_under_feet(shape, body))
 
     tall = float(np.ptp(shape.positions[np.unique(body) if main_island else slice(None), 1]))
     if height is None:

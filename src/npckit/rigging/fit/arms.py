@@ -1,96 +1,61 @@
-"""Arms and wings. Each is [4, 3], in cells: shoulder, elbow, wrist and tip."""
-
-from dataclasses import replace
+"""Arms, wings and fins. Each is [4, 3], in cells: shoulder, elbow, wrist and tip."""
 
 import numpy as np
 
 from npckit.core.arrays import Array, unit
 from npckit.rigging.fit import lines
-from npckit.rigging.fit.lines import FRONT, LEFT, MIRROR, UP
-from npckit.rigging.fit.sections import Branch, branches
+from npckit.rigging.fit.branches import Branch
+from npckit.rigging.fit.lines import FRONT, LEFT, UP
+from npckit.rigging.fit.parts import Pair
 from npckit.rigging.fit.voxels import VoxelGrid
 
-# Length over width. Below the first a branch is a cheek or a pocket; below the second, no arm.
-_STUBBY, _SLENDER = 1.25, 1.6
 _CLEAR_BEND = 0.1
+# Of a wing's length: a part of it this far from every bone gets a finger.
+_UNREACHED, _MOST_FINGERS = 0.16, 4
 
 
-def side_pairs(volume: VoxelGrid, legs: Array, *, peel: int = 0) -> list[tuple[Branch, Branch]]:
-    """Find the branches that stick out to both sides alike, outside `legs` (bool [N]).
-
-    Taking `peel` layers of cells off the skin parts a hand from the hip that it touches.
-    """
-    within = volume.depths > peel
-    middle = np.flatnonzero(within & (volume.cells[:, 0] == 0))
-    if not len(middle):
-        return []
-    found = [
-        branch
-        for branch in branches(volume, volume.distances(middle, within=within))
-        if branch.slenderness > _STUBBY and legs[np.concatenate(branch.slices)].mean() < 0.3
-    ]
-    pairs = []
-    right = [branch for branch in found if branch.line[0, 0] < 0]
-    for left in (branch for branch in found if branch.line[0, 0] > 0):
-        for other in right:
-            apart = np.linalg.norm(left.line[0] - other.line[0] * MIRROR)
-            if apart < 0.35 * volume.size and 0.3 < left.length / other.length < 3.3:
-                pairs.append((left, other))
-                right.remove(other)
-                break
-    return pairs
-
-
-def arm_pair(pairs: list[tuple[Branch, Branch]], hips: float) -> tuple[Branch, Branch] | None:
-    """Choose the arms among `pairs`: long, rooted above the height `hips`, below ears and horns."""
-    pairs = [pair for pair in pairs if min(each.slenderness for each in pair) > _SLENDER]
-    pairs = [_evened(*pair) for pair in pairs if pair[0].line[0, 1] > hips]
-    longest = max((pair[0].length for pair in pairs), default=0)
-    pairs = [pair for pair in pairs if pair[0].length > 0.55 * longest]
-    return min(pairs, key=lambda pair: float(pair[0].line[0, 1]), default=None)
-
-
-def _evened(left: Branch, right: Branch) -> tuple[Branch, Branch]:
+def empty_handed(pair: Pair) -> tuple[Branch, Branch]:
     """Trim off the staff or sword that makes one of two arms much the longer."""
-    count = min(len(left.slices), len(right.slices))
-    if max(len(left.slices), len(right.slices)) < 1.25 * count:
-        return left, right
-    return replace(left, slices=left.slices[:count]), replace(right, slices=right.slices[:count])
+    count = min(len(branch.slices) for branch in pair)
+    left, right = (
+        Branch(branch.volume, branch.slices[:count], [])
+        if len(branch.slices) > 1.25 * count and abs(branch.line[0, 0]) > 0.6 * pair.root[0]
+        else branch
+        for branch in pair
+    )
+    return left, right
 
 
-def arm_line(volume: VoxelGrid, branch: Branch, flank: float) -> Array:
+def arm_line(branch: Branch, flank: float) -> Array:
     """Extend the centre line of `branch` into the shoulder. Returns [P, 3].
 
     An arm parts from the trunk at the armpit, but turns about a point further up its own axis: just
     under the skin, and no nearer the middle than `flank`.
     """
-    start, further = lines.along(branch.line, [0.15, 0.45])
+    volume = branch.volume
+    start, further = lines.along(branch.line, [0.2, 0.5])
     inwards = unit(start - further)
     radius, armpit = volume.depth_at(start)[0], abs(branch.line[0, 0])
     reach = np.linalg.norm(volume.exit(start, inwards) - start) - radius
-    flank = np.clip(flank, armpit - 2.5 * radius, armpit)
+    flank = np.clip(flank, armpit - 2.5 * radius, max(armpit, abs(start[0]) - radius))
     closing = -inwards[0] * np.sign(start[0])
     if closing > 0:
         reach = min(reach, (abs(start[0]) - flank) / closing)
-    shoulder = start + inwards * np.clip(reach, 0, branch.length)
-    kept = branch.line[int(0.15 * len(branch.line)) + 1 :]
-    return lines.smoothed(np.vstack([shoulder, kept]))
+    shoulder = start + inwards * np.clip(reach, 0, 1.5 * branch.length)
+    return lines.smoothed(np.vstack([shoulder, branch.line[int(0.2 * len(branch.line)) + 1 :]]))
 
 
-def free_arm(volume: VoxelGrid, branch: Branch, line: Array, *, wing: bool) -> Array:
-    """Place the joints of the arm or wing in `branch`, whose `arm_line` is `line`."""
-    free = min(lines.lengths(branch.line)[-1] / lines.lengths(line)[-1], 1)
-    wrist = 0.62 if wing else _wrist(branch, free)
+def free_arm(branch: Branch, line: Array) -> Array:
+    """Place the joints of the arm in `branch`, whose `arm_line` is `line`."""
+    volume = branch.volume
+    wrist = _wrist(branch, min(lines.lengths(branch.line)[-1] / lines.lengths(line)[-1], 1))
     joints = lines.along(line, [0, 0.52 * wrist, wrist, 1])
-    if wing:
-        # The bones of a wing lie near its leading edge, and feathers make up the rest.
-        joints[:3] = [joint + 0.4 * (volume.exit(joint, FRONT) - joint) for joint in joints[:3]]
     points = lines.along(line, np.linspace(0.35, 0.65, 13) * wrist)
     offsets = lines.off_chord(points, joints[0], joints[2])
     deepest = int(np.linalg.norm(offsets, axis=1).argmax())
     towards = -FRONT - 0.3 * UP * abs(unit(joints[2] - joints[0])[2])
     clear = np.linalg.norm(offsets[deepest]) > _CLEAR_BEND * np.linalg.norm(joints[2] - joints[0])
-    if clear and not wing and unit(offsets[deepest]) @ FRONT < 0.3:
+    if clear and unit(offsets[deepest]) @ FRONT < 0.3:
         joints[1], towards = points[deepest], unit(offsets[deepest]) + towards
     joints[:3] = lines.bent(volume, np.array([volume.inside(j) for j in joints[:3]]), towards)
     return joints
@@ -103,11 +68,47 @@ def _wrist(branch: Branch, free: float) -> float:
     """
     from scipy.ndimage import gaussian_filter1d
 
-    areas = gaussian_filter1d(np.array([len(cells) for cells in branch.slices], dtype=float), 1)
+    areas = gaussian_filter1d(branch.areas, 1)
     fractions = np.linspace(1 - free, 1, len(areas))
     narrowing = np.maximum.accumulate(areas[::-1])[::-1] / areas
     score = np.minimum(narrowing, 1.6) - ((fractions - 0.73) / 0.25) ** 2
     return float(np.clip(fractions[score.argmax()], 0.55, 0.85))
+
+
+def blade(branch: Branch) -> Array:
+    """Place the joints of a wing or a fin. They lie near its leading edge."""
+    volume, line = branch.volume, branch.line
+    inwards = unit(line[0] - lines.along(line, 0.3))
+    root = line[0] + inwards * np.clip(0.5 * abs(line[0, 0]), 0, 0.1 * branch.length)
+    joints = lines.along(lines.smoothed(np.vstack([root, line])), [0, 0.3, 0.6, 1])
+    joints[:3] = [volume.inside(joint) for joint in joints[:3]]
+    for joint in joints[1:3]:
+        joint += 0.4 * (volume.exit(joint, FRONT) - joint)
+    joints[:3] = lines.bent(volume, joints[:3], -FRONT - 0.3 * UP * abs(inwards[2]))
+    return joints
+
+
+def wing_fingers(branch: Branch, joints: Array) -> list[tuple[int, Array]]:
+    """Spread fingers over what the `joints` [4, 3] of a wing leave out, from the tip inwards.
+
+    Returns for each the joint that it hangs from, and its own [3, 3].
+    """
+    from scipy.spatial import KDTree
+
+    volume = branch.volume
+    cells, found = volume.cells[branch.members].astype(float), []
+    bones, reach = lines.along(joints, np.linspace(0, 1, 40)), lines.lengths(joints)[-1]
+    for _ in range(_MOST_FINGERS):
+        gaps = np.asarray(KDTree(bones).query(cells)[0])
+        if gaps.max() < _UNREACHED * reach + volume.depths[branch.members].max():
+            break
+        tip = cells[gaps.argmax()]
+        parent = int(np.argmin(np.linalg.norm(joints[:3] - tip, axis=1) * [1.15, 1.05, 1]))
+        finger = joints[parent] + np.outer([0.15, 0.55, 1], tip - joints[parent])
+        finger = cells[np.asarray(KDTree(cells).query(finger)[1])]
+        found.append((parent, finger))
+        bones = np.vstack([bones, lines.along(finger, np.linspace(0, 1, 20))])
+    return sorted(found, key=lambda each: float(np.linalg.norm(each[1][-1] - joints[-1])))
 
 
 def buried_arm(volume: VoxelGrid, start: Array, end: Array, side: float) -> Array:

@@ -1,194 +1,364 @@
-"""Where the joints of a profile go in a body that has been surveyed."""
+"""Placing and naming the joints of a body, once its branches have been read. In cells.
 
-from dataclasses import dataclass, field
+The names are those of Godot's and Unity's humanoid bones, where those have one.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
-from npckit.core.arrays import Array
-from npckit.core.character import Profile
-from npckit.core.errors import NpckitError
-from npckit.rigging.fit import arms, backbone, legs, lines
-from npckit.rigging.fit.columns import Column
-from npckit.rigging.fit.lines import FRONT, LEFT, UP
-from npckit.rigging.fit.sections import Branch
-from npckit.rigging.fit.survey import ShapeSurvey
+from npckit.anatomy.plans import Plan
+from npckit.anatomy.roles import ARM, KNUCKLES, LEG
+from npckit.core.arrays import Array, unit
+from npckit.core.rig import SIDES, ChainKind, Side
+from npckit.rigging.fit import arms, legs, lines, springs, trunk
+from npckit.rigging.fit.backbone import Backbone, backbone_from
+from npckit.rigging.fit.branches import Branch
+from npckit.rigging.fit.hands import find_fingers
+from npckit.rigging.fit.joints import NamedChain, NamedJoints
+from npckit.rigging.fit.lines import FRONT, LEFT, MIRROR, UP
+from npckit.rigging.fit.reading import Reading
+from npckit.rigging.fit.tails import tail_line
 
-SIGNS = (1.0, -1.0)
-# The least height of the hips, as a fraction of the shoulders'. Clothes may hide the crotch.
-_HIPS = {"humanoid": 0.6, "biped_short": 0.42, "avian_grounded": 0.0}
+_T = TypeVar("_T")
+_SIGNS = (1, -1)
+_ORDINALS = ("", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth")
+# Of a serpent's length from its tail: where its hips are.
+_SERPENT_HIPS = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class BodyJoints:
-    """Joints in cells. Limbs come as left and right.
+@dataclass(eq=False)
+class Fitting:
+    """The joints of `plan` in the body that `reading` describes, which is upright in its grid.
 
     Attributes:
-        backbone: [6, 3], hips, spine, chest, neck, head and the head's end.
-        hind, front: [2, 5, 3], hip, knee, ankle, toes and tip.
-        arms: [2, 4, 3], shoulder, elbow, wrist and tip.
-        tail: [P, 3], a line from its base.
+        corners: [T, 3, 3], its triangles.
         unseen: the limbs that the shape does not show, which were placed by proportion.
     """
 
-    backbone: Array
-    hind: Array
-    front: Array | None = None
-    arms: Array | None = None
-    tail: Array | None = None
+    reading: Reading
+    plan: Plan
+    corners: Array
+    joints: NamedJoints = field(default_factory=NamedJoints)
     unseen: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.parts, self.volume = self.reading.parts, self.reading.parts.volume
+        if self.plan.name == "blob":
+            # However squat, it has a top and a bottom, and no length.
+            ends = [
+                self.volume.exit(self.volume.inside(self.parts.centre), way) for way in (-UP, UP)
+            ]
+            backbone = Backbone(self.parts, lines.smoothed(np.array(ends)))
+            self.reading = replace(self.reading, backbone=backbone, fins=[])
+        self.upright = self.reading.upright and self.plan.pairs < 2
 
-def place_joints(found: ShapeSurvey, profile: Profile) -> BodyJoints:
-    """Place the joints of `profile` in the body that was `found`."""
-    if profile in ("quadruped_heavy", "quadruped_turtle"):
-        return _quadruped(found, turtle=profile == "quadruped_turtle")
-    return _biped(found, profile)
-
-
-def _biped(found: ShapeSurvey, profile: Profile) -> BodyJoints:
-    volume, columns, pair = found.volume, found.hind, found.arms
-    bird = profile == "avian_grounded"
-    unseen = [] if pair else ["wings" if bird else "arms"]
-    line = found.line
-    if pair:
-        axes = _arm_lines(found, pair, profile)
-        shoulder = (axes[0][0] + axes[1][0]) / 2
-    else:
-        shoulder = _hidden_shoulder(found, profile)
-
-    if columns is None:
-        unseen.append("legs")
-        fraction = 0.63 if profile == "humanoid" else 0.45
-        middle = lines.along(line, lines.nearest_fraction(line, shoulder * [0, fraction, 1]))
-        middle[1] = fraction * shoulder[1]
-        hips = [(middle + volume.exit(middle, side * LEFT)) / 2 for side in SIGNS]
-        hind = np.array([legs.buried_leg(volume, hip) for hip in hips])
-    else:
-        if found.upright and not bird:
-            hips = [legs.upright_hip(volume, c, _HIPS[profile] * shoulder[1]) for c in columns]
+    def place(self) -> NamedJoints:
+        """Place every joint."""
+        reading, joints = self.reading, self.joints
+        if reading.serpent:
+            self._serpent()
         else:
-            hips = [legs.slung_hip(volume, column, 0.35 if bird else 0.5) for column in columns]
-        # What shows of a bird's leg is the heel, which points backwards.
-        folds = -FRONT if bird else FRONT
-        hind = np.array(
+            shoulders, reaches = self._shoulders()
+            stance = self._legs(shoulders)
+            pelvis = self._backbone(stance, shoulders)
+            self._add_legs(stance)
+            self._add_arms(reaches, shoulders, pelvis)
+            self._add_blades()
+            self._add_tail(pelvis)
+            self._add_springs(pelvis)
+        return joints
+
+    def _serpent(self) -> None:
+        line = self.reading.backbone.line
+        cut = int(_SERPENT_HIPS * len(line))
+        backbone = Backbone(self.parts, line[cut:])
+        girth = float(np.median(backbone.girths)) / backbone.length
+        head = 1 - min(3.5 * girth, 0.35)
+        stations = trunk.Stations(max(head - 5 * girth, 0.3), head - min(2.5 * girth, 0.15), head)
+        self._add_backbone(backbone, stations)
+        trunk.add_tail(self.joints, self.volume, line[: cut * 11 // 12][::-1])
+
+    def _shoulders(self) -> tuple[Array, list[list[tuple[Branch, Array]]]]:
+        """Find the point [3] between the first shoulders, and each arm with its centre line."""
+        reading, backbone, volume = self.reading, self.reading.backbone, self.volume
+        reaches = []
+        for pair in reading.arms:
+            belly = volume.inside(backbone.at(0.6 * backbone.fraction_of(pair.root)))
+            waist = min(abs(volume.exit(belly, sign * LEFT)[0]) for sign in _SIGNS)
+            # A human's shoulders are wider than the waist; a stocky creature's lie within it.
+            flank = waist * (1.2 if self.plan.name == "humanoid" else 0.8)
+            reaches.append([(arm, arms.arm_line(arm, flank)) for arm in arms.empty_handed(pair)])
+        if reaches:
+            reaches[0] = self._raised(reaches[0])
+            return np.mean([line[0] for _, line in reaches[0]], axis=0), reaches
+        if blades := reading.wings or reading.fins:
+            return blades[0].root * [0, 1, 1], reaches
+        if not self.upright:
+            return backbone.at(0.35 if reading.legs else 0.6), reaches
+        usual = 0.75 if self.plan.name == "humanoid" else 0.45
+        return backbone.at(0.85 * (backbone.neck(0.25, usual) or usual)), reaches
+
+    def _raised(self, pair: list[tuple[Branch, Array]]) -> list[tuple[Branch, Array]]:
+        """Lead arms that hang against the ribs, and so come free low down, up to the neck."""
+        backbone, volume, line = self.reading.backbone, self.volume, pair[0][1]
+        armpit = backbone.fraction_of(line[0])
+        hangs = self.upright and unit(line[-1] - line[0])[1] < -0.75
+        neck = backbone.neck(armpit, armpit + 0.4 * (1 - armpit)) if hangs else None
+        top = backbone.at(0.82 * (neck or 0))
+        if neck is None or line[0, 1] > top[1] - 0.2 * volume.size:
+            return pair
+        tops = (top + 0.8 * (volume.exit(top, sign * LEFT) - top) for sign in _SIGNS)
+        return [
+            (arm, lines.smoothed(np.vstack([shoulder, line[len(line) // 3 :]])))
+            for shoulder, (arm, line) in zip(tops, pair, strict=True)
+        ]
+
+    def _legs(self, shoulders: Array) -> list[list[Array]]:
+        """Place the left and the right leg of each pair, from the front."""
+        found, plan, parts = self.reading.legs, self.plan, self.parts
+        if len(found) < plan.pairs:
+            return self._buried_legs(shoulders)
+
+        def leg(branch: Branch, front: bool) -> Array:
+            if legs.sprawls(branch) and len(found) > 1:
+                return legs.sprawled_leg(branch)
+            if len(found) > 1:
+                return legs.pillar(parts, branch, front=front, low=plan.rigid_spine)
+            if self.upright and not plan.back_knees:
+                hip = legs.upright_hip(parts, branch, plan.least_hips * shoulders[1])
+            else:
+                hip = legs.slung_hip(parts, branch, 0.35 if plan.back_knees else 0.5)
+            # What shows of a bird's leg is the heel, which points backwards.
+            folds, knee = (-FRONT, 0.6) if plan.back_knees else (FRONT, 0.5)
+            beast = not plan.back_knees and plan.name != "humanoid"
+            return legs.standing_leg(branch, hip, folds, knee=knee, hocked=beast)
+
+        return [[leg(branch, pair is not found[-1]) for branch in pair] for pair in found]
+
+    def _buried_legs(self, shoulders: Array) -> list[list[Array]]:
+        """Place the legs that the plan has, by proportion where the shape shows none."""
+        volume, count = self.volume, self.plan.pairs
+        if count == 1:
+            height = shoulders[1] * (0.63 if self.plan.name == "humanoid" else 0.45)
+            level = np.abs(volume.cells[:, 1] - height) < 1
+            middles = [np.average(volume.cells, axis=0, weights=level * volume.depths**4 + 1e-9)]
+        else:
+            core = volume.cells[volume.depths > 0.5 * volume.depths.max()]
+            along = np.linspace(0.45, -0.45, count) * max(np.ptp(core[:, 2]), 0.5 * volume.size)
+            middles = [volume.inside(core.mean(axis=0) + FRONT * each) for each in along]
+        stance = [
             [
-                legs.standing_leg(volume, column, hip, folds, knee=0.6 if bird else 0.5)
-                for column, hip in zip(columns, hips, strict=True)
+                legs.buried_leg(volume, at + 0.55 * (volume.exit(at, sign * LEFT) - at))
+                for sign in _SIGNS
             ]
-        )
+            for at in middles
+        ]
+        for pair in self.reading.legs:
+            nearest = int(np.argmin([abs(at[2] - pair.root[2]) for at in middles]))
+            stance[nearest] = [legs.sprawled_leg(branch) for branch in pair]
+        self.unseen.append("legs" if not self.reading.legs else "further legs")
+        return stance
 
-    pelvis = volume.inside(hind[:, 0].mean(axis=0) + UP * 0.04 * hind[0, 0, 1])
-    if found.upright:
-        line = backbone.upright_line(volume, pelvis)
-        level = np.array([0, shoulder[1], np.interp(shoulder[1], line[:, 1], line[:, 2])])
-        spine = backbone.upright_joints(volume, line, lines.nearest_fraction(line, level))
-    else:
-        line = backbone.head_line(volume, pelvis, found.limbs, level=False)
-        spine = backbone.level_joints(volume, line, lines.nearest_fraction(line, shoulder))
-
-    if pair:
-        both = [arms.free_arm(volume, *arm, wing=bird) for arm in zip(pair, axes, strict=True)]
-    else:
-        end = pelvis - UP * 0.15 * pelvis[1]
-        if bird and not found.upright:
-            end = (pelvis + volume.exit(pelvis, -FRONT)) / 2 + UP * (shoulder - pelvis)[1] / 2
-        both = [arms.buried_arm(volume, shoulder, end, side) for side in SIGNS]
-    tail = None
-    # A leg that was not found would pass for a tail.
-    if columns is not None:
-        tail = backbone.tail_line(volume, pelvis, found.limbs, upright=found.upright and not bird)
-    return BodyJoints(spine, hind, arms=np.array(both), tail=tail, unseen=unseen)
-
-
-def _arm_lines(found: ShapeSurvey, pair: tuple[Branch, Branch], profile: Profile) -> list[Array]:
-    """Trace each arm's centre line [P, 3], from its shoulder to its tip."""
-    volume, line = found.volume, found.line
-    armpit = lines.nearest_fraction(line, (pair[0].line[0] + pair[1].line[0]) / 2)
-    belly = volume.inside(lines.along(line, 0.6 * armpit))
-    waist = min(abs(volume.exit(belly, side * LEFT)[0]) for side in SIGNS)
-    # A human's shoulders are wider than the waist; a stocky creature's lie within it.
-    flank = waist * (1.3 if profile == "humanoid" else 0.8)
-    axes = [arms.arm_line(volume, branch, flank) for branch in pair]
-
-    # An arm that lies against the ribs, or a fist on the hip, comes free far below its shoulder.
-    if found.neck is not None:
-        for axis in axes:
-            axis[0] = volume.inside(axis[0] + UP * max(0.91 * found.neck[1] - axis[0, 1], 0))
-    elif found.upright and profile != "avian_grounded":
-        neck = backbone.narrowest(volume, line, armpit, armpit + 0.2 * (1 - armpit))
-        if neck and axes[0][0, 1] < 0.7 * lines.along(line, neck)[1]:
-            chest = volume.inside(lines.along(line, 0.75 * neck))
-            tops = [chest + 0.8 * (volume.exit(chest, side * LEFT) - chest) for side in SIGNS]
-            return [
-                lines.smoothed(np.vstack([top, axis[len(axis) // 2 :]]))
-                for top, axis in zip(tops, axes, strict=True)
-            ]
-    return axes
-
-
-def _hidden_shoulder(found: ShapeSurvey, profile: Profile) -> Array:
-    """Estimate the point [3] between the shoulders where no arms show it: below the neck."""
-    line = found.line
-    if not found.upright:
-        return lines.along(line, 0.35)
-    neck = found.neck
-    if neck is None:
-        height = (0.86 if profile == "humanoid" else 0.52) * line[-1, 1]
-        usual = float(np.mean(line[:, 1] < height))
-        neck = lines.along(line, backbone.narrowest(found.volume, line, 0.1, usual) or usual)
-    return lines.along(line, float(np.mean(line[:, 1] < 0.94 * neck[1])))
-
-
-def _quadruped(found: ShapeSurvey, *, turtle: bool) -> BodyJoints:
-    volume, unseen = found.volume, []
-    if found.upright and found.front is None and found.hind is not None:
-        raise NpckitError(
-            "it stands upright on two legs, so it cannot be rigged as a quadruped",
-            hint="give the profile humanoid or biped_short, or none",
-        )
-    core = volume.cells[volume.depths > 0.5 * volume.depths.max()]
-    middle = core.mean(axis=0)
-    pairs, limbs = [], found.limbs.copy()
-    for name, sign in (("front legs", 1), ("hind legs", -1)):
-        columns = [p for p in (found.front, found.hind) if p]
-        if len(columns) == 2:
-            columns = columns[::sign]
+    def _backbone(self, stance: list[list[Array]], shoulders: Array) -> Array:
+        """Add the joints from the hips to the head. Returns the hips' place [3]."""
+        parts, volume, read = self.parts, self.volume, self.reading.backbone
+        hips = [(left[0] + right[0]) / 2 for left, right in stance]
+        pelvis = volume.inside(hips[-1] + UP * 0.04 * hips[-1][1]) if hips else read.at(0.15)
+        if self.upright:
+            backbone = trunk.upright_backbone(parts, pelvis, read.line[-1])
+            level = np.argmin(np.abs(backbone.line[:, 1] - shoulders[1])) / len(backbone.line)
+            stations = trunk.upright_stations(backbone, float(level))
         else:
-            columns = [p for p in columns if (p[0].line[-1, 2] - middle[2]) * sign > 0]
-        sprawled = [p for p in found.sprawled if (p[0].line[0, 2] - middle[2]) * sign > 0]
-        if columns:
-            pairs.append([_pillar(found, c, front=sign > 0, turtle=turtle) for c in columns[0]])
-        elif sprawled:
-            pairs.append([legs.sprawled_leg(volume, branch) for branch in sprawled[0]])
-            limbs[np.concatenate([*sprawled[0][0].slices, *sprawled[0][1].slices])] = True
-        else:
-            unseen.append(name)
-            end = volume.inside(middle + sign * FRONT * 0.45 * np.ptp(core[:, 2]))
-            hips = [end + 0.6 * (volume.exit(end, side * LEFT) - end) for side in SIGNS]
-            pairs.append([legs.buried_leg(volume, hip) for hip in hips])
-    front, hind = np.array(pairs)
-    pelvis, chest = (volume.inside(pair[:, 0].mean(axis=0)) for pair in (hind, front))
-    # Legs may leave a body at its belly, but the spine runs no lower than its middle.
-    top, bottom = (volume.exit(pelvis, way)[1] for way in (UP, -UP))
-    pelvis[1] = max(pelvis[1], (top + bottom) / 2)
-    chest = volume.inside(chest + UP * max(pelvis[1] - chest[1], 0) * 0.6)
-    ahead = backbone.head_line(volume, chest, limbs, level=True)
-    line = lines.smoothed(np.vstack([pelvis, ahead]))
-    spine = backbone.level_joints(volume, line, lines.nearest_fraction(line, chest))
-    tail = backbone.tail_line(volume, pelvis, limbs, upright=False)
-    if turtle and tail is not None and volume.depth_at(tail[0])[0] > 0.3 * volume.depths.max():
-        tail = None  # It is the end of the shell.
-    return BodyJoints(spine, hind, front=front, tail=tail, unseen=unseen)
+            # Legs may leave a body at its belly, but the spine runs no lower than its middle.
+            top, bottom = (volume.exit(pelvis, way)[1] for way in (UP, -UP))
+            pelvis[1] = max(pelvis[1], min((top + bottom) / 2, bottom + volume.depths.max()))
+            towards = FRONT + UP * (0.3 if len(stance) != 1 else 1)
+            ahead = backbone_from(parts, volume.nearest(pelvis), towards).line
+            backbone = Backbone(parts, lines.smoothed(np.vstack([pelvis, ahead[2:], ahead[-1]])))
+            if len(stance) == 2:
+                backbone = trunk.under_the_back(backbone, backbone.fraction_of(hips[0]))
+                pelvis = backbone.line[0]
+            chest = hips[0] if len(hips) > 1 and not self.reading.arms else shoulders
+            at = backbone.fraction_of(chest)
+            stations = (
+                trunk.upright_stations
+                if self.reading.arms
+                and len(hips) > 1
+                and backbone.at(1)[1] > chest[1] + 0.2 * volume.size
+                else trunk.level_stations
+            )(backbone, at)
+        self._add_backbone(backbone, stations)
+        return pelvis
+
+    def _add_backbone(self, backbone: Backbone, stations: trunk.Stations) -> None:
+        upright = unit(backbone.at(1) - backbone.at(stations.head))[1] > 0.8
+        jaw, stations = trunk.open_mouth(backbone, stations, self.corners, upright=upright)
+        trunk.add_backbone(self.joints, backbone, stations)
+        trunk.add_jaw(self.joints, jaw)
+
+    def _on_spine(self, point: Array) -> str:
+        return self.joints.nearest(self.joints.chains[0].names, point)
+
+    def _add_legs(self, stance: list[list[Array]]) -> None:
+        for order, pair in enumerate(stance):
+            last = order == len(stance) - 1
+            word = "" if last else _ORDINALS[order] or "Front"
+            parent = "Hips" if last else self._on_spine(pair[0][0] * [0, 1, 1])
+            if order == 0 and not last and not self.reading.arms:
+                parent = "Chest"
+            # A hock that shows on one side only is the pose's doing, or the grid's.
+            alike = len(pair[0]) == len(pair[1])
+            for side, leg in _sides(pair):
+                leg = leg if alike or len(leg) == 5 else np.delete(leg, 1, axis=0)
+                bones = (*LEG[:2], "Hock", *LEG[2:]) if len(leg) > 5 else LEG
+                names = tuple(side.title() + word + bone for bone in bones)
+                chain = NamedChain("leg", names, side, order)
+                self.joints.add(parent, chain, names[-1] + "End", leg)
+
+    def _add_arms(
+        self, reaches: list[list[tuple[Branch, Array]]], shoulders: Array, pelvis: Array
+    ) -> None:
+        for order, pair in enumerate(reaches):
+            both = [arms.free_arm(*each) for each in pair]
+            hands = self._add_shouldered("arm", order, both)
+            fingers = self._fingers(*both)
+            for (side, hand), own in zip(_sides(hands), fingers, strict=True):
+                for number, (finger, places) in enumerate(own.items()):
+                    stem = hand.removesuffix("Hand") + finger.title()
+                    bones = KNUCKLES[1:] if number else (*KNUCKLES[:2], KNUCKLES[3])
+                    chain = NamedChain("finger", tuple(stem + b for b in bones), side, number)
+                    self.joints.add(hand, chain, stem + "End", places)
+        if self.plan.pairs == 1 and not reaches and not self.reading.wings:
+            end = pelvis - UP * 0.15 * pelvis[1]
+            if not self.upright:
+                end = (pelvis + self.volume.exit(pelvis, -FRONT)) / 2
+                end += UP * (shoulders - pelvis)[1] / 2
+            both = [arms.buried_arm(self.volume, shoulders, end, sign) for sign in _SIGNS]
+            self._add_shouldered("wing" if self.plan.winged else "arm", 0, both)
+            self.unseen.append("wings" if self.plan.winged else "arms")
+
+    def _fingers(self, left: Array, right: Array) -> tuple[dict[str, Array], dict[str, Array]]:
+        """Find the fingers of two arms [4, 3]. In a symmetric pose, either hand speaks for both."""
+
+        def mirrored(fingers: dict[str, Array]) -> dict[str, Array]:
+            return {name: joints * MIRROR for name, joints in fingers.items()}
+
+        alike = np.abs(left - right * MIRROR)[[0, 1, 3]].max() < 0.06 * self.volume.size
+        first = find_fingers(self.corners, *left[2:])
+        if alike and first:
+            return first, mirrored(first)
+        second = find_fingers(self.corners, *right[2:])
+        return mirrored(second) if alike else first, second
+
+    def _add_shouldered(self, kind: ChainKind, order: int, both: Sequence[Array]) -> list[str]:
+        """Add a pair of limbs [4, 3] with an arm's names and collars. Returns their hands."""
+        joints, hands = self.joints, []
+        parent = self._on_spine(both[0][0] * [0, 1, 1]) if order else "Chest"
+        top = joints.places["Chest"] + 0.75 * (joints.places["Neck"] - joints.places["Chest"])
+        for side, limb in _sides(both):
+            breast = limb[0] * [0, 1, 1] if order else top
+            collar, *names = (side.title() + _ORDINALS[order] + bone for bone in ARM)
+            places = np.vstack([self.volume.inside(breast + 0.3 * (limb[0] - breast)), limb])
+            chain = NamedChain(kind, tuple(names), side, order, collar)
+            joints.add(parent, chain, names[-1] + "End", places)
+            hands.append(names[-1])
+        return hands
+
+    def _add_blades(self) -> None:
+        """Add wings and fins. A bird's or a bat's first wings are its arms, and are so named."""
+        kinds: tuple[ChainKind, ...] = ("wing", "fin")
+        for kind, pairs in zip(kinds, (self.reading.wings, self.reading.fins), strict=True):
+            for order, pair in enumerate(pairs):
+                both = [arms.blade(branch) for branch in pair]
+                word = _ORDINALS[order] + kind.title()
+                if kind == "wing" and not (order or self.reading.arms or self.plan.pairs > 1):
+                    self._add_shouldered(kind, order, both)
+                else:
+                    tail = self.reading.backbone.fraction_of(pair.root) == 0 and kind == "fin"
+                    if tail and pair.root[2] < self.joints.places["Hips"][2] - self.volume.size / 2:
+                        continue  # It is a lobe of the tail.
+                    for side, blade in _sides(both):
+                        names = tuple(f"{side.title()}{word}{n}" for n in (1, 2, 3))
+                        chain = NamedChain(kind, names, side, order)
+                        parent = self._on_spine(pair.root * [0, 1, 1])
+                        self.joints.add(parent, chain, side.title() + word + "End", blade)
+                if kind == "wing":
+                    self._add_wing_fingers(word, [*pair], both)
+
+    def _add_wing_fingers(self, word: str, pair: list[Branch], both: list[Array]) -> None:
+        wings, left = self.joints.chains[-2:], arms.wing_fingers(pair[0], both[0])
+        right = [(parent, finger * MIRROR) for parent, finger in left]
+        if np.abs(both[0] - both[1] * MIRROR).max() > 2:
+            right = arms.wing_fingers(pair[1], both[1])
+        for (side, wing), fingers in zip(_sides(wings), (left, right), strict=True):
+            for number, (parent, places) in enumerate(fingers, 1):
+                stem = f"{side.title()}{word}Finger{number}"
+                chain = NamedChain("finger", (stem + "Proximal", stem + "Distal"), side, number)
+                self.joints.add(wing.names[parent], chain, stem + "End", places)
+
+    def _free(self) -> Array:
+        """Mark [N] the cells that are in no limb."""
+        reading, free = self.reading, np.ones(len(self.volume.cells), dtype=bool)
+        for pair in (*reading.legs, *reading.arms, *reading.wings):
+            free[pair.left.members] = free[pair.right.members] = False
+        return free
+
+    def _add_tail(self, pelvis: Array) -> None:
+        # A leg that was not found would pass for a tail.
+        if any(limbs.endswith("legs") for limbs in self.unseen):
+            return
+        away = -UP if self.upright and not self.plan.pairs else -FRONT
+        worn = self.upright and self.plan.pairs == 1 and not self.plan.winged
+        free = self._free() & ~(
+            springs.cloth(self.volume) & worn & (self.volume.cells[:, 1] > pelvis[1])
+        )
+        line = tail_line(self.parts, pelvis, away, free, upright=worn)
+        if line is None:
+            return
+        shell = self.volume.depth_at(lines.along(line, 0.3))[0] > 0.3 * self.volume.depths.max()
+        if not (self.plan.rigid_spine and shell):
+            trunk.add_tail(self.joints, self.volume, line)
+
+    def _add_springs(self, pelvis: Array) -> None:
+        parts, joints, reading = self.parts, self.joints, self.reading
+        hung: list[tuple[str, springs.Strand]] = []
+        groups = [[*pair] for pair in reading.springs] + [[each] for each in parts.singles]
+        tail = [at for name, at in joints.places.items() if name.startswith("Tail")]
+        for group in groups:
+            first = group[0]
+            head = reading.on_head(first.line[0], first.line[-1]) > 0.5
+            name = springs.strand_name(first, on_head=head)
+            taken = any(np.linalg.norm(first.line - at, axis=1).min() < first.width for at in tail)
+            if name is None or taken or (len(group) == 1 and not (name == "Hair" and self.upright)):
+                continue
+            parent = "Head" if head else self._on_spine(first.line[0])
+            for sign, branch in zip(_SIGNS if group[1:] else (0,), group, strict=True):
+                strand = springs.Strand(name, sign, springs.strand_joints(parts, branch.line))
+                hung.append((parent, strand))
+        if self.upright and self.plan.pairs == 1 and not tail:
+            back = np.array([pelvis, joints.places["Chest"], joints.places["Neck"]])
+            hung += [("Chest", strand) for strand in springs.cape(parts, self._free(), back)]
+        if self.upright and reading.legs and not tail and not self.plan.winged:
+            leg = reading.legs[0].left
+            # As the thighs carry it, they do not step through it.
+            for strand in springs.skirt(parts, pelvis, legs.crotch_of(parts, leg), leg.width):
+                hung.append((("Left" if strand.side > 0 else "Right") + LEG[0], strand))
+        named, orders = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
+        for parent, strand in hung:
+            kind: ChainKind = "tentacle" if strand.name == "Tentacle" else "spring"
+            side = SIDES[strand.side < 0] if strand.side else None
+            if (number := named[strand.name, strand.side]) < len(_ORDINALS):
+                stem = (side or "").title() + _ORDINALS[number] + strand.name
+                names = tuple(f"{stem}{n}" for n in range(1, len(strand.joints)))
+                chain = NamedChain(kind, names, side, orders[kind, strand.side])
+                joints.add(parent, chain, stem + "End", strand.joints)
+                named[strand.name, strand.side] += 1
+                orders[kind, strand.side] += 1
 
 
-def _pillar(found: ShapeSurvey, column: Column, *, front: bool, turtle: bool) -> Array:
-    """Place a quadruped's leg. A long one folds at the wrist or hock, a stubby one higher up."""
-    volume = found.volume
-    hip = legs.slung_hip(volume, column, 0.2 if turtle else 0.35 if front else 0.55)
-    long = len(column.line) > 5.5 * column.radius
-    forwards = long == front
-    bend = legs.bend_of(column, hip)
-    if abs(bend) > 0.1:
-        forwards = bend > 0
-    folds = FRONT if forwards else -FRONT
-    return legs.standing_leg(volume, column, hip, folds, knee=0.6 if long else 0.5)
+def _sides(both: Sequence[_T]) -> Iterator[tuple[Side, _T]]:
+    return zip(SIDES, both, strict=True)

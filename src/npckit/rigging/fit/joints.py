@@ -1,37 +1,67 @@
-"""Names for a body's joints, corrections to their places, and the skeleton that they make."""
+"""A skeleton in the making: named joints in chains, and the markers that correct them."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from npckit.anatomy.roles import ARM, LEG, ROLES
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean
-from npckit.core.skeleton import Skeleton
-from npckit.rigging.fit import lines
-from npckit.rigging.fit.body import BodyJoints
+from npckit.core.rig import ChainKind, Side
 from npckit.rigging.fit.lines import MIRROR
 from npckit.rigging.fit.voxels import VoxelGrid
 
 ROOT = "Root"
-_BACKBONE = ("Hips", "Spine", "Chest", "Neck", "Head", "HeadEnd")
-_TAIL = ("Tail1", "Tail2", "Tail3", "Tail4", "TailEnd")
 # The fraction of the solid that must mirror for both sides to get the same joints.
 _SYMMETRIC = 0.93
+_MARKED_TAIL = 4
+# Joints that only some bodies have. With no marker of their own, they follow those round them.
+_FOLLOWERS = re.compile(
+    r"(Spine|Neck)\d|Tail([5-9]|\d\d)|Hock|Jaw|Thumb|Index|Middle|Ring|Little|Finger"
+    r"|Ear|Antenna|Hair|Cape|Skirt"
+)
+
+
+@dataclass(frozen=True)
+class NamedChain:
+    """A chain of the rig to be, by its joints' names. `collar` comes before them."""
+
+    kind: ChainKind
+    names: tuple[str, ...]
+    side: Side | None = None
+    order: int = 0
+    collar: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class NamedJoints:
-    """Each joint's parent and its place [3] in model space, by name, parents first."""
+    """Each joint's parent and its place [3], by name, parents first; and the chains they form."""
 
-    parents: dict[str, str]
-    places: dict[str, Array]
+    parents: dict[str, str] = field(default_factory=dict)
+    places: dict[str, Array] = field(default_factory=dict)
+    chains: list[NamedChain] = field(default_factory=list)
 
-    def chain(self, parent: str, names: Sequence[str], places: Array) -> None:
+    def hang(self, parent: str, names: Sequence[str], places: Array) -> None:
         """Add joints that each hang from the one before."""
         self.parents.update(zip(names, (parent, *names), strict=False))
         self.places.update(zip(names, places, strict=True))
+
+    def add(self, parent: str, chain: NamedChain, end: str, places: Array) -> None:
+        """Hang `chain` from `parent`, with an `end` at its tip. `places` [N, 3] include both."""
+        self.hang(parent, [*filter(None, [chain.collar]), *chain.names, end], places)
+        self.chains.append(chain)
+
+    def add_tail(self, places: Array) -> None:
+        """Hang a tail with `places` [N, 3] from the hips."""
+        names = tuple(f"Tail{number}" for number in range(1, len(places)))
+        self.add("Hips", NamedChain("tail", names), "TailEnd", places)
+
+    def nearest(self, names: Sequence[str], point: Array) -> str:
+        """Choose the joint of the line `names` whose bone comes closest to `point` [3]."""
+        places = np.array([self.places[name] for name in names])
+        middles = (places + np.vstack([places[1:], places[-1:]])) / 2
+        return names[int(np.linalg.norm(middles - point, axis=1).argmin())]
 
 
 def twin(name: str) -> str:
@@ -39,41 +69,34 @@ def twin(name: str) -> str:
     return name.replace("Left", "Right") if "Left" in name else name.replace("Right", "Left")
 
 
-def name_joints(body: BodyJoints, volume: VoxelGrid) -> NamedJoints:
-    """Name the joints of `body` as Godot's and Unity's humanoid bones are named."""
-    joints = NamedJoints({}, {})
-    joints.chain(ROOT, _BACKBONE, body.backbone)
-    for index, side in enumerate(("Left", "Right")):
-        if body.arms is not None:
-            arm = body.arms[index]
-            breast = lines.along(body.backbone[2:4], 0.75)
-            collar = volume.inside(breast + 0.3 * (arm[0] - breast))
-            joints.chain("Chest", [side + b for b in (*ARM, "HandEnd")], np.vstack([collar, arm]))
-        for parent, pair, legs in (("Chest", "Front", body.front), ("Hips", "", body.hind)):
-            if legs is not None:
-                joints.chain(parent, [side + pair + b for b in (*LEG, "ToesEnd")], legs[index])
-    if body.tail is not None:
-        tail = lines.along(body.tail, np.linspace(0, 1, len(_TAIL)))
-        joints.chain("Hips", _TAIL, np.array([volume.inside(joint) for joint in tail]))
-    places = joints.places
+def in_model_space(joints: NamedJoints, volume: VoxelGrid) -> NamedJoints:
+    """Convert `joints` from cells to metres. The two sides of a symmetric body are made alike."""
+    places = dict(joints.places)
     if volume.symmetry > _SYMMETRIC:
-        even = {name: (places[name] + places[twin(name)] * MIRROR) / 2 for name in places}
+        twins = [name for name in places if twin(name) in places]
+        even = {name: (places[name] + places[twin(name)] * MIRROR) / 2 for name in twins}
         # One bent arm or a curled tail is a small fraction of the solid, and stays as it is.
         for name, place in even.items():
             if np.linalg.norm(place - places[name]) < max(0.5 * volume.depth_at(place)[0], 1):
                 places[name] = place
-    return NamedJoints(joints.parents, {n: volume.to_model(p) for n, p in places.items()})
+    for name, parent in joints.parents.items():
+        # Joints that were both moved to the one deepest cell nearby would leave no bone.
+        if parent != ROOT and np.linalg.norm(places[name] - places[parent]) < 0.05:
+            above = places.get(joints.parents[parent], places[parent] - [0, 1, 0])
+            onward = places[parent] - above
+            places[name] = places[parent] + 0.3 * onward / np.linalg.norm(onward)
+    return replace(joints, places={name: volume.to_model(at) for name, at in places.items()})
 
 
 def marked(joints: NamedJoints, markers: Mapping[str, Array], volume: VoxelGrid) -> NamedJoints:
     """Move `joints` to `markers` in model space. A lone marker is mirrored across the body."""
-    result = NamedJoints(dict(joints.parents), dict(joints.places))
+    result = NamedJoints(dict(joints.parents), dict(joints.places), list(joints.chains))
     if "Tail1" not in joints.places and {"Tail1", "TailEnd"} <= markers.keys():
-        result.chain("Hips", _TAIL, np.linspace(markers["Tail1"], markers["TailEnd"], len(_TAIL)))
+        result.add_tail(np.linspace(markers["Tail1"], markers["TailEnd"], _MARKED_TAIL + 1))
     for name in markers:
         if name not in result.places:
             hint = did_you_mean(name, result.places)
-            if name in _TAIL:
+            if name.startswith("Tail") and "Tail1" not in result.places:
                 hint = 'no tail was found; mark both "Tail1" and "TailEnd" to add one'
             elif name == ROOT:
                 hint = "the root stays on the ground, at the origin"
@@ -83,8 +106,11 @@ def marked(joints: NamedJoints, markers: Mapping[str, Array], volume: VoxelGrid)
     mirrored = {
         twin(name): volume.to_model(volume.to_cells(place) * MIRROR)
         for name, place in markers.items()
+        if twin(name) in result.places
     }
-    result.places.update({**mirrored, **markers})
+    wanted = {**mirrored, **markers}
+    result = _without_marked_hocks(result, wanted)
+    result.places.update(_followers(result, wanted) | wanted)
     for name, parent in result.parents.items():
         moved = name in markers or parent in markers
         if moved and parent != ROOT and np.array_equal(result.places[name], result.places[parent]):
@@ -96,14 +122,39 @@ def marked(joints: NamedJoints, markers: Mapping[str, Array], volume: VoxelGrid)
     return result
 
 
-def skeleton_of(joints: NamedJoints) -> tuple[Skeleton, dict[str, str]]:
-    """Build the skeleton, bound at rest with the model's axes at each joint, and its roles."""
-    names = [ROOT, *joints.places]
-    places = np.array([np.zeros(3), *joints.places.values()])
-    parents = np.array([-1, *(names.index(joints.parents[name]) for name in names[1:])])
-    skeleton = Skeleton.create(names, parents, places - places[np.maximum(parents, 0)])
-    roles = {"tail" if name == "Tail1" else name[0].lower() + name[1:]: name for name in names}
-    return (
-        replace(skeleton, helpers=np.array([name.endswith("End") for name in names])),
-        {role: name for role, name in roles.items() if role in ROLES},
-    )
+def _without_marked_hocks(joints: NamedJoints, markers: Mapping[str, Array]) -> NamedJoints:
+    """Take the stifle out of a leg whose knee is marked at its hock: it is to bend only there."""
+    for index, chain in enumerate(joints.chains):
+        if chain.kind == "leg" and (hock := chain.names[2]).endswith("Hock"):
+            knee = chain.names[1]
+            at = markers.get(knee, joints.places[knee])
+            to_hock, to_knee = (np.linalg.norm(at - joints.places[name]) for name in (hock, knee))
+            if hock not in markers and to_hock < to_knee:
+                del joints.places[hock], joints.parents[hock]
+                joints.parents[chain.names[3]] = knee
+                joints.chains[index] = replace(chain, names=chain.names[:2] + chain.names[3:])
+    return joints
+
+
+def _followers(joints: NamedJoints, markers: Mapping[str, Array]) -> dict[str, Array]:
+    """Shift each follower as the joint above it is shifted, or as the two that it lies between."""
+
+    def follows(name: str) -> bool:
+        return name not in markers and bool(_FOLLOWERS.search(name))
+
+    def shift(name: str) -> Array:
+        return markers[name] - joints.places[name] if name in markers else np.zeros(3)
+
+    lasts: list[str] = [name for name in joints.parents if name in ("Chest", "Head", "TailEnd")]
+    heirs = {joints.parents[name]: name for name in lasts}
+    heirs |= {a: b for c in joints.chains for a, b in zip(c.names, c.names[1:], strict=False)}
+    moved = {}
+    for name in filter(follows, joints.places):
+        above, below, steps = name, name, [0, 0]
+        while follows(above):
+            above, steps[0] = joints.parents[above], steps[0] + 1
+        while follows(below) and below in heirs:
+            below, steps[1] = heirs[below], steps[1] + 1
+        along = 0 if follows(below) else steps[0] / sum(steps)
+        moved[name] = joints.places[name] + (1 - along) * shift(above) + along * shift(below)
+    return moved

@@ -1,103 +1,150 @@
-"""Placing hip, knee, ankle, toes and toe tip: a leg is [5, 3], in cells."""
+"""Placing a leg, in cells: hip, knee, a hock if it has one, ankle, toes and the toes' tip."""
 
 import numpy as np
 
 from npckit.core.arrays import Array, unit
 from npckit.rigging.fit import lines
-from npckit.rigging.fit.columns import Column
-from npckit.rigging.fit.lines import FRONT, UP
-from npckit.rigging.fit.sections import Branch
+from npckit.rigging.fit.branches import Branch
+from npckit.rigging.fit.lines import FRONT, LEFT, UP
+from npckit.rigging.fit.parts import Parts
 from npckit.rigging.fit.voxels import VoxelGrid
 
 # Of the way from hip to ankle: a bend this deep is the model's own, and not the swell of a calf.
-_CLEAR_BEND = 0.09
+_CLEAR_BEND, _HOCK = 0.09, 0.06
 
 
-def upright_hip(volume: VoxelGrid, column: Column, lowest: float) -> Array:
+def sprawls(branch: Branch) -> bool:
+    """Tell whether a leg leaves the trunk sideways, as a lizard's, a spider's or a flipper does."""
+    root, middle, tip = lines.along(branch.line, [0, 0.5, 1])
+    drop = root[1] - branch.line[:, 1].min()
+    spread = max(abs(middle[0] - root[0]) / 0.55, abs(tip[0] - root[0]))
+    return bool(spread > 0.8 * drop or middle[1] > root[1])
+
+
+def crotch_of(parts: Parts, branch: Branch) -> float:
+    """Find the height at which the trunk ends, between a leg and its twin."""
+    cells, root = parts.volume.cells[parts.core], branch.line[0]
+    near = np.abs(cells[:, 2] - root[2]) <= max(0.3 * branch.width, 1)
+    near &= cells[:, 1] > root[1] - max(0.4 * branch.length, 1.5 * branch.width)
+    return float(cells[near, 1].min() - 1 if near.any() else root[1])
+
+
+def upright_hip(parts: Parts, branch: Branch, lowest: float) -> Array:
     """Place a hip [3] a thigh's radius above the crotch, but not below `lowest`, as in a coat."""
-    top = len(column.line) * 3 // 4
-    x, _, z = np.median(column.line[top:], axis=0)
-    y = max(column.line[-1, 1] + 0.8 * np.median(column.radii[top:]), lowest)
+    volume, thigh = parts.volume, lines.along(branch.line, np.linspace(0.05, 0.3, 6))
+    (x, _, z), radius = thigh[:3].mean(axis=0), float(np.median(volume.depth_at(thigh)))
+    y = max(crotch_of(parts, branch) + 0.9 * radius, lowest)
     middle = volume.inside(np.array([0, y, z]))
     back, front = (volume.exit(middle, way)[2] for way in (-FRONT, FRONT))
     # A belly or a tail may reach far from the legs; the hips stay over them.
-    z += np.clip((back + front) / 2 - z, -0.3 * column.radius, 0.3 * column.radius)
-    flank = abs(volume.exit(middle, lines.LEFT * np.sign(x))[0])
+    z += np.clip((back + front) / 2 - z, -0.3 * radius, 0.3 * radius)
+    flank = abs(volume.exit(middle, LEFT * np.sign(x))[0])
     return volume.inside(np.array([np.sign(x) * min(0.9 * abs(x), 0.65 * flank), y, z]))
 
 
-def slung_hip(volume: VoxelGrid, column: Column, fraction: float) -> Array:
+def slung_hip(parts: Parts, branch: Branch, fraction: float) -> Array:
     """Place a hip [3] above the leg, `fraction` of the way up a level trunk from its belly."""
-    top = np.median(column.line[-max(len(column.line) // 5, 1) :], axis=0)
-    crotch = column.line[-1, 1]
-    middle = volume.inside(np.array([0, crotch + column.radius, top[2]]))
+    volume, top = parts.volume, lines.along(branch.line, 0.05)
+    middle = volume.inside(np.array([0, crotch_of(parts, branch) + 2, top[2]]))
+    belly = volume.exit(middle, -UP)[1]
     rise = middle + UP * np.arange(volume.exit(middle, UP)[1] - middle[1] + 1)[:, None]
     # A neck may rise from here, so the back is no further above the belly than the trunk is thick.
-    thickness = min(rise[-1, 1] - crotch, 2.6 * volume.depth_at(rise).max())
-    middle[1] = crotch + fraction * thickness
-    flank = abs(volume.exit(middle, lines.LEFT * np.sign(top[0]))[0])
+    thickness = min(rise[-1, 1] - belly, 2.6 * volume.depth_at(rise).max())
+    middle[1] = max(belly + fraction * thickness, top[1])
+    flank = abs(volume.exit(middle, LEFT * np.sign(top[0]))[0])
     middle[0] = np.sign(top[0]) * min(abs(top[0]), 0.7 * flank)
     return volume.inside(middle)
 
 
-def standing_leg(
-    volume: VoxelGrid, column: Column, hip: Array, folds: Array, *, knee: float
-) -> Array:
-    """Place a leg from `hip` down `column`, with its knee along the pole vector `folds`.
+def standing_leg(branch: Branch, hip: Array, folds: Array, *, knee: float, hocked: bool) -> Array:
+    """Place a leg [5 or 6, 3] from `hip` down `branch`.
 
-    The knee is where the model bends that way, or else at the fraction `knee` from hip to ankle.
+    Its knee is where the model bends, or else at the fraction `knee` from hip to ankle. It folds
+    along the pole vector `folds` [3]. If it may be `hocked`, and bends backwards
+    low down, it gets a stifle and a hock.
     """
-    level = _ankle_level(column, hip)
-    ankle = column.line[level].copy()
-    ankle[::2] = column.line[min(level + 1, len(column.line) - 1), ::2]
-    # The last slices take in the belly and the buttock.
-    free = column.line[level + 1 : len(column.line) * 9 // 10]
-    line = lines.smoothed(np.vstack([hip, free[free[:, 1] < hip[1]][::-1], ankle]))
-    fractions = np.linspace(0.3, 0.7, 17)
-    points = lines.along(line, fractions)
-    bends = lines.off_chord(points, hip, ankle) @ folds / np.linalg.norm(hip - ankle)
-    middle = lines.along(line, fractions[bends.argmax()] if bends.max() > _CLEAR_BEND else knee)
-    joints = lines.bent(volume, np.array([hip, volume.inside(middle), ankle]), folds)
-    return np.vstack([joints, *_toes(volume, column, level, ankle)])
+    volume = branch.volume
+    ankle, toes, tip = _foot(branch, hip)
+    # The first slices take in the belly and the buttock.
+    free = branch.line[len(branch.line) // 10 :]
+    free = free[: int(np.linalg.norm(free - ankle, axis=1).argmin())]
+    line = lines.smoothed(np.vstack([hip, free[free[:, 1] < hip[1] + 1], ankle]))
+    span = max(float(np.linalg.norm(hip - ankle)), 1.0)
+
+    def bend(start: float, end: float, way: Array, chord: Array) -> tuple[float, float]:
+        fractions = np.linspace(start, end, 17)
+        bends = lines.off_chord(lines.along(line, fractions), hip, chord) @ way / span
+        return float(fractions[bends.argmax()]), float(bends.max())
+
+    low, backwards = bend(0.45, 0.85, -FRONT, ankle)
+    if hocked and backwards > _HOCK and span > 2.5 * branch.width:
+        hock = volume.inside(lines.along(line, low))
+        high, forwards = bend(0.35 * low, 0.7 * low, FRONT, hock)
+        stifle = lines.along(line, high if forwards > _HOCK else 0.5 * low)
+        upper = lines.bent(volume, np.array([hip, volume.inside(stifle), hock]), FRONT)
+        return np.vstack([upper, ankle, toes, tip])
+    at, depth = bend(0.3, 0.7, folds, ankle)
+    middle = volume.inside(lines.along(line, at if depth > _CLEAR_BEND else knee))
+    return np.vstack([lines.bent(volume, np.array([hip, middle, ankle]), folds), toes, tip])
 
 
-def bend_of(column: Column, hip: Array) -> float:
-    """Measure how far the leg bends forwards (or, below 0, backwards), over its length."""
-    ankle = column.line[_ankle_level(column, hip)]
-    free = column.line[column.line[:, 1] >= ankle[1]]
-    bends = lines.off_chord(free, hip, ankle)[:, 2] / np.linalg.norm(hip - ankle)
-    return float(bends[np.abs(bends).argmax()])
+def pillar(parts: Parts, branch: Branch, *, front: bool, low: bool) -> Array:
+    """Place a quadruped's leg. A long one folds at the wrist or hock, a stubby one higher up."""
+    hip = slung_hip(parts, branch, 0.2 if low else 0.42 if front else 0.6)
+    long = branch.length > 3 * branch.width
+    bends = lines.off_chord(branch.line[: len(branch.line) * 3 // 4], hip, _foot(branch, hip)[0])
+    bend = bends[np.abs(bends[:, 2]).argmax(), 2] / max(hip[1] - branch.line[-1, 1], 1)
+    forwards = bend > 0 if abs(bend) > 0.1 else long == front
+    folds = FRONT if forwards else -FRONT
+    return standing_leg(branch, hip, folds, knee=0.6 if long else 0.5, hocked=not front)
 
 
-def _ankle_level(column: Column, hip: Array) -> int:
-    """Find the slice at which the foot has narrowed to the shank."""
-    leg = hip[1] - column.line[0, 1]
-    highest = min(max(round(0.25 * leg), 1), len(column.line) - 1)
-    spans = np.array([np.ptp(cells[:, 2]) + 1 for cells in column.slices[: highest + 1]])
-    longest = int(spans.argmax())
+def _foot(branch: Branch, hip: Array) -> tuple[Array, Array, Array]:
+    """Place the ankle [3], where the foot has narrowed to the shank, the toes and their tip."""
+    volume, line = branch.volume, branch.line
+    cells = volume.cells[branch.members]
+    sole = cells[:, 1].min()
+    leg = max(hip[1] - sole, 0.7 * branch.length)
+    highest = max(round(0.25 * leg), 1)
+    cuts = [cells[cells[:, 1] == sole + level] for level in range(highest + 1)]
+    spans = np.array([np.ptp(cut[:, 2]) + 1 if len(cut) else np.inf for cut in cuts])
+    longest = int(np.where(np.isfinite(spans), spans, 0).argmax())
     shank = spans[longest:].min()
-    level = longest + int(np.argmax(spans[longest:] <= shank + 0.25 * (spans.max() - shank)))
-    if spans.max() < 1.25 * shank:
+    level = longest + int(np.argmax(spans[longest:] <= shank + 0.25 * (spans[longest] - shank)))
+    if spans[longest] < 1.25 * shank:
         level = round(0.13 * leg)
-    return min(max(level, round(0.1 * leg), 1), highest)
+    height = sole + min(max(level, round(0.1 * leg), 1), highest)
+    # The line cuts the corner at the heel, so the shank just above it says where the ankle is.
+    above = line[max(int(np.argmax(line[:, 1] <= height + 1)) - 1, 0)]
+    above = above if line[:, 1].min() <= height + 1 else line[-1]
+    cut = cells[(cells[:, 1] == height + 1) & (np.linalg.norm(cells - above, axis=1) < leg / 3)]
+    ankle = volume.inside((cut.mean(axis=0) if len(cut) else above) * [1, 0, 1] + UP * height)
 
-
-def _toes(volume: VoxelGrid, column: Column, level: int, ankle: Array) -> tuple[Array, Array]:
-    foot = np.vstack(column.slices[: level * 2 // 3 + 1])
+    foot = cells[cells[:, 1] <= sole + (height - sole) * 2 // 3]
     tip = foot[foot[:, 2] >= foot[:, 2].max() - 0.15 * np.ptp(foot[:, 2])].mean(axis=0)
-    sole = column.line[0, 1]
     tip[1:] = min(tip[1], (sole + ankle[1]) / 2), max(foot[:, 2].max() - 1, ankle[2] + 1)
     ball = ankle + 0.6 * (tip - ankle)
     ball[1] = tip[1]
-    return volume.inside(ball), tip
+    return ankle, volume.inside(ball), tip
 
 
-def sprawled_leg(volume: VoxelGrid, branch: Branch) -> Array:
-    """Place a leg in a flipper, or in a limb that reaches out sideways."""
-    line = branch.line
+def sprawled_leg(branch: Branch) -> Array:
+    """Place a leg [5, 3] in a flipper, or in a limb that reaches out sideways."""
+    volume, line = branch.volume, branch.line
     inwards = unit(line[0] - lines.along(line, 0.3))
-    line = np.vstack([volume.inside(line[0] + 0.1 * branch.length * inwards), line])
-    joints = lines.along(lines.smoothed(line), [0, 0.38, 0.72, 0.88, 1])
+    hip = volume.inside(line[0] + min(0.2 * branch.length, 0.8 * branch.width) * inwards)
+    line = lines.smoothed(np.vstack([hip, line]), 1)
+    span = lines.lengths(line)[-1]
+
+    def corner(start: float, options: Array, usual: float) -> float:
+        ends = lines.along(line, [start, 1])
+        bends = np.linalg.norm(lines.off_chord(lines.along(line, options), *ends), axis=1) / span
+        return float(options[bends.argmax()]) if bends.max() > 0.5 * _CLEAR_BEND else usual
+
+    knee = corner(0, np.linspace(0.25, 0.55, 13), 0.38)
+    ankle = corner(knee, np.linspace(0.7, 0.86, 9), 0.78)
+    joints = lines.along(line, [0, knee, ankle, (ankle + 1) / 2, 1])
+    joints[:-1] = [volume.inside(joint) for joint in joints[:-1]]
     offset = lines.off_chord(joints[1], joints[0], joints[2])
     clear = np.linalg.norm(offset) > _CLEAR_BEND * np.linalg.norm(joints[2] - joints[0])
     joints[:3] = lines.bent(volume, joints[:3], offset if clear else UP + 0.5 * FRONT)
@@ -105,7 +152,7 @@ def sprawled_leg(volume: VoxelGrid, branch: Branch) -> Array:
 
 
 def buried_leg(volume: VoxelGrid, hip: Array) -> Array:
-    """Place a leg where the shape shows none: straight down from `hip`, on its own side."""
+    """Place a leg [5, 3] where the shape shows none: straight down from `hip`, on its own side."""
     side, cells = np.sign(hip[0]) or 1.0, volume.cells
     reach = np.abs(cells[:, 2] - hip[2]) < 0.3 * volume.size
     own = cells[reach & (cells[:, 0] * side >= 0) & (cells[:, 1] < hip[1])]

@@ -12,6 +12,11 @@ MIRROR = np.array([-1.0, 1.0, 1.0])
 _LEAST_BEND = 0.04
 
 
+def ramp(value: float, low: float, high: float) -> float:
+    """Map `value` to 0 at `low` and 1 at `high`, and no further. `low` may be the greater."""
+    return float(min(max((value - low) / (high - low), 0), 1))
+
+
 def lengths(line: Array) -> Array:
     """Measure the arc length [P] along `line` to each of its points."""
     return np.append(0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1)))

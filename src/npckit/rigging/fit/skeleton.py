@@ -3,22 +3,25 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import get_args
+from typing import cast, get_args
 
 import numpy as np
 
-from npckit.anatomy.plans import choose_plan
-from npckit.core.arrays import Array
+from npckit.anatomy.plans import PLANS
+from npckit.anatomy.roles import LEG
 from npckit.core.character import Character, Note, Profile
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.names import listed
 from npckit.core.nodes import detached_nodes, with_nodes
+from npckit.core.rig import Evidence
 from npckit.core.skeleton import Skeleton
-from npckit.core.topology import join, triangle_areas
-from npckit.rigging.fit.body import place_joints
-from npckit.rigging.fit.joints import marked, name_joints, skeleton_of
-from npckit.rigging.fit.survey import require_creature, survey, surveyed_traits
-from npckit.rigging.fit.voxels import voxelize
+from npckit.core.topology import Topology, join, triangle_areas
+from npckit.rigging.fit.body import Fitting
+from npckit.rigging.fit.joints import in_model_space, marked
+from npckit.rigging.fit.objects import require_creature
+from npckit.rigging.fit.orientation import candidates
+from npckit.rigging.fit.planning import guess_plan, reading_for
+from npckit.rigging.fit.rigs import with_skeleton
 from npckit.rigging.positions import as_position
 from npckit.rigging.weights.rebind import bound_at_rest
 
@@ -40,30 +43,37 @@ def fit_skeleton(
     with located(character.source):
         chosen = known_profile(profile)
         character = unrigged(character)
-        positions, triangles = _surface(character)
-        height = float(np.ptp(positions[:, 1]))
+        shape = _surface(character)
+        height = float(np.ptp(shape.positions[:, 1]))
         places = {
             name: as_position(at, f"markers.{name}") * height
             for name, at in (markers or {}).items()
         }
 
         logging.getLogger("npckit").info("fitting a skeleton to %s", character.name)
-        volume = voxelize(positions, triangles)
-        found = survey(volume, two_legged=chosen is not None and "quadruped" not in chosen)
-        if not (chosen and any(name.endswith("Foot") for name in places)):
-            require_creature(found)
-        notes = []
+        found = candidates(shape.positions, shape.triangles, placed=True)
+        insisted = chosen is not None and (
+            not PLANS[chosen].pairs or any(name.endswith("Foot") for name in places)
+        )
+        if not insisted:
+            require_creature(found[0], shape)
+        readings, notes = [each.reading for each in found], []
         if chosen is None:
-            plan, evidence = choose_plan(surveyed_traits(found))
-            chosen = known_profile(plan)
-            assert chosen is not None
-            notes.append(Note("profile", f"its profile is {plan}: {evidence.reason}", "guess"))
-        body = place_joints(found, chosen)
-        joints = marked(name_joints(body, volume), places, volume)
+            reading, (plan, why) = readings[0], guess_plan(readings)
+            if not plan.pairs and any(name.endswith(LEG) for name in places):
+                plan, why = PLANS["biped_short"], Evidence("stated", "its legs are marked")
+                reading = reading_for(plan, readings, insisted=True)
+            notes.append(_guess(plan.name, why))
+        else:
+            plan, why = PLANS[chosen], Evidence("stated", "its profile")
+            reading = reading_for(plan, readings, insisted=insisted)
+        volume = reading.parts.volume
+        fitting = Fitting(reading, plan, volume.to_cells(shape.positions)[shape.triangles])
+        joints = marked(in_model_space(fitting.place(), volume), places, volume)
 
-    if body.unseen:
+    if fitting.unseen:
         message = (
-            f"its shape shows no {' or '.join(body.unseen)}, so their joints were placed by "
+            f"its shape shows no {' or '.join(fitting.unseen)}, so their joints were placed by "
             "proportion; markers correct them"
         )
         notes.append(Note("unseen_limbs", message))
@@ -73,9 +83,14 @@ def fit_skeleton(
         if gap > 1.5:
             message = f'the marker for "{name}" lies outside the body'
             notes.append(Note("marker", message, value=gap * volume.cell, where=name))
-    skeleton, roles = skeleton_of(joints)
-    fitted = replace(character, skeleton=skeleton, roles=roles, profile=chosen, front="+Z")
-    return fitted.noting(*notes)
+    return with_skeleton(character, joints, cast(Profile, plan.name), why).noting(*notes)
+
+
+def _guess(plan: str, why: Evidence) -> Note:
+    message = f"its profile is {plan}: {why.reason}"
+    if why.runner_up:
+        message += f"; {why.runner_up} is close, and `--profile {why.runner_up}` chooses that"
+    return Note("profile", message, "guess")
 
 
 def known_profile(profile: str | None) -> Profile | None:
@@ -108,7 +123,7 @@ def unrigged(character: Character) -> Character:
     return bare.noting(Note("dropped", f"the rig that it had was dropped ({said})"))
 
 
-def _surface(character: Character) -> tuple[Array, Array]:
+def _surface(character: Character) -> Topology:
     if not character.meshes:
         raise NpckitError("it has no mesh to fit a skeleton to", hint="give a model with a mesh")
     positions, triangles = join(character.meshes)
@@ -117,4 +132,4 @@ def _surface(character: Character) -> tuple[Array, Array]:
     extent = np.ptp(positions[triangles], axis=(0, 1))
     if extent.min() <= 0.01 * extent.max() or not triangle_areas(positions, triangles).any():
         raise NpckitError("no skeleton fits it: it is flat", hint="give a model with a solid body")
-    return positions, triangles
+    return Topology.of(character.meshes)

@@ -4,24 +4,21 @@ The fit works in cells throughout: x counts from the body's middle plane and y f
 """
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from npckit.core import quat
 from npckit.core.arrays import Array
 
-# Enough to part the legs of a realistic human, and few enough for a search to take 0.1 s.
-_SOLID_CELLS = 70_000
-_MOST_ACROSS, _ROUGH_ACROSS = 220, 48
+_MOST_ACROSS, _ROUGH_ACROSS = 260, 40
 _MARGIN = 2
 # The skin passes through the outermost cells, so only what is this deep is surely inside it.
 _BURIED = 1.7
 # Of the longest side. A piece that floats further from the body than this is no part of it.
 _WIDEST_GAP = 0.08
-_STEPS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
+STEPS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +76,10 @@ class VoxelGrid:
     def _depth_grid(self) -> Array:
         from scipy.ndimage import distance_transform_edt
 
-        return np.asarray(distance_transform_edt(self.solid))
+        low, high = (self.corner + end for end in (self.cells.min(axis=0), self.cells.max(axis=0)))
+        box, grid = tuple(map(slice, low - 1, high + 2)), np.zeros(self.solid.shape)
+        grid[box] = distance_transform_edt(self.solid[box])
+        return grid
 
     @cached_property
     def depths(self) -> Array:
@@ -88,18 +88,27 @@ class VoxelGrid:
         return depths
 
     @cached_property
-    def links(self) -> Array:
-        """[L, 2]: the pairs of cells that touch, if only at a corner."""
-        numbers = np.full(self.solid.shape, -1, dtype=np.int32)
-        numbers[self.solid] = own = np.arange(len(self.cells), dtype=np.int32)
-        others = [numbers[tuple((self.cells + self.corner + step).T)] for step in _STEPS]
-        return np.concatenate([np.stack([own, other], axis=1)[other >= 0] for other in others])
+    def neighbours(self) -> Array:
+        """int [N, 26]: the cell at each of `STEPS` from each cell, or -1."""
+        numbers = np.full(self.solid.size, -1, dtype=np.int32)
+        places = np.flatnonzero(self.solid)
+        numbers[places] = np.arange(len(places))
+        _, rows, columns = self.solid.shape
+        neighbours: Array = numbers[places[:, None] + STEPS @ [rows * columns, columns, 1]]
+        return neighbours
 
     @cached_property
-    def _lengths(self) -> Array:
-        first, second = self.links.T
-        lengths: Array = np.linalg.norm(self.cells[first] - self.cells[second], axis=1)
-        return lengths
+    def _edges(self) -> tuple[Array, Array, Array]:
+        """The start [E], end [E] and length [E] of each step between cells, sorted by start."""
+        starts, steps = np.nonzero(self.neighbours >= 0)
+        lengths = np.linalg.norm(STEPS, axis=1)[steps]
+        return starts.astype(np.int32), self.neighbours[starts, steps], lengths
+
+    @cached_property
+    def links(self) -> Array:
+        """[L, 2]: the pairs of cells that touch, if only at a corner."""
+        starts, ends, _ = self._edges
+        return np.stack([starts[starts < ends], ends[starts < ends]], axis=1)
 
     @cached_property
     def _tree(self) -> Any:
@@ -133,94 +142,110 @@ class VoxelGrid:
         last: Array = ray[max(int((self.depth_at(ray) < 0.9).argmax()) - 1, 0)]
         return last
 
-    def distances(self, sources: Array, *, within: Array | None = None) -> Array:
-        """Measure geodesic distances [N] from the nearest of `sources`, through voxels `within`."""
-        kept = slice(None) if within is None else within[self.links].all(axis=1)
-        return self._search(self.links[kept], self._lengths[kept], sources)[0]
+    def distances(
+        self, sources: Array, *, within: Array | None = None, starts: Array | float = 0.0
+    ) -> Array:
+        """Measure geodesic distances [N] from `sources`, through the cells `within` (bool [N]).
 
-    def medial_path(self, start: int, end: int) -> Array:
-        """Find a path [P, 3] between two voxels that keeps to the medial axis."""
-        costs = self._lengths / self.depths[self.links].mean(axis=1) ** 3
-        previous = self._search(self.links, costs, np.array([end]))[1]
-        path = [start]
-        while path[-1] != end:
-            path.append(previous[path[-1]])
-        return self.cells[path].astype(float)
+        Each source's distances count from its own `starts` [S].
+        """
+        _, ends, lengths = self._edges
+        costs = lengths if within is None else np.where(within[ends], lengths, np.inf)
+        return self._search(costs, sources, starts)[0]
 
-    def _search(self, links: Array, costs: Array, sources: Array) -> tuple[Array, Array]:
+    def medial_tree(self, root: int, *, within: Array | None = None) -> Array:
+        """Find each cell's next [N] on a path to `root` that keeps to the medial axis, or -1."""
+        _, ends, lengths = self._edges
+        tolls = self.depths**-4.0
+        if within is not None:
+            tolls = np.where(within, tolls, 1e3)
+        return self._search(lengths * tolls[ends], np.array([root]), 0.0)[1]
+
+    def _search(self, costs: Array, sources: Array, starts: Array | float) -> tuple[Array, Array]:
+        """Run Dijkstra's search from one more node, which leads to each of `sources`."""
         from scipy.sparse import csr_matrix
         from scipy.sparse.csgraph import dijkstra
 
-        graph = csr_matrix((costs, (links[:, 0], links[:, 1])), shape=(len(self.cells),) * 2)
-        found = dijkstra(
-            graph, directed=False, indices=sources, min_only=True, return_predecessors=True
+        count, lowest = len(self.cells), np.min(starts) - 1
+        rows = np.concatenate([[0], np.cumsum((self.neighbours >= 0).sum(axis=1))])
+        graph = csr_matrix(
+            (
+                np.concatenate([costs, np.broadcast_to(starts - lowest, len(sources))]),
+                np.concatenate([self._edges[1], sources.astype(np.int32)]),
+                np.append(rows, rows[-1] + len(sources)).astype(np.int32),
+            ),
+            shape=(count + 1, count + 1),
         )
-        return found[0], found[1]
+        distances, previous = dijkstra(graph, indices=[count], return_predecessors=True)
+        previous = previous[0, :count]
+        return distances[0, :count] + lowest, np.where(
+            (previous < 0) | (previous == count), -1, previous
+        )
 
 
-def voxelize(positions: Array, triangles: Array) -> VoxelGrid:
-    """Voxelize the solid that `triangles` [T, 3] of `positions` [V, 3] enclose, or nearly do."""
-    corners = positions[triangles]
-    longest = float(np.ptp(corners, axis=(0, 1)).max())
-    rough = _filled(corners, longest / _ROUGH_ACROSS, float(positions[:, 0].mean()))
-    # Cells on the skin are half outside.
-    bulk = (len(rough.cells) - 0.5 * np.sum(rough.depths <= 1)) * rough.cell**3
-    cell = max((bulk / _SOLID_CELLS) ** (1 / 3), longest / _MOST_ACROSS)
-    axes = _heading(rough)
+def path_to_root(tree: Array, start: int) -> list[int]:
+    """List the cells from `start` to the root of a `medial_tree`."""
+    path = [start]
+    while tree[path[-1]] >= 0:
+        path.append(int(tree[path[-1]]))
+    return path
+
+
+def voxelize(corners: Array, axes: Array, middle: float, count: int) -> VoxelGrid:
+    """Fill about `count` cells of the solid that triangles [T, 3, 3] enclose, or nearly do.
+
+    The grid has `axes` [3, 3], as rows, and its middle plane lies `middle` along the first.
+    """
+    from scipy.ndimage import binary_erosion
+
     corners = corners @ axes.T
-    core = rough.to_model(np.average(rough.cells, axis=0, weights=rough.depths**3)) @ axes[0]
-    middle = _middle(corners.reshape(-1, 3), core, 0.5 * rough.depths.max() * rough.cell)
-    volume = _filled(corners, cell, middle)
-    return replace(volume, origin=volume.origin @ axes, axes=axes)
+    longest = float(np.ptp(corners, axis=(0, 1)).max())
+    rough, _ = _filled(corners, longest / _ROUGH_ACROSS, middle)
+    # Cells on the skin are half outside.
+    bulk = (rough.sum() + binary_erosion(rough).sum()) / 2 * (longest / _ROUGH_ACROSS) ** 3
+    cell = max((bulk / count) ** (1 / 3), longest / _MOST_ACROSS)
+    solid, origin = _filled(corners, cell, middle)
+    return VoxelGrid(_joined(solid), origin @ axes, axes, cell)
 
 
-def _heading(rough: VoxelGrid) -> Array:
-    """Align axes [3, 3] with a long body, which a few degrees would put beside its own legs."""
-    width, _, length = np.ptp(rough.cells, axis=0)
-    if length < 1.3 * width:
-        return np.eye(3)
-    offsets = rough.cells - np.average(rough.cells, axis=0, weights=rough.depths)
+def voxelize_box(
+    corners: Array, cuts: Array, origin: Array, axes: Array, cell: float, box: tuple[Array, Array]
+) -> VoxelGrid | None:
+    """Fill a `box`, given by two corners [3] in cells along `axes` from `origin`, if any is solid.
 
-    def axes(degrees: float) -> Array:
-        return quat.to_matrix(quat.from_yaw(np.radians(degrees)))
-
-    def fit(degrees: float) -> float:
-        left = axes(degrees)[0]
-        images = rough.cells - 2 * np.outer(offsets @ left, left)
-        return float(np.minimum(rough.depth_at(images), rough.depths).sum())
-
-    return axes(max(range(-15, 16), key=lambda degrees: fit(degrees) * (1 if degrees else 1.01)))
+    The box is as wide to either side of `origin`. The triangles `cuts` (bool [T]) are left empty.
+    """
+    low, high = box
+    corners = (corners - origin) @ axes.T / cell - low * [0, 1, 1]
+    reach = np.ceil((high - low) / [2, 1, 1]).astype(int)
+    solid = _enclosed(corners, reach)
+    solid &= ~np.pad(_skin(corners[cuts], reach), _MARGIN)
+    origin = origin + cell * (low * [0, 1, 1]) @ axes
+    return VoxelGrid(_joined(solid), origin, axes, cell) if solid.any() else None
 
 
-def _middle(points: Array, core: float, leeway: float) -> float:
-    """Find the x, near `core`, of the best symmetry plane of `points` [P, 3]."""
-    from scipy.spatial import KDTree
-
-    choices = np.array([core, (points[:, 0].min() + points[:, 0].max()) / 2, 0.0])
-    choices = choices[np.abs(choices - core) < leeway]
-    tree, some = KDTree(points), points[:: len(points) // 1000 + 1]
-    misses = [np.median(tree.query(some * [-1, 1, 1] + [2 * x, 0, 0])[0]) for x in choices]
-    return float(choices[np.argmin(misses)])
-
-
-def _filled(corners: Array, cell: float, middle: float) -> VoxelGrid:
+def _filled(corners: Array, cell: float, middle: float) -> tuple[Array, Array]:
+    """Find the solid cells, bool [X, Y, Z], and the place [3] of the cell at (0, 0, 0)."""
     origin = corners.min(axis=(0, 1))
     origin[0] = middle
     corners = (corners - origin) / cell
-    reach = np.ceil(np.abs(corners).max(axis=(0, 1))).astype(int) + _MARGIN
-    corner = np.array([reach[0], _MARGIN, _MARGIN])
-    skin = np.zeros(reach + corner + 1, dtype=bool)
-    _draw(skin, corners + corner)
+    return _enclosed(corners, np.ceil(np.abs(corners).max(axis=(0, 1))).astype(int)), origin
+
+
+def _enclosed(corners: Array, reach: Array) -> Array:
+    """Mark what triangles [T, 3, 3] enclose, from -x, 0 and 0 to `reach` [3], with a margin."""
+    skin = _skin(corners, reach)
     # Walled in on five sides of six is inside, so an open neck or hem does not drain the body.
     walls = np.zeros(skin.shape, dtype=np.uint8)
     for axis in range(3):
         walls += np.logical_or.accumulate(skin, axis)
         walls += np.flip(np.logical_or.accumulate(np.flip(skin, axis), axis), axis)
-    return VoxelGrid(_joined(walls >= 5), origin, np.eye(3), cell)
+    return np.pad(walls >= 5, _MARGIN)
 
 
-def _draw(grid: Array, corners: Array) -> None:
+def _skin(corners: Array, reach: Array) -> Array:
     """Mark the cells that triangles [T, 3, 3] pass through, by points under a cell apart."""
+    corners, grid = corners + reach * [1, 0, 0], np.zeros(reach * [2, 1, 1] + 1, dtype=bool)
     sides = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     divisions = np.ceil(1.3 ** np.ceil(np.log(np.maximum(sides / 0.6, 1)) / np.log(1.3)))
     for count in np.unique(divisions).astype(int):
@@ -228,7 +253,9 @@ def _draw(grid: Array, corners: Array) -> None:
         barycentric = np.stack([low, high - low, count - high], axis=1) / count
         chosen = corners[divisions == count]
         for batch in np.array_split(chosen, len(chosen) * len(barycentric) // 1_000_000 + 1):
-            grid[tuple(np.rint(barycentric @ batch).astype(int).reshape(-1, 3).T)] = True
+            points = np.rint(barycentric @ batch).astype(np.int32).reshape(-1, 3)
+            grid[tuple(points[((points >= 0) & (points < grid.shape)).all(axis=1)].T)] = True
+    return grid
 
 
 def _joined(solid: Array) -> Array:

@@ -1,28 +1,56 @@
 """Cues that tell a creature's front from its back, given only its surface."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.mesh import face_normals
+from npckit.mesh.scatter import blend, scatter
+
+_POINTS = 20_000
 
 
-def facing_votes(positions: Array, triangles: Array, points: Array) -> dict[str, float]:
-    """Score each cue for the front, by name: about 1 is a clear vote for +Z, and -1 for -Z.
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A surface, thinned: `points` [N, 3] cover it evenly, and `creases` [C, 3] bend by `bends`."""
 
-    The surface is welded and mirrors about a plane of constant x; `points` [N, 3] cover it evenly.
+    points: Array
+    creases: Array
+    bends: Array
+
+    @classmethod
+    def of(cls, positions: Array, triangles: Array) -> "Samples":
+        """Sample the welded `triangles` [T, 3] of `positions` [V, 3]."""
+        normals = face_normals(positions, triangles)
+        ends = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1).astype(np.int64)
+        keys = ends[:, 0] * len(positions) + ends[:, 1]
+        order = np.argsort(keys, kind="stable")
+        shared = np.flatnonzero(np.diff(keys[order]) == 0)
+        one, other = order[shared], order[shared + 1]
+        bends = np.arccos(np.clip(np.sum(normals[one // 3] * normals[other // 3], axis=1), -1, 1))
+        points = blend(positions, triangles, *scatter(positions, triangles, _POINTS))
+        return cls(points, positions[ends[one]].mean(axis=1), bends)
+
+
+def facing_votes(samples: Samples, axes: Array) -> dict[str, float]:
+    """Score each cue for the front, by name: about 1 is a clear vote for it, and -1 against.
+
+    The rows of `axes` [3, 3] are the body's left, up and supposed front.
     """
+    points, creases = samples.points @ axes.T, samples.creases @ axes.T
     low, extent = points.min(axis=0), np.ptp(points, axis=0)
     if extent[1:].min() <= 1e-6 * extent.max():
         return dict.fromkeys(("toes", "face", "head", "tail"), 0.0)  # flat, so with no front
     origin = np.array([points[:, 0].mean(), low[1], low[2]])
-    positions, points = (positions - origin) / extent[1], (points - origin) / extent[1]
+    creases, points = (creases - origin) / extent[1], (points - origin) / extent[1]
     length = float(extent[2] / extent[1])
     # A hat or a backpack would pass for the head or the tail of a body that stands upright.
     prone = float(np.clip((length - 0.7) / 0.3, 0, 1))
     return {
         # Flippers and folded hind legs point any way.
         "toes": (1.4 - 0.9 * prone) * _toes(points),
-        "face": _face(positions, triangles, points, length),
+        "face": _face(creases, samples.bends, points, length),
         "head": prone * _head(points, length),
         "tail": 0.6 * prone * _tail(points, length),
     }
@@ -49,16 +77,8 @@ def _toes(points: Array) -> float:
     return float(blunt * leglike * np.clip((sole - ankle) / 0.03, -1, 1))
 
 
-def _face(positions: Array, triangles: Array, points: Array, length: float) -> float:
+def _face(middles: Array, bends: Array, points: Array, length: float) -> float:
     """Vote by creases: eyes, mouth and ears fold the upper body's front more than its back."""
-    normals = face_normals(positions, triangles)
-    ends = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
-    keys = ends[:, 0] * len(positions) + ends[:, 1]
-    order = np.argsort(keys, kind="stable")
-    shared = np.flatnonzero(np.diff(keys[order]) == 0)
-    one, other = order[shared], order[shared + 1]
-    bends = np.arccos(np.clip(np.sum(normals[one // 3] * normals[other // 3], axis=1), -1, 1))
-    middles = positions[ends[one]].mean(axis=1)
 
     def upper(places: Array) -> Array:
         return (places[:, 1] > 0.45) & (np.abs(places[:, 0]) < 0.25 * max(1, length))
