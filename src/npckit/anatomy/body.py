@@ -52,6 +52,11 @@ class Body:
         return matrices
 
     @cached_property
+    def to_bind(self) -> Array:
+        """[J, 4, 4], from body space to bind space, for what each joint carries."""
+        return affine.inverse(self.matrices @ self.skeleton.inverse_binds)
+
+    @cached_property
     def places(self) -> Array:
         """[J, 3]: the joints."""
         return self.matrices[:, :3, 3]

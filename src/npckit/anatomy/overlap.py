@@ -14,6 +14,8 @@ from npckit.core.arrays import Array
 _BALLS = 48
 # Of a limb's length. Nearer to the trunk, flesh is squeezed whenever the limb is raised.
 _ROOT = 0.45
+# A leg that is drawn up presses into the belly, which gives way: so much of that depth counts.
+_BELLY = 0.5
 
 
 class Overlap:
@@ -39,10 +41,12 @@ class Overlap:
         balls = np.concatenate([np.zeros(0, int), *chosen])
         self.centres, self.joints = solid.places[balls], owners[balls]
         self.parts, self._radii = self._parts[balls], self._depths[balls]
+        self._on_legs = self.parts < len(rig.legs)
         self._owners = np.where((self._depths > 0) & (self._parts >= 0), owners, -1)
         self._bones = np.unique(self._owners[self._owners >= 0])
         flesh = [solid.places[self._owners == bone] for bone in self._bones]
-        self._boxes = np.array([[f.min(0), f.max(0)] for f in flesh]).reshape(-1, 2, 3)
+        boxes = np.array([[f.min(axis=0), f.max(axis=0)] for f in flesh]).reshape(-1, 2, 3)
+        self._boxes = (boxes - solid.origin) / solid.pitch + [[-0.5], [0.5]]
         self._bone_parts = parts[self._bones]
 
     def depths(self, moves: Array) -> tuple[Array, Array]:
@@ -50,30 +54,30 @@ class Overlap:
 
         `moves` [F, J, 4, 4] carry each joint's flesh from where it is in the neutral pose.
         """
-        points = affine.points(moves[:, self.joints], self.centres)
+        carried = moves[:, self.joints, :3]
+        points = np.einsum("fnab,nb->fna", carried[..., :3], self.centres) + carried[..., 3]
         points[~_shown(moves)[:, self.joints]] = np.nan
-        return self.probe(moves, points, np.arange(len(self.joints)))
+        every = np.ones(moves.shape[1], bool)
+        return self.probe(moves, points, np.arange(len(self.joints)), every)
 
-    def probe(self, moves: Array, points: Array, balls: Array) -> tuple[Array, Array]:
-        """As `depths`, for `balls` [n] at `points` [F, n, 3]. `moves` may be of one frame."""
+    def probe(self, moves: Array, points: Array, balls: Array, into: Array) -> tuple[Array, Array]:
+        """As `depths`, for `balls` [n] at `points` [F, n, 3], in the flesh of joints `into` [J]."""
         from npckit.core.kernels.grids import find_overlaps
 
-        solid, moves = self._solid, moves[:, self._bones]
+        solid, kept = self._solid, into[self._bones]
+        moves = moves[:, self._bones[kept]]
         to_grid = affine.inverse(moves)[..., :3, :] / solid.pitch
         to_grid[..., 3] -= solid.origin / solid.pitch
         to_grid[~_shown(moves)] = np.nan
-        to_grid = np.broadcast_to(to_grid, (len(points), *to_grid.shape[1:])).copy()
-        boxes = (self._boxes - solid.origin) / solid.pitch + [[-0.5], [0.5]]
-        bones, flesh = (
-            (self._bones, self._bone_parts, boxes),
-            (solid.slots, self._owners, self._depths),
-        )
+        bones = self._bones[kept], self._bone_parts[kept], self._boxes[kept]
+        flesh = solid.slots, self._owners, self._depths
         voxels = np.full(points.shape[:2], -1)
         find_overlaps(
             np.ascontiguousarray(points), self.parts[balls], to_grid, bones, flesh, voxels
         )
         depths = np.where(voxels < 0, 0, self._depths[voxels] + self._radii[balls])
-        return depths, self._owners[voxels]
+        drawn_up = self._on_legs[balls] & (self._parts[voxels] == len(self.limbs))
+        return depths * np.where(drawn_up, _BELLY, 1), self._owners[voxels]
 
     def _balls(self, index: int) -> Array:
         """Pick voxels from all over the outer part of a limb, half of them from its core."""
@@ -89,4 +93,5 @@ class Overlap:
 
 def _shown(moves: Array) -> Array:
     """Mark [...] the `moves` [..., 4, 4] that do not hide a part by scaling it to nothing."""
-    return np.asarray(np.square(moves[..., :3, :3]).sum(axis=-2).min(axis=-1) > 0.01)
+    axes = moves[..., :3, :3]
+    return np.asarray(np.einsum("...ab,...ab->...", axes, axes) > 0.03)

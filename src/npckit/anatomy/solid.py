@@ -125,8 +125,7 @@ class Solid:
     def riders(self, voxels: Array) -> Surface:
         """Make a surface of the middles of `voxels` (indices), each carried by its joint."""
         body, owners = self.body, self.owners[voxels]
-        to_bind = affine.inverse(body.matrices @ body.skeleton.inverse_binds)
-        return body.surface.riders(owners, affine.points(to_bind[owners], self.places[voxels]))
+        return body.surface.riders(owners, affine.points(body.to_bind[owners], self.places[voxels]))
 
 
 def flesh_triangles(body: Body) -> Array:

@@ -28,6 +28,7 @@ class Balance:
     def __init__(self, solid: Solid, limits: Limits) -> None:
         self._solid, self._body, self._limits = solid, solid.body, limits
         self._bulk = Bulk(solid)
+        self.size = self._bulk.size
 
     def standing(self, *, strict: bool) -> Gate | None:
         """Judge the neutral pose. A body with no legs has no such gate."""
@@ -40,7 +41,7 @@ class Balance:
             name = body.skeleton.names[leg.hip]
             message = f'it stands on "{name}", which {fault} to bear it: {_REMEDY}'
             place = feet[leg].middle @ body.rig.frame[:3, :3]
-            return self._judge(None, self._bulk.size, message, place, strict=strict, where=name)
+            return self._judge(None, self.size, message, place, strict=strict, where=name)
         # A leg that was modelled in a stride or in flight can be put down under its hip.
         sound = [leg for leg in feet if leg not in faults]
         base = [body.vertices[feet[leg].sole] for leg in sound]
@@ -78,7 +79,7 @@ class Balance:
     def _judge(
         self, clip: str | None, length: float, message: str, place: Array, **found: object
     ) -> Gate:
-        value, position = max(float(length), 0) / self._bulk.size, tuple(place.tolist())
+        value, position = max(float(length), 0) / self.size, tuple(place.tolist())
         return self._limits.judge("balance", clip, value, message, position=position, **found)
 
 

@@ -48,12 +48,13 @@ def check(
             body = body or Body(surface, rig := rig_of(character), rig.neutral)
             allowed = Limits(limits or {}, body.growth)
             checker = ClipChecker(character, body, allowed)
-            checked = [checker.check(clip, strict=strict) for clip in chosen]
-            level = on_ground(body)
-            flesh = BodyChecker(character, body, allowed)
-            for clip, (clip_gates, read) in zip(chosen, checked, strict=True):
+            flesh, level, checked = BodyChecker(character, body, allowed), on_ground(body), []
+            # One clip at a time, so that its poses are shared.
+            for clip in chosen:
+                clip_gates, read = checker.check(clip, strict=strict)
                 clip_gates += flesh.clip_gates(clip, read.kind, strict=strict)
                 clip_gates += intent_gates(character, level, clip, allowed)
+                checked.append((clip_gates, read))
     except NotFiniteError as error:
         return CheckResult((model.not_finite(error),), notes=character.notes)
 

@@ -163,6 +163,29 @@ class Surface:
         """float32 [F, V, 3] in model space for `poses` [F, J, ...], with morphs at rest."""
         return self._skin(len(poses.rotations), _palette(self.skeleton, poses), None)
 
+    def matrices(self, clip: Clip | None, times: Array, frames: Array) -> Array:
+        """[F, J, 4, 4]: the skinning matrices at those `frames` [F] of `times`.
+
+        They cost no posing if the surface was just skinned or scanned at the same `times`.
+        """
+        if len(times) > _BATCH:
+            times, frames = times[frames], np.arange(len(frames))
+        joints = len(self.skeleton)
+        palette = _clip_palette(self.skeleton, clip, as_times(times).tobytes())
+        rows = palette.reshape(-1, joints + 1, 3, 4, _LANES)
+        matrices = np.zeros((len(frames), joints, 4, 4))
+        matrices[..., :3, :] = rows[frames // _LANES, :joints, :, :, frames % _LANES]
+        matrices[..., 3, 3] = 1
+        return matrices
+
+    def skinned(self, matrices: Array) -> Array:
+        """float32 [F, V, 3] for skinning `matrices` [F, J, 4, 4], with morphs at rest."""
+        count, joints = len(matrices), len(self.skeleton)
+        rows = np.tile(np.eye(3, 4, dtype=np.float32), (_blocks(count) * _LANES, joints + 1, 1, 1))
+        rows[:count, :joints] = matrices[..., :3, :]
+        palette = rows.reshape(-1, _LANES, joints + 1, 12).transpose(0, 2, 3, 1)
+        return self._skin(count, palette.ravel(), None)
+
     def scan(self, clip: Clip | None, times: ArrayLike) -> Scan:
         """Bounds and lowest points at `times`, without keeping any frame's vertices."""
         from npckit.core.kernels.skinning import scan_vertices

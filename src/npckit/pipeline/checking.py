@@ -22,8 +22,8 @@ def check(
         clips: the names of the clips to check; all of them if None.
         strict: a clip kept as authored fails, rather than warns, when it misses a limit.
         limits: by gate, in place of the defaults: `seam`, `sink`, `float` and `slide` in metres,
-            `contact` as a share, and the budgets `triangles`, `texture` (pixels on a side) and
-            `influences` (joints to a vertex).
+            `contact`, `skeleton`, `balance`, `tear`, `stretch` and `penetration` as shares, and the
+            budgets `triangles`, `texture` (pixels a side) and `influences` (joints to a vertex).
         required: the names of clips that it must have.
     """
     try:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from npckit import checks
 from npckit.anatomy.infer import body_of
 from npckit.anatomy.kinds import idle_clip
+from npckit.checks.body import SKIN_GATES
 from npckit.checks.limits import Limits
 from npckit.checks.registry import judge, verdict
 from npckit.core.character import Character, Note
@@ -120,7 +121,7 @@ def finish(
     if changed:
         written = as_written(replace(character, clips=tuple(changed)))
         for gate in checks.check(written, limits=limits).failures:
-            if gate.clip and done[gate.clip] in changed:
+            if gate.clip and done[gate.clip] in changed and gate.id not in SKIN_GATES:
                 done[gate.clip] = character.clip(gate.clip)
                 reason = f"{gate.id} is {gate.figure(gate.value)}: {gate.message}"
                 name = gate.clip

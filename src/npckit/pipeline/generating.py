@@ -6,15 +6,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
+
 from npckit import checks
 from npckit.anatomy.body import Body
 from npckit.anatomy.kinds import idle_clip
+from npckit.checks.body import BodyChecker
 from npckit.checks.limits import Limits
 from npckit.checks.results import FAILED
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.intent import Style
-from npckit.core.sampling import sample
+from npckit.core.sampling import bake, sample
 from npckit.formats.registry import as_written, glb_path
 from npckit.motion.generate.gaits import dragged_foot
 from npckit.motion.generate.making import make
@@ -27,6 +30,9 @@ from npckit.pipeline.files import Source, as_character, as_names, check_output, 
 _ORDER = ("Walk", "Idle", "Run", "Attack", "Hit", "Death")
 # A clip that fails is tried again with its default amounts scaled by each of these.
 _VIGOURS = (1.0, 0.65, 0.4, 0.22)
+
+# Of the limit of `stretch`: what the stance may take up, so that there is room to move.
+_AT_EASE = 0.8
 
 _log = logging.getLogger("npckit")
 
@@ -68,7 +74,7 @@ def animate(
     """`character` with the clips that `settings` ask for. Those that fail are noted as `FAILED`."""
     bound, settings, notes = admit(character, settings)
     locked = locked_joints(bound, character)
-    stance = relaxed(bound, locked, character, settings.stance)
+    stance = _stance(character, bound, locked, settings, limits or {})
     for clip in character.clips:
         # One that the new clip is layered on lives on in it.
         if clip.name in settings.clips and getattr(settings, clip.name.lower()).source is not clip:
@@ -89,6 +95,31 @@ def animate(
     clips = (*(made[name] for name in CLIPS if name in made), *kept)
     earlier = tuple(n for n in character.notes if not (n.id == FAILED and n.where in made))
     return replace(character, clips=clips, notes=earlier).noting(*notes)
+
+
+def _stance(
+    character: Character,
+    body: Body,
+    locked: frozenset[int],
+    settings: Settings,
+    limits: Mapping[str, float],
+) -> Body:
+    """The stance, with wings folded as far as the skin at their roots can follow."""
+    fullest = relaxed(body, locked, character, settings.stance)
+    if not body.rig.wings:
+        return fullest
+    checker = BodyChecker(character, body, Limits(limits))
+    for vigour in _VIGOURS:
+        stance = (
+            fullest if vigour == 1 else relaxed(body, locked, character, settings.stance, vigour)
+        )
+        held = Clip("stance", bake(body.skeleton, np.zeros(1), stance.pose[None]))
+        gates = (
+            gate for gate in checker.clip_gates(held, "idle", strict=True) if gate.id == "stretch"
+        )
+        if all((gate.value or 0) <= _AT_EASE * (gate.limit or 0) for gate in gates):
+            return stance
+    return fullest
 
 
 def _passing(

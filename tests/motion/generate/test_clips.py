@@ -11,8 +11,8 @@ from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
 from npckit.motion.generate.settings import CLIPS, Attack, Death, Gait, Idle, Settings
 from npckit.pipeline.generating import animate
-from support.creatures import BY_STYLE, attacker, bird, imp, ox
-from support.figures import CORNERS, move, turn
+from support.creatures import BY_STYLE, attacker, bird, imp, ox, turtle
+from support.figures import CORNERS, box, move, turn
 from support.respelling import added_helpers, reparented_limbs, skin, split_bones
 from support.rigs import beast, chain, human, rig, turned, with_other_axes
 
@@ -256,3 +256,36 @@ def test_a_root_with_a_faint_weight_is_carried_with_the_body():
     assert part(made, "Death", "head")[-1] == pytest.approx(
         part(plain, "Death", "head")[-1], abs=0.02
     )
+
+
+def dragon():
+    """A beast with wings that are longer than it is."""
+    wing = [(x, 0.75, 0.3) for x in (0.1, 0.7, 1.3, 1.9)]
+    plain = beast(thickness=0.06)
+    names, parents = plain.skeleton.names, plain.skeleton.parents
+    places = plain.skeleton.rest_matrices[:, :3, 3]
+    own = {mesh.name: mesh.positions for mesh in plain.meshes}
+    rows = [
+        (name, names[parent] if parent >= 0 else None, tuple(place), None)
+        for name, parent, place in zip(names, parents, places, strict=True)
+        if not name.endswith(".R")
+    ]
+    made = rig([*rows, *chain("spine0", "wing0.L wing1.L wing2.L", wing)], thickness=0.01)
+    index = made.skeleton.index
+    flesh = (box(name, p.min(axis=0), p.max(axis=0), index(name)) for name, p in own.items())
+    return replace(made, meshes=(*made.meshes, *flesh))
+
+
+@pytest.mark.parametrize("make", [dragon, turtle])
+def test_no_wing_or_leg_props_up_a_dead_body(make):
+    made = npckit.generate(make(), clips=["Death"])
+    assert_sound(made)
+    assert part(made, "Death", "hips")[-1, :, 1].min() < 0.1 * np.ptp(Surface.of(made).rest[:, 2])
+
+
+def test_arms_are_kept_out_of_a_broad_lap():
+    thin = human(arm_drop=80, thickness=0.05)
+    lap = box("lap", (-0.4, 0.7, 0.16), (0.4, 1.1, 0.5), thin.skeleton.index("hips"))
+    made = npckit.generate(replace(thin, meshes=(*thin.meshes, lap)), clips=["Run"])
+    assert npckit.check(made).gate("penetration", "Run").status == "pass"
+    assert not any(note.id == "toned_down" for note in made.notes)

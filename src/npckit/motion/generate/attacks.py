@@ -5,6 +5,7 @@ from dataclasses import replace
 from npckit.anatomy.body import Body
 from npckit.core.clip import Clip, Event
 from npckit.core.intent import Intent
+from npckit.motion.generate.clearing import keep_apart
 from npckit.motion.generate.curves import ATTACKS
 from npckit.motion.generate.footwork import FootTrack, place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
@@ -28,6 +29,7 @@ def attack(body: Body, locked: frozenset[int], settings: Attack, vigour: float) 
         own = curves.knowing(per_sole=1 / sole_length(foot))
         tracks += [FootTrack(own.offset(part), own.channel(part, "pitch"))] if steps else []
     place_feet(take, tracks, give=curves.named("give"))
+    keep_apart(take, curves, curves.named("give"))
     keep_clear(take, curves["clearance"], curves.named("give"))
 
     intent = Intent(

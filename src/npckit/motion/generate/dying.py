@@ -1,19 +1,20 @@
 """Death: the body reels, gives way, topples, and lies with its limbs wherever they find room."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
-from npckit.anatomy.bulk import Bulk
+from npckit.anatomy.bulk import AROUND, Bulk
 from npckit.anatomy.overlap import Overlap
 from npckit.anatomy.plans import PLANS
-from npckit.anatomy.solid import Solid
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, sphere_directions
 from npckit.core.clip import Clip
 from npckit.core.intent import Intent
+from npckit.motion.generate.clearing import Swing, flesh_of, keep_apart
 from npckit.motion.generate.curves import MOTIONS, Curves
 from npckit.motion.generate.footwork import place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
@@ -27,21 +28,47 @@ from npckit.motion.generate.take import vector
 _ENOUGH, _ENOUGH_OF_A_PART = 2000, 400
 # The turns that are tried for a part: about so many axes, by so many angles.
 _AXES, _ANGLES = 60, 12
+# Of the body's size: what stands further off the bulk of the head is worn on it, or grows from it.
+_SCALP = 0.04
+# What it adds to the `_fault` of a fall, that such things end in the ground.
+_BURIED = 0.3
 
 
 def death(body: Body, locked: frozenset[int], settings: Death, vigour: float) -> Clip:
-    """Make the first of the falls that suit `body` which ends on the ground, or else the lowest."""
+    """Make the first of the falls that suit `body` which ends well, or else the best."""
     curves = curves_for(body, locked, MOTIONS["death"], settings, vigour)
-    solid, tries = Solid.of(body), []
-    flesh = (Bulk(solid), Overlap(solid)) if solid else None
-    for fall in [settings.fall] if settings.fall else _falls(body, curves):
-        take = _fallen(*begin(body, locked, settings, curves), fall, flesh)
-        left = flesh[0].fall(_centres(take, flesh[0])) / flesh[0].size if flesh else 0
-        tries.append((left, take))
-        if left <= curves["settled"]:
+    flesh, tries = flesh_of(body), []
+    for bare, fall in product(
+        (False, True), [settings.fall] if settings.fall else _falls(body, curves)
+    ):
+        # A hat or antlers that prop it up, however it falls, go into the ground.
+        falling = _bareheaded(body, flesh[0]) if bare and flesh else body
+        take = _fallen(*begin(falling, locked, settings, curves), fall, flesh)
+        tries.append((bare * _BURIED + _fault(take, curves, *flesh) if flesh else 0, take))
+        if tries[-1][0] <= 1 + bare * _BURIED:
             break
     take = min(tries, key=lambda each: each[0])[1]
     return replace(take.clip("Death", "free", loop=False), intent=Intent())
+
+
+def _fault(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> float:
+    """Measure how high a fall ends, or how deep a limb goes into the body, over what is allowed."""
+    deepest = overlap.depths(take.moves(slice(None, None, 6)))[0].max(initial=0)
+    high = bulk.fall(_centres(take, bulk))
+    return float(max(high / curves["settled"], deepest / curves["most_overlap"]) / bulk.size)
+
+
+def _bareheaded(body: Body, bulk: Bulk) -> Body:
+    """Leave out the skin of the head that stands off from its bulk."""
+    if body.rig.head is None:
+        return body
+    own, pose = landmarks.below(body, body.rig.head), body.pose[None]
+    centres = affine.points(body.rig.frame, bulk.surface.posed(pose)[0])
+    gaps = np.full(len(own), np.inf)
+    for centre, radius in zip(centres, bulk.radii, strict=True):
+        gaps = np.minimum(gaps, np.linalg.norm(body.vertices[own] - centre, axis=1) - radius)
+    kept = np.delete(np.arange(len(body.surface)), own[gaps > _SCALP * bulk.size])
+    return replace(body, surface=body.surface.subset(kept)) if len(kept) else body
 
 
 def _falls(body: Body, curves: Curves) -> list[str]:
@@ -64,6 +91,8 @@ def _fallen(
     side, axis = way["leftwards"], vector(*way["axis"])
     perform(take, curves.knowing(leftwards=side, sideways=abs(side)))
     place_feet(take)
+    if flesh:
+        keep_apart(take, curves, curves.named("give"), flesh)
 
     # It comes to rest at the angle that lets its weight lie lowest.
     armless = landmarks.all_but(body, (limb.top for limb in take.limbs))
@@ -93,12 +122,16 @@ def _sprawl(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> Non
     body, rig, amounts = take.body, take.body.rig, curves.table["parts"]
     trunk = landmarks.trunk(body)
     floor = min(take.last_skin(trunk)[:, 1].min(), (_centres(take, bulk)[:, 1] - bulk.radii).min())
-    parts: list[tuple[int, str]] = [(top, "head") for top in take.free((*rig.neck, rig.head))[:1]]
+    bearers = {joint for limb in overlap.limbs for joint in rig.lineage(limb.top)}
+    neck = [joint for joint in take.free((*rig.neck, rig.head)) if joint not in bearers]
+    parts = [(top, "head") for top in neck[:1]]
     parts += [(top, "tail") for top in rig.tail[:1]]
     # Those underneath go first, and the others come down on them.
     limbs = sorted(overlap.limbs, key=lambda limb: take.position(limb.joints[0])[-1, 1])
     parts += [(limb.joints[0], "leg" if limb.kind == "leg" else "limb") for limb in limbs]
     parts += [(chain.joints[0], "limb") for chain in rig.of_kind("spring", "tentacle")]
+    falling = curves.named("falling")
+    frames = np.array([*np.searchsorted(falling, [0.35, 0.6, 0.8]), len(falling) - 1])
     for top, kind in parts:
         own = landmarks.below(body, top)
         if top in take.locked or not len(own) or len(np.intersect1d(own, trunk)) > len(trunk) / 2:
@@ -112,23 +145,30 @@ def _sprawl(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> Non
         levers = levers[reaches >= curves["root"] * reaches.max()]
         outermost = np.unique((levers @ sphere_directions(_AXES).T).argmax(axis=0))
         angles = np.radians(np.linspace(0, amounts[kind]["most"], _ANGLES + 1)[1:])
-        turns = np.vstack([vector(), *(angles[:, None, None] * sphere_directions(_AXES))])
-        matrices = quat.to_matrix(quat.from_rotvec(turns))
-        ups = matrices[:, 1]
+        axes = sphere_directions(_AXES)
+        if kind != "limb":
+            # Only a wing, a fin or an arm need twist, to lie flat.
+            axes = quat.rotate(
+                quat.between(vector(y=1), spread.mean(axis=0)),
+                vector(AROUND[:, 0], 0, AROUND[:, 1]),
+            )
+        turns = np.vstack([vector(), *(angles[:, None, None] * axes)])
+        ups = quat.to_matrix(quat.from_rotvec(turns))[:, 1]
         buried = np.maximum(floor - pivot[1] - (ups @ levers[outermost].T).min(axis=1), 0)
-        balls = np.flatnonzero(landmarks.subtree(rig, top)[overlap.joints])
-        if kind in ("leg", "limb") and len(balls):
-            moves = take.moves(-1)
-            points = affine.points(moves[overlap.joints[balls]], overlap.centres[balls]) - pivot
-            inside = overlap.probe(moves[None], pivot + points @ matrices.transpose(0, 2, 1), balls)
-            buried += np.maximum(inside[0].max(axis=1) - curves["squeeze"], 0)
-        weight = ups @ spread.mean(axis=0)
-        strain = amounts[kind]["stiffness"] * np.sum(turns**2, axis=1)
-        best = turns[((curves["hardness"] * buried + weight) / length + strain).argmin()]
-        # The turn is found in the last pose, and eased in about the axes that the body carries.
-        above = take.orientation(rig.parents[top])
-        carried = quat.rotate(above, quat.rotate(quat.inverse(above[-1]), best))
-        take.swing(top, quat.from_rotvec(curves.named("falling")[:, None] * carried))
+        costs = (curves["hardness"] * buried + ups @ spread.mean(axis=0)) / length
+        costs += amounts[kind]["stiffness"] / curves["vigour"] ** 2 * np.sum(turns**2, axis=1)
+        swing = Swing(take, overlap, top, frames, falling)
+        turns = quat.rotate(quat.inverse(swing.above[-1]), turns)
+        # Overlaps only add to a cost, so they are measured until no cheaper turn is left.
+        best, least = turns[0], np.inf
+        for batch in np.array_split(np.argsort(costs, kind="stable"), _ANGLES):
+            if costs[batch[0]] >= least:
+                break
+            inside = swing.depths(turns[batch]).max(axis=0) - curves["squeeze"] * bulk.size
+            totals = costs[batch] + curves["hardness"] * np.maximum(inside, 0) / length
+            if totals.min() < least:
+                best, least = turns[batch[totals.argmin()]], totals.min()
+        swing.apply(best)
 
 
 def _centres(take: BodyTake, bulk: Bulk) -> Array:

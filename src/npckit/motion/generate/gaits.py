@@ -10,6 +10,7 @@ from npckit.core.arrays import Array, smoothstep
 from npckit.core.clip import Clip
 from npckit.core.intent import Intent
 from npckit.core.rig import Leg
+from npckit.motion.generate.clearing import keep_apart
 from npckit.motion.generate.curves import GAITS, Curves
 from npckit.motion.generate.footwork import FootTrack, place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
@@ -57,6 +58,7 @@ def gait(
         travel *= stride / float(strides.mean())
         # All feet share the ground, so one can only make up its own difference in the air.
         further += strides.mean() - strides
+    keep_apart(take, curves)
     keep_clear(take, curves["clearance"])
 
     intent = Intent(tilt=(0, curves["most_tilt"]), height=curves["most_height"])

@@ -41,9 +41,9 @@ class BodyTake(Take):
         return np.asarray(skinned @ self.body.rig.frame[:3, :3].T)
 
     def moves(self, frames: int | slice | Array) -> Array:
-        """Return [..., J, 4, 4]: how each joint has carried its flesh in `frames`."""
+        """Return [..., J, 4, 4]: how each joint has carried its flesh from the neutral pose."""
         matrices = self.body.rig.frame @ self.skeleton.model_matrices(self.poses()[frames])
-        return np.asarray(matrices @ affine.inverse(self.body.matrices))
+        return np.asarray(matrices @ affine.inverse(self.body.neutral.matrices))
 
     def carry(self, shift: Array, rotation: Array = quat.IDENTITY) -> None:
         """Turn the body about its hips by `rotation` [F, 4], then move it by `shift` [F, 3]."""

@@ -10,6 +10,7 @@ from npckit.core.character import Character
 from npckit.core.rig import Arm
 from npckit.core.surface import Surface
 from npckit.core.topology import join
+from npckit.motion.generate.clearing import keep_apart
 from npckit.motion.generate.curves import MOTIONS, Curves
 from npckit.motion.generate.footwork import place_feet
 from npckit.motion.generate.gestures import keep_clear
@@ -22,11 +23,16 @@ from npckit.motion.generate.take import degrees, vector
 _SLICES, _TRUNK_POINTS, _LIMB_POINTS = 24, 20000, 600
 
 
-def relaxed(body: Body, locked: frozenset[int], character: Character, settings: Stance) -> Body:
-    """Stand `body`, which is `character` in its neutral pose, at ease."""
+def relaxed(
+    body: Body, locked: frozenset[int], character: Character, settings: Stance, vigour: float = 1.0
+) -> Body:
+    """Stand `body`, which is `character` in its neutral pose, at ease.
+
+    With less `vigour`, wings are folded less far.
+    """
     take = _levelled(BodyTake(body, locked), curves_for(body, locked, MOTIONS["stance"]))
     body, rig = take.body, body.rig
-    amounts = curves_for(body, locked, MOTIONS["stance"], settings)
+    amounts = curves_for(body, locked, MOTIONS["stance"], settings, vigour)
     # It comes down until its highest foot stands, and the other legs fold.
     soles = [foot.heel[1] for foot in take.feet.values()]
     highest = max(soles or [body.vertices[landmarks.underside(body), 1].min()])
@@ -46,7 +52,9 @@ def relaxed(body: Body, locked: frozenset[int], character: Character, settings: 
     if len(slopes) and np.all(np.abs(slopes) < amounts["straight_tail"]):
         take.bend(rig.tail[:3], amounts.rotation("tail"))
     # Once more from the result, since the feet may have had far to go.
-    for _ in range(2):
+    for again in (False, True):
+        if again and settings.arms is None:
+            keep_apart(take, amounts)
         keep_clear(take, amounts["clearance"])
         place_feet(take, give=np.ones(1))
         take = take.settled()
@@ -86,6 +94,7 @@ def _fold(take: BodyTake, wing: Arm, trunk: Array, angles: Array, amounts: Curve
     turns = quat.multiply(off, quat.multiply(back, quat.between(span, vector(sign))))
     behind = take.rest(wing.shoulder)[2] - trunk[:, 2].min()
     size = amounts.knowing(tail_room=behind / np.linalg.norm(span))["fold_size"]
+    size = size if amounts["vigour"] == 1 else 1.0
     take.swell(wing.shoulder, np.array(size))
     _turn_clear(take, wing, turns, trunk, amounts, along=2, size=size)
 
@@ -134,6 +143,7 @@ def _turn_clear(
     The trunk is cut into slices across the axis `along`. The limb is `size` times its own.
     """
     body, shoulder, mirror = take.body, take.rest(limb.shoulder), [limb.sign, 1, 1]
+    turns = quat.slerp(quat.IDENTITY, turns, amounts["vigour"] if limb.kind == "wing" else 1.0)
     points = body.vertices[landmarks.below(body, limb.shoulder)] - shoulder
     inner = amounts["upper_arm"] * np.linalg.norm(limb_span(body, limb))
     points = size * points[np.linalg.norm(points, axis=1) > inner]

@@ -7,6 +7,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.core.clip import Clip
 from npckit.core.intent import Intent
+from npckit.motion.generate.clearing import keep_apart
 from npckit.motion.generate.curves import MOTIONS
 from npckit.motion.generate.footwork import place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
@@ -33,6 +34,7 @@ def hit(body: Body, locked: frozenset[int], settings: Hit, vigour: float) -> Cli
     take, curves = begin(body, locked, settings, curves)
     perform(take, curves)
     place_feet(take, give=curves.named("give"))
+    keep_apart(take, curves, curves.named("give"))
     keep_clear(take, curves["clearance"], curves.named("give"))
     intent = Intent(support=len(take.feet) or None, idle_ends=True)
     return replace(take.clip("Hit", "action", loop=False), intent=intent)
