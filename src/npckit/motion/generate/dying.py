@@ -122,6 +122,7 @@ def _sprawl(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> Non
     body, rig, amounts = take.body, take.body.rig, curves.table["parts"]
     trunk = landmarks.trunk(body)
     floor = min(take.last_skin(trunk)[:, 1].min(), (_centres(take, bulk)[:, 1] - bulk.radii).min())
+    floor -= curves["slack"] * bulk.size
     bearers = {joint for limb in overlap.limbs for joint in rig.lineage(limb.top)}
     neck = [joint for joint in take.free((*rig.neck, rig.head)) if joint not in bearers]
     parts = [(top, "head") for top in neck[:1]]
