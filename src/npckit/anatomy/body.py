@@ -12,7 +12,7 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.clip import Clip
 from npckit.core.mesh import LEAST_WEIGHT
-from npckit.core.rig import Leg, Rig
+from npckit.core.rig import ChainKind, Leg, Rig
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.core.surface import Surface
 
@@ -21,6 +21,7 @@ BAND = 0.003
 # Limits hold up to this height in metres, and grow in proportion above it.
 FULL_HEIGHT = 2.0
 _MOST_POINTS = 12000
+_BACKBONE: tuple[ChainKind, ...] = ("spine", "neck", "head", "jaw", "tail")
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,9 +232,11 @@ class Body:
             return feet
         # Fins or wings that hang lowest are nothing to stand on.
         free = {joint for limb in self.rig.free_limbs for joint in self.rig.below(limb.top)}
-        return [
-            foot for foot in ground_patches(self.surface, self.vertices) if foot.joint not in free
-        ]
+        patches = [p for p in ground_patches(self.surface, self.vertices) if p.joint not in free]
+        # A backbone that meets the ground in several places is still one belly.
+        axial = {j for c in self.rig.of_kind(*_BACKBONE) for j in c.joints}
+        stubs = [patch for patch in patches if patch.joint not in axial]
+        return stubs if len(stubs) >= 2 else patches[:1]
 
     @property
     def pelvis(self) -> int:

@@ -32,6 +32,8 @@ _AXES, _ANGLES = 60, 12
 _SCALP = 0.04
 # What it adds to the `_fault` of a fall, that such things end in the ground.
 _BURIED = 0.3
+# A body that is so many times as broad as it is high would end on its edge, were it to topple.
+_SQUAT = 1.25
 
 
 def death(body: Body, locked: frozenset[int], settings: Death, vigour: float) -> Clip:
@@ -74,14 +76,22 @@ def _bareheaded(body: Body, bulk: Bulk) -> Body:
 def _falls(body: Body, curves: Curves) -> list[str]:
     """List the ways that `body` may fall, the likeliest first."""
     wings = [limb for limb in landmarks.skinned_limbs(body) if limb.kind == "wing"]
+    tops = [limb.top for limb in body.rig.free_limbs] + list(body.rig.tail[:1])
+    if body.rig.plan == "serpent":
+        return ["writhe", "right"]
+    broad, high, _ = np.ptp(body.vertices[landmarks.all_but(body, tops)], axis=0)
+    # With no legs to give way, a body that only came down would look alive.
+    down = ["down"] if body.rig.legs else []
+    if broad > _SQUAT * high and not (wings and down):
+        return ["over", *down]
     if not curves["long"]:
         trails = body.rig.tail or any(folds_back(body, wing) for wing in wings)
-        return ["right", "front", "back", "down"] if trails else ["back", "front", "right"]
+        return ["right", "front", "back", *down] if trails else ["back", "front", "right"]
     if wings:
-        return ["down", "right", "over"]
+        return [*down, "right", "over"]
     if len(body.rig.legs) > 4 or PLANS[body.rig.plan].rigid_spine:
         return ["over", "down", "right"]
-    return ["right", "down", "over"] if body.rig.legs else ["right", "over", "down"]
+    return ["right", "down", "over"] if down else ["right", "over", "keel"]
 
 
 def _fallen(
@@ -89,7 +99,7 @@ def _fallen(
 ) -> BodyTake:
     body, way = take.body, curves.table["falls"][fall]
     side, axis = way["leftwards"], vector(*way["axis"])
-    perform(take, curves.knowing(leftwards=side, sideways=abs(side)))
+    perform(take, curves.knowing(leftwards=side, sideways=abs(side), twist=way.get("twist", 0)))
     place_feet(take)
     if flesh:
         keep_apart(take, curves, curves.named("give"), flesh)

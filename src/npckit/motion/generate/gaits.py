@@ -16,7 +16,14 @@ from npckit.motion.generate.footwork import FootTrack, place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.posing import BodyTake
-from npckit.motion.generate.proportions import curves_for, leg_span, plan_of, settling, sole_length
+from npckit.motion.generate.proportions import (
+    curves_for,
+    is_fluked,
+    leg_span,
+    plan_of,
+    settling,
+    sole_length,
+)
 from npckit.motion.generate.settings import Gait
 from npckit.motion.generate.take import vector
 
@@ -39,6 +46,7 @@ def gait(
     ]
     curves = curves_for(body, locked, GAITS[plan.run if run else plan.walk], settings, vigour)
     curves = curves.knowing(gap=float(min(gaps, default=np.inf)), **settling(body))
+    curves = curves.knowing(fluked=is_fluked(body))
     if shuffle and settings.stride is None:
         curves = curves.knowing(stride=curves["shuffle"])
     stride, stance = curves["stride"], 1 - curves["swing"]

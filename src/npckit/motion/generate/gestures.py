@@ -12,6 +12,7 @@ from npckit.motion.generate.curves import Curves
 from npckit.motion.generate.posing import BodyTake
 from npckit.motion.generate.proportions import limb_measures, limb_span
 from npckit.motion.generate.take import vector
+from npckit.motion.generate.undulating import undulate
 
 # How far a tail, a neck or an arm may be raised to keep it off the ground, and in how many steps.
 _MOST_RAISE, _RAISES = np.radians(50), 3
@@ -36,6 +37,8 @@ def perform(take: BodyTake, curves: Curves) -> None:
     for index, joint in enumerate(rig.tail):
         link = curves.knowing(along=index / max(len(rig.tail) - 1, 1))
         take.bend([joint], link.rotation("tail", 1, min(1, curves["tail_gain"] / len(rig.tail))))
+    if curves.moves("backbone"):
+        undulate(take, curves)
     for limb in take.limbs:
         _pose_limb(take, limb, curves.knowing(**limb_measures(take.body, limb)))
 
@@ -108,6 +111,7 @@ def _spread(take: BodyTake, wing: Arm, curves: Curves) -> None:
     take.swell(shoulder, 1 + (full - 1) * weight)
     unfold = quat.from_rotvec(take.departures(body.rig.neutral)[0][shoulder])
     level = quat.between(quat.rotate(unfold, limb_span(body, wing)), vector(wing.sign))
+    level = quat.slerp(quat.IDENTITY, level, curves["vigour"])
     take.turn(shoulder, quat.slerp(quat.IDENTITY, quat.multiply(level, unfold), weight))
     sweep, outer = curves.rotation("wing", wing.sign), wing.joints[1:]
     for joint in outer:

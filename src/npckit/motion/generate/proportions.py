@@ -17,6 +17,10 @@ from npckit.storage.tables import Table, overlaid
 _SPRAWL, _UPRIGHT = 0.75, 0.9
 # A trunk whose length is over this many times its height lies level.
 _LEVEL = 1.1
+# Of the body's length: the end of the tail, where a fin or flukes are.
+_TAIL_END = 0.15
+# Flukes are so many times as broad as they are high.
+_FLUKED = 1.5
 
 
 def plan_of(body: Body) -> Plan:
@@ -37,6 +41,7 @@ def curves_for(
         "vigour": vigour,
         "height": body.height,
         "length": np.ptp(body.vertices[:, 2]) or body.height,
+        "trunk": np.ptp(body.joint_vertices([body.pelvis, *rig.spine])[:, 1]) or body.height,
         "band": body.band,
         "leg": leg_length(body),
         "neck": np.linalg.norm(places[neck[-1]] - places[neck[0]]) if neck else 0,
@@ -87,6 +92,16 @@ def folds_back(body: Body, limb: Arm) -> bool:
     return bool(long > _LEVEL * tall)
 
 
+def is_fluked(body: Body) -> bool:
+    """Tell whether the tail ends broader than it is high, as a whale's, which beats up and down."""
+    points = body.neutral.vertices[landmarks.below(body, *body.rig.tail[:1])]
+    if not len(points):
+        return False
+    end = points[points[:, 2] <= points[:, 2].min() + _TAIL_END * np.ptp(body.vertices[:, 2])]
+    broad, high, _ = np.ptp(end, axis=0)
+    return bool(broad > _FLUKED * high)
+
+
 def leg_span(body: Body, leg: Leg, foot: Foot) -> tuple[float, bool]:
     """Measure from hip to sole. Returns that length, and whether the leg sprawls out sideways."""
     rise = body.places[leg.hip] - foot.middle
@@ -101,7 +116,8 @@ def sole_length(foot: Foot) -> float:
 
 def leg_length(body: Body) -> float:
     """Measure the length that amounts follow: the shortest leg's, or less if it sprawls."""
-    common = Curves(MOTIONS["common"], {"height": body.height}, np.zeros(1))
+    given = {"height": body.height, "length": np.ptp(body.vertices[:, 2])}
+    common = Curves(MOTIONS["common"], given, np.zeros(1))
     usable = (
         common.knowing(
             span=leg_span(body, leg, foot)[0], rise=body.places[leg.hip, 1] - foot.heel[1]
