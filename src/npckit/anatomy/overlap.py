@@ -8,7 +8,7 @@ import numpy as np
 from npckit.anatomy import landmarks
 from npckit.anatomy.solid import Solid
 from npckit.core import affine
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
 
 # Balls that stand for one limb.
 _BALLS = 48
@@ -16,6 +16,8 @@ _BALLS = 48
 _ROOT = 0.45
 # A leg that is drawn up presses into the belly, which gives way: so much of that depth counts.
 _BELLY = 0.5
+# Of a leg's length. A stout body's flanks follow its legs, but so much of one is always leg.
+_LEAST_FREE = 0.25
 
 
 class Overlap:
@@ -36,6 +38,9 @@ class Overlap:
         # What dangles gives way.
         parts[landmarks.subtree(rig, *(chain.joints[0] for chain in rig.of_kind("spring")))] = -1
         self._parts = parts[owners]
+        self._flanks = np.zeros(len(owners), bool)
+        for index in range(len(rig.legs)):
+            self._flanks[self._flank(index)] = True
         self._depths = solid.depths_within(self._parts)
         chosen = [self._balls(index) for index in range(len(self.limbs))]
         balls = np.concatenate([np.zeros(0, int), *chosen])
@@ -76,8 +81,21 @@ class Overlap:
             np.ascontiguousarray(points), self.parts[balls], to_grid, bones, flesh, voxels
         )
         depths = np.where(voxels < 0, 0, self._depths[voxels] + self._radii[balls])
-        drawn_up = self._on_legs[balls] & (self._parts[voxels] == len(self.limbs))
+        belly = (self._parts[voxels] == len(self.limbs)) | self._flanks[voxels]
+        drawn_up = self._on_legs[balls] & belly
         return depths * np.where(drawn_up, _BELLY, 1), self._owners[voxels]
+
+    def _flank(self, index: int) -> Array:
+        """Index the voxels of a leg that are one flesh with the trunk, or with the next pair."""
+        solid, legs = self._solid, self._solid.body.rig.legs
+        own = np.flatnonzero(self._parts == index)
+        others = [i for i, leg in enumerate(legs) if leg.order != legs[index].order]
+        beside = solid.beside(own)
+        joined = (np.isin(self._parts[beside], [*others, len(self.limbs)]) & (beside >= 0)).any(0)
+        sole = solid.body.foot_of(legs[index]).middle
+        away = (solid.places[own] - sole) @ unit(solid.body.places[legs[index].hip] - sole)
+        free = max(away[joined].min(initial=np.inf), _LEAST_FREE * away.max(initial=0))
+        return np.asarray(own[away >= free])
 
     def _balls(self, index: int) -> Array:
         """Pick voxels from all over the outer part of a limb, half of them from its core."""
@@ -86,6 +104,7 @@ class Overlap:
         away = np.linalg.norm(self._solid.places[own] - top, axis=1)
         order = np.argsort(away, kind="stable")
         own = own[order[away[order] > _ROOT * away.max(initial=0)]]
+        own = own[~self._flanks[own]]
         rings = [ring for ring in np.array_split(own, _BALLS // 2) if len(ring)]
         cores = [ring[self._depths[ring].argmax()] for ring in rings]
         return np.array([*cores, *(ring[-1] for ring in rings)], int)

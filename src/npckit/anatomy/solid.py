@@ -75,17 +75,26 @@ class Solid:
         """[N]: how far each voxel is under the outermost skin."""
         return self.depths_within(np.zeros(len(self.cells), int))
 
+    def beside(self, voxels: Array | slice) -> Array:
+        """Find the six voxels [6, n] that share a face with each of `voxels`, or -1."""
+        strides = _strides(self.slots)
+        steps = np.append(strides, -strides)[:, None]
+        return np.asarray(self.slots.ravel()[self.cells[voxels] + steps])
+
     def depths_within(self, parts: Array) -> Array:
         """Measure how far [N] each voxel is inside its own of the `parts` [N]."""
-        strides = _strides(self.slots)
-        beside = self.slots.ravel()[self.cells + np.append(strides, -strides)[:, None]]
+        beside = self.beside(slice(None))
         outermost = ((beside < 0) | (parts[beside] != parts)).any(axis=0)
         return self.spread(np.where(outermost, 0, np.inf))[0]
 
     @cached_property
     def vertices(self) -> Array:
-        """int [N]: the vertex that each voxel moves with, which is on the nearest skin."""
-        return np.asarray(self.corners[self.spread(np.where(self.corners < 0, np.inf, 0))[1]])
+        """int [N]: the vertex that each voxel moves with, which is on the nearest outer skin.
+
+        A face that is buried in another part, as an arm's is in a coat, carries none of that part.
+        """
+        starts = np.where(self.corners < 0, np.inf, np.where(self.depths > 0, self.size, 0))
+        return np.asarray(self.corners[self.spread(starts)[1]])
 
     @property
     def owners(self) -> Array:

@@ -84,6 +84,10 @@ class Balance:
 
 
 def _splay(body: Body, leg: Leg) -> float:
-    """Measure how far `leg` slopes out to the side, from hip to sole, in radians."""
-    out, up, ahead = (body.foot_of(leg).middle - body.places[leg.hip]) * [leg.sign, 1, 1]
-    return float(np.arctan2(out, np.hypot(up, ahead)))
+    """Measure how far `leg` slopes out to the side, in radians.
+
+    That is from hip to sole, or from the knee if that is less: a thigh may reach round a belly.
+    """
+    tops = body.places[[leg.hip, leg.hip if leg.knee is None else leg.knee]]
+    out, up, ahead = ((body.foot_of(leg).middle - tops) * [leg.sign, 1, 1]).T
+    return float(np.arctan2(out, np.hypot(up, ahead)).min())

@@ -59,7 +59,8 @@ class BodyChecker:
         size = self._balance.size if self._balance else self._body.size
         found: dict[str, Tear | Stretch | Penetration] = {}
         if size > 0:
-            found = {"tear": Tear(self._body, size), "stretch": Stretch(self._body, size)}
+            found = {"tear": Tear(self._body, self._solid, size)}
+            found["stretch"] = Stretch(self._body, size)
         if self._solid:
             found["penetration"] = Penetration(self._solid, size)
         return {id: each.measure for id, each in found.items()}

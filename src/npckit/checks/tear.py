@@ -8,13 +8,20 @@ import numpy as np
 
 from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
-from npckit.anatomy.solid import flesh_triangles
+from npckit.anatomy.solid import Solid, flesh_triangles
 from npckit.checks.deforming import Finding, Frames, draw, weight_gaps
 from npckit.core.arrays import Array, unit
 from npckit.core.mesh import face_vectors
 
 # Of the body's size: surfaces that are this near touch.
 _TOUCH = 0.01
+# Of the body's size: nothing is seen of surfaces that are this far under the skin.
+_BURIED = 0.02
+# The sine of the least angle by which the inner side of an arm faces the trunk.
+_INNER = 0.1
+# A hinge reaches this far from its joint, of the body's size, and keeps within the angle of this
+# sine from the plane across its bone. A sleeve goes further down the bone.
+_HINGE, _RING = 0.13, 0.5
 # The cosine of the widest angle between two layers.
 _ALIKE = 0.7
 # Points that are strewn over the skin, and the most patches of contact that are followed.
@@ -32,9 +39,9 @@ _STEPS = np.array([0.7548776662, 0.5698402910])
 class Tear:
     """Follows pairs of points that touch, on separate pieces of `body`, and are weighted unlike."""
 
-    def __init__(self, body: Body, size: float) -> None:
+    def __init__(self, body: Body, solid: Solid | None, size: float) -> None:
         self._size = size
-        corners, mixes = _touching(body, size)
+        corners, mixes = _touching(body, solid, size)
         used, numbers = np.unique(corners, return_inverse=True)
         self._surface, self._corners = body.surface.subset(used), numbers.reshape(corners.shape)
         self._mixes = mixes.astype(np.float32)
@@ -69,7 +76,7 @@ def _lengths(pairs: Array) -> Array:
     return np.asarray(np.linalg.norm(pairs[..., 0, :] - pairs[..., 1, :], axis=-1))
 
 
-def _touching(body: Body, size: float) -> tuple[Array, Array]:
+def _touching(body: Body, solid: Solid | None, size: float) -> tuple[Array, Array]:
     """Find P patches of contact, each as pairs of points on triangles.
 
     Returns their corners [P, _PAIRS, 2, 3], the nearest first, and barycentric weights for those.
@@ -90,7 +97,14 @@ def _touching(body: Body, size: float) -> tuple[Array, Array]:
     pairs = pairs[pieces[pairs[:, 0]] != pieces[pairs[:, 1]]]
     pairs = pairs[np.sum(normals[pairs[:, 0]] * normals[pairs[:, 1]], axis=1) > _ALIKE]
     owners = surface.owners[corners[pairs, 0]]
-    pairs = pairs[~loose[owners].any(axis=1) & ~_passing(body, owners)]
+    pairs = pairs[~loose[owners].any(axis=1) & ~_passing(body, owners, points[pairs[:, 0]])]
+    if solid:
+        # What parts deep inside the body, as a ball does from its socket, is not seen.
+        voxels = solid.at(points[pairs[:, 0]])
+        pairs = pairs[(voxels < 0) | (solid.depths[voxels] <= _BURIED * size + solid.pitch)]
+    seams = _on_rim(triangles, len(surface))[corners[pairs]].any(axis=2).all(axis=1)
+    owners = surface.owners[corners[pairs, 0]]
+    pairs = pairs[seams | ~_hinged(body, owners, points[pairs[:, 0]], size)]
     unlike = weight_gaps(surface, *corners[pairs, 0].T)
     pairs, unlike = pairs[unlike > _UNLIKE], unlike[unlike > _UNLIKE]
     # A patch is where one bone's part of a piece lies on one bone's part of another.
@@ -105,15 +119,50 @@ def _touching(body: Body, size: float) -> tuple[Array, Array]:
     return corners[pairs], mixes[pairs]
 
 
-def _passing(body: Body, owners: Array) -> Array:
-    """Mark [P] the pairs of `owners` [P, 2] that are on two limbs, or on a hand and the trunk."""
+def _passing(body: Body, owners: Array, places: Array) -> Array:
+    """Mark [P] the pairs of `owners` [P, 2], at `places` [P, 3], that only lie side by side.
+
+    They are on two limbs, or on the trunk and a forearm, a tail or the inside of a hanging arm.
+    """
     limbs, outer = np.full(len(body.skeleton), -1), np.zeros(len(body.skeleton), bool)
-    for index, limb in enumerate((*body.rig.legs, *body.rig.free_limbs)):
+    for index, limb in enumerate((*body.rig.legs, *body.rig.free_limbs, *body.rig.of_kind("tail"))):
         limbs[landmarks.subtree(body.rig, limb.joints[0])] = index
         if limb.kind != "leg":
             outer |= landmarks.subtree(body.rig, *limb.joints[1:])
     first, second = limbs[owners].T
-    return np.asarray((first != second) & (((first >= 0) & (second >= 0)) | outer[owners].any(1)))
+    beside = ((first >= 0) & (second >= 0)) | outer[owners].any(axis=1)
+    for limb in body.rig.free_limbs:
+        own = (owners == limb.shoulder).any(axis=1)
+        offsets = places[own] - body.places[limb.shoulder]
+        along = unit(body.ends[limb.shoulder] - body.places[limb.shoulder])
+        beside[own] |= limb.sign * unit(offsets - np.outer(offsets @ along, along))[:, 0] < -_INNER
+    return np.asarray((first != second) & beside)
+
+
+def _hinged(body: Body, owners: Array, places: Array, size: float) -> Array:
+    """Mark [P] the pairs of `owners` [P, 2] whose `places` [P, 3] ring a joint outside the trunk.
+
+    Closed parts slide on each other there, as a doll's do, and nothing opens.
+    """
+    chains = (*body.rig.legs, *body.rig.free_limbs, *body.rig.of_kind("head", "tail"))
+    turning = landmarks.subtree(body.rig, *(chain.joints[0] for chain in chains))
+    offsets = places[:, None] - body.places[owners]
+    bones = body.ends - body.places
+    if (head := body.rig.head) is not None:
+        # Its bone may end at an ear or in the hair.
+        bones[head] = 2 * (body.joint_vertices([head]).mean(axis=0) - body.places[head])
+    bones = bones[owners]
+    along, away = np.sum(offsets * unit(bones), axis=2), np.linalg.norm(offsets, axis=2)
+    # A large head sits on the shoulders with all its breadth.
+    reach = np.maximum(_HINGE * size, np.linalg.norm(bones, axis=2) * (owners == head))
+    rings = turning[owners] & (away < reach) & (along < _RING * away)
+    return np.asarray(rings.any(axis=1) & (owners[:, 0] != owners[:, 1]))
+
+
+def _on_rim(triangles: Array, count: int) -> Array:
+    """Mark [count] the vertices on a boundary edge: in a closed fan, each neighbour cancels."""
+    turns = np.roll(triangles, 1, axis=1) - np.roll(triangles, -1, axis=1)
+    return np.asarray(np.bincount(triangles.ravel(), turns.ravel(), count) != 0)
 
 
 def _neighbours(points: Array, side: float) -> Array:
