@@ -93,6 +93,6 @@ def test_bipeds_with_tools_in_their_hands_are_understood_as_they_lie(corpus, fil
     assert foot in [leg["foot"] for leg in found["legs"]]
 
 
-def test_stated_legs_show_which_way_is_up(corpus):
-    ball = npckit.rig(corpus / "creatures/quaternius/Chicken.gltf")
+def test_a_fitted_ball_keeps_its_up(corpus):
+    ball = npckit.rig(corpus / "creatures/quaternius/Pigeon.gltf")
     assert rig_of(ball).up == (0, 1, 0)

@@ -194,7 +194,9 @@ def test_a_miss_warns_on_an_authors_clip_and_fails_on_npckits(origin, strict, st
 
 def test_a_free_clip_may_leave_the_ground():
     result = check(playing(idle(), root([0, 1, 2], y=[0, 1, -0.1]), name="Jump"), strict=True)
-    assert [gate.id for gate in result.gates if gate.clip] == ["motion"]
+    assert [gate.id for gate in result.gates if gate.clip] == [
+        *("motion", "tear", "stretch", "penetration")
+    ]
 
 
 @pytest.mark.parametrize("name", ["Idle", "Walk", "Jump"])

@@ -104,7 +104,7 @@ ELSEWHERE = Clip("Other", (turn("nobody", [0, 1], [0, 5]),))
         (None, Settings(idle=Idle(source_weight=2)), "idle.source_weight"),
         (imp(), Settings(walk=Gait(stride=1)), "with legs of 0.1"),
         (imp(), Settings(walk=Gait(source=ELSEWHERE)), "moves no joint"),
-        (imp(), styled("wing_cast"), "is for avian_grounded, and this is biped_short"),
+        (imp(), styled("wing_cast"), "is for avian_grounded or .*, and this is biped_short"),
         (ox(), styled("turtle_bubble"), "choose braced_bash"),
         (beast(), styled("body_slam"), "this is quadruped"),
         (imp(), Settings(profile="quadruped_heavy"), "2 legs were found"),

@@ -148,10 +148,10 @@ def test_a_build_infers_it_once_and_shows_it(tmp_path, inferences, corpus, stati
     recipe.write_text(f'[model]\nfile = "model.glb"\nheight = 1.5\nfacing = "-Z"\n{keys}')
     (outcome,) = npckit.build(recipe, tmp_path / "out", jobs=1).outcomes
     assert outcome.status == "built", outcome.error
-    # A skeleton that comes with no rig is read once more, to weight it.
-    assert len(inferences()) == 1 + static
+    # A fitted skeleton comes with its rig.
+    assert len(inferences()) == (not static)
     (built,) = outcome.folder.glob("*.glb")
     found = read(built).rig
     assert found.front == pytest.approx((0, 0, -1))
-    assert found.of_kind("head")[0].evidence.basis == "stated"
+    assert found.of_kind("head")[0].evidence.basis == ("shape" if static else "stated")
     assert "<th>left leg" in (outcome.folder / "report.html").read_text(encoding="utf-8")
