@@ -211,3 +211,37 @@ def test_a_dense_mesh_is_weighted_through_a_proxy_as_a_light_one_is():
     steps = np.abs(table[triangles[:, 0]] - table[triangles[:, 1]]).max()
     ends = dolls.table(light)[body.triangles]
     assert steps < 0.5 * np.abs(ends[:, 0] - ends[:, 1]).max()
+
+
+def test_a_cape_chain_that_strays_into_the_back_still_takes_only_the_cape():
+    cape = box("Cape", (-0.2, 0.5, -0.15), (0.2, 1.45, -0.145))
+    cape = Mesh("Cape", *igl.upsample(cape.positions.astype(float), cape.triangles.astype(int), 3))
+    joints = chain("Cape", "Spine1", *((0, y, -0.11) for y in (1.38, 1.2, 1.05, 0.9)))
+    hero = auto_weights(wearing(cape, without=("Pack", "Belt", "Buckle"), **joints))
+    assert weights(hero, "Cape", "Cape")[rest(hero, "Cape")[:, 1] < 1.1].min() > 0.9
+    assert max(weights(hero, part, "Cape").max() for part in ("Shirt", "Trousers")) == 0
+
+
+def test_a_jaw_of_one_box_goes_to_the_bone_inside_it_and_leaves_the_snout():
+    jaw = box("Chin", (-0.03, 1.6, 0), (0.03, 1.64, 0.2))
+    snout = box("Snout", (-0.03, 1.64, 0), (0.03, 1.69, 0.2))
+    joints = {"Jaw": ("Head", (0, 1.62, 0.05)), "JawEnd": ("Jaw", (0, 1.62, 0.19))}
+    puppet = auto_weights(wearing(jaw, snout, without=("Helmet", "Eye"), **joints))
+    assert weights(puppet, "Chin", "Jaw").min() == 1 and weights(puppet, "Snout", "Jaw").max() == 0
+
+
+@pytest.mark.parametrize(("seam", "rigid"), [(0.5, True), (0.28, False)])
+def test_a_leg_of_boxes_stays_whole_wherever_its_knee_is(seam, rigid):
+    upper = box("Thigh", (0.035, seam, -0.05), (0.135, 0.9, 0.05))
+    lower = box("Shin", (0.04, 0.08, -0.045), (0.13, seam + 0.01, 0.045))
+    robot = auto_weights(wearing(upper, lower, without=("Trousers",)))
+    bent = posed(robot, LeftLeg=(70, 0, 0))
+    end, start = (bent[m.name][abs(m.positions[:, 1] - seam) < 0.02] for m in (upper, lower))
+    assert np.linalg.norm(end.mean(axis=0) - start.mean(axis=0)) < 0.02
+    assert np.allclose(pdist(bent["Thigh"]), pdist(upper.positions), atol=1e-5) == rigid
+
+
+def test_a_palm_ends_at_the_knuckles_though_its_end_marker_is_at_the_finger_tips():
+    marked = auto_weights(wearing(LeftHandEnd=("LeftHand", (0.88, 1.42, 0))))
+    fingers = [weights(each, "Hand", "Middle") for each in (marked, person())]
+    assert np.allclose(*fingers, atol=0.02)

@@ -15,7 +15,7 @@ from npckit.rigging.weights.welded import WeldedMesh
 # Lengths are fractions of the body's height.
 SAME_PLACE = 1e-4
 # The cosine above which a joint's +Y points at a child.
-_AIMED = 0.99
+_AIMED = 0.9995
 # A bone meets a joint that is within this fraction of the way that it has come.
 _MEETING = 0.2
 _STEP = 0.01
@@ -96,6 +96,9 @@ def bone_segments(skeleton: Skeleton, welded: WeldedMesh, deforming: Array, rig:
     hanging = {chain.joints[0] for chain in rig.of_kind("jaw", "spring")}
     if rig.head is not None:
         hanging |= {child for child in rig.children[rig.head] if deforming[child]}
+    # A palm ends at the knuckles, though its end marker lies at the tips of the fingers.
+    palms = {rig.parents[chain.joints[0]] for chain in rig.of_kind("finger") if chain.order}
+    hanging |= {h.joint for h in rig.helpers if h.kind == "end" and h.driver in palms}
     below = {
         j: positions[[k for k in next_joints(skeleton, positions, j) if k not in hanging]]
         for j in np.flatnonzero(deforming).tolist()

@@ -8,6 +8,11 @@ from npckit.core.topology import components
 from npckit.rigging.weights.bones import FAR, Bones
 from npckit.rigging.weights.welded import WeldedMesh
 
+# A patch is a chain's if it has this fraction of the length that the chain's main patch has.
+_FOLLOWED = 0.5
+# Of the body's height: how far from a cape its chain may run.
+_BESIDE = 0.04
+
 
 def rank_cloth(
     ranks: Array, welded: WeldedMesh, bones: Bones, plain: Array, held: Array, rig: Rig
@@ -39,10 +44,29 @@ def rank_cloth(
 
     edges = welded.topology.edges
     patches = components(edges[loose[edges].all(axis=1)], len(loose))
-    corners = welded.nearest(bones.samples[springs].reshape(-1, 3))[1]
-    cloth: Array = loose & np.isin(patches, patches[corners])
+    cloth = np.zeros(len(ranks), dtype=bool)
+    for first in firsts:
+        samples = bones.samples[np.isin(bones.joints, rig.below(first))].reshape(-1, 3)
+        if len(samples):
+            apart = np.zeros_like(body) if rig.head in rig.lineage(first) else ~body
+            cloth |= loose & np.isin(patches, _followed(welded, samples, patches, loose, apart))
     ranks[np.ix_(~cloth, springs)] *= FAR
     separate = (welded.island_means(cloth) > np.where(body, 0.5, 0))[welded.islands]
     ranks[np.ix_(separate, np.isin(bones.joints, limbs))] *= FAR
     ranks[cloth] = np.where(springs, plain[cloth], np.inf)
     return np.asarray(cloth | separate)
+
+
+def _followed(
+    welded: WeldedMesh, samples: Array, patches: Array, loose: Array, apart: Array
+) -> Array:
+    """Choose which of the `loose` ones of `patches` [W] a chain's `samples` [N, 3] run along.
+
+    A cape's chain also brushes the back and the heels, which get fewer of them. The islands that
+    are `apart` (bool [I]) from the body come first, if the chain keeps beside them.
+    """
+    gaps, corners, barycentric = welded.nearest(samples, welded.triangles_of(apart | ~apart.any()))
+    if np.quantile(gaps, 0.75) > _BESIDE:
+        _, corners, barycentric = welded.nearest(samples)
+    votes = np.bincount(patches[corners].ravel(), (barycentric * loose[corners]).ravel())
+    return np.flatnonzero(votes >= max(_FOLLOWED * votes.max(), 1e-6))

@@ -3,10 +3,13 @@
 Lengths are fractions of the body's height.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
 from npckit.core.rig import Rig
+from npckit.rigging.weights.bones import joint_positions
 from npckit.rigging.weights.joints import joint_distances
 from npckit.rigging.weights.ownership import MOSTLY
 from npckit.rigging.weights.sources import Sources
@@ -15,6 +18,13 @@ from npckit.rigging.weights.welded import WeldedMesh
 
 # The part of a closed island's weight that one joint must have for it to be that joint's shell.
 _ONE_JOINT = 0.75
+# A box goes to a bone that it holds at least this fraction as much of as of any.
+_HELD = 0.7
+# A ball's least fullness, and the lead in weight that takes it from the next joint out.
+_BALL, _OUTWARDS = 0.8, 0.15
+# A limb would break at the end of a piece that runs on so far past one of its joints, or by the
+# second fraction of its bone.
+_OVERHANG, _OF_BONE = 0.04, 0.5
 # A segment holds fewer bones than this. A body is a machine, and all its segments are hard, if
 # closed ones make up the second fraction of its area below the head.
 _SEGMENT, _MACHINE = 2.5, 0.7
@@ -31,7 +41,7 @@ def hard_islands(
 ) -> Array:
     """Mark, bool [I], the islands that should not bend, given the `weights` [W, J] that would."""
     areas, means = np.bincount(welded.islands, welded.areas), welded.island_means(weights)
-    (fullness, blocks), openness = _shapes(welded, areas), welded.openness
+    fullness, blocks, openness = welded.fullness, welded.blocks, welded.openness
     closed, largest = openness < 1, means.max(axis=1)
 
     shells = ((sources.held >= MOSTLY).sum(axis=1) <= 1) & (largest > _ONE_JOINT)
@@ -46,6 +56,7 @@ def hard_islands(
     hard &= (welded.island_means(sources.cloth) == 0) | blocks
 
     carried = carriers(welded, sources, riders, weights, hard, rig)
+    hard &= ~_overhanging(welded, carried.argmax(axis=1), weights, rig)
     for leg in rig.legs:
         # A leg of one box must bend after all if the skeleton gives it a foot to stand on.
         foot = rig.below(leg.foot)
@@ -63,17 +74,22 @@ def hard_islands(
     return hard
 
 
-def _shapes(welded: WeldedMesh, areas: Array) -> tuple[Array, Array]:
-    """Measure how full each island [I] is, from 0 for a sheet to 1 for a ball, and mark the blocks.
-
-    A block's triangles run from end to end, so that it has nowhere to bend.
-    """
-    labels = welded.islands[welded.triangles[:, 0]]
-    corners = welded.points[welded.triangles] - welded.island_means(welded.points)[labels, None]
-    volumes = np.bincount(labels, np.linalg.det(corners)) / 6
-    spanning = welded.lengths.max(axis=1) > 0.8 * welded.sizes[labels]
-    blocks = np.bincount(labels, spanning * welded.topology.areas) / welded.size**2 > 0.6 * areas
-    return 6 * np.sqrt(np.pi) * volumes / areas**1.5, blocks
+def _overhanging(welded: WeldedMesh, carried: Array, weights: Array, rig: Rig) -> Array:
+    """Mark, bool [I], islands that run on along a limb, past the bone they are `carried` by [I]."""
+    places, owners = joint_positions(rig.skeleton, welded), weights.argmax(axis=1)
+    # The rounded end of a piece is its hinge, and stands out by its radius.
+    radii = (2 * welded.volumes / np.bincount(welded.islands, welded.areas))[welded.islands]
+    its, beyond = carried[welded.islands], np.zeros(len(owners), dtype=bool)
+    for chain in (*rig.legs, *rig.arms, *rig.of_kind("finger")):
+        line = rig.lineage(chain.joints[-1]) if chain.kind == "finger" else list(chain.joints)
+        for joint, after in pairwise(chain.joints):
+            others = (its == joint) & (owners != joint) & np.isin(owners, line)
+            span = places[after] - places[joint]
+            along = (welded.points[others] - places[joint]) @ unit(span)
+            length = np.linalg.norm(span)
+            past = np.maximum(-along, along - length) - radii[others]
+            beyond[others] = past > min(_OVERHANG, _OF_BONE * length)
+    return np.bincount(welded.islands, beyond) > 0
 
 
 def carriers(
@@ -86,7 +102,16 @@ def carriers(
     """
     means = footprints(welded, sources.boned, riders) @ weights
     costs = means @ joint_distances(rig) - 1e-3 * means
-    costs[means < 0.1 * means.max(axis=1, keepdims=True)] = np.inf
+    # A ball round a joint, which both bones pull alike, is the end of the limb that turns there.
+    depths = np.array([len(rig.lineage(joint)) for joint in range(len(rig.skeleton))])
+    costs[sources.boned & ~welded.blocks & (welded.fullness > _BALL)] -= _OUTWARDS * depths
+    allowed = means >= 0.1 * means.max(axis=1, keepdims=True)
+    # The corners of a trunk's box may all be nearest to legs. The bones inside it say whose it is.
+    most = sources.held.max(axis=1)
+    boxes = welded.blocks & (most >= MOSTLY)
+    inside = (sources.held >= _HELD * most[:, None]) | ((sources.held > 0) & (means > _ONE_JOINT))
+    allowed[boxes] = inside[boxes]
+    costs[~allowed] = np.inf
     chosen: Array = np.eye(means.shape[1])[costs.argmin(axis=1)]
     # A button on a bending waist would leave it with any one joint, and is too small to look bent.
     studs = ~sources.boned & (welded.sizes < _STUD) & (np.sum(means * chosen, 1) < _CLEAR_LEAD)
@@ -96,4 +121,12 @@ def carriers(
     hosts = welded.islands[riders.corners[firmest, 0]]
     for island in np.flatnonzero(~sources.boned & hard[hosts]):
         chosen[island] = chosen[hosts[island]]
+    if rig.head is not None:
+        # A snout lies on the jaw of a shut mouth, but is not rooted in it, as a tusk is.
+        jaws = [joint for jaw in rig.of_kind("jaw") for joint in rig.below(jaw.joints[0])]
+        below = sources.joints[:, jaws].sum(axis=1) > 0
+        rooted = welded.island_means(below & (riders.gaps == 0)) > 0
+        snouts = ~sources.boned & ~rooted & (welded.island_means(below) < 0.5)
+        snouts &= (welded.sizes > _STUD) & chosen[:, jaws].any(axis=1)
+        chosen[snouts] = np.arange(len(rig.skeleton)) == rig.head
     return chosen

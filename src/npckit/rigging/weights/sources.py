@@ -7,16 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array
 from npckit.core.rig import Rig
-from npckit.rigging.weights.bones import FAR, SAME_PLACE, Bones
+from npckit.rigging.weights.bones import FAR, Bones
 from npckit.rigging.weights.cloth import rank_cloth
 from npckit.rigging.weights.face import rank_skull
 from npckit.rigging.weights.ownership import islands_with_bones, ownership
 from npckit.rigging.weights.welded import WeldedMesh
-
-# A bone that stops within this distance of another's start has been relieved by that one.
-_RELAY = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +47,6 @@ def find_sources(welded: WeldedMesh, bones: Bones, rig: Rig) -> Sources:
     plain, distances = _distances(welded, bones)
     held, foreign = ownership(welded, bones, rig)
     ranks = distances * np.where(foreign, FAR, 1)[welded.islands]
-    for bone in _relieved_bones(bones):
-        ahead = unit(welded.points - bones.tails[bone]) @ unit(bones.spans[bone])
-        ranks[:, bone] *= 1 + 0.5 * np.maximum(0, ahead)
     rank_skull(ranks, welded, bones, held, rig)
     cloth = rank_cloth(ranks, welded, bones, plain, held, rig)
     boned = islands_with_bones(welded, held, ranks.argmin(axis=1))
@@ -89,11 +83,3 @@ def _distances(welded: WeldedMesh, bones: Bones) -> tuple[Array, Array]:
         plain[bone] = np.sqrt(np.einsum("ij,ij->i", ways, ways)) + 1e-12
         cosines[bone] = np.einsum("ij,ij->i", ways, welded.normals) / plain[bone]
     return plain.T, (plain / (0.5 * (cosines + 1.001))).T
-
-
-def _relieved_bones(bones: Bones) -> Array:
-    """Find the bones that end near another's start but not at it, and so yield the skin ahead."""
-    gaps = np.linalg.norm(bones.tails[:, None] - bones.heads, axis=2)
-    gaps[bones.joints[:, None] == bones.joints] = np.inf
-    least = gaps.min(axis=1)
-    return np.flatnonzero((least > SAME_PLACE) & (least < _RELAY))

@@ -77,11 +77,11 @@ class WeldedMesh:
 
     @cached_property
     def normals(self) -> Array:
-        """[W, 3], of length 1. Triangles count by their angles, so a quad's diagonal does not."""
+        """[W, 3], of length 1. Each triangle counts the same, which matches artists' skins."""
         import igl
 
-        by_angle = igl.PER_VERTEX_NORMALS_WEIGHTING_TYPE_ANGLE
-        normals: Array = igl.per_vertex_normals(self.points, self.triangles, by_angle)
+        alike = igl.PER_VERTEX_NORMALS_WEIGHTING_TYPE_UNIFORM
+        normals: Array = igl.per_vertex_normals(self.points, self.triangles, alike)
         lost = ~(np.linalg.norm(normals, axis=1) > 0.5)
         normals[lost] = 0, 1, 0
         return normals
@@ -113,6 +113,27 @@ class WeldedMesh:
         lengths = np.bincount(self.islands[self.triangles[:, 0]], rims)
         ratios: Array = lengths / np.sqrt(np.bincount(self.islands, self.areas))
         return ratios
+
+    @cached_property
+    def volumes(self) -> Array:
+        """[I]: what each island encloses, if its rims are closed towards its middle."""
+        labels = self.islands[self.triangles[:, 0]]
+        corners = self.points[self.triangles] - self.island_means(self.points)[labels, None]
+        return np.bincount(labels, np.linalg.det(corners)) / 6
+
+    @cached_property
+    def fullness(self) -> Array:
+        """[I]: each island's volume for its area, from 0 for a sheet to 1 for a ball."""
+        areas = np.bincount(self.islands, self.areas)
+        ratios: Array = 6 * np.sqrt(np.pi) * self.volumes / areas**1.5
+        return ratios
+
+    @cached_property
+    def blocks(self) -> Array:
+        """bool [I]: islands whose triangles run from end to end, and so have nowhere to bend."""
+        labels, areas = self.islands[self.triangles[:, 0]], self.topology.areas
+        spanning = self.lengths.max(axis=1) > 0.8 * self.sizes[labels]
+        return np.bincount(labels, spanning * areas) > 0.6 * np.bincount(labels, areas)
 
     @cached_property
     def laplacian(self) -> Any:
