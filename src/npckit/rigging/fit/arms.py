@@ -1,5 +1,7 @@
 """Arms, wings and fins. Each is [4, 3], in cells: shoulder, elbow, wrist and tip."""
 
+from itertools import combinations
+
 import numpy as np
 
 from npckit.core.arrays import Array, unit
@@ -12,6 +14,7 @@ from npckit.rigging.fit.voxels import VoxelGrid
 _CLEAR_BEND = 0.1
 # Of a wing's length: a part of it this far from every bone gets a finger.
 _UNREACHED, _MOST_FINGERS = 0.16, 4
+_SCALLOP = 0.025
 
 
 def empty_handed(pair: Pair) -> tuple[Branch, Branch]:
@@ -106,8 +109,13 @@ def wing_fingers(branch: Branch, joints: Array) -> list[tuple[int, Array]]:
         parent = int(np.argmin(np.linalg.norm(joints[:3] - tip, axis=1) * [1.15, 1.05, 1]))
         finger = joints[parent] + np.outer([0.15, 0.55, 1], tip - joints[parent])
         finger = cells[np.asarray(KDTree(cells).query(finger)[1])]
-        found.append((parent, finger))
         bones = np.vstack([bones, lines.along(finger, np.linspace(0, 1, 20))])
+        found.append((parent, finger))
+    # Skin hangs in scallops between fingers. A bird's or an insect's wing is rounded.
+    tips = [joints[-1], *(finger[-1] for _, finger in found)]
+    chords = [np.linspace(a, b, 7)[2:-2] for a, b in combinations(tips, 2)]
+    if not chords or np.max(KDTree(cells).query(np.vstack(chords))[0]) < max(_SCALLOP * reach, 1.5):
+        return []
     return sorted(found, key=lambda each: float(np.linalg.norm(each[1][-1] - joints[-1])))
 
 

@@ -14,12 +14,14 @@ from npckit.anatomy.plans import Plan
 from npckit.anatomy.roles import ARM, KNUCKLES, LEG
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import SIDES, ChainKind, Side
+from npckit.core.topology import Topology
 from npckit.rigging.fit import arms, legs, lines, springs, trunk
 from npckit.rigging.fit.backbone import Backbone, backbone_from
 from npckit.rigging.fit.branches import Branch
 from npckit.rigging.fit.hands import find_fingers
 from npckit.rigging.fit.joints import NamedChain, NamedJoints
 from npckit.rigging.fit.lines import FRONT, LEFT, MIRROR, UP
+from npckit.rigging.fit.parts import Pair
 from npckit.rigging.fit.reading import Reading
 from npckit.rigging.fit.tails import tail_line
 
@@ -35,13 +37,13 @@ class Fitting:
     """The joints of `plan` in the body that `reading` describes, which is upright in its grid.
 
     Attributes:
-        corners: [T, 3, 3], its triangles.
+        skin: its surface.
         unseen: the limbs that the shape does not show, which were placed by proportion.
     """
 
     reading: Reading
     plan: Plan
-    corners: Array
+    skin: Topology
     joints: NamedJoints = field(default_factory=NamedJoints)
     unseen: list[str] = field(default_factory=list)
 
@@ -99,8 +101,11 @@ class Fitting:
             return blades[0].root * [0, 1, 1], reaches
         if not self.upright:
             return backbone.at(0.35 if reading.legs else 0.6), reaches
-        usual = 0.75 if self.plan.name == "humanoid" else 0.45
-        return backbone.at(0.85 * (backbone.neck(0.25, usual) or usual)), reaches
+        if self.plan.name != "humanoid":
+            return backbone.at(0.85 * (backbone.neck(0.25, 0.45) or 0.45)), reaches
+        # By height, as the backbone starts at the feet where the legs are pressed together.
+        nape = backbone.at(backbone.neck(0.25, 0.75) or 0.75)
+        return backbone.at(backbone.fraction_of(nape * [1, 0.92, 1])), reaches
 
     def _raised(self, pair: list[tuple[Branch, Array]]) -> list[tuple[Branch, Array]]:
         """Lead arms that hang against the ribs, and so come free low down, up to the neck."""
@@ -120,14 +125,17 @@ class Fitting:
     def _legs(self, shoulders: Array) -> list[list[Array]]:
         """Place the left and the right leg of each pair, from the front."""
         found, plan, parts = self.reading.legs, self.plan, self.parts
+        # Toes that peep from under a robe tell nothing of the legs.
+        if self.upright and found and found[0].root[1] < 0.06 * shoulders[1]:
+            return self._buried_legs(shoulders, [])
         if len(found) < plan.pairs:
-            return self._buried_legs(shoulders)
+            return self._buried_legs(shoulders, found)
 
-        def leg(branch: Branch, front: bool) -> Array:
-            if legs.sprawls(branch) and len(found) > 1:
-                return legs.sprawled_leg(branch)
+        def leg(branch: Branch, front: bool, hock: float = legs.HOCK) -> Array:
+            if len(found) > 2 or (len(found) > 1 and legs.sprawls(branch)):
+                return legs.sprawled_leg(parts, branch)
             if len(found) > 1:
-                return legs.pillar(parts, branch, front=front, low=plan.rigid_spine)
+                return legs.pillar(parts, branch, front=front, low=plan.rigid_spine, hock=hock)
             if self.upright and not plan.back_knees:
                 hip = legs.upright_hip(parts, branch, plan.least_hips * shoulders[1])
             else:
@@ -135,12 +143,16 @@ class Fitting:
             # What shows of a bird's leg is the heel, which points backwards.
             folds, knee = (-FRONT, 0.6) if plan.back_knees else (FRONT, 0.5)
             beast = not plan.back_knees and plan.name != "humanoid"
-            return legs.standing_leg(branch, hip, folds, knee=knee, hocked=beast)
+            return legs.standing_leg(branch, hip, folds, knee=knee, hock=hock if beast else np.inf)
 
-        return [[leg(branch, pair is not found[-1]) for branch in pair] for pair in found]
+        stance = [[leg(branch, pair is not found[-1]) for branch in pair] for pair in found]
+        if found and len(stance[-1][0]) != len(stance[-1][1]):
+            # In a stride one hind leg is straight, and has its hock all the same.
+            stance[-1] = [leg(branch, False, -np.inf) for branch in found[-1]]
+        return stance
 
-    def _buried_legs(self, shoulders: Array) -> list[list[Array]]:
-        """Place the legs that the plan has, by proportion where the shape shows none."""
+    def _buried_legs(self, shoulders: Array, found: list[Pair]) -> list[list[Array]]:
+        """Place the legs that the plan has, by proportion but for those `found`."""
         volume, count = self.volume, self.plan.pairs
         if count == 1:
             height = shoulders[1] * (0.63 if self.plan.name == "humanoid" else 0.45)
@@ -157,10 +169,10 @@ class Fitting:
             ]
             for at in middles
         ]
-        for pair in self.reading.legs:
+        for pair in found:
             nearest = int(np.argmin([abs(at[2] - pair.root[2]) for at in middles]))
-            stance[nearest] = [legs.sprawled_leg(branch) for branch in pair]
-        self.unseen.append("legs" if not self.reading.legs else "further legs")
+            stance[nearest] = [legs.sprawled_leg(self.parts, branch) for branch in pair]
+        self.unseen.append("further legs" if found else "legs")
         return stance
 
     def _backbone(self, stance: list[list[Array]], shoulders: Array) -> Array:
@@ -168,8 +180,11 @@ class Fitting:
         parts, volume, read = self.parts, self.volume, self.reading.backbone
         hips = [(left[0] + right[0]) / 2 for left, right in stance]
         pelvis = volume.inside(hips[-1] + UP * 0.04 * hips[-1][1]) if hips else read.at(0.15)
-        if self.upright:
-            backbone = trunk.upright_backbone(parts, pelvis, read.line[-1])
+        if self.plan.name == "blob":
+            backbone = Backbone(parts, lines.smoothed(np.array([pelvis, read.line[-1]])))
+            stations = trunk.BLOB
+        elif self.upright:
+            backbone = trunk.upright_backbone(parts, pelvis, shoulders, read.line[-1])
             level = np.argmin(np.abs(backbone.line[:, 1] - shoulders[1])) / len(backbone.line)
             stations = trunk.upright_stations(backbone, float(level))
         else:
@@ -196,7 +211,8 @@ class Fitting:
 
     def _add_backbone(self, backbone: Backbone, stations: trunk.Stations) -> None:
         upright = unit(backbone.at(1) - backbone.at(stations.head))[1] > 0.8
-        jaw, stations = trunk.open_mouth(backbone, stations, self.corners, upright=upright)
+        corners = self.skin.positions[self.skin.triangles]
+        jaw, stations = trunk.open_mouth(backbone, stations, corners, upright=upright)
         trunk.add_backbone(self.joints, backbone, stations)
         trunk.add_jaw(self.joints, jaw)
 
@@ -210,7 +226,6 @@ class Fitting:
             parent = "Hips" if last else self._on_spine(pair[0][0] * [0, 1, 1])
             if order == 0 and not last and not self.reading.arms:
                 parent = "Chest"
-            # A hock that shows on one side only is the pose's doing, or the grid's.
             alike = len(pair[0]) == len(pair[1])
             for side, leg in _sides(pair):
                 leg = leg if alike or len(leg) == 5 else np.delete(leg, 1, axis=0)
@@ -225,7 +240,7 @@ class Fitting:
         for order, pair in enumerate(reaches):
             both = [arms.free_arm(*each) for each in pair]
             hands = self._add_shouldered("arm", order, both)
-            fingers = self._fingers(*both)
+            fingers = self._fingers(both, self.reading.arms[order])
             for (side, hand), own in zip(_sides(hands), fingers, strict=True):
                 for number, (finger, places) in enumerate(own.items()):
                     stem = hand.removesuffix("Hand") + finger.title()
@@ -241,18 +256,17 @@ class Fitting:
             self._add_shouldered("wing" if self.plan.winged else "arm", 0, both)
             self.unseen.append("wings" if self.plan.winged else "arms")
 
-    def _fingers(self, left: Array, right: Array) -> tuple[dict[str, Array], dict[str, Array]]:
-        """Find the fingers of two arms [4, 3]. In a symmetric pose, either hand speaks for both."""
-
-        def mirrored(fingers: dict[str, Array]) -> dict[str, Array]:
-            return {name: joints * MIRROR for name, joints in fingers.items()}
-
-        alike = np.abs(left - right * MIRROR)[[0, 1, 3]].max() < 0.06 * self.volume.size
-        first = find_fingers(self.corners, *left[2:])
-        if alike and first:
-            return first, mirrored(first)
-        second = find_fingers(self.corners, *right[2:])
-        return mirrored(second) if alike else first, second
+    def _fingers(self, both: list[Array], pair: Pair) -> list[dict[str, Array]]:
+        """Find the fingers of two arms [4, 3]. In a symmetric pose, the emptier hand is copied."""
+        hands = list[dict[str, Array]]([{}, {}])
+        first = int(len(pair.right.members) < 0.97 * len(pair.left.members))
+        for own, other in ((first, 1 - first), (1 - first, first)):
+            if not hands[own] and (found := find_fingers(self.skin, *both[own][2:])):
+                hands[own], copy = found, {name: at * MIRROR for name, at in found.items()}
+                fits = self.volume.depth_at(np.array([*copy.values()])).min() > 0.3
+                if fits and not hands[other]:
+                    hands[other] = copy
+        return hands
 
     def _add_shouldered(self, kind: ChainKind, order: int, both: Sequence[Array]) -> list[str]:
         """Add a pair of limbs [4, 3] with an arm's names and collars. Returns their hands."""
@@ -320,7 +334,8 @@ class Fitting:
         if line is None:
             return
         shell = self.volume.depth_at(lines.along(line, 0.3))[0] > 0.3 * self.volume.depths.max()
-        if not (self.plan.rigid_spine and shell):
+        hem = away[1] and lines.lengths(line)[-1] < 0.3 * self.volume.size
+        if not (self.plan.rigid_spine and shell) and not hem:
             trunk.add_tail(self.joints, self.volume, line)
 
     def _add_springs(self, pelvis: Array) -> None:
@@ -331,13 +346,17 @@ class Fitting:
         for group in groups:
             first = group[0]
             head = reading.on_head(first.line[0], first.line[-1]) > 0.5
+            # A plait comes free only at the nape.
+            head |= self.upright and not group[1:] and first.line[0, 1] > joints.places["Neck"][1]
             name = springs.strand_name(first, on_head=head)
             taken = any(np.linalg.norm(first.line - at, axis=1).min() < first.width for at in tail)
             if name is None or taken or (len(group) == 1 and not (name == "Hair" and self.upright)):
                 continue
             parent = "Head" if head else self._on_spine(first.line[0])
             for sign, branch in zip(_SIGNS if group[1:] else (0,), group, strict=True):
-                strand = springs.Strand(name, sign, springs.strand_joints(parts, branch.line))
+                crown = joints.places["HeadEnd"]
+                line = branch.line if sign else springs.up_the_nape(branch, crown)
+                strand = springs.Strand(name, sign, springs.strand_joints(parts, line))
                 hung.append((parent, strand))
         if self.upright and self.plan.pairs == 1 and not tail:
             back = np.array([pelvis, joints.places["Chest"], joints.places["Neck"]])

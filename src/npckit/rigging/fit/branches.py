@@ -132,21 +132,14 @@ def branches(volume: VoxelGrid, distances: Array) -> list[Branch]:
     return sorted(found, key=lambda branch: -branch.length)
 
 
-def leaves(volume: VoxelGrid, distances: Array) -> list[Branch]:
-    """Find the last stretch of each thing that sticks out, from its last fork: the fingers."""
-    arcs = _merge_tree(volume, distances)
-    for arc in arcs:
-        arcs += arc.forks
-    return [leaf for arc in arcs if not arc.forks for leaf in _rooted(volume, arc)]
-
-
 def _trimmed(branch: Branch) -> Branch:
     """Take off the first slices of `branch` where they flare out over a flank."""
     breadths = branch.breadths
     outer = np.array([np.median(breadths[n + 1 : n + 5]) for n in range(len(breadths) // 3)])
-    flared = np.flatnonzero(
-        breadths[: len(outer)] > _FLARE * np.maximum(outer, np.median(breadths))
-    )
+    usual, inner = np.maximum(outer, np.median(breadths)), breadths[: len(outer)]
+    # A sharp knee is broad too, but the thigh before it is not.
+    before = np.cumsum(inner) / np.arange(1, len(inner) + 1)
+    flared = np.flatnonzero((inner > _FLARE * usual) & (before > (1 + _FLARE) / 2 * usual))
     if not len(flared):
         return branch
     cut = int(flared[-1]) + 1

@@ -87,7 +87,10 @@ def _wing(reading: Reading, pair: Pair, head: float, swimmer: float) -> float:
     # What lies along the body, and hardly leaves it, is folded, or is an arm held in.
     span *= ramp(pair.slenderness / np.sqrt(pair.flatness), 0.35, 0.55)
     score = span * (1.3 * pair.sheet - 0.3 - 0.3 * (1 - _outwards(reading, pair))) - 0.1
-    score -= 1.2 * head * ramp(pair.length, 1.3, 0.8)
+    # A hare's ears are as long as wings, but stand up from the top of the head.
+    rises = float(unit(pair.tip - pair.root) @ reading.up)
+    crown = ramp(rises, 0.5, 0.8) * ramp(reading.backbone.fraction_of(pair.root), 0.7, 0.85)
+    score -= 1.2 * head * max(ramp(pair.length, 1.3, 0.8), crown)
     score -= 0.7 * _at_hips(reading, pair) * reading.upright
     if reading.wings:
         return 0.5 * score - ramp(pair.length / reading.wings[0].length, 0.6, 0.3)

@@ -1,108 +1,68 @@
-"""Finding fingers, in a finer grid round one hand."""
+"""Naming the digits of a hand, and placing their joints."""
 
 import numpy as np
 
 from npckit.anatomy.joint_names import FINGERS
 from npckit.core.arrays import Array, unit
+from npckit.core.topology import Topology
 from npckit.rigging.fit import lines
-from npckit.rigging.fit.branches import Branch, leaves, seams
-from npckit.rigging.fit.voxels import VoxelGrid, path_to_root, voxelize_box
+from npckit.rigging.fit.digits import Digit, find_digits
 
-# Cells from the wrist to the fingertips.
-_ALONG = 60
-# Of that length: how far the box reaches behind the wrist, past the tip, and to the sides.
-_BEHIND, _BEYOND, _ASIDE = 0.2, 1.35, 0.8
-# The free part of a finger is at least this long, and the knuckles are this far from the wrist.
-_SHORTEST, _KNUCKLES = 0.1, 0.52
+# Of the hand's length: how far the knuckles are from the wrist, and the radius of a mere spike.
+_KNUCKLES, _SPIKE = 0.52, 0.013
 
 
-def find_fingers(corners: Array, wrist: Array, tip: Array) -> dict[str, Array]:
-    """Find the fingers of the hand from `wrist` to `tip` [3], among triangles [T, 3, 3].
+def find_fingers(skin: Topology, wrist: Array, tip: Array) -> dict[str, Array]:
+    """Find the fingers of the hand from `wrist` to `tip` [3], in the space of `skin`.
 
-    Returns three joints and a tip [4, 3] for each, in the triangles' space, by name. A mitten has a
-    thumb and an index finger, and a fist or a stump has none.
+    Returns three joints and a tip [4, 3] for each, by name. A mitten has a thumb and an index
+    finger, and a stump has none.
     """
-    length = float(np.linalg.norm(tip - wrist))
-    volume = _hand(corners, wrist, tip, length)
-    if volume is None:
-        return {}
-    start, sound = volume.to_cells(wrist), ~seams(volume)
-    cuff = np.flatnonzero(sound & (np.linalg.norm(volume.cells - start, axis=1) < 0.3 * _ALONG))
-    if not len(cuff):
-        return {}
-    root = int(cuff[volume.depths[cuff].argmax()])
-    palm = np.flatnonzero(sound & (volume.depths > 0.75 * volume.depths[root]))
-    palm = palm[np.linalg.norm(volume.cells[palm] - start, axis=1) < 0.45 * _ALONG]
-    reach = volume.distances(palm, within=sound, starts=-volume.depths[palm])
-    digits = [leaf for leaf in leaves(volume, reach) if _is_digit(leaf, start)]
-    widest = max((digit.width for digit in digits), default=0)
-    digits = [digit for digit in digits if digit.width > 0.3 * widest]
-    digits = sorted(digits, key=lambda digit: -digit.length * digit.width)[: len(FINGERS)]
+    length, along = float(np.linalg.norm(tip - wrist)), unit(tip - wrist)
+    digits = _fingers(find_digits((skin.positions - wrist) / length, skin.triangles, along))
     if len(digits) < 2:
         return {}
-    tree = volume.medial_tree(root, within=sound)
-    named = _named(digits, start)
     return {
-        name: volume.to_model(_joints(digit, tree, start, thumb=name == "thumb"))
-        for name, digit in named.items()
+        name: wrist + length * _joints(digit, thumb=name == "thumb")
+        for name, digit in _named(digits, along).items()
     }
 
 
-def _hand(corners: Array, wrist: Array, tip: Array, length: float) -> VoxelGrid | None:
-    """Fill a grid along the hand, with z towards its tip, so that no gap between fingers fills."""
-    along = unit(tip - wrist)
-    near = corners[np.linalg.norm(corners - (wrist + tip) / 2, axis=2).min(axis=1) < 1.3 * length]
-    points = near.reshape(-1, 3) - wrist
-    points = points[
-        (points @ along > 0.3 * length) & (np.linalg.norm(points, axis=1) < 1.3 * length)
-    ]
-    if len(points) < 12:
-        return None
-    across = np.linalg.eigh(np.cov(lines.off_chord(points, 0 * along, along).T))[1][:, -1]
-    axes = np.array([across, np.cross(along, across), along])
-    low, high = np.array([[-_ASIDE, -_ASIDE, -_BEHIND], [_ASIDE, _ASIDE, _BEYOND]]) * _ALONG
-    # Cells on the skin would close the gap between two fingers, so their sides are cut out.
-    normals = unit(np.cross(near[:, 1] - near[:, 0], near[:, 2] - near[:, 0]))
-    beyond = (near.mean(axis=1) - wrist) @ along > _KNUCKLES * length
-    sides = beyond & (np.abs(normals @ across) > 0.7)
-    return voxelize_box(near, sides, wrist, axes, length / _ALONG, (low, high))
+def _fingers(digits: list[Digit]) -> list[Digit]:
+    """Leave out spikes, and the loose knuckles that a longer digit runs through."""
+    kept: list[Digit] = []
+    for digit in sorted(digits, key=lambda digit: -float(np.linalg.norm(digit.line[-1]))):
+        tip, stations = digit.line[-1], np.linspace(0, 1, 20)
+        if digit.radius > _SPIKE and not any(
+            np.linalg.norm(lines.along(other.line, stations) - tip, axis=1).min()
+            < max(other.radius, digit.radius)
+            for other in kept
+        ):
+            kept.append(digit)
+    widest = max((digit.radius for digit in kept), default=0)
+    kept = [digit for digit in kept if digit.radius > 0.25 * widest]
+    return sorted(kept, key=lambda digit: -digit.length * digit.radius)[: len(FINGERS)]
 
 
-def _is_digit(leaf: Branch, wrist: Array) -> bool:
-    """Tell a finger from a cuff, a knuckle, or a held thing that runs out of the box."""
-    offset = (leaf.line[-1] - wrist) / _ALONG
-    inside = np.abs(offset[:2]).max() < _ASIDE - 0.05 and 0.15 < offset[2] < _BEYOND - 0.05
-    return bool(inside and leaf.length > _SHORTEST * _ALONG and leaf.width > 0.04 * _ALONG)
-
-
-def _named(digits: list[Branch], wrist: Array) -> dict[str, Branch]:
-    """Name `digits` from the thumb on: it is the outer one that ends nearest to the wrist."""
-    roots, tips = (np.array([digit.line[end] for digit in digits]) - wrist for end in (0, -1))
-    first = int(np.argmin(tips[:, 2] + roots[:, 2]))
+def _named(digits: list[Digit], along: Array) -> dict[str, Digit]:
+    """Name `digits` from the thumb on: it is the one that lies nearest to the wrist."""
+    roots = np.array([digit.line[1] for digit in digits])
+    first = int(np.argmin([(digit.line[0] + digit.line[-1]) @ along for digit in digits]))
     others = np.delete(np.arange(len(digits)), first)
-    order = others[
-        np.argsort(np.linalg.norm((roots + tips)[others] - (roots + tips)[first], axis=1))
-    ]
+    order = others[np.argsort(np.linalg.norm(roots[others] - roots[first], axis=1))]
     if len(order) > 2:
-        row = np.linalg.svd(tips[order, :2] - tips[order, :2].mean(axis=0))[2][0]
-        places = (roots + tips)[order, :2] @ row
+        across = lines.off_chord(roots[order] - roots[order].mean(axis=0), 0 * along, along)
+        places = across @ np.linalg.svd(across)[2][0]
         order = order[np.argsort(places * np.sign(places[-1] - places[0]))]
     return {name: digits[index] for name, index in zip(FINGERS, (first, *order), strict=False)}
 
 
-def _joints(digit: Branch, tree: Array, wrist: Array, *, thumb: bool) -> Array:
+def _joints(digit: Digit, *, thumb: bool) -> Array:
     """Place a digit's joints [4, 3]. Its first lies in the palm, before the web."""
-    volume = digit.volume
-    free = digit.line[len(digit.line) // 4 :]
+    free = digit.line[1:]
     if thumb:
-        inner = volume.cells[path_to_root(tree, volume.nearest(free[0]))][::-1]
-        inner = inner[np.linalg.norm(inner - free[0], axis=1) > 3][:1]
-        base = (wrist + free[0] + (inner[0] if len(inner) else wrist)) / 3
-        fractions = [0, 0.38, 0.7, 1]
-    else:
-        back = unit(unit(free[0] - free[-1]) + unit(wrist - free[0]) * 0.5)
-        short = np.linalg.norm(free[0] - wrist) - _KNUCKLES * np.linalg.norm(free[-1] - wrist)
-        base = free[0] + back * max(float(short), 0.25 * digit.length + 1)
-        fractions = [0, 0.42, 0.72, 1]
-    joints = lines.along(lines.smoothed(np.vstack([base, free])), fractions)
-    return np.array([*(volume.inside(joint) for joint in joints[:3]), joints[3]])
+        return lines.along(np.vstack([0.45 * digit.line[0], free]), [0, 0.38, 0.7, 1])
+    span, start = lines.lengths(free)[-1], float(np.linalg.norm(free[0]))
+    back = unit(unit(free[0] - free[2]) - unit(free[0]) * 0.5)
+    base = free[0] + back * max(start - _KNUCKLES * (start + span), 0.05 * digit.length)
+    return lines.along(np.vstack([base, free]), [0, 0.42, 0.72, 1])

@@ -4,7 +4,7 @@ import numpy as np
 
 from npckit.core.arrays import Array, unit
 
-_RAYS = 96
+_RAYS = 128
 # Of the head's radius. A shallower cleft is the line of the lips, or the shadow of a nose.
 _LEAST_DEPTH = 0.28
 
@@ -18,7 +18,7 @@ def find_jaw(corners: Array, centre: Array, ahead: Array, radius: float) -> Arra
     up = np.array([0, ahead[2], -ahead[1]])
     # Just off the middle, where a mirrored mesh has its seam.
     local = (corners - centre) @ np.array([[1, 0, 0], up, ahead]).T / radius - [0.02, 0, 0]
-    heights = np.linspace(-1.8, 1.2, _RAYS)
+    heights = np.linspace(-2.8, 1.2, _RAYS)
     profile = _profile(local, heights)
     above = np.maximum.accumulate(profile[::-1])[::-1]
     clefts = np.minimum(above, np.maximum.accumulate(profile)) - profile

@@ -10,7 +10,7 @@ from npckit.rigging.fit.parts import Parts
 from npckit.rigging.fit.voxels import VoxelGrid
 
 # Of the way from hip to ankle: a bend this deep is the model's own, and not the swell of a calf.
-_CLEAR_BEND, _HOCK = 0.09, 0.06
+_CLEAR_BEND, HOCK = 0.09, 0.06
 
 
 def sprawls(branch: Branch) -> bool:
@@ -56,12 +56,12 @@ def slung_hip(parts: Parts, branch: Branch, fraction: float) -> Array:
     return volume.inside(middle)
 
 
-def standing_leg(branch: Branch, hip: Array, folds: Array, *, knee: float, hocked: bool) -> Array:
+def standing_leg(branch: Branch, hip: Array, folds: Array, *, knee: float, hock: float) -> Array:
     """Place a leg [5 or 6, 3] from `hip` down `branch`.
 
     Its knee is where the model bends, or else at the fraction `knee` from hip to ankle. It folds
-    along the pole vector `folds` [3]. If it may be `hocked`, and bends backwards
-    low down, it gets a stifle and a hock.
+    along the pole vector `folds` [3]. If it bends backwards low down, by over the fraction
+    `hock` of its length, it gets a stifle and a hock.
     """
     volume = branch.volume
     ankle, toes, tip = _foot(branch, hip)
@@ -77,18 +77,18 @@ def standing_leg(branch: Branch, hip: Array, folds: Array, *, knee: float, hocke
         return float(fractions[bends.argmax()]), float(bends.max())
 
     low, backwards = bend(0.45, 0.85, -FRONT, ankle)
-    if hocked and backwards > _HOCK and span > 2.5 * branch.width:
-        hock = volume.inside(lines.along(line, low))
-        high, forwards = bend(0.35 * low, 0.7 * low, FRONT, hock)
-        stifle = lines.along(line, high if forwards > _HOCK else 0.5 * low)
-        upper = lines.bent(volume, np.array([hip, volume.inside(stifle), hock]), FRONT)
+    if backwards > hock and span > 2.5 * branch.width:
+        heel = volume.inside(lines.along(line, low))
+        high, forwards = bend(0.35 * low, 0.7 * low, FRONT, heel)
+        stifle = lines.along(line, high if forwards > HOCK else 0.5 * low)
+        upper = lines.bent(volume, np.array([hip, volume.inside(stifle), heel]), FRONT)
         return np.vstack([upper, ankle, toes, tip])
     at, depth = bend(0.3, 0.7, folds, ankle)
     middle = volume.inside(lines.along(line, at if depth > _CLEAR_BEND else knee))
     return np.vstack([lines.bent(volume, np.array([hip, middle, ankle]), folds), toes, tip])
 
 
-def pillar(parts: Parts, branch: Branch, *, front: bool, low: bool) -> Array:
+def pillar(parts: Parts, branch: Branch, *, front: bool, low: bool, hock: float) -> Array:
     """Place a quadruped's leg. A long one folds at the wrist or hock, a stubby one higher up."""
     hip = slung_hip(parts, branch, 0.2 if low else 0.42 if front else 0.6)
     long = branch.length > 3 * branch.width
@@ -96,7 +96,8 @@ def pillar(parts: Parts, branch: Branch, *, front: bool, low: bool) -> Array:
     bend = bends[np.abs(bends[:, 2]).argmax(), 2] / max(hip[1] - branch.line[-1, 1], 1)
     forwards = bend > 0 if abs(bend) > 0.1 else long == front
     folds = FRONT if forwards else -FRONT
-    return standing_leg(branch, hip, folds, knee=0.6 if long else 0.5, hocked=not front)
+    knee = 0.6 if long else 0.5
+    return standing_leg(branch, hip, folds, knee=knee, hock=np.inf if front else hock)
 
 
 def _foot(branch: Branch, hip: Array) -> tuple[Array, Array, Array]:
@@ -128,10 +129,15 @@ def _foot(branch: Branch, hip: Array) -> tuple[Array, Array, Array]:
     return ankle, volume.inside(ball), tip
 
 
-def sprawled_leg(branch: Branch) -> Array:
+def sprawled_leg(parts: Parts, branch: Branch) -> Array:
     """Place a leg [5, 3] in a flipper, or in a limb that reaches out sideways."""
     volume, line = branch.volume, branch.line
-    inwards = unit(line[0] - lines.along(line, 0.3))
+    # A thigh that lies against the next one comes free only near the knee.
+    way = parts.path(volume.nearest(line[0]), parts.anchor(line[0]))
+    thick = volume.depth_at(way) > 1.3 * volume.depth_at(line).max() + 0.5
+    if (count := int(thick.argmax())) > branch.width:
+        line = lines.smoothed(np.vstack([way[:count][::-1], line]), 1)
+    inwards = unit(line[0] - lines.along(line, 0.2))
     hip = volume.inside(line[0] + min(0.2 * branch.length, 0.8 * branch.width) * inwards)
     line = lines.smoothed(np.vstack([hip, line]), 1)
     span = lines.lengths(line)[-1]

@@ -22,6 +22,8 @@ _TWOFOLD = 0.03
 _BOARD = 2.8
 # The score of a reading that has a pair of legs past doubt.
 _PLAIN_LIMBS = 1.3
+# Of the size: the depth of the thickest part of a stool or a ladder. A head is deeper.
+_FRAME = 0.25
 _POINTS = 4000
 
 
@@ -38,6 +40,8 @@ def _fault(found: Candidate, shape: Topology) -> str | None:
         return _pole(reading)
     if pairs == 2 and not _has_head(reading):
         return "it has four legs but no head in front of them"
+    if _is_frame(reading):
+        return "it is a frame of sticks and boards, with no trunk"
     limbs = [pair for pair in (*reading.legs, *reading.arms, *reading.wings) if pair.weight > 0.3]
     if len(limbs) + reading.hidden > 1 and not _is_board(volume):
         if pairs < 3 or not _is_twofold(shape):
@@ -94,6 +98,15 @@ def _has_fin(reading: Reading) -> bool:
     areas = np.bincount((along - along.min()) * 10 // (np.ptp(along) + 1))
     fins = any(branch.flatness > 2 for branch in parts.singles) or reading.fins
     return bool(np.ptp(along) > 1.3 * parts.volume.size and (fins or areas[1] < 0.4 * areas.max()))
+
+
+def _is_frame(reading: Reading) -> bool:
+    """Tell whether nothing is thick but for wide wings, or its back is a stick like its limbs."""
+    volume, limbs = reading.parts.volume, [*reading.legs, *reading.arms]
+    if not limbs or any(wing.length > 0.8 for wing in reading.wings):
+        return False
+    stick = np.median(reading.backbone.girths) < 0.65 * limbs[0].width * volume.size
+    return bool(stick and volume.depths.max() < _FRAME * volume.size)
 
 
 def _is_board(volume: VoxelGrid) -> bool:

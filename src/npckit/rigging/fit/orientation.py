@@ -24,6 +24,8 @@ from npckit.rigging.fit.voxels import voxelize
 _ROUGH_CELLS, _CELLS = 36_000, 50_000
 # What another up than glTF's costs a reading: that of Blender and 3ds Max, and any other.
 _Z_UP, _OTHER_UP = 0.8, 1.6
+# What a mirror plane costs for each unit of error above that of the best.
+_MISFIT = 5.0
 # The votes that it takes to turn a mesh right round, and what a vote is worth in a score.
 _CONVINCING, _VOTE = 0.7, 0.35
 # Cells to take off the skin where limbs are missing, and what a reading of the rest costs.
@@ -67,7 +69,7 @@ def candidates(
     for plane in planes:
         cells = _CELLS if placed else _ROUGH_CELLS
         volume = voxelize(positions[triangles], _grid_axes(plane.normal), plane.offset, cells)
-        parts, misfit = find_parts(volume), 2 * (plane.error - least)
+        parts, misfit = find_parts(volume), _MISFIT * (plane.error - least)
         own = list(_oriented(parts, plane, samples, misfit, ups, placed=placed))
         best = max(own, key=lambda each: each.score).reading
         if not best.legs or (best.upright and not best.arms):
@@ -134,6 +136,7 @@ def _oriented(
             for reading in readings(parts, up, sign * ahead):
                 # The cues were made for what walks: a fish has no toes, and many a high tail.
                 trust = _VOTE * (1 if reading.legs or reading.upright else 0.5)
+                trust *= 1 - 0.6 * ramp(plane.error, SYMMETRIC, 1.5 * SYMMETRIC)
                 score = reading.score + trust * sum(own.values()) + _prior(turned) - cost
                 yield Candidate(reading.scored(-cost), plane, turned, own, score)
 

@@ -37,7 +37,8 @@ def traits_of(reading: Reading) -> Traits:
     tops = [float(arm.root[1]) / 2 for arm in reading.arms[:1] if reading.hidden]
     tops += [crotch_of(reading.parts, leg.left) for leg in reading.legs[-1:]]
     if reading.upright and (neck := backbone.neck(0.3, 0.8)) is not None:
-        slim = backbone.girths.max() < 0.12 * volume.height
+        # A skirt may be wide.
+        slim = backbone.girths[len(backbone.girths) // 3 :].max() < 0.12 * volume.height
         tops += (
             [backbone.at(neck)[1] / 2]
             if slim and backbone.at(neck)[1] > 0.77 * volume.height

@@ -68,7 +68,7 @@ def fit_skeleton(
             plan, why = PLANS[chosen], Evidence("stated", "its profile")
             reading = reading_for(plan, readings, insisted=insisted)
         volume = reading.parts.volume
-        fitting = Fitting(reading, plan, volume.to_cells(shape.positions)[shape.triangles])
+        fitting = Fitting(reading, plan, replace(shape, positions=volume.to_cells(shape.positions)))
         joints = marked(in_model_space(fitting.place(), volume), places, volume)
 
     if fitting.unseen:

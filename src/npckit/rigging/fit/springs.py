@@ -44,6 +44,14 @@ def strand_name(branch: Branch, *, on_head: bool) -> str | None:
     return "Ear" if (branch.flatness > 1.6 or not tapers) and len(branch.twigs) < 2 else None
 
 
+def up_the_nape(branch: Branch, crown: Array) -> Array:
+    """Lead the line [P, 3] of a plait up the back of the head, half way to the `crown` [3]."""
+    volume, root = branch.volume, branch.line[0]
+    skull = (volume.inside(root + (crown - root) * [0, rise, 1]) for rise in (0.55, 0.3))
+    backs = [volume.exit(at, -FRONT) + FRONT * branch.width / 2 for at in skull]
+    return lines.smoothed(np.vstack([*backs, branch.line]), 1)
+
+
 def strand_joints(parts: Parts, line: Array) -> Array:
     """Divide `line` [P, 3] into two to six bones. Returns their joints and the tip, [N, 3]."""
     volume = parts.volume

@@ -5,7 +5,7 @@ import numpy as np
 from npckit.core.arrays import Array, unit
 from npckit.rigging.fit import lines
 from npckit.rigging.fit.branches import branches
-from npckit.rigging.fit.lines import FRONT, UP
+from npckit.rigging.fit.lines import FRONT
 from npckit.rigging.fit.parts import Parts
 from npckit.rigging.fit.voxels import VoxelGrid, path_to_root
 
@@ -38,7 +38,7 @@ def tail_line(
         rooted = central and (not upright or abs(base[1]) < max(1.5 * girth, -base[2]))
         reach = np.linalg.norm(base) + lines.lengths(line)[-1]
         long = beyond.any() and reach > 2 * girth
-        worn = upright and (branch.flatness > 3 or _lines_the_back(volume, line, hips + UP * girth))
+        worn = upright and (branch.flatness > 3 or _lines_the_body(volume, line, hips, girth))
         long &= not upright or (line[-1] - hips) @ away > 1.5 * girth
         if (
             rooted
@@ -67,9 +67,9 @@ def tail_line(
     return line
 
 
-def _lines_the_back(volume: VoxelGrid, line: Array, waist: Array) -> bool:
-    """Tell whether most of `line` is above the `waist`, with no gap between it and the trunk."""
-    joined = [p[1] > waist[1] and volume.exit(p, FRONT)[2] > waist[2] for p in line[::3]]
+def _lines_the_body(volume: VoxelGrid, line: Array, hips: Array, girth: float) -> bool:
+    """Tell whether most of `line` is in a pack or a skirt: off the `hips`, with no gap in front."""
+    joined = [abs(p[1] - hips[1]) > girth and volume.exit(p, FRONT)[2] > hips[2] for p in line[::3]]
     return bool(np.mean(joined) > 0.5)
 
 

@@ -28,16 +28,25 @@ class Stations:
     head: float
 
 
-def upright_backbone(parts: Parts, hips: Array, crown: Array) -> Backbone:
-    """Trace a backbone through the thick of each level, from `hips` up to the height of `crown`."""
+BLOB = Stations(0.34, 0.5, 0.64)
+
+
+def upright_backbone(parts: Parts, hips: Array, shoulders: Array, crown: Array) -> Backbone:
+    """Trace a backbone through the thick of each level, from `hips` up to the height of `crown`.
+
+    It keeps near the line to the `shoulders` [3], and so out of a pack on the back.
+    """
     volume, points = parts.volume, [hips]
     near = parts.axial & (np.abs(volume.cells[:, 0]) <= 1 + (1 - volume.symmetry) * volume.size / 2)
     cells, depths = volume.cells[near], volume.depths[near]
     for y in range(int(hips[1]) + 1, int(crown[1]) + 1):
         if (level := cells[:, 1] == y).any():
             points.append(np.average(cells[level], axis=0, weights=depths[level] ** 6))
-    line = lines.smoothed(np.array([*points, points[-1] + 0.5 * UP]), 0.1 * volume.size)
-    return Backbone(parts, line)
+    line = np.array([*points, points[-1] + 0.5 * UP])
+    chord = np.interp(line[:, 1], [hips[1], shoulders[1]], [hips[2], shoulders[2]])
+    low = line[:, 1] < shoulders[1]
+    line[low, 2] = np.maximum(line[:, 2], chord - 0.06 * (shoulders - hips)[1])[low]
+    return Backbone(parts, lines.smoothed(line, 0.1 * volume.size))
 
 
 def under_the_back(backbone: Backbone, shoulders: float) -> Backbone:
@@ -77,7 +86,7 @@ def add_backbone(joints: NamedJoints, backbone: Backbone, stations: Stations) ->
         return np.linspace(start, end, count, endpoint=False)
 
     slim = backbone.length > 12 * backbone.girths.max()
-    back = divided(0, stations.chest, 2 * _NECK_BONE if slim else _BACK_BONE, 2)
+    back = divided(0, stations.chest, 1.25 * _NECK_BONE if slim else _BACK_BONE, 2)
     neck = divided(stations.neck, stations.head, _NECK_BONE, 1)
     spine = ("Hips", *_numbered("Spine", len(back) - 1), "Chest")
     necks = _numbered("Neck", len(neck))

@@ -208,22 +208,6 @@ def voxelize(corners: Array, axes: Array, middle: float, count: int) -> VoxelGri
     return VoxelGrid(_joined(solid), origin @ axes, axes, cell)
 
 
-def voxelize_box(
-    corners: Array, cuts: Array, origin: Array, axes: Array, cell: float, box: tuple[Array, Array]
-) -> VoxelGrid | None:
-    """Fill a `box`, given by two corners [3] in cells along `axes` from `origin`, if any is solid.
-
-    The box is as wide to either side of `origin`. The triangles `cuts` (bool [T]) are left empty.
-    """
-    low, high = box
-    corners = (corners - origin) @ axes.T / cell - low * [0, 1, 1]
-    reach = np.ceil((high - low) / [2, 1, 1]).astype(int)
-    solid = _enclosed(corners, reach)
-    solid &= ~np.pad(_skin(corners[cuts], reach), _MARGIN)
-    origin = origin + cell * (low * [0, 1, 1]) @ axes
-    return VoxelGrid(_joined(solid), origin, axes, cell) if solid.any() else None
-
-
 def _filled(corners: Array, cell: float, middle: float) -> tuple[Array, Array]:
     """Find the solid cells, bool [X, Y, Z], and the place [3] of the cell at (0, 0, 0)."""
     origin = corners.min(axis=(0, 1))
@@ -254,7 +238,7 @@ def _skin(corners: Array, reach: Array) -> Array:
         chosen = corners[divisions == count]
         for batch in np.array_split(chosen, len(chosen) * len(barycentric) // 1_000_000 + 1):
             points = np.rint(barycentric @ batch).astype(np.int32).reshape(-1, 3)
-            grid[tuple(points[((points >= 0) & (points < grid.shape)).all(axis=1)].T)] = True
+            grid[tuple(points.T)] = True
     return grid
 
 
