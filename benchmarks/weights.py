@@ -8,6 +8,7 @@ flags. The costs of `rig` come first. Exits with 1 if a target is missed.
 
 import sys
 import tempfile
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -130,10 +131,16 @@ def distances(artist, clip):
 
 
 def measured(cases, *, listed):
-    """The figures [N, 2] of `cases`. Those that are held out are not `listed` one by one."""
+    """The figures [N, 2] of `cases`. Those that are held out are not `listed` one by one.
+
+    Nor are those that skeletons.toml sets aside.
+    """
+    parts = tomllib.loads(Path(__file__).with_name("skeletons.toml").read_text(encoding="utf-8"))
+    aside = {row["file"] for row in parts["aside"]}
     table = np.array([distances(*case(*each)) for each in cases])
     for each, (stripped, told) in zip(cases, table, strict=True) if listed else ():
-        print(f"  {each[0].rsplit('/')[-1]:<46}{stripped:>9.3f}{told:>9.3f}", flush=True)
+        if each[0] not in aside:
+            print(f"  {each[0].rsplit('/')[-1]:<46}{stripped:>9.3f}{told:>9.3f}", flush=True)
     return table
 
 
@@ -149,7 +156,7 @@ def costs(figures):
     """Show what weights and the whole of `rig` cost, on a light mesh and on a dense one."""
     light = npckit.rig(harness.model(LIGHT))
     seconds, _ = harness.best(lambda: auto_weights(light), 3)
-    figures.show(f"weights for {light.triangle_count:,} triangles", seconds, "s", most=0.7)
+    figures.show(f"weights for {light.triangle_count:,} triangles", seconds, "s", most=0.6)
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "dense.glb"), Path(folder, "rigged.glb")
         cost = harness.command("rig", harness.model(LIGHT), "-o", output, repeats=3)

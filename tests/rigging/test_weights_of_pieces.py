@@ -245,3 +245,10 @@ def test_a_palm_ends_at_the_knuckles_though_its_end_marker_is_at_the_finger_tips
     marked = auto_weights(wearing(LeftHandEnd=("LeftHand", (0.88, 1.42, 0))))
     fingers = [weights(each, "Hand", "Middle") for each in (marked, person())]
     assert np.allclose(*fingers, atol=0.02)
+
+
+def test_a_large_ball_that_is_sunk_in_the_skin_is_no_strap():
+    belly = solid("Belly", [((0, 1.1, 0), (0, 1.3, 0), 0.3)], 0.04)
+    ball = solid("Ball", [((0, 1.27, 0.24), (0, 1.27, 0.24), 0.125)])
+    carrier = auto_weights(wearing(belly, ball, without=("Shirt", "Belt", "Buckle", "Pack")))
+    assert np.allclose(pdist(posed(carrier, **SLASH)["Ball"]), pdist(ball.positions), atol=1e-5)

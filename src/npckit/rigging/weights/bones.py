@@ -166,8 +166,12 @@ def _free_lengths(welded: WeldedMesh, heads: Array, ways: Array, joints: Array) 
     """Measure how far [N] bones run along `ways` [N, 3], inside the body and clear of `joints`."""
     positions = heads[:, None] + _STEPS[:, None] * ways[:, None]
     stops = ~welded.encloses(positions.reshape(-1, 3)).reshape(len(heads), -1)
-    for stop, line in zip(stops, positions, strict=True):
-        stop |= np.linalg.norm(line[:, None] - joints, axis=2).min(axis=1) < _MEETING * _STEPS
     stops[:, -1] = True
-    reaches: Array = _STEPS[stops.argmax(axis=1)]
+    # A shin whose foot hangs from the root still ends at that foot.
+    offsets = joints - heads[:, None]
+    along = np.einsum("nja,na->nj", offsets, ways)
+    aside = np.linalg.norm(offsets - along[..., None] * ways[:, None], axis=2)
+    met = (along > _STEP) & (aside < _MEETING * along)
+    meetings = np.where(met, along, np.inf).min(axis=1)
+    reaches: Array = np.minimum(_STEPS[stops.argmax(axis=1)], meetings)
     return reaches

@@ -69,7 +69,9 @@ def hard_islands(
     sheets = ((openness > 2) | (fullness < 0.15)) & (areas > _SHEET)
     sheets &= means[:, arms].sum(axis=1) < 0.5
     straps = (welded.sizes > _STRAP) & (welded.island_means(riders.gaps < _HUGGING) > 0.5)
-    soft = (straps | sheets) & ~(blocks & closed) & (largest < 0.95)
+    # A large eyeball that is sunk in a face hugs it too.
+    solid = closed & (blocks | (fullness > _BALL))
+    soft = (straps | sheets) & ~solid & (largest < 0.95)
     hard |= ~sources.boned & ~soft
     return hard
 
