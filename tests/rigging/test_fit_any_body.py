@@ -183,6 +183,29 @@ def test_a_beasts_hind_leg_has_a_stifle_and_a_hock_and_a_persons_has_not():
     assert not named(fitted("human"), "Hock")
 
 
+def test_a_long_foreleg_has_an_elbow_and_a_wrist_unless_its_knee_is_marked_there():
+    beast = fitted("quadruped")
+    bones = ("UpperLeg", "LowerLeg", "Cannon")
+    shoulder, elbow, wrist = (at(beast, f"LeftFront{name}") for name in bones)
+    assert shoulder[1] > elbow[1] > wrist[1] and elbow[2] < shoulder[2]
+    markers = {"LeftFrontLowerLeg": wrist / np.ptp(join(beast.meshes)[0][:, 1])}
+    assert not named(fit_skeleton(made("quadruped", 0)[0], markers=markers), "Cannon")
+
+
+def test_flukes_are_no_wings_and_flippers_no_legs():
+    flipper = shapes.ellipsoid((0.5, 0.05, 0.16)).placed((0.7, 0.08, 0.7))
+    fluke = shapes.ellipsoid((0.5, 0.04, 0.15)).placed((0.4, 0.4, -2.1))
+    trunk = [ball((0, 0.4, 0.4), (0.4, 0.35, 1.4)), ball((0, 0.4, -1), (0.2, 0.2, 1.2))]
+    assert fit_skeleton(statue("whale", [*trunk, *both([flipper, fluke])])).rig.plan == "swimmer"
+
+
+def test_a_spear_neither_draws_the_head_nor_makes_its_bearer_short():
+    spear = limb([(0.68, 0, 0.05), (0.68, 2.6, 0.05)], 0.03)
+    person = fit_skeleton(statues.person("a", extras=[*spear, ball((0.68, 2.6, 0.05), 0.07)]))
+    assert person.rig.plan == "humanoid"
+    assert at(person, "Head") == pytest.approx([0, 1.57, 0], abs=0.07)
+
+
 def test_a_bats_wing_has_fingers_and_a_flys_has_not():
     assert len(named(fitted("winged_biped"), "LeftWingFinger")) >= 4
     assert fitted("six_legs", 1).rig.wings and not named(fitted("six_legs", 1), "Finger")

@@ -6,12 +6,15 @@ import numpy as np
 
 from npckit.core.arrays import Array, unit
 from npckit.rigging.fit import lines
+from npckit.rigging.fit.backbone import Backbone
 from npckit.rigging.fit.branches import Branch
 from npckit.rigging.fit.lines import FRONT, LEFT, UP
 from npckit.rigging.fit.parts import Pair
 from npckit.rigging.fit.voxels import VoxelGrid
 
 _CLEAR_BEND = 0.1
+# Of the width across the arms: the body is this narrow just above the shoulders.
+_NAPE = 0.55
 # Of a wing's length: a part of it this far from every bone gets a finger.
 _UNREACHED, _MOST_FINGERS = 0.16, 4
 _SCALLOP = 0.025
@@ -46,6 +49,31 @@ def arm_line(branch: Branch, flank: float) -> Array:
         reach = min(reach, (abs(start[0]) - flank) / closing)
     shoulder = start + inwards * np.clip(reach, 0, 1.5 * branch.length)
     return lines.smoothed(np.vstack([shoulder, branch.line[int(0.2 * len(branch.line)) + 1 :]]))
+
+
+def raised(branch: Branch, line: Array, backbone: Backbone, least: float) -> Array:
+    """Lead the `line` [P, 3] of an arm that lies against the ribs up to the shoulder.
+
+    That is where the body, going up from the armpit, narrows to a neck with a head above it.
+    Where hair or armour hides the neck, it is at the height `least`, or else stays.
+    """
+    volume, side = branch.volume, np.sign(line[0, 0])
+    way = unit(branch.line[-1] - branch.line[0])
+    spine = backbone.line[backbone.line[:, 1] > line[0, 1]]
+    if way[0] * side > 0.8 or len(spine) < 3:
+        return line
+    spine = spine + FRONT * np.clip(line[0, 2] - spine[:, 2:], -1, 1)
+    flanks = np.array([volume.exit(at, side * LEFT)[0] * side for at in spine])
+    narrow = flanks < _NAPE * np.maximum.accumulate(flanks)
+    top, radius = spine[narrow.argmax()], float(np.median(volume.depth_at(line)))
+    headed = narrow.any() and backbone.line[-1, 1] - top[1] > 0.15 * volume.size
+    level = int(np.argmin(np.abs(spine[:, 1] - (top[1] - 1.3 * radius - 1 if headed else least))))
+    across = max(flanks[level] - radius, 0.6 * flanks[level])
+    shoulder = np.array([side * across, *spine[level, 1:]])
+    if not 0.08 * volume.size < shoulder[1] - line[0, 1] < 0.35 * volume.height:
+        return line
+    free = branch.line[len(branch.line) // 5 :]
+    return lines.smoothed(np.vstack([volume.inside(shoulder), free]))
 
 
 def free_arm(branch: Branch, line: Array) -> Array:

@@ -84,7 +84,7 @@ def backbone_from(parts: Parts, hips: int, towards: Array) -> Backbone:
     offsets = volume.cells[cells] - volume.cells[hips]
     # Centres of deep balls win over the corners of a box or the brim of a hat.
     reach = np.linalg.norm(offsets[:, 1:], axis=1) + offsets @ towards + 1.5 * volume.depths[cells]
-    reach -= np.abs(offsets[:, 0]) * volume.symmetry
+    reach -= 1.5 * np.abs(offsets[:, 0])
     path = parts.path(hips, int(cells[reach.argmax()]))
     line = lines.smoothed(np.vstack([path, path[-1]]), 0.08 * volume.size)
     onward = unit(line[-1] - lines.along(line, 0.7) + 1e-3 * towards)

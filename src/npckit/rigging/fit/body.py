@@ -3,7 +3,6 @@
 The names are those of Godot's and Unity's humanoid bones, where those have one.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -15,19 +14,17 @@ from npckit.anatomy.roles import ARM, KNUCKLES, LEG
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import SIDES, ChainKind, Side
 from npckit.core.topology import Topology
-from npckit.rigging.fit import arms, legs, lines, springs, trunk
+from npckit.rigging.fit import arms, dangling, legs, lines, trunk
 from npckit.rigging.fit.backbone import Backbone, backbone_from
 from npckit.rigging.fit.branches import Branch
 from npckit.rigging.fit.hands import find_fingers
-from npckit.rigging.fit.joints import NamedChain, NamedJoints
+from npckit.rigging.fit.joints import ORDINALS, NamedChain, NamedJoints
 from npckit.rigging.fit.lines import FRONT, LEFT, MIRROR, UP
 from npckit.rigging.fit.parts import Pair
 from npckit.rigging.fit.reading import Reading
-from npckit.rigging.fit.tails import tail_line
 
 _T = TypeVar("_T")
 _SIGNS = (1, -1)
-_ORDINALS = ("", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth")
 # Of a serpent's length from its tail: where its hips are.
 _SERPENT_HIPS = 0.5
 
@@ -70,8 +67,10 @@ class Fitting:
             self._add_legs(stance)
             self._add_arms(reaches, shoulders, pelvis)
             self._add_blades()
-            self._add_tail(pelvis)
-            self._add_springs(pelvis)
+            # A leg that was not found would pass for a tail.
+            if not any(limbs.endswith("legs") for limbs in self.unseen):
+                dangling.add_tail(joints, self.reading, self.plan, upright=self.upright)
+            dangling.add_springs(joints, self.reading, self.plan, upright=self.upright)
         return joints
 
     def _serpent(self) -> None:
@@ -95,7 +94,11 @@ class Fitting:
             flank = waist * (1.2 if self.plan.name == "humanoid" else 0.8)
             reaches.append([(arm, arms.arm_line(arm, flank)) for arm in arms.empty_handed(pair)])
         if reaches:
-            reaches[0] = self._raised(reaches[0])
+            if self.upright:
+                human = self.plan.name == "humanoid" and bool(reading.legs)
+                crotch = legs.crotch_of(self.parts, reading.legs[0].left) if human else 0
+                least = human * (crotch + 0.38 * (backbone.line[-1, 1] - crotch))
+                reaches[0] = [(a, arms.raised(a, line, backbone, least)) for a, line in reaches[0]]
             return np.mean([line[0] for _, line in reaches[0]], axis=0), reaches
         if blades := reading.wings or reading.fins:
             return blades[0].root * [0, 1, 1], reaches
@@ -104,23 +107,8 @@ class Fitting:
         if self.plan.name != "humanoid":
             return backbone.at(0.85 * (backbone.neck(0.25, 0.45) or 0.45)), reaches
         # By height, as the backbone starts at the feet where the legs are pressed together.
-        nape = backbone.at(backbone.neck(0.25, 0.75) or 0.75)
+        nape = backbone.at(backbone.neck(0.5, 0.75) or 0.75)
         return backbone.at(backbone.fraction_of(nape * [1, 0.92, 1])), reaches
-
-    def _raised(self, pair: list[tuple[Branch, Array]]) -> list[tuple[Branch, Array]]:
-        """Lead arms that hang against the ribs, and so come free low down, up to the neck."""
-        backbone, volume, line = self.reading.backbone, self.volume, pair[0][1]
-        armpit = backbone.fraction_of(line[0])
-        hangs = self.upright and unit(line[-1] - line[0])[1] < -0.75
-        neck = backbone.neck(armpit, armpit + 0.4 * (1 - armpit)) if hangs else None
-        top = backbone.at(0.82 * (neck or 0))
-        if neck is None or line[0, 1] > top[1] - 0.2 * volume.size:
-            return pair
-        tops = (top + 0.8 * (volume.exit(top, sign * LEFT) - top) for sign in _SIGNS)
-        return [
-            (arm, lines.smoothed(np.vstack([shoulder, line[len(line) // 3 :]])))
-            for shoulder, (arm, line) in zip(tops, pair, strict=True)
-        ]
 
     def _legs(self, shoulders: Array) -> list[list[Array]]:
         """Place the left and the right leg of each pair, from the front."""
@@ -142,8 +130,9 @@ class Fitting:
                 hip = legs.slung_hip(parts, branch, 0.35 if plan.back_knees else 0.5)
             # What shows of a bird's leg is the heel, which points backwards.
             folds, knee = (-FRONT, 0.6) if plan.back_knees else (FRONT, 0.5)
-            beast = not plan.back_knees and plan.name != "humanoid"
-            return legs.standing_leg(branch, hip, folds, knee=knee, hock=hock if beast else np.inf)
+            # A mech may have a hock, where a person has only a calf.
+            hock = np.inf if plan.back_knees else hock * (2.5 if plan.name == "humanoid" else 1)
+            return legs.standing_leg(branch, hip, folds, knee=knee, hock=hock)
 
         stance = [[leg(branch, pair is not found[-1]) for branch in pair] for pair in found]
         if found and len(stance[-1][0]) != len(stance[-1][1]):
@@ -216,20 +205,17 @@ class Fitting:
         trunk.add_backbone(self.joints, backbone, stations)
         trunk.add_jaw(self.joints, jaw)
 
-    def _on_spine(self, point: Array) -> str:
-        return self.joints.nearest(self.joints.chains[0].names, point)
-
     def _add_legs(self, stance: list[list[Array]]) -> None:
         for order, pair in enumerate(stance):
             last = order == len(stance) - 1
-            word = "" if last else _ORDINALS[order] or "Front"
-            parent = "Hips" if last else self._on_spine(pair[0][0] * [0, 1, 1])
+            word = "" if last else ORDINALS[order] or "Front"
+            parent = "Hips" if last else self.joints.on_spine(pair[0][0] * [0, 1, 1])
             if order == 0 and not last and not self.reading.arms:
                 parent = "Chest"
             alike = len(pair[0]) == len(pair[1])
             for side, leg in _sides(pair):
                 leg = leg if alike or len(leg) == 5 else np.delete(leg, 1, axis=0)
-                bones = (*LEG[:2], "Hock", *LEG[2:]) if len(leg) > 5 else LEG
+                bones = (*LEG[:2], "Hock" if last else "Cannon", *LEG[2:]) if len(leg) > 5 else LEG
                 names = tuple(side.title() + word + bone for bone in bones)
                 chain = NamedChain("leg", names, side, order)
                 self.joints.add(parent, chain, names[-1] + "End", leg)
@@ -271,11 +257,11 @@ class Fitting:
     def _add_shouldered(self, kind: ChainKind, order: int, both: Sequence[Array]) -> list[str]:
         """Add a pair of limbs [4, 3] with an arm's names and collars. Returns their hands."""
         joints, hands = self.joints, []
-        parent = self._on_spine(both[0][0] * [0, 1, 1]) if order else "Chest"
+        parent = self.joints.on_spine(both[0][0] * [0, 1, 1]) if order else "Chest"
         top = joints.places["Chest"] + 0.75 * (joints.places["Neck"] - joints.places["Chest"])
         for side, limb in _sides(both):
             breast = limb[0] * [0, 1, 1] if order else top
-            collar, *names = (side.title() + _ORDINALS[order] + bone for bone in ARM)
+            collar, *names = (side.title() + ORDINALS[order] + bone for bone in ARM)
             places = np.vstack([self.volume.inside(breast + 0.3 * (limb[0] - breast)), limb])
             chain = NamedChain(kind, tuple(names), side, order, collar)
             joints.add(parent, chain, names[-1] + "End", places)
@@ -288,7 +274,7 @@ class Fitting:
         for kind, pairs in zip(kinds, (self.reading.wings, self.reading.fins), strict=True):
             for order, pair in enumerate(pairs):
                 both = [arms.blade(branch) for branch in pair]
-                word = _ORDINALS[order] + kind.title()
+                word = ORDINALS[order] + kind.title()
                 if kind == "wing" and not (order or self.reading.arms or self.plan.pairs > 1):
                     self._add_shouldered(kind, order, both)
                 else:
@@ -298,7 +284,7 @@ class Fitting:
                     for side, blade in _sides(both):
                         names = tuple(f"{side.title()}{word}{n}" for n in (1, 2, 3))
                         chain = NamedChain(kind, names, side, order)
-                        parent = self._on_spine(pair.root * [0, 1, 1])
+                        parent = self.joints.on_spine(pair.root * [0, 1, 1])
                         self.joints.add(parent, chain, side.title() + word + "End", blade)
                 if kind == "wing":
                     self._add_wing_fingers(word, [*pair], both)
@@ -313,70 +299,6 @@ class Fitting:
                 stem = f"{side.title()}{word}Finger{number}"
                 chain = NamedChain("finger", (stem + "Proximal", stem + "Distal"), side, number)
                 self.joints.add(wing.names[parent], chain, stem + "End", places)
-
-    def _free(self) -> Array:
-        """Mark [N] the cells that are in no limb."""
-        reading, free = self.reading, np.ones(len(self.volume.cells), dtype=bool)
-        for pair in (*reading.legs, *reading.arms, *reading.wings):
-            free[pair.left.members] = free[pair.right.members] = False
-        return free
-
-    def _add_tail(self, pelvis: Array) -> None:
-        # A leg that was not found would pass for a tail.
-        if any(limbs.endswith("legs") for limbs in self.unseen):
-            return
-        away = -UP if self.upright and not self.plan.pairs else -FRONT
-        worn = self.upright and self.plan.pairs == 1 and not self.plan.winged
-        free = self._free() & ~(
-            springs.cloth(self.volume) & worn & (self.volume.cells[:, 1] > pelvis[1])
-        )
-        line = tail_line(self.parts, pelvis, away, free, upright=worn)
-        if line is None:
-            return
-        shell = self.volume.depth_at(lines.along(line, 0.3))[0] > 0.3 * self.volume.depths.max()
-        hem = away[1] and lines.lengths(line)[-1] < 0.3 * self.volume.size
-        if not (self.plan.rigid_spine and shell) and not hem:
-            trunk.add_tail(self.joints, self.volume, line)
-
-    def _add_springs(self, pelvis: Array) -> None:
-        parts, joints, reading = self.parts, self.joints, self.reading
-        hung: list[tuple[str, springs.Strand]] = []
-        groups = [[*pair] for pair in reading.springs] + [[each] for each in parts.singles]
-        tail = [at for name, at in joints.places.items() if name.startswith("Tail")]
-        for group in groups:
-            first = group[0]
-            head = reading.on_head(first.line[0], first.line[-1]) > 0.5
-            # A plait comes free only at the nape.
-            head |= self.upright and not group[1:] and first.line[0, 1] > joints.places["Neck"][1]
-            name = springs.strand_name(first, on_head=head)
-            taken = any(np.linalg.norm(first.line - at, axis=1).min() < first.width for at in tail)
-            if name is None or taken or (len(group) == 1 and not (name == "Hair" and self.upright)):
-                continue
-            parent = "Head" if head else self._on_spine(first.line[0])
-            for sign, branch in zip(_SIGNS if group[1:] else (0,), group, strict=True):
-                crown = joints.places["HeadEnd"]
-                line = branch.line if sign else springs.up_the_nape(branch, crown)
-                strand = springs.Strand(name, sign, springs.strand_joints(parts, line))
-                hung.append((parent, strand))
-        if self.upright and self.plan.pairs == 1 and not tail:
-            back = np.array([pelvis, joints.places["Chest"], joints.places["Neck"]])
-            hung += [("Chest", strand) for strand in springs.cape(parts, self._free(), back)]
-        if self.upright and reading.legs and not tail and not self.plan.winged:
-            leg = reading.legs[0].left
-            # As the thighs carry it, they do not step through it.
-            for strand in springs.skirt(parts, pelvis, legs.crotch_of(parts, leg), leg.width):
-                hung.append((("Left" if strand.side > 0 else "Right") + LEG[0], strand))
-        named, orders = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
-        for parent, strand in hung:
-            kind: ChainKind = "tentacle" if strand.name == "Tentacle" else "spring"
-            side = SIDES[strand.side < 0] if strand.side else None
-            if (number := named[strand.name, strand.side]) < len(_ORDINALS):
-                stem = (side or "").title() + _ORDINALS[number] + strand.name
-                names = tuple(f"{stem}{n}" for n in range(1, len(strand.joints)))
-                chain = NamedChain(kind, names, side, orders[kind, strand.side])
-                joints.add(parent, chain, stem + "End", strand.joints)
-                named[strand.name, strand.side] += 1
-                orders[kind, strand.side] += 1
 
 
 def _sides(both: Sequence[_T]) -> Iterator[tuple[Side, _T]]:

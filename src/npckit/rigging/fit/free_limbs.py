@@ -48,7 +48,20 @@ def _dangling(pair: Pair, head: float) -> float:
 def _at_hips(reading: Reading, pair: Pair) -> float:
     """Tell how surely `pair` grows from the hips or behind them, as a pouch or a coat-tail does."""
     along = reading.backbone.fraction_of(pair.root) * reading.backbone.length
-    return ramp(along / reading.parts.volume.size, 0.25, 0.05) if reading.legs else 0.0
+    lowest = reading.legs or (pair.tip - pair.root) @ reading.up < -0.6 * pair.left.length
+    return ramp(along / reading.parts.volume.size, 0.25, 0.05) if lowest else 0.0
+
+
+def _sleeve(reading: Reading, pair: Pair) -> float:
+    """Tell how surely `pair` hangs from a tall, upright body, where a sheet is a sleeve or cape."""
+    volume, rises = reading.parts.volume, float(unit(pair.tip - pair.root) @ reading.up)
+    tall = float(np.ptp(volume.cells[reading.parts.core] @ reading.up)) / volume.size
+    return (
+        reading.upright
+        * ramp(rises, -0.2, -0.55)
+        * ramp(tall, 1.5, 2)
+        * ramp(pair.length, 1.3, 0.9)
+    )
 
 
 def _outwards(reading: Reading, pair: Pair) -> float:
@@ -60,9 +73,8 @@ def _arm(reading: Reading, pair: Pair, head: float) -> float:
     """Score arms: round, on the trunk, not raised, and of a size with the body's other limbs."""
     backbone, rises = reading.backbone, float(unit(pair.tip - pair.root) @ reading.up)
     score = ramp(pair.length, 0.1, 0.35) * ramp(pair.width, 0.03, 0.07) * (0.5 + pair.weight / 2)
-    score *= (
-        1 - 1.3 * pair.sheet - 1.5 * head - 1.2 * _at_hips(reading, pair) - ramp(rises, 0.6, 0.95)
-    )
+    sheet = pair.sheet * (1 - 0.7 * _sleeve(reading, pair) * ramp(pair.flatness, 5, 4))
+    score *= 1 - 1.3 * sheet - 1.5 * head - 1.2 * _at_hips(reading, pair) - ramp(rises, 0.6, 0.95)
     if reading.wings:
         score -= 0.6 * ramp(pair.slenderness, 2.2, 1.4)
     if reading.arms:
@@ -73,7 +85,7 @@ def _arm(reading: Reading, pair: Pair, head: float) -> float:
         # Claws, or a centaur's arms: nearly as stout as a leg, and ahead of them all.
         stout = pair.width / min(leg.width for leg in reading.legs)
         lead = backbone.fraction_of(pair.root) - backbone.fraction_of(reading.legs[0].root)
-        score = 0.6 * score * ramp(lead, -0.05, 0) - ramp(stout, 0.45, 0.25)
+        score = 0.6 * score - ramp(lead, 0, -0.05) - ramp(stout, 0.45, 0.25)
         score -= ramp(pair.length, 0.55, 0.35)
     elif not reading.legs:
         score *= 0.3 + 0.6 * _outwards(reading, pair)
@@ -91,7 +103,13 @@ def _wing(reading: Reading, pair: Pair, head: float, swimmer: float) -> float:
     rises = float(unit(pair.tip - pair.root) @ reading.up)
     crown = ramp(rises, 0.5, 0.8) * ramp(reading.backbone.fraction_of(pair.root), 0.7, 0.85)
     score -= 1.2 * head * max(ramp(pair.length, 1.3, 0.8), crown)
-    score -= 0.7 * _at_hips(reading, pair) * reading.upright
+    score -= 0.7 * _at_hips(reading, pair) * reading.upright + _sleeve(reading, pair)
+    if reading.legs:
+        # Flukes lie far behind the hips, and an elephant's ears ahead of its legs.
+        fore, hind = ((pair.root - reading.legs[n].root) @ reading.front for n in (0, -1))
+        size, short = reading.parts.volume.size, ramp(pair.length, 0.9, 0.6)
+        score -= 2 * ramp(hind / size, -0.7, -1.3)
+        score -= (len(reading.legs) > 1) * short * ramp(fore / size, 0.1, 0.3)
     if reading.wings:
         return 0.5 * score - ramp(pair.length / reading.wings[0].length, 0.6, 0.3)
     return score

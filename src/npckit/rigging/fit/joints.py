@@ -13,12 +13,13 @@ from npckit.rigging.fit.lines import MIRROR
 from npckit.rigging.fit.voxels import VoxelGrid
 
 ROOT = "Root"
+ORDINALS = ("", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth")
 # The fraction of the solid that must mirror for both sides to get the same joints.
 _SYMMETRIC = 0.93
 _MARKED_TAIL = 4
 # Joints that only some bodies have. With no marker of their own, they follow those round them.
 _FOLLOWERS = re.compile(
-    r"(Spine|Neck)\d|Tail([5-9]|\d\d)|Hock|Jaw|Thumb|Index|Middle|Ring|Little|Finger"
+    r"(Spine|Neck)\d|Tail([5-9]|\d\d)|Hock|Cannon|Jaw|Thumb|Index|Middle|Ring|Little|Finger"
     r"|Ear|Antenna|Hair|Cape|Skirt"
 )
 
@@ -57,8 +58,9 @@ class NamedJoints:
         names = tuple(f"Tail{number}" for number in range(1, len(places)))
         self.add("Hips", NamedChain("tail", names), "TailEnd", places)
 
-    def nearest(self, names: Sequence[str], point: Array) -> str:
-        """Choose the joint of the line `names` whose bone comes closest to `point` [3]."""
+    def on_spine(self, point: Array) -> str:
+        """Choose the joint of the spine whose bone comes closest to `point` [3]."""
+        names = self.chains[0].names
         places = np.array([self.places[name] for name in names])
         middles = (places + np.vstack([places[1:], places[-1:]])) / 2
         return names[int(np.linalg.norm(middles - point, axis=1).argmin())]
@@ -123,9 +125,9 @@ def marked(joints: NamedJoints, markers: Mapping[str, Array], volume: VoxelGrid)
 
 
 def _without_marked_hocks(joints: NamedJoints, markers: Mapping[str, Array]) -> NamedJoints:
-    """Take the stifle out of a leg whose knee is marked at its hock: it is to bend only there."""
+    """Give one bend to a leg whose `LowerLeg` is marked at its hock or its wrist."""
     for index, chain in enumerate(joints.chains):
-        if chain.kind == "leg" and (hock := chain.names[2]).endswith("Hock"):
+        if chain.kind == "leg" and (hock := chain.names[2]).endswith(("Hock", "Cannon")):
             knee = chain.names[1]
             at = markers.get(knee, joints.places[knee])
             to_hock, to_knee = (np.linalg.norm(at - joints.places[name]) for name in (hock, knee))

@@ -45,12 +45,16 @@ def upright_hip(parts: Parts, branch: Branch, lowest: float) -> Array:
 def slung_hip(parts: Parts, branch: Branch, fraction: float) -> Array:
     """Place a hip [3] above the leg, `fraction` of the way up a level trunk from its belly."""
     volume, top = parts.volume, lines.along(branch.line, 0.05)
-    middle = volume.inside(np.array([0, crotch_of(parts, branch) + 2, top[2]]))
-    belly = volume.exit(middle, -UP)[1]
-    rise = middle + UP * np.arange(volume.exit(middle, UP)[1] - middle[1] + 1)[:, None]
-    # A neck may rise from here, so the back is no further above the belly than the trunk is thick.
-    thickness = min(rise[-1, 1] - belly, 2.6 * volume.depth_at(rise).max())
-    middle[1] = max(belly + fraction * thickness, top[1])
+    # The rump falls away over the legs, so the trunk is measured a little further in.
+    z = top[2] + np.clip(parts.centre[2] - top[2], -0.4 * branch.width, 0.4 * branch.width)
+    column = np.array([0, top[1], z]) + UP * np.arange(-branch.width, volume.size)[:, None]
+    depths = volume.depth_at(column)
+    middle = volume.inside(column[np.argmax(depths >= 0.9 * depths.max())])
+    # A neck may rise from here, so neither side is much further than the trunk is thick.
+    belly, back = (volume.exit(middle, way)[1] - middle[1] for way in (-UP, UP))
+    belly, back = middle[1] + np.clip([belly, back], -1.6 * depths.max(), 1.5 * depths.max())
+    middle[1:] = max(belly + fraction * (back - belly), top[1]), top[2]
+    middle = volume.inside(middle)
     flank = abs(volume.exit(middle, LEFT * np.sign(top[0]))[0])
     middle[0] = np.sign(top[0]) * min(abs(top[0]), 0.7 * flank)
     return volume.inside(middle)
@@ -81,6 +85,7 @@ def standing_leg(branch: Branch, hip: Array, folds: Array, *, knee: float, hock:
         heel = volume.inside(lines.along(line, low))
         high, forwards = bend(0.35 * low, 0.7 * low, FRONT, heel)
         stifle = lines.along(line, high if forwards > HOCK else 0.5 * low)
+        stifle += 0.5 * (volume.exit(stifle, FRONT) - stifle).clip(0, 0.5 * branch.width)
         upper = lines.bent(volume, np.array([hip, volume.inside(stifle), heel]), FRONT)
         return np.vstack([upper, ankle, toes, tip])
     at, depth = bend(0.3, 0.7, folds, ankle)
@@ -89,15 +94,30 @@ def standing_leg(branch: Branch, hip: Array, folds: Array, *, knee: float, hock:
 
 
 def pillar(parts: Parts, branch: Branch, *, front: bool, low: bool, hock: float) -> Array:
-    """Place a quadruped's leg. A long one folds at the wrist or hock, a stubby one higher up."""
+    """Place a quadruped's leg [5 or 6, 3]. A long one bends twice, and a stubby one once."""
     hip = slung_hip(parts, branch, 0.2 if low else 0.42 if front else 0.6)
     long = branch.length > 3 * branch.width
+    if front and not low and hip[1] - branch.line[:, 1].min() > 3.5 * branch.width:
+        return _foreleg(parts, branch, hip)
     bends = lines.off_chord(branch.line[: len(branch.line) * 3 // 4], hip, _foot(branch, hip)[0])
     bend = bends[np.abs(bends[:, 2]).argmax(), 2] / max(hip[1] - branch.line[-1, 1], 1)
     forwards = bend > 0 if abs(bend) > 0.1 else long == front
     folds = FRONT if forwards else -FRONT
+    # A beast has a hock even where its leg is modelled straight.
     knee = 0.6 if long else 0.5
-    return standing_leg(branch, hip, folds, knee=knee, hock=np.inf if front else hock)
+    return standing_leg(branch, hip, folds, knee=knee, hock=np.inf if front else min(hock, -0.02))
+
+
+def _foreleg(parts: Parts, branch: Branch, shoulder: Array) -> Array:
+    """Place a long foreleg [6, 3]: its elbow points back at the belly, and its wrist forwards."""
+    volume = branch.volume
+    _, wrist, *foot = standing_leg(branch, shoulder, FRONT, knee=0.66, hock=np.inf)
+    low, high = wrist[1] + np.array([0.35, 0.7]) * (shoulder - wrist)[1]
+    height = np.clip(crotch_of(parts, branch), low, high)
+    elbow = branch.line[np.abs(branch.line[:, 1] - height).argmin()] * [1, 0, 1] + UP * height
+    shoulder = volume.inside(shoulder + FRONT * 0.3 * branch.width)
+    upper = lines.bent(volume, np.array([shoulder, volume.inside(elbow), wrist]), -FRONT)
+    return np.vstack([upper, *foot])
 
 
 def _foot(branch: Branch, hip: Array) -> tuple[Array, Array, Array]:
@@ -131,12 +151,7 @@ def _foot(branch: Branch, hip: Array) -> tuple[Array, Array, Array]:
 
 def sprawled_leg(parts: Parts, branch: Branch) -> Array:
     """Place a leg [5, 3] in a flipper, or in a limb that reaches out sideways."""
-    volume, line = branch.volume, branch.line
-    # A thigh that lies against the next one comes free only near the knee.
-    way = parts.path(volume.nearest(line[0]), parts.anchor(line[0]))
-    thick = volume.depth_at(way) > 1.3 * volume.depth_at(line).max() + 0.5
-    if (count := int(thick.argmax())) > branch.width:
-        line = lines.smoothed(np.vstack([way[:count][::-1], line]), 1)
+    volume, line = branch.volume, parts.to_the_trunk(branch)
     inwards = unit(line[0] - lines.along(line, 0.2))
     hip = volume.inside(line[0] + min(0.2 * branch.length, 0.8 * branch.width) * inwards)
     line = lines.smoothed(np.vstack([hip, line]), 1)

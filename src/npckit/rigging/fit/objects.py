@@ -50,9 +50,8 @@ def _fault(found: Candidate, shape: Topology) -> str | None:
     blades = [pair for pair in (*reading.fins, *reading.wings) if pair.slenderness > 1.6]
     if _is_board(volume) and not blades:
         return "it is as thin as a board, with no trunk"
-    if reading.score < _PLAIN_LIMBS and found.plane.error > SYMMETRIC / (
-        1 if pairs or face > 1.5 else 2
-    ):
+    alike = found.plane.error < SYMMETRIC / (1 if pairs or face > 1.5 else 2)
+    if reading.score < _PLAIN_LIMBS and not alike and not _is_figure(reading):
         return "it has few limbs, and its two sides are not alike"
     if any(_is_turned(volume, axis) for axis in range(3)) and (face < 0.5 or not _is_plump(volume)):
         return "it is a plain shape, with no legs, arms or head"
@@ -89,6 +88,11 @@ def _has_head(reading: Reading) -> bool:
     width = np.linalg.norm(volume.exit(skull, LEFT) - volume.exit(skull, -LEFT))
     beyond = (1 - shoulders) * backbone.length
     return bool(width < 2 * _BOARD * (radius - 0.5) and beyond > 1.3 * radius)
+
+
+def _is_figure(reading: Reading) -> bool:
+    """Tell whether it is robed, with a head on a neck. What it holds may hide its symmetry."""
+    return reading.hidden and reading.backbone.neck(0.6, 0.8) is not None
 
 
 def _has_fin(reading: Reading) -> bool:

@@ -77,6 +77,8 @@ def candidates(
             again = _oriented(peeled, plane, samples, misfit + _PEELED, ups, placed=placed)
             own += [each for each in again if each.reading.limbs > best.limbs]
         walks = best.score > _PLAIN_LEGS and any(pair.weight > 0.5 for pair in best.legs)
+        # A robe with a train is a tube that lies on the ground too.
+        walks |= bool(best.upright and best.legs and best.backbone.neck(0.6, 0.8))
         if plane is planes[0] and not walks and parts.volume.depths.max() < 0.4 * volume.size:
             own += _serpents(parts, plane, ups[: 1 if best.legs else 2], placed=placed)
         found += own

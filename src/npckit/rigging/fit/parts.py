@@ -9,7 +9,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.topology import components
 from npckit.rigging.fit.branches import Branch, branches, seams
-from npckit.rigging.fit.lines import MIRROR, ramp
+from npckit.rigging.fit.lines import MIRROR, ramp, smoothed
 from npckit.rigging.fit.voxels import VoxelGrid, path_to_root
 
 # Of the body's size. What is thinner on the mirror plane is a cape, a crest or the end of a tail.
@@ -120,6 +120,13 @@ class Parts:
         shared = len(set(out) & set(back))
         cells = out[: len(out) - shared + 1] + back[: len(back) - shared][::-1]
         return self.volume.cells[cells].astype(float)
+
+    def to_the_trunk(self, branch: Branch) -> Array:
+        """Extend the line [P, 3] of `branch` to the thick of the body, from a knee or a bend."""
+        volume, line = self.volume, branch.line
+        way = self.path(volume.nearest(line[0]), self.anchor(line[0]))
+        count = int(np.argmax(volume.depth_at(way) > 1.3 * volume.depth_at(line).max() + 0.5))
+        return smoothed(np.vstack([way[:count][::-1], line]), 1) if count > branch.width else line
 
     def anchor(self, point: Array) -> int:
         """Find the cell of the core whose ball best holds `point` [3]."""

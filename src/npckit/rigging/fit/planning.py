@@ -33,24 +33,22 @@ def traits_of(reading: Reading) -> Traits:
     if reading.serpent:
         return Traits(level=True, slenderness=backbone.length / float(np.median(backbone.girths)))
     width, thickness, length = reading.trunk_extent()
+    # A spear or a plume adds nothing to its height.
+    tall = max(float(backbone.line[-1, 1]), 1.0) if reading.upright else volume.height
     # Where clothes hide the legs, they are taken to reach half way to the shoulders or the neck.
     tops = [float(arm.root[1]) / 2 for arm in reading.arms[:1] if reading.hidden]
     tops += [crotch_of(reading.parts, leg.left) for leg in reading.legs[-1:]]
     if reading.upright and (neck := backbone.neck(0.3, 0.8)) is not None:
         # A skirt may be wide.
-        slim = backbone.girths[len(backbone.girths) // 3 :].max() < 0.12 * volume.height
-        tops += (
-            [backbone.at(neck)[1] / 2]
-            if slim and backbone.at(neck)[1] > 0.77 * volume.height
-            else []
-        )
+        slim = backbone.girths[len(backbone.girths) // 3 :].max() < 0.12 * tall
+        tops += [backbone.at(neck)[1] / 2] if slim and backbone.at(neck)[1] > 0.77 * tall else []
     return Traits(
         legs=2 * (len(reading.legs) + reading.hidden),
         arms=2 * (len(reading.arms) or _has_heavy_tail(reading)),
         wings=2 * len(reading.wings),
         fins=2 * len(reading.fins),
         level=not reading.upright,
-        leg_length=max(tops, default=0.0) / volume.height,
+        leg_length=max(tops, default=0.0) / tall,
         depth=length / volume.height,
         flatness=width / thickness,
         breadth=width / length,
@@ -63,8 +61,9 @@ def _has_heavy_tail(reading: Reading) -> bool:
     if len(reading.legs) != 1 or reading.wings:
         return False
     parts = reading.parts
-    behind = reading.legs[0].root[2] - parts.volume.cells[parts.core, 2].min()
-    return bool(behind > 1.3 * parts.volume.size)
+    core = parts.volume.cells[parts.core]
+    _, rise, ahead = core[core[:, 2].argmin()] - reading.backbone.at(0)
+    return bool(-ahead > max(1.3 * parts.volume.size, 2 * rise))
 
 
 def reading_for(plan: Plan, readings: Sequence[Reading], *, insisted: bool) -> Reading:

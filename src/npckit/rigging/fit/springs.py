@@ -41,15 +41,9 @@ def strand_name(branch: Branch, *, on_head: bool) -> str | None:
     tapers = branch.areas[-third:].mean() < 0.4 * branch.areas[:third].mean()
     if branch.width < 0.09 * size and not tapers and not branch.twigs:
         return "Antenna"
-    return "Ear" if (branch.flatness > 1.6 or not tapers) and len(branch.twigs) < 2 else None
-
-
-def up_the_nape(branch: Branch, crown: Array) -> Array:
-    """Lead the line [P, 3] of a plait up the back of the head, half way to the `crown` [3]."""
-    volume, root = branch.volume, branch.line[0]
-    skull = (volume.inside(root + (crown - root) * [0, rise, 1]) for rise in (0.55, 0.3))
-    backs = [volume.exit(at, -FRONT) + FRONT * branch.width / 2 for at in skull]
-    return lines.smoothed(np.vstack([*backs, branch.line]), 1)
+    horn = branch.flatness < 2.4 and branch.length > 3 * np.median(branch.breadths)
+    stiff = (tapers and branch.flatness < 1.6) or (horn and branch.width < 0.12 * size)
+    return None if stiff or len(branch.twigs) > 1 else "Ear"
 
 
 def strand_joints(parts: Parts, line: Array) -> Array:

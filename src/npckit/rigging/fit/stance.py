@@ -94,7 +94,7 @@ def _leg(reading: Reading, pair: Pair, ground: float, *, flippers: bool) -> floa
     drop, stride = (top - bottom) / span, abs((pair.tip - pair.root) @ reading.front) / span
     loose = flippers or (count > 2 and bool(reading.wings))
     faults = (
-        (0.6 if loose else 2.0) * ramp(lifted, 0.15, 0.7),
+        (0.6 if loose else 2.0 if count < 3 else 1.2) * ramp(lifted, 0.15, 0.7),
         (0.2 if flippers else 1.6) * ramp(pair.flatness, 2.3, 3.6),
         (0.1 if loose else 0.5 if count > 1 or reading.wings else 1.5) * ramp(drop, 0.45, 0.1),
         1.5 * ramp(float((pair.tip - pair.root) @ reading.up) / span, 0.0, 0.3),

@@ -4,7 +4,7 @@ import numpy as np
 
 from npckit.core.arrays import Array, unit
 from npckit.rigging.fit import lines
-from npckit.rigging.fit.branches import branches
+from npckit.rigging.fit.branches import Branch, branches
 from npckit.rigging.fit.lines import FRONT
 from npckit.rigging.fit.parts import Parts
 from npckit.rigging.fit.voxels import VoxelGrid, path_to_root
@@ -33,6 +33,7 @@ def tail_line(
     for branch in (*branches(volume, distances), *loose):
         beyond = (branch.line - hips) @ away > 0.7 * girth
         line = branch.line[beyond.argmax() :]
+        hangs = unit(line[-1] - line[0])[1] < -0.7
         base = line[0] - hips
         central = abs(base[0]) < (0.5 + 2 * (1 - volume.symmetry)) * girth
         rooted = central and (not upright or abs(base[1]) < max(1.5 * girth, -base[2]))
@@ -47,7 +48,9 @@ def tail_line(
             and len(line) > 3
             and branch.slenderness > 1 + 0.4 * upright
         ):
-            tails.append((reach, line))
+            # A branch that starts at the hips takes in the rump, and its line sags.
+            whip = branch in loose and branch.length > 0.3 * volume.size and hangs
+            tails.append((reach * (1 + whip), led_up(parts, branch, hips) if whip else line))
     if not tails and not upright:
         # An abdomen, or a tail that forks, shows no root. It is whatever goes on far behind.
         last = int(np.where(free & (np.abs(offsets[:, 0]) <= 1), behind, -1).argmax())
@@ -61,10 +64,20 @@ def tail_line(
     if (volume.depth_at(line * lines.MIRROR) > 0.5).mean() > 0.8:
         line = line * [0, 1, 1]
         line = line[: max(int(np.flatnonzero(volume.depth_at(line) > 0.5).max(initial=0)) + 1, 3)]
-    if not upright and np.linalg.norm(line[0] - hips) > 1.2 * girth:
-        lead = volume.inside(hips + girth * unit(line[0] - hips))
+    if not upright and np.linalg.norm(line[0] - hips) > 1.6 * girth:
+        lead = volume.inside(hips + 1.1 * girth * unit(line[0] - hips))
         line = lines.smoothed(np.vstack([lead, line]))
     return line
+
+
+def led_up(parts: Parts, branch: Branch, top: Array) -> Array:
+    """Lead the line [P, 3] of what hangs behind a head or a rump up its back, to beside `top`."""
+    volume, line = parts.volume, parts.to_the_trunk(branch)
+    if line[0, 1] > top[1] - branch.width:
+        return line
+    within = (volume.inside(line[0] + (top - line[0]) * [0, rise, 1]) for rise in (1, 0.55))
+    backs = [volume.exit(at, -FRONT) + FRONT * branch.width / 2 for at in within]
+    return lines.smoothed(np.vstack([*backs, line]), 1)
 
 
 def _lines_the_body(volume: VoxelGrid, line: Array, hips: Array, girth: float) -> bool:

@@ -53,7 +53,7 @@ def under_the_back(backbone: Backbone, shoulders: float) -> Backbone:
     """Lift a level `backbone` as far as the `shoulders`, since a beast's belly hangs from it."""
     line, volume = backbone.line, backbone.parts.volume
     fade = np.interp(np.linspace(0, 1, len(line)), [shoulders, (1 + shoulders) / 2], [1, 0])
-    lifted = line + np.outer(0.3 * fade * volume.depth_at(line), UP)
+    lifted = line + np.outer(0.4 * fade * volume.depth_at(line), UP)
     return Backbone(backbone.parts, lines.smoothed(lifted))
 
 
@@ -104,7 +104,7 @@ def _numbered(name: str, count: int) -> tuple[str, ...]:
 
 def add_tail(joints: NamedJoints, volume: VoxelGrid, line: Array) -> None:
     """Add four joints along `line` [P, 3], or more if it is long."""
-    count = int(np.clip(round(lines.lengths(line)[-1] / (0.35 * volume.size)), 4, _MOST_BONES))
+    count = int(np.clip(round(lines.lengths(line)[-1] / (0.37 * volume.size)), 4, _MOST_BONES))
     places = lines.along(line, np.linspace(0, 1, count + 1))
     joints.add_tail(np.array([volume.inside(place) for place in places]))
 
