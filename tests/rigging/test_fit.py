@@ -133,8 +133,10 @@ def test_straight_limbs_are_bent_the_way_that_they_fold():
 
     assert forwards("person", "Left") > 0.03
     assert forwards("person", "Right", ("UpperArm", "LowerArm", "Hand")) < -0.03
-    assert forwards("ox", "LeftFront") > 0.03
-    assert forwards("ox", "Left") < -0.03
+    assert forwards("ox", "LeftFront", ("UpperLeg", "LowerLeg", "Cannon")) < -0.03
+    assert forwards("ox", "LeftFront", ("LowerLeg", "Cannon", "Foot")) > 0.03
+    assert forwards("ox", "Left", ("UpperLeg", "LowerLeg", "Hock")) > 0.03
+    assert forwards("ox", "Left", ("LowerLeg", "Hock", "Foot")) < -0.03
     assert forwards("fowl", "Left") < -0.03
 
 

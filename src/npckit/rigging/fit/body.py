@@ -123,11 +123,14 @@ class Fitting:
             if len(found) > 2 or (len(found) > 1 and legs.sprawls(branch)):
                 return legs.sprawled_leg(parts, branch)
             if len(found) > 1:
-                return legs.pillar(parts, branch, front=front, low=plan.rigid_spine, hock=hock)
+                rise = 0.2 if plan.rigid_spine else 0.42 if front else 0.6
+                hip = legs.slung_hip(parts, branch, rise, legs.ceiling(self.skin, branch))
+                return legs.pillar(parts, branch, hip, front=front, hock=hock)
             if self.upright and not plan.back_knees:
                 hip = legs.upright_hip(parts, branch, plan.least_hips * shoulders[1])
             else:
-                hip = legs.slung_hip(parts, branch, 0.35 if plan.back_knees else 0.5)
+                rise = 0.35 if plan.back_knees else 0.5
+                hip = legs.slung_hip(parts, branch, rise, legs.ceiling(self.skin, branch))
             # What shows of a bird's leg is the heel, which points backwards.
             folds, knee = (-FRONT, 0.6) if plan.back_knees else (FRONT, 0.5)
             # A mech may have a hock, where a person has only a calf.
@@ -183,7 +186,7 @@ class Fitting:
             towards = FRONT + UP * (0.3 if len(stance) != 1 else 1)
             ahead = backbone_from(parts, volume.nearest(pelvis), towards).line
             backbone = Backbone(parts, lines.smoothed(np.vstack([pelvis, ahead[2:], ahead[-1]])))
-            if len(stance) == 2:
+            if len(stance) == 2 and not self.plan.rigid_spine:
                 backbone = trunk.under_the_back(backbone, backbone.fraction_of(hips[0]))
                 pelvis = backbone.line[0]
             chest = hips[0] if len(hips) > 1 and not self.reading.arms else shoulders

@@ -3,6 +3,7 @@
 import numpy as np
 
 from npckit.core.arrays import Array, unit
+from npckit.core.topology import Topology
 from npckit.rigging.fit import lines
 from npckit.rigging.fit.branches import Branch
 from npckit.rigging.fit.lines import FRONT, LEFT, UP
@@ -18,7 +19,21 @@ def sprawls(branch: Branch) -> bool:
     root, middle, tip = lines.along(branch.line, [0, 0.5, 1])
     drop = root[1] - branch.line[:, 1].min()
     spread = max(abs(middle[0] - root[0]) / 0.55, abs(tip[0] - root[0]))
-    return bool(spread > 0.8 * drop or middle[1] > root[1])
+    stump = branch.length < 3 * branch.width and unit(tip - middle)[1] < -0.8
+    return bool(spread > 0.8 * drop or middle[1] > root[1]) and not stump
+
+
+def ceiling(skin: Topology, branch: Branch) -> float:
+    """Find the highest place for the hip of a leg that is a piece of its own, or else infinity."""
+    thigh, shin = lines.along(branch.line, [0.1, 0.5])
+    low, high = np.full((2, skin.islands.max() + 1, 3), [[[np.inf]], [[-np.inf]]])
+    np.minimum.at(low, skin.islands, skin.positions)
+    np.maximum.at(high, skin.islands, skin.positions)
+    trunk = (low[:, 0] < -1) & (high[:, 0] > 1)
+    own = ~trunk & np.all((low <= thigh) & (thigh <= high), axis=1)
+    if not own.any() or np.any(trunk & (low[:, 1] < shin[1])):
+        return np.inf
+    return max(float(high[own, 1].max()) - 0.2 * branch.width, float(branch.line[0, 1]))
 
 
 def crotch_of(parts: Parts, branch: Branch) -> float:
@@ -42,8 +57,8 @@ def upright_hip(parts: Parts, branch: Branch, lowest: float) -> Array:
     return volume.inside(np.array([np.sign(x) * min(0.9 * abs(x), 0.65 * flank), y, z]))
 
 
-def slung_hip(parts: Parts, branch: Branch, fraction: float) -> Array:
-    """Place a hip [3] above the leg, `fraction` of the way up a level trunk from its belly."""
+def slung_hip(parts: Parts, branch: Branch, fraction: float, highest: float) -> Array:
+    """Place a hip [3] above the leg, `fraction` of the way up a level trunk, up to `highest`."""
     volume, top = parts.volume, lines.along(branch.line, 0.05)
     # The rump falls away over the legs, so the trunk is measured a little further in.
     z = top[2] + np.clip(parts.centre[2] - top[2], -0.4 * branch.width, 0.4 * branch.width)
@@ -53,7 +68,7 @@ def slung_hip(parts: Parts, branch: Branch, fraction: float) -> Array:
     # A neck may rise from here, so neither side is much further than the trunk is thick.
     belly, back = (volume.exit(middle, way)[1] - middle[1] for way in (-UP, UP))
     belly, back = middle[1] + np.clip([belly, back], -1.6 * depths.max(), 1.5 * depths.max())
-    middle[1:] = max(belly + fraction * (back - belly), top[1]), top[2]
+    middle[1:] = max(min(belly + fraction * (back - belly), highest), top[1]), top[2]
     middle = volume.inside(middle)
     flank = abs(volume.exit(middle, LEFT * np.sign(top[0]))[0])
     middle[0] = np.sign(top[0]) * min(abs(top[0]), 0.7 * flank)
@@ -86,18 +101,17 @@ def standing_leg(branch: Branch, hip: Array, folds: Array, *, knee: float, hock:
         high, forwards = bend(0.35 * low, 0.7 * low, FRONT, heel)
         stifle = lines.along(line, high if forwards > HOCK else 0.5 * low)
         stifle += 0.5 * (volume.exit(stifle, FRONT) - stifle).clip(0, 0.5 * branch.width)
-        upper = lines.bent(volume, np.array([hip, volume.inside(stifle), heel]), FRONT)
-        return np.vstack([upper, ankle, toes, tip])
+        joints = np.array([hip, volume.inside(stifle), heel, ankle])
+        return np.vstack([_zigzag(volume, joints, FRONT), toes, tip])
     at, depth = bend(0.3, 0.7, folds, ankle)
     middle = volume.inside(lines.along(line, at if depth > _CLEAR_BEND else knee))
     return np.vstack([lines.bent(volume, np.array([hip, middle, ankle]), folds), toes, tip])
 
 
-def pillar(parts: Parts, branch: Branch, *, front: bool, low: bool, hock: float) -> Array:
+def pillar(parts: Parts, branch: Branch, hip: Array, *, front: bool, hock: float) -> Array:
     """Place a quadruped's leg [5 or 6, 3]. A long one bends twice, and a stubby one once."""
-    hip = slung_hip(parts, branch, 0.2 if low else 0.42 if front else 0.6)
     long = branch.length > 3 * branch.width
-    if front and not low and hip[1] - branch.line[:, 1].min() > 3.5 * branch.width:
+    if front and hip[1] - branch.line[:, 1].min() > 3.5 * branch.width:
         return _foreleg(parts, branch, hip)
     bends = lines.off_chord(branch.line[: len(branch.line) * 3 // 4], hip, _foot(branch, hip)[0])
     bend = bends[np.abs(bends[:, 2]).argmax(), 2] / max(hip[1] - branch.line[-1, 1], 1)
@@ -116,8 +130,15 @@ def _foreleg(parts: Parts, branch: Branch, shoulder: Array) -> Array:
     height = np.clip(crotch_of(parts, branch), low, high)
     elbow = branch.line[np.abs(branch.line[:, 1] - height).argmin()] * [1, 0, 1] + UP * height
     shoulder = volume.inside(shoulder + FRONT * 0.3 * branch.width)
-    upper = lines.bent(volume, np.array([shoulder, volume.inside(elbow), wrist]), -FRONT)
-    return np.vstack([upper, *foot])
+    joints = np.array([shoulder, volume.inside(elbow), wrist, foot[0]])
+    return np.vstack([_zigzag(volume, joints, -FRONT), *foot[1:]])
+
+
+def _zigzag(volume: VoxelGrid, joints: Array, towards: Array) -> Array:
+    """Pre-bend `joints` [4, 3]: the second along `towards` [3], and the third the other way."""
+    joints[1:] = lines.bent(volume, joints[1:], -towards)
+    joints[:3] = lines.bent(volume, joints[:3], towards)
+    return joints
 
 
 def _foot(branch: Branch, hip: Array) -> tuple[Array, Array, Array]:

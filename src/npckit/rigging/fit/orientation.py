@@ -25,7 +25,7 @@ _ROUGH_CELLS, _CELLS = 36_000, 50_000
 # What another up than glTF's costs a reading: that of Blender and 3ds Max, and any other.
 _Z_UP, _OTHER_UP = 0.8, 1.6
 # What a mirror plane costs for each unit of error above that of the best.
-_MISFIT = 5.0
+_MISFIT = 3.5
 # The votes that it takes to turn a mesh right round, and what a vote is worth in a score.
 _CONVINCING, _VOTE = 0.7, 0.35
 # Cells to take off the skin where limbs are missing, and what a reading of the rest costs.
