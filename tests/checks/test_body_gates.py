@@ -151,6 +151,16 @@ def test_two_flippers_bear_no_whale():
     assert found.status == "fail" and "sticks out too far" in found.message
 
 
+def test_a_thigh_may_reach_round_a_belly_if_the_shin_stands_upright():
+    leg = [(0.08, 0.6, 0), (0.45, 0.45, 0.05), (0.45, 0.05, 0), (0.45, 0, 0.15)]
+    back = [(0, 0.6, z) for z in (-0.1, 0.4, 0.8, 1.2)]
+    lizard = rig(
+        [*chain(None, "hips chest head", back), *chain("hips", "thigh.L shin.L foot.L", leg)]
+    )
+    lizard = with_boxes(lizard, "hips", ((-0.25, 0.4, -1.2), (0.25, 0.8, 1.2)))
+    assert gate(ours(lizard), "balance").status == "pass"
+
+
 def test_wings_bear_no_butterfly():
     flat = with_boxes(human(thickness=0.005), "thigh.L", ((0.02, 0.05, 0), (0.7, 0.9, 0.01)))
     found = gate(ours(flat), "balance")

@@ -67,6 +67,26 @@ def test_a_hand_that_rests_on_a_hip_may_leave_it():
     assert misses(hanging, RAISE, strict=True) == {}
 
 
+def test_a_block_arm_may_leave_the_side_that_it_is_flush_with():
+    block = person(("upperarm.L", (0.16, 1.0, -0.13), (0.34, 1.45, 0.13)), arm_drop=90)
+    assert gates(block, RAISE)["tear"].value < 0.01
+
+
+def test_closed_parts_may_turn_on_a_hinge_but_a_seam_may_not_open():
+    halves = (
+        ("thigh.L", (0.02, 0.5, -0.16), (0.2, 0.6, 0.16)),
+        ("shin.L", (0.02, 0.4, -0.16), (0.2, 0.52, 0.16)),
+    )
+    doll, kneel = person(*halves), Clip("Kneel", (turn("shin.L", [0, 1], [0, 90]),))
+    assert gates(doll, kneel)["tear"].status == "pass"
+    upright = (np.ptp(m.positions[m.triangles, 1], axis=1) > 0 for m in doll.meshes)
+    tubes = (
+        replace(m, triangles=m.triangles[kept]) if m.name in ("box1", "box2") else m
+        for m, kept in zip(doll.meshes, upright, strict=True)
+    )
+    assert gates(replace(doll, meshes=tuple(tubes)), kneel)["tear"].status == "warn"
+
+
 def test_a_vertex_on_the_wrong_limb_stretches():
     wrong = reweighted(person(), "hand.L", [7], "hips")
     stretch = gates(wrong, RAISE, strict=True)["stretch"]

@@ -83,7 +83,11 @@ def skinned_limbs(body: Body) -> list[Arm]:
 def lower_leg(body: Body, leg: Leg, foot: Foot) -> Array:
     """Index the sole of `leg`, and what else of it is low enough to meet the ground as it tilts."""
     own, length = below(body, leg.hip), np.linalg.norm(body.places[leg.hip] - foot.middle)
-    return np.union1d(foot.sole, own[body.vertices[own, 1] < foot.heel[1] + _LOW * length])
+    points = body.vertices[own]
+    # A spider's thigh starts as low as its foot, and cannot be lifted with it.
+    away = np.linalg.norm(points - body.places[leg.hip], axis=1)
+    low = (points[:, 1] < foot.heel[1] + _LOW * length) & (away > _LOW * length)
+    return np.union1d(foot.sole, own[low])
 
 
 def underside(body: Body) -> Array:
@@ -127,7 +131,10 @@ def trunk(body: Body) -> Array:
     mostly, firmly = np.flatnonzero(weights > 0.5), np.flatnonzero(weights > 0.9)
     for own in (firmly, mostly):
         if len(own) >= max(FEWEST, 0.3 * len(mostly)):
-            return own
+            # Those at one end of it are not the trunk, however many they are.
+            spans = (np.ptp(body.neutral.vertices[each], axis=0) for each in (own, mostly))
+            if np.all(2 * next(spans) >= next(spans)):
+                return own
     return all_but(
         body, [*rig.tail[:1], *(each.joints[0] for each in (*rig.free_limbs, *rig.legs))]
     )

@@ -224,7 +224,7 @@ def test_weight_on_the_other_leg_costs_no_stride_where_the_sole_can_be_held():
 
 
 def test_a_walk_that_its_weights_cut_short_is_warned_of():
-    made = npckit.generate(cross_weighted(0.15 * CORNERS[:, 0]), clips=["Walk"])
+    made = npckit.generate(cross_weighted(0.3 * CORNERS[:, 0]), clips=["Walk"])
     (note,) = (note for note in made.notes if note.id == "toned_down")
     assert npckit.check(made).passed
     assert note.level == "warning"

@@ -152,3 +152,6 @@ def keep_clear(take: BodyTake, margin: float, give: Array | None = None) -> None
                 least = np.minimum(needed / np.maximum(np.linalg.norm(turns, axis=1), 1e-9), 1)
                 turns *= np.maximum(give, least)[:, None]
             take.swing(top, quat.from_rotvec(turns))
+    if not take.feet:
+        # Its belly may follow a fin a little, and what could not be raised bears it.
+        take.rest_on(np.arange(len(take.body.surface)))

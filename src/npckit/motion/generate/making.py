@@ -15,6 +15,7 @@ from npckit.motion.generate.gaits import gait
 from npckit.motion.generate.settings import GAIT_CLIPS, Settings
 from npckit.motion.generate.standing import hit, idle
 from npckit.motion.plant.feet import SolverSettings, plant
+from npckit.motion.plant.schedule import StepShape
 
 # Of a limit. Nearer than this, a clip might fail at another frame rate.
 _COMFORTABLE = 0.9
@@ -48,7 +49,9 @@ def make(
     best = grounding.assess(Contact(body, clip), limits, finer=2)
     if standing_feet(body) and _COMFORTABLE < best.excess < _MENDABLE:
         pinned = name not in GAIT_CLIPS
-        planted = plant(Contact(body, clip), SolverSettings(), keep=(pinned, pinned))
+        # Left to itself, the solver would lower the steps.
+        shape = None if pinned or not clip.intent else StepShape(lift=clip.intent.lift)
+        planted = plant(Contact(body, clip), SolverSettings(), shape=shape, keep=(pinned, pinned))
         again = grounding.assess(Contact(body, planted), limits, finer=2)
         best = min(best, again, key=lambda attempt: attempt.excess)
     fewer = grounding.assess(Contact(body, reduce_keys(body, best.clip)), limits)

@@ -36,7 +36,7 @@ def relaxed(
     # It comes down until its highest foot stands, and the other legs fold.
     soles = [foot.heel[1] for foot in take.feet.values()]
     highest = max(soles or [body.vertices[landmarks.underside(body), 1].min()])
-    take.carry(vector(y=-highest - amounts["crouch"]))
+    take.carry(vector(y=-highest - amounts["crouch"] + _slung(take, highest, amounts)))
     limbs = [limb for limb in take.limbs if limb.kind != "fin"]
     trunk = _trunk_points(take, character) if limbs else np.zeros(0)
     angles = np.arange(*amounts.table["angles"]) if settings.arms is None else [settings.arms]
@@ -59,6 +59,17 @@ def relaxed(
         place_feet(take, give=np.ones(1))
         take = take.settled()
     return take.body
+
+
+def _slung(take: BodyTake, ground: float, amounts: Curves) -> float:
+    """Measure how far a body that hangs between arched legs must rise, to have room to move."""
+    knees = [
+        leg.knee is not None and take.rest(leg.knee)[1] > take.rest(leg.hip)[1] for leg in take.feet
+    ]
+    if not knees or not all(knees):
+        return 0.0
+    belly = np.delete(take.body.vertices[:, 1], landmarks.underside(take.body))
+    return max(amounts["belly_room"] - float(belly.min(initial=np.inf)) + ground, 0)
 
 
 def _levelled(take: BodyTake, amounts: Curves) -> BodyTake:

@@ -27,7 +27,8 @@ def undulate(take: BodyTake, curves: Curves) -> None:
     curves = curves.knowing(most_waves=len(joints) / _BONES_A_WAVE)
 
     def middle() -> Array:
-        return np.asarray(lengths @ [take.position(j)[:, 0] for j in joints] / lengths.sum())
+        masses = lengths * (1 - along)  # it tapers to its tail
+        return np.asarray(masses @ [take.position(j)[:, 0] for j in joints] / masses.sum())
 
     before, wanted = middle(), {}
     for index, joint in enumerate(joints):
