@@ -16,6 +16,7 @@ from npckit.core.skeleton import Skeleton
 from npckit.core.topology import join
 from npckit.rigging.weights import auto_weights
 from npckit.rigging.weights.proxy import Proxy
+from npckit.samples.turtle import turtle
 from support import clothed, dolls
 from support.clothed import mirrored, posed, solid, wearing, weights
 from support.figures import box
@@ -252,3 +253,11 @@ def test_a_large_ball_that_is_sunk_in_the_skin_is_no_strap():
     ball = solid("Ball", [((0, 1.27, 0.24), (0, 1.27, 0.24), 0.125)])
     carrier = auto_weights(wearing(belly, ball, without=("Shirt", "Belt", "Buckle", "Pack")))
     assert np.allclose(pdist(posed(carrier, **SLASH)["Ball"]), pdist(ball.positions), atol=1e-5)
+
+
+def test_the_heel_of_a_wide_foot_is_the_foots_and_not_the_shins():
+    beast = npckit.rig(turtle(), profile="quadruped_turtle")
+    shins = [leg.knee for leg in beast.rig.legs]
+    for mesh in beast.meshes:
+        sole = mesh.positions[:, 1] < 0.005
+        assert sole.any() and not mesh.weights[sole][np.isin(mesh.joints[sole], shins)].any()

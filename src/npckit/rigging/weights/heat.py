@@ -14,6 +14,7 @@ from npckit.core.rig import Rig
 from npckit.rigging.weights.bones import Bones
 from npckit.rigging.weights.pieces import carriers, hard_islands
 from npckit.rigging.weights.rivals import part_rivals
+from npckit.rigging.weights.soles import firm_soles
 from npckit.rigging.weights.sources import find_sources
 from npckit.rigging.weights.ties import layer_ties, rider_ties
 from npckit.rigging.weights.welded import WeldedMesh
@@ -45,7 +46,7 @@ def bone_heat(welded: WeldedMesh, bones: Bones, rig: Rig) -> Array:
     spread = welded.laplacian + riders.matrix()
     weights = _solve(spread, heat, shares)
     if len(welded.pieces) == 1:
-        return _faded(part_rivals(weights, rig))
+        return _faded(firm_soles(part_rivals(weights, rig), welded, bones, rig))
 
     # How each island would bend by itself tells which are hard. The soft ones then follow those.
     hard = hard_islands(welded, sources, riders, weights, rig)
@@ -56,7 +57,7 @@ def bone_heat(welded: WeldedMesh, bones: Bones, rig: Rig) -> Array:
         for ties in layer_ties(welded, sources, hard, rig):
             spread += ties.matrix()
         weights = _solve(spread, heat, shares)
-    weights = part_rivals(weights, rig)
+    weights = firm_soles(part_rivals(weights, rig), welded, bones, rig)
     carried = carriers(welded, sources, riders, weights, hard, rig)
     return _faded(np.where(hard[welded.islands, None], carried[welded.islands], weights))
 
