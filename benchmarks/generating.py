@@ -1,50 +1,48 @@
-"""How often `generate` passes with no help: on each rig of the corpus, and on its mesh rigged anew.
+"""How often all six generated clips pass with no help: on artists' rigs, and on fitted ones.
 
-python benchmarks/generating.py
+    python benchmarks/generating.py
+
+It names each failure, but for the bodies that are set aside.
 """
 
-import os
 from collections import Counter
-from dataclasses import replace
-from pathlib import Path
 
 import harness
+from artists import rigged_models
+from skeleton_cases import PARTS, cases
 
 import npckit
-
-PATTERNS = (
-    *("creatures/*/*.gl*", "humanoids/*/*.gl*", "humanoids/*/*.vrm", "kaykit/characters/*.glb"),
-    *("fbx/pab/arnaud.fbx", "fbx/quaternius/*.fbx", "fbx/ufbx/maya_kenney*.fbx"),
-    *("gecko/*/*.geo.json", "gecko/demon_knight/*.bbmodel", "ogre/*/*.mesh"),
-    *("khronos/CesiumMan/*.glb", "khronos/Fox/*.glb", "khronos/RiggedFigure/*.glb"),
-)
-# Copies in another encoding, and a prop.
-LEFT_OUT = ("Yeti_draco", "Kobold_", "Sword")
+from npckit.motion.generate.settings import CLIPS
 
 
 def outcome(character, *, anew):
     try:
-        made = npckit.generate(replace(npckit.rig(character), clips=()) if anew else character)
+        made = npckit.generate(npckit.rig(character) if anew else character, clips=CLIPS)
     except npckit.NpckitError as error:
         return "are refused", error.cause
-    failures = npckit.check(made, clips=["Idle", "Walk", "Attack"]).failures
-    return "fail a gate" if failures else "pass", ", ".join(f"{g.clip} {g.id}" for g in failures)
+    if failures := npckit.check(made, clips=CLIPS).failures:
+        return "fail a gate", ", ".join(f"{g.clip or 'model'} {g.id}" for g in failures)
+    toned = any(note.id == "toned_down" for note in made.notes)
+    return "pass, toned down" if toned else "pass", ""
 
 
-def main(corpus):
+def bodies():
+    for part, name, character in rigged_models():
+        yield "artist's rig", part, name, character
+    for case in cases(PARTS):
+        yield f"{case.truth.source}, {case.part}", case.part, case.name, case.bare
+
+
+def main():
     counts = Counter()
-    files = (file for pattern in PATTERNS for file in sorted(corpus.glob(pattern)))
-    for file in (file for file in files if not file.name.startswith(LEFT_OUT)):
-        on_z = file.suffix == ".mesh" and file.stem != "Sinbad"
-        character = npckit.load(file, up="+Z" if on_z else None)
-        for way in ("as it came", "rigged anew"):
-            status, reason = outcome(character, anew=way == "rigged anew")
-            counts[way, status] += 1
-            if reason:
-                print(f"{file.name}, {way}: {reason}", flush=True)
+    for way, part, name, character in bodies():
+        status, reason = outcome(character, anew=way != "artist's rig")
+        counts[way, status] += 1
+        if reason and part != "aside":
+            print(f"{name}, {way}: {reason}", flush=True)
     for (way, status), count in sorted(counts.items()):
         harness.Figures().show(f"{way}: {status}", count, "")
 
 
 if __name__ == "__main__":
-    main(Path(os.environ["NPCKIT_CORPUS"]))
+    main()

@@ -11,6 +11,8 @@ from npckit.motion.generate.take import degrees, vector
 
 # The fewest bones that show one wave.
 _BONES_A_WAVE = 6
+# The cosine of the steepest slope of a bone that lies on the ground.
+_LYING = 0.85
 
 
 def undulate(take: BodyTake, curves: Curves) -> None:
@@ -23,7 +25,9 @@ def undulate(take: BodyTake, curves: Curves) -> None:
     bones = np.vstack([_bones(body, front)[::-1], -_bones(body, list(rig.tail))])
     lengths = np.linalg.norm(bones, axis=1) + 1e-9
     along, level = (np.cumsum(lengths) - lengths / 2) / lengths.sum(), unit(bones)[:, ::2]
-    headings = np.degrees(np.unwrap(np.arctan2(*level.T)))
+    # A bone that is reared has no heading, and may lean backwards.
+    lying, headings = np.hypot(*level.T) > _LYING, np.zeros(len(joints))
+    headings[lying] = np.degrees(np.unwrap(np.arctan2(*level[lying].T)))
     curves = curves.knowing(most_waves=len(joints) / _BONES_A_WAVE)
 
     def middle() -> Array:
