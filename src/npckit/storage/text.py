@@ -96,9 +96,6 @@ def encode_like(text: str, original: bytes) -> bytes:
 
 
 def _encoding(data: bytes) -> str:
-    # Most files are plain ASCII, and the detector takes 50 ms to start.
-    if data.isascii() and b"\0" not in data:
-        return "utf-8"
     import chardet
 
     telling = _PLAIN.sub(b"", data)
