@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 # How far the hand is cut off behind the wrist, and round its middle.
-_BEHIND, _AROUND = 0.35, 1.3
+_BEHIND, _AROUND = 0.55, 1.45
 _EDGE, _MOST_TRIANGLES = 0.06, 12_000
 # A piece that floats further from the rest is no part of the hand.
 _WIDEST_GAP = 0.3
@@ -51,13 +51,16 @@ def find_digits(points: Array, triangles: Array, along: Array) -> list[Digit]:
     digits, tips, taken = [], list[int](), np.zeros(len(points), dtype=bool)
     for peak in (peak for peak in peaks if not taken[peak]):
         back = dijkstra(graph, directed=False, indices=[peak], limit=1.1, min_only=True)
-        digit = _digit(points, triangles, back, 0.6 * back[tips].min(initial=np.inf))
+        # A mitten goes on into the arm with no flare, and must stop short of its thumb.
+        thumbs = [at for at, clear in peaks.items() if clear > 2 * _LEAST_PEAK and back[at] > 0.45]
+        room = min(0.6 * back[tips].min(initial=np.inf), 0.85 * back[thumbs].min(initial=np.inf))
+        digit = _digit(points, triangles, back, room)
         # What lies inside another piece is a hand in its glove, or the root of a finger.
         if digit and np.abs(igl.winding_number(points, triangles, digit.line[3:])).min() < 1.5:
             taken |= back < digit.length
             tips.append(peak)
             tip = digit.line[-1]
-            clear = tip @ along > 0.05 and np.linalg.norm(tip) > 0.3
+            clear = tip @ along > 0.3 - 0.8 * np.linalg.norm(lines.off_chord(tip, 0 * tip, along))
             if clear and np.linalg.norm(tip - along / 2) < 0.85 * _AROUND:
                 digits.append(digit)
     return digits
@@ -129,8 +132,8 @@ def _graph(points: Array, triangles: Array, along: Array) -> tuple["csr_matrix",
     return csr_matrix((lengths, ends), shape=(count, count)), starts
 
 
-def _peaks(reach: Array, graph: "csr_matrix") -> list[int]:
-    """Find the persistent maxima of `reach` [V] over `graph`, the highest first."""
+def _peaks(reach: Array, graph: "csr_matrix") -> dict[int, float]:
+    """Find the maxima of `reach` [V] over `graph`, the highest first, with their persistence."""
     from scipy.sparse import csr_matrix
     from scipy.sparse.csgraph import minimum_spanning_tree
 
@@ -151,7 +154,7 @@ def _peaks(reach: Array, graph: "csr_matrix") -> list[int]:
         if (persistence := heights[low] - min(heights[a], heights[b])) > _LEAST_PEAK:
             found[low] = persistence
     clearest = sorted(found, key=found.__getitem__)[-_MOST_PEAKS:]
-    return sorted(clearest, key=lambda peak: -heights[peak])
+    return {peak: found[peak] for peak in sorted(clearest, key=lambda peak: -heights[peak])}
 
 
 def _digit(points: Array, triangles: Array, back: Array, room: float) -> Digit | None:

@@ -10,6 +10,7 @@ from npckit.rigging.fit.digits import Digit, find_digits
 
 # Of the hand's length: how far the knuckles are from the wrist, and the radius of a mere spike.
 _KNUCKLES, _SPIKE = 0.52, 0.013
+_SIZES = (1, 1.35, 1.8)
 
 
 def find_fingers(skin: Topology, wrist: Array, tip: Array) -> dict[str, Array]:
@@ -18,6 +19,15 @@ def find_fingers(skin: Topology, wrist: Array, tip: Array) -> dict[str, Array]:
     Returns three joints and a tip [4, 3] for each, by name. A mitten has a thumb and an index
     finger, and a stump has none.
     """
+    hands = (_hand(skin, tip + size * (wrist - tip), tip) for size in _SIZES)
+    first = next(hands)
+    # The wrist is a guess, and may lie past the thumb. Two larger hands that agree overrule it.
+    if len(first) < len(FINGERS) and len(larger := next(hands)) > len(first):
+        return larger if len(next(hands)) == len(larger) else first
+    return first
+
+
+def _hand(skin: Topology, wrist: Array, tip: Array) -> dict[str, Array]:
     length, along = float(np.linalg.norm(tip - wrist)), unit(tip - wrist)
     digits = _fingers(find_digits((skin.positions - wrist) / length, skin.triangles, along))
     if len(digits) < 2:
@@ -39,8 +49,8 @@ def _fingers(digits: list[Digit]) -> list[Digit]:
             for other in kept
         ):
             kept.append(digit)
-    widest = max((digit.radius for digit in kept), default=0)
-    kept = [digit for digit in kept if digit.radius > 0.25 * widest]
+    usual = np.median([digit.radius for digit in kept] or 0)
+    kept = [digit for digit in kept if digit.radius > 0.35 * usual]
     return sorted(kept, key=lambda digit: -digit.length * digit.radius)[: len(FINGERS)]
 
 
