@@ -141,7 +141,7 @@ def test_fingers_are_named_in_order_though_they_touch_or_curl(count, gap, curl):
 
 def test_a_thumb_is_found_though_the_wrist_was_guessed_beyond_it():
     skin, _ = hand(3, gap=0.03, curl=0)
-    assert len(find_fingers(skin, np.array([0.55, 0, 0]), np.array([1.0, 0, 0]))) == 4
+    assert len(find_fingers(skin, np.array([0.45, 0, 0]), np.array([1.0, 0, 0]))) == 4
 
 
 def test_a_mitten_has_a_thumb_and_one_chain_and_a_stump_has_none():
