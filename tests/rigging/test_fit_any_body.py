@@ -12,6 +12,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.mesh import Mesh
 from npckit.core.surface import Surface
 from npckit.core.topology import Topology, join
+from npckit.pipeline.rig_verb import Rigging, apply_rigging
 from npckit.rigging.fit import PROFILES, fit_skeleton, unrigged
 from npckit.rigging.fit.hands import find_fingers
 from npckit.samples import shapes
@@ -292,3 +293,117 @@ def test_a_wolf_in_mid_stride_has_four_legs_and_a_tail(corpus, phase):
     feet = rigged.skeleton.rest_positions[[leg.joints[-1] for leg in rigged.rig.legs]]
     assert feet[:, 1].max() < 0.5 * at(rigged, "Hips")[1]
     assert at(rigged, "TailEnd")[2] < feet[:, 2].min()
+
+
+def snake(path):
+    radii = 0.06 * np.minimum(1, np.linspace(0.15, 2.5, len(path)))
+    path = path + radii[:, None] * [0, 1, 0]
+    return statue("snake", [shapes.tube(path, radii, sides=12), ball(path[-1], 0.09)])
+
+
+ALONG = np.linspace(0, 1, 160)[:, None]
+WOUND = 4.5 * np.pi * ALONG
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        np.hstack([0.3 * np.sin(3 * np.pi * ALONG), 0 * ALONG, 3 * ALONG - 1.5]),
+        np.hstack([np.cos(WOUND), 0 * ALONG, np.sin(WOUND)]) * (0.7 - 0.5 * ALONG)
+        + np.clip((ALONG - 0.85) / 0.15, 0, 1) ** 2 * [0, 0.5, 0],
+    ],
+    ids=["winding", "coiled"],
+)
+def test_a_snake_that_lies_in_curves_is_a_serpent(path):
+    rigged = npckit.rig(snake(path))
+    assert rigged.rig.plan == "serpent" and npckit.check(rigged).passed
+
+
+def on_a_base(character, squareness):
+    base = shapes.loft([(-0.1, 0.6, 0.6, 0), (0.004, 0.57, 0.57, 0)], squareness=squareness)
+    meshes = (*character.meshes, Mesh("base", base.positions, base.triangles))
+    return Character(character.name, meshes=meshes)
+
+
+@pytest.mark.parametrize(("squareness", "matrix"), [(0, np.eye(3)), (1, Z_UP)])
+def test_a_base_is_refused_or_dropped(squareness, matrix):
+    person = statues.person("a")
+    figurine = laid(on_a_base(person, squareness), matrix)
+    with pytest.raises(NpckitError, match="stands on a base") as caught:
+        npckit.rig(figurine)
+    assert "--main-island" in caught.value.hint
+    rigged = npckit.rig(figurine, main_island=True)
+    assert (rigged.rig.plan, limbs(rigged)) == ("humanoid", (2, 2, 0))
+    assert rigged.triangle_count == person.triangle_count
+    assert at(rigged, "Hips")[1] == pytest.approx(0.94, abs=0.08)
+
+
+@pytest.mark.parametrize("kind", ["blob", "floater"])
+def test_a_legless_z_up_body_is_stood_up_by_the_ground_at_its_origin(kind):
+    bare = made(kind, 1)[0]
+    meshes = (Mesh(m.name, m.positions @ Z_UP, m.triangles) for m in bare.meshes)
+    rigged = npckit.rig(Character(kind, meshes=tuple(meshes)))
+    sizes = [np.ptp(join(each.meshes)[0], axis=0) for each in (rigged, bare)]
+    assert sizes[0] == pytest.approx(sizes[1], abs=1e-3)
+
+
+def test_an_arm_with_no_twin_gets_its_joints():
+    person = statues.person("a")
+    rigged = npckit.rig(Character("veteran", meshes=person.meshes[:-7]))
+    assert at(rigged, "LeftHand") == pytest.approx([0.57, 1.07, 0], abs=0.08)
+    assert "no right arm" in next(n.message for n in rigged.notes if n.id == "unseen_limbs")
+
+
+def test_an_octopus_has_eight_legs_though_they_part_in_twos():
+    course = [(0.12, 0.4), (0.3, 0.2), (0.55, 0.07), (0.85, 0.04), (1.05, 0.08)]
+    arms = [
+        shapes.tube(
+            [(r * np.sin(a), y, r * np.cos(a)) for r, y in course], np.linspace(0.08, 0.02, 5)
+        )
+        for a in shapes.circle(8) + np.pi / 8
+    ]
+    head = [ball((0, 0.68, 0), (0.3, 0.4, 0.32)), *both([ball((0.15, 0.55, 0.26), 0.07)])]
+    assert limbs(npckit.rig(statue("octopus", [*head, *arms]))) == (8, 0, 0)
+
+
+def test_corners_are_no_arms_and_a_shield_has_no_wings(corpus):
+    corners = np.array([(0, 1, 0), (1, 0, -0.5), (-1, 0, -0.5), (0, 0, 1.0)])
+    mesh = Mesh("die", corners, np.array([(0, 1, 2), (0, 2, 3), (0, 3, 1), (1, 3, 2)]))
+    for thing in (Character("die", meshes=(mesh,)), corpus / "kaykit/props/shield_round.gltf"):
+        with pytest.raises(NpckitError, match="plain shape"):
+            npckit.rig(thing)
+
+
+def test_a_figure_of_blocks_is_rigged_once_its_profile_is_stated():
+    def block(x, low, high, half_width, half_depth):
+        ring = np.array([(1, 0, 1), (1, 0, -1), (-1, 0, -1), (-1, 0, 1)]) * [
+            half_width,
+            0,
+            half_depth,
+        ]
+        return shapes.shell(ring + np.array([(x, low, 0), (x, high, 0)])[:, None])
+
+    side = [block(0.125, 0, 0.75, 0.125, 0.125), block(0.375, 0.75, 1.5, 0.125, 0.125)]
+    trunk = [block(0, 0.75, 1.5, 0.25, 0.125), block(0, 1.5, 2, 0.25, 0.25)]
+    rigged = npckit.rig(statue("miner", [*trunk, *both(side)]), profile="humanoid")
+    assert at(rigged, "LeftUpperArm") == pytest.approx([0.35, 1.38, 0], abs=0.1)
+    assert at(rigged, "LeftUpperLeg")[1] == pytest.approx(0.8, abs=0.12)
+
+
+def test_a_stated_wing_that_is_not_there_is_told():
+    notes = fit_skeleton(statues.person(), profile="biped_winged").notes
+    assert "no wings" in next(note.message for note in notes if note.id == "unseen_limbs")
+
+
+def test_a_hand_marked_in_the_air_fails_though_it_takes_no_weight():
+    rigged = apply_rigging(statues.person(), Rigging(markers={"LeftHand": [0.9, 1.2, 0.5]}))
+    (gate,) = (gate for gate in npckit.check(rigged).gates if gate.id == "skeleton")
+    assert gate.status == "fail" and gate.where.endswith("Hand")
+
+
+def test_markers_on_the_wrong_side_or_by_a_joints_everyday_name_are_told():
+    crossed = fit_skeleton(statues.person(), markers={"LeftHand": [-0.4, 0.8, 0]})
+    assert any("other side" in note.message for note in crossed.notes)
+    with pytest.raises(NpckitError) as caught:
+        fit_skeleton(statues.person(), markers={"LeftKnee": [0.06, 0.28, 0]})
+    assert "LeftLowerLeg" in caught.value.hint

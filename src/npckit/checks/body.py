@@ -34,8 +34,9 @@ class BodyChecker:
     def model_gates(self, *, strict: bool) -> Iterator[Gate]:
         """Judge `skeleton` and `balance`. They fail on a skeleton that npckit fitted."""
         if self._solid and self._balance:
-            strict = strict or self._origin == "fitted"
-            yield skeleton_gate(self._solid, self._limits, strict=strict)
+            fitted = self._origin == "fitted"
+            strict |= fitted
+            yield skeleton_gate(self._solid, self._limits, strict=strict, fitted=fitted)
             yield from filter(None, [self._balance.standing(strict=strict)])
 
     def clip_gates(self, clip: Clip, kind: Kind, *, strict: bool) -> Iterator[Gate]:

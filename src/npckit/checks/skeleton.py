@@ -39,10 +39,11 @@ class _Fault:
     message: str
 
 
-def skeleton_gate(solid: Solid, limits: Limits, *, strict: bool) -> Gate:
+def skeleton_gate(solid: Solid, limits: Limits, *, strict: bool, fitted: bool) -> Gate:
     """Judge the worst of a stray joint and a part with no chain, as a fraction of the body."""
     body = solid.body
-    worst = max((_stray_joint(solid), *_bare_parts(solid)), key=lambda fault: fault.length)
+    faults = (_stray_joint(solid, fitted=fitted), *_bare_parts(solid))
+    worst = max(faults, key=lambda fault: fault.length)
     return limits.judge(
         "skeleton",
         None,
@@ -54,12 +55,13 @@ def skeleton_gate(solid: Solid, limits: Limits, *, strict: bool) -> Gate:
     )
 
 
-def _stray_joint(solid: Solid) -> _Fault:
+def _stray_joint(solid: Solid, *, fitted: bool) -> _Fault:
     """Find the joint of a chain that is furthest outside the body."""
     body, rig = solid.body, solid.body.rig
     moving = body.skeleton.totals(body.weighted) > 0
     # An artist may pivot the whole body on the ground, and a tip that moves nothing does no harm.
-    joints = [j for c in rig.chains for j in c.joints if moving[j] and j != rig.pelvis]
+    # But a fitted joint that moves nothing has missed its part.
+    joints = [j for c in rig.chains for j in c.joints if (moving[j] or fitted) and j != rig.pelvis]
     skin, gaps = solid.places[solid.depths == 0], {body.pelvis: 0.0}
     for joint in np.array(joints, int)[solid.at(body.places[joints]) < 0].tolist():
         gaps[joint] = float(np.linalg.norm(skin - body.places[joint], axis=1).min())
@@ -106,7 +108,7 @@ def _bare_parts(solid: Solid) -> Iterator[_Fault]:
         length = float(lengths[tip] * likeness)
         message = (
             f'a part as long as a limb grows from "{body.skeleton.names[joints[tip]]}", and has no '
-            "joints: state the body's `profile`, or move a limb's markers into it"
+            "joints: try another `profile`, or move a limb's markers into it"
         )
         yield _Fault(length, int(joints[tip]), solid.places[tip], message)
         longest = max(longest, length)

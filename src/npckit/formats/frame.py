@@ -66,9 +66,8 @@ class Frame:
             return self, []
         names = {metres: name for name, metres in UNITS.items()}
         name = names.get(likeliest, f"{likeliest:g} m to the unit")
-        message = (
-            f"the file states no units: took {name}, which makes it {height * likeliest:.2f} m tall"
-        )
+        tall = format(height * likeliest, ".2f" if height * likeliest > 0.1 else ".2g")
+        message = f"the file states no units: took {name}, which makes it {tall} m tall"
         note = Note("units", message, "guess", likeliest, option="units")
         return replace(self, units=likeliest), [note]
 

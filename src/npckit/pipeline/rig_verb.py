@@ -112,7 +112,7 @@ def rig(
         units, up, front: describe the source, as for `load`.
         height: scale it to stand so many metres tall.
         triangles: the most that it may have.
-        main_island: drop the pieces that float apart from the body.
+        main_island: drop the pieces that float apart from the body, and a base under it.
         names: `mixamo`, `unreal` or `vrm`: the joint names and axes for a fitted biped.
     """
     if output is not None:

@@ -49,6 +49,9 @@ def stick_figure(character: Character) -> Character:
     left = view_axes(facing_turn(character.front), 0.0)[0]
     offsets = (places[ends] - np.median(drawn, axis=0)) @ left
     sides = 1 + (offsets > 0.02 * size) - (offsets < -0.02 * size)
+    if rig := character.rig:
+        # A serpent's back, or a tail, may wind to either side.
+        sides[np.isin(starts, [j for c in rig.chains if c.side is None for j in c.joints])] = 1
     # The tip follows the child, so that a stick still reaches a joint that a clip moves.
     tip = (shares > 0.5) * np.array([-1.0, 1.0, 0.0, 0.0])
     mesh = Mesh(

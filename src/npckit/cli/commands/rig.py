@@ -48,7 +48,7 @@ def rig(
             or blob.
         rigged: A rigged twin of the same shape, to take the skeleton and weights from.
         keep_skeleton: Weight the skeleton that it has.
-        main_island: Drop the pieces that float apart from the body.
+        main_island: Drop the pieces that float apart from the body, and a base under it.
         names: mixamo, unreal or vrm: give a fitted biped that standard's joint names and axes.
     """
     from npckit.checks.results import FAILED

@@ -57,7 +57,7 @@ class RigTable(Table):
     keep_skeleton: bool = False
     """Whether to weight the skeleton that the model has."""
     main_island: bool = False
-    """Whether to drop the pieces that float apart from the body."""
+    """Whether to drop the pieces that float apart from the body, and a base under it."""
     names: Standard | None = None
     """The standard whose joint names and axes a fitted biped gets; npckit's own if left out."""
     markers: Named[Triple] = {}

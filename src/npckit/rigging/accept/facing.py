@@ -9,7 +9,8 @@ from npckit.core.character import Note
 from npckit.core.topology import Topology
 from npckit.core.transform import nearest_axis
 from npckit.mesh.scatter import blend, scatter
-from npckit.rigging.fit.lines import LEFT
+from npckit.rigging.fit.bases import base_of
+from npckit.rigging.fit.lines import FRONT, LEFT, UP
 from npckit.rigging.fit.orientation import candidates
 from npckit.rigging.fit.symmetry import SYMMETRIC, SymmetrySearch
 
@@ -65,6 +66,8 @@ def find_facing(shape: Topology, body: Array, *, any_up: bool = False) -> Facing
     extent = np.ptp(shape.positions[body], axis=(0, 1))
     if extent.min() <= 0.01 * extent.max():
         return Facing()
+    for up in (UP, FRONT)[: 1 + any_up]:
+        body = body[~base_of(shape.positions, body, up)]
     found = candidates(shape.positions, body, any_up=any_up)[0]
     named = [name for name, vote in found.votes.items() if vote > _TELLING]
     named *= sum(found.votes.values()) > 0

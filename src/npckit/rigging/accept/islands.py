@@ -61,12 +61,11 @@ def floating(shape: Topology) -> Floating:
     return Floating(len(found), apart, body, float(areas[found].sum() / areas.sum()), middle)
 
 
-def drop_islands(character: Character, shape: Topology, islands: Floating) -> Character:
-    """Remove the floating `islands` from `character`, whose welded surface is `shape`."""
-    meshes = []
-    gone = by_mesh(character.meshes, islands.vertices[shape.vertices])
-    for mesh, dropped in zip(character.meshes, gone, strict=True):
-        kept = ~dropped[mesh.triangles[:, 0]]
+def cut_down(character: Character, shape: Topology, body: Array) -> Character:
+    """Keep only the triangles `body` [F, 3] of `character`, whose welded surface is `shape`."""
+    meshes, used = [], np.isin(shape.vertices, body)
+    for mesh, own in zip(character.meshes, by_mesh(character.meshes, used), strict=True):
+        kept = own[mesh.triangles].all(axis=1)
         if kept.any():
             meshes.append(mesh if kept.all() else mesh.subset(kept))
     return replace(character, meshes=tuple(meshes))

@@ -13,8 +13,9 @@ from npckit.core.transform import transform, yaw_of
 from npckit.mesh.scatter import blend, scatter
 from npckit.mesh.simplify import simplify
 from npckit.rigging.accept.facing import find_facing, midline
-from npckit.rigging.accept.islands import Floating, drop_islands, floating
+from npckit.rigging.accept.islands import Floating, cut_down, floating
 from npckit.rigging.accept.shape import shape_of
+from npckit.rigging.fit.bases import base_of
 from npckit.rigging.stand import face, stand
 
 # Metres. A mesh that is outside these was more likely saved in another unit.
@@ -40,7 +41,7 @@ def accept(
         height: in metres. Without it the size stays, unless no creature is that size.
         front: the way that it faces now. Without it, that is guessed from its shape.
         triangles: the most that it may have.
-        main_island: drop the pieces that float apart from the body.
+        main_island: drop the pieces that float apart from the body, and a base under it.
         stand_up: guess its up too, unless its front is known.
     """
     shape = shape_of(character)
@@ -48,11 +49,6 @@ def accept(
     body = islands.body
     if islands.count:
         character = character.noting(_islands_note(islands, dropped=main_island))
-        if main_island:
-            character = drop_islands(character, shape, islands)
-    if untextured(character):
-        message = "it has no texture: it is all one colour"
-        character = character.noting(Note("untextured", message))
 
     if front or character.front:
         turn = quat.from_yaw(-yaw_of(front or character.front))
@@ -63,6 +59,14 @@ def accept(
         character = replace(transform(character, rotation=turn), front="+Z")
         character = character.noting(*facing.notes())
     shape = replace(shape, positions=quat.rotate(turn, shape.positions))
+    if main_island and (base := base_of(shape.positions, body)).any():
+        body = body[~base]
+        character = character.noting(Note("islands", "dropped the base that it stood on"))
+    if main_island and len(body) < len(shape.triangles):
+        character = cut_down(character, shape, body)
+    if untextured(character):
+        message = "it has no texture: it is all one colour"
+        character = character.noting(Note("untextured", message))
     character = transform(character, translation=-_under_feet(shape, body))
 
     tall = float(np.ptp(shape.positions[np.unique(body) if main_island else slice(None), 1]))

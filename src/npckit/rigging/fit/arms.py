@@ -9,7 +9,7 @@ from npckit.rigging.fit import lines
 from npckit.rigging.fit.backbone import Backbone
 from npckit.rigging.fit.branches import Branch
 from npckit.rigging.fit.lines import FRONT, LEFT, UP
-from npckit.rigging.fit.parts import Pair
+from npckit.rigging.fit.parts import Pair, Parts
 from npckit.rigging.fit.voxels import VoxelGrid
 
 _CLEAR_BEND = 0.1
@@ -145,6 +145,17 @@ def wing_fingers(branch: Branch, joints: Array) -> list[tuple[int, Array]]:
     if not chords or np.max(KDTree(cells).query(np.vstack(chords))[0]) < max(_SCALLOP * reach, 1.5):
         return []
     return sorted(found, key=lambda each: float(np.linalg.norm(each[1][-1] - joints[-1])))
+
+
+def lone_arm(parts: Parts, shoulders: Array, pelvis: Array) -> Branch | None:
+    """Find an arm whose twin is lost, or lies against the body: a long tube out of one flank."""
+    trunk = shoulders[1] - pelvis[1]
+    for branch in parts.singles:
+        across, rise, ahead = branch.line[0] - shoulders
+        aside = abs(across) > max(abs(ahead), branch.width) and -0.6 < rise / trunk < 0.3
+        if aside and branch.length > 0.5 * trunk and branch.flatness < 2.5:
+            return branch
+    return None
 
 
 def buried_arm(volume: VoxelGrid, start: Array, end: Array, side: float) -> Array:

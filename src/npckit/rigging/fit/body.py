@@ -107,7 +107,14 @@ class Fitting:
         if self.plan.name != "humanoid":
             return backbone.at(0.85 * (backbone.neck(0.25, 0.45) or 0.45)), reaches
         # By height, as the backbone starts at the feet where the legs are pressed together.
-        nape = backbone.at(backbone.neck(0.5, 0.75) or 0.75)
+        neck = backbone.neck(0.5, 0.75)
+        nape = backbone.at(neck or 0.75)
+        if neck is None:
+            # A head of blocks sits right on the shoulders, which are twice as wide.
+            widths = np.zeros(int(volume.height) + 1)
+            np.maximum.at(widths, volume.cells[:, 1], np.abs(volume.cells[:, 0]))
+            nape[1] = min(nape[1], np.flatnonzero(widths > 0.7 * widths.max())[-1] + 1)
+            nape[1] = max(nape[1], 0.7 * volume.height)
         return backbone.at(backbone.fraction_of(nape * [1, 0.92, 1])), reaches
 
     def _legs(self, shoulders: Array) -> list[list[Array]]:
@@ -242,8 +249,13 @@ class Fitting:
                 end = (pelvis + self.volume.exit(pelvis, -FRONT)) / 2
                 end += UP * (shoulders - pelvis)[1] / 2
             both = [arms.buried_arm(self.volume, shoulders, end, sign) for sign in _SIGNS]
+            unseen = "wings" if self.plan.winged else "arms"
+            if self.upright and (lone := arms.lone_arm(self.parts, shoulders, pelvis)):
+                right = int(lone.line[0, 0] < 0)
+                both[right] = arms.free_arm(lone, arms.arm_line(lone, abs(both[1 - right][0, 0])))
+                unseen = f"{SIDES[1 - right]} {unseen[:-1]}"
             self._add_shouldered("wing" if self.plan.winged else "arm", 0, both)
-            self.unseen.append("wings" if self.plan.winged else "arms")
+            self.unseen.append(unseen)
 
     def _fingers(self, both: list[Array], pair: Pair) -> list[dict[str, Array]]:
         """Find the fingers of two arms [4, 3]. In a symmetric pose, the emptier hand is copied."""

@@ -210,7 +210,11 @@ def _rooted(volume: VoxelGrid, arc: _Arc, least: float = _STUBBY) -> list[Branch
     parts.sort(key=lambda part: -part.length)
     # Fingers are short beside their arm, and legs are long beside what they share.
     sides = [volume.cells[part.members, 0].mean() for part in parts[:2]]
-    if count < 3 or BAND * count < (0.45 if np.prod(sides) > 0 else 2) * parts[1].length:
+    if count < 3:
+        return parts
+    # So are two like tentacles that a web joins.
+    alike = parts[1].length > 0.85 * max(parts[0].length, volume.size) and parts[1].flatness < 2
+    if BAND * count < (2 if np.prod(sides) <= 0 else 0.7 if alike else 0.45) * parts[1].length:
         return parts
     # The rim of a shell, with the legs under it, is broader than it is long.
     whole = _whole(volume, arc, count)

@@ -16,6 +16,8 @@ def with_free_limbs(reading: Reading) -> Reading:
     reading = replace(reading, arms=[], wings=[], fins=[], springs=[])
     body = float(np.ptp(parts.volume.cells[parts.core] @ reading.front)) / parts.volume.size
     swims = not reading.legs and reading.rise < 0.6 and body > 1.2
+    long = body if swims else reading.upright * reading.backbone.length / parts.volume.size / 1.2
+    long *= not reading.legs and long > 1.2
     score = 0.0
     for pair in (pair for pair in parts.pairs if pair not in reading.legs):
         head = reading.on_head(pair.root, pair.tip)
@@ -27,7 +29,7 @@ def with_free_limbs(reading: Reading) -> Reading:
         options = [
             (reading.springs, _dangling(pair, head)),
             (reading.arms, _arm(reading, pair, head)),
-            (reading.wings, _wing(reading, pair, head, body if swims else 0.0)),
+            (reading.wings, _wing(reading, pair, head, long)),
             (reading.fins, _fin(pair) if swims else -np.inf),
         ]
         named, gain = max(options, key=lambda option: option[1])
@@ -93,9 +95,9 @@ def _arm(reading: Reading, pair: Pair, head: float) -> float:
     return score - 0.05
 
 
-def _wing(reading: Reading, pair: Pair, head: float, swimmer: float) -> float:
-    """Score wings: wide sheets on the trunk. Beside a `swimmer` of that length, they are long."""
-    span = ramp(pair.length, 0.3, 0.7) * (ramp(pair.length / swimmer, 0.3, 0.5) if swimmer else 1)
+def _wing(reading: Reading, pair: Pair, head: float, long: float) -> float:
+    """Score wings: wide sheets on the trunk. If it has no legs and is so `long`, they are too."""
+    span = ramp(pair.length, 0.3, 0.7) * (ramp(pair.length / long, 0.3, 0.5) if long else 1)
     # What lies along the body, and hardly leaves it, is folded, or is an arm held in.
     span *= ramp(pair.slenderness / np.sqrt(pair.flatness), 0.35, 0.55)
     score = span * (1.3 * pair.sheet - 0.3 - 0.3 * (1 - _outwards(reading, pair))) - 0.1

@@ -17,6 +17,8 @@ ORDINALS = ("", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eight
 # The fraction of the solid that must mirror for both sides to get the same joints.
 _SYMMETRIC = 0.93
 _MARKED_TAIL = 4
+# A joint is named for the bone that starts at it.
+_BONES_BELOW = {"Elbow": "LowerArm", "Wrist": "Hand", "Knee": "LowerLeg", "Ankle": "Foot"}
 # Joints that only some bodies have. With no marker of their own, they follow those round them.
 _FOLLOWERS = re.compile(
     r"(Spine|Neck)\d|Tail([5-9]|\d\d)|Hock|Cannon|Jaw|Thumb|Index|Middle|Ring|Little|Finger"
@@ -97,7 +99,8 @@ def marked(joints: NamedJoints, markers: Mapping[str, Array], volume: VoxelGrid)
         result.add_tail(np.linspace(markers["Tail1"], markers["TailEnd"], _MARKED_TAIL + 1))
     for name in markers:
         if name not in result.places:
-            hint = did_you_mean(name, result.places)
+            spoken = re.sub("|".join(_BONES_BELOW), lambda word: _BONES_BELOW[word[0]], name)
+            hint = did_you_mean(spoken, result.places)
             if name.startswith("Tail") and "Tail1" not in result.places:
                 hint = 'no tail was found; mark both "Tail1" and "TailEnd" to add one'
             elif name == ROOT:

@@ -6,11 +6,12 @@ from npckit.core.errors import NpckitError
 from npckit.core.topology import Topology
 from npckit.mesh.scatter import blend, scatter
 from npckit.rigging.fit import lines
+from npckit.rigging.fit.bases import base_of
 from npckit.rigging.fit.lines import FRONT, LEFT, UP
 from npckit.rigging.fit.orientation import Candidate
 from npckit.rigging.fit.reading import Reading
 from npckit.rigging.fit.symmetry import SYMMETRIC, SymmetrySearch
-from npckit.rigging.fit.voxels import VoxelGrid
+from npckit.rigging.fit.voxels import VoxelGrid, solidity
 
 _NEXT_STEP = (
     "check that it stands on +Y and faces +Z (--up, --front); to rig it all the same, "
@@ -27,13 +28,22 @@ _FRAME = 0.25
 _POINTS = 4000
 
 
-def require_creature(found: Candidate, shape: Topology) -> None:
-    """Refuse a `shape` that no plan fits, with the reason. It stands on +Y and faces +Z."""
-    if cause := _fault(found, shape):
+def require_creature(found: Candidate, shape: Topology, *, stated: bool) -> None:
+    """Refuse a `shape` that no plan fits, with the reason. It stands on +Y and faces +Z.
+
+    If its plan is `stated`, its face may be only painted on.
+    """
+    if base_of(shape.positions, shape.triangles).any():
+        raise NpckitError(
+            "no skeleton fits it: it stands on a base",
+            hint="give --main-island to drop the base; to keep it, give a profile and, "
+            "if that has legs, markers for its feet",
+        )
+    if cause := _fault(found, shape, stated=stated):
         raise NpckitError(f"no skeleton fits it: {cause}", hint=_NEXT_STEP)
 
 
-def _fault(found: Candidate, shape: Topology) -> str | None:
+def _fault(found: Candidate, shape: Topology, *, stated: bool) -> str | None:
     reading, face = found.reading, found.votes.get("face", 0.0)
     volume, pairs = reading.parts.volume, len(reading.legs)
     if reading.serpent:
@@ -44,20 +54,25 @@ def _fault(found: Candidate, shape: Topology) -> str | None:
         return "it is a frame of sticks and boards, with no trunk"
     limbs = [pair for pair in (*reading.legs, *reading.arms, *reading.wings) if pair.weight > 0.3]
     if len(limbs) + reading.hidden > 1 and not _is_board(volume):
-        if pairs < 3 or not _is_twofold(shape):
+        if pairs < 3 or stated or face > 1.5 or not _is_twofold(shape):
             return None
         return "its back is the same as its front"
     blades = [pair for pair in (*reading.fins, *reading.wings) if pair.slenderness > 1.6]
     if _is_board(volume) and not blades:
         return "it is as thin as a board, with no trunk"
+    if limbs and not pairs and solidity(volume.cells) > (0.87 if _is_plump(volume) else 0.68):
+        return "it is a plain shape, with corners and no limbs"
     alike = found.plane.error < SYMMETRIC / (1 if pairs or face > 1.5 else 2)
     if reading.score < _PLAIN_LIMBS and not alike and not _is_figure(reading):
         return "it has few limbs, and its two sides are not alike"
     if any(_is_turned(volume, axis) for axis in range(3)) and (face < 0.5 or not _is_plump(volume)):
         return "it is a plain shape, with no legs, arms or head"
-    if face < 1.5 and found.votes["toes"] < 0.7 and _is_twofold(shape):
+    if not stated and face < 1.5 and found.votes["toes"] < 0.7 and _is_twofold(shape):
         return "it is a plain shape, whose back is the same as its front"
     if pairs or limbs or reading.hidden or (not reading.upright and _has_fin(reading)):
+        return None
+    # A figure of blocks holds its arms and its legs together.
+    if stated and reading.upright and reading.parts.pairs:
         return None
     if not _is_plump(volume):
         return "it has no limbs, and is too thin or too angular for a blob"

@@ -1,7 +1,8 @@
 """Trying each way up that a mirror plane leaves, and ranking all readings of a mesh."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -23,7 +24,9 @@ from npckit.rigging.fit.voxels import voxelize
 # Enough to tell which way up a body is, and to place its joints.
 _ROUGH_CELLS, _CELLS = 36_000, 50_000
 # What another up than glTF's costs a reading: that of Blender and 3ds Max, and any other.
-_Z_UP, _OTHER_UP = 0.8, 1.6
+_Z_UP, _OTHER_UP = 0.6, 1.6
+# What a reading gains if the file's origin is then the ground under the body.
+_GROUNDED = 1.7
 # What a mirror plane costs for each unit of error above that of the best.
 _MISFIT = 3.5
 # The votes that it takes to turn a mesh right round, and what a vote is worth in a score.
@@ -77,12 +80,31 @@ def candidates(
             again = _oriented(peeled, plane, samples, misfit + _PEELED, ups, placed=placed)
             own += [each for each in again if each.reading.limbs > best.limbs]
         walks = best.score > _PLAIN_LEGS and any(pair.weight > 0.5 for pair in best.legs)
+        # The two halves of a coil pair up as legs do.
+        walks &= plane.error < SYMMETRIC / 2
         # A robe with a train is a tube that lies on the ground too.
         walks |= bool(best.upright and best.legs and best.backbone.neck(0.6, 0.8))
         if plane is planes[0] and not walks and parts.volume.depths.max() < 0.4 * volume.size:
             own += _serpents(parts, plane, ups[: 1 if best.legs else 2], placed=placed)
         found += own
+    # The cues tell front from back. They find a face at the head end of someone lying down, too.
+    loudest = defaultdict[str, float](float)
+    for each in found:
+        up = nearest_axis(each.axes[1])
+        loudest[up] = max(loudest[up], _VOTE * each.votes.get("face", 0))
+    for index, each in enumerate(found if any_up else ()):
+        gain = _GROUNDED * _is_grounded(samples.points, each.axes[1])
+        gain -= loudest[nearest_axis(each.axes[1])]
+        found[index] = replace(each, score=each.score + gain)
     return sorted(found, key=lambda each: -each.score)
+
+
+def _is_grounded(points: Array, up: Array) -> bool:
+    """Tell whether the origin is level with the lowest of `points` [N, 3], and amid the rest."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    amid = np.minimum(-low, high) > 0.15 * (high - low)
+    heights = points @ up
+    return bool(abs(heights.min()) < 0.03 * np.ptp(heights) and amid.sum() == 2 and up.max() > 0.9)
 
 
 def _serpents(

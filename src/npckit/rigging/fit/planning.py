@@ -96,5 +96,5 @@ def _refuse(stance: str, plan: Plan, pairs: int) -> None:
     suited = " or ".join(name for name, each in PLANS.items() if each.pairs == min(pairs, 4))
     raise NpckitError(
         f"it {stance}, so it cannot be rigged as {plan.name}",
-        hint=f"give the profile {suited}, or none",
+        hint=f"give the profile {suited}, or none; if it was saved lying down, give --up",
     )

@@ -56,7 +56,7 @@ def fit_skeleton(
             not PLANS[chosen].pairs or any(name.endswith("Foot") for name in places)
         )
         if not insisted:
-            require_creature(found[0], shape)
+            require_creature(found[0], shape, stated=chosen is not None)
         readings, notes = [each.reading for each in found], []
         if chosen is None:
             reading, (plan, why) = readings[0], guess_plan(readings)
@@ -73,11 +73,17 @@ def fit_skeleton(
 
     if fitting.unseen:
         message = (
-            f"its shape shows no {' or '.join(fitting.unseen)}, so their joints were placed by "
+            f"its shape shows no {' or '.join(fitting.unseen)}, so those joints were placed by "
             "proportion; markers correct them"
         )
         notes.append(Note("unseen_limbs", message))
+    if ("winged" in plan.name or plan.winged) and all(c.kind != "wing" for c in joints.chains):
+        notes.append(Note("unseen_limbs", "its shape shows no wings, so it was given none"))
     for name, place in places.items():
+        side = name.startswith("Left") - name.startswith("Right")
+        if side * place[0] < -0.05 * height:
+            message = f'the marker for "{name}" is on the other side: its own left is +X'
+            notes.append(Note("marker", message, where=name))
         cell = volume.to_cells(place)
         gap = float(np.linalg.norm(volume.cells[volume.nearest(cell)] - cell))
         if gap > 1.5:

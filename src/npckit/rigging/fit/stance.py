@@ -12,7 +12,7 @@ from npckit.rigging.fit.lines import ramp
 from npckit.rigging.fit.parts import Pair, Parts
 from npckit.rigging.fit.reading import Reading
 
-_MOST_PAIRS = 7
+_MOST_PAIRS = 8
 
 
 def readings(parts: Parts, up: Array, front: Array) -> Iterator[Reading]:
@@ -68,6 +68,8 @@ def _standing(reading: Reading) -> float:
     for pair in (*reading.arms, *reading.springs):
         score -= 0.5 * ramp((reading.bottom(pair) - ground) / rise, 0.3, 0.1) * (1 - pair.sheet)
     if len(legs) == 1:
+        # Even in flight they are near the centre of mass, as flukes are not.
+        score -= ramp(abs(float(legs[0].root @ reading.front) - centre) / size, 0.9, 1.5)
         # Two legs hold a trunk up from its lower end.
         return score - ramp(float((legs[0].root - parts.centre) @ up) / size, 0.15, 0.6)
     # Between the hips and the shoulders of what walks on all fours, the back is about level.
@@ -92,14 +94,17 @@ def _leg(reading: Reading, pair: Pair, ground: float, *, flippers: bool) -> floa
     top, bottom, span = float(pair.root @ reading.up), reading.bottom(pair), pair.length * size
     lifted = (bottom - ground) / max(top - ground, 0.1 * size)
     drop, stride = (top - bottom) / span, abs((pair.tip - pair.root) @ reading.front) / span
+    # The limbs of someone who lies with arms spread are too long and round for flippers.
+    flippers = flippers and (pair.slenderness < 4.5 or pair.flatness > 1.8)
     loose = flippers or (count > 2 and bool(reading.wings))
+    parallel = count == 2 or abs(pair.tip[0] - pair.root[0]) < 0.15 * span
     faults = (
         (0.6 if loose else 2.0 if count < 3 else 1.2) * ramp(lifted, 0.15, 0.7),
         (0.2 if flippers else 1.6) * ramp(pair.flatness, 2.3, 3.6),
         (0.1 if loose else 0.5 if count > 1 or reading.wings else 1.5) * ramp(drop, 0.45, 0.1),
         1.5 * ramp(float((pair.tip - pair.root) @ reading.up) / span, 0.0, 0.3),
         # Legs that trail along the ground are those of someone lying down.
-        0.8 * (count == 2 and not loose) * ramp(stride * ramp(drop, 0.6, 0.2), 0.5, 0.9),
+        0.8 * (count > 1 and not loose) * ramp(stride * ramp(drop, 0.6, 0.2), 0.5, 0.9) * parallel,
         # Two legs need feet, and horns end in points.
         0.6 * (count == 1 and not reading.wings) * ramp(pair.bluntness, 0.45, 0.2),
         # The flank of a pudding is no leg.

@@ -110,4 +110,7 @@ class SymmetrySearch:
         """Set to 0 what is nearly 0 in the normal of `plane`. A body may lean a little."""
         normal = np.where(plane.normal**2 < 1 - _SNAP**2, 0, plane.normal)
         normal[1] *= not level and abs(normal[1]) > _LEANS
+        # What lies flat mirrors best from top to bottom, and the search may have turned to that.
+        if not normal.any():
+            return self.across(np.eye(3)[0])
         return plane if np.array_equal(normal, plane.normal) else self.across(unit(normal))

@@ -191,6 +191,15 @@ def path_to_root(tree: Array, start: int) -> list[int]:
     return path
 
 
+def solidity(cells: Array) -> float:
+    """Measure the fraction of their convex hull that `cells` [N, 2 or 3] fill."""
+    from scipy.spatial import ConvexHull
+
+    corners = np.array(list(itertools.product((0, 1), repeat=cells.shape[1])))
+    points = np.unique((cells[:, None] + corners).reshape(-1, cells.shape[1]), axis=0)
+    return float(len(cells) / ConvexHull(points).volume)
+
+
 def voxelize(corners: Array, axes: Array, middle: float, count: int) -> VoxelGrid:
     """Fill about `count` cells of the solid that triangles [T, 3, 3] enclose, or nearly do.
 
