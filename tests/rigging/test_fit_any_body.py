@@ -374,7 +374,7 @@ def test_corners_are_no_arms_and_a_shield_has_no_wings(corpus):
             npckit.rig(thing)
 
 
-def test_a_figure_of_blocks_is_rigged_once_its_profile_is_stated():
+def test_a_head_with_no_neck_sits_above_the_shoulders():
     def block(x, low, high, half_width, half_depth):
         ring = np.array([(1, 0, 1), (1, 0, -1), (-1, 0, -1), (-1, 0, 1)]) * [
             half_width,
@@ -385,7 +385,8 @@ def test_a_figure_of_blocks_is_rigged_once_its_profile_is_stated():
 
     side = [block(0.125, 0, 0.75, 0.125, 0.125), block(0.375, 0.75, 1.5, 0.125, 0.125)]
     trunk = [block(0, 0.75, 1.5, 0.25, 0.125), block(0, 1.5, 2, 0.25, 0.25)]
-    rigged = npckit.rig(statue("miner", [*trunk, *both(side)]), profile="humanoid")
+    miner, markers = statue("miner", [*trunk, *both(side)]), {"LeftFoot": [0.06, 0.05, 0]}
+    rigged = fit_skeleton(miner, profile="humanoid", markers=markers)
     assert at(rigged, "LeftUpperArm") == pytest.approx([0.35, 1.38, 0], abs=0.1)
     assert at(rigged, "LeftUpperLeg")[1] == pytest.approx(0.8, abs=0.12)
 

@@ -188,6 +188,7 @@ def _in_t_pose(character: Character) -> Character:
     above = np.concatenate([world, np.eye(4)[None]])[skeleton.parents]
     places, turns, _ = affine.decompose(affine.inverse(above) @ world)
     posed = with_rest(character, Pose(places, turns, skeleton.rest.scales))
+    posed = replace(posed, notes=tuple(note for note in posed.notes if note.id != "t_pose"))
     return posed.noting(Note("t_pose", "its rest pose is now a T-pose, as VRM asks", "info"))
 
 

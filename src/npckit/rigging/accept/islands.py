@@ -65,7 +65,7 @@ def cut_down(character: Character, shape: Topology, body: Array) -> Character:
     """Keep only the triangles `body` [F, 3] of `character`, whose welded surface is `shape`."""
     meshes, used = [], np.isin(shape.vertices, body)
     for mesh, own in zip(character.meshes, by_mesh(character.meshes, used), strict=True):
-        kept = own[mesh.triangles].all(axis=1)
+        kept = np.asarray(own[mesh.triangles].all(axis=1))
         if kept.any():
             meshes.append(mesh if kept.all() else mesh.subset(kept))
     return replace(character, meshes=tuple(meshes))

@@ -57,7 +57,9 @@ def accept(
         facing = find_facing(shape, body, any_up=stand_up)
         turn = quat.from_matrix(facing.axes)
         character = replace(transform(character, rotation=turn), front="+Z")
-        character = character.noting(*facing.notes())
+        # The shape overrules the up that a reader guessed.
+        notes = tuple(note for note in character.notes if not (facing.lies and note.id == "up"))
+        character = replace(character, notes=notes).noting(*facing.notes())
     shape = replace(shape, positions=quat.rotate(turn, shape.positions))
     if main_island and (base := base_of(shape.positions, body)).any():
         body = body[~base]

@@ -28,22 +28,19 @@ _FRAME = 0.25
 _POINTS = 4000
 
 
-def require_creature(found: Candidate, shape: Topology, *, stated: bool) -> None:
-    """Refuse a `shape` that no plan fits, with the reason. It stands on +Y and faces +Z.
-
-    If its plan is `stated`, its face may be only painted on.
-    """
+def require_creature(found: Candidate, shape: Topology) -> None:
+    """Refuse a `shape` that no plan fits, with the reason. It stands on +Y and faces +Z."""
     if base_of(shape.positions, shape.triangles).any():
         raise NpckitError(
             "no skeleton fits it: it stands on a base",
             hint="give --main-island to drop the base; to keep it, give a profile and, "
             "if that has legs, markers for its feet",
         )
-    if cause := _fault(found, shape, stated=stated):
+    if cause := _fault(found, shape):
         raise NpckitError(f"no skeleton fits it: {cause}", hint=_NEXT_STEP)
 
 
-def _fault(found: Candidate, shape: Topology, *, stated: bool) -> str | None:
+def _fault(found: Candidate, shape: Topology) -> str | None:
     reading, face = found.reading, found.votes.get("face", 0.0)
     volume, pairs = reading.parts.volume, len(reading.legs)
     if reading.serpent:
@@ -54,7 +51,7 @@ def _fault(found: Candidate, shape: Topology, *, stated: bool) -> str | None:
         return "it is a frame of sticks and boards, with no trunk"
     limbs = [pair for pair in (*reading.legs, *reading.arms, *reading.wings) if pair.weight > 0.3]
     if len(limbs) + reading.hidden > 1 and not _is_board(volume):
-        if pairs < 3 or stated or face > 1.5 or not _is_twofold(shape):
+        if pairs < 3 or face > 1.5 or not _is_twofold(shape):
             return None
         return "its back is the same as its front"
     blades = [pair for pair in (*reading.fins, *reading.wings) if pair.slenderness > 1.6]
@@ -67,12 +64,9 @@ def _fault(found: Candidate, shape: Topology, *, stated: bool) -> str | None:
         return "it has few limbs, and its two sides are not alike"
     if any(_is_turned(volume, axis) for axis in range(3)) and (face < 0.5 or not _is_plump(volume)):
         return "it is a plain shape, with no legs, arms or head"
-    if not stated and face < 1.5 and found.votes["toes"] < 0.7 and _is_twofold(shape):
+    if face < 1.5 and found.votes["toes"] < 0.7 and _is_twofold(shape):
         return "it is a plain shape, whose back is the same as its front"
     if pairs or limbs or reading.hidden or (not reading.upright and _has_fin(reading)):
-        return None
-    # A figure of blocks holds its arms and its legs together.
-    if stated and reading.upright and reading.parts.pairs:
         return None
     if not _is_plump(volume):
         return "it has no limbs, and is too thin or too angular for a blob"

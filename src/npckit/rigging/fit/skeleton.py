@@ -56,7 +56,7 @@ def fit_skeleton(
             not PLANS[chosen].pairs or any(name.endswith("Foot") for name in places)
         )
         if not insisted:
-            require_creature(found[0], shape, stated=chosen is not None)
+            require_creature(found[0], shape)
         readings, notes = [each.reading for each in found], []
         if chosen is None:
             reading, (plan, why) = readings[0], guess_plan(readings)
