@@ -16,20 +16,24 @@ def with_free_limbs(reading: Reading) -> Reading:
     reading = replace(reading, arms=[], wings=[], fins=[], springs=[])
     body = float(np.ptp(parts.volume.cells[parts.core] @ reading.front)) / parts.volume.size
     swims = not reading.legs and reading.rise < 0.6 and body > 1.2
-    long = body if swims else reading.upright * reading.backbone.length / parts.volume.size / 1.2
-    long *= not reading.legs and long > 1.2
-    score = 0.0
-    for pair in (pair for pair in parts.pairs if pair not in reading.legs):
+    tall = reading.backbone.length / parts.volume.size / 1.2
+    long = body if swims else tall if reading.upright and not reading.legs and tall > 1.2 else 0.0
+    score, free = 0.0, [pair for pair in parts.pairs if pair not in reading.legs]
+    for pair in free:
         head = reading.on_head(pair.root, pair.tip)
         # What is long and stout, and does not stand up as a hare's ears do, is no part of a head.
         rises = float(unit(pair.tip - pair.root) @ reading.up)
         head *= 1 - ramp(pair.length, 0.8, 1.2) * ramp(pair.width, 0.1, 0.15) * ramp(
             rises, 0.5, 0.2
         )
+        # However long, what grows from the head of someone with arms is an ear.
+        lower = (other for other in free if other.weight > 0.5 and other.sheet < 0.5)
+        eared = reading.upright and bool(reading.legs) and reading.on_head(pair.root, pair.tip) == 1
+        eared = eared and any(reading.on_head(other.root, other.tip) == 0 for other in lower)
         options = [
             (reading.springs, _dangling(pair, head)),
             (reading.arms, _arm(reading, pair, head)),
-            (reading.wings, _wing(reading, pair, head, long)),
+            (reading.wings, -np.inf if eared else _wing(reading, pair, head, long)),
             (reading.fins, _fin(pair) if swims else -np.inf),
         ]
         named, gain = max(options, key=lambda option: option[1])

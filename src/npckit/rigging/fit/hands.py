@@ -30,6 +30,9 @@ def find_fingers(skin: Topology, wrist: Array, tip: Array) -> dict[str, Array]:
 def _hand(skin: Topology, wrist: Array, tip: Array) -> dict[str, Array]:
     length, along = float(np.linalg.norm(tip - wrist)), unit(tip - wrist)
     digits = _fingers(find_digits((skin.positions - wrist) / length, skin.triangles, along))
+    # A broad mitten is no tube, and only its thumb shows.
+    if len(digits) == 1 and _is_thumb(digits[0], along):
+        digits.append(Digit(np.linspace(0.5 * along, 0.97 * along, 7), 0.5, digits[0].radius))
     if len(digits) < 2:
         return {}
     return {
@@ -52,6 +55,13 @@ def _fingers(digits: list[Digit]) -> list[Digit]:
     usual = np.median([digit.radius for digit in kept] or 0)
     kept = [digit for digit in kept if digit.radius > 0.35 * usual]
     return sorted(kept, key=lambda digit: -digit.length * digit.radius)[: len(FINGERS)]
+
+
+def _is_thumb(digit: Digit, along: Array) -> bool:
+    """Tell whether `digit` leaves the palm forwards and to one side, and ends short of the tip."""
+    tip, way = digit.line[-1], unit(digit.line[-1] - digit.line[0])
+    aside = float(np.linalg.norm(lines.off_chord(tip, 0 * along, along)))
+    return bool(0.3 < aside < 0.8 and 0.2 < tip @ along < 0.8 and way @ along > 0.2)
 
 
 def _named(digits: list[Digit], along: Array) -> dict[str, Digit]:

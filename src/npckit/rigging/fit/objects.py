@@ -45,7 +45,7 @@ def _fault(found: Candidate, shape: Topology) -> str | None:
     volume, pairs = reading.parts.volume, len(reading.legs)
     if reading.serpent:
         return _pole(reading)
-    if pairs == 2 and not _has_head(reading):
+    if pairs == 2 and not _has_head(reading) and not (reading.arms and face > 1.5):
         return "it has four legs but no head in front of them"
     if _is_frame(reading):
         return "it is a frame of sticks and boards, with no trunk"

@@ -79,6 +79,10 @@ class Reading:
         start = backbone.fraction_of(self.legs[0].root) if self.legs else 0.0
         neck = backbone.neck(start + 0.15 * (1 - start), 0.75)
         rises = float(unit(tip - root) @ self.up)
+        # A centaur's head stands above its arms, where a muzzle lies ahead of horns.
+        above = unit(backbone.at(1) - backbone.at(at)) @ self.up > 0.85 and beyond > 1.8
+        if len(self.legs) > 1 and above and rises < 0.3:
+            return 0.0
         if neck is None:
             # Little of the body lies beyond it, and it does not hang down.
             return ramp(beyond - rises, 1.0, 0.3) if self.upright else ramp(beyond, 3.0, 1.8)

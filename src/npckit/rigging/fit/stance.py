@@ -76,7 +76,7 @@ def _standing(reading: Reading) -> float:
     back = (legs[0].root - legs[-1].root) * [0, 1, 1]
     score -= 1.6 * strict * ramp(abs(float(unit(back) @ up)), 0.6, 0.9)
     # Stubs under a tall body are the scallops of a hem.
-    stubs = ramp(max(pair.length for pair in legs), 0.3, 0.15)
+    stubs = ramp(max(pair.length for pair in legs), 0.33, 0.18)
     return score - stubs * len(legs) * ramp(reading.rise, 0.6, 0.8)
 
 
