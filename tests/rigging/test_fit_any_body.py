@@ -408,3 +408,14 @@ def test_markers_on_the_wrong_side_or_by_a_joints_everyday_name_are_told():
     with pytest.raises(NpckitError) as caught:
         fit_skeleton(statues.person(), markers={"LeftKnee": [0.06, 0.28, 0]})
     assert "LeftLowerLeg" in caught.value.hint
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [("imp", 7), ("centaur", 11), ("floater", 6), ("floater", 8), ("six_legs", 9)],
+    ids=["ears for wings", "arms for ears", "a hem for legs", "a broad mitten", "air for legs"],
+)
+def test_parts_that_look_like_others_are_told_apart(kind, seed):
+    character, truth = fitted(kind, seed), made(kind, seed)[1]
+    assert limbs(character) == (truth.legs, truth.arms, truth.wings)
+    assert all(len(character.rig.fingers(arm)) == truth.fingers for arm in character.rig.arms)

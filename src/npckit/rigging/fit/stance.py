@@ -65,7 +65,7 @@ def _standing(reading: Reading) -> float:
     score += 0.5 - strict * (1.3 * ramp(tipping, 0.05, 0.5) + 2.0 * ramp(sunk, 0.01, 0.2))
     # Whatever else rests on the ground would be a leg too.
     rise = max(float(legs[0].root @ up) - ground, 1.0)
-    for pair in (*reading.arms, *reading.springs):
+    for pair in (*reading.arms, *reading.wings, *reading.springs):
         score -= 0.5 * ramp((reading.bottom(pair) - ground) / rise, 0.3, 0.1) * (1 - pair.sheet)
     if len(legs) == 1:
         # Even in flight they are near the centre of mass, as flukes are not.

@@ -6,7 +6,7 @@ The fit works in cells throughout: x counts from the body's middle plane and y f
 import itertools
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -227,13 +227,25 @@ def _filled(corners: Array, cell: float, middle: float) -> tuple[Array, Array]:
 
 def _enclosed(corners: Array, reach: Array) -> Array:
     """Mark what triangles [T, 3, 3] enclose, from -x, 0 and 0 to `reach` [3], with a margin."""
+    from scipy.ndimage import label
+
     skin = _skin(corners, reach)
     # Walled in on five sides of six is inside, so an open neck or hem does not drain the body.
     walls = np.zeros(skin.shape, dtype=np.uint8)
     for axis in range(3):
         walls += np.logical_or.accumulate(skin, axis)
         walls += np.flip(np.logical_or.accumulate(np.flip(skin, axis), axis), axis)
-    return np.pad(walls >= 5, _MARGIN)
+    skin, solid = np.pad(skin, _MARGIN), np.pad(walls >= 5, _MARGIN)
+    # So is some of the air among a spider's legs, but little of that borders on skin.
+    labels, count = cast(tuple[Array, int], label(solid & ~skin))
+    places = np.flatnonzero(labels)
+    steps = np.array(solid.strides)[:, None]
+    beside, own = places + np.vstack([steps, -steps]), labels.ravel()[places]
+    walled, bare = (
+        np.bincount(own, each.ravel()[beside].sum(axis=0), count + 1) for each in (skin, ~solid)
+    )
+    solid.ravel()[places[(bare > 3 * walled)[own]]] = False
+    return solid
 
 
 def _skin(corners: Array, reach: Array) -> Array:
