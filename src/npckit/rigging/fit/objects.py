@@ -45,7 +45,8 @@ def _fault(found: Candidate, shape: Topology) -> str | None:
     volume, pairs = reading.parts.volume, len(reading.legs)
     if reading.serpent:
         return _pole(reading)
-    if pairs == 2 and not _has_head(reading) and not (reading.arms and face > 1.5):
+    armed = any(pair.weight > 0.8 for pair in reading.arms) and face > 0.5
+    if pairs == 2 and not armed and not _has_head(reading):
         return "it has four legs but no head in front of them"
     if _is_frame(reading):
         return "it is a frame of sticks and boards, with no trunk"
@@ -57,6 +58,8 @@ def _fault(found: Candidate, shape: Topology) -> str | None:
     blades = [pair for pair in (*reading.fins, *reading.wings) if pair.slenderness > 1.6]
     if _is_board(volume) and not blades:
         return "it is as thin as a board, with no trunk"
+    if reading.score < _PLAIN_LIMBS and _is_stalked(reading):
+        return "it stands on a stalk or a shaft, with no legs"
     if limbs and not pairs and solidity(volume.cells) > (0.87 if _is_plump(volume) else 0.68):
         return "it is a plain shape, with corners and no limbs"
     alike = found.plane.error < SYMMETRIC / (1 if pairs or face > 1.5 else 2)
@@ -120,6 +123,15 @@ def _is_frame(reading: Reading) -> bool:
         return False
     stick = np.median(reading.backbone.girths) < 0.65 * limbs[0].width * volume.size
     return bool(stick and volume.depths.max() < _FRAME * volume.size)
+
+
+def _is_stalked(reading: Reading) -> bool:
+    """Tell whether its lowest third is one upright rod, too thin for two legs or for its crown."""
+    volume = reading.parts.volume
+    areas = np.bincount(volume.cells[:, 1])
+    low = areas[len(areas) // 12 : len(areas) // 3 + 1]
+    thin = np.sqrt(low.max()) < 0.06 * volume.height or low.max() < 0.05 * areas.max()
+    return bool(thin and low.max() < 1.6 * low.min() and not reading.arms + reading.wings)
 
 
 def _is_board(volume: VoxelGrid) -> bool:
