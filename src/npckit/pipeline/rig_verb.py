@@ -126,7 +126,7 @@ def rig(
 
 def apply_rigging(character: Character, rigging: Rigging) -> Character:
     """As `rig_and_measure`, with its `names`. A missed gate is a note, or for `bind` an error."""
-    result, gates = rig_and_measure(character, rigging)
+    result, _, gates = _rigged(character, rigging)
     for gate in gates:
         if gate.id == "bind" and gate.status != "pass":
             raise NpckitError(
@@ -150,6 +150,15 @@ def rig_and_measure(
     character: Character, rigging: Rigging, limits: Mapping[str, float] | None = None
 ) -> tuple[Character, tuple[Gate, ...]]:
     """`character` accepted, given a skeleton, weighted and edited, and the gates on its shape."""
+    result, static, (*gates, bound) = _rigged(character, rigging, limits)
+    stated = character.front is not None or rigging.keep_skeleton or rigging.rigged is not None
+    return result, (*gates, *acceptance(static, front_stated=stated), bound)
+
+
+def _rigged(
+    character: Character, rigging: Rigging, limits: Mapping[str, float] | None = None
+) -> tuple[Character, Character, tuple[Gate, ...]]:
+    """Rig `character`. Returns it, the mesh as it was accepted, and `likeness` and `bind`."""
     gates: tuple[Gate, ...] = ()
     if rigging.rigged:
         accepted = result = _like_twin(_static(character), rigging.rigged, rigging)
@@ -174,9 +183,7 @@ def rig_and_measure(
     result = replace(edit_weights(result, rigging.edits), rig_origin=_origin(character, rigging))
     rig_of(result)  # so that it is saved
     static = replace(accepted, meshes=tuple(map(_unskinned, accepted.meshes)))
-    stated = character.front is not None or rigging.keep_skeleton or rigging.rigged is not None
-    gates += acceptance(static, front_stated=stated)
-    return result, (*gates, bind(static, as_written(result), limits=limits))
+    return result, static, (*gates, bind(static, as_written(result), limits=limits))
 
 
 def _origin(character: Character, rigging: Rigging) -> RigOrigin:

@@ -32,7 +32,9 @@ def base_of(positions: Array, triangles: Array, up: Array = UP) -> Array:
     top = widest + int(np.argmax(areas[widest:] < 0.7 * areas[widest]))
     if not widest < top < _THICKEST * len(areas) or areas[top + 1] > _COVERED * areas[widest]:
         return none
-    if solidity(volume.cells[volume.cells[:, 1] == widest, ::2]) < _CONVEX:
+    plan = volume.cells[volume.cells[:, 1] == widest, ::2]
+    # A sword's guard has a hilt under it.
+    if solidity(plan) < _CONVEX or areas[0] < _COVERED * areas[widest]:
         return none
     # Its top is the level face that is highest and broad.
     near = level & (heights.max(axis=1) < (top + 1) * volume.cell)
