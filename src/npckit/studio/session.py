@@ -112,10 +112,14 @@ class Session:
         If the page was closed meanwhile the caller is cancelled, as it has nothing left to update.
         """
         self.jobs += 1
+        was_connected = self._client.has_socket_connection
         try:
             result = await _on_thread(partial(function, *args, **kwargs))
         finally:
             self.jobs -= 1
+        if was_connected:
+            # A page that was left has no socket, and is deleted only if it fails to come back.
+            await self._client.connected()
         if self._client.is_deleted:
             raise asyncio.CancelledError
         return result

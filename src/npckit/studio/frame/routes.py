@@ -50,7 +50,8 @@ def _add(studio: Studio, view: View) -> None:
                     empty(f'There is no "{who}" here', hint, icon="person_off")
                 elif inspect.iscoroutinefunction(open_page):
                     await client.connected()  # the header shows while it works
-                    await open_page(session, member)
+                    if not client.is_deleted:
+                        await open_page(session, member)
                 else:
                     open_page(session, member)
             except Exception as error:  # noqa: BLE001 (one view's failure leaves the rest usable)
