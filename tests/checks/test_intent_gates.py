@@ -14,7 +14,7 @@ from npckit.core.skeleton import Pose
 from npckit.core.transform import transform
 from npckit.formats import as_written
 from npckit.motion.generate.settings import Settings
-from npckit.pipeline.generating import animate
+from npckit.pipeline.generating import with_generated
 from support.creatures import attacker, imp, ox
 from support.figures import box, turn
 
@@ -148,7 +148,7 @@ def test_a_back_is_held_still_under_declared_armour():
     body = imp()
     plate = box("plate", (-0.03, 0.26, -0.04), (0.03, 0.3, -0.02), body.skeleton.index("chest"))
     body = replace(body, meshes=(*body.meshes, plate), rigid=(armour,))
-    assert status(animate(body, Settings(clips=("Walk",))), "rigid", "Walk") == "pass"
+    assert status(with_generated(body, Settings(clips=("Walk",))), "rigid", "Walk") == "pass"
     assert status(replace(body, clips=attacker("body_slam").clips), "rigid", "Walk") == "fail"
 
 

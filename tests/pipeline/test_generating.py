@@ -8,7 +8,7 @@ from npckit.core.clip import Clip
 from npckit.core.intent import Region
 from npckit.motion.generate.refusals import admit, check_settings
 from npckit.motion.generate.settings import Attack, Gait, Idle, Settings
-from npckit.pipeline.generating import animate
+from npckit.pipeline.generating import with_generated
 from support.creatures import bird, imp, ox
 from support.figures import box, turn
 from support.rigs import beast, chain, human, rig
@@ -54,7 +54,7 @@ def test_walk_is_checked_first_and_a_failure_is_noted(caplog):
 
 
 def test_a_stated_amount_is_never_toned_down():
-    made = animate(imp(), Settings(clips=("Idle",), idle=Idle(breath=0.0002)))
+    made = with_generated(imp(), Settings(clips=("Idle",), idle=Idle(breath=0.0002)))
     assert "cannot be seen" in next(note for note in made.notes if note.id == FAILED).message
 
 
@@ -148,7 +148,9 @@ def test_artists_rigs_pass(corpus, file):
 
 def test_a_clip_that_its_namesake_is_layered_on_is_not_reported_as_lost():
     walker = npckit.generate(imp(), clips=["Walk"])
-    layered = animate(walker, Settings(clips=("Walk",), walk=Gait(source=walker.clip("Walk"))))
+    layered = with_generated(
+        walker, Settings(clips=("Walk",), walk=Gait(source=walker.clip("Walk")))
+    )
     assert "replaced" not in {note.id for note in layered.notes}
 
 

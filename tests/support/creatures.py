@@ -5,7 +5,7 @@ from functools import cache
 
 from npckit.core.transform import transform
 from npckit.motion.generate.settings import Attack, Settings
-from npckit.pipeline.generating import animate
+from npckit.pipeline.generating import with_generated
 from support.figures import box
 from support.rigs import beast, chain, human, rig
 
@@ -66,4 +66,4 @@ BY_STYLE = {
 @cache
 def attacker(style):
     """The creature for `style`, with Idle, Walk and that Attack."""
-    return animate(BY_STYLE[style](), Settings(attack=Attack(style=style)))
+    return with_generated(BY_STYLE[style](), Settings(attack=Attack(style=style)))

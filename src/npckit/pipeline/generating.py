@@ -65,10 +65,10 @@ def generate(
     check_settings(settings)
     if output is not None:
         check_output(glb_path(output), source)
-    return deliver(animate(as_character(source), settings), output)
+    return deliver(with_generated(as_character(source), settings), output)
 
 
-def animate(
+def with_generated(
     character: Character, settings: Settings, limits: Mapping[str, float] | None = None
 ) -> Character:
     """`character` with the clips that `settings` ask for. Those that fail are noted as `FAILED`."""

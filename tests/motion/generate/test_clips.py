@@ -10,7 +10,7 @@ from npckit.core.sampling import sample
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
 from npckit.motion.generate.settings import CLIPS, Attack, Death, Gait, Idle, Settings
-from npckit.pipeline.generating import animate
+from npckit.pipeline.generating import with_generated
 from support.creatures import BY_STYLE, attacker, bird, imp, ox, turtle
 from support.figures import CORNERS, box, move, turn
 from support.respelling import added_helpers, reparented_limbs, skin, split_bones
@@ -36,7 +36,7 @@ def test_each_style_passes_at_its_fullest(style):
 
 @pytest.mark.parametrize("make", [imp, ox, bird])
 def test_all_six_clips_pass(make):
-    made = animate(make(), Settings(clips=CLIPS))
+    made = with_generated(make(), Settings(clips=CLIPS))
     assert_sound(made)
     assert [(clip.kind, clip.loop, clip.origin) for clip in made.clips] == [
         (kind, loop, "generated")
@@ -85,7 +85,7 @@ def test_a_walk_goes_the_way_that_the_creature_faces():
 
 def test_a_stated_gait_is_what_the_feet_do():
     walk = Gait(duration=1.1, stride=0.06, lift=0.018)
-    made = animate(imp(), Settings(clips=("Walk",), walk=walk))
+    made = with_generated(imp(), Settings(clips=("Walk",), walk=walk))
     assert made.clip("Walk").duration == pytest.approx(1.1)
     for name in ("foot.L", "foot.R"):
         foot = part(made, "Walk", name)
@@ -138,7 +138,7 @@ def test_a_posed_default_pose_is_not_taken_for_the_stance():
 
 @pytest.mark.parametrize("fall", ["back", "left"])
 def test_death_ends_lying_on_the_ground(fall):
-    made = animate(human(), Settings(clips=("Death",), death=Death(fall=fall)))
+    made = with_generated(human(), Settings(clips=("Death",), death=Death(fall=fall)))
     clip = made.clip("Death")
     scan = Surface.of(made).scan(clip, clip.even_times())
     assert np.abs(scan.low[:, 1]).max() < 0.005
@@ -149,7 +149,7 @@ def test_death_ends_lying_on_the_ground(fall):
 
 def test_an_attack_keeps_its_stated_timing():
     attack = Attack(duration=2.0, windup=0.4, impact=0.6, recovery=0.8, event="Zap")
-    made = animate(human(), Settings(clips=("Idle", "Attack"), attack=attack))
+    made = with_generated(human(), Settings(clips=("Idle", "Attack"), attack=attack))
     assert [(e.name, e.time) for e in made.clip("Attack").events] == [("Zap", pytest.approx(1.2))]
     hand = part(made, "Attack", "hand.L").mean(axis=1)
     assert 120 <= hand[:, 2].argmax() <= 130
@@ -170,7 +170,7 @@ def test_a_source_clip_counts_by_its_weight_and_loses_its_travel(name):
         layered = {"Idle": Idle, "Walk": Gait, "Attack": Attack}[name](
             source=source, source_weight=weight
         )
-        made = animate(human(), Settings(clips=(name,), **{name.lower(): layered}))
+        made = with_generated(human(), Settings(clips=(name,), **{name.lower(): layered}))
         assert_sound(made)
         assert made.clip(name).duration == pytest.approx(1)
         heads.append(sample(made.skeleton, made.clip(name), 0.5)[0][made.skeleton.index("head")])
@@ -180,7 +180,7 @@ def test_a_source_clip_counts_by_its_weight_and_loses_its_travel(name):
 
 @pytest.mark.parametrize("respell", [reparented_limbs, split_bones, added_helpers])
 def test_clips_are_the_same_however_the_rig_is_spelt(respell):
-    plain, other = (animate(c, Settings(clips=CLIPS)) for c in (human(), respell(human())))
+    plain, other = (with_generated(c, Settings(clips=CLIPS)) for c in (human(), respell(human())))
     assert_sound(other)
     for name in CLIPS:
         gaps = skin(plain, plain.clip(name)) - skin(other, other.clip(name))
@@ -235,7 +235,7 @@ def test_a_walk_that_its_weights_cut_short_is_warned_of():
 def test_a_serpent_sends_a_wave_down_its_body_and_stays_on_the_ground():
     points = [(0, 0.03, 1 - z / 5) for z in range(13)]
     names = " ".join(["head", "hips", *(f"tail{index}" for index in range(10))])
-    made = animate(rig(chain(None, names, points)), Settings(clips=CLIPS))
+    made = with_generated(rig(chain(None, names, points)), Settings(clips=CLIPS))
     assert made.rig.plan == "serpent"
     assert_sound(made)
     links = np.array([part(made, "Walk", f"tail{index}").mean(axis=1) for index in (1, 3, 5, 7)])

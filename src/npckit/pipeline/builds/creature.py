@@ -18,7 +18,7 @@ from npckit.mesh.simplify import simplify
 from npckit.motion.generate.refusals import admit
 from npckit.motion.generate.settings import CLIPS, Settings
 from npckit.pipeline.builds.sources import Sources, advised
-from npckit.pipeline.generating import animate
+from npckit.pipeline.generating import with_generated
 from npckit.pipeline.generators.results import as_twin, mesh_to_rig
 from npckit.pipeline.recipes.creature_keys import GenerateTable, RigTable
 from npckit.pipeline.recipes.reading import Recipe
@@ -112,11 +112,11 @@ def generated(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:
             names = {name: Clip(name, still(body.skeleton, 1)) for name in settings.clips}
             return replace(body, clips=tuple(({c.name: c for c in body.clips} | names).values()))
         if height is None or "Idle" not in settings.clips:
-            return animate(body, settings, limits)
+            return with_generated(body, settings, limits)
         # The height is of Idle's relaxed pose, and the recipe's lengths are of the built size.
-        relaxed = animate(body, replace(settings, clips=("Idle",)), limits)
+        relaxed = with_generated(body, replace(settings, clips=("Idle",)), limits)
         body = transform(body, scale=height / float(np.ptp(standing_vertices(relaxed)[:, 1])))
-        return stand(animate(body, _settings(stated, body), limits), height=height)
+        return stand(with_generated(body, _settings(stated, body), limits), height=height)
 
 
 def _unheeded(stated: GenerateTable) -> list[Note]:

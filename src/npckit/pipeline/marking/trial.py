@@ -15,7 +15,7 @@ from npckit.pipeline.builds.attempt import measured, with_facts
 from npckit.pipeline.builds.controlling import controller_for, played
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.builds.stages import Embodied, assemble, embody, model_of
-from npckit.pipeline.generating import animate
+from npckit.pipeline.generating import with_generated
 from npckit.pipeline.marking.marks import Place, Places
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.rigging.accept import accept
@@ -118,7 +118,7 @@ class Trial:
 
 def _walking(body: Character) -> tuple[Character, Note]:
     try:
-        walker = animate(body, Settings(clips=("Walk",)))
+        walker = with_generated(body, Settings(clips=("Walk",)))
     except NpckitError as error:
         return body, Note("trial_walk", f"no walk can be generated for it: {error.cause}")
     message = "this walk is only to try the rig: the recipe has no clips until it has [generate]"
