@@ -9,9 +9,8 @@ import numpy as np
 from npckit.anatomy.infer import rig_of
 from npckit.anatomy.posture import standing_vertices
 from npckit.checks.results import Gate
-from npckit.core import quat
 from npckit.core.attribution import crediting, notices
-from npckit.core.character import Character, Note, Socket
+from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError
 from npckit.core.names import matching
 from npckit.core.pixels import image_from_bytes
@@ -24,6 +23,7 @@ from npckit.pipeline.builds.creature import generated, named, refuse_draft, rigg
 from npckit.pipeline.builds.credits import Credit, read_credits
 from npckit.pipeline.builds.finishing import finish_clips
 from npckit.pipeline.builds.influences import within_influences
+from npckit.pipeline.builds.props import with_props, with_sockets
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.files import notes_of
 from npckit.pipeline.generators.results import Results
@@ -94,14 +94,14 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
     body = within_influences(body, recipe, rehearsal=rehearsal)
     body = generated(body, recipe, rehearsal=rehearsal)
     body = _tinted(body, recipe)  # before the props, which are not clothing
-    character = _with_props(body, recipe, sources, scale)
+    character = with_props(body, recipe, sources, scale)
     worn = {mesh.name for mesh in body.meshes}
     props = [mesh.name for mesh in character.meshes if mesh.name not in worn]
     # With the props on, so that a sword is kept out of the ground too.
     if recipe.keys.generate and not rehearsal:
         character = carry(character, props)
     character = finish_clips(character, recipe, props, rehearsal=rehearsal)
-    character = _with_sockets(state_clips(character, recipe), recipe)
+    character = with_sockets(state_clips(character, recipe), recipe)
     character = face(character, recipe.keys.model.facing)  # last, so that everything turns
     if rehearsal:  # a build fits it to the written clips, whose kinds have been measured
         controller_for(character, recipe, machines)
@@ -131,7 +131,7 @@ def unfinished(recipe: Recipe) -> Character:
     sources = Sources(recipe)
     body = named(rigged(model_of(recipe, sources), recipe, sources)[0], recipe)
     body, scale = _sized(gather_clips(body, recipe, sources)[0], recipe)
-    character = _with_props(_tinted(body, recipe), recipe, sources, scale)
+    character = with_props(_tinted(body, recipe), recipe, sources, scale)
     return replace(face(character, recipe.keys.model.facing), name=recipe.name)
 
 
@@ -179,36 +179,3 @@ def _tinted(body: Character, recipe: Recipe) -> Character:
             mask = image_from_bytes(read_bytes(path), path.name)
     with recipe.document.at("tint"):
         return tint(body, stated.color, keep=stated.keep, replace=stated.replace, mask=mask)
-
-
-def _with_props(character: Character, recipe: Recipe, sources: Sources, scale: float) -> Character:
-    document = recipe.document
-    for name, prop in recipe.keys.props.items():
-        with document.at("props", name, "joint"):
-            character.skeleton.index(prop.joint)
-        with document.at("props", name, "file"):
-            character = parts.attach(
-                character,
-                sources.load(document.path("props", name, "file"), prop),
-                joint=prop.joint,
-                name=name,
-                position=prop.position,
-                rotation=_quaternion(prop.rotation),
-                scale=prop.scale * scale,
-            )
-    return character
-
-
-def _with_sockets(character: Character, recipe: Recipe) -> Character:
-    for name, stated in recipe.keys.sockets.items():
-        x, y, z = map(float, stated.position)
-        socket = Socket(name, stated.joint, (x, y, z), _quaternion(stated.rotation))
-        with recipe.document.at("sockets", name, "joint"):
-            character = parts.add_socket(character, socket)
-    return character
-
-
-def _quaternion(degrees: Sequence[float]) -> tuple[float, float, float, float]:
-    """The turn about the fixed X, then Y, then Z axis."""
-    x, y, z, w = quat.from_euler(np.radians(degrees[::-1]), "ZYX").tolist()
-    return x, y, z, w
