@@ -68,6 +68,11 @@ def generate(
     return deliver(with_generated(as_character(source), settings), output)
 
 
+def move_set(character: Character) -> Settings:
+    """Choose every standard clip that can be generated for `character`, and its natural attack."""
+    return admit(character, Settings(clips=CLIPS))[1]
+
+
 def with_generated(
     character: Character, settings: Settings, limits: Mapping[str, float] | None = None
 ) -> Character:
