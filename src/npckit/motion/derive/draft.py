@@ -1,0 +1,88 @@
+"""A derived clip before its legs are solved, and baking it once they are."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from npckit.core import affine
+from npckit.core.arrays import Array
+from npckit.core.character import Character
+from npckit.core.clip import Channel, Clip, Kind
+from npckit.core.sampling import bake, sample_channel
+from npckit.motion.derive.frames import Frames
+from npckit.motion.derive.walker import Footwork, Gait
+from npckit.motion.keys import RATE, with_velocity
+
+# Keys a stride: between them, straight keys must keep a sole within the ground's band.
+_KEYS: dict[Kind, int] = {"walk": 64, "run": 96}
+# Keys a second for the joints that no foot depends on.
+_UPPER_RATE = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """F even frames over `seconds`, in the space of a root that follows `path` [F, 4, 4].
+
+    Attributes:
+        loop: it plays in place, and the ground moves instead of the root. Otherwise its first and
+            last frames are to stay as they are.
+        phases, weights: [F], where in its gait each frame is, and how much of that it shows.
+    """
+
+    frames: Frames
+    feet: Footwork
+    path: Array
+    seconds: float
+    kind: Kind
+    loop: bool
+    phases: Array
+    weights: Array
+
+
+def even_phases(seconds: float, strides: float, kind: Kind) -> Array:
+    """Space the frames [F] of a clip of so many `strides` from 0 to 1."""
+    return np.linspace(0, 1, round(max(strides * _KEYS[kind], seconds * RATE)) + 1)
+
+
+def baked(character: Character, gait: Gait, draft: Draft, name: str, how: str) -> Clip:
+    """Bake a `draft` whose legs are solved into the clip `name`, and record `how` it was made."""
+    frames, body = draft.frames, draft.frames.body
+    skeleton, rig = body.skeleton, body.rig
+    times = np.linspace(0, draft.seconds, len(draft.path))
+    if not draft.loop:
+        frames.move(np.flatnonzero(rig.parents < 0).tolist(), draft.path)
+    feet = [joint for leg in gait.walker.legs for joint in rig.below(leg.top)]
+    bearing = {j for foot in feet for j in (*skeleton.lineage(foot), *rig.lineage(foot))}
+    few = np.linspace(0, len(times) - 1, round(draft.seconds * _UPPER_RATE) + 2).round().astype(int)
+    channels = [
+        channel
+        if skeleton.indices[channel.target] in bearing or len(channel.times) <= len(few)
+        else replace(channel, times=times[few], values=channel.values[few])
+        for channel in bake(skeleton, times, frames.poses())
+    ]
+    channels += _morphs(character, gait, times[few], draft.phases[few], draft.weights[few])
+    clip = Clip(name, tuple(channels), draft.kind, draft.loop, origin=gait.clip.origin)
+    clip = clip.edited(how, support="ground")
+    gone = affine.directions(rig.frame.T, draft.path[-1, :3, 3] - draft.path[0, :3, 3])
+    return with_velocity(clip, gone[::2] / draft.seconds) if clip.is_gait else clip
+
+
+def _morphs(
+    character: Character, gait: Gait, times: Array, phases: Array, weights: Array
+) -> list[Channel]:
+    """Key the morphs that Idle or the gait drives, from the first's to `weights` of the other's."""
+    channels = []
+    for name, morphs in {mesh.name: mesh.morphs for mesh in character.meshes}.items():
+        keyed = [
+            next((c for c in clip.channels if (c.target, c.path) == (name, "weights")), None)
+            for clip in (gait.walker.idle, gait.clip)
+        ]
+        if any(keyed):
+            idle, moving = (
+                sample_channel(channel, at) if channel else np.array([m.weight for m in morphs])
+                for channel, at in zip(keyed, (0.0, gait.times(phases)), strict=True)
+            )
+            channels.append(
+                Channel(name, "weights", times, idle + (moving - idle) * weights[:, None])
+            )
+    return channels

@@ -1,0 +1,110 @@
+"""Deriving clips by name: each is drafted, solved and measured, and toned down if it misses."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from npckit.anatomy import landmarks
+from npckit.anatomy.classify import classify_clip
+from npckit.anatomy.contact import Contact
+from npckit.anatomy.infer import body_of
+from npckit.anatomy.kinds import idle_clip
+from npckit.anatomy.movement import Movement
+from npckit.core.character import Character
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError, did_you_mean
+from npckit.motion.derive.backwards import backwards
+from npckit.motion.derive.draft import Draft, baked
+from npckit.motion.derive.legs import solve_legs
+from npckit.motion.derive.proving import Prover
+from npckit.motion.derive.starts import start_or_stop
+from npckit.motion.derive.steps import strafe
+from npckit.motion.derive.turns import turn
+from npckit.motion.derive.walker import Gait, Walker
+from npckit.motion.finish.placing import placed
+
+
+class _Move(NamedTuple):
+    gait: str
+    what: str
+    draft: Callable[[Gait, float], Draft]
+
+
+_MOVES = {
+    "Walk_Back": _Move("Walk", "a backward gait", backwards),
+    "Strafe_Left": _Move("Walk", "a strafe", partial(strafe, side=1, runs=False)),
+    "Strafe_Right": _Move("Walk", "a strafe", partial(strafe, side=-1, runs=False)),
+    "Turn_Left": _Move("Walk", "a turn", partial(turn, side=1)),
+    "Turn_Right": _Move("Walk", "a turn", partial(turn, side=-1)),
+    "Walk_Start": _Move("Walk", "a start", partial(start_or_stop, stops=False)),
+    "Walk_Stop": _Move("Walk", "a stop", partial(start_or_stop, stops=True)),
+    "Run_Back": _Move("Run", "a backward gait", backwards),
+    "Run_Strafe_Left": _Move("Run", "a strafe", partial(strafe, side=1, runs=True)),
+    "Run_Strafe_Right": _Move("Run", "a strafe", partial(strafe, side=-1, runs=True)),
+    "Run_Start": _Move("Run", "a start", partial(start_or_stop, stops=False)),
+    "Run_Stop": _Move("Run", "a stop", partial(start_or_stop, stops=True)),
+}
+# Each derived clip's name, and that of the gait that it is made from.
+DERIVED: Mapping[str, str] = {name: move.gait for name, move in _MOVES.items()}
+
+# How much of the full motion each try has.
+_EFFORTS = (1.0, 0.75, 0.5)
+# Of the limits: a clip this far within them passes at any frame rate.
+_ENOUGH = 0.85
+
+
+def derive(character: Character, names: Iterable[str]) -> Character:
+    """Add the `DERIVED` clips `names`, in place of any so named, from Idle and Walk or Run.
+
+    A clip is not added if the body has no legs, or lacks Idle or a gait that covers ground.
+    """
+    wanted = list(dict.fromkeys(names))
+    for name in wanted:
+        if name not in _MOVES:
+            raise NpckitError(f'"{name}" is no derived clip', hint=did_you_mean(name, _MOVES))
+    idle, own = idle_clip(character), {clip.name: clip for clip in character.clips}
+    wanted = [name for name in wanted if DERIVED[name] in own]
+    if not (wanted and idle and character.meshes):
+        return character
+    body = body_of(character)
+    if not landmarks.standing_feet(body):
+        return character
+    walker, prover = Walker(body, idle), Prover(body)
+    gaits = {name: _gait(walker, own[name]) for name in {DERIVED[name] for name in wanted}}
+    for name in wanted:
+        if gait := gaits[DERIVED[name]]:
+            own[name] = _best(character, gait, name, prover)
+    return replace(character, clips=tuple(own.values()))
+
+
+def _gait(walker: Walker, clip: Clip) -> Gait | None:
+    """Read `clip` as a gait in place, if it is one that loops and covers ground."""
+    clip = classify_clip(Movement.of(walker.neutral, clip)).onto(clip)
+    if not (clip.is_gait and clip.loop and clip.duration and clip.support == "ground"):
+        return None
+    clip = placed(Contact(walker.neutral, clip), "in_place")
+    gait = Gait(walker, clip) if clip.is_gait else None
+    return gait if gait and np.linalg.norm(gait.velocity) * gait.period > walker.body.band else None
+
+
+def _best(character: Character, gait: Gait, name: str, prover: Prover) -> Clip:
+    """Make the clip `name` with the most effort at which it passes, or else as near as it comes."""
+    move, tries = _MOVES[name], []
+    for effort in _EFFORTS:
+        draft = move.draft(gait, effort)
+        solve_legs(gait.walker, draft)
+        clip = baked(character, gait, draft, name, f"derived as {move.what} from {move.gait}")
+        found = prover.grounded(clip)
+        depth = prover.penetration(clip)
+        if found.excess <= _ENOUGH and depth <= 1:
+            return clip
+        tries.append((depth, found))
+    clear = [each for each in tries if each[0] <= max(1, min(depth for depth, _ in tries))]
+    best = min((found for _, found in clear), key=lambda found: found.excess)
+    if best.excess > 1:
+        planted = prover.planted(best.clip, keep_ends=not best.clip.loop)
+        best = min(best, planted, key=lambda found: found.excess)
+    return best.clip

@@ -1,0 +1,73 @@
+"""Turning in place: from the first pose of Idle, by steps about the origin, to the same pose."""
+
+import math
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from npckit.core import affine, quat
+from npckit.core.arrays import Array, smoothstep
+from npckit.motion.derive.draft import Draft, even_phases
+from npckit.motion.derive.frames import Frames, layered
+from npckit.motion.derive.steps import progress, rolled, step_heights, step_order
+from npckit.motion.derive.walker import Footwork, Gait, Y
+
+# Strides over which the body's heading and sway are smoothed, and by which its head leads.
+_SMOOTHING, _LEAD = 0.13, 0.1
+_MOST_STRIDES = 6
+# Of the head's lead: what the spine gives.
+_SPINE = 0.35
+
+
+def turn(gait: Gait, effort: float, *, side: int) -> Draft:
+    """Draft a turn to the left (`side` 1) or right (-1). An `effort` below 1 takes more steps."""
+    walker, amounts, rig = gait.walker, gait.walker.amounts("turn"), gait.walker.body.rig
+    angle, swing, wait = np.radians(amounts["angle"]), 1 - amounts["duty"], amounts["wait"]
+    arc = angle * np.hypot(*walker.ankles[:, ::2].T).max() / (amounts["arc"] * walker.length)
+    count = min(math.ceil(max(arc, amounts["angle"] / amounts["twist"]) / effort), _MOST_STRIDES)
+    # The foot on the inside opens the stance and its twin closes it, so that they never cross.
+    lifts = wait + step_order(walker, side, 0.5, amounts["ripple"])
+    strides = lifts.max() + count - 1 + swing + 2 * wait
+    seconds = strides * gait.period_for(amounts)
+    share = even_phases(seconds, strides, "walk")
+    since = share * strides - lifts[:, None]
+    steps = np.clip(np.floor(since + (1 - swing) / 2), 0, count - 1)
+    swings = (since - steps) / swing
+    headings = side * angle * (steps + progress(swings)) / count
+
+    inner = smoothstep(np.minimum(share, 1 - share) * strides / (2 * wait))
+    sigma = _SMOOTHING * len(share) / strides
+    rates = gaussian_filter1d(np.diff(headings.mean(axis=0), prepend=0), sigma) * inner
+    heading = side * angle * np.cumsum(rates) / rates.sum()
+    phases = share * strides - lifts[0] - swing / 2 + gait.mid_swing
+    weights = amounts["swing"] * effort * inner
+    poses = layered(walker.standing, gait.mean, gait.poses(phases), weights[:, None])
+    frames = Frames(walker.body, walker.with_standing_legs(poses))
+
+    arcs = step_heights(walker, swings, amounts["lift"] * np.sqrt(effort))
+    done = (steps + progress(swings)) / count
+    # A foot that Idle holds a little off the ground stands so before its steps, and after them.
+    lows = arcs + (walker.lows[:, None] - arcs[:, :1]) * np.abs(2 * done - 1) ** 8
+    ankles = quat.rotate(quat.from_yaw(headings - heading), walker.ankles[:, None])
+    ankles[..., 1] += lows - walker.lows[:, None]
+    down = (swings <= 0) | (swings >= 1)
+    support = np.sum(ankles * down[..., None], axis=0) / down.sum(axis=0)[:, None]
+    sway = gaussian_filter1d(support - walker.ankles.mean(axis=0), sigma, axis=0) * (1 - Y)
+    shift = amounts["sway"] * sway - amounts["crouch"] * walker.length * Y
+    frames.move(walker.carriers, affine.compose(shift * effort * inner[:, None]))
+
+    def pulse(delay: float) -> Array:
+        """Return the pace of the turn [F, 3] about Y, from 0 to 1, so many strides ago."""
+        pace = np.interp(share - delay / strides, share, gaussian_filter1d(np.abs(rates), sigma))
+        return np.outer(side * effort * inner * pace / pace.max(), Y)
+
+    look = np.radians(amounts["look"]) * pulse(-2 * _LEAD)
+    frames.bend(rig.spine, _SPINE * look)
+    frames.bend(
+        [] if rig.head in (None, rig.pelvis) else [*rig.neck, rig.head], (1 - _SPINE) * look
+    )
+    frames.bend(rig.tail, -np.radians(amounts["trail"]) * pulse(_LEAD))
+    turns = rolled(walker, frames, swings, headings - heading, amounts["pitch"] * effort**2)
+    path = affine.compose(rotation=quat.from_yaw(heading))
+    feet = Footwork(ankles, turns, lows)
+    return Draft(frames, feet, path, seconds, "action", False, phases, weights)

@@ -1,0 +1,175 @@
+"""What every derived clip starts from: the body as it stands in Idle, and its gait."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from npckit.anatomy import landmarks
+from npckit.anatomy.body import Body
+from npckit.anatomy.contact import Contact
+from npckit.anatomy.gait import cyclic_runs
+from npckit.core import quat
+from npckit.core.arrays import Array
+from npckit.core.clip import Clip
+from npckit.core.sampling import sample
+from npckit.core.skeleton import Pose
+from npckit.core.surface import Surface
+from npckit.motion import leg_ik
+from npckit.motion.derive.frames import Frames, attached, layered, mean_pose
+from npckit.motion.derive.mirror import Reflection
+from npckit.storage.tables import Table, package_tables
+
+GRAVITY = 9.81
+X, Y, Z = np.eye(3)
+_AMOUNTS = package_tables(__package__, "amounts.toml")
+# Frames over which a gait's mean pose is taken.
+_MEAN_FRAMES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Footwork:
+    """Where L feet are wanted in F frames, in body space and metres.
+
+    Attributes:
+        ankles: [L, F, 3], each leg's end effector.
+        turns: [L, F, 4] from how the foot stands in Idle.
+        lows: [L, F], the height of its lowest vertex.
+    """
+
+    ankles: Array
+    turns: Array
+    lows: Array
+
+
+class Walker:
+    """`neutral`, a body with feet to stand on, as it stands in the first pose of `idle`.
+
+    Attributes:
+        standing: that pose [1, J, ...], `attached`.
+        ankles, hips, reaches: for each of the `legs`: [L, 3], [L, 3] and its full length [L].
+        length: of a leg, on average, from hip to sole.
+        soles: for each leg, the skin that may meet the ground.
+    """
+
+    def __init__(self, neutral: Body, idle: Clip) -> None:
+        self.neutral, self.idle = neutral, idle
+        level, first = landmarks.on_ground(neutral), sample(neutral.skeleton, idle, 0.0)
+        self.body = body = level.posed(first[0])
+        self.standing, feet = attached(body.rig, first), landmarks.standing_feet(level)
+        self.legs = list(feet)
+        self.ankles = np.array([leg_ik.ankle_of(body, leg) for leg in feet])
+        self.hips = body.places[[leg.hip for leg in feet]]
+        self.reaches = np.array([leg_ik.reach_of(body, leg) for leg in feet])
+        self.length = float(np.mean(self.reaches + self.ankles[:, 1].clip(min=0)))
+        self.lower_legs = [landmarks.lower_leg(level, *each) for each in feet.items()]
+        self.soles: list[Surface] = [body.surface.subset(each) for each in self.lower_legs]
+        self.lows = np.array([body.vertices[each, 1].min() for each in self.lower_legs])
+        self.carriers = landmarks.carriers(body)
+
+    def amounts(self, name: str) -> dict[str, Any]:
+        """Look up a table of `amounts.toml` for this many legs."""
+        table = _AMOUNTS[name]
+        return {**table, **(table.get("many", {}) if len(self.legs) > 2 else {})}
+
+    @cached_property
+    def square(self) -> Frames:
+        """One frame in which it stands square: half way between Idle and its mirror image."""
+        return Frames(self.body, self._square_pose)
+
+    @cached_property
+    def _square_pose(self) -> Pose:
+        image = sample(self.body.skeleton, Reflection(self.neutral).motion(self.idle), 0.0)
+        return layered(self.standing, self.standing, attached(self.body.rig, image), 0.5)
+
+    def upright(self, mean: Pose, posture: float) -> Pose:
+        """Straighten the trunk of a gait's `mean` pose [1, J, ...], but for `posture` of its lean."""
+        rig, weights = self.body.rig, np.full(len(self.body.skeleton), posture)
+        weights[landmarks.subtree(rig, *(limb.top for limb in rig.free_limbs))] = 1
+        return layered(self._square_pose, self._square_pose, mean, weights)
+
+    def with_standing_legs(self, poses: Pose) -> Pose:
+        """Give `poses` [F, J, ...] the legs of Idle, for steps that are planned anew."""
+        legs = landmarks.subtree(self.body.rig, *(leg.top for leg in self.legs))
+        return layered(poses, poses, self.standing, legs.astype(float))
+
+    def footwork(self, frames: Frames) -> Footwork:
+        """Read where the feet are in `frames`."""
+        pairs = zip(self.legs, self.ankles, strict=True)
+        return Footwork(
+            np.array([frames.carried(leg.foot, ankle) for leg, ankle in pairs]),
+            np.array([frames.turn(leg.foot) for leg in self.legs]),
+            np.array([sole[..., 1].min(axis=1) for sole in self.skin(frames)]),
+        )
+
+    def skin(self, frames: Frames) -> list[Array]:
+        """Skin the `soles`: [F, V, 3] each, in body space."""
+        skinned = self._all_soles.skinned(frames.matrices @ self.body.skeleton.inverse_binds)
+        return np.split(skinned, np.cumsum([len(sole) for sole in self.soles])[:-1], axis=1)
+
+    @cached_property
+    def _all_soles(self) -> Surface:
+        return self.body.surface.subset(np.concatenate(self.lower_legs))
+
+
+class Gait:
+    """A looping walk or run in place, of `walker`. Its phases are counted in strides.
+
+    Attributes:
+        period: of one stride, in seconds. The clip may hold several `strides`.
+        velocity: [3] over the ground, in body space.
+    """
+
+    def __init__(self, walker: Walker, clip: Clip) -> None:
+        self.walker, self.clip = walker, clip
+        contact = Contact(walker.neutral, clip)
+        x, z = contact.velocity(clip.kind or "walk", True)
+        self.velocity: Array = walker.body.rig.frame[:3, :3] @ [x, 0, z]
+        self.strides = max(contact.gait.strides, 1) if contact.feet else 1
+        self.period = clip.duration / self.strides
+
+    def times(self, phases: Array) -> Array:
+        """Convert `phases` [F] to seconds into the clip."""
+        return np.asarray(phases % self.strides * self.period)
+
+    def poses(self, phases: Array) -> Pose:
+        """Sample `attached` poses [F, J, ...]."""
+        body = self.walker.body
+        return attached(body.rig, sample(body.skeleton, self.clip, self.times(phases)))
+
+    @cached_property
+    def mean(self) -> Pose:
+        """The mean pose [1, J, ...]."""
+        return mean_pose(self.poses(np.arange(_MEAN_FRAMES * self.strides) / _MEAN_FRAMES))
+
+    @cached_property
+    def cycle(self) -> Footwork:
+        """The feet at even phases over the whole clip, less its closing frame."""
+        count = 2 * _MEAN_FRAMES
+        poses = self.poses(np.arange(count * self.strides) / count)
+        return self.walker.footwork(Frames(self.walker.body, poses))
+
+    @cached_property
+    def mid_swing(self) -> float:
+        """The phase at which the first foot is half way through a step."""
+        aloft = self.cycle.lows[0] > self.walker.body.band
+        run = max(cyclic_runs(aloft), key=len, default=np.zeros(1))
+        return float(run[0] + len(run) / 2) / len(aloft) * self.strides
+
+    def period_for(self, amounts: Table) -> float:
+        """Choose the seconds of a new stride: near the gait's, and such as its legs could swing."""
+        swing = 2 * np.pi * np.sqrt(self.walker.length / GRAVITY)
+        least, most = swing * np.array(amounts["pendulum"])
+        # A gait that is brisker than any pendulum is a cartoon's, and its strafe keeps up.
+        return float(np.clip(amounts["period"] * self.period, min(least, self.period), most))
+
+    def restyled(self, phases: Array, amounts: Table) -> Pose:
+        """Sample the gait at `phases` [F], with the `posture` and `swing` of `amounts`."""
+        base = self.walker.upright(self.mean, amounts["posture"])
+        return layered(base, self.mean, self.poses(phases), amounts["swing"])
+
+
+def yawed(feet: Footwork, angles: Array) -> Footwork:
+    """Turn each foot where it stands, by `angles` [L, F] in radians."""
+    return replace(feet, turns=quat.multiply(quat.from_yaw(angles), feet.turns))
