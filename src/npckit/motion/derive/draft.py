@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from npckit.core import affine
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, smoothstep
 from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip, Kind
 from npckit.core.sampling import bake, sample_channel
@@ -17,6 +18,8 @@ from npckit.motion.keys import RATE, with_velocity
 _KEYS: dict[Kind, int] = {"walk": 64, "run": 96}
 # Keys a second for the joints that no foot depends on.
 _UPPER_RATE = 30
+# Seconds over which a correction eases in.
+_EASE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,20 @@ class Draft:
     loop: bool
     phases: Array
     weights: Array
+
+    @property
+    def freedom(self) -> Array:
+        """[F]: how far each frame may be changed, from 0 at an end that must stay, to 1."""
+        times = np.linspace(0, self.seconds, len(self.path))
+        return smoothstep(np.minimum(times, times[::-1]) / (3 * _EASE) + self.loop)
+
+    def envelope(self, needed: Array) -> Array:
+        """Smooth a correction [F] into one that is never less. Ends that must stay gain nothing."""
+        sigma = _EASE / self.seconds * (len(needed) - 1)
+        mode, own = ("wrap", needed[:-1]) if self.loop else ("nearest", needed)
+        wide = maximum_filter1d(own, 2 * round(1.5 * sigma) + 1, mode=mode)
+        smooth = np.resize(gaussian_filter1d(wide, sigma, mode=mode), len(needed))
+        return np.asarray(np.maximum(smooth * self.freedom, needed))
 
 
 def even_phases(seconds: float, strides: float, kind: Kind) -> Array:

@@ -10,6 +10,7 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Rig
 from npckit.core.skeleton import Pose
+from npckit.core.surface import Surface
 
 
 def attached(rig: Rig, poses: Pose) -> Pose:
@@ -84,6 +85,10 @@ class Frames:
         """Return how `joint` is turned [F, 4] from the body's own pose."""
         now, then = self.matrices[:, joint, :3, :3], self.body.matrices[joint, :3, :3]
         return quat.from_matrix(unit(now.swapaxes(1, 2)).swapaxes(1, 2) @ unit(then.T))
+
+    def skin(self, surface: Surface) -> Array:
+        """Skin `surface`: [F, V, 3]."""
+        return surface.skinned(self.matrices @ self.body.skeleton.inverse_binds)
 
     def move(self, tops: Sequence[int], moves: Array) -> None:
         """Apply `moves` [F, 4, 4] to `tops` and all that grows from them."""

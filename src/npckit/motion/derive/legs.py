@@ -5,27 +5,27 @@ and for where it is. A foot that is already there leaves the artist's pose exact
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from npckit.anatomy import landmarks
 from npckit.anatomy.gait import cyclic_runs
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, smoothstep, unit
 from npckit.motion import leg_ik
+from npckit.motion.derive.clearing import headroom
 from npckit.motion.derive.draft import Draft
 from npckit.motion.derive.frames import Frames, about
 from npckit.motion.derive.walker import Walker, Y
 
-# In the first rounds the body also stoops to what the legs reach.
-_ROUNDS, _STOOPING_ROUNDS = 8, 2
+# In the first rounds the body also stoops to what the legs reach, and soft heels are raised.
+_ROUNDS, _COARSE_ROUNDS = 9, 2
 # Of the ground's band: a sole this low is held still, and one that misses by less has settled.
 HELD, _SETTLED = 1.5, 0.12
 # Of a leg's full length. Any straighter, its knee would snap.
 STRAIGHTEST = 0.985
 # Of a leg: the largest correction in one round, and the deepest stoop.
 _LARGEST_FIX, _DEEPEST = 0.5, 0.3
-# Seconds over which the body eases into a stoop.
-_STOOP_EASE = 0.05
+# Of the ground's band: how high the soft end of a sole is kept. And the most tilt that it may take.
+_SOFT_CLEARANCE, _MOST_TILT = 1.7, np.radians(6)
 # Of its span, as it is: the least to which a hock folds the leg below the knee.
 _TIGHTEST_HOCK = 0.45
 
@@ -37,12 +37,14 @@ def solve_legs(walker: Walker, draft: Draft) -> None:
     targets, to_root = feet.ankles.copy(), affine.inverse(draft.path)
     turns = [_untwisted(draft, *each) for each in zip(feet.turns, held, strict=True)]
     legs = [_Leg(walker, frames, index, turn) for index, turn in enumerate(turns)]
-    most, stooped = _LARGEST_FIX * walker.length, np.zeros(len(draft.path))
+    most, room = _LARGEST_FIX * walker.length, headroom(walker, draft)
+    rise, stooped = draft.envelope(np.maximum(-room, 0)), np.zeros(len(room))
     misses = steps = np.zeros_like(feet.lows)
     for count in range(_ROUNDS):
-        if 0 < count <= _STOOPING_ROUNDS:
+        if count <= _COARSE_ROUNDS:
             needed = [leg.shortfall(target) for leg, target in zip(legs, targets, strict=True)]
-            stoop = _eased(draft, np.clip(np.max(needed, axis=0), 0, _DEEPEST * walker.length))
+            stoop = np.clip(np.max(needed, axis=0) + rise, 0, _DEEPEST * walker.length)
+            stoop = np.minimum(draft.envelope(stoop * bool(count)) - rise, room)
             frames.move(walker.carriers, affine.compose(np.outer(stooped - stoop, Y)))
             stooped = stoop
         for leg, target in zip(legs, targets, strict=True):
@@ -52,11 +54,17 @@ def solve_legs(walker: Walker, draft: Draft) -> None:
         slips = (_slips(sole, draft.path, band) for sole in soles)
         fixes = np.array([_cancelling(*each, draft.loop) for each in zip(slips, held, strict=True)])
         worst = max(np.abs(miss[feet.lows < HELD * band]).max(initial=0), np.abs(fixes).max())
-        if count and worst < _SETTLED * band:
+        if count > 1 and worst < _SETTLED * band:
             return
+        for leg, sole, soft in zip(legs, soles, walker.soft_ends, strict=True):
+            if soft and count < _COARSE_ROUNDS:
+                lowest = [sole[:, part, 1].min(axis=1) for part in (soft.soft, ~soft.soft)]
+                short = _SOFT_CLEARANCE * band * draft.freedom - np.subtract(*lowest)
+                angles = np.clip(short / soft.lever, 0, _MOST_TILT / _COARSE_ROUNDS)
+                leg.tilt(soft.axis, draft.envelope(angles * np.sqrt(draft.freedom)))
         # A sole that its shin tilts moves further than its ankle, and full steps would overshoot.
         fraction = np.abs(miss) / np.maximum(np.abs(miss - misses), 1e-12)
-        steps = np.where((miss * misses < 0) & (count > _STOOPING_ROUNDS), -fraction * steps, miss)
+        steps = np.where((miss * misses < 0) & (count > _COARSE_ROUNDS), -fraction * steps, miss)
         misses = miss
         targets += affine.directions(to_root, np.clip(fixes, -most, most)) + steps[..., None] * Y
 
@@ -65,18 +73,6 @@ def shortfall(goals: Array, reach: Array) -> Array:
     """Measure how much lower [...] a hip must be to `reach` [...] `goals` [..., 3] from it."""
     across = np.sum(goals[..., ::2] ** 2, axis=-1)
     return np.asarray(-goals[..., 1] - np.sqrt(np.maximum(reach**2 - across, 0)))
-
-
-def _eased(draft: Draft, needed: Array) -> Array:
-    """Smooth a stoop [F] into one that is never less. Ends that must stay gain nothing."""
-    sigma = _STOOP_EASE / draft.seconds * (len(needed) - 1)
-    mode, own = ("wrap", needed[:-1]) if draft.loop else ("nearest", needed)
-    wide = maximum_filter1d(own, 2 * round(1.5 * sigma) + 1, mode=mode)
-    smooth = gaussian_filter1d(wide, sigma, mode=mode)
-    if draft.loop:
-        return np.maximum(np.append(smooth, smooth[0]), needed)
-    frames = np.arange(len(needed))
-    return np.maximum(smooth * smoothstep(np.minimum(frames, frames[::-1]) / (3 * sigma)), needed)
 
 
 def _untwisted(draft: Draft, turns: Array, held: Array) -> Array:
@@ -135,6 +131,7 @@ class _Leg:
         self._hip = frames.place(leg.hip)
         self._ankle = frames.carried(leg.foot, walker.ankles[index])
         self._chord = self._ankle - self._hip
+        self._turns = turns
         self._foot = quat.multiply(turns, quat.inverse(frames.turn(leg.foot)))
         hinges = [j for j in (leg.hip, leg.knee, leg.hock) if j is not None]
         line = np.array([*(frames.place(j) for j in hinges), self._ankle])
@@ -171,6 +168,11 @@ class _Leg:
         """Measure how much lower [F] the hip must be for the ankle to reach `target` [F, 3]."""
         short = shortfall(target - self._hip, self._reach)
         return short if self._leg.knee is not None or self._upright else 0 * short
+
+    def tilt(self, axis: Array, angles: Array) -> None:
+        """Turn the foot further by `angles` [F], about an `axis` [3] that it carries."""
+        axes = quat.rotate(self._turns, axis)
+        self._foot = quat.multiply(quat.from_rotvec(axes * angles[:, None]), self._foot)
 
     def solve(self, target: Array, stoop: Array) -> None:
         """Bring the ankle to `target` [F, 3], from a hip that is lower by `stoop` [F]."""

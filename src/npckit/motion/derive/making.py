@@ -17,6 +17,7 @@ from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.motion.derive.backwards import backwards
+from npckit.motion.derive.clearing import lift_appendages
 from npckit.motion.derive.draft import Draft, baked
 from npckit.motion.derive.legs import solve_legs
 from npckit.motion.derive.proving import Prover
@@ -96,6 +97,7 @@ def _best(character: Character, gait: Gait, name: str, prover: Prover) -> Clip:
     for effort in _EFFORTS:
         draft = move.draft(gait, effort)
         solve_legs(gait.walker, draft)
+        lift_appendages(gait.walker, draft)
         clip = baked(character, gait, draft, name, f"derived as {move.what} from {move.gait}")
         found = prover.grounded(clip)
         depth = prover.penetration(clip)

@@ -49,6 +49,7 @@ def stepping(gait: Gait, amounts: Table, direction: Array, effort: float, kind: 
     opening = np.radians(amounts["open"]) * side * effort
     _carry(walker, frames, direction, opening, np.radians(amounts["lean"]) * effort)
     rise = amounts["bounce"] * effort * _bounce(since, duty, seconds)
+    rise += gait.rise * (len(walker.legs) > 2)
     _level(walker, frames, rise - amounts["crouch"] * effort * walker.length)
 
     homes, headings = _homes(walker)

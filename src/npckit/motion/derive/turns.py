@@ -53,7 +53,7 @@ def turn(gait: Gait, effort: float, *, side: int) -> Draft:
     down = (swings <= 0) | (swings >= 1)
     support = np.sum(ankles * down[..., None], axis=0) / down.sum(axis=0)[:, None]
     sway = gaussian_filter1d(support - walker.ankles.mean(axis=0), sigma, axis=0) * (1 - Y)
-    shift = amounts["sway"] * sway - amounts["crouch"] * walker.length * Y
+    shift = amounts["sway"] * sway + (gait.rise - amounts["crouch"] * walker.length) * Y
     frames.move(walker.carriers, affine.compose(shift * effort * inner[:, None]))
 
     def pulse(delay: float) -> Array:

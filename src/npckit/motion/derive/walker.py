@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.gait import cyclic_runs
 from npckit.core import quat
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, sphere_directions, unit
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Pose
@@ -26,6 +26,9 @@ X, Y, Z = np.eye(3)
 _AMOUNTS = package_tables(__package__, "amounts.toml")
 # Frames over which a gait's mean pose is taken.
 _MEAN_FRAMES = 24
+# Of the ground's band: how deep a sole is. And the radians through which a shin turns over it.
+_SOLE, _ANKLE_RANGE = 3.0, 0.7
+_OUTWARDS = np.vstack([sphere_directions(40), -Y])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,19 @@ class Footwork:
     ankles: Array
     turns: Array
     lows: Array
+
+
+class SoftEnd(NamedTuple):
+    """The end of a sole that partly follows the shin, and so cannot keep still with the rest.
+
+    Attributes:
+        soft: bool [V], among the vertices of the lower leg.
+        axis, lever: a turn about that axis [3] raises it, by so many metres a radian.
+    """
+
+    soft: Array
+    axis: Array
+    lever: float
 
 
 class Walker:
@@ -66,6 +82,7 @@ class Walker:
         self.lower_legs = [landmarks.lower_leg(level, *each) for each in feet.items()]
         self.soles: list[Surface] = [body.surface.subset(each) for each in self.lower_legs]
         self.lows = np.array([body.vertices[each, 1].min() for each in self.lower_legs])
+        self._low = np.concatenate(self.lower_legs)
         self.carriers = landmarks.carriers(body)
 
     def amounts(self, name: str) -> dict[str, Any]:
@@ -105,12 +122,59 @@ class Walker:
 
     def skin(self, frames: Frames) -> list[Array]:
         """Skin the `soles`: [F, V, 3] each, in body space."""
-        skinned = self._all_soles.skinned(frames.matrices @ self.body.skeleton.inverse_binds)
+        skinned = frames.skin(self._all_soles)
         return np.split(skinned, np.cumsum([len(sole) for sole in self.soles])[:-1], axis=1)
 
     @cached_property
+    def soft_ends(self) -> list[SoftEnd | None]:
+        """For each leg, the soft end of its sole, if it has one and an ankle to raise that by."""
+        body, found = self.body, list[SoftEnd | None]()
+        for leg, own, ankle in zip(self.legs, self.lower_legs, self.ankles, strict=True):
+            points = body.vertices[own]
+            pull = 1 - landmarks.weight_on(body, body.rig.below(leg.foot))[own]
+            low = points[:, 1] < points[:, 1].min() + _SOLE * body.band
+            drifts = (pull - pull[low].min()) * np.linalg.norm(points - ankle, axis=1)
+            soft = drifts * _ANKLE_RANGE > body.band
+            if leg.has_ankle and (soft & low).any():
+                way = (points[low & ~soft].mean(axis=0) - points[low & soft].mean(axis=0)) * (1 - Y)
+                lever = (points[low & ~soft] @ unit(way)).max() - (
+                    points[low & soft] @ unit(way)
+                ).mean()
+                found.append(SoftEnd(soft, np.cross(Y, unit(way)), max(lever, body.band)))
+            else:
+                found.append(None)
+        return found
+
+    @cached_property
+    def appendages(self) -> dict[int, Surface]:
+        """The outline of each arm, wing, tail and neck, with its props, by the joint at its base."""
+        rig, feet = self.body.rig, [leg.foot for leg in self.legs]
+        head = [] if rig.head in (None, rig.pelvis) else [*rig.neck, rig.head]
+        bases = [*(limb.shoulder for limb in rig.free_limbs), *rig.tail[:1], *head[:1]]
+        parts = {base: landmarks.subtree(rig, base) for base in bases if base is not None}
+        found = {base: self._outline(part) for base, part in parts.items() if not part[feet].any()}
+        return {base: outline for base, outline in found.items() if len(outline)}
+
+    @cached_property
+    def trunk(self) -> Surface:
+        """The outline of all that is neither a leg nor one of the `appendages`."""
+        rig, tops = self.body.rig, (*self.appendages, *(leg.hip for leg in self.legs))
+        return self._outline(
+            landmarks.subtree(rig, *self.carriers) & ~landmarks.subtree(rig, *tops)
+        )
+
+    def _outline(self, joints: Array) -> Surface:
+        """Pick of the skin of each of `joints` (bool [J]) the vertices that stick out furthest."""
+        body, picks = self.body, [np.zeros(0, int)]
+        owners = np.where(np.isin(np.arange(len(body.surface)), self._low), -1, body.surface.owners)
+        for joint in np.flatnonzero(joints):
+            if len(own := np.flatnonzero(owners == joint)):
+                picks.append(own[(body.vertices[own] @ _OUTWARDS.T).argmax(axis=0)])
+        return body.surface.subset(np.unique(np.concatenate(picks)))
+
+    @cached_property
     def _all_soles(self) -> Surface:
-        return self.body.surface.subset(np.concatenate(self.lower_legs))
+        return self.body.surface.subset(self._low)
 
 
 class Gait:
@@ -156,6 +220,13 @@ class Gait:
         aloft = self.cycle.lows[0] > self.walker.body.band
         run = max(cyclic_runs(aloft), key=len, default=np.zeros(1))
         return float(run[0] + len(run) / 2) / len(aloft) * self.strides
+
+    @cached_property
+    def rise(self) -> float:
+        """How much higher than in Idle it carries its hips, as a spider that rests may; or 0."""
+        walker, mean = self.walker, Frames(self.walker.body, self.mean)
+        heights = [mean.place(leg.hip)[0, 1] for leg in walker.legs]
+        return max(float(np.mean(heights) - walker.hips[:, 1].mean()), 0.0)
 
     def period_for(self, amounts: Table) -> float:
         """Choose the seconds of a new stride: near the gait's, and such as its legs could swing."""
