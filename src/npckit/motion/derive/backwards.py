@@ -5,30 +5,30 @@ import numpy as np
 from npckit.core import affine, quat
 from npckit.core.arrays import unit
 from npckit.core.clip import Kind
-from npckit.motion.derive.draft import Draft, even_phases
+from npckit.motion.derive.draft import Draft, Effort, even_phases
 from npckit.motion.derive.frames import Frames
 from npckit.motion.derive.steps import scaled_lows, stepping
 from npckit.motion.derive.walker import Footwork, Gait, Y, Z
 
 
-def backwards(gait: Gait, effort: float) -> Draft:
-    """Draft `gait` going backwards. An `effort` below 1 takes smaller steps."""
+def backwards(gait: Gait, effort: Effort) -> Draft:
+    """Draft `gait` going backwards."""
     walker, runs = gait.walker, gait.clip.kind == "run"
     kind: Kind = "run" if runs else "walk"
     if runs and len(walker.legs) > 2:
         return stepping(gait, walker.amounts("trot_back"), -Z, effort, kind)
     amounts = walker.amounts(f"{kind}_back")
     seconds = amounts["period"] * gait.clip.duration
-    share = even_phases(seconds, gait.strides, kind)
+    share = even_phases(seconds, gait.strides, kind, effort)
     phases = -share * gait.strides
     source = walker.footwork(Frames(walker.body, gait.poses(phases)))
     along = unit(gait.velocity)
     stroke = np.ptp(source.ankles @ along, axis=1).max() / walker.length
-    stride = effort * min(amounts["stride"], amounts["longest"] / max(stroke, 1e-9))
-    lift = amounts["lift"] * np.sqrt(effort)
+    stride = effort.size * min(amounts["stride"], amounts["longest"] / max(stroke, 1e-9))
+    lift = amounts["lift"] * np.sqrt(effort.size)
 
     frames = Frames(
-        walker.body, gait.restyled(phases, {**amounts, "swing": amounts["swing"] * effort})
+        walker.body, gait.restyled(phases, {**amounts, "swing": amounts["swing"] * effort.size})
     )
     # A runner's feet trail its hips. Going backwards, they must come down under them.
     middles = source.ankles[:, :-1].mean(axis=1, keepdims=True)
@@ -42,7 +42,7 @@ def backwards(gait: Gait, effort: float) -> Draft:
     ankles[..., 0] += (middles - homes)[..., 0] * stride
     lows = scaled_lows(source.lows, lift, walker.body.band)
     ankles[..., 1] = walker.ankles[:, None, 1] + lows
-    turns = quat.slerp(quat.IDENTITY, source.turns, amounts["swing"] * effort)
+    turns = quat.slerp(quat.IDENTITY, source.turns, amounts["swing"] * effort.size)
     path = affine.compose(np.outer(phases * gait.period * stride, gait.velocity * (1 - Y)))
     return Draft(
         frames, Footwork(ankles, turns, lows), path, seconds, kind, True, phases, 1 + 0 * share

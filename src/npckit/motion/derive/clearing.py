@@ -6,7 +6,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.motion.derive.draft import Draft
 from npckit.motion.derive.frames import about
-from npckit.motion.derive.walker import Walker, Y
+from npckit.motion.derive.walker import Walker, Y, Z
 
 # Of the ground's band: how high such a part is kept.
 _CLEAR = 3.0
@@ -17,6 +17,12 @@ def headroom(walker: Walker, draft: Draft) -> Array:
     """Measure how far [F] the trunk may stoop. It is negative where the belly must rise."""
     lows = draft.frames.skin(walker.trunk)[..., 1].min(axis=1, initial=np.inf)
     return np.asarray(lows - _floor(walker, draft, lows))
+
+
+def spread_arms(walker: Walker, draft: Draft, angle: float) -> None:
+    """Hold the arms out by `angle` radians, to clear the legs and the belly."""
+    for arm in walker.body.rig.arms if angle else ():
+        draft.frames.bend([arm.shoulder], np.outer(draft.freedom, arm.sign * angle * Z))
 
 
 def lift_appendages(walker: Walker, draft: Draft) -> None:

@@ -1,6 +1,7 @@
 """A derived clip before its legs are solved, and baking it once they are."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
@@ -15,11 +16,25 @@ from npckit.motion.derive.walker import Footwork, Gait
 from npckit.motion.keys import RATE, with_velocity
 
 # Keys a stride: between them, straight keys must keep a sole within the ground's band.
-_KEYS: dict[Kind, int] = {"walk": 64, "run": 96}
+_KEYS: dict[Kind, int] = {"walk": 64, "run": 112}
 # Keys a second for the joints that no foot depends on.
 _UPPER_RATE = 30
 # Seconds over which a correction eases in.
 _EASE = 0.05
+
+
+class Effort(NamedTuple):
+    """How a try at a clip differs from the first.
+
+    Attributes:
+        size: the fraction of the full steps, lean and swing that it has.
+        spread: how far its arms are held out from its sides, in radians.
+        density: the factor on its count of keys.
+    """
+
+    size: float = 1.0
+    spread: float = 0.0
+    density: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +71,9 @@ class Draft:
         return np.asarray(np.maximum(smooth * self.freedom, needed))
 
 
-def even_phases(seconds: float, strides: float, kind: Kind) -> Array:
+def even_phases(seconds: float, strides: float, kind: Kind, effort: Effort) -> Array:
     """Space the frames [F] of a clip of so many `strides` from 0 to 1."""
-    return np.linspace(0, 1, round(max(strides * _KEYS[kind], seconds * RATE)) + 1)
+    return np.linspace(0, 1, round(max(strides * _KEYS[kind], seconds * RATE)) * effort.density + 1)
 
 
 def baked(character: Character, gait: Gait, draft: Draft, name: str, how: str) -> Clip:

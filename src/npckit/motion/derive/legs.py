@@ -8,20 +8,22 @@ import numpy as np
 
 from npckit.anatomy import landmarks
 from npckit.anatomy.gait import cyclic_runs
+from npckit.anatomy.scales import DOWN
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, smoothstep, unit
+from npckit.core.rig import Leg
 from npckit.motion import leg_ik
 from npckit.motion.derive.clearing import headroom
 from npckit.motion.derive.draft import Draft
 from npckit.motion.derive.frames import Frames, about
-from npckit.motion.derive.walker import Walker, Y
+from npckit.motion.derive.walker import STRAIGHTEST, Walker, Y
 
 # In the first rounds the body also stoops to what the legs reach, and soft heels are raised.
 _ROUNDS, _COARSE_ROUNDS = 9, 2
 # Of the ground's band: a sole this low is held still, and one that misses by less has settled.
 HELD, _SETTLED = 1.5, 0.12
-# Of a leg's full length. Any straighter, its knee would snap.
-STRAIGHTEST = 0.985
+# Of the same: how far above its lowest vertex a sole touches.
+_TOUCHING = 0.8
 # Of a leg: the largest correction in one round, and the deepest stoop.
 _LARGEST_FIX, _DEEPEST = 0.5, 0.3
 # Of the ground's band: how high the soft end of a sole is kept. And the most tilt that it may take.
@@ -33,9 +35,12 @@ _TIGHTEST_HOCK = 0.45
 def solve_legs(walker: Walker, draft: Draft) -> None:
     """Pose the legs in the frames of `draft` to follow its footwork."""
     frames, feet, band = draft.frames, draft.feet, walker.body.band
-    held = np.minimum(feet.lows[:, 1:], feet.lows[:, :-1]) < HELD * band
+    # A foot that Idle keys a little too high still stands.
+    keyed = np.where(walker.lows < DOWN * walker.body.height, walker.lows, 0) * (not draft.loop)
+    down = feet.lows < np.maximum(HELD * band, keyed + band / 2)[:, None]
+    held = down[:, 1:] | down[:, :-1]
     targets, to_root = feet.ankles.copy(), affine.inverse(draft.path)
-    turns = [_untwisted(draft, *each) for each in zip(feet.turns, held, strict=True)]
+    turns = [_untwisted(draft, *each) for each in zip(walker.legs, feet.turns, held, strict=True)]
     legs = [_Leg(walker, frames, index, turn) for index, turn in enumerate(turns)]
     most, room = _LARGEST_FIX * walker.length, headroom(walker, draft)
     rise, stooped = draft.envelope(np.maximum(-room, 0)), np.zeros(len(room))
@@ -53,7 +58,7 @@ def solve_legs(walker: Walker, draft: Draft) -> None:
         miss = np.clip(feet.lows - [sole[..., 1].min(axis=1) for sole in soles], -most, most)
         slips = (_slips(sole, draft.path, band) for sole in soles)
         fixes = np.array([_cancelling(*each, draft.loop) for each in zip(slips, held, strict=True)])
-        worst = max(np.abs(miss[feet.lows < HELD * band]).max(initial=0), np.abs(fixes).max())
+        worst = max(np.abs(miss[down]).max(initial=0), np.abs(fixes).max())
         if count > 1 and worst < _SETTLED * band:
             return
         for leg, sole, soft in zip(legs, soles, walker.soft_ends, strict=True):
@@ -75,9 +80,12 @@ def shortfall(goals: Array, reach: Array) -> Array:
     return np.asarray(-goals[..., 1] - np.sqrt(np.maximum(reach**2 - across, 0)))
 
 
-def _untwisted(draft: Draft, turns: Array, held: Array) -> Array:
+def _untwisted(draft: Draft, leg: Leg, turns: Array, held: Array) -> Array:
     """Take out of a foot's `turns` [F, 4] its twist on the ground, in the steps that are `held`."""
     world = quat.multiply(quat.from_matrix(draft.path[:, :3, :3]), turns)
+    if leg.has_ankle and leg.toes:  # they stay on the ground under a heel that rises
+        foot, toes = (draft.frames.turn(joint) for joint in (leg.foot, leg.toes[0]))
+        world = quat.multiply(world, quat.multiply(quat.inverse(foot), toes))
     twists = quat.to_rotvec(quat.multiply(world[1:], quat.inverse(world[:-1])))[:, 1:2]
     return quat.multiply(quat.from_yaw(_cancelling(twists, held, draft.loop)[:, 0]), turns)
 
@@ -86,10 +94,13 @@ def _slips(sole: Array, path: Array, band: float) -> Array:
     """Measure how far [F - 1, 3] the lowest part of `sole` [F, V, 3] goes over the ground."""
     heights = sole[..., 1] - sole[..., 1].min(axis=1, keepdims=True)
     heights = np.maximum(heights[1:], heights[:-1])
-    weights = np.exp((heights.min(axis=1, keepdims=True) - heights) / band)[:, None]
-    weights /= weights.sum(axis=2, keepdims=True)
-    before = affine.points(path[:-1], (weights @ sole[:-1])[:, 0])
-    return np.asarray((affine.points(path[1:], (weights @ sole[1:])[:, 0]) - before) * (1 - Y))
+    touching = heights <= np.maximum(heights.min(axis=1, keepdims=True), _TOUCHING * band)
+    used = touching.any(axis=0)
+    places = sole[:, used] @ path[:, :3, :3].swapaxes(1, 2) + path[:, None, :3, 3]
+    steps, touching = np.diff(places, axis=0), touching[:, used, None]
+    # The middle of their range leaves the least to the vertex that slides most.
+    least = steps.min(axis=1, where=touching, initial=np.inf)
+    return np.asarray((least + steps.max(axis=1, where=touching, initial=-np.inf)) / 2 * (1 - Y))
 
 
 def _cancelling(slips: Array, held: Array, loop: bool) -> Array:
@@ -141,7 +152,7 @@ class _Leg:
         self._scale = self._bones.sum(0) / np.linalg.norm(np.diff(standing, axis=0), axis=1).sum()
         self._span = np.linalg.norm(self._chord, axis=1)
         self._reach = np.maximum(STRAIGHTEST * walker.reaches[index] * self._scale, self._span)
-        self._upright = abs(unit(standing[-1] - standing[0])[1]) > np.sqrt(0.5)
+        self._upright = not walker.sprawls[index]
         axis = np.cross(leg_ik.pole_of(body, leg), unit(leg_ik.chord_of(body, leg)))
         axis = quat.rotate(frames.turn(leg.hip), axis)
         self._hock = None

@@ -17,21 +17,22 @@ from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.motion.derive.backwards import backwards
-from npckit.motion.derive.clearing import lift_appendages
-from npckit.motion.derive.draft import Draft, baked
+from npckit.motion.derive.clearing import lift_appendages, spread_arms
+from npckit.motion.derive.draft import Draft, Effort, baked
 from npckit.motion.derive.legs import solve_legs
 from npckit.motion.derive.proving import Prover
 from npckit.motion.derive.starts import start_or_stop
 from npckit.motion.derive.steps import strafe
 from npckit.motion.derive.turns import turn
 from npckit.motion.derive.walker import Gait, Walker
+from npckit.motion.finish.grounding import Candidate
 from npckit.motion.finish.placing import placed
 
 
 class _Move(NamedTuple):
     gait: str
     what: str
-    draft: Callable[[Gait, float], Draft]
+    draft: Callable[[Gait, Effort], Draft]
 
 
 _MOVES = {
@@ -51,10 +52,12 @@ _MOVES = {
 # Each derived clip's name, and that of the gait that it is made from.
 DERIVED: Mapping[str, str] = {name: move.gait for name, move in _MOVES.items()}
 
-# How much of the full motion each try has.
-_EFFORTS = (1.0, 0.75, 0.5)
-# Of the limits: a clip this far within them passes at any frame rate.
-_ENOUGH = 0.85
+# Each further try is so much smaller, down to a least size. Arms are spread by up to `_WIDEST`.
+_MOST_TRIES, _SMALLER, _SMALLEST, _WIDEST = 5, 0.25, 0.5, np.radians(24)
+# Of the limits: what passes at any frame rate, and what more keys may bring within them.
+_ENOUGH, _NEAR = 0.85, 2.0
+# A depth that is no more than this many times another is no worse to the eye.
+_ALIKE = 1.1
 
 
 def derive(character: Character, names: Iterable[str]) -> Character:
@@ -93,20 +96,29 @@ def _gait(walker: Walker, clip: Clip) -> Gait | None:
 
 def _best(character: Character, gait: Gait, name: str, prover: Prover) -> Clip:
     """Make the clip `name` with the most effort at which it passes, or else as near as it comes."""
-    move, tries = _MOVES[name], []
-    for effort in _EFFORTS:
+    move, walker, effort = _MOVES[name], gait.walker, Effort()
+    tries: list[tuple[float, Candidate]] = []
+    while effort.size >= _SMALLEST and len(tries) < _MOST_TRIES:
         draft = move.draft(gait, effort)
-        solve_legs(gait.walker, draft)
-        lift_appendages(gait.walker, draft)
+        solve_legs(walker, draft)
+        spread_arms(walker, draft, effort.spread)
+        lift_appendages(walker, draft)
         clip = baked(character, gait, draft, name, f"derived as {move.what} from {move.gait}")
-        found = prover.grounded(clip)
-        depth = prover.penetration(clip)
+        found, (depth, by_arm) = prover.grounded(clip), prover.penetration(clip)
         if found.excess <= _ENOUGH and depth <= 1:
             return clip
         tries.append((depth, found))
-    clear = [each for each in tries if each[0] <= max(1, min(depth for depth, _ in tries))]
-    best = min((found for _, found in clear), key=lambda found: found.excess)
-    if best.excess > 1:
+        if depth > 1 and by_arm and effort.spread < _WIDEST:
+            effort = effort._replace(spread=effort.spread + _WIDEST / 2)
+        elif depth <= 1 and found.excess < _NEAR and effort.density == 1:
+            effort = effort._replace(density=2)
+        else:
+            effort = effort._replace(size=effort.size - _SMALLER)
+    # A limb that is in the body in the gait itself will be so in every try.
+    allowed = max(1, _ALIKE * min(depth for depth, _ in tries))
+    clear = [found for depth, found in tries if depth <= allowed]
+    best = min(clear, key=lambda found: max(found.excess, 1))
+    if not best.passed:
         planted = prover.planted(best.clip, keep_ends=not best.clip.loop)
         best = min(best, planted, key=lambda found: found.excess)
     return best.clip

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
 from npckit.anatomy.bulk import Bulk
 from npckit.anatomy.contact import Contact
@@ -17,8 +18,6 @@ from npckit.motion.finish.grounding import Candidate
 # The gates' default limits: lengths in contact bands, and then fractions.
 _BANDS = {"seam": 1 / 3, "sink": 1.0, "float": 1.0, "slide": 5 / 3}
 _CONTACT, _PENETRATION = 0.25, 0.05
-# One of so many of the gates' frames is tested for limbs in the body.
-_EVERY = 2
 
 
 class Prover:
@@ -40,16 +39,17 @@ class Prover:
             take, self._limits, lambda _: {}, shape=None, keep_ends=keep_ends
         )
 
-    def penetration(self, clip: Clip) -> float:
-        """Measure how deep a limb goes into the rest of the body, over the gate's limit."""
-        if self._overlap is None:
-            return 0.0
+    def penetration(self, clip: Clip) -> tuple[float, bool]:
+        """Measure how deep a limb goes into the body, over the gate's limit; and if by an arm."""
+        if self._overlap is None or not len(self._overlap[0].joints):
+            return 0.0, False
         (overlap, size), body, times = self._overlap, self._body, clip.even_times()
-        frames = slice(None, None, _EVERY)
-        matrices = body.surface.matrices(clip, times, np.arange(len(times))[frames])
-        return (
-            float(overlap.depths(matrices @ body.to_bind)[0].max(initial=0)) / size / _PENETRATION
-        )
+        matrices = body.surface.matrices(clip, times, np.arange(len(times)))
+        depths, others = overlap.depths(matrices @ body.to_bind)
+        frame, ball = np.unravel_index(depths.argmax(), depths.shape)
+        arms = landmarks.subtree(body.rig, *(arm.shoulder for arm in body.rig.arms))
+        by_arm = arms[overlap.joints[ball]] or arms[others[frame, ball]]
+        return float(depths[frame, ball]) / size / _PENETRATION, bool(by_arm)
 
     @cached_property
     def _overlap(self) -> tuple[Overlap, float] | None:

@@ -11,7 +11,7 @@ from npckit.anatomy.scales import STEP
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, smoothstep, unit
 from npckit.core.clip import Kind
-from npckit.motion.derive.draft import Draft, even_phases
+from npckit.motion.derive.draft import Draft, Effort, even_phases
 from npckit.motion.derive.frames import Frames, layered
 from npckit.motion.derive.legs import HELD
 from npckit.motion.derive.steps import PLANTED, scaled_lows
@@ -27,16 +27,16 @@ _FIRST_LIFT = 0.55
 _LEAST_TRAVEL, _MOST_STRIDES = 4, 4
 
 
-def start_or_stop(gait: Gait, effort: float, *, stops: bool) -> Draft:
-    """Draft a start, or a stop. An `effort` below 1 leans less, and takes longer about it."""
+def start_or_stop(gait: Gait, effort: Effort, *, stops: bool) -> Draft:
+    """Draft a start, or a stop."""
     walker, band = gait.walker, gait.walker.body.band
     kind: Kind = "run" if gait.clip.kind == "run" else "walk"
     amounts, way = walker.amounts(f"{kind}_{'stop' if stops else 'start'}"), -1 if stops else 1
     needed = _LEAST_TRAVEL * STEP * walker.body.height / np.linalg.norm(gait.velocity * gait.period)
-    more = min(max(needed - amounts["strides"][0], 0), _MOST_STRIDES) + (1 - effort)
+    more = min(max(needed - amounts["strides"][0], 0), _MOST_STRIDES) + (1 - effort.size)
     strides, ease = _length(gait, way, np.array(amounts["strides"]) + more), amounts["ease"]
     length = strides + ease / 2
-    share = even_phases(length * gait.period, length, kind)
+    share = even_phases(length * gait.period, length, kind, effort)
     clock = share * length
     # The strides set off from rest, and reach their own cadence after `ease`.
     gone = np.where(clock < ease, clock**2 / (2 * ease), clock - ease / 2)
@@ -60,8 +60,8 @@ def start_or_stop(gait: Gait, effort: float, *, stops: bool) -> Draft:
     order = slice(None, None, way)
     blended = layered(walker.standing, walker.standing, poses, weights[:, None])
     frames, push = Frames(walker.body, blended[order]), (np.sin(np.pi * share**0.8) ** 2)[order]
-    _lean(gait, frames, np.radians(amounts["lean"]) * effort * push)
-    dip = amounts["crouch"] * effort * walker.length * push
+    _lean(gait, frames, np.radians(amounts["lean"]) * effort.size * push)
+    dip = amounts["crouch"] * effort.size * walker.length * push
     frames.move(walker.carriers, affine.compose(np.outer(-dip, Y)))
     distance = distance[order] - distance[order][0]
     path = affine.compose(np.outer(distance * gait.period, gait.velocity))
@@ -72,7 +72,7 @@ def start_or_stop(gait: Gait, effort: float, *, stops: bool) -> Draft:
 
 
 def _length(gait: Gait, way: int, bounds: Array) -> float:
-    """Choose within `bounds` the strides from the phase at which the feet are most as they stand."""
+    """Choose the strides, within `bounds`, from where the feet are most nearly as they stand."""
     cycle, walker = gait.cycle, gait.walker
     count = cycle.lows.shape[1]
     steps = np.arange(*np.round(bounds * count / gait.strides).astype(int))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, smoothstep
+from npckit.core.arrays import Array, smoothstep, unit
 from npckit.core.clip import Kind
-from npckit.motion.derive.draft import Draft, even_phases
+from npckit.motion.derive.draft import Draft, Effort, even_phases
 from npckit.motion.derive.frames import Frames, about, closed
-from npckit.motion.derive.legs import HELD, STRAIGHTEST, shortfall
+from npckit.motion.derive.legs import HELD, shortfall
 from npckit.motion.derive.walker import GRAVITY, Footwork, Gait, Walker, X, Y
 from npckit.storage.tables import Table
 
@@ -17,6 +17,8 @@ PLANTED, _LEAST_LIFT = 0.25, 5.0
 _LIFT_OFF, _HEEL_OFF = 0.06, 0.4
 # Of a leg: what stays free between two that pass or close.
 _CLEARANCE = 0.05
+# Of how far out a foot can be: how far it is put.
+_SLACK = 0.98
 # Fractions of the stated stride to try, until the legs reach.
 _STRIDES = np.linspace(1, 0.2, 17)
 # Of the hips' turn: that of the foot that leads, and of the other.
@@ -25,17 +27,17 @@ _LEADING_FOOT, _TRAILING_FOOT = 1.1, 0.5
 _SPINE = 0.7
 
 
-def strafe(gait: Gait, effort: float, *, side: int, runs: bool) -> Draft:
-    """Draft a strafe to the left (`side` 1) or right (-1). An `effort` below 1 takes small steps."""
+def strafe(gait: Gait, effort: Effort, *, side: int, runs: bool) -> Draft:
+    """Draft a strafe to the left (`side` 1) or right (-1)."""
     amounts = gait.walker.amounts("side_run" if runs else "side_step")
     return stepping(gait, amounts, side * X, effort, "run" if runs else "walk")
 
 
-def stepping(gait: Gait, amounts: Table, direction: Array, effort: float, kind: Kind) -> Draft:
+def stepping(gait: Gait, amounts: Table, direction: Array, effort: Effort, kind: Kind) -> Draft:
     """Draft one stride along the unit `direction` [3], with the body still facing ahead."""
     walker, side = gait.walker, round(direction[0])
     seconds, duty = gait.period_for(amounts), amounts["duty"]
-    share = even_phases(seconds, 1, kind)
+    share = even_phases(seconds, 1, kind, effort)
     lifts = step_order(walker, side or 1, amounts["lag"], amounts["ripple"])
     since = (share - lifts[:, None]) % 1
     # Each foot's way through its swing: from 0 to 1, and negative as its heel rises before that.
@@ -44,33 +46,34 @@ def stepping(gait: Gait, amounts: Table, direction: Array, effort: float, kind: 
     strokes -= (strokes.max(axis=1, keepdims=True) + strokes.min(axis=1, keepdims=True)) / 2
 
     phases = share - lifts[0] - (1 - duty) / 2 + gait.mid_swing
-    poses = gait.restyled(phases, {**amounts, "swing": amounts["swing"] * effort})
-    frames = Frames(walker.body, walker.with_standing_legs(closed(poses)))
-    opening = np.radians(amounts["open"]) * side * effort
-    _carry(walker, frames, direction, opening, np.radians(amounts["lean"]) * effort)
-    rise = amounts["bounce"] * effort * _bounce(since, duty, seconds)
+    poses = gait.restyled(phases, {**amounts, "swing": amounts["swing"] * effort.size})
+    lows = step_heights(walker, swings, amounts["lift"] * np.sqrt(effort.size))
+    frames = Frames(walker.body, gait.stepping(closed(poses), lows - lows.min()))
+    opening = np.radians(amounts["open"]) * side * effort.size
+    _carry(walker, frames, direction, opening, np.radians(amounts["lean"]) * effort.size)
+    rise = amounts["bounce"] * effort.size * _bounce(since, duty, seconds)
     rise += gait.rise * (len(walker.legs) > 2)
-    _level(walker, frames, rise - amounts["crouch"] * effort * walker.length)
+    _level(walker, frames, rise - amounts["crouch"] * effort.size * walker.length)
 
     homes, headings = _homes(walker)
     signs = np.array([leg.sign for leg in walker.legs])
     headings += opening * np.where(signs == side, _LEADING_FOOT, _TRAILING_FOOT)
     hips = np.array([frames.place(leg.hip) for leg in walker.legs])
     homes[:, 2] += hips[..., 2].mean(axis=1) - _paired(walker, hips[..., 2].mean(axis=1))
-    lows = step_heights(walker, swings, amounts["lift"] * np.sqrt(effort))
-    reach = np.maximum(
-        STRAIGHTEST * walker.reaches, np.linalg.norm(walker.ankles - walker.hips, axis=1)
-    )
     for fraction in _STRIDES:
-        stride = amounts["stride"] * walker.length * effort * fraction
+        stride = amounts["stride"] * walker.length * effort.size * fraction
         ankles = homes[:, None] + strokes[..., None] * stride * direction + lows[..., None] * Y
         ankles[..., 0] += (signs * _widening(walker, ankles))[:, None]
         surge = np.outer(amounts["surge"] * stride * strokes.mean(axis=0), direction)
-        stoop = shortfall(ankles - hips - surge, reach[:, None]).max()
-        if stoop <= amounts["stoop"] * effort * walker.length:
+        # A leg that sprawls gains no reach from a stoop, so its steps are drawn in.
+        beyond = np.linalg.norm((ankles - hips - surge)[..., ::2], axis=-1).max(axis=1)
+        beyond = np.maximum(beyond - _SLACK * walker.radii, 0)
+        ankles -= (unit((homes - walker.hips) * (1 - Y)) * beyond[:, None])[:, None]
+        stoop = shortfall(ankles - hips - surge, walker.spans[:, None]).max()
+        if max(stoop, beyond.max()) <= amounts["stoop"] * effort.size * walker.length:
             break
     frames.move(walker.carriers, affine.compose(surge))
-    turns = rolled(walker, frames, swings, headings[:, None], amounts["pitch"] * effort**2)
+    turns = rolled(walker, frames, swings, headings[:, None], amounts["pitch"] * effort.size**2)
     path = affine.compose(np.outer(share * stride, direction))
     feet = Footwork(ankles, turns, lows)
     return Draft(frames, feet, path, seconds, kind, True, phases, 1 + 0 * share)
@@ -113,10 +116,7 @@ def rolled(walker: Walker, frames: Frames, swings: Array, headings: Array, pitch
     through = np.clip((swings + _HEEL_OFF) / (1 + _HEEL_OFF), 0, 1)
     angles = np.radians(pitch) * np.sin(np.pi * through) ** 2
     turns = []
-    for leg, ankle, hip, angle, swing in zip(
-        walker.legs, walker.ankles, walker.hips, angles, swings, strict=True
-    ):
-        sprawls = np.hypot(*(ankle - hip)[::2]) > abs(ankle[1] - hip[1])
+    for leg, sprawls, angle, swing in zip(walker.legs, walker.sprawls, angles, swings, strict=True):
         angle = angle * (leg.has_ankle and not sprawls)
         if leg.has_ankle and leg.toes:
             flat = -angle * (1 - smoothstep(2 * swing))
@@ -141,7 +141,7 @@ def _paired(walker: Walker, values: Array) -> Array:
 
 
 def _widening(walker: Walker, ankles: Array) -> Array:
-    """Measure how far out [L] each foot must go for `ankles` [L, F, 3] to keep clear of its twin."""
+    """Measure how far out [L] each foot must go from its `ankles` [L, F, 3] to clear its twin."""
     wider = np.zeros(len(walker.legs))
     for left, leg in enumerate(walker.legs):
         twin = walker.body.rig.twin_of(leg)

@@ -11,7 +11,7 @@ from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.gait import cyclic_runs
 from npckit.core import quat
-from npckit.core.arrays import Array, sphere_directions, unit
+from npckit.core.arrays import Array, smoothstep, sphere_directions, unit
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Pose
@@ -22,6 +22,10 @@ from npckit.motion.derive.mirror import Reflection
 from npckit.storage.tables import Table, package_tables
 
 GRAVITY = 9.81
+# Of a leg's full length. Any straighter, its knee would snap.
+STRAIGHTEST = 0.985
+# A leg that stands folded, as a bird's does, takes steps as if it were only so much longer.
+_MOST_STRETCH = 1.12
 X, Y, Z = np.eye(3)
 _AMOUNTS = package_tables(__package__, "amounts.toml")
 # Frames over which a gait's mean pose is taken.
@@ -65,6 +69,8 @@ class Walker:
     Attributes:
         standing: that pose [1, J, ...], `attached`.
         ankles, hips, reaches: for each of the `legs`: [L, 3], [L, 3] and its full length [L].
+        spans, radii: [L], how far an ankle may be from its hip, and how far over the ground.
+        sprawls: bool [L], the leg goes more outwards than down.
         length: of a leg, on average, from hip to sole.
         soles: for each leg, the skin that may meet the ground.
     """
@@ -78,7 +84,14 @@ class Walker:
         self.ankles = np.array([leg_ik.ankle_of(body, leg) for leg in feet])
         self.hips = body.places[[leg.hip for leg in feet]]
         self.reaches = np.array([leg_ik.reach_of(body, leg) for leg in feet])
-        self.length = float(np.mean(self.reaches + self.ankles[:, 1].clip(min=0)))
+        chords = self.ankles - self.hips
+        self.spans = np.maximum(STRAIGHTEST * self.reaches, np.linalg.norm(chords, axis=1))
+        self.sprawls = np.hypot(chords[:, 0], chords[:, 2]) > np.abs(chords[:, 1])
+        # A leg with no knee slides in its hip, so only a fold limits how far out a foot can go.
+        radii = np.sqrt(self.spans**2 - (chords[:, 1] * self.sprawls) ** 2)
+        self.radii = np.where([leg.knee is None for leg in feet], np.inf, radii)
+        usable = np.minimum(self.reaches, _MOST_STRETCH * np.linalg.norm(chords, axis=1))
+        self.length = float(np.mean(usable + self.ankles[:, 1].clip(min=0)))
         self.lower_legs = [landmarks.lower_leg(level, *each) for each in feet.items()]
         self.soles: list[Surface] = [body.surface.subset(each) for each in self.lower_legs]
         self.lows = np.array([body.vertices[each, 1].min() for each in self.lower_legs])
@@ -101,15 +114,10 @@ class Walker:
         return layered(self.standing, self.standing, attached(self.body.rig, image), 0.5)
 
     def upright(self, mean: Pose, posture: float) -> Pose:
-        """Straighten the trunk of a gait's `mean` pose [1, J, ...], but for `posture` of its lean."""
+        """Straighten a gait's `mean` pose [1, J, ...], but for `posture` of its lean."""
         rig, weights = self.body.rig, np.full(len(self.body.skeleton), posture)
         weights[landmarks.subtree(rig, *(limb.top for limb in rig.free_limbs))] = 1
         return layered(self._square_pose, self._square_pose, mean, weights)
-
-    def with_standing_legs(self, poses: Pose) -> Pose:
-        """Give `poses` [F, J, ...] the legs of Idle, for steps that are planned anew."""
-        legs = landmarks.subtree(self.body.rig, *(leg.top for leg in self.legs))
-        return layered(poses, poses, self.standing, legs.astype(float))
 
     def footwork(self, frames: Frames) -> Footwork:
         """Read where the feet are in `frames`."""
@@ -147,7 +155,7 @@ class Walker:
 
     @cached_property
     def appendages(self) -> dict[int, Surface]:
-        """The outline of each arm, wing, tail and neck, with its props, by the joint at its base."""
+        """The outline of each arm, wing, tail and neck, with any props, by its first joint."""
         rig, feet = self.body.rig, [leg.foot for leg in self.legs]
         head = [] if rig.head in (None, rig.pelvis) else [*rig.neck, rig.head]
         bases = [*(limb.shoulder for limb in rig.free_limbs), *rig.tail[:1], *head[:1]]
@@ -227,6 +235,23 @@ class Gait:
         walker, mean = self.walker, Frames(self.walker.body, self.mean)
         heights = [mean.place(leg.hip)[0, 1] for leg in walker.legs]
         return max(float(np.mean(heights) - walker.hips[:, 1].mean()), 0.0)
+
+    def stepping(self, poses: Pose, lifts: Array) -> Pose:
+        """Give `poses` [F, J, ...] the legs of Idle, for new steps with those `lifts` [L, F].
+
+        An animal's leg folds as it does at the top of the gait's own step, at every joint.
+        """
+        walker, lows = self.walker, self.cycle.lows
+        tops = self.poses(lows.argmax(axis=1) * self.strides / lows.shape[1])
+        rig, standing = walker.body.rig, walker.standing
+        leaders, weights = np.full(len(rig.parents), -1), np.zeros(poses.scales.shape[:2])
+        for index, leg in enumerate(walker.legs):
+            leaders[landmarks.subtree(rig, leg.top)] = index
+            if leg.hock is not None:
+                folds = lifts[index] / max(lows[index].max(), walker.body.band)
+                weights[:, list(leg.bones[1:])] = smoothstep(folds)[:, None]
+        tucked = Pose(*(each[leaders, np.arange(len(leaders))] for each in vars(tops).values()))
+        return layered(poses, poses, layered(standing, standing, tucked, weights), leaders >= 0)
 
     def period_for(self, amounts: Table) -> float:
         """Choose the seconds of a new stride: near the gait's, and such as its legs could swing."""
