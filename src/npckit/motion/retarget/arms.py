@@ -1,4 +1,4 @@
-"""Arms and wings point where the source's do, whether bound in an A-pose or a T-pose."""
+"""Arms point where the source's do, whether bound in an A-pose or a T-pose."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,7 +20,7 @@ _HANGING = np.radians(15)
 
 
 class ArmPair:
-    """One arm, wing or fin of the source, and the one of the target that it drives."""
+    """One arm of the source, and the one of the target that it drives."""
 
     def __init__(
         self, source: Body, theirs: Arm, target: Body, ours: Arm, twins: Mapping[int, int]
@@ -65,6 +65,11 @@ class ArmPair:
             )
             bends[link.joint] = quat.multiply(quat.inverse(above), turns[link.joint])
         return bends
+
+    def reaches(self, theirs: BodyMotion, ours: BodyMotion) -> tuple[Array, Array]:
+        """Find [F, 3] where the source's arm points, and where the target's does."""
+        other, own = trace(theirs, self.theirs), trace(ours, self.ours)
+        return other[2] - other[0], own[2] - own[0]
 
 
 def at_ease(idle: BodyMotion, arm: Arm) -> dict[int, Array]:
@@ -111,6 +116,6 @@ def _halves(body: Body, arm: Arm) -> Array:
     if first @ second < np.cos(_BENT):
         folds = quat.rotate(upper, AHEAD)
         twist = np.arctan2(np.cross(folds, second) @ first, folds @ second)
-        # A wing folds backwards, and is not an arm that has been turned over.
+        # An elbow that is bound bent backwards has not been turned over.
         upper = quat.multiply(quat.from_rotvec(first * twist * (abs(twist) < MOST_ROLL)), upper)
     return np.array([upper, aimed(upper, out, second)])

@@ -11,12 +11,14 @@ from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
-from npckit.core.rig import Arm, Limb, Rig
+from npckit.core.rig import Arm, Leg, Limb, Rig
 from npckit.motion.leg_ik import chord_of
 from npckit.motion.retarget.poses import BodyMotion
 
 # The cosine of the most that a target may lean from +Y.
 _STANDING = 0.9
+_MANY_LEGS = 6
+_STAND_INS = {"wing": "fin", "fin": "wing"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +55,12 @@ def direct(ours: Sequence[int | None], theirs: Sequence[int | None]) -> list[Joi
 
 def matchable(source: Character, target: Character) -> tuple[Body, Body]:
     """Measure both bodies, or raise an error that says why the one cannot drive the other."""
-    theirs, ours = _legged(source), _legged(target)
-    counts = len(theirs.rig.legs), len(ours.rig.legs)
-    if counts[0] != counts[1]:
-        raise NpckitError(
-            f"it has {counts[0]} legs and {target.name} has {counts[1]}",
-            file=source.source,
-            hint=f"take a clip that was made for a body with {counts[1]} legs; if a count is "
-            "wrong, state the legs under `roles`",
-        )
+    theirs, ours = _sound(source), _sound(target)
+    flies = theirs.rig.wings and any(
+        own.kind != "arm" for _, own in arm_pairs(theirs.rig, ours.rig)
+    )
+    if (theirs.rig.legs or ours.rig.legs) and not (flies or leg_pairs(theirs.rig, ours.rig)):
+        raise unlike_legs(source, theirs, target, ours)
     if ours.rig.up[1] < _STANDING:
         raise NpckitError(
             "its body does not stand along +Y",
@@ -71,7 +70,26 @@ def matchable(source: Character, target: Character) -> tuple[Body, Body]:
     return theirs, ours
 
 
-def _legged(character: Character) -> Body:
+def unlike_legs(source: Character, theirs: Body, target: Character, ours: Body) -> NpckitError:
+    """Make the error for bodies of which the one cannot walk or stand as the other does."""
+    counts = len(theirs.rig.legs), len(ours.rig.legs)
+    if 0 in counts:
+        bare, legged = (target, source) if counts[0] else (source, target)
+        return NpckitError(
+            f"no legs were found on {bare.name}, and {legged.name} has {max(counts)}",
+            file=bare.source,
+            hint="only flight passes between such bodies, if both have wings. `npckit inspect` "
+            "shows what was found; `roles` in a recipe corrects it",
+        )
+    return NpckitError(
+        f"it has {counts[0]} legs and {target.name} has {counts[1]}",
+        file=source.source,
+        hint=f"take a clip that was made for a body with {counts[1]} legs; if a count is "
+        "wrong, state the legs under `roles`",
+    )
+
+
+def _sound(character: Character) -> Body:
     body, names = body_of(character), character.skeleton.names
     rig, hint = body.rig, "`npckit inspect` shows what was found; `roles` in a recipe corrects it"
     if rig.rivals:
@@ -80,8 +98,6 @@ def _legged(character: Character) -> Body:
         hint = "keep one rig to a file, or state `hips` under `roles`"
     elif rig.pelvis is None:
         cause, hint = f"{character.name} has no skeleton of a body", "give a rigged character"
-    elif not rig.legs:
-        cause = f"no legs were found on {character.name}, and only legged bodies can be matched"
     elif sum(leg.sign for leg in rig.legs):
         cause = f"the legs found on {character.name} do not make pairs"
     elif stubs := [leg.hip for leg in rig.legs if not chord_of(body, leg).any()]:
@@ -96,11 +112,32 @@ def chest_of(body: Body) -> int:
     return (body.pelvis, *body.rig.spine)[-1]
 
 
+def leg_pairs(source: Rig, target: Rig, *, aloft: bool = False) -> list[tuple[Leg, Leg]]:
+    """Pair each leg of the target with one of the source, or none if they cannot share a gait.
+
+    From six legs up, neighbours take turns. So pairs go in order from the front, and a further
+    one follows the last but one. `aloft`, two legs also trail as four do, and four as two.
+    """
+    counts = len(source.legs), len(target.legs)
+    picks = list(range(counts[1]))
+    if min(counts) >= _MANY_LEGS:
+        picks = [i if i < counts[0] else counts[0] - 4 + (i - counts[0]) % 4 for i in picks]
+    elif aloft and min(counts) and max(counts) < _MANY_LEGS:
+        picks = [max(i + counts[0] - counts[1], i % 2) for i in picks]
+    elif counts[0] != counts[1]:
+        return []
+    return [(source.legs[pick], own) for pick, own in zip(picks, target.legs, strict=True)]
+
+
 def arm_pairs(source: Rig, target: Rig) -> list[tuple[Arm, Arm]]:
-    """Pair each arm, wing or fin of the target with the source's nearest of its kind and side."""
-    pairs = []
+    """Pair each arm, wing or fin of the target with the source's nearest of its kind and side.
+
+    Wings and fins stand in for each other, where the source has only the other kind.
+    """
+    pairs, kinds = [], {limb.kind for limb in source.free_limbs}
     for own in target.free_limbs:
-        alike = [arm for arm in source.free_limbs if (arm.kind, arm.side) == (own.kind, own.side)]
+        kind = own.kind if own.kind in kinds else _STAND_INS.get(own.kind)
+        alike = [arm for arm in source.free_limbs if (arm.kind, arm.side) == (kind, own.side)]
         pairs += [(other, own) for other in alike[: own.order + 1][-1:]]
     return pairs
 
@@ -124,8 +161,8 @@ def trunk_links(source: Body, target: Body, twins: Mapping[int, int]) -> list[Jo
     for base, other, own in lines:
         named = [twins.get(joint) for joint in own] == list(other)
         links += direct(own, other) if named else along(source, base, other, target, own)
-    limbs: list[tuple[Limb, Limb]] = [*zip(theirs.legs, ours.legs, strict=True)]
-    limbs += arm_pairs(theirs, ours)
+    limbs: list[tuple[Limb, Limb]] = [*leg_pairs(theirs, ours)]
+    limbs += [pair for pair in arm_pairs(theirs, ours) if pair[1].kind == "arm"]
     return links + direct([own.collar for _, own in limbs], [other.collar for other, _ in limbs])
 
 

@@ -18,7 +18,7 @@ def coinciding(source: Body, target: Body, links: Sequence[JointLink]) -> dict[i
     theirs, ours = parts_of(source), parts_of(target)
     points = []
     for body, joints in ((source, theirs), (target, ours)):
-        hips = body.places[[leg.hip for leg in body.rig.legs]].mean(axis=0)
+        hips = body.places[[leg.hip for leg in body.rig.legs] or [body.pelvis]].mean(axis=0)
         points.append((np.array([body.places, body.ends])[:, joints] - hips) / span_of(body))
     starts, ends = np.linalg.norm(points[1][:, :, None] - points[0][:, None], axis=-1)
     # Of several joints in one place, the twin is the one whose bone ends nearest.

@@ -8,13 +8,13 @@ import numpy as np
 from npckit.anatomy.heading import headings
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
-from npckit.core.rig import Arm
+from npckit.core.rig import Leg
 from npckit.motion.finish.fidelity import course_departures
 from npckit.motion.leg_ik import ankle_of, chord_of
-from npckit.motion.retarget.arms import trace
+from npckit.motion.retarget.backbone import Backbone
 from npckit.motion.retarget.bone_map import chest_of
 from npckit.motion.retarget.capture import end_gap
-from npckit.motion.retarget.poses import UP, BodyMotion
+from npckit.motion.retarget.poses import AHEAD, UP, BodyMotion
 from npckit.motion.retarget.soles import hip_path
 
 
@@ -26,8 +26,9 @@ class Outline:
         hips: [F, 3], the middle of the hips, with y from the ground; `standing` is that y at rest.
         heading: [F] in radians.
         underside: [F], the height of the lowest sole, or of the trunk if that is lower.
-        limbs: [2, F, n, 3], directions of the trunk and each leg: as it points, and as it has swung
-            on the body from its own stance. A folded leg's is shorter than 1, and counts for less.
+        limbs: [2, F, n, 3], directions of the trunk and each leg, or of the parts of a long body:
+            as it points, and as it has swung on the body from its own stance. A folded leg's is
+            shorter than 1, and counts for less.
         arms: [F, n, 3], the unit direction of each.
         gap: how far a joint ends from where it began.
     """
@@ -42,16 +43,17 @@ class Outline:
     duration: float
 
     @classmethod
-    def of(
+    def standing_on(
         cls,
         motion: BodyMotion,
-        arms: Sequence[Arm],
+        legs: Sequence[Leg],
+        arms: Array,
         underside: Array,
         ground: float,
         duration: float,
     ) -> "Outline":
-        """Outline `motion`, whose `underside` [F] is known, over a ground at that height."""
-        body, legs = motion.body, motion.body.rig.legs
+        """Outline `motion` on `legs`, with a known `underside` [F], over that `ground`."""
+        body = motion.body
         hips = [hip_path(motion, leg) for leg in legs]
         trunk = quat.rotate(motion.turns[:, chest_of(body)], UP)
         chords = [(trunk, trunk)]
@@ -61,16 +63,37 @@ class Outline:
             seen = quat.rotate(quat.inverse(motion.turns[:, body.rig.parents[leg.top]]), chord)
             swung = quat.rotate(quat.between(standing, seen), -UP)
             chords.append((unit(chord) * extension.clip(max=1), swung * extension.clip(max=1)))
-        reaches = [np.subtract(*trace(motion, arm)[::-2]) for arm in arms]
         return cls(
             np.mean(hips, axis=0) - UP * ground,
             float(np.mean([body.places[leg.hip, 1] - body.foot_of(leg).heel[1] for leg in legs])),
             headings(motion.turns[:, body.pelvis]),
             underside,
             np.moveaxis(np.array(chords), 0, 2),
-            unit(np.reshape(reaches, (len(arms), len(underside), 3))).swapaxes(0, 1),
+            arms,
             end_gap(motion),
             duration,
+        )
+
+    @classmethod
+    def afloat(
+        cls, motion: BodyMotion, line: Array, neutral: Array, arms: Array, duration: float
+    ) -> "Outline":
+        """Outline a `motion` on no feet by a `line` [F, n, 3] along its trunk.
+
+        Heights are from where that lies in the `neutral` pose [1, n, 3].
+        """
+        middle = line.mean(axis=1) - neutral.mean(axis=1)
+        chords, lying = unit(-np.diff(line, axis=1)), -np.diff(neutral, axis=1)
+        head = motion.turns[:, [Backbone.of(motion.body).head]]
+        seen = quat.rotate(quat.inverse(head), chords)
+        limbs = np.array([chords, quat.rotate(quat.between(lying, seen), AHEAD)])
+        heading = headings(motion.turns[:, motion.body.pelvis])
+        if chords.size:
+            # Any one bone of a long body wags, so it heads as the whole line does.
+            x, _, z = (line[:, 0] - line[:, -1]).T
+            heading = np.arctan2(x, z)
+        return cls(
+            middle, 0.0, heading, line[..., 1].min(axis=1), limbs, arms, end_gap(motion), duration
         )
 
 
@@ -105,7 +128,7 @@ def compare(
         "gap": max(0.0, target.gap - 4 * scale * source.gap) / height if met else 0.0,
         "height": float(np.abs(off).mean()) / height,
         # Stances differ in width and sprawl, so a leg keeps its direction or its swing.
-        "limbs": float(_angles(source.limbs, target.limbs, slack).min(axis=0).max()),
+        "limbs": float(_angles(source.limbs, target.limbs, slack).min(axis=0).max(initial=0)),
         "arms": float(_angles(source.arms, target.arms).max(initial=0)),
     }
 

@@ -9,7 +9,7 @@ from npckit.anatomy.heading import uprightness
 from npckit.core import quat
 from npckit.core.arrays import Array, smoothstep
 from npckit.motion.leg_ik import ankle_of
-from npckit.motion.retarget.bone_map import chest_of
+from npckit.motion.retarget.bone_map import chest_of, leg_pairs
 from npckit.motion.retarget.clearance import lifted_tail
 from npckit.motion.retarget.legs import LegPair
 from npckit.motion.retarget.poses import AHEAD, UP, BodyMotion, Posing, smoothed
@@ -53,19 +53,22 @@ class Footing:
 
     def __init__(self, source: Body, target: Body) -> None:
         self.source, self.target = source, target
-        legs = zip(source.rig.legs, target.rig.legs, strict=True)
+        legs = leg_pairs(source.rig, target.rig)
         self.pairs = [LegPair(source, theirs, target, ours) for theirs, ours in legs]
         self.span, self.ground = span_of(target), ground_of(target)
         self._heights = [
-            np.mean([hip_height(b, leg) for leg in b.rig.legs]) for b in (source, target)
+            np.mean([hip_height(body, pair[side]) for pair in legs])
+            for side, body in enumerate((source, target))
         ]
+        reach = self.span / float(np.mean([pair.spans[0] for pair in self.pairs]))
         # Big feet lengthen a stride, but only the bones above them can reach for one.
-        self.scale = min(self.span / span_of(source), float(self._heights[1] / self._heights[0]))
+        self.scale = min(reach, float(self._heights[1] / self._heights[0]))
 
     def stand(self, take: SourceTake, posing: Posing) -> Posing:
         """Add the legs and the pelvis's travel to a `posing` of the rest of the target."""
         pelvis, pairs = self.target.pelvis, self.pairs
-        falls = [self._flattened(take, *each) for each in zip(pairs, take.falls, strict=True)]
+        falls = [take.falls[self.source.rig.legs.index(pair.theirs)] for pair in pairs]
+        falls = [self._flattened(take, *each) for each in zip(pairs, falls, strict=True)]
         take = replace(take, falls=falls)
         posing = posing.shifted(pelvis, self._travel(take, posing.motion))
         settle, floor = self._resting(take, posing.motion)

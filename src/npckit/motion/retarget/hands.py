@@ -33,7 +33,7 @@ def palm_fit(source: Body, theirs: Arm, target: Body, ours: Arm, forearm: Array)
     A hand with too few knuckles to show its palm is taken to lie as its `forearm` [4] does.
     """
     other, own = _palm(source, theirs), _palm(target, ours)
-    if ours.kind != "arm" or min(np.linalg.det(other), np.linalg.det(own)) <= 0:
+    if min(np.linalg.det(other), np.linalg.det(own)) <= 0:
         return forearm
     fit = quat.from_matrix(other.T @ own)
     return fit if quat.distance(fit, forearm) < MOST_ROLL else forearm

@@ -44,9 +44,13 @@ def like_rigs(source: Body, target: Body) -> dict[int, int]:
     """Map the target's joints to their namesakes if both are one rig at any proportions."""
     twins, parents = _namesakes(source, target), target.rig.parents
     # Names such as Bone.007 agree by chance, and some rigs have their sides the wrong way round.
+    if len(source.rig.legs) != len(target.rig.legs):
+        return {}
     legs = zip(source.rig.legs, target.rig.legs, strict=True)
     sides = all(twins.get(own.hip) == other.hip for other, own in legs)
     hanging = sum(twins.get(parents[j]) in source.rig.lineage(twin) for j, twin in twins.items())
+    if not source.rig.legs and twins.get(target.pelvis) != source.pelvis:
+        return {}
     fewer = min(len(parts_of(source)), len(parts_of(target)))
     return twins if sides and hanging + 1 >= _ALIKE * fewer else {}
 

@@ -3,6 +3,7 @@
 Everything is in body space and metres, so that nothing depends on the joints' own axes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -43,6 +44,16 @@ class BodyMotion:
         lever = quat.rotate(self.turns[:, joint], point - self.body.places[joint])
         places: Array = self.places[:, joint] + lever
         return places
+
+    def along(self, joints: Sequence[int], points: Array, stations: Array) -> Array:
+        """Follow [F, n, 3] the places at `stations` [n], from 0 to 1, of a line of bones.
+
+        `points` [N + 1, 3] are their ends in the neutral pose, and `joints` [N] carry them.
+        """
+        joints = [*joints, joints[-1]]
+        levers = quat.rotate(self.turns[:, joints], points - self.body.places[joints])
+        weights = [np.interp(stations, stations_of(points), row) for row in np.eye(len(joints))]
+        return np.asarray(np.transpose(weights) @ (self.places[:, joints] + levers))
 
     def bend(self, joint: int | Array, above: int | Array) -> Array:
         """Measure the turn [F, ..., 4] of `joint` on the joint `above`."""
@@ -138,12 +149,23 @@ class Posing:
         return BodyMotion(body, turns, places)
 
 
+def at_rest(body: Body) -> BodyMotion:
+    """Make one frame of `body` in its neutral pose."""
+    return Posing(body, {body.pelvis: quat.IDENTITY[None]}).motion
+
+
 def moving(body: Body) -> list[int]:
     """List the pelvis and every joint that goes with it, bone or not, parents first."""
     parents, found = body.rig.parents.tolist(), [body.pelvis]
     for above in found:
         found += [joint for joint, parent in enumerate(parents) if parent == above]
     return found
+
+
+def stations_of(points: Array) -> Array:
+    """Measure how far [N] along their line each of `points` [N, 3] is, from 0 to 1."""
+    lengths = np.linalg.norm(np.diff(points, axis=0), axis=1) + 1e-9
+    return np.append(0, np.cumsum(lengths) / lengths.sum())
 
 
 def aimed(turn: Array, bone: Array, direction: Array) -> Array:

@@ -34,6 +34,8 @@ _NEAR = 0.1
 _ELSEWHERE = 0.25
 # Legs that reach this far down bear the body.
 _EXTENDED = 0.85
+# Of its extent: the span of a body with no legs.
+_LEGLESS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,9 @@ class SourceTake:
 
 
 def span_of(body: Body) -> float:
-    """Measure the mean distance from hip to ankle, as `body` stands."""
+    """Measure the mean distance from hip to ankle, as `body` stands; with no legs, the like."""
+    if not body.rig.legs:
+        return _LEGLESS * body.extent
     return float(np.linalg.norm([chord_of(body, leg) for leg in body.rig.legs], axis=1).mean())
 
 
@@ -137,6 +141,9 @@ def read_take(
 ) -> SourceTake:
     """Read the feet, the ground and any unstated `support` in `motion`, at `rate` frames/s."""
     body, span = motion.body, span_of(motion.body)
+    if not body.rig.legs:
+        floor = np.zeros(len(motion.turns))
+        return SourceTake(motion, [], trunk_height(motion), rate, cyclic, 0.0, floor, support)
     bare = not all(len(foot.vertices) for foot in body.feet)
     falls = [_footfall(motion, leg, bare=bare) for leg in body.rig.legs]
     grounds, floors = _grounds(body, falls, rate, bare=bare, cyclic=cyclic)

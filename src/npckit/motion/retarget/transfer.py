@@ -9,7 +9,7 @@ from npckit.anatomy.classify import LONG_TAKE
 from npckit.anatomy.heading import headings
 from npckit.anatomy.kinds import idle_clip
 from npckit.core import affine, quat
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
@@ -20,16 +20,28 @@ from npckit.motion.finish.root import extracted, through
 from npckit.motion.morphs import morph_channels
 from npckit.motion.retarget import capture
 from npckit.motion.retarget.arms import ArmPair, at_ease
-from npckit.motion.retarget.bone_map import arm_pairs, fitted_tail, matchable, trunk_links
+from npckit.motion.retarget.backbone import Backbone, backbone_links, is_long
+from npckit.motion.retarget.bone_map import (
+    arm_pairs,
+    fitted_tail,
+    leg_pairs,
+    matchable,
+    trunk_links,
+    unlike_legs,
+)
 from npckit.motion.retarget.clearance import cleared
 from npckit.motion.retarget.congruent import coinciding, same_motion
+from npckit.motion.retarget.crawling import Crawling
 from npckit.motion.retarget.fidelity import Outline, compare
+from npckit.motion.retarget.floating import Floating, is_flight
 from npckit.motion.retarget.footing import Footing
+from npckit.motion.retarget.jaws import fitted_jaw
 from npckit.motion.retarget.losses import SEEN_TURN, Losses, joint_losses
 from npckit.motion.retarget.match_by_name import followers, like_rigs
-from npckit.motion.retarget.poses import UP, BodyMotion, Posing
+from npckit.motion.retarget.poses import UP, BodyMotion, Posing, at_rest
 from npckit.motion.retarget.soles import SourceTake, read_take, sole_height, span_of, trunk_height
 from npckit.motion.retarget.twist import twist_turns
+from npckit.motion.retarget.wings import WingPair
 
 # Keys a second. Below the first, feet would stray from their paths between keys.
 _LEAST_RATE, _MOST_RATE = 24.0, 60.0
@@ -53,26 +65,35 @@ class Retargeter:
     ) -> None:
         self._source, self._target = source, target
         self._theirs, self._ours = theirs, ours = matchable(source, target)
-        twins, idle = like_rigs(theirs, ours), _idle(target, ours)
-        self._trunk = fitted_tail(_idle(source, theirs), idle, trunk_links(theirs, ours, twins))
+        twins, idles = like_rigs(theirs, ours), (_idle(source, theirs), _idle(target, ours))
         self._arms = [
-            ArmPair(theirs, a, ours, b, twins) for a, b in arm_pairs(theirs.rig, ours.rig)
+            (ArmPair if b.kind == "arm" else WingPair)(theirs, a, ours, b, twins)
+            for a, b in arm_pairs(theirs.rig, ours.rig)
         ]
-        self._footing = Footing(theirs, ours)
-        limbs = [*(pair.links for pair in self._arms), *(p.links for p in self._footing.pairs)]
-        self._links = sum(limbs, self._trunk)
-        self._bending, self._sliding = followers(theirs, ours, self._links, twins)
+        hang = max((pair.hang for pair in self._arms if isinstance(pair, WingPair)), default=0.0)
+        self._floating, self._crawling = Floating(theirs, ours, hang), None
+        self._footing = Footing(theirs, ours) if leg_pairs(theirs.rig, ours.rig) else None
+        if is_long(theirs) and is_long(ours):
+            lines = Backbone.of(theirs), Backbone.of(ours)
+            self._trunk = backbone_links(*lines)
+            self._crawling = Crawling(*lines) if lines[0].is_serpent else None
+        else:
+            self._trunk = fitted_tail(*idles, trunk_links(theirs, ours, twins))
+        legs = (self._footing or self._floating).pairs
+        self._links = sum((pair.links for pair in (*self._arms, *legs)), self._trunk)
+        bending, self._sliding = followers(theirs, ours, self._links, twins)
+        self._bending = [fitted_jaw(follower, idles[0], ours) for follower in bending]
         self._drivers = {link.joint: link.nearest for link in self._links}
         self._drivers |= {follower.joint: follower.twin for follower in self._bending}
         self._same = coinciding(theirs, ours, self._links) if exact_if_congruent else {}
         self._drivers = self._same or self._drivers
         idlers = set(ours.rig.free_limbs) - {pair.ours for pair in self._arms}
-        self._held = {j: bend for arm in idlers for j, bend in at_ease(idle, arm).items()}
+        self._held = {j: bend for arm in idlers for j, bend in at_ease(idles[1], arm).items()}
 
     @property
     def scale(self) -> float:
-        """The target's legs over the source's: the factor on travel and speed."""
-        return self._footing.scale
+        """The target's legs, or else its length, over the source's: the factor on travel."""
+        return (self._footing or self._floating).scale
 
     @property
     def bone_map(self) -> dict[str, str]:
@@ -101,7 +122,11 @@ class Retargeter:
         rate = (len(times) - 1) / float(np.ptp(times)) if clip.duration else 1.0
         cyclic = capture.end_gap(motion) < _CLOSED * span_of(self._theirs)
         take = read_take(motion, rate, clip.support, cyclic=cyclic)
-        channels = bake(target.skeleton, times, self._rebuilt(take).poses)
+        footing = self._footing_for(take)
+        if footing is None and self._crawling is None and take.falls:
+            take = replace(take, support="nothing")
+        scale = (footing or self._floating).scale
+        channels = bake(target.skeleton, times, self._rebuilt(take, footing).poses)
         if clip.layer:
             channels = tuple(channel for channel in channels if channel.target in driven)
         direction = clip.direction
@@ -111,20 +136,29 @@ class Retargeter:
             direction = (x, z)
         remade = clip.edited(
             f"retargeted from {source.name}",
-            speed=clip.speed and clip.speed * self.scale,
+            speed=clip.speed and clip.speed * scale,
             direction=direction,
             channels=(*channels, *morph_channels(source, clip, target)),
             support=clip.support if clip.kind or clip.layer else take.support,
         )
         if not clip.layer:
-            remade = self._with_root_motion(remade, motion, times)
-        fidelity = {} if clip.layer else self._fidelity(take, clip, remade, times)
+            remade = self._with_root_motion(remade, motion, times, scale)
+        fidelity = {} if clip.layer else self._fidelity(take, footing, clip, remade, times)
         bent = {*self._drivers.values(), *(j for p in self._arms for j in p.theirs.joints)}
         slid = {*self._same.values(), *(follower.twin for follower in self._sliding)}
         remade = replace(remade, edits=(*remade.edits, *guesses), fidelity=fidelity)
         return remade, joint_losses(motion, bent, slid)
 
-    def _rebuilt(self, take: SourceTake) -> BodyMotion:
+    def _footing_for(self, take: SourceTake) -> Footing | None:
+        """Choose the feet that hold `take` up, if any. Raises if the target has none that can."""
+        winged = any(isinstance(pair, WingPair) for pair in self._arms)
+        if winged and is_flight(take):
+            return None
+        if self._footing is None and take.falls:
+            raise unlike_legs(self._source, self._theirs, self._target, self._ours)
+        return self._footing
+
+    def _rebuilt(self, take: SourceTake, footing: Footing | None) -> BodyMotion:
         motion = take.motion
         if self._same:
             return same_motion(motion, self._ours, self._same)
@@ -135,38 +169,54 @@ class Retargeter:
             turns, bends = turns | pair.turns(motion), bends | pair.bends(motion)
         slides = {each.joint: self.scale * each.slide(motion) for each in self._sliding}
         posing = Posing(self._ours, turns, self._held | bends, slides)
-        posing = self._footing.stand(take, cleared(posing, take.rate, cyclic=take.cyclic))
+        posing = cleared(posing, take.rate, cyclic=take.cyclic)
+        if footing:
+            posing = footing.stand(take, posing)
+        elif self._crawling:
+            posing = self._crawling.lay(take, posing)
+        else:
+            posing = self._floating.carry(take, posing)
         named = {link.joint for pair in self._arms for link in pair.links}
         return posing.turned(twist_turns(posing.motion, keyed | named)).motion
 
-    def _with_root_motion(self, clip: Clip, motion: BodyMotion, times: Array) -> Clip:
+    def _with_root_motion(self, clip: Clip, motion: BodyMotion, times: Array, scale: float) -> Clip:
         """Move the target's root as the source's goes in `motion`, if that goes anywhere."""
         theirs, ours = self._theirs.rig.root, self._ours.rig.root
         if theirs is None or ours is None:
             return clip
         places, turns = motion.places[:, theirs], motion.turns[:, theirs]
         heading = headings(quat.multiply(turns, quat.inverse(turns[0])))
-        moves = self.scale * (places - places[0]) @ self._ours.rig.frame[:3, :3]
-        goes = np.linalg.norm(moves[-1]) >= _LEAST_TRAVEL * self._footing.span
+        moves = scale * (places - places[0]) @ self._ours.rig.frame[:3, :3]
+        goes = np.linalg.norm(moves[-1]) >= _LEAST_TRAVEL * span_of(self._ours)
         if not goes and abs(heading[-1]) < _LEAST_TURN:
             return clip
         path = through(times, np.column_stack([moves, heading]), np.zeros(3))
         return extracted(self._target.skeleton, clip, ours, path)
 
     def _fidelity(
-        self, take: SourceTake, clip: Clip, remade: Clip, times: Array
+        self, take: SourceTake, footing: Footing | None, clip: Clip, remade: Clip, times: Array
     ) -> dict[str, float]:
         """Play `remade` on the target, and compare that with the source's `take` of `clip`."""
-        body, ground = self._ours, self._footing.ground
+        body = self._ours
         motion = BodyMotion.read(body, sample(body.skeleton, remade, times))
-        lows = [trunk_height(motion), *(sole_height(motion, leg) for leg in body.rig.legs)]
-        arms = [pair.ours for pair in self._arms]
-        ours = Outline.of(motion, arms, np.min(lows, axis=0) - ground, ground, remade.duration)
-        lows = [take.trunk + take.floor, *(fall.height + fall.floor for fall in take.falls)]
-        arms = [pair.theirs for pair in self._arms]
-        theirs = Outline.of(take.motion, arms, np.min(lows, axis=0), take.ground, clip.duration)
+        reaches = [pair.reaches(take.motion, motion) for pair in self._arms]
+        arms = unit(np.reshape(reaches, (len(reaches), 2, len(times), 3))).transpose(1, 2, 0, 3)
         height = body.height if body.weighted.any() else float(np.ptp(body.places[:, 1]))
-        return compare(theirs, ours, self.scale, height, self._footing.span)
+        if footing is None:
+            lines = self._floating.lines(take.motion, motion)
+            rests = self._floating.lines(at_rest(self._theirs), at_rest(body))
+            theirs = Outline.afloat(take.motion, lines[0], rests[0], arms[0], clip.duration)
+            ours = Outline.afloat(motion, lines[1], rests[1], arms[1], remade.duration)
+            found = compare(theirs, ours, self._floating.scale, body.extent, span_of(body))
+            # Each body flies, swims or lies at its own height.
+            return {name: value for name, value in found.items() if name != "height"}
+        legs, ground = [pair.ours for pair in footing.pairs], footing.ground
+        low = np.min([trunk_height(motion), *(sole_height(motion, leg) for leg in legs)], axis=0)
+        ours = Outline.standing_on(motion, legs, arms[1], low - ground, ground, remade.duration)
+        legs = [pair.theirs for pair in footing.pairs]
+        low = np.min([take.trunk + take.floor, *(f.height + f.floor for f in take.falls)], axis=0)
+        theirs = Outline.standing_on(take.motion, legs, arms[0], low, take.ground, clip.duration)
+        return compare(theirs, ours, footing.scale, height, footing.span)
 
     def _driven_by(self, clip: Clip) -> set[str]:
         """Name the target's joints whose drivers `clip` keys. It must drive something."""
@@ -214,7 +264,7 @@ def _idle(character: Character, body: Body) -> BodyMotion:
     """Read one frame of `body` at ease: the first of its Idle, or else its neutral pose."""
     if clip := idle_clip(character):
         return BodyMotion.read(body, sample(body.skeleton, clip, 0.0))
-    return Posing(body, {body.pelvis: quat.IDENTITY[None]}).motion
+    return at_rest(body)
 
 
 def _unhidden(skeleton: Skeleton, clip: Clip) -> Clip:
