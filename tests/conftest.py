@@ -19,3 +19,12 @@ def shop_cast(corpus, tmp_path_factory):
     from support.shop_cast import build_shop
 
     return build_shop(corpus, tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def packs_from_the_corpus():
+    """So that no test downloads a pack. One that needs any asks for `corpus`, or is offline."""
+    with pytest.MonkeyPatch.context() as patch:
+        if folder := needs.corpus_folder():
+            patch.setenv("NPCKIT_LIBRARY", str(folder))
+        yield

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from npckit.core.mesh import Mesh
     from npckit.core.rig import Chain, Rig
     from npckit.core.skeleton import Skeleton
+    from npckit.pipeline.animating.verb import animate
     from npckit.pipeline.builds.batch import build
     from npckit.pipeline.builds.results import BuildResult
     from npckit.pipeline.checking import check
@@ -58,6 +59,7 @@ __all__ = [
     "Socket",
     "World",
     "__version__",
+    "animate",
     "build",
     "check",
     "convert",
@@ -84,6 +86,7 @@ _HOMES = {
     "core.rig": ("Chain", "Rig"),
     "pipeline.loading": ("load",),
     "rigging.saving": ("save",),
+    "pipeline.animating.verb": ("animate",),
     "pipeline.builds.batch": ("build",),
     "pipeline.builds.results": ("BuildResult",),
     "pipeline.checking": ("check",),

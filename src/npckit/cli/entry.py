@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from cyclopts import CycloptsError
 
 from npckit.cli.commands import (  # noqa: F401 (each adds itself)
+    animate,
     build,
     check,
     convert,
@@ -21,6 +22,7 @@ from npckit.cli.commands import (  # noqa: F401 (each adds itself)
     generate,
     init,
     inspect,
+    library,
     merge,
     reactions,
     render,

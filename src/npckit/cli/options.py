@@ -24,6 +24,9 @@ Front = Annotated[
     str | None,
     Parameter(help="The axis that the source faces, such as -Y.", allow_leading_hyphen=True),
 ]
+Library = Annotated[
+    list[Path] | None, Parameter(help="A folder of your own clips. May be repeated.")
+]
 Root = Annotated[
     Literal["in_place", "motion", "keep"] | None,
     Parameter(help="Take travel out, give it to a root joint, or keep it where it is."),

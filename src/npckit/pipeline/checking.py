@@ -1,9 +1,11 @@
 """`check`: the gates on a file or a character."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from npckit import checks
 from npckit.checks.model import not_finite
+from npckit.core.character import Character
 from npckit.core.finite import NotFiniteError
 from npckit.pipeline.files import Source, as_character, as_names
 
@@ -34,3 +36,22 @@ def check(
     return checks.check(
         character, clips=chosen, strict=strict, limits=limits, required=as_names(required)
     )
+
+
+def with_facts(character: Character, result: checks.CheckResult) -> Character:
+    """`character` with what the gates found stated in its clips, so that later checks agree."""
+    found = {facts.name: facts for facts in result.clips}
+    clips = [
+        replace(
+            clip,
+            kind=facts.kind,
+            loop=facts.loop,
+            support=facts.motion["support"],
+            speed=facts.speed if clip.speed is None else clip.speed,
+            direction=facts.direction or clip.direction,
+        )
+        if (facts := found.get(clip.name))
+        else clip
+        for clip in character.clips
+    ]
+    return replace(character, clips=tuple(clips))

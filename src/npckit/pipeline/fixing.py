@@ -26,6 +26,8 @@ from npckit.pipeline.files import Source, as_character, check_output, deliver, r
 from npckit.rigging.stand import stand
 
 UNMENDED, KEPT = "unmended", "kept"
+# The id of the note on a clip that `animate` had to make, and could not.
+LACKING = "lacking"
 _MOST_NAMED = 12
 
 
@@ -142,11 +144,11 @@ def finish(
 
 
 def unmended(character: Character) -> list[checks.Gate]:
-    """A failed `finish` gate for each clip that could not be mended."""
+    """A failed `finish` gate for each clip that could not be mended, or made."""
     return [
         verdict("finish", note.where, False, note.message)
         for note in character.notes
-        if note.id == UNMENDED
+        if note.id in (UNMENDED, LACKING)
     ]
 
 

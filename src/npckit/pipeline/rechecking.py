@@ -1,4 +1,4 @@
-"""The gates on the clips that `fix`, `merge` or `generate` has just written."""
+"""The gates on the clips that `fix`, `merge`, `generate` or `animate` has just written."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from npckit.core.character import Character
 from npckit.motion.finish.placing import Root
 from npckit.pipeline.checking import check
 from npckit.pipeline.files import as_character, renamed_clips
-from npckit.pipeline.fixing import UNMENDED, fix
+from npckit.pipeline.fixing import LACKING, UNMENDED, fix
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,9 @@ class Rechecked:
 
     @property
     def passed(self) -> bool:
-        """Every clip was mended, and no gate failed."""
-        return self.after.passed and not self.unmended
+        """Every clip was made and mended, and no gate failed."""
+        lacks = any(note.id == LACKING for note in self.character.notes)
+        return self.after.passed and not self.unmended and not lacks
 
 
 def fix_and_compare(
@@ -45,7 +46,7 @@ def fix_and_compare(
 
 
 def added_clips(merged: Character, output: Path) -> Rechecked:
-    """Of what `merge` wrote to `output`. With no mesh there is nothing to measure."""
+    """Of what `merge` or `animate` wrote to `output`. With no mesh there is nothing to measure."""
     added = [note.where for note in merged.notes if note.id == "added" and note.where]
     return Rechecked(merged, check(output, clips=added) if merged.meshes else CheckResult(()))
 

@@ -191,6 +191,11 @@ def record_names(folder: Path) -> None:
         _record(folder, _listing(folder) if folder.is_dir() else None)
 
 
+def record_absent(path: Path) -> None:
+    """Count it as an input that there is no file at `path`."""
+    _record(path, None)
+
+
 def is_wildcard(path: Path) -> bool:
     """Whether `path` is a pattern. The shells of Windows leave those to the program."""
     return any(mark in str(path).removeprefix("\\\\?\\") for mark in "*?") and not _exists(path)

@@ -2,9 +2,11 @@
 
 from npckit.cli.show.contents import inspection
 from npckit.cli.show.gates import built, checked, checked_files, finished
+from npckit.cli.show.moves import animated, packs
 from npckit.cli.show.output import data, exported, files, notes, written
 
 __all__ = [
+    "animated",
     "built",
     "checked",
     "checked_files",
@@ -14,5 +16,6 @@ __all__ = [
     "finished",
     "inspection",
     "notes",
+    "packs",
     "written",
 ]

@@ -44,7 +44,7 @@ def checked(result: CheckResult) -> None:
     )
     explain_guesses(clip.to_dict() for clip in result.clips)
     line()
-    _misses(result.gates)
+    misses(result.gates)
     line(verdict(result.gates))
 
 
@@ -67,7 +67,7 @@ def checked_files(found: Sequence[CheckedFile], as_json: bool) -> None:
     for each in found:
         if each.result and each.result.failures:
             line(f"\n{each.file}:")
-            _misses(each.result.failures, "  ")
+            misses(each.result.failures, "  ")
     counts = {"not checked": errors, "failed": len(found) - passed - errors, "passed": passed}
     status = "pass" if passed == len(found) else "fail"
     totals = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
@@ -119,7 +119,7 @@ def finished(
     line()
     # It would be no help to advise the repair that has just failed.
     tried = {note.where for note in character.notes if note.id in ("unmended", "kept")}
-    _misses([replace(g, message=g.fault) if g.clip in tried else g for g in after.gates])
+    misses([replace(g, message=g.fault) if g.clip in tried else g for g in after.gates])
     failed = ", ".join(result.unmended)
     line(f"wrote {output}", (f"; not mended: {failed}" if failed else "", "fail"))
 
@@ -166,12 +166,12 @@ def built(result: BuildResult, as_json: bool, *, verbose: bool = False) -> None:
     for outcome in result.outcomes:
         if failures := [gate for gate in outcome.gates if gate.status == "fail"]:
             line(f"\n{outcome.name}:")
-            _misses(failures, "  ")
+            misses(failures, "  ")
     if result.index:
         line(f"\nThe reports: {result.index}")
 
 
-def _misses(gates: Sequence[Gate], indent: str = "") -> None:
+def misses(gates: Sequence[Gate], indent: str = "") -> None:
     """Print each failure and the first few warnings, with its time, place and next step."""
     warnings = [gate for gate in gates if gate.status == "warn"]
     for gate in (*(gate for gate in gates if gate.status == "fail"), *warnings[:_MOST_WARNINGS]):

@@ -25,6 +25,7 @@ from npckit.pipeline.builds.credits import credits_page
 from npckit.pipeline.builds.folders import Folders
 from npckit.pipeline.builds.in_godot import played_in_godot
 from npckit.pipeline.builds.stages import Assembly
+from npckit.pipeline.checking import with_facts
 from npckit.pipeline.fixing import kinds_in_words, unmended
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.report import character_page
@@ -210,25 +211,6 @@ def measured(
         body=body,
     )
     return replace(result, gates=(*assembly.gates, *result.gates, *unmended(assembly.character)))
-
-
-def with_facts(character: Character, result: CheckResult) -> Character:
-    """`character` with what the gates found stated in its clips, so that later checks agree."""
-    found = {facts.name: facts for facts in result.clips}
-    clips = [
-        replace(
-            clip,
-            kind=facts.kind,
-            loop=facts.loop,
-            support=facts.motion["support"],
-            speed=facts.speed if clip.speed is None else clip.speed,
-            direction=facts.direction or clip.direction,
-        )
-        if (facts := found.get(clip.name))
-        else clip
-        for clip in character.clips
-    ]
-    return replace(character, clips=tuple(clips))
 
 
 def _guesses(result: CheckResult) -> list[Note]:

@@ -1,11 +1,11 @@
 """CREDITS.md: whose work a character is made from, with the licence texts."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from npckit.core.character import Note
 from npckit.pipeline.builds.folders import SIGNATURE
+from npckit.pipeline.markdown import plain, verbatim
 from npckit.pipeline.recipes.reading import Recipe
 from npckit.storage.files import read_bytes, relative
 from npckit.storage.manifest import CreditRecord
@@ -39,27 +39,17 @@ def read_credits(recipe: Recipe) -> list[Credit]:
 
 def credits_page(name: str, credits: Sequence[Credit], notices: Sequence[str]) -> str:
     """The text of CREDITS.md. `notices` are the attribution that the source files hold."""
-    blocks = [f"# Credits for {_plain(name)}"]
+    blocks = [f"# Credits for {plain(name)}"]
     if not credits:
         blocks.append("The recipe has no `[[credits]]`. Check the licences of its source files.")
     for credit in credits:
         record = credit.record
         facts = {"Author": record.author, "Licence": record.license, "Source": record.url}
         blocks += [
-            f"## {_plain(record.title)}",
-            "\n".join(f"- {label}: {_plain(fact)}" for label, fact in facts.items() if fact),
-            _verbatim(credit.text) if credit.text else "",
+            f"## {plain(record.title)}",
+            "\n".join(f"- {label}: {plain(fact)}" for label, fact in facts.items() if fact),
+            verbatim(credit.text) if credit.text else "",
         ]
     if notices:
-        blocks += ["## Notices in the source files", *map(_verbatim, notices)]
+        blocks += ["## Notices in the source files", *map(verbatim, notices)]
     return "\n\n".join([*filter(None, blocks), SIGNATURE])
-
-
-def _plain(text: str) -> str:
-    """One line that Markdown shows as it is. An underscore inside a word needs no escape."""
-    return re.sub(r"[\\`*\[\]<>]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
-
-
-def _verbatim(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n" + text.strip("\n") + f"\n{fence}"

@@ -11,10 +11,11 @@ from npckit.core.errors import NpckitError
 from npckit.core.topology import join
 from npckit.formats import as_written
 from npckit.motion.generate.settings import Settings
-from npckit.pipeline.builds.attempt import measured, with_facts
+from npckit.pipeline.builds.attempt import measured
 from npckit.pipeline.builds.controlling import controller_for, played
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.builds.stages import Embodied, assemble, embody, model_of
+from npckit.pipeline.checking import with_facts
 from npckit.pipeline.generating import with_generated
 from npckit.pipeline.marking.marks import Place, Places
 from npckit.pipeline.recipes.reading import Recipe

@@ -7,12 +7,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
 from npckit.core.errors import NpckitError
 from npckit.core.version import __version__
 from npckit.storage.atomic import make_folder, writing
 from npckit.storage.files import sha256
+from npckit.storage.places import cache_folder
 from npckit.studio.workspace.saving import is_inside
 
 _KEPT_DAYS = 30
@@ -20,8 +19,7 @@ _KEPT_DAYS = 30
 
 def home() -> Path:
     """The studio's folder in the user's cache, or in `NPCKIT_CACHE`."""
-    base = os.environ.get("NPCKIT_CACHE") or platformdirs.user_cache_dir("npckit", False)
-    return Path(base).absolute() / "studio"
+    return cache_folder() / "studio"
 
 
 def demo_folder() -> Path:

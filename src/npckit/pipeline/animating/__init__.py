@@ -1,0 +1,1 @@
+"""`animate`: a whole move set, from artists' clips where they suit and generated elsewhere."""

@@ -1,0 +1,150 @@
+"""Filling the slots of a move set: with an artist's take, a clip made from a gait, or a new one."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from npckit.anatomy.classify import renamed
+from npckit.checks.results import FAILED
+from npckit.core.character import Character, Note
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError
+from npckit.motion.adopt import Adoption
+from npckit.motion.derive import DERIVED, derive
+from npckit.motion.finish.repair import RepairOptions
+from npckit.motion.generate.settings import Settings
+from npckit.motion.library.index import Take
+from npckit.motion.library.own import MODEL
+from npckit.pipeline.animating.proving import proven
+from npckit.pipeline.animating.shelf import Shelf
+from npckit.pipeline.animating.slots import Slot
+from npckit.pipeline.fixing import finish
+from npckit.pipeline.generating import with_generated
+
+_log = logging.getLogger("npckit")
+
+
+class Filling:
+    """Makes clips for `character`. One that has a slot's name already is left to fill it.
+
+    Attributes:
+        clips: those that are done, by name.
+        takes: what each clip that is an artist's was made from.
+        tried: for each name, what was tried and why it would not do.
+        notes: on the generated clips.
+    """
+
+    def __init__(
+        self,
+        character: Character,
+        shelf: Shelf,
+        settings: Settings,
+        limits: Mapping[str, float],
+        kept: Iterable[Clip],
+    ) -> None:
+        self._bare = replace(character, clips=(), notes=())
+        self._character, self._shelf = character, shelf
+        self._settings, self._limits = settings, limits
+        self._adoptions: dict[str, Adoption] = {}
+        self.clips = {clip.name: clip for clip in kept}
+        self.takes: dict[str, Take] = {}
+        self.tried: dict[str, list[str]] = {}
+        self.notes: list[Note] = []
+
+    def fill(self, slots: Sequence[Slot]) -> None:
+        """Fill Idle, in whose pose others start; then the rest; then those made from a gait."""
+        later = [slot for slot in slots if slot.name in DERIVED and not slot.pinned]
+        first = [slot for slot in slots if slot.name == "Idle"]
+        for group in (first, [slot for slot in slots if slot not in (*first, *later)]):
+            self._borrow(group)
+            self._generate([slot.name for slot in self._open(group) if not slot.pinned])
+        self._borrow([replace(slot, takes=self._in_style(slot)) for slot in later])
+        self._derive([slot.name for slot in self._open(later)])
+
+    def _open(self, slots: Iterable[Slot]) -> list[Slot]:
+        return [slot for slot in slots if slot.name not in self.clips]
+
+    def _in_style(self, slot: Slot) -> tuple[Take, ...]:
+        """List the takes of `slot` that are the user's own, or that go with its gait."""
+        gait = self.takes.get(DERIVED[slot.name])
+        packs = self._shelf.packs
+        return tuple(t for t in slot.takes if packs[t.pack].file or (gait and t.pack == gait.pack))
+
+    def _stage(self, new: Iterable[Clip] = ()) -> Character:
+        return replace(self._bare, clips=(*self.clips.values(), *new))
+
+    def _borrow(self, slots: Sequence[Slot]) -> None:
+        for rank in range(max((len(slot.takes) for slot in slots), default=0)):
+            takes = {s.name: s.takes[rank] for s in self._open(slots) if rank < len(s.takes)}
+            drafts = {name: clip for name, t in takes.items() if (clip := self._adopt(name, t))}
+            if not drafts:
+                continue
+            wishes = dict.fromkeys(drafts, RepairOptions())
+            stage = finish(self._stage(drafts.values()), wishes, self._limits)
+            labels = {name: f"{takes[name].pack}/{takes[name].name}" for name in drafts}
+            self._keep(stage, labels, own=[name for name in drafts if takes[name].pack == MODEL])
+            self.takes |= {name: takes[name] for name in drafts if name in self.clips}
+
+    def _adopt(self, name: str, take: Take) -> Clip | None:
+        if (source := self._shelf.source(take.pack)) is None:
+            self._failed(name, f"{take.pack}/{take.name}", "its pack is missing")
+            return None
+        clip = source.clip(take.name)
+        if take.pack != MODEL:
+            if take.pack not in self._adoptions:
+                # With Idle, whose pose holds the limbs that the source lacks.
+                known = {c.name: c for c in self._character.clips} | self.clips
+                target = replace(self._character, clips=tuple(known.values()))
+                self._adoptions[take.pack] = Adoption(source, target)
+            try:
+                clip = self._adoptions[take.pack].adopt(clip)
+            except NpckitError as error:
+                self._failed(name, f"{take.pack}/{take.name}", error.cause)
+                return None
+        return renamed(self._bare, clip, name)
+
+    def _generate(self, names: Sequence[str]) -> None:
+        if not (names := [name for name in names if name in self._settings.clips]):
+            return
+        try:
+            wanted = replace(self._settings, clips=tuple(names))
+            stage = with_generated(self._stage(), wanted, self._limits)
+        except NpckitError as error:
+            for name in names:
+                self._failed(name, "generated", error.cause)
+            return
+        self._keep(stage, dict.fromkeys(names, "generated"))
+        said = (n for n in stage.notes if n.id != FAILED and n.where in (None, *self.clips))
+        self.notes += said
+
+    def _derive(self, names: Sequence[str]) -> None:
+        for name in names:
+            if lacking := next((n for n in ("Idle", DERIVED[name]) if n not in self.clips), None):
+                self._failed(name, "derived", f"there is no {lacking}")
+        if not (names := [n for n in names if {"Idle", DERIVED[n]} <= self.clips.keys()]):
+            return
+        _log.info("deriving %d clips from the gaits", len(names))
+        # The model's own gaits stay as they are, but what is made from them must not slide.
+        raw = {DERIVED[n] for n in names if self.clips[DERIVED[n]] in self._character.clips}
+        wishes = dict.fromkeys(sorted(raw), RepairOptions(root="in_place"))
+        stage = finish(self._stage(), wishes, self._limits) if raw else self._stage()
+        stage = derive(stage, names)
+        made = {clip.name for clip in stage.clips}
+        for name in names:
+            if name not in made:
+                self._failed(name, "derived", f"its {DERIVED[name]} has no steps to make it from")
+        self._keep(stage, {name: f"from {DERIVED[name]}" for name in names if name in made})
+
+    def _keep(self, stage: Character, labels: Mapping[str, str], own: Sequence[str] = ()) -> None:
+        """Take those clips of `stage` that pass. `labels` say where each new one is from."""
+        if not labels:
+            return
+        stage, faults = proven(stage, list(labels), self._limits, own=own)
+        for name, label in labels.items():
+            if name in faults:
+                self._failed(name, label, faults[name])
+            else:
+                self.clips[name] = stage.clip(name)
+
+    def _failed(self, name: str, label: str, why: str) -> None:
+        self.tried.setdefault(name, []).append(f"{label}: {why}")

@@ -1,0 +1,206 @@
+"""The verb `animate`."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias
+
+from npckit.anatomy.infer import rig_of
+from npckit.core.attribution import crediting, with_notices
+from npckit.core.character import Character, Note
+from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError, located
+from npckit.formats.registry import glb_path
+from npckit.mesh.simplify import simplify
+from npckit.motion.derive import DERIVED, mirrored
+from npckit.motion.finish.repair import RepairOptions
+from npckit.motion.library.own import MODEL
+from npckit.pipeline.animating.credits import write_credits
+from npckit.pipeline.animating.filling import Filling
+from npckit.pipeline.animating.shelf import Shelf
+from npckit.pipeline.animating.slots import Menu, Slot
+from npckit.pipeline.files import Source, as_character, as_names, check_output, deliver, pick_clip
+from npckit.pipeline.fixing import LACKING, finish
+from npckit.pipeline.generating import move_set
+from npckit.pipeline.rig_verb import Rigging, apply_rigging
+from npckit.rigging.fit import known_profile
+from npckit.rigging.stand import stand
+
+Folders: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+ADDED, LEFT_OUT = "added", "left_out"
+# A move set needs an Idle, and one of these.
+_WAYS_TO_GO = ("Walk", "Run", "Fly", "Swim")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What is asked of a move set. The fields are the options of `animate`."""
+
+    clips: Sequence[str] | None = None
+    also: Sequence[str] = ()
+    mirror: Sequence[str] = ()
+    library: Sequence[Path] = ()
+    pack: str | None = None
+    offline: bool = False
+
+
+def animate(
+    source: Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    clips: Iterable[str] | None = None,
+    also: Iterable[str] = (),
+    mirror: Iterable[str] = (),
+    library: Folders = (),
+    pack: str | None = None,
+    offline: bool = False,
+    profile: str | None = None,
+    units: str | float | None = None,
+    up: str | None = None,
+    front: str | None = None,
+    height: float | None = None,
+    triangles: int | None = None,
+) -> Character:
+    """`source`, rigged if it was not, with a whole [move set](animate.md). Its own clips stay.
+
+    Each new clip has a note `added`, which says where it is from. One that passes its gates in no
+    way is left out, with a note `left_out`; if it was asked for, or the body cannot do without it,
+    the note is `lacking`.
+
+    Args:
+        output: where to save the result too, with a `CREDITS.md` beside it.
+        clips: only these, each a role, a take of the library, `PACK/TAKE`, or `NEW=` any of those.
+        also: the same, on top of the move set.
+        mirror: clips of the result to add a mirror image of, as `NAME` or `NEW=NAME`.
+        library: folders of the user's own clips, which come before the library's.
+        pack: the one to try first, in place of that whose body is most like this one.
+        offline: download nothing.
+        profile: the [kind of body](rigging.md#profiles), where the guess is wrong.
+        units, up, front: describe the source, as for `load`.
+        height: scale it to stand so many metres tall.
+        triangles: the most that it may have.
+    """
+    if output is not None:
+        check_output(glb_path(output), source)
+    only = None if clips is None else as_names(clips)
+    wishes = Wishes(only, as_names(also), as_names(mirror), as_folders(library), pack, offline)
+    character = as_character(source, units=units, up=up, front=front)
+    rigging = Rigging(profile, height=height, triangles=triangles, up_stated=up is not None)
+    character = with_move_set(as_creature(character, rigging), wishes)
+    result = deliver(character if height is None else stand(character, height=height), output)
+    if output is not None:
+        result = result.noting(*write_credits(result, Path(output)))
+    return result
+
+
+def as_folders(folders: Folders) -> list[Path]:
+    """List `folders` as paths. One alone is one folder."""
+    return [Path(f) for f in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
+
+
+def needs_rig(character: Character) -> bool:
+    """Tell whether `character` has no skeleton that carries it as a creature."""
+    skinned = any(mesh.joints is not None for mesh in character.meshes)
+    return not skinned or (rig_of(character).plan == "none" and not character.clips)
+
+
+def as_creature(character: Character, rigging: Rigging) -> Character:
+    """Rig `character` if it needs that, and else give it the size and profile of `rigging`."""
+    if not character.meshes:
+        raise NpckitError(
+            "it has no surface to animate",
+            file=character.source,
+            hint="give a model; a folder of clips joins the library with --library",
+        )
+    if needs_rig(character):
+        return apply_rigging(character, rigging)
+    if rigging.profile:
+        character = replace(character, profile=known_profile(rigging.profile), rig=None)
+    if rigging.triangles is not None:
+        character = simplify(character, rigging.triangles)
+    return character if rigging.height is None else stand(character, height=rigging.height)
+
+
+def with_move_set(
+    character: Character, wishes: Wishes, limits: Mapping[str, float] | None = None
+) -> Character:
+    """Give the rigged `character` the clips that `wishes` ask for."""
+    rig = rig_of(character)
+    with located(character.source):
+        if rig.plan == "none":
+            raise NpckitError(
+                "its skeleton has no trunk, so it is no creature",
+                hint="`npckit rig` fits a new one",
+            )
+        shelf = Shelf(character, wishes.library, offline=wishes.offline, prefer=wishes.pack)
+        settings = move_set(character)
+        menu = Menu(shelf, settings.clips, has_legs=bool(rig.legs))
+        slots = menu.slots(wishes.clips, wishes.also)
+    for slot in slots:
+        if slot.pinned and shelf.source(slot.takes[0].pack) is None:
+            raise shelf.missing[slot.takes[0].pack]
+
+    pinned = {slot.name for slot in slots if slot.pinned}
+    kept = (c for c in character.clips if c.name in menu.roles.keys() - pinned)
+    filling = Filling(character, shelf, settings, limits or {}, kept)
+    filling.fill([*_groundwork(slots, menu), *slots])
+    return _with_mirrored(_gathered(character, slots, filling, shelf), wishes.mirror, limits)
+
+
+def _with_mirrored(
+    character: Character, wishes: Sequence[str], limits: Mapping[str, float] | None
+) -> Character:
+    for wish in wishes:
+        clip, name = pick_clip(character, wish)
+        name = name or f"{clip.name}_Mirrored"
+        if any(other.name == name for other in character.clips):
+            raise NpckitError(f'two clips would be called "{name}"', hint="give it as NEW=NAME")
+        twin = replace(mirrored(character, clip), name=name)
+        note = Note(ADDED, f'"{name}" is {clip.name}, mirrored', "info", where=name)
+        character = replace(character, clips=(*character.clips, twin)).noting(note)
+        character = finish(character, {name: RepairOptions()}, limits)
+    return character
+
+
+def _groundwork(slots: Sequence[Slot], menu: Menu) -> list[Slot]:
+    """List the clips that `slots` are made from or start in, and that are not among them."""
+    names = {slot.name for slot in slots}
+    gaits = (DERIVED[s.name] for s in slots if s.name in DERIVED and not s.pinned)
+    needed = dict.fromkeys(("Idle", *gaits))
+    return [menu.roles[name] for name in needed if name in menu.roles.keys() - names]
+
+
+def _gathered(
+    character: Character, slots: Sequence[Slot], filling: Filling, shelf: Shelf
+) -> Character:
+    """Put the filled `slots` into `character`, with their credits, and say what became of each."""
+    own = {clip.name: clip for clip in character.clips}
+    new: dict[str, Clip] = {}
+    notes, packs = [], []
+    goes = not filling.clips.keys().isdisjoint(_WAYS_TO_GO)
+    for slot in slots:
+        name, clip = slot.final or slot.name, filling.clips.get(slot.name)
+        if clip is None:
+            vital = slot.asked or name == "Idle" or (name in _WAYS_TO_GO and not goes)
+            message = f'"{name}" is left out: {"; ".join(filling.tried[slot.name])}'
+            notes.append(Note(LACKING if vital else LEFT_OUT, message, where=name))
+        elif clip is not own.get(name):
+            new[name] = replace(clip, name=name)
+            take = filling.takes.get(slot.name)
+            packs += [take.pack] if take and take.pack != MODEL else []
+            made = f"made from {DERIVED[slot.name]}" if slot.name in DERIVED else "generated"
+            how = f"{take.pack}/{take.name}" if take else made
+            notes.append(Note(ADDED, f'"{name}" is {how}', "info", where=name))
+            if name in own:
+                notes.append(Note("replaced", f'its own "{name}" was replaced', where=name))
+    # A clip that is made from an artist's gait is that artist's work too.
+    gaits = (filling.takes.get(DERIVED.get(slot.name, "")) for slot in slots)
+    packs += [take.pack for take in gaits if take and take.pack != MODEL]
+    used = [shelf.packs[name] for name in dict.fromkeys(packs)]
+    earlier = tuple(note for note in character.notes if note.id not in (ADDED, LEFT_OUT, LACKING))
+    result = replace(character, clips=tuple((own | new).values()), notes=earlier)
+    result = with_notices(result, (pack.credit for pack in used if pack.file is None))
+    result = crediting(result, filter(None, (shelf.source(p.name) for p in used if p.file)))
+    return result.noting(*shelf.notes(borrowed=bool(used)), *filling.notes, *notes)
