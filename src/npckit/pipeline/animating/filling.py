@@ -1,10 +1,11 @@
 """Filling the slots of a move set: with an artist's take, a clip made from a gait, or a new one."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from npckit.anatomy.classify import renamed
+from npckit.checks.registry import GATES
 from npckit.checks.results import FAILED
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
@@ -20,6 +21,9 @@ from npckit.pipeline.animating.shelf import Shelf
 from npckit.pipeline.animating.slots import Slot
 from npckit.pipeline.fixing import finish
 from npckit.pipeline.generating import with_generated
+
+# What these find in the model's own take is its artist's choice.
+_POSES = ("stretch", "penetration", "balance")
 
 _log = logging.getLogger("npckit")
 
@@ -82,7 +86,9 @@ class Filling:
             wishes = dict.fromkeys(drafts, RepairOptions())
             stage = finish(self._stage(drafts.values()), wishes, self._limits)
             labels = {name: f"{takes[name].pack}/{takes[name].name}" for name in drafts}
-            self._keep(stage, labels, own=[name for name in drafts if takes[name].pack == MODEL])
+            excused = {name: _POSES for name in drafts if takes[name].pack == MODEL}
+            # A take that the user names is wanted as its artist made it, as from `merge`.
+            self._keep(stage, labels, excused | {s.name: GATES for s in slots if s.pinned})
             self.takes |= {name: takes[name] for name in drafts if name in self.clips}
 
     def _adopt(self, name: str, take: Take) -> Clip | None:
@@ -135,11 +141,18 @@ class Filling:
                 self._failed(name, "derived", f"its {DERIVED[name]} has no steps to make it from")
         self._keep(stage, {name: f"from {DERIVED[name]}" for name in names if name in made})
 
-    def _keep(self, stage: Character, labels: Mapping[str, str], own: Sequence[str] = ()) -> None:
+    def _keep(
+        self,
+        stage: Character,
+        labels: Mapping[str, str],
+        excused: Mapping[str, Collection[str]] = {},
+    ) -> None:
         """Take those clips of `stage` that pass. `labels` say where each new one is from."""
         if not labels:
             return
-        stage, faults = proven(stage, list(labels), self._limits, own=own)
+        stage, faults = proven(
+            stage, {name: excused.get(name, ()) for name in labels}, self._limits
+        )
         for name, label in labels.items():
             if name in faults:
                 self._failed(name, label, faults[name])

@@ -17,7 +17,7 @@ from npckit.storage.files import record_absent
 class Shelf:
     """Has the `packs` by name, from the best for `character` to the worst.
 
-    Those that are `like` it are used unasked. `missing` says why each pack that was asked for in vain could not be had.
+    Those that are `like` it are used unasked. `missing` says why a pack could not be had.
     """
 
     def __init__(
