@@ -14,9 +14,10 @@ from npckit.motion.adopt import Adoption
 from npckit.motion.derive import DERIVED, derive
 from npckit.motion.finish.repair import RepairOptions
 from npckit.motion.generate.settings import Settings
-from npckit.motion.library.index import Take
+from npckit.motion.library.index import PACKS, Take
 from npckit.motion.library.own import MODEL
-from npckit.pipeline.animating.proving import proven
+from npckit.motion.library.pace import at_natural_pace
+from npckit.pipeline.animating.proving import BURIED, proven
 from npckit.pipeline.animating.shelf import Shelf
 from npckit.pipeline.animating.slots import Slot
 from npckit.pipeline.fixing import finish
@@ -86,16 +87,27 @@ class Filling:
             wishes = dict.fromkeys(drafts, RepairOptions())
             stage = finish(self._stage(drafts.values()), wishes, self._limits)
             labels = {name: f"{takes[name].pack}/{takes[name].name}" for name in drafts}
-            excused = {name: _POSES for name in drafts if takes[name].pack == MODEL}
-            # A take that the user names is wanted as its artist made it, as from `merge`.
-            self._keep(stage, labels, excused | {s.name: GATES for s in slots if s.pinned})
+            pinned = {slot.name for slot in slots if slot.pinned}
+            paced = [n for n in drafts if n not in pinned and takes[n].pack in PACKS]
+            excused = {name: self._excuses(takes[name], name in pinned) for name in drafts}
+            self._keep(at_natural_pace(stage, paced), labels, excused)
             self.takes |= {name: takes[name] for name in drafts if name in self.clips}
+
+    def _excuses(self, take: Take, pinned: bool) -> Collection[str]:
+        # A take that the user names is wanted as its artist made it, as from `merge`.
+        if pinned:
+            return (*GATES, BURIED)
+        if take.pack == MODEL:
+            return (*_POSES, BURIED)
+        aloft = {"swimming", "flying"} & {*take.tags} or take.role in ("Swim", "Fly", "Glide")
+        return (BURIED,) if aloft else ()
 
     def _adopt(self, name: str, take: Take) -> Clip | None:
         if (source := self._shelf.source(take.pack)) is None:
             self._failed(name, f"{take.pack}/{take.name}", "its pack is missing")
             return None
         clip = source.clip(take.name)
+        clip = replace(clip, loop=True) if "loop" in take.tags else clip
         if take.pack != MODEL:
             if take.pack not in self._adoptions:
                 # With Idle, whose pose holds the limbs that the source lacks.

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from npckit import checks
 from npckit.anatomy.infer import rig_of
 from npckit.checks.results import Gate
@@ -13,6 +15,10 @@ from npckit.motion.events import with_events
 from npckit.motion.springs import with_springs
 from npckit.pipeline.checking import with_facts
 
+# `sink` does not judge a `free` clip. This does, unless the clip is excused it.
+BURIED = "buried"
+# Of the height, or of that fraction of the length of a flat body. Artists' deaths go nearly so deep.
+_DEEPEST, _FLAT = 0.1, 0.25
 _GAITS = ("Walk", "Trot", "Run")
 
 
@@ -39,6 +45,10 @@ def proven(
     for facts in result.clips:
         if facts.name in _GAITS and not (facts.kind in GAITS and facts.loop):
             faults.setdefault(facts.name, []).append("it is no looping gait on this body")
+        low, high = facts.bounds
+        size = max(result.height, _FLAT * float(np.subtract(high, low).max()))
+        if -low[1] > _DEEPEST * size and BURIED not in excused[facts.name]:
+            faults.setdefault(facts.name, []).append(f"it goes {-low[1]:.2f} m into the ground")
     return with_facts(stage, result), {name: ", ".join(found) for name, found in faults.items()}
 
 

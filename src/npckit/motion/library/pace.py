@@ -1,0 +1,44 @@
+"""Playing a borrowed gait at the pace that the body's size implies.
+
+Animals of any size move alike at one Froude number, v² / gL (Alexander and Jayes, "A dynamic
+similarity hypothesis for the gaits of quadrupedal mammals", 1983). Retargeting keeps the timing,
+so a giant's walk would creep on a small body.
+"""
+
+import math
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from npckit.anatomy.infer import body_of
+from npckit.core.character import Character
+from npckit.core.clip import Clip
+from npckit.motion.keys import retimed
+
+_GRAVITY = 9.81
+# Wider than nature's, so that an artist's timing stays unless it is far out.
+_FROUDE = {"Walk": (0.06, 0.6), "Trot": (0.3, 3.0), "Run": (0.5, 10.0), "Sprint": (1.0, 20.0)}
+# Beyond these factors on its tempo, a clip's weight and poses no longer fit its timing.
+_TEMPO = (0.6, 2.5)
+
+
+def at_natural_pace(character: Character, names: Collection[str]) -> Character:
+    """Retime those gaits among the clips called `names` that are far too slow or too fast."""
+    if not (character.rig and character.rig.legs and (gaits := _FROUDE.keys() & names)):
+        return character
+    body = body_of(character)
+    hips = body.places[[leg.hip for leg in body.rig.legs], 1]
+    leg = max(float(hips.mean()) - body.floor, body.band)
+    clips = (_paced(clip, leg) if clip.name in gaits else clip for clip in character.clips)
+    return replace(character, clips=tuple(clips))
+
+
+def _paced(clip: Clip, leg: float) -> Clip:
+    if not clip.speed:
+        return clip
+    slowest, fastest = (math.sqrt(each * _GRAVITY * leg) for each in _FROUDE[clip.name])
+    tempo = float(np.clip(np.clip(clip.speed, slowest, fastest) / clip.speed, *_TEMPO))
+    if tempo == 1:
+        return clip
+    return retimed(clip, clip.duration / tempo).edited(f"played at {tempo:.0%}, for its size")
