@@ -10,7 +10,7 @@ from npckit.core.rig import Rig
 from npckit.motion.library.likeness import Proportions
 from npckit.storage.tables import Table, package_tables
 
-_PARTS = ("arms", "wings", "tail")
+_PARTS = ("arms", "legs", "wings", "tail")
 # As a frog is from a fox. Beyond it, a generated clip suits the body better than a borrowed one.
 _TOO_UNLIKE = 0.7
 
