@@ -64,7 +64,7 @@ def test_a_creature_gets_what_its_body_can_do(corpus, mesh, borrowed, present, a
 
 
 def test_offline_and_with_no_packs_the_set_is_generated(no_packs, capsys):
-    npckit.save(bodies.make("dog", 1)[0], "dog.glb")
+    npckit.save(bodies.make("quadruped", 1)[0], "dog.glb")
     assert main(["animate", "dog.glb", "-o", "out/dog.glb", "--offline"]) == 0
     out, error = capsys.readouterr()
     assert "all the new clips are generated" in error and "Strafe_Left" in out

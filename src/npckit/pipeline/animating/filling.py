@@ -51,6 +51,8 @@ class Filling:
         self._character, self._shelf = character, shelf
         self._settings, self._limits = settings, limits
         self._adoptions: dict[str, Adoption] = {}
+        # Packs in whose Idle the body cannot stand, as a frog cannot in a fox's.
+        self._unsuited: set[str] = set()
         self.clips = {clip.name: clip for clip in kept}
         self.takes: dict[str, Take] = {}
         self.tried: dict[str, list[str]] = {}
@@ -69,6 +71,9 @@ class Filling:
     def _open(self, slots: Iterable[Slot]) -> list[Slot]:
         return [slot for slot in slots if slot.name not in self.clips]
 
+    def _suited(self, slot: Slot) -> tuple[Take, ...]:
+        return tuple(take for take in slot.takes if take.pack not in self._unsuited)
+
     def _in_style(self, slot: Slot) -> tuple[Take, ...]:
         """List the takes of `slot` that are the user's own, or that go with its gait."""
         gait = self.takes.get(DERIVED[slot.name])
@@ -79,6 +84,7 @@ class Filling:
         return replace(self._bare, clips=(*self.clips.values(), *new))
 
     def _borrow(self, slots: Sequence[Slot]) -> None:
+        slots = [s if s.pinned else replace(s, takes=self._suited(s)) for s in slots]
         for rank in range(max((len(slot.takes) for slot in slots), default=0)):
             takes = {s.name: s.takes[rank] for s in self._open(slots) if rank < len(s.takes)}
             drafts = {name: clip for name, t in takes.items() if (clip := self._adopt(name, t))}
@@ -90,7 +96,9 @@ class Filling:
             pinned = {slot.name for slot in slots if slot.pinned}
             paced = [n for n in drafts if n not in pinned and takes[n].pack in PACKS]
             excused = {name: self._excuses(takes[name], name in pinned) for name in drafts}
-            self._keep(at_natural_pace(stage, paced), labels, excused)
+            faults = self._keep(at_natural_pace(stage, paced), labels, excused)
+            if BURIED in faults.get("Idle", ()) and takes["Idle"].pack in PACKS:
+                self._unsuited.add(takes["Idle"].pack)
             self.takes |= {name: takes[name] for name in drafts if name in self.clips}
 
     def _excuses(self, take: Take, pinned: bool) -> Collection[str]:
@@ -158,18 +166,22 @@ class Filling:
         stage: Character,
         labels: Mapping[str, str],
         excused: Mapping[str, Collection[str]] = {},
-    ) -> None:
-        """Take those clips of `stage` that pass. `labels` say where each new one is from."""
+    ) -> Mapping[str, Collection[str]]:
+        """Take those clips of `stage` that pass. `labels` say where each new one is from.
+
+        Returns the ids of each one's faults.
+        """
         if not labels:
-            return
+            return {}
         stage, faults = proven(
             stage, {name: excused.get(name, ()) for name in labels}, self._limits
         )
         for name, label in labels.items():
-            if name in faults:
-                self._failed(name, label, faults[name])
+            if faults[name]:
+                self._failed(name, label, ", ".join(faults[name].values()))
             else:
                 self.clips[name] = stage.clip(name)
+        return faults
 
     def _failed(self, name: str, label: str, why: str) -> None:
         self.tried.setdefault(name, []).append(f"{label}: {why}")

@@ -184,8 +184,10 @@ def _gathered(
         name, clip = slot.final or slot.name, filling.clips.get(slot.name)
         if clip is None:
             vital = slot.asked or name == "Idle" or (name in _WAYS_TO_GO and not goes)
-            message = f'"{name}" is left out: {"; ".join(filling.tried[slot.name])}'
-            notes.append(Note(LACKING if vital else LEFT_OUT, message, where=name))
+            tried = "; ".join(filling.tried.get(slot.name, ()))
+            message = f'"{name}" is left out: {tried or "it is for a body that stands otherwise"}'
+            if tried or vital:
+                notes.append(Note(LACKING if vital else LEFT_OUT, message, where=name))
         elif clip is not own.get(name):
             new[name] = replace(clip, name=name)
             take = filling.takes.get(slot.name)
