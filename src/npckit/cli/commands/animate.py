@@ -46,7 +46,7 @@ def animate(
         clip: Make only this clip: a role, a take of the library, or NEW=either. May be repeated.
         also: The same, on top of the move set. May be repeated.
         mirror: Add a mirror image of this clip of the result; NEW=NAME names it. May be repeated.
-        pack: Try this pack first, rather than the one whose body is most like the model's.
+        pack: Try this pack first, not that of the most like body; `none` uses none of npckit's.
         offline: Download nothing; what no pack on this machine has is generated.
         profile: Its kind of body, where the guess is wrong.
     """

@@ -113,7 +113,7 @@ def by_likeness(packs: Iterable[Pack], body: Body) -> list[Pack]:
 
 def is_like(pack: Pack, body: Body) -> bool:
     """Tell whether `pack` was made for a body like enough for its clips to be taken unasked."""
-    return bool(pack.file) or Proportions.of(body).distance(pack._proportions) < _TOO_UNLIKE
+    return Proportions.of(body).distance(pack._proportions) < _TOO_UNLIKE
 
 
 def suits(pack: Pack, rig: Rig) -> bool:

@@ -16,8 +16,8 @@ from npckit.motion.library.likeness import Proportions
 from npckit.storage.files import files_in, record_names, refuse, warn
 from npckit.storage.tables import package_tables
 
-# The name of the pack that holds the model's own clips.
-MODEL = "model"
+# The name of the pack that holds the model's own clips, and that for no pack at all.
+MODEL, NO_PACK = "model", "none"
 
 _NAMES = package_tables(__package__, "roles.toml")
 _NOISE = frozenset(_NAMES["words"]["noise"].split())
@@ -42,7 +42,9 @@ def own_packs(folders: Iterable[Path]) -> dict[Pack, Character]:
             hint = f"it should hold files of motion, such as {', '.join(SUFFIXES[:4])} or .bvh"
             raise NpckitError("there is no clip in this folder", file=folder, hint=hint)
         found += held
-    names = unique((Path(each.source or each.name).stem for each in found), taken=[MODEL, *PACKS])
+    names = unique(
+        (Path(each.source or each.name).stem for each in found), taken=[MODEL, NO_PACK, *PACKS]
+    )
     named = (_named_takes(each, name) for each, name in zip(found, names, strict=True))
     return {as_pack(each, name): each for each, name in zip(named, names, strict=True)}
 

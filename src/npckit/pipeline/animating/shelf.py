@@ -1,15 +1,16 @@
 """The packs that one character may borrow from, each fetched and read only if it is needed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextvars import Context
 from pathlib import Path
 
 from npckit.anatomy.infer import body_of
 from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.rig import Rig
 from npckit.formats import load
 from npckit.motion.library.index import PACKS, Pack, Take, by_likeness, can_do, is_like, suits
-from npckit.motion.library.own import MODEL, as_pack, own_packs
+from npckit.motion.library.own import MODEL, NO_PACK, as_pack, own_packs
 from npckit.motion.library.store import Store, cached, download
 from npckit.storage.files import record_absent
 
@@ -30,20 +31,14 @@ class Shelf:
     ) -> None:
         body, own = body_of(character), own_packs(folders)
         first = {as_pack(character, MODEL): character} if character.clips else {}
-        self.packs = {
-            pack.name: pack for pack in (*first, *by_likeness([*own, *PACKS.values()], body))
+        packs = {pack.name: pack for pack in (*first, *by_likeness([*own, *PACKS.values()], body))}
+        _require_usable(prefer, packs, body.rig)
+        self.packs = dict(sorted(packs.items(), key=lambda item: item[0] not in (MODEL, prefer)))
+        self.like = {
+            name
+            for name, pack in packs.items()
+            if pack.file or name == prefer or (prefer != NO_PACK and is_like(pack, body))
         }
-        if prefer and prefer not in self.packs:
-            raise NpckitError(f'there is no pack "{prefer}"', hint=did_you_mean(prefer, self.packs))
-        if prefer and not suits(self.packs[prefer], body.rig):
-            raise NpckitError(
-                f'the pack "{prefer}" is for another kind of body than this {body.rig.plan}',
-                hint="`npckit library list MODEL` shows those that suit it",
-            )
-        self.packs = dict(
-            sorted(self.packs.items(), key=lambda item: item[0] not in (MODEL, prefer))
-        )
-        self.like = {n for n, pack in self.packs.items() if n == prefer or is_like(pack, body)}
         self.missing: dict[str, NpckitError] = {}
         self._rig, self._offline, self._store = body.rig, offline, Store()
         self._read = {pack.name: source for pack, source in (first | own).items()}
@@ -85,3 +80,15 @@ class Shelf:
         instead = "other clips stand in" if borrowed else "all the new clips are generated"
         fetch = f"`npckit library fetch {' '.join(self.missing)}` gets artists' clips for this body"
         return [Note("no_pack", f"{instead}, since {causes}. {fetch}")]
+
+
+def _require_usable(name: str | None, packs: Mapping[str, Pack], rig: Rig) -> None:
+    if name is None or name == NO_PACK:
+        return
+    if name not in packs:
+        raise NpckitError(f'there is no pack "{name}"', hint=did_you_mean(name, packs))
+    if not suits(packs[name], rig):
+        raise NpckitError(
+            f'the pack "{name}" is for another kind of body than this {rig.plan}',
+            hint="`npckit library list MODEL` shows those that suit it",
+        )

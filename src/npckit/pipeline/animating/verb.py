@@ -75,7 +75,8 @@ def animate(
         also: the same, on top of the move set.
         mirror: clips of the result to add a mirror image of, as `NAME` or `NEW=NAME`.
         library: folders of the user's own clips, which come before the library's.
-        pack: the one to try first, in place of that whose body is most like this one.
+        pack: the one to try first, in place of that whose body is most like this one;
+            `none` borrows from none of npckit's packs.
         offline: download nothing.
         profile: the [kind of body](rigging.md#profiles), where the guess is wrong.
         units, up, front: describe the source, as for `load`.
