@@ -14,7 +14,8 @@ from npckit.anatomy.feet import Foot
 from npckit.anatomy.gait import cyclic_runs
 from npckit.anatomy.infer import body_of
 from npckit.anatomy.roles import PAIRS
-from npckit.core.arrays import Array
+from npckit.anatomy.scales import INSTANT
+from npckit.core.arrays import Array, smoothstep
 from npckit.core.character import Character
 from npckit.core.clip import GAITS, Clip, Event
 from npckit.core.names import words
@@ -27,7 +28,7 @@ _ATTACK = re.compile(
     r"\b(attack|bite|punch|jab|uppercut|kick|slash|slice|stab|chop|thrust|strike|smash|slam|bash"
     r"|swipe|claw|sting|peck|headbutt)(s|ing)?\b"
 )
-_NO_ATTACK = re.compile(r"\b(idle|block(ing)?|react(ion)?|rec|recover|pose)\b")
+_NO_ATTACK = re.compile(r"\b(idle|block(ing)?|react(ion)?|rec|recover|pose|enter|exit|start)\b")
 
 # Of a leg's length: a foot has been lifted above the first, and is down again below the second.
 _LIFTED, _DOWN = 0.05, 0.012
@@ -35,6 +36,8 @@ _LIFTED, _DOWN = 0.05, 0.012
 _LANDED = 0.1
 # Seconds in which a blow gains its ground, and the fraction of that at which it lands.
 _BLOW, _LANDS = 0.2, 0.92
+# The last fraction of an attack, in which it only recovers.
+_RECOVERY = 0.35
 # How much a blow counts that goes elsewhere than ahead, as a kick with the hind legs does.
 _ASIDE = 0.4
 # Of the body's size: less is no blow.
@@ -87,7 +90,8 @@ def _footsteps(contact: Contact, reading: Classification) -> Iterator[Event]:
             frames = _stance_starts(contact, index)
         else:
             length = float(np.linalg.norm(body.places[foot.leg.hip] - foot.middle))
-            frames = _touchdowns(contact.sole_heights(foot).low[:, 1], length, loop=reading.loop)
+            heights = contact.sole_heights(foot).low[:, 1]
+            frames = _touchdowns(heights, length, contact.times[1], loop=reading.loop)
         for frame in frames:
             time = float(contact.times[frame])
             time = 0.0 if reading.loop and time == clip.duration else time
@@ -111,12 +115,19 @@ def _stance_starts(contact: Contact, index: int) -> Iterator[int]:
         aloft = np.flatnonzero(heights[frames] > near)
         lands = aloft[np.diff(aloft, append=len(frames) + 1) > 1] + 1
         lands = lands[lands < len(frames)]
-        yield int(frames[lands[0]] if len(lands) else run[0])
+        yield int(frames[lands[-1]] if len(lands) else run[0])
 
 
-def _touchdowns(heights: Array, length: float, *, loop: bool) -> Iterator[int]:
-    """Find the frames in which a sole at `heights` [F] comes down, on a leg of `length`."""
-    lifted, down = heights > _LIFTED * length, heights < _DOWN * length
+def _touchdowns(heights: Array, length: float, step: float, *, loop: bool) -> Iterator[int]:
+    """Find the frames in which a sole at `heights` [F] comes down, on a leg of `length`.
+
+    They are `step` seconds apart.
+    """
+    # A hand-keyed foot may come to rest a little above the ground.
+    level = heights[-1] if 0 < heights[-1] < _LIFTED * length / 2 else 0
+    lifted, down = heights > level + _LIFTED * length, heights < level + _DOWN * length
+    for run in cyclic_runs(down, loop=loop):
+        down[run] = len(run) * step >= INSTANT or run[-1] == len(down) - 1  # else it only scuffs
     marked = np.flatnonzero(lifted | down)
     was_lifted = np.roll(lifted[marked], 1)
     was_lifted[:1] &= loop
@@ -139,17 +150,20 @@ def _strike(body: Body, clip: Clip) -> float | None:
         body.surface.subset(_extremities(body)).vertices(clip, times) @ body.rig.frame[:3, :3].T
     )
     points = points - points[0].mean(axis=0)
-    best, time = _LEAST_BLOW * body.size, None
     span = max(1, round(min(_BLOW, clip.duration / 4) / times[1]))
-    earlier = (np.arange(len(times)) - span).clip(min=0)
+    windows = (np.arange(len(times))[:, None] + np.arange(-span, 1)).clip(min=0)
+    steps = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=-1)
+    # A blow is faster than its wind-up and its recovery, and leaves time for the second.
+    haste = steps[windows].max(axis=1) * smoothstep(times[::-1, None] / clip.duration / _RECOVERY)
+    best, time = 0.0, None
     for reach, weight in ((points[..., 2], 1), (np.linalg.norm(points[..., ::2], axis=-1), _ASIDE)):
-        # What only comes back from a wind-up or a recoil strikes nothing.
+        gains = reach - reach[windows].min(axis=1)
         leads = (reach - reach.min()) / (np.ptp(reach) + 1e-12)
-        scores = weight * (reach - reach[earlier]) * leads**2
+        scores = weight * gains * (gains > _LEAST_BLOW * body.size) * leads**2 * haste
         frame, point = np.unravel_index(scores.argmax(), scores.shape)
         if scores[frame, point] > best:
-            path, first = reach[:, point], earlier[frame]
-            path = path[first : frame + span + 1] - path[first]
+            first = windows[frame, reach[windows[frame], point].argmin()]
+            path = reach[first : frame + span + 1, point] - reach[first, point]
             lands = first + np.argmax(path >= _LANDS * path.max())
             best, time = scores[frame, point], float(times[lands])
     return time
