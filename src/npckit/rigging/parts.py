@@ -112,11 +112,10 @@ def attach(
     name: str | None = None,
     position: ArrayLike = (0, 0, 0),
     rotation: ArrayLike = (0, 0, 0, 1),
-    scale: float = 1.0,
+    scale: ArrayLike = 1.0,
 ) -> Character:
     """Attach `prop` as one rigid part, whose origin is placed in the space of `joint`."""
-    if not prop.meshes:
-        raise NpckitError("it has no mesh to attach", file=prop.source, hint="give a model file")
+    require_meshes(prop)
     index = character.skeleton.index(joint)
     to_bind = affine.inverse(character.skeleton.inverse_binds[index])
     local = affine.compose(position, rotation, scale)
@@ -134,6 +133,12 @@ def attach(
         for mesh in prop.meshes
     ]
     return replace(character, meshes=(*character.meshes, *meshes))
+
+
+def require_meshes(prop: Character) -> None:
+    """Refuse a `prop` that has nothing to show."""
+    if not prop.meshes:
+        raise NpckitError("it has no mesh to attach", file=prop.source, hint="give a model file")
 
 
 def add_socket(character: Character, socket: Socket) -> Character:

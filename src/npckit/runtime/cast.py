@@ -8,6 +8,8 @@ import numpy as np
 
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.infer import body_of
+from npckit.anatomy.palms import palm_named
+from npckit.anatomy.sockets import arm_ending_in, standard_joints
 from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.character import Character
@@ -64,6 +66,7 @@ class Cast:
         )
         self._base = range(1, 1 + len(base))
         self._source_of = [0]
+        self._standard: dict[tuple[str, int], tuple[int, Array]] = {}
         self._first: dict[bytes, tuple[int, int]] = {}
 
     def add(self, character: Character) -> int:
@@ -142,18 +145,35 @@ class Cast:
         character = self.appearances[appearance]
         skeleton = character.skeleton
         found = next((socket for socket in character.sockets if socket.name == name), None)
-        if found is None and name not in skeleton.indices:
+        if found:
+            local = affine.compose(found.position, found.rotation)
+            if found.joint is None:
+                return -1, local
+            joint = skeleton.index(found.joint)
+        elif name in skeleton.indices:
+            joint, local = skeleton.indices[name], np.eye(4)
+        else:
+            if (name, appearance) not in self._standard:
+                self._standard[name, appearance] = self._standard_socket(name, character)
+            joint, local = self._standard[name, appearance]
+        return joint, affine.inverse(skeleton.inverse_binds[joint]) @ local
+
+    def _standard_socket(self, name: str, character: Character) -> tuple[int, Array]:
+        """Find the joint that the rig has for a standard `name`, and the place [4, 4] on it."""
+        standard = standard_joints(self.body.rig)
+        if name not in standard:
             sockets = ", ".join(socket.name for socket in character.sockets) or "none"
+            others = ", ".join(dict.fromkeys([*character.skeleton.names, *standard]))
             raise NpckitError(
                 f'{character.name} has no socket "{name}"',
                 file=character.source,
-                hint=f"its sockets: {sockets}. Any joint serves too: {', '.join(skeleton.names)}",
+                hint=f"its sockets: {sockets}. Any joint serves too: {others}",
             )
-        local = affine.compose(found.position, found.rotation) if found else np.eye(4)
-        if (joint_name := found.joint if found else name) is None:
-            return -1, local
-        joint = skeleton.index(joint_name)
-        return joint, affine.inverse(skeleton.inverse_binds[joint]) @ local
+        if arm_ending_in(self.body.rig, standard[name]) is None:
+            return standard[name], np.eye(4)
+        # An appearance that is only a hat has no hand of its own to measure.
+        palms = (palm_named(each, name) for each in (character, self.appearances[0]))
+        return next(filter(None, palms), (standard[name], np.eye(4)))
 
 
 def clip_digest(clip: Clip, skeleton: Skeleton) -> bytes:

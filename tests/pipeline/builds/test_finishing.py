@@ -78,6 +78,7 @@ def test_a_prop_that_dips_into_the_ground_is_lifted_clear(tmp_path):
     staff = Character("staff", meshes=(box("Staff", (-0.02, -1.36, -0.02), (0.02, 0, 0.02)),))
     npckit.save(staff, tmp_path / "staff.glb")
     dip = Clip("Point", (turn("upperarm.l", [0, 0.5, 1], [0, -25, 0], (0, 0, 1)),), kind="action")
-    recipe = 'props.staff = { file = "staff.glb", joint = "hand.l" }\ncheck.strict = true'
+    recipe = """props.staff = { file = "staff.glb", joint = "hand.l", position = [0, 0, 0] }
+    check.strict = true"""
     assert built(tmp_path, f"finish = false\n{recipe}", dip).status == "failed"
     assert built(tmp_path, recipe, dip).status == "built"

@@ -129,7 +129,7 @@ def test_the_tint_spares_kept_meshes_and_props(shop):
         ('clips.Walk.events = [{ name = "a", time = 12 }]', "clips.Walk.events[0].time", "1.000 s"),
         ('model.keep_clips = ["Wlak"]', "model.keep_clips", 'did you mean "Walk"?'),
         ('model.drop = ["Haed"]', "model.drop", 'did you mean "Head"?'),
-        ('sockets.a.joint = "hand_r"', "sockets.a.joint", 'did you mean "hand.r"?'),
+        ('sockets.a.joint = "hand.rr"', "sockets.a.joint", 'did you mean "hand.r"?'),
         ('props.a = { file = "moves.glb", joint = "head" }', "props.a.file", "no mesh"),
         ('props.a = { file = "body.glb", joint = "hed" }', "props.a.joint", 'mean "head"?'),
         ('tint = { color = "#fff", mask = "body.glb" }', "tint.mask", "not a picture"),

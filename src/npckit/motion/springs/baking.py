@@ -113,7 +113,10 @@ class _Baker:
                 turns = turns * _REDUCED
             elif (drags := self._skin.drags(chains, clip, baked, floors)).any():
                 stilled = _padded(drags, width + 1, loop=loop).any(axis=-1)
-                turns = turns * _smoothed(1.0 - stilled, width, loop=loop)[:, owners, None]
+                turns = (
+                    turns
+                    * _smoothed(np.where(stilled, 0.0, 1.0), width, loop=loop)[:, owners, None]
+                )
             else:
                 return baked
         return clip
@@ -143,9 +146,9 @@ def _velocity(contact: Contact, kind: Kind) -> Array:
     clip, body = contact.clip, contact.body
     if contact.travel or not (clip.speed or (kind in GAITS and len(contact.feet) > 1)):
         return np.zeros(3)
-    is_read = kind in GAITS and len(contact.feet) > 1 if not clip.direction else False
+    is_read = kind in GAITS and not clip.direction and len(contact.feet) > 1
     x, z = clip.direction or (contact.gait.direction if is_read else body.rig.front[::2])
-    return np.array([x, 0, z]) * (contact.gait.speed if clip.speed is None else clip.speed)
+    return np.multiply([x, 0, z], contact.gait.speed if clip.speed is None else clip.speed)
 
 
 def _padded(values: Array, width: int, *, loop: bool) -> Array:

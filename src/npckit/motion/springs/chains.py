@@ -60,7 +60,7 @@ def spring_chains(character: Character, body: Body) -> list[SpringChain]:
             fixed[landmarks.region_vertices(body, region)] = True
     if not body.has_legs:  # what it stands on does not dangle
         fixed |= body.vertices[:, 1] < body.floor + body.band
-    found = []
+    found: list[SpringChain] = []
     for chain in sorted(rig.of_kind("spring"), key=lambda chain: chain.joints[:1]):
         if not chain.joints or skeleton.parents[chain.joints[0]] < 0:
             continue

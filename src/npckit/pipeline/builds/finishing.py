@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from npckit.anatomy.kinds import idle_clip
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.motion.finish.repair import RepairOptions
@@ -19,7 +20,7 @@ def finish_clips(
     wishes = {}
     for clip in body.clips:
         stated = keys.clips.get(clip.name)
-        wanted = keys.finish if stated is None or stated.finish is None else stated.finish
+        wanted = _is_finished(clip.name, recipe)
         edits = (
             stated.model_dump(include=set(EditKeys.model_fields), exclude_defaults=True)
             if stated
@@ -42,3 +43,21 @@ def finish_clips(
         return body
     with recipe.document.at("clips"):
         return finish_standing(body, wishes, keys.model.height, keys.check.limits, ignore=props)
+
+
+def touched_clips(character: Character, recipe: Recipe) -> list[str]:
+    """Name the clips that get finishing touches: springs, events and closed fingers."""
+    idle = idle_clip(character)
+    # What is promised to end in Idle's pose cannot have other fingers than Idle has.
+    is_free = idle is None or _is_finished(idle.name, recipe)
+    return [
+        clip.name
+        for clip in character.clips
+        if _is_finished(clip.name, recipe)
+        and (is_free or not (clip.intent and clip.intent.idle_ends))
+    ]
+
+
+def _is_finished(name: str, recipe: Recipe) -> bool:
+    stated = recipe.keys.clips.get(name)
+    return recipe.keys.finish if stated is None or stated.finish is None else stated.finish

@@ -21,13 +21,14 @@ from npckit.pipeline.builds.clips import Take, gather_clips, state_clips
 from npckit.pipeline.builds.controlling import controller_for, read_machines
 from npckit.pipeline.builds.creature import generated, named, refuse_draft, rigged
 from npckit.pipeline.builds.credits import Credit, read_credits
-from npckit.pipeline.builds.finishing import finish_clips
+from npckit.pipeline.builds.finishing import finish_clips, touched_clips
 from npckit.pipeline.builds.influences import within_influences
 from npckit.pipeline.builds.props import with_props, with_sockets
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.files import notes_of
 from npckit.pipeline.generators.results import Results
 from npckit.pipeline.recipes.reading import Recipe
+from npckit.pipeline.touches import with_touches
 from npckit.rigging import parts
 from npckit.rigging.stand import face, stand
 from npckit.statemachine import Family
@@ -101,6 +102,9 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
     if recipe.keys.generate and not rehearsal:
         character = carry(character, props)
     character = finish_clips(character, recipe, props, rehearsal=rehearsal)
+    if not rehearsal:
+        names = touched_clips(character, recipe)
+        character = with_touches(character, names, recipe.keys.check.limits)
     character = with_sockets(state_clips(character, recipe), recipe)
     character = face(character, recipe.keys.model.facing)  # last, so that everything turns
     if rehearsal:  # a build fits it to the written clips, whose kinds have been measured

@@ -54,9 +54,9 @@ class PropTable(SourceKeys):
     file: Text
     """The path of the prop's model."""
     joint: Text
-    """The name of the joint that carries it."""
+    """The joint that carries it, by its own name or a standard one such as "hand_r"."""
     position: Triple = [0, 0, 0]
-    """Three numbers: metres of the built character, along the joint's axes."""
+    """Three numbers: metres along the joint's axes. Without this or `rotation`, a hand holds it."""
     rotation: Triple = [0, 0, 0]
     """Three numbers: degrees about the joint's X, Y and Z axes, in that order."""
     scale: float = Field(1.0, ge=1e-6, le=1e6)
@@ -101,7 +101,7 @@ class SocketTable(Table):
     """A named place for a game to hang things."""
 
     joint: Text | None = None
-    """The joint that it follows; the character as a whole if left out."""
+    """The joint that it follows, or a standard name such as "head"; the character if left out."""
     position: Triple = [0, 0, 0]
     """Three numbers: metres of the built character, along the joint's axes or with +Z ahead."""
     rotation: Triple = [0, 0, 0]
