@@ -143,3 +143,26 @@ def robe():
 def staff():
     """Held upright in the left hand of the A-pose, with its foot on the ground."""
     return shapes.tube([(0.66, 0, 0.02), (0.66, 1.75, 0.02)], 0.02)
+
+
+def octopus():
+    """Eight arms that lie on the ground under a round head."""
+    course = [(0.12, 0.4), (0.3, 0.2), (0.55, 0.07), (0.85, 0.04), (1.05, 0.08)]
+    arms = [
+        shapes.tube(
+            [(r * np.sin(a), y, r * np.cos(a)) for r, y in course], np.linspace(0.08, 0.02, 5)
+        )
+        for a in shapes.circle(8) + np.pi / 8
+    ]
+    head = [ball((0, 0.68, 0), (0.3, 0.4, 0.32)), *both([ball((0.15, 0.55, 0.26), 0.07)])]
+    return statue("octopus", [*head, *arms])
+
+
+def coiled_snake(turns=1.3):
+    """A flat spiral, with its head outermost."""
+    along = np.linspace(0, 1, 60)
+    angles, radii = 2 * np.pi * turns * along, 0.6 - 0.35 * along
+    girths = 0.05 * np.interp(along, (0, 0.3, 0.7, 1), (0.8, 1, 0.9, 0.25))
+    path = np.column_stack([radii * np.cos(angles), girths, -radii * np.sin(angles)])
+    head = ball((0.6, 0.06, 0.07), (0.075, 0.06, 0.12))
+    return statue("snake", [shapes.tube(path, girths), head])

@@ -3,7 +3,7 @@
 Parts are indices into `Body.vertices`. Places and lengths are metres in body space.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +21,10 @@ FEWEST = 8
 WHOLLY, _FAINT = 0.999, 0.01
 # Of an arm, a head and a leg: the outer part that is its hand, its muzzle and its lower leg.
 _HAND, _MUZZLE, _LOW = 0.15, 0.2, 0.45
+# A leg counts for at most so many times its hip's height, but for this much of its length at least.
+_SLANT, _FLATTEST = 1.8, 0.4
+# Of the height and of the length: what stands for a leg, on a body that has none.
+_NO_LEG = 0.25, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,20 +177,55 @@ def limb_pair(body: Body, part: str) -> list[Arm]:
 
 def needed(part: str) -> int:
     """Count the landmarks that a whole `part` has."""
-    return 2 if part in ("arms", "wings") else 1
+    return 2 if part in ("arms", "wings", "forefeet") else 1
+
+
+def backbone(body: Body) -> tuple[list[int], Array]:
+    """List the joints from the nose to the tail's tip, with their bones [N, 3] towards the nose."""
+    rig = body.rig
+    front = [body.pelvis, *rig.spine, *rig.neck]
+    front += [] if rig.head is None or rig.head in front else [rig.head]
+    fore, aft = (
+        np.diff(np.vstack([body.places[line], body.ends[line[-1:]]]), axis=0)
+        for line in (front, list(rig.tail))
+    )
+    return [*front[::-1], *rig.tail], np.vstack([fore[::-1], -aft])
+
+
+def leg_length(body: Body) -> float:
+    """Measure the length that gaits follow: the shortest leg's, or less if it sprawls."""
+    rises = (body.places[leg.hip] - foot.middle for leg, foot in standing_feet(body).items())
+    usable = (
+        float(np.clip(_SLANT * rise[1], _FLATTEST * span, span))
+        for rise in rises
+        for span in [np.linalg.norm(rise)]
+    )
+    none = max(_NO_LEG[0] * body.height, _NO_LEG[1] * float(np.ptp(body.vertices[:, 2])))
+    return min(usable, default=none)
 
 
 def find(body: Body, part: str, regions: Iterable[Region] = ()) -> list[Landmark]:
     """Find the landmarks of a `part` that an attack style names; none if the body lacks it.
 
-    The parts are `arms`, `wings`, `head` (its muzzle), `horn`, `shell` and `shoulders`. A region of
-    the part's name is taken for it.
+    The parts are `arms`, `wings`, `head` (its muzzle), `horn`, `shell`, `shoulders`, `fist` (the
+    right hand), `forefeet`, `jaw`, `tail` (its tip) and `snout` (the muzzle, against the ground).
+    A region of the part's name is taken for a horn or a shell.
     """
     rig, names, chest_joint = body.rig, body.skeleton.names, (body.pelvis, *body.rig.spine)[-1]
     for region in regions:
         if region.name == part and part in ("horn", "shell"):
             own = region_vertices(body, region)
             return [Landmark(part, own, chest_joint)] if len(own) else []
+    if part == "fist":
+        return find(body, "arms")[1:] if rig.arms else []
+    if part == "forefeet":
+        feet = list(standing_feet(body).values())
+        return [Landmark(foot.name, foot.sole, -1) for foot in feet[:2] if len(feet) > 2]
+    if part in ("jaw", "tail"):
+        return [mark for chain in rig.of_kind(part)[:1] for mark in _tip(body, chain.joints)]
+    if part == "snout":
+        marks = find(body, "head") or _tip(body, backbone(body)[0][:1])
+        return [replace(mark, parent=-1) for mark in marks]
     if needed(part) == 2:
         return [
             Landmark(names[limb.joints[-1]], far_end(body, limb), int(rig.parents[limb.top]))
@@ -205,3 +244,13 @@ def find(body: Body, part: str, regions: Iterable[Region] = ()) -> list[Landmark
     ahead = body.vertices[own, 2]
     muzzle = own[ahead >= ahead.max() - _MUZZLE * np.ptp(ahead)]
     return [Landmark(names[rig.head], muzzle, chest_joint)]
+
+
+def _tip(body: Body, joints: Sequence[int]) -> list[Landmark]:
+    """Find the skin at the far end of the line of `joints`, against the joint that bears it."""
+    for joint in reversed(joints):
+        if len(own := body.owned([joint])):
+            away = np.linalg.norm(body.vertices[own] - body.places[joint], axis=1)
+            parent = int(body.rig.parents[joints[0]])
+            return [Landmark(body.skeleton.names[joint], own[away >= np.median(away)], parent)]
+    return []

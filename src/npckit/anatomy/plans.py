@@ -25,8 +25,9 @@ class Plan:
     legs: Sequence[float]
     attacks: Sequence[Style]
     posture: str
-    walk: str
-    run: str
+    gaits: Mapping[str, Sequence[str]]
+    natural: Sequence[Mapping[str, Any]]
+    aloft: bool = False
     alike: Sequence[str] = ()
     rigid_spine: bool = False
     winged: bool = False

@@ -49,7 +49,9 @@ class BodyChecker:
         frames = Frames(self._body, clip)
         for id, measure in self._measures.items():
             yield self._judge(id, frames, measure(frames), strict=strict or ours[id])
-        dies = kind == "free" if posed and clip.intent else kinds.says_death(clip.name)
+        dies = kinds.says_death(clip.name)
+        if posed and clip.intent:
+            dies = kind == "free" and not clip.intent.pattern
         if self._balance and dies and kind not in kinds.CYCLES and not clip.layer:
             yield self._balance.lying(clip, strict=strict or posed)
 

@@ -29,6 +29,8 @@ def trunk_gates(tracker: ClipTracker, intent: Intent, trunk: Array) -> Iterator[
             "tilt", tilts.max(), fault, tilts.argmax(), least=least or -np.inf, most=most
         )
     if intent.height is not None:
+        if intent.aloft and tracker.clip.loop:
+            standing = paths.mean(axis=0)
         rises = np.abs(paths[..., 1].mean(axis=1) - standing[:, 1].mean())
         yield tracker.gate("height", rises.max(), frame=rises.argmax(), most=intent.height)
     if intent.lunge and intent.impact is not None:
@@ -67,7 +69,7 @@ def root_gate(tracker: ClipTracker, limit: float) -> Gate:
     above = [joint for joint in body.rig.lineage(body.pelvis) if not moving[joint]]
     drifts = np.zeros(places.shape[:2])
     drifts[:, above] = np.linalg.norm(places - places[0], axis=-1)[:, above]
-    if tracker.clip.kind != "free":
+    if tracker.clip.kind != "free" or (tracker.clip.intent and tracker.clip.intent.pattern):
         drifts[-1, body.pelvis] = np.linalg.norm((places[-1] - places[0])[body.pelvis, ::2])
     frame, joint = np.unravel_index(drifts.argmax(), drifts.shape)
     where = body.skeleton.names[joint] if drifts.any() else None

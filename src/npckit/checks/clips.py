@@ -43,7 +43,12 @@ class ClipChecker:
         named = kinds.kind_by_name(clip.name) if not movement.upright.any() else None
         if kind in kinds.CYCLES or (not clip.kind and not clip.layer and named in kinds.CYCLES):
             gates.append(upright(self._body, clip))
-        measured, ground = contact.measure(kind, loop)
+        intent = clip.intent if clip.origin == "generated" else None
+        aloft = bool(intent and intent.aloft)
+        measured, ground = contact.measure("free" if aloft else kind, loop)
+        if aloft or (intent and intent.pattern and kind == "free"):
+            measured["sink"] = contact.sink()
+            ground = -(clip.speed or 0) * np.array(clip.direction or (0, 0))
         gates += [self._judge(clip, id, worst, strict) for id, worst in measured.items()]
         if loop and clip.duration > 0:
             gates.append(_hitch(contact))
@@ -61,7 +66,8 @@ class ClipChecker:
         finished, message = clip.origin in ("edited", "generated"), GATES[id].fault
         if id == "slide" and not self._body.has_legs:
             # A snake or a blob gets along by sliding, and no repair can hold it still.
-            finished, message = False, f"{message}, and there are no feet to plant"
+            finished = strict = False
+            message += ", and there are no feet to plant"
         elif id in ("sink", "slide") and (prop := self._prop_at(worst)):
             message += f': it is on "{prop}", which may need to be turned, moved or dropped'
             message += "" if finished else "; `npckit fix` moves the arm instead"

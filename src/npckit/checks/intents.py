@@ -9,6 +9,7 @@ from npckit.anatomy.body import Body
 from npckit.anatomy.kinds import idle_clip
 from npckit.checks import carriage
 from npckit.checks.limits import Limits
+from npckit.checks.patterns import pattern_gates
 from npckit.checks.registry import default_limit, not_measured, verdict
 from npckit.checks.results import Gate
 from npckit.checks.rigid import rigid_gate
@@ -40,6 +41,7 @@ def intent_gates(character: Character, body: Body, clip: Clip, limits: Limits) -
         hard = landmarks.find(body, style["trunk"], character.rigid) if "trunk" in style else []
         braced = limits.by_gate()["slide"] if style.get("braced") else None
         yield from step_gates(tracker, intent, braced=braced)
+        yield from pattern_gates(tracker, intent)
         trunk = hard[0].vertices if hard else landmarks.trunk(body)
         yield from carriage.trunk_gates(tracker, intent, trunk)
         yield from _timing_gates(character, tracker, intent, limits.by_gate()["seam"])
@@ -53,7 +55,7 @@ def _timing_gates(
     character: Character, tracker: ClipTracker, intent: Intent, seam: float
 ) -> Iterator[Gate]:
     yield carriage.root_gate(tracker, seam)
-    if tracker.clip.kind == "idle":
+    if tracker.clip.kind == "idle" and not intent.aloft:
         yield from carriage.breathing_gates(tracker)
     if intent.idle_ends:
         yield _ends(character, tracker, seam)

@@ -17,7 +17,14 @@ from npckit.storage.tables import package_tables
 
 STYLE_GATES = package_tables(__package__, "styles.toml")
 _LEFT, _UP, _AHEAD = np.eye(3)
-_DIRECTIONS = {"out": _LEFT, "up": _UP, "down": -_UP, "ahead": _AHEAD, "back": -_AHEAD}
+_DIRECTIONS = {
+    "out": _LEFT,
+    "aside": _LEFT,
+    "up": _UP,
+    "down": -_UP,
+    "ahead": _AHEAD,
+    "back": -_AHEAD,
+}
 
 
 def style_gates(
@@ -31,6 +38,7 @@ def style_gates(
         gates = []
         for mark, side in zip(landmarks.find(body, row["part"], regions), (1, -1), strict=False):
             gains = tracker.moves(mark)[: struck + 1] * [side, 1, 1] @ _DIRECTIONS[row["along"]]
+            gains = np.abs(gains) if row["along"] == "aside" else gains
             frame, where = (int(gains.argmax()), None) if windup else (struck, mark.name)
             gates.append(
                 tracker.gate(id, gains[frame], row["fault"], frame, least=least, where=where)

@@ -4,8 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 Style = Literal[
-    "body_slam", "ranged_cast", "flame_roar", "wing_cast", "turtle_bubble", "braced_bash"
-]
+    "body_slam", "ranged_cast", "flame_roar", "wing_cast", "turtle_bubble", "braced_bash",
+    "bite", "claw", "punch", "maul", "sting", "tail_swipe",
+]  # fmt: skip
+Pattern = Literal[
+    "walk", "run", "four_beat", "trot", "gallop", "tripod", "hop", "slither", "swim", "paddle",
+    "flap", "glide", "hover", "jump", "flinch",
+]  # fmt: skip
 Range = tuple[float, float]
 Corner = tuple[float, float, float]
 
@@ -39,6 +44,9 @@ class Intent:
         lunge: the range of the trunk's advance at the impact.
         event, impact: the name of the one impact event, and its time as a share of the clip.
         idle_ends: it starts and ends in Idle's first pose.
+        pattern: the gait or the move that it is, which has gates of its own.
+        froude: the range of a gait's speed squared, over gravity times the length of its legs.
+        aloft: it is in the air or the water throughout, whatever its kind.
     """
 
     style: Style | None = None
@@ -51,6 +59,9 @@ class Intent:
     event: str | None = None
     impact: float | None = None
     idle_ends: bool = False
+    pattern: Pattern | None = None
+    froude: Range | None = None
+    aloft: bool = False
 
     def scaled(self, factor: float) -> "Intent":
         """The same promises for a body `factor` times the size."""
@@ -60,4 +71,5 @@ class Intent:
             lift=self.lift and self.lift * factor,
             height=self.height and self.height * factor,
             lunge=self.lunge and (self.lunge[0] * factor, self.lunge[1] * factor),
+            froude=self.froude and (self.froude[0] * factor, self.froude[1] * factor),
         )

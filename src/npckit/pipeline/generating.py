@@ -16,18 +16,28 @@ from npckit.checks.limits import Limits
 from npckit.checks.results import FAILED
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
+from npckit.core.errors import NpckitError
 from npckit.core.intent import Style
 from npckit.core.sampling import bake, sample
 from npckit.formats.registry import as_written, glb_path
+from npckit.motion.generate.abilities import gait_of, natural_attacks, own_clips
 from npckit.motion.generate.gaits import dragged_foot
 from npckit.motion.generate.making import make
 from npckit.motion.generate.refusals import admit, check_settings, locked_joints
-from npckit.motion.generate.settings import CLIPS, GAIT_CLIPS, Attack, Settings, Usage
+from npckit.motion.generate.settings import (
+    ACTION_CLIPS,
+    CLIPS,
+    GAIT_CLIPS,
+    Attack,
+    Gait,
+    Settings,
+    Usage,
+)
 from npckit.motion.generate.stance import relaxed
 from npckit.pipeline.files import Source, as_character, as_names, check_output, deliver
 
 # Walk asks most of a rig, so a bad one fails early. Idle gives the actions their first pose.
-_ORDER = ("Walk", "Idle", "Run", "Attack", "Hit", "Death")
+_ORDER = ("Walk", *(name for name in CLIPS if name != "Walk"))
 # A clip that fails is tried again with its default amounts scaled by each of these.
 _VIGOURS = (1.0, 0.65, 0.4, 0.22)
 
@@ -52,9 +62,11 @@ def generate(
 
     Args:
         output: where to save the result too.
-        attack: `body_slam`, `ranged_cast`, `flame_roar`, `wing_cast`, `turtle_bubble` or
-            `braced_bash`; by default, the one that suits the creature.
-        clips: any of Idle, Walk, Run, Attack, Hit and Death; by default Idle, Walk and Attack.
+        attack: `body_slam`, `ranged_cast`, `flame_roar`, `wing_cast`, `turtle_bubble`,
+            `braced_bash`, `bite`, `claw`, `punch`, `maul`, `sting` or `tail_swipe`; by default,
+            the one that suits the creature.
+        clips: any of Idle, Walk, Trot, Run, Jump, Fly, Glide, Swim, Attack, Hit and Death that
+            the body can do; by default Idle, Walk and Attack.
         usage: `enemy` or `companion`, which names the attack's impact event.
     """
     settings = Settings(usage=usage, attack=Attack(style=attack))
@@ -70,7 +82,20 @@ def generate(
 
 def move_set(character: Character) -> Settings:
     """Choose every standard clip that can be generated for `character`, and its natural attack."""
-    return admit(character, Settings(clips=CLIPS))[1]
+    body = admit(character, Settings(clips=("Idle",)))[0]
+    walk = gait_of(body, "Walk") or {}
+    style = next((s for s in natural_attacks(body) if _can_attack(character, s)), None)
+    return Settings(
+        clips=own_clips(body), walk=Gait(swing=walk.get("free_swing")), attack=Attack(style=style)
+    )
+
+
+def _can_attack(character: Character, style: Style) -> bool:
+    try:
+        admit(character, Settings(clips=("Attack",), attack=Attack(style=style)))
+    except NpckitError:
+        return False
+    return True
 
 
 def with_generated(
@@ -90,7 +115,7 @@ def with_generated(
     for name in (name for name in _ORDER if name in settings.clips):
         _log.info("generating %s (%d of %d)", name, len(made) + 1, len(set(settings.clips)))
         body, idle = stance, made.get("Idle") or idle_clip(replace(character, clips=kept))
-        if idle and name in ("Attack", "Hit", "Death"):
+        if idle and name in ACTION_CLIPS:
             body = stance.posed(sample(character.skeleton, idle, 0.0)[0])
         stage = replace(character, clips=(idle,) if idle and name != "Idle" else ())
         made[name], note = _passing(stage, body, locked, name, settings, limits or {})

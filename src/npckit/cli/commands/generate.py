@@ -15,7 +15,18 @@ def generate(
     *,
     output: Output,
     attack: Literal[
-        "body_slam", "ranged_cast", "flame_roar", "wing_cast", "turtle_bubble", "braced_bash"
+        "body_slam",
+        "ranged_cast",
+        "flame_roar",
+        "wing_cast",
+        "turtle_bubble",
+        "braced_bash",
+        "bite",
+        "claw",
+        "punch",
+        "maul",
+        "sting",
+        "tail_swipe",
     ]
     | None = None,
     clip: list[str] | None = None,
@@ -27,7 +38,8 @@ def generate(
     Args:
         rigged: The creature.
         attack: The style of its attack; by default, the one that suits it.
-        clip: Make this one instead: Idle, Walk, Run, Attack, Hit or Death. May be repeated.
+        clip: Make this one instead: Idle, Walk, Trot, Run, Jump, Fly, Glide, Swim, Attack, Hit or
+            Death. May be repeated.
         usage: Names the attack's impact event.
     """
     from npckit.pipeline.rechecking import generated_clips

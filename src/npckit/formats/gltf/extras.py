@@ -7,7 +7,7 @@ from typing import Any, get_args
 from npckit.core.character import Axis, Character, Note, Profile, RigOrigin
 from npckit.core.clip import KINDS, Clip, Event, Origin, Support
 from npckit.core.errors import NpckitError
-from npckit.core.intent import STYLES, Intent, Region
+from npckit.core.intent import STYLES, Intent, Pattern, Region
 from npckit.formats.gltf.container import Json
 from npckit.formats.gltf.stored_rig import decode_rig, encode_rig
 
@@ -129,16 +129,18 @@ def _region(stated: Json) -> Region:
 
 def _intent(stated: Json) -> Intent:
     fields: Json = {"style": _choice(stated, "style", STYLES)}
+    fields["pattern"] = _choice(stated, "pattern", get_args(Pattern))
     for name, value in stated.items():
         if name in ("stride", "lift", "height", "impact"):
             fields[name] = _number(value)
-        elif name in ("tilt", "lunge"):
+        elif name in ("tilt", "lunge", "froude"):
             least, most = map(_number, value)
             fields[name] = least, most
     return Intent(
         support=int(_number(stated["support"])) if "support" in stated else None,
         event=str(stated["event"]) if "event" in stated else None,
         idle_ends=bool(stated.get("idle_ends")),
+        aloft=bool(stated.get("aloft")),
         **fields,
     )
 

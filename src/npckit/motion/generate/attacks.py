@@ -7,10 +7,10 @@ from npckit.core.clip import Clip, Event
 from npckit.core.intent import Intent
 from npckit.motion.generate.clearing import keep_apart
 from npckit.motion.generate.curves import ATTACKS
-from npckit.motion.generate.footwork import FootTrack, place_feet
+from npckit.motion.generate.footwork import keyed_tracks, place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
 from npckit.motion.generate.layering import begin
-from npckit.motion.generate.proportions import curves_for, sole_length
+from npckit.motion.generate.proportions import curves_for
 from npckit.motion.generate.settings import Attack
 
 
@@ -23,24 +23,27 @@ def attack(body: Body, locked: frozenset[int], settings: Attack, vigour: float) 
     take, curves = begin(body, locked, settings, replace(curves, beats=beats, lag=lag))
     perform(take, curves)
 
-    tracks = []
-    steps = curves.moves("lead_foot") and len(take.feet) == 2 and curves["lunge"] > 0
-    for part, foot in zip(("lead_foot", "rear_foot"), take.feet.values(), strict=False):
-        own = curves.knowing(per_sole=1 / sole_length(foot))
-        tracks += [FootTrack(own.offset(part), own.channel(part, "pitch"))] if steps else []
+    curves = curves.knowing(stepping=len(take.feet) == 2 and curves["lunge"] > 0)
+    tracks = keyed_tracks(take, curves)
     place_feet(take, tracks, give=curves.named("give"))
     keep_apart(take, curves, curves.named("give"))
     keep_clear(take, curves["clearance"], curves.named("give"))
 
+    # A backbone that strikes by itself is no trunk to measure.
+    tilt, lunge = (
+        None if curves["coiling"] else (curves[f"least_{name}"], curves[f"most_{name}"])
+        for name in ("tilt", "lunge")
+    )
     intent = Intent(
         style=settings.style,
-        support=(len(take.feet) - steps) or None,
-        tilt=settings.tilt_range or (curves["least_tilt"], curves["most_tilt"]),
+        support=sum(not track.offset[:, 1].any() for track in tracks) or None,
+        tilt=settings.tilt_range or tilt,
         height=curves["most_height"],
-        lunge=settings.lunge_range or (curves["least_lunge"], curves["most_lunge"]),
+        lunge=settings.lunge_range or lunge,
         event=settings.event,
         impact=settings.impact,
         idle_ends=True,
+        aloft=take.aloft,
     )
     event = Event(settings.event, settings.impact * take.seconds)
     return replace(take.clip("Attack", "action", loop=False), events=(event,), intent=intent)

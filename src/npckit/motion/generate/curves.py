@@ -1,12 +1,13 @@
 """Evaluating a motion's table: named curves over time, and amounts that are sums of terms.
 
-A table of `gaits.toml`, `attacks.toml` or `motions.toml` has these parts.
+A table of `gaits.toml`, `footless.toml`, `attacks.toml` or `motions.toml` has these parts.
 
 `curves`
     Functions of the clip's phase. Their times are beats, which the clip maps to phases.
     `keys` are [beat, value], and ease from each to the next; a third number is the slope at which
     that key is reached, where a straight line has 1. `cycles` gives a sine wave, which rises
-    through 0 at the beat `start`. `arch` gives half of one, between two beats.
+    through 0 at the beat `start`. `arch` gives half of one, between two beats, and `flight` a
+    parabola of height 1.
 `amounts`
     Named values. A setting of the same name replaces one. A value is a number, a term, or a list of
     terms that are added. The term `{ coil = 10, blow = -16, by = "leg vigour" }` is
@@ -29,8 +30,9 @@ from npckit.core.arrays import Array, smoothstep
 from npckit.motion.generate.take import degrees, vector
 from npckit.storage.tables import Table, package_tables
 
-GAITS, ATTACKS, MOTIONS = (
-    package_tables(__package__, f"{name}.toml") for name in ("gaits", "attacks", "motions")
+GAITS, FOOTLESS, ATTACKS, MOTIONS = (
+    package_tables(__package__, f"{name}.toml")
+    for name in ("gaits", "footless", "attacks", "motions")
 )
 _MODIFIERS = frozenset({"by", "delay", "trail", "least", "most", "power"})
 
@@ -108,6 +110,9 @@ class Curves:
         if "cycles" in curve:
             start = phase_of(curve.get("start", 0)) + curve.get("delay", 0)
             return np.asarray(np.sin(2 * np.pi * curve["cycles"] * (self.phase - start)))
+        if "flight" in curve:
+            part = np.interp(self.phase, np.minimum(phase_of(curve["flight"]), 1), [0, 1])
+            return np.asarray(4 * part * (1 - part))
         if "arch" in curve:
             return np.asarray(np.sin(np.interp(self.phase, phase_of(curve["arch"]), [0, np.pi])))
         beats, values, slopes = np.array([(*key, 0)[:3] for key in curve["keys"]]).T

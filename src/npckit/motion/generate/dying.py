@@ -16,7 +16,7 @@ from npckit.core.clip import Clip
 from npckit.core.intent import Intent
 from npckit.motion.generate.clearing import Swing, flesh_of, keep_apart
 from npckit.motion.generate.curves import MOTIONS, Curves
-from npckit.motion.generate.footwork import place_feet
+from npckit.motion.generate.footwork import keyed_tracks, place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.posing import BodyTake
@@ -99,8 +99,10 @@ def _fallen(
 ) -> BodyTake:
     body, way = take.body, curves.table["falls"][fall]
     side, axis = way["leftwards"], vector(*way["axis"])
-    perform(take, curves.knowing(leftwards=side, sideways=abs(side), twist=way.get("twist", 0)))
-    place_feet(take)
+    curves = curves.knowing(leftwards=side, sideways=abs(side), twist=way.get("twist", 0))
+    curves = curves.knowing(curling=way.get("curling", 0))
+    perform(take, curves)
+    place_feet(take, keyed_tracks(take, curves))
     if flesh:
         keep_apart(take, curves, curves.named("give"), flesh)
 
@@ -121,7 +123,8 @@ def _fallen(
         _sprawl(take, curves, *flesh)
 
     # An arm or a wing that it falls on gives way, rather than prop it up.
-    take.rest_on(armless)
+    lowest = take.lowest(armless)
+    take.carry(vector(y=take.aloft * lowest[0] * curves.named("sinking") - lowest))
     keep_clear(take, 0, curves.named("give"))
     take.rest_on(np.arange(len(body.surface)))
     return take
@@ -141,8 +144,6 @@ def _sprawl(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> Non
     limbs = sorted(overlap.limbs, key=lambda limb: take.position(limb.joints[0])[-1, 1])
     parts += [(limb.joints[0], "leg" if limb.kind == "leg" else "limb") for limb in limbs]
     parts += [(chain.joints[0], "limb") for chain in rig.of_kind("spring", "tentacle")]
-    falling = curves.named("falling")
-    frames = np.array([*np.searchsorted(falling, [0.35, 0.6, 0.8]), len(falling) - 1])
     for top, kind in parts:
         own = landmarks.below(body, top)
         if top in take.locked or not len(own) or len(np.intersect1d(own, trunk)) > len(trunk) / 2:
@@ -168,6 +169,8 @@ def _sprawl(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> Non
         buried = np.maximum(floor - pivot[1] - (ups @ levers[outermost].T).min(axis=1), 0)
         costs = (curves["hardness"] * buried + ups @ spread.mean(axis=0)) / length
         costs += amounts[kind]["stiffness"] / curves["vigour"] ** 2 * np.sum(turns**2, axis=1)
+        falling = curves.named(amounts[kind]["timing"])
+        frames = np.array([*(np.argmax(falling >= part) for part in (0.35, 0.6, 0.8)), -1])
         swing = Swing(take, overlap, top, frames, falling)
         turns = quat.rotate(quat.inverse(swing.above[-1]), turns)
         # Overlaps only add to a cost, so they are measured until no cheaper turn is left.

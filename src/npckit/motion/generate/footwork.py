@@ -17,7 +17,7 @@ from npckit.core.rig import Leg
 from npckit.motion import leg_ik
 from npckit.motion.generate.curves import MOTIONS, Curves
 from npckit.motion.generate.posing import BodyTake
-from npckit.motion.generate.proportions import curves_for, leg_span
+from npckit.motion.generate.proportions import curves_for, leg_measures, leg_span
 from npckit.motion.generate.take import degrees, vector
 
 # In the first rounds the body stoops and the soles are levelled; the rest only settle the feet.
@@ -39,6 +39,31 @@ class FootTrack:
 
     offset: Array
     pitch: Array
+
+
+def keyed_tracks(take: BodyTake, curves: Curves) -> list[FootTrack]:
+    """Lay out each foot's path as the part `foot` says, on top of the body's leap."""
+    tracks = []
+    for leg in take.feet:
+        own = curves.knowing(**leg_measures(take.body, leg))
+        offset = own.offset("foot") * [leg.sign, 1, 1] + vector(y=take.leap)
+        tracks.append(FootTrack(offset, own.channel("foot", "pitch")))
+    return tracks
+
+
+def carry_legs(take: BodyTake, curves: Curves) -> None:
+    """Pose legs that bear no weight, with the part `foot` measured in the frame of the trunk."""
+    body = take.body
+    for leg in take.feet:
+        own = curves.knowing(**leg_measures(body, leg))
+        trunk, chord = take.orientation(body.rig.parents[leg.hip]), leg_ik.chord_of(body, leg)
+        goal = chord + own.offset("foot") * [leg.sign, 1, 1]
+        trunk = quat.multiply(trunk, own.rotation("hip", leg.sign))
+        solved = leg_ik.solve_leg(body, leg, goal)
+        for joint, turn in solved.turns.items():
+            take.orient(joint, quat.multiply(trunk, turn))
+        if leg.has_ankle:
+            take.turn(leg.foot, own.rotation("foot", leg.sign))
 
 
 def place_feet(
@@ -179,6 +204,8 @@ class _Effector:
                 fix -= np.linspace(float(run[0] > 0), 1, len(fix))[:, None] * fix[-1]
             frames.append(run[0] + np.arange(len(fix)))
             fixes.append(fix)
+        if not frames:
+            return
         known, values = np.concatenate(frames), np.concatenate(fixes)
         period = None if travel is None else count
         for axis in (0, 1):

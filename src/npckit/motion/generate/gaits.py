@@ -1,4 +1,4 @@
-"""Walk and Run, from `gaits.toml`: loops in place, in which the hind left foot lands first."""
+"""Gaits on legs, from `gaits.toml`: loops in place, in which the hind left foot lands first."""
 
 from dataclasses import replace
 
@@ -11,21 +11,21 @@ from npckit.core.clip import Clip
 from npckit.core.intent import Intent
 from npckit.core.rig import Leg
 from npckit.motion.generate.clearing import keep_apart
-from npckit.motion.generate.curves import GAITS, Curves
+from npckit.motion.generate.curves import Curves
 from npckit.motion.generate.footwork import FootTrack, place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.posing import BodyTake
 from npckit.motion.generate.proportions import (
     curves_for,
-    is_fluked,
-    leg_span,
-    plan_of,
+    heading,
+    leg_measures,
     settling,
     sole_length,
 )
 from npckit.motion.generate.settings import Gait
 from npckit.motion.generate.take import vector
+from npckit.storage.tables import Table
 
 # Of the stride: how near each foot must come to it before the tries run out.
 _NEAR_ENOUGH = 0.02
@@ -36,22 +36,22 @@ _CYCLE = np.linspace(0, 1, 997)
 
 
 def gait(
-    body: Body, locked: frozenset[int], settings: Gait, vigour: float, *, run: bool, shuffle: bool
+    body: Body, locked: frozenset[int], table: Table, settings: Gait, vigour: float, shuffle: bool
 ) -> Clip:
-    """Make one cycle of the plan's walk or `run`. A `shuffle` has short, high steps."""
-    plan, feet = plan_of(body), list(landmarks.standing_feet(body).values())
+    """Make one cycle of the gait `table`. A `shuffle` has short, high steps."""
+    feet = list(landmarks.standing_feet(body).values())
     gaps = [
         np.linalg.norm(front.middle - hind.middle) - (sole_length(front) + sole_length(hind)) / 2
         for front, hind in zip(feet, feet[2:], strict=False)
     ]
-    curves = curves_for(body, locked, GAITS[plan.run if run else plan.walk], settings, vigour)
+    curves = curves_for(body, locked, table, settings, vigour)
     curves = curves.knowing(gap=float(min(gaps, default=np.inf)), **settling(body))
-    curves = curves.knowing(fluked=is_fluked(body))
     if shuffle and settings.stride is None:
         curves = curves.knowing(stride=curves["shuffle"])
     stride, stance = curves["stride"], 1 - curves["swing"]
     curves = replace(curves, beats=(0, stance / 2, stance, 1))
-    travel = stride / float(np.ptp(_path(curves, _CYCLE)))
+    curves = curves.knowing(gearing=1 / float(np.ptp(_path(curves, _CYCLE))))
+    travel = stride * curves["gearing"]
     # Rolling from heel to toe changes the stride, by an amount that only the surface can tell.
     further = np.zeros(len(feet))
     for last in (False, False, True):
@@ -69,14 +69,20 @@ def gait(
     keep_apart(take, curves)
     keep_clear(take, curves["clearance"])
 
-    intent = Intent(tilt=(0, curves["most_tilt"]), height=curves["most_height"])
-    if feet:
-        down = sum((_CYCLE - _landing(take, curves, leg)) % 1 <= stance for leg in take.feet)
-        support = None if run else int(np.min(down))
-        intent = replace(intent, stride=stride, lift=curves["lift"], support=support)
-    clip = take.clip(*(("Run", "run") if run else ("Walk", "walk")), loop=True)
-    direction = round(body.rig.front[0], 9), round(body.rig.front[2], 9)
-    return replace(clip, speed=travel / take.seconds, direction=direction, intent=intent)
+    down = sum((_CYCLE - _landing(take, curves, leg)) % 1 <= stance for leg in take.feet)
+    # A pace that is stated is the author's choice, and no longer follows the body's size.
+    free = not (settings.duration or settings.stride or settings.source)
+    intent = Intent(
+        stride=stride,
+        lift=curves["lift"],
+        support=None if curves["running"] else int(np.min(down)),
+        tilt=(0, curves["most_tilt"]),
+        height=curves["most_height"],
+        pattern=table["pattern"] if len(feet) % 2 == 0 else None,
+        froude=(curves["least_froude"], curves["most_froude"]) if free else None,
+    )
+    clip = take.clip("", "run" if curves["running"] else "walk", loop=True)
+    return replace(clip, speed=travel / take.seconds, direction=heading(body), intent=intent)
 
 
 def dragged_foot(body: Body) -> str | None:
@@ -111,13 +117,14 @@ def _track(take: BodyTake, curves: Curves, leg: Leg, travel: float, further: flo
     """Lay out the path of a foot, which overshoots its stance by about `further` metres more."""
     foot, hip = take.feet[leg], take.rest(leg.hip)
     phase = (take.phase - _landing(take, curves, leg) + 1e-9) % 1
-    aloft, sprawls = _aloft(curves, phase), leg_span(take.body, leg, foot)[1]
+    curves = curves.knowing(**leg_measures(take.body, leg))
+    aloft = _aloft(curves, phase)
     height = np.sin(np.pi * (aloft + curves["skew"] * aloft * (1 - aloft)))
     level = np.mean(
         [each.middle[2] for other, each in take.feet.items() if other.order == leg.order]
     )
     home = vector(z=level - foot.middle[2])
-    if not sprawls:
+    if not curves["sprawled"]:
         # The stance is centred under the hip, and feet that stand wide come in.
         wide = max(leg.sign * (foot.middle[0] - hip[0]), 0)
         behind = hip[2] - level + sole_length(foot) / 4
@@ -125,5 +132,5 @@ def _track(take: BodyTake, curves: Curves, leg: Leg, travel: float, further: flo
     offset = home + vector(0, curves["lift"] * height / height.max(), travel * _path(curves, phase))
     clear = smoothstep(offset[:, 1] / curves["well_clear"] - curves["barely_clear"])
     offset[:, 2] -= further / 2 * np.cos(np.pi * aloft) * clear
-    own = replace(curves, phase=phase).knowing(per_sole=1 / sole_length(foot), sprawled=sprawls)
-    return FootTrack(offset, own.channel("foot", "pitch"))
+    own = replace(curves, phase=phase)
+    return FootTrack(offset + own.offset("foot") * [leg.sign, 1, 1], own.channel("foot", "pitch"))

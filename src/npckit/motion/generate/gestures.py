@@ -9,6 +9,7 @@ from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm
 from npckit.motion.generate.curves import Curves
+from npckit.motion.generate.flapping import beat_wings
 from npckit.motion.generate.posing import BodyTake
 from npckit.motion.generate.proportions import limb_measures, limb_span
 from npckit.motion.generate.take import vector
@@ -30,6 +31,11 @@ def perform(take: BodyTake, curves: Curves) -> None:
         lever = take.body.vertices[landmarks.trunk(take.body)].mean(axis=0) - take.rest(joint)
         take.swell(joint, 1 + swell)
         take.move(joint, -swell[:, None] * lever)
+    squash = curves.channel("body", "squash")
+    for joint in take.carriers if squash.any() and not take.feet else ():
+        take.stretch(joint, 1 - squash)
+    take.leap = curves.channel("body", "leap")
+    take.carry(vector(y=take.leap))
     take.bend(rig.spine, curves.rotation("spine"))
     for joint in take.free(rig.spine)[-1:]:
         take.move(joint, curves.offset("chest"))
@@ -41,6 +47,7 @@ def perform(take: BodyTake, curves: Curves) -> None:
         undulate(take, curves)
     for limb in take.limbs:
         _pose_limb(take, limb, curves.knowing(**limb_measures(take.body, limb)))
+    beat_wings(take, curves)
 
 
 def _pose_head(take: BodyTake, curves: Curves) -> None:
@@ -92,8 +99,8 @@ def _pose_limb(take: BodyTake, limb: Arm, curves: Curves) -> None:
 
 def _aim(take: BodyTake, arm: Arm, curves: Curves) -> None:
     """Straighten `arm`, and point it forwards."""
-    weight, (out, up, _) = curves.channel("aim", "weight"), curves.offset("aim")[0]
-    aim = vector(arm.sign * out, up, np.sqrt(1 - out**2 - up**2))
+    weight, (out, up, _) = curves.channel("aim", "weight"), curves.offset("aim").T
+    aim = vector(arm.sign * out, up, np.sqrt(np.maximum(1 - out**2 - up**2, 0)))
     upper = span = limb_span(take.body, arm)
     if arm.elbow is not None:
         upper = take.rest(arm.elbow) - take.rest(arm.shoulder)

@@ -1,19 +1,21 @@
 """Making one clip by its name, and planting its feet where posing alone falls short."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from dataclasses import replace
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.landmarks import standing_feet
-from npckit.core.clip import Clip
+from npckit.core.clip import Clip, Kind
 from npckit.motion.finish import grounding
 from npckit.motion.finish.reduce import reduce_keys
+from npckit.motion.generate.abilities import gait_of
 from npckit.motion.generate.attacks import attack
 from npckit.motion.generate.dying import death
+from npckit.motion.generate.footless import footless_gait
 from npckit.motion.generate.gaits import gait
 from npckit.motion.generate.settings import GAIT_CLIPS, Settings
-from npckit.motion.generate.standing import hit, idle
+from npckit.motion.generate.standing import hit, idle, jump
 from npckit.motion.plant.feet import SolverSettings, plant
 from npckit.motion.plant.schedule import StepShape
 
@@ -37,14 +39,25 @@ def make(
 
     `vigour` scales the amounts that `settings` leave open. A gait may be a `shuffle`.
     """
+    own = getattr(settings, name.lower())
     makers: dict[str, Callable[..., Clip]] = {
-        **{each: partial(gait, run=each == "Run", shuffle=shuffle) for each in GAIT_CLIPS},
         "Idle": idle,
+        "Jump": jump,
         "Attack": attack,
         "Hit": hit,
         "Death": death,
     }
-    clip = makers[name](body, locked, getattr(settings, name.lower()), vigour)
+    table = gait_of(body, name)
+    if name in makers or table is None:
+        clip = makers[name](body, locked, own, vigour)
+    elif name in GAIT_CLIPS and standing_feet(body):
+        clip = gait(body, locked, table, own, vigour, shuffle)
+    else:
+        kind: Kind = "free" if name not in GAIT_CLIPS else "walk" if name == "Walk" else "run"
+        clip = footless_gait(body, locked, table, own, vigour, kind)
+    clip = replace(clip, name=name)
+    if clip.intent and clip.intent.aloft:
+        return reduce_keys(body.neutral, clip)
     body = body.neutral
     best = grounding.assess(Contact(body, clip), limits, finer=2)
     if standing_feet(body) and _COMFORTABLE < best.excess < _MENDABLE:

@@ -8,6 +8,7 @@ from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
+from npckit.motion.generate.proportions import is_aloft
 from npckit.motion.generate.take import Take, vector
 
 
@@ -16,6 +17,8 @@ class BodyTake(Take):
 
     Attributes:
         feet, limbs, carriers: the body's `standing_feet`, `skinned_limbs` and `carriers`.
+        aloft: it starts in the air or the water, and so keeps its height.
+        leap: [F], how far a body with no legs is off the ground that it stands on.
     """
 
     def __init__(
@@ -25,6 +28,7 @@ class BodyTake(Take):
         self.body, self.locked = body, locked
         self.feet, self.limbs = landmarks.standing_feet(body), landmarks.skinned_limbs(body)
         self.carriers = landmarks.carriers(body)
+        self.aloft, self.leap = is_aloft(body), np.zeros_like(self.phase)
 
     def settled(self) -> "BodyTake":
         """Start a take of one frame from the first pose of this one."""
@@ -55,8 +59,22 @@ class BodyTake(Take):
             self.move(joint, shift)
 
     def rest_on(self, vertices: Array) -> None:
-        """Raise or lower the body until the lowest of `vertices` touches the ground."""
-        self.carry(vector(y=-self.skin(vertices)[..., 1].min(axis=1)))
+        """Move the body until the lowest of `vertices` is at its `leap`; if `aloft`, only up."""
+        rise = self.leap - self.lowest(vertices)
+        self.carry(vector(y=np.maximum(rise, 0) if self.aloft else rise))
+
+    def hold_aloft(self, altitude: float) -> None:
+        """Raise or lower all frames alike, until the nearest is `altitude` off the ground."""
+        self.carry(vector(y=altitude - self.lowest(np.arange(len(self.body.surface))).min()))
+
+    def lowest(self, vertices: Array) -> Array:
+        """Return the height [F] of the lowest of `vertices`."""
+        return np.asarray(self.skin(vertices)[..., 1].min(axis=1))
+
+    def from_neutral(self, joint: int) -> Array:
+        """Return the turn [4] that takes `joint` from the neutral pose to the base pose."""
+        move = self.body.matrices[joint] @ affine.inverse(self.body.neutral.matrices[joint])
+        return affine.decompose(move)[1]
 
     def free(self, joints: Iterable[int | None]) -> list[int]:
         """List those of `joints` that exist and may turn."""

@@ -1,6 +1,7 @@
 """The measures of a body that a motion's amounts follow. Lengths are metres."""
 
 import numpy as np
+from scipy.constants import g
 
 from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
@@ -21,11 +22,29 @@ _LEVEL = 1.1
 _TAIL_END = 0.15
 # Flukes are so many times as broad as they are high.
 _FLUKED = 1.5
+# Of its size: a body that is further off the ground than this is not meant to be on it.
+_ALOFT = 0.03
 
 
 def plan_of(body: Body) -> Plan:
     """Return the plan whose gaits and posture `body` takes."""
     return gait_plan(body.rig.plan, len(landmarks.standing_feet(body)))
+
+
+def heading(body: Body) -> tuple[float, float]:
+    """Return the way that `body` faces, as (x, z) in model space."""
+    return round(body.rig.front[0], 9), round(body.rig.front[2], 9)
+
+
+def is_aloft(body: Body) -> bool:
+    """Tell whether `body` has no legs, and is posed well clear of the ground."""
+    clear = body.vertices[:, 1].min() > _ALOFT * body.size
+    return bool(clear and not landmarks.standing_feet(body))
+
+
+def skinned_wings(body: Body) -> list[Arm]:
+    """List the wings that have a skin."""
+    return [limb for limb in landmarks.skinned_limbs(body) if limb.kind == "wing"]
 
 
 def curves_for(
@@ -37,16 +56,29 @@ def curves_for(
     stated = vars(settings) if settings else {}
     neck = [joint for joint in (*rig.neck, rig.head) if joint is not None]
     skull = body.vertices[landmarks.below(body, *neck[-1:]), 2]
+    feet = landmarks.standing_feet(body)
+    spans = [np.linalg.norm(limb_span(body.neutral, wing)) for wing in skinned_wings(body)]
     given = {
         "vigour": vigour,
         "height": body.height,
         "length": np.ptp(body.vertices[:, 2]) or body.height,
         "trunk": np.ptp(body.joint_vertices([body.pelvis, *rig.spine])[:, 1]) or body.height,
         "band": body.band,
-        "leg": leg_length(body),
+        "bulk": body.size,
+        "leg": (leg := landmarks.leg_length(body)),
+        "pendulum": np.sqrt(leg / g),
+        "backbone": np.linalg.norm(landmarks.backbone(body)[1], axis=1).sum() or body.height,
+        "vertebrae": len(landmarks.backbone(body)[0]),
+        "wingspan": 2 * max(spans, default=body.size / 2),
+        "armed": bool(rig.arms),
+        "sprawling": np.mean([leg_span(body, *each)[1] for each in feet.items()] or [0]),
+        "aloft": is_aloft(body),
+        "fluked": is_fluked(body),
+        "gape": gape(body),
+        **carriage(body),
         "neck": np.linalg.norm(places[neck[-1]] - places[neck[0]]) if neck else 0,
         "snout": skull.max() - places[neck[0], 2] if len(skull) else 0,
-        "legged": bool(landmarks.standing_feet(body)),
+        "legged": bool(feet),
         "necked": bool(rig.neck),
         "supple": not locked.issuperset(rig.spine),
         "layered": stated["source_weight"] if stated.get("source") else 0,
@@ -102,6 +134,22 @@ def is_fluked(body: Body) -> bool:
     return bool(broad > _FLUKED * high)
 
 
+def leg_measures(body: Body, leg: Leg) -> dict[str, float]:
+    """Measure a leg that has a skin, by the names that `motions.toml` lists."""
+    foot = body.foot_of(leg)
+    (span, sprawls), (out, _, forth) = leg_span(body, leg, foot), foot.middle - body.places[leg.hip]
+    return {
+        "side": leg.sign,
+        "along": leg.sign > 0,
+        "fore": leg.order == 0 and len(body.rig.legs) > 2,
+        "span": span,
+        "sprawled": sprawls,
+        "out": leg.sign * out,
+        "forth": forth,
+        "per_sole": 1 / sole_length(foot),
+    }
+
+
 def leg_span(body: Body, leg: Leg, foot: Foot) -> tuple[float, bool]:
     """Measure from hip to sole. Returns that length, and whether the leg sprawls out sideways."""
     rise = body.places[leg.hip] - foot.middle
@@ -114,17 +162,28 @@ def sole_length(foot: Foot) -> float:
     return float(foot.tip[2] - foot.heel[2] + np.finfo(np.float32).eps)
 
 
-def leg_length(body: Body) -> float:
-    """Measure the length that amounts follow: the shortest leg's, or less if it sprawls."""
-    given = {"height": body.height, "length": np.ptp(body.vertices[:, 2])}
-    common = Curves(MOTIONS["common"], given, np.zeros(1))
-    usable = (
-        common.knowing(
-            span=leg_span(body, leg, foot)[0], rise=body.places[leg.hip, 1] - foot.heel[1]
-        )
-        for leg, foot in landmarks.standing_feet(body).items()
-    )
-    return min((each["usable_leg"] for each in usable), default=common["no_leg"])
+def carriage(body: Body) -> dict[str, float]:
+    """Measure in degrees how steeply the back and the neck rise forwards, and the tail aft."""
+    rig, places = body.rig, body.places
+    top = (*rig.neck, rig.head)[0] or rig.chest or body.pelvis
+    lines = {
+        "back_slope": places[top] - places[body.pelvis],
+        "neck_slope": places[rig.head or top] - places[top],
+        "tail_slope": (body.ends[rig.tail[-1]] - places[rig.tail[0]]) * [1, 1, -1]
+        if rig.tail
+        else np.zeros(3),
+    }
+    return {name: float(np.degrees(np.arctan2(*line[1:]))) for name, line in lines.items()}
+
+
+def gape(body: Body) -> float:
+    """Measure in degrees how far the jaw hangs below the muzzle, as seen from its hinge."""
+    marks = [*landmarks.find(body, "head"), *landmarks.find(body, "jaw")]
+    if len(marks) < 2:
+        return 0.0
+    hinge = body.places[body.rig.of_kind("jaw")[0].joints[0]]
+    upper, lower = (np.arctan2(*(body.vertices[m.vertices].mean(0) - hinge)[1:]) for m in marks)
+    return float(np.degrees(max(upper - lower, 0)))
 
 
 def settling(body: Body) -> dict[str, float]:

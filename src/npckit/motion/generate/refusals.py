@@ -14,14 +14,14 @@ from npckit.core.character import Character, Note, Profile
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.intent import STYLES, Style
+from npckit.motion.generate.abilities import possible_clips
 from npckit.motion.generate.curves import ATTACKS
-from npckit.motion.generate.proportions import leg_length
 from npckit.motion.generate.settings import CLIPS, EVENTS, GAIT_CLIPS, Settings
 
 # The cosine of the most that a body may lean at rest.
 _UPRIGHT = 0.7
 _ANY_SIGN = {"lean", "tilt"}
-_ABOVE_ZERO = {"duration", "stride", "lift", "breath", "reach"}
+_ABOVE_ZERO = {"duration", "stride", "lift", "breath", "reach", "speed", "leap"}
 _BOUNDS = {"swing": (0.1, 0.75), "source_weight": (0, 1), "duration": (0.1, 60), "reach": (0, 2)}
 # Of the leg.
 _LONGEST = {"stride": 1.6, "lift": 0.7}
@@ -29,6 +29,10 @@ _STATE_ROLES = "state its joints under `roles` in a recipe; `npckit inspect` sho
 _NO_PAIR = "two {part} with a surface, and {count} were found", _STATE_ROLES
 _LACKED = {
     "head": ("a head with a surface, and none was found", _STATE_ROLES),
+    "fist": ("a pair of arms with a surface, and none was found", _STATE_ROLES),
+    "forefeet": ("forelegs, and it stands on two legs or none", "choose another style"),
+    "tail": ("a tail with a surface, and none was found", "choose another style"),
+    "snout": ("a head with a surface, and none was found", _STATE_ROLES),
     "shell": ("a shell, and none was found", 'declare a rigid "shell"'),
 }
 
@@ -87,7 +91,11 @@ def admit(character: Character, settings: Settings) -> tuple[Body, Settings, lis
         stated = settings.profile or character.profile
         body, notes = _planned(_creature(character), stated, settings.attack.style)
         locked_joints(body, character)
+        possible = possible_clips(body)
         for name in settings.clips:
+            if name not in possible:
+                cause = f"it moves as {body.rig.plan}, and has no {name}"
+                raise NpckitError(cause, place="clips", hint=f"choose from {', '.join(possible)}")
             _check_source(body, name, getattr(settings, name.lower()).source)
         for name in (name for name in GAIT_CLIPS if name in settings.clips):
             _check_steps(body, settings, name.lower())
@@ -173,7 +181,11 @@ def _check_source(body: Body, name: str, source: Clip | None) -> None:
 
 
 def _check_steps(body: Body, settings: Settings, table: str) -> None:
-    gait, leg, feet = getattr(settings, table), leg_length(body), landmarks.standing_feet(body)
+    gait, leg, feet = (
+        getattr(settings, table),
+        landmarks.leg_length(body),
+        landmarks.standing_feet(body),
+    )
     for name, longest in _LONGEST.items():
         value = getattr(gait, name)
         if value is not None and (not feet or value > longest * leg):
@@ -201,7 +213,7 @@ def _style(
         message = f"it attacks with {plainest}, having no {lacks(suited[0])}"
         return plainest, [Note("style", message, "guess")]
     style = asked or (*possible, *suited)[0]
-    if style not in suited:
+    if style not in suited and not ATTACKS[style].get("any_plan"):
         profiles = " or ".join(name for name in get_args(Profile) if style in PLANS[name].attacks)
         cause = f"{style} is for {profiles}, and this is {body.rig.plan}"
         raise refusal(cause, f"choose {' or '.join(suited)}")
@@ -211,7 +223,10 @@ def _style(
             lacked, hint = _LACKED.get(part, _NO_PAIR)
             raise refusal(f"{style} needs {lacked.format(part=part, count=count)}", hint)
         roots = [limb.shoulder for limb in landmarks.limb_pair(body, part)]
-        if count == 2 and np.prod(body.places[roots, 0] - landmarks.hip_centre(body)[0]) > 0:
+        if (
+            part in ("arms", "wings")
+            and np.prod(body.places[roots, 0] - landmarks.hip_centre(body)[0]) > 0
+        ):
             names = " and ".join(f'"{body.skeleton.names[root]}"' for root in roots)
             hint = "state leftUpperArm and rightUpperArm under `roles`, one on each side"
             raise refusal(f"the roots of its {part}, {names}, are on one side", hint)

@@ -4,7 +4,7 @@ A recipe's `[generate]` tables are made from these classes, so each amount is de
 """
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from npckit.core.character import Profile
 from npckit.core.clip import Clip
@@ -13,8 +13,14 @@ from npckit.core.intent import Range, Style
 Usage = Literal["enemy", "companion"]
 Fall = Literal["back", "left", "right"]
 
-CLIPS = ("Idle", "Walk", "Run", "Attack", "Hit", "Death")
-GAIT_CLIPS = ("Run", "Walk")
+ClipName = Literal[
+    "Idle", "Walk", "Trot", "Run", "Jump", "Fly", "Glide", "Swim", "Attack", "Hit", "Death"
+]
+
+CLIPS: tuple[str, ...] = get_args(ClipName)
+GAIT_CLIPS = ("Run", "Trot", "Walk")
+# These start in Idle's first pose.
+ACTION_CLIPS = ("Jump", "Attack", "Hit", "Death")
 EVENTS: dict[Usage, str] = {"enemy": "OnEnemyAttackImpact", "companion": "OnCompanionAttackImpact"}
 
 
@@ -49,7 +55,7 @@ class Idle(Motion):
 
 @dataclass(frozen=True)
 class Gait(Motion):
-    """A generated Walk or Run."""
+    """A generated Walk, Trot or Run."""
 
     stride: Annotated[float | None, "Metres that each foot travels fore and aft."] = None
     lift: Annotated[float | None, "Metres that each sole rises."] = None
@@ -64,6 +70,20 @@ class Gait(Motion):
     most_height: Annotated[
         float | None, "Metres of the trunk's rise or drop that the gate allows."
     ] = None
+
+
+@dataclass(frozen=True)
+class Cruise(Motion):
+    """A generated Fly, Glide or Swim."""
+
+    speed: Annotated[float | None, "Metres a second at which it is to be moved."] = None
+
+
+@dataclass(frozen=True)
+class Jump(Motion):
+    """The generated Jump."""
+
+    leap: Annotated[float | None, "Metres that the body rises once it has left the ground."] = None
 
 
 @dataclass(frozen=True)
@@ -123,3 +143,8 @@ class Settings:
     attack: Attack = field(default_factory=Attack)
     hit: Hit = field(default_factory=Hit)
     death: Death = field(default_factory=Death)
+    trot: Gait = field(default_factory=Gait)
+    jump: Jump = field(default_factory=Jump)
+    fly: Cruise = field(default_factory=Cruise)
+    glide: Cruise = field(default_factory=Cruise)
+    swim: Cruise = field(default_factory=Cruise)

@@ -15,7 +15,7 @@ from npckit.motion.generate.curves import MOTIONS, Curves
 from npckit.motion.generate.footwork import place_feet
 from npckit.motion.generate.gestures import keep_clear
 from npckit.motion.generate.posing import BodyTake
-from npckit.motion.generate.proportions import curves_for, folds_back, leg_span, limb_span
+from npckit.motion.generate.proportions import curves_for, folds_back, leg_span, limb_span, plan_of
 from npckit.motion.generate.settings import Stance
 from npckit.motion.generate.take import degrees, vector
 
@@ -37,7 +37,9 @@ def relaxed(
     soles = [foot.heel[1] for foot in take.feet.values()]
     highest = max(soles or [body.vertices[landmarks.underside(body), 1].min()])
     take.carry(vector(y=-highest - amounts["crouch"] + _slung(take, highest, amounts)))
-    limbs = [limb for limb in take.limbs if limb.kind != "fin"]
+    # Fins, and the wings that a flyer hangs from, stay out.
+    spread = ("fin", "wing") if plan_of(body).aloft else ("fin",)
+    limbs = [limb for limb in take.limbs if limb.kind not in spread]
     trunk = _trunk_points(take, character) if limbs else np.zeros(0)
     angles = np.arange(*amounts.table["angles"]) if settings.arms is None else [settings.arms]
     for limb in limbs:
@@ -57,6 +59,9 @@ def relaxed(
             keep_apart(take, amounts)
         keep_clear(take, amounts["clearance"])
         place_feet(take, give=np.ones(1))
+        take = take.settled()
+    if plan_of(body).aloft:
+        take.hold_aloft(amounts["altitude"])
         take = take.settled()
     return take.body
 

@@ -55,7 +55,7 @@ class Take:
         self._axes = unit(axes.transpose(0, 2, 1)) * handedness
         self._turns = np.tile(quat.IDENTITY, (len(skeleton), len(self.phase), 1))
         self._shifts = np.zeros((len(skeleton), len(self.phase), 3))
-        self._growths = np.ones((len(self.phase), len(skeleton), 1))
+        self._growths = np.ones((len(self.phase), len(skeleton), 3))
         self._placed: dict[int, tuple[Array, Array]] = {}
 
     def sine(self, cycles: float = 1, delay: float = 0.0) -> Array:
@@ -102,7 +102,12 @@ class Take:
 
     def swell(self, joint: int, factor: Array) -> None:
         """Scale `joint` by `factor` [F]. `position` leaves that out for the joints below it."""
-        self._growths[:, joint, 0] *= factor
+        self._growths[:, joint] *= np.reshape(factor, (-1, 1))
+
+    def stretch(self, joint: int, factor: Array) -> None:
+        """Scale `joint` by `factor` [F] along whichever of its axes is upright, at one volume."""
+        upright = self._axes[joint, :, 1] ** 2
+        self._growths[:, joint] *= factor[:, None] ** (1.5 * upright - 0.5)
 
     def reset(self, joints: Iterable[int]) -> None:
         """Put `joints` back as the base pose has them in their parents."""

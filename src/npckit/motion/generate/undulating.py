@@ -2,54 +2,59 @@
 
 import numpy as np
 
-from npckit.anatomy.body import Body
+from npckit.anatomy import landmarks
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.motion.generate.curves import Curves
 from npckit.motion.generate.posing import BodyTake
-from npckit.motion.generate.take import degrees, vector
+from npckit.motion.generate.take import degrees
 
-# The fewest bones that show one wave.
-_BONES_A_WAVE = 6
-# The cosine of the steepest slope of a bone that lies on the ground.
-_LYING = 0.85
+# Degrees: the steepest slope of a bone that lies on the ground.
+_LYING = 32
 
 
 def undulate(take: BodyTake, curves: Curves) -> None:
     """Turn each bone of the backbone as the part `backbone` says, about axes that stand still."""
-    body, rig = take.body, take.body.rig
-    front = [body.pelvis, *rig.spine, *rig.neck]
-    front += [] if rig.head is None or rig.head in front else [rig.head]
-    joints = [*front[::-1], *rig.tail]
-    # Each bone as a vector towards the nose.
-    bones = np.vstack([_bones(body, front)[::-1], -_bones(body, list(rig.tail))])
+    rig = take.body.rig
+    joints, bones = landmarks.backbone(take.body)
     lengths = np.linalg.norm(bones, axis=1) + 1e-9
-    along, level = (np.cumsum(lengths) - lengths / 2) / lengths.sum(), unit(bones)[:, ::2]
-    # A bone that is reared has no heading, and may lean backwards.
-    lying, headings = np.hypot(*level.T) > _LYING, np.zeros(len(joints))
-    headings[lying] = np.degrees(np.unwrap(np.arctan2(*level[lying].T)))
-    curves = curves.knowing(most_waves=len(joints) / _BONES_A_WAVE)
+    along, ways = (np.cumsum(lengths) - lengths / 2) / lengths.sum(), unit(bones)
+    headings, slopes = _bearings(ways)
+    links = [
+        curves.knowing(aft=aft, slope=slope, lying=abs(slope) < _LYING)
+        for aft, slope in zip(along, slopes, strict=True)
+    ]
+    masses = lengths * [link["anchor"] for link in links]
 
     def middle() -> Array:
-        masses = lengths * (1 - along)  # it tapers to its tail
-        return np.asarray(masses @ [take.position(j)[:, 0] for j in joints] / masses.sum())
+        places = np.array([take.position(joint) for joint in joints])
+        return np.asarray(np.tensordot(masses, places, 1) * [1, 0, 1] / masses.sum())
 
     before, wanted = middle(), {}
-    for index, joint in enumerate(joints):
-        waves = along[index] * curves["waves"]
-        link = curves.knowing(along=waves, aft=along[index], heading=headings[index])
-        link = link.knowing(crook=np.sin(2 * np.pi * waves))
+    for joint, link, way, heading in zip(joints, links, ways, headings, strict=True):
+        waves = link["aft"] * curves["waves"]
+        link = link.knowing(along=waves, crook=np.sin(2 * np.pi * waves))
         pitch, yaw, roll = (link.channel("backbone", n) for n in ("pitch", "yaw", "roll"))
         # A neck that is reared would only be twisted by a wave.
-        turn = degrees(pitch, yaw * (level[index] @ level[index]))
-        twist = quat.from_rotvec(np.outer(np.radians(roll), unit(bones[index])))
+        yaw = yaw * (1 - way[1] ** 2) + heading * (1 - link.channel("backbone", "uncoil"))
+        turn = quat.multiply(degrees(pitch, yaw), degrees(y=-heading))
+        twist = quat.from_rotvec(np.outer(np.radians(roll), way))
         wanted[joint] = quat.multiply(turn, quat.multiply(take.orientation(joint), twist))
-    for joint in take.free((*front, *rig.tail)):
+    for joint in sorted(take.free(joints), key=lambda joint: len(rig.lineage(joint))):
         take.orient(joint, wanted[joint])
-    # The body bends about its own middle, which keeps to its course.
-    take.carry(vector(x=before - middle()))
+    # The body bends about its anchor, which keeps its place.
+    take.carry(before - middle())
 
 
-def _bones(body: Body, line: list[int]) -> Array:
-    """Return the vectors [N, 3] from each joint of `line` to the next, or to its bone's end."""
-    return np.diff(np.vstack([body.places[line], body.ends[line[-1:]]]), axis=0)
+def _bearings(ways: Array) -> tuple[Array, Array]:
+    """Measure the heading and the slope [N], in degrees, of bones that point along `ways` [N, 3].
+
+    A bone that is reared has the heading of those around it, and may slope by over 90 degrees.
+    """
+    lying = np.flatnonzero(np.abs(ways[:, 1]) < np.sin(np.radians(_LYING)))
+    headings = np.zeros(len(ways))
+    if len(lying):
+        turns = np.unwrap(np.arctan2(ways[lying, 0], ways[lying, 2]))
+        headings = np.interp(np.arange(len(ways)), lying, turns)
+    ahead = ways[:, 0] * np.sin(headings) + ways[:, 2] * np.cos(headings)
+    return np.degrees(headings), np.degrees(np.arctan2(ways[:, 1], ahead))

@@ -3,7 +3,7 @@
 # ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
 from dataclasses import fields
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, get_args
 
 from pydantic import Field, create_model
 
@@ -94,6 +94,8 @@ def _table(amounts: type) -> Any:
 StanceTable: Any = _table(settings.Stance)
 IdleTable: Any = _table(settings.Idle)
 GaitTable: Any = _table(settings.Gait)
+CruiseTable: Any = _table(settings.Cruise)
+JumpTable: Any = _table(settings.Jump)
 AttackTable: Any = _table(settings.Attack)
 HitTable: Any = _table(settings.Hit)
 DeathTable: Any = _table(settings.Death)
@@ -102,7 +104,7 @@ DeathTable: Any = _table(settings.Death)
 class GenerateTable(Table):
     """Clips that npckit makes. What is left out comes from the creature's own proportions."""
 
-    clips: list[Literal["Idle", "Walk", "Run", "Attack", "Hit", "Death"]] | None = None
+    clips: list[settings.ClipName] | None = None
     """Those to make; by default Idle, Walk, Attack and any other that has a table here."""
     usage: settings.Usage = "enemy"
     """Names the attack's impact event."""
@@ -111,7 +113,12 @@ class GenerateTable(Table):
     stance: StanceTable = StanceTable()
     idle: IdleTable = IdleTable()
     walk: GaitTable = GaitTable()
+    trot: GaitTable = GaitTable()
     run: GaitTable = GaitTable()
+    jump: JumpTable = JumpTable()
+    fly: CruiseTable = CruiseTable()
+    glide: CruiseTable = CruiseTable()
+    swim: CruiseTable = CruiseTable()
     attack: AttackTable = AttackTable()
     hit: HitTable = HitTable()
     death: DeathTable = DeathTable()

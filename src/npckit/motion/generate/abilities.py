@@ -1,0 +1,66 @@
+"""What a body can do: the gait that it has for each clip, and the attack that is natural to it."""
+
+import numpy as np
+
+from npckit.anatomy import landmarks
+from npckit.anatomy.body import Body
+from npckit.anatomy.plans import PLANS
+from npckit.core.intent import Style
+from npckit.motion import leg_ik
+from npckit.motion.generate.curves import FOOTLESS, GAITS, MOTIONS
+from npckit.motion.generate.proportions import carriage, plan_of, skinned_wings
+from npckit.motion.generate.settings import CLIPS, GAIT_CLIPS
+from npckit.storage.tables import Table
+
+# A hind leg that unfolds to so many times the height of its hip, and the reach of the foreleg, is
+# a frog's or a hare's.
+_FOLDED, _LONGER = 2.2, 1.25
+# Degrees: a back that rises by less is level, and a tail that rises by more is held over it.
+_LEVEL, _RAISED = 50, 55
+_ANY_BODY = ("Idle", "Attack", "Hit", "Death")
+_TABLES = {**GAITS, **FOOTLESS, "jump": MOTIONS["jump"]}
+
+
+def features(body: Body) -> set[str]:
+    """Name what `body` has, of the things that gaits and natural attacks ask for."""
+    rig, legs, slopes = body.rig, list(landmarks.standing_feet(body)), carriage(body)
+    found = {part: bool(landmarks.find(body, part)) for part in ("head", "jaw", "tail")}
+    found["arms"] = bool(landmarks.find(body, "fist"))
+    found["wings"] = len(skinned_wings(body)) >= 2
+    found["legs"] = bool(legs)
+    found["level"] = abs(slopes["back_slope"]) < _LEVEL
+    found["stinger"] = found["tail"] and len(rig.tail) > 2 and slopes["tail_slope"] > _RAISED
+    if len(legs) == 4:
+        fore, hind = (float(leg_ik.reach_of(body, leg)) for leg in (legs[0], legs[-1]))
+        hips = body.places[legs[-1].hip, 1] - body.foot_of(legs[-1]).heel[1]
+        found["haunches"] = bool(hind > np.maximum(_FOLDED * hips, _LONGER * fore))
+        found["shanks"] = not found["haunches"]
+    return {name for name, has in found.items() if has}
+
+
+def gait_of(body: Body, clip: str) -> Table | None:
+    """Choose the table by which `body` moves in `clip`, if it can."""
+    has = features(body)
+    plan = plan_of(body)
+    if "legs" not in has and plan.legs[1]:
+        plan = PLANS["blob"]  # its plan's legs have no skin to step on
+    tables = (_TABLES[name] for name in plan.gaits.get(clip, ()))
+    return next((table for table in tables if has.issuperset(table.get("needs", ()))), None)
+
+
+def possible_clips(body: Body) -> tuple[str, ...]:
+    """List the clips that can be generated for `body`."""
+    return tuple(name for name in CLIPS if name in _ANY_BODY or gait_of(body, name))
+
+
+def own_clips(body: Body) -> tuple[str, ...]:
+    """List the `possible_clips`, less a Walk or a Run that only stands in for Fly or Swim."""
+    aloft = plan_of(body).aloft
+    return tuple(name for name in possible_clips(body) if not (aloft and name in GAIT_CLIPS))
+
+
+def natural_attacks(body: Body) -> list[Style]:
+    """List the styles that come naturally to `body`, the likeliest first."""
+    has = features(body)
+    rows = PLANS[body.rig.plan].natural
+    return [row["style"] for row in rows if has.issuperset(row.get("has", ()))]
