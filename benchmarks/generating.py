@@ -12,7 +12,8 @@ from artists import rigged_models
 from skeleton_cases import PARTS, cases
 
 import npckit
-from npckit.motion.generate.settings import CLIPS
+
+CLIPS = ("Idle", "Walk", "Run", "Attack", "Hit", "Death")
 
 
 def outcome(character, *, anew):

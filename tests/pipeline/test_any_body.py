@@ -1,4 +1,4 @@
-"""A bare mesh of each body plan is rigged, given all six clips, and checked."""
+"""A bare mesh of each body plan is rigged, given its move set, and checked."""
 
 from dataclasses import replace
 from functools import cache
@@ -12,7 +12,7 @@ from npckit.anatomy.infer import body_of
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
-from npckit.motion.generate.settings import CLIPS
+from npckit.pipeline.generating import move_set, with_generated
 from npckit.pipeline.rig_verb import Rigging, apply_rigging
 from npckit.rigging.fit import unrigged
 from support import bodies, clothed, statues
@@ -20,7 +20,8 @@ from support.figures import turn
 
 
 def animated(bare):
-    return npckit.generate(npckit.rig(bare), clips=CLIPS)
+    rigged = npckit.rig(bare)
+    return with_generated(rigged, move_set(rigged))
 
 
 @cache

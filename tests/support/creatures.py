@@ -60,6 +60,12 @@ BY_STYLE = {
     "wing_cast": bird,
     "turtle_bubble": turtle,
     "braced_bash": ox,
+    "bite": ox,
+    "claw": human,
+    "punch": human,
+    "maul": ox,
+    "sting": imp,
+    "tail_swipe": imp,
 }
 
 

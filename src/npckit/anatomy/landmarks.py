@@ -222,7 +222,7 @@ def find(body: Body, part: str, regions: Iterable[Region] = ()) -> list[Landmark
         feet = list(standing_feet(body).values())
         return [Landmark(foot.name, foot.sole, -1) for foot in feet[:2] if len(feet) > 2]
     if part in ("jaw", "tail"):
-        return [mark for chain in rig.of_kind(part)[:1] for mark in _tip(body, chain.joints)]
+        return _tip(body, next((chain.joints for chain in rig.chains if chain.kind == part), ()))
     if part == "snout":
         marks = find(body, "head") or _tip(body, backbone(body)[0][:1])
         return [replace(mark, parent=-1) for mark in marks]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.constants import g
 
 from npckit.anatomy import landmarks
-from npckit.checks.registry import default_limit, not_measured
+from npckit.checks.registry import default_limit, judge, not_measured
 from npckit.checks.results import Gate
 from npckit.checks.tracking import ClipTracker, some
 from npckit.core.arrays import Array
@@ -14,8 +14,8 @@ from npckit.core.intent import Intent
 from npckit.storage.tables import Table, package_tables
 
 PATTERN_GATES = package_tables(__package__, "patterns.toml")
-# A wave is followed through so many slices of the body.
-_SLICES = 12
+# The tangent of the steepest slope of a bone that lies on the ground.
+_LYING = 0.6
 # The percentile of the skin whose move shows a flinch: a tenth of the body must be seen to move.
 _SEEN = 90
 
@@ -30,7 +30,7 @@ def pattern_gates(tracker: ClipTracker, intent: Intent) -> Iterator[Gate]:
     for id in (*table["gates"], *["aloft"] * intent.aloft):
         value, limit = _MEASURES[id](tracker, table), default_limit(id, height=body.height)
         if value is not None:
-            yield tracker.gate(id, value, **{"most" if id == "footfall" else "least": limit})
+            yield judge(id, clip.name, value, limit=limit)
         elif id != "footfall" or intent.stride:
             yield not_measured(id, clip.name, "the body has no part on which to measure it", limit)
 
@@ -63,22 +63,23 @@ def _footfall(tracker: ClipTracker, table: Table) -> float | None:
 def _wave(tracker: ClipTracker, _: Table) -> float | None:
     """Measure the part of the body's swing that travels tailwards, over the body's length."""
     body = tracker.body
-    own = some(landmarks.all_but(body, (limb.top for limb in body.rig.free_limbs)))
-    paths = tracker.paths(own)
-    ahead = paths[..., 2].mean(axis=0)
-    slices = np.array_split(np.argsort(-ahead), min(_SLICES, len(own)))
-    swings = _harmonic(np.stack([paths[:, each, :2].mean(axis=1) for each in slices], axis=1))
+    joints, bones = landmarks.backbone(body)
+    slices = [some(own) for joint in joints if len(own := body.owned([joint]))]
+    if len(slices) < 2:
+        return None
+    swings = _harmonic(np.stack([tracker.paths(own)[..., :2].mean(axis=1) for own in slices], 1))
     # Each slice sweeps an area with the next only if that one lags it, which a wag does not.
     swept = np.sum(np.imag(swings[:-1] * np.conj(swings[1:])))
-    return float(np.sqrt(max(swept, 0)) / (np.ptp(ahead) or 1))
+    return float(np.sqrt(max(swept, 0)) / np.linalg.norm(bones, axis=1).sum())
 
 
 def _uncoiled(tracker: ClipTracker, _: Table) -> float | None:
-    """Measure how much of the backbone's length over the ground leads straight ahead, at worst."""
+    """Measure how much of the backbone that is not reared leads straight ahead, on average."""
     joints = landmarks.backbone(tracker.body)[0]
-    bones = -np.diff(tracker.matrices[:, joints, :3, 3], axis=1)[..., ::2]
-    lengths = np.linalg.norm(bones, axis=-1).sum(axis=1)
-    return float((bones[..., 1].sum(axis=1) / lengths).min()) if lengths.all() else None
+    bones = -np.diff(tracker.matrices[..., :3, 3][:, joints], axis=1)
+    lengths = np.linalg.norm(bones[..., ::2], axis=-1)
+    lying = (np.abs(bones[..., 1]) < _LYING * lengths).all(axis=0)
+    return float(bones[:, lying, 2].sum() / lengths[:, lying].sum()) if lying.any() else None
 
 
 def _tips(tracker: ClipTracker, *, legs: bool) -> list[tuple[Array, float, int]]:

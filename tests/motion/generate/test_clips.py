@@ -9,12 +9,14 @@ from npckit.core.clip import Clip
 from npckit.core.sampling import sample
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
-from npckit.motion.generate.settings import CLIPS, Attack, Death, Gait, Idle, Settings
+from npckit.motion.generate.settings import Attack, Death, Gait, Idle, Settings
 from npckit.pipeline.generating import with_generated
 from support.creatures import BY_STYLE, attacker, bird, imp, ox, turtle
 from support.figures import CORNERS, box, move, turn
 from support.respelling import added_helpers, reparented_limbs, skin, split_bones
 from support.rigs import beast, chain, human, rig, turned, with_other_axes
+
+CLIPS = ("Idle", "Walk", "Run", "Attack", "Hit", "Death")
 
 
 def part(character, clip, name):

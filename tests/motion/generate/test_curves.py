@@ -3,7 +3,7 @@ import pytest
 
 from npckit.anatomy.plans import PLANS
 from npckit.core.intent import STYLES
-from npckit.motion.generate.curves import ATTACKS, GAITS, Curves
+from npckit.motion.generate.curves import ATTACKS, FOOTLESS, GAITS, Curves
 
 TABLE = {
     "curves": {
@@ -36,7 +36,6 @@ def test_the_end_of_a_chain_trails_and_is_still_back_in_time():
 
 
 def test_every_gait_and_style_that_a_plan_names_has_a_table():
-    assert {gait for plan in PLANS.values() for gait in (plan.walk, plan.run)} == set(GAITS) - {
-        "gait"
-    }
+    named = {gait for plan in PLANS.values() for gaits in plan.gaits.values() for gait in gaits}
+    assert named == {*GAITS, *FOOTLESS, "jump"} - {"gait", "footless"}
     assert set(STYLES) == set(ATTACKS) - {"attack"}

@@ -38,7 +38,7 @@ def attack(body: Body, locked: frozenset[int], settings: Attack, vigour: float) 
         style=settings.style,
         support=sum(not track.offset[:, 1].any() for track in tracks) or None,
         tilt=settings.tilt_range or tilt,
-        height=curves["most_height"],
+        height=settings.most_height if curves["coiling"] else curves["most_height"],
         lunge=settings.lunge_range or lunge,
         event=settings.event,
         impact=settings.impact,

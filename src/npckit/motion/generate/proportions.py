@@ -71,7 +71,7 @@ def curves_for(
         "vertebrae": len(landmarks.backbone(body)[0]),
         "wingspan": 2 * max(spans, default=body.size / 2),
         "armed": bool(rig.arms),
-        "sprawling": np.mean([leg_span(body, *each)[1] for each in feet.items()] or [0]),
+        "sprawling": np.mean([leg_span(body, *each)[1] for each in feet.items()] or [False]),
         "aloft": is_aloft(body),
         "fluked": is_fluked(body),
         "gape": gape(body),

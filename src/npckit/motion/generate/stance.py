@@ -10,6 +10,7 @@ from npckit.core.character import Character
 from npckit.core.rig import Arm
 from npckit.core.surface import Surface
 from npckit.core.topology import join
+from npckit.motion import leg_ik
 from npckit.motion.generate.clearing import keep_apart
 from npckit.motion.generate.curves import MOTIONS, Curves
 from npckit.motion.generate.footwork import place_feet
@@ -21,6 +22,8 @@ from npckit.motion.generate.take import degrees, vector
 
 # How finely a limb is tested against the trunk: slices of the trunk, and points on each of the two.
 _SLICES, _TRUNK_POINTS, _LIMB_POINTS = 24, 20000, 600
+# How many heights are tried for legs that lie on the ground, and the sine of their steepest slope.
+_RISES, _STEEPEST = 16, 0.85
 
 
 def relaxed(
@@ -31,6 +34,7 @@ def relaxed(
     With less `vigour`, wings are folded less far.
     """
     take = _levelled(BodyTake(body, locked), curves_for(body, locked, MOTIONS["stance"]))
+    take = _stood_up(take, curves_for(take.body, locked, MOTIONS["stance"]))
     body, rig = take.body, body.rig
     amounts = curves_for(body, locked, MOTIONS["stance"], settings, vigour)
     # It comes down until its highest foot stands, and the other legs fold.
@@ -98,6 +102,37 @@ def _levelled(take: BodyTake, amounts: Curves) -> BodyTake:
         outwards = np.where(np.arange(len(low)) >= low.argmin(), np.abs(low - level), np.inf)
         take.swing(leg.hip, degrees(z=leg.sign * angles[outwards.argmin()]))
     return take.settled()
+
+
+def _stood_up(take: BodyTake, amounts: Curves) -> BodyTake:
+    """Raise a body whose legs lie along the ground, as an octopus's do, until they can fold."""
+    body = take.body
+    lying = {}
+    for leg, foot in take.feet.items():
+        span = leg_span(body, leg, foot)[0]
+        for hinge in leg.hinges:
+            across, up, along = take.rest(hinge.joint) - foot.middle
+            if up < min(amounts["lying"] * span, np.hypot(across, along) / 2):
+                lying[hinge.joint] = foot.middle[1] + amounts["standing"] * span
+    if not lying:
+        return take
+    # Each frame tries a greater height.
+    tries = BodyTake(body, take.locked, steps=_RISES)
+    chords = {leg: leg_ik.chord_of(body, leg) for leg in take.feet}
+    reach = {leg: amounts["stretched_to"] * leg_ik.reach_of(body, leg) for leg in take.feet}
+    rises = tries.phase * max(min(_STEEPEST * reach[leg] + chords[leg][1] for leg in chords), 0)
+    tries.carry(vector(y=rises))
+    for leg, chord in chords.items():
+        room = np.sqrt(np.maximum(reach[leg] ** 2 - (rises - chord[1]) ** 2, 0))
+        drawn = np.minimum(room / (np.hypot(*chord[::2]) or 1), 1)
+        goal = vector(drawn * chord[0], chord[1] - rises, drawn * chord[2])
+        for joint, turn in leg_ik.solve_leg(body, leg, goal).turns.items():
+            tries.orient(joint, turn)
+        if leg.has_ankle:
+            tries.orient(leg.foot, quat.IDENTITY)
+    clear = np.all([tries.position(joint)[:, 1] >= high for joint, high in lying.items()], axis=0)
+    frame = int(clear.argmax()) if clear.any() else _RISES
+    return BodyTake(body.posed(tries.poses()[frame]), take.locked)
 
 
 def _fold(take: BodyTake, wing: Arm, trunk: Array, angles: Array, amounts: Curves) -> None:

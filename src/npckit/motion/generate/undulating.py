@@ -35,9 +35,10 @@ def undulate(take: BodyTake, curves: Curves) -> None:
         waves = link["aft"] * curves["waves"]
         link = link.knowing(along=waves, crook=np.sin(2 * np.pi * waves))
         pitch, yaw, roll = (link.channel("backbone", n) for n in ("pitch", "yaw", "roll"))
-        # A neck that is reared would only be twisted by a wave.
+        # A neck that is reared would only be twisted by a wave, and sways instead.
+        sway = -yaw * way[1] * curves["reared_sway"]
         yaw = yaw * (1 - way[1] ** 2) + heading * (1 - link.channel("backbone", "uncoil"))
-        turn = quat.multiply(degrees(pitch, yaw), degrees(y=-heading))
+        turn = quat.multiply(degrees(pitch, yaw, sway), degrees(y=-heading))
         twist = quat.from_rotvec(np.outer(np.radians(roll), way))
         wanted[joint] = quat.multiply(turn, quat.multiply(take.orientation(joint), twist))
     for joint in sorted(take.free(joints), key=lambda joint: len(rig.lineage(joint))):
