@@ -84,8 +84,10 @@ def idle_clip(character: Character) -> Clip | None:
     idles = [
         c for c in character.clips if (c.kind or kind_by_name(c.name)) == "idle" and not c.layer
     ]
+    # A body that hovers or swims has an idle of the kind `free`.
+    aloft = (c for c in character.clips if c.name == "Idle" and c.support == "nothing")
     return min(
-        idles,
+        idles or [clip for clip in aloft if not clip.layer],
         key=lambda clip: (
             clip.name.split("|")[-1].casefold() != "idle",
             sum(len(word) > 1 for word in _clip_words(clip.name) - {"idle", "loop"}),

@@ -11,13 +11,12 @@ from npckit.anatomy.contact import Contact
 from npckit.anatomy.infer import body_of
 from npckit.anatomy.posture import facing_of
 from npckit.core import pixels
-from npckit.core.arrays import Array
 from npckit.core.character import Character, Note
 from npckit.core.clip import Channel, Clip
 from npckit.core.material import BASE_COLOR, TINT_MASK, Image
 from npckit.core.mesh import Mesh
 from npckit.core.names import unique
-from npckit.core.sampling import sample
+from npckit.core.sampling import properties, sample
 from npckit.core.skeleton import Skeleton
 from npckit.engines.ids import safe_ids
 from npckit.engines.plan import (
@@ -35,7 +34,6 @@ from npckit.formats import gltf
 from npckit.formats.gltf.container import unpack
 from npckit.mesh.tint.retint import retinted, tinted_in
 from npckit.runtime import gaits
-from npckit.runtime.baking import in_place
 from npckit.runtime.cast import Cast
 from npckit.runtime.clip_registry import ClipRegistry
 from npckit.runtime.soles import Soles
@@ -139,9 +137,10 @@ def _model(
         members = []
         for stride in strides:
             clip = stride.contact.clip
-            if stride.travel is not None and stride.travel.any() and clip.name not in copies:
+            moves = stride.turn or (stride.travel is not None and stride.travel.any())
+            if moves and clip.name not in copies:
                 (name,) = unique([f"{clip.name}_in_place"], taken=plans)
-                clips.append(replace(_in_place(character.skeleton, clip, stride.travel), name=name))
+                clips.append(replace(_in_place(character.skeleton, stride), name=name))
                 plans[name] = replace(plans[clip.name], name=name, copy_of=clip.name)
                 copies[clip.name] = name
             played = copies.get(clip.name, clip.name)
@@ -178,14 +177,19 @@ def _clip(contact: Contact, soles: Soles) -> ClipPlan:
     )
 
 
-def _in_place(skeleton: Skeleton, clip: Clip, travel: Array) -> Clip:
-    """`clip` with its `travel` [3] taken out evenly, as a crowd's gait plays it."""
+def _in_place(skeleton: Skeleton, stride: gaits.Stride) -> Clip:
+    """The clip of `stride` with its root motion taken out evenly, as a crowd's gait plays it."""
+    clip, paths = stride.contact.clip, ("translation", "rotation")[: 1 + bool(stride.turn)]
     roots = {skeleton.names[joint]: joint for joint in np.flatnonzero(skeleton.parents < 0)}
-    moved = [c for c in clip.channels if c.path == "translation" and c.target in roots]
+    moved = [c for c in clip.channels if c.path in paths and c.target in roots]
     times = np.unique(np.concatenate([clip.even_times(), *(c.times for c in moved)]).astype("f4"))
-    poses = sample(skeleton, clip, times)
-    places = in_place(poses, times / clip.duration, skeleton, travel).translations
-    added = [Channel(name, "translation", times, places[:, j]) for name, j in roots.items()]
+    poses = stride.in_place(sample(skeleton, clip, times), times / clip.duration, skeleton)
+    added = [
+        Channel(name, path, times, values[:, joint])
+        for path, values in properties(poses).items()
+        for name, joint in roots.items()
+        if path in paths
+    ]
     return replace(clip, channels=(*(c for c in clip.channels if c not in moved), *added))
 
 

@@ -223,15 +223,15 @@ class ClipRegistry:
         message = f'"{clip.name}" is taken to be {said}'
         self.note(owner, Note("loop", message, "guess", where=clip.name))
 
-    def _bake(self, source: int, clip: Clip | None, form: str, travel: Array | None = None) -> int:
+    def _bake(
+        self, source: int, clip: Clip | None, form: str, stride: gaits.Stride | None = None
+    ) -> int:
         if (clip, form) in self._baked:
             return self._baked[clip, form]
         character, skeleton = self.cast.sources[source], self.cast.skeleton
         with located(character.source):
             baked = self._frames(character.name, clip, character.skeleton, skeleton)
-        poses = baked.poses
-        if travel is not None:
-            poses = baking.in_place(poses, baked.positions, skeleton, travel)
+        poses = stride.in_place(baked.poses, baked.positions, skeleton) if stride else baked.poses
         poses = baking.make_additive(baked, skeleton) if form == "additive" else poses
         self._baked[clip, form] = self.bank.add(self.bank.encode(clip, baked, poses))
         return self._baked[clip, form]
@@ -278,7 +278,7 @@ class ClipRegistry:
                 self.note(self.cast.sources[source].name, Note("pace", message, where=clip.name))
             else:
                 form = "plain" if stride.travel is None else "in place"
-                by_pace[stride.pace] = stride, self._bake(source, clip, form, stride.travel)
+                by_pace[stride.pace] = stride, self._bake(source, clip, form, stride)
         found = [by_pace[pace] for pace in sorted(by_pace)]
         strides = [stride for stride, _ in found]
         if not strides[-1].pace:

@@ -178,4 +178,5 @@ class Director:
         if state.clip is not None:
             return registry.index(state.clip)
         paces = [0.0, *[None] * (len(state.blend) - 1)]
-        return registry.add_gait(" + ".join(state.blend), state.blend, paces)
+        name = " + ".join(state.blend) if state.blend[1:] else f"{state.blend[0]} in place"
+        return registry.add_gait(name, state.blend, paces)

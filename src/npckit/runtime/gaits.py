@@ -12,7 +12,7 @@ from npckit.anatomy.gait import cyclic_runs, sole_steps
 from npckit.core.arrays import Array
 from npckit.core.clip import GAITS, Clip, Kind
 from npckit.core.sampling import bake, properties, sample
-from npckit.core.skeleton import Pose
+from npckit.core.skeleton import Pose, Skeleton
 from npckit.runtime.baking import in_place
 
 # Weights of the faster clip at which a blend's stride is measured. It is not linear in them.
@@ -35,12 +35,13 @@ class Stride:
     """One clip of a gait.
 
     Attributes:
-        pace: metres a second over the ground; 0 for an idle, which has none of what follows.
+        pace: metres a second over the ground; 0 for an idle, which has no cycle.
         direction: unit (x, z) of that travel.
         offset: the position in the clip at which the first foot is in mid stance.
         fraction: of the clip, for one cycle.
         travel: [3], the clip's own root motion, which a gait leaves out.
         stance: bool [steps, feet] over one cycle from `offset`, for `feet`.
+        turn: in radians, of a turn in place. That is left out too, for the game to make.
     """
 
     contact: Contact
@@ -51,6 +52,7 @@ class Stride:
     travel: Array | None = None
     feet: Sequence[Foot] = ()
     stance: Array | None = None
+    turn: float = 0.0
 
     @property
     def cadence(self) -> float:
@@ -62,7 +64,13 @@ class Stride:
         skeleton, clip = self.contact.body.surface.skeleton, self.contact.clip
         positions = (self.offset + np.linspace(0, self.fraction, _STEPS + 1)) % 1
         poses = sample(skeleton, clip, positions * clip.duration)
-        return poses if self.travel is None else in_place(poses, positions, skeleton, self.travel)
+        return self.in_place(poses, positions, skeleton)
+
+    def in_place(self, poses: Pose, positions: Array, skeleton: Skeleton) -> Pose:
+        """Take its root motion out of `poses` [F, J, ...] at `positions` [F], from 0 to 1."""
+        if self.travel is None:
+            return poses
+        return in_place(poses, positions, skeleton, self.travel, self.turn)
 
 
 def measured_pace(contact: Contact, kind: Kind) -> float | None:
@@ -84,6 +92,9 @@ def read_stride(contact: Contact, pace: float) -> Stride:
     """Read how a clip that goes at `pace` steps."""
     clip, surface = contact.clip, contact.body.surface
     if pace == 0 or clip.duration == 0:
+        turns = len(surface) and clip.duration and contact.travel
+        if turns and turns.turn:
+            return Stride(contact, travel=turns.matrix[:3, 3], turn=turns.turn)
         return Stride(contact)
     travel = contact.travel.offset if len(surface) and contact.travel else None
     if not len(surface) or not (feet := contact.feet):

@@ -78,8 +78,8 @@ class StateTable(Table):
     """Removes the state, and the transitions into it."""
     clip: Text | None = None
     """In a controller, a role or the name of a clip; the state's own name if left out."""
-    blend: Annotated[list[Text], Field(min_length=2, max_length=3)] | None = None
-    """In place of `clip`: an idle, then a walk or a run or both, blended by `speed`."""
+    blend: Annotated[list[Text], Field(min_length=1, max_length=4)] | None = None
+    """Or else: an idle and up to three gaits, blended by `speed`; or one clip, in place."""
     loop: bool | None = None
     """Whether the clip repeats; as the clip says if left out."""
     fade: Seconds = FADE

@@ -65,7 +65,8 @@ class State:
         transitions: in the order in which they are tried.
         final: nothing leads out of it, not even the machine's `any`.
         clip: a role or a clip's name; once fitted to a character, always the latter.
-        blend: the same for an idle, a walk and a run, slowest first, to be blended by `speed`.
+        blend: the same for an idle and its gaits, slowest first, to be blended by `speed`. One
+            clip alone, such as a turn, loops with its root motion taken out.
         loop: None leaves it to the clip. Fitting settles it.
         fade: seconds of the cross-fade into it.
         ik: the weight of foot IK, 0 to 1.

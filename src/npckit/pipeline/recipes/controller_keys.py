@@ -24,7 +24,7 @@ _Clips = Annotated[list[str], BeforeValidator(_as_list), WithJsonSchema({"anyOf"
 class ControllerTable(Table):
     """The state machine that chooses the clips; guessed from them if left out."""
 
-    name: Literal["creature", "townsperson", "npc"] | None = None
+    name: Literal["creature", "character", "townsperson", "npc"] | None = None
     """One of the controllers that npckit ships."""
     file: Annotated[str, Field(min_length=1)] | None = None
     """The path of a state machine of your own, which is used in place of `name`."""

@@ -9,7 +9,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.names import listed, unique
 from npckit.runtime.controllers.library import CONTROLLERS, Source, load_family
-from npckit.runtime.controllers.roles import GESTURE, guess_clips, is_gait, loops
+from npckit.runtime.controllers.roles import GESTURE, guess_clips, is_gait, loops, own_name
 from npckit.statemachine import Machine, State, Transition
 from npckit.statemachine.terms import RESERVED
 
@@ -34,8 +34,7 @@ def fit_controller(
     chosen = _guess(character, stated) if source is None else source
     family = load_family(chosen)
     machine = family.machine(unit)
-    roles = [role for name, state in machine.states.items() for role in state.clips or [name]]
-    role_clips = _assign_roles(character, roles, stated)
+    role_clips = _assign_roles(character, list(_roles(machine)), stated)
     shipped = family.source in CONTROLLERS
     by_name = shipped and isinstance(chosen, str)
     notes = [*family.base.notes, *(machine.notes if unit else ())]
@@ -86,10 +85,18 @@ def _guess(character: Character, stated: Mapping[str, object]) -> str:
         return "townsperson"
     fights = {"attack", "death"} & {*stated} or guess_clips(character, "attack")
     stands = stated.get("idle") or guess_clips(character, "idle")
+    if stands and not fights and guess_clips(character, GESTURE):
+        return "townsperson"
     # One that only stands and walks answers to `Motion` as a creature.
-    return (
-        "townsperson" if stands and not fights and guess_clips(character, GESTURE) else "creature"
-    )
+    further = _roles(load_family("character").base).keys() - _roles(load_family("creature").base)
+    named = {own_name(clip).casefold() for clip in character.clips if not clip.layer}
+    return "character" if further & {*stated, *named} else "creature"
+
+
+def _roles(machine: Machine) -> dict[str, None]:
+    """List the roles that `machine` names, in order."""
+    states = machine.states.items()
+    return dict.fromkeys(role for name, state in states for role in state.clips or [name])
 
 
 def _assign_roles(
@@ -143,9 +150,11 @@ def _fit(machine: Machine, role_clips: Mapping[str, Sequence[Clip]]) -> Machine:
 def _blend(
     name: str, roles: Sequence[str], role_clips: Mapping[str, Sequence[Clip]]
 ) -> tuple[str, ...]:
-    """Choose the clips of a blend: none unless it has its idle and a gait."""
+    """Choose the clips of a blend: none unless it has its one clip, or an idle and a gait."""
     if several := [role for role in roles if len(role_clips[role]) > 1]:
         raise NpckitError(f'the blend "{name}" takes one clip for "{several[0]}"', hint="give one")
+    if len(roles) == 1:
+        return tuple(clip.name for clip in role_clips[roles[0]])
     # A clip that covers no ground, or the same as the one before, cannot be chosen by pace.
     paces: dict[float | str, str] = {}
     for clip in (role_clips[role][0] for role in roles[1:] if role_clips[role]):

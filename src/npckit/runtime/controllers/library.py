@@ -14,7 +14,7 @@ from npckit.statemachine import Family, Machine, parse_family, read_family
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Family | Machine
 
-CONTROLLERS = ("creature", "townsperson", "npc")
+CONTROLLERS = ("creature", "character", "townsperson", "npc")
 _SHIPPED = (*CONTROLLERS, "guard")
 
 

@@ -1,9 +1,11 @@
 """Guessing which of a character's clips plays a role."""
 
+import numpy as np
+
 from npckit.anatomy.infer import body_of
 from npckit.anatomy.kinds import CYCLES, idle_clip, kind_by_name
 from npckit.anatomy.travel import find_travel
-from npckit.core.character import Character
+from npckit.core.character import AXES, Character
 from npckit.core.clip import Clip, Kind
 from npckit.core.names import words
 
@@ -16,7 +18,19 @@ _WORDS = {
     "run": "run running jog sprint gallop",
     "attack": "attack attacking bite punch slash stab kick headbutt",
     "death": "death die dying dead",
+    "hit": "hit hitreact hitrecieve hurt flinch",
 }
+# The kind of each gait that goes another way than ahead, and that way: to the left, and ahead.
+_COURSES: dict[str, tuple[Kind, tuple[int, int]]] = {
+    "walk_back": ("walk", (0, -1)),
+    "run_back": ("run", (0, -1)),
+    "strafe_left": ("walk", (1, 0)),
+    "strafe_right": ("walk", (-1, 0)),
+    "run_strafe_left": ("run", (1, 0)),
+    "run_strafe_right": ("run", (-1, 0)),
+}
+# The cosine of the angle within which a gait goes that way.
+_ON_COURSE = 0.9
 # A clip with one of these is a variant, which a role gets only if there is no other.
 _ASIDE = {"back", "backward", "backwards", "left", "right", "strafe", "crouch", "block", "jump"}
 _ALOFT = {"fly", "flying", "swim", "swimming", "hover", "hovering"}
@@ -26,12 +40,11 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
     """Guess the plainest clip for `role`, or all the gestures. Other roles go by name alone."""
     clips = [clip for clip in character.clips if not clip.layer]
     if role == GESTURE:
-        gestures = [clip for clip in clips if _is_gesture(clip)]
-        body = body_of(character) if gestures and character.meshes else None
-        # A lunge or a turn would jump back to where it began.
-        return [clip for clip in gestures if not (body and find_travel(body, clip))]
-    if named := [clip for clip in clips if _own_name(clip).casefold() == role.casefold()]:
+        return _staying(character, [clip for clip in clips if _is_gesture(clip)])
+    if named := [clip for clip in clips if own_name(clip).casefold() == role.casefold()]:
         return [min(named, key=lambda clip: clip.name != role)]
+    if role in _COURSES:
+        return _going(character, clips, *_COURSES[role])
     if role == "idle" and (idle := idle_clip(character)):
         return [idle]
     if role not in _WORDS:
@@ -51,6 +64,8 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
         )
     elif role == "run":
         found = gaits["run"]
+    elif role == "hit":
+        found = _staying(character, [clip for clip in moving if _is_gesture(clip)])
     else:
         found = [clip for clip in moving if kind_of(clip) not in CYCLES]
 
@@ -76,6 +91,21 @@ def _is_gesture(clip: Clip) -> bool:
     return kind_of(clip) in ("action", None) and not loops(clip) and clip.duration > 0
 
 
+def _staying(character: Character, clips: list[Clip]) -> list[Clip]:
+    """Leave out the `clips` that travel: a lunge or a turn would jump back to where it began."""
+    body = body_of(character) if clips and character.meshes else None
+    return [clip for clip in clips if not (body and find_travel(body, clip))]
+
+
+def _going(character: Character, clips: list[Clip], kind: Kind, way: tuple[int, int]) -> list[Clip]:
+    """Find the plainest looping gait of that `kind` which states that it goes that `way`."""
+    gaits = [c for c in clips if c.kind == kind and c.loop and c.support != "steps" and c.direction]
+    x, _, z = AXES[character.front or "+Z"]
+    course = way[0] * np.array([z, -x]) + way[1] * np.array([x, z])
+    found = [clip for clip in gaits if course @ np.array(clip.direction) > _ON_COURSE]
+    return sorted(found, key=lambda clip: len(_words(clip)))[:1]
+
+
 def _goes_ahead(clip: Clip, character: Character) -> bool:
     if clip.loop is False or clip.support == "steps":
         return False
@@ -89,7 +119,8 @@ def kind_of(clip: Clip) -> Kind | None:
     return clip.kind or kind_by_name(clip.name)
 
 
-def _own_name(clip: Clip) -> str:
+def own_name(clip: Clip) -> str:
+    """Return the name of `clip`, less an exporter's `Armature|`."""
     return clip.name.split("|")[-1]
 
 

@@ -92,7 +92,7 @@ class Trial:
         state = self._played.states[controller.state_of(0)]
         clip = state.clip
         if clip is None:
-            speed, gaits = float(controller.get(SPEED)[0]), state.blend[1:]
+            speed, gaits = float(controller.get(SPEED)[0]), state.blend[1:] or state.blend
             clip = min(gaits, key=lambda name: abs((character.clip(name).speed or 0) - speed))
             clip = clip if speed > 0 else state.blend[0]
         return clip, bool(state.loop), controller.counters.transitions
