@@ -54,6 +54,8 @@ def with_appendages(body: Body, jaw: int | None) -> Rig:
 def _jaw(body: Body, taken: set[int], stated: int | None) -> Chain | None:
     """Find the jaw: so named, or the lowest bone that leaves the head straight forwards."""
     rig, head = body.rig, body.rig.head
+    if head is None and rig.pelvis is not None and body.labels[rig.pelvis].part == "head":
+        head = rig.pelvis  # a serpent that is rigged from its skull backwards
     if stated is not None:
         return Chain("jaw", (stated,), evidence=STATED)
     free = [joint for joint in rig.below(-1) if joint not in taken]

@@ -21,7 +21,7 @@ _MOST_LIFT = 0.25
 # Of the height. A greater lift, as for a sword that swings down, would show as a hop.
 _DEEPEST_DIP = 0.05
 # What bounds the search for dipping vertices, and their cost in each blend.
-_BLENDS, _AT_ONCE, _MOST_CLIPS, _MOST_POINTS = 512, 64, 12, 24
+_BLENDS, _AT_ONCE, _MOST_CLIPS, _MOST_POINTS = 512, 64, 16, 24
 # How a foot may be turned to the ground: flat, on its toes or heel, folded back, and rolled.
 _PITCHES = np.radians([-140, -100, -70, -45, -25, -8, 8, 25, 45, 70, 100, 135, 175])
 _ROLLS = np.radians([-20, -4, 4, 20])
@@ -104,8 +104,10 @@ def _heights(surface: Surface, poses: Pose) -> Iterator[Array]:
 
 def _blends(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
     """Blend idles and gaits with one another and with the ends of actions: [n, J, ...]."""
-    kinds = [(clip, kind_of(clip)) for clip in clips if not clip.layer]
-    cycles = [clip for clip, kind in kinds if kind in CYCLES][:_MOST_CLIPS]
+    # Where there are too many, those that state their kind are the likeliest to be in a controller.
+    stated = sorted(clips, key=lambda clip: clip.kind is None)
+    kinds = [(clip, kind_of(clip)) for clip in stated if not clip.layer]
+    cycles = [c for c, kind in kinds if kind in CYCLES and c.loop is not False][:_MOST_CLIPS]
     actions = [clip for clip, kind in kinds if kind in ("action", None)][:_MOST_CLIPS]
     if not cycles or len(cycles + actions) < 2:
         return sample(skeleton, None, [])

@@ -71,7 +71,7 @@ def derive(character: Character, names: Iterable[str]) -> Character:
             raise NpckitError(f'"{name}" is no derived clip', hint=did_you_mean(name, _MOVES))
     idle, own = idle_clip(character), {clip.name: clip for clip in character.clips}
     wanted = [name for name in wanted if DERIVED[name] in own]
-    if not (wanted and idle and character.meshes):
+    if not (wanted and idle and character.meshes) or _is_aloft(idle):
         return character
     body = body_of(character)
     if not landmarks.standing_feet(body):
@@ -82,6 +82,10 @@ def derive(character: Character, names: Iterable[str]) -> Character:
         if gait := gaits[DERIVED[name]]:
             own[name] = _best(character, gait, name, prover)
     return replace(character, clips=tuple(own.values()))
+
+
+def _is_aloft(idle: Clip) -> bool:
+    return idle.kind == "free" or bool(idle.intent and idle.intent.aloft)
 
 
 def _gait(walker: Walker, clip: Clip) -> Gait | None:

@@ -39,6 +39,10 @@ def stepping(gait: Gait, amounts: Table, direction: Array, effort: Effort, kind:
     seconds, duty = gait.period_for(amounts), amounts["duty"]
     share = even_phases(seconds, 1, kind, effort)
     lifts = step_order(walker, side or 1, amounts["lag"], amounts["ripple"])
+    # The seam goes half way through the longest time in which no foot lifts or lands.
+    changes = np.sort(np.concatenate([lifts, lifts + 1 - duty]) % 1)
+    calms = np.diff(changes, append=changes[0] + 1)
+    lifts -= (changes + calms / 2)[calms.round(6).argmax()]
     since = (share - lifts[:, None]) % 1
     # Each foot's way through its swing: from 0 to 1, and negative as its heel rises before that.
     swings = np.where(since > 1 - _HEEL_OFF * (1 - duty), since - 1, since) / (1 - duty)

@@ -76,6 +76,11 @@ def finish_clip(
 
     `limits` are by gate. `standing` [J, ...] is the first pose of Idle.
     """
+    if clip.intent and clip.intent.aloft and clip.kind != "free":
+        # An idle or an attack in the air has nothing to do with the ground.
+        free = replace(clip, kind="free")
+        best = finish_clip(body, free, limits=limits, options=options, standing=standing)
+        return replace(best, clip=clip if best.clip is free else replace(best.clip, kind=clip.kind))
     movement = Movement.of(body, _restyled(body, clip, options, standing))
     reading = classify_clip(movement)
     if options.period is not None and clip.loop is None:
