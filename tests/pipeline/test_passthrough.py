@@ -229,7 +229,8 @@ def test_a_prop_brings_its_empties_lights_and_credit(source, tmp_path):
         "ACME_game": {"shapes": []},
     }
     path = json.dumps(str(prop.save(tmp_path / "sword.gltf")))
-    page = built(source, tmp_path / "out.glb", f'[props.sword]\nfile = {path}\njoint = "hand.l"')
+    recipe = f'[props.sword]\nfile = {path}\njoint = "hand.l"\nposition = [0, 0, 0]'
+    page = built(source, tmp_path / "out.glb", recipe)
     assert "author: Ann <a@b.c>\nlicense: CC-BY-4.0\n```" in page
     assert "author: Smith\nlicense: CC-BY-NC\n```" in page
     assert validator_errors(tmp_path / "out.glb") == []

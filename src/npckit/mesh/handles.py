@@ -150,8 +150,10 @@ def _mug(points: Array) -> Handle | None:
     out = unit(flat[lengths >= 0.9 * lengths.max()].mean(axis=0))
     axes = np.array([out, up, np.cross(out, up)])
     local = points @ axes.T
-    bar = local[_fractions(local[:, 0]) > 0.88]
-    if not len(bar):
+    outwards = _fractions(local[:, 0])
+    bar, loop = local[outwards > 0.92], local[outwards > 0.82]
+    # A corner widens at once, and a loop does not.
+    if not len(bar) or np.ptp(loop[:, 2]) > 1.5 * np.ptp(bar[:, 2]):
         return None
     _, tall, wide = np.ptp(bar, axis=0)
     if wide > _LOOP * np.ptp(local[:, 2]) or tall < 1.5 * wide:

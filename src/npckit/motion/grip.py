@@ -113,7 +113,7 @@ def _opposed(body: Body, palm: Palm, joints: tuple[int, ...], radius: float) -> 
         centre + palm.across * 0.15 * palm.width + clear * (1.2 * palm.normal + 0.8 * palm.along),
     ]
     carried, turns = quat.IDENTITY, []
-    for joint, aim, most in zip(joints, aims, _THUMB_TURNS, strict=False):
+    for joint, aim, most in zip(joints, aims[-len(joints) :], _THUMB_TURNS, strict=False):
         bone = body.ends[joint] - body.places[joint]
         turn = quat.to_rotvec(quat.between(bone, quat.rotate(quat.inverse(carried), aim - head)))
         turns.append(turn * min(1, most / (np.linalg.norm(turn) + 1e-12)))

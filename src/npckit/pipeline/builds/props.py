@@ -21,7 +21,10 @@ _PLACING = frozenset({"position", "rotation"})
 
 
 def with_props(bare: Character, recipe: Recipe, sources: Sources, scale: float) -> Character:
-    """Attach the recipe's props to `bare`, which has grown by `scale`."""
+    """Attach the recipe's props to `bare`, which has grown by `scale`.
+
+    A hand holds one that has no stated place, unless `finish` is off and it is named as a joint.
+    """
     document, character = recipe.document, bare
     for name, stated in recipe.keys.props.items():
         with document.at("props", name, "joint"):
@@ -29,7 +32,8 @@ def with_props(bare: Character, recipe: Recipe, sources: Sources, scale: float) 
         with document.at("props", name, "file"):
             prop = sources.load(document.path("props", name, "file"), stated)
             size = stated.scale * scale
-            if arm and _PLACING.isdisjoint(stated.model_fields_set):
+            is_literal = not recipe.keys.finish and stated.joint in bare.skeleton.indices
+            if arm and not is_literal and _PLACING.isdisjoint(stated.model_fields_set):
                 clips = touched_clips(bare, recipe)
                 character = hold(
                     character, body_of(bare), arm, prop, name=name, scale=size, clips=clips
