@@ -200,3 +200,28 @@ def test_the_library_is_listed_with_its_licences(no_packs, capsys):
     assert main(["library", "list", "ox.glb"]) == 0
     out = capsys.readouterr().out
     assert "Head_But" in out and "CC0-1.0" in out and "Dance" not in out
+
+
+def test_a_recipe_asks_for_the_same_set(corpus, tmp_path):
+    (tmp_path / "fox.glb").write_bytes((corpus / "static/mesh2motion/model-fox.glb").read_bytes())
+    recipe = tmp_path / "fox.toml"
+    recipe.write_text(
+        'model = { file = "fox.glb", height = 0.6 }\ngenerate.clips = ["Run"]\n'
+        '[animate]\nclips = ["Idle", "Walk", "Run", "Attack", "Turn_Left"]\noffline = true'
+    )
+    assert npckit.build(recipe, tmp_path / "out").passed
+    folder = tmp_path / "out" / "fox"
+    built, manifest = npckit.load(folder / "fox.glb"), (folder / "manifest.json").read_text()
+    assert {clip.name for clip in built.clips} == {"Idle", "Walk", "Run", "Attack", "Turn_Left"}
+    assert built.clip("Run").origin == "generated" and built.clip("Walk").origin != "generated"
+    assert [event.name for event in built.clip("Attack").events] == ["OnEnemyAttackImpact"]
+    assert "Mesh2Motion. CC0-1.0" in (folder / "CREDITS.md").read_text()
+    assert [each["path"] for each in json.loads(manifest)["inputs"]] == ["fox.toml", "fox.glb"]
+    assert npckit.build(recipe, tmp_path / "out").outcomes[0].status == "unchanged"
+
+
+def test_a_wrong_name_in_a_recipe_is_reported_at_its_table(no_packs):
+    npckit.save(creatures.ox(), "ox.glb")
+    Path("ox.toml").write_text('model.file = "ox.glb"\nanimate.also = ["Hwol"]')
+    (error,) = npckit.build("ox.toml", "out").errors
+    assert "ox.toml, animate" in str(error) and 'did you mean "Howl"' in str(error)

@@ -1,6 +1,7 @@
 """The command `npckit animate`."""
 
 from pathlib import Path
+from typing import Literal
 
 import npckit
 from npckit.cli import show
@@ -31,6 +32,7 @@ def animate(
     library: Library = None,
     pack: str | None = None,
     offline: bool = False,
+    usage: Literal["enemy", "companion"] = "enemy",
     profile: str | None = None,
     units: Units = None,
     up: Up = None,
@@ -48,6 +50,7 @@ def animate(
         mirror: Add a mirror image of this clip of the result; NEW=NAME names it. May be repeated.
         pack: Try this pack first, not that of the most like body; `none` uses none of npckit's.
         offline: Download nothing; what no pack on this machine has is generated.
+        usage: Names the impact event of its attacks.
         profile: Its kind of body, where the guess is wrong.
     """
     from npckit.pipeline.rechecking import added_clips
@@ -61,6 +64,7 @@ def animate(
         library=library or (),
         pack=pack,
         offline=offline,
+        usage=usage,
         profile=profile,
         units=units,
         up=up,

@@ -16,7 +16,7 @@ from npckit.motion.finish.repair import RepairOptions
 from npckit.motion.generate.settings import Settings
 from npckit.motion.library.index import PACKS, Take
 from npckit.motion.library.own import MODEL
-from npckit.motion.library.pace import at_natural_pace
+from npckit.motion.library.suiting import at_natural_pace, off_the_ground
 from npckit.pipeline.animating.proving import BURIED, proven
 from npckit.pipeline.animating.shelf import Shelf
 from npckit.pipeline.animating.slots import Slot
@@ -33,7 +33,8 @@ class Filling:
     """Makes clips for `character`. One that has a slot's name already is left to fill it.
 
     Attributes:
-        clips: those that are done, by name.
+        kept: those clips of its own, by name.
+        clips: all that are done. The kept ones that others are made from are repaired here.
         takes: what each clip that is an artist's was made from.
         tried: for each name, what was tried and why it would not do.
         notes: on the generated clips.
@@ -53,13 +54,17 @@ class Filling:
         self._adoptions: dict[str, Adoption] = {}
         # Packs in whose Idle the body cannot stand, as a frog cannot in a fox's.
         self._unsuited: set[str] = set()
-        self.clips = {clip.name: clip for clip in kept}
+        self.kept = {clip.name: clip for clip in kept}
+        self.clips = dict(self.kept)
         self.takes: dict[str, Take] = {}
         self.tried: dict[str, list[str]] = {}
         self.notes: list[Note] = []
 
     def fill(self, slots: Sequence[Slot]) -> None:
         """Fill Idle, in whose pose others start; then the rest; then those made from a gait."""
+        if not self._open(slots):
+            return
+        self._mend_groundwork(slots)
         later = [slot for slot in slots if slot.name in DERIVED and not slot.pinned]
         first = [slot for slot in slots if slot.name == "Idle"]
         for group in (first, [slot for slot in slots if slot not in (*first, *later)]):
@@ -67,6 +72,14 @@ class Filling:
             self._generate([slot.name for slot in self._open(group) if not slot.pinned])
         self._borrow([replace(slot, takes=self._in_style(slot)) for slot in later])
         self._derive([slot.name for slot in self._open(later)])
+
+    def _mend_groundwork(self, slots: Sequence[Slot]) -> None:
+        """Repair the kept Idle and gaits, so that what is made from them does not sink or slide."""
+        gaits = {DERIVED[slot.name] for slot in self._open(slots) if slot.name in DERIVED}
+        wishes = {name: RepairOptions(root="in_place") for name in self.kept if name in gaits}
+        wishes |= {"Idle": RepairOptions()} if "Idle" in self.kept else {}
+        if wishes:
+            self.clips = {c.name: c for c in finish(self._stage(), wishes, self._limits).clips}
 
     def _open(self, slots: Iterable[Slot]) -> list[Slot]:
         return [slot for slot in slots if slot.name not in self.clips]
@@ -96,7 +109,9 @@ class Filling:
             pinned = {slot.name for slot in slots if slot.pinned}
             paced = [n for n in drafts if n not in pinned and takes[n].pack in PACKS]
             excused = {name: self._excuses(takes[name], name in pinned) for name in drafts}
-            faults = self._keep(at_natural_pace(stage, paced), labels, excused)
+            flying = [name for name in paced if "flying" in takes[name].tags]
+            stage = off_the_ground(at_natural_pace(stage, paced), flying)
+            faults = self._keep(stage, labels, excused)
             if BURIED in faults.get("Idle", ()) and takes["Idle"].pack in PACKS:
                 self._unsuited.add(takes["Idle"].pack)
             self.takes |= {name: takes[name] for name in drafts if name in self.clips}
@@ -107,7 +122,7 @@ class Filling:
             return (*GATES, BURIED)
         if take.pack == MODEL:
             return (*_POSES, BURIED)
-        aloft = {"swimming", "flying"} & {*take.tags} or take.role in ("Swim", "Fly", "Glide")
+        aloft = "swimming" in take.tags or take.role in ("Swim", "Fly", "Glide")
         return (BURIED,) if aloft else ()
 
     def _adopt(self, name: str, take: Take) -> Clip | None:
@@ -139,7 +154,13 @@ class Filling:
             for name in names:
                 self._failed(name, "generated", error.cause)
             return
-        self._keep(stage, dict.fromkeys(names, "generated"))
+        self._keep(stage, dict.fromkeys(names, "generated"), dict.fromkeys(names, (BURIED,)))
+        if "Idle" in self.kept and self.clips["Idle"] is not self.kept["Idle"]:
+            # They start in the pose of the repaired Idle, and the file will hold the artist's.
+            for name in self.clips.keys() & names:
+                if intent := self.clips[name].intent:
+                    intent = replace(intent, idle_ends=False)
+                    self.clips[name] = replace(self.clips[name], intent=intent)
         said = (n for n in stage.notes if n.id != FAILED and n.where in (None, *self.clips))
         self.notes += said
 
@@ -150,11 +171,7 @@ class Filling:
         if not (names := [n for n in names if {"Idle", DERIVED[n]} <= self.clips.keys()]):
             return
         _log.info("deriving %d clips from the gaits", len(names))
-        # The model's own gaits stay as they are, but what is made from them must not slide.
-        raw = {DERIVED[n] for n in names if self.clips[DERIVED[n]] in self._character.clips}
-        wishes = dict.fromkeys(sorted(raw), RepairOptions(root="in_place"))
-        stage = finish(self._stage(), wishes, self._limits) if raw else self._stage()
-        stage = derive(stage, names)
+        stage = derive(self._stage(), names)
         made = {clip.name for clip in stage.clips}
         for name in names:
             if name not in made:

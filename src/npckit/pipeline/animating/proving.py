@@ -1,4 +1,4 @@
-"""Giving new clips their last touches, and holding them to every gate."""
+"""Holding new clips to every gate."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -6,13 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from npckit import checks
-from npckit.anatomy.infer import rig_of
-from npckit.checks.results import Gate
+from npckit.anatomy.infer import body_of, rig_of
+from npckit.checks.results import ClipFacts, Gate
 from npckit.core.character import Character
 from npckit.core.clip import GAITS
 from npckit.formats.registry import as_written
-from npckit.motion.events import with_events
-from npckit.motion.springs import with_springs
 from npckit.pipeline.checking import with_facts
 
 # `sink` does not judge a `free` clip. This does, unless the clip is excused it.
@@ -25,12 +23,11 @@ _GAITS = ("Walk", "Trot", "Run")
 def proven(
     stage: Character, excused: Mapping[str, Collection[str]], limits: Mapping[str, float]
 ) -> tuple[Character, dict[str, dict[str, str]]]:
-    """Finish the clips of `stage` that `excused` names. Returns it, and each one's faults by id.
+    """Check the clips that `excused` names. Returns `stage`, and each one's faults by id.
 
     A warning counts as a failure, unless it is from one of that clip's `excused` gates.
     """
     names = list(excused)
-    stage = with_events(with_springs(stage, names), names)
     needed = tuple(clip for clip in stage.clips if clip.name in {*names, "Idle"})
     result = checks.check(as_written(replace(stage, clips=needed)), clips=names, limits=limits)
     # Any clip tears a skin that its author left loose, and a belly is meant to glide.
@@ -45,10 +42,8 @@ def proven(
     for facts in result.clips:
         if facts.name in _GAITS and not (facts.kind in GAITS and facts.loop):
             faults[facts.name]["kind"] = "it is no looping gait on this body"
-        low, high = facts.bounds
-        size = max(result.height, _FLAT * float(np.subtract(high, low).max()))
-        if -low[1] > _DEEPEST * size and BURIED not in excused[facts.name]:
-            faults[facts.name][BURIED] = f"it goes {-low[1]:.2f} m into the ground"
+        if BURIED not in excused[facts.name] and (depth := _burial(stage, facts, result.height)):
+            faults[facts.name][BURIED] = f"it goes {depth:.2f} m into the ground"
     return with_facts(stage, result), faults
 
 
@@ -56,3 +51,16 @@ def _figures(gate: Gate) -> str:
     if gate.value is None:
         return f"`{gate.id}`: {gate.fault}"
     return f"`{gate.id}` {gate.figure(gate.value)} (limit {gate.figure(gate.limit)})"
+
+
+def _burial(stage: Character, facts: ClipFacts, height: float) -> float:
+    """Measure in metres how deep the body goes, if that is too deep. A hat or antlers may."""
+    low, high = facts.bounds
+    most = _DEEPEST * max(height, _FLAT * float(np.subtract(high, low).max()))
+    if -low[1] <= most:
+        return 0.0
+    body = body_of(stage)
+    depths = body.surface.scan(stage.clip(facts.name), facts.times).depths
+    head = [] if body.rig.head is None else body.rig.below(body.rig.head)
+    depth = -float(np.delete(depths, body.owned(head)).min(initial=0))
+    return depth if depth > most else 0.0

@@ -11,10 +11,13 @@ from npckit.core.attribution import crediting, with_notices
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
+from npckit.core.sampling import still
 from npckit.formats.registry import glb_path
 from npckit.mesh.simplify import simplify
 from npckit.motion.derive import DERIVED, mirrored
 from npckit.motion.finish.repair import RepairOptions
+from npckit.motion.generate.refusals import check_settings
+from npckit.motion.generate.settings import EVENTS, Usage
 from npckit.motion.library.own import MODEL
 from npckit.pipeline.animating.credits import write_credits
 from npckit.pipeline.animating.filling import Filling
@@ -24,6 +27,7 @@ from npckit.pipeline.files import Source, as_character, as_names, check_output, 
 from npckit.pipeline.fixing import LACKING, finish
 from npckit.pipeline.generating import move_set
 from npckit.pipeline.rig_verb import Rigging, apply_rigging
+from npckit.pipeline.touches import with_touches
 from npckit.rigging.fit import known_profile
 from npckit.rigging.stand import stand
 
@@ -44,6 +48,7 @@ class Wishes:
     library: Sequence[Path] = ()
     pack: str | None = None
     offline: bool = False
+    usage: Usage = "enemy"
 
 
 def animate(
@@ -56,6 +61,7 @@ def animate(
     library: Folders = (),
     pack: str | None = None,
     offline: bool = False,
+    usage: Usage = "enemy",
     profile: str | None = None,
     units: str | float | None = None,
     up: str | None = None,
@@ -78,6 +84,7 @@ def animate(
         pack: the one to try first, in place of that whose body is most like this one;
             `none` borrows from none of npckit's packs.
         offline: download nothing.
+        usage: `enemy` or `companion`, which names the impact event of its attacks.
         profile: the [kind of body](rigging.md#profiles), where the guess is wrong.
         units, up, front: describe the source, as for `load`.
         height: scale it to stand so many metres tall.
@@ -86,14 +93,22 @@ def animate(
     if output is not None:
         check_output(glb_path(output), source)
     only = None if clips is None else as_names(clips)
-    wishes = Wishes(only, as_names(also), as_names(mirror), as_folders(library), pack, offline)
+    wishes = Wishes(
+        only, as_names(also), as_names(mirror), as_folders(library), pack, offline, usage
+    )
     character = as_character(source, units=units, up=up, front=front)
     rigging = Rigging(profile, height=height, triangles=triangles, up_stated=up is not None)
     character = with_move_set(as_creature(character, rigging), wishes)
-    result = deliver(character if height is None else stand(character, height=height), output)
+    character = character if height is None else stand(character, height=height)
+    result = deliver(with_touches(character, added(character), impact=EVENTS[usage]), output)
     if output is not None:
         result = result.noting(*write_credits(result, Path(output)))
     return result
+
+
+def added(character: Character) -> list[str]:
+    """List the clips that `with_move_set` has just given `character`."""
+    return [note.where for note in character.notes if note.id == ADDED and note.where]
 
 
 def as_folders(folders: Folders) -> list[Path]:
@@ -125,9 +140,16 @@ def as_creature(character: Character, rigging: Rigging) -> Character:
 
 
 def with_move_set(
-    character: Character, wishes: Wishes, limits: Mapping[str, float] | None = None
+    character: Character,
+    wishes: Wishes,
+    limits: Mapping[str, float] | None = None,
+    *,
+    rehearsal: bool = False,
 ) -> Character:
-    """Give the rigged `character` the clips that `wishes` ask for."""
+    """Give the rigged `character` the clips that `wishes` ask for, but not their last touches.
+
+    A `rehearsal` only reads the wishes, and gives it a still clip of each name.
+    """
     rig = rig_of(character)
     with located(character.source):
         if rig.plan == "none":
@@ -136,9 +158,16 @@ def with_move_set(
                 hint="`npckit rig` fits a new one",
             )
         shelf = Shelf(character, wishes.library, offline=wishes.offline, prefer=wishes.pack)
-        settings = move_set(character)
+        settings = replace(move_set(character), usage=wishes.usage)
+        check_settings(settings)
         menu = Menu(shelf, settings.clips, has_legs=bool(rig.legs))
         slots = menu.slots(wishes.clips, wishes.also)
+    if rehearsal:
+        names = (slot.final or slot.name for slot in slots)
+        stills = {name: Clip(name, still(character.skeleton, 1)) for name in names}
+        return replace(
+            character, clips=tuple((stills | {c.name: c for c in character.clips}).values())
+        )
     for slot in slots:
         if slot.pinned and shelf.source(slot.takes[0].pack) is None:
             raise shelf.missing[slot.takes[0].pack]
@@ -189,11 +218,12 @@ def _gathered(
             message = f'"{name}" is left out: {tried or "it is for a body that stands otherwise"}'
             if tried or vital:
                 notes.append(Note(LACKING if vital else LEFT_OUT, message, where=name))
-        elif clip is not own.get(name):
+        elif name != slot.name or name not in filling.kept:
             new[name] = replace(clip, name=name)
             take = filling.takes.get(slot.name)
             packs += [take.pack] if take and take.pack != MODEL else []
             made = f"made from {DERIVED[slot.name]}" if slot.name in DERIVED else "generated"
+            made = f"{MODEL}/{slot.name}" if slot.name in filling.kept else made
             how = f"{take.pack}/{take.name}" if take else made
             notes.append(Note(ADDED, f'"{name}" is {how}', "info", where=name))
             if name in own:

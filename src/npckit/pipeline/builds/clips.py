@@ -10,9 +10,11 @@ from npckit.core.clip import Clip, Event
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import listed, matching
 from npckit.motion.adopt import Adoption
+from npckit.pipeline.animating.verb import Wishes, with_move_set
 from npckit.pipeline.builds.sources import Sources
 from npckit.pipeline.recipes.keys import ClipTable
 from npckit.pipeline.recipes.reading import Recipe
+from npckit.rigging.stand import stand
 
 # An event typed as the clip's length, to the millisecond, may lie just beyond it.
 _ROUNDING = 0.0005
@@ -62,6 +64,19 @@ def take_of(source: Character, name: str, stated: ClipTable, file: Path) -> Clip
         if stated.job or is_generic(take.name) or take.name == file.stem:
             return take
     return source.clip(stated.take or name)
+
+
+def animated(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:
+    """`body` with the move set of `[animate]`. A `rehearsal` makes sure that it can have one."""
+    stated, document, height = recipe.keys.animate, recipe.document, recipe.keys.model.height
+    if stated is None:
+        return body
+    folders = [document.path("animate", "library", index) for index in range(len(stated.library))]
+    wishes = Wishes(**stated.model_dump(exclude={"library"}), library=folders)
+    with document.at("animate"):
+        body = with_move_set(body, wishes, recipe.keys.check.limits, rehearsal=rehearsal)
+    # The height is of Idle's pose, which may be new.
+    return body if height is None or rehearsal else stand(body, height=height)
 
 
 def state_clips(character: Character, recipe: Recipe) -> Character:

@@ -17,7 +17,7 @@ from npckit.core.pixels import image_from_bytes
 from npckit.core.references import pruned
 from npckit.mesh.tint import tint
 from npckit.motion.generate.carrying import carry
-from npckit.pipeline.builds.clips import Take, gather_clips, state_clips
+from npckit.pipeline.builds.clips import Take, animated, gather_clips, state_clips
 from npckit.pipeline.builds.controlling import controller_for, read_machines
 from npckit.pipeline.builds.creature import generated, named, refuse_draft, rigged
 from npckit.pipeline.builds.credits import Credit, read_credits
@@ -94,12 +94,13 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
     body, scale = _sized(body, recipe)
     body = within_influences(body, recipe, rehearsal=rehearsal)
     body = generated(body, recipe, rehearsal=rehearsal)
+    body = animated(body, recipe, rehearsal=rehearsal)
     body = _tinted(body, recipe)  # before the props, which are not clothing
     character = with_props(body, recipe, sources, scale)
     worn = {mesh.name for mesh in body.meshes}
     props = [mesh.name for mesh in character.meshes if mesh.name not in worn]
     # With the props on, so that a sword is kept out of the ground too.
-    if recipe.keys.generate and not rehearsal:
+    if (recipe.keys.generate or recipe.keys.animate) and not rehearsal:
         character = carry(character, props)
     character = finish_clips(character, recipe, props, rehearsal=rehearsal)
     if not rehearsal:

@@ -66,7 +66,7 @@ def why_not_fitted(recipe: Recipe) -> str | None:
         return None
     if any(mesh.joints is not None for mesh in model_of(recipe, Sources(recipe)).meshes):
         return "It comes with a skeleton. To fit a new one in its place, add [rig] to its recipe."
-    if recipe.keys.generate:
+    if recipe.keys.generate or recipe.keys.animate:
         return None
     return "Its recipe leaves it a static mesh. To make it a creature, add [rig] and [generate]."
 

@@ -11,7 +11,7 @@ from npckit.core.clip import Kind
 from npckit.pipeline.recipes.controller_keys import ControllerTable
 from npckit.pipeline.recipes.creature_keys import GenerateTable, RigidTable, RigTable
 from npckit.pipeline.recipes.generator_keys import GeneratorTable, JobTable
-from npckit.pipeline.recipes.motion_keys import EditKeys, RigKeys, SourceKeys
+from npckit.pipeline.recipes.motion_keys import AnimateTable, EditKeys, RigKeys, SourceKeys
 from npckit.pipeline.recipes.values import Color, Named, Text, Triple
 from npckit.storage.schema import Table
 
@@ -167,6 +167,8 @@ class RecipeTable(Table):
     """Parts that no clip may bend, as a table for each, such as [rigid.shell]."""
     generate: GenerateTable | None = None
     """Clips that npckit makes, as a table, which may be empty."""
+    animate: AnimateTable | None = None
+    """A whole move set, as a table, which may be empty."""
     parts: Named[PartTable] = {}
     """Meshes from other files, as a table for each, such as [parts.legs]."""
     props: Named[PropTable] = {}

@@ -1,4 +1,4 @@
-"""The keys of a recipe that describe a source file, and those that edit a clip."""
+"""The keys of a recipe that describe a source file, edit a clip, or ask for a move set."""
 
 # ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from npckit.core.character import Axis
+from npckit.pipeline.recipes.values import Text
 from npckit.storage.schema import Table
 
 
@@ -28,6 +29,25 @@ class RigKeys(SourceKeys):
 
     roles: dict[str, str] = {}
     """Joint names by role, such as { leftFoot = "bone_7" }, where the guess is wrong."""
+
+
+class AnimateTable(Table):
+    """A whole move set, as from `npckit animate`. The recipe's other clips come first."""
+
+    clips: list[Text] | None = None
+    """Only these: roles, takes of the library, or NEW=either. The whole set if left out."""
+    also: list[Text] = []
+    """The same, on top of the set."""
+    mirror: list[Text] = []
+    """Clips to add a mirror image of, as NAME or NEW=NAME."""
+    library: list[Text] = []
+    """Paths of folders of your own clips, which come before the library's."""
+    pack: Text | None = None
+    """The pack to try first, or "none"; that of the most like body if left out."""
+    offline: bool = False
+    """Whether to do without the packs that are not on this machine."""
+    usage: Literal["enemy", "companion"] = "enemy"
+    """Names the impact event of its attacks."""
 
 
 class EditKeys(Table):

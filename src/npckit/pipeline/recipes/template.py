@@ -58,6 +58,7 @@ _CREATURE = """
 # profile = "quadruped_heavy" # guessed if left out
 # [generate]
 # attack.style = "braced_bash" # as suits the profile if left out
+# [animate] # the rest of a move set, from artists' clips where they suit it
 """
 
 _RIGGED = """
@@ -66,6 +67,9 @@ _RIGGED = """
 
 # Idle, Walk and Attack, from the creature's own proportions.
 [generate]
+
+# In its place, this gives a whole move set, from artists' clips where they suit it.
+# [animate]
 """
 
 

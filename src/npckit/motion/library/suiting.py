@@ -1,4 +1,4 @@
-"""Playing a borrowed gait at the pace that the body's size implies.
+"""Suiting a borrowed clip to its new body: the pace of a gait, and the height of a flight.
 
 Animals of any size move alike at one Froude number, v² / gL (Alexander and Jayes, "A dynamic
 similarity hypothesis for the gaits of quadrupedal mammals", 1983). Retargeting keeps the timing,
@@ -14,6 +14,7 @@ import numpy as np
 from npckit.anatomy.infer import body_of
 from npckit.core.character import Character
 from npckit.core.clip import Clip
+from npckit.motion.finish.grounding import raised
 from npckit.motion.keys import retimed
 
 _GRAVITY = 9.81
@@ -31,6 +32,27 @@ def at_natural_pace(character: Character, names: Collection[str]) -> Character:
     hips = body.places[[leg.hip for leg in body.rig.legs], 1]
     leg = max(float(hips.mean()) - body.floor, body.band)
     clips = (_paced(clip, leg) if clip.name in gaits else clip for clip in character.clips)
+    return replace(character, clips=tuple(clips))
+
+
+def off_the_ground(character: Character, names: Collection[str]) -> Character:
+    """Lift the flying clips called `names` clear of the ground, and at least to where it idles.
+
+    They go up together, so that one still blends into another.
+    """
+    if not names:
+        return character
+    body, flights = body_of(character), [character.clip(name) for name in names]
+
+    def hips(clip: Clip) -> float:
+        return float(body.track(clip, clip.even_times(), [body.pelvis])[0][..., 1].mean())
+
+    lifts = [body.band - body.surface.scan(c, c.even_times()).low[:, 1].min() for c in flights]
+    lifts += [hips(clip) - hips(flights[0]) for clip in character.clips if clip.name == "Idle"]
+    if (lift := float(max(lifts))) <= 0:
+        return character
+    how = f"lifted by {lift:.2f} m"
+    clips = (raised(body, c, lift).edited(how) if c in flights else c for c in character.clips)
     return replace(character, clips=tuple(clips))
 
 
