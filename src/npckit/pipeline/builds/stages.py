@@ -16,7 +16,9 @@ from npckit.core.names import matching
 from npckit.core.pixels import image_from_bytes
 from npckit.core.references import pruned
 from npckit.mesh.tint import tint
+from npckit.motion.events import IMPACT
 from npckit.motion.generate.carrying import carry
+from npckit.motion.generate.settings import EVENTS
 from npckit.pipeline.builds.clips import Take, animated, gather_clips, state_clips
 from npckit.pipeline.builds.controlling import controller_for, read_machines
 from npckit.pipeline.builds.creature import generated, named, refuse_draft, rigged
@@ -105,7 +107,8 @@ def assemble(recipe: Recipe, *, rehearsal: bool = False, start: Embodied | None 
     character = finish_clips(character, recipe, props, rehearsal=rehearsal)
     if not rehearsal:
         names = touched_clips(character, recipe)
-        character = with_touches(character, names, recipe.keys.check.limits)
+        impact = EVENTS[recipe.keys.animate.usage] if recipe.keys.animate else IMPACT
+        character = with_touches(character, names, recipe.keys.check.limits, impact=impact)
     character = with_sockets(state_clips(character, recipe), recipe)
     character = face(character, recipe.keys.model.facing)  # last, so that everything turns
     if rehearsal:  # a build fits it to the written clips, whose kinds have been measured
