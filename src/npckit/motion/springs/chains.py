@@ -20,6 +20,9 @@ AMOUNTS = ("stiffness", "damping", "drag", "limit", "yielding")
 _KINDS = package_tables(__package__, "springs.toml")
 # Thickness over length, at which a chain begins to be stout and is wholly so.
 _SLENDER, _STOUT = 0.45, 0.9
+# How far skin stands from its seam with the body, over the seam's width: as a patch such as a
+# belly does, and as anything does that hangs free.
+_PATCH, _FREE = 0.45, 0.7
 # Of the body's size. A shorter chain swings as one of this length, and not in a blur.
 _SHORTEST = 0.12
 # A bone that shares this fraction of its weights with other chains is part of one cloth.
@@ -98,6 +101,7 @@ def _measured(body: Body, chain: Chain, vertices: Array) -> Iterator[SpringChain
     span = body.ends[joints[-1]] - body.places[joints[0]]
     thickness = np.median([_thickness(skin) for skin in skins if len(skin) > 2] or [0.0])
     stout = smoothstep((thickness / lengths.sum() - _SLENDER) / (_STOUT - _SLENDER))
+    stout = max(stout, 1 - smoothstep((_freedom(body, joints[0]) - _PATCH) / (_FREE - _PATCH)))
     hangs = smoothstep(-unit(span)[1] / 0.7)
     blend = {"stout": stout, "hanging": (1 - stout) * hangs, "erect": (1 - stout) * (1 - hangs)}
     mixed = {key: sum(_KINDS[k][key] * w for k, w in blend.items()) for key in _KINDS["erect"]}
@@ -123,6 +127,21 @@ def _skin(body: Body, joint: int) -> Array:
     triangles = surface.triangles[own[surface.triangles].sum(axis=1) >= 2]
     points = np.concatenate([body.vertices[own], body.vertices[triangles].mean(axis=1)])
     return points.astype(float) if len(points) else body.ends[[joint]]
+
+
+def _freedom(body: Body, top: int) -> float:
+    """Measure how far the skin below `top` gets from the body's, over the width of their seam."""
+    surface, rig = body.surface, body.rig
+    tops = [chain.joints[0] for chain in rig.of_kind("spring") if chain.joints]
+    loose = np.isin(surface.owners, [joint for each in tops for joint in rig.below(each)])
+    own = np.isin(surface.owners, rig.below(top))
+    joined = surface.triangles[own[surface.triangles].any(axis=1)]
+    seam, skin = body.vertices[np.unique(joined[~loose[joined]])], body.vertices[own]
+    if not len(seam):
+        return np.inf
+    seam, skin = (each[:: len(each) // 200 + 1] for each in (seam, skin))
+    gaps = np.linalg.norm(skin[:, None] - seam, axis=-1).min(axis=1)
+    return float(gaps.max() / (np.ptp(seam, axis=0).max() + 1e-12))
 
 
 def _thickness(points: Array) -> float:

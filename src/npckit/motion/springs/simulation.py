@@ -23,6 +23,8 @@ _BATCH = 512
 def overlaps(body: Body, chain: SpringChain, colliders: Colliders, idle: Clip | None) -> Array:
     """Measure how deep [B, P, C] each probe may be in each hull: as modelled, or as it stands."""
     depths = colliders.depths(chain.probes[:, :, None])
+    if not chain.outwards.any():  # the base of an ear is set in the flesh that folds round it
+        depths[0] = np.inf
     if idle is None:
         return depths
     moves = body.surface.matrices(idle, np.zeros(1), np.zeros(1, int))[0] @ body.to_bind
