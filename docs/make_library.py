@@ -29,6 +29,7 @@ PAGE = Path(__file__).with_name("library.md")
 # Each public module, and the pages that explain it.
 MODULES = {
     "npckit": "[Commands](commands.md) and [Architecture](architecture.md#one-model)",
+    "npckit.library": "[Move sets](animate.md#the-library)",
     "npckit.runtime": "[The runtime](runtime.md) and [State machines](state-machines.md)",
     "npckit.wardrobe": "[Wardrobes](wardrobe.md) and [Animating NPCs](npc-animation.md)",
     "npckit.reactions": "[Reaction tables](reactions.md) and [playing them](reactions-playing.md)",

@@ -16,13 +16,14 @@ import pytest
 import npckit
 from npckit import wardrobe
 from npckit.cli import main
+from npckit.pipeline.animating import shelf
 from support import manual, manual_files
 
 # Every block of these runs, with nothing given but the files. Then the outputs must be there.
 WALKTHROUGHS = {
     "README.md": (
-        "Knight.glb Mage.glb walk.bvh moves.fbx ox.obj assets town",
-        "hero.glb beast.glb wizard.glb game/npcs/Knight.tscn citizens/citizens.png",
+        "dragon.obj=ox.obj Knight.glb Mage.glb walk.bvh moves.fbx ox.obj assets town",
+        "dragon.glb hero.glb beast.glb wizard.glb game/npcs/Knight.tscn citizens/citizens.png",
     ),
     "pack-to-game": ("assets", "out/index.html out/Knight/CREDITS.md my_game/npcs/Knight.tscn"),
     "mocap-to-character": (
@@ -37,6 +38,7 @@ WALKTHROUGHS = {
 # Of these only the Python runs, and it may use the names of `game`.
 REFERENCES = {
     "anatomy": "bear.glb",
+    "animate": "wolf.glb",
     "builds": "recipes",
     "dressing": "town",
     "formats": "dance.bvh=walk.bvh",
@@ -91,9 +93,14 @@ def run(page, names, *, shell):
             Path(named[1]).write_text(code, encoding="utf-8")
 
 
+def no_download(pack):
+    raise npckit.NpckitError(f'the pack "{pack.name}" is not in the corpus')
+
+
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(shelf, "download", no_download)
 
 
 @pytest.mark.parametrize("name", WALKTHROUGHS)
