@@ -9,7 +9,7 @@ for pack in library.list("wolf.glb"):
 import builtins
 from dataclasses import replace
 
-from npckit.motion.library.index import PACKS, Pack, Take
+from npckit.motion.library.index import PACKS, ClipPack, Take
 from npckit.motion.library.own import MODEL, own_packs
 from npckit.motion.library.store import fetch
 from npckit.pipeline.animating.shelf import Shelf
@@ -17,14 +17,14 @@ from npckit.pipeline.animating.verb import Folders, as_creature, as_folders
 from npckit.pipeline.files import Source, as_character
 from npckit.pipeline.rig_verb import Rigging
 
-__all__ = ["Pack", "Take", "fetch", "list"]
+__all__ = ["ClipPack", "Take", "fetch", "list"]
 
 
 def list(
     model: Source | None = None,
     *,
     library: Folders = (),
-) -> builtins.list[Pack]:
+) -> builtins.list[ClipPack]:
     """The packs with their takes: all, or those that suit `model`, the best first.
 
     It downloads nothing. A bare mesh is rigged to learn what body it has.

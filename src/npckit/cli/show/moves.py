@@ -12,7 +12,7 @@ from npckit.cli.show.output import data, notes
 from npckit.cli.terminal import line, table
 
 if TYPE_CHECKING:
-    from npckit.motion.library.index import Pack
+    from npckit.motion.library.index import ClipPack
     from npckit.pipeline.rechecking import Rechecked
 
 
@@ -49,7 +49,7 @@ def animated(result: Rechecked, output: Path, as_json: bool) -> None:
     line(f"wrote {output}: {len(after.clips)} new clips", (left_out, "warn"))
 
 
-def packs(found: Sequence[Pack], as_json: bool) -> None:
+def packs(found: Sequence[ClipPack], as_json: bool) -> None:
     """Print each pack with its licence and size, and its takes with their roles and tags."""
     if as_json:
         records = (

@@ -33,7 +33,7 @@ class Take:
 
 
 @dataclass(frozen=True)
-class Pack:
+class ClipPack:
     """One file of clips, made for one body.
 
     Attributes:
@@ -64,9 +64,9 @@ class Pack:
         return f"{self.title}, by {self.author}. {self.license}. {self.url}"
 
 
-def _pack(name: str, table: Table) -> Pack:
+def _pack(name: str, table: Table) -> ClipPack:
     repository, commit, path = table["repository"], table["commit"], table["path"]
-    return Pack(
+    return ClipPack(
         name,
         table["title"],
         table["plan"],
@@ -89,14 +89,14 @@ def _pack(name: str, table: Table) -> Pack:
 PACKS = {name: _pack(name, t) for name, t in package_tables(__package__, "index.toml").items()}
 
 
-def pack_named(name: str) -> Pack:
+def pack_named(name: str) -> ClipPack:
     """Find a pack of the index."""
     if name not in PACKS:
         raise NpckitError(f'there is no pack "{name}"', hint=did_you_mean(name, PACKS))
     return PACKS[name]
 
 
-def by_likeness(packs: Iterable[Pack], body: Body) -> list[Pack]:
+def by_likeness(packs: Iterable[ClipPack], body: Body) -> list[ClipPack]:
     """Sort `packs` for `body`: those that suit it, the user's own first, and the most like it."""
     rig, own = body.rig, Proportions.of(body)
     return sorted(
@@ -111,12 +111,12 @@ def by_likeness(packs: Iterable[Pack], body: Body) -> list[Pack]:
     )
 
 
-def is_like(pack: Pack, body: Body) -> bool:
+def is_like(pack: ClipPack, body: Body) -> bool:
     """Tell whether `pack` was made for a body like enough for its clips to be taken unasked."""
     return Proportions.of(body).distance(pack._proportions) < _TOO_UNLIKE
 
 
-def suits(pack: Pack, rig: Rig) -> bool:
+def suits(pack: ClipPack, rig: Rig) -> bool:
     """Tell whether a body with that `rig` is of a kind that can take the clips of `pack`."""
     return rig.plan in pack.suits and _has(rig, pack._needs)
 

@@ -11,7 +11,7 @@ from npckit.core.character import Character
 from npckit.core.errors import NpckitError
 from npckit.core.names import unique, words
 from npckit.formats.registry import SUFFIXES, load
-from npckit.motion.library.index import PACKS, Pack, Take
+from npckit.motion.library.index import PACKS, ClipPack, Take
 from npckit.motion.library.likeness import Proportions
 from npckit.storage.files import files_in, record_names, refuse, warn
 from npckit.storage.tables import package_tables
@@ -24,7 +24,7 @@ _NOISE = frozenset(_NAMES["words"]["noise"].split())
 _SYNONYMS = {word: own for own, text in _NAMES["synonyms"].items() for word in text.split()}
 
 
-def own_packs(folders: Iterable[Path]) -> dict[Pack, Character]:
+def own_packs(folders: Iterable[Path]) -> dict[ClipPack, Character]:
     """Read each file with clips in or below `folders` as a pack, named after the file."""
     found = []
     for folder in folders:
@@ -49,7 +49,7 @@ def own_packs(folders: Iterable[Path]) -> dict[Pack, Character]:
     return {as_pack(each, name): each for each, name in zip(named, names, strict=True)}
 
 
-def as_pack(character: Character, name: str) -> Pack:
+def as_pack(character: Character, name: str) -> ClipPack:
     """Describe the clips of `character` as a pack. A clip's name gives it its role."""
     body = body_of(character)
     plan = body.rig.plan
@@ -61,7 +61,7 @@ def as_pack(character: Character, name: str) -> Pack:
     aside = (shared | set(words(character.name))) - set().union(*_ROLES)
     takes = tuple(Take(name, take, _role(own - aside)) for take, own in said.items())
     file = Path(character.source or name)
-    return Pack(name, file.name, plan, tuple(suited), takes, Proportions.of(body), file=file)
+    return ClipPack(name, file.name, plan, tuple(suited), takes, Proportions.of(body), file=file)
 
 
 def _named_takes(character: Character, name: str) -> Character:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from npckit.core.errors import NpckitError
-from npckit.motion.library.index import PACKS, Pack, pack_named
+from npckit.motion.library.index import PACKS, ClipPack, pack_named
 from npckit.storage.atomic import make_folder, writing
 from npckit.storage.files import files_in, hash_file, warn
 from npckit.storage.places import cache_folder
@@ -40,18 +40,18 @@ class Store:
             if file.is_file():
                 self._by_size.setdefault(file.stat().st_size, []).append(file)
 
-    def find(self, pack: Pack) -> Path | None:
+    def find(self, pack: ClipPack) -> Path | None:
         """Find the file of `pack`: under `NPCKIT_LIBRARY` by any name, and then in the cache."""
         places = (*self._by_size.get(pack.size, ()), cached(pack))
         return pack.file or next((p for p in places if hash_file(p) == pack.sha256), None)
 
 
-def cached(pack: Pack) -> Path:
+def cached(pack: ClipPack) -> Path:
     """Return where a download of `pack` is kept."""
     return cache_folder() / "library" / f"{pack.name}-{pack.sha256[:12]}.glb"
 
 
-def download(pack: Pack) -> Path:
+def download(pack: ClipPack) -> Path:
     """Download `pack` into the cache. Nothing is kept unless it has the hash in the index."""
     import pooch  # slow to import, and seldom needed
     from requests import RequestException

@@ -9,7 +9,7 @@ from npckit.core.character import Character, Note
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.rig import Rig
 from npckit.formats import load
-from npckit.motion.library.index import PACKS, Pack, Take, by_likeness, can_do, is_like, suits
+from npckit.motion.library.index import PACKS, ClipPack, Take, by_likeness, can_do, is_like, suits
 from npckit.motion.library.own import MODEL, NO_PACK, as_pack, own_packs
 from npckit.motion.library.store import Store, cached, download
 from npckit.storage.files import record_absent
@@ -62,7 +62,7 @@ class Shelf:
                 self._read[name] = Context().run(load, file)
         return self._read.get(name)
 
-    def _file(self, pack: Pack) -> Path:
+    def _file(self, pack: ClipPack) -> Path:
         if file := self._store.find(pack):
             return file
         if self._offline:
@@ -82,7 +82,7 @@ class Shelf:
         return [Note("no_pack", f"{instead}, since {causes}. {fetch}")]
 
 
-def _require_usable(name: str | None, packs: Mapping[str, Pack], rig: Rig) -> None:
+def _require_usable(name: str | None, packs: Mapping[str, ClipPack], rig: Rig) -> None:
     if name is None or name == NO_PACK:
         return
     if name not in packs:
