@@ -12,6 +12,9 @@ from npckit.core.rig import Rig
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
 
+# Scales that differ by less along the three axes are even.
+_EVEN = 1e-3
+
 
 def attached(rig: Rig, poses: Pose) -> Pose:
     """Express `poses` [F, J, ...] with each detached joint in the one that it grows from."""
@@ -71,6 +74,8 @@ class Frames:
             above = rig.frame if rig.parents[joint] < 0 else matrices[:, rig.parents[joint]]
             matrices[:, joint] = above @ matrices[:, joint]
         self.matrices = matrices
+        # A turn below an uneven scale needs a shear, which keys cannot hold.
+        self._shears = np.ptp(np.abs(poses.scales), axis=-1).max() > _EVEN
 
     def place(self, joint: int) -> Array:
         """Return where `joint` is: [F, 3]."""
@@ -88,6 +93,8 @@ class Frames:
 
     def skin(self, surface: Surface) -> Array:
         """Skin `surface`: [F, V, 3]."""
+        if self._shears:
+            return np.asarray(surface.posed(self.poses()) @ self.body.rig.frame[:3, :3].T)
         return surface.skinned(self.matrices @ self.body.skeleton.inverse_binds)
 
     def move(self, tops: Sequence[int], moves: Array) -> None:

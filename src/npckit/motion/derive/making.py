@@ -77,7 +77,9 @@ def derive(character: Character, names: Iterable[str]) -> Character:
     if not landmarks.standing_feet(body):
         return character
     walker, prover = Walker(body, idle), Prover(body)
-    gaits = {name: _gait(walker, own[name]) for name in {DERIVED[name] for name in wanted}}
+    walk = _gait(walker, own.get("Walk"))
+    runs = any(DERIVED[name] == "Run" for name in wanted)
+    gaits = {"Walk": walk, "Run": _gait(walker, own["Run"], walk) if runs else None}
     for name in wanted:
         if gait := gaits[DERIVED[name]]:
             own[name] = _best(character, gait, name, prover)
@@ -88,13 +90,15 @@ def _is_aloft(idle: Clip) -> bool:
     return idle.kind == "free" or bool(idle.intent and idle.intent.aloft)
 
 
-def _gait(walker: Walker, clip: Clip) -> Gait | None:
+def _gait(walker: Walker, clip: Clip | None, walk: Gait | None = None) -> Gait | None:
     """Read `clip` as a gait in place, if it is one that loops and covers ground."""
+    if clip is None:
+        return None
     clip = classify_clip(Movement.of(walker.neutral, clip)).onto(clip)
     if not (clip.is_gait and clip.loop and clip.duration and clip.support == "ground"):
         return None
     clip = placed(Contact(walker.neutral, clip), "in_place")
-    gait = Gait(walker, clip) if clip.is_gait else None
+    gait = Gait(walker, clip, walk) if clip.is_gait else None
     return gait if gait and np.linalg.norm(gait.velocity) * gait.period > walker.body.band else None
 
 

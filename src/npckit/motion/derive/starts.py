@@ -79,7 +79,12 @@ def _length(gait: Gait, way: int, bounds: Array) -> float:
     apart = (cycle.ankles - walker.ankles[:, None]) @ unit(gait.velocity)
     # It sets off from a foot that is down, and not in mid flight.
     costs = np.sqrt(np.mean(apart**2, axis=0)) + 4 * cycle.lows.min(axis=0)
-    return float(steps[costs[-way * steps % count].argmin()] * gait.strides / count)
+    # Each foot must take most of a step, besides any that it is just finishing as it sets off.
+    aloft = (cycle.lows > HELD * walker.body.band)[:, -way * np.arange(steps.max() + 1) % count]
+    swung = np.cumsum(aloft, axis=1)[:, steps - round(_SHORTEST_SWING * count / gait.strides)]
+    idle = np.any(swung < aloft[:, :count].sum(axis=1, keepdims=True) / gait.strides / 2, axis=0)
+    best = np.argmin(costs[-way * steps % count] + idle * walker.length)
+    return float(steps[best] * gait.strides / count)
 
 
 def _from_standing(lows: Array, standing: float, clock: Array, gone: Array, band: float) -> Array:

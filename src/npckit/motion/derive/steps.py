@@ -22,7 +22,9 @@ _SLACK = 0.98
 # Fractions of the stated stride to try, until the legs reach.
 _STRIDES = np.linspace(1, 0.2, 17)
 # Of the hips' turn: that of the foot that leads, and of the other.
-_LEADING_FOOT, _TRAILING_FOOT = 1.1, 0.5
+_LEADING_FOOT, _TRAILING_FOOT = 1.1, 0.8
+# Of the angle by which Idle turns a foot out: what a step takes back.
+_STRAIGHTENED = 0.6
 # Of the hips' turn: what the spine takes back. The neck takes the rest, so the eyes stay ahead.
 _SPINE = 0.7
 
@@ -64,8 +66,10 @@ def stepping(gait: Gait, amounts: Table, direction: Array, effort: Effort, kind:
     headings += opening * np.where(signs == side, _LEADING_FOOT, _TRAILING_FOOT)
     hips = np.array([frames.place(leg.hip) for leg in walker.legs])
     homes[:, 2] += hips[..., 2].mean(axis=1) - _paired(walker, hips[..., 2].mean(axis=1))
-    for fraction in _STRIDES:
-        stride = amounts["stride"] * walker.length * effort.size * fraction
+    fastest = amounts["fastest"] * float(np.linalg.norm(gait.velocity))
+    for stride in (
+        min(amounts["stride"] * walker.length, fastest * seconds) * effort.size * _STRIDES
+    ):
         ankles = homes[:, None] + strokes[..., None] * stride * direction + lows[..., None] * Y
         ankles[..., 0] += (signs * _widening(walker, ankles))[:, None]
         surge = np.outer(amounts["surge"] * stride * strokes.mean(axis=0), direction)
@@ -120,12 +124,12 @@ def rolled(walker: Walker, frames: Frames, swings: Array, headings: Array, pitch
     through = np.clip((swings + _HEEL_OFF) / (1 + _HEEL_OFF), 0, 1)
     angles = np.radians(pitch) * np.sin(np.pi * through) ** 2
     turns = []
-    for leg, sprawls, angle, swing in zip(walker.legs, walker.sprawls, angles, swings, strict=True):
-        angle = angle * (leg.has_ankle and not sprawls)
+    for index, (leg, across) in enumerate(zip(walker.legs, walker.acrosses, strict=True)):
+        angle = angles[index] * (leg.has_ankle and not walker.sprawls[index])
         if leg.has_ankle and leg.toes:
-            flat = -angle * (1 - smoothstep(2 * swing))
-            frames.bend(leg.toes[:1], quat.rotate(frames.turn(leg.foot), X) * flat[:, None])
-        turns.append(quat.from_rotvec(np.outer(angle, X)))
+            flat = -angle * (1 - smoothstep(2 * swings[index]))
+            frames.bend(leg.toes[:1], quat.rotate(frames.turn(leg.foot), across) * flat[:, None])
+        turns.append(quat.from_rotvec(np.outer(angle, across)))
     return quat.multiply(quat.from_yaw(headings), np.array(turns))
 
 
@@ -134,7 +138,10 @@ def _homes(walker: Walker) -> tuple[Array, Array]:
     square, pairs = walker.square, zip(walker.legs, walker.ankles, strict=True)
     homes = np.array([square.carried(leg.foot, ankle)[0] for leg, ankle in pairs])
     homes[:, 1] = walker.ankles[:, 1] - walker.lows
-    return homes, np.array([quat.yaw(square.turn(leg.foot))[0] for leg in walker.legs])
+    headings = np.array([quat.yaw(square.turn(leg.foot))[0] for leg in walker.legs])
+    # Knees that a fighter's stance turns out would bow as they bend.
+    toe_out = headings + np.arctan2(-walker.acrosses[:, 2], walker.acrosses[:, 0])
+    return homes, headings - _STRAIGHTENED * toe_out * ~walker.sprawls
 
 
 def _paired(walker: Walker, values: Array) -> Array:

@@ -1,6 +1,6 @@
 """What every derived clip starts from: the body as it stands in Idle, and its gait."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
 from npckit.anatomy.gait import cyclic_runs
-from npckit.core import quat
+from npckit.core import affine
 from npckit.core.arrays import Array, smoothstep, sphere_directions, unit
 from npckit.core.clip import Clip
 from npckit.core.sampling import sample
@@ -26,6 +26,8 @@ GRAVITY = 9.81
 STRAIGHTEST = 0.985
 # A leg that stands folded, as a bird's does, takes steps as if it were only so much longer.
 _MOST_STRETCH = 1.12
+# Of a walk's period: the longest of a run that is stepped anew.
+_BRISKER = 0.7
 X, Y, Z = np.eye(3)
 _AMOUNTS = package_tables(__package__, "amounts.toml")
 # Frames over which a gait's mean pose is taken.
@@ -71,6 +73,7 @@ class Walker:
         ankles, hips, reaches: for each of the `legs`: [L, 3], [L, 3] and its full length [L].
         spans, radii: [L], how far an ankle may be from its hip, and how far over the ground.
         sprawls: bool [L], the leg goes more outwards than down.
+        acrosses: unit [L, 3], the axis about which each foot rolls from heel to toe.
         length: of a leg, on average, from hip to sole.
         soles: for each leg, the skin that may meet the ground.
     """
@@ -96,6 +99,9 @@ class Walker:
         self.soles: list[Surface] = [body.surface.subset(each) for each in self.lower_legs]
         self.lows = np.array([body.vertices[each, 1].min() for each in self.lower_legs])
         self._low = np.concatenate(self.lower_legs)
+        joints = [leg.foot for leg in feet]
+        moves = body.matrices[joints] @ affine.inverse(level.matrices[joints])
+        self.acrosses = unit(affine.directions(moves, X) * (1 - Y))
         self.carriers = landmarks.carriers(body)
 
     def amounts(self, name: str) -> dict[str, Any]:
@@ -117,6 +123,8 @@ class Walker:
         """Straighten a gait's `mean` pose [1, J, ...], but for `posture` of its lean."""
         rig, weights = self.body.rig, np.full(len(self.body.skeleton), posture)
         weights[landmarks.subtree(rig, *(limb.top for limb in rig.free_limbs))] = 1
+        # A runner's arms reach forwards to hang from a trunk that leans, so they come back with it.
+        weights[[arm.shoulder for arm in rig.arms]] = (1 + posture) / 2
         return layered(self._square_pose, self._square_pose, mean, weights)
 
     def footwork(self, frames: Frames) -> Footwork:
@@ -193,8 +201,10 @@ class Gait:
         velocity: [3] over the ground, in body space.
     """
 
-    def __init__(self, walker: Walker, clip: Clip) -> None:
+    def __init__(self, walker: Walker, clip: Clip, walk: "Gait | None" = None) -> None:
+        """Give a run its `walk`: its new steps are then quicker, even if it bounds slowly."""
         self.walker, self.clip = walker, clip
+        self._longest = _BRISKER * walk.period if walk else np.inf
         contact = Contact(walker.neutral, clip)
         x, z = contact.velocity(clip.kind or "walk", True)
         self.velocity: Array = walker.body.rig.frame[:3, :3] @ [x, 0, z]
@@ -258,14 +268,10 @@ class Gait:
         swing = 2 * np.pi * np.sqrt(self.walker.length / GRAVITY)
         least, most = swing * np.array(amounts["pendulum"])
         # A gait that is brisker than any pendulum is a cartoon's, and its strafe keeps up.
-        return float(np.clip(amounts["period"] * self.period, min(least, self.period), most))
+        own = min(self.period, self._longest)
+        return float(np.clip(amounts["period"] * own, min(least, own), most))
 
     def restyled(self, phases: Array, amounts: Table) -> Pose:
         """Sample the gait at `phases` [F], with the `posture` and `swing` of `amounts`."""
         base = self.walker.upright(self.mean, amounts["posture"])
         return layered(base, self.mean, self.poses(phases), amounts["swing"])
-
-
-def yawed(feet: Footwork, angles: Array) -> Footwork:
-    """Turn each foot where it stands, by `angles` [L, F] in radians."""
-    return replace(feet, turns=quat.multiply(quat.from_yaw(angles), feet.turns))
