@@ -10,7 +10,7 @@ import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.feet import Foot
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, unit
 from npckit.core.intent import Region
 from npckit.core.rig import Arm, Leg, Rig
 
@@ -71,6 +71,12 @@ def weight_on(body: Body, joints: Iterable[int]) -> Array:
     surface = body.surface
     total: Array = np.sum(surface.weights * np.isin(surface.joints, list(joints)), axis=1)
     return total
+
+
+def moved_by(body: Body, joint: int) -> Array:
+    """Index the vertices on which `joint` weighs at least half as much as it does on any."""
+    weights = weight_on(body, [joint])
+    return np.flatnonzero(weights > weights.max(initial=0) / 2)
 
 
 def standing_feet(body: Body) -> dict[Leg, Foot]:
@@ -189,6 +195,11 @@ def backbone(body: Body) -> tuple[list[int], Array]:
         np.diff(np.vstack([body.places[line], body.ends[line[-1:]]]), axis=0)
         for line in (front, list(rig.tail))
     )
+    if rig.children[front[-1]]:
+        # The last bone ends at the nose, and not at an ear or a fin that grows from it.
+        nose = body.vertices[moved_by(body, front[-1])] - body.places[front[-1]]
+        way = fore[-2] if len(fore) > 1 else fore[-1] if not len(aft) else -aft[0]
+        fore[-1] = unit(way) * (nose @ unit(way)).max(initial=_FAINT * body.size)
     return [*front[::-1], *rig.tail], np.vstack([fore[::-1], -aft])
 
 
@@ -249,7 +260,7 @@ def find(body: Body, part: str, regions: Iterable[Region] = ()) -> list[Landmark
 def _tip(body: Body, joints: Sequence[int]) -> list[Landmark]:
     """Find the skin at the far end of the line of `joints`, against the joint that bears it."""
     for joint in reversed(joints):
-        if len(own := body.owned([joint])):
+        if len(own := moved_by(body, joint)):
             away = np.linalg.norm(body.vertices[own] - body.places[joint], axis=1)
             parent = int(body.rig.parents[joints[0]])
             return [Landmark(body.skeleton.names[joint], own[away >= np.median(away)], parent)]

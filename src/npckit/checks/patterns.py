@@ -64,7 +64,7 @@ def _wave(tracker: ClipTracker, _: Table) -> float | None:
     """Measure the part of the body's swing that travels tailwards, over the body's length."""
     body = tracker.body
     joints, bones = landmarks.backbone(body)
-    slices = [some(own) for joint in joints if len(own := body.owned([joint]))]
+    slices = [some(own) for joint in joints if len(own := landmarks.moved_by(body, joint))]
     if len(slices) < 2:
         return None
     swings = _harmonic(np.stack([tracker.paths(own)[..., :2].mean(axis=1) for own in slices], 1))

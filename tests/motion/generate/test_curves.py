@@ -37,5 +37,5 @@ def test_the_end_of_a_chain_trails_and_is_still_back_in_time():
 
 def test_every_gait_and_style_that_a_plan_names_has_a_table():
     named = {gait for plan in PLANS.values() for gaits in plan.gaits.values() for gait in gaits}
-    assert named == {*GAITS, *FOOTLESS, "jump"} - {"gait", "footless"}
+    assert named == {*GAITS, *FOOTLESS, "jump", "pounce"} - {"gait", "footless"}
     assert set(STYLES) == set(ATTACKS) - {"attack"}

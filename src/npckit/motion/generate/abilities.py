@@ -18,7 +18,7 @@ _FOLDED, _LONGER = 2.2, 1.25
 # Degrees: a back that rises by less is level, and a tail that rises by more is held over it.
 _LEVEL, _RAISED = 50, 55
 _ANY_BODY = ("Idle", "Attack", "Hit", "Death")
-_TABLES = {**GAITS, **FOOTLESS, "jump": MOTIONS["jump"]}
+_TABLES = {**GAITS, **FOOTLESS, **MOTIONS}
 
 
 def features(body: Body) -> set[str]:

@@ -88,7 +88,7 @@ def place_feet(
     legs = [_Effector(take, *each, amounts) for each in zip(take.feet, tracks, strict=True)]
     sunk, earlier = 0.0, np.array(np.inf)
     for count in range(_ROUNDS):
-        if travel is not None and count == 1:
+        if travel is not None and count == 1 and len(legs) <= 4:
             _centre_strides(legs, amounts)
         if give is not None and count < _COARSE_ROUNDS:
             short = np.max([leg.shortfall() for leg in legs], axis=0) + sunk * give

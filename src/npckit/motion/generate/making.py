@@ -42,14 +42,14 @@ def make(
     own = getattr(settings, name.lower())
     makers: dict[str, Callable[..., Clip]] = {
         "Idle": idle,
-        "Jump": jump,
         "Attack": attack,
         "Hit": hit,
         "Death": death,
     }
-    table = gait_of(body, name)
-    if name in makers or table is None:
+    if (table := gait_of(body, name)) is None:
         clip = makers[name](body, locked, own, vigour)
+    elif name == "Jump":
+        clip = jump(body, locked, table, own, vigour)
     elif name in GAIT_CLIPS and standing_feet(body):
         clip = gait(body, locked, table, own, vigour, shuffle)
     else:

@@ -24,6 +24,8 @@ _TAIL_END = 0.15
 _FLUKED = 1.5
 # Of its size: a body that is further off the ground than this is not meant to be on it.
 _ALOFT = 0.03
+# Of a leg.
+_THIGH_ROOT = 0.25
 
 
 def plan_of(body: Body) -> Plan:
@@ -200,8 +202,13 @@ def settling(body: Body) -> dict[str, float]:
 def _room(body: Body, dip: float, pitch: float) -> float:
     """Find the fraction of a `dip`, and of a `pitch` in degrees, that a belly or a cape allows."""
     points = body.vertices[body.owned(landmarks.trunk_joints(body.rig))]
-    if not landmarks.standing_feet(body) or not len(points):
+    if not (feet := landmarks.standing_feet(body)) or not len(points):
         return 1.0
+    for leg, foot in feet.items():
+        # The root of a thigh comes down with the trunk.
+        thigh = body.vertices[body.owned([leg.hip])]
+        near = np.linalg.norm(thigh - body.places[leg.hip], axis=1)
+        points = np.vstack([points, thigh[near < _THIGH_ROOT * leg_span(body, leg, foot)[0]]])
     levers = points - landmarks.hip_centre(body)
     drops = levers[:, 1] - quat.rotate(degrees(x=pitch), levers)[:, 1] + dip
     spare = np.maximum(points[:, 1] - body.floor - 3 * body.band, 0)

@@ -1,5 +1,7 @@
 """The relaxed stance: soles on the ground, knees unlocked, arms lowered and wings folded."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from npckit.anatomy import landmarks
@@ -7,7 +9,7 @@ from npckit.anatomy.body import Body
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.character import Character
-from npckit.core.rig import Arm
+from npckit.core.rig import Arm, Chain, Leg
 from npckit.core.surface import Surface
 from npckit.core.topology import join
 from npckit.motion import leg_ik
@@ -24,6 +26,8 @@ from npckit.motion.generate.take import degrees, vector
 _SLICES, _TRUNK_POINTS, _LIMB_POINTS = 24, 20000, 600
 # How many heights are tried for legs that lie on the ground, and the sine of their steepest slope.
 _RISES, _STEEPEST = 16, 0.85
+# The sine of the slope below which a knee points at the ground.
+_SAGGING = -0.5
 
 
 def relaxed(
@@ -35,7 +39,7 @@ def relaxed(
     """
     take = _levelled(BodyTake(body, locked), curves_for(body, locked, MOTIONS["stance"]))
     take = _stood_up(take, curves_for(take.body, locked, MOTIONS["stance"]))
-    body, rig = take.body, body.rig
+    body, rig = take.body, take.body.rig
     amounts = curves_for(body, locked, MOTIONS["stance"], settings, vigour)
     # It comes down until its highest foot stands, and the other legs fold.
     soles = [foot.heel[1] for foot in take.feet.values()]
@@ -105,11 +109,10 @@ def _levelled(take: BodyTake, amounts: Curves) -> BodyTake:
 
 
 def _stood_up(take: BodyTake, amounts: Curves) -> BodyTake:
-    """Raise a body whose legs lie along the ground, as an octopus's do, until they can fold."""
-    body = take.body
+    """Raise a body whose legs lie along the ground, as a frog's do, until they can fold."""
     lying = {}
     for leg, foot in take.feet.items():
-        span = leg_span(body, leg, foot)[0]
+        span = leg_span(take.body, leg, foot)[0]
         for hinge in leg.hinges:
             across, up, along = take.rest(hinge.joint) - foot.middle
             if up < min(amounts["lying"] * span, np.hypot(across, along) / 2):
@@ -117,9 +120,10 @@ def _stood_up(take: BodyTake, amounts: Curves) -> BodyTake:
     if not lying:
         return take
     # Each frame tries a greater height.
+    body = _arched(take.body)
     tries = BodyTake(body, take.locked, steps=_RISES)
-    chords = {leg: leg_ik.chord_of(body, leg) for leg in take.feet}
-    reach = {leg: amounts["stretched_to"] * leg_ik.reach_of(body, leg) for leg in take.feet}
+    chords = {leg: leg_ik.chord_of(body, leg) for leg in tries.feet}
+    reach = {leg: amounts["stretched_to"] * leg_ik.reach_of(body, leg) for leg in chords}
     rises = tries.phase * max(min(_STEEPEST * reach[leg] + chords[leg][1] for leg in chords), 0)
     tries.carry(vector(y=rises))
     for leg, chord in chords.items():
@@ -133,6 +137,22 @@ def _stood_up(take: BodyTake, amounts: Curves) -> BodyTake:
     clear = np.all([tries.position(joint)[:, 1] >= high for joint, high in lying.items()], axis=0)
     frame = int(clear.argmax()) if clear.any() else _RISES
     return BodyTake(body.posed(tries.poses()[frame]), take.locked)
+
+
+def _arched(body: Body) -> Body:
+    """Let legs that sag from the trunk to the ground, as tentacles do, fold upwards instead."""
+
+    def flipped(chain: Chain) -> Chain:
+        if not isinstance(chain, Leg) or len(chain.hinges) != 1 or len(body.rig.legs) <= 4:
+            return chain
+        if leg_ik.pole_of(body, chain)[1] > _SAGGING:
+            return chain
+        (hinge,) = chain.hinges
+        x, y, z = hinge.axis
+        return replace(chain, hinges=(replace(hinge, axis=(-x, -y, -z)),))
+
+    rig = replace(body.rig, chains=tuple(map(flipped, body.rig.chains)))
+    return replace(body, rig=rig)
 
 
 def _fold(take: BodyTake, wing: Arm, trunk: Array, angles: Array, amounts: Curves) -> None:

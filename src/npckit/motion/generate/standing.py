@@ -14,6 +14,7 @@ from npckit.motion.generate.gestures import keep_clear, perform
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.proportions import curves_for, settling
 from npckit.motion.generate.settings import Hit, Idle, Jump
+from npckit.storage.tables import Table
 
 
 def idle(body: Body, locked: frozenset[int], settings: Idle, vigour: float) -> Clip:
@@ -45,9 +46,9 @@ def hit(body: Body, locked: frozenset[int], settings: Hit, vigour: float) -> Cli
     return replace(take.clip("Hit", "action", loop=False), intent=intent)
 
 
-def jump(body: Body, locked: frozenset[int], settings: Jump, vigour: float) -> Clip:
+def jump(body: Body, locked: frozenset[int], table: Table, settings: Jump, vigour: float) -> Clip:
     """Make a jump on the spot: a crouch, a flight under gravity, and a landing."""
-    curves = curves_for(body, locked, MOTIONS["jump"], settings, vigour)
+    curves = curves_for(body, locked, table, settings, vigour)
     take, curves = begin(body, locked, settings, curves)
     perform(take, curves)
     place_feet(take, keyed_tracks(take, curves), give=curves.named("give"))
