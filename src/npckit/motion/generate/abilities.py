@@ -8,7 +8,7 @@ from npckit.anatomy.plans import PLANS
 from npckit.core.intent import Style
 from npckit.motion import leg_ik
 from npckit.motion.generate.curves import FOOTLESS, GAITS, MOTIONS
-from npckit.motion.generate.proportions import carriage, plan_of, skinned_wings
+from npckit.motion.generate.proportions import carriage, limb_span, plan_of, skinned_wings
 from npckit.motion.generate.settings import CLIPS, GAIT_CLIPS
 from npckit.storage.tables import Table
 
@@ -17,6 +17,8 @@ from npckit.storage.tables import Table
 _FOLDED, _LONGER = 2.2, 1.25
 # Degrees: a back that rises by less is level, and a tail that rises by more is held over it.
 _LEVEL, _RAISED = 50, 55
+# Of its size: a shorter arm reaches nothing.
+_STUNTED = 0.25
 _ANY_BODY = ("Idle", "Attack", "Hit", "Death")
 _TABLES = {**GAITS, **FOOTLESS, **MOTIONS}
 
@@ -25,7 +27,8 @@ def features(body: Body) -> set[str]:
     """Name what `body` has, of the things that gaits and natural attacks ask for."""
     rig, legs, slopes = body.rig, list(landmarks.standing_feet(body)), carriage(body)
     found = {part: bool(landmarks.find(body, part)) for part in ("head", "jaw", "tail")}
-    found["arms"] = bool(landmarks.find(body, "fist"))
+    spans = [np.linalg.norm(limb_span(body, arm)) for arm in landmarks.limb_pair(body, "arms")]
+    found["arms"] = bool(landmarks.find(body, "fist") and min(spans) > _STUNTED * body.size)
     found["wings"] = len(skinned_wings(body)) >= 2
     found["legs"] = bool(legs)
     found["level"] = abs(slopes["back_slope"]) < _LEVEL

@@ -83,7 +83,9 @@ def _falls(body: Body, curves: Curves) -> list[str]:
     # With no legs to give way, a body that only came down would look alive.
     down = ["down"] if body.rig.legs else []
     if broad > _SQUAT * high and not (wings and down):
-        return ["over", *down]
+        return ["melt", "over"] if body.rig.plan == "blob" else ["over", *down]
+    if wings and not down:
+        return ["back", "front", "over"] if curves["erect"] else ["over", "right"]
     if not curves["long"]:
         trails = body.rig.tail or any(folds_back(body, wing) for wing in wings)
         return ["right", "front", "back", *down] if trails else ["back", "front", "right"]
@@ -99,8 +101,8 @@ def _fallen(
 ) -> BodyTake:
     body, way = take.body, curves.table["falls"][fall]
     side, axis = way["leftwards"], vector(*way["axis"])
-    curves = curves.knowing(leftwards=side, sideways=abs(side), twist=way.get("twist", 0))
-    curves = curves.knowing(curling=way.get("curling", 0))
+    manner = {name: way.get(name, 0) for name in ("twist", "curling", "melting", "splaying")}
+    curves = curves.knowing(leftwards=side, sideways=abs(side), **manner)
     perform(take, curves)
     place_feet(take, keyed_tracks(take, curves))
     if flesh:
@@ -122,8 +124,10 @@ def _fallen(
     if flesh:
         _sprawl(take, curves, *flesh)
 
-    # An arm or a wing that it falls on gives way, rather than prop it up.
-    lowest = take.lowest(armless)
+    # An arm, a wing or a tail that it falls on gives way, rather than prop it up.
+    yielding = (*(limb.top for limb in take.limbs), *(body.rig.tail[:1] if take.feet else ()))
+    bearing = landmarks.all_but(body, yielding)
+    lowest = take.lowest(bearing[:: len(bearing) // _ENOUGH + 1])
     take.carry(vector(y=take.aloft * lowest[0] * curves.named("sinking") - lowest))
     keep_clear(take, 0, curves.named("give"))
     take.rest_on(np.arange(len(body.surface)))

@@ -34,17 +34,22 @@ def beat_wings(take: BodyTake, curves: Curves) -> None:
         full = body.rig.neutral.scales[wing.shoulder, 0] / body.pose.scales[wing.shoulder, 0]
         take.swell(wing.shoulder, 1 + (full - 1) * weight)
         before = [take.orientation(joint) for joint in joints]
-        for index, flat in enumerate(_flattened(take, wing, lean, curves)):
-            bone = cycle.knowing(along=index / max(len(joints) - 1, 1))
+        flats, attack = _flattened(take, wing, lean, curves)
+        # A wing that stays on edge beats fore and aft, about the line where it joins the body.
+        plane = degrees(x=attack * curves["stroke_tilt"])
+        carried = quat.multiply(carried, plane)
+        for index, flat in enumerate(quat.multiply(quat.inverse(plane), np.array(flats))):
+            bone = cycle.knowing(along=curves["flexing"] * index / max(len(joints) - 1, 1))
             turn = quat.multiply(quat.multiply(carried, bone.rotation("pinion", wing.sign)), flat)
             turn = quat.multiply(turn, quat.inverse(take.from_neutral(joints[index])))
             take.orient(joints[index], quat.slerp(before[index], turn, weight))
 
 
-def _flattened(take: BodyTake, wing: Arm, lean: float, curves: Curves) -> list[Array]:
+def _flattened(take: BodyTake, wing: Arm, lean: float, curves: Curves) -> tuple[list[Array], float]:
     """Find turns [4] from the neutral pose that lay each bone of `wing` out level, top up.
 
     The trunk leans forwards by `lean` degrees, and the shoulder twists only so far against it.
+    Also returns the pitch in degrees that the wing is left with.
     """
     body, joints = take.body.neutral, list(wing.joints)
     span = limb_span(body, wing)
@@ -54,7 +59,8 @@ def _flattened(take: BodyTake, wing: Arm, lean: float, curves: Curves) -> list[A
     normal = np.linalg.eigh(sheet.T @ sheet)[1][:, 0]
     up, ahead = normal * np.copysign(1, normal @ _DORSAL[1:])
     most = curves["most_twist"]
-    twist = lean + np.clip(np.degrees(np.arctan2(-ahead, up)) - lean, -most, most)
+    needed = np.degrees(np.arctan2(-ahead, up))
+    twist = lean + np.clip(needed - lean, -most, most)
     sweep = np.clip(np.degrees(np.arcsin(-unit(span)[2])), *curves.table["sweeps"])
     flat = quat.multiply(degrees(x=twist, y=wing.sign * sweep), level)
     # A wing that was modelled folded is opened at its joints too.
@@ -62,4 +68,4 @@ def _flattened(take: BodyTake, wing: Arm, lean: float, curves: Curves) -> list[A
     straight = np.linalg.norm(bones.sum(axis=0)) / (np.linalg.norm(bones, axis=1).sum() or 1)
     opening = curves.knowing(straightness=float(straight))["unbend"]
     opened = (quat.slerp(quat.IDENTITY, quat.between(bone, span), opening) for bone in bones)
-    return [quat.multiply(flat, turn) for turn in opened]
+    return [quat.multiply(flat, turn) for turn in opened], float(twist - needed)

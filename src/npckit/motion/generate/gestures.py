@@ -1,10 +1,13 @@
 """Applying a motion's `moves` to the trunk, head, tail and free limbs of a body."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
 
 from npckit.anatomy import landmarks
+from npckit.anatomy.palms import palm_of
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm
@@ -14,11 +17,14 @@ from npckit.motion.generate.posing import BodyTake
 from npckit.motion.generate.proportions import limb_measures, limb_span
 from npckit.motion.generate.take import vector
 from npckit.motion.generate.undulating import undulate
+from npckit.motion.grip import closed_fingers
 
 # How far a tail, a neck or an arm may be raised to keep it off the ground, and in how many steps.
 _MOST_RAISE, _RAISES = np.radians(50), 3
 # Vertices that show where a part is lowest.
 _ENOUGH = 1500
+# Of the length of its fingers: the radius of the hollow in a fist.
+_HOLLOW = 0.08
 
 
 def perform(take: BodyTake, curves: Curves) -> None:
@@ -91,10 +97,23 @@ def _pose_limb(take: BodyTake, limb: Arm, curves: Curves) -> None:
         take.turn(limb.elbow, quat.from_rotvec(flex[:, None] * hinge))
     if is_arm and limb.hand is not None:
         take.turn(limb.hand, curves.rotation("hand", limb.sign))
+    if is_arm and curves.moves("fist"):
+        _clench(take, limb, curves.channel("fist", "weight"))
     if is_arm and curves.moves("aim"):
         _aim(take, limb, curves)
     if not is_arm and curves.moves("spread"):
         _spread(take, limb, curves)
+
+
+def _clench(take: BodyTake, arm: Arm, weight: Array) -> None:
+    """Close the fingers of `arm` into a fist, by `weight` [F]."""
+    body, palm = take.body, palm_of(take.body.neutral, arm)
+    closed = closed_fingers(body.neutral, palm, _HOLLOW * palm.reach)
+    joints, rotations = list(map(body.skeleton.index, closed)), body.pose.rotations.copy()
+    rotations[joints] = np.reshape(list(closed.values()), (-1, 4))
+    turns = take.departures(replace(body.pose, rotations=rotations))[0]
+    for joint in joints:
+        take.turn(joint, quat.from_rotvec(weight[:, None] * turns[joint]))
 
 
 def _aim(take: BodyTake, arm: Arm, curves: Curves) -> None:

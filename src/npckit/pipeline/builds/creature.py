@@ -13,6 +13,7 @@ from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.core.sampling import still
+from npckit.core.surface import Surface
 from npckit.core.transform import transform
 from npckit.mesh.simplify import simplify
 from npckit.motion.generate.refusals import admit
@@ -40,7 +41,9 @@ def rigged(body: Character, recipe: Recipe, sources: Sources) -> tuple[Character
     keys, document = recipe.keys, recipe.document
     regions = _rigid_regions(recipe)
     unskinned = all(mesh.joints is None for mesh in body.meshes)
-    stated = keys.rig or (RigTable.model_validate({}) if keys.generate and unskinned else None)
+    stated = keys.rig or (
+        RigTable.model_validate({}) if (keys.generate or keys.animate) and unskinned else None
+    )
     gates: Sequence[Gate] = ()
     if stated:
         twin = None
@@ -116,6 +119,10 @@ def generated(body: Character, recipe: Recipe, *, rehearsal: bool) -> Character:
         # The height is of Idle's relaxed pose, and the recipe's lengths are of the built size.
         relaxed = with_generated(body, replace(settings, clips=("Idle",)), limits)
         body = transform(body, scale=height / float(np.ptp(standing_vertices(relaxed)[:, 1])))
+        if (promised := relaxed.clip("Idle").intent) and promised.aloft:
+            # Its rest pose then shows where the ground is, and `stand` leaves it hovering.
+            lowest = float(Surface.of(body).rest[:, 1].min())
+            body = transform(body, translation=np.array([0, -lowest, 0]))
         return stand(with_generated(body, _settings(stated, body), limits), height=height)
 
 
