@@ -96,6 +96,14 @@ def test_a_cape_stays_out_of_the_ground_when_its_wearer_sinks():
     assert cape(figure, swung(figure, squat))[..., 1].min() > -0.003
 
 
+def test_a_cape_that_only_the_repair_lifted_is_still_swung():
+    figure = npckit.fix(only(caped(hem=0.03, behind=0.5), walk()))
+    (clip,) = figure.clips
+    assert any(channel.target.startswith("cape") and channel.varies for channel in clip.channels)
+    assert trail(figure, clip) > 0.005
+    assert npckit.check(with_springs(figure, ["Walk"])).passed
+
+
 def test_the_swing_does_not_depend_on_scale_or_heading():
     figure = only(caped(behind=0.3), BOW)
     other = transform(figure, scale=0.25, rotation=quat.from_yaw(np.pi))

@@ -19,6 +19,7 @@ from npckit.core.arrays import Array, smoothstep
 from npckit.core.character import Character
 from npckit.core.clip import GAITS, Clip, Event
 from npckit.core.names import words
+from npckit.motion.springs.baking import SWUNG
 
 FOOTSTEP, IMPACT = "footstep", "impact"
 
@@ -26,12 +27,12 @@ _STEP_WORDS = frozenset({"footstep", "footsteps", "footfall", "step", "steps", "
 # A name with one of the first is an attack's, unless it has one of the second.
 _ATTACK = re.compile(
     r"\b(attack|bite|punch|jab|uppercut|kick|slash|slice|stab|chop|thrust|strike|smash|slam|bash"
-    r"|swipe|claw|sting|peck|headbutt)(s|ing)?\b"
+    r"|swipe|claw|sting|peck|head ?butt?)(s|ing)?\b"
 )
 _NO_ATTACK = re.compile(r"\b(idle|block(ing)?|react(ion)?|rec|recover|pose|enter|exit|start)\b")
 
 # Of a leg's length: a foot has been lifted above the first, and is down again below the second.
-_LIFTED, _DOWN = 0.05, 0.012
+_LIFTED, _DOWN = 0.025, 0.01
 # Of its lift: a foot of a gait has landed when it is this near the level of its stance.
 _LANDED = 0.1
 # Seconds in which a blow gains its ground, and the fraction of that at which it lands.
@@ -79,7 +80,7 @@ def _is_attack(clip: Clip) -> bool:
 
 def _footsteps(contact: Contact, reading: Classification) -> Iterator[Event]:
     body, clip = contact.body, contact.clip
-    treads = reading.support == "nothing" and reading.loop
+    treads = reading.kind == "free" and reading.loop  # water, air or a ladder
     if reading.kind == "idle" or reading.support in ("seat", "body") or treads:
         return
     cycles = reading.kind in GAITS and reading.loop and not contact.turns and len(contact.feet) > 1
@@ -111,7 +112,7 @@ def _stance_starts(contact: Contact, index: int) -> Iterator[int]:
         level = max(float(np.median(heights[run])), 0.0)
         near = level + min(_LANDED * (heights.max() - level), _DOWN * contact.body.height / 2)
         # A heel may strike before the foot goes back, and a hoof go back before it strikes.
-        frames = np.concatenate([swing[len(swing) * 3 // 4 :], run[: len(run) // 2 + 1]])
+        frames = np.concatenate([swing[len(swing) // 2 :], run[: len(run) // 2 + 1]])
         aloft = np.flatnonzero(heights[frames] > near)
         lands = aloft[np.diff(aloft, append=len(frames) + 1) > 1] + 1
         lands = lands[lands < len(frames)]
@@ -147,7 +148,8 @@ def _strike(body: Body, clip: Clip) -> float | None:
     """Find when the hardest blow lands: when what gains most ground in a moment has gained it."""
     times = clip.even_times()
     points = (
-        body.surface.subset(_extremities(body)).vertices(clip, times) @ body.rig.frame[:3, :3].T
+        body.surface.subset(_extremities(body, clip)).vertices(clip, times)
+        @ body.rig.frame[:3, :3].T
     )
     points = points - points[0].mean(axis=0)
     span = max(1, round(min(_BLOW, clip.duration / 4) / times[1]))
@@ -169,10 +171,11 @@ def _strike(body: Body, clip: Clip) -> float | None:
     return time
 
 
-def _extremities(body: Body) -> Array:
-    """Index the vertices that may strike: the outermost of each joint that does not dangle."""
+def _extremities(body: Body, clip: Clip) -> Array:
+    """Index the vertices that may strike: the outermost of each joint that does not just flap."""
     tops = np.zeros(len(body.skeleton), bool)
-    tops[[chain.joints[0] for chain in body.rig.of_kind("spring") if chain.joints]] = True
+    flapping = body.rig.of_kind("wing", "spring") if SWUNG in clip.edits else body.rig.wings
+    tops[[chain.joints[0] for chain in flapping if chain.joints]] = True
     owners = body.surface.owners
     firm = np.append(~body.skeleton.subtrees(tops), False)
     away = np.linalg.norm(body.vertices - np.vstack([body.places, np.zeros(3)])[owners], axis=1)

@@ -30,6 +30,8 @@ _ANIMATED, _UNSEEN = np.radians(1), np.radians(0.2)
 _FADE_IN, _FADE_OUT, _MOST_FADE = 0.08, 0.3, 0.35
 # Seconds either way over which contacts are smoothed, and a chain is stilled near the ground.
 _SMOOTHING, _STILLING = 0.025, 0.1
+# Contact bands.
+_JUST_CLEAR = 5
 # The factor on a swing that strains the skin, and how often a swing is reduced or stilled.
 _REDUCED, _TRIES = 0.75, 8
 
@@ -123,15 +125,22 @@ class _Baker:
 
 
 def _is_animated(body: Body, chain: SpringChain, clip: Clip) -> bool:
-    """Tell whether an artist moves `chain`. A generator only keeps it out of the way."""
+    """Tell whether an artist moves `chain`. A generator or the repair only keeps it clear."""
     names = {body.skeleton.names[joint] for joint in chain.joints}
-    return clip.origin != "generated" and any(
+    own = [c for c in clip.channels if c.target in names and c.path in ("rotation", "translation")]
+    moves = clip.origin != "generated" and any(
         quat.distance(channel.values[0], channel.values).max() > _ANIMATED
         if channel.path == "rotation"
         else np.ptp(channel.values, axis=0).max() > _ANIMATED * chain.length
-        for channel in clip.channels
-        if channel.target in names and channel.path in ("rotation", "translation")
+        for channel in own
     )
+    if not moves or clip.origin != "edited":
+        return moves
+    # The repair leaves skin that would have sunk just clear of the ground, and no higher.
+    still = replace(clip, channels=tuple(c for c in clip.channels if c not in own))
+    skin, times = body.surface.subset(chain.vertices), clip.even_times()
+    keyed, unkeyed = (skin.scan(each, times).depths.min() / body.band for each in (clip, still))
+    return not (-1 < keyed < _JUST_CLEAR and unkeyed < _JUST_CLEAR)
 
 
 def _falls(contact: Contact) -> bool:
