@@ -17,7 +17,7 @@ from npckit.motion.keys import RATE, with_velocity
 
 # Keys a stride: between them, straight keys must keep a sole within the ground's band.
 _KEYS: dict[Kind, int] = {"walk": 64, "run": 112}
-# Keys a second for the joints that no foot depends on.
+# Keys a second for the joints that only replay the gait.
 _UPPER_RATE = 30
 # Seconds over which a correction eases in.
 _EASE = 0.05
@@ -84,7 +84,8 @@ def baked(character: Character, gait: Gait, draft: Draft, name: str, how: str) -
     if not draft.loop:
         frames.move(np.flatnonzero(rig.parents < 0).tolist(), draft.path)
     feet = [joint for leg in gait.walker.legs for joint in rig.below(leg.top)]
-    bearing = {j for foot in feet for j in (*skeleton.lineage(foot), *rig.lineage(foot))}
+    posed = (*feet, *np.flatnonzero(frames.edited).tolist())
+    bearing = {j for joint in posed for j in (*skeleton.lineage(joint), *rig.lineage(joint))}
     few = np.linspace(0, len(times) - 1, round(draft.seconds * _UPPER_RATE) + 2).round().astype(int)
     channels = [
         channel

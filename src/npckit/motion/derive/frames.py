@@ -64,11 +64,12 @@ class Frames:
 
     Attributes:
         matrices: [F, J, 4, 4], from each joint's space to body space.
+        edited: bool [J], the joints that are no longer as the poses had them in their parents.
     """
 
     def __init__(self, body: Body, poses: Pose) -> None:
         self.body, self._poses, rig = body, poses, body.rig
-        self._edited = rig.parents != rig.skeleton.parents
+        self.edited = rig.parents != rig.skeleton.parents
         matrices = affine.compose(poses.translations, poses.rotations, poses.scales)
         for joint in sorted(range(len(rig.parents)), key=lambda j: len(rig.lineage(j))):
             above = rig.frame if rig.parents[joint] < 0 else matrices[:, rig.parents[joint]]
@@ -110,11 +111,11 @@ class Frames:
 
     def edit(self, joints: Iterable[int]) -> None:
         """Record that the `matrices` of `joints` no longer follow from their parents'."""
-        self._edited[list(joints)] = True
+        self.edited[list(joints)] = True
 
     def poses(self) -> Pose:
         """Return the frames [F, J, ...] as the skeleton takes them."""
-        skeleton, joints = self.body.skeleton, np.flatnonzero(self._edited)
+        skeleton, joints = self.body.skeleton, np.flatnonzero(self.edited)
         above = self.matrices[:, skeleton.parents[joints]]
         above[:, skeleton.parents[joints] < 0] = self.body.rig.frame
         local = affine.inverse(above) @ self.matrices[:, joints]

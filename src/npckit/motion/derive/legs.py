@@ -23,7 +23,7 @@ _ROUNDS, _COARSE_ROUNDS = 9, 2
 # Of the ground's band: a sole this low is held still, and one that misses by less has settled.
 HELD, _SETTLED = 1.5, 0.12
 # Of the same: how far above its lowest vertex a sole touches.
-_TOUCHING = 0.8
+_TOUCHING = 1.0
 # Of a leg: the largest correction in one round, and the deepest stoop.
 _LARGEST_FIX, _DEEPEST = 0.5, 0.3
 # Of the ground's band: how high the soft end of a sole is kept. And the most tilt that it may take.

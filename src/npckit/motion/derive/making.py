@@ -113,6 +113,9 @@ def _best(character: Character, gait: Gait, name: str, prover: Prover) -> Clip:
         lift_appendages(walker, draft)
         clip = baked(character, gait, draft, name, f"derived as {move.what} from {move.gait}")
         found, (depth, by_arm) = prover.grounded(clip), prover.penetration(clip)
+        if depth > 1 and not clip.loop:
+            # It holds the poses of Idle and its gait, and so any fault that they have.
+            depth /= max(1, *(_ALIKE * prover.penetration(c)[0] for c in (walker.idle, gait.clip)))
         if found.excess <= _ENOUGH and depth <= 1:
             return clip
         tries.append((depth, found))
@@ -121,7 +124,7 @@ def _best(character: Character, gait: Gait, name: str, prover: Prover) -> Clip:
         elif depth <= 1 and found.excess < _NEAR and effort.density == 1:
             effort = effort._replace(density=2)
         else:
-            effort = effort._replace(size=effort.size - _SMALLER)
+            effort = Effort(effort.size - _SMALLER, effort.spread)
     # A limb that is in the body in the gait itself will be so in every try.
     allowed = max(1, _ALIKE * min(depth for depth, _ in tries))
     clear = [found for depth, found in tries if depth <= allowed]

@@ -21,6 +21,9 @@ from npckit.motion.derive.proving import Prover
 from npckit.motion.derive.twins import FLIP, other_side, twin_joints, twin_morphs
 from npckit.motion.keys import grid, with_channels
 
+# Of the body's size: a joint that is no further from its twin's image was only placed carelessly.
+_CARELESS = 0.03
+
 
 def mirrored(character: Character, clip: Clip) -> Clip:
     """Swap left and right in `clip`: its motion, morphs, events, direction and name.
@@ -142,7 +145,9 @@ class Reflection:
         turns: dict[int, Array] = {}
         for chain in rig.chains:
             line = [joint for joint in chain.joints if twins[joint] >= 0]
-            for joint, child in pairwise(line):
+            own, other = (body.places[js] - body.places[js[:1]] for js in (line, twins[line]))
+            posed = np.abs(own - other * FLIP).max(initial=0) > _CARELESS * body.extent
+            for joint, child in pairwise(line if posed else ()):
                 bone = body.places[child] - body.places[joint]
                 image = (body.places[twins[child]] - body.places[twins[joint]]) * FLIP
                 if np.linalg.norm(bone) > body.band:

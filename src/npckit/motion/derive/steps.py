@@ -52,7 +52,7 @@ def stepping(gait: Gait, amounts: Table, direction: Array, effort: Effort, kind:
     strokes -= (strokes.max(axis=1, keepdims=True) + strokes.min(axis=1, keepdims=True)) / 2
 
     phases = share - lifts[0] - (1 - duty) / 2 + gait.mid_swing
-    poses = gait.restyled(phases, {**amounts, "swing": amounts["swing"] * effort.size})
+    poses = gait.restyled(phases, amounts["posture"], amounts["swing"] * effort.size)
     lows = step_heights(walker, swings, amounts["lift"] * np.sqrt(effort.size))
     frames = Frames(walker.body, gait.stepping(closed(poses), lows - lows.min()))
     opening = np.radians(amounts["open"]) * side * effort.size

@@ -33,7 +33,8 @@ def turn(gait: Gait, effort: Effort, *, side: int) -> Draft:
     # The foot on the inside opens the stance and its twin closes it, so that they never cross.
     lifts = wait + step_order(walker, side, 0.5, amounts["ripple"])
     strides = lifts.max() + count - 1 + swing + 2 * wait
-    seconds = strides * gait.period_for(amounts)
+    # Many small steps are quick ones.
+    seconds = strides * gait.period_for(amounts) / np.sqrt(max(count / 2, 1))
     share = even_phases(seconds, strides, "walk", effort)
     since = share * strides - lifts[:, None]
     steps = np.clip(np.floor(since + (1 - swing) / 2), 0, count - 1)

@@ -271,7 +271,7 @@ class Gait:
         own = min(self.period, self._longest)
         return float(np.clip(amounts["period"] * own, min(least, own), most))
 
-    def restyled(self, phases: Array, amounts: Table) -> Pose:
-        """Sample the gait at `phases` [F], with the `posture` and `swing` of `amounts`."""
-        base = self.walker.upright(self.mean, amounts["posture"])
-        return layered(base, self.mean, self.poses(phases), amounts["swing"])
+    def restyled(self, phases: Array, posture: float, swing: float) -> Pose:
+        """Sample the gait at `phases` [F], with so much of its `posture` and its `swing`."""
+        base = self.walker.upright(self.mean, posture)
+        return layered(base, self.mean, self.poses(phases), swing)
