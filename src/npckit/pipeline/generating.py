@@ -11,7 +11,7 @@ import numpy as np
 from npckit import checks
 from npckit.anatomy.body import Body
 from npckit.anatomy.kinds import idle_clip
-from npckit.checks.body import BodyChecker
+from npckit.checks.body import SKIN_GATES, BodyChecker
 from npckit.checks.limits import Limits
 from npckit.checks.results import FAILED
 from npckit.core.character import Character, Note
@@ -41,7 +41,7 @@ _ORDER = ("Walk", *(name for name in CLIPS if name != "Walk"))
 # A clip that fails is tried again with its default amounts scaled by each of these.
 _VIGOURS = (1.0, 0.65, 0.4, 0.22)
 
-# Of the limit of `stretch`: what the stance may take up, so that there is room to move.
+# Of the limit of `stretch` or `tear`: what the stance may take up, so that there is room to move.
 _AT_EASE = 0.8
 
 _log = logging.getLogger("npckit")
@@ -134,19 +134,25 @@ def _stance(
     settings: Settings,
     limits: Mapping[str, float],
 ) -> Body:
-    """The stance, with wings folded as far as the skin at their roots can follow."""
+    """The stance, with wings folded and arms lowered as far as the skin can follow."""
     fullest = relaxed(body, locked, character, settings.stance)
-    if not body.rig.wings:
+    if not body.rig.wings and (not body.rig.arms or character.rig_origin == "authored"):
         return fullest
     checker = BodyChecker(character, body, Limits(limits))
+    # Arms that stand out look worse than a crease, so only a tear keeps them there.
+    watched = SKIN_GATES if body.rig.wings else ("tear",)
     for vigour in _VIGOURS:
         stance = (
             fullest if vigour == 1 else relaxed(body, locked, character, settings.stance, vigour)
         )
-        held = Clip("stance", bake(body.skeleton, np.zeros(1), stance.pose[None]))
-        gates = (
-            gate for gate in checker.clip_gates(held, "idle", strict=True) if gate.id == "stretch"
+        held = Clip(
+            "stance", bake(body.skeleton, np.zeros(1), stance.pose[None]), origin="generated"
         )
+        gates = [
+            gate for gate in checker.clip_gates(held, "idle", strict=False) if gate.id in watched
+        ]
+        # An author's skin that tears only warns.
+        gates = [g for g in gates if g.id != "tear" or character.rig_origin != "authored"]
         if all((gate.value or 0) <= _AT_EASE * (gate.limit or 0) for gate in gates):
             return stance
     return fullest

@@ -8,7 +8,7 @@ from npckit.anatomy.plans import PLANS
 from npckit.core.intent import Style
 from npckit.motion import leg_ik
 from npckit.motion.generate.curves import FOOTLESS, GAITS, MOTIONS
-from npckit.motion.generate.proportions import carriage, limb_span, plan_of, skinned_wings
+from npckit.motion.generate.proportions import carriage, leg_span, limb_span, plan_of, skinned_wings
 from npckit.motion.generate.settings import CLIPS, GAIT_CLIPS
 from npckit.storage.tables import Table
 
@@ -37,7 +37,8 @@ def features(body: Body) -> set[str]:
         fore, hind = (float(leg_ik.reach_of(body, leg)) for leg in (legs[0], legs[-1]))
         hips = body.places[legs[-1].hip, 1] - body.foot_of(legs[-1]).heel[1]
         found["haunches"] = bool(hind > np.maximum(_FOLDED * hips, _LONGER * fore))
-        found["shanks"] = not found["haunches"]
+    sprawled = sum(leg_span(body, leg, body.foot_of(leg))[1] for leg in legs)
+    found["pillars"] = 2 * sprawled <= len(legs) and not found.get("haunches")
     return {name for name, has in found.items() if has}
 
 

@@ -20,7 +20,7 @@ from npckit.motion.generate.footwork import keyed_tracks, place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.posing import BodyTake
-from npckit.motion.generate.proportions import curves_for, folds_back
+from npckit.motion.generate.proportions import curves_for, folds_back, plan_of
 from npckit.motion.generate.settings import Death
 from npckit.motion.generate.take import vector
 
@@ -143,7 +143,8 @@ def _sprawl(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> Non
     bearers = {joint for limb in overlap.limbs for joint in rig.lineage(limb.top)}
     neck = [joint for joint in take.free((*rig.neck, rig.head)) if joint not in bearers]
     parts = [(top, "head") for top in neck[:1]]
-    parts += [(top, "tail") for top in rig.tail[:1]]
+    # The tail of a fish or a snake is most of its body, and lies as that does.
+    parts += [(top, "tail") for top in rig.tail[:1] if plan_of(body).posture != "prone"]
     # Those underneath go first, and the others come down on them.
     limbs = sorted(overlap.limbs, key=lambda limb: take.position(limb.joints[0])[-1, 1])
     parts += [(limb.joints[0], "leg" if limb.kind == "leg" else "limb") for limb in limbs]

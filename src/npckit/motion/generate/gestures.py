@@ -42,7 +42,7 @@ def perform(take: BodyTake, curves: Curves) -> None:
         take.stretch(joint, 1 - squash)
     take.leap = curves.channel("body", "leap")
     take.carry(vector(y=take.leap))
-    take.bend(rig.spine, curves.rotation("spine"))
+    _pose_spine(take, curves)
     for joint in take.free(rig.spine)[-1:]:
         take.move(joint, curves.offset("chest"))
     _pose_head(take, curves)
@@ -54,6 +54,22 @@ def perform(take: BodyTake, curves: Curves) -> None:
     for limb in take.limbs:
         _pose_limb(take, limb, curves.knowing(**limb_measures(take.body, limb)))
     beat_wings(take, curves)
+
+
+def _pose_spine(take: BodyTake, curves: Curves) -> None:
+    """Bend the back. In a table that is `bridged`, it arches between the hips and the shoulders."""
+    legs = list(take.feet)
+    ends = (legs[-2:], legs[:2]) if curves.table.get("bridged") and len(legs) > 2 else ()
+
+    def girdles() -> Array:
+        return np.array([np.mean([take.position(leg.hip) for leg in pair], 0) for pair in ends])
+
+    before = girdles()
+    take.bend(take.body.rig.spine, curves.rotation("spine"))
+    if ends:
+        spans = (np.diff(each, axis=0)[0] for each in (girdles(), before))
+        take.carry(vector(), quat.between(*spans))
+        take.carry((before - girdles()).mean(axis=0))
 
 
 def _pose_head(take: BodyTake, curves: Curves) -> None:

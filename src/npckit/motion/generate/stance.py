@@ -35,7 +35,7 @@ def relaxed(
 ) -> Body:
     """Stand `body`, which is `character` in its neutral pose, at ease.
 
-    With less `vigour`, wings are folded less far.
+    With less `vigour`, wings are folded and arms lowered less far.
     """
     take = _levelled(BodyTake(body, locked), curves_for(body, locked, MOTIONS["stance"]))
     take = _stood_up(take, curves_for(take.body, locked, MOTIONS["stance"]))
@@ -214,7 +214,7 @@ def _turn_clear(
     The trunk is cut into slices across the axis `along`. The limb is `size` times its own.
     """
     body, shoulder, mirror = take.body, take.rest(limb.shoulder), [limb.sign, 1, 1]
-    turns = quat.slerp(quat.IDENTITY, turns, amounts["vigour"] if limb.kind == "wing" else 1.0)
+    turns = quat.slerp(quat.IDENTITY, turns, amounts["vigour"])
     points = body.vertices[landmarks.below(body, limb.shoulder)] - shoulder
     inner = amounts["upper_arm"] * np.linalg.norm(limb_span(body, limb))
     points = size * points[np.linalg.norm(points, axis=1) > inner]
