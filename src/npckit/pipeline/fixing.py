@@ -82,8 +82,13 @@ def finish(
     character: Character,
     options: Mapping[str, RepairOptions],
     limits: Mapping[str, float] | None = None,
+    *,
+    dispensable: Collection[str] = (),
 ) -> Character:
-    """`character` with each clip named in `options` finished, or noted as `unmended`."""
+    """`character` with each clip named in `options` finished, or noted as `unmended`.
+
+    The `dispensable` ones are given up sooner.
+    """
     if not character.meshes:
         raise NpckitError(
             "there is no surface to repair clips on",
@@ -106,7 +111,12 @@ def finish(
         )
         with located(character.source):
             best = finish_clip(
-                body, done[name], limits=numbers, options=options[name], standing=standing[0]
+                body,
+                done[name],
+                limits=numbers,
+                options=options[name],
+                standing=standing[0],
+                thorough=name not in dispensable,
             )
         if best.passed:
             done[name] = best.clip

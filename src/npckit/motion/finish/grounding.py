@@ -32,6 +32,8 @@ _TRIES = dict(package_tables(__package__, "tries.toml")["tries"])
 # Of the limits: what passes at any frame rate; what is enough for a window, which is measured at
 # three times the gates' rate; and how near a clip must have come for the last tries.
 _COMFORTABLE, _ENOUGH, _NEAR = 0.6, 0.8, 2.0
+# Of the limits: further tries seldom mend a clip that misses by so much.
+_FAR = 10.0
 # A vertex that slides is lifted if its `softness` is over the first, with all nearly as soft.
 _SOFT, _NEARLY = 0.01, 0.9
 # A foot that is down for this much more of the cycle than it must be has all the margin there is.
@@ -142,8 +144,12 @@ def plant_until_it_passes(
     *,
     shape: StepShape | None,
     keep_ends: bool,
+    thorough: bool = True,
 ) -> Candidate:
-    """Find the first planting of a clip that passes comfortably, or else the best."""
+    """Find the first planting of a clip that passes comfortably, or else the best.
+
+    Unless it is `thorough`, it gives up a clip that is far from passing, and the slowest tries.
+    """
     # A looping gait is planned as one cycle, and a loop that travels cannot end on its first pose.
     body, clip, contact = take.body, take.clip, take.contact
     travel, closed = contact.travel, bool(clip.loop) or leg_gap(contact) <= SAME_POSE
@@ -156,10 +162,11 @@ def plant_until_it_passes(
         softness(body, planted_feet(contact)),
         partial(plant, contact, shape=shape, keep=(keep_ends, keep_ends)),
         lambda planted: assess(Contact(body, planted), limits, finer=3).judged(judge),
+        np.inf if thorough else _FAR,
     )
     search.best_of("usual", _COMFORTABLE)
     best = search.best_of("failing")
-    if best.excess <= _NEAR and clip.duration <= windows.LONGEST_WHOLE:
+    if thorough and best.excess <= _NEAR and clip.duration <= windows.LONGEST_WHOLE:
         return search.best_of(
             "near_in_place" if cyclic and clip.speed is None and not travel else "near"
         )
@@ -173,6 +180,7 @@ class _Search:
     soft: Array
     plant: Callable[[SolverSettings], Clip]
     assess: Callable[[Clip], Candidate]
+    far: float = np.inf
     tried: dict[SolverSettings, Candidate] = field(default_factory=dict)
 
     def best_of(self, tries: str, enough: float = 1.0) -> Candidate:
@@ -182,7 +190,11 @@ class _Search:
             if self.tried:
                 earlier, best = self._best()
                 change = best.departures.get("poses", 0) / MEASURES["poses"].limit
-                if change > _HOPELESS or (best.passed and best.excess <= enough):
+                if (
+                    change > _HOPELESS
+                    or best.excess > self.far
+                    or (best.passed and best.excess <= enough)
+                ):
                     break
                 if "pace" not in row and ("skin" in row) != (change > 1 >= best.excess):
                     continue  # if all its fault is that it has changed too much, keys will not help

@@ -70,11 +70,18 @@ class RepairOptions:
 
 
 def finish_clip(
-    body: Body, clip: Clip, *, limits: Mapping[str, float], options: RepairOptions, standing: Pose
+    body: Body,
+    clip: Clip,
+    *,
+    limits: Mapping[str, float],
+    options: RepairOptions,
+    standing: Pose,
+    thorough: bool = True,
 ) -> Candidate:
     """Make the best of `clip`, as long as it stays the same motion. That may be `clip` itself.
 
-    `limits` are by gate. `standing` [J, ...] is the first pose of Idle.
+    `limits` are by gate. `standing` [J, ...] is the first pose of Idle. It need not be `thorough`
+    where another clip would do as well.
     """
     if clip.intent and clip.intent.aloft and clip.kind != "free":
         # An idle or an attack in the air has nothing to do with the ground.
@@ -91,7 +98,7 @@ def finish_clip(
     level = Contact(body, draft).level if draft.kind != "free" else 0.0
     if level:
         draft = replace(grounding.raised(body, draft, -level), support="ground")
-    repair = _Repair(body, clip, limits, options, standing)
+    repair = _Repair(body, clip, limits, options, standing, thorough)
     best, optional = repair.run(draft), _is_doubtful(movement, draft, options)
     declined = None
     if not best.passed and optional and options != RepairOptions():
@@ -120,6 +127,7 @@ class _Repair:
     limits: Mapping[str, float]
     options: RepairOptions
     standing: Pose
+    thorough: bool
 
     def assess(self, clip: Clip) -> Candidate:
         """Measure `clip` against the limits."""
@@ -222,7 +230,7 @@ class _Repair:
                 closed = loops.close_legs(take.contact).edited("made the legs end as they begin")
                 take = take.becoming(closed)
         best = grounding.plant_until_it_passes(
-            take, self.limits, judge, shape=shape, keep_ends=keep_ends
+            take, self.limits, judge, shape=shape, keep_ends=keep_ends, thorough=self.thorough
         )
         planted = best.clip
         for name, metres in vars(shape).items() if shape else ():

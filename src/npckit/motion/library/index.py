@@ -7,6 +7,7 @@ from pathlib import Path
 from npckit.anatomy.body import Body
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.rig import Rig
+from npckit.motion.generate.proportions import is_fluked
 from npckit.motion.library.likeness import Proportions
 from npckit.storage.tables import Table, package_tables
 
@@ -121,9 +122,10 @@ def suits(pack: ClipPack, rig: Rig) -> bool:
     return rig.plan in pack.suits and _has(rig, pack._needs)
 
 
-def can_do(take: Take, rig: Rig) -> bool:
-    """Tell whether `rig` has the parts that `take` is about."""
-    return _has(rig, [tag for tag in take.tags if tag in _PARTS])
+def can_do(take: Take, body: Body) -> bool:
+    """Tell whether `body` has the parts that `take` is about. A whale's flukes are no tail fin."""
+    parts = [tag for tag in take.tags if tag in _PARTS]
+    return _has(body.rig, parts) and not ("tailfin" in take.tags and is_fluked(body))
 
 
 def _has(rig: Rig, parts: Sequence[str]) -> bool:

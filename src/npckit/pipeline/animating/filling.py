@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from npckit.anatomy.classify import renamed
@@ -25,6 +26,7 @@ from npckit.pipeline.generating import with_generated
 
 # What these find in the model's own take is its artist's choice.
 _POSES = ("stretch", "penetration", "balance")
+_ALOFT = ("Fly", "Glide", "Swim")
 
 _log = logging.getLogger("npckit")
 
@@ -72,6 +74,7 @@ class Filling:
             self._generate([slot.name for slot in self._open(group) if not slot.pinned])
         self._borrow([replace(slot, takes=self._in_style(slot)) for slot in later])
         self._derive([slot.name for slot in self._open(later)])
+        self._state_speeds()
 
     def _mend_groundwork(self, slots: Sequence[Slot]) -> None:
         """Repair the kept Idle and gaits, so that what is made from them does not sink or slide."""
@@ -104,10 +107,10 @@ class Filling:
             if not drafts:
                 continue
             wishes = dict.fromkeys(drafts, RepairOptions())
-            stage = finish(self._stage(drafts.values()), wishes, self._limits)
-            labels = {name: f"{takes[name].pack}/{takes[name].name}" for name in drafts}
             pinned = {slot.name for slot in slots if slot.pinned}
             paced = [n for n in drafts if n not in pinned and takes[n].pack in PACKS]
+            stage = finish(self._stage(drafts.values()), wishes, self._limits, dispensable=paced)
+            labels = {name: f"{takes[name].pack}/{takes[name].name}" for name in drafts}
             excused = {name: self._excuses(takes[name], name in pinned) for name in drafts}
             flying = [name for name in paced if "flying" in takes[name].tags]
             stage = off_the_ground(at_natural_pace(stage, paced), flying)
@@ -122,7 +125,7 @@ class Filling:
             return (*GATES, BURIED)
         if take.pack == MODEL:
             return (*_POSES, BURIED)
-        aloft = "swimming" in take.tags or take.role in ("Swim", "Fly", "Glide")
+        aloft = "swimming" in take.tags or take.role in _ALOFT
         return (BURIED,) if aloft else ()
 
     def _adopt(self, name: str, take: Take) -> Clip | None:
@@ -163,6 +166,16 @@ class Filling:
                     self.clips[name] = replace(self.clips[name], intent=intent)
         said = (n for n in stage.notes if n.id != FAILED and n.where in (None, *self.clips))
         self.notes += said
+
+    def _state_speeds(self) -> None:
+        """Give borrowed flights and swims, which no footfall paces, the generator's speeds."""
+        names = (n for n in _ALOFT if n in self.takes and n in self._settings.clips)
+        if unpaced := tuple(name for name in names if not self.clips[name].speed):
+            with suppress(NpckitError):
+                settings = replace(self._settings, clips=unpaced)
+                for clip in with_generated(self._bare, settings, self._limits).clips:
+                    own = self.clips[clip.name]
+                    self.clips[clip.name] = replace(own, speed=clip.speed, direction=clip.direction)
 
     def _derive(self, names: Sequence[str]) -> None:
         for name in names:

@@ -40,14 +40,14 @@ class Shelf:
             if pack.file or name == prefer or (prefer != NO_PACK and is_like(pack, body))
         }
         self.missing: dict[str, NpckitError] = {}
-        self._rig, self._offline, self._store = body.rig, offline, Store()
+        self._body, self._offline, self._store = body, offline, Store()
         self._read = {pack.name: source for pack, source in (first | own).items()}
 
     def suited(self) -> Iterator[Take]:
         """List the takes that the body can take, from the best pack on."""
         for pack in self.packs.values():
-            if suits(pack, self._rig):
-                yield from (take for take in pack.takes if can_do(take, self._rig))
+            if suits(pack, self._body.rig):
+                yield from (take for take in pack.takes if can_do(take, self._body))
 
     def source(self, name: str) -> Character | None:
         """Return the character that holds the takes of the pack `name`, unless it is missing."""
