@@ -51,7 +51,8 @@ def test_every_member_passes_every_gate_at_full_vigour_and_without_a_warning(fir
 
 
 def test_the_creatures_show_five_profiles_and_every_attack_style(first):
-    creatures = [built(first[0], name) for name in samples.members() if name != "townsperson"]
+    names = [name for name in samples.members() if "[generate]" in samples.recipe(name)]
+    creatures = [built(first[0], name) for name in names]
     assert {creature.profile for creature in creatures} == {
         "humanoid",
         "biped_short",
@@ -62,6 +63,17 @@ def test_the_creatures_show_five_profiles_and_every_attack_style(first):
     assert {creature.clip("Attack").intent.style for creature in creatures} == set(STYLES)
     regions = {region.name for creature in creatures for region in creature.rigid}
     assert regions == {"mane", "shell", "armour", "horn"}
+
+
+@pytest.mark.parametrize(
+    ("name", "plan", "goes"),
+    [("bat", "flyer", "Fly"), ("koi", "swimmer", "Swim"), ("spider", "octopod", "Strafe_Left")],
+)
+def test_three_get_a_whole_move_set_with_no_hint_and_no_pack(first, name, plan, goes):
+    creature = built(first[0], name)
+    assert creature.rig.plan == plan
+    assert {"Idle", goes, "Attack", "Hit", "Death"} <= {clip.name for clip in creature.clips}
+    assert "Mesh2Motion" not in (first[0] / name / "CREDITS.md").read_text()
 
 
 def test_a_skull_follows_the_head_though_the_bone_ends_in_a_separate_snout(first):

@@ -1,15 +1,18 @@
-"""The sample cast, modelled in code: a townsperson with her clips, and six static creatures."""
+"""The sample cast, modelled in code: a townsperson with her clips, and nine static creatures."""
 
 from dataclasses import replace
 from importlib.resources import files
 
 from npckit.core.character import Character
 from npckit.samples import (
+    bat,
     brawler,
     firecub,
+    koi,
     mage,
     owl,
     rhino,
+    spider,
     townsperson,
     townsperson_clips,
     turtle,
@@ -27,6 +30,9 @@ def members() -> dict[str, Character]:
         "owl": owl.owl(),
         "turtle": turtle.turtle(),
         "rhino": rhino.rhino(),
+        "bat": bat.bat(),
+        "koi": koi.koi(),
+        "spider": spider.spider(),
     }
 
 
