@@ -26,7 +26,7 @@ from npckit.formats import as_written
 from npckit.mesh.tint import tint
 from npckit.runtime.controllers import fit_controller
 from npckit.storage.exports import write_export
-from support import crowds, scripted
+from support import crowds, move_sets, scripted
 from support.fighters import fighter
 from support.figures import turn
 from support.references import validator_errors
@@ -184,6 +184,20 @@ def test_a_blend_at_no_speed_plays_the_idle_in_its_own_time(driver, tmp_path):
     assert frames[60]["weights"] == {"Idle": 1}
     second = frames[120]["time"] - frames[60]["time"]
     assert second == pytest.approx(1 / character.clip("Idle").duration, rel=1e-3)
+
+
+def test_a_whole_move_set_takes_its_states_and_turns_in_place(driver, tmp_path):
+    package = export(tmp_path, entry(move_sets.whole_set()))
+    script = [line[:3] for line in move_sets.SCRIPT]
+    (frames,) = open_project(driver, tmp_path, plays=[("player", 480, script)])["plays"]
+    for step, _, _, state in move_sets.SCRIPT:
+        assert frames[step + 20]["state"] == state
+    (name,) = frames[60]["weights"]
+    model = npckit.load(package / "Models/player.glb")
+    clip = model.clip(name.removesuffix("-loop"))
+    first, last = Surface.of(model).vertices(clip, [0, clip.duration])
+    assert name.startswith("Turn_Left")
+    assert np.abs(last - first).max() < 0.001
 
 
 def test_every_comparison_holds_for_the_values_that_it_does_in_npckit(driver, tmp_path):

@@ -25,6 +25,7 @@ from support import crowds, godot_cast, needs, scripted, skins
 from support.figures import biped
 from support.furnished import furnished, vrm_0
 from support.godot_cast import NASTY, RED
+from support.move_sets import whole_set
 from support.screens import virtual_screen
 from support.workshop import Workshop, manifest_of
 
@@ -58,6 +59,7 @@ class Game:
             "furnished": npckit.load(furnished().save(root / "furnished.gltf")),
             "avatar": npckit.merge(vrm_0().save(root / "avatar.vrm"), biped(), fix=False),
             "signs": godot_cast.signs(),
+            "player": whole_set(),
             "red": godot_cast.swatches(RED),
         }.items():
             (id_,) = npckit.export(character, root / name, engine="godot").ids
@@ -105,7 +107,7 @@ def test_the_copies_import_without_a_complaint(game):
 
 
 @pytest.mark.parametrize(
-    "name", ["runner", "repaired", "oddity", "hostile", "swatches", "furnished", "avatar"]
+    "name", ["runner", "repaired", "oddity", "hostile", "swatches", "furnished", "avatar", "player"]
 )
 def test_vertices_stay_within_a_millimetre_and_every_transition_is_taken(game, name):
     gates = game.gates(name)

@@ -20,7 +20,7 @@ from npckit.formats.registry import as_written
 from npckit.mesh.tint import tint
 from npckit.runtime.controllers import fit_controller
 from npckit.storage.exports import write_export
-from support import scripted
+from support import move_sets, scripted
 from support.crowds import actor, skinned
 from support.figures import SPEED, biped, move
 from support.scripted import DT
@@ -294,6 +294,28 @@ def test_random_play_gives_npckits_states_events_and_poses(run, site):
     assert events == fired
     # A crowd blends rotations along a chord, and three.js along the arc.
     assert worst < 0.01
+
+
+def test_a_whole_move_set_gives_npckits_states_and_poses(run, site):
+    character, script = move_sets.whole_set(), [line[:3] for line in move_sets.SCRIPT]
+    folder = export_entries(site, "player", Entry(character, fit_controller(character), b""))
+    (states, _), poses = run(
+        folder,
+        """const npc = cast.create(cast.ids[0]), poses = [];
+        const each = (step) => step % 10 || poses.push(vertices(npc, 3));
+        return [perform(npc, script, 480, dt, each), poses];""",
+        script=script,
+        dt=DT,
+    )
+    crowd = npckit.Crowd(character, count=1, controller="character")
+    for step in range(480):
+        for _, name, value in (line for line in script if line[0] == step):
+            crowd.controller.set(name, True if value is None else value)
+        crowd.step(DT)
+        assert states[step] == crowd.controller.state_of(0), step
+        if step % 10 == 0:
+            assert apart(poses[step // 10], character, skinned(crowd), 3) < 0.01, step
+    assert set(states) >= {line[3] for line in move_sets.SCRIPT}
 
 
 def slide(run, folder, speed, *, told=None, scale=1):

@@ -8,8 +8,9 @@ from npckit.core.arrays import unit
 from npckit.core.clip import Kind
 from npckit.motion.derive.draft import Draft, Effort, even_phases
 from npckit.motion.derive.frames import Frames, layered
+from npckit.motion.derive.gait import Gait
 from npckit.motion.derive.steps import scaled_lows, stepping
-from npckit.motion.derive.walker import Footwork, Gait, Y, Z
+from npckit.motion.derive.walker import Footwork, Y, Z
 
 
 def backwards(gait: Gait, effort: Effort) -> Draft:

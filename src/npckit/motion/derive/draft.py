@@ -1,7 +1,7 @@
 """A derived clip before its legs are solved, and baking it once they are."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
@@ -12,7 +12,8 @@ from npckit.core.character import Character
 from npckit.core.clip import Channel, Clip, Kind
 from npckit.core.sampling import bake, sample_channel
 from npckit.motion.derive.frames import Frames
-from npckit.motion.derive.walker import Footwork, Gait
+from npckit.motion.derive.gait import Gait
+from npckit.motion.derive.walker import Footwork
 from npckit.motion.keys import RATE, with_velocity
 
 # Keys a stride: between them, straight keys must keep a sole within the ground's band.
@@ -65,7 +66,8 @@ class Draft:
     def envelope(self, needed: Array) -> Array:
         """Smooth a correction [F] into one that is never less. Ends that must stay gain nothing."""
         sigma = _EASE / self.seconds * (len(needed) - 1)
-        mode, own = ("wrap", needed[:-1]) if self.loop else ("nearest", needed)
+        mode: Literal["wrap", "nearest"] = "wrap" if self.loop else "nearest"
+        own = needed[:-1] if self.loop else needed
         wide = maximum_filter1d(own, 2 * round(1.5 * sigma) + 1, mode=mode)
         smooth = np.resize(gaussian_filter1d(wide, sigma, mode=mode), len(needed))
         return np.asarray(np.maximum(smooth * self.freedom, needed))
@@ -113,7 +115,7 @@ def _morphs(
         if any(keyed):
             idle, moving = (
                 sample_channel(channel, at) if channel else np.array([m.weight for m in morphs])
-                for channel, at in zip(keyed, (0.0, gait.times(phases)), strict=True)
+                for channel, at in zip(keyed, (np.zeros(1), gait.times(phases)), strict=True)
             )
             channels.append(
                 Channel(name, "weights", times, idle + (moving - idle) * weights[:, None])

@@ -42,11 +42,12 @@ def solve_legs(walker: Walker, draft: Draft) -> None:
     targets, to_root = feet.ankles.copy(), affine.inverse(draft.path)
     turns = [_untwisted(draft, *each) for each in zip(walker.legs, feet.turns, held, strict=True)]
     legs = [_Leg(walker, frames, index, turn) for index, turn in enumerate(turns)]
-    most, room = _LARGEST_FIX * walker.length, headroom(walker, draft)
-    rise, stooped = draft.envelope(np.maximum(-room, 0)), np.zeros(len(room))
+    most, stooped = _LARGEST_FIX * walker.length, np.zeros(len(draft.path))
     misses = steps = np.zeros_like(feet.lows)
     for count in range(_ROUNDS):
         if count <= _COARSE_ROUNDS:
+            room = headroom(walker, draft) + stooped
+            rise = draft.envelope(np.maximum(-room, 0))
             needed = [leg.shortfall(target) for leg, target in zip(legs, targets, strict=True)]
             stoop = np.clip(np.max(needed, axis=0) + rise, 0, _DEEPEST * walker.length)
             stoop = np.minimum(draft.envelope(stoop * bool(count)) - rise, room)

@@ -19,12 +19,13 @@ from npckit.core.errors import NpckitError, did_you_mean
 from npckit.motion.derive.backwards import backwards
 from npckit.motion.derive.clearing import lift_appendages, spread_arms
 from npckit.motion.derive.draft import Draft, Effort, baked
+from npckit.motion.derive.gait import Gait
 from npckit.motion.derive.legs import solve_legs
 from npckit.motion.derive.proving import Prover
 from npckit.motion.derive.starts import start_or_stop
 from npckit.motion.derive.steps import strafe
 from npckit.motion.derive.turns import turn
-from npckit.motion.derive.walker import Gait, Walker
+from npckit.motion.derive.walker import Walker
 from npckit.motion.finish.grounding import Candidate
 from npckit.motion.finish.placing import placed
 

@@ -54,4 +54,4 @@ class Prover:
     @cached_property
     def _overlap(self) -> tuple[Overlap, float] | None:
         solid = Solid.of(self._body)
-        return solid and (Overlap(solid), Bulk(solid).size)
+        return (Overlap(solid), Bulk(solid).size) if solid else None

@@ -13,9 +13,10 @@ from npckit.core.arrays import Array, smoothstep, unit
 from npckit.core.clip import Kind
 from npckit.motion.derive.draft import Draft, Effort, even_phases
 from npckit.motion.derive.frames import Frames, layered
+from npckit.motion.derive.gait import Gait
 from npckit.motion.derive.legs import HELD
 from npckit.motion.derive.steps import PLANTED, scaled_lows
-from npckit.motion.derive.walker import Footwork, Gait, Y
+from npckit.motion.derive.walker import Footwork, Y
 
 # Strides: how long all feet stay down at the standing end, and how long the first takes to rise.
 _WAIT, _RISE = 0.08, 0.16

@@ -7,8 +7,9 @@ from npckit.core.arrays import Array, smoothstep, unit
 from npckit.core.clip import Kind
 from npckit.motion.derive.draft import Draft, Effort, even_phases
 from npckit.motion.derive.frames import Frames, about, closed
+from npckit.motion.derive.gait import GRAVITY, Gait
 from npckit.motion.derive.legs import HELD, shortfall
-from npckit.motion.derive.walker import GRAVITY, Footwork, Gait, Walker, X, Y
+from npckit.motion.derive.walker import Footwork, Walker, X, Y
 from npckit.storage.tables import Table
 
 # Of the ground's band: the height of a planted sole, and the least of a step.
@@ -71,7 +72,7 @@ def stepping(gait: Gait, amounts: Table, direction: Array, effort: Effort, kind:
         min(amounts["stride"] * walker.length, fastest * seconds) * effort.size * _STRIDES
     ):
         ankles = homes[:, None] + strokes[..., None] * stride * direction + lows[..., None] * Y
-        ankles[..., 0] += (signs * _widening(walker, ankles))[:, None]
+        ankles[..., 0] += (signs * _widening(walker, ankles, headings))[:, None]
         surge = np.outer(amounts["surge"] * stride * strokes.mean(axis=0), direction)
         # A leg that sprawls gains no reach from a stoop, so its steps are drawn in.
         beyond = np.linalg.norm((ankles - hips - surge)[..., ::2], axis=-1).max(axis=1)
@@ -151,18 +152,18 @@ def _paired(walker: Walker, values: Array) -> Array:
     return np.asarray(same @ values / same.sum(axis=1))
 
 
-def _widening(walker: Walker, ankles: Array) -> Array:
+def _widening(walker: Walker, ankles: Array, headings: Array) -> Array:
     """Measure how far out [L] each foot must go from its `ankles` [L, F, 3] to clear its twin."""
-    wider = np.zeros(len(walker.legs))
+    body, lows, wider = walker.body, walker.lower_legs, np.zeros(len(walker.legs))
     for left, leg in enumerate(walker.legs):
-        twin = walker.body.rig.twin_of(leg)
+        twin = body.rig.twin_of(leg)
         if leg.sign > 0 and twin in walker.legs:
             pair = [left, walker.legs.index(twin)]
-            inner = [
-                (walker.ankles[i, 0] - walker.body.vertices[walker.lower_legs[i], 0]) * sign
-                for i, sign in zip(pair, (1, -1), strict=True)
+            ends = [
+                quat.rotate(quat.from_yaw(headings[i]), body.vertices[lows[i]] - walker.ankles[i])
+                for i in pair
             ]
-            least = inner[0].max() + inner[1].max() + _CLEARANCE * walker.length
+            least = ends[1][:, 0].max() - ends[0][:, 0].min() + _CLEARANCE * walker.length
             wider[pair] = max(0, least - np.subtract(*ankles[pair, :, 0]).min()) / 2
     return wider
 
@@ -199,4 +200,4 @@ def _bounce(since: Array, duty: float, seconds: float) -> Array:
     spectrum = np.fft.rfft(GRAVITY * (pushes / pushes.mean() - 1))
     rates = 2 * np.pi * np.maximum(np.arange(len(spectrum)), 1) / seconds
     rise = np.fft.irfft(-spectrum / rates**2, len(pushes))
-    return np.append(rise, rise[0]) - rise[pushes > 1e-6].max()
+    return np.asarray(np.append(rise, rise[0]) - rise[pushes > 1e-6].max())

@@ -9,8 +9,9 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array, smoothstep
 from npckit.motion.derive.draft import Draft, Effort, even_phases
 from npckit.motion.derive.frames import Frames, layered
+from npckit.motion.derive.gait import Gait
 from npckit.motion.derive.steps import progress, rolled, step_heights, step_order
-from npckit.motion.derive.walker import Footwork, Gait, Walker, Y
+from npckit.motion.derive.walker import Footwork, Walker, Y
 
 # Strides over which the body's heading and sway are smoothed, and by which its head leads.
 _SMOOTHING, _LEAD = 0.13, 0.1

@@ -51,7 +51,9 @@ def twin_joints(body: Body) -> Array:
             continue
         above = _paired_above(body, twins, joint)
         kin = -1 if above < 0 else twins[above]
-        free = [j for j in np.flatnonzero(twins < 0) if _paired_above(body, twins, j) == kin]
+        free = [
+            j for j in np.flatnonzero(twins < 0).tolist() if _paired_above(body, twins, j) == kin
+        ]
         origins = np.vstack([body.places, body.places[body.pelvis] * [1, 0, 0]])[[above, kin]]
         gaps = np.zeros(len(free))
         for points in (body.places, body.ends):
