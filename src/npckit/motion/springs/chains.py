@@ -100,10 +100,9 @@ def _measured(body: Body, chain: Chain, vertices: Array) -> Iterator[SpringChain
     skins = [_skin(body, joint) for joint in joints]
     span = body.ends[joints[-1]] - body.places[joints[0]]
     thickness = np.median([_thickness(skin) for skin in skins if len(skin) > 2] or [0.0])
-    stout = smoothstep((thickness / lengths.sum() - _SLENDER) / (_STOUT - _SLENDER))
-    stout = max(
-        stout, 1 - smoothstep((_freedom(body, chain.joints[0]) - _PATCH) / (_FREE - _PATCH))
-    )
+    thick = (thickness / lengths.sum() - _SLENDER) / (_STOUT - _SLENDER)
+    patch = (_FREE - _freedom(body, chain.joints[0])) / (_FREE - _PATCH)
+    stout = smoothstep(np.maximum(thick, patch))
     hangs = smoothstep(-unit(span)[1] / 0.7)
     blend = {"stout": stout, "hanging": (1 - stout) * hangs, "erect": (1 - stout) * (1 - hangs)}
     mixed = {key: sum(_KINDS[k][key] * w for k, w in blend.items()) for key in _KINDS["erect"]}
