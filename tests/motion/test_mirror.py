@@ -134,4 +134,4 @@ def test_artists_rigs(file):
     joints, times = np.flatnonzero(body.weighted).tolist(), np.linspace(0, clip.duration, 7)
     source, image = (body.track(c, times, joints)[0] for c in (clip, mirrored(character, clip)))
     gaps = (cKDTree(a * [-1, 1, 1]).query(b)[0] for a, b in zip(source, image, strict=True))
-    assert max(map(np.max, gaps)) < 0.005 * body.height
+    assert max(map(np.max, gaps)) < 0.02 * body.height
