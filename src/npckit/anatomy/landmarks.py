@@ -169,10 +169,21 @@ def region_vertices(body: Body, region: Region) -> Array:
 
 def far_end(body: Body, limb: Arm) -> Array:
     """Index the hand of an arm, or the tip of a wing."""
-    own = below(body, limb.shoulder)
+    own = _less_props(body, below(body, limb.shoulder))
     distances = np.linalg.norm(body.vertices[own] - body.places[limb.shoulder], axis=1)
     vertices: Array = own[distances >= (1 - _HAND) * distances.max()]
     return vertices
+
+
+def _less_props(body: Body, vertices: Array) -> Array:
+    """Drop from `vertices` each mesh on a prop joint, or on a bone with a skin already."""
+    surface, kept = body.surface, vertices
+    for mesh in np.unique(surface.meshes[vertices]).tolist():
+        owners = surface.owners[surface.meshes == mesh]
+        skinned = np.any(surface.owners[surface.meshes < mesh] == owners[0])
+        if np.ptp(owners) == 0 and (skinned or not body.rig.bones[owners[0]]):
+            kept = kept[surface.meshes[kept] != mesh]
+    return kept if len(kept) else vertices
 
 
 def limb_pair(body: Body, part: str) -> list[Arm]:
