@@ -11,7 +11,7 @@ from npckit.core.transform import nearest_axis
 from npckit.mesh.scatter import blend, scatter
 from npckit.rigging.fit.bases import base_of
 from npckit.rigging.fit.lines import FRONT, LEFT, UP
-from npckit.rigging.fit.orientation import candidates
+from npckit.rigging.fit.orientation import SURE_MARGIN, candidates
 from npckit.rigging.fit.symmetry import SYMMETRIC, SymmetrySearch
 
 _POINTS = 5000
@@ -68,13 +68,15 @@ def find_facing(shape: Topology, body: Array, *, any_up: bool = False) -> Facing
         return Facing()
     for up in (UP, FRONT)[: 1 + any_up]:
         body = body[~base_of(shape.positions, body, up)]
-    found = candidates(shape.positions, body, any_up=any_up)[0]
+    found, *rivals = candidates(shape.positions, body, any_up=any_up)
     named = [name for name, vote in found.votes.items() if vote > _TELLING]
     named *= sum(found.votes.values()) > 0
-    turned = not np.allclose(found.axes, np.eye(3))
+    backwards = (each.score for each in rivals if each.axes[2] @ found.axes[2] < 0)
+    clear = found.score - max(backwards, default=found.score) > SURE_MARGIN
+    told = clear or not np.allclose(found.axes, np.eye(3))
     symmetric = found.plane.error < SYMMETRIC and not found.reading.serpent
-    evidence = ["symmetry"] * bool(symmetric and (named or turned)) + named
-    return Facing(found.axes, tuple(evidence or ["limbs"] * turned))
+    evidence = ["symmetry"] * bool(symmetric and (named or told)) + named
+    return Facing(found.axes, tuple(evidence or ["limbs"] * told))
 
 
 def midline(shape: Topology, body: Array) -> float | None:

@@ -31,6 +31,8 @@ _GROUNDED = 1.7
 _MISFIT = 3.5
 # The votes that it takes to turn a mesh right round, and what a vote is worth in a score.
 _CONVINCING, _VOTE = 0.7, 0.35
+# A front of +Z that wins by this would have won too, had the mesh been saved facing -Z.
+SURE_MARGIN = 4 * _VOTE * _CONVINCING
 # Cells to take off the skin where limbs are missing, and what a reading of the rest costs.
 _PEEL, _PEELED = 2.0, 0.25
 # The score of a serpent, and that of a body whose legs rule one out.
