@@ -1,102 +1,224 @@
-"""Keeping arms out of a larger belly or head than the source's, and tails out of the ground."""
+"""One solve that keeps free limbs out of the body and the floor, and hands on what they touch.
 
-from collections.abc import Iterator, Sequence
+It is Gauss-Newton over all frames at once, for the least and the smoothest correction.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.core import quat
-from npckit.core.arrays import Array, unit
+from npckit.anatomy.solid import Solid
+from npckit.core import affine, quat
+from npckit.core.arrays import Array
 from npckit.core.rig import Arm
-from npckit.motion.retarget.arms import points_of, trace
-from npckit.motion.retarget.poses import AHEAD, UP, BodyMotion, Posing, aimed, smoothed
+from npckit.motion.retarget.arms import points_of
+from npckit.motion.retarget.contacts import Contacts, Hold
+from npckit.motion.retarget.flesh import SOFT, Flesh
+from npckit.motion.retarget.footing import Footing
+from npckit.motion.retarget.linkage import Articulation, Linkage
+from npckit.motion.retarget.poses import UP, Posing
+from npckit.motion.retarget.soles import SourceTake
 
-# The fraction of a part's vertices left out at each side of its bounds: hats, capes and noses.
-_TRIM = 0.06
-_FEWEST_VERTICES = 8
-# A trunk is more of a barrel than an egg, so its ellipsoid is this much taller.
-_BARREL = 1.25
-# Of a forearm's radius: flesh may press a little into flesh.
-_FIRM = 0.7
-# The elbow, mid-forearm, wrist and palm, as mixes of the shoulder, elbow and wrist.
-_PROBES = np.array([[0, 1, 0], [0, 0.5, 0.5], [0, 0, 1], [0, -0.25, 1.25]])
-_MOST_SWING = np.radians(45)
-_ROUNDS = 6
-# Seconds over which a swing eases in and out.
-_EASE = 0.05
+# Against a radian at a shoulder: the cost of a limb's length of depth, and of a hand's miss; of a
+# radian by which a held hand turns; and of one by which an elbow passes its range.
+_DEPTH, _MISS, _TURN, _RANGE = 10.0, 15.0, 6.0, 30.0
+# Seconds over which a correction eases in and out.
+_EASE = 0.25
+_ROUNDS, _DAMPING = 8, 1.5
+# The fraction of those costs in the first round, and the factor on that in each further one.
+_FIRST, _FIRMER = 0.2, 1.8
+# Radians: the longest step, and one so short that the solve has settled.
+_LONGEST, _SETTLED = 0.35, 0.015
+# A limb may go this many times as far under the floor as the source's, scaled.
+_DEEPER = 3
 
-
-def cleared(posing: Posing, rate: float, *, cyclic: bool) -> Posing:
-    """Swing each arm and wing about its shoulder until it is outside the trunk and the head."""
-    body, motion = posing.body, posing.motion
-    bulks = list(_ellipsoids(body))
-    for arm in body.rig.free_limbs if bulks else ():
-        points, neutral = np.array(trace(motion, arm)), _PROBES @ points_of(body, arm)
-        probes = np.tensordot(_PROBES, points, 1) - points[0]
-        swing, girth = np.zeros_like(points[0]), _FIRM * _forearm_radius(body, arm)
-        for joint, centre, radii in bulks * _ROUNDS:
-            radii, turn = radii + girth, motion.turns[:, joint]
-            # What is inside in the neutral pose was modelled so, and may stay as deep.
-            allowed = np.minimum(np.linalg.norm((neutral - centre) / radii, axis=1), 1)
-            levers = quat.rotate(quat.from_rotvec(swing), probes)
-            seen = points[0] + levers - motion.carry(joint, centre)
-            inside = quat.rotate(quat.inverse(turn), seen) / radii
-            depth = np.maximum(allowed[:, None] - np.linalg.norm(inside, axis=-1), 0)
-            push = quat.rotate(turn, unit(inside / radii)) * depth[..., None] * radii.min()
-            steps = np.cross(levers, push) / (np.sum(levers**2, -1, keepdims=True) + 1e-12)
-            swing += steps.sum(axis=0) / np.maximum(np.sum(depth > 0, axis=0), 1)[:, None]
-        swing /= np.maximum(np.linalg.norm(swing, axis=1, keepdims=True) / _MOST_SWING, 1)
-        # Eased as the body sees it, since a cycle may end turned from how it began.
-        hips = motion.turns[:, body.pelvis]
-        swing = smoothed(quat.rotate(quat.inverse(hips), swing), _EASE * rate, cyclic=cyclic)
-        turn = quat.from_rotvec(quat.rotate(hips, swing))
-        joints = {arm.shoulder, *posing.turns.keys() & arm.joints}
-        posing = posing.turned({j: quat.multiply(turn, motion.turns[:, j]) for j in joints})
-    return posing
+# The indices [N, 3] and values [N, 7] of residuals, as `kernels.add_rows` takes them.
+Rows = tuple[Array, Array]
 
 
-def _ellipsoids(body: Body) -> Iterator[tuple[int, Array, Array]]:
-    """Yield the trunk and the head: the joint that carries each, its centre and its radii [3]."""
-    rig = body.rig
-    trunk = [body.pelvis, *rig.spine]
-    parts = [(trunk[len(trunk) // 2], trunk, _BARREL)]
-    parts += [] if rig.head is None else [(rig.head, rig.below(rig.head), 1.0)]
-    for joint, joints, stretch in parts:
-        if np.isin(body.cloud[1], joints).sum() >= _FEWEST_VERTICES:
-            low, high = np.quantile(body.joint_vertices(joints), [_TRIM, 1 - _TRIM], axis=0)
-            # What hangs on one side only, such as a quiver, does not widen the body.
-            middle = body.places[joint, 0]
-            half = max(min(middle - low[0], high[0] - middle), 0)
-            low[0], high[0] = middle - half, middle + half
-            yield joint, (low + high) / 2, (high - low) / 2 * [1, stretch, 1] + 1e-6 * body.extent
+class Clearance:
+    """Corrects the target's free limbs. `arms` are the source's and the target's that it drives."""
+
+    def __init__(
+        self, source: Body, target: Body, arms: Sequence[tuple[Arm, Arm]], footing: Footing | None
+    ) -> None:
+        self._target, self._drivers = target, {ours: theirs for theirs, ours in arms}
+        self._contacts = Contacts(source, target, arms, footing)
+
+    @cached_property
+    def _flesh(self) -> Flesh | None:
+        solid = Solid.of(self._target) if self._target.weighted.any() else None
+        flesh = solid and Flesh(solid)
+        return flesh if flesh and len(flesh.joints) else None
+
+    @cached_property
+    def _linkages(self) -> list[Linkage]:
+        return [Linkage(self._target, waist=waist) for waist in (False, True)]
+
+    @cached_property
+    def _length(self) -> float:
+        lines = (points_of(self._target, limb) for limb in self._target.rig.free_limbs)
+        longest = max(np.linalg.norm(np.diff(line, axis=0), axis=1).sum() for line in lines)
+        return float(longest) or self._target.extent
+
+    def cleared(self, take: SourceTake, posing: Posing, footing: Footing | None) -> Posing:
+        """Correct a whole `posing` of the target for `take`, which stands on `footing` if any."""
+        rig = self._target.rig
+        if not rig.free_limbs:
+            return posing
+        holds = self._contacts.holds(take, posing.motion, footing)
+        arms = self._linkages[0].links
+        leans = len(rig.legs) == 2 and any(h.on is None or not arms[h.on] for h in holds)
+        state = Articulation(self._linkages[leans], posing.motion)
+        problem = _Problem(state, holds, self._flesh, self._floors(take, footing), self._length)
+        angles = np.zeros((len(take.floor), len(state.linkage.owners)))
+        for turn in range(_ROUNDS):
+            hessians, gradients = problem.linearized(angles)
+            if not (turn or gradients.any()):
+                return posing
+            # Soft at first, so that neighbouring frames leave an obstacle on the same side.
+            firm = min(_FIRST * _FIRMER**turn, 1) ** 2
+            step = _step(firm * hessians, firm * gradients, angles, state.linkage.stiffness, take)
+            angles = angles + _LONGEST * np.tanh(step / _LONGEST)
+            if firm == 1 and np.abs(step).max() < _SETTLED:
+                break
+        return state.applied(posing, angles)
+
+    def _floors(self, take: SourceTake, footing: Footing | None) -> Array:
+        """Find the height [F, n] that each free limb keeps above."""
+        limbs, rig = self._target.rig.free_limbs, take.motion.body.rig
+        floors = np.full((len(take.floor), len(limbs)), -np.inf)
+        for index, limb in enumerate(limbs):
+            if footing and take.support != "nothing":
+                joints = rig.below(self._drivers[limb].top) if limb in self._drivers else []
+                lows = take.motion.places[:, joints, 1] - (take.ground + take.floor)[:, None]
+                under = take.floor + _DEEPER * lows.min(axis=1, initial=0)
+                floors[:, index] = footing.ground + footing.scale * under
+        return floors
 
 
-def _forearm_radius(body: Body, arm: Arm) -> float:
-    start = 0 if arm.elbow is None else arm.joints.index(arm.elbow)
-    joints = [joint for joint in arm.joints[start:] if joint != arm.hand] or arm.joints
-    return _radius(body, joints, *points_of(body, arm)[1:])
+class _Problem:
+    """The terms that each frame has by itself, for limbs that are about `length` metres long."""
 
+    def __init__(
+        self,
+        state: Articulation,
+        holds: Sequence[Hold],
+        flesh: Flesh | None,
+        floors: Array,
+        length: float,
+    ) -> None:
+        self._state, self._holds, self._flesh, self._length = state, holds, flesh, length
+        if flesh:
+            motion = state.motion
+            self._floors = floors[:, flesh.limbs] + flesh.radii
+            levers = flesh.centres - motion.body.places[flesh.joints]
+            self._balls = motion.places[:, flesh.joints]
+            self._balls += quat.rotate(motion.turns[:, flesh.joints], levers)
+            self._undo = np.tile(np.eye(4), (len(floors), len(flesh.bones), 1, 1))
+            back = quat.to_matrix(quat.inverse(motion.turns[:, flesh.bones]))
+            self._undo[..., :3, :3] = back
+            self._undo[..., :3, 3] = motion.body.places[flesh.bones]
+            self._undo[..., :3, 3] -= affine.directions(back, motion.places[:, flesh.bones])
 
-def _radius(body: Body, joints: Sequence[int], start: Array, end: Array) -> float:
-    """Measure the median distance of the skin of `joints` from the line `start` to `end`."""
-    off = np.cross(body.joint_vertices(joints) - start, unit(end - start))
-    return float(np.median(np.linalg.norm(off, axis=1)))
+    def linearized(self, angles: Array) -> tuple[Array, Array]:
+        """Return each frame's Hessian [F, D, D], as its lower half, and gradient [F, D]."""
+        from npckit.motion.retarget.kernels import add_rows
 
+        state, linkage = self._state, self._state.linkage
+        moves = state.moved(angles)
+        beyond = angles - angles.clip(*state.bounds)
+        system = _RANGE**2 * (beyond != 0)[..., None] * np.eye(angles.shape[1]), _RANGE**2 * beyond
+        screws, upright = state.screws(moves), linkage.moves * ~linkage.waist
+        if self._flesh:
+            add_rows(*self._depths(self._flesh, moves), screws, upright, system)
+        for hold in self._holds:
+            add_rows(*self._misses(hold, moves), screws, linkage.moves, system)
+            for link in linkage.wrists.intersection(self._links(hold)):
+                add_rows(*_turns(hold, link, moves), screws, upright, system)
+        return system
 
-def lifted_tail(motion: BodyMotion, ground: float) -> dict[int, Array]:
-    """Bend the tail in `motion` up where it meets the `ground`. Returns turns [F, 4] by joint."""
-    body, tail, turns = motion.body, motion.body.rig.tail, {}
-    place = motion.places[:, tail[0] if tail else 0]
-    for joint in tail:
-        start, end = body.places[joint], body.ends[joint]
-        # One that was modelled lying on the ground may stay as low.
-        level = ground + min(_radius(body, [joint], start, end), max(end[1] - body.floor, 0))
-        way, length = quat.rotate(motion.turns[:, joint], end - start), np.linalg.norm(end - start)
-        rise = np.clip(level - place[:, 1], way[:, 1], length)[:, None]
-        # A bone that points straight down goes backwards, as if dragged.
-        back = quat.rotate(motion.turns[:, body.pelvis], -AHEAD) * (rise - way[:, 1:2])
-        way = (
-            unit((way + back) * (1 - UP)) * np.sqrt(np.maximum(length**2 - rise**2, 0)) + UP * rise
+    def _links(self, hold: Hold) -> Array:
+        return np.asarray(
+            self._state.linkage.links[[hold.joint, -1 if hold.on is None else hold.on]]
         )
-        turns[joint], place = aimed(motion.turns[:, joint], end - start, way), place + way
-    return turns
+
+    def _depths(self, flesh: Flesh, moves: Array) -> Rows:
+        """List the balls that are in the body or the floor."""
+        links = self._state.linkage.links
+        points = affine.points(moves[:, links[flesh.joints]], self._balls)
+        found = flesh.depths(points, self._undo @ np.linalg.inv(moves)[:, links[flesh.bones]])
+        sunk = self._floors - points[..., 1]
+        low = np.nonzero(sunk > 0)
+        floor = *low, np.full_like(low[0], -1), np.tile(UP, (len(low[0]), 1)), sunk[low]
+        frames, balls, joints, ways, depths = map(np.concatenate, zip(found, floor, strict=True))
+        # The cost sets in smoothly, or a ball would bounce in and out from round to round.
+        band = 2 * SOFT * flesh.pitch
+        firm = np.minimum(depths / band, 1)
+        ways = ways * firm[:, None]
+        residuals = -firm * (depths - firm * band / 2)
+        values = np.column_stack([np.cross(points[frames, balls], ways), ways, residuals])
+        indices = np.column_stack([frames, links[flesh.joints[balls]], links[joints]])
+        return indices, _DEPTH / self._length * values
+
+    def _misses(self, hold: Hold, moves: Array) -> Rows:
+        """List by how much a hand misses its goal, along each axis."""
+        own, other = self._links(hold)
+        point = affine.points(moves[:, own], hold.point)
+        values = np.empty((len(point), 3, 7))
+        values[..., :3], values[..., 3:6] = np.cross(point[:, None], np.eye(3)), np.eye(3)
+        values[..., 6] = point - affine.points(moves[:, other], hold.goal)
+        return _weighed(hold, own, other, _MISS / self._length * values)
+
+
+def _turns(hold: Hold, link: int, moves: Array) -> Rows:
+    """List by how much the hand of that `link` has turned, about each axis."""
+    turns, values = moves[:, link, :3, :3], np.zeros((len(moves), 3, 7))
+    values[..., :3] = np.eye(3)
+    values[..., 6] = (turns - turns.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]] / 2
+    return _weighed(hold, link, 0, _TURN * values)
+
+
+def _weighed(hold: Hold, own: int, other: int, values: Array) -> Rows:
+    """Make rows of `values` [F, 3, 7]. A contact that is only near must pull very little."""
+    indices = np.tile([0, own, other], (3 * len(values), 1))
+    indices[:, 0] = np.arange(len(indices)) // 3
+    return indices, (values * hold.weight[:, None, None] ** 2).reshape(-1, 7)
+
+
+def _step(
+    hessians: Array,
+    gradients: Array,
+    angles: Array,
+    stiffness: Array,
+    take: SourceTake,
+) -> Array:
+    """Add the costs of the `angles` [F, D] and of their changes, and solve for a step [F, D]."""
+    from scipy.linalg import solveh_banded
+
+    frames, size = angles.shape
+    # A cycle's last frame is its first. Taken from both ends in turn, its system is still banded.
+    cyclic = take.cyclic and frames > 3
+    count = frames - cyclic
+    own = np.arange(count)
+    slots = np.minimum(2 * own, 2 * (count - own) - 1) if cyclic else own
+    pairs = np.column_stack([own, (own + 1) % count])[: count if cyclic else count - 1]
+    ease = (_EASE * take.rate * stiffness) ** 2
+    slopes = gradients[:count] + stiffness**2 * angles[:count]
+    changes = ease * (angles[pairs[:, 1]] - angles[pairs[:, 0]])
+    slopes[pairs[:, 0]] -= changes
+    slopes[pairs[:, 1]] += changes
+
+    band = np.zeros((size * (1 + cyclic) + 1, count, size))
+    rows, columns = np.tril_indices(size)
+    band[rows - columns, slots[:, None], columns] = hessians[:count, rows, columns]
+    band[0, slots] += (
+        stiffness**2 + _DAMPING**2 + np.bincount(pairs.ravel(), minlength=count)[:, None] * ease
+    )
+    first, second = np.sort(slots[pairs], axis=1).T
+    band[size * (second - first), first] = -ease
+    ordered = slopes[np.argsort(slots)].ravel()
+    solved = solveh_banded(band.reshape(len(band), -1), -ordered, lower=True, check_finite=False)
+    return np.asarray(solved.reshape(count, size)[slots[np.arange(frames) % count]])

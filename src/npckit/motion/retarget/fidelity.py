@@ -10,12 +10,11 @@ from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Leg
 from npckit.motion.finish.fidelity import course_departures
-from npckit.motion.leg_ik import ankle_of, chord_of
+from npckit.motion.leg_ik import chord_of
 from npckit.motion.retarget.backbone import Backbone
 from npckit.motion.retarget.bone_map import chest_of
 from npckit.motion.retarget.capture import end_gap
 from npckit.motion.retarget.poses import AHEAD, UP, BodyMotion
-from npckit.motion.retarget.soles import hip_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,26 +45,29 @@ class Outline:
     def standing_on(
         cls,
         motion: BodyMotion,
-        legs: Sequence[Leg],
+        legs: Sequence[tuple[Leg, Array, Array]],
         arms: Array,
         underside: Array,
-        ground: float,
         duration: float,
     ) -> "Outline":
-        """Outline `motion` on `legs`, with a known `underside` [F], over that `ground`."""
+        """Outline `motion` on `legs`, each with the paths [F, 3] of its hip and its ankle.
+
+        Those and its `underside` [F] are measured from the ground.
+        """
         body = motion.body
-        hips = [hip_path(motion, leg) for leg in legs]
         trunk = quat.rotate(motion.turns[:, chest_of(body)], UP)
         chords = [(trunk, trunk)]
-        for leg, hip in zip(legs, hips, strict=True):
-            chord, standing = motion.carry(leg.foot, ankle_of(body, leg)) - hip, chord_of(body, leg)
+        for leg, hip, ankle in legs:
+            chord, standing = ankle - hip, chord_of(body, leg)
             extension = np.linalg.norm(chord, axis=1, keepdims=True) / np.linalg.norm(standing)
             seen = quat.rotate(quat.inverse(motion.turns[:, body.rig.parents[leg.top]]), chord)
             swung = quat.rotate(quat.between(standing, seen), -UP)
             chords.append((unit(chord) * extension.clip(max=1), swung * extension.clip(max=1)))
         return cls(
-            np.mean(hips, axis=0) - UP * ground,
-            float(np.mean([body.places[leg.hip, 1] - body.foot_of(leg).heel[1] for leg in legs])),
+            np.mean([hip for _, hip, _ in legs], axis=0),
+            float(
+                np.mean([body.places[leg.hip, 1] - body.foot_of(leg).heel[1] for leg, *_ in legs])
+            ),
             headings(motion.turns[:, body.pelvis]),
             underside,
             np.moveaxis(np.array(chords), 0, 2),

@@ -72,7 +72,7 @@ class Floating:
     def _with_legs(self, take: SourceTake, posing: Posing) -> Posing:
         """Swing and draw up each leg from its own stance, as the source's is from its."""
         for pair in self.pairs:
-            fall = take.falls[self._source.rig.legs.index(pair.theirs)]
+            fall = take.fall_of(pair.theirs)
             chord = fall.ankle - fall.hip
             swing = aimed(take.motion.turns[:, self._source.pelvis], pair.chords[0], chord)
             extension = np.linalg.norm(chord, axis=1, keepdims=True) / pair.spans[0]

@@ -10,7 +10,6 @@ from npckit.core import quat
 from npckit.core.arrays import Array, smoothstep
 from npckit.motion.leg_ik import ankle_of
 from npckit.motion.retarget.bone_map import chest_of, leg_pairs
-from npckit.motion.retarget.clearance import lifted_tail
 from npckit.motion.retarget.legs import LegPair
 from npckit.motion.retarget.poses import AHEAD, UP, BodyMotion, Posing, smoothed
 from npckit.motion.retarget.soles import (
@@ -23,6 +22,7 @@ from npckit.motion.retarget.soles import (
     span_of,
     trunk_height,
 )
+from npckit.motion.retarget.tails import lifted_tail
 
 # Lengths here are in spans of the legs.
 # A sole below the first height is planted; from the second on, its foot goes with the body.
@@ -67,7 +67,7 @@ class Footing:
     def stand(self, take: SourceTake, posing: Posing) -> Posing:
         """Add the legs and the pelvis's travel to a `posing` of the rest of the target."""
         pelvis, pairs = self.target.pelvis, self.pairs
-        falls = [take.falls[self.source.rig.legs.index(pair.theirs)] for pair in pairs]
+        falls = [take.fall_of(pair.theirs) for pair in pairs]
         falls = [self._flattened(take, *each) for each in zip(pairs, falls, strict=True)]
         take = replace(take, falls=falls)
         posing = posing.shifted(pelvis, self._travel(take, posing.motion))
@@ -127,7 +127,7 @@ class Footing:
         offset = hip_path(motion, pair.ours) + outwards - self.scale * fall.hip
         planted = self.scale * fall.height < _PLANTED * self.span
         turned = quat.distance(pelvis[0], pelvis[-1]) > _SAME_HEADING
-        held = _held(offset, planted, cyclic=take.cyclic and not turned)
+        held = held_still(offset, planted, cyclic=take.cyclic and not turned)
         if take.cyclic and turned:
             held -= np.linspace(held[0], held[-1], len(held))  # or its ends would no longer meet
         excess = np.linalg.norm(held, axis=1, keepdims=True) / (_MOST_HELD * self.span)
@@ -204,7 +204,7 @@ def _shortfall(wanted: Array, reach: Array) -> Array:
     return short
 
 
-def _held(offset: Array, planted: Array, *, cyclic: bool) -> Array:
+def held_still(offset: Array, planted: Array, *, cyclic: bool) -> Array:
     """Find what [F, 3] to add to `offset` [F, 3] to make it constant through each `planted` run."""
     if not planted.any():
         return np.zeros_like(offset)

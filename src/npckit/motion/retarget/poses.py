@@ -182,3 +182,9 @@ def smoothed(values: Array, sigma: float, *, cyclic: bool) -> Array:
     own = values[:-1] if cyclic else values
     blurred: Array = gaussian_filter1d(own, sigma, axis=0, mode="wrap" if cyclic else "nearest")
     return np.concatenate([blurred, blurred[:1]]) if cyclic else blurred
+
+
+def radius_of(body: Body, joints: Sequence[int], start: Array, end: Array) -> float:
+    """Measure the median distance of the skin of `joints` from the line `start` to `end`."""
+    off = np.cross(body.joint_vertices(joints) - start, unit(end - start))
+    return float(np.median(np.linalg.norm(off, axis=1)))

@@ -78,6 +78,10 @@ class SourceTake:
     floor: Array
     support: Support | None
 
+    def fall_of(self, leg: Leg) -> Footfall:
+        """Pick the one of the `falls` that is of the source's `leg`."""
+        return self.falls[self.motion.body.rig.legs.index(leg)]
+
 
 def span_of(body: Body) -> float:
     """Measure the mean distance from hip to ankle, as `body` stands; with no legs, the like."""

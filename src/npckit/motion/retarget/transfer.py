@@ -17,6 +17,7 @@ from npckit.core.finite import require_finite
 from npckit.core.sampling import bake, sample
 from npckit.core.skeleton import Pose, Skeleton
 from npckit.motion.finish.root import extracted, through
+from npckit.motion.leg_ik import ankle_of
 from npckit.motion.morphs import morph_channels
 from npckit.motion.retarget import capture
 from npckit.motion.retarget.arms import ArmPair, at_ease
@@ -29,7 +30,7 @@ from npckit.motion.retarget.bone_map import (
     trunk_links,
     unlike_legs,
 )
-from npckit.motion.retarget.clearance import cleared
+from npckit.motion.retarget.clearance import Clearance
 from npckit.motion.retarget.congruent import coinciding, same_motion
 from npckit.motion.retarget.crawling import Crawling
 from npckit.motion.retarget.fidelity import Outline, compare
@@ -37,9 +38,17 @@ from npckit.motion.retarget.floating import Floating, is_flight
 from npckit.motion.retarget.footing import Footing
 from npckit.motion.retarget.jaws import fitted_jaw
 from npckit.motion.retarget.losses import SEEN_TURN, Losses, joint_losses
+from npckit.motion.retarget.manner import Manner
 from npckit.motion.retarget.match_by_name import followers, like_rigs
 from npckit.motion.retarget.poses import UP, BodyMotion, Posing, at_rest
-from npckit.motion.retarget.soles import SourceTake, read_take, sole_height, span_of, trunk_height
+from npckit.motion.retarget.soles import (
+    SourceTake,
+    hip_path,
+    read_take,
+    sole_height,
+    span_of,
+    trunk_height,
+)
 from npckit.motion.retarget.twist import twist_turns
 from npckit.motion.retarget.wings import WingPair
 
@@ -79,6 +88,9 @@ class Retargeter:
             self._crawling = Crawling(*lines) if lines[0].is_serpent else None
         else:
             self._trunk = fitted_tail(*idles, trunk_links(theirs, ours, twins))
+        arms = [(pair.theirs, pair.ours) for pair in self._arms]
+        self._manner = Manner(theirs, ours)
+        self._clearance = Clearance(theirs, ours, arms, self._footing)
         legs = (self._footing or self._floating).pairs
         self._links = sum((pair.links for pair in (*self._arms, *legs)), self._trunk)
         bending, self._sliding = followers(theirs, ours, self._links, twins)
@@ -125,7 +137,8 @@ class Retargeter:
         footing = self._footing_for(take)
         if footing is None and self._crawling is None and take.falls:
             take = replace(take, support="nothing")
-        scale = (footing or self._floating).scale
+        take, pace = self._manner.paced(take, clip)
+        scale = pace * (footing or self._floating).scale
         channels = bake(target.skeleton, times, self._rebuilt(take, footing).poses)
         if clip.layer:
             channels = tuple(channel for channel in channels if channel.target in driven)
@@ -135,7 +148,7 @@ class Retargeter:
             x, _, z = affine.directions(turn, np.array([direction[0], 0, direction[1]])).tolist()
             direction = (x, z)
         remade = clip.edited(
-            f"retargeted from {source.name}",
+            f"retargeted from {source.name}" + f", at {pace:.0%} of its stride" * (pace < 1),
             speed=clip.speed and clip.speed * scale,
             direction=direction,
             channels=(*channels, *morph_channels(source, clip, target)),
@@ -168,14 +181,14 @@ class Retargeter:
         for pair in self._arms:
             turns, bends = turns | pair.turns(motion), bends | pair.bends(motion)
         slides = {each.joint: self.scale * each.slide(motion) for each in self._sliding}
-        posing = Posing(self._ours, turns, self._held | bends, slides)
-        posing = cleared(posing, take.rate, cyclic=take.cyclic)
+        posing = self._manner.narrowed(Posing(self._ours, turns, self._held | bends, slides))
         if footing:
             posing = footing.stand(take, posing)
         elif self._crawling:
             posing = self._crawling.lay(take, posing)
         else:
             posing = self._floating.carry(take, posing)
+        posing = self._clearance.cleared(take, posing, footing)
         named = {link.joint for pair in self._arms for link in pair.links}
         return posing.turned(twist_turns(posing.motion, keyed | named)).motion
 
@@ -210,12 +223,21 @@ class Retargeter:
             found = compare(theirs, ours, self._floating.scale, body.extent, span_of(body))
             # Each body flies, swims or lies at its own height.
             return {name: value for name, value in found.items() if name != "height"}
-        legs, ground = [pair.ours for pair in footing.pairs], footing.ground
+        legs, ground = [pair.ours for pair in footing.pairs], UP * footing.ground
         low = np.min([trunk_height(motion), *(sole_height(motion, leg) for leg in legs)], axis=0)
-        ours = Outline.standing_on(motion, legs, arms[1], low - ground, ground, remade.duration)
-        legs = [pair.theirs for pair in footing.pairs]
+        paths = [
+            (
+                leg,
+                hip_path(motion, leg) - ground,
+                motion.carry(leg.foot, ankle_of(body, leg)) - ground,
+            )
+            for leg in legs
+        ]
+        ours = Outline.standing_on(motion, paths, arms[1], low - footing.ground, remade.duration)
+        falls = [(pair.theirs, take.fall_of(pair.theirs)) for pair in footing.pairs]
+        paths = [(leg, fall.hip, fall.ankle) for leg, fall in falls]
         low = np.min([take.trunk + take.floor, *(f.height + f.floor for f in take.falls)], axis=0)
-        theirs = Outline.standing_on(take.motion, legs, arms[0], low, take.ground, clip.duration)
+        theirs = Outline.standing_on(take.motion, paths, arms[0], low, clip.duration)
         return compare(theirs, ours, footing.scale, height, footing.span)
 
     def _driven_by(self, clip: Clip) -> set[str]:
