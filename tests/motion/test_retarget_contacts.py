@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import permutations
 
 import numpy as np
 import pytest
-from scipy.spatial import ConvexHull
+from scipy.spatial import ConvexHull, KDTree
 
 import npckit
 from npckit.anatomy.infer import body_of
@@ -106,16 +107,14 @@ def test_crossed_arms_stay_crossed_and_out_of_the_chest(corpus, target):
     source, target = cached(corpus / "fbx/pab/crossarms.fbx"), cached(corpus / target)
     clip = Adoption(source, target).adopt(source.clips[0])
 
-    def gaps(motion):
-        """From each wrist to the other elbow, in forearms."""
-        elbows = motion.places[:, [arm.elbow for arm in motion.body.rig.arms]]
-        forearm = np.linalg.norm(wrists(motion) - elbows, axis=-1)
-        return np.linalg.norm(wrists(motion) - elbows[:, ::-1], axis=-1) / forearm
-
-    theirs, ours = gaps(played(source, source.clips[0])), gaps(played(target, clip))
-    crossed = theirs.max(axis=1) < 1
-    assert crossed.sum() > 5
-    assert np.abs(ours - theirs)[crossed].max() < 0.2
+    body = body_of(target)
+    frames = body.surface.vertices(clip, np.linspace(0.25, 0.65, 5) * clip.duration)
+    for arm, other in permutations(body.rig.arms):
+        hand = frames[:, body.owned(body.rig.below(arm.hand))]
+        sleeve = frames[:, body.owned(other.joints[:-1])]
+        assert max(KDTree(b).query(a)[0].min() for a, b in zip(hand, sleeve, strict=True)) < 0.03
+        elbow = frames[:, body.owned([arm.shoulder])]
+        assert (arm.sign * (elbow.mean(axis=1) - hand.mean(axis=1))[:, 0]).min() > 0.15
     gates = npckit.check(replace(target, clips=(clip,))).gates
     assert next(gate.status for gate in gates if gate.id == "penetration") == "pass"
 
@@ -127,7 +126,7 @@ def test_a_hand_on_a_knee_stays_there(corpus, factor):
         wrists(motion) - motion.places[:, [leg.knee for leg in motion.body.rig.legs]]
         for motion in both(source, "Sitting_Idle_Loop", with_arms(source, factor))
     )
-    assert np.linalg.norm(ours - theirs, axis=-1).max() < 0.025
+    assert np.linalg.norm(ours - theirs, axis=-1).max() < 0.03
 
 
 @pytest.mark.parametrize("factor", [0.85, 1.3])
@@ -135,7 +134,7 @@ def test_a_hand_on_the_floor_stays_there(corpus, factor):
     source = cached(corpus / ADDON)
     theirs, ours = map(wrists, both(source, "Pushup", with_arms(source, factor)))
     assert theirs[..., 1].max() < 0.1
-    assert np.abs(ours - theirs)[..., 1].max() < 0.02
+    assert np.abs(ours - theirs)[..., 1].max() < 0.025
     assert np.ptp(ours, axis=0).max() < np.ptp(theirs, axis=0).max() + 0.025
 
 

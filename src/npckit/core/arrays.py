@@ -27,8 +27,17 @@ def freeze(record: object, **dtypes: DTypeLike) -> None:
 
 def unit(vectors: Array) -> Array:
     """`vectors` [..., n] at length 1. Zero vectors stay zero."""
-    length = np.sqrt(np.sum(vectors * vectors, axis=-1, keepdims=True))
+    length = np.sqrt(np.add.reduce(vectors * vectors, axis=-1, keepdims=True))
     result: Array = vectors / np.where(length > 0, length, 1)
+    return result
+
+
+def cross(a: Array, b: Array) -> Array:
+    """As `np.cross` on the last axis, which spends most of its time on its arguments."""
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    x = ay * bz - az * by
+    result = np.empty((*x.shape, 3), x.dtype)
+    result[..., 0], result[..., 1], result[..., 2] = x, az * bx - ax * bz, ax * by - ay * bx
     return result
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from npckit.core.arrays import Array, frozen, unit
+from npckit.core.arrays import Array, cross, frozen, unit
 
 IDENTITY = frozen([0, 0, 0, 1], np.float64)
 
@@ -12,15 +12,13 @@ def multiply(a: Array, b: Array) -> Array:
     """The rotation `b`, then `a`."""
     ax, ay, az, aw = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
     bx, by, bz, bw = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
-    return np.stack(
-        [
-            aw * bx + ax * bw + ay * bz - az * by,
-            aw * by - ax * bz + ay * bw + az * bx,
-            aw * bz + ax * by - ay * bx + az * bw,
-            aw * bw - ax * bx - ay * by - az * bz,
-        ],
-        axis=-1,
-    )
+    w = aw * bw - ax * bx - ay * by - az * bz
+    result = np.empty((*w.shape, 4), w.dtype)
+    result[..., 0] = aw * bx + ax * bw + ay * bz - az * by
+    result[..., 1] = aw * by - ax * bz + ay * bw + az * bx
+    result[..., 2] = aw * bz + ax * by - ay * bx + az * bw
+    result[..., 3] = w
+    return result
 
 
 def inverse(q: Array) -> Array:
@@ -31,8 +29,8 @@ def inverse(q: Array) -> Array:
 
 def rotate(q: Array, vectors: Array) -> Array:
     """`vectors` [..., 3] turned by `q`."""
-    twice = 2 * np.cross(q[..., :3], vectors)
-    result: Array = vectors + q[..., 3:] * twice + np.cross(q[..., :3], twice)
+    twice = 2 * cross(q[..., :3], np.asarray(vectors))
+    result: Array = vectors + q[..., 3:] * twice + cross(q[..., :3], twice)
     return result
 
 
@@ -74,11 +72,12 @@ def distance(a: Array, b: Array) -> Array:
 
 def between(start: Array, end: Array) -> Array:
     """The shortest turn from the direction `start` [..., 3] to the direction `end`."""
-    a, b = np.broadcast_arrays(unit(start), unit(end))
-    w = 1 + np.sum(a * b, axis=-1, keepdims=True)
-    # Opposite directions have no one shortest turn, so any perpendicular axis serves.
-    other = np.where(np.abs(a[..., 1:2]) < 0.9, [0.0, 1.0, 0.0], [1.0, 0.0, 0.0])
-    axis = np.where(w < 1e-12, np.cross(np.cross(a, other), a), np.cross(a, b))
+    a, b = unit(start), unit(end)
+    w, axis = 1 + np.sum(a * b, axis=-1, keepdims=True), cross(a, b)
+    if (opposite := w < 1e-12).any():
+        # Opposite directions have no one shortest turn, so any perpendicular axis serves.
+        other = np.where(np.abs(a[..., 1:2]) < 0.9, [0.0, 1.0, 0.0], [1.0, 0.0, 0.0])
+        axis = np.where(opposite, cross(cross(a, other), a), axis)
     return unit(np.concatenate([axis, w], axis=-1))
 
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.palms import wrist_of
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm
 from npckit.motion.retarget.bone_map import JointLink, direct
-from npckit.motion.retarget.hands import MOST_ROLL, finger_links, palm_fit, wrist_of
+from npckit.motion.retarget.hands import MOST_ROLL, finger_links, palm_fit
 from npckit.motion.retarget.poses import ACROSS, AHEAD, UP, BodyMotion, aimed
 
 # An elbow that is bent by this much in the neutral pose shows which way its hinge lies.

@@ -127,11 +127,11 @@ def backbone_links(source: Backbone, target: Backbone) -> list[JointLink]:
     """Link each bone of the target to the source's that lie as far back, and head to head."""
     order = np.argsort(source.middles, kind="stable")
     places = np.interp(target.middles, source.middles[order], np.arange(len(order)))
-    links = {}
+    links, straight = {}, source.straighteners[1:]
     for bone, (joint, place) in enumerate(zip(target.joints, places, strict=True)):
         index = min(int(place), len(order) - 2)
         first, second = order[index : index + 2]
-        theirs = quat.slerp(*source.straighteners[[first + 1, second + 1]], place - index)
+        theirs = quat.slerp(straight[first], straight[second], place - index)
         fit = quat.multiply(quat.inverse(theirs), target.straighteners[bone + 1])
         links[joint] = JointLink(
             joint, source.joints[first], source.joints[second], float(place - index), fit

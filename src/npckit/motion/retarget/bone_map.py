@@ -1,7 +1,7 @@
 """Which joints of the source drive which of the target, and why some bodies cannot be matched."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -164,24 +164,6 @@ def trunk_links(source: Body, target: Body, twins: Mapping[int, int]) -> list[Jo
     limbs: list[tuple[Limb, Limb]] = [*leg_pairs(theirs, ours)]
     limbs += [pair for pair in arm_pairs(theirs, ours) if pair[1].kind == "arm"]
     return links + direct([own.collar for _, own in limbs], [other.collar for other, _ in limbs])
-
-
-def fitted_tail(
-    theirs: BodyMotion, ours: BodyMotion, links: Sequence[JointLink]
-) -> list[JointLink]:
-    """Fit `links` so that the target's tail hangs its own way when the source's does.
-
-    The motions are one frame of each body at ease. Tails are often bound straight out, so that a
-    droop which is keyed would add to a modelled one.
-    """
-    source, target = theirs.body, ours.body
-
-    def fitted(link: JointLink) -> JointLink:
-        # Either body may stand turned, or leaning.
-        hang = quat.multiply(theirs.turns[:, source.pelvis], ours.bend(link.joint, target.pelvis))
-        return replace(link, fit=quat.multiply(quat.inverse(link.turn(theirs)), hang)[0])
-
-    return [fitted(link) if link.joint in target.rig.tail else link for link in links]
 
 
 def along(

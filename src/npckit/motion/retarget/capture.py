@@ -30,7 +30,9 @@ def end_gap(motion: BodyMotion) -> float:
     ends = places + quat.rotate(turns, (body.ends - body.places)[bones])
     places = np.concatenate([places, ends], axis=1)
     first, last = places - places[:, :1]
-    turn = np.diff(headings(motion.turns[:, body.pelvis])[[0, -1]])
+    # A serpent's pelvis may rear, and then has no heading.
+    leads = body.pelvis if body.rig.legs or body.rig.head is None else body.rig.head
+    turn = np.diff(headings(motion.turns[:, leads])[[0, -1]])
     return float(np.linalg.norm(last - quat.rotate(quat.from_yaw(turn), first), axis=1).max())
 
 

@@ -21,12 +21,14 @@ from npckit.motion.retarget.linkage import Articulation, Linkage
 from npckit.motion.retarget.poses import UP, Posing
 from npckit.motion.retarget.soles import SourceTake
 
-# Against a radian at a shoulder: the cost of a limb's length of depth, and of a hand's miss; of a
-# radian by which a held hand turns; and of one by which an elbow passes its range.
-_DEPTH, _MISS, _TURN, _RANGE = 10.0, 15.0, 6.0, 30.0
+# Against a radian at a shoulder, the cost of a limb's length: of depth, of a hand's miss on the
+# body, and of its slip on the floor.
+_DEPTH, _MISS, _SLIP = 10.0, 20.0, 50.0
+# The same for a radian by which a held hand turns, and one by which a joint passes its range.
+_TURN, _RANGE = 6.0, 30.0
 # Seconds over which a correction eases in and out.
 _EASE = 0.25
-_ROUNDS, _DAMPING = 8, 1.5
+_ROUNDS, _DAMPING = 10, 1.5
 # The fraction of those costs in the first round, and the factor on that in each further one.
 _FIRST, _FIRMER = 0.2, 1.8
 # Radians: the longest step, and one so short that the solve has settled.
@@ -91,7 +93,7 @@ class Clearance:
         limbs, rig = self._target.rig.free_limbs, take.motion.body.rig
         floors = np.full((len(take.floor), len(limbs)), -np.inf)
         for index, limb in enumerate(limbs):
-            if footing and take.support != "nothing":
+            if footing:
                 joints = rig.below(self._drivers[limb].top) if limb in self._drivers else []
                 lows = take.motion.places[:, joints, 1] - (take.ground + take.floor)[:, None]
                 under = take.floor + _DEEPER * lows.min(axis=1, initial=0)
@@ -113,7 +115,7 @@ class _Problem:
         self._state, self._holds, self._flesh, self._length = state, holds, flesh, length
         if flesh:
             motion = state.motion
-            self._floors = floors[:, flesh.limbs] + flesh.radii
+            self._floors = floors[:, flesh.limbs] + flesh.radii + SOFT * flesh.pitch
             levers = flesh.centres - motion.body.places[flesh.joints]
             self._balls = motion.places[:, flesh.joints]
             self._balls += quat.rotate(motion.turns[:, flesh.joints], levers)
@@ -153,7 +155,8 @@ class _Problem:
         sunk = self._floors - points[..., 1]
         low = np.nonzero(sunk > 0)
         floor = *low, np.full_like(low[0], -1), np.tile(UP, (len(low[0]), 1)), sunk[low]
-        frames, balls, joints, ways, depths = map(np.concatenate, zip(found, floor, strict=True))
+        both: list[Array] = [np.concatenate(each) for each in zip(found, floor, strict=True)]
+        frames, balls, joints, ways, depths = both
         # The cost sets in smoothly, or a ball would bounce in and out from round to round.
         band = 2 * SOFT * flesh.pitch
         firm = np.minimum(depths / band, 1)
@@ -170,7 +173,8 @@ class _Problem:
         values = np.empty((len(point), 3, 7))
         values[..., :3], values[..., 3:6] = np.cross(point[:, None], np.eye(3)), np.eye(3)
         values[..., 6] = point - affine.points(moves[:, other], hold.goal)
-        return _weighed(hold, own, other, _MISS / self._length * values)
+        stiffness = _SLIP if hold.on is None else _MISS
+        return _weighed(hold, own, other, stiffness / self._length * values)
 
 
 def _turns(hold: Hold, link: int, moves: Array) -> Rows:

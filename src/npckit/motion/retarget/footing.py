@@ -18,6 +18,7 @@ from npckit.motion.retarget.soles import (
     ground_of,
     hip_height,
     hip_path,
+    leg_height,
     sole_height,
     span_of,
     trunk_height,
@@ -35,6 +36,9 @@ _MOST_CROUCH = 0.15
 _MOST_SLIDE = 0.3
 # A trunk that lies or sits this near the ground rests on it.
 _RESTING = 0.3
+# How far a leg that is lain on presses into it.
+_PRESSED = 0.04
+_FREE = ("seat", "body", "nothing")
 # A body is down, and then is not, at these squared cosines of its tilt and heights of its hips.
 _LYING, _SITTING = (0, 0.4), (0.45, 0.65)
 # The least length that a source's foot is taken to have, and the least of its tilt that is kept.
@@ -45,7 +49,7 @@ _DEEPER = 3
 _EASE = 0.06
 _SAME_HEADING = np.radians(5)
 # Skinned soles are only known once posed, so each round mends what the last one measured.
-_ROUNDS = 3
+_ROUNDS, _SETTLED = 3, 0.002
 
 
 class Footing:
@@ -76,14 +80,35 @@ class Footing:
         ankles = [
             self._ankle(take, *each, posing.motion) for each in zip(pairs, falls, strict=True)
         ]
-        for _ in range(_ROUNDS):
+        for turn in range(_ROUNDS):
             motion = self._with_legs(take, raised, ankles).motion
-            for pair, fall, ankle in zip(pairs, falls, ankles, strict=True):
-                ankle[:, 1] += self._gap(motion, pair, fall, ankle)
+            gaps = [self._gap(motion, *each) for each in zip(pairs, falls, ankles, strict=True)]
+            for ankle, gap in zip(ankles, gaps, strict=True):
+                ankle[:, 1] += gap
             rise = np.maximum(self._rise(take, posing.motion, ankles), floor)
             raised = posing.shifted(pelvis, UP * rise[:, None])
-        tail = lifted_tail(raised.motion, self.ground + self.scale * take.floor.min())
-        return self._with_legs(take, raised, ankles).turned(tail)
+            if turn and np.abs(gaps).max() < _SETTLED * self.span:
+                break
+        standing = self._with_legs(take, raised, ankles)
+        # The repair keeps only a clip that stands out of the ground.
+        for _ in range(_ROUNDS if take.support in _FREE else 0):
+            lack = self._buried(take, standing.motion)
+            if lack.max() < _SETTLED * self.span:
+                break
+            raised = raised.shifted(pelvis, UP * lack[:, None])
+            standing = self._with_legs(take, raised, ankles)
+        ground = self.ground + self.scale * take.floor.min()
+        return standing.turned(lifted_tail(raised.motion, ground, lies=take.support in _FREE))
+
+    def _buried(self, take: SourceTake, motion: BodyMotion) -> Array:
+        """Measure how far [F] the legs are in the ground, where they are not meant to be."""
+        meant = np.min([take.trunk, *(fall.height for fall in take.falls)], axis=0).clip(max=0)
+        level = self.ground + self.scale * (take.floor + _DEEPER * meant) - _PRESSED * self.span
+        lack = (level - leg_height(motion)).clip(min=0)
+        if len(self.pairs) <= 4:
+            # Legs that fold under a beast would prop its belly off the ground.
+            lack *= 1 - uprightness(motion.turns[:, self.target.pelvis]).clip(min=0) ** 2
+        return smoothed(lack, _EASE * take.rate / 2, cyclic=take.cyclic)
 
     def _flattened(self, take: SourceTake, pair: LegPair, fall: Footfall) -> Footfall:
         """Give `fall` less tilt for a longer foot, which on tiptoe would fold the leg up."""
@@ -151,7 +176,7 @@ class Footing:
         down = np.maximum(np.interp(upright, _LYING, (1, 0)), np.interp(hips, _SITTING, (1, 0)))
         wanted = self.scale * take.trunk
         near = np.clip(2 - 2 * np.abs(wanted) / (_RESTING * self.span), 0, 1)
-        crouch = upright * (1 - down) * _MOST_CROUCH * self.span
+        crouch = upright * (1 - down) * _MOST_CROUCH * self.span * (take.support not in _FREE)
         least = _DEEPER * np.minimum(wanted, 0) - under - crouch
         settle = np.maximum((wanted - under) * down * near, least)
         settle, least = (

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.palms import phalanges, wrist_of
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Arm, Chain
@@ -14,17 +15,8 @@ from npckit.motion.retarget.poses import aimed
 
 # Radians. No limb is bound rolled this far, so a measure that says so is misread.
 MOST_ROLL = 2.0
-_PHALANGES = 3
 # Of the way to a finger's furthest vertex: where its tip begins.
 _TIP = 0.8
-
-
-def wrist_of(body: Body, arm: Arm) -> Array:
-    """Return [3]: the hand joint of `arm`, else where its fingers begin, else its end."""
-    bases = [finger.joints[0] for finger in body.rig.fingers(arm) if finger.order]
-    joints = bases if arm.hand is None else [arm.hand]
-    wrist: Array = body.places[joints].mean(axis=0) if joints else body.ends[arm.joints[-1]]
-    return wrist
 
 
 def palm_fit(source: Body, theirs: Arm, target: Body, ours: Arm, forearm: Array) -> Array:
@@ -45,7 +37,7 @@ def finger_links(
     """Link the fingers of two arms, with fits that aim each bone along the source's."""
     links = []
     for other, own in _finger_pairs(source.rig.fingers(theirs), target.rig.fingers(ours)):
-        lines = _phalanges(target, ours, own), _phalanges(source, theirs, other)
+        lines = phalanges(target, ours, own), phalanges(source, theirs, other)
         if own.joints[0] in twins:
             plain = direct(own.joints, [twins.get(joint) for joint in own.joints])
         elif len(lines[0]) == len(lines[1]):
@@ -83,23 +75,12 @@ def _finger_pairs(
     yield from ((others[pick], finger) for pick, finger in zip(picks, own, strict=True) if others)
 
 
-def _phalanges(body: Body, arm: Arm, finger: Chain) -> tuple[int, ...]:
-    """List the joints that curl a finger, less an end marker and a metacarpal."""
-    line = finger.joints
-    # A metacarpal begins nearer to the wrist than to its knuckle.
-    gaps = np.linalg.norm(
-        np.diff([wrist_of(body, arm), *body.places[list(line[:2])]], axis=0), axis=1
-    )
-    in_palm = finger.order > 0 and gaps[0] < gaps[-1]
-    return line[int(in_palm) :][:_PHALANGES]
-
-
 def _palm(body: Body, arm: Arm) -> Array:
     """Return the axes [3, 3] of a palm as rows: to the knuckles, along them, and out of it."""
     fingers = [finger for finger in body.rig.fingers(arm) if finger.order]
     if not fingers:
         return np.zeros((3, 3))
-    knuckles = body.places[[_phalanges(body, arm, finger)[0] for finger in fingers]]
+    knuckles = body.places[[phalanges(body, arm, finger)[0] for finger in fingers]]
     ahead = unit(knuckles.mean(axis=0) - wrist_of(body, arm))
     normal = unit(np.cross(ahead, knuckles[0] - knuckles[-1]))
     return np.array([ahead, np.cross(normal, ahead), normal])

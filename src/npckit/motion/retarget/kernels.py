@@ -1,9 +1,47 @@
-"""The compiled loops of the solve in `clearance`."""
+"""The compiled loops of retargeting: forward kinematics, and the solve in `clearance`."""
 
 import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.kernels.jit import inline, kernel
+
+
+@kernel
+def pose_joints(
+    joints: Array,
+    parents: Array,
+    riding: Array,
+    moves: tuple[Array, Array],
+    turns: Array,
+    places: Array,
+) -> None:
+    """Carry `joints`, parents first, on the first of them: in `turns` and `places` [F, J, ...].
+
+    Args:
+        riding: bool [J], the joints whose turns are given on their `parents` [J].
+        moves: [F, J, 3] each: the lever from its parent before that turns, and a further shift.
+    """
+    levers, shifts = moves
+    for frame in range(len(turns)):
+        for axis in range(3):
+            places[frame, joints[0], axis] += shifts[frame, joints[0], axis]
+        for joint in joints[1:]:
+            up = parents[joint]
+            x, y, z = turns[frame, up, 0], turns[frame, up, 1], turns[frame, up, 2]
+            w = turns[frame, up, 3]
+            if riding[joint]:
+                a, b, c = turns[frame, joint, 0], turns[frame, joint, 1], turns[frame, joint, 2]
+                d = turns[frame, joint, 3]
+                turns[frame, joint, 0] = w * a + x * d + y * c - z * b
+                turns[frame, joint, 1] = w * b - x * c + y * d + z * a
+                turns[frame, joint, 2] = w * c + x * b - y * a + z * d
+                turns[frame, joint, 3] = w * d - x * a - y * b - z * c
+            a, b, c = levers[frame, joint, 0], levers[frame, joint, 1], levers[frame, joint, 2]
+            p, q, r = 2 * (y * c - z * b), 2 * (z * a - x * c), 2 * (x * b - y * a)
+            lever = a + w * p + y * r - z * q, b + w * q + z * p - x * r, c + w * r + x * q - y * p
+            for axis in range(3):
+                moved = lever[axis] + shifts[frame, joint, axis]
+                places[frame, joint, axis] = places[frame, up, axis] + moved
 
 
 @inline
@@ -22,6 +60,23 @@ def _sample(field: Array, place: Array, slope: Array) -> float:
                 slope[1] += corner * (2 * b - 1) * x * z
                 slope[2] += corner * (2 * c - 1) * x * y
     return value
+
+
+@inline
+def _bound(moves: Array, ends: Array, reaches: Array, box: Array) -> None:
+    """Write the `box` [2, 3] of all that `moves` [K, 3, 4] take within `reaches` [K] of `ends`."""
+    for axis in range(3):
+        box[0, axis], box[1, axis] = np.inf, -np.inf
+        for bone in range(len(moves)):
+            square = moves[bone, 0, 0] ** 2 + moves[bone, 1, 0] ** 2 + moves[bone, 2, 0] ** 2
+            room = reaches[bone] / np.sqrt(square)
+            for end in range(2):
+                place = 0.0
+                for each in range(3):
+                    off = ends[bone, end, each] - moves[bone, each, 3]
+                    place += moves[bone, each, axis] * off / square
+                box[0, axis] = min(box[0, axis], place - room)
+                box[1, axis] = max(box[1, axis], place + room)
 
 
 @inline
@@ -80,13 +135,18 @@ def find_depths(
     """
     (to_grid, ends, reaches, starts), (indices, values) = bones, found
     place, slope, blend, count = np.empty(3), np.empty(3), np.empty((3, 4)), 0
+    box = np.empty((2, 3))
     for frame in range(points.shape[0]):
         for part in range(len(fields)):
             first, last = starts[part], starts[part + 1]
             own = to_grid[frame, first:last], ends[first:last], reaches[first:last]
             field = fields[part]
+            _bound(own[0], own[1], own[2], box)
             for ball in range(points.shape[1]):
-                if keeps[ball, part] == -np.inf:
+                inside = keeps[ball, part] > -np.inf
+                for axis in range(3):
+                    inside = inside and box[0, axis] < points[frame, ball, axis] < box[1, axis]
+                if not inside:
                     continue
                 point = points[frame, ball]
                 bone = _blend(point, own[0], own[1], own[2], blend)

@@ -37,6 +37,7 @@ class LegPair:
             for leg in (ours, theirs)
         )
         self.links = direct(*lines)
+        self._pole, self._reach = pole_of(target, ours), reach_of(target, ours, np.zeros(1))
 
     def pivots(self, foot: Array) -> Array:
         """Find [2, F, 3] from each ankle to what its sole rolls over at the turn `foot` [F, 4]."""
@@ -57,8 +58,9 @@ class LegPair:
         return moves
 
     def reach(self, motion: BodyMotion) -> Array:
-        """Measure the furthest [F] that the ankle should be from the hip."""
-        reach = reach_of(self._target, self.ours, self._hock(motion))
+        """Measure the furthest, [F] or [1], that the ankle should be from the hip."""
+        hocks = None not in (self.theirs.hock, self.ours.hock)
+        reach = reach_of(self._target, self.ours, self._hock(motion)) if hocks else self._reach
         return reach if self.ours.knee is None else _MOST_REACH * reach
 
     def turns(self, motion: BodyMotion, fall: Footfall, wanted: Array) -> dict[int, Array]:
@@ -72,7 +74,7 @@ class LegPair:
         # The source's thigh says which way the leg is turned about its own length.
         thigh = theirs.hip if theirs.knee is None else motion.body.rig.parents[theirs.knee]
         whole = aimed(aimed(motion.turns[:, thigh], self.chords[0], chord), self.chords[1], wanted)
-        pole = quat.rotate(whole, pole_of(self._target, leg))
+        pole = quat.rotate(whole, self._pole)
         goal = (
             unit(wanted) * np.minimum(np.linalg.norm(wanted, axis=1), self.reach(motion))[:, None]
         )

@@ -23,21 +23,22 @@ _ROUNDING = 1e-5
 class BodyMotion:
     """The `turns` [F, J, 4] of the joints of `body`, and their `places` [F, J, 3].
 
-    `played` has the poses that it was read from, and the frame [4, 4] that took them here.
+    `played` has the joints' matrices [F, J, 4, 4] in body space, if it was read from poses.
     """
 
     body: Body
     turns: Array
     places: Array
-    played: tuple[Pose, Array] | None = None
+    played: Array | None = None
 
     @classmethod
     def read(cls, body: Body, poses: Pose, frame: Array | None = None) -> "BodyMotion":
         """Read `poses` [F, J, ...]. A `frame` [4, 4] takes the place of the rig's."""
         frame = body.rig.frame if frame is None else frame
-        places, turns, _ = affine.decompose(frame @ body.skeleton.model_matrices(poses))
+        played = frame @ body.skeleton.model_matrices(poses)
+        places, turns, _ = affine.decompose(played)
         turns = quat.multiply(turns, quat.inverse(affine.decompose(body.matrices)[1]))
-        return cls(body, turns, places, (poses, frame))
+        return cls(body, turns, places, played)
 
     def carry(self, joint: int, point: Array) -> Array:
         """Follow [F, 3] a `point` [3] of the neutral pose that rides on `joint`."""
@@ -68,10 +69,27 @@ class BodyMotion:
 
     def heights(self, vertices: Array, most: int) -> Array:
         """Skin up to `most` of the body's `vertices` (indices), and return their heights [F, n]."""
-        poses, frame = self.played or (self.poses, self.body.rig.frame)
-        some = self.body.surface.subset(vertices[:: len(vertices) // most + 1])
-        heights: Array = some.posed(poses) @ frame[1, :3] + frame[1, 3]
-        return heights
+        surface, some = self.body.surface, vertices[:: len(vertices) // most + 1]
+        points = np.column_stack([surface.positions[some], np.ones(len(some))])
+        joints, slots = np.unique(surface.joints[some], return_inverse=True)
+        weights = np.zeros((len(some), len(joints)))
+        rows = np.arange(len(some))[:, None]
+        np.add.at(weights, (rows, slots.reshape(len(some), -1)), surface.weights[some])
+        shares = (weights[..., None] * points[:, None]).reshape(len(some), -1)
+        return np.asarray(self._uplifts[:, joints].reshape(len(self.turns), -1) @ shares.T)
+
+    @cached_property
+    def _uplifts(self) -> Array:
+        """[F, J + 1, 4]: the row of each skinning matrix that gives a height. J is no joint."""
+        body = self.body
+        if self.played is None:
+            ups = quat.rotate(quat.inverse(self.turns), UP)
+            rises = self.places[..., 1] - np.sum(ups * body.places, axis=-1)
+            rows, binds = np.dstack([ups, rises]), body.matrices @ body.skeleton.inverse_binds
+        else:
+            rows, binds = self.played[:, :, 1], body.skeleton.inverse_binds
+        still = np.broadcast_to(body.rig.frame[1], (len(rows), 1, 4))
+        return np.concatenate([(rows.swapaxes(0, 1) @ binds).swapaxes(0, 1), still], axis=1)
 
     @cached_property
     def poses(self) -> Pose:
@@ -130,22 +148,20 @@ class Posing:
     @cached_property
     def motion(self) -> BodyMotion:
         """The motion of all the joints, by forward kinematics down the rig's parents."""
-        body, parents, joints = self.body, self.body.rig.parents, moving(self.body)
-        count = len(self.turns[body.pelvis])
-        turns = np.tile(quat.IDENTITY, (count, len(parents), 1))
-        for joint in joints:
-            turns[:, joint] = self.turns.get(joint, turns[:, parents[joint]])
-            if joint in self.bends and joint not in self.turns:
-                turns[:, joint] = quat.multiply(turns[:, joint], self.bends[joint])
-        places = np.tile(body.places, (count, 1, 1))
-        levers = places - places[:, parents]
-        for joint, slide in self.slides.items():
-            levers[:, joint] += slide
-        levers = quat.rotate(turns[:, parents], levers)
-        for joint in joints:
-            if joint != body.pelvis:
-                places[:, joint] = places[:, parents[joint]] + levers[:, joint]
-            places[:, joint] += self.shifts.get(joint, 0.0)
+        from npckit.motion.retarget.kernels import pose_joints
+
+        body, parents = self.body, self.body.rig.parents
+        shape = len(self.turns[body.pelvis]), len(parents)
+        turns, places = np.tile(quat.IDENTITY, (*shape, 1)), np.tile(body.places, (shape[0], 1, 1))
+        levers, shifts = places - places[:, parents], np.zeros((*shape, 3))
+        for joint, turn in (self.bends | self.turns).items():
+            turns[:, joint] = turn
+        for moves, amounts in ((levers, self.slides), (shifts, self.shifts)):
+            for joint, amount in amounts.items():
+                moves[:, joint] += amount
+        riding = np.ones(len(parents), bool)
+        riding[list(self.turns)] = False
+        pose_joints(np.array(moving(body)), parents, riding, (levers, shifts), turns, places)
         return BodyMotion(body, turns, places)
 
 
@@ -156,9 +172,12 @@ def at_rest(body: Body) -> BodyMotion:
 
 def moving(body: Body) -> list[int]:
     """List the pelvis and every joint that goes with it, bone or not, parents first."""
-    parents, found = body.rig.parents.tolist(), [body.pelvis]
+    children: list[list[int]] = [[] for _ in range(len(body.skeleton) + 1)]
+    for joint, parent in enumerate(body.rig.parents.tolist()):
+        children[parent].append(joint)
+    found = [body.pelvis]
     for above in found:
-        found += [joint for joint, parent in enumerate(parents) if parent == above]
+        found += children[above]
     return found
 
 

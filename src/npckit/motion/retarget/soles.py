@@ -124,6 +124,17 @@ def sole_height(motion: BodyMotion, leg: Leg) -> Array:
     return lowest
 
 
+def leg_height(motion: BodyMotion) -> Array:
+    """Measure the height [F] of the lowest skin of the legs, which a fallen body may lie on."""
+    body = motion.body
+    rows = body.owned(
+        j for leg in body.rig.legs for j in body.rig.below(leg.top) if body.weighted[j]
+    )
+    if not len(rows):
+        return np.full(len(motion.turns), np.inf)
+    return np.asarray(motion.heights(rows, _FOOT_VERTICES).min(axis=1))
+
+
 def trunk_height(motion: BodyMotion) -> Array:
     """Measure the height [F] of the underside of the body and head, less the limbs."""
     body = motion.body
@@ -167,7 +178,13 @@ def read_take(
         support = _bare_support(body, falls)
     if support == "nothing":
         # A jump in place dangles its feet below y = 0, so they stay as deep as they were keyed.
-        falls = [replace(f, height=f.height.clip(min=0), floor=f.floor + f.sunk) for f in falls]
+        # Of many feet, one that is deeper than the rest has only sunk.
+        depths = np.array([fall.sunk for fall in falls])
+        depths[:] = depths if len(falls) == 2 else depths.max(axis=0)
+        falls = [
+            replace(f, height=f.height.clip(min=0), floor=f.floor + depth)
+            for f, depth in zip(falls, depths, strict=True)
+        ]
     floor = np.min(np.array([fall.floor for fall in falls]), axis=0)
     trunk = _unsunk(trunk_height(motion) - ground - floor, span)
     return SourceTake(motion, falls, trunk, rate, cyclic, ground, floor, support)

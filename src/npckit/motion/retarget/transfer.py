@@ -24,7 +24,6 @@ from npckit.motion.retarget.arms import ArmPair, at_ease
 from npckit.motion.retarget.backbone import Backbone, backbone_links, is_long
 from npckit.motion.retarget.bone_map import (
     arm_pairs,
-    fitted_tail,
     leg_pairs,
     matchable,
     trunk_links,
@@ -49,6 +48,7 @@ from npckit.motion.retarget.soles import (
     span_of,
     trunk_height,
 )
+from npckit.motion.retarget.tails import fitted_tail
 from npckit.motion.retarget.twist import twist_turns
 from npckit.motion.retarget.wings import WingPair
 
