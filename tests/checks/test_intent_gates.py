@@ -15,8 +15,9 @@ from npckit.core.transform import transform
 from npckit.formats import as_written
 from npckit.motion.generate.settings import Settings
 from npckit.pipeline.generating import with_generated
-from support.creatures import attacker, imp, ox
+from support.creatures import attacker, bird, blob, fish, imp, mover, ox, snake, turtle
 from support.figures import box, turn
+from support.rigs import chain, rig
 
 ARMS = [f"{bone}.{side}" for bone in ("upperarm", "forearm", "hand") for side in "LR"]
 
@@ -70,6 +71,12 @@ CASES = [
     ("braced_bash", "Attack", "shoulders", {"hold": ["hips", "spine0"]}),
     ("braced_bash", "Attack", "horn", {"hold": ["neck", "head"], "pitch": {"spine0": 20}}),
     ("braced_bash", "Attack", "braced", {"shift": {"paw1.R": (0, 0, 0.01)}}),
+    ("bite", "Attack", "strike", {"hold": "all"}),
+    ("punch", "Attack", "hands", {"hold": ARMS}),
+    ("claw", "Attack", "draw", {"hold": ARMS}),
+    ("maul", "Attack", "draw", {"hold": "all"}),
+    ("sting", "Attack", "strike", {"hold": ["tail0", "tail1"]}),
+    ("tail_swipe", "Attack", "strike", {"hold": ["tail0", "tail1"]}),
     ("braced_bash", "Walk", "support", {"shift": {"paw1.R": (0, 0.02, 0)}}),
     ("body_slam", "Walk", "stride", {"hold": ["thigh.R", "shin.R", "foot.R"]}),
     ("body_slam", "Walk", "lift", {"shift": {"foot.R": (0, 0.015, 0)}}),
@@ -86,6 +93,78 @@ CASES = [
 def test_a_gate_fails_on_the_fault_that_it_is_for(style, clip, id, damage):
     assert status(attacker(style), id, clip) == "pass"
     assert status(spoilt(attacker(style), clip, **damage), id, clip) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("make", "clip", "id", "damage"),
+    [
+        (ox, "Jump", "flight", {"hold": "all"}),
+        (ox, "Jump", "sink", {"shift": {"hips": (0, -0.3, 0)}}),
+        (ox, "Hit", "flinch", {"hold": "all", "pitch": {"head": 5}}),
+        (blob, "Walk", "flight", {"hold": "all"}),
+        (bird, "Fly", "stroke", {"hold": ["wing0.R", "wing1.R", "wing2.R"]}),
+        (turtle, "Swim", "stroke", {"hold": "all"}),
+        (fish, "Swim", "aloft", {"shift": {"hips": (0, -0.2, 0)}}),
+        (fish, "Idle", "hover", {"hold": ["hips"]}),
+        (snake, "Walk", "wave", {"hold": "all", "pitch": {"tail3": -20}}),
+    ],
+)
+def test_a_gaits_own_gate_fails_once_it_is_spoilt(make, clip, id, damage):
+    assert status(mover(make), id, clip) == "pass"
+    assert status(spoilt(mover(make), clip, **damage), id, clip) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("make", "clip", "id", "other"),
+    [
+        (ox, "Walk", "footfall", "Trot"),
+        (ox, "Trot", "footfall", "Run"),
+        (ox, "Run", "footfall", "Walk"),
+        (bird, "Glide", "spread", "Idle"),
+        (bird, "Fly", "stroke", "Glide"),
+        (fish, "Swim", "wave", "Hit"),
+    ],
+)
+def test_one_gait_does_not_pass_for_another(make, clip, id, other):
+    made = mover(make)
+    swapped = replace(made.clip(clip), channels=made.clip(other).channels)
+    assert status(made, id, clip) == "pass"
+    assert status(with_clip(made, swapped), id, clip) == "fail"
+
+
+def test_a_wave_must_run_towards_the_tail():
+    made = mover(fish)
+    clip, times = made.clip("Swim"), made.clip("Swim").even_times()
+    backwards = bake(made.skeleton, times, sample(made.skeleton, clip, times[::-1]))
+    assert status(with_clip(made, replace(clip, channels=backwards)), "wave", "Swim") == "fail"
+
+
+def test_a_snake_may_not_slither_in_a_hairpin():
+    made = mover(snake)
+    clip = made.clip("Walk")
+    others = tuple(channel for channel in clip.channels if channel.target != "tail4")
+    bend = turn("tail4", [0, clip.duration], [170, 170], axis=(0, 1, 0))
+    assert status(made, "uncoiled", "Walk") == "pass"
+    bent = with_clip(made, replace(clip, channels=(*others, bend)))
+    assert status(bent, "uncoiled", "Walk") == "fail"
+
+
+def test_a_creeping_walk_is_warned_of():
+    made = mover(ox)
+    slow = replace(made.clip("Walk"), speed=0.3)
+    assert status(made, "pace", "Walk") == "pass"
+    assert status(with_clip(made, slow), "pace", "Walk") == "warn"
+
+
+def test_a_bite_must_open_the_jaw_that_it_has():
+    rows = [
+        *chain(None, "hips head", [(0, 0.3, 0), (0, 0.3, 0.2), (0, 0.32, 0.45)]),
+        ("jaw", "head", (0, 0.25, 0.25), (0, 0.23, 0.43)),
+        *chain("hips", "tail0 tail1", [(0, 0.3, -z / 4) for z in range(1, 4)]),
+    ]
+    made = npckit.generate(rig(rows, thickness=0.03), clips=["Attack"], attack="bite")
+    assert status(made, "jaw", "Attack") == "pass"
+    assert status(spoilt(made, "Attack", hold=["jaw"]), "jaw", "Attack") == "fail"
 
 
 def test_an_attack_must_end_in_idles_pose():

@@ -71,7 +71,8 @@ def test_a_miss_has_the_severity_of_its_gate(id, strict, status):
 def test_an_attack_gets_the_gates_of_its_style_in_order(style):
     gates = npckit.check(attacker(style), clips=["Attack"]).gates
     found = [gate.id for gate in gates if GATES[gate.id].on == "style"]
-    assert found == [row["id"] for row in STYLE_GATES[style]["gates"]]
+    # These creatures have no jaw.
+    assert found == [row["id"] for row in STYLE_GATES[style]["gates"] if row["part"] != "jaw"]
 
 
 def test_the_documented_list_of_adjustable_limits_is_the_registrys():

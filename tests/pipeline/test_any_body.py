@@ -40,10 +40,10 @@ def skin(character, clip):
 
 
 def tail_beat(character):
-    """The range [3] of the tail's tip in Walk, and that of the nose, over the body's length."""
-    along, walk = body_of(character).vertices[:, 2], skin(character, "Walk")
+    """The range [3] of the tail's tip in Swim, and that of the nose, over the body's length."""
+    along, swim = body_of(character).vertices[:, 2], skin(character, "Swim")
     return (
-        np.ptp(walk[:, end], axis=0) / np.ptp(along) for end in (along.argmin(), along.argmax())
+        np.ptp(swim[:, end], axis=0) / np.ptp(along) for end in (along.argmin(), along.argmax())
     )
 
 
@@ -64,7 +64,7 @@ def test_a_whale_swims_and_is_not_judged_on_its_flippers(corpus):
     whale = animated(Character("whale", meshes=unrigged(whale).meshes))
     result = npckit.check(whale)
     assert whale.rig.plan == "swimmer" and result.passed
-    assert result.gate("contact", "Walk").status == "not_measured"
+    assert [clip.name for clip in whale.clips] == ["Idle", "Swim", "Attack", "Hit", "Death"]
     flukes, nose = tail_beat(whale)
     assert flukes[1] > 0.08 > nose[1] and flukes[0] < 0.01
     assert backs_upwards(whale) < 0.7
@@ -118,20 +118,21 @@ def test_a_coiled_serpent_has_no_feet_and_dies_flat():
     )
 
 
-def test_a_flat_blob_does_not_die_on_its_edge():
-    assert backs_upwards(made("blob")) < -0.9
+def test_a_flat_blob_melts():
+    alive, dead = np.ptp(skin(made("blob"), "Death")[[0, -1]], axis=1)
+    assert dead[1] < 0.6 * alive[1] and dead[0] > 1.2 * alive[0]
 
 
 def test_a_flyer_beats_its_wings():
     flyer = made("flyer")
-    body, walk = body_of(flyer), skin(flyer, "Walk")
+    body, walk = body_of(flyer), skin(flyer, "Fly")
     tips = [np.ptp(walk[:, landmarks.far_end(body, w), 1].mean(axis=1)) for w in body.rig.wings]
     assert len(tips) == 2 and min(tips) > 0.2 * np.ptp(body.vertices[:, 0])
 
 
-def test_a_cat_with_a_big_head_and_short_legs_walks_and_bashes():
+def test_a_cat_with_a_big_head_and_short_legs_walks_and_bites():
     cat = made("quadruped")
-    assert cat.clip("Attack").intent.style == "braced_bash" and failures(cat) == []
+    assert cat.clip("Attack").intent.style == "bite" and failures(cat) == []
     assert cat.clip("Walk").intent.stride > 0.3 * body_of(cat).places[cat.rig.legs[0].hip, 1]
 
 
@@ -156,3 +157,19 @@ def test_a_slash_tears_a_sleeve_only_if_that_stays_behind():
 def test_a_knee_above_the_back_still_fails_once_it_has_clips():
     wrong = apply_rigging(statues.ox(), Rigging(markers={"LeftLowerLeg": (0.1, 1.0, -0.3)}))
     assert (None, "skeleton") in failures(npckit.generate(wrong, clips=["Idle"]))
+
+
+def test_a_coiled_snake_uncoils_to_slither():
+    snake = npckit.generate(npckit.rig(statues.coiled_snake()), clips=["Walk"])
+    wide, _, long = np.ptp(skin(snake, "Walk"), axis=1).T
+    assert failures(snake) == [] and np.all(long > 4 * wide)
+
+
+def test_an_octopus_walks_on_arched_arms():
+    assert failures(npckit.generate(npckit.rig(statues.octopus()), clips=["Idle", "Walk"])) == []
+
+
+def test_a_frog_hops(corpus):
+    frog = npckit.generate(corpus / "creatures/quaternius/Frog.glb", clips=["Walk"])
+    assert failures(frog) == []
+    assert skin(frog, "Walk")[..., 1].min(axis=1).max() > 0.1 * body_of(frog).height

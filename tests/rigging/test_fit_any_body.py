@@ -355,15 +355,7 @@ def test_an_arm_with_no_twin_gets_its_joints():
 
 
 def test_an_octopus_has_eight_legs_though_they_part_in_twos():
-    course = [(0.12, 0.4), (0.3, 0.2), (0.55, 0.07), (0.85, 0.04), (1.05, 0.08)]
-    arms = [
-        shapes.tube(
-            [(r * np.sin(a), y, r * np.cos(a)) for r, y in course], np.linspace(0.08, 0.02, 5)
-        )
-        for a in shapes.circle(8) + np.pi / 8
-    ]
-    head = [ball((0, 0.68, 0), (0.3, 0.4, 0.32)), *both([ball((0.15, 0.55, 0.26), 0.07)])]
-    assert limbs(npckit.rig(statue("octopus", [*head, *arms]))) == (8, 0, 0)
+    assert limbs(npckit.rig(statues.octopus())) == (8, 0, 0)
 
 
 def test_corners_are_no_arms_and_a_shield_has_no_wings(corpus):

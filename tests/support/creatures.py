@@ -5,7 +5,7 @@ from functools import cache
 
 from npckit.core.transform import transform
 from npckit.motion.generate.settings import Attack, Settings
-from npckit.pipeline.generating import with_generated
+from npckit.pipeline.generating import move_set, with_generated
 from support.figures import box
 from support.rigs import beast, chain, human, rig
 
@@ -73,3 +73,29 @@ BY_STYLE = {
 def attacker(style):
     """The creature for `style`, with Idle, Walk and that Attack."""
     return with_generated(BY_STYLE[style](), Settings(attack=Attack(style=style)))
+
+
+def snake():
+    points = [(0, 0.03, 1 - z / 5) for z in range(13)]
+    return rig(chain(None, " ".join(["head", "hips", *(f"tail{i}" for i in range(10))]), points))
+
+
+def fish():
+    rows = [
+        *chain(None, "hips head", [(0, 0.3, 0), (0, 0.3, 0.2), (0, 0.3, 0.4)]),
+        *chain("hips", "tail0 tail1 tail2 tail3", [(0, 0.3, -z / 8) for z in range(1, 6)]),
+        ("fin.L", "hips", (0.08, 0.3, 0.1), (0.2, 0.28, 0.05)),
+    ]
+    return rig(rows, thickness=0.06)
+
+
+def blob():
+    points = [(0, y, 0) for y in (0, 0.2, 0.4, 0.6)]
+    return rig(chain(None, "base middle head", points), thickness=0.1)
+
+
+@cache
+def mover(make):
+    """The creature that `make` builds, with its move set."""
+    creature = make()
+    return with_generated(creature, move_set(creature))

@@ -11,7 +11,7 @@ import numpy as np
 from npckit import checks
 from npckit.anatomy.body import Body
 from npckit.anatomy.kinds import idle_clip
-from npckit.checks.body import SKIN_GATES, BodyChecker
+from npckit.checks.body import BodyChecker
 from npckit.checks.limits import Limits
 from npckit.checks.results import FAILED
 from npckit.core.character import Character, Note
@@ -136,23 +136,18 @@ def _stance(
 ) -> Body:
     """The stance, with wings folded and arms lowered as far as the skin can follow."""
     fullest = relaxed(body, locked, character, settings.stance)
-    if not body.rig.wings and (not body.rig.arms or character.rig_origin == "authored"):
+    # Arms that stand out look worse than a crease, and an author's skin that tears only warns.
+    watched = {"stretch"} if body.rig.wings else set()
+    watched |= {"tear"} if body.rig.free_limbs and character.rig_origin != "authored" else set()
+    if not watched:
         return fullest
     checker = BodyChecker(character, body, Limits(limits))
-    # Arms that stand out look worse than a crease, so only a tear keeps them there.
-    watched = SKIN_GATES if body.rig.wings else ("tear",)
     for vigour in _VIGOURS:
         stance = (
             fullest if vigour == 1 else relaxed(body, locked, character, settings.stance, vigour)
         )
-        held = Clip(
-            "stance", bake(body.skeleton, np.zeros(1), stance.pose[None]), origin="generated"
-        )
-        gates = [
-            gate for gate in checker.clip_gates(held, "idle", strict=False) if gate.id in watched
-        ]
-        # An author's skin that tears only warns.
-        gates = [g for g in gates if g.id != "tear" or character.rig_origin != "authored"]
+        held = Clip("stance", bake(body.skeleton, np.zeros(1), stance.pose[None]))
+        gates = (g for g in checker.clip_gates(held, "idle", strict=True) if g.id in watched)
         if all((gate.value or 0) <= _AT_EASE * (gate.limit or 0) for gate in gates):
             return stance
     return fullest

@@ -11,7 +11,7 @@ from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
 from npckit.motion.generate.settings import Attack, Death, Gait, Idle, Settings
 from npckit.pipeline.generating import with_generated
-from support.creatures import BY_STYLE, attacker, bird, imp, ox, turtle
+from support.creatures import BY_STYLE, attacker, bird, blob, imp, mover, ox, snake, turtle
 from support.figures import CORNERS, box, move, turn
 from support.respelling import added_helpers, reparented_limbs, skin, split_bones
 from support.rigs import beast, chain, human, rig, turned, with_other_axes
@@ -74,10 +74,7 @@ def test_rigs_of_other_builds_pass(make):
 
 
 def test_a_body_with_no_legs_still_breathes_and_attacks():
-    blob = rig(
-        chain(None, "base middle head", [(0, y, 0) for y in (0, 0.2, 0.4, 0.6)]), thickness=0.1
-    )
-    assert npckit.check(npckit.generate(blob)).passed
+    assert npckit.check(npckit.generate(blob())).passed
 
 
 def test_a_walk_goes_the_way_that_the_creature_faces():
@@ -235,9 +232,7 @@ def test_a_walk_that_its_weights_cut_short_is_warned_of():
 
 
 def test_a_serpent_sends_a_wave_down_its_body_and_stays_on_the_ground():
-    points = [(0, 0.03, 1 - z / 5) for z in range(13)]
-    names = " ".join(["head", "hips", *(f"tail{index}" for index in range(10))])
-    made = with_generated(rig(chain(None, names, points)), Settings(clips=CLIPS))
+    made = mover(snake)
     assert made.rig.plan == "serpent"
     assert_sound(made)
     links = np.array([part(made, "Walk", f"tail{index}").mean(axis=1) for index in (1, 3, 5, 7)])

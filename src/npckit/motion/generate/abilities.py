@@ -12,9 +12,9 @@ from npckit.motion.generate.proportions import carriage, leg_span, limb_span, pl
 from npckit.motion.generate.settings import CLIPS, GAIT_CLIPS
 from npckit.storage.tables import Table
 
-# A hind leg that unfolds to so many times the height of its hip, and the reach of the foreleg, is
-# a frog's or a hare's.
-_FOLDED, _LONGER = 2.2, 1.25
+# A frog's or a hare's hind leg unfolds to so many times the height of its hip. It is also longer
+# than the foreleg by the second factor, or its hip is lower than the shoulder by the third.
+_FOLDED, _LONGER, _SITTING = 2.2, 1.25, 0.6
 # Degrees: a back that rises by less is level, and a tail that rises by more is held over it.
 _LEVEL, _RAISED = 50, 55
 # Of its size: a shorter arm reaches nothing.
@@ -35,8 +35,9 @@ def features(body: Body) -> set[str]:
     found["stinger"] = found["tail"] and len(rig.tail) > 2 and slopes["tail_slope"] > _RAISED
     if len(legs) == 4:
         fore, hind = (float(leg_ik.reach_of(body, leg)) for leg in (legs[0], legs[-1]))
-        hips = body.places[legs[-1].hip, 1] - body.foot_of(legs[-1]).heel[1]
-        found["haunches"] = bool(hind > np.maximum(_FOLDED * hips, _LONGER * fore))
+        shoulders, hips = body.places[[legs[0].hip, legs[-1].hip], 1] - body.floor
+        sits = hind > _LONGER * fore or hips < _SITTING * shoulders
+        found["haunches"] = bool(sits and hind > _FOLDED * hips)
     sprawled = sum(leg_span(body, leg, body.foot_of(leg))[1] for leg in legs)
     found["pillars"] = 2 * sprawled <= len(legs) and not found.get("haunches")
     return {name for name, has in found.items() if has}

@@ -127,6 +127,7 @@ def _fallen(
     # An arm, a wing or a tail that it falls on gives way, rather than prop it up.
     yielding = (*(limb.top for limb in take.limbs), *(body.rig.tail[:1] if take.feet else ()))
     bearing = landmarks.all_but(body, yielding)
+    take.headroom = 0
     lowest = take.lowest(bearing[:: len(bearing) // _ENOUGH + 1])
     take.carry(vector(y=take.aloft * lowest[0] * curves.named("sinking") - lowest))
     keep_clear(take, 0, curves.named("give"))

@@ -8,7 +8,7 @@ from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
 from npckit.core import affine, quat
 from npckit.core.arrays import Array
-from npckit.motion.generate.proportions import is_aloft
+from npckit.motion.generate.proportions import ALOFT, is_aloft
 from npckit.motion.generate.take import Take, vector
 
 
@@ -18,6 +18,7 @@ class BodyTake(Take):
     Attributes:
         feet, limbs, carriers: the body's `standing_feet`, `skinned_limbs` and `carriers`.
         aloft: it starts in the air or the water, and so keeps its height.
+        headroom: how near the ground it may then come.
         leap: [F], how far a body with no legs is off the ground that it stands on.
     """
 
@@ -29,6 +30,7 @@ class BodyTake(Take):
         self.feet, self.limbs = landmarks.standing_feet(body), landmarks.skinned_limbs(body)
         self.carriers = landmarks.carriers(body)
         self.aloft, self.leap = is_aloft(body), np.zeros_like(self.phase)
+        self.headroom = self.aloft * ALOFT * body.size
 
     def settled(self) -> "BodyTake":
         """Start a take of one frame from the first pose of this one."""
@@ -60,7 +62,7 @@ class BodyTake(Take):
 
     def rest_on(self, vertices: Array) -> None:
         """Move the body until the lowest of `vertices` is at its `leap`; if `aloft`, only up."""
-        rise = self.leap - self.lowest(vertices)
+        rise = self.leap + self.headroom - self.lowest(vertices)
         self.carry(vector(y=np.maximum(rise, 0) if self.aloft else rise))
 
     def hold_aloft(self, altitude: float) -> None:

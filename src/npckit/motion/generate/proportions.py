@@ -23,7 +23,7 @@ _TAIL_END = 0.15
 # Flukes are so many times as broad as they are high.
 _FLUKED = 1.5
 # Of its size: a body that is further off the ground than this is not meant to be on it.
-_ALOFT = 0.03
+ALOFT = 0.03
 # Of a leg.
 _THIGH_ROOT = 0.25
 
@@ -40,7 +40,7 @@ def heading(body: Body) -> tuple[float, float]:
 
 def is_aloft(body: Body) -> bool:
     """Tell whether `body` has no legs, and is posed well clear of the ground."""
-    clear = body.vertices[:, 1].min() > _ALOFT * body.size
+    clear = body.vertices[:, 1].min() > ALOFT * body.size
     return bool(clear and not landmarks.standing_feet(body))
 
 
