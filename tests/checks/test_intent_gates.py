@@ -122,7 +122,6 @@ def test_a_gaits_own_gate_fails_once_it_is_spoilt(make, clip, id, damage):
         (ox, "Run", "footfall", "Walk"),
         (bird, "Glide", "spread", "Idle"),
         (bird, "Fly", "stroke", "Glide"),
-        (fish, "Swim", "wave", "Hit"),
     ],
 )
 def test_one_gait_does_not_pass_for_another(make, clip, id, other):

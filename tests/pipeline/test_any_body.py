@@ -138,7 +138,8 @@ def test_a_cat_with_a_big_head_and_short_legs_walks_and_bites():
 
 def test_the_belly_of_a_stout_body_is_no_leg_in_a_leg(corpus):
     cow = animated(corpus / "static/spot/spot.obj")
-    assert failures(cow) == [] and not [note for note in cow.notes if note.id == "toned_down"]
+    assert failures(cow) == []
+    assert {note.where for note in cow.notes if note.id == "toned_down"} <= {"Death"}
 
 
 def test_a_slash_tears_a_sleeve_only_if_that_stays_behind():

@@ -243,8 +243,10 @@ def find(body: Body, part: str, regions: Iterable[Region] = ()) -> list[Landmark
     if part == "forefeet":
         feet = list(standing_feet(body).values())
         return [Landmark(foot.name, foot.sole, -1) for foot in feet[:2] if len(feet) > 2]
-    if part in ("jaw", "tail"):
-        return _tip(body, next((chain.joints for chain in rig.chains if chain.kind == part), ()))
+    if part == "tail":
+        return _tip(body, rig.tail)
+    if part == "jaw":
+        return [mark for jaw in rig.of_kind("jaw")[:1] for mark in _chin(body, jaw.joints[0])]
     if part == "snout":
         marks = find(body, "head") or _tip(body, backbone(body)[0][:1])
         return [replace(mark, parent=-1) for mark in marks]
@@ -266,6 +268,16 @@ def find(body: Body, part: str, regions: Iterable[Region] = ()) -> list[Landmark
     ahead = body.vertices[own, 2]
     muzzle = own[ahead >= ahead.max() - _MUZZLE * np.ptp(ahead)]
     return [Landmark(names[rig.head], muzzle, chest_joint)]
+
+
+def _chin(body: Body, hinge: int) -> list[Landmark]:
+    """Find the front of the jaw at `hinge`. One that only hangs under its joint opens no mouth."""
+    own = below(body, hinge)
+    _, up, ahead = (body.vertices[own] - body.places[hinge]).T
+    front = ahead >= (1 - _MUZZLE) * ahead.max(initial=0)
+    if not front.any() or 2 * ahead[front].mean() <= abs(up[front].mean()):
+        return []
+    return [Landmark(body.skeleton.names[hinge], own[front], int(body.rig.parents[hinge]))]
 
 
 def _tip(body: Body, joints: Sequence[int]) -> list[Landmark]:

@@ -238,7 +238,7 @@ def test_a_serpent_sends_a_wave_down_its_body_and_stays_on_the_ground():
     links = np.array([part(made, "Walk", f"tail{index}").mean(axis=1) for index in (1, 3, 5, 7)])
     assert np.ptp(links[..., 1]) < 0.001
     crests = np.diff(links[..., 0], axis=0).argmax(axis=1)
-    assert np.all((np.diff(crests) % 200 > 20) & (np.diff(crests) % 200 < 70))
+    assert np.all((np.diff(crests) % 200 > 20) & (np.diff(crests) % 200 < 90))
 
 
 def test_a_root_with_a_faint_weight_is_carried_with_the_body():

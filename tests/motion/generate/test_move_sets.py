@@ -9,7 +9,7 @@ import npckit
 from npckit.anatomy.infer import body_of
 from npckit.core.transform import transform
 from npckit.formats import as_written
-from npckit.motion.generate.settings import Cruise, Jump, Settings
+from npckit.motion.generate.settings import Cruise, Death, Jump, Settings
 from npckit.pipeline.generating import move_set, with_generated
 from support.creatures import attacker, bird, blob, fish, mover, ox, snake, turtle
 
@@ -113,7 +113,7 @@ def test_a_bite_draws_back_before_it_strikes():
 
 
 def test_a_dying_beast_sinks_before_it_rolls_and_its_head_lands_last():
-    made = mover(ox)
+    made = with_generated(ox(), Settings(clips=("Death",), death=Death(fall="right")))
     body, paths = body_of(made), skin(made, "Death")
     trunk, head = (paths[:, body.owned([j])].mean(axis=1) for j in (body.pelvis, body.rig.head))
     rolling = np.argmax(np.abs(trunk[:, 0]) > 0.25 * abs(trunk[-1, 0]))

@@ -46,6 +46,9 @@ def gait(
     ]
     curves = curves_for(body, locked, table, settings, vigour)
     curves = curves.knowing(gap=float(min(gaps, default=np.inf)), **settling(body))
+    shanks = (landmarks.lower_leg(body, *each) for each in landmarks.standing_feet(body).items())
+    girth = np.mean([np.ptp(body.vertices[shank, 0]) for shank in shanks]) / curves["leg"]
+    curves = curves.knowing(girth=float(girth))
     if shuffle and settings.stride is None:
         curves = curves.knowing(stride=curves["shuffle"])
     stride, stance = curves["stride"], 1 - curves["swing"]

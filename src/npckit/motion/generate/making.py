@@ -13,7 +13,7 @@ from npckit.motion.generate.abilities import gait_of
 from npckit.motion.generate.attacks import attack
 from npckit.motion.generate.dying import death
 from npckit.motion.generate.footless import footless_gait
-from npckit.motion.generate.gaits import gait
+from npckit.motion.generate.gaits import dragged_foot, gait
 from npckit.motion.generate.settings import GAIT_CLIPS, Settings
 from npckit.motion.generate.standing import hit, idle, jump
 from npckit.motion.plant.feet import SolverSettings, plant
@@ -23,6 +23,8 @@ from npckit.motion.plant.schedule import StepShape
 _COMFORTABLE = 0.9
 # Beyond this many times a limit the pose is at fault, and the solver would only disguise that.
 _MENDABLE = 3.0
+# A sole that another leg drags slides further with a sound pose, and the solver can lift that part.
+_DRAGGED = 5.0
 
 
 def make(
@@ -59,8 +61,9 @@ def make(
     if clip.intent and clip.intent.aloft:
         return reduce_keys(body.neutral, clip)
     body = body.neutral
+    mendable = _DRAGGED if name in GAIT_CLIPS and dragged_foot(body) else _MENDABLE
     best = grounding.assess(Contact(body, clip), limits, finer=2)
-    if standing_feet(body) and _COMFORTABLE < best.excess < _MENDABLE:
+    if standing_feet(body) and _COMFORTABLE < best.excess < mendable:
         pinned = name not in GAIT_CLIPS
         # Left to itself, the solver would lower the steps.
         shape = None if pinned or not clip.intent else StepShape(lift=clip.intent.lift)

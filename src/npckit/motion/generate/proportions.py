@@ -183,9 +183,13 @@ def gape(body: Body) -> float:
     marks = [*landmarks.find(body, "head"), *landmarks.find(body, "jaw")]
     if len(marks) < 2:
         return 0.0
-    hinge = body.places[body.rig.of_kind("jaw")[0].joints[0]]
-    upper, lower = (np.arctan2(*(body.vertices[m.vertices].mean(0) - hinge)[1:]) for m in marks)
-    return float(np.degrees(max(upper - lower, 0)))
+    hinge = body.rig.of_kind("jaw")[0].joints[0]
+    lip = np.setdiff1d(marks[0].vertices, landmarks.below(body, hinge))
+    upper, lower = (
+        np.arctan2(*(body.vertices[own] - body.places[hinge]).T[1:])
+        for own in (lip, marks[1].vertices)
+    )
+    return float(np.degrees(max(upper.min() - lower.max(), 0))) if len(lip) else 0.0
 
 
 def settling(body: Body) -> dict[str, float]:

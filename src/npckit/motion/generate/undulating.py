@@ -28,7 +28,7 @@ def undulate(take: BodyTake, curves: Curves) -> None:
 
     def middle() -> Array:
         places = np.array([take.position(joint) for joint in joints])
-        return np.asarray(np.tensordot(masses, places, 1) * [1, 0, 1] / masses.sum())
+        return np.asarray(np.tensordot(masses, places, 1) / masses.sum())
 
     before, wanted = middle(), {}
     for joint, link, way, heading in zip(joints, links, ways, headings, strict=True):
