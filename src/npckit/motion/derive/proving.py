@@ -36,7 +36,7 @@ class Prover:
         """Plant `clip` with the whole-body solver, which is slow but holds any skin."""
         take = Movement.of(self._body, clip)
         return grounding.plant_until_it_passes(
-            take, self._limits, lambda _: {}, shape=None, keep_ends=keep_ends
+            take, self._limits, lambda _: {}, shape=None, keep_ends=keep_ends, thorough=False
         )
 
     def penetration(self, clip: Clip) -> tuple[float, bool]:

@@ -90,7 +90,7 @@ def _guess(character: Character, stated: Mapping[str, object]) -> str:
     # One that only stands and walks answers to `Motion` as a creature.
     further = _roles(load_family("character").base).keys() - _roles(load_family("creature").base)
     named = {own_name(clip).casefold() for clip in character.clips if not clip.layer}
-    return "character" if further & {*stated, *named} else "creature"
+    return "character" if further & {*stated, *(named if stands else ())} else "creature"
 
 
 def _roles(machine: Machine) -> dict[str, None]:
