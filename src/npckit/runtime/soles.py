@@ -84,7 +84,7 @@ def _dipping(body: Body, clips: Sequence[Clip], watched: Array) -> list[int]:
     too_deep = np.zeros(len(body.surface), bool)
     for heights in _heights(body.surface, poses):
         floors = heights[:, watched].min(axis=1, initial=0, keepdims=True)
-        too_deep |= np.any(floors - heights > _DEEPEST_DIP * body.height, axis=0)
+        too_deep |= np.any(floors - heights > _DEEPEST_DIP * body.size, axis=0)
     for heights in _heights(body.surface, poses):
         heights[:, too_deep] = np.inf
         while len(found) < _MOST_POINTS:
@@ -107,12 +107,16 @@ def _blends(skeleton: Skeleton, clips: Sequence[Clip]) -> Pose:
     # Where there are too many, those that state their kind are the likeliest to be in a controller.
     stated = sorted(clips, key=lambda clip: clip.kind is None)
     kinds = [(clip, kind_of(clip)) for clip in stated if not clip.layer]
-    cycles = [c for c, kind in kinds if kind in CYCLES and c.loop is not False][:_MOST_CLIPS]
+    free = [clip for clip, kind in kinds if kind == "free"]
+    cycles = [clip for clip, kind in kinds if kind in CYCLES and clip.loop is not False]
+    cycles = [*cycles, *(clip for clip in free if clip.loop)][:_MOST_CLIPS]
     actions = [clip for clip, kind in kinds if kind in ("action", None)][:_MOST_CLIPS]
     if not cycles or len(cycles + actions) < 2:
         return sample(skeleton, None, [])
     moments = [(clip, np.arange(24) / 24) for clip in cycles]
     moments += [(clip, np.array([0, 0.1, 1])) for clip in actions]
+    # A jump or a death is faded into, and may end anywhere.
+    moments += [(clip, np.array([0, 0.1])) for clip in free[:_MOST_CLIPS] if not clip.loop]
     poses = [sample(skeleton, clip, phases * clip.duration) for clip, phases in moments]
     # Multiples of these three numbers fill the unit cube evenly, and the same way every time.
     first, second, weight = (np.arange(_BLENDS)[:, None] * [0.8191725, 0.6710436, 0.5497005] % 1).T
