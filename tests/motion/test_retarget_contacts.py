@@ -134,8 +134,8 @@ def test_a_hand_on_the_floor_stays_there(corpus, factor):
     source = cached(corpus / ADDON)
     theirs, ours = map(wrists, both(source, "Pushup", with_arms(source, factor)))
     assert theirs[..., 1].max() < 0.1
-    assert np.abs(ours - theirs)[..., 1].max() < 0.025
-    assert np.ptp(ours, axis=0).max() < np.ptp(theirs, axis=0).max() + 0.025
+    assert np.abs(ours - theirs)[..., 1].max() < 0.015
+    assert np.ptp(ours, axis=0).max() < np.ptp(theirs, axis=0).max() + 0.015
 
 
 @pytest.mark.parametrize("name", ["Punch_Jab", "Pistol_Idle_Loop", "Push_Loop"])

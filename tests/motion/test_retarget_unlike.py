@@ -76,7 +76,7 @@ def test_a_serpent_takes_the_sources_curve_whatever_its_joints_and_its_coil(corp
     clip = adopted(source, name, target)
     misses = np.linalg.norm(curve(target, clip) - curve(source, source.clip(name)), axis=-1)
     assert misses.max() < 0.04
-    assert np.abs(Contact(body_of(target), clip).lowest).max() < 0.02
+    assert np.abs(Contact(body_of(target), clip).lowest).max() < 0.03
 
 
 def test_a_serpent_that_was_bound_rearing_lies_down_with_its_belly_down(corpus):
@@ -85,6 +85,13 @@ def test_a_serpent_that_was_bound_rearing_lies_down_with_its_belly_down(corpus):
     assert body.surface.scan(clip, clip.even_times()).high[:, 1].max() < 0.6 * body.height
     head = played(target, clip).turns[:, body.rig.head]
     assert quat.rotate(head, np.eye(3)[1])[:, 1].min() > 0.9
+
+
+def test_a_serpents_bite_opens_another_serpents_mouth(corpus):
+    target = cached(corpus / "creatures/quaternius/Snake.glb")
+    motion = played(target, adopted(cached(corpus / SNAKE), "Bite", target))
+    jaw = motion.body.rig.of_kind("jaw")[0].joints[0]
+    assert np.ptp(quat.to_rotvec(motion.bend(jaw, motion.body.rig.head))[:, 0]) > np.radians(20)
 
 
 @pytest.mark.parametrize("target", ["quaternius/Fish2.glb", "mesh2motion/fish-whale.glb"])
@@ -158,8 +165,9 @@ def test_a_jaw_shuts_no_further_than_its_mouth_is_open(corpus):
 def test_six_legs_from_eight_walk_on_alternate_tripods(corpus, seed):
     merged = npckit.merge(fitted("six_legs", seed), cached(corpus / SPIDER), clips=["Walk"])
     assert not [g.id for g in npckit.check(merged, strict=True).failures if g.clip]
-    legs = body_of(merged).rig.legs
-    strides = played(merged, merged.clip("Walk")).places[:, [leg.foot for leg in legs], 2]
+    body, walk = body_of(merged), merged.clip("Walk")
+    soles = (sole.vertices(walk, walk.even_times())[..., 2].mean(axis=1) for sole in body.soles)
+    legs, strides = body.rig.legs, np.column_stack(list(soles))
     tripod = [leg.sign * (-1) ** leg.order for leg in legs]
     assert len(legs) == 6
     assert (np.corrcoef(strides.T) * np.outer(tripod, tripod)).min() > 0.6

@@ -35,7 +35,7 @@ MEASURES: Mapping[str, Measure] = {
     "poses": Measure(0.05, "share", "move the surface by {} of the height (RMS)"),
     "repeat": Measure(0.05, "share", "drop poses that are {} of the height from those kept (RMS)"),
     "limbs": Measure(25, "deg", "point the trunk or a leg {} from the source's (RMS)"),
-    # Retargeting swings an arm by up to 45 degrees to clear a belly.
+    # Retargeting swings an arm far to clear a belly or a large head.
     "arms": Measure(50, "deg", "point an arm {} from the source's (RMS)"),
     "sway": Measure(0.04, "share", "sway the body by {} of the height"),
     "haste": Measure(0.25, "share", "move a joint {} faster than any moved"),

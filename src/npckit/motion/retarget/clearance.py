@@ -14,12 +14,13 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array
 from npckit.core.rig import Arm
 from npckit.motion.retarget.arms import points_of
+from npckit.motion.retarget.capture import end_gap
 from npckit.motion.retarget.contacts import Contacts, Hold
 from npckit.motion.retarget.flesh import SOFT, Flesh
 from npckit.motion.retarget.footing import Footing
 from npckit.motion.retarget.linkage import Articulation, Linkage
 from npckit.motion.retarget.poses import UP, Posing
-from npckit.motion.retarget.soles import SourceTake
+from npckit.motion.retarget.soles import SourceTake, span_of
 
 # Against a radian at a shoulder, the cost of a limb's length: of depth, of a hand's miss on the
 # body, and of its slip on the floor.
@@ -33,6 +34,10 @@ _ROUNDS, _DAMPING = 10, 1.5
 _FIRST, _FIRMER = 0.2, 1.8
 # Radians: the longest step, and one so short that the solve has settled.
 _LONGEST, _SETTLED = 0.35, 0.015
+# In spans of the legs: ends this close are one pose, and get one correction.
+_CLOSED = 0.005
+# An arm whose hand is held starts at least this bent.
+_BENT = np.radians(35)
 # A limb may go this many times as far under the floor as the source's, scaled.
 _DEEPER = 3
 
@@ -75,14 +80,16 @@ class Clearance:
         leans = len(rig.legs) == 2 and any(h.on is None or not arms[h.on] for h in holds)
         state = Articulation(self._linkages[leans], posing.motion)
         problem = _Problem(state, holds, self._flesh, self._floors(take, footing), self._length)
-        angles = np.zeros((len(take.floor), len(state.linkage.owners)))
+        angles = problem.start()
+        closed = take.cyclic and end_gap(take.motion) < _CLOSED * span_of(take.motion.body)
         for turn in range(_ROUNDS):
             hessians, gradients = problem.linearized(angles)
             if not (turn or gradients.any()):
                 return posing
             # Soft at first, so that neighbouring frames leave an obstacle on the same side.
             firm = min(_FIRST * _FIRMER**turn, 1) ** 2
-            step = _step(firm * hessians, firm * gradients, angles, state.linkage.stiffness, take)
+            system = firm * hessians, firm * gradients
+            step = _step(system, angles, state.linkage.stiffness, take, closed=closed)
             angles = angles + _LONGEST * np.tanh(step / _LONGEST)
             if firm == 1 and np.abs(step).max() < _SETTLED:
                 break
@@ -124,6 +131,17 @@ class _Problem:
             self._undo[..., :3, :3] = back
             self._undo[..., :3, 3] = motion.body.places[flesh.bones]
             self._undo[..., :3, 3] -= affine.directions(back, motion.places[:, flesh.bones])
+
+    def start(self) -> Array:
+        """Choose the first angles [F, D]. A straight arm cannot feel that it should shorten."""
+        linkage, least = self._state.linkage, self._state.bounds[0]
+        angles = np.zeros_like(least)
+        for hold in self._holds:
+            for elbow in linkage.elbows:
+                if linkage.moves[self._links(hold), elbow].any():
+                    bend = hold.weight * (least[:, elbow] + _BENT)
+                    angles[:, elbow] = np.maximum(angles[:, elbow], bend)
+        return angles
 
     def linearized(self, angles: Array) -> tuple[Array, Array]:
         """Return each frame's Hessian [F, D, D], as its lower half, and gradient [F, D]."""
@@ -193,19 +211,18 @@ def _weighed(hold: Hold, own: int, other: int, values: Array) -> Rows:
 
 
 def _step(
-    hessians: Array,
-    gradients: Array,
-    angles: Array,
-    stiffness: Array,
-    take: SourceTake,
+    system: tuple[Array, Array], angles: Array, stiffness: Array, take: SourceTake, *, closed: bool
 ) -> Array:
-    """Add the costs of the `angles` [F, D] and of their changes, and solve for a step [F, D]."""
+    """Add the costs of the `angles` [F, D] and of their changes, and solve for a step [F, D].
+
+    The `system` is as `linearized` gives it. The last frame of a `closed` take is its first.
+    """
     from scipy.linalg import solveh_banded
 
-    frames, size = angles.shape
-    # A cycle's last frame is its first. Taken from both ends in turn, its system is still banded.
+    (hessians, gradients), (frames, size) = system, angles.shape
+    # With its frames taken from both ends in turn, a cycle's system is still banded.
     cyclic = take.cyclic and frames > 3
-    count = frames - cyclic
+    count = frames - (cyclic and closed)
     own = np.arange(count)
     slots = np.minimum(2 * own, 2 * (count - own) - 1) if cyclic else own
     pairs = np.column_stack([own, (own + 1) % count])[: count if cyclic else count - 1]

@@ -105,9 +105,8 @@ class Footing:
         meant = np.min([take.trunk, *(fall.height for fall in take.falls)], axis=0).clip(max=0)
         level = self.ground + self.scale * (take.floor + _DEEPER * meant) - _PRESSED * self.span
         lack = (level - leg_height(motion)).clip(min=0)
-        if len(self.pairs) <= 4:
-            # Legs that fold under a beast would prop its belly off the ground.
-            lack *= 1 - uprightness(motion.turns[:, self.target.pelvis]).clip(min=0) ** 2
+        # Only a body on its side lies on them, and many would be stilts under any.
+        lack *= (1 - uprightness(motion.turns[:, self.target.pelvis]) ** 2) * (len(self.pairs) <= 4)
         return smoothed(lack, _EASE * take.rate / 2, cyclic=take.cyclic)
 
     def _flattened(self, take: SourceTake, pair: LegPair, fall: Footfall) -> Footfall:

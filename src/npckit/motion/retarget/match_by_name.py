@@ -71,7 +71,9 @@ def followers(
     matches = {joint: link.nearest for joint, link in linked.items()} | dict(twins)
     found = dict(twins) or _namesakes(source, target, skipping=_LIMBS)
     for other, own in zip(theirs.of_kind("jaw"), ours.of_kind("jaw"), strict=False):
-        found[own.joints[0]] = other.joints[0]
+        # A snake's jaw hangs on a strut, so between unlike rigs the chin's bone leads.
+        bones = theirs.below(other.joints[0])[: 1 if twins else None]
+        found[own.joints[0]] = max(bones, key=lambda bone: len(source.owned([bone])))
     props = _lone_props(source)
     for driver, joint in _lone_props(target).items():
         if driver in matches and matches[driver] in props:
