@@ -94,6 +94,12 @@ def test_turns_starts_and_stops_join_the_clips_on_either_side(name):
             assert speeds[:: 1 if clip == "Start" else -1] == pytest.approx([0, 1], abs=0.3)
 
 
+def test_gentle_clips_take_shorter_steps_and_pass():
+    made = derive(walker("human"), ["Strafe_Left", "Run_Back"], gentle=True)
+    assert misses(made) == []
+    assert all(clip.speed < 0.7 * derived("human").clip(clip.name).speed for clip in made.clips[3:])
+
+
 def test_the_joints_axes_change_nothing():
     names = ["Strafe_Left", "Walk_Back", "Turn_Right", "Run_Stop"]
     other = derive(rolled_axes(walker("human"), 3), names)

@@ -78,7 +78,8 @@ class Gait:
     def stepping(self, poses: Pose, lifts: Array) -> Pose:
         """Give `poses` [F, J, ...] the legs of Idle, for new steps with those `lifts` [L, F].
 
-        An animal's leg folds as it does at the top of the gait's own step, at every joint.
+        An animal's leg folds as it does at the top of the gait's own step, at every joint but
+        the knee, which is left to reach the foot.
         """
         walker, lows = self.walker, self.cycle.lows
         tops = self.poses(lows.argmax(axis=1) * self.strides / lows.shape[1])
@@ -87,8 +88,8 @@ class Gait:
         for index, leg in enumerate(walker.legs):
             leaders[landmarks.subtree(rig, leg.top)] = index
             if leg.hock is not None:
-                folds = lifts[index] / max(lows[index].max(), walker.body.band)
-                weights[:, list(leg.bones[1:])] = smoothstep(folds)[:, None]
+                folds = lifts[index] / max(lows[index].max(), lifts[index].max())
+                weights[:, [j for j in leg.bones[1:] if j != leg.knee]] = smoothstep(folds)[:, None]
         tucked = Pose(*(each[leaders, np.arange(len(leaders))] for each in vars(tops).values()))
         return layered(poses, poses, layered(standing, standing, tucked, weights), leaders >= 0)
 

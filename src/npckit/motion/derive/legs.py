@@ -4,6 +4,8 @@ Each leg is moved by the difference between two answers of `leg_ik`: for where i
 and for where it is. A foot that is already there leaves the artist's pose exactly as it was.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from npckit.anatomy import landmarks
@@ -28,6 +30,8 @@ _TOUCHING = 1.0
 _LARGEST_FIX, _DEEPEST = 0.5, 0.3
 # Of the ground's band: how high the soft end of a sole is kept. And the most tilt that it may take.
 _SOFT_CLEARANCE, _MOST_TILT = 1.7, np.radians(6)
+# A segment that turns further on the one above it is a joint of its own.
+_BENT = np.radians(20)
 # Of its span, as it is: the least to which a hock folds the leg below the knee.
 _TIGHTEST_HOCK = 0.45
 
@@ -134,6 +138,16 @@ def _cancelling(slips: Array, held: Array, loop: bool) -> Array:
     return np.asarray(values[before] * (1 - ease) + values[before + 1] * ease)
 
 
+def _bends_segments(frames: Frames, leg: Leg) -> bool:
+    """Tell whether `frames` bend `leg` at a joint that is no hinge, as a horse's may be."""
+    bones = [joint for joint in leg.bones if joint != leg.foot]
+    return any(
+        quat.distance(frames.turn(above), frames.turn(joint)).max() > _BENT
+        for above, joint in pairwise(bones)
+        if joint not in (leg.knee, leg.hock)
+    )
+
+
 class _Leg:
     """The leg `index` of `walker` as `frames` now have it. Its foot is to get `turns` [F, 4]."""
 
@@ -163,6 +177,10 @@ class _Leg:
             hinge = unit(affine.directions(moved, np.array(leg.hinges[1].axis)))
             bent = quat.multiply(quat.inverse(frames.turn(leg.knee)), frames.turn(leg.hock))
             self._hock = quat.to_rotvec(bent) @ hinge
+        if _bends_segments(frames, leg):
+            # Its hinges no longer tell its length, so it folds and straightens as it does standing.
+            self._scale = self._span / np.linalg.norm(standing[-1] - standing[0])
+            self._hock = None
         was = self._solved(self._chord, axis)
         self._undo = {joint: quat.inverse(turn) for joint, turn in was.turns.items()}
         # The knee goes round with the foot.

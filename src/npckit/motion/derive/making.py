@@ -61,10 +61,11 @@ _ENOUGH, _NEAR = 0.85, 2.0
 _ALIKE = 1.1
 
 
-def derive(character: Character, names: Iterable[str]) -> Character:
+def derive(character: Character, names: Iterable[str], *, gentle: bool = False) -> Character:
     """Add the `DERIVED` clips `names`, in place of any so named, from Idle and Walk or Run.
 
     A clip is not added if the body has no legs, or lacks Idle or a gait that covers ground.
+    `gentle` clips have the smallest steps, for a skin that the usual ones tear or stretch.
     """
     wanted = list(dict.fromkeys(names))
     for name in wanted:
@@ -83,7 +84,7 @@ def derive(character: Character, names: Iterable[str]) -> Character:
     gaits = {"Walk": walk, "Run": _gait(walker, own["Run"], walk) if runs else None}
     for name in wanted:
         if gait := gaits[DERIVED[name]]:
-            own[name] = _best(character, gait, name, prover)
+            own[name] = _best(character, gait, name, prover, Effort(_SMALLEST if gentle else 1.0))
     return replace(character, clips=tuple(own.values()))
 
 
@@ -103,9 +104,9 @@ def _gait(walker: Walker, clip: Clip | None, walk: Gait | None = None) -> Gait |
     return gait if gait and np.linalg.norm(gait.velocity) * gait.period > walker.body.band else None
 
 
-def _best(character: Character, gait: Gait, name: str, prover: Prover) -> Clip:
-    """Make the clip `name` with the most effort at which it passes, or else as near as it comes."""
-    move, walker, effort = _MOVES[name], gait.walker, Effort()
+def _best(character: Character, gait: Gait, name: str, prover: Prover, effort: Effort) -> Clip:
+    """Make the clip `name` with as much of `effort` as passes, or else as near as it comes."""
+    move, walker = _MOVES[name], gait.walker
     tries: list[tuple[float, Candidate]] = []
     while effort.size >= _SMALLEST and len(tries) < _MOST_TRIES:
         draft = move.draft(gait, effort)
