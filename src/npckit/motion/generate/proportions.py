@@ -189,7 +189,11 @@ def gape(body: Body) -> float:
         np.arctan2(*(body.vertices[own] - body.places[hinge]).T[1:])
         for own in (lip, marks[1].vertices)
     )
-    return float(np.degrees(max(upper.min() - lower.max(), 0))) if len(lip) else 0.0
+    if not len(lip):
+        return 0.0
+    # From middle to middle counts the lips' thickness, and from edge to edge their teeth.
+    between = (upper.mean() - lower.mean() + max(upper.min() - lower.max(), 0)) / 2
+    return float(np.degrees(max(between, 0)))
 
 
 def settling(body: Body) -> dict[str, float]:
