@@ -64,5 +64,7 @@ def test_a_close_call_names_the_runner_up():
 
 def test_the_table_holds_every_profile_and_style():
     assert set(get_args(Profile)) < set(PLANS)
-    assert {style for plan in PLANS.values() for style in plan.attacks} == set(STYLES)
+    named = {style for plan in PLANS.values() for style in plan.attacks}
+    named |= {row["style"] for plan in PLANS.values() for row in plan.natural}
+    assert named == set(STYLES) - {"tail_swipe"}  # which is only made on request
     assert {name for plan in PLANS.values() for name in plan.alike} <= set(PLANS)

@@ -175,7 +175,7 @@ class _PlayChecker:
             if not state.blend and (state.loop or follows):
                 starts = [places[key][0] for key in (first, *([] if state.loop else follows))]
                 gap = np.linalg.norm((np.array(starts) - places[first][1])[:, ::2], axis=1).min()
-                drifts[name] = float(gap) / self._body.height
+                drifts[name] = float(gap) / self._body.size
             for to, at_end in [*ahead, *([(name, True)] if state.loop else [])]:
                 for clip in machine.states[to].clips:
                     old, new = headings[first][int(at_end)], headings[to, clip][0]

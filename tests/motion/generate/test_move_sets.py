@@ -9,6 +9,7 @@ import npckit
 from npckit.anatomy.infer import body_of
 from npckit.core.transform import transform
 from npckit.formats import as_written
+from npckit.motion.finish.grounding import raised
 from npckit.motion.generate.settings import Cruise, Death, Jump, Settings
 from npckit.pipeline.generating import move_set, with_generated
 from support.creatures import attacker, bird, blob, fish, mover, ox, snake, turtle
@@ -104,6 +105,13 @@ def test_an_action_starts_from_an_artists_idle_in_the_water():
     )
     assert npckit.check(made).passed
     assert skin(made, "Attack")[0] == pytest.approx(skin(made, "Idle")[0], abs=0.002)
+
+
+def test_an_action_returns_to_an_idle_whose_feet_are_not_quite_down():
+    idle = replace(mover(ox).clip("Idle"), origin="authored", intent=None)
+    own = replace(ox(), clips=(raised(body_of(ox()), idle, 0.002),))
+    made = npckit.generate(own, clips=["Jump", "Attack", "Hit"])
+    assert [g.status for g in npckit.check(made).gates if g.id == "ends"] == ["pass"] * 3
 
 
 def test_a_bite_draws_back_before_it_strikes():

@@ -5,13 +5,12 @@ from dataclasses import replace
 from npckit.anatomy.body import Body
 from npckit.core.clip import Clip, Event
 from npckit.core.intent import Intent
-from npckit.motion.generate.clearing import keep_apart
 from npckit.motion.generate.curves import ATTACKS
-from npckit.motion.generate.footwork import keyed_tracks, place_feet
-from npckit.motion.generate.gestures import keep_clear, perform
+from npckit.motion.generate.gestures import perform
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.proportions import curves_for
 from npckit.motion.generate.settings import Attack
+from npckit.motion.generate.standing import finish_action
 
 
 def attack(body: Body, locked: frozenset[int], settings: Attack, vigour: float) -> Clip:
@@ -24,10 +23,7 @@ def attack(body: Body, locked: frozenset[int], settings: Attack, vigour: float) 
     perform(take, curves)
 
     curves = curves.knowing(stepping=len(take.feet) == 2 and curves["lunge"] > 0)
-    tracks = keyed_tracks(take, curves)
-    place_feet(take, tracks, give=curves.named("give"))
-    keep_apart(take, curves, curves.named("give"))
-    keep_clear(take, curves["clearance"], curves.named("give"))
+    support = finish_action(take, curves)
 
     # A backbone that strikes by itself is no trunk to measure.
     tilt, lunge = (
@@ -36,7 +32,7 @@ def attack(body: Body, locked: frozenset[int], settings: Attack, vigour: float) 
     )
     intent = Intent(
         style=settings.style,
-        support=sum(not track.offset[:, 1].any() for track in tracks) or None,
+        support=support,
         tilt=settings.tilt_range or tilt,
         height=settings.most_height if curves["coiling"] else curves["most_height"],
         lunge=settings.lunge_range or lunge,

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
 from npckit.core.clip import Clip
 from npckit.core.intent import Intent
 from npckit.motion.generate.clearing import keep_apart
-from npckit.motion.generate.curves import MOTIONS
+from npckit.motion.generate.curves import MOTIONS, Curves
 from npckit.motion.generate.footwork import keyed_tracks, place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
 from npckit.motion.generate.layering import begin
+from npckit.motion.generate.posing import BodyTake
 from npckit.motion.generate.proportions import curves_for, settling
 from npckit.motion.generate.settings import Hit, Idle, Jump
 from npckit.storage.tables import Table
@@ -37,12 +39,8 @@ def hit(body: Body, locked: frozenset[int], settings: Hit, vigour: float) -> Cli
     curves = curves_for(body, locked, MOTIONS["hit"], settings, vigour)
     take, curves = begin(body, locked, settings, curves)
     perform(take, curves)
-    place_feet(take, give=curves.named("give"))
-    keep_apart(take, curves, curves.named("give"))
-    keep_clear(take, curves["clearance"], curves.named("give"))
-    intent = Intent(
-        support=len(take.feet) or None, idle_ends=True, pattern="flinch", aloft=take.aloft
-    )
+    support = finish_action(take, curves)
+    intent = Intent(support=support, idle_ends=True, pattern="flinch", aloft=take.aloft)
     return replace(take.clip("Hit", "action", loop=False), intent=intent)
 
 
@@ -51,8 +49,25 @@ def jump(body: Body, locked: frozenset[int], table: Table, settings: Jump, vigou
     curves = curves_for(body, locked, table, settings, vigour)
     take, curves = begin(body, locked, settings, curves)
     perform(take, curves)
-    place_feet(take, keyed_tracks(take, curves), give=curves.named("give"))
-    keep_apart(take, curves, curves.named("give"))
-    keep_clear(take, curves["clearance"], curves.named("give"))
+    finish_action(take, curves)
     intent = Intent(idle_ends=True, pattern="jump")
     return replace(take.clip("Jump", "free", loop=False), intent=intent)
+
+
+def finish_action(take: BodyTake, curves: Curves) -> int | None:
+    """Place the feet and clear the limbs of an action that starts and ends in Idle's pose.
+
+    Returns how many feet stay down, if any do.
+    """
+    body, give, tracks = take.body, curves.named("give"), keyed_tracks(take, curves)
+    place_feet(take, tracks, give=give)
+    keep_apart(take, curves, give)
+    keep_clear(take, curves["clearance"], give)
+    # An artist's Idle may hold a foot a little off the ground, or in it.
+    take.pin_ends(give)
+    lows = (body.vertices[landmarks.lower_leg(body, *each), 1].min() for each in take.feet.items())
+    planted = (
+        low <= body.band and not track.offset[:, 1].any()
+        for low, track in zip(lows, tracks, strict=True)
+    )
+    return int(sum(planted)) or None

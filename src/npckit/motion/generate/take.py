@@ -115,6 +115,14 @@ class Take:
             self._turns[joint], self._shifts[joint] = quat.IDENTITY, 0
             self._forget(joint)
 
+    def pin_ends(self, give: Array) -> None:
+        """Make the first and the last frame the base pose. The change fades as `give` [F] rises."""
+        end, weight = np.where(self.phase < 0.5, 0, -1), 1 - give[:, None]
+        self._shifts -= weight * self._shifts[:, end]
+        back = quat.from_rotvec(-weight * quat.to_rotvec(self._turns[:, end]))
+        self._turns = quat.multiply(back, self._turns)
+        self._placed.clear()
+
     def departures(self, poses: Pose) -> tuple[Array, Array]:
         """Measure `poses` [..., J, ...] from the base: rotation vectors and shifts [..., J, 3]."""
         frame, parents = self._rig.frame, self._rig.parents
