@@ -184,12 +184,15 @@ class Filling:
         if not (names := [n for n in names if {"Idle", DERIVED[n]} <= self.clips.keys()]):
             return
         _log.info("deriving %d clips from the gaits", len(names))
-        stage = derive(self._stage(), names)
-        made = {clip.name for clip in stage.clips}
-        for name in names:
-            if name not in made:
+        for gentle in (False, True):
+            stage = derive(self._stage(), names, gentle=gentle)
+            made = {clip.name for clip in stage.clips}
+            for name in set(names) - made:
                 self._failed(name, "derived", f"its {DERIVED[name]} has no steps to make it from")
-        self._keep(stage, {name: f"from {DERIVED[name]}" for name in names if name in made})
+            labels = {name: "in short steps" if gentle else "derived" for name in names}
+            faults = self._keep(stage, {name: labels[name] for name in names if name in made})
+            if not (names := [name for name in faults if faults[name]]):
+                break
 
     def _keep(
         self,
