@@ -41,7 +41,7 @@ _ORDER = ("Walk", *(name for name in CLIPS if name != "Walk"))
 # A clip that fails is tried again with its default amounts scaled by each of these.
 _VIGOURS = (1.0, 0.65, 0.4, 0.22)
 
-# Of the limit of `stretch` or `tear`: what the stance may take up, so that there is room to move.
+# Of the limit of a gate on the skin: what the stance may take up, so that there is room to move.
 _AT_EASE = 0.8
 
 _log = logging.getLogger("npckit")
@@ -137,7 +137,7 @@ def _stance(
     """The stance, with wings folded and arms lowered as far as the skin can follow."""
     fullest = relaxed(body, locked, character, settings.stance)
     # Arms that stand out look worse than a crease, and an author's skin that tears only warns.
-    watched = {"stretch"} if body.rig.wings else set()
+    watched = {"stretch", "penetration"} if body.rig.wings else set()
     watched |= {"tear"} if body.rig.free_limbs and character.rig_origin != "authored" else set()
     if not watched:
         return fullest
@@ -165,8 +165,11 @@ def _passing(
     numbers = Limits(limits, body.growth).by_gate()
     tries: list[tuple[Clip, str]] = []
     dragged = dragged_foot(body) if name in GAIT_CLIPS else None
-    for shuffle, vigour in product((False, True) if dragged else (False,), _VIGOURS):
-        clip = make(body, locked, name, settings, limits=numbers, vigour=vigour, shuffle=shuffle)
+    has_other = dragged or (name == "Death" and settings.death.fall is None)
+    for otherwise, vigour in product((False, True) if has_other else (False,), _VIGOURS):
+        clip = make(
+            body, locked, name, settings, limits=numbers, vigour=vigour, otherwise=otherwise
+        )
         written = as_written(replace(stage, clips=(*stage.clips, clip)))
         failures = [
             g for g in checks.check(written, clips=[name], limits=limits).failures if g.clip
@@ -174,7 +177,7 @@ def _passing(
         if not failures and not tries:
             return clip, None
         if not failures:
-            return clip, _toned_down(clip, *tries[0], vigour, dragged, shuffle=shuffle)
+            return clip, _toned_down(clip, *tries[0], vigour, dragged, otherwise=otherwise)
         figures = (
             f"{g.message} ({g.id} {g.figure(g.value)}, limit {g.figure(g.limit)})" for g in failures
         )
@@ -184,10 +187,10 @@ def _passing(
 
 
 def _toned_down(
-    clip: Clip, fullest: Clip, faults: str, vigour: float, dragged: str | None, *, shuffle: bool
+    clip: Clip, fullest: Clip, faults: str, vigour: float, dragged: str | None, *, otherwise: bool
 ) -> Note:
     """Say why `clip` is less than the `fullest` try. It is a warning if weights are the cause."""
-    how = "a shuffle" if shuffle else f"{vigour:.0%}"
+    how = ("a shuffle" if dragged else "another fall") if otherwise else f"{vigour:.0%}"
     if clip.speed and fullest.speed:
         how += f", and goes at {clip.speed:.2f} m/s rather than {fullest.speed:.2f}"
     message = f'"{clip.name}" was toned down to {how}, since at its fullest {faults}'

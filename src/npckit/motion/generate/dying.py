@@ -36,13 +36,17 @@ _BURIED = 0.3
 _SQUAT = 1.25
 
 
-def death(body: Body, locked: frozenset[int], settings: Death, vigour: float) -> Clip:
-    """Make the first of the falls that suit `body` which ends well, or else the best."""
+def death(
+    body: Body, locked: frozenset[int], settings: Death, vigour: float, *, otherwise: bool
+) -> Clip:
+    """Make the first of the falls that suit `body` which ends well, or else the best.
+
+    To fall `otherwise`, it leaves out the likeliest.
+    """
     curves = curves_for(body, locked, MOTIONS["death"], settings, vigour)
     flesh, tries = flesh_of(body), []
-    for bare, fall in product(
-        (False, True), [settings.fall] if settings.fall else _falls(body, curves)
-    ):
+    falls = [settings.fall] if settings.fall else _falls(body, curves)
+    for bare, fall in product((False, True), falls[otherwise:] or falls):
         # A hat or antlers that prop it up, however it falls, go into the ground.
         falling = _bareheaded(body, flesh[0]) if bare and flesh else body
         take = _fallen(*begin(falling, locked, settings, curves), fall, flesh)
@@ -88,6 +92,8 @@ def _falls(body: Body, curves: Curves) -> list[str]:
         return ["back", "front", "over"] if curves["erect"] else ["over", "right"]
     if not curves["long"]:
         trails = body.rig.tail or any(folds_back(body, wing) for wing in wings)
+        if trails and wings:
+            return ["right", *down, "front", "back"]
         return ["right", "front", "back", *down] if trails else ["back", "front", "right"]
     if wings:
         return [*down, "right", "over"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.contact import Contact
@@ -35,25 +36,26 @@ def make(
     *,
     limits: Mapping[str, float],
     vigour: float,
-    shuffle: bool,
+    otherwise: bool,
 ) -> Clip:
     """Make the clip `name` for a `body` in its stance, without turning the `locked` joints.
 
-    `vigour` scales the amounts that `settings` leave open. A gait may be a `shuffle`.
+    `vigour` scales the amounts that `settings` leave open. To do it `otherwise`, a gait shuffles
+    and a death leaves out its likeliest fall.
     """
     own = getattr(settings, name.lower())
     makers: dict[str, Callable[..., Clip]] = {
         "Idle": idle,
         "Attack": attack,
         "Hit": hit,
-        "Death": death,
+        "Death": partial(death, otherwise=otherwise),
     }
     if (table := gait_of(body, name)) is None:
         clip = makers[name](body, locked, own, vigour)
     elif name == "Jump":
         clip = jump(body, locked, table, own, vigour)
     elif name in GAIT_CLIPS and standing_feet(body):
-        clip = gait(body, locked, table, own, vigour, shuffle)
+        clip = gait(body, locked, table, own, vigour, otherwise)
     else:
         kind: Kind = "free" if name not in GAIT_CLIPS else "walk" if name == "Walk" else "run"
         clip = footless_gait(body, locked, table, own, vigour, kind)
