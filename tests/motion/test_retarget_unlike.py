@@ -141,6 +141,11 @@ def test_a_walk_does_not_pass_to_other_legs_for_the_sake_of_wings(corpus):
         Adoption(bird, cached(corpus / DRAGON)).adopt(bird.clip("Walk"))
 
 
+def test_a_serpent_does_not_drive_a_round_body(corpus):
+    with pytest.raises(NpckitError, match="is a long body"):
+        Retargeter(cached(corpus / SNAKE), cached(corpus / "creatures/quaternius/Ghost.gltf"))
+
+
 def test_a_jaw_shuts_no_further_than_its_mouth_is_open(corpus):
     """The dragon is bound gaping, and its Idle shuts its mouth by 30 degrees."""
     source, target = cached(corpus / DRAGON), cached(corpus / DRAGON)

@@ -24,11 +24,13 @@ from npckit.motion.retarget.soles import SourceTake, span_of
 
 # Against a radian at a shoulder, the cost of a limb's length: of depth, of a hand's miss on the
 # body, and of its slip on the floor.
-_DEPTH, _MISS, _SLIP = 10.0, 20.0, 50.0
+_DEPTH, _MISS, _SLIP = 14.0, 12.0, 50.0
 # The same for a radian by which a held hand turns, and one by which a joint passes its range.
 _TURN, _RANGE = 6.0, 30.0
 # Seconds over which a correction eases in and out.
-_EASE = 0.25
+_EASE = 0.28
+# Radians a second beyond which a change costs ever more, so that no limb pops past an obstacle.
+_BRISK = 4.0
 _ROUNDS, _DAMPING = 10, 1.5
 # The fraction of those costs in the first round, and the factor on that in each further one.
 _FIRST, _FIRMER = 0.2, 1.8
@@ -135,7 +137,7 @@ class _Problem:
     def start(self) -> Array:
         """Choose the first angles [F, D]. A straight arm cannot feel that it should shorten."""
         linkage, least = self._state.linkage, self._state.bounds[0]
-        angles = np.zeros_like(least)
+        angles = np.zeros(least.shape)
         for hold in self._holds:
             for elbow in linkage.elbows:
                 if linkage.moves[self._links(hold), elbow].any():
@@ -226,18 +228,18 @@ def _step(
     own = np.arange(count)
     slots = np.minimum(2 * own, 2 * (count - own) - 1) if cyclic else own
     pairs = np.column_stack([own, (own + 1) % count])[: count if cyclic else count - 1]
-    ease = (_EASE * take.rate * stiffness) ** 2
+    changes = angles[pairs[:, 1]] - angles[pairs[:, 0]]
+    ease = (_EASE * take.rate * stiffness) ** 2 * (1 + (changes * take.rate / _BRISK) ** 2)
     slopes = gradients[:count] + stiffness**2 * angles[:count]
-    changes = ease * (angles[pairs[:, 1]] - angles[pairs[:, 0]])
-    slopes[pairs[:, 0]] -= changes
-    slopes[pairs[:, 1]] += changes
+    slopes[pairs[:, 0]] -= ease * changes
+    slopes[pairs[:, 1]] += ease * changes
 
     band = np.zeros((size * (1 + cyclic) + 1, count, size))
     rows, columns = np.tril_indices(size)
     band[rows - columns, slots[:, None], columns] = hessians[:count, rows, columns]
-    band[0, slots] += (
-        stiffness**2 + _DAMPING**2 + np.bincount(pairs.ravel(), minlength=count)[:, None] * ease
-    )
+    band[0] += stiffness**2 + _DAMPING**2
+    for ends in slots[pairs].T:
+        band[0, ends] += ease
     first, second = np.sort(slots[pairs], axis=1).T
     band[size * (second - first), first] = -ease
     ordered = slopes[np.argsort(slots)].ravel()

@@ -78,11 +78,17 @@ class Outline:
 
     @classmethod
     def afloat(
-        cls, motion: BodyMotion, line: Array, neutral: Array, arms: Array, duration: float
+        cls,
+        motion: BodyMotion,
+        line: Array,
+        neutral: Array,
+        arms: Array,
+        underside: Array,
+        duration: float,
     ) -> "Outline":
         """Outline a `motion` on no feet by a `line` [F, n, 3] along its trunk.
 
-        Heights are from where that lies in the `neutral` pose [1, n, 3].
+        Its path is from where that lies in the `neutral` pose [1, n, 3].
         """
         middle = line.mean(axis=1) - neutral.mean(axis=1)
         chords, lying = unit(-np.diff(line, axis=1)), -np.diff(neutral, axis=1)
@@ -94,9 +100,7 @@ class Outline:
             # Any one bone of a long body wags, so it heads as the whole line does.
             x, _, z = (line[:, 0] - line[:, -1]).T
             heading = np.arctan2(x, z)
-        return cls(
-            middle, 0.0, heading, line[..., 1].min(axis=1), limbs, arms, end_gap(motion), duration
-        )
+        return cls(middle, 0.0, heading, underside, limbs, arms, end_gap(motion), duration)
 
 
 def compare(

@@ -57,6 +57,15 @@ class Floating:
             return [motion.places[:, [motion.body.pelvis]] for motion in (theirs, ours)]
         return [self._lines[0].trace(theirs, _STATIONS), self._lines[1].trace(ours, _STATIONS)]
 
+    def undersides(self, theirs: BodyMotion, ours: BodyMotion) -> Sequence[Array]:
+        """Measure the height [F] of each body's lowest skin but for its wings, or of its pelvis."""
+        return [
+            motion.heights(skin, _VERTICES).min(axis=1)
+            if len(skin)
+            else motion.places[:, motion.body.pelvis, 1]
+            for motion, skin in zip((theirs, ours), self._skins, strict=True)
+        ]
+
     @property
     def _bodies(self) -> tuple[Body, Body]:
         return self._source, self._target
@@ -85,8 +94,9 @@ class Floating:
         source, span = self._source, span_of(self._source)
         if not all(map(len, self._skins)) or source.floor < -_INSIDE * span:
             return np.zeros(len(shift))
-        theirs = take.motion.heights(self._skins[0], _VERTICES).min(axis=1).clip(min=0)
-        lack = self.scale * theirs - motion.heights(self._skins[1], _VERTICES).min(axis=1) - shift
+        theirs, ours = self.undersides(take.motion, motion)
+        theirs = theirs.clip(min=0)
+        lack = self.scale * theirs - ours - shift
         # Only a body that is modelled in the air shows a landing by coming near the ground.
         landed = np.clip(1 - theirs / (_LANDED * span), 0, 1) * (source.floor > _LANDED * span)
         rise = np.maximum(lack, lack * landed)

@@ -79,9 +79,16 @@ class Retargeter:
             (ArmPair if b.kind == "arm" else WingPair)(theirs, a, ours, b, twins)
             for a, b in arm_pairs(theirs.rig, ours.rig)
         ]
-        hang = max((pair.hang for pair in self._arms if isinstance(pair, WingPair)), default=0.0)
+        hangs = [pair.hang for pair in self._arms if isinstance(pair, WingPair)]
+        self._winged, hang = bool(hangs), max(hangs, default=0.0)
         self._floating, self._crawling = Floating(theirs, ours, hang), None
         self._footing = Footing(theirs, ours) if leg_pairs(theirs.rig, ours.rig) else None
+        if is_long(theirs) != is_long(ours) and not (theirs.rig.wings and self._winged):
+            raise NpckitError(
+                f"only one of it and {target.name} is a long body, as a serpent or a swimmer is",
+                file=source.source,
+                hint="take a clip that was made for a body more like the model's",
+            )
         if is_long(theirs) and is_long(ours):
             lines = Backbone.of(theirs), Backbone.of(ours)
             self._trunk = backbone_links(*lines)
@@ -164,8 +171,7 @@ class Retargeter:
 
     def _footing_for(self, take: SourceTake) -> Footing | None:
         """Choose the feet that hold `take` up, if any. Raises if the target has none that can."""
-        winged = any(isinstance(pair, WingPair) for pair in self._arms)
-        if winged and is_flight(take):
+        if self._winged and is_flight(take):
             return None
         if self._footing is None and take.falls:
             raise unlike_legs(self._source, self._theirs, self._target, self._ours)
@@ -218,8 +224,11 @@ class Retargeter:
         if footing is None:
             lines = self._floating.lines(take.motion, motion)
             rests = self._floating.lines(at_rest(self._theirs), at_rest(body))
-            theirs = Outline.afloat(take.motion, lines[0], rests[0], arms[0], clip.duration)
-            ours = Outline.afloat(motion, lines[1], rests[1], arms[1], remade.duration)
+            lows = self._floating.undersides(take.motion, motion)
+            theirs = Outline.afloat(
+                take.motion, lines[0], rests[0], arms[0], lows[0], clip.duration
+            )
+            ours = Outline.afloat(motion, lines[1], rests[1], arms[1], lows[1], remade.duration)
             found = compare(theirs, ours, self._floating.scale, body.extent, span_of(body))
             # Each body flies, swims or lies at its own height.
             return {name: value for name, value in found.items() if name != "height"}
