@@ -8,6 +8,7 @@ from npckit.cli import main
 from npckit.core.bind import at_rest
 from npckit.core.character import Character
 from npckit.samples import members
+from support.creatures import fish
 from support.figures import biped
 from support.workshop import manifest_of
 
@@ -112,3 +113,11 @@ def test_a_guess_names_the_flag_in_a_command_and_the_key_in_a_build(tmp_path, st
         (note,) = (n for n in build(tmp_path, model, text, dry_run=True).notes if n.id == key)
         assert note.message.endswith(f"; the recipe's `{key}` overrides this")
         assert note.option is None  # or the command would add its flag
+
+
+def test_a_swimmer_is_built_at_its_height_and_off_the_ground(tmp_path):
+    npckit.save(fish(), tmp_path / "fish.glb")
+    build(tmp_path, tmp_path / "fish.glb", "model.height = 0.5\ngenerate.swim.speed = 2")
+    built = npckit.load(next((tmp_path / "out").rglob("one.glb")))
+    assert npckit.check(built).passed and built.clip("Swim").speed == pytest.approx(2, rel=0.01)
+    assert npckit.check(built).gate("aloft", "Idle").value > 0.1
