@@ -61,15 +61,15 @@ def relaxed(
     slopes = unit(np.diff(body.places[list(rig.tail)], axis=0))[:, 1]
     if len(slopes) and np.all(np.abs(slopes) < amounts["straight_tail"]):
         take.bend(rig.tail[:3], amounts.rotation("tail"))
+    if plan_of(body).aloft:
+        take.hold_aloft(amounts["altitude"])
+        take = take.settled()
     # Once more from the result, since the feet may have had far to go.
     for again in (False, True):
         if again and settings.arms is None:
             keep_apart(take, amounts)
         keep_clear(take, amounts["clearance"])
         place_feet(take, give=np.ones(1))
-        take = take.settled()
-    if plan_of(body).aloft:
-        take.hold_aloft(amounts["altitude"])
         take = take.settled()
     return take.body
 
