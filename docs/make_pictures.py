@@ -63,7 +63,8 @@ def repair():
 
 def routine(character, action, times, loop):
     """Vertices and normals at `times` of a loop in which it plays `action`, and then walks."""
-    figure, walk, fade = Figure.of(character), character.clip("Walk"), 0.2
+    walk = next(clip for clip in character.clips if clip.name in ("Walk", "Fly", "Swim"))
+    figure, fade = Figure.of(character), 0.2
     acting = figure.poses(action, np.minimum(times, action.duration))
     walking = figure.poses(walk, times % walk.duration)
     shares = ease(times, action.duration - fade, action.duration) * ease(times, loop, loop - fade)
@@ -98,8 +99,11 @@ def cast():
         "brawler": (626, 26),
         "owl": (776, 26),
         "rhino": (940, 42),
+        "spider": (1140, 30),
+        "koi": (1300, 50),
+        "bat": (1470, 15),
     }
-    loop, count, (width, height), tile = 3.0, 42, (1040, 264), 320
+    loop, count, (width, height), tile = 3.0, 42, (1590, 264), 320
     frames = [PIL.Image.new("RGB", (width, height), WALL) for _ in range(count)]
     with TemporaryDirectory() as folder:
         assert npckit.demo(folder).passed

@@ -27,6 +27,7 @@ from npckit.motion.generate.refusals import admit, check_settings, locked_joints
 from npckit.motion.generate.settings import (
     ACTION_CLIPS,
     CLIPS,
+    EVENTS,
     GAIT_CLIPS,
     Attack,
     Gait,
@@ -35,6 +36,7 @@ from npckit.motion.generate.settings import (
 )
 from npckit.motion.generate.stance import relaxed
 from npckit.pipeline.files import Source, as_character, as_names, check_output, deliver
+from npckit.pipeline.touches import with_touches
 
 # Walk asks most of a rig, so a bad one fails early. Idle gives the actions their first pose.
 _ORDER = ("Walk", *(name for name in CLIPS if name != "Walk"))
@@ -77,7 +79,8 @@ def generate(
     check_settings(settings)
     if output is not None:
         check_output(glb_path(output), source)
-    return deliver(with_generated(as_character(source), settings), output)
+    made = with_generated(as_character(source), settings)
+    return deliver(with_touches(made, settings.clips, impact=EVENTS[usage]), output)
 
 
 def move_set(character: Character) -> Settings:

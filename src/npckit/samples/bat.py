@@ -5,7 +5,7 @@ import numpy as np
 from npckit.core.character import Character
 from npckit.samples.features import BLUSH, CREAM, INK, IVORY, eye
 from npckit.samples.figure import Piece, both, statue
-from npckit.samples.shapes import Ball, limb, loft, spike
+from npckit.samples.shapes import Ball, loft, spike
 
 FUR, DARK, MEMBRANE = "#7d6bd0", "#43357f", "#c58be0"
 
@@ -39,9 +39,8 @@ def _wing() -> list[Piece]:
         (0.6, 0.1, 0.33),
         (0.75, 0.02, 0.36),
     ]
-    membrane = loft([(x, chord, 0.016, 0) for x, chord, _ in spans], sides=6)
+    membrane = loft([(x, chord, 0.02, 0) for x, chord, _ in spans], sides=6)
     membrane = membrane.placed(degrees=(0, 0, -90))
     reach, _, middle = zip(*spans, strict=True)
     membrane.positions[:, 1] += np.interp(membrane.positions[:, 0], reach, middle)
-    edge = [(0.09, 0.31, 0, 0.03), (0.42, 0.43, 0, 0.022), (0.75, 0.375, 0, 0.01)]
-    return [(membrane, (FUR, MEMBRANE)), (limb(edge, sides=6, rings=8), DARK)]
+    return [(membrane, (DARK, MEMBRANE))]

@@ -189,7 +189,7 @@ class Filling:
             made = {clip.name for clip in stage.clips}
             for name in set(names) - made:
                 self._failed(name, "derived", f"its {DERIVED[name]} has no steps to make it from")
-            labels = {name: "in short steps" if gentle else "derived" for name in names}
+            labels = dict.fromkeys(names, "in short steps" if gentle else "derived")
             faults = self._keep(stage, {name: labels[name] for name in names if name in made})
             if not (names := [name for name in faults if faults[name]]):
                 break
