@@ -87,7 +87,7 @@ def finish(
 ) -> Character:
     """`character` with each clip named in `options` finished, or noted as `unmended`.
 
-    The `dispensable` ones are given up sooner.
+    The `dispensable` ones are given up sooner, and are left for the caller to check as written.
     """
     if not character.meshes:
         raise NpckitError(
@@ -128,7 +128,9 @@ def finish(
             notes.append(_unmended(name, _shortfall(best, numbers), options[name]))
 
     changed = [
-        new for new, old in zip(done.values(), character.clips, strict=True) if new is not old
+        new
+        for new, old in zip(done.values(), character.clips, strict=True)
+        if new is not old and new.name not in dispensable
     ]
     if changed:
         written = as_written(replace(character, clips=tuple(changed)))

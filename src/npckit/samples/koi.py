@@ -18,7 +18,9 @@ def koi() -> Character:
     trunk = trunk.placed((0, _HEIGHT, 0), (90, 0, 0))
     smile = _HEAD.line([100, 105, 107, 105, 100], [-24, -12, 0, 12, 24], 0.008)
     head = [(_HEAD.shape(14, 8), CREAM), (smile, INK), *both(eye(_HEAD, 80, 48, 18, "#2f7fc1"))]
-    return statue("Koi", [(trunk, (SCALES, SCALES)), *head, *_fins()])
+    pieces: list[Piece] = [(trunk, (SCALES, SCALES)), *head, *_fins()]
+    lowest = min(shape.positions[:, 1].min() for shape, _ in pieces)
+    return statue("Koi", [(shape.placed((0, -lowest, 0)), color) for shape, color in pieces])
 
 
 def _fin(length: float, width: float) -> Shape:

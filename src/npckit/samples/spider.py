@@ -26,7 +26,9 @@ def spider() -> Character:
         (_ABDOMEN.shape(14, 7), SHELL),
     ]
     left = [*face, *((spot, GOLD) for spot in spots), *(piece for leg in legs for piece in leg)]
-    return statue("Spider", [*trunk, *both(left)])
+    lowest = min(shape.positions[:, 1].min() for shape, _ in left)
+    pieces = [(shape.placed((0, -lowest, 0)), color) for shape, color in (*trunk, *both(left))]
+    return statue("Spider", pieces)
 
 
 def _leg(z: float, degrees: float) -> list[Piece]:
