@@ -130,6 +130,16 @@ def test_the_models_own_clips_stay_and_come_first(no_packs):
     assert npckit.check(made, clips=["Walk", "Walk_Back"], strict=True).passed
 
 
+@pytest.mark.parametrize("idle", ["Idle", "Armature|Idle", "Bored_Idle_Alt"])
+@pytest.mark.parametrize("clips", [["Hit"], ["Idle", "Hit"]])
+def test_an_action_passes_whichever_idle_the_file_ends_up_with(no_packs, idle, clips):
+    sunk = figures.move("root", [0, 1], [(0, -0.01, 0)] * 2)
+    own = replace(figures.idle(), name=idle, channels=(*figures.idle().channels, sunk))
+    made = npckit.animate(replace(figures.biped(), clips=(own,)), clips=clips, offline=True)
+    assert made.clips[0] is own and made.clip("Hit").origin == "generated"
+    assert npckit.check(made, clips=["Hit"], strict=True).passed
+
+
 def test_a_second_run_adds_nothing(no_packs):
     first = npckit.animate(creatures.ox(), "a.glb", clips=["Idle", "Attack"], offline=True)
     second = npckit.animate("a.glb", "b.glb", clips=["Idle", "Attack"], offline=True)

@@ -89,6 +89,7 @@ def idle_clip(character: Character) -> Clip | None:
     return min(
         idles or [clip for clip in aloft if not clip.layer],
         key=lambda clip: (
+            clip.name != "Idle",
             clip.name.split("|")[-1].casefold() != "idle",
             sum(len(word) > 1 for word in _clip_words(clip.name) - {"idle", "loop"}),
         ),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,7 +44,7 @@ def animated(result: Rechecked, output: Path, as_json: bool) -> None:
         ),
     )
     line()
-    misses(after.gates)
+    misses([replace(gate, message=gate.fault) for gate in after.gates])  # a repair has been tried
     lost = [n.where for n in character.notes if n.id in ("left_out", "lacking") and n.where]
     left_out = f"; left out: {', '.join(lost)}" * bool(lost)
     line(f"wrote {output}: {len(after.clips)} new clips", (left_out, "warn"))

@@ -158,12 +158,6 @@ class Filling:
                 self._failed(name, "generated", error.cause)
             return
         self._keep(stage, dict.fromkeys(names, "generated"), dict.fromkeys(names, (BURIED,)))
-        if "Idle" in self.kept and self.clips["Idle"] is not self.kept["Idle"]:
-            # They start in the pose of the repaired Idle, and the file will hold the artist's.
-            for name in self.clips.keys() & names:
-                if intent := self.clips[name].intent:
-                    intent = replace(intent, idle_ends=False)
-                    self.clips[name] = replace(self.clips[name], intent=intent)
         said = (n for n in stage.notes if n.id != FAILED and n.where in (None, *self.clips))
         self.notes += said
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 from npckit.anatomy.infer import rig_of
+from npckit.anatomy.kinds import idle_clip
 from npckit.core.attribution import crediting, with_notices
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
+from npckit.core.names import listed
 from npckit.core.sampling import still
 from npckit.formats.registry import glb_path
 from npckit.mesh.simplify import simplify
@@ -233,6 +235,16 @@ def _gathered(
     packs += [take.pack for take in gaits if take and take.pack != MODEL]
     used = [shelf.packs[name] for name in dict.fromkeys(packs)]
     earlier = tuple(note for note in character.notes if note.id not in (ADDED, LEFT_OUT, LACKING))
+    idle = idle_clip(replace(character, clips=tuple((own | new).values())))
+    if idle and "Idle" in filling.clips and idle.channels is not filling.clips["Idle"].channels:
+        # They start in the pose of an Idle that the result lacks, and not in this one's.
+        new = {
+            name: replace(clip, intent=clip.intent and replace(clip.intent, idle_ends=False))
+            for name, clip in new.items()
+        }
+    if kept := [slot.name for slot in slots if slot.name in filling.kept]:
+        message = f"its own {listed(kept)} stay as they are; `npckit fix` repairs such clips"
+        notes.append(Note("own_clips", message, "info"))
     result = replace(character, clips=tuple((own | new).values()), notes=earlier)
     result = with_notices(result, (pack.credit for pack in used if pack.file is None))
     result = crediting(result, filter(None, (shelf.source(p.name) for p in used if p.file)))
