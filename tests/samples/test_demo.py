@@ -51,7 +51,7 @@ def test_every_member_passes_every_gate_at_full_vigour_and_without_a_warning(fir
 
 
 def test_the_creatures_show_five_profiles_and_their_six_attack_styles(first):
-    names = [name for name in samples.members() if "[generate]" in samples.recipe(name)]
+    names = [name for name in samples.members() if "[generate" in samples.recipe(name)]
     creatures = [built(first[0], name) for name in names]
     assert {creature.profile for creature in creatures} == {
         "humanoid",
