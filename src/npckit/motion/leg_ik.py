@@ -141,3 +141,9 @@ def _axes(body: Body, leg: Leg) -> list[Array]:
     above = body.rig.parents[[hinge.joint for hinge in leg.hinges]]
     moves = body.matrices[above] @ affine.inverse(body.neutral.matrices[above])
     return list(unit(affine.directions(moves, np.array(axes))))
+
+
+def shortfall(goals: Array, reach: Array) -> Array:
+    """Measure how much lower [...] a hip must be to `reach` [...] `goals` [..., 3] from it."""
+    across = np.sum(goals[..., ::2] ** 2, axis=-1)
+    return np.asarray(-goals[..., 1] - np.sqrt(np.maximum(reach**2 - across, 0)))

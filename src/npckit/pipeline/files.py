@@ -19,6 +19,7 @@ from npckit.rigging.saving import written
 
 Source: TypeAlias = Character | str | os.PathLike[str]
 
+ADDED = "added"
 # The gates hold these faults against a file that was read, but a result no longer has them.
 _MENDED = ("weights", "influences", "finite")
 
@@ -65,6 +66,11 @@ def deliver(character: Character, output: str | os.PathLike[str] | None) -> Char
     character = pruned(character) if output is None else written(character, output)
     notes = tuple(replace(n, id="mended") if n.id in _MENDED else n for n in character.notes)
     return replace(character, notes=notes, source=None if output is None else os.fspath(output))
+
+
+def added(character: Character) -> list[str]:
+    """The names of the clips that `merge` or `animate` has just given `character`."""
+    return [note.where for note in character.notes if note.id == ADDED and note.where]
 
 
 def pick_clip(character: Character, wish: str) -> tuple[Clip, str | None]:

@@ -8,7 +8,7 @@ from npckit.checks.results import CheckResult
 from npckit.core.character import Character
 from npckit.motion.finish.placing import Root
 from npckit.pipeline.checking import check
-from npckit.pipeline.files import as_character, renamed_clips
+from npckit.pipeline.files import added, as_character, renamed_clips
 from npckit.pipeline.fixing import LACKING, UNMENDED, fix
 
 
@@ -47,8 +47,9 @@ def fix_and_compare(
 
 def added_clips(merged: Character, output: Path) -> Rechecked:
     """Of what `merge` or `animate` wrote to `output`. With no mesh there is nothing to measure."""
-    added = [note.where for note in merged.notes if note.id == "added" and note.where]
-    return Rechecked(merged, check(output, clips=added) if merged.meshes else CheckResult(()))
+    return Rechecked(
+        merged, check(output, clips=added(merged)) if merged.meshes else CheckResult(())
+    )
 
 
 def generated_clips(creature: Character, output: Path) -> Rechecked:

@@ -79,12 +79,6 @@ def solve_legs(walker: Walker, draft: Draft) -> None:
         targets += affine.directions(to_root, np.clip(fixes, -most, most)) + steps[..., None] * Y
 
 
-def shortfall(goals: Array, reach: Array) -> Array:
-    """Measure how much lower [...] a hip must be to `reach` [...] `goals` [..., 3] from it."""
-    across = np.sum(goals[..., ::2] ** 2, axis=-1)
-    return np.asarray(-goals[..., 1] - np.sqrt(np.maximum(reach**2 - across, 0)))
-
-
 def _untwisted(draft: Draft, leg: Leg, turns: Array, held: Array) -> Array:
     """Take out of a foot's `turns` [F, 4] its twist on the ground, in the steps that are `held`."""
     world = quat.multiply(quat.from_matrix(draft.path[:, :3, :3]), turns)
@@ -196,7 +190,7 @@ class _Leg:
 
     def shortfall(self, target: Array) -> Array:
         """Measure how much lower [F] the hip must be for the ankle to reach `target` [F, 3]."""
-        short = shortfall(target - self._hip, self._reach)
+        short = leg_ik.shortfall(target - self._hip, self._reach)
         return short if self._leg.knee is not None or self._upright else 0 * short
 
     def tilt(self, axis: Array, angles: Array) -> None:

@@ -8,8 +8,9 @@ from npckit.core.clip import Kind
 from npckit.motion.derive.draft import Draft, Effort, even_phases
 from npckit.motion.derive.frames import Frames, about, closed
 from npckit.motion.derive.gait import GRAVITY, Gait
-from npckit.motion.derive.legs import HELD, shortfall
+from npckit.motion.derive.legs import HELD
 from npckit.motion.derive.walker import Footwork, Walker, X, Y
+from npckit.motion.leg_ik import shortfall
 from npckit.storage.tables import Table
 
 # Of the ground's band: the height of a planted sole, and the least of a step.
@@ -171,7 +172,7 @@ def _widening(walker: Walker, ankles: Array, headings: Array) -> Array:
 def _carry(walker: Walker, frames: Frames, direction: Array, opening: float, lean: float) -> None:
     """Turn the hips by `opening` radians under a chest that stays, and `lean` along `direction`."""
     rig, every = walker.body.rig, np.ones((len(frames.matrices), 1))
-    head = [] if rig.head in (None, rig.pelvis) else [*rig.neck, rig.head]
+    head = walker.head
     spine = [j for j in rig.spine if all(j not in rig.lineage(leg.hip) for leg in walker.legs)]
     opening *= bool(spine or head)
     tilt = np.cross(Y, direction) * lean

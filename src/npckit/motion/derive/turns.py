@@ -69,9 +69,7 @@ def turn(gait: Gait, effort: Effort, *, side: int) -> Draft:
 
     look = np.radians(amounts["look"]) * pulse(-2 * _LEAD)
     frames.bend(rig.spine, _SPINE * look)
-    frames.bend(
-        [] if rig.head in (None, rig.pelvis) else [*rig.neck, rig.head], (1 - _SPINE) * look
-    )
+    frames.bend(walker.head, (1 - _SPINE) * look)
     frames.bend(rig.tail, -np.radians(amounts["trail"]) * pulse(_LEAD))
     turns = rolled(walker, frames, swings, headings - heading, amounts["pitch"] * effort.size**2)
     path = affine.compose(rotation=quat.from_yaw(heading))

@@ -69,6 +69,7 @@ class Walker:
         sprawls: bool [L], the leg goes more outwards than down.
         acrosses: unit [L, 3], the axis about which each foot rolls from heel to toe.
         length: of a leg, on average, from hip to sole.
+        head: the joints of the neck and the head, if it has one apart from its pelvis.
         lower_legs, lows: for each leg, the vertices that may meet the ground, and how low they are.
     """
 
@@ -95,7 +96,8 @@ class Walker:
         joints = [leg.foot for leg in feet]
         moves = body.matrices[joints] @ affine.inverse(level.matrices[joints])
         self.acrosses = unit(affine.directions(moves, X) * (1 - Y))
-        self.carriers = landmarks.carriers(body)
+        self.carriers, rig = landmarks.carriers(body), body.rig
+        self.head = [] if rig.head is None or rig.head == rig.pelvis else [*rig.neck, rig.head]
 
     def amounts(self, name: str) -> dict[str, Any]:
         """Look up a table of `amounts.toml` for this many legs."""
@@ -157,9 +159,8 @@ class Walker:
     def appendages(self) -> dict[int, Surface]:
         """The outline of each arm, wing, tail and neck, with any props, by its first joint."""
         rig, feet = self.body.rig, [leg.foot for leg in self.legs]
-        head = [] if rig.head in (None, rig.pelvis) else [*rig.neck, rig.head]
-        bases = [*(limb.shoulder for limb in rig.free_limbs), *rig.tail[:1], *head[:1]]
-        parts = {base: landmarks.subtree(rig, base) for base in bases if base is not None}
+        bases = [*(limb.shoulder for limb in rig.free_limbs), *rig.tail[:1], *self.head[:1]]
+        parts = {base: landmarks.subtree(rig, base) for base in bases}
         found = {base: self._outline(part) for base, part in parts.items() if not part[feet].any()}
         return {base: outline for base, outline in found.items() if len(outline)}
 

@@ -58,7 +58,7 @@ def curves_for(
     stated = vars(settings) if settings else {}
     neck = [joint for joint in (*rig.neck, rig.head) if joint is not None]
     skull = body.vertices[landmarks.below(body, *neck[-1:]), 2]
-    feet = landmarks.standing_feet(body)
+    feet, (vertebrae, bones) = landmarks.standing_feet(body), landmarks.backbone(body)
     spans = [np.linalg.norm(limb_span(body.neutral, wing)) for wing in skinned_wings(body)]
     given = {
         "vigour": vigour,
@@ -69,8 +69,8 @@ def curves_for(
         "bulk": body.size,
         "leg": (leg := landmarks.leg_length(body)),
         "pendulum": np.sqrt(leg / g),
-        "backbone": np.linalg.norm(landmarks.backbone(body)[1], axis=1).sum() or body.height,
-        "vertebrae": len(landmarks.backbone(body)[0]),
+        "backbone": np.linalg.norm(bones, axis=1).sum() or body.height,
+        "vertebrae": len(vertebrae),
         "wingspan": 2 * max(spans, default=body.size / 2),
         "armed": bool(rig.arms),
         "sprawling": np.mean([leg_span(body, *each)[1] for each in feet.items()] or [False]),

@@ -97,9 +97,8 @@ def pack_named(name: str) -> ClipPack:
     return PACKS[name]
 
 
-def by_likeness(packs: Iterable[ClipPack], body: Body) -> list[ClipPack]:
-    """Sort `packs` for `body`: those that suit it, the user's own first, and the most like it."""
-    rig, own = body.rig, Proportions.of(body)
+def by_likeness(packs: Iterable[ClipPack], rig: Rig, own: Proportions) -> list[ClipPack]:
+    """Sort `packs` for a body: those that suit it, the user's own first, and the most like it."""
     return sorted(
         packs,
         key=lambda pack: (
@@ -112,9 +111,9 @@ def by_likeness(packs: Iterable[ClipPack], body: Body) -> list[ClipPack]:
     )
 
 
-def is_like(pack: ClipPack, body: Body) -> bool:
+def is_like(pack: ClipPack, own: Proportions) -> bool:
     """Tell whether `pack` was made for a body like enough for its clips to be taken unasked."""
-    return Proportions.of(body).distance(pack._proportions) < _TOO_UNLIKE
+    return own.distance(pack._proportions) < _TOO_UNLIKE
 
 
 def suits(pack: ClipPack, rig: Rig) -> bool:

@@ -43,7 +43,7 @@ class Store:
     def find(self, pack: ClipPack) -> Path | None:
         """Find the file of `pack`: under `NPCKIT_LIBRARY` by any name, and then in the cache."""
         places = (*self._by_size.get(pack.size, ()), cached(pack))
-        return pack.file or next((p for p in places if hash_file(p) == pack.sha256), None)
+        return next((p for p in places if hash_file(p) == pack.sha256), None)
 
 
 def cached(pack: ClipPack) -> Path:

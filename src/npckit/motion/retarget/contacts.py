@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.sockets import hand_of
 from npckit.core import quat
 from npckit.core.arrays import Array, smoothstep, unit
 from npckit.core.rig import Arm, Leg
@@ -67,7 +68,7 @@ class _Hand:
 
     def __init__(self, body: Body, arm: Arm) -> None:
         self.body, self.arm = body, arm
-        self.joint = arm.joints[-1] if arm.hand is None else arm.hand
+        self.joint = hand_of(arm)
         points = points_of(body, arm)
         self.wrist, self.reach = points[2], np.linalg.norm(np.diff(points, axis=0), axis=1).sum()
         self._joints, way = body.rig.below(self.joint), unit(points[2] - points[1])

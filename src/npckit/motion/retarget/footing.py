@@ -8,7 +8,7 @@ from npckit.anatomy.body import Body
 from npckit.anatomy.heading import uprightness
 from npckit.core import quat
 from npckit.core.arrays import Array, smoothstep
-from npckit.motion.leg_ik import ankle_of
+from npckit.motion.leg_ik import ankle_of, shortfall
 from npckit.motion.retarget.bone_map import chest_of, leg_pairs
 from npckit.motion.retarget.legs import LegPair
 from npckit.motion.retarget.poses import AHEAD, UP, BodyMotion, Posing, smoothed
@@ -189,7 +189,7 @@ class Footing:
 
         down, up = np.zeros((2, len(motion.turns)))
         for pair, fall, ankle in zip(self.pairs, take.falls, ankles, strict=True):
-            short = _shortfall(ankle - motion.places[:, pair.ours.hip], pair.reach(take.motion))
+            short = shortfall(ankle - motion.places[:, pair.ours.hip], pair.reach(take.motion))
             near = np.clip(2 - self.scale * fall.height / (2 * _PLANTED * self.span), 0, 1)
             down = np.maximum(down, np.minimum(short, _MOST_CROUCH * self.span) * near)
             if pair.ours.knee is None:
@@ -205,7 +205,7 @@ class Footing:
         for pair, fall, ankle in zip(self.pairs, take.falls, ankles, strict=True):
             wanted = ankle - places[:, pair.ours.hip]
             if pair.ours.knee is None:
-                slide = np.clip(-_shortfall(wanted, pair.spans[1]), 0, _MOST_SLIDE * self.span)
+                slide = np.clip(-shortfall(wanted, pair.spans[1]), 0, _MOST_SLIDE * self.span)
                 posing = posing.shifted(pair.ours.hip, UP * slide[:, None])
                 wanted = wanted - UP * slide[:, None]
             posing = posing.turned(pair.turns(take.motion, fall, wanted))
@@ -219,13 +219,6 @@ class Footing:
         buried = _DEEPER * np.minimum(goal, 0)
         gap: Array = np.maximum((goal - height) * self._grounded(fall), buried - height)
         return gap
-
-
-def _shortfall(wanted: Array, reach: Array) -> Array:
-    """Measure how much lower [F] a hip must be to `reach` a goal at `wanted` [F, 3] from it."""
-    room = reach**2 - np.sum(wanted[:, ::2] ** 2, axis=1)
-    short: Array = -wanted[:, 1] - np.sqrt(np.maximum(room, 0))
-    return short
 
 
 def held_still(offset: Array, planted: Array, *, cyclic: bool) -> Array:

@@ -10,6 +10,7 @@ from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.rig import Rig
 from npckit.formats import load
 from npckit.motion.library.index import PACKS, ClipPack, Take, by_likeness, can_do, is_like, suits
+from npckit.motion.library.likeness import Proportions
 from npckit.motion.library.own import MODEL, NO_PACK, as_pack, own_packs
 from npckit.motion.library.store import Store, cached, download
 from npckit.storage.files import record_absent
@@ -31,13 +32,15 @@ class Shelf:
     ) -> None:
         body, own = body_of(character), own_packs(folders)
         first = {as_pack(character, MODEL): character} if character.clips else {}
-        packs = {pack.name: pack for pack in (*first, *by_likeness([*own, *PACKS.values()], body))}
+        proportions = Proportions.of(body)
+        ranked = by_likeness([*own, *PACKS.values()], body.rig, proportions)
+        packs = {pack.name: pack for pack in (*first, *ranked)}
         _require_usable(prefer, packs, body.rig)
         self.packs = dict(sorted(packs.items(), key=lambda item: item[0] not in (MODEL, prefer)))
         self.like = {
             name
             for name, pack in packs.items()
-            if pack.file or name == prefer or (prefer != NO_PACK and is_like(pack, body))
+            if pack.file or name == prefer or (prefer != NO_PACK and is_like(pack, proportions))
         }
         self.missing: dict[str, NpckitError] = {}
         self._body, self._offline, self._store = body, offline, Store()

@@ -21,15 +21,13 @@ class Slot:
 
     Attributes:
         name: under which it is made; its role, if it has one.
-        final: what it is called in the result, where the user has said.
-        asked: the user named it, so it is a failure to leave it out.
+        final: what it is called in the result, if the user named it. It must then be filled.
         pinned: only its `takes` may fill it: it is never generated or derived.
     """
 
     name: str
     takes: tuple[Take, ...]
     final: str | None = None
-    asked: bool = False
     pinned: bool = False
 
 
@@ -53,7 +51,7 @@ class Menu:
         packs = [shelf.packs[take.pack] for take in suited if take.role]
         nearest = next((pack for pack in packs if pack.file is None), None)
         near = {t.role for pack in packs if pack.file or pack is nearest for t in pack.takes}
-        self._usual = [role for role in self.roles if role in {*_STANDARD, *generated, *near}]
+        self._usual = [role for role in self.roles if role in {*_STANDARD, *near}]
 
     def slots(self, wishes: Sequence[str] | None, also: Sequence[str]) -> list[Slot]:
         """Choose the slots for `wishes`, or the whole move set, and for those that come `also`."""
@@ -71,7 +69,7 @@ class Menu:
         """Read `NAME`, `PACK/NAME` or `NEW=` either."""
         new, _, old = wish.rpartition("=")
         if role := next((r for r in self.roles if r.casefold() == old.casefold()), None):
-            return replace(self.roles[role], final=new or role, asked=True)
+            return replace(self.roles[role], final=new or role)
         is_role = old.casefold() in {role.casefold() for role in _STANDARD}
         suited = list(self._shelf.suited())
         for take in (take for pack in self._shelf.packs.values() for take in pack.takes):
@@ -80,7 +78,7 @@ class Menu:
             for spelling in filter(None, (*bare, f"{take.pack}/{take.name}")):
                 if spelling.casefold() == old.casefold():
                     name = new or spelling.removeprefix(f"{take.pack}/")
-                    return Slot(name, (take,), name, asked=True, pinned=True)
+                    return Slot(name, (take,), name, pinned=True)
         known = [*self.roles, *(take.name for take in suited)]
         raise NpckitError(
             f'this body cannot do "{old}"' if is_role else f'the library has no clip "{old}"',

@@ -25,7 +25,16 @@ from npckit.pipeline.animating.credits import write_credits
 from npckit.pipeline.animating.filling import Filling
 from npckit.pipeline.animating.shelf import Shelf
 from npckit.pipeline.animating.slots import Menu, Slot
-from npckit.pipeline.files import Source, as_character, as_names, check_output, deliver, pick_clip
+from npckit.pipeline.files import (
+    ADDED,
+    Source,
+    added,
+    as_character,
+    as_names,
+    check_output,
+    deliver,
+    pick_clip,
+)
 from npckit.pipeline.fixing import LACKING, finish
 from npckit.pipeline.generating import move_set
 from npckit.pipeline.rig_verb import Rigging, apply_rigging
@@ -35,7 +44,7 @@ from npckit.rigging.stand import stand
 
 Folders: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-ADDED, LEFT_OUT = "added", "left_out"
+LEFT_OUT = "left_out"
 # A move set needs an Idle, and one of these.
 _WAYS_TO_GO = ("Walk", "Run", "Fly", "Swim")
 
@@ -106,11 +115,6 @@ def animate(
     if output is not None:
         result = result.noting(*write_credits(result, Path(output)))
     return result
-
-
-def added(character: Character) -> list[str]:
-    """List the clips that `with_move_set` has just given `character`."""
-    return [note.where for note in character.notes if note.id == ADDED and note.where]
 
 
 def as_folders(folders: Folders) -> list[Path]:
@@ -215,7 +219,7 @@ def _gathered(
     for slot in slots:
         name, clip = slot.final or slot.name, filling.clips.get(slot.name)
         if clip is None:
-            vital = slot.asked or name == "Idle" or (name in _WAYS_TO_GO and not goes)
+            vital = slot.final or name == "Idle" or (name in _WAYS_TO_GO and not goes)
             tried = "; ".join(filling.tried.get(slot.name, ()))
             message = f'"{name}" is left out: {tried or "it is for a body that stands otherwise"}'
             if tried or vital:
