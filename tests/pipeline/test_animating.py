@@ -140,6 +140,21 @@ def test_an_action_passes_whichever_idle_the_file_ends_up_with(no_packs, idle, c
     assert npckit.check(made, clips=["Hit"], strict=True).passed
 
 
+def test_an_own_clip_that_is_asked_for_by_name_stays_as_it_is(no_packs):
+    rough = manual_files.rough()
+    limp = replace(rough.clip("Walk"), name="Limp")
+    made = npckit.animate(replace(rough, clips=(limp,)), clips=["Limp"], offline=True)
+    assert made.clips == (limp,) and sources(made) == {}
+
+
+def test_a_file_of_the_users_library_is_not_overwritten(no_packs):
+    npckit.save(manual_files.rough(), "clips/moves.glb")
+    before = Path("clips/moves.glb").read_bytes()
+    with pytest.raises(npckit.NpckitError, match="this is an input"):
+        npckit.animate(figures.biped(), "clips/moves.glb", library="clips", offline=True)
+    assert Path("clips/moves.glb").read_bytes() == before
+
+
 def test_a_second_run_adds_nothing(no_packs):
     first = npckit.animate(creatures.ox(), "a.glb", clips=["Idle", "Attack"], offline=True)
     second = npckit.animate("a.glb", "b.glb", clips=["Idle", "Attack"], offline=True)

@@ -14,7 +14,7 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
 from npckit.core.names import listed
 from npckit.core.sampling import still
-from npckit.formats.registry import glb_path
+from npckit.formats.registry import SUFFIXES, glb_path
 from npckit.mesh.simplify import simplify
 from npckit.motion.derive import DERIVED, mirrored
 from npckit.motion.finish.repair import RepairOptions
@@ -41,6 +41,7 @@ from npckit.pipeline.rig_verb import Rigging, apply_rigging
 from npckit.pipeline.touches import with_touches
 from npckit.rigging.fit import known_profile
 from npckit.rigging.stand import stand
+from npckit.storage.files import files_in
 
 Folders: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -101,12 +102,12 @@ def animate(
         height: scale it to stand so many metres tall.
         triangles: the most that it may have.
     """
+    folders = as_folders(library)
     if output is not None:
-        check_output(glb_path(output), source)
+        held = (file for folder in folders for file in files_in(folder, SUFFIXES, deep=True))
+        check_output(glb_path(output), source, *held)
     only = None if clips is None else as_names(clips)
-    wishes = Wishes(
-        only, as_names(also), as_names(mirror), as_folders(library), pack, offline, usage
-    )
+    wishes = Wishes(only, as_names(also), as_names(mirror), folders, pack, offline, usage)
     character = as_character(source, units=units, up=up, front=front)
     rigging = Rigging(profile, height=height, triangles=triangles, up_stated=up is not None)
     character = with_move_set(as_creature(character, rigging), wishes)
@@ -178,8 +179,10 @@ def with_move_set(
         if slot.pinned and shelf.source(slot.takes[0].pack) is None:
             raise shelf.missing[slot.takes[0].pack]
 
-    pinned = {slot.name for slot in slots if slot.pinned}
-    kept = (c for c in character.clips if c.name in menu.roles.keys() - pinned)
+    pinned = {slot.name: slot.takes[0] for slot in slots if slot.pinned}
+    # To ask for one of its own clips by name is no wish to have it changed.
+    itself = {name for name, take in pinned.items() if (take.pack, take.name) == (MODEL, name)}
+    kept = (c for c in character.clips if c.name in (menu.roles.keys() - pinned) | itself)
     filling = Filling(character, shelf, settings, limits or {}, kept)
     filling.fill([*_groundwork(slots, menu), *slots])
     return _with_mirrored(_gathered(character, slots, filling, shelf), wishes.mirror, limits)
