@@ -37,20 +37,19 @@ def whole_set():
     walk, run, idle, hit = map(character.clip, ("Walk", "Run", "Idle", "Hit"))
     trot = replace(run, name="Trot", speed=(walk.speed + run.speed) / 2, intent=None)
     stand_ins = {"Jump_Start": hit, "Jump_Land": hit, "Jump_Loop": idle}
-    stand_ins |= dict.fromkeys(("Swim", "Fly", "Glide"), idle)
+    stand_ins |= dict.fromkeys(("Swim", "Swim_Idle", "Fly", "Hover", "Glide"), idle)
     more = (replace(clip, name=name) for name, clip in stand_ins.items())
     return as_written(replace(character, name="player", clips=(*character.clips, trot, *more)))
 
 
 # Steps of 1/60 s at which a game sets a parameter, and the state that it is in 20 steps later.
 SCRIPT = [
-    (0, "turn", 1.0, "turn_left"),
-    (100, "turn", -1.0, "turn_right"),
+    (0, "turn", 90.0, "move"),
+    (100, "turn", 0.0, "idle"),
     (150, "speed", 0.6, "move"),
-    (180, "direction", 90.0, "strafe_left"),
-    (240, "direction", -90.0, "strafe_right"),
-    (270, "direction", 180.0, "back"),
-    (300, "Hit", None, "hit"),
+    (180, "direction", 90.0, "move"),
+    (240, "direction", 180.0, "move"),
+    (300, "Hit", None, "hit_moving"),
     (380, "airborne", True, "jump_loop"),
     (410, "flying", True, "fly"),
     (440, "Die", None, "death"),

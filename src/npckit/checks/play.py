@@ -105,7 +105,10 @@ class _PlayChecker:
 
     def controller(self, machine: Machine, result: CheckResult) -> Iterator[Gate]:
         depths = {facts.name: max(0.0, -float(facts.lowest.min())) for facts in result.clips}
-        deepest = {name: max(depths[c] for c in s.clips) for name, s in machine.states.items()}
+        deepest = {
+            name: max(depths[c] for c in (*s.clips, *machine.states[s.over or name].clips))
+            for name, s in machine.states.items()
+        }
         tour, sinks, turns = Tour(self._character, machine), dict[str, float](), dict[str, float]()
         before = None
         for actors in tour.steps():
@@ -163,13 +166,18 @@ class _PlayChecker:
         places, headings = {}, {}
         for name, state in machine.states.items():
             for clip in state.clips:
-                self._plain.play(clip, fade=0, mode="hold", phase=[0, 1], who=[0, 1])
+                rooted = state.hands_over_travel or bool(state.blend)
+                self._plain.play(
+                    clip, fade=0, mode="hold", phase=[0, 1], who=[0, 1], root_motion=rooted
+                )
                 self._plain.step(0)
                 places[name, clip], headings[name, clip] = self._roots(self._plain.matrices[:2])
         drifts = {}
         for name, state in machine.states.items():
+            if state.over:  # the root is that of the state beneath
+                continue
             first = name, state.clips[0]
-            ahead = [(w.to, w.at_end) for w in machine.ways_out(name)]
+            ahead = [(machine.states[w.to].over or w.to, w.at_end) for w in machine.ways_out(name)]
             follows = [(to, machine.states[to].clips[0]) for to, at_end in ahead if at_end]
             # A blend plays in place, and a clip that nothing follows may end where it likes.
             if not state.blend and (state.loop or follows):

@@ -126,12 +126,16 @@ class Tour:
         self, actor: Actor, way: Transition, *, counted: bool = False
     ) -> Generator[None, None, bool]:
         """Open `way`, and wait for it to be taken."""
-        (state, _), visits = actor.visits[-1], len(actor.visits)
+        (state, entered), visits = actor.visits[-1], len(actor.visits)
         if way.at_end:
             self._stay(actor)
             before = 0.0
             for _ in _wait(4 * self._length(state)):
                 (phase,) = self.crowd.phase(who=actor.slot)
+                if self._machine.states[state].over:  # whose clip is a layer, with its own time
+                    phase = min(
+                        (self.frame - entered + 1) * STEP / (self._length(state) or STEP), 1
+                    )
                 if phase == 1 or phase < before or len(actor.visits) > visits:
                     break
                 before = phase

@@ -3,10 +3,11 @@
 Only an `id` is safe in a path or in code. Every name comes from a user's file, and must stay text.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from npckit.anatomy.masks import Waist
 from npckit.core.character import Axis, Character, Note, Socket
 from npckit.core.clip import Event, Kind
 from npckit.core.mesh import Mesh
@@ -23,7 +24,10 @@ class ClipPlan:
     Attributes:
         speed: metres a second over the ground, along `direction` (x, z); 0 if it covers none.
         floors: metres, at even times with both ends: how low its soles are, or 0 if not sunk.
-        copy_of: the clip of which this is a copy less its root motion, made for a gait.
+        copy_of: the clip of which this is a copy, in place or in shorter steps.
+        in_place: the name of its copy whose `path` is its root motion, if it has any.
+        path: as the points of `runtime.root_motion.RootPath`.
+        layer: as a layer, it leaves alone what it does not key.
     """
 
     name: str
@@ -35,13 +39,16 @@ class ClipPlan:
     events: tuple[Event, ...]
     floors: tuple[float, ...]
     copy_of: str | None = None
+    in_place: str | None = None
+    path: tuple[tuple[float, ...], ...] = ()
+    layer: bool = False
 
 
 @dataclass(frozen=True)
 class Member:
     """A clip in a gait. After `c` cycles it is at `frac(offset + c * share)` of its duration.
 
-    An idle has a `pace` and a `share` of 0, and keeps its own time.
+    An idle has a `share` of 0, and keeps its own time.
     """
 
     clip: str
@@ -52,7 +59,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Knot:
-    """At `pace` metres a second a cycle of a gait covers `length` metres.
+    """At `pace` metres a second a cycle of a band covers `length` metres.
 
     `level` is an index into the members, whose fraction is the weight of the next one.
     """
@@ -63,16 +70,41 @@ class Knot:
 
 
 @dataclass(frozen=True)
-class Gait:
-    """How `speed` blends and paces clips; both tuples are slowest first.
+class Band:
+    """A `runtime.bands.Band`; both tuples are slowest first.
 
-    Between knots, length and level are linear in the pace; past the last, both stay. It makes
-    `pace / length` cycles a second, and at a length of 0 as many as at the next knot. If no member
-    covers ground there is only one, and there are no knots.
+    Between knots, length and level are linear in the pace; outside them, both stay. It makes
+    `pace / length` cycles a second, and at a length of 0 as many as at the next knot, if any.
     """
 
     members: tuple[Member, ...]
     knots: tuple[Knot, ...]
+    low: float
+    high: float
+    middle: float
+    reach: float
+    direction: float
+    turn: int
+    steers: bool
+
+
+@dataclass(frozen=True)
+class Gait:
+    """A blend by velocity: docs/locomotion.md. The first band is the idle's."""
+
+    bands: tuple[Band, ...]
+
+
+@dataclass(frozen=True)
+class Playing:
+    """What a state plays: a `clip` of the model, which may be a copy, or else a `gait`.
+
+    A layer has a `mask` with a weight for each joint.
+    """
+
+    clip: str | None = None
+    gait: Gait | None = None
+    mask: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +139,8 @@ class Model:
         character: what `glb` holds. Joint `j` is its node `j`, and clip `c` its animation `c`.
         height: in metres.
         soles: the vertices that can be a foot's lowest, by which the runtime lifts a blend.
+        waist: the joints that twist and lean.
+        parts: the joints of each part of the body that a mask can name.
     """
 
     id: str
@@ -118,9 +152,12 @@ class Model:
     sockets: tuple[Socket, ...]
     masks: tuple[Mask, ...]
     soles: tuple[tuple[SkinInfluence, ...], ...]
+    waist: Waist
+    parts: Mapping[str, Sequence[int]]
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, without the files."""
+        axes = self.waist.axes.round(6).tolist()
         return {
             "id": self.id,
             "facing": self.facing,
@@ -129,6 +166,11 @@ class Model:
             "sockets": [asdict(socket) for socket in self.sockets],
             "masks": [{"material": m.material, "replaces": m.replaces} for m in self.masks],
             "soles": [[asdict(each) for each in vertex] for vertex in self.soles],
+            "waist": [
+                {"joint": joint, "up": up, "lean": lean}
+                for joint, (up, lean) in zip(self.waist.joints, axes, strict=True)
+            ],
+            "parts": self.parts,
         }
 
 
@@ -141,7 +183,7 @@ class Actor:
         tint: `#rrggbb` in sRGB, to lay over the model through its masks.
         portrait: a PNG.
         controller: fitted to the model's clips. None if there is nothing to play.
-        gaits: by the name of each state that has a `blend`.
+        playing: by the name of each state.
         credits: the build's CREDITS.md.
     """
 
@@ -151,36 +193,42 @@ class Actor:
     tint: str | None
     portrait: bytes = field(repr=False)
     controller: Machine | None
-    gaits: Mapping[str, Gait]
+    playing: Mapping[str, Playing]
     credits: bytes | None = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, without the files. A state lists all its ways out, in the order tried."""
         data = {"id": self.id, "name": self.name, "model": self.model.id, "tint": self.tint}
-        return {**data, "controller": self.controller and self._controller(self.controller)}
+        controller = self.controller and machine_plan(self.controller, 0.0, self.playing)
+        return {**data, "controller": controller}
 
-    def _controller(self, machine: Machine) -> dict[str, Any]:
-        states = [
-            {
-                "name": name,
-                "clip": state.clip,
-                "gait": asdict(self.gaits[name]) if state.blend else None,
-                "loop": bool(state.loop),
-                "fade": state.fade,
-                "transitions": [
-                    {**asdict(way), "polled": way.polled, "any": rank < len(machine.any)}
-                    for rank, way in enumerate(machine.ways_out(name))
-                ],
-            }
-            for name, state in machine.states.items()
-        ]
-        return {
-            "initial": machine.initial,
-            "interval": machine.interval or 0.0,
-            "parameters": [{"name": name, **asdict(p)} for name, p in machine.parameters.items()],
-            "events": list(machine.events),
-            "states": states,
+
+def machine_plan(
+    machine: Machine, interval: float, playing: Mapping[str, Playing] | None = None
+) -> dict[str, Any]:
+    """Give `machine` as the JSON data that the engines step. It polls at `interval` by default."""
+    fields = "fade", "inertialize", "over", "additive", "ik", "final", "interruptible"
+    states = [
+        {
+            "name": name,
+            **(asdict(playing[name]) if playing else {}),
+            **{key: getattr(state, key) for key in fields},
+            "loop": bool(state.loop),
+            "drive": dict(state.drive),
+            "transitions": [
+                {**asdict(way), "polled": way.polled, "any": rank < len(machine.any)}
+                for rank, way in enumerate(machine.ways_out(name))
+            ],
         }
+        for name, state in machine.states.items()
+    ]
+    return {
+        "initial": machine.initial,
+        "interval": interval if machine.interval is None else machine.interval,
+        "parameters": [{"name": name, **asdict(p)} for name, p in machine.parameters.items()],
+        "events": list(machine.events),
+        "states": states,
+    }
 
 
 @dataclass(frozen=True, eq=False)

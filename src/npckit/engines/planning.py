@@ -6,21 +6,23 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from npckit.anatomy.body import Body
 from npckit.anatomy.classify import read_clip
 from npckit.anatomy.contact import Contact
-from npckit.anatomy.infer import body_of
+from npckit.anatomy.infer import body_of, rig_of
+from npckit.anatomy.masks import Waist, mask_weights, part_masks
 from npckit.anatomy.posture import facing_of
 from npckit.core import pixels
 from npckit.core.character import Character, Note
-from npckit.core.clip import Channel, Clip
+from npckit.core.clip import Clip
 from npckit.core.material import BASE_COLOR, TINT_MASK, Image
 from npckit.core.mesh import Mesh
 from npckit.core.names import unique
-from npckit.core.sampling import properties, sample
-from npckit.core.skeleton import Skeleton
+from npckit.core.sampling import sample
 from npckit.engines.ids import safe_ids
 from npckit.engines.plan import (
     Actor,
+    Band,
     ClipPlan,
     Gait,
     Knot,
@@ -28,16 +30,18 @@ from npckit.engines.plan import (
     Member,
     Model,
     Plan,
+    Playing,
     SkinInfluence,
 )
 from npckit.formats import gltf
 from npckit.formats.gltf.container import unpack
 from npckit.mesh.tint.retint import retinted, tinted_in
-from npckit.runtime import gaits
+from npckit.runtime import bands, gaits
 from npckit.runtime.cast import Cast
 from npckit.runtime.clip_registry import ClipRegistry
+from npckit.runtime.root_motion import RootPath
 from npckit.runtime.soles import Soles
-from npckit.statemachine import Machine
+from npckit.statemachine import Machine, State
 from npckit.storage.files import sha256
 
 Blend = tuple[str, ...]
@@ -62,7 +66,7 @@ class Entry:
 
 def make_plan(entries: Sequence[Entry]) -> Plan:
     """The plan for `entries`, in their order."""
-    made: dict[tuple[str, tuple[Blend, ...]], tuple[Model, dict[Blend, Gait]]] = {}
+    made: dict[tuple[str, tuple[Blend, ...]], tuple[Model, dict[Blend, Playing]]] = {}
     actors: list[Actor] = []
     notes: list[Note] = []
     for id_, entry in zip(safe_ids(e.character.name for e in entries), entries, strict=True):
@@ -71,13 +75,14 @@ def make_plan(entries: Sequence[Entry]) -> Plan:
         likeness = _untinted(character) if entry.tint else character
         key = sha256(gltf.encode(likeness)), tuple(sorted(set(blends.values())))
         if key not in made:
-            found, said = _gaits(character, key[1])
+            found, said = _bands(character, key[1])
             made[key] = _model(id_, character, found)
             notes += said
         model, by_blend = made[key]
         if id_ != character.name:
             notes.append(Note("id", f'"{character.name}" has the id {id_}', "info"))
-        own = {state: by_blend[blend] for state, blend in blends.items()}
+        states = machine.states.items() if machine else ()
+        own = {name: by_blend.get(state.blend) or _playing(model, state) for name, state in states}
         actors.append(
             Actor(
                 id_, character.name, model, entry.tint, entry.portrait, machine, own, entry.credits
@@ -106,47 +111,97 @@ def _untinted(character: Character) -> Character:
     return replace(character, meshes=tuple(meshes))
 
 
-def _gaits(
+def _playing(model: Model, state: State) -> Playing:
+    clip = next(clip for clip in model.clips if clip.name == state.clip)
+    if state.over is None:
+        return Playing(clip.in_place if state.hands_over_travel and clip.in_place else clip.name)
+    rig = rig_of(model.character)
+    mask = (
+        mask_weights(rig, dict.fromkeys(state.mask, 1.0))
+        if state.mask
+        else np.ones(len(rig.skeleton))
+    )
+    return Playing(clip.name, mask=tuple(mask.tolist()))
+
+
+def _bands(
     character: Character, blends: Sequence[Blend]
-) -> tuple[dict[Blend, list[gaits.Stride]], list[Note]]:
-    """The strides of each blend as a crowd reads them, slowest first."""
+) -> tuple[dict[Blend, list[bands.Band]], list[Note]]:
+    """Lay out each blend as a crowd does."""
     if not blends:
         return {}, []
     registry = ClipRegistry(Cast(character, ()))
     names = [clip.name for clip in character.clips]
-    found = {}
-    for blend in blends:
-        by_pace: dict[float, gaits.Stride] = {}
-        for rank, name in enumerate(blend):
-            stride = registry.stride(0, names.index(name), None if rank else 0.0, rank)
-            by_pace.setdefault(stride.pace, stride)
-        found[blend] = [by_pace[pace] for pace in sorted(by_pace)]
+    found = {
+        blend: registry.bands(
+            [(0, names.index(name), None if rank else 0.0) for rank, name in enumerate(blend)]
+        )
+        for blend in blends
+    }
     return found, registry.notes
 
 
+class _Clips:
+    """The clips of a model and their plans, with the copies that the engines play."""
+
+    def __init__(self, body: Body, clips: Sequence[Clip], soles: Soles) -> None:
+        self._body, self._soles = body, soles
+        self.clips = list(clips)
+        self.contacts = [Contact(body, clip) for clip in clips]
+        self.plans = {each.clip.name: _clip(each, soles) for each in self.contacts}
+
+    def copy(self, name: str, clip: Clip, suffix: str) -> str:
+        """Add `clip` as a copy of the clip `name`, and return what it is called."""
+        (own,) = unique([name + suffix], taken=self.plans)
+        self.clips.append(replace(clip, name=own))
+        floors = _floors(self._body, clip, self._soles)
+        self.plans[own] = replace(self.plans[name], name=own, copy_of=name, floors=floors)
+        return own
+
+    def member(self, stride: gaits.Stride) -> Member:
+        name = stride.contact.clip.name
+        if stride.clip is not stride.contact.clip:
+            short = f"_stride_{round(100 * stride.scale)}"
+            name = self.copy(name, stride.clip, "_in_place" if stride.scale == 1 else short)
+        return Member(name, float(stride.pace), stride.offset, stride.fraction)
+
+    def playing(self, blend: Sequence[bands.Band]) -> Playing:
+        made = [
+            Band(
+                tuple(map(self.member, band.strides)),
+                tuple(Knot(*map(float, knot)) for knot in band.knots),
+                band.low,
+                band.high,
+                band.middle,
+                band.reach,
+                band.direction,
+                band.turn,
+                band.steers,
+            )
+            for band in blend
+        ]
+        alone = len(made) == 1 and not made[0].high
+        return Playing(made[0].members[0].clip) if alone else Playing(gait=Gait(tuple(made)))
+
+    def add_root_paths(self) -> None:
+        for contact in self.contacts:
+            if not contact.clip.layer and (path := RootPath.of(contact)):
+                name = contact.clip.name
+                own = self.copy(name, path.clip, "_in_place")
+                points = tuple(map(tuple, path.points.round(6).tolist()))
+                self.plans[own] = replace(self.plans[own], path=points)
+                self.plans[name] = replace(self.plans[name], in_place=own)
+
+
 def _model(
-    id_: str, character: Character, blends: Mapping[Blend, Sequence[gaits.Stride]]
-) -> tuple[Model, dict[Blend, Gait]]:
+    id_: str, character: Character, blends: Mapping[Blend, Sequence[bands.Band]]
+) -> tuple[Model, dict[Blend, Playing]]:
     body = body_of(character)
     soles = Soles.of(body, character.clips)
-    clips = list(character.clips)
-    plans = {clip.name: _clip(Contact(body, clip), soles) for clip in clips}
-    copies: dict[str, str] = {}
-    by_blend = {}
-    for blend, strides in blends.items():
-        members = []
-        for stride in strides:
-            clip = stride.contact.clip
-            moves = stride.turn or (stride.travel is not None and stride.travel.any())
-            if moves and clip.name not in copies:
-                (name,) = unique([f"{clip.name}_in_place"], taken=plans)
-                clips.append(replace(_in_place(character.skeleton, stride), name=name))
-                plans[name] = replace(plans[clip.name], name=name, copy_of=clip.name)
-                copies[clip.name] = name
-            played = copies.get(clip.name, clip.name)
-            members.append(Member(played, float(stride.pace), stride.offset, stride.fraction))
-        knots = gaits.knots(strides) if strides[-1].pace else []
-        by_blend[blend] = Gait(tuple(members), tuple(Knot(*map(float, knot)) for knot in knots))
+    played = _Clips(body, character.clips, soles)
+    by_blend = {blend: played.playing(own) for blend, own in blends.items()}
+    played.add_root_paths()
+    clips, plans = played.clips, played.plans
     stated = (replace(c, kind=plans[c.name].kind, loop=plans[c.name].loop) for c in clips)
     character = replace(character, clips=tuple(stated))
     glb = gltf.encode(character)
@@ -160,6 +215,8 @@ def _model(
         character.sockets,
         _masks(character, glb),
         _influences(soles),
+        Waist.of(body),
+        {name: np.flatnonzero(marks).tolist() for name, marks in part_masks(body.rig).items()},
     )
     return model, by_blend
 
@@ -169,28 +226,15 @@ def _clip(contact: Contact, soles: Soles) -> ClipPlan:
     reading, _ = read_clip(contact)
     kind, loop = reading.kind, reading.loop
     speed = gaits.measured_pace(contact, kind) if clip.speed is None else clip.speed
+    floors = _floors(contact.body, clip, soles)
+    facts = clip.name, clip.duration, loop, kind, speed or 0.0, clip.direction, clip.events
+    return ClipPlan(*facts, floors, layer=clip.layer)
+
+
+def _floors(body: Body, clip: Clip, soles: Soles) -> tuple[float, ...]:
     times = np.linspace(0, clip.duration, math.ceil(clip.duration * _FLOOR_RATE) + 1)
-    lowest = soles.lowest(sample(contact.body.surface.skeleton, clip, times))
-    floors = tuple((np.minimum(lowest, 0).round(4) + 0.0).tolist())
-    return ClipPlan(
-        clip.name, clip.duration, loop, kind, speed or 0.0, clip.direction, clip.events, floors
-    )
-
-
-def _in_place(skeleton: Skeleton, stride: gaits.Stride) -> Clip:
-    """The clip of `stride` with its root motion taken out evenly, as a crowd's gait plays it."""
-    clip, paths = stride.contact.clip, ("translation", "rotation")[: 1 + bool(stride.turn)]
-    roots = {skeleton.names[joint]: joint for joint in np.flatnonzero(skeleton.parents < 0)}
-    moved = [c for c in clip.channels if c.path in paths and c.target in roots]
-    times = np.unique(np.concatenate([clip.even_times(), *(c.times for c in moved)]).astype("f4"))
-    poses = stride.in_place(sample(skeleton, clip, times), times / clip.duration, skeleton)
-    added = [
-        Channel(name, path, times, values[:, joint])
-        for path, values in properties(poses).items()
-        for name, joint in roots.items()
-        if path in paths
-    ]
-    return replace(clip, channels=(*(c for c in clip.channels if c not in moved), *added))
+    lowest = soles.lowest(sample(body.skeleton, clip, times))
+    return tuple((np.minimum(lowest, 0).round(4) + 0.0).tolist())
 
 
 def _masks(character: Character, glb: bytes) -> tuple[Mask, ...]:

@@ -5,6 +5,7 @@ from npckit.runtime.crowd import Crowd
 from npckit.runtime.cues import Cue, CueTable
 from npckit.runtime.events import Events, FiredEvent
 from npckit.runtime.ik.ground import GroundMesh, HeightField
+from npckit.runtime.root_motion import RootMotion
 from npckit.runtime.world.world import World
 
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "FiredEvent",
     "GroundMesh",
     "HeightField",
+    "RootMotion",
     "World",
 ]

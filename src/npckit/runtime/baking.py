@@ -127,26 +127,6 @@ def _pose_error(skeleton: Skeleton, a: Pose, b: Pose, lever: float) -> float:
     return float((lengths + np.sqrt(np.sum(arms * arms, axis=-2).max(axis=-1))).max())
 
 
-def in_place(
-    poses: Pose, positions: Array, skeleton: Skeleton, travel: Array, turn: float = 0.0
-) -> Pose:
-    """Remove root motion evenly from `poses` at `positions` [F], 0 to 1, in a clip.
-
-    That is a `turn` about the origin in radians, and then a `travel` [3].
-    """
-    translations, rotations, roots = (
-        poses.translations.copy(),
-        poses.rotations,
-        skeleton.parents < 0,
-    )
-    translations[:, roots] -= positions[:, None, None] * travel
-    if turn:
-        back, rotations = quat.from_yaw(-positions * turn)[:, None], rotations.copy()
-        translations[:, roots] = quat.rotate(back, translations[:, roots])
-        rotations[:, roots] = quat.multiply(back, rotations[:, roots])
-    return Pose(translations, rotations, poses.scales)
-
-
 def make_additive(baked: Baked, skeleton: Skeleton) -> Pose:
     """Make additive poses: each relative to the first or, in a clip of one pose, to rest.
 

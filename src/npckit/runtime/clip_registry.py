@@ -18,13 +18,15 @@ from npckit.core.finite import require_finite
 from npckit.core.skeleton import Skeleton
 from npckit.runtime import baking, gaits
 from npckit.runtime.arguments import integer, number, require
+from npckit.runtime.bands import Band, bands_of
 from npckit.runtime.bank import Bank, ClipRows
 from npckit.runtime.cast import Cast
 from npckit.runtime.controllers import roles
-from npckit.runtime.records import KNOT, MEMBER, MOVE
+from npckit.runtime.records import BAND, KNOT, MEMBER, MOVE
+from npckit.runtime.root_motion import RootPath
 from npckit.runtime.soles import Soles
 
-Form: TypeAlias = Literal["plain", "additive", "gait", "installed"]
+Form: TypeAlias = Literal["plain", "additive", "rooted", "gait", "installed"]
 # A form, then (source, index of the clip, stated pace) for each clip. The rest pose has none.
 # What is installed has the number of its library and its index there: see `clip_libraries`.
 Key: TypeAlias = tuple[Form, tuple[tuple[int, int, float | None], ...]]
@@ -40,6 +42,7 @@ class ClipRegistry:
         names: of all clips and gaits; the index of a name never changes.
         keys: what each row of `moves` was made from. Move 0 is the rest pose, and so is
             any other row that is free.
+        paths: the root motion that is handed to the game, by the index of a clip in the bank.
         notes: what was guessed or lost on the way.
     """
 
@@ -52,20 +55,23 @@ class ClipRegistry:
         self.notes: list[Note] = []
         self.keys: list[Key] = []
         self.moves: Array = np.zeros(0, MOVE)
+        self.paths: dict[int, RootPath] = {}
+        self._bands: Array = np.zeros(0, BAND)
         self._knots: Array = np.zeros(0, KNOT)
         self._members: Array = np.zeros(0, MEMBER)
         self._indices: dict[str, int] = {}
         self._baked: dict[tuple[Clip | None, str], int] = {}
         self._made: dict[Key, tuple[int, int, int, bool]] = {}
-        self._by_appearance: dict[tuple[int, bool], Array] = {}
+        self._by_appearance: dict[tuple[int, Form], Array] = {}
+        self._rooted: dict[Clip, RootPath | None] = {}
         for source in cast.sources:
             self.add_names(source)
         self.move(REST)
 
     @property
-    def tables(self) -> tuple[Array, Array, Array, Array]:
+    def tables(self) -> tuple[Array, ...]:
         """As the clock's kernels take them."""
-        return self.bank.clips, self.moves, self._knots, self._members
+        return self.bank.clips, self.moves, self._bands, self._knots, self._members
 
     def add_names(self, character: Character) -> None:
         """Add the names of the clips of `character`."""
@@ -112,16 +118,16 @@ class ClipRegistry:
                 return self._indices[clip.name]
         return NO_NAME
 
-    def moves_for(self, name: int, appearances: Array, *, additive: bool = False) -> Array:
+    def moves_for(self, name: int, appearances: Array, form: Form = "plain") -> Array:
         """Look up the move, int32 [n], that each of `appearances` [n] plays for a name's index."""
-        known = self._by_appearance.get((name, additive), np.zeros(0, np.int32))
+        known = self._by_appearance.get((name, form), np.zeros(0, np.int32))
         if lacking := len(self.cast.appearances) - len(known):
             known = np.append(known, np.full(lacking, -1, np.int32))
-            self._by_appearance[name, additive] = known
+            self._by_appearance[name, form] = known
         moves: Array = known[appearances]
         if moves.min(initial=0) < 0:
             for appearance in np.unique(appearances[moves < 0]).tolist():
-                known[appearance] = self.move(self._key(name, appearance, additive))
+                known[appearance] = self.move(self._key(name, appearance, form))
             moves = known[appearances]
         return moves
 
@@ -175,7 +181,10 @@ class ClipRegistry:
                 self._made[key] = self._gait(parts)
             else:
                 source, clip = parts[0][0], self.clip_of(key)
-                index = self._bake(source, clip, form)
+                path = self._path(source, clip) if form == "rooted" else None
+                index = self._bake(source, path.clip if path else clip, form, carried=bool(path))
+                if path:
+                    self.paths[index] = path
                 self._made[key] = index, 0, 0, self._loops(source, clip)
         return self._made[key]
 
@@ -188,13 +197,23 @@ class ClipRegistry:
         self._indices[name] = len(self.names)
         self.names.append(name)
 
-    def _key(self, name: int, appearance: int, additive: bool) -> Key:
+    def _key(self, name: int, appearance: int, form: Form) -> Key:
         if name == NO_NAME:
             return REST
         members = self.gaits.get(self.names[name])
-        form: Form = "gait" if members else "additive" if additive else "plain"
         wanted = members or ((self.names[name], None),)
-        return form, tuple((*self.cast.find(clip, appearance), pace) for clip, pace in wanted)
+        parts = tuple((*self.cast.find(clip, appearance), pace) for clip, pace in wanted)
+        if members:
+            return "gait", parts
+        stays = form == "rooted" and not self._path(parts[0][0], self.clip_of((form, parts)))
+        return "plain" if stays else form, parts
+
+    def _path(self, source: int, clip: Clip) -> RootPath | None:
+        if clip not in self._rooted:
+            with located(self.cast.sources[source].source):
+                require_finite(self.cast.sources[source].skeleton, (), [clip])
+                self._rooted[clip] = RootPath.of(self.cast.contact(source, clip))
+        return self._rooted[clip]
 
     def note(self, owner: str, note: Note) -> None:
         """Keep `note` under the name of its `owner`, and say it, unless that was done before."""
@@ -223,16 +242,15 @@ class ClipRegistry:
         message = f'"{clip.name}" is taken to be {said}'
         self.note(owner, Note("loop", message, "guess", where=clip.name))
 
-    def _bake(
-        self, source: int, clip: Clip | None, form: str, stride: gaits.Stride | None = None
-    ) -> int:
+    def _bake(self, source: int, clip: Clip | None, form: str, *, carried: bool = False) -> int:
+        """Bake `clip` of `source`, unless that was done. One that is `carried` is on our rig."""
         if (clip, form) in self._baked:
             return self._baked[clip, form]
         character, skeleton = self.cast.sources[source], self.cast.skeleton
         with located(character.source):
-            baked = self._frames(character.name, clip, character.skeleton, skeleton)
-        poses = stride.in_place(baked.poses, baked.positions, skeleton) if stride else baked.poses
-        poses = baking.make_additive(baked, skeleton) if form == "additive" else poses
+            own = skeleton if carried else character.skeleton
+            baked = self._frames(character.name, clip, own, skeleton)
+        poses = baking.make_additive(baked, skeleton) if form == "additive" else baked.poses
         self._baked[clip, form] = self.bank.add(self.bank.encode(clip, baked, poses))
         return self._baked[clip, form]
 
@@ -249,13 +267,15 @@ class ClipRegistry:
             self.note(owner, Note("morphs", message, where=clip.name))
         return baked
 
-    def stride(self, source: int, index: int, pace: float | None, rank: int) -> gaits.Stride:
+    def _stride(self, source: int, index: int, pace: float | None, rank: int) -> gaits.Stride:
         """Measure the stride of clip `index` of `source`, number `rank` of a gait, at `pace`."""
         character = self.cast.sources[source]
         clip = character.clips[index]
         with located(character.source):
             require_finite(character.skeleton, (), [clip])
             contact = self.cast.contact(source, clip)
+            if pace is None and not clip.is_gait and gaits.turns_on_the_spot(contact):
+                pace = 0.0
             pace = clip.speed if pace is None else pace
             if pace is None:
                 pace = gaits.measured_pace(contact, self._classify(contact)[0])
@@ -268,24 +288,37 @@ class ClipRegistry:
                 self.note(character.name, Note("pace", message, "warning", pace, clip.name))
             return gaits.read_stride(contact, pace)
 
+    def bands(self, parts: Sequence[tuple[int, int, float | None]]) -> list[Band]:
+        """Lay out the blend of `parts`, as a `Key` has them."""
+        strides = [self._stride(*part, rank) for rank, part in enumerate(parts)]
+        bands, hidden = bands_of(strides)
+        for (source, _, _), stride in zip(parts, strides, strict=True):
+            if stride in hidden:
+                name = stride.clip.name
+                message = f'"{name}" is left out of a gait that has a clip of the same pace'
+                self.note(self.cast.sources[source].name, Note("pace", message, where=name))
+        return bands
+
     def _gait(self, parts: Sequence[tuple[int, int, float | None]]) -> tuple[int, int, int, bool]:
-        by_pace: dict[float, tuple[gaits.Stride, int]] = {}
-        for rank, (source, index, pace) in enumerate(parts):
-            stride = self.stride(source, index, pace, rank)
-            clip = self.cast.sources[source].clips[index]
-            if stride.pace in by_pace:
-                message = f'"{clip.name}" is left out of a gait that has a clip of the same pace'
-                self.note(self.cast.sources[source].name, Note("pace", message, where=clip.name))
-            else:
-                form = "plain" if stride.travel is None else "in place"
-                by_pace[stride.pace] = stride, self._bake(source, clip, form, stride)
-        found = [by_pace[pace] for pace in sorted(by_pace)]
-        strides = [stride for stride, _ in found]
-        if not strides[-1].pace:
-            return found[0][1], 0, 0, True
-        knots = np.array(gaits.knots(strides), KNOT)
-        knots["level"] += len(self._members)
-        members = np.array([(s.offset, s.fraction, clip) for s, clip in found], MEMBER)
-        self._members = np.append(self._members, members)
-        self._knots = np.append(self._knots, knots)
-        return -1, len(self._knots) - len(knots), len(knots), True
+        def baked(stride: gaits.Stride) -> int:
+            sources = (
+                s for s, index, _ in parts if self.cast.sources[s].clips[index] is stride.clip
+            )
+            source = next(sources, None)
+            return self._bake(source or 0, stride.clip, "plain", carried=source is None)
+
+        bands = self.bands(parts)
+        if len(bands) == 1 and not bands[0].high:
+            return baked(bands[0].strides[0]), 0, 0, True
+        rows = np.zeros(len(bands), BAND)
+        for row, band in zip(rows, bands, strict=True):
+            for field in ("low", "high", "middle", "reach", "direction", "turn", "steers"):
+                row[field] = getattr(band, field)
+            row["first_knot"], row["knots"] = len(self._knots), len(band.knots)
+            knots = np.array([tuple(knot) for knot in band.knots], KNOT)
+            knots["level"] += len(self._members)
+            members = np.array([(s.offset, s.fraction, baked(s)) for s in band.strides], MEMBER)
+            self._members = np.append(self._members, members)
+            self._knots = np.append(self._knots, knots)
+        self._bands = np.append(self._bands, rows)
+        return -1, len(self._bands) - len(rows), len(rows), True

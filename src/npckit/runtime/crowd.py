@@ -12,6 +12,7 @@ from npckit.core.skeleton import Skeleton
 from npckit.runtime import snapshots
 from npckit.runtime.arguments import broadcast, flag, fractions, integer, number, placement, speeds
 from npckit.runtime.cast import Cast
+from npckit.runtime.clip_registry import Form
 from npckit.runtime.controllers import Source
 from npckit.runtime.display import Color, Display
 from npckit.runtime.events import Events
@@ -20,6 +21,7 @@ from npckit.runtime.layers import Mask
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.playback import Mode
 from npckit.runtime.props import Attachment
+from npckit.runtime.root_motion import RootMotion
 from npckit.runtime.stage import Stage
 from npckit.runtime.state import Who
 
@@ -134,10 +136,26 @@ class Crowd:
         chosen = self._state.select(who)
         self._state["speed"][chosen] = speeds(speed, len(chosen))
 
-    def set_pace(self, pace: ArrayLike, *, who: Who = None) -> None:
-        """Say how fast the game moves them over the ground, in metres a second, for gaits."""
+    def set_pace(
+        self,
+        pace: ArrayLike,
+        *,
+        direction: ArrayLike | None = None,
+        turn: ArrayLike | None = None,
+        who: Who = None,
+    ) -> None:
+        """Say how fast the game moves them over the ground, in metres a second, for gaits.
+
+        `direction` is radians of that travel to the left of their front, and `turn` is radians a
+        second of turning to the left. Each stays as it was if it is left out.
+        """
         chosen = self._state.select(who)
-        self._stage.set_pace(chosen, broadcast("pace", pace, len(chosen), least=0))
+        paces = broadcast("pace", pace, len(chosen), least=0)
+        given = enumerate((("direction", direction), ("turn", turn)))
+        steering = {n: broadcast(key, v, len(chosen)) for n, (key, v) in given if v is not None}
+        self._stage.set_pace(chosen, paces)
+        for column, angles in steering.items():
+            self._stage.steer(chosen, column, angles)
 
     def tag(self, name: str, *, who: Who = None, on: bool = True) -> None:
         """Attach a word that a cue table can ask for, such as "armoured", or take it off."""
@@ -175,14 +193,21 @@ class Crowd:
         mode: Mode | None = None,
         speed: ArrayLike = 1,
         phase: ArrayLike | None = None,
+        inertialize: bool = False,
+        root_motion: bool = False,
     ) -> None:
         """Fade to `clip` over `fade` seconds, and empty the queue.
 
         Whoever is in the middle of it plays on, unless a `phase` (0 to 1) says where to start.
         The `mode` "loop" repeats, "hold" stays on the last frame, and "once" goes back to the last
         loop. By default a clip that is a loop repeats, and any other holds.
+
+        To `inertialize` is to play it alone at once, while what the old pose differs by dies away.
+        With `root_motion` it plays in place, and its travel is in `crowd.root_motion`.
         """
-        chosen, requests = self._requests(clip, who, fade, speed, mode)
+        form: Form = "rooted" if flag("root_motion", root_motion) else "plain"
+        chosen, requests = self._requests(clip, who, fade, speed, mode, form)
+        requests["inertial"] = flag("inertialize", inertialize)
         phases = fractions("phase", 0 if phase is None else phase, len(chosen))
         self._stage.playback.play(chosen, requests, phases, restart=phase is not None)
 
@@ -210,13 +235,15 @@ class Crowd:
         mode: Mode | None = None,
         speed: ArrayLike = 1,
     ) -> None:
-        """Play `clip` over all else, on the joints in `mask` and those below them.
+        """Play `clip` over all else, on the parts in `mask`, or its joints and those below them.
 
         An `additive` layer adds how the clip differs from its first frame. By default, a clip that
         is no loop plays once and fades out.
         """
         additive = flag("additive", additive)
-        chosen, requests = self._requests(clip, who, fade, speed, mode, additive)
+        chosen, requests = self._requests(
+            clip, who, fade, speed, mode, "additive" if additive else "plain"
+        )
         if mode is None:
             requests["returns"] = ~requests["loops"]
         weights = fractions("weight", weight, len(chosen))
@@ -318,6 +345,11 @@ class Crowd:
         return self._stage.events
 
     @property
+    def root_motion(self) -> RootMotion:
+        """The `offsets` and `turns` by which the last step's clips ask the game to move each."""
+        return self._stage.travel.last()
+
+    @property
     def time(self) -> float:
         """The sum of all steps, in seconds."""
         return self._stage.playback.time
@@ -366,9 +398,9 @@ class Crowd:
         fade: float,
         speed: ArrayLike,
         mode: Mode | None,
-        additive: bool = False,
+        form: Form = "plain",
     ) -> tuple[Array, Array]:
         chosen, name = self._state.select(who), self._stage.registry.index(clip)
         settings = number("fade", fade), speeds(speed, len(chosen)), mode
         looks = self._state["appearance"][chosen]
-        return chosen, self._stage.playback.requests(name, looks, *settings, additive=additive)
+        return chosen, self._stage.playback.requests(name, looks, *settings, form=form)

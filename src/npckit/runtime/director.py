@@ -8,12 +8,14 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError
-from npckit.runtime.clip_registry import NO_NAME
+from npckit.runtime.clip_registry import NO_NAME, Form
 from npckit.runtime.controllers import Source, fit_controller
+from npckit.runtime.layers import Layers
 from npckit.runtime.machines.interpreter import Interpreter
 from npckit.runtime.playback import Mode, Playback
 from npckit.runtime.records import REQUEST
-from npckit.statemachine import SPEED, Family, Machine, State
+from npckit.runtime.state_layers import StateLayers
+from npckit.statemachine import DIRECTION, SPEED, TURN, Family, Machine, State
 
 _UNKNOWN = -1
 # The column "struck": still in the state that the hit interrupted, or in one that has yet to play.
@@ -26,7 +28,7 @@ class Director:
     In a varied cast it is fitted to each appearance, and each distinct fit is a unit type.
     """
 
-    def __init__(self, playback: Playback, source: Source) -> None:
+    def __init__(self, playback: Playback, layers: Layers, source: Source) -> None:
         self._playback, self._state, self._source = playback, playback.state, source
         registry, cast = playback.registry, playback.registry.cast
         self._fits: dict[object, Machine] = {}
@@ -43,7 +45,11 @@ class Director:
         self.machine, *others = self._machines
         units = {str(number): machine for number, machine in enumerate(others, 1)}
         self.interpreter = Interpreter(Family(self.machine, units))
+        floats = [name for name, each in self.machine.parameters.items() if each.type == "float"]
         self.has_pace = SPEED in self.machine.parameters
+        # By the column of "steering" that each fills.
+        self.steering = {n: name for n, name in enumerate((DIRECTION, TURN)) if name in floats}
+        self._layers = StateLayers(playback, layers, self._machines, self.interpreter.states)
         self._names = [{k: self._name(s) for k, s in m.states.items()} for m in self._machines]
         weights = {key: state.ik for m in self._machines for key, state in m.states.items()}
         self._ik = np.array([weights[key] for key in self.interpreter.states], np.float32)
@@ -101,10 +107,15 @@ class Director:
         units = self._units[looks]
         for index, unit in np.unique([states[unknown], units[unknown]], axis=1).T.tolist():
             key = self.interpreter.states[index]
+            entered = self._machines[unit].states[key]
+            key = entered.over or key
             name, state = self._names[unit][key], self._machines[unit].states[key]
             some = np.unique(looks[unknown & (states == index) & (units == unit)])
             mode: Mode = "loop" if state.loop else "hold"
-            self._requests[index, some] = self._playback.requests(name, some, state.fade, mode=mode)
+            form: Form = "rooted" if state.hands_over_travel else "plain"
+            made = self._playback.requests(name, some, entered.fade, mode=mode, form=form)
+            made["inertial"] = entered.inertialize
+            self._requests[index, some] = made
         requests[unknown] = self._requests[states[unknown], looks[unknown]]
         return requests
 
@@ -126,6 +137,7 @@ class Director:
         """Take transitions, by the clips that ended in the step before."""
         state = self._state
         ended = state["ended"][: state.size]
+        self._layers.mark_ends(ended)
         if not np.count_nonzero(state["struck"]):
             self.interpreter.advance(dt, ended, self._start)
             return
@@ -163,10 +175,17 @@ class Director:
         state = self._state
         if self.has_pace:
             np.maximum(self.interpreter.values(SPEED), 0, out=state["pace"][: state.size, 0])
+        for column, name in self.steering.items():
+            np.radians(self.interpreter.values(name), out=state["steering"][: state.size, column])
         if len(who):
             who = who.astype(np.int64)
-            requests = self._requested(states, state["appearance"][who])
-            self._playback.play(who, requests, np.zeros(len(who)), restart=True)
+            looks = state["appearance"][who]
+            requests = self._requested(states, looks)
+            # What plays beneath a layer goes on as it was.
+            beneath = self._layers.enter(who, states, self._units[looks], requests["fade"])
+            for some, restart in ((~beneath, True), (beneath, False)):
+                if count := np.count_nonzero(some):
+                    self._playback.play(who[some], requests[some], np.zeros(count), restart=restart)
 
     def ik_weights(self) -> Array:
         """Return the weight of foot IK in each one's state, float32 [slot]."""

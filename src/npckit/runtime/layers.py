@@ -5,13 +5,14 @@ from typing import TypeAlias
 
 import numpy as np
 
+from npckit.anatomy.masks import mask_weights
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.runtime.arguments import number
 from npckit.runtime.playback import Playback
 from npckit.runtime.records import LAYER, LAYERS
 
-# Joints, each with all below it; or a weight for each such joint.
+# Parts of the body, or joints with all below them; or a weight for each.
 Mask: TypeAlias = str | Sequence[str] | Mapping[str, float] | None
 
 _PATHS = ("rotation", "translation", "scale")
@@ -26,7 +27,16 @@ class Layers:
     def __init__(self, playback: Playback) -> None:
         self._playback, self._state = playback, playback.state
         self._skeleton = playback.registry.cast.skeleton
-        self.masks: Array = np.zeros((1, len(self._skeleton), 4), np.float32)
+        self.masks = np.zeros((1, len(self._skeleton), 4), np.float32)
+
+    @property
+    def masks(self) -> Array:
+        """All that `table` has after its first mask, which is of the whole body."""
+        return self.table[1:]
+
+    @masks.setter
+    def masks(self, masks: Array) -> None:
+        self.table: Array = np.concatenate([np.ones_like(masks[:1]), masks], dtype=np.float32)
 
     def play(self, who: Array, requests: Array, weights: Array, mask: Mask, additive: bool) -> None:
         """Fade `requests` in. A loop or a held clip that plays already only changes its weight."""
@@ -88,10 +98,8 @@ class Layers:
             hint = 'give names, such as "spine", ["arm.l", "arm.r"] or {"spine": 0.5, "chest": 1}'
             raise NpckitError("these are not joints", place="mask", hint=hint)
         given = names if isinstance(names, Mapping) else dict.fromkeys(names, 1.0)
-        weights = np.zeros(len(skeleton))
-        for name in sorted(given, key=skeleton.index):
-            weights[skeleton.subtree(skeleton.index(name))] = number("mask", given[name], most=1)
-        return weights
+        weights = {name: number("mask", weight, most=1) for name, weight in given.items()}
+        return mask_weights(self._playback.registry.cast.body.rig, weights)
 
     def _mask(self, joints: Array, move: int) -> int:
         """Find or add the mask with the weights `joints` [J], less what a sparse clip leaves."""

@@ -6,11 +6,14 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError, did_you_mean
-from npckit.runtime.clip_registry import ClipRegistry
+from npckit.runtime import held_poses
+from npckit.runtime.clip_registry import ClipRegistry, Form
 from npckit.runtime.records import (
+    INERTIA,
     LAYER,
     LAYERS,
     MIX,
+    OFFSETS,
     PASSING,
     QUEUE,
     REQUEST,
@@ -21,6 +24,8 @@ from npckit.runtime.records import (
 from npckit.runtime.state import CrowdState
 
 Mode: TypeAlias = Literal["loop", "once", "hold"]
+
+_PLAYING = "tracks", "track_count", "layers", "layer_count", "inertia"
 
 
 class Playback:
@@ -39,6 +44,8 @@ class Playback:
         state.add("clock", np.float64)
         state.add("speed", np.float32, default=1)
         state.add("pace", np.float64, (2,))
+        state.add("steering", np.float64, (2,))
+        state.add("inertia", INERTIA)
         state.add("ended", np.bool_)
         state.add("tracks", TRACK, (TRACKS,))
         state.add("track_count", np.uint8)
@@ -50,9 +57,11 @@ class Playback:
         state.add("home", REQUEST)
         # Not 0 while a hit keeps the controller's clips waiting; see `Director`.
         state.add("struck", np.uint8)
+        # The index of the name that the controller's state plays as a layer, plus 1; or 0.
+        state.add("state_layer", np.int32)
         state.add("mix", MIX, saved=False)
         state.add("samples", SAMPLE, (2 * TRACKS,), saved=False)
-        state.add("overlays", SAMPLE, (LAYERS,), saved=False)
+        state.add("overlays", SAMPLE, (OFFSETS + LAYERS,), saved=False)
 
     def requests(
         self,
@@ -62,7 +71,7 @@ class Playback:
         speed: Array | float = 1.0,
         mode: Mode | None = None,
         *,
-        additive: bool = False,
+        form: Form = "plain",
     ) -> Array:
         """Make REQUEST [n] for the name of that index. With no `mode`, what is no loop holds."""
         _require_mode(mode)
@@ -70,7 +79,7 @@ class Playback:
         if mode in ("once", "hold") and name >= 0 and registry.names[name] in registry.gaits:
             cause = f'the gait "{registry.names[name]}" has no end'
             raise NpckitError(cause, place="mode", hint="leave the mode out")
-        moves = registry.moves_for(name, appearances, additive=additive)
+        moves = registry.moves_for(name, appearances, form)
         return self.requests_of(moves, name, fade, speed, mode)
 
     def requests_of(
@@ -107,6 +116,13 @@ class Playback:
 
     def start(self, who: Array, requests: Array, phases: Array) -> None:
         """Fade to `requests`, from the positions `phases`."""
+        inertial = requests["inertial"] & (requests["fade"] > 0)
+        if inertial.any():
+            self._inertialize(who[inertial], requests[inertial], phases[inertial])
+            who, requests, phases = who[~inertial], requests[~inertial], phases[~inertial]
+        self._add_tracks(who, requests, phases)
+
+    def _add_tracks(self, who: Array, requests: Array, phases: Array) -> None:
         from npckit.runtime.kernels import clock
 
         state = self.state
@@ -165,7 +181,7 @@ class Playback:
         from npckit.runtime.kernels import clock
 
         state, bank, tables = self.state, self.registry.bank, self.registry.tables
-        timing = state["clock"], state["speed"], state["pace"], state["scale"], state["ended"]
+        timing = tuple(state[n] for n in ("clock", "speed", "pace", "steering", "scale", "ended"))
         room, found = (2 * TRACKS + LAYERS) * bank.most_events, []
         while len(who):
             out = np.empty(room and room + len(who), PASSING)
@@ -183,15 +199,13 @@ class Playback:
         state, registry = self.state, self.registry
         out = state["mix"], state["samples"], state["overlays"]
         tables, floors = registry.tables, registry.bank.floors
-        clock.blend_weights(
-            who, depth, tables, floors, self._playing, state["pace"], state["scale"], out
-        )
+        moving = state["pace"], state["steering"], state["scale"]
+        clock.blend_weights(who, depth, tables, floors, self._playing, moving, out)
         return out
 
     @property
-    def _playing(self) -> tuple[Array, Array, Array, Array]:
-        state = self.state
-        return state["tracks"], state["track_count"], state["layers"], state["layer_count"]
+    def _playing(self) -> tuple[Array, ...]:
+        return tuple(self.state[name] for name in _PLAYING)
 
     def _retune(self, who: Array, requests: Array) -> None:
         """Give the newest tracks the speed and mode of `requests`, from where they are."""
@@ -207,25 +221,57 @@ class Playback:
         """Make room for a track: the oldest two stop, as one held pose that is their exact mix."""
         state, bank = self.state, self.registry.bank
         mixes, samples, _ = self.blend_weights(who, 2)
-        pose = np.zeros((len(who), *bank.frames.shape[1:]), np.float32)
-        for slot in range(int(mixes["tracks"][who].max())):
-            used = np.flatnonzero(slot < mixes["tracks"][who])
-            sample = samples[who[used], slot]
-            rows = bank.frames[sample["row"]]
-            rows += sample["blend"][:, None, None, None] * (bank.frames[sample["row"] + 1] - rows)
-            rows[:, 0] *= np.where(np.sum(pose[used, 0] * rows[:, 0], axis=-1) < 0, -1, 1)[
-                ..., None
-            ]
-            pose[used] += sample["weight"][:, None, None, None] * rows
+        pose = held_poses.mixed(bank, samples[who], mixes["tracks"][who])
         tracks = state["tracks"]
         tracks[who, :-1] = tracks[who, 1:]
         state["track_count"][who] -= 1
-        holders = tracks["move"][state.living, 0]
-        taken = -1 - holders[holders < 0]
-        bank.reserve_held(len(taken) + len(who))
-        free = np.setdiff1d(np.arange(bank.held), taken)[: len(who)]
-        bank.frames[free], bank.floors[free] = pose, mixes["floor"][who]
-        tracks["move"][who, 0] = -1 - free
+        tracks["move"][who, 0] = -1 - self._hold(pose, mixes["floor"][who])
+        tracks["yaw"][who, 0], tracks["lean"][who, 0] = mixes["yaw"][who], mixes["lean"][who]
+
+    def _inertialize(self, who: Array, requests: Array, phases: Array) -> None:
+        """Cut to `requests`, and keep what the old pose differs by, to die away in their fades."""
+        *old, before = self._motion(who)
+        cuts = requests.copy()
+        cuts["fade"] = 0
+        self._add_tracks(who, cuts, phases)
+        self.state["home"]["fade"][who[requests["loops"]]] = requests["fade"][requests["loops"]]
+        # A clip that plays once goes back with the fade that brought it.
+        self.state["tracks"]["fade"][who, 0] = requests["fade"]
+        *new, after = self._motion(who)
+        inertia = np.zeros(len(who), INERTIA)
+        inertia["duration"] = requests["fade"]
+        for field in ("yaw", "lean"):
+            inertia[field] = before[field] - after[field]
+        rows = self._hold(held_poses.offsets(old, new, requests["fade"]), 0)
+        inertia["offset"], inertia["swing"] = rows.reshape(2, -1)
+        self.state["inertia"][who] = inertia
+
+    def _motion(self, who: Array) -> tuple[Array, Array, Array]:
+        """Pose `who`, less their layers, now and a moment on. Also returns their MIX now."""
+        state, bank = self.state, self.registry.bank
+        kept = {name: state[name][who] for name in (*_PLAYING, "clock", "pace", "ended")}
+        found = []
+        for seconds in (0, held_poses.MOMENT):
+            self.advance(who, kept["clock"] + seconds)
+            mixes, samples, overlays = (each[who] for each in self.blend_weights(who))
+            pose = held_poses.mixed(bank, samples, mixes["tracks"])
+            decaying = state["inertia"]["duration"][who] > 0
+            pose[decaying] = held_poses.added(bank, pose[decaying], overlays[decaying, :OFFSETS])
+            found.append((pose, mixes))
+        for name, values in kept.items():
+            state[name][who] = values
+        return found[0][0], found[1][0], found[0][1]
+
+    def _hold(self, poses: Array, floors: Array | float) -> Array:
+        """Put `poses` [n, 3, J, 4] in held rows of the bank that nobody uses, and return those."""
+        state, bank = self.state, self.registry.bank
+        holders, inertia = state["tracks"]["move"][state.living, 0], state["inertia"][state.living]
+        inertia = inertia[inertia["duration"] > 0]
+        taken = np.concatenate([-1 - holders[holders < 0], inertia["offset"], inertia["swing"]])
+        bank.reserve_held(len(taken) + len(poses))
+        free: Array = np.setdiff1d(np.arange(bank.held), taken)[: len(poses)]
+        bank.frames[free], bank.floors[free] = poses, floors
+        return free
 
 
 def _require_mode(mode: Mode | None) -> None:

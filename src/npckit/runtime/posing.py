@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from npckit.anatomy.masks import Waist
 from npckit.core.arrays import Array
 from npckit.runtime.layers import Layers
 from npckit.runtime.overrides import Overrides
@@ -54,6 +55,9 @@ class Poser:
         rest = np.zeros((count, 2, 4), np.float32)
         rest[..., :3] = np.stack([skeleton.rest.translations, skeleton.rest.scales], axis=1)
         self._rig = skeleton.parents.astype(np.int64), rest.ravel()
+        waist = Waist.of(self._cast.body)
+        axes = np.pad(waist.axes, ((0, 0), (0, 0), (0, 1))).astype(np.float32)
+        self._waist = np.array(waist.joints, np.int64), axes.ravel()
         self._blocks = max(1, _TILE // ((count + 1) * 12 * LANES * 4))
         self._scratch: dict[int, tuple[Array, Array]] = {}
 
@@ -113,8 +117,9 @@ class Poser:
         who = pose.group_by_cost(who, mixing[0])
         arguments = (
             self._rig,
+            self._waist,
             registry.soles.table,
-            (bank.frames.ravel(), bank.moving.view(np.uint64), self._layers.masks.ravel()),
+            (bank.frames.ravel(), bank.moving.view(np.uint64), self._layers.table.ravel()),
             mixing,
             (state["position"], state["facing"], state["scale"]),
             binding,

@@ -6,6 +6,8 @@ import numpy as np
 TRACKS = 4
 LAYERS = 4
 QUEUE = 8
+# The samples of an inertialized transition, which go under the layers'.
+OFFSETS = 2
 
 
 def record(**fields: str) -> np.dtype[np.void]:
@@ -17,10 +19,23 @@ def record(**fields: str) -> np.dtype[np.void]:
 # entries of the bank's events from `first_event`.
 CLIP = record(duration="f8", first="i8", frames="i4", stride="i4", first_event="i4", events="i4")
 
-# What a name plays: one baked `clip`, or else a gait with `knots` entries from `first_knot`.
-MOVE = record(clip="i4", first_knot="i4", knots="i4", loops="?")
+# What a name plays: one baked `clip`, or else a gait with `bands` entries from `first_band`.
+MOVE = record(clip="i4", first_band="i4", bands="i4", loops="?")
 
-# A gait at one `pace` in metres a second: `length` is metres a cycle, and `level` is an index
+# A `bands.Band`, with `knots` entries from `first_knot`.
+BAND = record(
+    low="f8",
+    high="f8",
+    middle="f8",
+    reach="f8",
+    direction="f8",
+    turn="i4",
+    first_knot="i4",
+    knots="i4",
+    steers="?",
+)
+
+# A band at one `pace` in metres a second: `length` is metres a cycle, and `level` is an index
 # into the members, whose fraction is the weight of the next member.
 KNOT = record(pace="f8", length="f8", level="f8")
 
@@ -30,7 +45,8 @@ MEMBER = record(offset="f8", fraction="f8", clip="i4")
 
 # A move that is playing. A negative `move` is the held pose in row `-1 - move` of the bank. It has
 # faded in when its `age` reaches `fade`, both in seconds. `returns` marks the mode "once". A gait
-# has its idle at `idling`, and takes its events from its member number `voice`.
+# has its idle at `idling`, and takes its events from its member number `voice`. It plays its band
+# number `band` less 1, or has yet to choose at 0; and has a `yaw` and a `lean` in radians.
 TRACK = record(
     position="f8",
     idling="f8",
@@ -42,10 +58,17 @@ TRACK = record(
     voice="i4",
     loops="?",
     returns="?",
+    band="u1",
+    yaw="f8",
+    lean="f8",
 )
 
 # A move that is yet to start.
-REQUEST = record(fade="f8", speed="f4", move="i4", name="i4", loops="?", returns="?")
+REQUEST = record(fade="f8", speed="f4", move="i4", name="i4", loops="?", returns="?", inertial="?")
+
+# An inertialized transition, `age` seconds into its `duration`, which is 0 if there is none. Held
+# rows of the bank have the old pose's `offset` from the new, and the `swing` of that offset.
+INERTIA = record(age="f8", duration="f8", yaw="f8", lean="f8", offset="i4", swing="i4")
 
 # A move over the tracks. Its `weight` goes to `goal` at `rate` a second.
 LAYER = record(
@@ -66,8 +89,8 @@ LAYER = record(
 SAMPLE = record(row="i4", blend="f4", weight="f4", mask="i2", additive="?")
 
 # How many samples of tracks and of layers make a pose, the height `floor` below which a blend may
-# not push the soles, and the most that it may be lifted for that.
-MIX = record(floor="f4", lift="f4", tracks="u1", layers="u1")
+# not push the soles, the most that it may be lifted for that, and its `yaw` and `lean`.
+MIX = record(floor="f4", lift="f4", yaw="f4", lean="f4", tracks="u1", layers="u1")
 
 # An event of the bank that a character passed `count` times, `period` seconds apart, from `time`.
 PASSING = record(time="f8", period="f8", character="i8", count="i8", event="i4", fading="?")

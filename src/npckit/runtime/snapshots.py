@@ -68,6 +68,7 @@ def restore(stage: Stage, data: bytes) -> None:
             _carry(joints, own, columns, library_arrays)
         libraries = stage.libraries.read(library_arrays)
         _refit_limbs(stage, columns)
+        _add_later_fields(stage, columns)
         stage.state.require_fit(columns)
         keys: list[Key] = [(form, tuple(map(tuple, parts))) for form, parts in header["moves"]]
         time, tags = float(header["time"]), [str(tag) for tag in header["tags"]]
@@ -104,6 +105,7 @@ def restore(stage: Stage, data: bytes) -> None:
     stage.state.restore(columns)
     stage.layers.masks, stage.tags.names = np.ascontiguousarray(own["masks"], np.float32), tags
     stage.playback.time, stage.playback.waiting, stage.events = time, True, Events([], [])
+    stage.travel.forget()
     if stage.director:
         stage.director.refresh()
     if not joints.is_same:
@@ -174,6 +176,18 @@ def _refit_limbs(stage: Stage, columns: dict[str, Array]) -> None:
             columns[name][:, :kept] = theirs[:, :kept]
 
 
+def _add_later_fields(stage: Stage, columns: dict[str, Array]) -> None:
+    """Migrate, in place, the columns of 0.1.0, which lack some fields. Those start as zero."""
+    if "steering" in columns:
+        return
+    for name, ours in stage.state.saved().items():
+        theirs = columns.get(name)
+        if theirs is None or (theirs.dtype.names and theirs.dtype != ours.dtype):
+            columns[name] = np.zeros((len(columns["alive"]), *ours.shape[1:]), ours.dtype)
+            for field in () if theirs is None else theirs.dtype.names or ():
+                columns[name][field] = theirs[field]  # type: ignore[index]
+
+
 def _require_same_crowd(stage: Stage, header: Any, parts: Mapping[str, object]) -> None:
     if header["format_version"] != FORMAT_VERSION:
         raise NpckitError(f"its format_version is {header['format_version']}, not {FORMAT_VERSION}")
@@ -196,8 +210,11 @@ def _is_sound(
     """Check every index and range in a snapshot, since kernels check no bounds."""
     bank, cast, alive = stage.registry.bank, stage.cast, columns["alive"]
     held, masks = len(own["held"]), own["masks"]
-    is_gait = np.array([key[0] != "installed" and stage.registry.make(key)[0] < 0 for key in keys])
+    bands = np.array([0 if k[0] == "installed" else stage.registry.make(k)[2] for k in keys])
+    inertia = columns["inertia"][columns["inertia"]["duration"] != 0]
     tracks, layers = columns["tracks"], columns["layers"]
+    playing = np.arange(TRACKS) < columns["track_count"][:, None]
+    holding = tracks["move"] < 0
     records = (tracks, layers, columns["queue"], columns["home"])
     newest = tracks["move"][alive, (columns["track_count"][alive] - 1) % TRACKS]
     ranges = [
@@ -223,10 +240,16 @@ def _is_sound(
         ),
         *((each["speed"], 0, FASTEST) for each in (columns, *records)),
         (columns["pace"], 0, 1e31),
+        *((each, -1e38, 1e38) for each in (columns["steering"], tracks["yaw"], tracks["lean"])),
+        *((inertia[field], -1e3, 1e3) for field in ("yaw", "lean")),
+        *((inertia[field], 0, held - 1) for field in ("offset", "swing")),
+        (inertia["age"], 0, inertia["duration"]),
     ]
     return bool(
         all(np.all((values >= least) & (values <= most)) for values, least, most in ranges)
-        and not is_gait[layers["move"]].any()
+        and not bands[layers["move"]].any()
+        and np.all((tracks["band"] <= bands[tracks["move"].clip(min=0)])[playing & ~holding])
+        and np.all(tracks["voice"][alive, columns["track_count"][alive] - 1] >= -1)
         and (own["held"].shape[1:], own["floors"].shape) == (bank.frames.shape[1:], (held,))
         and masks.shape[1:] == stage.layers.masks.shape[1:]
         and len(masks)
@@ -236,4 +259,6 @@ def _is_sound(
 
 
 def _float_fields(records: Array) -> list[str]:
-    return [field for field in records.dtype.names or () if records.dtype[field].kind == "f"]
+    """List the fields that are floats, and never below 0."""
+    names = (name for name in records.dtype.names or () if name not in ("yaw", "lean"))
+    return [name for name in names if records.dtype[name].kind == "f"]

@@ -25,6 +25,7 @@ from npckit.runtime.props import Props
 from npckit.runtime.records import REQUEST
 from npckit.runtime.state import CrowdState
 from npckit.runtime.tags import Tags
+from npckit.runtime.travels import Travels
 from npckit.runtime.workers import Workers
 from npckit.statemachine import SPEED
 
@@ -47,10 +48,13 @@ class Stage:
         self.registry = ClipRegistry(self.cast)
         self.playback = Playback(self.state, self.registry)
         self.layers = Layers(self.playback)
+        self.travel = Travels(self.playback)
         self.poser = Poser(self.playback, self.layers)
         self.tags, self.libraries = Tags(self.state), ClipLibraries(self.playback)
         self.displays, self.props = Displays(self.state), Props(self.state, self.cast)
-        self.director = None if controller is None else Director(self.playback, controller)
+        self.director = (
+            None if controller is None else Director(self.playback, self.layers, controller)
+        )
         self.ik = IKSolver(self.playback, self.director.ik_weights if self.director else None)
         self.snapshot_parts: dict[str, SnapshotPart] = {"ik": self.ik, "props": self.props}
         if self.director:
@@ -129,11 +133,18 @@ class Stage:
         if self.director and self.director.has_pace:
             self.director.interpreter.set(SPEED, paces, who)
 
+    def steer(self, who: Array, column: int, angles: Array) -> None:
+        """Set a column of "steering" in radians, and the controller's parameter for it."""
+        self.state["steering"][who, column] = angles
+        if self.director and column in self.director.steering:
+            self.director.interpreter.set(self.director.steering[column], np.degrees(angles), who)
+
     def step(self, dt: float) -> None:
         """Run the controller, queues and passes' plans, then clocks and poses on all threads."""
         state, playback = self.state, self.playback
         if self.director:
             self.director.step(dt)
+        self.travel.begin()
         until = np.array([playback.time + dt])
         passings = playback.follow_queues(float(until[0]))
         due, chosen = state["alive"], None
@@ -154,4 +165,5 @@ class Stage:
         passings += self._workers.map_chunks(state.living, job)
         playback.time = float(until[0])
         self.events = Events(passings, self.registry.bank.events)
+        self.travel.finish()
         self.ik.finish()

@@ -78,12 +78,22 @@ class StateTable(Table):
     """Removes the state, and the transitions into it."""
     clip: Text | None = None
     """In a controller, a role or the name of a clip; the state's own name if left out."""
-    blend: Annotated[list[Text], Field(min_length=1, max_length=4)] | None = None
-    """Or else: an idle and up to three gaits, blended by `speed`; or one clip, in place."""
+    blend: Annotated[list[Text], Field(min_length=1, max_length=24)] | None = None
+    """Or else: an idle, then gaits and turns, blended by velocity; or one clip, in place."""
     loop: bool | None = None
     """Whether the clip repeats; as the clip says if left out."""
     fade: Seconds = FADE
     """Seconds of the cross-fade into this state."""
+    inertialize: bool = False
+    """Whether that is by inertialization: the new clip alone plays, and the gap dies away."""
+    root_motion: bool | None = None
+    """Whether the clip's travel and turn are handed to the game; if left out, unless final."""
+    over: Text | None = None
+    """A state whose clip or blend plays on, under this state's clip as a layer."""
+    mask: Text | list[Text] = []
+    """What that layer moves: parts such as "upper_body", or joints. All if left out."""
+    additive: bool = False
+    """Whether that layer adds how its clip differs from its first frame."""
     ik: float = Field(1.0, ge=0, le=1)
     """The weight of foot IK in this state, from 0 to 1."""
     drive: dict[Text, Value] = {}

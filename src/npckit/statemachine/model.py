@@ -10,7 +10,9 @@ from npckit.core.errors import NpckitError, did_you_mean
 ParameterType = Literal["float", "int", "bool", "trigger"]
 Operator = Literal["==", "!=", "<", "<=", ">", ">="]
 
-SPEED = "speed"  # the parameter that a blend follows, in metres a second
+# The parameters that a blend follows: metres a second; degrees of the travel to the left of ahead;
+# and degrees a second of turning to the left.
+SPEED, DIRECTION, TURN = "speed", "direction", "turn"
 CLIP_END = "clip_end"
 ALWAYS = "always"
 FADE = 0.2
@@ -65,13 +67,18 @@ class State:
         transitions: in the order in which they are tried.
         final: nothing leads out of it, not even the machine's `any`.
         clip: a role or a clip's name; once fitted to a character, always the latter.
-        blend: the same for an idle and its gaits, slowest first, to be blended by `speed`. One
-            clip alone, such as a turn, loops with its root motion taken out.
+        blend: the same for an idle, and then its gaits and turns, to be blended by velocity. One
+            clip alone loops with its root motion taken out.
         loop: None leaves it to the clip. Fitting settles it.
         fade: seconds of the cross-fade into it.
         ik: the weight of foot IK, 0 to 1.
         drive: values that a behaviour gives to its crowd's controller, on entering.
         interruptible: whether a hit may interrupt it, unless it is final.
+        inertialize: its `fade` is by inertialization, and no cross-fade.
+        root_motion: whether its clip's travel is handed to the game. None is unless it is final.
+        over: the state whose clip or blend plays on, under this one's clip as a layer.
+        mask: the parts of the body, or the joints, that such a layer moves. With none, all.
+        additive: such a layer adds how its clip differs from its first frame.
     """
 
     transitions: tuple[Transition, ...] = ()
@@ -83,6 +90,17 @@ class State:
     ik: float = 1.0
     drive: Mapping[str, float] = field(default_factory=dict)
     interruptible: bool = True
+    inertialize: bool = False
+    root_motion: bool | None = None
+    over: str | None = None
+    mask: tuple[str, ...] = ()
+    additive: bool = False
+
+    @property
+    def hands_over_travel(self) -> bool:
+        """Internal: whether its clip plays in place, and leaves any root motion to the game."""
+        wanted = not self.final if self.root_motion is None else self.root_motion
+        return wanted and not (self.blend or self.over)
 
     @property
     def clips(self) -> tuple[str, ...]:

@@ -159,6 +159,7 @@ class _Reader:
                 if SPEED not in self._parameters or self._parameters[SPEED].type != "float":
                     hint = f'add "{SPEED}": "float" to `parameters`'
                     raise NpckitError(f'a blend follows the float parameter "{SPEED}"', hint=hint)
+        self._require_layer(name, keys)
         place = ("states", name, "transitions")
         transitions = self._transitions(keys.transitions, place)
         if keys.final and transitions:
@@ -173,7 +174,30 @@ class _Reader:
             keys.ik,
             keys.drive,
             keys.interruptible,
+            keys.inertialize,
+            keys.root_motion,
+            keys.over,
+            (keys.mask,) if isinstance(keys.mask, str) else tuple(keys.mask),
+            keys.additive,
         )
+
+    def _require_layer(self, name: str, keys: StateTable) -> None:
+        if keys.over is None:
+            if keys.mask or keys.additive:
+                with self._document.at("states", name, "mask" if keys.mask else "additive"):
+                    hint = "name the state that plays beneath it in `over`"
+                    raise NpckitError("this is for a layer, and the state is none", hint=hint)
+            return
+        with self._document.at("states", name, "over"):
+            self._require_state(keys.over)
+            if keys.over not in self._kept or self._kept[keys.over].over is not None:
+                cause = f'the state "{keys.over}" is ignored, or is itself a layer'
+                raise NpckitError(cause, hint="name a state that plays a clip or a blend")
+            if keys.blend or keys.inertialize or keys.root_motion:
+                cause = "a layer has no `blend`, `inertialize` or `root_motion`"
+                raise NpckitError(cause, hint="give those to the state beneath it")
+            if name == self._initial():
+                raise NpckitError("the initial state cannot be a layer", hint="start in another")
 
     def _transitions(
         self, table: Mapping[str, TransitionTable], above: Keys

@@ -104,7 +104,8 @@ def _steering(wander: Array, sigma: float) -> Array:
     return smooth
 
 
-def _travel_path(body: Body, clip: Clip, travel: Travel) -> Path:
+def travel_path(body: Body, clip: Clip, travel: Travel) -> Path:
+    """Find the root motion of `clip`, which `in_place` takes out."""
     if is_steady_gait(clip, travel):
         # The ground under a gait moves at one speed, so any surge stays with the body.
         return along_the_ground(travel.offset / clip.duration)
@@ -118,7 +119,7 @@ def is_steady_gait(clip: Clip, travel: Travel) -> bool:
 
 def in_place(body: Body, clip: Clip, travel: Travel) -> Clip:
     """Take the travel, turn and climb out of `clip`. The body keeps its sway and its bob."""
-    path = _travel_path(body, clip, travel)
+    path = travel_path(body, clip, travel)
     return moved(
         body.skeleton, clip, lambda t: affine.inverse(path(t)), below=carrier(body, travel)
     )
@@ -133,7 +134,7 @@ def onto_root(body: Body, clip: Clip, travel: Travel) -> Clip:
     )
     if root < 0 or np.allclose(own, [*travel.offset, 0], atol=1e-4):
         return clip
-    return extracted(body.skeleton, clip, root, _travel_path(body, clip, travel))
+    return extracted(body.skeleton, clip, root, travel_path(body, clip, travel))
 
 
 def extracted(skeleton: Skeleton, clip: Clip, root: int, path: Path) -> Clip:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from npckit.anatomy.infer import rig_of
+from npckit.anatomy.masks import mask_weights
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located
-from npckit.core.names import listed, unique
+from npckit.core.names import listed, unique, words
 from npckit.runtime.controllers.library import CONTROLLERS, Source, load_family
 from npckit.runtime.controllers.roles import GESTURE, guess_clips, is_gait, loops, own_name
 from npckit.statemachine import Machine, State, Transition
@@ -59,7 +61,7 @@ def fit_controller(
         message = f"guessed {what}: {'; '.join(guesses) or 'for the roles that were given'}"
         notes.append(Note("controller", message, "guess"))
 
-    fitted = _fit(machine, role_clips)
+    fitted = _fit(machine, role_clips, _unmasked(character, machine, family.source))
     for name, state in machine.states.items():
         missing = [role for role in state.clips or [name] if not role_clips[role]]
         if missing and not shipped and not (state.blend and name in fitted.states):
@@ -68,6 +70,9 @@ def fit_controller(
             notes.append(Note("dropped_state", message, where=name))
     # What only the dropped states led to goes with them. What never could be reached stays.
     cut_off = [name for name in fitted.unreachable() if name not in machine.unreachable()]
+    cut_off = [
+        n for n in cut_off if all(s.over != n or k in cut_off for k, s in fitted.states.items())
+    ]
     if cut_off:
         lost = listed(cut_off, _NAMED)
         message = f"only dropped states lead to {lost}, which the controller leaves out"
@@ -120,9 +125,20 @@ def _assign_roles(
     }
 
 
-def _fit(machine: Machine, role_clips: Mapping[str, Sequence[Clip]]) -> Machine:
-    gone = []
+def _unmasked(character: Character, machine: Machine, source: str | None) -> list[str]:
+    """List the layers whose masks name only parts that the body lacks."""
+    found = []
+    for name, state in machine.states.items():
+        with located(source, f"states.{name}"):
+            mask = dict.fromkeys(state.mask, 1.0)
+            found += [name] if mask and not mask_weights(rig_of(character), mask).any() else []
+    return found
+
+
+def _fit(machine: Machine, role_clips: Mapping[str, Sequence[Clip]], gone: list[str]) -> Machine:
     for name, state in list(machine.states.items()):
+        if name in gone:
+            continue
         if state.blend:
             blend = _blend(name, state.blend, role_clips)
             gone += [] if blend else [name]
@@ -133,6 +149,8 @@ def _fit(machine: Machine, role_clips: Mapping[str, Sequence[Clip]]) -> Machine:
             machine = _with_copies(machine, name, found)
         else:
             machine = _with(machine, name, _playing(state, found[0]))
+    left = {None, *machine.states}.difference(gone)
+    gone += [n for n, state in machine.states.items() if n in left and state.over not in left]
     if len(gone) == len(machine.states):
         raise NpckitError("no state of the controller has all its clips", hint="give their roles")
     fitted = _without(machine, gone)
@@ -156,11 +174,15 @@ def _blend(
     if len(roles) == 1:
         return tuple(clip.name for clip in role_clips[roles[0]])
     # A clip that covers no ground, or the same as the one before, cannot be chosen by pace.
-    paces: dict[float | str, str] = {}
-    for clip in (role_clips[role][0] for role in roles[1:] if role_clips[role]):
-        if clip.speed or (clip.speed is None and is_gait(clip)):
-            paces.setdefault(clip.speed or clip.name, clip.name)
-    return (role_clips[roles[0]][0].name, *paces.values()) if role_clips[roles[0]] and paces else ()
+    paces: dict[object, str] = {}
+    turns = []
+    for role, clip in ((role, role_clips[role][0]) for role in roles[1:] if role_clips[role]):
+        if "turn" in words(role) and not clip.is_gait:
+            turns.append(clip.name)
+        elif clip.speed or (clip.speed is None and is_gait(clip)):
+            paces.setdefault((clip.speed, clip.direction) if clip.speed else clip.name, clip.name)
+    idle = role_clips[roles[0]]
+    return (idle[0].name, *dict.fromkeys(paces.values()), *turns) if idle and paces else ()
 
 
 def _playing(state: State, clip: Clip) -> State:

@@ -36,7 +36,8 @@ LOCAL, MATRIX = 10 * WIDTH, 12 * WIDTH
 # The bits of a joint's entry in the bank's `moving`.
 TRANSLATES, SCALES = 1, 2
 # Where each per-lane number lies in the scratch array `numbers`. Blends are kept four times over.
-_BLENDS, _WEIGHTS, _ADDS, _FLOORS, _LIFTS, _SCALES, _NUMBERS = 0, 32, 40, 48, 56, 64, 72
+_BLENDS, _WEIGHTS, _ADDS, _FLOORS, _LIFTS, _SCALES = 0, 32, 40, 48, 56, 64
+_TWISTS, _LEANS, _NUMBERS = 72, 80, 88
 _GROUPS = 32
 # As `records` lays out proportions and an override, in floats.
 _PROPORTIONS, _GAINS, _TURN, _STATURE, _OVERRIDE, _ROTATES = 20, 8, 16, 3, 8, 4
@@ -179,6 +180,17 @@ def _add_layer(
                 _store3(
                     local, at, _plus(_plus(below, v, amount), below, zero - amount * (one - adds))
                 )
+
+
+@inline
+def _bend_waist(waist: tuple[Array, Array], numbers: Array, local: Array) -> None:
+    """Twist and lean each joint of the `waist`, about its own axes."""
+    joints, axes = waist
+    twist, lean = load(numbers, _TWISTS), load(numbers, _LEANS)
+    for i, j in enumerate(joints):
+        turn = _plus(_times(_splat4(axes, 8 * i), twist), _splat4(axes, 8 * i + 4), lean)
+        bent = _product(_load4(local, j * LOCAL), (turn[0], turn[1], turn[2], splat(1)))
+        _store4(local, j * LOCAL, bent)
 
 
 @inline
@@ -369,6 +381,7 @@ def group_by_cost(who: Array, mixes: Array) -> Array:
 def pose(
     who: Array,
     rig: tuple[Array, Array],
+    waist: tuple[Array, Array],
     soles: tuple[Array, Array, float],
     bank: tuple[Array, Array, Array],
     mixing: tuple[Array, Array, Array],
@@ -384,6 +397,7 @@ def pose(
     If `out` is empty, each block's joints are left one after another in `joints`, for
     `apply_inverse_binds`.
     `rig` is (parents, flat [J, 2, 4] translations and scales at rest). `soles` is `Soles.table`.
+    `waist` is the joints of `anatomy.masks.Waist`, and flat [n, 2, 4] their axes.
     `bank` is (frames, `moving` as uint64 [row, words], flat masks [mask, J, 4]). `mixing` is what
     `clock.blend_weights` wrote, `placing` is (positions, sines and cosines of headings, scales),
     and `binding` is (flat inverse binds [set, J, 3, 4], each character's set). `shaping` is empty,
@@ -400,7 +414,7 @@ def pose(
         _fill_lanes(who, block, binding[1], ids)
         words[:] = 0
         tracks = layers = 0
-        blended = False
+        blended = bent = False
         for lane in range(WIDTH):
             c = ids[lane]
             mix, scale = mixes[c], scales[c]
@@ -413,6 +427,13 @@ def pose(
                 for word in range(len(words)):
                     words[word] |= moving[row, word]
             sine, cosine, zero = scale * facings[c, 0], scale * facings[c, 1], np.float32(0)
+            numbers[_TWISTS + lane] = numbers[_LEANS + lane] = 0
+            if mix.yaw != 0 or mix.lean != 0:
+                bent, share = True, 0.5 / max(len(waist[0]), 1)
+                numbers[_TWISTS + lane] = np.tan(-mix.yaw * share)
+                numbers[_LEANS + lane] = np.tan(mix.lean * share)
+                s, k = np.sin(mix.yaw), np.cos(mix.yaw)
+                sine, cosine = sine * k + cosine * s, cosine * k - sine * s
             x, y, z = positions[c, 0], positions[c, 1], positions[c, 2]
             placement = cosine, zero, sine, x, zero, scale, zero, y, -sine, zero, cosine, z
             for entry, value in enumerate(placement):
@@ -429,6 +450,8 @@ def pose(
                 _take(sample, used, lane, rows, numbers)
                 rows[WIDTH + lane], numbers[_ADDS + lane] = sample.mask, sample.additive
             _add_layer(frames, masks, rows, numbers, moves, local, count)
+        if bent:
+            _bend_waist(waist, numbers, local)
         # The soles are those of the crowd's own proportions, so the lift is measured first.
         shaped, lift = len(shaping[0]) > 0, splat(0)
         for turn in range(int(shaped and not blended), 1 + int(shaped)):

@@ -21,7 +21,7 @@ Origin = Literal["own", "outside", "built", "shipped"]
 Job = Literal["controller", "behavior"]
 
 _LARGEST = 1 << 20  # bytes
-_PLAYING = {"clip", "blend", "loop", "fade", "ik"}
+_PLAYING = {"clip", "blend", "loop", "fade", "ik", "inertialize", "root_motion", "over"}
 
 
 @dataclass(frozen=True)
