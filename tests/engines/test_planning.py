@@ -59,7 +59,7 @@ def test_a_files_clips_get_their_looping_and_ground_speed():
 
 def test_a_gait_puts_its_clips_in_step():
     (found,) = plan_export(actor()).actors
-    idle, walk, run = found.gaits["move"].members
+    idle, walk, run = (band.members[-1] for band in found.playing["move"].gait.bands)
     assert (idle.share, walk.share, run.share) == (0, 1, 1)
     assert (walk.offset - run.offset) % 1 == pytest.approx(0.3, abs=0.02)
 

@@ -19,9 +19,10 @@ from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
 from npckit.core.tint import parse_color
 from npckit.engines import unity
-from npckit.engines.plan import Gait, Member
+from npckit.engines.plan import Member
 from npckit.engines.planning import Entry, make_plan
 from npckit.engines.unity.cycles import cycle_count, in_step
+from npckit.engines.unity.unfolding import Tree
 from npckit.formats import as_written
 from npckit.mesh.tint import tint
 from npckit.runtime.controllers import fit_controller
@@ -166,7 +167,7 @@ def test_the_model_is_valid_gltf(walker):
 def test_a_clip_of_two_strides_is_put_in_step_with_one_of_three():
     walk = replace(fighter().clip("Walk"), events=(Event("step", 0.0),))
     members = Member("Idle", 0, 0, 0), Member("Walk", 1, 0.2, 1 / 2), Member("Run", 2, 0, 1 / 3)
-    assert cycle_count(Gait(members, ())) == 6
+    assert cycle_count(Tree(members, ())) == 6
     remade, cycles = in_step(walk, members[1], 6), np.linspace(0, 6, 47)
     ours = sample(fighter().skeleton, walk, (0.2 + cycles / 2) % 1 * walk.duration)
     theirs = sample(fighter().skeleton, remade, cycles)
@@ -191,7 +192,12 @@ def test_a_whole_move_set_takes_its_states_and_turns_in_place(driver, tmp_path):
     script = [line[:3] for line in move_sets.SCRIPT]
     (frames,) = open_project(driver, tmp_path, plays=[("player", 480, script)])["plays"]
     for step, _, _, state in move_sets.SCRIPT:
-        assert frames[step + 20]["state"] == state
+        assert frames[step + 20]["state"].split()[0] == state
+    assert [frames[step]["state"] for step in (170, 200, 260)] == [
+        "move",
+        "move Strafe_Left",
+        "move Walk_Back",
+    ]
     (name,) = frames[60]["weights"]
     model = npckit.load(package / "Models/player.glb")
     clip = model.clip(name.removesuffix("-loop"))

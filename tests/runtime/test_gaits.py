@@ -50,9 +50,14 @@ def test_feet_keep_pace_with_the_ground(pace, scale):
 
 
 def test_clips_that_start_on_different_feet_are_put_in_step():
-    frames = film(walker(actor(), 1.4), 1.4)
-    # Out of step, the legs would half cancel, and a stride would be shorter than either clip's.
-    assert np.ptp(frames[:, -1, 2] - 1.4 * DT * np.arange(len(frames))) > 0.55
+    def ahead(pace):
+        """How far one foot is ahead of the body, a quarter of a cycle after its mid stance."""
+        crowd = walker(actor(), pace)
+        crowd.play("Move", fade=0, phase=0.25)
+        crowd.step(0)
+        return skinned(crowd)[-1, 2]
+
+    assert ahead(0.8) > 0.1 and ahead(2) > 0.1
 
 
 @pytest.mark.parametrize("pace", [1.1, 1.5])

@@ -48,7 +48,7 @@ def part_masks(rig: Rig) -> dict[str, Array]:
     def below(tops: Iterable[int]) -> Array:
         marks = np.zeros(len(rig.skeleton), bool)
         for top in {joint for each in tops for joint in rig.below(each)}:
-            marks[rig.skeleton.subtree(top)] = True
+            marks |= rig.skeleton.subtree(top)
         return marks
 
     head = [*rig.neck, *(() if rig.head in (None, rig.pelvis) else (rig.head,))][:1]
@@ -77,7 +77,7 @@ def mask_weights(rig: Rig, given: Mapping[str, float]) -> Array:
     marks = {}
     for name in given:
         if name in skeleton.indices:
-            marks[name] = np.isin(np.arange(len(skeleton)), skeleton.subtree(skeleton.index(name)))
+            marks[name] = skeleton.subtree(skeleton.index(name))
         elif name in parts:
             marks[name] = parts[name]
         else:

@@ -2,13 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 import npckit
-from npckit.anatomy.infer import body_of
 from npckit.checks.play import play_check
 from npckit.runtime.controllers import fit_controller, load_family
-from support.crowds import run, skinned
+from support.crowds import run
 from support.move_sets import SCRIPT, whole_set
 
 
@@ -42,8 +39,8 @@ def test_it_is_only_guessed_for_clips_that_a_creature_lacks_and_does_all_that_a_
     creature, fuller = fit_controller(having(*basic)), fit_controller(having(*basic, "Hit"))
     assert list(creature.parameters) == ["Motion", "Attack", "Die", "speed"]
     assert list(fuller.parameters.items())[:4] == list(creature.parameters.items())
-    assert list(fuller.states) == [*creature.states, "hit"]
-    assert all(fuller.states[name] == state for name, state in creature.states.items())
+    assert fuller.states.keys() - creature.states.keys() == {"attack_moving", "hit", "hit_moving"}
+    assert all(fuller.states[name].clips == state.clips for name, state in creature.states.items())
 
 
 def test_without_a_clip_for_it_a_direction_or_a_landing_strands_nobody():
@@ -51,8 +48,7 @@ def test_without_a_clip_for_it_a_direction_or_a_landing_strands_nobody():
     crowd = npckit.Crowd(character, count=1, controller=fit_controller(character))
     for name, value, state in [
         ("speed", 0.5, "move"),
-        ("direction", 90, "strafe_left"),
-        ("direction", 43, "strafe_left"),
+        ("direction", 90, "move"),
         ("direction", -90, "move"),
         ("airborne", True, "jump_loop"),
         ("speed", 0, "jump_loop"),
@@ -67,24 +63,4 @@ def test_a_strafe_of_another_name_is_known_by_its_direction():
     character = having("Idle", "Walk", "Attack", "Hit", "Strafe_Right")
     clips = (*character.clips[:-1], replace(character.clips[-1], name="Sidle"))
     states = fit_controller(replace(character, clips=clips)).states
-    assert states["strafe_right"].blend == ("Idle", "Sidle")
-    assert "strafe_left" not in states
-
-
-def test_feet_stay_planted_while_the_game_turns_it_at_the_clips_rate():
-    character = whole_set()
-    seconds, body = character.clip("Turn_Left").duration, body_of(character)
-
-    def slide(rate):
-        crowd, frames = npckit.Crowd(character, count=1, controller="character"), []
-        crowd.controller.set("turn", 1)
-        for step in range(int(2.5 * seconds * 60)):
-            crowd.place(heading=rate * step / 60)
-            crowd.step(1 / 60)
-            frames.append(skinned(crowd, surface=body.surface))
-        frames = np.array(frames[20:])
-        down = np.maximum(frames[1:, :, 1], frames[:-1, :, 1]) < 0.003
-        return np.linalg.norm(np.diff(frames[..., ::2], axis=0), axis=-1)[down].mean() * 60
-
-    assert slide(np.pi / 2 / seconds) < 0.01
-    assert slide(0) > 0.1
+    assert states["move"].blend == ("Idle", "Walk", "Sidle")

@@ -8,6 +8,7 @@ import numpy as np
 from npckit.core.names import unique
 from npckit.engines.plan import Actor
 from npckit.engines.unity.models import Prepared
+from npckit.engines.unity.unfolding import unfolded
 from npckit.formats.gltf.container import Json
 from npckit.statemachine import Machine
 from npckit.statemachine.model import Operator, Transition
@@ -35,7 +36,7 @@ _OPPOSITES: Mapping[Operator, Operator] = {
 
 def controller(actor: Actor, model: Prepared) -> Json:
     """A `ControllerData` of NpcData.cs. With no controller, it has no states."""
-    machine = actor.controller
+    machine, trees = unfolded(actor)
     if machine is None:
         return {"initial": 0, "parameters": [], "events": [], "states": []}
     numbers = {name: number for number, name in enumerate(machine.states)}
@@ -43,11 +44,7 @@ def controller(actor: Actor, model: Prepared) -> Json:
     titles = unique(name.replace(".", "_").replace("/", "_") for name in machine.states)
     states = []
     for title, (name, state) in zip(titles, machine.states.items(), strict=True):
-        gait, asset = actor.gaits.get(name), ""
-        if state.clip:
-            asset = model.assets[state.clip, bool(state.loop)]
-        elif gait and not gait.knots:
-            asset = model.assets[gait.members[0].clip, True]
+        asset = model.assets[state.clip, bool(state.loop)] if state.clip else ""
         transitions = [
             {
                 "to": numbers[way.to],
@@ -57,7 +54,7 @@ def controller(actor: Actor, model: Prepared) -> Json:
             }
             for way, exit_time, tests in _ways(machine, name)
         ]
-        tree = model.gaits.index(gait) if gait and gait.knots else -1
+        tree = model.gaits.index(trees[name]) if name in trees else -1
         states.append({"name": title, "asset": asset, "gait": tree, "transitions": transitions})
 
     parameters = [(name, p.type.title(), p.default) for name, p in machine.parameters.items()]

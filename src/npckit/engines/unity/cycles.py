@@ -16,14 +16,15 @@ from npckit.core.arrays import Array
 from npckit.core.clip import Channel, Clip, constant
 from npckit.core.sampling import bake, sample, sample_channel
 from npckit.core.skeleton import Pose
-from npckit.engines.plan import Gait, Member, Model
+from npckit.engines.plan import Member, Model
+from npckit.engines.unity.unfolding import Tree
 
 # A tree's levels from one member of a gait to the next.
 LEVELS = 4
 _KEYS = 48  # of a blend, in a cycle
 
 
-def levels(model: Model, gait: Gait) -> list[Clip]:
+def levels(model: Model, gait: Tree) -> list[Clip]:
     """The clips of a gait's tree. Each has the events of the nearest member that covers ground."""
     cycles = cycle_count(gait)
     members = [in_step(model.character.clip(m.clip), m, cycles) for m in gait.members]
@@ -37,7 +38,7 @@ def levels(model: Model, gait: Gait) -> list[Clip]:
     return found
 
 
-def cycle_count(gait: Gait) -> int:
+def cycle_count(gait: Tree) -> int:
     """The fewest cycles after which all of its clips are back where they started."""
     return math.lcm(*(round(1 / member.share) for member in gait.members if member.share))
 

@@ -7,8 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from npckit.core.clip import Clip
 from npckit.core.names import unique
 from npckit.engines.ids import safe_ids
-from npckit.engines.plan import Actor, Gait, Model
+from npckit.engines.plan import Actor, Model
 from npckit.engines.unity.cycles import LEVELS, cycle_count, levels
+from npckit.engines.unity.unfolding import Tree, unfolded
 from npckit.formats import gltf
 from npckit.formats.gltf import extras
 from npckit.formats.gltf.container import Json, pack, unpack
@@ -31,7 +32,7 @@ class Prepared:
     data: Json
     materials: tuple[str, ...]
     assets: dict[tuple[str, bool], str]
-    gaits: tuple[Gait, ...]
+    gaits: tuple[Tree, ...]
 
 
 def prepare(model: Model, actors: Sequence[Actor]) -> Prepared:
@@ -40,16 +41,18 @@ def prepare(model: Model, actors: Sequence[Actor]) -> Prepared:
     ids = dict(
         zip((c.name for c in model.clips), safe_ids(c.name for c in model.clips), strict=True)
     )
-    gaits = tuple(dict.fromkeys(g for actor in actors for g in actor.gaits.values() if g.knots))
-    clips = [replace(clip, name=ids[clip.name]) for clip in character.clips]
+    machines = [unfolded(actor) for actor in actors]
+    gaits = tuple(dict.fromkeys(tree for _, trees in machines for tree in trees.values()))
     table = _Assets()
 
     # Looping belongs to the clip in Unity, so a state that differs from its clip gets a copy.
-    wanted = [(clip.name, clip.loop) for clip in model.clips]
-    for actor in actors:
-        for state in actor.controller.states.values() if actor.controller else ():
+    wanted = [(clip.name, clip.loop) for clip in model.clips if clip.copy_of is None]
+    for machine, _ in machines:
+        for state in machine.states.values() if machine else ():
             wanted += [(state.clip, bool(state.loop))] if state.clip else []
-        wanted += [(gait.members[0].clip, True) for gait in actor.gaits.values()]
+    wanted += [(gait.members[0].clip, True) for gait in gaits]
+    played = {name for name, _ in wanted}
+    clips = [replace(clip, name=ids[clip.name]) for clip in character.clips if clip.name in played]
     assets = {}
     for name, loop in dict.fromkeys(wanted):
         clip = character.clip(name)
