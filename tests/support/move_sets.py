@@ -9,6 +9,7 @@ from npckit.motion.derive import DERIVED, derive
 from npckit.motion.generate.settings import Settings
 from npckit.pipeline.generating import with_generated
 from support.creatures import ox
+from support.crowds import timed
 from support.rigs import beast, human
 
 BODIES = {
@@ -35,7 +36,10 @@ def whole_set():
     own = ("Idle", "Walk", "Run", "Attack", "Hit", "Death", "Jump")
     character = derive(walker("human", own), DERIVED)
     walk, run, idle, hit = map(character.clip, ("Walk", "Run", "Idle", "Hit"))
-    trot = replace(run, name="Trot", speed=(walk.speed + run.speed) / 2, intent=None)
+    pace = (walk.speed + run.speed) / 2
+    trot = replace(
+        timed(run, run.duration * run.speed / pace), name="Trot", speed=pace, intent=None
+    )
     stand_ins = {"Jump_Start": hit, "Jump_Land": hit, "Jump_Loop": idle}
     stand_ins |= dict.fromkeys(("Swim", "Swim_Idle", "Fly", "Hover", "Glide"), idle)
     more = (replace(clip, name=name) for name, clip in stand_ins.items())

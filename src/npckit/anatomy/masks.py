@@ -82,7 +82,7 @@ def mask_weights(rig: Rig, given: Mapping[str, float]) -> Array:
             marks[name] = parts[name]
         else:
             hint = did_you_mean(name, [*PARTS, *skeleton.names])
-            raise NpckitError(f"there is no joint or part {name!r}", place="mask", hint=hint)
+            raise NpckitError(f"there is no joint or part {name!r}", hint=hint)
     for name in sorted(given, key=lambda name: -marks[name].sum()):
         weights[marks[name]] = given[name]
     return weights

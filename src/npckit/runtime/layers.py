@@ -7,7 +7,7 @@ import numpy as np
 
 from npckit.anatomy.masks import mask_weights
 from npckit.core.arrays import Array
-from npckit.core.errors import NpckitError
+from npckit.core.errors import NpckitError, located
 from npckit.runtime.arguments import number
 from npckit.runtime.playback import Playback
 from npckit.runtime.records import LAYER, LAYERS
@@ -99,7 +99,8 @@ class Layers:
             raise NpckitError("these are not joints", place="mask", hint=hint)
         given = names if isinstance(names, Mapping) else dict.fromkeys(names, 1.0)
         weights = {name: number("mask", weight, most=1) for name, weight in given.items()}
-        return mask_weights(self._playback.registry.cast.body.rig, weights)
+        with located(None, "mask"):
+            return mask_weights(self._playback.registry.cast.body.rig, weights)
 
     def _mask(self, joints: Array, move: int) -> int:
         """Find or add the mask with the weights `joints` [J], less what a sparse clip leaves."""

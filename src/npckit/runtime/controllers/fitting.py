@@ -129,7 +129,7 @@ def _unmasked(character: Character, machine: Machine, source: str | None) -> lis
     """List the layers whose masks name only parts that the body lacks."""
     found = []
     for name, state in machine.states.items():
-        with located(source, f"states.{name}"):
+        with located(source, f"states.{name}.mask"):
             mask = dict.fromkeys(state.mask, 1.0)
             found += [name] if mask and not mask_weights(rig_of(character), mask).any() else []
     return found
