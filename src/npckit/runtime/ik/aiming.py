@@ -98,15 +98,22 @@ class ArmIK:
         return local(body, self.tip, end, 1)
 
     @cached_property
-    def _shape(self) -> tuple[_LimbFrame, Array, list[Array]]:
-        body, arm = self._body, self._arm
-        bend = pole_vector(body, arm, (body.matrices[self.tip] @ self.end)[:3])
-        below = [np.flatnonzero(body.skeleton.subtree(joint)) for joint in self.joints]
-        return _LimbFrame.above(body, arm.shoulder, unit(_Z + arm.sign * _X)), bend, below
+    def frame(self) -> _LimbFrame:
+        """The axes about which it aims, with forward half way out to its side."""
+        return _LimbFrame.above(self._body, self._arm.shoulder, unit(_Z + self._arm.sign * _X))
+
+    @cached_property
+    def bend(self) -> Array:
+        """The way [4] that the elbow juts, in the shoulder's space."""
+        return pole_vector(self._body, self._arm, (self._body.matrices[self.tip] @ self.end)[:3])
+
+    @cached_property
+    def _below(self) -> list[Array]:
+        return [np.flatnonzero(self._body.skeleton.subtree(joint)) for joint in self.joints]
 
     def aim(self, tile: JointTile, aims: Array, most: Array, settings: IKSettings) -> None:
         """Move `aims["at"]` by no more than `most` [n] radians, and pose the arm there."""
-        frame, bend, below = self._shape
+        frame, bend, below = self.frame, self.bend, self._below
         axes, end = frame.posed(tile), tile.carried(self.tip, self.end)
         shoulder, elbow = np.moveaxis(tile.matrices(self.joints)[..., 3], 1, 0)
         length = _length(elbow - shoulder) + _length(end - elbow) + 1e-12
@@ -133,14 +140,14 @@ class LookAtIK:
 
     def __init__(self, body: Body, head: int) -> None:
         self.joints, self.tip = [*body.rig.neck, head], head
-        self._frame = _LimbFrame.above(body, self.joints[0], _Z)
-        self._gaze = local(body, head, _Z, 0)
+        self.frame = _LimbFrame.above(body, self.joints[0], _Z)
+        self.gaze = local(body, head, _Z, 0)
         self._below = [np.flatnonzero(body.skeleton.subtree(joint)) for joint in self.joints]
 
     def aim(self, tile: JointTile, aims: Array, most: Array, settings: IKSettings) -> None:
         """Move `aims["at"]` by no more than `most` [n] radians, and turn the head there."""
-        axes = self._frame.posed(tile)
-        now = _yaw_pitch(_to_frame(axes, tile.carried(self.tip, self._gaze)))
+        axes = self.frame.posed(tile)
+        now = _yaw_pitch(_to_frame(axes, tile.carried(self.tip, self.gaze)))
         limits = np.radians([settings.look_yaw, settings.look_pitch, 0])
         pivots = tile.matrices(self.joints)[..., 3]
         eye = pivots[:, -1]
@@ -159,6 +166,13 @@ class LookAtIK:
         """Divide the rotation between two bearings among the joints: [n, 4], in the world."""
         turn = quat.to_rotvec(quat.multiply(_facing(goal), quat.inverse(_facing(now))))
         return quat.from_rotvec(_from_frame(axes, turn) * weights / len(self.joints))
+
+
+def aimers_of(body: Body) -> list[ArmIK | LookAtIK]:
+    """List the head, if `body` has one, and then its arms that have elbows."""
+    rig = body.rig
+    heads = [] if rig.head is None else [LookAtIK(body, rig.head)]
+    return [*heads, *(ArmIK(body, a, a.elbow) for a in rig.free_limbs if a.elbow is not None)]
 
 
 def _length(vectors: Array) -> Array:

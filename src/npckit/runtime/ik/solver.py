@@ -9,7 +9,7 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.runtime.archives import DAMAGE, json_array
-from npckit.runtime.ik.aiming import AIM, ArmIK, JointTile, LookAtIK
+from npckit.runtime.ik.aiming import AIM, JointTile, aimers_of
 from npckit.runtime.ik.feet import FootIK
 from npckit.runtime.ik.ground import RayCaster
 from npckit.runtime.ik.records import NEWCOMER, ORDERS, TUNING, VISIT
@@ -30,9 +30,8 @@ class IKSolver:
         """Add the IK columns. `state_weights` gives float32 [slot], each one's state's weight."""
         self._playback, self._state_weights = playback, state_weights
         self.state, self.cast = playback.state, playback.registry.cast
-        body, head = self.cast.body, self.cast.body.rig.head
-        self.aimers: list[ArmIK | LookAtIK] = [] if head is None else [LookAtIK(body, head)]
-        self.aimers += [ArmIK(body, a, a.elbow) for a in body.rig.free_limbs if a.elbow is not None]
+        body = self.cast.body
+        self.aimers = aimers_of(body)
         self.feet = FootIK(self.state, body)
         self.state.add("ik_visit", VISIT, default=NEWCOMER)
         self.state.add("ik_aims", np.float32, (len(self.aimers), AIM.itemsize // 4))
