@@ -1,7 +1,7 @@
 """What characters decide to do: state machines that a game steps beside a crowd."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -15,8 +15,12 @@ from npckit.runtime.crowd import Crowd
 from npckit.runtime.machines.interface import Controller
 from npckit.runtime.machines.interpreter import Interpreter
 from npckit.runtime.state import CrowdState, Who
+from npckit.statemachine import Family
 
-_INTERVAL = 0.5  # seconds between polls, where the file states none
+INTERVAL = 0.5  # seconds between polls, where the file states none
+
+# A state, the number of its unit type, and the values that it gives.
+_Drive = tuple[str, int, dict[str, float]]
 
 
 class Behavior(Controller):
@@ -40,16 +44,14 @@ class Behavior(Controller):
         self._state = stage.state if stage else CrowdState()
         if not stage:
             self._state.allocate(integer("crowd", crowd))
-        super().__init__(Interpreter(family, interval=_INTERVAL), self._state.select)
+        super().__init__(Interpreter(family, interval=INTERVAL), self._state.select)
         self._driven = stage.director.interpreter if stage and stage.director else None
         self._unit = unit
         self._crowd = crowd  # a world makes no second crowd of a model while the first is held
         # How many of each character's clips had played to their end, at the last step.
         self._finishes: Array = np.zeros(0, np.int32)
         self._known: Array | None = None
-        self.notes = (*(note for machine in family for note in machine.notes), *self._connect())
-        for note in self.notes:
-            logging.getLogger("npckit").warning("%s", note.message)
+        self._connect(*_drives(family, self._driven))
         self._follow()
         if stage:
             stage.listeners[self] = Behavior._follow
@@ -105,26 +107,53 @@ class Behavior(Controller):
             kept = np.flatnonzero((running & alive)[: len(seen)])
             self._finishes[kept] = seen[kept]
 
-    def _connect(self) -> list[Note]:
-        """Have each state's `drive` applied when it is entered. Returns what cannot be."""
-        family, driven = self._interpreter.family, self._driven
-        known = driven.family.base.parameters if driven else {}
-        wanted: dict[str, None] = {}
-        for unit, machine in enumerate(family):
-            for name, state in machine.states.items():
-                wanted.update(dict.fromkeys(state.drive))
-                values = {key: value for key, value in state.drive.items() if key in known}
-                if driven and values:
-                    for key, value in values.items():
-                        with located(family.source, f"states.{name}.drive.{key}"):
-                            driven.checked(key, value)
-                    self.on_enter(name, partial(_drive, self._interpreter, unit, driven, values))
-        missing = [key for key in wanted if key not in known]
-        if not missing:
-            return []
-        hint = did_you_mean(missing[0], known) if driven else "make the crowd with a `controller`"
-        message = f"{family.source} drives {', '.join(missing)}, which no controller here has"
-        return [Note("undriven", f"{message}; {hint}")]
+    def replace(self, source: Source) -> None:
+        """Go on with another family, keeping unit types, states and parameters by name.
+
+        If it is refused, nothing has changed. Whoever's state is gone enters the initial one.
+        """
+        family = load_family(source)
+        family.machine(self._unit)
+        drives, notes = _drives(family, self._driven)
+        self._follow()
+        self._interpreter.take_machines(Interpreter(family, interval=INTERVAL))
+        self._connect(drives, notes)
+
+    def _suit(self, driven: Interpreter) -> Callable[[], None]:
+        return partial(self._connect, *_drives(self._interpreter.family, driven))
+
+    def _connect(self, drives: list[_Drive], notes: list[Note]) -> None:
+        """Have each of `drives` applied when its state is entered."""
+        machines, driven = self._interpreter, self._driven
+        if driven:
+            machines.drive_with(
+                [(name, partial(_drive, machines, unit, driven, to)) for name, unit, to in drives]
+            )
+        self.notes = (*(note for machine in machines.family for note in machine.notes), *notes)
+        for note in self.notes:
+            logging.getLogger("npckit").warning("%s", note.message)
+
+
+def _drives(family: Family, driven: Interpreter | None) -> tuple[list[_Drive], list[Note]]:
+    """List what each state sets in `driven`, and note what cannot be set."""
+    known = driven.family.base.parameters if driven else {}
+    wanted: dict[str, None] = {}
+    drives = []
+    for unit, machine in enumerate(family):
+        for name, state in machine.states.items():
+            wanted.update(dict.fromkeys(state.drive))
+            values = {key: value for key, value in state.drive.items() if key in known}
+            if driven and values:
+                for key, value in values.items():
+                    with located(family.source, f"states.{name}.drive.{key}"):
+                        driven.checked(key, value)
+                drives.append((name, unit, values))
+    missing = [key for key in wanted if key not in known]
+    if not missing:
+        return drives, []
+    hint = did_you_mean(missing[0], known) if driven else "make the crowd with a `controller`"
+    message = f"{family.source} drives {', '.join(missing)}, which no controller here has"
+    return drives, [Note("undriven", f"{message}; {hint}")]
 
 
 def _drive(

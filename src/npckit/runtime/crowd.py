@@ -277,7 +277,12 @@ class Crowd:
         if not self._stage.director:
             hint = 'make it with one, such as `Crowd(character, controller="creature")`'
             raise NpckitError("this crowd has no controller", hint=hint)
-        return Controller(self._stage.director.interpreter, self._state.select)
+        return Controller(
+            self._stage.director.interpreter, self._state.select, self._replace_controller
+        )
+
+    def _replace_controller(self, source: Source) -> None:
+        self._stage.replace_controller(source)
 
     @property
     def ik(self) -> IK:

@@ -16,6 +16,7 @@ from npckit.runtime.playback import Mode, Playback
 from npckit.runtime.records import REQUEST
 from npckit.runtime.state_layers import StateLayers
 from npckit.statemachine import DIRECTION, SPEED, TURN, Family, Machine, State
+from npckit.statemachine.model import FADE
 
 _UNKNOWN = -1
 # The column "struck": still in the state that the hit interrupted, or in one that has yet to play.
@@ -35,7 +36,7 @@ class Director:
         lenders = [cast.sources[each] for each in cast.lenders(0)]
         if not cast.varied:
             clips = {clip.name: clip for each in reversed(lenders) for clip in each.clips}
-            lent = replace(lenders[0], clips=tuple(clips[name] for name in registry.names))
+            lent = replace(lenders[0], clips=tuple(clips[n] for n in registry.names if n in clips))
         self._machines: list[Machine] = []
         for character in cast.sources if cast.varied else [lent]:
             if (machine := self._fitted(character)) not in self._machines:
@@ -124,6 +125,36 @@ class Director:
         units = self._units[appearances]
         for unit in range(len(self._machines)):
             self.interpreter.add(who[units == unit], unit=str(unit) if unit else None)
+
+    def become(self, other: "Director") -> None:
+        """Take the machines of `other`. Whoever's state now plays something else starts that."""
+        machines, who = self.interpreter, self._state.living
+        before = self._played(who)
+        machines.take_machines(
+            other.interpreter, other._units[self._state["appearance"][: len(machines.state)]]
+        )
+        layers = self._layers
+        # The stage, the IK and any behaviours hold this director and its interpreter.
+        vars(self).update(vars(other), interpreter=machines)
+        changed = who[[old != new for old, new in zip(before, self._played(who), strict=True)]]
+        layers.leave(changed, np.full(len(changed), FADE))
+        struck = self._state["struck"][changed] > 0
+        self._state["struck"][changed[struck]] = _WAITING
+        changed = changed[~struck]
+        self._start(changed, machines.state[changed])
+
+    def _played(self, who: Array) -> list[object]:
+        """List, for comparing, what the state of each of `who` plays."""
+        machines = self.interpreter
+
+        def played(machine: Machine, name: str) -> object:
+            s = machine.states[name]
+            beneath = s.over and played(machine, s.over)
+            return name, s.clip, s.blend, s.loop, s.hands_over_travel, s.mask, s.additive, beneath
+
+        table = [{name: played(each, name) for name in each.states} for each in self._machines]
+        pairs = zip(machines.unit[who].tolist(), machines.state[who].tolist(), strict=True)
+        return [table[unit][machines.states[state]] for unit, state in pairs]
 
     def _fitted(self, character: Character) -> Machine:
         key = tuple((clip.name, clip.kind, clip.loop, clip.layer) for clip in character.clips)

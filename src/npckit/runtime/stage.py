@@ -114,6 +114,18 @@ class Stage:
         self.libraries.release_unused()
         self.notify_listeners()
 
+    def replace_controller(self, source: Source) -> None:
+        """Go on with another controller; or raise, having changed nothing."""
+        assert self.director
+        successor = Director(self.playback, self.layers, source)
+        for character in self.cast.appearances:
+            successor.require_clips(character)
+        drivers = [each for each in self.listeners if isinstance(each, Controller)]
+        connections = [each._suit(successor.interpreter) for each in drivers]
+        self.director.become(successor)
+        for connect in connections:
+            connect()
+
     def interruptible(self, who: Array) -> Array:
         """Tell, bool [n], whether the controller's state, and each behaviour's, lets a hit in."""
         machines = [each._interpreter for each in self.listeners if isinstance(each, Controller)]

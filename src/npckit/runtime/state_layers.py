@@ -33,9 +33,7 @@ class StateLayers:
             return np.zeros(len(who), np.bool_)
         own, playback = self._state["state_layer"], self._playback
         had, gets = own[who], self._layered[states]
-        for name, fade in set(zip(had[had > 0].tolist(), fades[had > 0].tolist(), strict=True)):
-            self._layers.stop(who[(had == name) & (fades == fade)], name - 1, fade)
-        own[who] = 0
+        self.leave(who, fades)
         for index, unit in set(zip(states[gets].tolist(), units[gets].tolist(), strict=True)):
             state = self._machines[unit].states[self._names[index]]
             some, name = (
@@ -52,6 +50,13 @@ class StateLayers:
             own[some] = name + 1
         touched: Array = gets | (had > 0)
         return touched
+
+    def leave(self, who: Array, fades: Array) -> None:
+        """Stop the layers of the states that `who` were in, over `fades` [n] seconds."""
+        had = self._state["state_layer"][who]
+        for name, fade in set(zip(had[had > 0].tolist(), fades[had > 0].tolist(), strict=True)):
+            self._layers.stop(who[(had == name) & (fades == fade)], name - 1, fade)
+        self._state["state_layer"][who] = 0
 
     def mark_ends(self, ended: Array) -> None:
         """In `ended`, bool [slot], let a state's layer stand for its clip, unless that loops."""

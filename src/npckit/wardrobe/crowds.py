@@ -58,6 +58,11 @@ class NpcCrowd(Crowd):
         self._weapons = WeaponPoses(cast.skeleton, overrides, self._items.grips())
         self.spawn(len(characters), appearance=[cast.add(one) for one in characters])
 
+    def _replace_controller(self, source: Source) -> None:
+        script = Script.of(source, (c.name for one in self._stage.cast.sources for c in one.clips))
+        self._stage.replace_controller(script.family)
+        self._script = script
+
     def add_appearance(self, character: Member) -> int:
         """The index of a member for `spawn`. The first members must have its bones and clips."""
         return super().add_appearance(self._dress(character))

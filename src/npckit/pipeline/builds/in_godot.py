@@ -23,7 +23,7 @@ from npckit.engines.godot.keys import tolerance
 from npckit.engines.godot.running import probe, run_godot
 from npckit.engines.godot.skinning import distances, skinned
 from npckit.engines.planning import Entry, make_plan
-from npckit.runtime.machines.interpreter import GOLDEN
+from npckit.runtime.machines.slots import GOLDEN
 from npckit.statemachine import Machine
 from npckit.statemachine.terms import key_of
 from npckit.storage.exports import write_export

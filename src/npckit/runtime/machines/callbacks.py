@@ -1,6 +1,6 @@
 """Telling a game who left and who entered each state."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -10,14 +10,20 @@ Callback = Callable[[Array], object]
 
 
 class Callbacks:
-    """`leaving` and `entering` list (state, callback). `calling` is true while any runs."""
+    """`leaving`, `driving` and `entering` list (state, callback). `calling` says that one runs."""
 
     def __init__(self) -> None:
-        self.leaving: list[tuple[int, Callback]] = []
-        self.entering: list[tuple[int, Callback]] = []
+        self.leaving: list[tuple[str, Callback]] = []
+        self.driving: list[tuple[str, Callback]] = []
+        self.entering: list[tuple[str, Callback]] = []
         self.calling = False
 
-    def call(self, taken: Array, slots: Mapping[str, Array]) -> list[Exception]:
+    def __bool__(self) -> bool:
+        return bool(self.leaving or self.driving or self.entering)
+
+    def call(
+        self, taken: Array, slots: Mapping[str, Array], states: Sequence[str]
+    ) -> list[Exception]:
         """Call those that `taken` [n, (who, transition, old, new)] concerns. Returns their errors.
 
         One that fails must not hold up a state's `drive`.
@@ -25,7 +31,7 @@ class Callbacks:
         outer, self.calling = self.calling, True
         births, failures = slots["births"].copy(), []
         try:
-            for callback, who in self._due(taken):
+            for callback, who in self._due(taken, states):
                 # An earlier callback may have removed some, or put others in their slots.
                 same = (slots["births"][who] == births[who]) & (slots["state"][who] >= 0)
                 try:
@@ -37,11 +43,12 @@ class Callbacks:
             self.calling = outer
         return failures
 
-    def _due(self, taken: Array) -> Iterator[tuple[Callback, Array]]:
+    def _due(self, taken: Array, names: Sequence[str]) -> Iterator[tuple[Callback, Array]]:
         for rows in _rounds(taken):
-            for callbacks, states in ((self.leaving, rows[:, 2]), (self.entering, rows[:, 3])):
+            for callbacks, column in ((self.leaving, 2), (self.driving, 3), (self.entering, 3)):
                 for state, callback in tuple(callbacks):
-                    yield callback, rows[states == state, 0]
+                    if state in names:  # a replaced machine may lack it
+                        yield callback, rows[rows[:, column] == names.index(state), 0]
 
 
 def _rounds(taken: Array) -> Iterator[Array]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from npckit.core.arrays import Array
+from npckit.runtime.controllers import Source
 from npckit.runtime.machines.interpreter import Interpreter
 from npckit.runtime.machines.journal import Counters, LogEntry
 from npckit.runtime.state import Who
@@ -11,8 +12,25 @@ from npckit.runtime.state import Who
 class Controller:
     """What a game says to, and asks of, the state machine of a crowd."""
 
-    def __init__(self, interpreter: Interpreter, select: Callable[..., Array]) -> None:
-        self._interpreter, self._select = interpreter, select
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        select: Callable[..., Array],
+        replace: Callable[[Source], None] | None = None,
+    ) -> None:
+        self._interpreter, self._select, self._replace = interpreter, select, replace
+
+    def replace(self, source: Source) -> None:
+        """Go on with another machine, keeping states and parameters by name.
+
+        If it is refused, nothing has changed. Whoever's state is gone enters the initial one.
+        """
+        assert self._replace  # a behaviour replaces its own
+        self._replace(source)
+
+    def _suit(self, driven: Interpreter) -> Callable[[], None]:
+        """Raise unless this can drive those machines. Returns what to call once they are in use."""
+        return lambda: None
 
     def set(self, name: str, value: float | Sequence[float] | Array, *, who: Who = None) -> None:
         """Give a parameter one value, or one for each of `who`."""

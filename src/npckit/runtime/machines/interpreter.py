@@ -11,14 +11,14 @@ from npckit.core.errors import NpckitError
 from npckit.runtime.arguments import integer, require
 from npckit.runtime.machines import kernels
 from npckit.runtime.machines.callbacks import Callback, Callbacks
+from npckit.runtime.machines.carrying import carried
 from npckit.runtime.machines.journal import Counters, LogEntry, TransitionLog
-from npckit.runtime.machines.slots import SLOTS, is_sound, occupied
+from npckit.runtime.machines.slots import SLOTS, first_waits, is_sound, occupied
 from npckit.runtime.machines.tables import Tables
 from npckit.runtime.state import Who
 from npckit.statemachine import Family, Machine
 from npckit.statemachine.terms import LARGEST_INT
 
-GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread any run of slots evenly over an interval
 _FORMAT_VERSION = 1
 _NOBODY = frozen([], np.int32)
 
@@ -82,10 +82,30 @@ class Interpreter:
         tables, own = self._tables, self._slots
         own["state"][slots], own["unit"][slots] = tables.initial[kind], kind
         own["flags"][slots] = kernels.CHANGED
-        own["waits"][slots] = tables.intervals[kind] * (slots * GOLDEN % 1)
+        own["waits"][slots] = first_waits(tables.intervals[kind], slots)
         own["values"][:, slots] = tables.defaults[kind, :, None]
         own["births"][slots] += 1
         self._post(kernels.START, slots)
+
+    def take_machines(self, other: "Interpreter", units: Array | None = None) -> None:
+        """Go on with the machines of `other`; or raise, having changed nothing.
+
+        States, parameters, events on their way and callbacks are kept by name. So are unit types,
+        unless `units` [slot] gives the new ones.
+        """
+        if self._callbacks.calling:
+            hint = "replace it once the step has returned"
+            raise NpckitError("a callback cannot replace a machine", hint=hint)
+        own = self._slots
+        if units is None:
+            before, after = [None, *self.family.units], [None, *other.family.units]
+            for unit in np.unique(own["unit"][own["state"] >= 0]).tolist():
+                other.family.machine(before[unit])
+            units = np.array([after.index(n) if n in after else 0 for n in before])[own["unit"]]
+        queue = np.concatenate([np.zeros((0, 3), np.int32), *self._queue])
+        self._slots, queue = carried(own, queue, self._tables, other._tables, units)
+        self.family, self._tables, self.states = other.family, other._tables, other.states
+        self._queue = [queue]
 
     def remove(self, who: Who) -> None:
         """Empty the slots. Events on their way to them are lost, and no callback is called."""
@@ -161,16 +181,22 @@ class Interpreter:
     def on_enter(self, state: str, callback: Callback) -> None:
         """Call `callback` with the slots that entered `state`, after each step in which any did."""
         require("callback", callback, Callable, "a function")
-        self._callbacks.entering.append((self._tables.index("state", state), callback))
+        self._tables.index("state", state)
+        self._callbacks.entering.append((state, callback))
+
+    def drive_with(self, callbacks: list[tuple[str, Callback]]) -> None:
+        """Call these on entering their states, before all others, and no longer the last ones."""
+        self._callbacks.driving = callbacks
 
     def on_exit(self, state: str, callback: Callback) -> None:
         """Call `callback` with the slots that left `state`, before the callbacks for entering."""
         require("callback", callback, Callable, "a function")
-        self._callbacks.leaving.append((self._tables.index("state", state), callback))
+        self._tables.index("state", state)
+        self._callbacks.leaving.append((state, callback))
 
     def log(self) -> list[LogEntry]:
         """List the last 10,000 transitions, oldest first."""
-        return self._journal.entries(self._tables.causes, self.states)
+        return self._journal.entries()
 
     def advance(
         self,
@@ -209,16 +235,16 @@ class Interpreter:
         taken = self._taken[:count].copy()
         moves = taken[taken[:, 1] >= 0]
         if len(moves):
-            self._journal.add(self.time, moves)
+            self._journal.add(self.time, moves, tables.causes, self.states)
         counters.transitions += len(moves)
         who = moves[:, 0]
         if np.any(who[1:] <= who[:-1]):
             who = np.unique(who)
         counters.seconds += perf_counter() - began
         failures: list[Exception] = []
-        if self._callbacks.entering or self._callbacks.leaving:
+        if self._callbacks:
             births = own["births"][who]
-            failures = self._callbacks.call(taken, own)
+            failures = self._callbacks.call(taken, own, self.states)
             who = who[(own["state"][who] >= 0) & (own["births"][who] == births)]
         states = own["state"][who]
         if start:

@@ -39,20 +39,20 @@ class TransitionLog:
     """The latest transitions, kept as each step's rows of (who, transition, old, new)."""
 
     def __init__(self) -> None:
-        self._steps: deque[tuple[float, Array]] = deque()
+        self._steps: deque[tuple[float, Array, list[str], tuple[str, ...]]] = deque()
         self._length = 0
 
-    def add(self, time: float, taken: Array) -> None:
-        """Keep `taken` [n, 4], and let go of the steps that are no longer needed."""
-        self._steps.append((time, taken))
+    def add(self, time: float, taken: Array, causes: list[str], states: tuple[str, ...]) -> None:
+        """Keep `taken` [n, 4] with the names that it indexes, and let go of the oldest steps."""
+        self._steps.append((time, taken, causes, states))
         self._length += len(taken)
         while self._length - len(self._steps[0][1]) >= LOG_LENGTH:
             self._length -= len(self._steps.popleft()[1])
 
-    def entries(self, causes: list[str], states: tuple[str, ...]) -> list[LogEntry]:
+    def entries(self) -> list[LogEntry]:
         """List the transitions, oldest first."""
         return [
             LogEntry(time, who, causes[transition], states[old], states[new])
-            for time, taken in self._steps
+            for time, taken, causes, states in self._steps
             for who, transition, old, new in taken[-LOG_LENGTH:].tolist()
         ][-LOG_LENGTH:]

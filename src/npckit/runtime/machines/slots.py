@@ -1,5 +1,6 @@
 """The arrays that hold a state machine's instances, and checking indices into them."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 from npckit.core.arrays import Array
 from npckit.core.errors import NpckitError
 from npckit.runtime.state import Who
+
+GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread any run of slots evenly over an interval
 
 # The arrays whose last axis is the slots, and what an empty slot has in each.
 SLOTS: dict[str, tuple[Any, int]] = {
@@ -19,6 +22,12 @@ SLOTS: dict[str, tuple[Any, int]] = {
     "waits": (np.float64, 0),
     "values": (np.float64, 0),
 }
+
+
+def first_waits(intervals: Array, slots: Array) -> Array:
+    """Give the seconds [n] until each of `slots` is first polled."""
+    waits: Array = intervals * (slots * GOLDEN % 1)
+    return waits
 
 
 def occupied(state: Array, who: Who) -> Array:

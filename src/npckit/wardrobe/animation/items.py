@@ -47,7 +47,6 @@ class Items:
         assert stage.director
         self._state, self._cast, self._overrides = stage.state, stage.cast, overrides
         self._interpreter = stage.director.interpreter
-        self._busy = [name for name in _BUSY if name in stage.director.machine.parameters]
         # [1, 3], or [0, 3] while nobody looks from anywhere.
         self.viewer: Array = np.zeros((0, 3))
         stage.props.unseen, stage.snapshot_parts["items"] = self.unseen, self
@@ -79,7 +78,7 @@ class Items:
         if socket not in HANDS:
             return np.zeros(len(who), np.bool_)
         hidden: Array = ~self._state["visible"][who]
-        for name in self._busy:
+        for name in self._interpreter.family.base.parameters.keys() & _BUSY:
             hidden |= self._interpreter.values(name)[who] != 0
         for viewer in self.viewer:
             hidden |= np.sum((self._state["position"][who] - viewer) ** 2, axis=1) > RANGE**2
