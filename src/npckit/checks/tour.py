@@ -12,7 +12,7 @@ from npckit.checks.routes import Planner, Values
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.runtime import Crowd
-from npckit.statemachine import SPEED, Machine, Transition
+from npckit.statemachine import DIRECTION, SPEED, Machine, Transition
 
 STEP = 1 / 60
 # Each transition is taken from this many moments of its clip, and at as many paces.
@@ -168,6 +168,8 @@ class Tour:
         if self._fastest:
             # From a crawl to a little over the fastest clip, out of step with `phase`.
             start[SPEED] = self._fastest * (actor.phase * 3 % 1 + 1 / _TRIES) * 1.1
+        if DIRECTION in start and self._machine.parameters[DIRECTION].type == "float":
+            start[DIRECTION] = (actor.phase * 5 + 0.5) % 1 * 360 - 180
         values = self._planner.values(actor.visits[-1][0], goal, start)
         for name, value in (values or {}).items():
             if value != actor.values[name]:

@@ -1,7 +1,7 @@
 """Stride warping: a gait in shorter steps, whose feet land and lift at the same moments."""
 
-from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -21,16 +21,28 @@ from npckit.motion.derive.walker import Footwork, Walker, Y
 _LEAST_LIFT, _LEAST_SWING = 0.45, 0.15
 
 
-def shortened(body: Body, idle: Clip, clip: Clip, scales: Iterable[float]) -> dict[float, Clip]:
-    """Remake `clip`, a looping gait in place that states its velocity, at each of `scales`.
+class Shortener:
+    """Remakes the gaits of `body`, which stands as in `idle`."""
 
-    A scale is the share of its stride, from 0, which steps on the spot, to below 1. Each result
-    has the duration, events and morphs of `clip`. A scale whose feet would slide is left out.
-    """
-    if not landmarks.standing_feet(body):
-        return {}
-    gait = Gait(Walker(body, idle), clip)
-    return {scale: _made(gait, scale) for scale in scales}
+    def __init__(self, body: Body, idle: Clip) -> None:
+        self._body, self._idle = body, idle
+        self._gaits: dict[Clip, Gait] = {}
+
+    @cached_property
+    def _walker(self) -> Walker | None:
+        return Walker(self._body, self._idle) if landmarks.standing_feet(self._body) else None
+
+    def shortened(self, clip: Clip, scale: float) -> Clip | None:
+        """Remake `clip`, a looping gait in place that states its velocity, if it has legs for that.
+
+        `scale` is the share of its stride, from 0, which steps on the spot, to below 1. The result
+        has the duration, events and morphs of `clip`.
+        """
+        if self._walker is None:
+            return None
+        if clip not in self._gaits:
+            self._gaits[clip] = Gait(self._walker, clip)
+        return _made(self._gaits[clip], scale)
 
 
 def _made(gait: Gait, scale: float) -> Clip:

@@ -42,7 +42,7 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
     if role == GESTURE:
         return _staying(character, [clip for clip in clips if _is_gesture(clip)])
     if named := [clip for clip in clips if own_name(clip).casefold() == role.casefold()]:
-        return [min(named, key=lambda clip: clip.name != role)]
+        return [min(named, key=lambda clip: (clip.name != role, clip.name != own_name(clip)))]
     if role in _COURSES:
         return _going(character, clips, *_COURSES[role])
     if role == "idle" and (idle := idle_clip(character)):
