@@ -27,7 +27,7 @@ func spawn(path: String) -> Node:
 	if "stepping" in node:
 		node.stepping = 2
 	for player: AnimationPlayer in node.find_children("*", "AnimationPlayer"):
-		if not node.has_node("AnimationTree"):
+		if not node.has_signal("posed"):
 			player.callback_mode_process = AnimationMixer.ANIMATION_CALLBACK_MODE_PROCESS_MANUAL
 	root.add_child(node)
 	return node
@@ -43,7 +43,7 @@ func skeleton_of(node: Node) -> Skeleton3D:
 
 func step(node: Node, delta: float, count := 1) -> void:
 	for _each in count:
-		if node.has_node("AnimationTree"):
+		if node.has_signal("posed"):
 			node.step(delta)
 		else:
 			player_of(node).advance(delta)
@@ -141,7 +141,7 @@ func undisturbed() -> Dictionary:
 				player.pause()
 			if installs:
 				assert(Reactions.install(node, load(LIBRARY)).ready)
-			await process_frame  # an AnimationTree learns of a library only now
+			await process_frame
 			var states := []
 			for count: int in [0, 5, 70]:
 				step(node, DT, 0 if case == "paused" else count)

@@ -185,7 +185,6 @@ def test_the_scripted_sequence_gives_npckits_states_and_events(game):
     (run,) = game.play("performer", [*orders, ["steps", scripted.STEPS - done, DT]])
     events = [(step, name) for step, name, *_ in run["events"]]
     assert (run["states"], events) == scripted.expected()
-    assert all(run["nodes"])
 
 
 def filmed(count):

@@ -17,7 +17,9 @@ INFLUENCES = 8
 
 _PROJECT = "project.godot"
 _SCRIPTS = (
-    *("character.gd", "poser.gd", "poses.gd", "review.gd", "rules.gd", "track.gd"),
+    *("character.gd", "director.gd", "form.gd", "repertoire.gd", "review.gd", "rules.gd"),
+    *("clip.gd", "gait.gd", "inertia.gd", "layers.gd", "playback.gd", "track.gd"),
+    *("pose.gd", "poser.gd", "reel.gd"),
     *("importer.gd", "tint.gd", "tint.gdshader"),
 )
 

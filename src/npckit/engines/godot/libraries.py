@@ -21,7 +21,7 @@ from npckit.reactions.table import Table, Unit
 from npckit.storage.files import sha256
 
 INDEX = "reactions.json"
-_SCRIPTS = ("reactions.gd", "fitting.gd", "leftovers.gd", "overlay.gd", "poses.gd")
+_SCRIPTS = ("reactions.gd", "fitting.gd", "leftovers.gd", "overlay.gd", "pose.gd")
 # From the root of one of npckit's GLBs, as Godot imports it. fitting.gd finds any other path.
 _SKELETON = "Armature/Skeleton3D"
 _TRACKS = {"translation": "position_3d", "rotation": "rotation_3d", "scale": "scale_3d"}

@@ -1,7 +1,6 @@
 """The scenes, in Godot's text format. Only ids get into them, never a user's name as it is."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,10 +9,6 @@ from npckit.core import affine
 from npckit.engines.godot.description import Json
 from npckit.engines.godot.importing import SKELETON, Imported
 from npckit.engines.plan import Actor
-
-# npckit's fades ease in and out: a curve with level ends is the same smoothstep.
-_EASE = "[Vector2(0, 0), 0.0, 0.0, 0, 0, Vector2(1, 1), 0.0, 0.0, 0, 0]"
-_GRAPH_STEP = 220  # pixels between nodes in the editor's graphs
 
 
 class _Scene:
@@ -57,16 +52,6 @@ def character(actor: Actor, imported: Imported, data: Json) -> str:
     }
     scene.node(actor.id, "Node3D", root)
     scene.node("Model", scene.outside("PackedScene", imported.path), {})
-    if data["clips"]:
-        tree = {
-            # character.gd starts and advances it, so the editor shows the rest pose.
-            "active": "false",
-            "callback_mode_process": 2,
-            "root_node": 'NodePath("../Model")',
-            "tree_root": _state_machine(scene, data),
-            "anim_player": 'NodePath("../Model/AnimationPlayer")',
-        }
-        scene.node("AnimationTree", "AnimationTree", tree)
     _add_tint(scene, actor, imported)
     _add_sockets(scene, actor, imported, data)
     return scene.text()
@@ -96,70 +81,6 @@ def review(ids: Sequence[str]) -> str:
     )
     scene.node("Title", "Label", {"offset_left": 12.0, "offset_top": 8.0})
     return scene.text()
-
-
-def _state_machine(scene: _Scene, data: Json) -> str:
-    """A node for each state, in a ring, and beside them one for each clip, which `play` uses."""
-    states = data["controller"]["states"]
-    values: dict[str, object] = {}
-    radius = _GRAPH_STEP * max(1, len(states) / 5)
-    for index, state in enumerate(states.values()):
-        angle = math.tau * index / len(states)
-        x, y = 2 * _GRAPH_STEP + radius * (1 - math.cos(angle)), 100 - radius * math.sin(angle)
-        values[f"states/{state['node']}/node"] = _blend_tree(scene, state["clips"])
-        values[f"states/{state['node']}/position"] = f"Vector2({round(x)}, {round(y)})"
-    for index, clip in enumerate(data["clips"].values()):
-        values[f"states/{clip['node']}/node"] = _blend_tree(scene, [clip])
-        values[f"states/{clip['node']}/position"] = f"Vector2(0, {100 + 50 * index})"
-    values["states/End/position"] = "Vector2(200, 200)"
-
-    ease = scene.inside("Curve", {"_data": _EASE, "point_count": 2})
-    first = states[data["controller"]["initial"]]["node"]
-    links = [f'"Start", "{first}", {scene.inside("AnimationNodeStateMachineTransition", {})}']
-    for name, state in states.items():
-        for to in dict.fromkeys(way["to"] for way in state["transitions"] if way["to"] != name):
-            fade = {"xfade_time": float(states[to]["fade"]), "xfade_curve": ease}
-            link = scene.inside("AnimationNodeStateMachineTransition", fade)
-            links.append(f'"{state["node"]}", "{states[to]["node"]}", {link}')
-    values["transitions"] = f"[{', '.join(links)}]"
-    return scene.inside("AnimationNodeStateMachine", values)
-
-
-def _blend_tree(scene: _Scene, clips: Sequence[Json]) -> str:
-    """Each clip behind a seek, by which the script sets its time, and blended over the slower.
-
-    A long clip is a switch among its pieces.
-    """
-    values: dict[str, object] = {}
-
-    def add(name: str, type_: str, settings: Mapping[str, object], column: int, row: int) -> str:
-        values[f"nodes/{name}/node"] = scene.inside(type_, settings)
-        values[f"nodes/{name}/position"] = f"Vector2({column * _GRAPH_STEP}, {row * _GRAPH_STEP})"
-        return name
-
-    links, top = [], "seek_0"
-    for i, clip in enumerate(clips):
-        played, names = f"clip_{i}", clip["animations"]
-        if len(names) == 1:
-            add(played, "AnimationNodeAnimation", {"animation": f'&"{names[0]}"'}, 0, i)
-        else:
-            inputs: dict[str, object] = {"input_count": len(names)}
-            for n, name in enumerate(names):
-                inputs |= {f"input_{n}/name": f'"{n}"', f"input_{n}/reset": "false"}
-                piece = {"animation": f'&"{name}"'}
-                node = add(f"piece_{i}_{n}", "AnimationNodeAnimation", piece, -1 - i, n)
-                links.append((played, n, node))
-            add(played, "AnimationNodeTransition", inputs, 0, i)
-        seek = add(f"seek_{i}", "AnimationNodeTimeSeek", {}, 1, i)
-        links.append((seek, 0, played))
-        if i:
-            blend = add(f"blend_{i}", "AnimationNodeBlend2", {"sync": "true"}, 1 + i, i)
-            links += [(blend, 0, top), (blend, 1, seek)]
-            top = blend
-    links.append(("output", 0, top))
-    values["nodes/output/position"] = f"Vector2({(1 + len(clips)) * _GRAPH_STEP}, 0)"
-    wires = ", ".join(f'&"{to}", {port}, &"{source}"' for to, port, source in links)
-    return scene.inside("AnimationNodeBlendTree", {**values, "node_connections": f"[{wires}]"})
 
 
 def _add_tint(scene: _Scene, actor: Actor, imported: Imported) -> None:

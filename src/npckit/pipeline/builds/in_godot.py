@@ -133,7 +133,7 @@ def _controller_gates(
     missed, counts = [], []
     for actor, run in runs:
         visits = [[frame, state] for state, frame in actor.visits[1:] if frame <= actor.frames]
-        if run["entered"] != visits or not all(run["nodes"]):
+        if run["entered"] != visits:
             missed.append(f"{actor.origin}: {key_of(actor.way, machine.parameters)}")
         if actor.entries is not None:
             clip = character.clip(machine.states[actor.way.to].clips[0])

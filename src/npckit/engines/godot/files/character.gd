@@ -10,12 +10,16 @@ signal posed(delta: float)
 
 enum Stepping { PROCESS, PHYSICS, MANUAL }
 
+const Director := preload("director.gd")
+const Layers := preload("layers.gd")
+const Playback := preload("playback.gd")
 const Poser := preload("poser.gd")
+const Repertoire := preload("repertoire.gd")
 const Rules := preload("rules.gd")
 const Tint := preload("tint.gd")
-const Track := preload("track.gd")
-## Seconds in which a blend gets halfway to a new speed.
-const PACE_HALF_LIFE := 0.05
+
+## How many have been made, by which their polls are spread over the controller's interval.
+static var _made := 0
 
 ## Its clips, controller and sockets.
 @export var description: JSON
@@ -40,6 +44,26 @@ var tint: Color:
 var state: String:
 	get:
 		return _rules.state
+## That state's `ik`, `final`, `interruptible`, `over` and so on; `blend` says that it is a blend
+## or plays over one.
+var state_info: Dictionary:
+	get:
+		if _state_info.get("name") != state and state in _rules.states:
+			_state_info = _rules.states[state].duplicate()
+			var beneath: Dictionary = _rules.states.get(_state_info.over, _state_info)
+			_state_info.blend = beneath.gait != null
+		return _state_info
+## How many states that do not loop it has played to their end.
+var finishes: int:
+	get:
+		return _rules.finishes
+## What the last step asks the game to add to its place: an `offset` in metres in the world, and a
+## `turn` in radians to the left.
+var root_motion: Dictionary:
+	get:
+		var travel := _playback.travel
+		var axes := global_basis if is_inside_tree() else basis
+		return {"offset": axes * Vector3(travel.x, travel.y, travel.z), "turn": travel.w}
 ## By name: `duration`, `loop`, `kind`, `speed` over the ground, its `direction`, and `events`.
 var clips: Dictionary:
 	get:
@@ -49,19 +73,25 @@ var clips: Dictionary:
 var _rules: Rules:
 	get:
 		if _rules == null:
-			_rules = Rules.new(description.data.controller)
+			_rules = Rules.new(description.data.controller, _made)
+			_made += 1
 		return _rules
+var _playback := Playback.new()
+var _repertoire: Repertoire
+var _director: Director
 var _poser: Poser
-## Those that are fading out, oldest first, and then the one that plays.
-var _tracks: Array[Track] = []
-var _pace := 0.0
+var _state_info := {}
+var _steered := true
 
 
 func _ready() -> void:
 	if not clips.is_empty():
-		_poser = Poser.new($AnimationTree, $Model, get_skeleton(), description.data)
-		_start(description.data.controller.states[state])
-		_advance(0.0)
+		_repertoire = Repertoire.of(description, $Model, get_skeleton())
+		_director = Director.new(_repertoire, _playback)
+		_poser = Poser.new(_repertoire, $Model, get_skeleton())
+		_steer()
+		_director.enter(_rules, true)
+		_poser.show(_playback)
 
 
 func _process(delta: float) -> void:
@@ -74,21 +104,28 @@ func _physics_process(delta: float) -> void:
 		step(delta)
 
 
+## Whether the controller has a parameter of this name.
+func has_parameter(parameter: String) -> bool:
+	return parameter in _rules.types
+
+
 ## Gives a float, int or bool parameter a value. For a trigger, false clears it.
 func set_parameter(parameter: String, value: Variant) -> void:
-	var type := _rules.type_of(parameter)
+	var rules := _rules
+	var type: String = rules.types.get(parameter, "")
 	var number := float(value)
-	if not _has("parameter", parameter, description.data.controller.parameters):
-		return
-	if not is_finite(number) or (type == "int" and number != floorf(number)):
+	if not type:
+		_has("parameter", parameter, rules.types)
+	elif not is_finite(number) or (type == "int" and number != floorf(number)):
 		push_error('%s: the %s "%s" cannot be %s' % [name, type, parameter, value])
-	else:
-		_rules.assign(parameter, number if type in ["float", "int"] else float(number != 0.0))
+	elif number != rules.values[parameter]:
+		rules.assign(parameter, number if type == "float" or type == "int" else absf(signf(number)))
+		_steered = true
 
 
 ## A bool or a trigger is 0 or 1.
 func get_parameter(parameter: String) -> float:
-	_has("parameter", parameter, description.data.controller.parameters)
+	_has("parameter", parameter, _rules.types)
 	return _rules.value_of(parameter)
 
 
@@ -102,17 +139,72 @@ func trigger(parameter: String) -> void:
 
 ## Sends the controller an event. A state that does not wait for it ignores it.
 func send(event: String) -> void:
-	if _has("event", event, description.data.controller.events):
+	if _has("event", event, _rules.machine.events):
 		_rules.send(event)
 
 
-## Plays any clip, until the controller's next transition. The node must be in the scene.
-func play(clip: String, fade := 0.2) -> void:
-	if not is_node_ready():
-		push_error("%s: add it to the scene before it plays a clip" % name)
-	elif _has("clip", clip, clips):
+## Goes over to a controller that was exported again: the data of the new `<id>.json`, or its
+## `controller`. The state and the parameters are kept by name. False, with an error and no change,
+## if this model cannot play it.
+func set_controller(data: Variant) -> bool:
+	var controller: Variant = data.data if data is JSON else data
+	if controller is Dictionary:
+		controller = controller.get("controller", controller)
+	var refusal := Director.refusal(controller, description.data)
+	if refusal:
+		push_error("%s keeps its controller: %s" % [name, refusal])
+		return false
+	var before := state
+	var played := state_info
+	_rules.reload(controller.duplicate(true))
+	_state_info = {}
+	_steered = true
+	var keys: Array[String] = ["name", "clip", "gait", "mask", "over", "additive", "loop"]
+	var same := keys.all(func(key: String) -> bool: return played.get(key) == state_info[key])
+	if _director and obeys_controller and not (same and played.over == null):
+		_director.enter(_rules, false)
+	if state != before:
+		state_entered.emit(state)
+	return true
+
+
+## Plays any clip from its start, until the controller's next transition. To [param inertialize] is
+## to play it alone at once, while what the old pose differs by dies away. [param with_root_motion]
+## plays it in place, and hands its travel over in [member root_motion].
+func play(clip: String, fade := 0.2, inertialize := false, with_root_motion := false) -> void:
+	if _can_play(clip, fade):
 		var facts: Dictionary = clips[clip]
-		_start({"node": facts.node, "clips": [facts], "loop": facts.loop, "fade": fade})
+		var id: String = facts.in_place if with_root_motion and facts.in_place else clip
+		_playback.play(_repertoire.clip(id), facts.loop, fade, inertialize, true)
+
+
+## Plays a clip over all else. [param mask] names parts of the body, or joints with all below them:
+## one, a list, or a weight for each. An [param additive] layer adds how the clip differs from its
+## first frame. A clip that is no loop plays once and fades out.
+func play_layer(
+	clip: String, mask: Variant = null, additive := false, weight := 1.0, fade := 0.2
+) -> void:
+	if not _can_play(clip, fade):
+		return
+	var weights: Variant = _repertoire.weights_of(mask)
+	if weights is String or not (weight >= 0.0 and weight <= 1.0):
+		push_error("%s: %s" % [name, weights if weights is String else "a weight is from 0 to 1"])
+		return
+	var layer := Layers.Layer.new()
+	layer.clip = _repertoire.clip(clip)
+	layer.mask = _repertoire.mask(weights, layer.clip)
+	layer.base = _repertoire.base_of(layer.clip) if additive else null
+	layer.loops = clips[clip].loop and layer.clip.duration > 0.0
+	layer.returns = not layer.loops
+	layer.goal = weight
+	if not _playback.layers.play(layer, fade):
+		push_error("%s plays %d layers already; end one with stop_layer" % [name, Layers.MOST])
+
+
+## Fades out the layer that plays [param clip], or every layer.
+func stop_layer(clip := "", fade := 0.2) -> void:
+	if _can_play(clip, fade) if clip else _is_fade(fade):
+		_playback.layers.stop(_repertoire.clip(clip) if clip else null, fade)
 
 
 ## The node that follows a socket. Add what the character holds as its child.
@@ -128,55 +220,44 @@ func get_skeleton() -> Skeleton3D:
 
 ## Takes transitions, then advances the clips by [param delta] seconds.
 func step(delta: float) -> void:
-	if _tracks.is_empty():
+	if _poser == null:
 		return
-	var entered: Array[String] = []
+	var playback := _playback
+	var entered := Rules.NONE
+	if _steered:
+		_steer()
 	if obeys_controller:
-		entered = _rules.step(delta, _tracks[-1].ended)
-	if not entered.is_empty():
-		_start(description.data.controller.states[state])
-	var passed := _advance(delta)
+		var layered := _director.layered
+		var ended := playback.layers.ended(layered, playback.ended) if layered else playback.ended
+		entered = _rules.step(delta, ended)
+	if playback.pace > 0.0 and is_inside_tree():
+		playback.size = maxf(global_basis.y.length(), 1e-6)
+	if entered:
+		_director.enter(_rules, true)
+	playback.advance(delta)
+	_poser.show(playback)
 	posed.emit(delta)
-	if not passed.is_empty() or not entered.is_empty():
-		_place_sockets()
+	if entered or playback.passed:
+		_announce(entered)
+
+
+func _announce(entered: Array[String]) -> void:
+	var passed := _playback.passed
+	_playback.passed = []
+	passed.sort()
+	_place_sockets()
 	for each in entered:
 		state_entered.emit(each)
 	for each in passed:
-		event_fired.emit(each[1].name, each[2], each[3], each[1].data)
+		event_fired.emit(each[2].name, each[3], each[4], each[2].data)
 
 
-func _start(played: Dictionary) -> void:
-	var track := Track.new(played)
-	if track.fade <= 0.0:
-		_tracks.clear()
-	if _tracks.all(func(each: Track) -> bool: return each.strides.is_empty()):
-		_pace = _wanted_pace()
-	_tracks.append(track)
-	_poser.enter(_tracks)
-
-
-## Returns the events passed, in order, each as [seconds, event, clip, fading].
-func _advance(delta: float) -> Array[Array]:
-	var gap := (_pace - _wanted_pace()) * pow(0.5, delta / PACE_HALF_LIFE)
-	_pace = _wanted_pace() + (gap if absf(gap) > 1e-4 else 0.0)
-	var size := maxf(global_basis.y.length() if is_inside_tree() else 1.0, 1e-6)
-	var passed: Array[Array] = []
-	var lasts := delta
-	var oldest := 0
-	# From the newest: a track lasts until one above it has faded in.
-	for order in range(_tracks.size() - 1, -1, -1):
-		var track := _tracks[order]
-		for each in track.advance(lasts, _pace / size):
-			passed.append(each + [track != _tracks[-1], passed.size()])
-		var to_go := track.fade - track.age
-		track.age += delta
-		if to_go <= delta + Track.SLACK:
-			lasts = clampf(to_go, 0.0, lasts)
-			oldest = maxi(oldest, order)
-	_tracks.assign(_tracks.slice(oldest))
-	_poser.show(_tracks, delta)
-	passed.sort_custom(func(a: Array, b: Array) -> bool: return [a[0], a[4]] < [b[0], b[4]])
-	return passed
+func _steer() -> void:
+	var values := _rules.values
+	_playback.pace = maxf(values.get("speed", 0.0), 0.0)
+	_playback.direction = deg_to_rad(values.get("direction", 0.0))
+	_playback.turn = deg_to_rad(values.get("turn", 0.0))
+	_steered = false
 
 
 ## Godot would only do so at the end of the frame, after a listener has asked where the hand is.
@@ -186,8 +267,17 @@ func _place_sockets() -> void:
 			holder.on_skeleton_update()
 
 
-func _wanted_pace() -> float:
-	return maxf(_rules.value_of("speed"), 0.0)
+func _can_play(clip: String, fade: float) -> bool:
+	if not is_node_ready():
+		push_error("%s: add it to the scene before it plays a clip" % name)
+		return false
+	return _has("clip", clip, clips) and _is_fade(fade) and _poser != null
+
+
+func _is_fade(seconds: float) -> bool:
+	if not is_finite(seconds):
+		push_error("%s: a fade cannot take %s seconds" % [name, seconds])
+	return is_finite(seconds)
 
 
 func _has(kind: String, wanted: String, known: Variant) -> bool:

@@ -1,7 +1,7 @@
 extends RefCounted
 ## Shows a player's clip over the pose that an exported character's controller has just made.
 
-const Poses := preload("poses.gd")
+const Pose := preload("pose.gd")
 
 ## Seconds in which the clip takes over from the controller, and gives way to it again.
 var fade := 0.0
@@ -10,7 +10,7 @@ var _player: AnimationPlayer
 var _skeleton: Skeleton3D
 var _share := 0.0
 ## The clip's last pose, which is what fades out once the player has stopped.
-var _held: Array[Array] = []
+var _held: Pose
 
 
 func _init(player: AnimationPlayer, skeleton: Skeleton3D) -> void:
@@ -22,9 +22,11 @@ func _init(player: AnimationPlayer, skeleton: Skeleton3D) -> void:
 func show(on: bool, delta: float) -> void:
 	if not on and _share == 0.0:
 		return
-	var under := Poses.of(_skeleton)
+	var under := Pose.of(_skeleton)
 	if on and _player.is_playing():
 		_player.advance(delta)
-		_held = Poses.of(_skeleton)
+		_held = Pose.of(_skeleton)
 	_share = move_toward(_share, float(on), delta / fade if fade > 0.0 else 1.0)
-	Poses.blend(_skeleton, under, _held, smoothstep(0.0, 1.0, _share))
+	if _held:
+		under.blend(_held, smoothstep(0.0, 1.0, _share))
+		under.show(_skeleton)

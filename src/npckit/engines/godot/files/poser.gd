@@ -1,105 +1,60 @@
 extends RefCounted
-## Shows tracks through the AnimationTree, and keeps blended soles out of the ground.
+## Shows a playback on one model, and keeps blended soles out of the ground.
 
-const Poses := preload("poses.gd")
-const Track := preload("track.gd")
-## Seconds short of its end at which a looping clip is held, since Godot would wrap it there.
-const SHORT_OF_END := 1e-5
+const Playback := preload("playback.gd")
+const Pose := preload("pose.gd")
+const Repertoire := preload("repertoire.gd")
 ## Of the height, for a blend in which no clip counts: an even one is lifted by half of it at most.
 const MOST_LIFT := 0.5
+## Radians of yaw and lean that do not show.
+const STRAIGHT := 1e-5
 
-var _tree: AnimationTree
-var _playback: AnimationNodeStateMachinePlayback
 var _model: Node3D
 var _skeleton: Skeleton3D
-## The vertices that can be lowest, each as [bone, point in its space, weight] for all its bones.
+var _repertoire: Repertoire
+## Each as [mesh, index of its blend shape].
+var _morphs: Array[Array] = []
 var _soles: Array[Array] = []
-var _most_lift: float
-## Where the tree cannot fade, the pose that was showing fades out instead.
-var _frozen: Array[Array] = []
+var _yaw := 0.0
 
 
-func _init(tree: AnimationTree, model: Node3D, skeleton: Skeleton3D, data: Dictionary) -> void:
-	_tree = tree
-	_playback = tree.get(&"parameters/playback")
+func _init(repertoire: Repertoire, model: Node3D, skeleton: Skeleton3D) -> void:
+	_repertoire = repertoire
 	_model = model
 	_skeleton = skeleton
-	_most_lift = MOST_LIFT * data.height
-	for vertex: Array in data.soles:
+	for path: NodePath in repertoire.morphs:
+		var part: MeshInstance3D = model.get_node(NodePath(path.get_concatenated_names()))
+		_morphs.append([part, part.find_blend_shape_by_name(path.get_concatenated_subnames())])
+	for vertex: Array in repertoire.data.soles:
 		var links: Array = []
 		for link: Dictionary in vertex:
-			var point := Vector3(link.point[0], link.point[1], link.point[2])
-			links.append([skeleton.find_bone(link.bone), point, link.weight])
+			links.append([repertoire.bones[link.joint], _vector(link.point), link.weight])
 		_soles.append(links)
-	_tree.active = true
-	_tree.advance(0.0)
 
 
-## Goes over to the newest of [param tracks].
-func enter(tracks: Array[Track]) -> void:
-	var track := tracks[-1]
-	var machine := _tree.tree_root as AnimationNodeStateMachine
-	var from := _playback.get_current_node()
-	var fades := track.fade > 0.0 and tracks.size() > 1
-	_frozen.clear()
-	# The tree can neither fade a state into itself nor break into a fade without a jump.
-	if fades and tracks.size() == 2 and machine.has_transition(from, track.node):
-		_playback.travel(track.node)
-		_playback.next()
-	else:
-		if fades and _skeleton:
-			_frozen = Poses.of(_skeleton)
-		_playback.start(track.node)
-	_tree.advance(0.0)
+func show(playback: Playback) -> void:
+	var pose := playback.pose()
+	playback.layers.cover(pose)
+	pose.show(_skeleton)
+	for morph in _morphs.size():
+		_morphs[morph][0].set_blend_shape_value(_morphs[morph][1], pose.morphs[morph])
+	_bend(pose.yaw, pose.lean)
+	var most: float = (1.0 - pose.heaviest) * MOST_LIFT * _repertoire.data.height
+	_model.position.y = clampf(pose.ground - _lowest(), 0.0, most) if most > 0.0 else 0.0
 
 
-## Poses the skeleton, [param delta] seconds after the last call.
-func show(tracks: Array[Track], delta: float) -> void:
-	var newest := tracks[-1]
-	var faded := smoothstep(0.0, newest.fade, newest.age) if tracks.size() > 1 else 1.0
-	var ground := 0.0
-	var heaviest := 0.0
-	for order in range(maxi(tracks.size() - 2, 0), tracks.size()):
-		var track := tracks[order]
-		var share := faded if track == newest else 1.0 - faded
-		_seek(track)
-		for index in track.clips.size():
-			var weight := share * track.weights[index]
-			heaviest = maxf(heaviest, weight)
-			ground += weight * _floor_of(track.clips[index], track.phases[index])
-	_tree.advance(delta)
-
-	if faded >= 1.0:
-		_frozen.clear()
-	if not _frozen.is_empty():
-		Poses.blend(_skeleton, _frozen, Poses.of(_skeleton), faded)
-	var most := (1.0 - heaviest) * _most_lift
-	_model.position.y = clampf(ground - _lowest(), 0.0, most) if most > 0.0 else 0.0
-
-
-func _seek(track: Track) -> void:
-	var below := 0.0
-	for index in track.clips.size():
-		var clip := track.clips[index]
-		var last := maxf(clip.duration - SHORT_OF_END if clip.loop else clip.duration, 0.0)
-		var time := minf(track.phases[index] * clip.duration, last)
-		var count: int = clip.animations.size()
-		if count > 1:
-			var piece := mini(floori(time / clip.duration * count), count - 1)
-			time = maxf(time - piece * clip.duration / count, 0.0)
-			_tree.set("parameters/%s/clip_%d/transition_request" % [track.node, index], str(piece))
-		_tree.set("parameters/%s/seek_%d/seek_request" % [track.node, index], time)
-		below += track.weights[index]
-		if index:
-			var amount := track.weights[index] / below if below > 0.0 else 1.0
-			_tree.set("parameters/%s/blend_%d/blend_amount" % [track.node, index], amount)
-
-
-## How low the clip's own soles are at [param phase]; a blend is lifted no higher than its clips.
-func _floor_of(clip: Dictionary, phase: float) -> float:
-	var floors: Array = clip.floors
-	var at := phase * (floors.size() - 1)
-	return lerpf(floors[floori(at)], floors[ceili(at)], at - floorf(at))
+## Turns the model by [param yaw], and its waist back again and by [param lean].
+func _bend(yaw: float, lean: float) -> void:
+	if yaw != _yaw:
+		_model.rotation.y += yaw - _yaw
+		_yaw = yaw
+	var waist: Array = _repertoire.data.waist
+	for joint: Dictionary in waist if absf(yaw) + absf(lean) > STRAIGHT else []:
+		var share := 0.5 / waist.size()
+		var axis := _vector(joint.up) * tan(-yaw * share) + _vector(joint.lean) * tan(lean * share)
+		var bone := _repertoire.bones[joint.joint]
+		var turn := _skeleton.get_bone_pose_rotation(bone) * Quaternion(axis.x, axis.y, axis.z, 1.0)
+		_skeleton.set_bone_pose_rotation(bone, turn.normalized())
 
 
 func _lowest() -> float:
@@ -111,3 +66,7 @@ func _lowest() -> float:
 			height += (_skeleton.get_bone_global_pose(link[0]) * point).y * link[2]
 		lowest = minf(lowest, height)
 	return lowest
+
+
+static func _vector(values: Array) -> Vector3:
+	return Vector3(values[0], values[1], values[2])

@@ -13,7 +13,7 @@ var _steps: int
 func _process(_delta: float) -> bool:
 	var answers: Array[Dictionary] = []
 	for run: Dictionary in JSON.parse_string(FileAccess.get_file_as_string("res://.probe.job")):
-		_found = {"entered": [], "events": [], "states": [], "nodes": [], "poses": []}
+		_found = {"entered": [], "events": [], "states": [], "roots": [], "poses": [], "joints": []}
 		_steps = 0
 		_character = load(run.scene).instantiate()
 		_character.stepping = _character.Stepping.MANUAL
@@ -31,15 +31,25 @@ func _process(_delta: float) -> bool:
 	return true
 
 
-## Takes steps. After each, records the state, and whether the AnimationTree is in it too.
+## Takes steps. After each, records the state and the root motion.
 func steps(count: int, delta: float) -> void:
-	var tree: AnimationTree = _character.get_node("AnimationTree")
 	for each in count:
 		_character.step(delta)
 		_steps += 1
 		_found.states.append(_character.state)
-		var wanted: String = _character.description.data.controller.states[_character.state].node
-		_found.nodes.append(tree.get("parameters/playback").get_current_node() == wanted)
+		var motion: Dictionary = _character.root_motion
+		_found.roots.append([motion.offset.x, motion.offset.y, motion.offset.z, motion.turn])
+
+
+## Records where each joint is in the world.
+func joints() -> void:
+	var skeleton: Skeleton3D = _character.get_skeleton()
+	var places: Array[Array] = []
+	for joint: Dictionary in _character.description.data.joints:
+		var bone := skeleton.find_bone(joint.bone)
+		var place := skeleton.global_transform * skeleton.get_bone_global_pose(bone).origin
+		places.append([place.x, place.y, place.z])
+	_found.joints.append(places)
 
 
 func delay_polls(seconds: float) -> void:

@@ -199,10 +199,7 @@ func _install(
 	player.animation_finished.connect(_ended)
 	player.animation_changed.connect(_moved_on)
 	var holder := root.get_parent()
-	if holder and holder.has_signal(&"posed") and holder.has_node(^"AnimationTree"):
-		# Now, and not a frame later: with the new tracks, the tree undoes all that a reaction does.
-		var tree: AnimationTree = holder.get_node(^"AnimationTree")
-		tree.anim_player = tree.anim_player
+	if holder and holder.has_signal(&"posed") and holder.has_signal(&"state_entered"):
 		_character = holder
 		_overlay = Overlay.new(player, _skeleton)
 		holder.posed.connect(_posed)

@@ -1,119 +1,155 @@
 extends RefCounted
-## The clock of one state: a clip, or an idle, a walk and a run that keep in step.
+## The clock of one thing that plays: a clip, one band of a gait, or a pose that is held.
 
-## In passes or seconds. Sixty steps of 1/60 s must reach what one step of 1 s does.
-const SLACK := 1e-9
+const Clip := preload("clip.gd")
+const Gait := preload("gait.gd")
+const Pose := preload("pose.gd")
+const Track := preload("track.gd")
+const SLACK := Clip.SLACK
+## The [member voice] of a gait that has yet to choose one, and of a band that another has replaced.
+const UNCHOSEN := -1
+const SILENT := -2
+## Seconds in which the hips get halfway to a new direction, and the trunk to a new lean.
+const YAW_HALF_LIFE := 0.05
+const LEAN_HALF_LIFE := 0.1
+## Of the angle at which it would be in balance, a body leans by this much, up to a limit.
+const LEAN := 0.7
+const MOST_LEAN := deg_to_rad(20.0)
+const GRAVITY := 9.80665
 
-## The name of its node in the AnimationTree's state machine.
-var node: String
-## Its clips, slowest first.
-var clips: Array[Dictionary] = []
+## What it shows. In a gait that is the slower of two clips, and [member next] has [member weight].
+var clip: Clip
+var phase := 0.0
+var next: Clip
+var next_phase := 0.0
+var weight := 0.0
+var held: Pose
+var gait: Gait
+var band: Gait.Band
+var loops := true
+## Passes of the clip or cycles of the gait, and passes of the gait's idle.
+var position := 0.0
+var idling := 0.0
 ## Seconds of the fade into it, and since it started.
-var fade: float
+var fade := 0.0
 var age := 0.0
-## Whether the last advance wrapped or, if it does not loop, whether it is over.
-var ended := false
-## For each clip: its share of the pose, and the share of it that has been played.
-var weights: Array[float] = []
-var phases: Array[float] = []
-## For each clip of a blend, its `offset` and its `share` for one cycle. Empty for a single clip.
-var strides: Array
+## The member of the gait whose events count.
+var voice := UNCHOSEN
+var yaw := 0.0
+var lean := 0.0
 
-var _loops: bool
-var _knots: Array
-var _position := 0.0
-var _idling := 0.0
-var _voice := -1
+## The pace for which the member, the weight and the cycles a second were last found.
+var _pace := NAN
+var _member := 0
+var _cadence := 0.0
 
 
-func _init(state: Dictionary) -> void:
-	node = state.node
-	fade = state.fade
-	strides = state.get("strides", [])
-	_knots = state.get("knots", [])
-	_loops = state.loop
-	for clip: Dictionary in state.clips:
-		weights.append(1.0 if clips.is_empty() else 0.0)
-		phases.append(0.0)
-		clips.append(clip)
+func copy() -> Track:
+	var twin := Track.new()
+	for key: StringName in [
+		&"clip", &"held", &"gait", &"band", &"loops", &"position", &"idling", &"fade", &"age",
+		&"voice", &"yaw", &"lean", &"phase",
+	]:
+		twin.set(key, get(key))
+	return twin
 
 
-## Moves on by [param delta] seconds at [param pace] metres a second. Returns the events passed,
-## each as [seconds into the step, event, clip].
-func advance(delta: float, pace: float) -> Array[Array]:
-	var passed: Array[Array] = []
-	var before := _position
-	if strides.is_empty():
-		var rate := 1.0 / maxf(clips[0].duration, SLACK)
-		var after := before + rate * delta
-		_position = after if _loops or after < 1.0 - SLACK else 1.0
-		phases[0] = _wrapped(_position) if _loops else _position
-		_list(0, before, _position, 0.0, rate, passed)
+## How far it has taken over from those below it, from 0 to 1.
+func faded_in() -> float:
+	return smoothstep(0.0, fade, age) if fade > 0.0 else 1.0
+
+
+## Advances a clip by [param delta] seconds, and adds its events to [param passed].
+func run(delta: float, fading: bool, passed: Array[Array]) -> void:
+	var before := position
+	position += clip.rate * delta
+	if loops:
+		phase = maxf(position - floorf(position + SLACK), 0.0)
 	else:
-		_advance_blend(delta, pace, passed)
-	ended = floorf(_position + SLACK) > (floorf(before + SLACK) if _loops else 0.0)
-	return passed
+		position = position if position < 1.0 - SLACK else 1.0
+		phase = position
+	clip.report(before, position, 0.0, clip.rate, fading, passed)
 
 
-func _advance_blend(delta: float, pace: float, passed: Array[Array]) -> void:
-	var at := 0
-	while at + 1 < _knots.size() and _knots[at + 1].pace <= pace:
-		at += 1
-	var slow: Dictionary = _knots[at]
-	var level: float = slow.level
-	var cadence: float
-	if at + 1 == _knots.size():
-		cadence = pace / slow.length
-	else:
-		var fast: Dictionary = _knots[at + 1]
-		var along := inverse_lerp(slow.pace, fast.pace, pace)
-		level = lerpf(slow.level, fast.level, along)
-		# A cycle's length is what blends. The cadence is then whatever keeps pace with the ground.
-		var length := lerpf(slow.length, fast.length, along)
-		cadence = pace / length if length > 0.0 else fast.pace / fast.length
-
-	var before := _position
-	var idled := _idling
-	var idle_rate: float = 1.0 / clips[0].duration if clips[0].duration > 0.0 else 0.0
-	_position += cadence * delta
-	_idling += idle_rate * delta
-	for index in clips.size():
-		weights[index] = maxf(0.0, 1.0 - absf(level - index))
-		phases[index] = _wrapped(_stepped(index, _position) if index else _idling)
-
-	var heaviest := floori(level + 0.5)
-	if heaviest == 0:
-		_voice = -1
-		_list(0, idled, _idling, 0.0, idle_rate, passed)
+## Advances a gait, at [param pace] metres and [param turn] radians a second.
+func run_gait(delta: float, pace: float, turn: float, fading: bool, passed: Array[Array]) -> void:
+	if band == null:  # another took over before its first step
+		band = gait.choose(null, pace, 0.0, turn)
+	var wanted := maxf(band.turn * turn, 0.0) if band.turn else pace
+	if wanted != _pace:
+		_find(wanted)
+	var before := position
+	position += _cadence * delta
+	var heaviest := _member + 1 if weight >= 0.5 else _member
+	var idle := gait.members[0]
+	var idled := idling
+	if idle.share == 0.0 and idle.clip.duration > 0.0:
+		idling += idle.clip.rate * delta
+	locate()
+	if voice == SILENT:
 		return
-	if _voice < 0:
-		_voice = heaviest
-	# Whose events count changes only between cycles, so no footstep is doubled or lost.
-	var turn := floorf(before) + 1.0
-	for span: Array in [[before, minf(_position, turn)], [turn, _position]]:
-		var from := _stepped(_voice, span[0])
-		var rate: float = cadence * strides[_voice].share
-		_list(_voice, from, _stepped(_voice, span[1]), (span[0] - before) / cadence, rate, passed)
-		if _position >= turn:
-			_voice = heaviest
+	if gait.members[heaviest].share == 0.0:
+		voice = UNCHOSEN
+		idle.clip.report(idled, idling, 0.0, idle.clip.rate, fading, passed)
+		return
+	if voice < 0:
+		voice = heaviest
+	# The voice changes only between cycles, in mid stance, so no footstep is doubled or lost.
+	var lap := floorf(before) + 1.0
+	_report(before, minf(position, lap), 0.0, fading, passed)
+	if position >= lap:
+		voice = heaviest
+		_report(lap, position, (lap - before) / _cadence, fading, passed)
 
 
-func _stepped(index: int, cycles: float) -> float:
-	return strides[index].offset + cycles * strides[index].share
+## Sets a gait's clips and their phases from its position.
+func locate() -> void:
+	var member := gait.members[_member]
+	var at := member.offset + position * member.share if member.share else idling
+	phase = maxf(at - floorf(at + SLACK), 0.0)
+	if weight > 0.0:
+		member = gait.members[_member + 1]
+		at = member.offset + position * member.share
+		next_phase = maxf(at - floorf(at + SLACK), 0.0)
 
 
-func _wrapped(passes: float) -> float:
-	return maxf(passes - floorf(passes + SLACK), 0.0)
+## Eases the hips towards the travel and the trunk into the curve, for [param delta] seconds.
+func steer(pace: float, direction: float, turn: float, delta: float) -> void:
+	var goal := angle_difference(band.direction, direction) if band.steers else 0.0
+	if goal != yaw:
+		var most := band.reach + absf(angle_difference(band.direction, band.middle))
+		goal = clampf(goal, -most - Gait.DIRECTION_MARGIN, most + Gait.DIRECTION_MARGIN)
+		yaw = goal + (yaw - goal) * pow(0.5, delta / YAW_HALF_LIFE)
+	goal = 0.0
+	if turn != 0.0 and band.high > 0.0:
+		goal = clampf(LEAN * atan(pace * turn * cos(direction) / GRAVITY), -MOST_LEAN, MOST_LEAN)
+	if goal != lean:
+		lean = goal + (lean - goal) * pow(0.5, delta / LEAN_HALF_LIFE)
 
 
-func _list(
-	index: int, from: float, to: float, seconds: float, rate: float, passed: Array[Array]
-) -> void:
-	var clip := clips[index]
-	# A clip with no length would otherwise pass its events without end.
-	var until := to if clip.duration > 0.0 else minf(to, 1.0)
-	for event: Dictionary in clip.events:
-		# An event at 0 belongs to the pass that it starts, not to the one that ends there.
-		var phase := clampf(event.time / maxf(clip.duration, SLACK), 3.0 * SLACK, 1.0) - SLACK
-		for turn in range(floori(from - phase) + 1, floori(until - phase) + 1):
-			passed.append([seconds + (turn + phase - from) / rate, event, clip.name])
+func _find(pace: float) -> void:
+	_pace = pace
+	var paces := band.paces
+	var at := maxi(paces.bsearch(pace, false) - 1, 0)
+	var length := band.lengths[at]
+	_member = int(band.levels[at])
+	if at == paces.size() - 1 or pace < paces[at]:
+		weight = 0.0
+		_cadence = pace / length if length > 0.0 else 0.0
+	else:
+		var along := inverse_lerp(paces[at], paces[at + 1], pace)
+		weight = lerpf(band.levels[at], band.levels[at + 1], along) - _member
+		# A cycle's length is what blends. The cadence is then whatever keeps pace with the ground.
+		length = lerpf(length, band.lengths[at + 1], along)
+		_cadence = pace / length if length > 0.0 else paces[at + 1] / band.lengths[at + 1]
+	clip = gait.members[_member].clip
+	next = gait.members[_member + 1].clip if weight > 0.0 else null
+
+
+func _report(from: float, to: float, seconds: float, fading: bool, passed: Array[Array]) -> void:
+	var member := gait.members[voice]
+	var share := member.share
+	var offset := member.offset
+	member.clip.report(
+		offset + from * share, offset + to * share, seconds, _cadence * share, fading, passed
+	)
