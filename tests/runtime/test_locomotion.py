@@ -14,10 +14,8 @@ from npckit.core import affine
 from npckit.runtime.controllers import fit_controller
 from npckit.statemachine import machine_data
 from support import traces
-from support.crowds import run, skinned
+from support.crowds import run, steady_slide
 from support.move_sets import derived, whole_set
-
-DT = 1 / 120
 
 
 @cache
@@ -38,22 +36,9 @@ def joints(crowd):
     return np.einsum("jik,jk->ji", crowd.matrices[0], bound)
 
 
-def slide(crowd, pace=0.0, direction=0.0, turn=0.0, *, told=None):
-    """The furthest that a vertex goes while it touches the ground, in steady motion."""
-    surface, way = body_of(crowd.appearances[0]).surface, np.radians(direction)
-    crowd.set_pace(pace, direction=way if told is None else told, turn=np.radians(turn))
-    run(crowd, 0.8)
-    worst, landed, was = 0.0, 0, False
-    for time in np.arange(0, 1.6, DT):
-        place = pace * time * np.array([np.sin(way), 0, np.cos(way)])
-        crowd.place(place, heading=np.radians(turn) * time)
-        crowd.step(DT)
-        now = skinned(crowd, surface=surface)
-        down = now[:, 1] < 0.003
-        landed = np.where((down & was)[:, None], landed, now)
-        worst, was = max(worst, np.linalg.norm((now - landed)[:, ::2], axis=1).max()), down
-        assert now[:, 1].min() > -0.004
-    assert worst > 0
+def slide(crowd, *velocity, **options):
+    worst, lowest = steady_slide(crowd, *velocity, **options)
+    assert worst > 0 and lowest > -0.004
     return worst
 
 

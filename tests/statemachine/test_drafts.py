@@ -53,6 +53,12 @@ def test_renaming_a_state_changes_only_its_name(guard, name):
     assert guard.data.decode() == GUARD.replace(name, "other")
 
 
+def test_a_layer_follows_the_state_that_it_is_over_when_that_is_renamed(guard):
+    guard.set(("states", "flee", "over"), "chase")
+    guard.rename_state("chase", "hunt")
+    assert guard.sketch.states["flee"]["over"] == "hunt"
+
+
 def test_a_renamed_state_can_keep_its_clip(guard):
     guard.rename_state("flee", "bolt", keep_clip=True)
     assert guard.sketch.family.base.states["bolt"].clip == "flee"

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from npckit.anatomy.infer import body_of
 from npckit.core import affine, quat
 from npckit.core.character import Character, Socket
 from npckit.core.clip import Channel, Clip, Event
@@ -113,3 +114,25 @@ def run(crowd, seconds, dt=1 / 60):
     """Step for `seconds`, and return the events."""
     steps = [dt] * int(seconds / dt + 1e-9)
     return [event for step in (*steps, max(0, seconds - sum(steps))) for event in crowd.step(step)]
+
+
+def steady_slide(crowd, pace=0.0, direction=0.0, turn=0.0, *, told=None):
+    """Move a crowd of one, in degrees, and say so unless another direction is `told`.
+
+    Returns the furthest that a vertex goes while it touches the ground, and the lowest height.
+    """
+    body, way, dt = body_of(crowd.appearances[0]), np.radians(direction), 1 / 120
+    feet = body.surface.subset(np.concatenate([foot.vertices for foot in body.supports]))
+    crowd.set_pace(pace, direction=way if told is None else told, turn=np.radians(turn))
+    run(crowd, 0.8)
+    worst, lowest, landed, was = 0.0, np.inf, 0, False
+    for time in np.arange(0, 1.6, dt):
+        place = pace * time * np.array([np.sin(way), 0, np.cos(way)])
+        crowd.place(place, heading=np.radians(turn) * time)
+        crowd.step(dt)
+        now = skinned(crowd, surface=feet)
+        down = now[:, 1] < body.band
+        landed = np.where((down & was)[:, None], landed, now)
+        worst, was = max(worst, np.linalg.norm((now - landed)[:, ::2], axis=1).max()), down
+        lowest = min(lowest, now[:, 1].min())
+    return worst, lowest

@@ -133,6 +133,9 @@ class Draft:
             for scope in self._scopes():
                 if self._own(scope).get("initial") == old:
                     self._change((*scope, "initial"), new)
+                for name in self._own((*scope, "states")):
+                    if self._own((*scope, "states", name)).get("over") == old:
+                        self._change((*scope, "states", name, "over"), new)
             self._rename(("states", old), new)
 
     def add_link(self, link: Link) -> None:

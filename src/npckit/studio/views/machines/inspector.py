@@ -89,6 +89,18 @@ class Inspector:
             with ui.grid(columns=2):
                 self._number("Fade, s", (*place, "fade"), FADE)
                 self._number("Foot IK", (*place, "ik"), 1)
+            over = (*place, "over")
+            field = self._text(
+                "Layer over", table.get("over", ""), lambda v: self._set(over, v or None)
+            )
+            _placeholder(field, "no state")
+            if "over" in table:
+                self._list("Mask", (*place, "mask"), "such as upper_body")
+                self._flag("Additive", (*place, "additive"), False)
+            else:
+                with ui.row().classes("gap-x-3 gap-y-1"):
+                    self._flag("Inertialize", (*place, "inertialize"), False)
+                    self._flag("Root motion", (*place, "root_motion"), not table.get("final"))
         else:
             self._drive((*place, "drive"))
         self._ways(name)

@@ -84,7 +84,7 @@ class Trial:
     def playing(self) -> tuple[str, bool, int] | None:
         """The clip, whether it loops, and a number that changes when it starts again.
 
-        Of a blend, it is the clip whose pace is nearest.
+        Of a blend, it is the forward gait whose pace is nearest.
         """
         if self._crowd is None or self._played is None or self.character is None:
             return None
@@ -93,6 +93,8 @@ class Trial:
         clip = state.clip
         if clip is None:
             speed, gaits = float(controller.get(SPEED)[0]), state.blend[1:] or state.blend
+            ahead = character.clip(gaits[0]).direction
+            gaits = tuple(name for name in gaits if character.clip(name).direction == ahead)
             clip = min(gaits, key=lambda name: abs((character.clip(name).speed or 0) - speed))
             clip = clip if speed > 0 else state.blend[0]
         return clip, bool(state.loop), controller.counters.transitions
