@@ -51,4 +51,28 @@ Object.assign(window, {
     }
     return [states, events];
   },
+
+  // Makes the calls of a case of support/traces.py, and gives the trace.
+  replay(npc, script, dt, every) {
+    const calls = {
+      set: (name, value) => npc.set(name, value),
+      trigger: (name) => npc.trigger(name),
+      send: (name) => npc.send(name),
+      play: (clip, { root_motion: rootMotion, ...rest }) =>
+        npc.setAnimation(clip, { ...rest, rootMotion, hold: true }),
+      play_layer: (clip, options) => npc.playLayer(clip, options),
+      stop_layer: (clip, options) => npc.stopLayer(clip, options),
+    };
+    const events = [];
+    npc.addEventListener("event", ({ name, clip, fading }) => events.push([name, clip, fading]));
+    const place = (joint) => joint.getWorldPosition(new THREE.Vector3()).toArray();
+    const trace = script.map((lines, step) => {
+      for (const [call, ...given] of lines) calls[call](...given);
+      npc.tick(dt);
+      const { offset, turn } = npc.rootMotion;
+      const joints = step % every ? undefined : npc.nodes.slice(0, npc.model.joints).map(place);
+      return { state: npc.state, events: events.splice(0), root: [...offset, turn], joints };
+    });
+    return JSON.stringify(trace);
+  },
 });

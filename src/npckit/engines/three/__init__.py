@@ -1,7 +1,9 @@
-"""three.js: one module that is the same in every export, and the cast as data beside it."""
+"""three.js: modules that are the same in every export, and the cast as data beside it."""
 
 import json
 from importlib import resources
+from importlib.resources.abc import Traversable
+from typing import Any
 
 from npckit.core.errors import NpckitError
 from npckit.core.pixels import KTX2
@@ -11,13 +13,12 @@ from npckit.engines.shipped import shipped
 # GLTFLoader reads only JOINTS_0 and WEIGHTS_0.
 INFLUENCES = 4
 
-_STATIC = ("README.md", "npckit.js", "npckit.d.ts", "review.html", "review.js")
+_SHIPPED = (".js", ".ts", ".html", ".md")
 
 
 def files(plan: Plan) -> Files:
     """The export. No name of a user's goes into any file but the JSON, the GLBs and the credits."""
-    static = resources.files(__name__) / "static"
-    found = {name: shipped(static / name) for name in _STATIC}
+    found = _static(resources.files(__name__) / "static")
     for model in plan.models:
         _require_plain_textures(model)
         found[f"models/{model.id}.glb"] = model.glb
@@ -28,10 +29,24 @@ def files(plan: Plan) -> Files:
     cast = {
         "format_version": 1,
         "characters": [actor.to_dict() for actor in plan.actors],
-        "models": [model.to_dict() for model in plan.models],
+        "models": [_described(model) for model in plan.models],
     }
     found["characters.json"] = (json.dumps(cast, separators=(",", ":")) + "\n").encode()
     return found
+
+
+def _static(folder: Traversable, prefix: str = "") -> Files:
+    found: Files = {}
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir():
+            found |= _static(entry, f"{prefix}{entry.name}/")
+        elif entry.name.endswith(_SHIPPED):
+            found[prefix + entry.name] = shipped(entry)
+    return found
+
+
+def _described(model: Model) -> dict[str, Any]:
+    return {**model.to_dict(), "joints": len(model.character.skeleton)}
 
 
 def _require_plain_textures(model: Model) -> None:

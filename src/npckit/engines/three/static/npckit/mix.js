@@ -1,0 +1,49 @@
+// The weighted samples that make one pose, less its layers.
+import { accumulate, normalize, weigh } from "./blending.js";
+
+export class Mix {
+  count = 0;
+  // The hips' turn towards the travel and the trunk's lean, in radians.
+  yaw = 0;
+  lean = 0;
+  // How low the clips themselves have their soles, and the greatest weight of one of them.
+  floor = 0;
+  heaviest = 0;
+  #samples = [];
+
+  clear() {
+    this.count = this.yaw = this.lean = 0;
+  }
+
+  // The sample to fill in: a `clip` at a `phase` of 0 to 1, or with no clip a `held` pose and floor.
+  next() {
+    if (this.count === this.#samples.length) {
+      this.#samples.push({ clip: null, held: null, phase: 0.5, time: 0.5, weight: 0.5 });
+    }
+    return this.#samples[this.count++];
+  }
+
+  // Blends the samples into `pose`, and works out `floor` and `heaviest`.
+  blend(layout, pose) {
+    this.floor = this.heaviest = 0;
+    for (let index = 0; index < this.count; index++) {
+      const sample = this.#samples[index];
+      const { clip, held, phase, weight } = sample;
+      const target = index ? layout.scratch : pose;
+      if (clip === null) {
+        target.set(held.pose);
+        this.floor += weight * held.floor;
+      } else {
+        sample.time = phase * clip.duration;
+        clip.curves.sample(sample, target);
+        const at = phase * (clip.floors.length - 1);
+        const low = clip.floors[Math.floor(at)];
+        this.floor += weight * (low + (at - Math.floor(at)) * (clip.floors[Math.ceil(at)] - low));
+      }
+      if (clip !== null || held.exact) this.heaviest = Math.max(this.heaviest, weight);
+      if (index) accumulate(layout, pose, target, sample);
+      else if (this.count > 1) weigh(layout, pose, sample);
+    }
+    if (this.count > 1) normalize(layout, pose);
+  }
+}
