@@ -2,7 +2,6 @@
 //
 // Node `n` of the GLB has its quaternion at `NODE * n`, then its position and its scale. The weights
 // of morph targets follow the last node.
-import * as THREE from "three";
 
 export const NODE = 10;
 export const PLACES = { quaternion: 0, position: 4, scale: 7 };
@@ -71,7 +70,7 @@ export class Layout {
 
   #add(objects, object, property, node, at) {
     const { name, uuid, [property]: value } = objects[object];
-    const size = value instanceof THREE.Quaternion ? 4 : (value.length ?? 3);
+    const size = [...value].length;
     const channel = { object, property, node, at, size, moves: false };
     this.channels.push(channel);
     const key = `${name || uuid}.${property}`;
