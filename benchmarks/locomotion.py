@@ -23,7 +23,7 @@ QUATERNIUS = "creatures/quaternius/"
 BODIES = {
     "tuned": [
         "kaykit/characters/Knight.glb",
-        "humanoids/quaternius_modular/King.gltf",
+        "humanoids/quaternius_modular/King.glb",
         *(QUATERNIUS + name for name in ("Wolf.glb", "Yeti.gltf", "Rat.glb")),
     ],
     "aside": [

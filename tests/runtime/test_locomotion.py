@@ -154,7 +154,7 @@ def test_an_attack_on_the_move_leaves_the_legs_walking_and_ends_with_its_layer()
 
 def test_a_layer_whose_mask_the_body_lacks_is_dropped_and_a_wrong_mask_is_an_error():
     assert "act" not in fit_controller(whole_set(), once("Hit", over="rest", mask="wings")).states
-    with pytest.raises(NpckitError, match=r"states\.act.*uper_body.*upper_body"):
+    with pytest.raises(NpckitError, match=r"(?s)states\.act.*uper_body.*upper_body"):
         fit_controller(whole_set(), once("Hit", over="rest", mask="uper_body"))
 
 
