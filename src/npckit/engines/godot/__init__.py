@@ -19,7 +19,7 @@ _PROJECT = "project.godot"
 _SCRIPTS = (
     *("character.gd", "director.gd", "form.gd", "repertoire.gd", "review.gd", "rules.gd"),
     *("clip.gd", "gait.gd", "inertia.gd", "layers.gd", "playback.gd", "track.gd"),
-    *("pose.gd", "poser.gd", "reel.gd"),
+    *("feed.gd", "pose.gd", "poser.gd", "reel.gd", "soles.gd"),
     *("importer.gd", "tint.gd", "tint.gdshader"),
 )
 

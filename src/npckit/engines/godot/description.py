@@ -10,6 +10,7 @@ from npckit.core.character import Character
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
 from npckit.engines.godot.importing import Imported, godot_names
+from npckit.engines.godot.lifts import lifts
 from npckit.engines.plan import Actor, ClipPlan, Playing
 from npckit.statemachine import Machine, State
 
@@ -43,6 +44,7 @@ def describe(actor: Actor, imported: Imported) -> Json:
         "copies": {name: clip for name, clip in clips.items() if clip["copy_of"] is not None},
         "controller": actor.to_dict()["controller"] or _NO_CONTROLLER,
         "sockets": {name: f"Sockets/{node}/Socket" for name, node in sockets.items()},
+        "lifts": lifts(actor),
         "joints": _joints(model.character.skeleton, imported),
         **{key: shared[key] for key in ("soles", "waist", "parts")},
     }

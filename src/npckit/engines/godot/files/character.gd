@@ -91,7 +91,7 @@ func _ready() -> void:
 		_poser = Poser.new(_repertoire, $Model, get_skeleton())
 		_steer()
 		_director.enter(_rules, true)
-		_poser.show(_playback)
+		_poser.show(_playback, true)
 
 
 func _process(delta: float) -> void:
@@ -235,7 +235,7 @@ func step(delta: float) -> void:
 	if entered:
 		_director.enter(_rules, true)
 	playback.advance(delta)
-	_poser.show(playback)
+	_poser.show(playback, has_connections(&"posed"))
 	posed.emit(delta)
 	if entered or playback.passed:
 		_announce(entered)

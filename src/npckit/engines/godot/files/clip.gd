@@ -6,6 +6,8 @@ const Reel := preload("reel.gd")
 ## In passes or seconds. Sixty steps of 1/60 s must reach what one step of 1 s does.
 const SLACK := 1e-9
 
+## Its key among the description's `clips` or `copies`.
+var id: String
 ## As the description has it. A copy has the `name` of its original.
 var facts: Dictionary
 var duration: float
@@ -18,7 +20,8 @@ var travels: bool
 var _phases := PackedFloat64Array()
 
 
-func _init(data: Dictionary, pieces: Array[Reel]) -> void:
+func _init(key: String, data: Dictionary, pieces: Array[Reel]) -> void:
+	id = key
 	facts = data
 	reels = pieces
 	duration = data.duration

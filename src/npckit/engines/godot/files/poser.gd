@@ -1,6 +1,8 @@
 extends RefCounted
 ## Shows a playback on one model, and keeps blended soles out of the ground.
 
+const Clip := preload("clip.gd")
+const Feed := preload("feed.gd")
 const Playback := preload("playback.gd")
 const Pose := preload("pose.gd")
 const Repertoire := preload("repertoire.gd")
@@ -14,8 +16,14 @@ var _skeleton: Skeleton3D
 var _repertoire: Repertoire
 ## Each as [mesh, index of its blend shape].
 var _morphs: Array[Array] = []
-var _soles: Array[Array] = []
+## The clips of the last frame if it was steady, and their feed if they have one.
+var _clip: Clip
+var _next: Clip
+var _feed: Feed
+var _ahead := 0.0
 var _yaw := 0.0
+var _lift := 0.0
+var _bent := false
 
 
 func _init(repertoire: Repertoire, model: Node3D, skeleton: Skeleton3D) -> void:
@@ -25,48 +33,74 @@ func _init(repertoire: Repertoire, model: Node3D, skeleton: Skeleton3D) -> void:
 	for path: NodePath in repertoire.morphs:
 		var part: MeshInstance3D = model.get_node(NodePath(path.get_concatenated_names()))
 		_morphs.append([part, part.find_blend_shape_by_name(path.get_concatenated_subnames())])
-	for vertex: Array in repertoire.data.soles:
-		var links: Array = []
-		for link: Dictionary in vertex:
-			links.append([repertoire.bones[link.joint], _vector(link.point), link.weight])
-		_soles.append(links)
 
 
-func show(playback: Playback) -> void:
+## [param afresh] says that others may have moved the bones or the model since the last call.
+func show(playback: Playback, afresh: bool) -> void:
+	var track := playback.newest
+	var lift := 0.0
+	if playback.tracks.size() > 1 or playback.inertia or playback.layers.playing or not track.clip:
+		_clip = null
+		_feed = null
+	elif track.clip != _clip or track.next != _next:
+		_clip = track.clip
+		_next = track.next
+		_feed = _repertoire.feed(_clip, _next)
+		afresh = true
+	if _feed and (_next == null or track.phase == track.next_phase):
+		if afresh:
+			_write(_feed.still)
+		elif _bent:
+			for bone in _repertoire.waist:
+				_skeleton.set_bone_pose_rotation(bone, _feed.still.turns[bone])
+		_feed.write(_skeleton, _morphs, track.phase * _clip.duration, track.weight)
+		if _bent or track.yaw != 0.0 or track.lean != 0.0:
+			_bend(track.yaw, track.lean)
+		if _next:
+			lift = _feed.lift(track.phase, track.weight)
+	else:
+		_clip = null
+		lift = _show_mix(playback)
+	if afresh or lift != _lift:
+		_lift = lift
+		if _model.position.y != lift:
+			_model.position.y = lift
+
+
+## Returns the lift.
+func _show_mix(playback: Playback) -> float:
 	var pose := playback.pose()
 	playback.layers.cover(pose)
+	_write(pose)
+	_bend(pose.yaw, pose.lean)
+	var most: float = (1.0 - pose.heaviest) * MOST_LIFT * _repertoire.data.height
+	if most <= 0.0:
+		return 0.0
+	return clampf(pose.ground - _repertoire.soles.lowest(_skeleton), 0.0, most)
+
+
+func _write(pose: Pose) -> void:
 	pose.show(_skeleton)
 	for morph in _morphs.size():
 		_morphs[morph][0].set_blend_shape_value(_morphs[morph][1], pose.morphs[morph])
-	_bend(pose.yaw, pose.lean)
-	var most: float = (1.0 - pose.heaviest) * MOST_LIFT * _repertoire.data.height
-	_model.position.y = clampf(pose.ground - _lowest(), 0.0, most) if most > 0.0 else 0.0
 
 
 ## Turns the model by [param yaw], and its waist back again and by [param lean].
 func _bend(yaw: float, lean: float) -> void:
+	_bent = absf(yaw) + absf(lean) > STRAIGHT
+	yaw = yaw if _bent else 0.0
 	if yaw != _yaw:
-		_model.rotation.y += yaw - _yaw
+		# From its own angle, to which it comes back exactly.
+		_ahead = _ahead if _yaw else _model.rotation.y
+		_model.rotation.y = _ahead + yaw
 		_yaw = yaw
-	var waist: Array = _repertoire.data.waist
-	for joint: Dictionary in waist if absf(yaw) + absf(lean) > STRAIGHT else []:
-		var share := 0.5 / waist.size()
-		var axis := _vector(joint.up) * tan(-yaw * share) + _vector(joint.lean) * tan(lean * share)
-		var bone := _repertoire.bones[joint.joint]
-		var turn := _skeleton.get_bone_pose_rotation(bone) * Quaternion(axis.x, axis.y, axis.z, 1.0)
-		_skeleton.set_bone_pose_rotation(bone, turn.normalized())
-
-
-func _lowest() -> float:
-	var lowest := INF
-	for links in _soles:
-		var height := 0.0
-		for link: Array in links:
-			var point: Vector3 = link[1]
-			height += (_skeleton.get_bone_global_pose(link[0]) * point).y * link[2]
-		lowest = minf(lowest, height)
-	return lowest
-
-
-static func _vector(values: Array) -> Vector3:
-	return Vector3(values[0], values[1], values[2])
+	var waist := _repertoire.waist
+	if not _bent or waist.is_empty():
+		return
+	var twist := tan(-0.5 * yaw / waist.size())
+	var tilt := tan(0.5 * lean / waist.size())
+	for index in waist.size():
+		var axis := _repertoire.ups[index] * twist + _repertoire.leans[index] * tilt
+		var turn := _skeleton.get_bone_pose_rotation(waist[index])
+		turn *= Quaternion(axis.x, axis.y, axis.z, 1.0)
+		_skeleton.set_bone_pose_rotation(waist[index], turn.normalized())

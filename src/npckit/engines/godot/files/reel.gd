@@ -39,6 +39,11 @@ func _init(source: Animation, rest: Pose, bones: Dictionary, morphs: Dictionary)
 	_fill(first, tracks, 0.0)
 
 
+## Whether two values of a track differ by no more than rounding.
+static func same(a: Variant, b: Variant) -> bool:
+	return a == b or (not a is float and (a - b).length() <= ROUNDING * b.length())
+
+
 func sample(seconds: float) -> Pose:
 	var pose := first.copy()
 	_fill(pose, moving, seconds)
@@ -48,7 +53,7 @@ func sample(seconds: float) -> Pose:
 ## Whether [param track] has the very keys of the track [param twin] of [param other].
 func shares(track: int, other: Reel, twin: int) -> bool:
 	var keys: Variant = animation.get("tracks/%d/keys" % track)
-	return keys != null and keys == other.animation.get("tracks/%d/keys" % twin)
+	return other == self or (keys != null and keys == other.animation.get("tracks/%d/keys" % twin))
 
 
 func _fill(pose: Pose, chosen: Array[Dictionary], seconds: float) -> void:
@@ -67,7 +72,6 @@ func _fill(pose: Pose, chosen: Array[Dictionary], seconds: float) -> void:
 func _moves(track: int) -> bool:
 	var start: Variant = animation.track_get_key_value(track, 0)
 	for key in range(1, animation.track_get_key_count(track)):
-		var gap: Variant = animation.track_get_key_value(track, key) - start
-		if gap != 0.0 if gap is float else gap.length() > ROUNDING * start.length():
+		if not same(animation.track_get_key_value(track, key), start):
 			return true
 	return false

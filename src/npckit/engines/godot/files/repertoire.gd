@@ -2,10 +2,12 @@ extends RefCounted
 ## What all instances of one character share: its clips, gaits and masks, each made on first use.
 
 const Clip := preload("clip.gd")
+const Feed := preload("feed.gd")
 const Gait := preload("gait.gd")
 const Pose := preload("pose.gd")
 const Reel := preload("reel.gd")
 const Repertoire := preload("repertoire.gd")
+const Soles := preload("soles.gd")
 const PATHS: Array[String] = ["rotation", "translation", "scale"]
 
 var data: Dictionary
@@ -14,12 +16,16 @@ var rest := Pose.new()
 var bones := PackedInt32Array()
 ## The index in a pose of each morph that a clip keys, by the path of its track.
 var morphs := {}
-## For others to keep what they work out from it.
-var cache := {}
+var soles: Soles
+## The bones that twist and lean, and in the space of each the axes of the two.
+var waist := PackedInt32Array()
+var ups := PackedVector3Array()
+var leans := PackedVector3Array()
 
 var _animations := {}
 var _bones_by_name := {}
 var _clips := {}
+var _feeds := {}
 var _gaits := {}
 
 
@@ -47,6 +53,11 @@ func _init(description: Dictionary, player: AnimationPlayer, skeleton: Skeleton3
 		rest.turns[bone] = Quaternion(at[0], at[1], at[2], at[3]).normalized()
 		rest.places[bone] = Vector3(at[4], at[5], at[6])
 		rest.sizes[bone] = Vector3(at[7], at[8], at[9])
+	soles = Soles.new(data.soles, bones)
+	for joint: Dictionary in data.waist:
+		waist.append(bones[joint.joint])
+		ups.append(Vector3(joint.up[0], joint.up[1], joint.up[2]))
+		leans.append(Vector3(joint.lean[0], joint.lean[1], joint.lean[2]))
 	for id in player.get_animation_library(&"").get_animation_list():
 		var animation := player.get_animation(id)
 		_animations[String(id)] = animation
@@ -65,8 +76,21 @@ func clip(id: String) -> Clip:
 		var reels: Array[Reel] = []
 		for piece: String in facts.animations:
 			reels.append(Reel.new(_animations[piece], rest, _bones_by_name, morphs))
-		_clips[id] = Clip.new(facts, reels)
+		_clips[id] = Clip.new(id, facts, reels)
 	return _clips[id]
+
+
+## The feed of one clip, or of its blend with [param fast]. Null if they must be mixed in full.
+func feed(slow: Clip, fast: Clip) -> Feed:
+	var key := [slow, fast]
+	if key not in _feeds:
+		var lifts: Array = data.lifts.get(slow.id, {}).get(fast.id, []) if fast else []
+		var other := fast if fast else slow
+		var made: Feed
+		if slow.reels.size() == 1 and is_equal_approx(slow.duration, other.duration):
+			made = Feed.new(slow.reels[0], other.reels[0], lifts) if lifts or not fast else null
+		_feeds[key] = made if made and made.works else null
+	return _feeds[key]
 
 
 ## The Clip or the Gait of a controller's state.
