@@ -9,6 +9,7 @@ from npckit.core.errors import NpckitError
 from npckit.core.pixels import KTX2
 from npckit.engines.plan import Files, Model, Plan
 from npckit.engines.shipped import shipped
+from npckit.engines.three.bounds import bounding_sphere
 
 # GLTFLoader reads only JOINTS_0 and WEIGHTS_0.
 INFLUENCES = 4
@@ -46,7 +47,11 @@ def _static(folder: Traversable, prefix: str = "") -> Files:
 
 
 def _described(model: Model) -> dict[str, Any]:
-    return {**model.to_dict(), "joints": len(model.character.skeleton)}
+    return {
+        **model.to_dict(),
+        "joints": len(model.character.skeleton),
+        "bounds": bounding_sphere(model),
+    }
 
 
 def _require_plain_textures(model: Model) -> None:

@@ -1,3 +1,4 @@
 // Plays the characters of an npckit export in three.js. README.md shows how, npckit.d.ts says what
 // each call does. The next export replaces this file and those in npckit/.
 export { loadCharacters } from "./npckit/cast.js";
+export { useNodeMaterials } from "./npckit/tint-nodes.js";

@@ -2,6 +2,7 @@
 import { lookUp } from "./arguments.js";
 import { Character } from "./character.js";
 import { disposeModel, loadModel } from "./model.js";
+import { requireRelease } from "./release.js";
 import { request } from "./request.js";
 
 const loads = new Map();
@@ -24,6 +25,7 @@ export function loadCharacters({ base } = {}) {
 
 // What characters.json holds.
 export async function loadDescription(folder) {
+  requireRelease();
   const data = await (await request(`${folder}characters.json`)).json();
   if (data.format_version !== 1) throw new Error("npckit: npckit.js is from another export");
   return data;

@@ -2,6 +2,7 @@
 import * as THREE from "three";
 import { clone } from "three/addons/utils/SkeletonUtils.js";
 import { lookUp, requireSeconds, requireShare } from "./arguments.js";
+import { cullBy } from "./culling.js";
 import { Director } from "./director.js";
 import { Layer, Layers } from "./layers.js";
 import { jointWeights, poseMask } from "./masks.js";
@@ -55,11 +56,9 @@ export class Character extends THREE.EventDispatcher {
     });
     // These stay where they are when a blend is lifted or turned.
     for (const { name, joint } of model.sockets) if (!joint) this.group.add(this.socket(name));
-    for (const mesh of this.meshes) {
-      if (!mesh.isSkinnedMesh) continue;
-      mesh.skeleton = this.#skeleton ??= mesh.skeleton;
-      mesh.frustumCulled = false;
-    }
+    const skinned = this.meshes.filter((mesh) => mesh.isSkinnedMesh);
+    for (const mesh of skinned) mesh.skeleton = this.#skeleton ??= mesh.skeleton;
+    cullBy(skinned, model.bounds);
     this.#materials = new Materials(model, this.meshes, actor.tint);
     [this.#playback, this.#layers] = [new Playback(model.layout), new Layers(model.layout)];
     const controller = actor.controller ?? NO_CONTROLLER;

@@ -128,7 +128,7 @@ export class Machine {
     const state = this.#rules.states.get(old.state.name);
     if (state) [this.#at, this.#finished] = [state, old.#finished && !state.data.loop];
     this.#sent = old.#sent.filter((event) => this.data.events.includes(event));
-    if (old.data.interval > 0) this.#wait = Math.min(old.#wait, this.data.interval);
+    if (old.data.interval === this.data.interval) this.#wait = old.#wait;
     this.finishes = old.finishes;
     return Boolean(state);
   }
@@ -139,10 +139,6 @@ export class Machine {
     const entered = this.#entered;
     if (entered.length) entered.length = 0;
     this.#wait -= seconds;
-    if (ended && !this.#finished && !this.#at.data.loop) {
-      this.#finished = true;
-      this.finishes++;
-    }
     if (this.#sent.length) this.#takeEvents(ended);
     if (entered.length) return entered;
 
@@ -150,6 +146,10 @@ export class Machine {
     if (due) {
       const { interval } = this.data;
       this.#wait = interval > 0 ? interval - (-this.#wait % interval) : 0;
+    }
+    if (ended && !this.#finished && !this.#at.data.loop) {
+      this.#finished = true;
+      this.finishes++;
     }
     const { ways } = this.#at;
     for (let index = 0, settled = false; index < ways.length; index++) {

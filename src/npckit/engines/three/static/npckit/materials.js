@@ -1,6 +1,7 @@
 // The materials of one character: its model's, those of its kind, or its own.
 import * as THREE from "three";
 import { maskMaterial } from "./tint.js";
+import { maskForNodes, prepareTint } from "./tint-nodes.js";
 
 // Copies of a model's materials, in one tint.
 class MaterialSet {
@@ -13,8 +14,9 @@ class MaterialSet {
     for (const original of new Set(originals)) {
       const [copy, mask] = [original.clone(), original.userData.npckit?.tintMask];
       if (mask) {
-        const tintMask = { value: model.masks.get(mask.index) };
-        maskMaterial(copy, mask.replaces, { ...this.#uniforms, tintMask });
+        const uniforms = { ...this.#uniforms, tintMask: { value: model.masks.get(mask.index) } };
+        maskMaterial(copy, mask.replaces, uniforms);
+        maskForNodes(copy, original, mask.replaces, uniforms);
       }
       this.#copies.set(original, copy);
     }
@@ -53,6 +55,9 @@ export class Materials {
   constructor(model, meshes, tint) {
     [this.#model, this.#meshes, this.#tint] = [model, meshes, tint];
     this.#worn = this.#originals = meshes.map((mesh) => mesh.material);
+    for (const mesh of meshes) {
+      if (mesh.material.userData.npckit?.tintMask) mesh.onBeforeRender = prepareTint;
+    }
     if (tint === null) return;
     if (!model.tinted.has(tint)) model.tinted.set(tint, this.#newSet());
     this.#wear(model.tinted.get(tint));

@@ -26,7 +26,11 @@ export class Poser {
   }
 
   get mixer() {
-    this.#mixer ??= new PoseMixer(this.#body, this.#objects, this.#model.layout, this.#pose);
+    if (this.#mixer === null) {
+      this.#mixer = new PoseMixer(this.#body, this.#objects, this.#model.layout, this.#pose);
+      // The bounds are those of its own clips, and the game's may go anywhere.
+      for (const object of this.#objects) if (object.isSkinnedMesh) object.frustumCulled = false;
+    }
     return this.#mixer.mixer;
   }
 

@@ -1,0 +1,13 @@
+// Refuses a three.js that would draw nothing, or the wrong thing.
+import { REVISION } from "three";
+
+// Before it, a skinned mesh has no bounds of its own, and textures' coordinates have other names.
+const OLDEST = 152;
+
+export function requireRelease() {
+  if (parseInt(REVISION, 10) >= OLDEST) return;
+  throw new Error(
+    `npckit: this export needs three.js r${OLDEST} or later, and this is r${REVISION}. ` +
+      "Update it with: npm install three@latest",
+  );
+}
