@@ -6,6 +6,14 @@ from numpy.typing import ArrayLike
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 
+# [4, 3, 3]: where in a flat matrix the four factors of each entry of the adjugate are.
+_MINORS = np.array(
+    [
+        [[4 * ((j + down) % 3) + (i + across) % 3 for j in range(3)] for i in range(3)]
+        for down, across in ((1, 1), (2, 2), (1, 2), (2, 1))
+    ]
+)
+
 
 def compose(
     translation: ArrayLike = (0, 0, 0), rotation: ArrayLike = (0, 0, 0, 1), scale: ArrayLike = 1
@@ -32,8 +40,20 @@ def decompose(matrix: Array) -> tuple[Array, Array, Array]:
 
 def inverse(matrix: Array) -> Array:
     """The inverse, or the identity for a matrix that collapses space (a joint scaled to 0)."""
-    solid = np.abs(np.linalg.det(np.nan_to_num(matrix))) > 1e-30
-    return np.linalg.inv(np.where(solid[..., None, None], matrix, np.eye(4)))
+    # By cofactors, with each entry's values together: LAPACK would be called for each matrix.
+    entries = np.asarray(matrix, dtype=np.float64).reshape(-1, 16).T
+    result = np.zeros((entries.shape[1], 4, 4))
+    with np.errstate(all="ignore"):
+        a, b, c, d = entries[_MINORS]
+        adjugate = a * b - c * d
+        volume = entries[0] * adjugate[0, 0] + entries[1] * adjugate[1, 0]
+        volume += entries[2] * adjugate[2, 0]
+        adjugate /= volume
+        result[:, :3, :3] = adjugate.transpose(2, 0, 1)
+        result[:, :3, 3] = -(adjugate * entries[3:12:4]).sum(axis=1).T
+    result[:, 3, 3] = 1
+    result[~(np.abs(volume) > 1e-30)] = np.eye(4)
+    return result.reshape(matrix.shape)
 
 
 def points(matrix: Array, positions: Array) -> Array:
@@ -44,6 +64,8 @@ def points(matrix: Array, positions: Array) -> Array:
 
 def directions(matrix: Array, vectors: Array) -> Array:
     """`vectors` [..., 3] turned and scaled by `matrix`."""
+    if matrix.ndim == 2:
+        return np.asarray(vectors @ matrix[:3, :3].T)
     result: Array = np.einsum("...ij,...j->...i", matrix[..., :3, :3], vectors)
     return result
 

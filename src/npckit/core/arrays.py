@@ -25,9 +25,15 @@ def freeze(record: object, **dtypes: DTypeLike) -> None:
             object.__setattr__(record, name, frozen(values, dtype))
 
 
+def norm(vectors: Array) -> Array:
+    """Measure the lengths [...] of `vectors` [..., n]. NumPy's own is slow on so short an axis."""
+    lengths: Array = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return lengths
+
+
 def unit(vectors: Array) -> Array:
     """`vectors` [..., n] at length 1. Zero vectors stay zero."""
-    length = np.sqrt(np.add.reduce(vectors * vectors, axis=-1, keepdims=True))
+    length = norm(vectors)[..., None]
     result: Array = vectors / np.where(length > 0, length, 1)
     return result
 

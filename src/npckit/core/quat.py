@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from npckit.core.arrays import Array, cross, frozen, unit
+from npckit.core.arrays import Array, cross, frozen, norm, unit
 
 IDENTITY = frozen([0, 0, 0, 1], np.float64)
 
@@ -37,14 +37,15 @@ def rotate(q: Array, vectors: Array) -> Array:
 def from_rotvec(rotvec: ArrayLike) -> Array:
     """The rotation about `rotvec` [..., 3] by its length."""
     vector = np.asarray(rotvec, dtype=np.float64)
-    half = np.linalg.norm(vector, axis=-1, keepdims=True) / 2
-    return np.concatenate([vector * np.sinc(half / np.pi) / 2, np.cos(half)], axis=-1)
+    length = np.maximum(norm(vector), 1e-30)[..., None]
+    return np.concatenate([vector * (np.sin(length / 2) / length), np.cos(length / 2)], axis=-1)
 
 
 def to_rotvec(q: Array) -> Array:
     """Axis times angle [..., 3] of `q`, the short way round."""
-    q = np.where(q[..., 3:] < 0, -q, q)
-    result: Array = unit(q[..., :3]) * angle(q)[..., None]
+    sine, cosine = norm(q[..., :3]), q[..., 3]
+    factor = np.arctan2(sine, np.abs(cosine)) / np.where(sine > 0, sine, 1)
+    result: Array = q[..., :3] * np.where(cosine < 0, -2 * factor, 2 * factor)[..., None]
     return result
 
 
@@ -61,7 +62,7 @@ def from_euler(angles: ArrayLike, order: str = "XYZ") -> Array:
 
 def angle(q: Array) -> Array:
     """How far `q` turns, 0 to pi."""
-    result: Array = 2 * np.arctan2(np.linalg.norm(q[..., :3], axis=-1), np.abs(q[..., 3]))
+    result: Array = 2 * np.arctan2(norm(q[..., :3]), np.abs(q[..., 3]))
     return result
 
 
@@ -129,15 +130,14 @@ def from_matrix(m: Array) -> Array:
     wx, wy = m[..., 2, 1] - m[..., 1, 2], m[..., 0, 2] - m[..., 2, 0]
     wz = m[..., 1, 0] - m[..., 0, 1]
     # Each row is q times four times one of its components; the largest is the best conditioned.
-    rows = np.stack(
+    rows = np.array(
         [
-            np.stack([1 + xx - yy - zz, xy, xz, wx], axis=-1),
-            np.stack([xy, 1 - xx + yy - zz, yz, wy], axis=-1),
-            np.stack([xz, yz, 1 - xx - yy + zz, wz], axis=-1),
-            np.stack([wx, wy, wz, 1 + xx + yy + zz], axis=-1),
-        ],
-        axis=-2,
-    )
-    best = np.argmax(np.diagonal(rows, axis1=-2, axis2=-1), axis=-1)
-    q = unit(np.take_along_axis(rows, best[..., None, None], axis=-2)[..., 0, :])
+            [1 + xx - yy - zz, xy, xz, wx],
+            [xy, 1 - xx + yy - zz, yz, wy],
+            [xz, yz, 1 - xx - yy + zz, wz],
+            [wx, wy, wz, 1 + xx + yy + zz],
+        ]
+    ).reshape(4, 4, -1)
+    best = rows.reshape(16, -1)[::5].argmax(axis=0)
+    q = unit(rows[best, :, np.arange(len(best))].reshape(*m.shape[:-2], 4))
     return np.where(q[..., 3:] < 0, -q, q)

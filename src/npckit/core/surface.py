@@ -163,6 +163,15 @@ class Surface:
         """float32 [F, V, 3] in model space for `poses` [F, J, ...], with morphs at rest."""
         return self._skin(len(poses.rotations), _palette(self.skeleton, poses), None)
 
+    def furthest(self, a: Pose, b: Pose) -> float:
+        """Measure the furthest that any vertex is in poses `a` from poses `b` [F, J, ...]."""
+        # Skinning is linear in the matrices, so their difference gives each vertex's move.
+        palette = _palette(self.skeleton, a)
+        palette -= _palette(self.skeleton, b)
+        moves = self._skin(len(a.rotations), palette, None)
+        moves *= moves
+        return math.sqrt((moves[..., 0] + moves[..., 1] + moves[..., 2]).max(initial=0))
+
     def matrices(self, clip: Clip | None, times: Array, frames: Array) -> Array:
         """[F, J, 4, 4]: the skinning matrices at those `frames` [F] of `times`.
 
@@ -181,8 +190,9 @@ class Surface:
     def skinned(self, matrices: Array) -> Array:
         """float32 [F, V, 3] for skinning `matrices` [F, J, 4, 4], with morphs at rest."""
         count, joints = len(matrices), len(self.skeleton)
-        rows = np.tile(np.eye(3, 4, dtype=np.float32), (_blocks(count) * _LANES, joints + 1, 1, 1))
+        rows = np.empty((_blocks(count) * _LANES, joints + 1, 3, 4), np.float32)
         rows[:count, :joints] = matrices[..., :3, :]
+        rows[count:] = rows[:, joints] = np.eye(3, 4)
         palette = rows.reshape(-1, _LANES, joints + 1, 12).transpose(0, 2, 3, 1)
         return self._skin(count, palette.ravel(), None)
 
@@ -297,7 +307,8 @@ def _morph_table(character: Character) -> _MorphTable:
             columns[mesh.name] = range(len(defaults), len(defaults) + len(mesh.morphs))
             defaults += [morph.weight for morph in mesh.morphs]
         for target, morph in zip(columns.get(mesh.name, ()), mesh.morphs, strict=False):
-            moved = np.flatnonzero(morph.positions.any(axis=1))
+            x, y, z = (morph.positions != 0).T
+            moved = np.flatnonzero(x | y | z)
             vertices.append(first + moved)
             targets.append(np.full(len(moved), target, np.int64))
             offsets.append(morph.positions[moved])

@@ -10,7 +10,7 @@ import numpy as np
 
 from npckit.anatomy.body import Body
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array, cross, unit
 from npckit.core.rig import Leg
 
 # Of the distance from knee to ankle as it stands: the least to which a hock folds it by itself.
@@ -43,7 +43,7 @@ def chord_of(body: Body, leg: Leg) -> Array:
 
 def pole_of(body: Body, leg: Leg) -> Array:
     """Return the unit pole vector [3] of `leg`: where its knee points, or ahead if it has none."""
-    return unit(np.cross(chord_of(body, leg), _axes(body, leg)[0]))
+    return unit(cross(chord_of(body, leg), _axes(body, leg)[0]))
 
 
 def reach_of(body: Body, leg: Leg, hock: Array | None = None) -> Array:
@@ -76,7 +76,7 @@ def solve_leg(
     thigh = quat.multiply(quat.between(standing, goal), thigh)
     if pole is not None:
         aim = unit(goal)
-        twist = _angle(quat.rotate(thigh, axis), np.cross(pole, aim), aim)
+        twist = _angle(quat.rotate(thigh, axis), cross(pole, aim), aim)
         thigh = quat.multiply(quat.from_rotvec(twist[..., None] * aim), thigh)
 
     starts = {leg.hock: quat.multiply(knee, shank), leg.knee: knee}
@@ -118,7 +118,7 @@ def _hinge_angle(upper: Array, lower: Array, axis: Array, span: Array, most: flo
 
     This is the law of cosines in the hinge's plane. They bend from straight by 0 to `most` radians.
     """
-    a, b = (np.linalg.norm(np.cross(bone, axis), axis=-1) for bone in (upper, lower))
+    a, b = (np.linalg.norm(cross(bone, axis), axis=-1) for bone in (upper, lower))
     flat = span**2 - ((upper + lower) @ axis) ** 2
     cosine = (flat - a * a - b * b) / np.maximum(2 * a * b, np.finfo(float).eps)
     bend = np.minimum(np.arccos(np.clip(cosine, -1, 1)), most)
@@ -128,8 +128,8 @@ def _hinge_angle(upper: Array, lower: Array, axis: Array, span: Array, most: flo
 
 def _angle(start: Array, end: Array, axis: Array) -> Array:
     """Measure the signed angle from `start` to `end` [..., 3], as seen along the unit `axis`."""
-    a, b = np.cross(start, axis), np.cross(end, axis)
-    angle: Array = np.arctan2(np.sum(np.cross(a, b) * axis, axis=-1), np.sum(a * b, axis=-1))
+    a, b = cross(start, axis), cross(end, axis)
+    angle: Array = np.arctan2(np.sum(cross(a, b) * axis, axis=-1), np.sum(a * b, axis=-1))
     return angle
 
 

@@ -38,6 +38,8 @@ def morph_channels(source: Character, clip: Clip, target: Character) -> list[Cha
 
 def lost_morphs(source: Character, clip: Clip, target: Character, least: float) -> list[str]:
     """Name the morphs whose weights range over more than `least` in `clip`, and drive nothing."""
+    if not any(channel.path == "weights" for channel in clip.channels):
+        return []
     used = {_driver(source, clip, mesh, m) for mesh, own in _morphs(target).items() for m in own}
     names = {name for name, driver in _keyed(source, clip) if driver in used}
     moving = (

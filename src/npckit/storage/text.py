@@ -29,6 +29,7 @@ _PLAIN = re.compile(
     rb"(?<=[\t-~]{2})(?:(?:[\t-~]{256}|[\t-~]{2})(?=[\t-~]{2}))++"
     rb"|(?<=[\t-~]{3})[\0\x1a\s]++\Z"
 )
+_ASCII_TEXT = bytes(range(0x20, 0x7F)) + b"\t\n\r"
 _HINT = "save it as UTF-8 text"
 
 _guesses: ContextVar[list[str] | None] = ContextVar("guesses", default=None)
@@ -96,6 +97,8 @@ def encode_like(text: str, original: bytes) -> bytes:
 
 
 def _encoding(data: bytes) -> str:
+    if not data.translate(None, _ASCII_TEXT):
+        return "ascii"
     import chardet
 
     telling = _PLAIN.sub(b"", data)

@@ -79,9 +79,9 @@ class Problem:
     def term(self, name, corrections):
         posed = self.kinematics.apply(corrections)
         if name in CONTACT:
-            found = getattr(self.contact, name)(posed, self.contact.near.posed(posed.poses), 2.0)
+            found = getattr(self.contact, name)(posed, self.contact.near.posed(posed.poses))
         else:
-            found = getattr(self.limits, name)(posed, *[2.0] * (name == "linear_velocity"))
+            found = getattr(self.limits, name)(posed)
         return [found] if isinstance(found, Residuals) else list(found)
 
 
@@ -175,7 +175,7 @@ def test_the_band_holds_the_dense_normal_equations(loop, frames):
     steps = np.arange(frames - 1)[:, None] + [0, 1]
     slopes, values = random.normal(size=(frames - 1, 2, 2, 3)), random.normal(size=frames - 1)
     band, gradient = layout.empty_band(), np.zeros(layout.count * 6)
-    layout.add_residuals(band, gradient, Residuals(steps, values, lambda: slopes))
+    layout.add_residuals(band, gradient, Residuals(steps, values, lambda: slopes), 1.0)
     triples = (np.arange(layout.count if loop else frames - 2)[:, None] + [0, 1, 2]) % layout.count
     layout.add_stencil(
         band, triples, np.array([1, -2, 1]), np.tile(np.eye(6), (len(triples), 1, 1))

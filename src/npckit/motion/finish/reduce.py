@@ -82,8 +82,6 @@ def _within(body: Body, a: Clip, b: Clip, bound: float) -> bool:
     surface = body.surface
     times = np.unique(np.concatenate([channel.times for channel in a.channels]))
     for batch in np.array_split(times, len(times) // _BATCH + 1):
-        before, after = (surface.posed(sample(surface.skeleton, clip, batch)) for clip in (a, b))
-        after -= before
-        if np.einsum("fvi,fvi->fv", after, after).max() > bound**2:
+        if surface.furthest(*(sample(surface.skeleton, clip, batch) for clip in (a, b))) > bound:
             return False
     return True

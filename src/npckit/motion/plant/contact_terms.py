@@ -6,6 +6,7 @@ import numpy as np
 
 from npckit.core.arrays import Array
 from npckit.core.surface import Surface
+from npckit.motion.plant.contact_kernels import deepest, fill_grips, lowest_standing, thinned
 from npckit.motion.plant.dofs import Posed
 from npckit.motion.plant.limits import STEP
 from npckit.motion.plant.schedule import ContactSchedule
@@ -40,84 +41,71 @@ class ContactTerms:
     ) -> None:
         self.near, self._feet, self._schedule, self._band = near, feet, schedule, band
         self._standing = standing
-        self._seats = (np.where(standing, _SEAT, _CLEAR) * band).astype(np.float32)
-        self._grips: list[Array] = []
-        self._gripping: list[tuple[Array, Array, Array]] = []
+        self._seats = np.where(standing, _SEAT, _CLEAR) * band
+        self._grips: Array | None = None
+        self._gripping: tuple[Array, ...] = ()
 
     def regrip(self, vertices: Array) -> None:
         """Choose anew which of the `vertices` [F, V, 3] must not slip: those that touch."""
-        schedule, grips, self._gripping = self._schedule, [], []
+        schedule, gripping = self._schedule, []
+        grips = np.zeros((len(vertices) - 1, self._feet[-1].stop), np.float32)
         for index, foot in enumerate(self._feet):
             # Heights count from where the schedule wants the foot, not from where it still is.
-            heights = vertices[:, foot, 1]
-            heights = heights - heights[:, self._standing[foot]].min(axis=1, keepdims=True)
-            heights = (heights + schedule.clearance[:, index, None].astype(np.float32)) / self._band
-            low, rise = np.minimum(heights[:-1], heights[1:]), np.abs(np.diff(heights, axis=0))
-            grip = np.clip((_FREE - low) / np.maximum(rise, _LETTING_GO), 0, 1)
-            grip *= self._standing[foot]
+            lifts = schedule.clearance[:, index] - self._lowest(vertices, foot)[1]
+            shape = self._band, _FREE, _LETTING_GO
+            fill_grips(vertices, (foot.start, foot.stop), self._standing, lifts, shape, grips)
             if schedule.pivots is not None:
                 (steps,) = np.nonzero(schedule.pivots[:, index] >= 0)
-                most, grip[steps] = grip[steps].max(axis=1), 0
-                grip[steps, schedule.pivots[steps, index] - foot.start] = 2 * most
-            # Averaging with the last choice stops vertices from flickering in and out.
-            grips.append((grip + self._grips[index]) / 2 if self._grips else grip)
-            steps, columns = _thinned(grips[-1] > _LEAST_GRIP)
-            weights = grips[-1][steps, columns]
+                most, grips[steps, foot] = grips[steps, foot].max(axis=1), 0
+                grips[steps, schedule.pivots[steps, index]] = 2 * most
+        # Averaging with the last choice stops vertices from flickering in and out.
+        self._grips = grips = grips if self._grips is None else (grips + self._grips) / 2
+        for foot in self._feet:
+            steps, columns = thinned(grips, (foot.start, foot.stop), _LEAST_GRIP, _MOST_ROWS)
+            weights = grips[steps, columns]
             totals = np.bincount(steps, weights**2)[steps]
-            weights = weights * np.sqrt(np.minimum(1, _MOST_GRIP / totals))
-            self._gripping.append((steps, columns + foot.start, weights))
-        self._grips = grips
+            gripping.append((steps, columns, weights * np.sqrt(np.minimum(1, _MOST_GRIP / totals))))
+        self._gripping = tuple(map(np.concatenate, zip(*gripping, strict=True)))
 
-    def residuals(self, posed: Posed, vertices: Array, weight: float) -> Iterator[Residuals]:
-        """Measure every term on `posed`, whose `near` vertices are `vertices` [F, V, 3]."""
-        scale = weight / posed.dofs.length
-        yield from self.heights(posed, vertices, scale)
-        yield self.slip(posed, vertices, scale)
+    def residuals(self, posed: Posed, vertices: Array) -> Iterator[Residuals]:
+        """Measure every term but `slip` on `posed`, whose `near` ones are `vertices` [F, V, 3]."""
+        yield from self.heights(posed, vertices)
         if self._schedule.paths is not None:
-            yield from self.paths(posed, vertices, min(weight, _PATH_WEIGHT) / posed.dofs.length)
+            yield from self.paths(posed, vertices)
 
-    def heights(self, posed: Posed, vertices: Array, scale: float) -> Iterator[Residuals]:
+    def heights(self, posed: Posed, vertices: Array) -> Iterator[Residuals]:
         """Measure how far vertices lack their clearance, and planted feet are off the floor."""
-        schedule, others = self._schedule, slice(self._feet[-1].stop, len(self.near))
-        low, seated = [], []
-        for index, part in enumerate([*self._feet, others]):
-            heights, least = vertices[:, part, 1], self._seats[part]
-            if part is not others:
-                heights = (
-                    heights if schedule.floors is None else heights - schedule.floors[:, [index]]
-                )
-                frames = np.flatnonzero(schedule.down[:, index])
-                columns = np.where(self._standing[part], heights[frames], np.inf).argmin(axis=1)
-                if schedule.pivots is not None:
-                    pivots = schedule.pivots[np.minimum(frames, len(schedule.pivots) - 1), index]
-                    columns = np.where(pivots >= 0, pivots - part.start, columns)
-                seated.append(
-                    (frames, columns + part.start, heights[frames, columns] - least[columns])
-                )
-                least = np.maximum(least, schedule.clearance[:, [index]].astype(np.float32))
-            gaps = heights - least
-            under = gaps < 0
-            if gaps.shape[1] > _MOST_ROWS:
-                under &= gaps <= np.partition(gaps, _MOST_ROWS, axis=1)[:, _MOST_ROWS, None]
-            frames, columns = np.nonzero(under)
-            low.append((frames, columns + part.start, gaps[frames, columns]))
-        for rows, weight in ((low, scale / 2), (seated, scale)):
+        schedule, level, low, seated = self._schedule, np.zeros(len(vertices)), [], []
+        for index, foot in enumerate(self._feet):
+            floors = level if schedule.floors is None else schedule.floors[:, index].copy()
+            frames = np.flatnonzero(schedule.down[:, index])
+            columns = self._lowest(vertices, foot)[0][frames]
+            if schedule.pivots is not None:
+                pivots = schedule.pivots[np.minimum(frames, len(schedule.pivots) - 1), index]
+                columns = np.where(pivots >= 0, pivots, columns)
+            gaps = vertices[frames, columns, 1] - floors[frames] - self._seats[columns]
+            seated.append((frames, columns, gaps))
+            least = floors, self._seats, schedule.clearance[:, index].copy()
+            low.append(deepest(vertices, (foot.start, foot.stop), least, _MOST_ROWS))
+        others = self._feet[-1].stop, len(self.near)
+        low.append(deepest(vertices, others, (level, self._seats, level), _MOST_ROWS))
+        for rows, weight in ((low, 0.5), (seated, 1.0)):
             frames, columns, gaps = map(np.concatenate, zip(*rows, strict=True))
-            yield self._along(posed, frames, columns, gaps * weight, _XYZ[1] * weight)
+            yield self._along(posed, (frames, columns, 1), gaps, weight, np.inf)
 
-    def slip(self, posed: Posed, vertices: Array, scale: float) -> Residuals:
+    def slip(self, posed: Posed, vertices: Array) -> Residuals:
         """Measure how far each gripping vertex moves over the ground in a step, along x and z."""
-        steps, columns, weights = map(np.concatenate, zip(*self._gripping, strict=True))
+        (steps, columns, weights), scale = self._gripping, 1 / posed.dofs.length
         slips = vertices[steps + 1, columns, ::2] - vertices[steps, columns, ::2]
         slips = (slips - self._schedule.step) * weights[:, None] * scale
         frames = np.repeat(steps, 2)[:, None] + [0, 1]
         along = (weights[:, None, None] * scale * _XYZ[::2]).reshape(-1, 1, 3) * STEP
         columns = np.repeat(columns, 2)[:, None]
         return Residuals(
-            frames, slips.ravel(), lambda: posed.jacobian(self.near, frames, columns, along)
+            frames, slips.ravel(), lambda: posed.jacobian(self.near, frames, columns, along), np.inf
         )
 
-    def paths(self, posed: Posed, vertices: Array, scale: float) -> Iterator[Residuals]:
+    def paths(self, posed: Posed, vertices: Array) -> Iterator[Residuals]:
         """Measure the feet against a stated stride and lift. A first vertex is mid sole."""
         assert self._schedule.paths is not None
         frames = np.arange(len(vertices))
@@ -125,21 +113,21 @@ class ContactTerms:
             middle = np.full(len(frames), foot.start)
             lowest = middle + vertices[:, foot, 1].argmin(axis=1)
             for axis, columns in enumerate((middle, lowest, middle)):
-                weight = scale if axis == 1 else scale / 4
+                weight = 1.0 if axis == 1 else 0.25
                 gaps = vertices[frames, columns, axis] - path[:, axis]
-                yield self._along(posed, frames, columns, gaps * weight, _XYZ[axis] * weight)
+                yield self._along(posed, (frames, columns, axis), gaps, weight, _PATH_WEIGHT)
+
+    def _lowest(self, vertices: Array, foot: slice) -> tuple[Array, Array]:
+        """Find the lowest of a foot's standing `vertices` in each frame [F], and its height [F]."""
+        columns = lowest_standing(vertices, (foot.start, foot.stop), self._standing)
+        return columns, vertices[np.arange(len(vertices)), columns, 1]
 
     def _along(
-        self, posed: Posed, frames: Array, columns: Array, values: Array, along: Array
+        self, posed: Posed, where: tuple[Array, Array, int], gaps: Array, weight: float, most: float
     ) -> Residuals:
-        frames, columns = frames[:, None], columns[:, None]
+        """Weight `gaps` [R] in metres. `where` has their frames [R], vertices [R] and axis."""
+        frames, columns, scale = where[0][:, None], where[1][:, None], weight / posed.dofs.length
+        along = _XYZ[where[2]] * scale
         return Residuals(
-            frames, values.astype(float), lambda: posed.jacobian(self.near, frames, columns, along)
+            frames, gaps * scale, lambda: posed.jacobian(self.near, frames, columns, along), most
         )
-
-
-def _thinned(chosen: Array) -> tuple[Array, Array]:
-    """Pick rows and columns of `chosen` (bool [N, V]), at most `_MOST_ROWS` from each row."""
-    strides = -(-chosen.sum(axis=1, keepdims=True) // _MOST_ROWS)
-    rows, columns = np.nonzero(chosen & (np.cumsum(chosen, axis=1) % np.maximum(strides, 1) == 0))
-    return rows, columns

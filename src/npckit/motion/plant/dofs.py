@@ -14,11 +14,11 @@ from npckit.anatomy.body import Body
 from npckit.anatomy.feet import Foot
 from npckit.anatomy.heading import wrapped
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array, cross, unit
 from npckit.core.rig import Rig
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
-from npckit.motion.plant.kernels import fill_jacobian, fill_matrices
+from npckit.motion.plant.kernels import add_turns, fill_axes, fill_jacobian, fill_matrices
 
 # Joints of a spine or a tail that may bend. More add cost, and little reach.
 _MOST_IN_A_LINE = 3
@@ -97,7 +97,7 @@ class Dofs:
         grown, hung = self.carries[self.rig.parents], self.carries[self.rig.skeleton.parents]
         return np.flatnonzero((grown != hung).any(axis=1))
 
-    @property
+    @cached_property
     def keyed(self) -> tuple[Array, Array]:
         """The joints whose rotations change, and those whose translations do."""
         turned, slid = self.joints[~self.slides], self.joints[self.slides]
@@ -127,27 +127,25 @@ class Posed:
 
     Attributes:
         corrections: [F, G, 3].
-        matrices: [F, J, 4, 4] of each joint.
+        linked: [F, J + n, 4, 4], the `matrices` and then those of n links.
         axes: [F, G, 3, 3]: the turn or the slide that each unknown makes.
     """
 
     dofs: Dofs
     corrections: Array
     poses: Pose
-    matrices: Array
+    linked: Array
     axes: Array
+
+    @property
+    def matrices(self) -> Array:
+        """[F, J, 4, 4] of each joint."""
+        return self.linked[:, : len(self.dofs.rig.skeleton)]
 
     @property
     def places(self) -> Array:
         """[F, J, 3]: the joints."""
         return self.matrices[..., :3, 3]
-
-    @cached_property
-    def _arrays(self) -> tuple[Array, Array, Array, Array, Array]:
-        dofs, binds = self.dofs, self.dofs.rig.skeleton.inverse_binds
-        palette = np.insert(self.matrices @ binds, [len(binds)], np.eye(4), axis=1)
-        pivots = np.ascontiguousarray(self.places[:, dofs.joints])
-        return palette, pivots, self.axes, dofs.slides, dofs.carries
 
     def jacobian(self, surface: Surface, frames: Array, vertices: Array, along: Array) -> Array:
         """Differentiate `vertices` of `surface` at `frames`, `along` vectors [..., 3].
@@ -159,7 +157,9 @@ class Posed:
         directions = np.broadcast_to(along, (*shape, 3)).reshape(-1, 3).astype(np.float64, "C")
         out = np.zeros((len(directions), len(self.dofs), 3))
         skin = surface.joints, surface.weights, surface.positions
-        fill_jacobian(self._arrays, skin, next(rows), next(rows), directions, out)
+        dofs, binds = self.dofs, self.dofs.rig.skeleton.inverse_binds
+        posed = self.linked, binds, self.axes, dofs.joints, dofs.slides, dofs.carries
+        fill_jacobian(posed, skin, next(rows), next(rows), directions, out)
         return out.reshape(*shape, *out.shape[1:])
 
     def spin_jacobian(self, frames: Array, joints: Array, about: Array) -> Array:
@@ -199,10 +199,9 @@ class Kinematics:
     def apply(self, corrections: Array) -> Posed:
         """Pose the skeleton with `corrections` [F, G, 3]."""
         dofs, source, count = self.dofs, self.source, len(self.dofs.rig.skeleton)
-        turned, slid = dofs.joints[~dofs.slides], dofs.joints[dofs.slides]
-        rotvecs = corrections[:, ~dofs.slides]
+        slid = dofs.joints[dofs.slides]
         translations, rotations = source.translations.copy(), source.rotations.copy()
-        rotations[:, turned] = quat.multiply(rotations[:, turned], quat.from_rotvec(rotvecs))
+        add_turns(dofs.joints, dofs.slides, corrections, rotations)
         translations[:, slid] += (self._slides @ corrections[:, dofs.slides, :, None])[..., 0]
         matrices = np.tile(np.eye(4), (len(corrections), len(self._parents) + 1, 1, 1))
         local = translations, rotations, source.scales
@@ -213,11 +212,11 @@ class Kinematics:
             rotations[:, loose] = quat.multiply(affine.decompose(moves)[1], rotations[:, loose])
 
         axes = np.empty((*corrections.shape, 3))
-        axes[:, ~dofs.slides] = _right_jacobian(rotvecs) @ spin_axes(matrices[:, turned])
+        fill_axes(dofs.joints, corrections, matrices, axes)
         slides = matrices[:, self._parents[slid], :3, :3] @ self._slides
         axes[:, dofs.slides] = slides.swapaxes(-1, -2)
         poses = Pose(translations, rotations, source.scales)
-        return Posed(dofs, corrections, poses, matrices[:, :count], axes)
+        return Posed(dofs, corrections, poses, matrices, axes)
 
 
 def spin_axes(matrices: Array) -> Array:
@@ -226,15 +225,6 @@ def spin_axes(matrices: Array) -> Array:
     They are reversed where its matrix [..., 4, 4] mirrors.
     """
     axes = unit(matrices[..., :3, :3].swapaxes(-1, -2))
-    volumes = np.sum(np.cross(axes[..., 0, :], axes[..., 1, :]) * axes[..., 2, :], axis=-1)
+    volumes = np.sum(cross(axes[..., 0, :], axes[..., 1, :]) * axes[..., 2, :], axis=-1)
     signed: Array = axes * np.sign(volumes)[..., None, None]
     return signed
-
-
-def _right_jacobian(rotvecs: Array) -> Array:
-    """Differentiate the exponential map: [..., 3, 3], the turn that each component adds."""
-    angles = np.maximum(np.linalg.norm(rotvecs, axis=-1), 1e-4)[..., None, None]
-    skew = np.cross(np.eye(3), rotvecs[..., None, :])
-    first, second = (1 - np.cos(angles)) / angles**2, (angles - np.sin(angles)) / angles**3
-    rows: Array = np.eye(3) + first * skew + second * skew @ skew
-    return rows

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, unit
+from npckit.core.arrays import Array, norm, unit
 from npckit.core.rig import Hinge, Rig
 from npckit.core.surface import Surface
 from npckit.motion.plant.dofs import Posed, spin_axes
+from npckit.motion.plant.kernels import fill_steps
 from npckit.motion.plant.system import Residuals
 
 # A hinge may not straighten past this, in radians, unless the source does.
@@ -43,11 +44,11 @@ class JointLimits:
     move: float
     sway: float
 
-    def residuals(self, posed: Posed, weight: float) -> Iterator[Residuals]:
-        """Measure every excess in `posed`, while contact has `weight`."""
+    def residuals(self, posed: Posed) -> Iterator[Residuals]:
+        """Measure every excess in `posed`."""
         yield self.hinge_ranges(posed)
         yield self.angular_velocity(posed)
-        yield self.linear_velocity(posed, min(weight, _MOVE_WEIGHT) / posed.dofs.length)
+        yield self.linear_velocity(posed)
         if posed.dofs.trunk >= 0:
             yield self.trunk_sway(posed)
 
@@ -81,9 +82,9 @@ class JointLimits:
     def angular_velocity(self, posed: Posed) -> Residuals:
         """Measure how much too far each joint turns on its parent in each step."""
         joints, parents = posed.dofs.keyed[0], posed.dofs.rig.skeleton.parents
-        rotations = posed.poses.rotations[:, joints]
-        turns = quat.to_rotvec(quat.multiply(quat.inverse(rotations[:-1]), rotations[1:]))
-        excess = np.linalg.norm(turns, axis=-1) - self.turn
+        turns = np.empty((len(posed.corrections) - 1, len(joints), 3))
+        fill_steps(joints, posed.poses.rotations, turns)
+        excess = norm(turns) - self.turn
         steps, columns = np.nonzero(excess > 0)
         frames, joints = np.column_stack([steps, steps + 1]), joints[columns, None]
 
@@ -97,16 +98,17 @@ class JointLimits:
 
         return Residuals(frames, excess[steps, columns] * _TURN_WEIGHT, jacobian)
 
-    def linear_velocity(self, posed: Posed, scale: float) -> Residuals:
-        """Measure how much too far each joint moves in each step, times `scale`."""
-        moves = np.diff(posed.places, axis=0)
-        excess = np.linalg.norm(moves, axis=-1) - self.move
+    def linear_velocity(self, posed: Posed) -> Residuals:
+        """Measure how much too far each joint moves in each step."""
+        moves, scale = np.diff(posed.places, axis=0), 1 / posed.dofs.length
+        excess = norm(moves) - self.move
         steps, joints = np.nonzero((excess > 0) & posed.dofs.rig.bones)
         frames, along = steps[:, None] + [0, 1], unit(moves[steps, joints])[:, None] * STEP * scale
         return Residuals(
             frames,
             excess[steps, joints] * scale,
             lambda: posed.jacobian(self.origins, frames, joints[:, None], along),
+            _MOVE_WEIGHT,
         )
 
     def trunk_sway(self, posed: Posed) -> Residuals:

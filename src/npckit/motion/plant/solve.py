@@ -23,12 +23,16 @@ _LINE_SEARCH = (1.0, 0.4, 0.15, 0.04)
 
 @dataclass(frozen=True, eq=False)
 class _State:
-    """The `unknowns`, what they pose, and half the `gradient` of the regularizers there."""
+    """The `unknowns`, what they pose, and half the `gradient` of the regularizers there.
+
+    `found` has every residual but slip, which depends on the grip.
+    """
 
     unknowns: Array
     gradient: Array
     posed: Posed
     vertices: Array
+    found: Sequence[Residuals]
 
 
 def solve(
@@ -44,24 +48,25 @@ def solve(
     def state_at(unknowns: Array) -> _State:
         posed = kinematics.apply(layout.by_frame(unknowns))
         gradient = dsbmv(regularizers.shape[1] - 1, 1.0, regularizers.T, unknowns, lower=1)
-        return _State(unknowns, gradient, posed, contact.near.posed(posed.poses))
+        vertices = contact.near.posed(posed.poses)
+        found = [*contact.residuals(posed, vertices), *limits.residuals(posed)]
+        return _State(unknowns, gradient, posed, vertices, found)
 
     def evaluate(state: _State, weight: float) -> tuple[float, Sequence[Residuals]]:
-        found = [
-            *contact.residuals(state.posed, state.vertices, weight),
-            *limits.residuals(state.posed, weight),
-        ]
-        return state.unknowns @ state.gradient + sum(r.values @ r.values for r in found), found
+        found = [*state.found, contact.slip(state.posed, state.vertices)]
+        squares = sum(r.values @ r.values * r.factor(weight) ** 2 for r in found)
+        return state.unknowns @ state.gradient + squares, found
 
+    band = np.empty_like(regularizers)
     state, damping = state_at(np.zeros(len(regularizers))), _LEAST_DAMPING
     for iteration in range(iterations):
         climbed = min(1.0, iteration / (_CLIMB * iterations))
         weight = _FIRST_WEIGHT * (_LAST_WEIGHT / _FIRST_WEIGHT) ** climbed
         contact.regrip(state.vertices)
         cost, found = evaluate(state, weight)
-        band, gradient = regularizers.copy(), state.gradient.copy()
+        band[:], gradient = regularizers, state.gradient.copy()
         for residuals in found:
-            layout.add_residuals(band, gradient, residuals)
+            layout.add_residuals(band, gradient, residuals, weight)
         band[:, 0] += damping + 1e-12 * band[:, 0]
         step = solveh_banded(band.T, -gradient, overwrite_ab=True, lower=True, check_finite=False)
         step *= _LONGEST_STEP / max(float(np.abs(step).max()), _LONGEST_STEP)

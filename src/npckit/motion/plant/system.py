@@ -13,12 +13,18 @@ from npckit.motion.plant.kernels import add_blocks, add_rows
 class Residuals:
     """R weighted `values`, each of which depends on the unknowns of E `frames` [R, E].
 
-    `jacobian` computes [R, E, G, 3] on demand, since a line search needs only the values.
+    `jacobian` computes [R, E, G, 3] on demand, since a line search needs only the values. Residuals
+    that have a `most` are also weighted as contact is at the time, but by no more than that.
     """
 
     frames: Array
     values: Array
     jacobian: Callable[[], Array]
+    most: float | None = None
+
+    def factor(self, weight: float) -> float:
+        """Return the factor on the values and the Jacobian while contact has `weight`."""
+        return 1.0 if self.most is None else min(weight, self.most)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +69,13 @@ class BandLayout:
         for i, j in np.ndindex(len(factors), len(factors)):
             add_blocks(band, starts[i], starts[j], blocks, float(factors[i] * factors[j]))
 
-    def add_residuals(self, band: Array, gradient: Array, residuals: Residuals) -> None:
+    def add_residuals(
+        self, band: Array, gradient: Array, residuals: Residuals, weight: float
+    ) -> None:
         """Add the Gauss-Newton terms of `residuals`: JᵀJ to `band`, and Jᵀr to `gradient`."""
         if len(residuals.values):
             starts = np.ascontiguousarray(self.starts[residuals.frames])
             jacobian = np.ascontiguousarray(residuals.jacobian().reshape(*starts.shape, -1))
-            add_rows(band, gradient, starts, jacobian, residuals.values.astype(np.float64))
+            add_rows(
+                band, gradient, starts, jacobian, residuals.values, residuals.factor(weight) ** 2
+            )
