@@ -7,7 +7,6 @@ import pytest
 
 import npckit
 from npckit.anatomy.infer import body_of
-from npckit.checks.limits import Limits
 from npckit.core import quat
 from npckit.core.clip import Channel, Event
 from npckit.core.errors import NpckitError
@@ -16,10 +15,11 @@ from npckit.core.sampling import sample, sample_channel
 from npckit.core.surface import Surface
 from npckit.formats.registry import as_written
 from npckit.motion import keys
-from npckit.motion.derive import DERIVED, derive, proving
+from npckit.motion.derive import DERIVED, making
+from npckit.pipeline.checking import limits_for
 from support import needs
 from support.figures import box, idle
-from support.move_sets import BODIES, derived, walker
+from support.move_sets import BODIES, derive, derived, walker
 from support.respelling import rolled_axes
 from support.rigs import chain, rig, turned
 
@@ -175,12 +175,12 @@ def test_what_cannot_be_made_is_not_added_and_a_wrong_name_is_an_error():
         derive(character, ["Strafe_Lift"])
 
 
-def test_it_measures_itself_against_the_gates_own_limits():
-    body, limits = body_of(walker("human")), Limits({})
-    assert proving.Prover(body)._limits == pytest.approx(
-        {id: limits.of(id) for id in ("seam", "sink", "float", "slide", "contact")}
-    )
-    assert limits.of("penetration") == proving._PENETRATION
+def test_it_measures_itself_against_the_limits_that_it_is_given():
+    character = walker("human")
+    strict = limits_for(character, {"slide": 1e-5})
+    usual = derive(character, ["Strafe_Left"]).clip("Strafe_Left")
+    careful = making.derive(character, ["Strafe_Left"], strict).clip("Strafe_Left")
+    assert careful.speed < usual.speed
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,10 @@ from npckit.core.clip import Channel, Clip, Event
 from npckit.core.mesh import Morph
 from npckit.core.sampling import sample_channel
 from npckit.core.surface import Surface
-from npckit.motion.derive import mirrored
 from npckit.motion.derive.twins import other_side
 from support import needs, respelling
 from support.figures import box, turn
-from support.move_sets import derived, walker
+from support.move_sets import derived, mirrored, walker
 from support.rigs import chain, human, rig, turned
 
 SPELLINGS = ["plain", "rolled_axes", "shuffled_names", "reparented_limbs", "other_default_pose"]

@@ -5,8 +5,10 @@ from functools import cache
 
 from npckit.core.transform import transform
 from npckit.formats.registry import as_written
-from npckit.motion.derive import DERIVED, derive
+from npckit.motion import derive as moves
+from npckit.motion.derive import DERIVED
 from npckit.motion.generate.settings import Settings
+from npckit.pipeline.checking import limits_for
 from npckit.pipeline.generating import with_generated
 from support.creatures import ox
 from support.crowds import timed
@@ -58,3 +60,11 @@ SCRIPT = [
     (410, "flying", True, "fly"),
     (440, "Die", None, "death"),
 ]
+
+
+def derive(character, names, **options):
+    return moves.derive(character, names, limits_for(character), **options)
+
+
+def mirrored(character, clip):
+    return moves.mirrored(character, clip, limits_for(character))

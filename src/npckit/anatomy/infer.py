@@ -23,6 +23,7 @@ from npckit.anatomy.walking import watch_walks
 from npckit.core.arrays import Array, unit
 from npckit.core.character import AXES, STATED_FRONT, Character
 from npckit.core.errors import NpckitError, did_you_mean
+from npckit.core.memo import recall
 from npckit.core.rig import STATED, Evidence, Rig
 from npckit.core.rig_update import as_vector
 from npckit.core.skeleton import Skeleton
@@ -57,7 +58,10 @@ def rig_of(character: Character) -> Rig:
 def body_of(character: Character) -> Body:
     """Measure the welded surface of `character` on its rig, in the neutral pose."""
     rig = rig_of(character)
-    return Body(Surface.welded(character), rig, rig.neutral)
+    return recall(
+        lambda: (Body, character.skeleton, character.meshes, rig),
+        lambda: Body(Surface.welded(character), rig, rig.neutral),
+    )
 
 
 def infer_rig(character: Character) -> Rig:

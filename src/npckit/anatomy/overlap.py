@@ -65,6 +65,12 @@ class Overlap:
         every = np.ones(moves.shape[1], bool)
         return self.probe(moves, points, np.arange(len(self.joints)), every)
 
+    def deepest(self, moves: Array) -> tuple[float, int, int, int]:
+        """Find the greatest of the `depths`, with its frame, its ball and the joint it is in."""
+        depths, joints = self.depths(moves)
+        frame, ball = map(int, np.unravel_index(depths.argmax(), depths.shape))
+        return float(depths[frame, ball]), frame, ball, int(joints[frame, ball])
+
     def probe(self, moves: Array, points: Array, balls: Array, into: Array) -> tuple[Array, Array]:
         """As `depths`, for `balls` [n] at `points` [F, n, 3], in the flesh of joints `into` [J]."""
         from npckit.core.kernels.grids import find_overlaps

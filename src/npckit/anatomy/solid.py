@@ -9,6 +9,7 @@ import numpy as np
 from npckit.anatomy.body import Body
 from npckit.core import affine
 from npckit.core.arrays import Array
+from npckit.core.memo import recall
 from npckit.core.surface import Surface
 
 # Voxels in the body's bounds, and the most along one side.
@@ -43,6 +44,10 @@ class Solid:
     @classmethod
     def of(cls, body: Body) -> "Solid | None":
         """Voxelize `body`. Returns None if its bones carry no triangles that have a size."""
+        return recall(lambda: ("solid", body), lambda: cls._voxelized(body))
+
+    @classmethod
+    def _voxelized(cls, body: Body) -> "Solid | None":
         from npckit.core.kernels.grids import mark_triangles
 
         triangles = flesh_triangles(body)

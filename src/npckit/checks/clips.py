@@ -33,12 +33,12 @@ class ClipChecker:
         self._morphing = {mesh.name for mesh in character.meshes if mesh.morphs}
 
     def check(self, clip: Clip, *, strict: bool) -> tuple[list[Gate], ClipFacts]:
-        """Run the gates that apply to `clip`. Returns them, and how it was understood."""
+        """Run the gates that apply to `clip`, but for `motion`. Also returns how it was read."""
         contact = Contact(self._body, clip)
         require_bounded(self._character.name, clip.name, contact.scan)
         reading, movement = read_clip(contact)
         contact, kind, loop = movement.contact, reading.kind, reading.loop
-        gates = [self._motion(clip, kind)]
+        gates = []
         # Only its name tells a cycle with the wrong up axis from one that is meant to lie down.
         named = kinds.kind_by_name(clip.name) if not movement.upright.any() else None
         if kind in kinds.CYCLES or (not clip.kind and not clip.layer and named in kinds.CYCLES):
@@ -98,7 +98,7 @@ class ClipChecker:
         where = names[owner] if owner < len(names) else mesh.name
         return {"time": worst.time, "where": where, "position": tuple(position.tolist())}
 
-    def _motion(self, clip: Clip, kind: Kind) -> Gate:
+    def motion(self, clip: Clip, kind: Kind) -> Gate:
         """Judge that it drives the surface. A held pose does, unless it is meant as a gait."""
         driving = [
             channel

@@ -1,7 +1,5 @@
 """The measure of the `penetration` gate: how deep a limb goes into the rest of the body."""
 
-import numpy as np
-
 from npckit.anatomy.overlap import Overlap
 from npckit.anatomy.solid import Solid
 from npckit.checks.deforming import Finding, Frames
@@ -19,9 +17,7 @@ class Penetration:
         overlap = self._overlap
         if not len(overlap.joints):
             return Finding()
-        depths, joints = overlap.depths(frames.moves)
-        frame, ball = map(int, np.unravel_index(depths.argmax(), depths.shape))
+        depth, frame, ball, other = overlap.deepest(frames.moves)
         own = int(overlap.joints[ball])
         place = affine.points(frames.moves[frame, own], overlap.centres[ball])
-        value = float(depths[frame, ball]) / self._size
-        return Finding(value, frame, place, (own, int(joints[frame, ball])))
+        return Finding(depth / self._size, frame, place, (own, other))

@@ -4,8 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from npckit import checks
+from npckit.anatomy.classify import classify_clip
+from npckit.anatomy.infer import body_of
+from npckit.anatomy.movement import Movement
+from npckit.checks.limits import Limits
 from npckit.checks.model import not_finite
 from npckit.core.character import Character
+from npckit.core.clip import Clip
 from npckit.core.finite import NotFiniteError
 from npckit.pipeline.files import Source, as_character, as_names
 
@@ -36,6 +41,18 @@ def check(
     return checks.check(
         character, clips=chosen, strict=strict, limits=limits, required=as_names(required)
     )
+
+
+def limits_for(character: Character, stated: Mapping[str, float] | None = None) -> dict[str, float]:
+    """Map each gate to its limit on `character`, with the `stated` ones for the defaults."""
+    return Limits(stated or {}, body_of(character).growth).by_gate()
+
+
+def with_reading(character: Character, clip: Clip) -> Clip:
+    """State the kind, looping and support of `clip` as the gates would read them on `character`."""
+    if None not in (clip.kind, clip.loop, clip.support):
+        return clip
+    return classify_clip(Movement.of(body_of(character), clip)).onto(clip)
 
 
 def with_facts(character: Character, result: checks.CheckResult) -> Character:

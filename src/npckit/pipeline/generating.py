@@ -18,6 +18,7 @@ from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError
 from npckit.core.intent import Style
+from npckit.core.memo import remembering
 from npckit.core.sampling import bake, sample
 from npckit.formats.registry import as_written, glb_path
 from npckit.motion.generate.abilities import gait_of, natural_attacks, own_clips
@@ -35,6 +36,7 @@ from npckit.motion.generate.settings import (
     Usage,
 )
 from npckit.motion.generate.stance import relaxed
+from npckit.pipeline.checking import with_reading
 from npckit.pipeline.files import Source, as_character, as_names, check_output, deliver
 from npckit.pipeline.touches import with_touches
 
@@ -101,6 +103,7 @@ def _can_attack(character: Character, style: Style) -> bool:
     return True
 
 
+@remembering()
 def with_generated(
     character: Character, settings: Settings, limits: Mapping[str, float] | None = None
 ) -> Character:
@@ -173,7 +176,7 @@ def _passing(
         clip = make(
             body, locked, name, settings, limits=numbers, vigour=vigour, otherwise=otherwise
         )
-        written = as_written(replace(stage, clips=(*stage.clips, clip)))
+        written = as_written(replace(stage, clips=(*stage.clips, with_reading(stage, clip))))
         failures = [
             g for g in checks.check(written, clips=[name], limits=limits).failures if g.clip
         ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from npckit import checks
 from npckit.core.character import Character, Note
+from npckit.formats.registry import as_written
 from npckit.motion.events import IMPACT, with_events
 from npckit.motion.springs import with_springs
 
@@ -38,5 +39,5 @@ def _missed(
     character: Character, names: Collection[str], limits: Mapping[str, float] | None
 ) -> set[tuple[str, str]]:
     """Find the clip and the id of each gate that fails or warns, on the clips called `names`."""
-    gates = checks.check(character, clips=names, limits=limits).gates if names else ()
+    gates = checks.check(as_written(character), clips=names, limits=limits).gates if names else ()
     return {(gate.clip, gate.id) for gate in gates if gate.clip and gate.status in ("fail", "warn")}

@@ -53,25 +53,28 @@ def animate(
         usage: Names the impact event of its attacks.
         profile: Its kind of body, where the guess is wrong.
     """
+    from npckit.core.memo import remembering
     from npckit.pipeline.rechecking import added_clips
 
-    animated = npckit.animate(
-        source,
-        output,
-        clips=clip,
-        also=also or (),
-        mirror=mirror or (),
-        library=library or (),
-        pack=pack,
-        offline=offline,
-        usage=usage,
-        profile=profile,
-        units=units,
-        up=up,
-        front=front,
-        height=height,
-        triangles=triangles,
-    )
-    result = added_clips(animated, output)
+    # The file is read back and checked, but a clip that is as it was proven is not measured again.
+    with remembering():
+        animated = npckit.animate(
+            source,
+            output,
+            clips=clip,
+            also=also or (),
+            mirror=mirror or (),
+            library=library or (),
+            pack=pack,
+            offline=offline,
+            usage=usage,
+            profile=profile,
+            units=units,
+            up=up,
+            front=front,
+            height=height,
+            triangles=triangles,
+        )
+        result = added_clips(animated, output)
     show.animated(result, output, json)
     return DONE if result.passed else GATE_FAILED

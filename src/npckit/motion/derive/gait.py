@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.constants import g
 
 from npckit.anatomy import landmarks
 from npckit.anatomy.contact import Contact
@@ -15,7 +16,6 @@ from npckit.motion.derive.frames import Frames, attached, layered, mean_pose
 from npckit.motion.derive.walker import Footwork, Walker
 from npckit.storage.tables import Table
 
-GRAVITY = 9.81
 # Of a walk's period: the longest of a run that is stepped anew.
 _BRISKER = 0.7
 # Frames over which a gait's mean pose is taken.
@@ -95,7 +95,7 @@ class Gait:
 
     def period_for(self, amounts: Table) -> float:
         """Choose the seconds of a new stride: near the gait's, and such as its legs could swing."""
-        swing = 2 * np.pi * np.sqrt(self.walker.length / GRAVITY)
+        swing = 2 * np.pi * np.sqrt(self.walker.length / g)
         least, most = swing * np.array(amounts["pendulum"])
         # A gait that is brisker than any pendulum is a cartoon's, and its strafe keeps up.
         own = min(self.period, self._longest)

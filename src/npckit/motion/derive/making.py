@@ -61,11 +61,13 @@ _ENOUGH, _NEAR = 0.85, 2.0
 _ALIKE = 1.1
 
 
-def derive(character: Character, names: Iterable[str], *, gentle: bool = False) -> Character:
+def derive(
+    character: Character, names: Iterable[str], limits: Mapping[str, float], *, gentle: bool = False
+) -> Character:
     """Add the `DERIVED` clips `names`, in place of any so named, from Idle and Walk or Run.
 
     A clip is not added if the body has no legs, or lacks Idle or a gait that covers ground.
-    `gentle` clips have the smallest steps, for a skin that the usual ones tear or stretch.
+    `limits` are by gate. `gentle` clips have the smallest steps, for a skin that others would tear.
     """
     wanted = list(dict.fromkeys(names))
     for name in wanted:
@@ -78,7 +80,7 @@ def derive(character: Character, names: Iterable[str], *, gentle: bool = False) 
     body = body_of(character)
     if not landmarks.standing_feet(body):
         return character
-    walker, prover = Walker(body, idle), Prover(body)
+    walker, prover = Walker(body, idle), Prover(body, limits)
     walk = _gait(walker, own.get("Walk"))
     runs = any(DERIVED[name] == "Run" for name in wanted)
     gaits = {"Walk": walk, "Run": _gait(walker, own["Run"], walk) if runs else None}

@@ -25,10 +25,10 @@ from npckit.motion.keys import grid, with_channels
 _CARELESS = 0.03
 
 
-def mirrored(character: Character, clip: Clip) -> Clip:
+def mirrored(character: Character, clip: Clip, limits: Mapping[str, float]) -> Clip:
     """Swap left and right in `clip`: its motion, morphs, events, direction and name.
 
-    Where the two sides of a body differ, feet that were planted are planted again.
+    Where the two sides of a body differ, feet that were planted are planted again, to the `limits`.
     """
     body = body_of(character)
     reflection, names = Reflection(body), body.skeleton.names
@@ -49,7 +49,7 @@ def mirrored(character: Character, clip: Clip) -> Clip:
         ),
         edits=(*clip.edits, "mirrored"),
     )
-    return _replanted(body, clip, image) if character.meshes and not clip.layer else image
+    return _replanted(body, clip, image, limits) if character.meshes and not clip.layer else image
 
 
 class Reflection:
@@ -196,9 +196,9 @@ def _swapped(value: Any, joints: Mapping[str, str]) -> Any:
     return [_swapped(each, joints) for each in value] if isinstance(value, list | tuple) else value
 
 
-def _replanted(body: Body, clip: Clip, image: Clip) -> Clip:
+def _replanted(body: Body, clip: Clip, image: Clip, limits: Mapping[str, float]) -> Clip:
     """Plant the mirror `image` if it misses a gate on the ground that `clip` meets."""
-    reading, prover = classify_clip(Movement.of(body, clip)), Prover(body)
+    reading, prover = classify_clip(Movement.of(body, clip)), Prover(body, limits)
     if reading.kind == "free" or not (body.has_legs and clip.duration):
         return image
     stated = reading.onto(image)

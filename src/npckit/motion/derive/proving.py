@@ -1,5 +1,6 @@
 """Measuring a clip as the gates will, and planting it where it misses them."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -15,18 +16,12 @@ from npckit.core.clip import Clip
 from npckit.motion.finish import grounding
 from npckit.motion.finish.grounding import Candidate
 
-# The gates' default limits: lengths in contact bands, and then fractions.
-_BANDS = {"seam": 1 / 3, "sink": 1.0, "float": 1.0, "slide": 5 / 3}
-_CONTACT, _PENETRATION = 0.25, 0.05
-
 
 class Prover:
-    """Measures clips of `body`, which is in its neutral pose."""
+    """Measures clips of `body`, which is in its neutral pose, against the `limits` by gate."""
 
-    def __init__(self, body: Body) -> None:
-        self._body = body
-        self._limits = {id: bands * body.band for id, bands in _BANDS.items()}
-        self._limits["contact"] = _CONTACT
+    def __init__(self, body: Body, limits: Mapping[str, float]) -> None:
+        self._body, self._limits = body, limits
 
     def grounded(self, clip: Clip) -> Candidate:
         """Measure how a clip that states its kind and looping meets the ground."""
@@ -45,11 +40,10 @@ class Prover:
             return 0.0, False
         (overlap, size), body, times = self._overlap, self._body, clip.even_times()
         matrices = body.surface.matrices(clip, times, np.arange(len(times)))
-        depths, others = overlap.depths(matrices @ body.to_bind)
-        frame, ball = np.unravel_index(depths.argmax(), depths.shape)
+        depth, _, ball, other = overlap.deepest(matrices @ body.to_bind)
         arms = landmarks.subtree(body.rig, *(arm.shoulder for arm in body.rig.arms))
-        by_arm = arms[overlap.joints[ball]] or arms[others[frame, ball]]
-        return float(depths[frame, ball]) / size / _PENETRATION, bool(by_arm)
+        by_arm = arms[overlap.joints[ball]] or arms[other]
+        return depth / size / max(self._limits["penetration"], 1e-9), bool(by_arm)
 
     @cached_property
     def _overlap(self) -> tuple[Overlap, float] | None:

@@ -1,13 +1,14 @@
 """Steps that are planned anew under a gait's upper body: the strafes, and a trot backwards."""
 
 import numpy as np
+from scipy.constants import g
 
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, smoothstep, unit
 from npckit.core.clip import Kind
 from npckit.motion.derive.draft import Draft, Effort, even_phases
 from npckit.motion.derive.frames import Frames, about, closed
-from npckit.motion.derive.gait import GRAVITY, Gait
+from npckit.motion.derive.gait import Gait
 from npckit.motion.derive.legs import HELD
 from npckit.motion.derive.walker import Footwork, Walker, X, Y
 from npckit.motion.leg_ik import shortfall
@@ -198,7 +199,7 @@ def _bounce(since: Array, duty: float, seconds: float) -> Array:
     `since` [L, F] is the phase since each lifted. The highest that it is on its feet is 0.
     """
     pushes = np.sin(np.pi * np.clip((since[:, :-1] - 1 + duty) / duty, 0, 1)).sum(axis=0)
-    spectrum = np.fft.rfft(GRAVITY * (pushes / pushes.mean() - 1))
+    spectrum = np.fft.rfft(g * (pushes / pushes.mean() - 1))
     rates = 2 * np.pi * np.maximum(np.arange(len(spectrum)), 1) / seconds
     rise = np.fft.irfft(-spectrum / rates**2, len(pushes))
     return np.asarray(np.append(rise, rise[0]) - rise[pushes > 1e-6].max())

@@ -21,6 +21,7 @@ from npckit.motion.library.suiting import at_natural_pace, off_the_ground
 from npckit.pipeline.animating.proving import BURIED, proven
 from npckit.pipeline.animating.shelf import Shelf
 from npckit.pipeline.animating.slots import Slot
+from npckit.pipeline.checking import limits_for
 from npckit.pipeline.fixing import finish
 from npckit.pipeline.generating import with_generated
 
@@ -179,7 +180,9 @@ class Filling:
             return
         _log.info("deriving %d clips from the gaits", len(names))
         for gentle in (False, True):
-            stage = derive(self._stage(), names, gentle=gentle)
+            stage = derive(
+                self._stage(), names, limits_for(self._bare, self._limits), gentle=gentle
+            )
             made = {clip.name for clip in stage.clips}
             for name in set(names) - made:
                 self._failed(name, "derived", f"its {DERIVED[name]} has no steps to make it from")

@@ -11,7 +11,7 @@ from npckit.checks.results import ClipFacts, Gate
 from npckit.core.character import Character
 from npckit.core.clip import GAITS
 from npckit.formats.registry import as_written
-from npckit.pipeline.checking import with_facts
+from npckit.pipeline.checking import with_facts, with_reading
 
 # `sink` does not judge a `free` clip. This does, unless the clip is excused it.
 BURIED = "buried"
@@ -28,6 +28,10 @@ def proven(
     A warning counts as a failure, unless it is from one of that clip's `excused` gates.
     """
     names = list(excused)
+    # As they will be delivered, so that the proof is of those very clips.
+    stage = replace(
+        stage, clips=tuple(with_reading(stage, c) if c.name in excused else c for c in stage.clips)
+    )
     needed = tuple(clip for clip in stage.clips if clip.name in {*names, "Idle"})
     result = checks.check(as_written(replace(stage, clips=needed)), clips=names, limits=limits)
     # Any clip tears a skin that its author left loose, and a belly is meant to glide.

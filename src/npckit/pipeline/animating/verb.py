@@ -12,6 +12,7 @@ from npckit.core.attribution import crediting, with_notices
 from npckit.core.character import Character, Note
 from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, located
+from npckit.core.memo import remembering
 from npckit.core.names import listed
 from npckit.core.sampling import still
 from npckit.formats.registry import SUFFIXES, glb_path
@@ -25,6 +26,7 @@ from npckit.pipeline.animating.credits import write_credits
 from npckit.pipeline.animating.filling import Filling
 from npckit.pipeline.animating.shelf import Shelf
 from npckit.pipeline.animating.slots import Menu, Slot
+from npckit.pipeline.checking import limits_for
 from npckit.pipeline.files import (
     ADDED,
     Source,
@@ -110,9 +112,12 @@ def animate(
     wishes = Wishes(only, as_names(also), as_names(mirror), folders, pack, offline, usage)
     character = as_character(source, units=units, up=up, front=front)
     rigging = Rigging(profile, height=height, triangles=triangles, up_stated=up is not None)
-    character = with_move_set(as_creature(character, rigging), wishes)
-    character = character if height is None else stand(character, height=height)
-    result = deliver(with_touches(character, added(character), impact=EVENTS[usage]), output)
+    character = as_creature(character, rigging)
+    with remembering():
+        character = with_move_set(character, wishes)
+        character = character if height is None else stand(character, height=height)
+        character = with_touches(character, added(character), impact=EVENTS[usage])
+    result = deliver(character, output)
     if output is not None:
         result = result.noting(*write_credits(result, Path(output)))
     return result
@@ -146,6 +151,7 @@ def as_creature(character: Character, rigging: Rigging) -> Character:
     return character if rigging.height is None else stand(character, height=rigging.height)
 
 
+@remembering()
 def with_move_set(
     character: Character,
     wishes: Wishes,
@@ -196,7 +202,7 @@ def _with_mirrored(
         name = name or f"{clip.name}_Mirrored"
         if any(other.name == name for other in character.clips):
             raise NpckitError(f'two clips would be called "{name}"', hint="give it as NEW=NAME")
-        twin = replace(mirrored(character, clip), name=name)
+        twin = replace(mirrored(character, clip, limits_for(character, limits)), name=name)
         note = Note(ADDED, f'"{name}" is {clip.name}, mirrored', "info", where=name)
         character = replace(character, clips=(*character.clips, twin)).noting(note)
         character = finish(character, {name: RepairOptions()}, limits)
