@@ -10,14 +10,15 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
+from scipy.constants import g
 
 from npckit.anatomy.infer import body_of
+from npckit.anatomy.landmarks import leg_length
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.motion.finish.grounding import raised
 from npckit.motion.keys import retimed
 
-_GRAVITY = 9.81
 # Wider than nature's, so that an artist's timing stays unless it is far out.
 _FROUDE = {"Walk": (0.06, 0.6), "Trot": (0.3, 3.0), "Run": (0.5, 10.0), "Sprint": (1.0, 20.0)}
 # Beyond these factors on its tempo, a clip's weight and poses no longer fit its timing.
@@ -28,9 +29,7 @@ def at_natural_pace(character: Character, names: Collection[str]) -> Character:
     """Retime those gaits among the clips called `names` that are far too slow or too fast."""
     if not (character.rig and character.rig.legs and (gaits := _FROUDE.keys() & names)):
         return character
-    body = body_of(character)
-    hips = body.places[[leg.hip for leg in body.rig.legs], 1]
-    leg = max(float(hips.mean()) - body.floor, body.band)
+    leg = leg_length(body_of(character))
     clips = (_paced(clip, leg) if clip.name in gaits else clip for clip in character.clips)
     return replace(character, clips=tuple(clips))
 
@@ -59,7 +58,7 @@ def off_the_ground(character: Character, names: Collection[str]) -> Character:
 def _paced(clip: Clip, leg: float) -> Clip:
     if not clip.speed:
         return clip
-    slowest, fastest = (math.sqrt(each * _GRAVITY * leg) for each in _FROUDE[clip.name])
+    slowest, fastest = (math.sqrt(each * g * leg) for each in _FROUDE[clip.name])
     tempo = float(np.clip(np.clip(clip.speed, slowest, fastest) / clip.speed, *_TEMPO))
     if tempo == 1:
         return clip
