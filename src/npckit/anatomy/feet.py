@@ -105,7 +105,9 @@ def walking_feet(surface: Surface, clip: Clip, candidates: list[Foot], height: f
     times = times[:: max(1, len(times) // 240)]
     body = surface.sparse.vertices(clip, times).mean(axis=1)
     soles = [surface.subset(foot.sole).vertices(clip, times) for foot in candidates]
-    paths = np.stack([sole.mean(axis=1, dtype=np.float64) - body for sole in soles])[..., ::2]
+    paths = np.stack([np.full(sole.shape[1], 1 / sole.shape[1]) @ sole - body for sole in soles])[
+        ..., ::2
+    ]
     centred = (paths - paths.mean(axis=1, keepdims=True)).reshape(-1, 2)
     strokes = np.ptp(paths @ np.linalg.eigh(centred.T @ centred)[1][:, -1], axis=1)
     bottoms = np.array([sole[..., 1].min() for sole in soles])

@@ -24,7 +24,7 @@ from npckit.anatomy.scales import (
     STEP,
 )
 from npckit.core import affine, quat
-from npckit.core.arrays import Array
+from npckit.core.arrays import Array, norm
 from npckit.core.clip import Clip, Support
 from npckit.core.sampling import sample
 
@@ -91,7 +91,7 @@ def is_treading(feet: Array, rate: float, height: float) -> bool:
 def peak_steps(rotations: Array, *points: Array) -> Array:
     """Find the largest turn between frames in `rotations`, then move in each of `points`."""
     turns = quat.distance(rotations[:-1], rotations[1:])
-    moves = (np.linalg.norm(np.diff(each, axis=0), axis=-1) for each in points)
+    moves = (norm(np.diff(each, axis=0)) for each in points)
     return np.array([each.max(initial=0) for each in (turns, *moves)])
 
 
@@ -154,8 +154,10 @@ class Movement:
         body, bones, times, found = self.body, self.body.rig.bones, self.contact.times, []
         for first in range(0, len(times) - 1, _BATCH):
             poses = sample(body.skeleton, self.clip, times[first : first + _BATCH + 1])
-            joints = body.skeleton.model_matrices(poses)[..., :3, 3][:, bones]
-            skin = body.surface.sparse.posed(poses)
+            joints, skin = (
+                body.surface.origins.posed(poses)[:, bones],
+                body.surface.sparse.posed(poses),
+            )
             found.append(peak_steps(poses.rotations[:, bones], joints, skin))
         peaks: Array = np.max(found, axis=0)
         return peaks

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from npckit.core import affine
-from npckit.core.arrays import Array, freeze, frozen, unit
+from npckit.core.arrays import Array, freeze, frozen, norm, unit
 from npckit.core.errors import NpckitError
 from npckit.core.material import Material
 
@@ -117,7 +117,7 @@ class Mesh:
             """Offsets to unit vectors, divided by what brings those back to unit length."""
             if offsets is None or bases is None:
                 return None
-            growth = np.linalg.norm(affine.directions(by, bases[:, :3]), axis=1, keepdims=True)
+            growth = norm(affine.directions(by, bases[:, :3]))[:, None]
             result: Array = affine.directions(by, offsets) / np.where(growth > 0, growth, 1)
             return result
 

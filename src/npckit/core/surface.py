@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from npckit.core import affine
 from npckit.core.arrays import Array
 from npckit.core.character import Character
 from npckit.core.clip import Clip
@@ -153,6 +154,12 @@ class Surface:
     def sparse(self) -> "Surface":
         """About 256 vertices from all over, for measures of the body as a whole."""
         return self.subset(np.arange(0, len(self), len(self) // 256 + 1))
+
+    @cached_property
+    def origins(self) -> "Surface":
+        """A vertex at each joint."""
+        binds = affine.inverse(self.skeleton.inverse_binds)
+        return self.riders(np.arange(len(binds)), binds[:, :3, 3])
 
     def vertices(self, clip: Clip | None, times: ArrayLike) -> Array:
         """float32 [F, V, 3] in model space, at `times` in seconds. No clip gives the rest pose."""

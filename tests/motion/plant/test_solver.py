@@ -12,7 +12,7 @@ from npckit.core.transform import transform
 from npckit.motion.plant import regularizers as weights
 from npckit.motion.plant.contact_terms import ContactTerms
 from npckit.motion.plant.dofs import Dofs, Kinematics
-from npckit.motion.plant.limits import JointLimits, hinge_axes, joint_origins
+from npckit.motion.plant.limits import JointLimits, hinge_axes
 from npckit.motion.plant.regularizers import regularizers
 from npckit.motion.plant.schedule import ContactSchedule
 from npckit.motion.plant.solve import solve
@@ -74,7 +74,7 @@ class Problem:
         feet, standing = list(map(slice, ends[:-1], ends[1:])), np.ones(len(near), bool)
         self.contact = ContactTerms(near, feet, standing, schedule, body.height / 20)
         self.contact.regrip(near.posed(poses))
-        self.limits = JointLimits(self.source, joint_origins(near), 1e-6, 1e-6, 1e-6)
+        self.limits = JointLimits(self.source, near.origins, 1e-6, 1e-6, 1e-6)
 
     def term(self, name, corrections):
         posed = self.kinematics.apply(corrections)
@@ -253,7 +253,7 @@ def standing(drop, *, step=(0, 0), turn=np.inf, iterations=30):
     stance = np.ones((FRAMES - 1, 2), bool)
     schedule = ContactSchedule.of(stance, np.array(step, float), loop=False, clear=0, ramp=1)
     contact = ContactTerms(near, [slice(0, 4), slice(4, 8)], np.ones(8, bool), schedule, body.band)
-    limits = JointLimits(source, joint_origins(near), turn, np.inf, 0.02)
+    limits = JointLimits(source, near.origins, turn, np.inf, 0.02)
     band = regularizers(source, body.surface, body.feet, layout, 3, np.zeros(2))
     solved = solve(kinematics, layout, band, (contact, limits), iterations)
     return body, poses, solved, near.posed(solved)

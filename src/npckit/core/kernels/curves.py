@@ -89,3 +89,49 @@ def sample(table: Array, keys: Array, values: Array, times: Array, out: Array) -
                 out[frame, part] = out[0, part]
         first += count
         start += count * width * (3 if mode == CUBICSPLINE else 1)
+
+
+@inline
+def _miss(times: Array, values: Array, a: int, b: int, key: int, is_rotation: bool) -> float:
+    """Measure how far `key` is from the blend of the keys `a` and `b`; rotations in radians."""
+    to_b, width = (
+        (times[key] - times[a]) / max(times[b] - times[a], 1e-30),
+        len(values) // len(times),
+    )
+    to_a, a, b, key = 1 - to_b, a * width, b * width, key * width
+    if is_rotation:
+        arc, sign = _arc(values, a, b)
+        if arc > _STRAIGHT:
+            to_a, to_b = math.sin(to_a * arc), math.sin(to_b * arc)
+        to_b *= sign
+    along = size = squares = 0.0
+    for part in range(width if is_rotation else 0):
+        along += (values[a + part] * to_a + values[b + part] * to_b) * values[key + part]
+        size += values[key + part] ** 2
+    factor = along / max(size, 1e-60) if is_rotation else 1.0
+    for part in range(width):
+        blend = values[a + part] * to_a + values[b + part] * to_b
+        squares += (blend - factor * values[key + part]) ** 2
+    if is_rotation:
+        return 2 * math.atan2(math.sqrt(squares * size), abs(along))
+    return math.sqrt(squares)
+
+
+@kernel
+def keep_keys(times: Array, values: Array, is_rotation: bool, most: float, kept: Array) -> None:
+    """Mark further linear keys as `kept` (bool [K]) until no other is missed by over `most`.
+
+    This is Douglas and Peucker's method. `values` [K * n] is flat, and both ends are kept already.
+    """
+    a = 0
+    while a < len(kept) - 1:
+        b = a + 1
+        while not kept[b]:
+            b += 1
+        worst, split = most, a
+        for key in range(a + 1, b):
+            miss = _miss(times, values, a, b, key, is_rotation)
+            if miss > worst:
+                worst, split = miss, key
+        kept[split] = True
+        a = b if split == a else a

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from npckit.anatomy.body import Body
-from npckit.core import quat
 from npckit.core.arrays import Array
 from npckit.core.clip import Channel, Clip
-from npckit.core.sampling import sample, sample_channel
+from npckit.core.sampling import sample
 
 # Of the band: how far a vertex may move for the sake of fewer keys.
 _KEY_ERROR = 0.1
@@ -56,24 +55,15 @@ def _reach(body: Body) -> Array:
 
 
 def _reduced(channel: Channel, tolerance: float) -> Channel:
-    """Simplify by Douglas and Peucker's method, splitting every span that is off at once."""
+    """Drop the keys that the others give within `tolerance`, in radians for a rotation."""
+    from npckit.core.kernels.curves import keep_keys
+
     times, values = channel.times, channel.values
     kept = np.zeros(len(times), dtype=bool)
     kept[[0, -1]] = True
     if len(times) > _LONG and channel.varies:
         kept[::_SPAN] = True
-    unsettled = np.flatnonzero(~kept)
-    while len(unsettled):
-        fewer = replace(channel, times=times[kept], values=values[kept])
-        near = sample_channel(fewer, times[unsettled])
-        if channel.path == "rotation":
-            errors = quat.distance(near, values[unsettled])
-        else:
-            errors = np.linalg.norm(near - values[unsettled], axis=1)
-        begins = kept[unsettled - 1]
-        worst = np.maximum.reduceat(errors, np.flatnonzero(begins))[np.cumsum(begins) - 1]
-        kept[unsettled[(errors > tolerance) & (errors == worst)]] = True
-        unsettled = unsettled[(worst > tolerance) & ~kept[unsettled]]
+    keep_keys(times, values.ravel(), channel.path == "rotation", tolerance, kept)
     return channel if kept.all() else replace(channel, times=times[kept], values=values[kept])
 
 

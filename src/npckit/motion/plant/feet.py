@@ -19,7 +19,7 @@ from npckit.core.skeleton import Pose
 from npckit.motion.keys import with_channels, with_velocity
 from npckit.motion.plant.contact_terms import ContactTerms
 from npckit.motion.plant.dofs import Dofs, Kinematics
-from npckit.motion.plant.limits import JointLimits, joint_origins
+from npckit.motion.plant.limits import JointLimits
 from npckit.motion.plant.regularizers import regularizers
 from npckit.motion.plant.schedule import StepShape, gait_schedule, ground_schedule, stair_schedule
 from npckit.motion.plant.solve import solve
@@ -125,7 +125,7 @@ def plant(
     peaks = np.maximum(peaks, np.array([0, np.linalg.norm(schedule.step)]))
     slowest = _SLOWEST_TURN * times[1], _SLOWEST_MOVE * body.band
     most_turn, most_move = np.maximum(peaks * _PEAK_VELOCITY_RATIO, np.inf if shape else slowest)
-    limits = JointLimits(source, joint_origins(surface), most_turn, most_move, _SWAY * body.height)
+    limits = JointLimits(source, surface.origins, most_turn, most_move, _SWAY * body.height)
     terms = ContactTerms(surface, parts, standing, schedule, body.band), limits
     # The band is too narrow for more threads to help, and on a busy machine they only spin.
     with threadpool_limits(1):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from npckit.core import affine, quat
+from npckit.core import quat
 from npckit.core.arrays import Array, norm, unit
 from npckit.core.rig import Hinge, Rig
 from npckit.core.surface import Surface
@@ -122,9 +122,3 @@ class JointLimits:
             excess[frames[:, 0]] * scale,
             lambda: posed.jacobian(self.origins, frames, trunk, unit(shifts[frames]) * scale),
         )
-
-
-def joint_origins(surface: Surface) -> Surface:
-    """Make a surface with one vertex at each joint of the skeleton of `surface`."""
-    binds = affine.inverse(surface.skeleton.inverse_binds)
-    return surface.riders(np.arange(len(binds)), binds[:, :3, 3])

@@ -8,7 +8,7 @@ from npckit.anatomy.feet import Foot
 from npckit.core.arrays import Array
 from npckit.core.surface import Surface
 from npckit.motion.plant.dofs import Posed
-from npckit.motion.plant.limits import hinge_axes, joint_origins
+from npckit.motion.plant.limits import hinge_axes
 from npckit.motion.plant.system import BandLayout
 
 # Weights on residuals, tuned on walks of two, four and eight legs.
@@ -71,7 +71,7 @@ def _departures(source: Posed, skin: Surface, feet: Sequence[Foot], frames: Arra
         source.jacobian(
             skin, frames, np.arange(len(skin))[:, None], xyz * _SKIN / len(skin) ** 0.5
         ),
-        source.jacobian(joint_origins(skin), frames, ankles, xyz * _FOOT_MOVE),
+        source.jacobian(skin.origins, frames, ankles, xyz * _FOOT_MOVE),
         source.spin_jacobian(frames, ankles, np.eye(3) * _SOLE_TURN),
     ]
     hips = {foot.leg.hip if foot.leg else foot.joint for foot in feet}
