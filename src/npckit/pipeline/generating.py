@@ -22,8 +22,10 @@ from npckit.core.memo import remembering
 from npckit.core.sampling import bake, sample
 from npckit.formats.registry import as_written, glb_path
 from npckit.motion.generate.abilities import gait_of, natural_attacks, own_clips
+from npckit.motion.generate.footless import cruising_speed
 from npckit.motion.generate.gaits import dragged_foot
 from npckit.motion.generate.making import make
+from npckit.motion.generate.proportions import heading
 from npckit.motion.generate.refusals import admit, check_settings, locked_joints
 from npckit.motion.generate.settings import (
     ACTION_CLIPS,
@@ -131,6 +133,21 @@ def with_generated(
     clips = (*(made[name] for name in CLIPS if name in made), *kept)
     earlier = tuple(n for n in character.notes if not (n.id == FAILED and n.where in made))
     return replace(character, clips=clips, notes=earlier).noting(*notes)
+
+
+def with_speeds(
+    character: Character, clips: Iterable[Clip], settings: Settings, limits: Mapping[str, float]
+) -> list[Clip]:
+    """Give `clips`, each a Fly, Glide or Swim, the speed and direction of a generated one."""
+    bound, settings, _ = admit(character, settings)
+    locked = locked_joints(bound, character)
+    body = _stance(character, bound, locked, settings, limits)
+    return [
+        replace(clip, speed=cruising_speed(body, locked, table, own), direction=heading(body))
+        for clip in clips
+        for own in [getattr(settings, clip.name.lower())]
+        if (table := gait_of(body, clip.name))
+    ]
 
 
 def _stance(

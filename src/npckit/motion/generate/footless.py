@@ -38,3 +38,9 @@ def footless_gait(
         intent = replace(intent, tilt=tilt, height=settings.most_height)
     clip = replace(take.clip("", kind, loop=True), support="nothing" if kind == "free" else None)
     return replace(clip, speed=curves["speed"], direction=heading(body), intent=intent)
+
+
+def cruising_speed(body: Body, locked: frozenset[int], table: Table, settings: Cruise) -> float:
+    """Find the metres a second of the `footless_gait` `table` at its fullest, without making it."""
+    take, curves = begin(body, locked, settings, curves_for(body, locked, table, settings, 1.0))
+    return float(curves.knowing(seconds=take.seconds)["speed"])

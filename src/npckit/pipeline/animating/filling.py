@@ -23,7 +23,7 @@ from npckit.pipeline.animating.shelf import Shelf
 from npckit.pipeline.animating.slots import Slot
 from npckit.pipeline.checking import limits_for
 from npckit.pipeline.fixing import finish
-from npckit.pipeline.generating import with_generated
+from npckit.pipeline.generating import with_generated, with_speeds
 
 # What these find in the model's own take is its artist's choice.
 _POSES = ("stretch", "penetration", "balance")
@@ -168,9 +168,9 @@ class Filling:
         if unpaced := tuple(name for name in names if not self.clips[name].speed):
             with suppress(NpckitError):
                 settings = replace(self._settings, clips=unpaced)
-                for clip in with_generated(self._bare, settings, self._limits).clips:
-                    own = self.clips[clip.name]
-                    self.clips[clip.name] = replace(own, speed=clip.speed, direction=clip.direction)
+                clips = (self.clips[name] for name in unpaced)
+                paced = with_speeds(self._bare, clips, settings, self._limits)
+                self.clips |= {clip.name: clip for clip in paced}
 
     def _derive(self, names: Sequence[str]) -> None:
         for name in names:
