@@ -1,6 +1,7 @@
 """Running a command: progress on standard error, one clear error, and the exit status."""
 
 import atexit
+import ctypes
 import gc
 import io
 import json
@@ -35,6 +36,8 @@ from npckit.cli.terminal import line
 from npckit.core.errors import NpckitError
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+# From malloc.h; and the most to which glibc raises the second by itself.
+_M_MMAP_THRESHOLD, _M_TRIM_THRESHOLD, _KEPT_BYTES = -3, -1, 64 << 20
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -47,6 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # every 700 objects and again at exit, would take a quarter of a short command's time.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        _keep_freed_memory()
     # npckit's matrices are small: more BLAS threads only fight over the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
@@ -77,6 +81,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(progress)
         logger.setLevel(level)
+
+
+def _keep_freed_memory() -> None:
+    """Have glibc use the memory of large arrays again, not fault it in anew for each one."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES // 2)
+        mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
 
 
 def as_meant_on_windows(token: str) -> str:

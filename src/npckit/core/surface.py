@@ -196,12 +196,13 @@ class Surface:
 
     def skinned(self, matrices: Array) -> Array:
         """float32 [F, V, 3] for skinning `matrices` [F, J, 4, 4], with morphs at rest."""
-        count, joints = len(matrices), len(self.skeleton)
-        rows = np.empty((_blocks(count) * _LANES, joints + 1, 3, 4), np.float32)
-        rows[:count, :joints] = matrices[..., :3, :]
-        rows[count:] = rows[:, joints] = np.eye(3, 4)
-        palette = rows.reshape(-1, _LANES, joints + 1, 12).transpose(0, 2, 3, 1)
-        return self._skin(count, palette.ravel(), None)
+        from npckit.core.kernels.skinning import pack_palette
+
+        if matrices.shape[1:] != (len(self.skeleton), 4, 4):
+            raise ValueError(f"matrices must be [frame, {len(self.skeleton)}, 4, 4]")
+        palette = _empty_palette(len(matrices), len(self.skeleton))
+        pack_palette(np.ascontiguousarray(matrices, np.float64), palette)
+        return self._skin(len(matrices), palette.ravel(), None)
 
     def scan(self, clip: Clip | None, times: ArrayLike) -> Scan:
         """Bounds and lowest points at `times`, without keeping any frame's vertices."""
@@ -285,13 +286,17 @@ def _palette(skeleton: Skeleton, poses: Pose) -> Array:
     frames, joints = len(poses.rotations), len(skeleton)
     if [array.shape for array in local] != [(frames, joints, width) for width in (3, 4, 3)]:
         raise ValueError(f"poses must be [frame, {joints}, ...]")
+    palette = _empty_palette(frames, joints)
+    fill_palette(skeleton.parents, skeleton.inverse_binds, *local, palette)
+    return palette.ravel()
+
+
+def _empty_palette(frames: int, joints: int) -> Array:
     shape = _blocks(frames), joints + 1, 12, _LANES
     # Lanes that straddle two cache lines take two loads, and NumPy aligns to only four of them.
     spare = np.empty(math.prod(shape) + _LANES, np.float32)
     start = -spare.ctypes.data // spare.itemsize % _LANES
-    palette = spare[start : start + math.prod(shape)]
-    fill_palette(skeleton.parents, skeleton.inverse_binds, *local, palette.reshape(shape))
-    return palette
+    return spare[start : start + math.prod(shape)].reshape(shape)
 
 
 # The gates skin several subsets of one surface at the same times.

@@ -17,6 +17,8 @@ _NAMELESS = "morph"
 
 def morph_channels(source: Character, clip: Clip, target: Character) -> list[Channel]:
     """Key each morph of `target` as `clip` keys its namesake, on the same mesh or else on any."""
+    if not any(_keyed(source, clip)):
+        return []
     channels = []
     for mesh, morphs in _morphs(target).items():
         picks = [_driver(source, clip, mesh, morph) for morph in morphs]
@@ -38,7 +40,7 @@ def morph_channels(source: Character, clip: Clip, target: Character) -> list[Cha
 
 def lost_morphs(source: Character, clip: Clip, target: Character, least: float) -> list[str]:
     """Name the morphs whose weights range over more than `least` in `clip`, and drive nothing."""
-    if not any(channel.path == "weights" for channel in clip.channels):
+    if not any(_keyed(source, clip)):
         return []
     used = {_driver(source, clip, mesh, m) for mesh, own in _morphs(target).items() for m in own}
     names = {name for name, driver in _keyed(source, clip) if driver in used}

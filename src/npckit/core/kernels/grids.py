@@ -110,3 +110,20 @@ def find_overlaps(
                     deeper = voxel >= 0 and (best < 0 or depths[voxel] > depths[best])
                     if deeper and owners[voxel] == joints[bone]:
                         found[frame, ball] = voxel
+
+
+@kernel
+def deepen(cells: Array, stride: int, before: Array, out: Array) -> None:
+    """Do one axis of an exact distance transform, on flat grids of squared distances.
+
+    Each of `cells` [N] gets in `out` the least of `before` along its line, plus the square of the
+    way there. Every line of cells must end at a 0 both ways.
+    """
+    for cell in cells:
+        best, way = before[cell], 1
+        while way * way < best:
+            best = min(
+                best, way * way + min(before[cell - way * stride], before[cell + way * stride])
+            )
+            way += 1
+        out[cell] = best

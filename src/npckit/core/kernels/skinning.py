@@ -82,6 +82,35 @@ def fill_palette(
                 out[block, joints, entry, lane] = entry % 5 == 0
 
 
+@kernel
+def pack_palette(matrices: Array, out: Array) -> None:
+    """Lay out skinning `matrices` [F, J, 4, 4] as the palette `out` [block, J + 1, 12, 8]."""
+    frames, joints = matrices.shape[:2]
+    for block in range(len(out)):
+        for j in range(joints):
+            for lane in range(WIDTH):
+                f = min(block * WIDTH + lane, frames - 1)
+                for row in range(3):
+                    for column in range(4):
+                        out[block, j, 4 * row + column, lane] = matrices[f, j, row, column]
+        for entry in range(12):
+            for lane in range(WIDTH):
+                out[block, joints, entry, lane] = entry % 5 == 0
+
+
+@kernel
+def premultiply(moves: Array, joints: Array, matrices: Array) -> None:
+    """Apply affine `moves` [F, 4, 4] to the `matrices` [F, J, 4, 4] of `joints` [n], in place."""
+    for f in range(len(matrices)):
+        move = _rows(moves, f)
+        for j in joints:
+            before = _rows(matrices[f], j)
+            for row in range(3):
+                after = _row_times(move[row], before)
+                for column in range(4):
+                    matrices[f, j, row, column] = after[column]
+
+
 @inline
 def _morphed(positions: Array, morphs: Morphs, block: int, v: int) -> Point:
     x, y, z = splat(positions[v, 0]), splat(positions[v, 1]), splat(positions[v, 2])

@@ -8,6 +8,7 @@ from npckit.anatomy import landmarks
 from npckit.anatomy.body import Body
 from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
+from npckit.core.kernels.skinning import premultiply
 from npckit.core.rig import Rig
 from npckit.core.skeleton import Pose
 from npckit.core.surface import Surface
@@ -101,7 +102,8 @@ class Frames:
     def move(self, tops: Sequence[int], moves: Array) -> None:
         """Apply `moves` [F, 4, 4] to `tops` and all that grows from them."""
         joints = np.flatnonzero(landmarks.subtree(self.body.rig, *tops))
-        self.matrices[:, joints] = moves[:, None] @ self.matrices[:, joints]
+        each = np.broadcast_to(moves, (len(self.matrices), 4, 4)).copy()
+        premultiply(each, joints, self.matrices)
         self.edit(tops)
 
     def bend(self, joints: Sequence[int], rotvecs: Array) -> None:

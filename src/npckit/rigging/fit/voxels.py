@@ -74,12 +74,19 @@ class VoxelGrid:
 
     @cached_property
     def _depth_grid(self) -> Array:
-        from scipy.ndimage import distance_transform_edt
+        from npckit.core.kernels.grids import deepen
 
-        low, high = (self.corner + end for end in (self.cells.min(axis=0), self.cells.max(axis=0)))
-        box, grid = tuple(map(slice, low - 1, high + 2)), np.zeros(self.solid.shape)
-        grid[box] = distance_transform_edt(self.solid[box])
-        return grid
+        # The solid is a small part of the grid, and only its own cells are visited.
+        solid, (_, rows, columns) = self.solid, self.solid.shape
+        assert not any(solid.take([0, -1], axis).any() for axis in range(3))
+        cells, (before, squares) = np.flatnonzero(solid), np.zeros((2, solid.size), np.int32)
+        squares[cells] = max(solid.shape) ** 2
+        for stride in (1, columns, rows * columns):
+            before, squares = squares, before
+            deepen(cells, stride, before, squares)
+        grid = np.zeros(solid.size)
+        grid[cells] = np.sqrt(squares[cells])
+        return grid.reshape(solid.shape)
 
     @cached_property
     def depths(self) -> Array:
