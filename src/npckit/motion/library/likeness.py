@@ -9,6 +9,8 @@ from npckit.anatomy.plans import traits_of
 
 # What a difference in each proportion counts for. Legs decide a gait more than all else.
 _LEGS, _LEAN, _TAIL = 3.0, 0.5, 1.0
+# With no legs the lean decides: a serpent that stands up would slump in the clips of one that lies.
+_LEGLESS_LEAN = 1.3
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,11 @@ class Proportions:
         if rig.pelvis is None:
             return cls(0.0, 0.0, 0.0)
         height = max(float(np.ptp(body.joint_vertices(rig.below(-1))[:, 1])), 1e-6 * body.extent)
-        _, up, ahead = places[rig.head or rig.chest] - places[rig.pelvis]
+        trunk = places[rig.head or rig.chest] - places[rig.pelvis]
+        # A serpent's backbone may be all tail.
+        _, up, ahead = (
+            trunk if trunk.any() or not rig.tail else places[rig.pelvis] - places[rig.tail[-1]]
+        )
         tail = float(body.reach[rig.tail[0]]) if rig.tail else 0.0
         legs = traits_of(body).leg_length
         return cls(legs, abs(float(np.sin(np.arctan2(ahead, up)))), min(tail / height, 1.0))
@@ -44,4 +50,5 @@ class Proportions:
         """
         legs = abs(self.legs - other.legs) if self.legs and other.legs else 0.0
         tail = abs(self.tail - other.tail) if self.tail and other.tail else 0.0
-        return _LEGS * legs + _LEAN * abs(self.lean - other.lean) + _TAIL * tail
+        lean = _LEAN if self.legs or other.legs else _LEGLESS_LEAN
+        return _LEGS * legs + lean * abs(self.lean - other.lean) + _TAIL * tail
