@@ -25,6 +25,10 @@ _HAND, _MUZZLE, _LOW = 0.15, 0.2, 0.45
 _SLANT, _FLATTEST = 1.8, 0.4
 # Of the height and of the length: what stands for a leg, on a body that has none.
 _NO_LEG = 0.25, 0.05
+# Of the way from its hinge to its chin: where a jaw's lip begins.
+_LIP = 0.7
+# The fraction of each lip's vertices, such as fangs, that may pass the other.
+_FANGS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,11 +201,16 @@ def needed(part: str) -> int:
     return 2 if part in ("arms", "wings", "forefeet") else 1
 
 
-def backbone(body: Body) -> tuple[list[int], Array]:
-    """List the joints from the nose to the tail's tip, with their bones [N, 3] towards the nose."""
+def forebody(body: Body) -> list[int]:
+    """List the joints of the backbone from the pelvis to the head."""
     rig = body.rig
     front = [body.pelvis, *rig.spine, *rig.neck]
-    front += [] if rig.head is None or rig.head in front else [rig.head]
+    return front if rig.head is None or rig.head in front else [*front, rig.head]
+
+
+def backbone(body: Body) -> tuple[list[int], Array]:
+    """List the joints from the nose to the tail's tip, with their bones [N, 3] towards the nose."""
+    rig, front = body.rig, forebody(body)
     fore, aft = (
         np.diff(np.vstack([body.places[line], body.ends[line[-1:]]]), axis=0)
         for line in (front, list(rig.tail))
@@ -212,6 +221,23 @@ def backbone(body: Body) -> tuple[list[int], Array]:
         way = fore[-2] if len(fore) > 1 else fore[-1] if not len(aft) else -aft[0]
         fore[-1] = unit(way) * (nose @ unit(way)).max(initial=_FAINT * body.size)
     return [*front[::-1], *rig.tail], np.vstack([fore[::-1], -aft])
+
+
+def gape(body: Body) -> float:
+    """Measure the radians between the lips, about the jaw's hinge. With no chin it is 0."""
+    if not find(body, "jaw"):
+        return 0.0
+    rig, jaw = body.rig, body.rig.of_kind("jaw")[0].joints[0]
+    lower = rig.below(jaw)
+    skull = int(rig.parents[jaw]) if rig.head is None else rig.head
+    upper = [joint for joint in rig.below(skull) if joint not in (*lower, *rig.tail)] or [skull]
+    lips = [(body.joint_vertices(joints) - body.places[jaw])[:, 1:] for joints in (lower, upper)]
+    reach = _LIP * np.linalg.norm(lips[0], axis=1).max()
+    lips = [lip[(np.linalg.norm(lip, axis=1) >= reach) & (lip[:, 1] > 0)] for lip in lips]
+    if not all(map(len, lips)):
+        return 0.0
+    under, over = (np.arctan2(*lip.T) for lip in lips)
+    return max(float(np.quantile(over, _FANGS) - np.quantile(under, 1 - _FANGS)), 0.0)
 
 
 def leg_length(body: Body) -> float:

@@ -11,7 +11,7 @@ from npckit.anatomy.bulk import AROUND, Bulk
 from npckit.anatomy.overlap import Overlap
 from npckit.anatomy.plans import PLANS
 from npckit.core import affine, quat
-from npckit.core.arrays import Array, sphere_directions
+from npckit.core.arrays import Array, sphere_directions, unit
 from npckit.core.clip import Clip
 from npckit.core.intent import Intent
 from npckit.motion.generate.clearing import Swing, flesh_of, keep_apart
@@ -20,7 +20,13 @@ from npckit.motion.generate.footwork import keyed_tracks, place_feet
 from npckit.motion.generate.gestures import keep_clear, perform
 from npckit.motion.generate.layering import begin
 from npckit.motion.generate.posing import BodyTake
-from npckit.motion.generate.proportions import curves_for, folds_back, plan_of
+from npckit.motion.generate.proportions import (
+    curves_for,
+    folds_back,
+    leg_measures,
+    plan_of,
+    skinned_wings,
+)
 from npckit.motion.generate.settings import Death
 from npckit.motion.generate.take import vector
 
@@ -58,10 +64,21 @@ def death(
 
 
 def _fault(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> float:
-    """Measure how high a fall ends, or how deep a limb goes into the body, over what is allowed."""
+    """Measure how high a fall or a wing ends, or how deep a limb goes in, over what is allowed."""
     deepest = overlap.depths(take.moves(slice(None, None, 6)))[0].max(initial=0)
     high = bulk.fall(_centres(take, bulk))
-    return float(max(high / curves["settled"], deepest / curves["most_overlap"]) / bulk.size)
+    fault = max(high / curves["settled"], deepest / curves["most_overlap"]) / bulk.size
+    return float(max(fault, _wing_rise(take) / curves["most_wing_rise"]))
+
+
+def _wing_rise(take: BodyTake) -> float:
+    """Measure the sine of the steepest slope at which a wing is left standing up."""
+    spans = (
+        take.last_skin(landmarks.far_end(take.body, wing)).mean(axis=0)
+        - take.position(wing.shoulder)[-1]
+        for wing in skinned_wings(take.body)
+    )
+    return float(max((unit(span)[1] for span in spans), default=0))
 
 
 def _bareheaded(body: Body, bulk: Bulk) -> Body:
@@ -111,6 +128,9 @@ def _fallen(
     curves = curves.knowing(leftwards=side, sideways=abs(side), **manner)
     perform(take, curves)
     place_feet(take, keyed_tracks(take, curves))
+    for leg in take.feet:
+        own = curves.knowing(**leg_measures(body, leg))
+        take.swing(leg.hip, own.rotation("hip", leg.sign))
     if flesh:
         keep_apart(take, curves, curves.named("give"), flesh)
 
@@ -132,6 +152,8 @@ def _fallen(
 
     # An arm, a wing or a tail that it falls on gives way, rather than prop it up.
     yielding = (*(limb.top for limb in take.limbs), *(body.rig.tail[:1] if take.feet else ()))
+    # So does a beak, which comes down after a belly that it would lever up.
+    yielding += tuple(take.free((*body.rig.neck, body.rig.head))[: manner["splaying"]])
     bearing = landmarks.all_but(body, yielding)
     take.headroom = 0
     lowest = take.lowest(bearing[:: len(bearing) // _ENOUGH + 1])
@@ -179,7 +201,9 @@ def _sprawl(take: BodyTake, curves: Curves, bulk: Bulk, overlap: Overlap) -> Non
         turns = np.vstack([vector(), *(angles[:, None, None] * axes)])
         ups = quat.to_matrix(quat.from_rotvec(turns))[:, 1]
         buried = np.maximum(floor - pivot[1] - (ups @ levers[outermost].T).min(axis=1), 0)
-        costs = (curves["hardness"] * buried + ups @ spread.mean(axis=0)) / length
+        # Legs that curl up stay so, and only give way to the ground and the body.
+        height = 0 if kind == "leg" and curves["curling"] else ups @ spread.mean(axis=0)
+        costs = (curves["hardness"] * buried + height) / length
         costs += amounts[kind]["stiffness"] / curves["vigour"] ** 2 * np.sum(turns**2, axis=1)
         falling = curves.named(amounts[kind]["timing"])
         frames = np.array([*(np.argmax(falling >= part) for part in (0.35, 0.6, 0.8)), -1])

@@ -76,7 +76,7 @@ def curves_for(
         "sprawling": np.mean([leg_span(body, *each)[1] for each in feet.items()] or [False]),
         "aloft": is_aloft(body),
         "fluked": is_fluked(body),
-        "gape": gape(body),
+        "gape": np.degrees(landmarks.gape(body)),
         **carriage(body),
         "neck": np.linalg.norm(places[neck[-1]] - places[neck[0]]) if neck else 0,
         "snout": skull.max() - places[neck[0], 2] if len(skull) else 0,
@@ -176,24 +176,6 @@ def carriage(body: Body) -> dict[str, float]:
         else np.zeros(3),
     }
     return {name: float(np.degrees(np.arctan2(*line[1:]))) for name, line in lines.items()}
-
-
-def gape(body: Body) -> float:
-    """Measure in degrees how far the jaw hangs below the muzzle, as seen from its hinge."""
-    marks = [*landmarks.find(body, "head"), *landmarks.find(body, "jaw")]
-    if len(marks) < 2:
-        return 0.0
-    hinge = body.rig.of_kind("jaw")[0].joints[0]
-    lip = np.setdiff1d(marks[0].vertices, landmarks.below(body, hinge))
-    upper, lower = (
-        np.arctan2(*(body.vertices[own] - body.places[hinge]).T[1:])
-        for own in (lip, marks[1].vertices)
-    )
-    if not len(lip):
-        return 0.0
-    # From middle to middle counts the lips' thickness, and from edge to edge their teeth.
-    between = (upper.mean() - lower.mean() + max(upper.min() - lower.max(), 0)) / 2
-    return float(np.degrees(max(between, 0)))
 
 
 def settling(body: Body) -> dict[str, float]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from npckit.anatomy.body import Body
+from npckit.anatomy.landmarks import forebody
 from npckit.core import quat
 from npckit.core.arrays import Array, unit
 from npckit.motion.retarget.bone_map import JointLink
@@ -32,8 +33,7 @@ class Backbone:
     @classmethod
     def of(cls, body: Body) -> "Backbone":
         """Trace the line. The pelvis may lie off it, and its bone joins the spine to the tail."""
-        rig = body.rig
-        fore = [body.pelvis, *rig.spine, *rig.neck, *([] if rig.head is None else [rig.head])]
+        rig, fore = body.rig, forebody(body)
         tip = body.ends[rig.tail[-1]] if rig.tail else body.places[body.pelvis]
         points = np.vstack([body.places[[*fore[:0:-1], *rig.tail]], tip])
         return cls(body, fore[-1], (*fore[-2::-1], *rig.tail), points)

@@ -79,20 +79,22 @@ def followers(
         if driver in matches and matches[driver] in props:
             found.setdefault(joint, props[matches[driver]])
 
-    bending, sliding = [], []
+    bending, sliding, jaws = [], [], {jaw.joints[0] for jaw in ours.of_kind("jaw")}
     for joint in (j for j in moving(target)[1:] if j in found and j not in stiff):
         twin, line = found[joint], ours.lineage(joint)[-2::-1]
         above = next(matches[j] for j in line if j in matches)
         # What the source has between the two must do nothing that a link carries over already.
         between = set(theirs.lineage(twin)) - set(theirs.lineage(above)) - {twin}
-        if above in theirs.lineage(twin)[:-1] and between.isdisjoint(matches.values()):
+        hangs = above in theirs.lineage(twin)[:-1] and between.isdisjoint(matches.values())
+        # A shark's jaw hangs from its neck, beside the head that it opens against.
+        if hangs or (joint in jaws and above == theirs.head):
             follower = Follower(
                 joint, twin, above, next(linked[j].fit for j in line if j in linked)
             )
             if joint not in inner:
                 matches[joint] = twin
                 bending.append(follower)
-            if joint not in inner or joint in twins:
+            if hangs and (joint not in inner or joint in twins):
                 sliding.append(follower)
     return bending, sliding
 
