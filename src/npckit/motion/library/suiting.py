@@ -17,6 +17,7 @@ from npckit.anatomy.landmarks import leg_length
 from npckit.core.character import Character
 from npckit.core.clip import Clip
 from npckit.motion.finish.grounding import raised
+from npckit.motion.generate.curves import MOTIONS
 from npckit.motion.keys import retimed
 
 # Wider than nature's, so that an artist's timing stays unless it is far out.
@@ -35,7 +36,7 @@ def at_natural_pace(character: Character, names: Collection[str]) -> Character:
 
 
 def off_the_ground(character: Character, names: Collection[str]) -> Character:
-    """Lift the flying clips called `names` clear of the ground, and at least to where it idles.
+    """Lift the flights or swims called `names` off the ground, and at least to where it idles.
 
     They go up together, so that one still blends into another.
     """
@@ -46,7 +47,13 @@ def off_the_ground(character: Character, names: Collection[str]) -> Character:
     def hips(clip: Clip) -> float:
         return float(body.track(clip, clip.even_times(), [body.pelvis])[0][..., 1].mean())
 
-    lifts = [body.band - body.surface.scan(c, c.even_times()).low[:, 1].min() for c in flights]
+    # Actions dip below their Idle, so that gets the room that a generated one has.
+    room = (
+        MOTIONS["common"]["amounts"]["altitude"]["bulk"] * body.size
+        if "Idle" in names
+        else body.band
+    )
+    lifts = [room - body.surface.scan(c, c.even_times()).low[:, 1].min() for c in flights]
     lifts += [hips(clip) - hips(flights[0]) for clip in character.clips if clip.name == "Idle"]
     if (lift := float(max(lifts))) <= 0:
         return character

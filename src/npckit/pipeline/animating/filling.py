@@ -28,6 +28,8 @@ from npckit.pipeline.generating import with_generated, with_speeds
 # What these find in the model's own take is its artist's choice.
 _POSES = ("stretch", "penetration", "balance")
 _ALOFT = ("Fly", "Glide", "Swim")
+# The tags of takes that are lifted off the ground. A person swims below it.
+_AFLOAT = {"flying", "tailfin"}
 
 _log = logging.getLogger("npckit")
 
@@ -113,7 +115,7 @@ class Filling:
             stage = finish(self._stage(drafts.values()), wishes, self._limits, dispensable=paced)
             labels = {name: f"{takes[name].pack}/{takes[name].name}" for name in drafts}
             excused = {name: self._excuses(takes[name], name in pinned) for name in drafts}
-            flying = [name for name in paced if "flying" in takes[name].tags]
+            flying = [name for name in paced if _AFLOAT.intersection(takes[name].tags)]
             stage = off_the_ground(at_natural_pace(stage, paced), flying)
             faults = self._keep(stage, labels, excused)
             if BURIED in faults.get("Idle", ()) and takes["Idle"].pack in PACKS:
