@@ -100,6 +100,8 @@ def _falls(body: Body, curves: Curves) -> list[str]:
     tops = [limb.top for limb in body.rig.free_limbs] + list(body.rig.tail[:1])
     if body.rig.plan == "serpent":
         return ["writhe", "right"]
+    if len(body.rig.legs) > 4:
+        return ["over", "down", "right"]
     broad, high, _ = np.ptp(body.vertices[landmarks.all_but(body, tops)], axis=0)
     # With no legs to give way, a body that only came down would look alive.
     down = ["down"] if body.rig.legs else []
@@ -114,7 +116,7 @@ def _falls(body: Body, curves: Curves) -> list[str]:
         return ["right", "front", "back", *down] if trails else ["back", "front", "right"]
     if wings:
         return [*down, "right", "over"]
-    if len(body.rig.legs) > 4 or PLANS[body.rig.plan].rigid_spine:
+    if PLANS[body.rig.plan].rigid_spine:
         return ["over", "down", "right"]
     return ["right", "down", "over"] if down else ["right", "over", "keel"]
 

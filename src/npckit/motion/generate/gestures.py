@@ -151,8 +151,12 @@ def _spread(take: BodyTake, wing: Arm, curves: Curves) -> None:
     body, shoulder, weight = take.body, wing.shoulder, curves.channel("spread", "weight")
     full = body.rig.neutral.scales[shoulder, 0] / body.pose.scales[shoulder, 0]
     take.swell(shoulder, 1 + (full - 1) * weight)
-    unfold = quat.from_rotvec(take.departures(body.rig.neutral)[0][shoulder])
-    level = quat.between(quat.rotate(unfold, limb_span(body, wing)), vector(wing.sign))
+    folds = take.departures(body.rig.neutral)[0]
+    # An artist's Idle folds it at every joint.
+    for joint in body.rig.below(shoulder)[1:]:
+        take.turn(joint, quat.from_rotvec(weight[:, None] * folds[joint]))
+    unfold, borne = quat.from_rotvec(folds[shoulder]), take.from_neutral(body.rig.parents[shoulder])
+    level = quat.between(quat.rotate(borne, limb_span(body.neutral, wing)), vector(wing.sign))
     level = quat.slerp(quat.IDENTITY, level, curves["vigour"])
     take.turn(shoulder, quat.slerp(quat.IDENTITY, quat.multiply(level, unfold), weight))
     sweep, outer = curves.rotation("wing", wing.sign), wing.joints[1:]
