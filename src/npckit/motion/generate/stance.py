@@ -1,5 +1,6 @@
 """The relaxed stance: soles on the ground, knees unlocked, arms lowered and wings folded."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -160,14 +161,15 @@ def _fold(take: BodyTake, wing: Arm, trunk: Array, angles: Array, amounts: Curve
     span, sign = limb_span(take.body, wing), wing.sign
     if -unit(span)[2] > amounts["folded_already"]:
         return
-    back = quat.multiply(degrees(z=-sign * amounts["fold_roll"]), quat.from_yaw(sign * np.pi / 2))
+    rolls = degrees(z=-sign * np.array(amounts.table["fold_rolls"]))
+    back = quat.multiply(rolls, quat.from_yaw(sign * np.pi / 2))
     off = degrees(x=amounts["fold_pitch"], y=-sign * (angles - amounts.table["angles"][0]))
-    turns = quat.multiply(off, quat.multiply(back, quat.between(span, vector(sign))))
+    turns = quat.multiply(off[:, None], quat.multiply(back, quat.between(span, vector(sign))))
     behind = take.rest(wing.shoulder)[2] - trunk[:, 2].min()
     size = amounts.knowing(tail_room=behind / np.linalg.norm(span))["fold_size"]
     size = size if amounts["vigour"] == 1 else 1.0
     take.swell(wing.shoulder, np.array(size))
-    _turn_clear(take, wing, turns, trunk, amounts, along=2, size=size)
+    _turn_clear(take, wing, turns.reshape(-1, 4), trunk, amounts, _under_a_wing, size)
 
 
 def _lower(take: BodyTake, limb: Arm, trunk: Array, angles: Array, amounts: Curves) -> None:
@@ -186,7 +188,7 @@ def _lower(take: BodyTake, limb: Arm, trunk: Array, angles: Array, amounts: Curv
         roll = np.radians(amounts["wing_roll"]) * sign * (tall > 2 * long)
         turns = quat.multiply(turns, quat.from_rotvec(unit(span) * roll))
         turns = quat.multiply(degrees(x=amounts["wing_sweep"]), turns)
-    _turn_clear(take, limb, turns, trunk, amounts, along=1)
+    _turn_clear(take, limb, turns, trunk, amounts, _beside_an_arm)
     if limb.kind != "arm" or out <= amounts["outstretched"]:
         return
     if limb.elbow is not None:
@@ -205,13 +207,12 @@ def _turn_clear(
     turns: Array,
     trunk: Array,
     amounts: Curves,
-    *,
-    along: int,
+    inside: Callable[[Array, Array, Curves], Array],
     size: float = 1.0,
 ) -> None:
     """Give `limb` the first of `turns` [A, 4] that leaves it outside the points `trunk` [N, 3].
 
-    The trunk is cut into slices across the axis `along`. The limb is `size` times its own.
+    `inside` marks the limb's points [A, V, 3] that are not. The limb is `size` times its own.
     """
     body, shoulder, mirror = take.body, take.rest(limb.shoulder), [limb.sign, 1, 1]
     turns = quat.slerp(quat.IDENTITY, turns, amounts["vigour"])
@@ -219,14 +220,33 @@ def _turn_clear(
     inner = amounts["upper_arm"] * np.linalg.norm(limb_span(body, limb))
     points = size * points[np.linalg.norm(points, axis=1) > inner]
     points = shoulder + quat.rotate(turns[:, None], points[:: len(points) // _LIMB_POINTS + 1])
-    points, trunk, across = points * mirror, trunk * mirror, 3 - along
-    near, far = np.percentile(points[0, :, across], [2, 98])
-    beside = trunk[np.abs(trunk[:, across] - (near + far) / 2) < amounts["beside"] * (far - near)]
-    edges = np.linspace(trunk[:, along].min(), trunk[:, along].max() + 1e-9, _SLICES + 1)
+    sunk = inside(points * mirror, trunk * mirror, amounts).mean(axis=1)
+    take.turn(limb.shoulder, turns[np.argmax(sunk <= sunk.min() + amounts["touching"])])
+
+
+def _beside_an_arm(points: Array, trunk: Array, amounts: Curves) -> Array:
+    """Mark the `points` of a left limb that hangs which are within the flank at their height."""
+    near, far = np.percentile(points[0, :, 2], [2, 98])
+    beside = trunk[np.abs(trunk[:, 2] - (near + far) / 2) < amounts["beside"] * (far - near)]
     flank = np.full(_SLICES + 2, -np.inf)
-    np.maximum.at(flank, np.digitize(beside[:, along], edges), beside[:, 0])
-    inside = np.mean(points[..., 0] < flank[np.digitize(points[..., along], edges)], axis=1)
-    take.turn(limb.shoulder, turns[np.argmax(inside <= inside.min() + amounts["touching"])])
+    np.maximum.at(flank, _slices(beside, trunk, 1), beside[:, 0])
+    return np.asarray(points[..., 0] < flank[_slices(points, trunk, 1)])
+
+
+def _under_a_wing(points: Array, trunk: Array, _: Curves) -> Array:
+    """Mark the `points` of a folded left wing that are in the flank, or past the backbone.
+
+    It leans over the back, so the flank is measured at each height as well.
+    """
+    flank = np.zeros((_SLICES + 2, _SLICES + 2))
+    np.maximum.at(flank, (_slices(trunk, trunk, 1), _slices(trunk, trunk, 2)), trunk[:, 0])
+    return np.asarray(points[..., 0] < flank[_slices(points, trunk, 1), _slices(points, trunk, 2)])
+
+
+def _slices(points: Array, trunk: Array, axis: int) -> Array:
+    """Find the slice of `trunk` across `axis` that each of `points` [..., 3] lies in."""
+    edges = np.linspace(trunk[:, axis].min(), trunk[:, axis].max() + 1e-9, _SLICES + 1)
+    return np.digitize(points[..., axis], edges)
 
 
 def _trunk_points(take: BodyTake, character: Character) -> Array:
