@@ -94,6 +94,26 @@ def test_a_serpents_bite_opens_another_serpents_mouth(corpus):
     assert np.ptp(quat.to_rotvec(motion.bend(jaw, motion.body.rig.head))[:, 0]) > np.radians(20)
 
 
+def test_a_jaw_that_hangs_beside_the_head_drives_one_that_hangs_from_it(corpus):
+    source, target = cached(corpus / SHARK), fitted("swimmer", 1)
+    motion = played(target, Retargeter(source, target).retarget(source.clip("Bite")))
+    jaw = motion.body.rig.of_kind("jaw")[0].joints[0]
+    assert np.ptp(quat.to_rotvec(motion.bend(jaw, motion.body.rig.head))[:, 0]) > np.radians(30)
+
+
+def test_a_borrowed_swim_is_off_the_ground_and_a_reared_serpent_stays_so(corpus):
+    shark = npckit.rig(corpus / "static/mesh2motion/model-shark.glb")
+    made = npckit.animate(shark, clips=["Idle", "Swim", "Attack"], offline=True)
+    surface = body_of(made).surface
+    assert made.clip("Idle").origin != "generated" and len(made.clips) == 3
+    assert min(surface.vertices(c, c.even_times())[..., 1].min() for c in made.clips) > 0
+
+    reared = replace(cached(corpus / "creatures/quaternius/Snake.glb"), clips=())
+    made = npckit.animate(reared, clips=["Idle"], offline=True)
+    body, idle = body_of(made), made.clip("Idle")
+    assert body.surface.vertices(idle, idle.even_times())[..., 1].max() > 0.9 * body.height
+
+
 @pytest.mark.parametrize("target", ["quaternius/Fish2.glb", "mesh2motion/fish-whale.glb"])
 def test_a_swimmer_beats_its_tail_in_time_with_the_source_and_keeps_its_depth(corpus, target):
     source, target = cached(corpus / SHARK), cached(corpus / "creatures" / target)

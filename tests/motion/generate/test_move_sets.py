@@ -1,6 +1,7 @@
 """What each body is given, and that it moves as its size and its parts imply."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from npckit.formats import as_written
 from npckit.motion.finish.grounding import raised
 from npckit.motion.generate.settings import Cruise, Death, Jump, Settings
 from npckit.pipeline.generating import move_set, with_generated
+from support import bodies
 from support.creatures import attacker, bird, blob, fish, mover, ox, snake, turtle
 
 
@@ -129,3 +131,29 @@ def test_a_dying_beast_sinks_before_it_rolls_and_its_head_lands_last():
     down = [np.argmax(p[:, 1] < p[-1, 1] + 0.05 * np.ptp(p[:, 1])) for p in (trunk, head)]
     assert down[1] > down[0]
     assert np.abs(paths[-1] - paths[-6]).max() < 0.005
+
+
+@cache
+def fitted(kind, seed):
+    bare = npckit.rig(bodies.make(kind, seed)[0])
+    return with_generated(bare, replace(move_set(bare), clips=("Idle", "Attack", "Death")))
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("eight_legs", 1), ("six_legs", 1)])
+def test_many_legs_rear_to_strike_and_die_on_their_backs_with_curled_legs(kind, seed):
+    made = fitted(kind, seed)
+    body, attack, dead = body_of(made), skin(made, "Attack"), skin(made, "Death")
+    feet = [body.foot_of(leg).sole for leg in body.rig.legs]
+    hips = body.owned([body.pelvis])
+    assert attack[:, feet[0], 1].mean(axis=1).max() > attack[0, hips, 1].mean()
+    assert min(dead[-1, foot, 1].mean() for foot in feet) > dead[-1, hips, 1].mean()
+    standing, curled = np.ptp(dead[[0, -1]][:, np.concatenate(feet), 0], axis=1)
+    assert curled < 0.6 * standing
+    assert not [g.id for g in npckit.check(made).failures if g.clip]
+
+
+def test_a_bird_folds_broad_wings_against_its_flanks():
+    made = fitted("bird", 0)
+    body, idle = body_of(made), skin(made, "Idle")[0]
+    trunk = body.owned([body.pelvis, *body.rig.spine])
+    assert np.ptp(idle[:, 0]) < 1.5 * np.ptp(idle[trunk, 0])
