@@ -8,6 +8,7 @@ import numpy as np
 from npckit.anatomy.gait import cyclic_runs
 from npckit.core.arrays import Array, unit
 from npckit.core.topology import triangle_areas
+from npckit.mesh.scatter import blend, scatter
 
 Shape = Literal["blade", "haft", "shield", "mug", "pistol", "lump"]
 
@@ -54,7 +55,10 @@ class Handle:
 def find_handle(vertices: Array, triangles: Array, *, hand: float, height: float) -> Handle:
     """Find the handle of a mesh, for a `hand` so wide on a bearer of that `height`."""
     vertices = vertices.astype(float)
-    points = _sampled(vertices, triangles)
+    # A plain shaft has vertices only at its ends.
+    points = vertices
+    if triangle_areas(vertices, triangles).sum() > 0:
+        points = blend(vertices, triangles, *scatter(vertices, triangles, _SAMPLES))
     a, b, c = vertices[triangles.T]
     axes = _axes(points, np.cross(b - a, c - a))
     local = points @ axes.T
@@ -69,19 +73,6 @@ def find_handle(vertices: Array, triangles: Array, *, hand: float, height: float
         return _hilt(local, axes, hand, height)
     middle = _middle(local) @ axes
     return Handle("lump", middle, np.eye(3)[1], np.eye(3)[2], float(depth) / 2)
-
-
-def _sampled(vertices: Array, triangles: Array) -> Array:
-    """Spread points [N, 3] over a surface, since a plain shaft has vertices only at its ends."""
-    totals = np.cumsum(triangle_areas(vertices, triangles))
-    if not len(totals) or not totals[-1] > 0:
-        return vertices
-    steps = np.arange(_SAMPLES) + 0.5
-    a, b, c = vertices[triangles[np.searchsorted(totals, steps * totals[-1] / _SAMPLES)].T]
-    # The R2 sequence, folded into a triangle.
-    u, v = np.outer([0.7548776662, 0.5698402910], steps)[..., None] % 1
-    u, v = np.where(u + v > 1, (1 - u, 1 - v), (u, v))
-    return np.asarray(a + u * (b - a) + v * (c - a))
 
 
 def _axes(points: Array, normals: Array) -> Array:
