@@ -261,3 +261,11 @@ def test_the_heel_of_a_wide_foot_is_the_foots_and_not_the_shins():
     for mesh in beast.meshes:
         sole = mesh.positions[:, 1] < 0.005
         assert sole.any() and not mesh.weights[sole][np.isin(mesh.joints[sole], shins)].any()
+
+
+def test_a_staff_at_the_finger_tips_goes_with_the_hand():
+    z = clothed.FINGERS["Middle"]
+    staff = box("Staff", (0.85, 0.6, z - 0.008), (0.866, 1.415, z + 0.008))
+    bearer = auto_weights(wearing(staff))
+    assert bearer.meshes[-1].name == "Staff"
+    assert np.all(bearer.meshes[-1].joints[:, 0] == bearer.skeleton.index("LeftHand"))

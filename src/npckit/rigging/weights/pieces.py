@@ -34,6 +34,8 @@ _STRAP, _HUGGING = 0.13, 0.012
 _SHEET = 0.06
 # A piece that is smaller than this keeps a blend of joints, unless one has the second fraction.
 _STUD, _CLEAR_LEAD = 0.05, 0.6
+# A piece that is larger than this is no part of a finger.
+_PROP = 0.25
 
 
 def hard_islands(
@@ -118,6 +120,14 @@ def carriers(
     # A button on a bending waist would leave it with any one joint, and is too small to look bent.
     studs = ~sources.boned & (welded.sizes < _STUD) & (np.sum(means * chosen, 1) < _CLEAR_LEAD)
     chosen[studs] = means[studs]
+    for arm in rig.arms:
+        # What is far larger than a finger is held in the hand, and does not curl with one.
+        # A finger of one joint may be an artist's joint for that prop.
+        fingers = [
+            joint for chain in rig.fingers(arm) if len(chain.joints) > 1 for joint in chain.joints
+        ]
+        props = (welded.sizes > _PROP) & (chosen[:, fingers].sum(axis=1) == 1)
+        chosen[props] = np.arange(len(rig.skeleton)) == arm.joints[-1]
     lasts = np.cumsum(np.bincount(welded.islands)) - 1
     firmest = np.lexsort((riders.stiffness, welded.islands))[lasts]
     hosts = welded.islands[riders.corners[firmest, 0]]
