@@ -112,9 +112,9 @@ def test_every_plan_is_a_profile():
 
 
 def test_a_close_plan_is_named_with_its_flag(corpus):
-    gremlin = unrigged(npckit.load(corpus / "gecko/gremlin/gremlin.geo.json"))
-    (note,) = (note for note in npckit.rig(gremlin).notes if note.id == "profile")
-    assert "`--profile quadruped_" in note.message
+    boy = unrigged(npckit.load(corpus / "gecko/ysm_boy/ysm_boy.geo.json"))
+    (note,) = (note for note in npckit.rig(boy).notes if note.id == "profile")
+    assert "`--profile biped_short`" in note.message
     assert "--profile" not in next(n for n in fitted("serpent").notes if n.id == "profile").message
 
 

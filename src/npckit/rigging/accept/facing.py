@@ -9,6 +9,7 @@ from npckit.core.character import Note
 from npckit.core.topology import Topology
 from npckit.core.transform import nearest_axis
 from npckit.mesh.scatter import blend, scatter
+from npckit.rigging.boxes import Boxes
 from npckit.rigging.fit.bases import base_of
 from npckit.rigging.fit.lines import FRONT, LEFT, UP
 from npckit.rigging.fit.orientation import SURE_MARGIN, candidates
@@ -68,7 +69,9 @@ def find_facing(shape: Topology, body: Array, *, any_up: bool = False) -> Facing
         return Facing()
     for up in (UP, FRONT)[: 1 + any_up]:
         body = body[~base_of(shape.positions, body, up)]
-    found, *rivals = candidates(shape.positions, body, any_up=any_up)
+    found, *rivals = candidates(
+        shape.positions, body, Boxes.of(shape.positions, body), any_up=any_up
+    )
     named = [name for name, vote in found.votes.items() if vote > _TELLING]
     named *= sum(found.votes.values()) > 0
     backwards = (each.score for each in rivals if each.axes[2] @ found.axes[2] < 0)

@@ -18,6 +18,8 @@ _NAPE = 0.55
 # Of a wing's length: a part of it this far from every bone gets a finger.
 _UNREACHED, _MOST_FINGERS = 0.16, 4
 _SCALLOP = 0.025
+# Of the length of an arm of boxes.
+_BLOCK_WRIST = 0.82
 
 
 def empty_handed(pair: Pair) -> tuple[Branch, Branch]:
@@ -38,6 +40,8 @@ def arm_line(branch: Branch, flank: float) -> Array:
     An arm parts from the trunk at the armpit, but turns about a point further up its own axis: just
     under the skin, and no nearer the middle than `flank`.
     """
+    if branch.hinges is not None:
+        return branch.line
     volume = branch.volume
     start, further = lines.along(branch.line, [0.2, 0.5])
     inwards = unit(start - further)
@@ -60,7 +64,7 @@ def raised(branch: Branch, line: Array, backbone: Backbone, least: float) -> Arr
     volume, side = branch.volume, np.sign(line[0, 0])
     way = unit(branch.line[-1] - branch.line[0])
     spine = backbone.line[backbone.line[:, 1] > line[0, 1]]
-    if way[0] * side > 0.8 or len(spine) < 3:
+    if branch.hinges is not None or way[0] * side > 0.8 or len(spine) < 3:
         return line
     spine = spine + FRONT * np.clip(line[0, 2] - spine[:, 2:], -1, 1)
     flanks = np.array([volume.exit(at, side * LEFT)[0] * side for at in spine])
@@ -79,6 +83,12 @@ def raised(branch: Branch, line: Array, backbone: Backbone, least: float) -> Arr
 def free_arm(branch: Branch, line: Array) -> Array:
     """Place the joints of the arm in `branch`, whose `arm_line` is `line`."""
     volume = branch.volume
+    if branch.hinges is not None:
+        # An arm of boxes has no wrist to go by, and bends at its seam.
+        joints = lines.along(line, [0, 0.52 * _BLOCK_WRIST, _BLOCK_WRIST, 1])
+        if len(branch.hinges) > 2 and lines.nearest_fraction(line, branch.hinges[1]) < 0.65:
+            joints[1] = branch.hinges[1]
+        return np.vstack([lines.bent(volume, joints[:3], -FRONT), joints[3]])
     wrist = _wrist(branch, min(lines.lengths(branch.line)[-1] / lines.lengths(line)[-1], 1))
     joints = lines.along(line, [0, 0.52 * wrist, wrist, 1])
     points = lines.along(line, np.linspace(0.35, 0.65, 13) * wrist)

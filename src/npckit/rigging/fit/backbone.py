@@ -11,6 +11,8 @@ from npckit.rigging.fit.parts import Parts
 
 # How much thicker than a neck the head must be for the neck to show.
 _NECK = 1.08
+# The backbone of a solid that mirrors this well keeps within the second, of its size, of the plane.
+_MIRRORED, _ASTRAY = 0.97, 0.25
 _STATIONS, _SPOKES = 60, 12
 
 
@@ -86,6 +88,9 @@ def backbone_from(parts: Parts, hips: int, towards: Array) -> Backbone:
     reach = np.linalg.norm(offsets[:, 1:], axis=1) + offsets @ towards + 1.5 * volume.depths[cells]
     reach -= 1.5 * np.abs(offsets[:, 0])
     path = parts.path(hips, int(cells[reach.argmax()]))
+    if volume.symmetry > _MIRRORED and np.abs(path[:, 0]).max() > _ASTRAY * volume.size:
+        # It went round by a limb, where the trunk's pieces barely touch.
+        path[:, 0] = 0
     line = lines.smoothed(np.vstack([path, path[-1]]), 0.08 * volume.size)
     onward = unit(line[-1] - lines.along(line, 0.7) + 1e-3 * towards)
     return Backbone(parts, lines.smoothed(np.vstack([line, volume.exit(line[-1], onward)]), 1))

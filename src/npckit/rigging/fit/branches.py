@@ -33,11 +33,13 @@ class Branch:
     Attributes:
         slices: the cells of each cut across its longest line, from its root to its tip.
         twigs: the fingers, feathers or tines that leave that line, each with the slice where.
+        hinges: [2 or 3, 3], if it is a row of boxes: its pivot, any seam between two, and its tip.
     """
 
     volume: VoxelGrid
     slices: list[Array]
     twigs: list[tuple[int, "Branch"]]
+    hinges: Array | None = None
 
     @cached_property
     def members(self) -> Array:
@@ -53,7 +55,7 @@ class Branch:
     @cached_property
     def line(self) -> Array:
         """[P, 3]: through its middle, from root to tip."""
-        return lines.smoothed(self.centres, 1.5)
+        return lines.smoothed(self.centres if self.hinges is None else self.hinges, 1.5)
 
     @property
     def length(self) -> float:

@@ -10,8 +10,10 @@ import numpy as np
 from npckit.core.arrays import Array, unit
 from npckit.core.character import AXES
 from npckit.core.transform import nearest_axis
+from npckit.rigging.boxes import Boxes
 from npckit.rigging.fit import lines
 from npckit.rigging.fit.backbone import Backbone
+from npckit.rigging.fit.block_limbs import with_block_limbs
 from npckit.rigging.fit.facing_cues import Samples, facing_votes
 from npckit.rigging.fit.lines import FRONT, LEFT, UP, ramp
 from npckit.rigging.fit.parts import Parts, find_parts
@@ -59,12 +61,17 @@ class Candidate:
 
 
 def candidates(
-    positions: Array, triangles: Array, *, any_up: bool = False, placed: bool = False
+    positions: Array,
+    triangles: Array,
+    boxes: Boxes | None,
+    *,
+    any_up: bool = False,
+    placed: bool = False,
 ) -> list[Candidate]:
     """Read the welded `triangles` [T, 3] of `positions` [V, 3] in every way. The best is first.
 
     It stands on +Y unless it may have `any_up`. One that is `placed` also faces +Z, and the grid
-    has those axes.
+    has those axes. `boxes` are its own, if it is a block figure.
     """
     samples = Samples.of(positions, triangles)
     search = SymmetrySearch(positions, triangles, samples.points)
@@ -74,11 +81,12 @@ def candidates(
     for plane in planes:
         cells = _CELLS if placed else _ROUGH_CELLS
         volume = voxelize(positions[triangles], _grid_axes(plane.normal), plane.offset, cells)
-        parts, misfit = find_parts(volume), _MISFIT * (plane.error - least)
+        parts = with_block_limbs(find_parts(volume), boxes)
+        misfit = _MISFIT * (plane.error - least)
         own = list(_oriented(parts, plane, samples, misfit, ups, placed=placed))
         best = max(own, key=lambda each: each.score).reading
         if not best.legs or (best.upright and not best.arms):
-            peeled = find_parts(volume, peel=_PEEL)
+            peeled = with_block_limbs(find_parts(volume, peel=_PEEL), boxes)
             again = _oriented(peeled, plane, samples, misfit + _PEELED, ups, placed=placed)
             own += [each for each in again if each.reading.limbs > best.limbs]
         walks = best.score > _PLAIN_LEGS and any(pair.weight > 0.5 for pair in best.legs)

@@ -87,6 +87,7 @@ class Parts:
         sound: bool [N], the cells that are not in a seam.
         core: int [C], the thick cells on the mirror plane.
         pairs: the longest first; `singles` are all other branches.
+        blocks: it is a figure of boxes.
     """
 
     volume: VoxelGrid
@@ -94,6 +95,7 @@ class Parts:
     core: Array
     pairs: list[Pair]
     singles: list[Branch]
+    blocks: bool = False
 
     @cached_property
     def axial(self) -> Array:

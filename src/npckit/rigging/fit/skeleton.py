@@ -16,6 +16,7 @@ from npckit.core.nodes import detached_nodes, with_nodes
 from npckit.core.rig import Evidence
 from npckit.core.skeleton import Skeleton
 from npckit.core.topology import Topology, join, triangle_areas
+from npckit.rigging.boxes import Boxes
 from npckit.rigging.fit.body import Fitting
 from npckit.rigging.fit.joints import in_model_space, marked
 from npckit.rigging.fit.objects import require_creature
@@ -51,7 +52,9 @@ def fit_skeleton(
         }
 
         logging.getLogger("npckit").info("fitting a skeleton to %s", character.name)
-        found = candidates(shape.positions, shape.triangles, placed=True)
+        found = candidates(
+            shape.positions, shape.triangles, Boxes.of(*join(character.meshes)), placed=True
+        )
         insisted = chosen is not None and (
             not PLANS[chosen].pairs or any(name.endswith("Foot") for name in places)
         )

@@ -136,7 +136,9 @@ def _robed(reading: Reading) -> float:
     below = heights.min() - (volume.cells @ reading.up).min()
     heights -= heights.min()
     areas = np.bincount((heights / (heights.max() + 1) * 20).astype(int))
-    hem = ramp(areas[0] / (np.median(areas[:10]) + 1), 0.25, 0.45) * (below < 0.1 * volume.size)
+    # Legs of boxes show even when pressed together, so boxes that taper are a spirit's tail.
+    broad = (0.6, 0.8) if reading.parts.blocks else (0.25, 0.45)
+    hem = ramp(areas[0] / (np.median(areas[:10]) + 1), *broad) * (below < 0.1 * volume.size)
     hem *= ramp(np.median(areas[:10]) / areas.max(), 0.12, 0.25)
     # A ghost's sheet ends in tatters.
     low = volume.cells[reading.parts.axial] @ reading.up

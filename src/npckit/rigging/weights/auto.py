@@ -8,7 +8,10 @@ import numpy as np
 from npckit.anatomy.infer import infer_rig
 from npckit.core.character import Character
 from npckit.core.errors import NpckitError, located
+from npckit.core.topology import join
 from npckit.core.weights import SET_WIDTH
+from npckit.rigging.boxes import Boxes
+from npckit.rigging.weights.blocks import block_weights
 from npckit.rigging.weights.bones import bone_segments
 from npckit.rigging.weights.boxes import boxes_apart
 from npckit.rigging.weights.heat import bone_heat
@@ -51,6 +54,9 @@ def auto_weights(character: Character) -> Character:
             raise NpckitError(
                 "it has no joint to weight its mesh to", hint="`npckit rig` fits some"
             )
-    weights = bone_heat(welded, bone_segments(skeleton, welded, deforming, rig), rig)
+    bones = bone_segments(skeleton, welded, deforming, rig)
+    weights = bone_heat(welded, bones, rig)
+    if Boxes.of(*join(deformable_meshes(character))):
+        weights = block_weights(weights, welded, bones, rig)
     notes = tuple(note for note in character.notes if note.id not in _STALE)
     return with_influences(replace(character, notes=notes), *proxy.influences(weights, SET_WIDTH))
