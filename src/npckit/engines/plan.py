@@ -141,6 +141,7 @@ class Model:
         soles: the vertices that can be a foot's lowest, by which the runtime lifts a blend.
         waist: the joints that twist and lean.
         parts: the joints of each part of the body that a mask can name.
+        limbs: what IK works on, from `limbs.limbs_of`.
     """
 
     id: str
@@ -154,6 +155,7 @@ class Model:
     soles: tuple[tuple[SkinInfluence, ...], ...]
     waist: Waist
     parts: Mapping[str, Sequence[int]]
+    limbs: Mapping[str, Any] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, without the files."""

@@ -20,6 +20,7 @@ from npckit.core.mesh import Mesh
 from npckit.core.names import unique
 from npckit.core.sampling import sample
 from npckit.engines.ids import safe_ids
+from npckit.engines.limbs import limbs_of
 from npckit.engines.plan import (
     Actor,
     Band,
@@ -217,6 +218,7 @@ def _model(
         _influences(soles),
         Waist.of(body),
         {name: np.flatnonzero(marks).tolist() for name, marks in part_masks(body.rig).items()},
+        limbs_of(body),
     )
     return model, by_blend
 

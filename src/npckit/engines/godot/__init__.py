@@ -20,6 +20,8 @@ _SCRIPTS = (
     *("character.gd", "director.gd", "form.gd", "repertoire.gd", "review.gd", "rules.gd"),
     *("clip.gd", "gait.gd", "inertia.gd", "layers.gd", "playback.gd", "track.gd"),
     *("feed.gd", "pose.gd", "poser.gd", "reel.gd", "soles.gd"),
+    *("ik.gd", "ik_aim.gd", "ik_foot.gd", "ik_ground.gd", "ik_leg.gd", "ik_legs.gd", "ik_lock.gd"),
+    *("ik_modifier.gd", "ik_order.gd", "ik_pose.gd", "ik_settings.gd"),
     *("importer.gd", "tint.gd", "tint.gdshader"),
 )
 

@@ -47,6 +47,7 @@ def describe(actor: Actor, imported: Imported) -> Json:
         "lifts": lifts(actor),
         "joints": _joints(model.character.skeleton, imported),
         **{key: shared[key] for key in ("soles", "waist", "parts")},
+        "limbs": model.limbs,
     }
 
 

@@ -51,6 +51,7 @@ def _described(model: Model) -> dict[str, Any]:
         **model.to_dict(),
         "joints": len(model.character.skeleton),
         "bounds": bounding_sphere(model),
+        "limbs": model.limbs,
     }
 
 

@@ -11,6 +11,7 @@ signal posed(delta: float)
 enum Stepping { PROCESS, PHYSICS, MANUAL }
 
 const Director := preload("director.gd")
+const IK := preload("ik.gd")
 const Layers := preload("layers.gd")
 const Playback := preload("playback.gd")
 const Poser := preload("poser.gd")
@@ -68,6 +69,12 @@ var root_motion: Dictionary:
 var clips: Dictionary:
 	get:
 		return description.data.clips
+## Feet on the ground, hands on targets, and a head that looks. It costs nothing until it is read.
+var ik: IK:
+	get:
+		if _ik == null:
+			_ik = IK.new(self)
+		return _ik
 
 # Made on first use, so that parameters can be set before the node is in the scene.
 var _rules: Rules:
@@ -80,6 +87,7 @@ var _playback := Playback.new()
 var _repertoire: Repertoire
 var _director: Director
 var _poser: Poser
+var _ik: IK
 var _state_info := {}
 var _steered := true
 
@@ -235,8 +243,9 @@ func step(delta: float) -> void:
 	if entered:
 		_director.enter(_rules, true)
 	playback.advance(delta)
-	_poser.show(playback, has_connections(&"posed"))
-	posed.emit(delta)
+	if _ik == null or _ik.begin(delta):
+		_poser.show(playback, has_connections(&"posed"))
+		posed.emit(delta)
 	if entered or playback.passed:
 		_announce(entered)
 
@@ -262,6 +271,8 @@ func _steer() -> void:
 
 ## Godot would only do so at the end of the frame, after a listener has asked where the hand is.
 func _place_sockets() -> void:
+	if _ik and _ik.apply():
+		return
 	for holder in $Sockets.get_children():
 		if holder is BoneAttachment3D and holder.is_inside_tree():
 			holder.on_skeleton_update()

@@ -145,6 +145,16 @@ func begin(delta: float) -> bool:
 	return true
 
 
+## Runs the skeleton's modifiers now, and so places the sockets. False if it cannot.
+func apply() -> bool:
+	if _pose == null or not _character.is_inside_tree():
+		return false
+	var skeleton: Skeleton3D = _character.get_skeleton()
+	skeleton.advance(0.0)
+	skeleton.notification(Skeleton3D.NOTIFICATION_UPDATE_SKELETON)
+	return true
+
+
 ## Godot may update a skeleton several times for one step, and always starts from the clips' pose.
 func _modify() -> void:
 	if _stale or (_posed == _time and _placed != _character.global_transform):

@@ -1,5 +1,10 @@
 // Metres and seconds, +Y up. An unknown name or an impossible value throws an Error that says so.
 import type { AnimationMixer, ColorRepresentation, EventDispatcher, Group, Object3D } from "three";
+import type { IK } from "./npckit/ik.js";
+
+export * from "./npckit/ground.js";
+export * from "./npckit/ik-settings.js";
+export type { IK };
 
 /**
  * Loads the export once; later calls give the same cast.
@@ -51,6 +56,8 @@ export interface Character extends EventDispatcher<CharacterEvents> {
   /** `tick` updates it. */
   readonly mixer: AnimationMixer;
   readonly clips: readonly Clip[];
+  /** Feet, hands and head. It costs nothing until it is first read. */
+  readonly ik: IK;
   /** The controller's state; null if it has no controller. */
   readonly state: string | null;
   /** The clip that was started last, or the heaviest of a blend; null for the rest pose. */

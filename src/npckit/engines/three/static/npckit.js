@@ -2,3 +2,5 @@
 // each call does. The next export replaces this file and those in npckit/.
 export { loadCharacters } from "./npckit/cast.js";
 export { useNodeMaterials } from "./npckit/tint-nodes.js";
+export { Ground } from "./npckit/ground.js";
+export { configureIK } from "./npckit/ik-settings.js";

@@ -4,6 +4,7 @@ import { clone } from "three/addons/utils/SkeletonUtils.js";
 import { lookUp, requireSeconds, requireShare } from "./arguments.js";
 import { cullBy } from "./culling.js";
 import { Director } from "./director.js";
+import { IK } from "./ik.js";
 import { Layer, Layers } from "./layers.js";
 import { jointWeights, poseMask } from "./masks.js";
 import { Materials } from "./materials.js";
@@ -30,6 +31,7 @@ export class Character extends THREE.EventDispatcher {
   #director;
   #poser;
   #step = new Step();
+  #ik = null;
   #hooked = false; // in the last tick
 
   // `actor` is an entry of characters.json, `model` is from `loadModel`, and `number` counts the
@@ -69,6 +71,10 @@ export class Character extends THREE.EventDispatcher {
 
   get mixer() {
     return this.#poser.mixer;
+  }
+
+  get ik() {
+    return (this.#ik ??= new IK(this));
   }
 
   get state() {
@@ -180,10 +186,14 @@ export class Character extends THREE.EventDispatcher {
     // A listener may tick again, or throw.
     const news = entered.length || step.events.length ? this.#takeNews(entered) : null;
 
-    const hooks = this.afterPose;
-    this.#poser.pose(this.#playback, this.#layers, step, this.#hooked || hooks.length > 0);
-    this.#hooked = hooks.length > 0;
-    for (let index = 0; index < hooks.length; index++) hooks[index](seconds, this);
+    if (this.#ik === null || this.#ik.begin(seconds)) {
+      const hooks = this.afterPose;
+      const hooked = hooks.length > 0 || this.#ik !== null;
+      this.#poser.pose(this.#playback, this.#layers, step, this.#hooked || hooked);
+      this.#hooked = hooked;
+      for (let index = 0; index < hooks.length; index++) hooks[index](seconds, this);
+      this.#ik?.solve();
+    }
     if (news !== null) for (const event of news) this.dispatchEvent(event);
   }
 
