@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 
 from npckit.core.character import Character
+from npckit.core.sampling import properties
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
 from npckit.engines.godot.importing import Imported, godot_names
 from npckit.engines.godot.lifts import lifts
-from npckit.engines.plan import Actor, ClipPlan, Playing
+from npckit.engines.plan import Actor, ClipPlan, Model, Playing
 from npckit.statemachine import Machine, State
 
 Json = dict[str, Any]
 
 _HEADINGS = {"+X": math.pi / 2, "-X": -math.pi / 2, "-Z": math.pi}
 _NO_CONTROLLER = {"initial": "", "interval": 0, "parameters": [], "events": [], "states": []}
+_ROUNDING = 1e-6  # of a value's size
 _PATHS = ("rotation", "translation", "scale")
 
 
@@ -44,6 +46,7 @@ def describe(actor: Actor, imported: Imported) -> Json:
         "copies": {name: clip for name, clip in clips.items() if clip["copy_of"] is not None},
         "controller": actor.to_dict()["controller"] or _NO_CONTROLLER,
         "sockets": {name: f"Sockets/{node}/Socket" for name, node in sockets.items()},
+        "live": _live(model),
         "lifts": lifts(actor),
         "joints": _joints(model.character.skeleton, imported),
         **{key: shared[key] for key in ("soles", "waist", "parts")},
@@ -60,6 +63,23 @@ def _clip(plan: ClipPlan, character: Character, imported: Imported) -> Json:
             path: [joints[c.target] for c in channels if c.path == path] for path in _PATHS
         }
     return facts
+
+
+def _live(model: Model) -> dict[str, list[int]]:
+    """List for each of `_PATHS` the joints that ever leave their rest. No other is mixed."""
+    skeleton = model.character.skeleton
+    rests = properties(skeleton.rest)
+    live: dict[str, set[int]] = {path: set() for path in _PATHS}
+    live["rotation"].update(model.waist.joints)
+    for channel in (c for clip in model.character.clips for c in clip.channels if c.path in live):
+        joint = skeleton.indices[channel.target]
+        rest = rests[channel.path][joint]
+        if joint not in live[channel.path] and (
+            np.abs(channel.values - rest).max() > _ROUNDING * np.linalg.norm(rest)
+            or (channel.tangents is not None and channel.tangents.any())
+        ):
+            live[channel.path].add(joint)
+    return {path: sorted(joints) for path, joints in live.items()}
 
 
 def _joints(skeleton: Skeleton, imported: Imported) -> list[Json]:

@@ -34,7 +34,12 @@ var speed: float:
 	get:
 		return get_parameter("speed")
 	set(value):
-		set_parameter("speed", value)
+		var rules := _rules
+		if rules.types.get("speed") == "float" and is_finite(value):  # games set it in every frame
+			rules.assign("speed", value)
+			_playback.pace = maxf(value, 0.0)
+		else:
+			set_parameter("speed", value)
 ## The colour of its clothing, for this instance alone.
 var tint: Color:
 	get:
@@ -89,7 +94,9 @@ var _director: Director
 var _poser: Poser
 var _ik: IK
 var _state_info := {}
+## Whether a parameter has changed since the last step, and whether that step had a `posed` listener.
 var _steered := true
+var _watched := false
 
 
 func _ready() -> void:
@@ -244,8 +251,11 @@ func step(delta: float) -> void:
 		_director.enter(_rules, true)
 	playback.advance(delta)
 	if _ik == null or _ik.begin(delta):
-		_poser.show(playback, has_connections(&"posed"))
-		posed.emit(delta)
+		var watched := has_connections(&"posed")
+		_poser.show(playback, watched or _watched)
+		_watched = watched
+		if watched:
+			posed.emit(delta)
 	if entered or playback.passed:
 		_announce(entered)
 

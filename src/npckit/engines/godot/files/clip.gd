@@ -56,6 +56,14 @@ func report(
 		index += 1
 
 
+## The position of the first event after [param from]. Infinite if it has none.
+func next_event(from: float) -> float:
+	var first := INF
+	for phase in _phases:
+		first = minf(first, floorf(from - phase) + 1.0 + phase)
+	return first
+
+
 ## Its root motion between two positions, as seen from the first: x, y, z, and radians of turn.
 func travel(from: float, to: float) -> Vector4:
 	# The end of a pass counts with that pass, since a clip that holds stays there.

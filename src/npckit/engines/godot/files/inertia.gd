@@ -22,14 +22,16 @@ func _init(old: Array[Pose], new: Array[Pose], seconds: float) -> void:
 	_offset.lean = old[0].lean - new[0].lean
 	_swing = old[1].minus(new[1]).minus(_offset)
 	var reach := SWING * seconds / MOMENT
-	for bone in _swing.turns.size():
+	for bone in _swing.live[0]:
 		var turn := _swing.turns[bone]
 		var axis := Vector3(turn.x, turn.y, turn.z)
 		# A key that steps has no velocity to speak of, and must not spin a joint.
 		var half := minf(atan2(axis.length(), turn.w) * reach, 0.5)
 		axis = axis.normalized() * sin(half)
 		_swing.turns[bone] = Quaternion(axis.x, axis.y, axis.z, cos(half))
+	for bone in _swing.live[1]:
 		_swing.places[bone] *= reach
+	for bone in _swing.live[2]:
 		_swing.sizes[bone] *= reach
 	_swing.morphs.fill(0.0)  # a morph must not overshoot
 

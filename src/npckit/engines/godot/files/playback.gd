@@ -36,6 +36,10 @@ var travel := Vector4.ZERO
 
 var _eased := 0.0
 var _inertia_age := 0.0
+## Between these paces, in this direction and with no turn, the newest track needs no steering.
+var _least := INF
+var _most := 0.0
+var _direction := 0.0
 
 
 ## Fades to a Clip or a Gait. Unless [param restart], one that is playing plays on.
@@ -68,7 +72,9 @@ func advance(delta: float) -> void:
 		if _inertia_age >= inertia.duration - SLACK:
 			inertia = null
 	if newest.gait:
-		_follow(delta)
+		var own := pace / size
+		if own < _least or own > _most or direction != _direction or turn != 0.0:
+			_follow(delta)
 	var track := newest
 	var before := track.position
 	travel = Vector4.ZERO
@@ -109,14 +115,19 @@ func _add(track: Track) -> void:
 	tracks.append(track)
 	newest = track
 	ended = false
+	_least = INF
 
 
 ## Has the newest track follow the velocity, by a fade to another band if need be.
 func _follow(delta: float) -> void:
 	var old := newest
 	var wanted := old.gait.choose(old.band, pace / size, direction, turn)
+	_least = INF
 	if wanted == old.band:
-		old.steer(_eased, direction, turn, delta)
+		if old.steer(_eased, direction, turn, delta) and (pace == 0.0 or wanted.high > 0.0):
+			_least = wanted.low / Gait.PACE_MARGIN + SLACK if pace else 0.0
+			_most = wanted.high * Gait.PACE_MARGIN if pace else 0.0
+			_direction = direction
 		return
 	if old.band:
 		if tracks.size() >= BUSY:

@@ -6,6 +6,8 @@ extends RefCounted
 
 const Pose := preload("pose.gd")
 
+## For rotations, positions and scales, the bones that are not the same in all poses of the model.
+var live: Array[PackedInt32Array]
 var turns: Array[Quaternion] = []
 var places := PackedVector3Array()
 var sizes := PackedVector3Array()
@@ -25,12 +27,15 @@ static func of(skeleton: Skeleton3D) -> Pose:
 		pose.turns.append(skeleton.get_bone_pose_rotation(bone).normalized())
 		pose.places.append(skeleton.get_bone_pose_position(bone))
 		pose.sizes.append(skeleton.get_bone_pose_scale(bone))
+	var all := PackedInt32Array(range(pose.turns.size()))
+	pose.live = [all, all, all]
 	return pose
 
 
 ## A copy of its bones and morphs.
 func copy() -> Pose:
 	var pose := Pose.new()
+	pose.live = live
 	pose.turns = turns.duplicate()
 	pose.places = places.duplicate()
 	pose.sizes = sizes.duplicate()
@@ -38,7 +43,17 @@ func copy() -> Pose:
 	return pose
 
 
+## Writes its [member live] bones.
 func show(skeleton: Skeleton3D) -> void:
+	for bone in live[0]:
+		skeleton.set_bone_pose_rotation(bone, turns[bone].normalized())
+	for bone in live[1]:
+		skeleton.set_bone_pose_position(bone, places[bone])
+	for bone in live[2]:
+		skeleton.set_bone_pose_scale(bone, sizes[bone])
+
+
+func show_all(skeleton: Skeleton3D) -> void:
 	for bone in turns.size():
 		skeleton.set_bone_pose_rotation(bone, turns[bone].normalized())
 		skeleton.set_bone_pose_position(bone, places[bone])
@@ -49,15 +64,13 @@ func show(skeleton: Skeleton3D) -> void:
 func blend(other: Pose, share: float) -> void:
 	var to := other.turns
 	var keep := 1.0 - share
-	for bone in turns.size():
+	for bone in live[0]:
 		var own := turns[bone]
 		turns[bone] = own * keep + to[bone] * (share if own.dot(to[bone]) >= 0.0 else -share)
-	if places != other.places:
-		for bone in places.size():
-			places[bone] = places[bone].lerp(other.places[bone], share)
-	if sizes != other.sizes:
-		for bone in sizes.size():
-			sizes[bone] = sizes[bone].lerp(other.sizes[bone], share)
+	for bone in live[1]:
+		places[bone] = places[bone].lerp(other.places[bone], share)
+	for bone in live[2]:
+		sizes[bone] = sizes[bone].lerp(other.sizes[bone], share)
 	for morph in morphs.size():
 		morphs[morph] = lerpf(morphs[morph], other.morphs[morph], share)
 
@@ -65,10 +78,12 @@ func blend(other: Pose, share: float) -> void:
 ## What [method add] must give [param base] to make this pose.
 func minus(base: Pose) -> Pose:
 	var gap := copy()
-	for bone in turns.size():
-		var turn := base.turns[bone].normalized().inverse() * turns[bone].normalized()
+	for bone in live[0]:
+		var turn := (base.turns[bone].normalized().inverse() * turns[bone]).normalized()
 		gap.turns[bone] = -turn if turn.w < 0.0 else turn
+	for bone in live[1]:
 		gap.places[bone] -= base.places[bone]
+	for bone in live[2]:
 		gap.sizes[bone] -= base.sizes[bone]
 	for morph in morphs.size():
 		gap.morphs[morph] -= base.morphs[morph]
@@ -78,9 +93,11 @@ func minus(base: Pose) -> Pose:
 ## Adds [param share] of a difference that [method minus] gave.
 func add(gap: Pose, share: float) -> void:
 	var none := Quaternion.IDENTITY * (1.0 - share)
-	for bone in turns.size():
+	for bone in live[0]:
 		turns[bone] *= gap.turns[bone] * share + none
+	for bone in live[1]:
 		places[bone] += gap.places[bone] * share
+	for bone in live[2]:
 		sizes[bone] += gap.sizes[bone] * share
 	for morph in morphs.size():
 		morphs[morph] += gap.morphs[morph] * share

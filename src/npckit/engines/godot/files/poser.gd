@@ -8,8 +8,6 @@ const Pose := preload("pose.gd")
 const Repertoire := preload("repertoire.gd")
 ## Of the height, for a blend in which no clip counts: an even one is lifted by half of it at most.
 const MOST_LIFT := 0.5
-## Radians of yaw and lean that do not show.
-const STRAIGHT := 1e-5
 
 var _model: Node3D
 var _skeleton: Skeleton3D
@@ -39,6 +37,7 @@ func _init(repertoire: Repertoire, model: Node3D, skeleton: Skeleton3D) -> void:
 func show(playback: Playback, afresh: bool) -> void:
 	var track := playback.newest
 	var lift := 0.0
+	var begins := false
 	if playback.tracks.size() > 1 or playback.inertia or playback.layers.playing or not track.clip:
 		_clip = null
 		_feed = null
@@ -46,10 +45,10 @@ func show(playback: Playback, afresh: bool) -> void:
 		_clip = track.clip
 		_next = track.next
 		_feed = _repertoire.feed(_clip, _next)
-		afresh = true
+		begins = true
 	if _feed and (_next == null or track.phase == track.next_phase):
-		if afresh:
-			_write(_feed.still)
+		if afresh or begins:
+			_write(_feed.still, afresh)
 		elif _bent:
 			for bone in _repertoire.waist:
 				_skeleton.set_bone_pose_rotation(bone, _feed.still.turns[bone])
@@ -60,7 +59,7 @@ func show(playback: Playback, afresh: bool) -> void:
 			lift = _feed.lift(track.phase, track.weight)
 	else:
 		_clip = null
-		lift = _show_mix(playback)
+		lift = _show_mix(playback, afresh)
 	if afresh or lift != _lift:
 		_lift = lift
 		if _model.position.y != lift:
@@ -68,10 +67,10 @@ func show(playback: Playback, afresh: bool) -> void:
 
 
 ## Returns the lift.
-func _show_mix(playback: Playback) -> float:
+func _show_mix(playback: Playback, afresh: bool) -> float:
 	var pose := playback.pose()
 	playback.layers.cover(pose)
-	_write(pose)
+	_write(pose, afresh)
 	_bend(pose.yaw, pose.lean)
 	var most: float = (1.0 - pose.heaviest) * MOST_LIFT * _repertoire.data.height
 	if most <= 0.0:
@@ -79,16 +78,18 @@ func _show_mix(playback: Playback) -> float:
 	return clampf(pose.ground - _repertoire.soles.lowest(_skeleton), 0.0, most)
 
 
-func _write(pose: Pose) -> void:
-	pose.show(_skeleton)
+func _write(pose: Pose, afresh: bool) -> void:
+	if afresh:
+		pose.show_all(_skeleton)
+	else:
+		pose.show(_skeleton)
 	for morph in _morphs.size():
 		_morphs[morph][0].set_blend_shape_value(_morphs[morph][1], pose.morphs[morph])
 
 
 ## Turns the model by [param yaw], and its waist back again and by [param lean].
 func _bend(yaw: float, lean: float) -> void:
-	_bent = absf(yaw) + absf(lean) > STRAIGHT
-	yaw = yaw if _bent else 0.0
+	_bent = yaw != 0.0 or lean != 0.0
 	if yaw != _yaw:
 		# From its own angle, to which it comes back exactly.
 		_ahead = _ahead if _yaw else _model.rotation.y

@@ -53,6 +53,11 @@ func _init(description: Dictionary, player: AnimationPlayer, skeleton: Skeleton3
 		rest.turns[bone] = Quaternion(at[0], at[1], at[2], at[3]).normalized()
 		rest.places[bone] = Vector3(at[4], at[5], at[6])
 		rest.sizes[bone] = Vector3(at[7], at[8], at[9])
+	for path in PATHS:
+		var live := PackedInt32Array()
+		for joint: int in data.live[path]:
+			live.append(bones[joint])
+		rest.live.append(live)
 	soles = Soles.new(data.soles, bones)
 	for joint: Dictionary in data.waist:
 		waist.append(bones[joint.joint])
@@ -106,8 +111,8 @@ func move(state: Dictionary) -> RefCounted:
 func mask(weights: Array, played: Clip) -> Array[Dictionary]:
 	var made: Array[Dictionary] = [{}, {}, {}]
 	for kind in PATHS.size():
-		var keyed: Variant = played.facts.keyed[PATHS[kind]] if played.facts.layer else bones.size()
-		for joint: int in keyed:
+		var keyed: Dictionary = played.facts.keyed if played.facts.layer else data.live
+		for joint: int in keyed[PATHS[kind]]:
 			if weights[joint] > 0.0:
 				made[kind][bones[joint]] = weights[joint]
 	return made

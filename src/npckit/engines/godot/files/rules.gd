@@ -119,10 +119,12 @@ func type_of(parameter: String) -> String:
 
 func assign(parameter: String, value: float) -> void:
 	var old: float = values[parameter]
+	if value == old:
+		return
 	values[parameter] = value
 	# A speed changes in every frame, and seldom passes a limit.
 	for limit: float in _limits[parameter]:
-		if signf(old - limit) != signf(value - limit):
+		if (old - limit) * (value - limit) <= 0.0:
 			_untried = true
 			_unpolled = true
 

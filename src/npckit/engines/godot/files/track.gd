@@ -15,6 +15,8 @@ const LEAN_HALF_LIFE := 0.1
 ## Of the angle at which it would be in balance, a body leans by this much, up to a limit.
 const LEAN := 0.7
 const MOST_LEAN := deg_to_rad(20.0)
+## Radians that do not show.
+const SETTLED := 1e-6
 const GRAVITY := 9.80665
 
 ## What it shows. In a gait that is the slower of two clips, and [member next] has [member weight].
@@ -40,8 +42,14 @@ var lean := 0.0
 
 ## The pace for which the member, the weight and the cycles a second were last found.
 var _pace := NAN
-var _member := 0
+var _member := -1
 var _cadence := 0.0
+## The members that [member clip] and [member next] are, and the idle's passes a second.
+var _slow: Gait.Member
+var _fast: Gait.Member
+var _idle_rate := 0.0
+## Short of this position it passes no event, and a gait keeps its voice.
+var _quiet := -INF
 
 
 func copy() -> Track:
@@ -68,7 +76,9 @@ func run(delta: float, fading: bool, passed: Array[Array]) -> void:
 	else:
 		position = position if position < 1.0 - SLACK else 1.0
 		phase = position
-	clip.report(before, position, 0.0, clip.rate, fading, passed)
+	if position >= _quiet:
+		clip.report(before, position, 0.0, clip.rate, fading, passed)
+		_quiet = clip.next_event(position) - SLACK
 
 
 ## Advances a gait, at [param pace] metres and [param turn] radians a second.
@@ -80,17 +90,16 @@ func run_gait(delta: float, pace: float, turn: float, fading: bool, passed: Arra
 		_find(wanted)
 	var before := position
 	position += _cadence * delta
-	var heaviest := _member + 1 if weight >= 0.5 else _member
-	var idle := gait.members[0]
 	var idled := idling
-	if idle.share == 0.0 and idle.clip.duration > 0.0:
-		idling += idle.clip.rate * delta
+	idling += _idle_rate * delta
 	locate()
-	if voice == SILENT:
+	if (position < _quiet and _slow.share != 0.0) or voice == SILENT:
 		return
+	var heaviest := _member + 1 if weight >= 0.5 else _member
 	if gait.members[heaviest].share == 0.0:
 		voice = UNCHOSEN
-		idle.clip.report(idled, idling, 0.0, idle.clip.rate, fading, passed)
+		_quiet = -INF
+		gait.members[0].clip.report(idled, idling, 0.0, _idle_rate, fading, passed)
 		return
 	if voice < 0:
 		voice = heaviest
@@ -100,31 +109,40 @@ func run_gait(delta: float, pace: float, turn: float, fading: bool, passed: Arra
 	if position >= lap:
 		voice = heaviest
 		_report(lap, position, (lap - before) / _cadence, fading, passed)
+	var speaker := gait.members[voice]
+	var event := speaker.clip.next_event(speaker.offset + position * speaker.share)
+	_quiet = minf(floorf(position) + 1.0, (event - speaker.offset) / speaker.share) - SLACK
 
 
 ## Sets a gait's clips and their phases from its position.
 func locate() -> void:
-	var member := gait.members[_member]
-	var at := member.offset + position * member.share if member.share else idling
+	var at := _slow.offset + position * _slow.share if _slow.share else idling
 	phase = maxf(at - floorf(at + SLACK), 0.0)
-	if weight > 0.0:
-		member = gait.members[_member + 1]
-		at = member.offset + position * member.share
+	if next:
+		at = _fast.offset + position * _fast.share
 		next_phase = maxf(at - floorf(at + SLACK), 0.0)
 
 
 ## Eases the hips towards the travel and the trunk into the curve, for [param delta] seconds.
-func steer(pace: float, direction: float, turn: float, delta: float) -> void:
+## Returns whether they will stay as they are, at any pace, while the direction and turn do.
+func steer(pace: float, direction: float, turn: float, delta: float) -> bool:
 	var goal := angle_difference(band.direction, direction) if band.steers else 0.0
 	if goal != yaw:
 		var most := band.reach + absf(angle_difference(band.direction, band.middle))
 		goal = clampf(goal, -most - Gait.DIRECTION_MARGIN, most + Gait.DIRECTION_MARGIN)
-		yaw = goal + (yaw - goal) * pow(0.5, delta / YAW_HALF_LIFE)
+		yaw = _eased(yaw, goal, delta / YAW_HALF_LIFE)
+	var settled := yaw == goal
 	goal = 0.0
 	if turn != 0.0 and band.high > 0.0:
 		goal = clampf(LEAN * atan(pace * turn * cos(direction) / GRAVITY), -MOST_LEAN, MOST_LEAN)
 	if goal != lean:
-		lean = goal + (lean - goal) * pow(0.5, delta / LEAN_HALF_LIFE)
+		lean = _eased(lean, goal, delta / LEAN_HALF_LIFE)
+	return settled and turn == 0.0 and lean == 0.0
+
+
+func _eased(angle: float, goal: float, half_lives: float) -> float:
+	var gap := (angle - goal) * pow(0.5, half_lives)
+	return goal + gap if absf(gap) > SETTLED else goal
 
 
 func _find(pace: float) -> void:
@@ -132,18 +150,28 @@ func _find(pace: float) -> void:
 	var paces := band.paces
 	var at := maxi(paces.bsearch(pace, false) - 1, 0)
 	var length := band.lengths[at]
-	_member = int(band.levels[at])
+	var level := band.levels[at]
+	if int(level) != _member:
+		_take(int(level))
 	if at == paces.size() - 1 or pace < paces[at]:
 		weight = 0.0
 		_cadence = pace / length if length > 0.0 else 0.0
 	else:
 		var along := inverse_lerp(paces[at], paces[at + 1], pace)
-		weight = lerpf(band.levels[at], band.levels[at + 1], along) - _member
+		weight = lerpf(level, band.levels[at + 1], along) - _member
 		# A cycle's length is what blends. The cadence is then whatever keeps pace with the ground.
 		length = lerpf(length, band.lengths[at + 1], along)
 		_cadence = pace / length if length > 0.0 else paces[at + 1] / band.lengths[at + 1]
-	clip = gait.members[_member].clip
-	next = gait.members[_member + 1].clip if weight > 0.0 else null
+	next = _fast.clip if weight > 0.0 else null
+
+
+func _take(member: int) -> void:
+	var idle := gait.members[0]
+	_idle_rate = idle.clip.rate if idle.share == 0.0 and idle.clip.duration > 0.0 else 0.0
+	_member = member
+	_slow = gait.members[member]
+	_fast = gait.members[mini(member + 1, gait.members.size() - 1)]
+	clip = _slow.clip
 
 
 func _report(from: float, to: float, seconds: float, fading: bool, passed: Array[Array]) -> void:
