@@ -22,7 +22,7 @@ _SCRIPTS = (
     *("feed.gd", "pose.gd", "poser.gd", "reel.gd", "soles.gd"),
     *("ik.gd", "ik_aim.gd", "ik_foot.gd", "ik_ground.gd", "ik_leg.gd", "ik_legs.gd", "ik_lock.gd"),
     *("ik_modifier.gd", "ik_order.gd", "ik_pose.gd", "ik_settings.gd"),
-    *("importer.gd", "tint.gd", "tint.gdshader"),
+    *("importer.gd", "tint.gd", "tint.gdshader", "version.gd"),
 )
 
 

@@ -22,7 +22,7 @@ from npckit.formats import gltf
 from npckit.mesh.tint.retint import tinted_in
 
 SKELETON = "Model/Armature/Skeleton3D"
-# The importer's own nodes, and what a state machine or a mixer takes to mean something else.
+# The importer's own nodes, and what a mixer or a user's state machine takes to mean something else.
 _TAKEN = ("Armature", "Skeleton3D", "AnimationPlayer", "Start", "End", "RESET", "playback")
 _MASK_SETTINGS = {"compress/mode": 0, "detect_3d/compress_to": 0, "process/fix_alpha_border": False}
 
@@ -200,7 +200,6 @@ def _scene_settings(loops: Mapping[str, bool], meshes: Iterable[Mesh]) -> bytes:
             "nodes/use_node_type_suffixes": False,
             # Only a normal map needs them, and without UVs Godot reports an error.
             "meshes/ensure_tangents": any("normalTexture" in m.material.textures for m in meshes),
-            "meshes/generate_lods": False,
             "meshes/force_disable_compression": True,
             "meshes/light_baking": 0,  # by default it would be baked into the level's light
             "import_script/path": "../npckit/importer.gd",

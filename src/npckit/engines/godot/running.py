@@ -13,6 +13,8 @@ from npckit.core.errors import NpckitError
 from npckit.engines.godot import static_file
 
 VARIABLE = "NPCKIT_GODOT"
+_LEAST = 4, 6  # as in version.gd
+_INSTALL = f"install Godot 4.6 or newer, and set {VARIABLE} to the path of its program"
 _PATIENCE = 600  # seconds; after some errors in a script Godot never ends
 _ERROR = re.compile(r"^(?:SCRIPT |SHADER )?ERROR: .*", re.MULTILINE)
 
@@ -25,8 +27,16 @@ def find_godot() -> str:
             return str(Path(found).absolute())
     raise NpckitError(
         f"{VARIABLE} is {named}, which is no program" if named else "Godot is not on PATH",
-        hint=f"install Godot 4.6 or newer, and set {VARIABLE} to the path of its program",
+        hint=_INSTALL,
     )
+
+
+def require_godot() -> None:
+    """Raise unless Godot can be found, and is new enough for an export."""
+    printed = run_godot(Path(), "--version")
+    found = re.search(r"^(\d+)\.(\d+)\S*", printed, re.MULTILINE)
+    if found and (int(found[1]), int(found[2])) < _LEAST:
+        raise NpckitError(f"{find_godot()} is Godot {found[0]}, which is too old", hint=_INSTALL)
 
 
 def run_godot(project: Path, *arguments: str) -> str:

@@ -52,6 +52,7 @@ def character(actor: Actor, imported: Imported, data: Json) -> str:
     }
     scene.node(actor.id, "Node3D", root)
     scene.node("Model", scene.outside("PackedScene", imported.path), {})
+    scene.node("Version", "Node", {"script": scene.outside("Script", "npckit/version.gd")})
     _add_tint(scene, actor, imported)
     _add_sockets(scene, actor, imported, data)
     return scene.text()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import get_args
 
 from npckit.core.errors import NpckitError
-from npckit.engines.godot.running import find_godot
+from npckit.engines.godot.running import require_godot
 from npckit.jobs.running import check_jobs, run_batch
 from npckit.jobs.serving import Crash
 from npckit.pipeline.builds.cast import write_index
@@ -59,7 +59,7 @@ def build(
     if play_check not in (None, *get_args(PlayEngine)):
         raise NpckitError(f'there is no play check in "{play_check}"', hint="give godot")
     if play_check and scheduler is None:
-        find_godot()  # before any work is done
+        require_godot()  # before any work is done
     names = None if isinstance(generate, bool) else as_names(generate)
     generating = generate is True or bool(names)
     if device is not None and not (generating and device):

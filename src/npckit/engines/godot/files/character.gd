@@ -18,6 +18,7 @@ const Poser := preload("poser.gd")
 const Repertoire := preload("repertoire.gd")
 const Rules := preload("rules.gd")
 const Tint := preload("tint.gd")
+const Version := preload("version.gd")
 
 ## How many have been made, by which their polls are spread over the controller's interval.
 static var _made := 0
@@ -34,12 +35,13 @@ var speed: float:
 	get:
 		return get_parameter("speed")
 	set(value):
-		var rules := _rules
-		if rules.types.get("speed") == "float" and is_finite(value):  # games set it in every frame
-			rules.assign("speed", value)
-			_playback.pace = maxf(value, 0.0)
-		else:
+		# Games set it in every frame, and it seldom passes a limit that the controller tests.
+		if value > _slowest and value < _fastest:
+			_values["speed"] = value
+			_playback.pace = value
+		elif value != _values.get("speed"):
 			set_parameter("speed", value)
+			_free_speeds()
 ## The colour of its clothing, for this instance alone.
 var tint: Color:
 	get:
@@ -97,10 +99,14 @@ var _state_info := {}
 ## Whether a parameter has changed since the last step, and whether that step had a `posed` listener.
 var _steered := true
 var _watched := false
+## The parameters' values, and the speeds between which the controller need not hear of a change.
+var _values := {}
+var _slowest := 0.0
+var _fastest := 0.0
 
 
 func _ready() -> void:
-	if not clips.is_empty():
+	if not clips.is_empty() and Version.is_supported():
 		_repertoire = Repertoire.of(description, $Model, get_skeleton())
 		_director = Director.new(_repertoire, _playback)
 		_poser = Poser.new(_repertoire, $Model, get_skeleton())
@@ -136,6 +142,7 @@ func set_parameter(parameter: String, value: Variant) -> void:
 	elif number != rules.values[parameter]:
 		rules.assign(parameter, number if type == "float" or type == "int" else absf(signf(number)))
 		_steered = true
+		_fastest = 0.0 if parameter == "speed" else _fastest
 
 
 ## A bool or a trigger is 0 or 1.
@@ -174,6 +181,7 @@ func set_controller(data: Variant) -> bool:
 	_rules.reload(controller.duplicate(true))
 	_state_info = {}
 	_steered = true
+	_free_speeds()
 	var keys: Array[String] = ["name", "clip", "gait", "mask", "over", "additive", "loop"]
 	var same := keys.all(func(key: String) -> bool: return played.get(key) == state_info[key])
 	if _director and obeys_controller and not (same and played.over == null):
@@ -212,7 +220,7 @@ func play_layer(
 	layer.loops = clips[clip].loop and layer.clip.duration > 0.0
 	layer.returns = not layer.loops
 	layer.goal = weight
-	if not _playback.layers.play(layer, fade):
+	if not _playback.play_layer(layer, fade):
 		push_error("%s plays %d layers already; end one with stop_layer" % [name, Layers.MOST])
 
 
@@ -286,6 +294,13 @@ func _place_sockets() -> void:
 	for holder in $Sockets.get_children():
 		if holder is BoneAttachment3D and holder.is_inside_tree():
 			holder.on_skeleton_update()
+
+
+func _free_speeds() -> void:
+	var limits := _rules.limits_around("speed")
+	_values = _rules.values
+	_slowest = maxf(limits[0], 0.0)
+	_fastest = limits[1]
 
 
 func _can_play(clip: String, fade: float) -> bool:

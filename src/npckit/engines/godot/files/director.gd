@@ -65,7 +65,7 @@ func enter(rules: Rules, restart: bool) -> void:
 	var layer := _layer(state) if layered else null
 	if had and (restart or had != layered):
 		_playback.layers.stop(had, fade)
-	if layer and not _playback.layers.play(layer, fade):
+	if layer and not _playback.play_layer(layer, fade):
 		push_error('the state "%s" finds %d layers playing already' % [state.name, Layers.MOST])
 	# What plays beneath a layer goes on as it was.
 	var base: Dictionary = rules.states[state.over] if layered else state

@@ -22,6 +22,8 @@ var tracks: Array[Track] = []
 var newest: Track
 var layers := Layers.new()
 var inertia: Inertia
+## Whether the newest track is all that shows: no fade, layer or inertia.
+var alone := false
 ## As the game says: metres a second, radians to the left, radians a second, and the scale.
 var pace := 0.0
 var direction := 0.0
@@ -63,6 +65,12 @@ func play(move: RefCounted, loops: bool, fade: float, inertial: bool, restart: b
 		_add(track)
 
 
+## As [method Layers.play].
+func play_layer(layer: Layers.Layer, fade: float) -> bool:
+	alone = false
+	return layers.play(layer, fade)
+
+
 func advance(delta: float) -> void:
 	if _eased != pace:
 		var gap := (_eased - pace) * pow(0.5, delta / PACE_HALF_LIFE)
@@ -85,10 +93,10 @@ func advance(delta: float) -> void:
 		if track.clip.travels:
 			travel = track.clip.travel(before, track.position)
 	ended = floorf(track.position + SLACK) > (floorf(before + SLACK) if track.loops else 0.0)
-	if tracks.size() > 1:
+	if not alone:
 		_advance_fades(delta)
-	if layers.playing:
 		layers.advance(delta, passed)
+		alone = tracks.size() == 1 and inertia == null and layers.playing.is_empty()
 
 
 ## The pose of all but the layers.
@@ -115,6 +123,7 @@ func _add(track: Track) -> void:
 	tracks.append(track)
 	newest = track
 	ended = false
+	alone = false
 	_least = INF
 
 
@@ -139,6 +148,7 @@ func _follow(delta: float) -> void:
 		newest.position = 0.0 if wanted.turn else old.position
 		old.voice = Track.SILENT
 		tracks.append(newest)
+		alone = false
 	newest.band = wanted
 	newest.steer(_eased, direction, turn, INF)
 

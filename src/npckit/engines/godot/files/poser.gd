@@ -38,7 +38,7 @@ func show(playback: Playback, afresh: bool) -> void:
 	var track := playback.newest
 	var lift := 0.0
 	var begins := false
-	if playback.tracks.size() > 1 or playback.inertia or playback.layers.playing or not track.clip:
+	if not playback.alone:
 		_clip = null
 		_feed = null
 	elif track.clip != _clip or track.next != _next:

@@ -31,7 +31,7 @@ const FORM := {
 var machine: Dictionary
 var states: Dictionary
 var types: Dictionary
-## By name. Change them only with [method assign].
+## By name. Change them with [method assign].
 var values: Dictionary
 var state: String
 ## Seconds until the conditions are next polled.
@@ -40,7 +40,7 @@ var wait: float
 var finishes := 0
 
 var _interval: float
-## For each parameter, the values that it is compared with, in order.
+## For each parameter, the values that it is compared with.
 var _limits: Dictionary
 var _queue: Array[String] = []
 ## Whether an answer may have changed since the triggers were tried, and since the last poll.
@@ -122,11 +122,22 @@ func assign(parameter: String, value: float) -> void:
 	if value == old:
 		return
 	values[parameter] = value
-	# A speed changes in every frame, and seldom passes a limit.
 	for limit: float in _limits[parameter]:
 		if (old - limit) * (value - limit) <= 0.0:
 			_untried = true
 			_unpolled = true
+
+
+## The nearest values below and above that of a float at which a condition changes its answer.
+## Between them it may be written straight into [member values].
+func limits_around(parameter: String) -> PackedFloat64Array:
+	if type_of(parameter) != "float":
+		return [0.0, 0.0]
+	var around := PackedFloat64Array([-INF, INF])
+	for limit: float in _limits[parameter]:
+		around[0] = maxf(around[0], limit) if limit <= values[parameter] else around[0]
+		around[1] = minf(around[1], limit) if limit >= values[parameter] else around[1]
+	return around
 
 
 func send(event: String) -> void:
