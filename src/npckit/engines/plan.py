@@ -11,7 +11,7 @@ from npckit.anatomy.masks import Waist
 from npckit.core.character import Axis, Character, Note, Socket
 from npckit.core.clip import Event, Kind
 from npckit.core.mesh import Mesh
-from npckit.statemachine import Machine
+from npckit.statemachine import Family, Machine
 
 # By path below the export's folder, with forward slashes.
 Files: TypeAlias = dict[str, bytes]
@@ -234,9 +234,25 @@ def machine_plan(
 
 
 @dataclass(frozen=True, eq=False)
+class Prop:
+    """A rigid model that a game attaches by its `name`. `character` is what `glb` holds."""
+
+    id: str
+    name: str
+    glb: bytes = field(repr=False)
+    character: Character
+
+
+@dataclass(frozen=True, eq=False)
 class Plan:
-    """All of an export, and what was guessed or lost in planning it."""
+    """All of an export, and what was guessed or lost in planning it.
+
+    `behaviors` are by the name that the game uses, and `cues` are rules in the order tried.
+    """
 
     actors: tuple[Actor, ...]
     models: tuple[Model, ...]
     notes: tuple[Note, ...] = ()
+    behaviors: Mapping[str, Family] = field(default_factory=dict)
+    cues: tuple[Mapping[str, str | None], ...] = ()
+    props: tuple[Prop, ...] = ()

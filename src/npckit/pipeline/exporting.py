@@ -20,6 +20,7 @@ from npckit.formats.registry import as_written
 from npckit.pipeline.builds.folders import CREDITS, PORTRAIT
 from npckit.pipeline.builds.verifying import verified_builds
 from npckit.pipeline.exporting_reactions import holds_reactions, library_files
+from npckit.pipeline.exporting_world import Behaviors, Cues, Props, with_world
 from npckit.pipeline.files import Source, as_character, check_output
 from npckit.pipeline.refitting import refit, stated_limits
 from npckit.runtime.controllers import fit_controller
@@ -43,26 +44,47 @@ class ExportResult:
     notes: tuple[Note, ...]
 
 
-def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) -> ExportResult:
+def export(
+    source: Source,
+    output: str | os.PathLike[str],
+    *,
+    engine: Engine,
+    behaviors: Behaviors = (),
+    cues: Cues | None = None,
+    props: Props = (),
+) -> ExportResult:
     """Write `source` into the folder `output`, ready for `engine`: godot, three or unity.
 
     `source` is a build's folder, a folder of builds, or any character, whose controller is then
     guessed. For Godot it may also be the folder that `npckit reactions` wrote, or one of its
     tables. A build that is stale, edited or half-written is refused. Exporting again touches only
     the files that an export for this engine wrote.
+
+    Godot and three.js also take `behaviors`, a table of `cues`, and `props` to attach. Behaviours
+    and props are files, named by their stems, or a dictionary by name.
     """
     if engine not in get_args(Engine):
         hint = did_you_mean(str(engine), get_args(Engine))
         raise NpckitError(f'there is no export for "{engine}"', hint=hint)
     folder = Path(output)
-    if not isinstance(source, Character) and holds_reactions(Path(source)):
+    reactions = not isinstance(source, Character) and holds_reactions(Path(source))
+    if (reactions or engine == "unity") and (behaviors or cues is not None or props):
+        raise NpckitError(
+            "this export takes no behaviours, cues or props",
+            hint="they go with characters, for godot or three",
+        )
+    if reactions:
+        assert not isinstance(source, Character)
         ids, files, notes = library_files(Path(source), engine)
         written, changes = _write(folder, files, source)
         return ExportResult(ids, tuple(written), (*notes, *changes))
     package = importlib.import_module(f"npckit.engines.{engine}")
-    plan = plan_export(source, package.INFLUENCES)
+    plan = with_world(plan_export(source, package.INFLUENCES), behaviors, cues, props)
     files = package.files(plan)
-    written, notes = _write(folder, files, source)
+    given = [family.source for family in plan.behaviors.values()]
+    given += [prop.character.source for prop in plan.props]
+    given += [os.fspath(cues)] if isinstance(cues, str | os.PathLike) else []
+    written, notes = _write(folder, files, source, *filter(None, given))
     if engine == "godot":
         notes += godot.losses(plan)
         written += godot.start_project(folder)
@@ -70,9 +92,9 @@ def export(source: Source, output: str | os.PathLike[str], *, engine: Engine) ->
     return ExportResult(ids, tuple(written), (*plan.notes, *notes))
 
 
-def _write(folder: Path, files: Files, source: Source) -> tuple[list[Path], list[Note]]:
+def _write(folder: Path, files: Files, *inputs: Source) -> tuple[list[Path], list[Note]]:
     for name in (*files, *recorded(folder)):  # what is replaced, and what may be removed
-        check_output(folder / name, source)
+        check_output(folder / name, *inputs)
     return [folder / name for name in sorted(files)], write_export(folder, files)
 
 

@@ -1,7 +1,7 @@
 """From clip events to the effects and sounds that a game plays."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from npckit.core.arrays import Array
+from npckit.core.errors import NpckitError, did_you_mean
 from npckit.runtime.arguments import require
 from npckit.runtime.crowd import Crowd
 from npckit.storage.documents import document_of, read_document
@@ -65,6 +66,23 @@ class CueTable:
         )
         self._marked = any(rule.cue is not None for _, rule in self._rules)
         self.muted = muted
+
+    def rules(self) -> list[dict[str, str | None]]:
+        """List the rules in the order in which they are tried."""
+        return [rule.model_dump() for _, rule in self._rules]
+
+    def require_sockets(self, name: str, events: Collection[str], sockets: Collection[str]) -> None:
+        """Raise if a rule would place a cue of the type `name` at none of `sockets`."""
+        open_ = set(events)
+        for index, rule in self._rules:
+            if rule.event not in open_ or rule.type not in (None, name):
+                continue
+            if rule.tag is None and rule.cue is None:
+                open_.remove(rule.event)
+            if rule.socket is not None and rule.socket not in sockets:
+                with self._document.at("cues", index, "socket"):
+                    hint = did_you_mean(rule.socket, sockets)
+                    raise NpckitError(f'{name} has no socket "{rule.socket}"', hint=hint)
 
     def cues(self, crowd: Crowd) -> list[Cue]:
         """List the cues for the events of the crowd's last step, in their order."""

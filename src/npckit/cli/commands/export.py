@@ -17,6 +17,9 @@ def export(
     *,
     engine: Literal["godot", "three", "unity"],
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    behavior: list[str] | None = None,
+    cues: Path | None = None,
+    prop: list[Path] | None = None,
     json: Json = False,
 ) -> int:
     """Write characters with their clips, controllers, events, sockets and tints for an engine.
@@ -26,6 +29,12 @@ def export(
             the folder that `npckit reactions` wrote, or one model's table.
         engine: What will load them.
         output: The folder to write. Only npckit's own files in it are touched.
+        behavior: A behaviour's file, which the game names by its stem. Repeat it for more.
+        cues: A table of the effects and sounds that events stand for.
+        prop: A model that the game attaches by its stem. Repeat it for more.
     """
-    show.exported(npckit.export(built, output, engine=engine), output, json)
+    result = npckit.export(
+        built, output, engine=engine, behaviors=behavior or (), cues=cues, props=prop or ()
+    )
+    show.exported(result, output, json)
     return DONE

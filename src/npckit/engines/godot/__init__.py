@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 from npckit.core.character import Note
-from npckit.engines.godot import scenes
+from npckit.engines.godot import scenes, world
 from npckit.engines.godot.description import describe
 from npckit.engines.godot.importing import prepared
 from npckit.engines.plan import Files, Plan
@@ -33,7 +33,8 @@ def static_file(name: str) -> bytes:
 
 def files(plan: Plan) -> Files:
     """All of the export but project.godot. Every path within them is relative."""
-    found = {f"npckit/{name}": static_file(name) for name in _SCRIPTS}
+    found = {f"npckit/{name}": static_file(name) for name in (*_SCRIPTS, *world.SCRIPTS)}
+    found |= world.files(plan)
     found["README.md"] = static_file("README.md")
     found["review.tscn"] = scenes.review([actor.id for actor in plan.actors]).encode()
     imports = {model: prepared(model) for model in plan.models}

@@ -12,6 +12,7 @@ from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
 from npckit.engines.godot.importing import Imported, godot_names
 from npckit.engines.godot.lifts import lifts
+from npckit.engines.godot.world import places
 from npckit.engines.plan import Actor, ClipPlan, Model, Playing
 from npckit.statemachine import Machine, State
 
@@ -48,6 +49,7 @@ def describe(actor: Actor, imported: Imported) -> Json:
         "sockets": {name: f"Sockets/{node}/Socket" for name, node in sockets.items()},
         "live": _live(model),
         "lifts": lifts(actor),
+        "places": places(model, imported),
         "joints": _joints(model.character.skeleton, imported),
         **{key: shared[key] for key in ("soles", "waist", "parts")},
         "limbs": model.limbs,

@@ -192,6 +192,11 @@ def _meshes(
     return tuple(meshes), masks, files
 
 
+def prop_settings(meshes: Iterable[Mesh]) -> bytes:
+    """Give the .import file of a prop, which has no clips."""
+    return _scene_settings({}, meshes)
+
+
 def _scene_settings(loops: Mapping[str, bool], meshes: Iterable[Mesh]) -> bytes:
     return _settings(
         "scene",

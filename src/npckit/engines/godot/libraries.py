@@ -22,6 +22,7 @@ from npckit.storage.files import sha256
 
 INDEX = "reactions.json"
 _SCRIPTS = ("reactions.gd", "fitting.gd", "leftovers.gd", "overlay.gd", "pose.gd")
+_CHOOSING = ("generator.gd", "selector.gd")
 # From the root of one of npckit's GLBs, as Godot imports it. fitting.gd finds any other path.
 _SKELETON = "Armature/Skeleton3D"
 _TRACKS = {"translation": "position_3d", "rotation": "rotation_3d", "scale": "scale_3d"}
@@ -52,7 +53,7 @@ def shared_files(paths: Mapping[str, str], units: Iterable[Unit]) -> Files:
         ],
     }
     return {
-        **{f"npckit/{name}": static_file(name) for name in _SCRIPTS},
+        **{f"npckit/{name}": static_file(name) for name in (*_SCRIPTS, *_CHOOSING)},
         "README.md": static_file("reactions.md"),
         INDEX: json.dumps(index, indent=2).encode() + b"\n",
     }

@@ -7,9 +7,10 @@ from typing import Any
 
 from npckit.core.errors import NpckitError
 from npckit.core.pixels import KTX2
-from npckit.engines.plan import Files, Model, Plan
+from npckit.engines.plan import Files, Model, Plan, Prop
 from npckit.engines.shipped import shipped
 from npckit.engines.three.bounds import bounding_sphere
+from npckit.engines.world import standard_places, world_data
 
 # GLTFLoader reads only JOINTS_0 and WEIGHTS_0.
 INFLUENCES = 4
@@ -27,10 +28,14 @@ def files(plan: Plan) -> Files:
         found[f"portraits/{actor.id}.png"] = actor.portrait
         if actor.credits:
             found[f"credits/{actor.id}.md"] = actor.credits
+    for prop in plan.props:
+        _require_plain_textures(prop)
+        found[f"props/{prop.id}.glb"] = prop.glb
     cast = {
         "format_version": 1,
         "characters": [actor.to_dict() for actor in plan.actors],
         "models": [_described(model) for model in plan.models],
+        **world_data(plan),
     }
     found["characters.json"] = (json.dumps(cast, separators=(",", ":")) + "\n").encode()
     return found
@@ -50,12 +55,13 @@ def _described(model: Model) -> dict[str, Any]:
     return {
         **model.to_dict(),
         "joints": len(model.character.skeleton),
+        "places": standard_places(model.character),
         "bounds": bounding_sphere(model),
         "limbs": model.limbs,
     }
 
 
-def _require_plain_textures(model: Model) -> None:
+def _require_plain_textures(model: Model | Prop) -> None:
     for mesh in model.character.meshes:
         if any(texture.image.mime_type == KTX2 for texture in mesh.material.textures.values()):
             raise NpckitError(

@@ -82,6 +82,14 @@ var ik: IK:
 		if _ik == null:
 			_ik = IK.new(self)
 		return _ik
+## Its `visible`, `alpha`, `highlight`, `outline` and `tint`. [method set_display] changes them.
+var display: Dictionary:
+	get:
+		return _displaying().values.merged({"visible": visible, "tint": tint})
+## What [method attach] has hung at each socket, by its name.
+var attachments: Dictionary:
+	get:
+		return _props.carried()
 
 # Made on first use, so that parameters can be set before the node is in the scene.
 var _rules: Rules:
@@ -103,6 +111,14 @@ var _watched := false
 var _values := {}
 var _slowest := 0.0
 var _fastest := 0.0
+var _tags := {}
+# These are loaded on first use, and so cost nothing otherwise.
+var _display: Node
+var _props: RefCounted:
+	get:
+		if _props == null:
+			_props = _part("props.gd")
+		return _props
 
 
 func _ready() -> void:
@@ -230,10 +246,36 @@ func stop_layer(clip := "", fade := 0.2) -> void:
 		_playback.layers.stop(_repertoire.clip(clip) if clip else null, fade)
 
 
-## The node that follows a socket. Add what the character holds as its child.
+## The node that follows a socket, a joint, or a standard name such as `hand_r`.
 func get_socket(socket: String) -> Node3D:
 	var sockets: Dictionary = description.data.sockets
-	return get_node(sockets[socket]) if _has("socket", socket, sockets) else null
+	return get_node(sockets[socket]) if socket in sockets else _props.place(socket)
+
+
+## Hangs [param prop] at a socket, in place of what is there, and gives its node. It is the name of
+## one that was exported, a PackedScene, or a Node3D, which is taken from wherever it is.
+func attach(socket: String, prop: Variant) -> Node3D:
+	return _props.attach(socket, prop)
+
+
+## Takes away what hangs at a socket. A node of yours is given back, and any other is freed.
+func detach(socket: String) -> Node3D:
+	return _props.detach(socket)
+
+
+## Sets those of `visible`, `alpha`, `highlight`, `outline` and `tint` that are given. False, with an
+## error and no change, if any is refused.
+func set_display(changes: Dictionary) -> bool:
+	return _displaying().change(changes)
+
+
+## Attaches a word that cues can ask for, or takes it off.
+func tag(word: String, on := true) -> void:
+	_tags[word] = on
+
+
+func has_tag(word: String) -> bool:
+	return _tags.get(word, false)
 
 
 ## Null for a model with no joints.
@@ -277,6 +319,22 @@ func _announce(entered: Array[String]) -> void:
 		state_entered.emit(each)
 	for each in passed:
 		event_fired.emit(each[2].name, each[3], each[4], each[2].data)
+
+
+func _part(file: String) -> Object:
+	return load((Tint as Script).resource_path.get_base_dir().path_join(file)).new(self)
+
+
+func _displaying() -> Node:
+	if _display == null:
+		_display = _part("display.gd")
+		add_child(_display, false, INTERNAL_MODE_BACK)
+	return _display
+
+
+func _redress() -> void:
+	if _display:
+		_display.redress()
 
 
 func _steer() -> void:

@@ -134,7 +134,7 @@ func hit(index: int, idle := -1, cancel := Callable(), fade := 0.1) -> bool:
 	var playing := _player.is_playing() or _is_showing()
 	if playing and String(_player.assigned_animation) in uninterruptible:
 		return false
-	if _character and _character.state in uninterruptible:
+	if _character and (_character.state in uninterruptible or not _states_let_in()):
 		return false
 	if cancel.is_valid():
 		cancel.call()
@@ -152,6 +152,15 @@ func stop() -> void:
 	if active >= 0:
 		_player.stop(true)
 		_over = true
+
+
+## Whether the states of the controller, and of each behaviour that runs it, let a hit in.
+func _states_let_in() -> bool:
+	for reference: WeakRef in _character.get_meta(&"_npckit_members", []):
+		if reference.get_ref() and not reference.get_ref().is_interruptible():
+			return false
+	var info: Dictionary = _character.get(&"state_info") if &"state_info" in _character else {}
+	return info.get("interruptible", true) and not info.get("final", false)
 
 
 static func _below(node: Node, type: String) -> Array[Node]:

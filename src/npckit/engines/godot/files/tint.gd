@@ -2,6 +2,9 @@
 extends Node
 ## Gives the model beside this node a colour of its own, in the editor and in the game.
 
+## It has changed the model's materials.
+signal changed
+
 const SHADER := preload("tint.gdshader")
 ## What the shader takes over from an imported material, by the name that both use.
 const KEPT: Array[StringName] = [
@@ -18,6 +21,7 @@ static var _shaders: Dictionary = {}
 		color = value
 		if is_node_ready():
 			_apply()
+			changed.emit()
 ## By the name of an imported material: the shader's `mask`, `in_texture` and `mask_on_uv2`.
 @export var masks: Dictionary = {}
 
@@ -26,6 +30,7 @@ var _own: Dictionary = {}
 
 func _ready() -> void:
 	_apply()
+	changed.emit()
 
 
 func _apply() -> void:

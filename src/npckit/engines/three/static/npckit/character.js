@@ -1,16 +1,18 @@
 // One instance of a character. npckit.d.ts says what each call does.
 import * as THREE from "three";
 import { clone } from "three/addons/utils/SkeletonUtils.js";
-import { lookUp, requireSeconds, requireShare } from "./arguments.js";
+import { lookUp, refuseName, requireSeconds, requireShare } from "./arguments.js";
 import { cullBy } from "./culling.js";
 import { Director } from "./director.js";
 import { IK } from "./ik.js";
+import { Display, USUAL } from "./display.js";
 import { Layer, Layers } from "./layers.js";
 import { jointWeights, poseMask } from "./masks.js";
 import { Materials } from "./materials.js";
 import { meshesOf } from "./model.js";
 import { Playback } from "./playback.js";
 import { Poser } from "./poser.js";
+import { Props } from "./props.js";
 import { RootMotion } from "./root-motion.js";
 import { NO_CONTROLLER, restTrack } from "./states.js";
 import { ClipTrack, FADE, Step } from "./tracks.js";
@@ -26,6 +28,10 @@ export class Character extends THREE.EventDispatcher {
   #skeleton;
   #sockets = new Map();
   #materials;
+  #display = null;
+  #props = null;
+  #tags = null;
+  #tint = null;
   #playback;
   #layers;
   #director;
@@ -161,15 +167,45 @@ export class Character extends THREE.EventDispatcher {
 
   socket(name) {
     const node = this.nodes.find((each) => each?.userData.npckit.name === name);
-    return this.#sockets.has(name) || !node ? lookUp(this.#sockets, "socket", name) : node;
+    return this.#sockets.get(name) ?? node ?? this.#place(name);
+  }
+
+  get attachments() {
+    return this.#props?.carried ?? {};
+  }
+
+  attach(socket, prop) {
+    return (this.#props ??= new Props(this, () => this.#display?.redress())).attach(socket, prop);
+  }
+
+  detach(socket) {
+    this.socket(socket);
+    return this.#props?.detach(socket) ?? null;
+  }
+
+  get display() {
+    return { visible: this.group.visible, ...(this.#display?.values ?? USUAL), tint: this.#tint };
+  }
+
+  setDisplay(changes) {
+    (this.#display ??= new Display(this)).change(changes);
+  }
+
+  tag(word, on = true) {
+    (this.#tags ??= new Set())[on ? "add" : "delete"](word);
+  }
+
+  hasTag(word) {
+    return this.#tags?.has(word) ?? false;
   }
 
   setTint(color) {
-    this.#materials.setTint(color ?? null);
+    this.#undressed(() => this.#materials.setTint(color ?? null));
+    this.#tint = color ?? null;
   }
 
   ownMaterials() {
-    return this.#materials.own();
+    return this.#undressed(() => this.#materials.own());
   }
 
   tick(seconds) {
@@ -203,9 +239,31 @@ export class Character extends THREE.EventDispatcher {
     this.#living = null;
     this.dispatchEvent({ type: "dispose" });
     this.group.removeFromParent();
+    this.#props?.dispose();
+    this.#display?.strip();
     this.#poser.dispose();
     this.#skeleton?.dispose();
     this.#materials.dispose();
+  }
+
+  // A display draws copies of the materials that `change` works on.
+  #undressed(change) {
+    return this.#display ? this.#display.redress(change) : change();
+  }
+
+  // Makes the node of a standard name, such as hand_r.
+  #place(name) {
+    const { places, joints } = this.model;
+    if (!Object.hasOwn(places, name)) {
+      const named = this.nodes.slice(0, joints).map((node) => node.userData.npckit.name);
+      refuseName("socket", name, new Set([...this.#sockets.keys(), ...Object.keys(places), ...named]));
+    }
+    const [node, { joint, position, rotation, scale }] = [new THREE.Object3D(), places[name]];
+    node.position.fromArray(position);
+    node.quaternion.fromArray(rotation).normalize();
+    node.scale.fromArray(scale);
+    this.nodes[joint].add(node);
+    return this.#sockets.set(name, node).get(name);
   }
 
   #takeNews(entered) {

@@ -37,6 +37,7 @@ function compile(data) {
   const states = new Map(data.states.map((state) => [state.name, { data: state, ways: [] }]));
   for (const state of states.values()) {
     state.ways = state.data.transitions.map((way) => ({
+      data: way,
       to: lookUp(states, "state", way.to),
       event: way.event || null,
       trigger: way.trigger ? indexOf(way.trigger) : -1,
@@ -56,6 +57,8 @@ function compile(data) {
 export class Machine {
   // How many states that do not loop have played to their end.
   finishes = 0;
+  // The data of the transitions that the last step took.
+  taken = [];
   #rules;
   #at;
   #wait;
@@ -137,7 +140,7 @@ export class Machine {
   // entered, in a list that the next step reuses.
   step(seconds, ended) {
     const entered = this.#entered;
-    if (entered.length) entered.length = 0;
+    if (entered.length) entered.length = this.taken.length = 0;
     this.#wait -= seconds;
     if (this.#sent.length) this.#takeEvents(ended);
     if (entered.length) return entered;
@@ -188,6 +191,7 @@ export class Machine {
     if (way.trigger >= 0) this.values[way.trigger] = 0;
     this.#finished = false;
     this.#at = way.to;
+    this.taken.push(way.data);
     this.#entered.push(way.to.data);
   }
 }
