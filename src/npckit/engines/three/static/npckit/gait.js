@@ -1,5 +1,5 @@
 // A blend by velocity: npckit's docs/locomotion.md. Its position counts cycles of the gait.
-import { fraction, SLACK, Track } from "./tracks.js";
+import { SLACK, Track } from "./tracks.js";
 
 const DEGREE = Math.PI / 180;
 const TAU = 2 * Math.PI;
@@ -125,7 +125,8 @@ export class GaitTrack extends Track {
       const { clip, offset, share } = band.members[this.#member + second];
       const sample = mix.next();
       sample.clip = clip;
-      sample.phase = fraction(share ? offset + this.position * share : this.idling);
+      sample.position = share ? offset + this.position * share : this.idling;
+      sample.loops = true;
       sample.weight = weight;
     }
   }

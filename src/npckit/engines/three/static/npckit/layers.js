@@ -1,12 +1,13 @@
 // Clips that play over the tracks, through a mask or additively.
 import { add, normalize, overlay, subtract } from "./blending.js";
-import { fraction, SLACK } from "./tracks.js";
+import { locate, SLACK } from "./tracks.js";
 
 const MOST_LAYERS = 4;
 const AT_ONCE = 1e30; // weight a second, for a fade of no time
 
 export class Layer {
   position = 0;
+  phase = 0;
   time = 0;
   weight = 0;
   goal = 0;
@@ -123,8 +124,8 @@ export class Layers {
     const layout = this.#layout;
     for (let index = 0; index < this.#layers.length; index++) {
       const layer = this.#layers[index];
-      const { curves, duration } = layer.clip;
-      layer.time = duration * (layer.loops ? fraction(layer.position) : layer.position);
+      const { curves } = layer.clip;
+      locate(layer);
       curves.sample(layer, layout.scratch);
       if (layer.additive) {
         subtract(layout, layout.scratch, curves.reference);

@@ -61,7 +61,7 @@ export class Machine {
   taken = [];
   #rules;
   #at;
-  #wait;
+  #wait = 0;
   #sent = [];
   #entered = [];
   #finished = false;

@@ -1,5 +1,17 @@
 // The weighted samples that make one pose, less its layers.
 import { accumulate, normalize, weigh } from "./blending.js";
+import { locate } from "./tracks.js";
+
+// A `clip` at a `position`, or with no clip a `held` pose and its floor.
+class Sample {
+  clip = null;
+  held = null;
+  position = 0;
+  loops = false;
+  weight = 0;
+  phase = 0;
+  time = 0;
+}
 
 export class Mix {
   count = 0;
@@ -15,11 +27,9 @@ export class Mix {
     this.count = this.yaw = this.lean = 0;
   }
 
-  // The sample to fill in: a `clip` at a `phase` of 0 to 1, or with no clip a `held` pose and floor.
+  // The sample to fill in.
   next() {
-    if (this.count === this.#samples.length) {
-      this.#samples.push({ clip: null, held: null, phase: 0.5, time: 0.5, weight: 0.5 });
-    }
+    if (this.count === this.#samples.length) this.#samples.push(new Sample());
     return this.#samples[this.count++];
   }
 
@@ -28,15 +38,15 @@ export class Mix {
     this.floor = this.heaviest = 0;
     for (let index = 0; index < this.count; index++) {
       const sample = this.#samples[index];
-      const { clip, held, phase, weight } = sample;
+      const { clip, held, weight } = sample;
       const target = index ? layout.scratch : pose;
       if (clip === null) {
         target.set(held.pose);
         this.floor += weight * held.floor;
       } else {
-        sample.time = phase * clip.duration;
+        locate(sample);
         clip.curves.sample(sample, target);
-        const at = phase * (clip.floors.length - 1);
+        const at = sample.phase * (clip.floors.length - 1);
         const low = clip.floors[Math.floor(at)];
         this.floor += weight * (low + (at - Math.floor(at)) * (clip.floors[Math.ceil(at)] - low));
       }

@@ -3,7 +3,12 @@
 export const FADE = 0.2; // seconds, unless one is given
 export const SLACK = 1e-9; // sixty ticks of 1/60 s must reach what one of 1 s does
 
-export const fraction = (value) => Math.max(value - Math.floor(value + SLACK), 0);
+// Sets the `phase`, 0 to 1, and the `time` of what has a `clip`, a `position` and `loops`.
+export function locate(item) {
+  const { position } = item;
+  item.phase = item.loops ? Math.max(position - Math.floor(position + SLACK), 0) : position;
+  item.time = item.phase * item.clip.duration;
+}
 
 // One tick, as the tracks see it.
 export class Step {
@@ -96,7 +101,8 @@ export class ClipTrack extends Track {
   addSamples(mix) {
     const sample = mix.next();
     sample.clip = this.clip;
-    sample.phase = this.loops ? fraction(this.position) : this.position;
+    sample.position = this.position;
+    sample.loops = this.loops;
     sample.weight = this.weight;
   }
 }
