@@ -23,11 +23,10 @@ export async function loadModel(folder, data) {
     if (uvs && mask.replaces === "vertices") mesh.geometry.setAttribute("tintUv", uvs);
   }
   const layout = new Layout(scene, animations, data);
-  const clips = data.clips.map((clip, index) => ({
-    ...clip,
-    shown: clip.copy_of ?? clip.name,
-    curves: new Curves(layout, animations[index].tracks),
-  }));
+  const clips = data.clips.map((clip, index) => {
+    const curves = new Curves(layout, animations[index].tracks);
+    return Object.assign({ curves, shown: clip.copy_of ?? clip.name }, clip);
+  });
   return {
     ...data,
     scene,

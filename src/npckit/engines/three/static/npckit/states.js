@@ -36,8 +36,10 @@ export function restTrack(model) {
 function gaitOf({ clips, gaits }, data) {
   const key = JSON.stringify(data);
   if (!gaits.has(key)) {
-    const member = (each) => ({ ...each, clip: lookUp(clips, "clip", each.clip) });
-    const band = (each) => ({ ...each, members: each.members.map(member) });
+    // Not spread: V8 gives such copies many shapes, and then allocates each number that it reads.
+    const changed = (item, changes) => Object.assign({}, item, changes);
+    const member = (each) => changed(each, { clip: lookUp(clips, "clip", each.clip) });
+    const band = (each) => changed(each, { members: each.members.map(member) });
     gaits.set(key, { bands: data.bands.map(band) });
   }
   return gaits.get(key);
