@@ -62,8 +62,12 @@ function seconds(frame) {
   return Math.min((user + system) / 1e6 || Infinity, (performance.now() - wall) / 1e3) / TICKS;
 }
 
-// The median of many frames, since the heap shrinks in those with a collection.
-function allocated(frame) {
+// The median of many frames, which is one with no collection, and no event for the listeners.
+function allocated(speed) {
+  const npcs = Array.from({ length: count }, () => character(speed, 0));
+  const tick = (npc) => npc.tick(DT);
+  const frame = () => npcs.forEach(tick);
+  for (let round = 0; round < ROUNDS; round++) seconds(frame);
   const used = () => v8.getHeapStatistics().used_heap_size;
   const growth = (action) => {
     const grown = Array.from({ length: 101 }, () => -used() + (action(), used()));
@@ -80,7 +84,7 @@ for (const [name, { speed, clips }] of Object.entries(cases)) {
   const plain = () => mixers.forEach((mixer) => mixer.update(DT));
   const rounds = Array.from({ length: ROUNDS }, () => [seconds(ours), seconds(plain)]);
   const least = (side) => Math.min(...rounds.map((round) => round[side]));
-  found[name] = { ours: least(0), plain: least(1), bytes: allocated(ours) / count };
+  found[name] = { ours: least(0), plain: least(1), bytes: allocated(speed) / count };
   for (const npc of npcs) npc.dispose();
 }
 console.log(JSON.stringify(found));

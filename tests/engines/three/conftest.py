@@ -2,7 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import ClassVar
@@ -10,7 +10,10 @@ from typing import ClassVar
 import pytest
 
 import npckit
-from support import needs
+from npckit.engines import three
+from npckit.engines.planning import make_plan
+from npckit.storage.exports import write_export
+from support import needs, traces
 
 FLAGS = [
     "--use-angle=swiftshader",
@@ -23,6 +26,8 @@ FLAGS = [
 ]
 PAGE = """<!doctype html><link rel="icon" href="data:,"><script type="importmap">{"imports": {
 "three": "/node_modules/three/build/three.module.js",
+"three/webgpu": "/node_modules/three/build/three.webgpu.js",
+"three/tsl": "/node_modules/three/build/three.tsl.js",
 "three/addons/": "/node_modules/three/examples/jsm/"}}</script>
 <script type="module" src="/harness.js"></script>"""
 
@@ -117,6 +122,18 @@ def run(site, harness):
         return harness.evaluate(function, [folder, values])
 
     return evaluate
+
+
+@pytest.fixture(scope="module")
+def players(server):
+    """The characters of the conformance suite."""
+    write_export(server.root / "players", traces_export())
+    return "players"
+
+
+@cache
+def traces_export():
+    return three.files(make_plan(list(traces.entries().values())))
 
 
 @pytest.fixture(scope="module")

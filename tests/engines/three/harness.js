@@ -28,11 +28,25 @@ Object.assign(window, {
     return JSON.stringify([...found]);
   },
 
+  handsApart(...npcs) {
+    const [a, b] = npcs.map((npc) => npc.socket("hand.L").getWorldPosition(new THREE.Vector3()));
+    return a.distanceTo(b);
+  },
+
   // From the front, in light that shows the base colour as it is.
-  picture(npc) {
-    renderer.render(scene.add(npc.group), camera);
+  picture(npc, by = renderer) {
+    by.render(scene.add(npc.group), camera);
     scene.remove(npc.group);
-    return renderer.domElement.toDataURL();
+    return by.domElement.toDataURL();
+  },
+
+  // On its WebGL backend, since the tests have no GPU.
+  async nodeRenderer() {
+    const { WebGPURenderer } = await import("three/webgpu");
+    const made = new WebGPURenderer({ alpha: true, forceWebGL: true });
+    made.setSize(96, 120);
+    await made.init();
+    return made;
   },
 
   // `script` has (step, name, value) as in support/scripted.py. `each` is called after every tick.

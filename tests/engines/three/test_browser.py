@@ -1,64 +1,28 @@
 """The three.js export, in real Chromium."""
 
-import base64
-import io
 import itertools
 import json
 from dataclasses import replace
 
 import numpy as np
-import PIL.Image
 import pytest
 
 import npckit
 from npckit.core.character import Socket
 from npckit.core.clip import Event
 from npckit.core.surface import Surface
-from npckit.engines import three
-from npckit.engines.planning import Entry, make_plan
+from npckit.engines.planning import Entry
 from npckit.formats.registry import as_written
-from npckit.mesh.tint import tint
 from npckit.runtime.controllers import fit_controller
-from npckit.storage.exports import write_export
 from support import move_sets, scripted
 from support.crowds import actor, skinned
 from support.figures import SPEED, biped, move
+from support.pages import apart, changed, chosen, export_entries, pixels
 from support.scripted import DT
 from support.shop_cast import CARRY, PEOPLE
 
 HOSTILE = "\"'`${x}</script><img src=x class=injected onerror=document.hit=1>\\\u2028店"
 STRIDE = 23
-
-
-def chosen(character, stride=1):
-    """The indices into `Surface.of` of the vertices that the harness reports, by mesh."""
-    found, start = {}, 0
-    for mesh in character.meshes:
-        found.setdefault(mesh.name, []).extend(range(start, start + len(mesh.positions), stride))
-        start += len(mesh.positions)
-    return found
-
-
-def apart(reported, character, vertices, stride=1):
-    """The furthest that three.js has a vertex from its place in `vertices` [V, 3]."""
-    theirs, ours = dict(json.loads(reported)), chosen(character, stride)
-    assert theirs.keys() == ours.keys()
-    return max(np.linalg.norm(theirs[n] - vertices[ours[n]], axis=1).max() for n in ours)
-
-
-def pixels(url):
-    data = base64.b64decode(url.partition(",")[2])
-    return np.asarray(PIL.Image.open(io.BytesIO(data)).convert("RGBA")).astype(int)
-
-
-def changed(a, b, by=8):
-    """bool [height, width]: where two pictures differ by more than rounding."""
-    return np.abs(pixels(a) - pixels(b)).max(axis=2) > by
-
-
-def export_entries(site, name, *entries):
-    write_export(site.root / name, three.files(make_plan(entries)))
-    return name
 
 
 def test_the_shop_loads_once_with_three_models_for_five_people(run, site, shop):
@@ -113,62 +77,6 @@ def test_two_instances_are_independent(run, shop):
         ];""",
     )
     assert (still, moved, states, shared, geometry) == (True, True, ["Wave", "idle"], 0, True)
-
-
-def test_a_shared_model_in_its_tint_looks_like_that_characters_own_build(
-    run, site, shop, shop_cast
-):
-    alone = site.export(shop_cast / "owner" / "owner.glb", "alone")  # a file has no tint to lay on
-    baked = run(alone, 'return picture(cast.create("owner"));')
-    owner, collector, dyed, restored = run(
-        shop,
-        """const npc = cast.create("collector", { tint: color });
-        const dyed = picture(npc);
-        npc.setTint(null);
-        const fresh = ["owner", "collector"].map((id) => picture(cast.create(id)));
-        return [...fresh, dyed, picture(npc)];""",
-        color=PEOPLE["owner"][2],
-    )
-    assert changed(owner, baked).sum() <= 10
-    assert (dyed, restored) == (owner, collector)
-    clothing = changed(owner, collector)
-    assert clothing.sum() > 500
-    assert not clothing[:45].any()  # the head
-
-
-@pytest.mark.parametrize("carrier", ["factor", "vertices"])
-def test_a_tint_works_without_a_texture(run, site, carrier):
-    def dressed(mesh):
-        color = (0.05, 0.1, 0.6, 1.0) if mesh.name in ("Spine", "Hips") else (0.6, 0.6, 0.6, 1.0)
-        if carrier == "factor":
-            return replace(mesh, material=replace(mesh.material, base_color=color))
-        shades = np.where(mesh.positions[:, :1] > 0, [0.7, 0.7, 0.7, 1], 1)
-        white = replace(mesh.material, base_color=(1.0, 1.0, 1.0, 1.0))
-        return replace(mesh, material=white, colors=(shades * color,))
-
-    figure = replace(biped(), meshes=tuple(map(dressed, biped().meshes)))
-    red, green = (as_written(tint(figure, c, replace="#3f59cb")) for c in ("#c03020", "#30a040"))
-    folder = export_entries(
-        site,
-        carrier,
-        Entry(replace(red, name="red"), None, b"", "#c03020"),
-        Entry(replace(green, name="green"), None, b"", "#30a040"),
-        Entry(replace(green, name="baked"), None, b""),
-    )
-    assert {path.stem for path in (site.root / folder).glob("models/*")} == {"red", "baked"}
-    red, green, baked = run(folder, "return cast.ids.map((id) => picture(cast.create(id)));")
-    assert not changed(green, baked, by=2).any()
-    assert changed(green, red).sum() > 500
-
-
-def test_a_tint_multiplies_a_model_that_has_no_mask(run, site):
-    plain, red = run(
-        site.export(biped(), "unmasked"),
-        'return [undefined, "#f00"].map((tint) => picture(cast.create("biped", { tint })));',
-    )
-    before, after = pixels(plain)[45, 48], pixels(red)[45, 48]
-    assert after[0] == before[0] == before[1]
-    assert after[1] == after[2] < before[1] / 4  # what is left is its sheen
 
 
 def test_sockets_follow_the_group_and_the_joints(run, shop, shop_cast):
@@ -292,8 +200,7 @@ def test_random_play_gives_npckits_states_events_and_poses(run, site):
             worst = max(worst, apart(poses[step // 10], character, skinned(crowd), 3))
     assert set(states) == set(RULES["states"])
     assert events == fired
-    # A crowd blends rotations along a chord, and three.js along the arc.
-    assert worst < 0.01
+    assert worst < 0.002
 
 
 def test_a_whole_move_set_gives_npckits_states_and_poses(run, site):

@@ -5,6 +5,15 @@ import { FADE } from "./tracks.js";
 
 const DEGREE = Math.PI / 180;
 
+let last = { text: "", copy: null };
+
+// What is worked out from a controller is kept by its identity, and the game may change its own.
+function copyOf(data) {
+  const text = JSON.stringify(data ?? null);
+  if (text !== last.text) last = { text, copy: JSON.parse(text) };
+  return last.copy;
+}
+
 export class Director {
   machine;
   // The present one of `statesOf`.
@@ -43,7 +52,7 @@ export class Director {
 
   // Changes nothing if it throws. Returns whether the present state was kept.
   replace(data) {
-    const [machine, left] = [new Machine(data, this.#number), this.state];
+    const [machine, left] = [new Machine(copyOf(data), this.#number), this.state];
     const kept = machine.carryOver(this.machine);
     this.#use(machine);
     this.#steer();

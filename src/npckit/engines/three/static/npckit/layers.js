@@ -2,7 +2,8 @@
 import { add, normalize, overlay, subtract } from "./blending.js";
 import { locate, SLACK } from "./tracks.js";
 
-const MOST_LAYERS = 4;
+// Among so many layers, a new one takes the place of one that is fading out.
+const CROWDED = 4;
 const AT_ONCE = 1e30; // weight a second, for a fade of no time
 
 export class Layer {
@@ -81,18 +82,13 @@ export class Layers {
   play(layer, weight, fade) {
     const layers = this.#layers;
     const kept = layers.find((each) => each.servesAs(layer));
-    const adds = !kept && weight > 0;
-    const staying = layers.filter(({ clip, goal }) => goal > 0 && clip !== layer.clip);
-    if (adds && staying.length === MOST_LAYERS) {
-      throw new Error(`npckit: it plays ${MOST_LAYERS} layers already. End one with stopLayer`);
-    }
     for (const each of layers) {
       if (each.clip === layer.clip) each.fadeTo(each === kept ? weight : 0, fade);
     }
-    if (!adds) return;
-    if (layers.length === MOST_LAYERS) {
+    if (kept || weight === 0) return;
+    if (layers.length >= CROWDED) {
       const [faintest] = layers.filter(({ goal }) => !goal).sort((a, b) => a.weight - b.weight);
-      layers.splice(layers.indexOf(faintest), 1);
+      if (faintest) layers.splice(layers.indexOf(faintest), 1);
     }
     layer.fadeTo(weight, fade);
     layers.push(layer);

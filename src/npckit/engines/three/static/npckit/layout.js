@@ -69,15 +69,17 @@ export class Layout {
   }
 
   #add(objects, object, property, node, at) {
-    const { name, uuid, [property]: value } = objects[object];
-    const size = [...value].length;
+    const size = [...objects[object][property]].length;
     const channel = { object, property, node, at, size, moves: false };
     this.channels.push(channel);
-    const key = `${name || uuid}.${property}`;
+    const key = trackName(objects[object], property);
     if (!this.#byTrack.has(key)) this.#byTrack.set(key, channel);
     return channel;
   }
 }
+
+// As GLTFLoader names them. A mixer blends only tracks of the same name.
+export const trackName = ({ name, uuid }, property) => `${name || uuid}.${property}`;
 
 export const isTurn = ({ property }) => property === "quaternion";
 

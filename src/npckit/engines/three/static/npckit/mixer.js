@@ -1,6 +1,6 @@
 // A character's AnimationMixer, in which npckit's pose is one action of weight 1 among the game's.
 import * as THREE from "three";
-import { isTurn, MORPHS } from "./layout.js";
+import { isTurn, MORPHS, trackName } from "./layout.js";
 
 export class PoseMixer {
   #action;
@@ -14,7 +14,7 @@ export class PoseMixer {
       const { object, property, at, size } = channel;
       const Linear = property === MORPHS ? THREE.NumberKeyframeTrack : THREE.VectorKeyframeTrack;
       const Kind = isTurn(channel) ? THREE.QuaternionKeyframeTrack : Linear;
-      return new Kind(`${objects[object].uuid}.${property}`, [0], this.#keys.subarray(at, at + size));
+      return new Kind(trackName(objects[object], property), [0], this.#keys.subarray(at, at + size));
     };
     const tracks = layout.channels.filter(({ moves }) => moves).map(track);
     this.mixer = new THREE.AnimationMixer(body);

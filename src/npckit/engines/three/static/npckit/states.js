@@ -16,6 +16,8 @@ export const NO_CONTROLLER = {
       clip: null,
       gait: null,
       over: null,
+      additive: false,
+      inertialize: false,
       loop: true,
       fade: FADE,
       ik: 1,
@@ -32,6 +34,11 @@ export function restTrack(model) {
   return new Track((model.restPose ??= { pose: model.layout.rest, floor: 0, exact: true }));
 }
 
+function isWhole({ members, knots }) {
+  const fits = ({ level }) => level >= 0 && level <= members?.length - 1;
+  return knots?.length > 0 && knots.every(fits);
+}
+
 // States with the same blend get the same gait, so that one plays on into the other.
 function gaitOf({ clips, gaits }, data) {
   const key = JSON.stringify(data);
@@ -40,6 +47,9 @@ function gaitOf({ clips, gaits }, data) {
     const changed = (item, changes) => Object.assign({}, item, changes);
     const member = (each) => changed(each, { clip: lookUp(clips, "clip", each.clip) });
     const band = (each) => changed(each, { members: each.members.map(member) });
+    if (!data.bands?.length || !data.bands.every(isWhole)) {
+      throw new Error("npckit: a blend of this controller is not as an export writes it");
+    }
     gaits.set(key, { bands: data.bands.map(band) });
   }
   return gaits.get(key);
