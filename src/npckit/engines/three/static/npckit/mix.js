@@ -54,6 +54,10 @@ export class Mix {
       if (index) accumulate(layout, pose, target, sample);
       else if (this.count > 1) weigh(layout, pose, sample);
     }
-    if (this.count > 1) normalize(layout, pose);
+  }
+
+  // Gives the quaternions of what `blend` made a length of 1.
+  finish(layout, pose) {
+    if (this.count > 1 || this.#samples[0].clip === null) normalize(layout, pose);
   }
 }

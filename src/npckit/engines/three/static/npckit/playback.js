@@ -87,6 +87,7 @@ export class Playback {
 
   pose(pose) {
     this.#blend(this.#tracks.length, pose);
+    this.mix.finish(this.#layout, pose);
     this.#inertia?.apply(this.#layout, pose, this.mix);
   }
 
@@ -110,7 +111,7 @@ export class Playback {
     mix.blend(this.#layout, pose);
   }
 
-  // Makes room for a track: the oldest two stop, as one held pose that is their mix.
+  // Makes room for a track: the oldest two stop, as one held pose that is their exact sum.
   #fold() {
     const pose = this.#layout.rest.slice();
     this.#blend(2, pose);
