@@ -84,6 +84,7 @@ class Character:
             bones, `roles` or `front` that it no longer fits.
         rig_origin: whose work its skeleton and skin are: its author's, `weighted` by npckit on the
             author's skeleton, or both `fitted` by npckit. Gates fail only on npckit's.
+        controller: the shipped controller that its clips were made for, which an export gives it.
         rigid: the regions that no clip may bend.
         source: the file that it was read from, for messages.
         passthrough: what its file held and npckit only hands on: empties, cameras, lights,
@@ -106,6 +107,7 @@ class Character:
     passthrough: Passthrough = field(default_factory=Passthrough)
     rig: Rig | None = None
     rig_origin: RigOrigin = "authored"
+    controller: Literal["npc"] | None = None
 
     def __post_init__(self) -> None:
         # Kernels check no bounds, so no index that is out of range may get past here.

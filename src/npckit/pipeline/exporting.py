@@ -28,6 +28,7 @@ from npckit.statemachine import CONTROLLER
 from npckit.storage.exports import recorded, write_export
 from npckit.storage.files import read_bytes
 from npckit.storage.manifest import Manifest
+from npckit.wardrobe.animation.controller import Script
 
 # Each is a package of `npckit.engines` with `files(plan)`, and the `INFLUENCES` that it reads.
 Engine = Literal["godot", "three", "unity"]
@@ -119,7 +120,9 @@ def _loose(character: Character) -> tuple[list[Entry], list[Note]]:
         hint = "give its clips to a model with `npckit merge`"
         raise NpckitError("there is no mesh to export", file=character.source, hint=hint)
     written = replace(as_written(character), name=character.name, source=character.source)
-    machine = fit_controller(written) if len(written.skeleton) else None
+    dressed = written.controller and any(clip.name == "idle" for clip in written.clips)
+    own = Script.for_character(written).family if dressed else None
+    machine = fit_controller(written, own) if len(written.skeleton) else None
     notes = [*character.notes, *(machine.notes if machine else ())]
     return [Entry(written, machine, raster.encoded(raster.portrait(written), "PNG"))], notes
 

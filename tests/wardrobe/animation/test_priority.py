@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import npckit
+from npckit.pipeline.exporting import plan_export
 from npckit.wardrobe import NpcCrowd, dress
 from npckit.wardrobe.animation import BASE_CLIPS, clips_for
 
@@ -131,3 +132,14 @@ def test_a_refused_state_changes_nothing(crowd, wrong, message):
     with pytest.raises(npckit.NpckitError, match=message):
         crowd.set_state(sleeping=True, **wrong)
     assert not crowd.controller.get("sleeping").any()
+
+
+def test_the_export_of_a_dressed_npcs_glb_has_the_priority_controller(town, tmp_path):
+    npckit.save(dress(town, town.spawn("wizard")), tmp_path / "wizard.glb")
+    (actor,) = plan_export(tmp_path / "wizard.glb").actors
+    crowd = npckit.Crowd(actor.model.character, count=1, controller=actor.controller)
+    for flags, clip in [({"moving": 1}, "walk"), ({"combat": 1, "action": 1}, "charge_bolt")]:
+        for name, value in flags.items():
+            crowd.controller.set(name, value)
+        crowd.step(0.1)
+        assert playing(crowd) == [clip]

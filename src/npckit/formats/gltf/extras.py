@@ -38,6 +38,7 @@ def for_character(character: Character) -> Json:
         rigid=[_set_fields(region) for region in character.rigid],
         rig=encode_rig(character),
         rig_origin=None if character.rig_origin == "authored" else character.rig_origin,
+        controller=character.controller,
     )
 
 
@@ -57,6 +58,7 @@ def onto_character(character: Character, root: Json) -> Character:
         roles={role: name for role, name in roles.items() if name in character.skeleton.indices},
         profile=_choice(stated, "profile", get_args(Profile)),
         rig_origin=_choice(stated, "rig_origin", get_args(RigOrigin)) or "authored",
+        controller=_choice(stated, "controller", ("npc",)),
         rigid=tuple(map(_region, stated.get("rigid", ()))),
         passthrough=replace(character.passthrough, faces_as_built=as_built),
     )

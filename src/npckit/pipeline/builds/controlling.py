@@ -34,7 +34,7 @@ def controller_for(character: Character, recipe: Recipe, own: Family | None) -> 
     keys, document = recipe.keys.controller, recipe.document
     source = own or keys.name
     if source == "npc":
-        source = Script.of(source, (clip.name for clip in character.clips if not clip.layer)).family
+        source = Script.for_character(character).family
     try:
         return fit_controller(character, source, unit=keys.unit, clips=keys.clips)
     except NpckitError as error:

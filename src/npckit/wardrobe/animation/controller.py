@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from npckit.core.arrays import Array
+from npckit.core.character import Character
 from npckit.core.errors import NpckitError, did_you_mean
 from npckit.core.names import unique
 from npckit.runtime.controllers import Source, load_family
@@ -51,6 +52,11 @@ class Script:
         grown = Family(replace(machine, states=states, any=tuple(ways)), source=family.source)
         lists = {"combat": _PHASES, "action": actions, **dict.fromkeys(_PERFORMANCES, others)}
         return cls(grown, lists)
+
+    @classmethod
+    def for_character(cls, character: Character) -> "Script":
+        """Grow the shipped `npc` for the clips of one character."""
+        return cls.of("npc", (clip.name for clip in character.clips if not clip.layer))
 
     def numbers(self, parameter: str, value: object) -> Array:
         """`value`, one or several, with None and names as the numbers that `parameter` takes."""

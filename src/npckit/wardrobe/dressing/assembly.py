@@ -97,7 +97,9 @@ def dressed(
         name, skeleton, tuple(meshes), tuple(played), tuple(sockets), front=rig.front
     )
     roles = limbs.roles_of(art, skeleton)
-    known = replace(character, roles=roles, copyright=rig.copyright, profile=rig.profile)
+    known = replace(
+        character, roles=roles, copyright=rig.copyright, profile=rig.profile, controller="npc"
+    )
     texts = (*notices(rig), *(text for piece in pieces for text in piece.notices))
     return with_notices(known, texts).noting(*notes)
 
