@@ -77,6 +77,17 @@ def test_a_play_check_without_godot_stops_before_any_work(tmp_path, monkeypatch)
     assert not shop.out.exists()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
+def test_a_play_check_with_an_older_godot_stops_before_any_work(tmp_path, monkeypatch):
+    old, shop = tmp_path / "godot", Workshop(tmp_path)
+    old.write_text("#!/bin/sh\necho 4.3.stable.official\n")
+    old.chmod(0o755)
+    monkeypatch.setenv("NPCKIT_GODOT", str(old))
+    with pytest.raises(npckit.NpckitError, match=r"Godot 4\.3\.stable\.official, which is too old"):
+        shop.build(STATUE, play_check="godot")
+    assert not shop.out.exists()
+
+
 def test_a_program_that_is_not_godot_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setenv("NPCKIT_GODOT", sys.executable)
     with pytest.raises(npckit.NpckitError, match="Godot could not play the export"):

@@ -165,8 +165,8 @@ def test_a_listener_finds_a_socket_where_the_step_left_it(seen):
 def test_a_wrong_transition_and_a_doubled_event_fail_their_gates(game):
     folder = game.folder / "deep/er/performer"
     data = json.loads((folder / "performer.json").read_text())
-    states = data["controller"]["states"]
-    states["attack"]["clips"][0]["events"] *= 2
+    states = {state["name"]: state for state in data["controller"]["states"]}
+    data["clips"][states["attack"]["clip"]]["events"] *= 2
     states["walk"]["transitions"].pop()
     (folder / "wrong.json").write_text(json.dumps(data))
     scene = (folder / "performer.tscn").read_text().replace("performer.json", "wrong.json")

@@ -186,9 +186,11 @@ func send(event: String) -> void:
 ## if this model cannot play it.
 func set_controller(data: Variant) -> bool:
 	var controller: Variant = data.data if data is JSON else data
-	if controller is Dictionary:
-		controller = controller.get("controller", controller)
-	var refusal := Director.refusal(controller, description.data)
+	var export: Dictionary = description.data
+	if controller is Dictionary and "controller" in controller:
+		export = controller
+		controller = export.controller
+	var refusal := Director.refusal(controller, description.data, export)
 	if refusal:
 		push_error("%s keeps its controller: %s" % [name, refusal])
 		return false

@@ -31,7 +31,8 @@ func _init(repertoire: Repertoire, playback: Playback) -> void:
 
 
 ## Says why the character of [param description] cannot play [param controller], or nothing.
-static func refusal(controller: Variant, description: Dictionary) -> String:
+## [param export] is the description that the controller came in, or else the character's own.
+static func refusal(controller: Variant, description: Dictionary, export: Dictionary) -> String:
 	var fault := Rules.refusal(controller)
 	fault = fault if fault else Form.fault(controller.states, [STATE], "states")
 	if fault:
@@ -51,9 +52,18 @@ static func refusal(controller: Variant, description: Dictionary) -> String:
 		if not sound:
 			return 'the state "%s" was not exported for this model' % state.name
 		for id: Variant in needed:
-			if id not in description.clips and id not in description.copies:
-				return 'the state "%s" needs the clip "%s", which the model lacks' % [state.name, id]
+			var own := _duration(description, id)
+			if own < 0.0 or not is_equal_approx(own, _duration(export, id)):
+				var why := "lacks" if own < 0.0 else "has in another version"
+				return 'the state "%s" needs "%s", a clip that the model %s' % [state.name, id, why]
 	return ""
+
+
+static func _duration(description: Dictionary, id: Variant) -> float:
+	for list: Variant in [description.get("clips"), description.get("copies")]:
+		if list is Dictionary and not Form.fault(list.get(id), {"duration": 0.0}, "it"):
+			return list[id].duration
+	return -1.0
 
 
 ## Fades to the state of [param rules]. Unless [param restart], what plays already plays on.

@@ -47,13 +47,17 @@ func joints() -> void:
 	var places: Array[Array] = []
 	for joint: Dictionary in _character.description.data.joints:
 		var bone := skeleton.find_bone(joint.bone)
-		var place := skeleton.global_transform * skeleton.get_bone_global_pose(bone).origin
-		places.append([place.x, place.y, place.z])
+		var at := skeleton.global_transform * skeleton.get_bone_global_pose(bone).origin
+		places.append([at.x, at.y, at.z])
 	_found.joints.append(places)
 
 
 func delay_polls(seconds: float) -> void:
 	_character._rules.wait = seconds
+
+
+func place(heading: float, size: float) -> void:
+	_character.basis = Basis(Vector3.UP, heading) * size
 
 
 func write(property: String, value: Variant) -> void:
