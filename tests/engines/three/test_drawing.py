@@ -82,7 +82,9 @@ const pictures = (by) => {
   const npcs = [...ids.map((id) => cast.create(id)), cast.create(ids[0], { tint: "#ff0" })];
   const found = npcs.map((npc) => picture(npc, by));
   npcs.at(-1).setTint("#f0f");
-  return [...found, picture(npcs.at(-1), by)];
+  const lit = cast.create(ids[0], { tint: "#0ff" });
+  lit.setDisplay({ highlight: 0.001 }); // it is drawn with copies of its materials
+  return [...found, picture(npcs.at(-1), by), picture(lit, by)];
 };
 return [pictures(renderer), pictures(await nodeRenderer())];"""
 

@@ -1,7 +1,7 @@
 // Refuses a three.js that would draw nothing, or the wrong thing.
 import { REVISION } from "three";
 
-// Before it, a skinned mesh has no bounds of its own, and textures' coordinates have other names.
+// Up to r150 a tint's shader does not compile, and r151 does not take colours as sRGB.
 const OLDEST = 152;
 
 export function requireRelease() {

@@ -2,7 +2,6 @@
 
 let tsl = null;
 let refused = false;
-const tints = new WeakMap(); // by material
 // By the model's own material. All its copies share one graph, and so one shader.
 const graphs = new WeakMap();
 
@@ -14,23 +13,25 @@ export function useNodeMaterials(module) {
   tsl = module;
 }
 
-// `uniforms` are as for `maskMaterial`.
+// `uniforms` are as for `maskMaterial`. It is a function, as are the hooks that a display's copies keep.
 export function maskForNodes(material, original, replaces, uniforms) {
-  tints.set(material, { original, replaces, uniforms });
+  const tint = { original, replaces, uniforms };
+  material.npckitTint = () => tint;
 }
 
 // The `onBeforeRender` of a mesh, which is the first to know what draws it.
 export function prepareTint(renderer) {
   const { material } = this;
-  if (!renderer.isWebGPURenderer || material.colorNode || !tints.has(material)) return;
-  const tint = tints.get(material);
+  if (!renderer.isWebGPURenderer || material.colorNode || !material.npckitTint) return;
+  const tint = material.npckitTint();
   if (tsl === null) {
     if (tint.uniforms.tintAmount.value) refuse();
     return;
   }
   if (!graphs.has(tint.original)) graphs.set(tint.original, graphOf(tint));
   material.colorNode = graphs.get(tint.original);
-  material.customProgramCacheKey = () => `npckit tint of ${tint.original.uuid}`;
+  const key = `${material.customProgramCacheKey()} in ${tint.original.uuid}`;
+  material.customProgramCacheKey = () => key;
   // The graph has them, before the tint.
   if (tint.replaces === "vertices") material.vertexColors = false;
   material.needsUpdate = true;
@@ -49,8 +50,8 @@ function refuse() {
 function graphOf({ original, replaces, uniforms }) {
   const { attribute, materialColor, mix, texture, uniform, uv, vec3, vec4, vertexColor } = tsl;
   const own = (first, read) =>
-    uniform(first).onObjectUpdate(({ object }) =>
-      tints.has(object.material) ? read(tints.get(object.material).uniforms, object) : undefined,
+    uniform(first).onObjectUpdate(({ object: { material } }) =>
+      material.npckitTint ? read(material.npckitTint().uniforms, material) : undefined,
     );
   const color = own(original.color.clone(), ({ tintColor }) => tintColor.value).rgb;
   const amount = own(0, ({ tintAmount }) => tintAmount.value);
@@ -67,7 +68,7 @@ function graphOf({ original, replaces, uniforms }) {
     return tinted(vec4(materialColor), uniform(map.matrix).mul(vec3(uv(map.channel), 1)).xy);
   }
   // What the tint does not replace only shades it, and so comes after it.
-  const factor = vec4(own(original.color.clone(), (_, { material }) => material.color).rgb, 1);
+  const factor = vec4(own(original.color.clone(), (_, material) => material.color).rgb, 1);
   const base = original.vertexColors ? factor.mul(vertexColor()) : factor;
   const dyed = tinted(base, attribute("tintUv", "vec2"));
   return map ? dyed.mul(texture(map)) : dyed;
