@@ -11,6 +11,7 @@ import npckit
 from npckit.cli import main
 from npckit.core.attribution import notices
 from npckit.core.surface import Surface
+from npckit.motion.library.own import own_packs
 from npckit.pipeline.animating import filling
 from support import bodies, creatures, figures, manual_files
 
@@ -171,6 +172,28 @@ def test_a_folder_of_the_users_own_comes_before_the_library(corpus, tmp_path):
     model = replace(figures.biped(), clips=())
     made = npckit.animate(model, clips=["Idle", "Walk"], library=folder.parent, offline=True)
     assert sources(made) == {"Idle": "human/Idle_Loop", "Walk": "Walking/Walking"}
+
+
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [("jumping_jacks", None), ("Injured Run", None), ("Left Strafe Walking", "Strafe_Left")],
+)
+def test_a_file_that_is_named_after_its_clip_has_a_role_only_by_all_its_words(tmp_path, name, role):
+    (tmp_path / f"{name}.bvh").write_text(manual_files.capture())
+    (pack,) = own_packs([tmp_path])
+    assert [take.role for take in pack.takes] == [role]
+
+
+def test_a_users_clip_that_is_passed_over_is_named_and_a_mirror_is_made_again(no_packs):
+    Path("mine").mkdir()
+    still = replace(figures.biped().clip("Idle"), name="Walk", kind=None)
+    npckit.save(replace(figures.biped(), clips=(still,)), "mine/moves.glb")
+    wishes = {"clips": ["Walk"], "mirror": ["Walk"], "offline": True}
+    made = npckit.animate(replace(figures.biped(), clips=()), library="mine", **wishes)
+    (note,) = (note for note in made.notes if note.id == "passed_over")
+    assert "moves/Walk" in note.message and sources(made)["Walk"] == "generated"
+    again = npckit.animate(made, **wishes)
+    assert [note.where for note in again.notes if note.id == "replaced"] == ["Walk_Mirrored"]
 
 
 def test_a_clip_that_fails_a_gate_is_left_out_by_name(no_packs, monkeypatch, capsys):

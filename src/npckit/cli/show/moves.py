@@ -47,7 +47,8 @@ def animated(result: Rechecked, output: Path, as_json: bool) -> None:
     misses([replace(gate, message=gate.fault) for gate in after.gates])  # a repair has been tried
     lost = [n.where for n in character.notes if n.id in ("left_out", "lacking") and n.where]
     left_out = f"; left out: {', '.join(lost)}" * bool(lost)
-    line(f"wrote {output}: {len(after.clips)} new clips", (left_out, "warn"))
+    count = len(after.clips)
+    line(f"wrote {output}: {count} new clip{'s' * (count != 1)}", (left_out, "warn"))
 
 
 def packs(found: Sequence[ClipPack], as_json: bool) -> None:

@@ -58,7 +58,10 @@ def as_pack(character: Character, name: str) -> ClipPack:
     said = {clip.name: _words(clip.name) for clip in character.clips if not clip.layer}
     # A word in every name, as in `Rat_Walk` and `Rat_Idle`, is the creature's or the rig's.
     shared = set.intersection(*said.values()) if len(said) > 1 else set()
-    aside = (shared | set(words(character.name))) - set().union(*_ROLES)
+    # So are the words of the file's name, unless that is named after its clip: `Injured Run`.
+    called = _words(character.name)
+    called = set() if any(own and own <= called for own in said.values()) else called
+    aside = (shared | called) - set().union(*_ROLES)
     takes = tuple(Take(name, take, _role(own - aside)) for take, own in said.items())
     file = Path(character.source or name)
     return ClipPack(name, file.name, plan, tuple(suited), takes, Proportions.of(body), file=file)
@@ -74,6 +77,7 @@ def _named_takes(character: Character, name: str) -> Character:
 
 def _role(said: set[str]) -> str | None:
     # `Jump_Loop` is a role of its own, and `Walk_Loop` a `Walk`.
+    said = said - {"walk"} if "strafe" in said else said
     return _ROLES.get(frozenset(said)) or _ROLES.get(frozenset(said - {"loop"}))
 
 

@@ -79,8 +79,11 @@ class Menu:
                 if spelling.casefold() == old.casefold():
                     name = new or spelling.removeprefix(f"{take.pack}/")
                     return Slot(name, (take,), name, pinned=True)
-        known = [*self.roles, *(take.name for take in suited)]
+        every = (f"{t.pack}/{t.name}" for pack in self._shelf.packs.values() for t in pack.takes)
+        known = [*every] if "/" in old else [*self.roles, *(take.name for take in suited)]
+        hint = "name each clip by itself, as in --clip Idle --clip Walk" if "," in old else None
         raise NpckitError(
             f'this body cannot do "{old}"' if is_role else f'the library has no clip "{old}"',
-            hint=f"{did_you_mean(old, known)} (`npckit library list MODEL` shows what suits it)",
+            hint=hint
+            or f"{did_you_mean(old, known)} (`npckit library list MODEL` shows what suits it)",
         )

@@ -198,15 +198,23 @@ def _with_mirrored(
     character: Character, wishes: Sequence[str], limits: Mapping[str, float] | None
 ) -> Character:
     for wish in wishes:
-        clip, name = pick_clip(character, wish)
+        # The source's file does not list the clips that it has just been given.
+        clip, name = pick_clip(replace(character, source=None), wish)
         name = name or f"{clip.name}_Mirrored"
-        if any(other.name == name for other in character.clips):
+        if name in (clip.name, *added(character)):
             raise NpckitError(f'two clips would be called "{name}"', hint="give it as NEW=NAME")
         twin = replace(mirrored(character, clip, limits_for(character, limits)), name=name)
         note = Note(ADDED, f'"{name}" is {clip.name}, mirrored', "info", where=name)
-        character = replace(character, clips=(*character.clips, twin)).noting(note)
+        others = tuple(other for other in character.clips if other.name != name)
+        if len(others) < len(character.clips):
+            character = character.noting(_replaced(name))
+        character = replace(character, clips=(*others, twin)).noting(note)
         character = finish(character, {name: RepairOptions()}, limits)
     return character
+
+
+def _replaced(name: str) -> Note:
+    return Note("replaced", f'its own "{name}" was replaced', where=name)
 
 
 def _groundwork(slots: Sequence[Slot], menu: Menu) -> list[Slot]:
@@ -242,7 +250,11 @@ def _gathered(
             how = f"{take.pack}/{take.name}" if take else made
             notes.append(Note(ADDED, f'"{name}" is {how}', "info", where=name))
             if name in own:
-                notes.append(Note("replaced", f'its own "{name}" was replaced', where=name))
+                notes.append(_replaced(name))
+            users = tuple(f"{p.name}/" for p in shelf.packs.values() if p.file)
+            if passed := [t for t in filling.tried.get(slot.name, ()) if t.startswith(users)]:
+                message = f'"{name}" could not be made from your own clip: {"; ".join(passed)}'
+                notes.append(Note("passed_over", message, where=name))
     # A clip that is made from an artist's gait is that artist's work too.
     gaits = (filling.takes.get(DERIVED.get(slot.name, "")) for slot in slots)
     packs += [take.pack for take in gaits if take and take.pack != MODEL]
@@ -256,7 +268,7 @@ def _gathered(
             for name, clip in new.items()
         }
     if kept := [slot.name for slot in slots if slot.name in filling.kept]:
-        message = f"its own {listed(kept)} stay as they are; `npckit fix` repairs such clips"
+        message = f"it keeps its own {listed(kept)} unchanged; `npckit fix` repairs such clips"
         notes.append(Note("own_clips", message, "info"))
     result = replace(character, clips=tuple((own | new).values()), notes=earlier)
     result = with_notices(result, (pack.credit for pack in used if pack.file is None))
