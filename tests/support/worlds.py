@@ -16,7 +16,9 @@ import numpy as np
 import npckit
 from npckit.core.character import Character, Socket
 from npckit.core.clip import Event
-from npckit.core.material import Material
+from npckit.core.material import BASE_COLOR, Material, Texture
+from npckit.core.mesh import Morph
+from npckit.core.pixels import encode_png
 from npckit.formats.registry import as_written
 from npckit.mesh.tint import tint
 from npckit.runtime import Behavior, CueTable
@@ -92,6 +94,27 @@ def character():
     )
     made = fighter(Walk=replace(fighter().clip("Walk"), events=steps))
     return replace(as_written(replace(made, sockets=sockets)), name="fighter")
+
+
+def textured():
+    """The same with a morph at rest weight 1, and an opaque texture whose alpha means nothing."""
+    image = encode_png(np.full((4, 4, 4), (200, 180, 60, 40), np.uint8), "skin")
+    skin = Material("skin", textures={BASE_COLOR: Texture(image)})
+    meshes = tuple(
+        replace(
+            mesh,
+            material=skin,
+            uvs=(mesh.positions[:, :2],),
+            morphs=(Morph("wide", mesh.positions * (0.3, 0, 0.3), weight=1),),
+        )
+        for mesh in character().meshes
+    )
+    return replace(character(), meshes=meshes)
+
+
+def export_for_pictures(folder, engine):
+    for name, made in (("textured", textured), ("masked", masked)):
+        npckit.export(made(), folder / name, engine=engine, props={"a plank": plank()})
 
 
 def masked():

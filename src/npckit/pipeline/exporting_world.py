@@ -1,7 +1,7 @@
 """The behaviours, cues and props that an export is given, read and checked against its cast."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -32,7 +32,9 @@ Props: TypeAlias = Source | Iterable[Source] | Mapping[str, Source]
 
 def with_world(plan: Plan, behaviors: Behaviors, cues: Cues | None, props: Props) -> Plan:
     """Add to `plan` what the game asked for, with notes on what its characters cannot follow."""
-    families = {name: controllers.load_family(s) for name, s in _named("behaviors", behaviors)}
+    families = {
+        name: controllers.load_family(s) for name, s in _named("behaviors", behaviors).items()
+    }
     notes = [note for family in families.values() for note in _check_drives(family, plan.actors)]
     notes += [note for family in families.values() for each in family for note in each.notes]
     rules: list[dict[str, str | None]] = []
@@ -40,7 +42,7 @@ def with_world(plan: Plan, behaviors: Behaviors, cues: Cues | None, props: Props
         table = CueTable(cues)
         rules = table.rules()
         notes += _check_cues(table, plan.actors)
-    models = {name: as_character(source) for name, source in _named("props", props)}
+    models = {name: as_character(source) for name, source in _named("props", props).items()}
     ids = safe_ids([*(actor.id for actor in plan.actors), *models])[len(plan.actors) :]
     if both := [actor.id for actor in plan.actors if actor.id in models]:
         raise NpckitError(f'a prop and a character are both called "{both[0]}"', hint="rename one")
@@ -50,23 +52,22 @@ def with_world(plan: Plan, behaviors: Behaviors, cues: Cues | None, props: Props
     return replace(plan, behaviors=families, cues=tuple(rules), props=rigid, notes=every)
 
 
-def _named(what: str, given: Any) -> Iterator[tuple[str, Any]]:
-    """Pair each of `given` with its key, its file's stem or a character's name."""
+def _named(what: str, given: Any) -> dict[str, Any]:
+    """Map to each of `given` its key, its file's stem or a character's name."""
     if isinstance(given, Mapping):
-        for name, source in given.items():
+        for name in given:
             require(what, name, str, "a name")
-            yield name, source
-        return
+        return dict(given)
     several = [given] if isinstance(given, str | os.PathLike | Character) else given
     require(what, several, Iterable, "a list of files, or a dictionary by name")
-    seen = set()
+    found = {}
     for source in several:
         require(what, source, str | os.PathLike | Character, "a file, or in a dictionary by name")
         name = source.name if isinstance(source, Character) else Path(source).stem
-        if name in seen:
+        if name in found:
             raise NpckitError(f'two {what} are called "{name}"', hint="rename one of the files")
-        seen.add(name)
-        yield name, source
+        found[name] = source
+    return found
 
 
 def _prop(id_: str, name: str, model: Character) -> Prop:

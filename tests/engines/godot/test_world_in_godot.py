@@ -66,9 +66,7 @@ def game(tmp_path_factory):
     folder.mkdir()
     (folder / "project.godot").write_text(PROJECT)
     worlds.export(folder / "npcs", "godot")
-    npckit.export(
-        worlds.masked(), folder / "masked", engine="godot", props={"a plank": worlds.plank()}
-    )
+    worlds.export_for_pictures(folder, "godot")
     table = write_table(root / "tables", "models/brute", library(worlds.character().skeleton))
     npckit.export(table.parent, folder / "tables", engine="godot")
     keys = "names", "weights", "variants", "state", "wishes"
@@ -158,7 +156,7 @@ def test_the_selector_makes_the_same_choices(game):
     assert game.seen["choices"]["names"] == list(game.table.names)
 
 
-@pytest.mark.parametrize("folder", ["npcs", "masked"])
+@pytest.mark.parametrize("folder", ["textured", "masked"])
 def test_each_display_state_looks_as_it_should(game, folder):
     shots = [[name, worlds.USUAL | changes] for name, changes in worlds.SHOTS.items()]
     job = {"scene": f"res://{folder}/fighter.tscn", "prop": "a plank", "shots": shots}

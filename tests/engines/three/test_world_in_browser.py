@@ -86,8 +86,7 @@ return found;
 @pytest.fixture(scope="module")
 def world(server):
     worlds.export(server.root / "world", "three")
-    props = {"a plank": worlds.plank()}
-    npckit.export(worlds.masked(), server.root / "masked", engine="three", props=props)
+    worlds.export_for_pictures(server.root, "three")
     return "world"
 
 
@@ -190,7 +189,7 @@ def test_each_mistake_is_one_error_and_changes_nothing(run, world):
     assert kept == [True, {}, True]
 
 
-@pytest.mark.parametrize("folder", ["world", "masked"])
+@pytest.mark.parametrize("folder", ["textured", "masked"])
 def test_each_display_state_looks_as_it_should(run, world, folder):
     shots = [[name, worlds.USUAL | changes] for name, changes in worlds.SHOTS.items()]
     urls = run(folder, PICTURES, shots=shots)

@@ -49,6 +49,12 @@ func _process(delta: float) -> void:
 	step(delta)
 
 
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_PREDELETE:
+		for model: String in _requested:  # Godot keeps a request until it is collected
+			ResourceLoader.load_threaded_get(_paths[model])
+
+
 ## Makes a character or a prop, which the game adds to its scene. It waits for any loading.
 func spawn(model: String) -> Node3D:
 	return _spawn(model, _paths[model]) if World.has("model", model, _models) else null
@@ -97,7 +103,10 @@ func _spawn(model: String, path: String) -> Node3D:
 	if scene == null:
 		return null
 	var node: Node3D = scene.instantiate()
-	_held[model].users.append(node.get_instance_id())
+	var users: Array = _held[model].users
+	if nearest_po2(users.size()) == users.size():  # seldom, since a step looks only at the last
+		users.assign(users.filter(func(id: int) -> bool: return is_instance_id_valid(id)))
+	users.append(node.get_instance_id())
 	return node
 
 

@@ -1,6 +1,7 @@
 // Metres and seconds, +Y up. An unknown name or an impossible value throws an Error that says so.
 import type {
   AnimationMixer,
+  Color,
   ColorRepresentation,
   EventDispatcher,
   Group,
@@ -8,17 +9,29 @@ import type {
   Object3D,
   Vector3,
 } from "three";
+import type { Behavior, LogEntry } from "./npckit/behavior.js";
+import type { Cue, CueTable } from "./npckit/cue-table.js";
 import type { IK } from "./npckit/ik.js";
 
 export * from "./npckit/ground.js";
 export * from "./npckit/ik-settings.js";
-export type { IK };
+export type { Behavior, Cue, CueTable, IK, LogEntry };
 
 /**
  * Loads the export once; later calls give the same cast.
  * `base` is the URL of the export's folder, if that is not where this module is served from.
  */
 export function loadCharacters(options?: { base?: string | URL }): Promise<Cast>;
+
+/**
+ * Gives a new cast that has read no model yet. Its `step` releases one that has been unused for
+ * `releaseAfter` seconds (30), or sooner while `memory` is over `memoryBudget` bytes (512e6).
+ */
+export function openCharacters(options?: {
+  base?: string | URL;
+  releaseAfter?: number;
+  memoryBudget?: number;
+}): Promise<Cast>;
 
 /**
  * Lets WebGPURenderer show tints. Call it once, with `import * as TSL from "three/tsl"`.
@@ -34,6 +47,22 @@ export interface Cast {
   readonly portraits: Readonly<Record<string, string>>;
   /** A new instance with its own skeleton, in its first state. With no `tint` it shares materials. */
   create(id: string, options?: { tint?: ColorRepresentation }): Character;
+  /** The names of the exported props. */
+  readonly props: readonly string[];
+  /** The characters and props whose models are held, least recently used first. */
+  readonly loaded: string[];
+  /** The bytes of their meshes, keys and textures. */
+  readonly memory: number;
+  /** Loads characters by id and props by name, for `create` and `attach`. */
+  load(...names: string[]): Promise<void>;
+  /** `load`, and then `create`. */
+  spawn(id: string, options?: { tint?: ColorRepresentation }): Promise<Character>;
+  /** Releases unused models. The cast of `loadCharacters` keeps all. */
+  step(seconds: number): void;
+  /** A new behaviour, with nobody in it: "guard", or one that was exported. */
+  behavior<T extends object = Character>(name: string): Behavior<T>;
+  /** A new table of the exported cues, which watches nobody yet. */
+  cueTable(): CueTable;
   /** Disposes of every instance, and of the geometry and textures that they share. */
   dispose(): void;
 }
@@ -44,6 +73,18 @@ export interface Clip {
   readonly loop: boolean;
   /** Over the ground, in metres a second. */
   readonly speed: number;
+}
+
+export interface Display {
+  /** Whether its group is shown. It plays on regardless. */
+  visible: boolean;
+  /** From 0 to 1. The figure, its props and its outline fade as one. */
+  alpha: number;
+  /** From 0 to 1, which is twice the light and a warm glow. */
+  highlight: number;
+  /** As in `tint`, false or null is none. */
+  outline: Color | string | number | false | null;
+  tint: Color | string | number | false | null;
 }
 
 /** A state of the controller. */
@@ -176,8 +217,19 @@ export interface Character extends EventDispatcher<CharacterEvents> {
   /** Fades out the layer that plays that clip, or with no name every layer. */
   stopLayer(name?: string | null, options?: { fade?: number }): void;
 
-  /** The node to add a prop to. A joint's name serves too. */
+  /** The node to add a prop to. A joint's name serves too, and a standard one such as `hand_r`. */
   socket(name: string): Object3D;
+  /** Hangs an exported prop, by its name, or any object at a socket, in place of what is there. */
+  attach(socket: string, prop: string | Object3D): Object3D;
+  /** Takes away what `attach` hung there. An object of yours is returned. */
+  detach(socket: string): Object3D | null;
+  readonly attachments: Readonly<Record<string, Object3D>>;
+  /** Sets what is given; or, if it throws, nothing. */
+  setDisplay(changes: Partial<Display>): void;
+  readonly display: Readonly<Display>;
+  /** Attaches a word that cues can ask for, or with false takes it off. */
+  tag(word: string, on?: boolean): void;
+  hasTag(word: string): boolean;
   /** Recolours the clothing, or all of a model that has no tint mask. null gives its own back. */
   setTint(color: ColorRepresentation | null): void;
   /** Gives it materials that no other instance has, and returns them, for you to change. */

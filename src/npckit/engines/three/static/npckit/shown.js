@@ -14,6 +14,10 @@ const BEHIND = 4;
 const [DEPTH_ORDER, COLOR_ORDER] = [1, 2];
 const SOLID = 0.5; // how opaque a texel of a blended material must be to hide what is behind it
 
+// A shader goes with its last material, and would be compiled again for each glance of a pointer.
+const MOST_RETIRED = 256;
+
+const retired = [];
 const taken = new WeakSet(); // meshes that are shown so, and their twins
 const point = new THREE.Vector4();
 const glow = new THREE.Color();
@@ -93,7 +97,8 @@ export class Shown {
     mesh.renderOrder = this.#order;
     taken.delete(mesh);
     for (const twin of this.#twins) twin.removeFromParent();
-    for (const [, material] of this.#made) material.dispose();
+    retired.push(...this.#made.map(([, material]) => material));
+    while (retired.length > MOST_RETIRED) retired.shift().dispose();
   }
 
   #each(make) {
