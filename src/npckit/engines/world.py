@@ -11,7 +11,7 @@ from npckit.anatomy.palms import palm_named
 from npckit.anatomy.sockets import standard_joints
 from npckit.core import affine
 from npckit.core.character import Character
-from npckit.engines.plan import Plan, machine_plan
+from npckit.engines.plan import Model, Plan, Prop, machine_plan
 from npckit.runtime.behavior import INTERVAL
 from npckit.runtime.controllers import load_family
 from npckit.runtime.world.cache import array_bytes, image_bytes
@@ -26,11 +26,12 @@ _ALWAYS_THERE = "guard"
 def world_data(plan: Plan) -> Json:
     """Give all of `plan` that belongs to no one character. `memory` is in bytes, once loaded."""
     families = {_ALWAYS_THERE: load_family(_ALWAYS_THERE), **plan.behaviors}
+    models: list[Model | Prop] = [*plan.models, *plan.props]
     return {
         "behaviors": {name: behavior_plan(name, family) for name, family in families.items()},
         "cues": list(plan.cues),
         "props": [{"id": prop.id, "name": prop.name} for prop in plan.props],
-        "memory": {each.id: _memory(each.character) for each in (*plan.models, *plan.props)},
+        "memory": {each.id: _memory(each.character) for each in models},
     }
 
 
