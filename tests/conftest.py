@@ -3,6 +3,7 @@ from hypothesis import settings
 
 from support import needs
 
+pytest.register_assert_rewrite("support.courses", "support.duels")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

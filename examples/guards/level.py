@@ -7,6 +7,7 @@ import npckit
 HALF = 9.0  # the level is a square of twice this
 # The stairs climb towards -Z, to a landing, between these x.
 STAIRS_X, STAIRS_FOOT, RISE, TREAD, STEPS, LANDING = (1.5, 4.5), 0.5, 0.15, 0.4, 7, 2.6
+LAWNS = {"grass": (0.13, 0.27, 0.07, 1.0), "mown": (0.16, 0.31, 0.08, 1.0)}
 
 _QUADS = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 
@@ -34,6 +35,25 @@ def level():
         for n in range(STEPS)
     ]
     return npckit.Character("level", meshes=(*meshes, _boxes("stairs", steps, (0.42, 0.39, 0.35))))
+
+
+def yard():
+    """The level's meshes for an engine: walls round it, and its lawn in squares of two colours."""
+    hills, stairs = level().meshes
+    squares = np.floor(hills.positions[hills.triangles].mean(axis=1)[:, ::2]).sum(axis=1) % 2
+    lawns = [
+        npckit.Mesh(
+            name,
+            hills.positions,
+            hills.triangles[squares == n],
+            material=npckit.Material(name, color),
+        )
+        for n, (name, color) in enumerate(LAWNS.items())
+    ]
+    near, far = HALF - 0.4, HALF
+    sides = [((-far, 0, a), (far, 1.4, b)) for a, b in ((near, far), (-far, -near))]
+    sides += [((a, 0, -near), (b, 1.4, near)) for a, b in ((near, far), (-far, -near))]
+    return [*lawns, stairs, _boxes("walls", sides, (0.3, 0.28, 0.25))]
 
 
 def spear():

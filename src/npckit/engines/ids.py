@@ -18,7 +18,9 @@ def safe_ids(names: Iterable[str]) -> tuple[str, ...]:
     Accents are dropped, and a letter of another script becomes its code, such as `u5e97`.
     """
     plain = [_plain(name) for name in names]
-    numbered = unique(each.lower() for each in plain)
+    # `<id>_body.tscn` is another's scene.
+    bodies = {f"{each}_body".lower() for each in plain}
+    numbered = unique((each.lower() for each in plain), taken=bodies)
     return tuple(each + new[len(each) :] for each, new in zip(plain, numbered, strict=True))
 
 

@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 from npckit.core.character import Note
-from npckit.engines.godot import scenes, world
+from npckit.engines.godot import bodies, scenes, world
 from npckit.engines.godot.description import describe
 from npckit.engines.godot.importing import prepared
 from npckit.engines.plan import Files, Plan
@@ -22,6 +22,7 @@ _SCRIPTS = (
     *("feed.gd", "pose.gd", "poser.gd", "reel.gd", "soles.gd"),
     *("ik.gd", "ik_aim.gd", "ik_foot.gd", "ik_ground.gd", "ik_leg.gd", "ik_legs.gd", "ik_lock.gd"),
     *("ik_modifier.gd", "ik_order.gd", "ik_pose.gd", "ik_settings.gd"),
+    *bodies.SCRIPTS,
     *("importer.gd", "tint.gd", "tint.gdshader", "version.gd"),
 )
 
@@ -44,6 +45,7 @@ def files(plan: Plan) -> Files:
         data = describe(actor, imports[actor.model])
         found[f"{actor.id}.json"] = json.dumps(data, allow_nan=False).encode() + b"\n"
         found[f"{actor.id}.tscn"] = scenes.character(actor, imports[actor.model], data).encode()
+        found[f"{actor.id}_body.tscn"] = bodies.body_scene(actor.id, data["body"]).encode()
         found[f"{actor.id}.png"] = actor.portrait
         if actor.credits:
             found[f"{actor.id}.CREDITS.md"] = actor.credits

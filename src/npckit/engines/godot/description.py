@@ -10,6 +10,7 @@ from npckit.core.character import Character
 from npckit.core.sampling import properties
 from npckit.core.skeleton import Skeleton
 from npckit.core.surface import Surface
+from npckit.engines.bodies import body_plan
 from npckit.engines.godot.importing import Imported, godot_names
 from npckit.engines.godot.lifts import lifts
 from npckit.engines.godot.world import places
@@ -53,6 +54,7 @@ def describe(actor: Actor, imported: Imported) -> Json:
         "joints": _joints(model.character.skeleton, imported),
         **{key: shared[key] for key in ("soles", "waist", "parts")},
         "limbs": model.limbs,
+        "body": body_plan(actor),
     }
 
 

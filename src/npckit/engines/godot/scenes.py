@@ -11,7 +11,7 @@ from npckit.engines.godot.importing import SKELETON, Imported
 from npckit.engines.plan import Actor
 
 
-class _Scene:
+class Scene:
     """Collects sections, and gives them in the order that Godot needs."""
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ class _Scene:
 
 def character(actor: Actor, imported: Imported, data: Json) -> str:
     """The scene of `actor`, whose description is `data`."""
-    scene = _Scene()
+    scene = Scene()
     root = {
         "script": scene.outside("Script", "npckit/character.gd"),
         "description": scene.outside("JSON", f"{actor.id}.json"),
@@ -60,7 +60,7 @@ def character(actor: Actor, imported: Imported, data: Json) -> str:
 
 def review(ids: Sequence[str]) -> str:
     """The scene that shows the characters with these `ids`."""
-    scene = _Scene()
+    scene = Scene()
     shown = ", ".join(scene.outside("PackedScene", f"{id_}.tscn") for id_ in ids)
     root = {
         "script": scene.outside("Script", "npckit/review.gd"),
@@ -84,11 +84,11 @@ def review(ids: Sequence[str]) -> str:
     return scene.text()
 
 
-def _add_tint(scene: _Scene, actor: Actor, imported: Imported) -> None:
+def _add_tint(scene: Scene, actor: Actor, imported: Imported) -> None:
     values = {"script": scene.outside("Script", "npckit/tint.gd")}
     if actor.tint:
         values["color"] = (
-            f"Color({_numbers([*(c / 255 for c in bytes.fromhex(actor.tint[1:])), 1])})"
+            f"Color({numbers([*(c / 255 for c in bytes.fromhex(actor.tint[1:])), 1])})"
         )
     paths = dict.fromkeys(use.path for use in imported.masks.values())
     textures = {path: scene.outside("Texture2D", path) for path in paths}
@@ -101,7 +101,7 @@ def _add_tint(scene: _Scene, actor: Actor, imported: Imported) -> None:
     scene.node("Tint", "Node", {**values, "masks": f"{{{', '.join(uses)}}}"})
 
 
-def _add_sockets(scene: _Scene, actor: Actor, imported: Imported, data: Json) -> None:
+def _add_sockets(scene: Scene, actor: Actor, imported: Imported, data: Json) -> None:
     scene.node("Sockets", "Node3D", {})
     for socket in actor.model.sockets:
         path = data["sockets"][socket.name]
@@ -116,7 +116,7 @@ def _add_sockets(scene: _Scene, actor: Actor, imported: Imported, data: Json) ->
             }
             scene.node(holder, "BoneAttachment3D", attachment)
         matrix = affine.compose(np.array(socket.position), np.array(socket.rotation), np.ones(3))
-        placed = _numbers([*matrix[:3, :3].ravel(), *matrix[:3, 3]])
+        placed = numbers([*matrix[:3, :3].ravel(), *matrix[:3, 3]])
         scene.node(path, "Marker3D", {"transform": f"Transform3D({placed})"})
 
 
@@ -124,5 +124,6 @@ def _section(heading: str, values: Mapping[str, object]) -> str:
     return f"[{heading}]\n" + "".join(f"{key} = {value}\n" for key, value in values.items())
 
 
-def _numbers(values: Sequence[float]) -> str:
+def numbers(values: Sequence[float]) -> str:
+    """Write `values` as the arguments of a vector, a colour or a transform."""
     return ", ".join(f"{value + 0.0:.7g}" for value in values)

@@ -7,6 +7,7 @@ from typing import Any
 
 from npckit.core.errors import NpckitError
 from npckit.core.pixels import KTX2
+from npckit.engines.bodies import body_plan
 from npckit.engines.plan import Files, Model, Plan, Prop
 from npckit.engines.shipped import shipped
 from npckit.engines.three.bounds import bounding_sphere
@@ -33,7 +34,7 @@ def files(plan: Plan) -> Files:
         found[f"props/{prop.id}.glb"] = prop.glb
     cast = {
         "format_version": 1,
-        "characters": [actor.to_dict() for actor in plan.actors],
+        "characters": [{**actor.to_dict(), "body": body_plan(actor)} for actor in plan.actors],
         "models": [_described(model) for model in plan.models],
         **world_data(plan),
     }

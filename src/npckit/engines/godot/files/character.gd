@@ -61,6 +61,10 @@ var state_info: Dictionary:
 			var beneath: Dictionary = _rules.states.get(_state_info.over, _state_info)
 			_state_info.blend = beneath.gait != null
 		return _state_info
+## The controller, as `<id>.json` has it.
+var controller: Dictionary:
+	get:
+		return _rules.machine
 ## How many states that do not loop it has played to their end.
 var finishes: int:
 	get:
@@ -185,18 +189,18 @@ func send(event: String) -> void:
 ## `controller`. The state and the parameters are kept by name. False, with an error and no change,
 ## if this model cannot play it.
 func set_controller(data: Variant) -> bool:
-	var controller: Variant = data.data if data is JSON else data
+	var given: Variant = data.data if data is JSON else data
 	var export: Dictionary = description.data
-	if controller is Dictionary and "controller" in controller:
-		export = controller
-		controller = export.controller
-	var refusal := Director.refusal(controller, description.data, export)
+	if given is Dictionary and "controller" in given:
+		export = given
+		given = export.controller
+	var refusal := Director.refusal(given, description.data, export)
 	if refusal:
 		push_error("%s keeps its controller: %s" % [name, refusal])
 		return false
 	var before := state
 	var played := state_info
-	_rules.reload(controller.duplicate(true))
+	_rules.reload(given.duplicate(true))
 	_state_info = {}
 	_steered = true
 	_free_speeds()

@@ -13,6 +13,7 @@ import type { Behavior, LogEntry } from "./npckit/behavior.js";
 import type { Cue, CueTable } from "./npckit/cue-table.js";
 import type { IK } from "./npckit/ik.js";
 
+export * from "./npckit/body.js";
 export * from "./npckit/ground.js";
 export * from "./npckit/ik-settings.js";
 export type { Behavior, Cue, CueTable, IK, LogEntry };

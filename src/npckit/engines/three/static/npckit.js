@@ -4,3 +4,4 @@ export { loadCharacters, openCharacters } from "./npckit/cast.js";
 export { useNodeMaterials } from "./npckit/tint-nodes.js";
 export { Ground } from "./npckit/ground.js";
 export { configureIK } from "./npckit/ik-settings.js";
+export { Body } from "./npckit/body.js";
