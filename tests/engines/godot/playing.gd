@@ -72,8 +72,7 @@ func _listeners() -> void:
 	var skeleton := npc.get_skeleton()
 	_seen.afresh = []
 	var meddle := func(_delta: float) -> void:
-		_seen.afresh.append(_pose(npc) == _pose(twin) and npc.get_node("Model").position.y == 0.0)
-		npc.get_node("Model").position.y = 1.0
+		_seen.afresh.append(_pose(npc) == _pose(twin))
 		for bone in skeleton.get_bone_count():
 			skeleton.set_bone_pose_scale(bone, Vector3.ONE * 2.0)
 	npc.posed.connect(meddle)

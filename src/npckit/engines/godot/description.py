@@ -75,6 +75,7 @@ def _live(model: Model) -> dict[str, list[int]]:
     rests = properties(skeleton.rest)
     live: dict[str, set[int]] = {path: set() for path in _PATHS}
     live["rotation"].update(model.waist.joints)
+    live["translation"].update(np.flatnonzero(skeleton.parents < 0).tolist())  # for the lift
     for channel in (c for clip in model.character.clips for c in clip.channels if c.path in live):
         joint = skeleton.indices[channel.target]
         rest = rests[channel.path][joint]

@@ -26,7 +26,10 @@ static var _made := 0
 ## Its clips, controller and sockets.
 @export var description: JSON
 ## When [method step] is called: each frame, each physics tick, or only by you.
-@export var stepping := Stepping.PROCESS
+@export var stepping := Stepping.PROCESS:
+	set(value):
+		stepping = value
+		_choose_callbacks()
 ## While this is off no transition is taken, so [method play] alone chooses the clip.
 @export var obeys_controller := true
 
@@ -126,6 +129,7 @@ var _props: RefCounted:
 
 
 func _ready() -> void:
+	_choose_callbacks()
 	if not clips.is_empty() and Version.is_supported():
 		_repertoire = Repertoire.of(description, $Model, get_skeleton())
 		_director = Director.new(_repertoire, _playback)
@@ -358,6 +362,13 @@ func _place_sockets() -> void:
 	for holder in $Sockets.get_children():
 		if holder is BoneAttachment3D and holder.is_inside_tree():
 			holder.on_skeleton_update()
+
+
+## A callback costs time even if it does nothing. A script that extends this one may need both.
+func _choose_callbacks() -> void:
+	if get_script().get_base_script() == null:
+		set_process(stepping == Stepping.PROCESS)
+		set_physics_process(stepping == Stepping.PHYSICS)
 
 
 func _free_speeds() -> void:

@@ -120,5 +120,5 @@ func cover(pose: Pose) -> void:
 		for bone: int in layer.mask[2]:
 			var share: float = layer.weight * layer.mask[2][bone]
 			pose.sizes[bone] += (own.sizes[bone] - base.sizes[bone]) * share
-		for morph: int in layer.clip.reels[0].moving[3]:
+		for morph: int in layer.clip.reels[0].moving[Clip.Reel.MORPH]:
 			pose.morphs[morph] += (own.morphs[morph] - base.morphs[morph]) * layer.weight

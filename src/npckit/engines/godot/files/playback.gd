@@ -36,6 +36,9 @@ var passed: Array[Array] = []
 ## The root motion of the last step, as [method Clip.travel] gives it.
 var travel := Vector4.ZERO
 
+## Of the newest track.
+var _in_gait := false
+var _travels := false
 var _eased := 0.0
 var _inertia_age := 0.0
 ## Between these paces, in this direction and with no turn, the newest track needs no steering.
@@ -79,20 +82,18 @@ func advance(delta: float) -> void:
 		_inertia_age += delta
 		if _inertia_age >= inertia.duration - SLACK:
 			inertia = null
-	if newest.gait:
+	travel = Vector4.ZERO
+	if _in_gait:
 		var own := pace / size
 		if own < _least or own > _most or direction != _direction or turn != 0.0:
 			_follow(delta)
-	var track := newest
-	var before := track.position
-	travel = Vector4.ZERO
-	if track.gait:
-		track.run_gait(delta, _eased / size, turn, false, passed)
+		ended = newest.run_gait(delta, _eased / size, turn, false, passed)
+	elif _travels:
+		var before := newest.position
+		ended = newest.run(delta, false, passed)
+		travel = newest.clip.travel(before, newest.position)
 	else:
-		track.run(delta, false, passed)
-		if track.clip.travels:
-			travel = track.clip.travel(before, track.position)
-	ended = floorf(track.position + SLACK) > (floorf(before + SLACK) if track.loops else 0.0)
+		ended = newest.run(delta, false, passed)
 	if not alone:
 		_advance_fades(delta)
 		layers.advance(delta, passed)
@@ -122,6 +123,8 @@ func _add(track: Track) -> void:
 		_eased = pace
 	tracks.append(track)
 	newest = track
+	_in_gait = track.gait != null
+	_travels = not _in_gait and track.clip.travels
 	ended = false
 	alone = false
 	_least = INF
@@ -169,8 +172,7 @@ func _advance_fades(delta: float) -> void:
 			track.run_gait(lasts, _eased / size, turn, true, passed)
 			var replaced := track.voice == Track.SILENT and above.gait == track.gait
 			if replaced and minf(track.band.high, above.band.high) > 0.0:
-				track.position = above.position
-				track.locate()
+				track.seek(above.position)
 		elif track.clip:
 			track.run(lasts, true, passed)
 	for gone in oldest:
@@ -198,8 +200,10 @@ func _mix(depth: int) -> Pose:
 			if track.held:
 				own = track.held.copy()
 				own.ground = track.held.ground
+			elif side:
+				own = track.next.sample(track.next_phase())
 			else:
-				own = track.next.sample(track.next_phase) if side else track.clip.sample(track.phase)
+				own = track.clip.sample(track.phase)
 			total += weight
 			if mixed:
 				mixed.blend(own, weight / total)
@@ -216,7 +220,7 @@ func _mix(depth: int) -> Pose:
 func _motion() -> Array[Pose]:
 	var twin := Playback.new()
 	for key: StringName in [
-		&"inertia", &"pace", &"direction", &"turn", &"size", &"_eased", &"_inertia_age"
+		&"inertia", &"pace", &"direction", &"turn", &"size", &"_eased", &"_inertia_age", &"_in_gait"
 	]:
 		twin.set(key, get(key))
 	for track in tracks:

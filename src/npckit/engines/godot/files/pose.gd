@@ -43,6 +43,11 @@ func copy() -> Pose:
 	return pose
 
 
+## Its rotations, positions, scales or morphs, for a [param kind] from 0 to 3.
+func values(kind: int) -> Variant:
+	return [turns, places, sizes, morphs][kind]
+
+
 ## Writes its [member live] bones.
 func show(skeleton: Skeleton3D) -> void:
 	for bone in live[0]:

@@ -20,7 +20,6 @@ var _next: Clip
 var _feed: Feed
 var _ahead := 0.0
 var _yaw := 0.0
-var _lift := 0.0
 var _bent := false
 
 
@@ -33,10 +32,9 @@ func _init(repertoire: Repertoire, model: Node3D, skeleton: Skeleton3D) -> void:
 		_morphs.append([part, part.find_blend_shape_by_name(path.get_concatenated_subnames())])
 
 
-## [param afresh] says that others may have moved the bones or the model since the last call.
+## [param afresh] says that others may have moved the bones since the last call.
 func show(playback: Playback, afresh: bool) -> void:
 	var track := playback.newest
-	var lift := 0.0
 	var begins := false
 	if not playback.alone:
 		_clip = null
@@ -46,36 +44,29 @@ func show(playback: Playback, afresh: bool) -> void:
 		_next = track.next
 		_feed = _repertoire.feed(_clip, _next)
 		begins = true
-	if _feed and (_next == null or track.phase == track.next_phase):
+	if _feed:
 		if afresh or begins:
 			_write(_feed.still, afresh)
 		elif _bent:
 			for bone in _repertoire.waist:
 				_skeleton.set_bone_pose_rotation(bone, _feed.still.turns[bone])
-		_feed.write(_skeleton, _morphs, track.phase * _clip.duration, track.weight)
+		_feed.write(_skeleton, _morphs, track.phase, track.weight)
 		if _bent or track.yaw != 0.0 or track.lean != 0.0:
 			_bend(track.yaw, track.lean)
-		if _next:
-			lift = _feed.lift(track.phase, track.weight)
 	else:
-		_clip = null
-		lift = _show_mix(playback, afresh)
-	if afresh or lift != _lift:
-		_lift = lift
-		if _model.position.y != lift:
-			_model.position.y = lift
+		_show_mix(playback, afresh)
 
 
-## Returns the lift.
-func _show_mix(playback: Playback, afresh: bool) -> float:
+func _show_mix(playback: Playback, afresh: bool) -> void:
 	var pose := playback.pose()
 	playback.layers.cover(pose)
 	_write(pose, afresh)
 	_bend(pose.yaw, pose.lean)
 	var most: float = (1.0 - pose.heaviest) * MOST_LIFT * _repertoire.data.height
-	if most <= 0.0:
-		return 0.0
-	return clampf(pose.ground - _repertoire.soles.lowest(_skeleton), 0.0, most)
+	if most > 0.0:
+		var lift := clampf(pose.ground - _repertoire.soles.lowest(_skeleton), 0.0, most)
+		for bone in _repertoire.roots:
+			_skeleton.set_bone_pose_position(bone, pose.places[bone] + Vector3.UP * lift)
 
 
 func _write(pose: Pose, afresh: bool) -> void:

@@ -16,6 +16,8 @@ var rest := Pose.new()
 var bones := PackedInt32Array()
 ## The index in a pose of each morph that a clip keys, by the path of its track.
 var morphs := {}
+## The bones with no parent.
+var roots := PackedInt32Array()
 var soles: Soles
 ## The bones that twist and lean, and in the space of each the axes of the two.
 var waist := PackedInt32Array()
@@ -53,6 +55,7 @@ func _init(description: Dictionary, player: AnimationPlayer, skeleton: Skeleton3
 		rest.turns[bone] = Quaternion(at[0], at[1], at[2], at[3]).normalized()
 		rest.places[bone] = Vector3(at[4], at[5], at[6])
 		rest.sizes[bone] = Vector3(at[7], at[8], at[9])
+	roots = skeleton.get_parentless_bones() if skeleton else roots
 	for path in PATHS:
 		var live := PackedInt32Array()
 		for joint: int in data.live[path]:
@@ -92,8 +95,9 @@ func feed(slow: Clip, fast: Clip) -> Feed:
 		var lifts: Array = data.lifts.get(slow.id, {}).get(fast.id, []) if fast else []
 		var other := fast if fast else slow
 		var made: Feed
-		if slow.reels.size() == 1 and is_equal_approx(slow.duration, other.duration):
-			made = Feed.new(slow.reels[0], other.reels[0], lifts) if lifts or not fast else null
+		var in_step := not lifts.is_empty() and is_equal_approx(slow.duration, other.duration)
+		if slow.reels.size() == 1 and (in_step or not fast):
+			made = Feed.new(slow.reels[0], other.reels[0], slow.duration, lifts, roots)
 		_feeds[key] = made if made and made.works else null
 	return _feeds[key]
 

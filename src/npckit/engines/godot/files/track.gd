@@ -23,7 +23,6 @@ const GRAVITY := 9.80665
 var clip: Clip
 var phase := 0.0
 var next: Clip
-var next_phase := 0.0
 var weight := 0.0
 var held: Pose
 var gait: Gait
@@ -44,9 +43,14 @@ var lean := 0.0
 var _pace := NAN
 var _member := -1
 var _cadence := 0.0
-## The members that [member clip] and [member next] are, and the idle's passes a second.
-var _slow: Gait.Member
-var _fast: Gait.Member
+## What every step needs of the band and its members, kept here since that is quicker to read.
+var _paces: PackedFloat64Array
+var _lengths: PackedFloat64Array
+var _levels: PackedFloat64Array
+var _side := 0.0
+var _offset := 0.0
+var _share := 0.0
+var _faster: Clip
 var _idle_rate := 0.0
 ## Short of this position it passes no event, and a gait keeps its voice.
 var _quiet := -INF
@@ -68,7 +72,8 @@ func faded_in() -> float:
 
 
 ## Advances a clip by [param delta] seconds, and adds its events to [param passed].
-func run(delta: float, fading: bool, passed: Array[Array]) -> void:
+## Returns whether it wrapped or, if it does not loop, is over.
+func run(delta: float, fading: bool, passed: Array[Array]) -> bool:
 	var before := position
 	position += clip.rate * delta
 	if loops:
@@ -79,48 +84,41 @@ func run(delta: float, fading: bool, passed: Array[Array]) -> void:
 	if position >= _quiet:
 		clip.report(before, position, 0.0, clip.rate, fading, passed)
 		_quiet = clip.next_event(position) - SLACK
+	return floorf(position + SLACK) > (floorf(before + SLACK) if loops else 0.0)
 
 
-## Advances a gait, at [param pace] metres and [param turn] radians a second.
-func run_gait(delta: float, pace: float, turn: float, fading: bool, passed: Array[Array]) -> void:
-	if band == null:  # another took over before its first step
-		band = gait.choose(null, pace, 0.0, turn)
-	var wanted := maxf(band.turn * turn, 0.0) if band.turn else pace
+## As [method run], for a gait at [param pace] metres and [param turn] radians a second.
+func run_gait(delta: float, pace: float, turn: float, fading: bool, passed: Array[Array]) -> bool:
+	if _member < 0:
+		band = band if band else gait.choose(null, pace, 0.0, turn)  # replaced before its first step
+		_paces = band.paces
+		_lengths = band.lengths
+		_levels = band.levels
+		_side = band.turn
+	var wanted := maxf(_side * turn, 0.0) if _side else pace
 	if wanted != _pace:
 		_find(wanted)
 	var before := position
-	position += _cadence * delta
 	var idled := idling
 	idling += _idle_rate * delta
-	locate()
-	if (position < _quiet and _slow.share != 0.0) or voice == SILENT:
-		return
-	var heaviest := _member + 1 if weight >= 0.5 else _member
-	if gait.members[heaviest].share == 0.0:
-		voice = UNCHOSEN
-		_quiet = -INF
-		gait.members[0].clip.report(idled, idling, 0.0, _idle_rate, fading, passed)
-		return
-	if voice < 0:
-		voice = heaviest
-	# The voice changes only between cycles, in mid stance, so no footstep is doubled or lost.
-	var lap := floorf(before) + 1.0
-	_report(before, minf(position, lap), 0.0, fading, passed)
-	if position >= lap:
-		voice = heaviest
-		_report(lap, position, (lap - before) / _cadence, fading, passed)
-	var speaker := gait.members[voice]
-	var event := speaker.clip.next_event(speaker.offset + position * speaker.share)
-	_quiet = minf(floorf(position) + 1.0, (event - speaker.offset) / speaker.share) - SLACK
+	seek(position + _cadence * delta)
+	if (position >= _quiet or _share == 0.0) and voice != SILENT:
+		_speak(before, idled, fading, passed)
+	return floorf(position + SLACK) > floorf(before + SLACK)
 
 
-## Sets a gait's clips and their phases from its position.
-func locate() -> void:
-	var at := _slow.offset + position * _slow.share if _slow.share else idling
+## Puts a gait at [param cycles].
+func seek(cycles: float) -> void:
+	position = cycles
+	var at := _offset + cycles * _share if _share else idling
 	phase = maxf(at - floorf(at + SLACK), 0.0)
-	if next:
-		at = _fast.offset + position * _fast.share
-		next_phase = maxf(at - floorf(at + SLACK), 0.0)
+
+
+## The phase of [member next].
+func next_phase() -> float:
+	var member := gait.members[_member + 1]
+	var at := member.offset + position * member.share
+	return maxf(at - floorf(at + SLACK), 0.0)
 
 
 ## Eases the hips towards the travel and the trunk into the curve, for [param delta] seconds.
@@ -147,31 +145,53 @@ func _eased(angle: float, goal: float, half_lives: float) -> float:
 
 func _find(pace: float) -> void:
 	_pace = pace
-	var paces := band.paces
-	var at := maxi(paces.bsearch(pace, false) - 1, 0)
-	var length := band.lengths[at]
-	var level := band.levels[at]
+	var at := maxi(_paces.bsearch(pace, false) - 1, 0)
+	var length := _lengths[at]
+	var level := _levels[at]
 	if int(level) != _member:
 		_take(int(level))
-	if at == paces.size() - 1 or pace < paces[at]:
+	if at == _paces.size() - 1 or pace < _paces[at]:
 		weight = 0.0
 		_cadence = pace / length if length > 0.0 else 0.0
 	else:
-		var along := inverse_lerp(paces[at], paces[at + 1], pace)
-		weight = lerpf(level, band.levels[at + 1], along) - _member
+		var along := inverse_lerp(_paces[at], _paces[at + 1], pace)
+		weight = lerpf(level, _levels[at + 1], along) - _member
 		# A cycle's length is what blends. The cadence is then whatever keeps pace with the ground.
-		length = lerpf(length, band.lengths[at + 1], along)
-		_cadence = pace / length if length > 0.0 else paces[at + 1] / band.lengths[at + 1]
-	next = _fast.clip if weight > 0.0 else null
+		length = lerpf(length, _lengths[at + 1], along)
+		_cadence = pace / length if length > 0.0 else _paces[at + 1] / _lengths[at + 1]
+	next = _faster if weight > 0.0 else null
 
 
 func _take(member: int) -> void:
-	var idle := gait.members[0]
-	_idle_rate = idle.clip.rate if idle.share == 0.0 and idle.clip.duration > 0.0 else 0.0
+	var members := gait.members
+	var idle := members[0].clip
+	_idle_rate = idle.rate if members[0].share == 0.0 and idle.duration > 0.0 else 0.0
 	_member = member
-	_slow = gait.members[member]
-	_fast = gait.members[mini(member + 1, gait.members.size() - 1)]
-	clip = _slow.clip
+	_offset = members[member].offset
+	_share = members[member].share
+	_faster = members[mini(member + 1, members.size() - 1)].clip
+	clip = members[member].clip
+
+
+## Reports a gait's events since it was at [param before], and its idle at [param idled].
+func _speak(before: float, idled: float, fading: bool, passed: Array[Array]) -> void:
+	var heaviest := _member + 1 if weight >= 0.5 else _member
+	if gait.members[heaviest].share == 0.0:
+		voice = UNCHOSEN
+		_quiet = -INF
+		gait.members[0].clip.report(idled, idling, 0.0, _idle_rate, fading, passed)
+		return
+	if voice < 0:
+		voice = heaviest
+	# The voice changes only between cycles, in mid stance, so no footstep is doubled or lost.
+	var lap := floorf(before) + 1.0
+	_report(before, minf(position, lap), 0.0, fading, passed)
+	if position >= lap:
+		voice = heaviest
+		_report(lap, position, (lap - before) / _cadence, fading, passed)
+	var speaker := gait.members[voice]
+	var event := speaker.clip.next_event(speaker.offset + position * speaker.share)
+	_quiet = minf(floorf(position) + 1.0, (event - speaker.offset) / speaker.share) - SLACK
 
 
 func _report(from: float, to: float, seconds: float, fading: bool, passed: Array[Array]) -> void:
