@@ -118,8 +118,8 @@ class Stage:
         """Go on with another controller; or raise, having changed nothing."""
         assert self.director
         successor = Director(self.playback, self.layers, source)
-        for character in self.cast.appearances:
-            successor.require_clips(character)
+        for look in range(len(self.cast.appearances)):
+            successor.require_clips(self.cast.sources[self.cast.lenders(look)[0]])
         drivers = [each for each in self.listeners if isinstance(each, Controller)]
         connections = [each._suit(successor.interpreter) for each in drivers]
         self.director.become(successor)

@@ -132,6 +132,8 @@ func props() -> Dictionary:
 	checks.left = npc.attachments.keys() == ["hand_r", "lowerarm.l", "carry"]
 	npc.set_display({"alpha": 1, "outline": false, "highlight": 0})
 	checks.idle = not npc._display.is_processing()
+	other.set_display({"alpha": 0.5, "outline": Color.RED, "tint": Color.RED})
+	other.free()
 	found.checks = checks
 	return found
 

@@ -137,6 +137,14 @@ def test_a_behaviour_drives_the_new_controller_and_may_refuse_it(crowd):
     assert states(crowd.controller, 4) == ["walk"] * 4
 
 
+def test_a_controller_that_an_appearance_cannot_play_is_refused():
+    crowd = npckit.Crowd(fighter(), count=1, controller=controller(idle={}))
+    crowd.add_appearance(fighter(Attack=None))
+    with pytest.raises(NpckitError, match='no clip "Attack"'):
+        crowd.controller.replace("creature")
+    assert crowd.controller.states == ("idle",)
+
+
 def test_the_layer_of_a_state_that_is_gone_stops():
     layered = {"clip": "Attack", "over": "idle", "loop": True}
     machine = controller(idle={"transitions": {"always": "wave"}}, wave=layered)

@@ -143,3 +143,18 @@ def test_the_export_of_a_dressed_npcs_glb_has_the_priority_controller(town, tmp_
             crowd.controller.set(name, value)
         crowd.step(0.1)
         assert playing(crowd) == [clip]
+
+
+def test_a_varied_cast_takes_a_new_controller_while_it_plays(town):
+    crowd = NpcCrowd(town, [town.spawn(name) for name in ("plain", "wizard", "brute")])
+    crowd.set_state(moving=True, who=1)
+    crowd.step(0.25)
+    ways = {"moving": "run", "always": "idle"}
+    states = {"idle": {}, "run": {}}
+    crowd.controller.replace({"parameters": {"moving": "bool"}, "any": ways, "states": states})
+    crowd.step(0.25)
+    assert playing(crowd) == ["idle", "run", "idle"]
+    crowd.controller.replace("npc")
+    crowd.set_state(emote="wave", who=0)
+    crowd.step(0.25)
+    assert playing(crowd) == ["wave", "walk", "idle"]

@@ -161,10 +161,13 @@ func step(delta: float) -> Array:
 		return []
 	var began := Time.get_ticks_usec()
 	var busy: Array[Member] = []
-	_drop_freed()
 	time += delta
 	for member in _slots:
-		if member and member.step(delta):
+		if member == null:
+			continue
+		if not is_instance_valid(member.who):
+			_drop(member)
+		elif member.step(delta):
 			busy.append(member)
 	var moved := _record(busy)
 	counters.steps += 1

@@ -16,6 +16,7 @@ var moves: Array[Dictionary] = []
 
 var _starting := true
 var _character: Node3D
+var _controller: Rules
 var _finishes := 0
 
 
@@ -51,9 +52,11 @@ func step(delta: float) -> bool:
 	if _starting:
 		_starting = false
 		moves.append({"old": "", "new": rules.state, "way": null})
-	var finishes: int = _character.finishes if _find_character() else _finishes
-	rules.step(delta, finishes != _finishes)
-	_finishes = finishes
+	var ended := false
+	if is_instance_valid(_character) or _find_character():
+		ended = _controller.finishes != _finishes
+		_finishes = _controller.finishes
+	rules.step(delta, ended)
 	return not moves.is_empty()
 
 
@@ -73,7 +76,7 @@ func drive(state: String) -> Array[String]:
 func drive_fault(machine: Dictionary) -> String:
 	for state: Dictionary in machine.states if _find_character() else []:
 		for parameter: String in state.drive:
-			var type: String = _character._rules.type_of(parameter)
+			var type: String = _controller.type_of(parameter)
 			if type and not suits(type, state.drive[parameter]):
 				return 'the %s "%s" cannot be %s' % [type, parameter, state.drive[parameter]]
 	return ""
@@ -95,7 +98,8 @@ func _find_character() -> bool:
 		return true
 	_character = World.character_of(who)
 	if _character:
-		_finishes = _character.finishes
+		_controller = _character._rules
+		_finishes = _controller.finishes
 		var known: Array = _character.get_meta(MEMBERS, [])
 		known = known.filter(func(each: WeakRef) -> bool: return each.get_ref() != null)
 		_character.set_meta(MEMBERS, known + [weakref(self)])

@@ -78,7 +78,7 @@ func _add_figure(faded: bool) -> void:
 			material.render_priority = COLOR_PRIORITY
 			var sides := "DOUBLE_SIDED" if Restyled.is_double_sided(source) else "ONE_SIDED"
 			material.next_pass = _pass(source, [sides, "DEPTH"], DEPTH_PRIORITY)
-		twin.set_surface_override_material(surface, material)
+		_wear(twin, surface, material)
 	if _shadow == GeometryInstance3D.SHADOW_CASTING_SETTING_OFF:
 		part.layers = 0
 	else:
@@ -97,12 +97,12 @@ func _add_outline(faded: bool) -> void:
 		if faded:
 			material.next_pass = _pass(source, ["HULL", "DEPTH"], DEPTH_PRIORITY)
 			_outline.append(material.next_pass)
-		twin.set_surface_override_material(surface, material)
+		_wear(twin, surface, material)
 
 
 func _twin(mesh: Mesh) -> MeshInstance3D:
 	var twin := MeshInstance3D.new()
-	twin.set_meta(TAKEN, true)
+	twin.set_meta(TAKEN, [])
 	twin.mesh = mesh
 	twin.skin = part.skin
 	var path := part.skeleton
@@ -114,6 +114,12 @@ func _twin(mesh: Mesh) -> MeshInstance3D:
 	part.add_child(twin, false, Node.INTERNAL_MODE_BACK)
 	_twins.append(twin)
 	return twin
+
+
+## Godot prints an error if a material is freed before its instance, and metadata goes last.
+static func _wear(twin: MeshInstance3D, surface: int, material: Material) -> void:
+	twin.set_surface_override_material(surface, material)
+	twin.get_meta(TAKEN).append(material)
 
 
 ## Makes a material of shown.gdshader, which has the holes that [param source] has.
