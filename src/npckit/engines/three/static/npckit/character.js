@@ -214,7 +214,7 @@ export class Character extends THREE.EventDispatcher {
     const step = this.#step;
     step.seconds = seconds;
     this.#measureScale();
-    const entered = this.#director.step(step);
+    const entered = this.#director.step(seconds);
     this.rootMotion.begin(this.#playback.newest);
     this.#playback.advance(step);
     this.#layers.advance(step);

@@ -37,8 +37,8 @@ export class Director {
   }
 
   // Takes transitions, by the clips that ended in the step before. Returns the states entered.
-  step(step) {
-    const entered = this.machine.step(step.seconds, this.#ended());
+  step(seconds) {
+    const entered = this.machine.step(seconds, this.#ended());
     this.#steer();
     if (entered.length) {
       const left = this.state;
