@@ -42,6 +42,7 @@ var speed: float:
 		if value > _slowest and value < _fastest:
 			_values["speed"] = value
 			_playback.pace = value
+			_paced = true
 		elif value != _values.get("speed"):
 			set_parameter("speed", value)
 			_free_speeds()
@@ -111,8 +112,10 @@ var _director: Director
 var _poser: Poser
 var _ik: IK
 var _state_info := {}
-## Whether a parameter has changed since the last step, and whether that step had a `posed` listener.
-var _steered := true
+## Whether the controller has anything to look at in the next step.
+var _stirred := true
+## Whether it has a speed, and whether the last step had a listener to `posed`.
+var _paced := false
 var _watched := false
 ## The parameters' values, and the speeds between which the controller need not hear of a change.
 var _values := {}
@@ -165,7 +168,7 @@ func set_parameter(parameter: String, value: Variant) -> void:
 		push_error('%s: the %s "%s" cannot be %s' % [name, type, parameter, value])
 	elif number != rules.values[parameter]:
 		rules.assign(parameter, number if type == "float" or type == "int" else absf(signf(number)))
-		_steered = true
+		_stirred = true
 		_fastest = 0.0 if parameter == "speed" else _fastest
 
 
@@ -187,6 +190,7 @@ func trigger(parameter: String) -> void:
 func send(event: String) -> void:
 	if _has("event", event, _rules.machine.events):
 		_rules.send(event)
+		_stirred = true
 
 
 ## Goes over to a controller that was exported again: the data of the new `<id>.json`, or its
@@ -206,7 +210,7 @@ func set_controller(data: Variant) -> bool:
 	var played := state_info
 	_rules.reload(given.duplicate(true))
 	_state_info = {}
-	_steered = true
+	_stirred = true
 	_free_speeds()
 	var keys: Array[String] = ["name", "clip", "gait", "mask", "over", "additive", "loop"]
 	var same := keys.all(func(key: String) -> bool: return played.get(key) == state_info[key])
@@ -299,25 +303,34 @@ func step(delta: float) -> void:
 		return
 	var playback := _playback
 	var entered := Rules.NONE
-	if _steered:
-		_steer()
-	if obeys_controller:
-		var layered := _director.layered
-		var ended := playback.layers.ended(layered, playback.ended) if layered else playback.ended
-		entered = _rules.step(delta, ended)
-	if playback.pace > 0.0 and is_inside_tree():
+	if _stirred:
+		entered = _direct(delta)
+	if _paced and is_inside_tree():
 		playback.size = maxf(global_basis.y.length(), 1e-6)
-	if entered:
-		_director.enter(_rules, true)
-	playback.advance(delta)
+	var news := playback.advance(delta)
+	_stirred = _stirred or news
 	if _ik == null or _ik.begin(delta):
 		var watched := has_connections(&"posed")
 		_poser.show(playback, watched or _watched)
 		_watched = watched
 		if watched:
 			posed.emit(delta)
-	if entered or playback.passed:
+	if entered or (news and playback.passed):
 		_announce(entered)
+
+
+## Steps the controller, and starts what it chooses. Returns the states entered.
+func _direct(delta: float) -> Array[String]:
+	_steer()
+	if not obeys_controller:
+		return Rules.NONE
+	var layered := _director.layered
+	var ended := _playback.layers.ended(layered, _playback.ended) if layered else _playback.ended
+	var entered := _rules.step(delta, ended)
+	if entered:
+		_director.enter(_rules, true)
+	_stirred = layered != null or not _rules.is_at_rest()
+	return entered
 
 
 func _announce(entered: Array[String]) -> void:
@@ -352,7 +365,7 @@ func _steer() -> void:
 	_playback.pace = maxf(values.get("speed", 0.0), 0.0)
 	_playback.direction = deg_to_rad(values.get("direction", 0.0))
 	_playback.turn = deg_to_rad(values.get("turn", 0.0))
-	_steered = false
+	_paced = _playback.pace > 0.0
 
 
 ## Godot would only do so at the end of the frame, after a listener has asked where the hand is.

@@ -74,7 +74,8 @@ func play_layer(layer: Layers.Layer, fade: float) -> bool:
 	return layers.play(layer, fade)
 
 
-func advance(delta: float) -> void:
+## Returns whether the newest track [member ended], or events are waiting in [member passed].
+func advance(delta: float) -> bool:
 	if _eased != pace:
 		var gap := (_eased - pace) * pow(0.5, delta / PACE_HALF_LIFE)
 		_eased = pace + (gap if absf(gap) > 1e-4 else 0.0)
@@ -98,6 +99,7 @@ func advance(delta: float) -> void:
 		_advance_fades(delta)
 		layers.advance(delta, passed)
 		alone = tracks.size() == 1 and inertia == null and layers.playing.is_empty()
+	return ended or not passed.is_empty()
 
 
 ## The pose of all but the layers.

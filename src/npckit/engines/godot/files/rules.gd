@@ -144,6 +144,11 @@ func send(event: String) -> void:
 	_queue.append(event)
 
 
+## Whether a step in which no clip ends would do nothing at all, until it is next given something.
+func is_at_rest() -> bool:
+	return _interval == 0.0 and not (_untried or _unpolled or _queue)
+
+
 ## One step. [param ended] says that the clip ended in the one before. Returns the states entered.
 func step(delta: float, ended: bool) -> Array[String]:
 	wait -= delta
