@@ -188,7 +188,7 @@ class _Clips:
         for contact in self.contacts:
             if not contact.clip.layer and (path := RootPath.of(contact)):
                 name = contact.clip.name
-                own = self.copy(name, path.clip, "_in_place")
+                own = self.copy(name, path.clip, "_rooted")
                 points = tuple(map(tuple, path.points.round(6).tolist()))
                 self.plans[own] = replace(self.plans[own], path=points)
                 self.plans[name] = replace(self.plans[name], in_place=own)

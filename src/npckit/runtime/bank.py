@@ -37,7 +37,7 @@ class Bank:
     Attributes:
         frames: float32 [row, 3, J, 4]: quaternions, then translations and scales less rest.
         moving: uint8 [row, J rounded up to 8]: 1 where a translation is not at rest, 2 a scale.
-        floors: float32 [row], the height of the lowest sole.
+        floors: float32 [row], the height of the lowest sole, or 0 if none is sunk.
         clips: CLIP records.
         events, phases: the events of all clips, each with its clip's name; and their positions.
         held: how many rows are kept for held poses.
@@ -69,7 +69,7 @@ class Bank:
             moves = np.abs(values - rest).max(axis=(0, 2)) > _ROUNDING * reach
             frames[:, part, :, :3] = np.where(moves[:, None], values - rest, 0)
             moving[:, :joints] |= (part * moves).astype(np.uint8)
-        floors = self._soles.lowest(poses).astype(np.float32)
+        floors = np.minimum(self._soles.lowest(poses), 0).astype(np.float32)
         name, duration, events = (clip.name, clip.duration, clip.events) if clip else ("", 0.0, ())
         return ClipRows(name, duration, events, baked.stride, frames, moving, floors)
 
