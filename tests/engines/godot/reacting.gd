@@ -27,7 +27,7 @@ func spawn(path: String) -> Node:
 	if "stepping" in node:
 		node.stepping = 2
 	for player: AnimationPlayer in node.find_children("*", "AnimationPlayer"):
-		if not node.has_signal("posed"):
+		if not node.get("clips"):
 			player.callback_mode_process = AnimationMixer.ANIMATION_CALLBACK_MODE_PROCESS_MANUAL
 	root.add_child(node)
 	return node
@@ -43,7 +43,7 @@ func skeleton_of(node: Node) -> Skeleton3D:
 
 func step(node: Node, delta: float, count := 1) -> void:
 	for _each in count:
-		if node.has_signal("posed"):
+		if node.get("clips"):
 			node.step(delta)
 		else:
 			player_of(node).advance(delta)

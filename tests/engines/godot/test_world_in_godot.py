@@ -111,6 +111,10 @@ def test_a_behaviour_steps_itself_takes_a_new_export_and_keeps_hits_out(game):
     assert game.seen["by_itself"] == [True, True, False, True, "attack", 45, True]
 
 
+def test_the_registry_makes_a_body_whose_character_a_behaviour_drives(game):
+    assert game.seen["body"] == [True, 1, ["fighter"]]
+
+
 def test_each_mistake_is_one_error_and_changes_nothing(game):
     before, after = (re.findall("ERROR: .*", part) for part in game.printed.split("REFUSALS"))
     assert [error for error in before if 'no unit type "coward"' not in error] == []

@@ -21,6 +21,7 @@ func _initialize() -> void:
 	seen.props = props()
 	seen.choices = choices()
 	seen.by_itself = await by_itself()
+	seen.body = body()
 	print("REFUSALS")
 	seen.refusals = refusals()
 	FileAccess.open("res://.seen", FileAccess.WRITE).store_string(JSON.stringify(seen, "", false, true))
@@ -212,6 +213,17 @@ func by_itself() -> Array:
 	said += [behavior.reload(), behavior.state_of(npc), behavior.get_parameter("health", npc)]
 	behavior.remove(npc)
 	return said + [reactions.hit(int(job.hit))]
+
+
+func body() -> Array:
+	var models := Registry.new()
+	var behavior := Behavior.new()
+	var guard := models.spawn_body("fighter")
+	behavior.add(guard)
+	for node: Node in [models, behavior, guard]:
+		root.add_child(node)
+	behavior.send("see_enemy", guard)
+	return [behavior.step(0.1) == [guard], guard.character.get_parameter("Motion"), models.loaded]
 
 
 func refusals() -> Array:

@@ -208,7 +208,7 @@ func _install(
 	player.animation_finished.connect(_ended)
 	player.animation_changed.connect(_moved_on)
 	var holder := root.get_parent()
-	if holder and holder.has_signal(&"posed") and holder.has_signal(&"state_entered"):
+	if holder and holder.has_signal(&"posed") and holder.get(&"clips"):
 		_character = holder
 		_overlay = Overlay.new(player, _skeleton)
 		holder.posed.connect(_posed)
