@@ -8,6 +8,7 @@ Each body gets its gaits from `animate`: its artist's own, repaired, where it ha
 import os
 import statistics
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import harness
@@ -59,7 +60,9 @@ def main():
     for part, names in BODIES.items():
         found = []
         for name in names:
-            own = slides(npckit.animate(Path(corpus, name), clips=GAITS, offline=True))
+            made = npckit.animate(Path(corpus, name), clips=GAITS, offline=True)
+            gaits = tuple(clip for clip in made.clips if clip.name in GAITS)
+            own = slides(npckit.fix(replace(made, clips=gaits)))
             if part == "tuned":
                 print(Path(name).stem, *(f"{each:.0f}" for each in own), flush=True)
             found += own
