@@ -55,7 +55,7 @@ def _lifts(model: Model, slow: str, fast: str) -> Array:
         )
         ups = skeleton.model_matrices(blend)[:, :, 1]
         heights = [
-            sum(link.weight * ups[:, link.joint] @ (*link.point, 1) for link in vertex)
+            np.sum([link.weight * ups[:, link.joint] @ (*link.point, 1) for link in vertex], axis=0)
             for vertex in model.soles
         ]
         table[:, column] = low + weight * (high - low) - np.min(heights, axis=0)
