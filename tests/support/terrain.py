@@ -96,3 +96,51 @@ def clearances(character, clip, profile, **options):
         over = [profile.distance(skinned(posed, each)).min(axis=1) for each in surfaces]
         found.append([over, [skinned(plain, each)[..., 1].min(axis=1) for each in surfaces]])
     return np.transpose(found, (1, 0, 3, 2))
+
+
+def manoeuvres(walk, run):
+    """Scripts for a body of these paces: seconds -> (pace, direction, turn), in radians."""
+
+    def ramp(time, start, seconds=0.25):
+        return np.clip((time - start) / seconds, 0, 1)
+
+    return {
+        "start": lambda t: (walk * ramp(t, 0.5), 0, 0),
+        "stop": lambda t: (walk * (1 - ramp(t, 1)), 0, 0),
+        "speed up": lambda t: (walk + (run - walk) * ramp(t, 0.8, 0.6), 0, 0),
+        "curve": lambda t: (walk, 0, np.radians(45)),
+        "spin": lambda t: (0, 0, np.radians(90) * (0.5 < t < 1.5)),
+    }
+
+
+def driven(crowd, script, profile, *, seconds=2.4, stagger=0.5):
+    """Move a crowd with a blend by `script`, each a little later than the last. Yields each step.
+
+    One that turns on the spot is not told so, and has no turn clip to play.
+    """
+    count = len(crowd.positions)
+    places, headings = np.zeros((count, 3)), np.linspace(0, 2 * np.pi, count, endpoint=False)
+    for time in np.arange(0, seconds + stagger, DT):
+        times = time - stagger * np.arange(count) / count
+        pace, direction, turn = np.array([script(each) for each in times], float).T
+        headings = headings + turn * DT
+        places[:, 0] += np.sin(headings + direction) * pace * DT
+        places[:, 2] += np.cos(headings + direction) * pace * DT
+        places[:, 1] = profile.height(places[:, 0], places[:, 2])
+        crowd.place(places, heading=headings)
+        crowd.set_pace(pace, direction=direction, turn=turn * (pace > 0))
+        crowd.step(DT)
+        if time > stagger:
+            yield crowd
+
+
+def slips(steps, character, profile):
+    """[character]: the furthest that a vertex of a foot goes while it touches the ground."""
+    surfaces, band = feet(character), body_of(character).band
+    worst, landed, was = 0, 0, False
+    for crowd in steps:
+        now = np.hstack([skinned(crowd, each) for each in surfaces])
+        down = profile.distance(now) < band
+        landed, was = np.where((down & was)[..., None], landed, now), down
+        worst = np.maximum(worst, np.linalg.norm((now - landed)[..., ::2], axis=-1).max(axis=1))
+    return worst

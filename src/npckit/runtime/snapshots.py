@@ -167,7 +167,7 @@ def _refit_limbs(stage: Stage, columns: dict[str, Array]) -> None:
     for name, ours in stage.state.saved().items():
         theirs = columns.get(name)
         if (
-            name in ("ik_feet", "ik_aims")
+            name in ("ik_feet", "ik_supports", "ik_holds", "ik_aims")
             and theirs is not None
             and theirs.shape[1:] != ours.shape[1:]
         ):

@@ -137,18 +137,21 @@ def busy(threads, count=1203):
     return crowd
 
 
-def test_threads_and_neighbours_change_nothing():
+@pytest.mark.parametrize("lock", [0, 0.35])
+def test_threads_and_neighbours_change_nothing(lock):
     crowds = busy(1), busy(3), busy(1, count=21)
     crowds[1].remove(3)
     for crowd in crowds:
+        crowd.ik.configure({"foot_lock": lock})
         run(crowd, 8)
     np.testing.assert_array_equal(crowds[0].matrices[4:], crowds[1].matrices[4:])
     np.testing.assert_array_equal(crowds[0].matrices[:21], crowds[2].matrices)
 
 
-def test_a_restored_crowd_goes_on_as_the_saved_one_did():
+@pytest.mark.parametrize("settings", [{"ray_rate": 5}, {"foot_lock": 0.35}])
+def test_a_restored_crowd_goes_on_as_the_saved_one_did(settings):
     crowd, other = busy(1, count=30), busy(2, count=0)
-    crowd.ik.configure({"ray_rate": 5, "budget": 20, "far": 8})
+    crowd.ik.configure({**settings, "budget": 20, "far": 8})
     crowd.ik.set_focus((2, 0, 1))
     run(crowd, 7)
     other.restore(crowd.save())

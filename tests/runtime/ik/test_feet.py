@@ -91,6 +91,25 @@ def test_any_kind_of_leg_stands_on_the_ground(body, ground):
     assert np.abs(over - flat).max() < 0.01
 
 
+@pytest.mark.parametrize("body", BODIES)
+def test_any_kind_of_leg_is_locked_and_stays_on_its_hip(body):
+    character = BODIES[body]()
+    crowd, soles = Crowd(character, count=1), terrain.feet(character)
+    crowd.ik.set_ground(terrain.slope(0).mesh())
+    crowd.ik.configure({"foot_lock": 0.35})
+    hips, seen = [each.hip for each in rig_of(character).legs], []
+    for push in (0, 0.03):
+        crowd.place((push, 0, 0), heading=push)
+        crowd.step(DT)
+        points = np.hstack([terrain.skinned(crowd, sole) for sole in soles])[0]
+        own = (places(crowd)[0, hips] - crowd.positions) @ crowd.placements()[0, :, :3]
+        seen.append((points, own))
+    (before, hips_before), (after, hips_after) = seen
+    down = before[:, 1] < before[:, 1].min() + DOWN
+    assert np.abs(after - before)[down].max() < 0.005
+    assert np.abs(hips_after - hips_before)[:, ::2].max() < 0.002
+
+
 KNIGHT = "kaykit/adventurers_1.0/Knight.glb", "Walking_A"
 YETI, WOLF = ("creatures/quaternius/Yeti.gltf", "Walk"), ("creatures/quaternius/Wolf.glb", "Walk")
 
@@ -105,33 +124,18 @@ def repaired(path, walk):
 @pytest.mark.parametrize(("file", "walk"), [KNIGHT, YETI, WOLF])
 def test_artists_characters_stand_on_any_ground_and_walk_on_a_slope(corpus, file, walk):
     character, idle, walk = repaired(corpus / file, walk)
-    for ground in GROUNDS.values():
-        over, _ = terrain.clearances(character, idle, ground, steps=2)
+    for ground, steps in zip(GROUNDS.values(), (2, 70), strict=True):
+        over, _ = terrain.clearances(character, idle, ground, steps=steps, count=64)
         assert np.abs(over).max() < 0.01
     over, flat = terrain.clearances(character, walk, GROUNDS["slope"], steps=70, count=64)
     assert np.abs(over[flat < DOWN]).max() < 0.01
 
 
-DRAGGED = pytest.mark.xfail(
-    raises=AssertionError, strict=True, reason="its shin drags its heel 18 mm off an edge"
-)
-
-
-@pytest.mark.parametrize(
-    ("file", "walk", "share", "worst"),
-    [
-        (*KNIGHT, 0.005, 0.04),
-        pytest.param(*YETI, 0.001, 0.015, marks=DRAGGED),
-        (*WOLF, 0.001, 0.015),
-    ],
-)
-def test_artists_characters_walk_on_stairs(corpus, file, walk, share, worst):
+@pytest.mark.parametrize(("file", "walk"), [KNIGHT, YETI, WOLF])
+def test_artists_characters_walk_on_stairs(corpus, file, walk):
     character, _, walk = repaired(corpus / file, walk)
-    # The shin drags a soft foot sideways after its rays are cast, into a riser or off an edge.
     over, flat = terrain.clearances(character, walk, GROUNDS["stairs"], steps=70, count=64)
-    errors = np.abs(over[flat < DOWN])
-    assert np.mean(errors > 0.01) < share
-    assert errors.max() < worst
+    assert np.abs(over[flat < DOWN]).max() < 0.01
 
 
 @pytest.mark.parametrize("name", ["biped", "quadruped"])

@@ -2,7 +2,6 @@
 
 import threading
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -10,12 +9,24 @@ from npckit.anatomy.body import Body
 from npckit.core.arrays import Array, unit
 from npckit.runtime.ik.ground import RayCaster
 from npckit.runtime.ik.legs import LegTables
-from npckit.runtime.ik.records import BODY_MEMORY, COARSE_RAYS, FOOT_MEMORY, FOOTING, ORDERS
+from npckit.runtime.ik.records import (
+    BODY_MEMORY,
+    COARSE_RAYS,
+    FOOT_MEMORY,
+    FOOTING,
+    HOLD,
+    MOVE,
+    ORDERS,
+    OUTLINE,
+    TRAIL_RAYS,
+)
 from npckit.runtime.posing import LANES
 from npckit.runtime.state import CrowdState, aligned
 
 # Beyond the mark of any ground, and short of the mark of none.
 _FAR = 1e29
+# A soft sole goes only part of the way that its ankle is moved.
+_EDGE_ROUNDS = 2
 
 
 class FootIK:
@@ -24,6 +35,8 @@ class FootIK:
     def __init__(self, state: CrowdState, body: Body) -> None:
         self._state, self._body = state, body
         state.add("ik_feet", np.float32, (BODY_MEMORY + FOOT_MEMORY * len(body.rig.legs),))
+        state.add("ik_supports", np.float32, (len(body.rig.legs), 3))
+        state.add("ik_holds", np.float32, (len(body.rig.legs), HOLD + 3 * OUTLINE))
         self._scratch = threading.local()
 
     @cached_property
@@ -37,22 +50,33 @@ class FootIK:
 
         blocks, rig, flat = len(joints), self.legs.rig, joints.ravel()
         if getattr(self._scratch, "blocks", 0) < blocks:
-            self._scratch.blocks, self._scratch.room = blocks, self._allocate_scratch(blocks)
-        inputs, footing, coarse, probes, heights, starts = self._scratch.room
+            self._scratch.room = _Scratch(rig[0], self._state["ik_feet"].shape[1], blocks)
+            self._scratch.blocks = blocks
+        room = self._scratch.room
+        inputs, footing, coarse, probes = room.inputs, room.footing, room.coarse, room.probes
         feet, remembered = blocks * len(rig[0]), self._state["ik_feet"]
         memory, orders = remembered.ravel(), self._state["ik_orders"].ravel()
+        starts = room.starts[:feet]
+        if tuning["foot_lock"][0]:
+            self._lock(who, blocks, flat, tuning, room)
         smoothing.gather_inputs(who, orders, memory, remembered.shape[1], inputs)
         probing.aim_coarse_rays(blocks, flat, rig, tuning, inputs, footing, coarse[0])
         caster.cast(coarse, feet * COARSE_RAYS)
         more = probing.aim_sole_rays(
-            blocks, flat, rig, tuning, coarse, footing, probes[0], heights, starts
+            blocks, flat, rig, tuning, coarse, footing, probes[0], room.heights, starts
         )
         if more:
             caster.cast(probes, more)
-            probing.fit_planes(rig[0], tuning, probes, heights, starts[:feet], footing)
+            probing.fit_planes(rig[0], tuning, probes, room.heights, starts, footing)
         smoothing.smooth_planes(who, flat, rig[0], tuning, coarse, inputs, memory, footing)
         legs.place_feet(blocks, flat, rig, self.legs.limbs, footing, probes[1], starts)
         smoothing.store_bodies(who, flat, len(rig[0]), footing, memory)
+        if more and not tuning["ray_rate"][0]:
+            self._clear_edges(who, blocks, flat, caster, more, room)
+
+    def unlock(self) -> None:
+        """Forget where every foot is held."""
+        self._state["ik_holds"][:] = 0
 
     def invalidate_planes(self) -> None:
         """Have every foot believe its next rays, however little they differ from its last."""
@@ -70,13 +94,61 @@ class FootIK:
             mark > -_FAR,
         )
 
-    def _allocate_scratch(self, blocks: int) -> tuple[Any, ...]:
-        """Allocate the buffers that one thread's kernels hand to each other."""
+    def _lock(
+        self, who: Array, blocks: int, joints: Array, tuning: Array, room: "_Scratch"
+    ) -> None:
+        """Hold planted feet at their places, as if the clip had them there."""
+        from npckit.runtime.ik.kernels import legs, locking, probing
 
+        state, rig = self._state, self.legs.rig
+        probing.skin_outlines(blocks, joints, rig, room.outlines)
+        known = tuning, state["ik_orders"], state["scale"], room.outlines
+        locking.hold_feet(who, rig[0], *known, state["ik_holds"], room.moves)
+        legs.move_feet(blocks, joints, rig, self.legs.limbs, room.moves)
+
+    def _clear_edges(
+        self,
+        who: Array,
+        blocks: int,
+        joints: Array,
+        caster: RayCaster,
+        groups: int,
+        room: "_Scratch",
+    ) -> None:
+        """Move aside the posed soles that have crossed an edge. They cast `groups` of rays."""
+        from npckit.runtime.ik.kernels import edges, legs, probing
+
+        rig, feet = self.legs.rig, len(self.legs.rig[0])
+        starts, posed, trail = room.starts[: blocks * feet], room.posed, room.trail
+        for _ in range(_EDGE_ROUNDS):
+            probing.aim_posed_rays(
+                joints, rig, room.footing, starts, room.probes[0], posed[0], room.heights
+            )
+            caster.cast(posed, groups)
+            found = room.probes, posed, room.heights, self._state["ik_supports"]
+            out = trail[0], room.moves, room.crossed
+            count = edges.aim_trail_rays(who, joints, rig[0], room.footing, starts, *found, *out)
+            if not count:
+                return
+            caster.cast(trail, count * TRAIL_RAYS)
+            crossed = room.crossed[:count]
+            edges.shorten_moves(joints, blocks, feet, crossed, trail[1], room.footing, room.moves)
+            legs.move_feet(blocks, joints, rig, self.legs.limbs, room.moves)
+
+
+class _Scratch:
+    """The buffers that one thread's kernels hand to each other. A cast is (rays, hits)."""
+
+    def __init__(self, legs: Array, memory: int, blocks: int) -> None:
         def rows(count: int) -> Array:
             return aligned((blocks * count * LANES,), np.float32)
 
-        feet, probes = len(self.legs.rig[0]), int(self.legs.rig[0]["probes"].sum())
-        inputs, footing = rows(ORDERS + self._state["ik_feet"].shape[1]), rows((feet + 1) * FOOTING)
-        casts = [(rows(4 * rays), rows(3 * rays)) for rays in (feet * COARSE_RAYS, probes)]
-        return inputs, footing, *casts, rows(probes), np.zeros(blocks * feet, np.int64)
+        feet, probes = len(legs), int(legs["probes"].sum())
+        self.inputs, self.footing = rows(ORDERS + memory), rows((feet + 1) * FOOTING)
+        self.coarse, self.probes, self.posed, self.trail = (
+            (rows(4 * rays), rows(3 * rays))
+            for rays in (feet * COARSE_RAYS, probes, probes, feet * TRAIL_RAYS)
+        )
+        self.heights, self.moves = rows(probes), rows(feet * MOVE)
+        self.outlines = rows(feet * OUTLINE * 3)
+        self.starts, self.crossed = np.zeros((2, blocks * feet), np.int64)

@@ -10,13 +10,13 @@ from npckit.core import affine, quat
 from npckit.core.arrays import Array, unit
 from npckit.core.rig import Leg, Limb
 from npckit.core.skeleton import Skeleton
-from npckit.runtime.ik.records import LEG
+from npckit.runtime.ik.records import LEG, OUTLINE
 from npckit.runtime.soles import skinning_table
 
 Table = tuple[Array, Array]
 
-# The most points that stand for a sole. Each set holds the one before it.
-_LOWEST, _OUTLINE, _EXTREMES, _PROBES = 9, 11, 48, 96
+# The most points that stand for a sole. Each set holds the one before, and the outline the first.
+_LOWEST, _EXTREMES, _PROBES = 9, 48, 96
 _DIPS = (90, 80, 60, 30, 0, -35)
 # Degrees by which a walking foot pitches, from a heel strike to beyond tiptoe.
 _PITCHES, _ROLLING = range(-45, 106, 15), 5
@@ -24,6 +24,9 @@ _PITCHES, _ROLLING = range(-45, 106, 15), 5
 _FLEXED = np.radians(55)
 # Metres. An extreme that adds less to the shape of a sole is left out.
 _DETAIL = 0.002
+# The degrees about the vertical from which a step may meet a foot, and the metres by which a
+# point that casts no ray may be in it.
+_EDGE_TURNS, _EDGE_DETAIL = range(0, 360, 30), 0.004
 # Solves for a leg whose sole is rigid with its ankle, is bent by the shin, or is the shin's end.
 _RIGID, _BENT, _CARRIED = 1, 2, 4
 
@@ -60,7 +63,9 @@ class LegTables:
             row["upper"], row["lower"], row["feet"], row["end"] = ends
             ends = np.cumsum([len(links) for links, _ in (*tables, probes.outline, probes.whole)])
             row["outline"], row["sole"], row["last"] = np.append(0, ends)[-3:]
-            row["probes"] = probes.whole[0][:, 1].sum()
+            row["points"], row["probes"] = (
+                t[0][:, 1].sum() for t in (probes.outline, probes.whole)
+            )
             own = np.isin(probes.whole[0][:, 0], parts[2])
             row["rounds"] = _RIGID if own.all() else _BENT if own.any() else _CARRIED
             end = places[leg.foot] if leg.has_ankle else foot.middle
@@ -70,9 +75,10 @@ class LegTables:
             trunk[parts[2]] = False
         hips = places[legs["hip"], 1]
         size = float(max(hips.mean(), np.mean(hips - places[legs["foot"], 1]), _DETAIL))
+        middles = np.array([foot.middle for foot in body.feet])
+        legs["team"] = _teams(middles)
         if len(legs) > 2:
             # Least squares, which gives way where feet are close: a frog rolls, a horse hardly.
-            middles = np.array([foot.middle for foot in body.feet])
             for name, axis, least in (("pitch", 2, 0.25), ("roll", 0, 0.75)):
                 spread = middles[:, axis] - middles[:, axis].mean()
                 legs[name] = spread / max(spread @ spread, len(legs) * (least * size) ** 2)
@@ -94,6 +100,14 @@ def pole_vector(body: Body, limb: Limb, end: Array) -> Array:
     """Find the way [4] that the first hinge of a `limb` to `end` [3] juts, in its top's space."""
     top, axis = limb.joints[0], limb.hinges[0].axis if limb.hinges else (1, 0, 0)
     return local(body, top, unit(np.cross(end - body.places[top], axis)), 0)
+
+
+def _teams(middles: Array) -> Array:
+    """Divide feet at `middles` [L, 3] in two, alternately along each side, as in a trot: [L]."""
+    left = middles[:, 0] > middles[:, 0].mean()
+    ahead = (middles[:, None, 2] < middles[:, 2]) & (left[:, None] == left)
+    teams: Array = (ahead.sum(axis=1) + left) % 2
+    return teams
 
 
 def _parts(skeleton: Skeleton, leg: Leg) -> list[Array]:
@@ -135,10 +149,11 @@ class _SoleProbes:
         )
         few = _extremes(rolling, [int(points[:, 1].argmin())], _ROLLING)
         few = _extremes(extents[:, np.tile(dips.ravel() > 0, len(shapes))], few, _LOWEST)
-        few = _extremes(extents, few, _OUTLINE)
+        few = _extremes(extents, few, OUTLINE)
         chosen = _extremes(extents, few, _EXTREMES)
         margin = float((extents.max(axis=0) - extents[few].max(axis=0)).max()) + _DETAIL
-        # Or it meets the sole between them, when the foot is pitched or the ground is a bump.
+        # Or it meets the foot between them: a step's edge where the foot is hollow, or a bump.
+        chosen = _exposed(shapes, chosen)
         under = np.flatnonzero(np.isin(foot.vertices, foot.sole))
         while len(chosen) < _PROBES:
             gaps = np.linalg.norm(points[under, None] - points[chosen], axis=2).min(axis=1)
@@ -171,4 +186,25 @@ def _extremes(extents: Array, first: list[int], most: int) -> list[int]:
         if (furthest - reached).max() < _DETAIL:
             break
         chosen.append(int(((furthest - np.maximum(extents, reached)) ** 2).sum(axis=1).argmin()))
+    return chosen
+
+
+def _exposed(shapes: list[Array], first: list[int]) -> list[int]:
+    """Add to `first` the points of `shapes` [V, 3] that could be deepest in a step without them.
+
+    A point is covered by one that is as low and as far into the step, however the foot is pitched.
+    """
+    pitches, turns = (a.ravel() for a in np.meshgrid(*map(np.radians, (_PITCHES, _EDGE_TURNS))))
+    sines, cosines = np.sin(pitches), np.cos(pitches)
+    downs = np.stack([0 * sines, -cosines, sines])
+    ways = np.stack([np.sin(turns), np.cos(turns) * sines, np.cos(turns) * cosines])
+    low, far = (np.hstack([s @ each for s in shapes]).astype(np.float32) for each in (downs, ways))
+    chosen, depths = list(first), np.full_like(low, np.inf)
+    for number in range(_PROBES):
+        if number == len(chosen):
+            if depths.max() < _EDGE_DETAIL:
+                break
+            chosen.append(int(depths.max(axis=1).argmax()))
+        new = chosen[number]
+        np.minimum(depths, np.maximum(low - low[new], far - far[new]), out=depths)
     return chosen

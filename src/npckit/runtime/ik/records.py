@@ -6,9 +6,9 @@ from npckit.runtime.records import record
 
 # A leg. Its `knee` is -1 if it has none. The joints that move with it are those of a list from
 # `upper`, `lower` and `feet` up to `end`. Its sole is skinned by the links from `outline` up to
-# `sole` for a few points, which may fall short of it by `margin` metres, and from there up to
+# `sole` for a few `points`, which may fall short of it by `margin` metres, and from there up to
 # `last` for all its `probes`. It is solved up to `rounds` times, and `pitch` and `roll` are its
-# weights in those of the body, per metre.
+# weights in those of the body, per metre. The legs of one `team`, 0 or 1, can step together.
 LEG = record(
     hip="i8",
     knee="i8",
@@ -20,7 +20,9 @@ LEG = record(
     outline="i8",
     sole="i8",
     last="i8",
+    points="i8",
     probes="i8",
+    team="i8",
     rounds="i8",
     margin="f4",
     pitch="f4",
@@ -29,6 +31,12 @@ LEG = record(
 
 # Every foot casts rays at its middle, at four corners round it, and ahead.
 COARSE_RAYS = 6
+# A point that was dragged over an edge casts this many more, along the way that it came.
+TRAIL_RAYS = 11
+# The most points in a sole's outline.
+OUTLINE = 11
+# The speed below which a character stands, in heights of its hips a second.
+STANDS = 0.2
 
 # `IKSettings`, in the kernels' units. A rate of 0 is every step; `size` is the height of the hips.
 TUNING = record(
@@ -40,6 +48,7 @@ TUNING = record(
     dead_zone="f4",
     ray_length="f4",
     steepest="f4",
+    foot_lock="f4",
     size="f4",
     grounded="?",
 )
@@ -62,5 +71,13 @@ BODY_MEMORY, FOOT_MEMORY = 4, 12
 # Rows of lanes in a footing. A foot has the x and z of its middle, the ground's height above the
 # character's place there, its two slopes, and the height of its outline in the clip; the x and z
 # from which it casts; and, where the ground is uneven, a weight and the height of the whole sole
-# over the hits. After the feet comes the body, with its rise and its slopes to front and left.
-FOOTING = 10
+# over the hits, and how far the dead zone keeps it above them. After the feet comes the body, with
+# its rise and its slopes to front and left.
+FOOTING = 11
+# Rows of lanes in a foot's move: a shift in x, y and z, after a twist about the character's place,
+# which is given as its sine and its cosine less 1.
+MOVE = 5
+# The floats that a locked foot remembers: its shift in x and z, and its twist in radians; how much
+# of a step back it has yet to take; and whether the rest is known. That is the x, y and z of each
+# point of its outline in the clip, less the character's place.
+HOLD = 5

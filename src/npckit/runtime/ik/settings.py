@@ -24,6 +24,8 @@ class IKSettings(Table):
     """How far above and below a character there can be ground, in heights of its hips."""
     max_tilt: float = Field(default=45.0, ge=0, le=80)
     """Degrees. A foot does not tilt to ground that is steeper."""
+    foot_lock: float = Field(default=0.0, ge=0, le=1)
+    """How far from its clip a planted foot is held at its place, in heights of the hips."""
     fade: float = Field(default=0.25, ge=0, le=60)
     """Seconds in which a weight goes from 0 to 1, or back."""
     turn_rate: float = Field(default=360.0, gt=0, le=1e6)

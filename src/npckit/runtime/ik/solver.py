@@ -48,6 +48,8 @@ class IKSolver:
     def changed(self) -> None:
         """Call after any change to the settings or the ground."""
         self.used = True
+        if not self.settings.foot_lock:
+            self.feet.unlock()
         self.__dict__.pop("_tuning", None)
 
     def plan(self, dt: float, due: Array, chosen: Array) -> None:
@@ -105,7 +107,8 @@ class IKSolver:
         s, grounded = self.settings, self.caster is not None
         rates = s.ray_rate or 0, s.far_rate, np.inf if s.far is None else s.far
         feet = s.fade, s.smoothing, s.dead_zone, s.ray_length, np.tan(np.radians(s.max_tilt))
-        return np.array([(*rates, *feet, self.feet.legs.size if grounded else 1, grounded)], TUNING)
+        size = self.feet.legs.size if grounded else 1
+        return np.array([(*rates, *feet, s.foot_lock, size, grounded)], TUNING)
 
     def _aim(self, who: Array, rows: Array, joints: Array) -> None:
         settings, aims = self.settings, self.aims[who]

@@ -13,6 +13,7 @@ from npckit.core.kernels.lanes import (
     Lanes,
     greater,
     if_less,
+    if_set,
     lesser,
     load,
     splat,
@@ -20,7 +21,7 @@ from npckit.core.kernels.lanes import (
     store,
 )
 from npckit.core.two_bone import IN_LINE, STRAIGHT
-from npckit.runtime.ik.records import FOOTING
+from npckit.runtime.ik.records import FOOTING, MOVE
 
 Vector = tuple[Lanes, Lanes, Lanes]
 Turn = tuple[Vector, Vector, Vector]
@@ -34,6 +35,8 @@ _TUCK = 0.1
 # A foot that is lower than the rest by more than this fraction of its leg draws the body over it,
 # this fast. A short leg could not otherwise get down to a step while the other stays on the next.
 _DEEP, _SWAY = 0.15, 2.5
+# Of a leg's length: how far aside from its hip that may leave the other foot.
+_ASTRIDE = 0.8
 # Of the height of the hips: that of the point about which a long body pitches.
 _PIVOT = 0.35
 # Metres by which a skinned sole may miss its plane before the leg is solved again.
@@ -288,8 +291,18 @@ def _sway(
     other = _get(footing, first + last * FOOTING * WIDTH, WIDTH)
     x, z, depth = _times(_sub(_get(footing, first, WIDTH), other), splat(0.5))
     fraction = (greater(depth, zero - depth) / length - splat(_DEEP)) * splat(_SWAY)
-    fraction = lesser(greater(fraction, zero), splat(1))
-    return _times((x, zero, z), if_less(depth, zero, fraction, zero - fraction))
+    way = _times((x, zero, z), if_less(depth, zero, splat(1), splat(-1)))
+    # It stops before the higher foot is out of its own leg's reach.
+    far = _transform(joints, base + (legs[last].foot + 1) * MATRIX, marks, 2 * last)
+    far = _sub(far, _column(joints, base + (legs[last].hip + 1) * MATRIX, 3))
+    x, z = (
+        if_less(depth, zero, far[0], end[0] - hip[0]),
+        if_less(depth, zero, far[2], end[2] - hip[2]),
+    )
+    square, along, reach = _dot(way, way), x * way[0] + z * way[2], splat(_ASTRIDE) * length
+    root = sqrt(greater(along * along + square * (reach * reach - x * x - z * z), zero))
+    fraction = lesser(fraction, (along + root) / (square + splat(_TINY)))
+    return _times(way, lesser(greater(fraction, zero), splat(1)))
 
 
 @kernel
@@ -382,6 +395,90 @@ def place_feet(
                     change = zero, error / up[1], zero
                     if not _any(error, spare):
                         break
+                pole_vector = _transform(
+                    joints, base + (leg.hip + 1) * MATRIX, marks, 2 * index + 1
+                )
+                end = _add(end, _bend(joints, base, leg, members, end, change, pole_vector))
+
+
+@inline
+def _between(a: Vector, b: Vector) -> Turn:
+    """Find the least turn from the unit `a` to the unit `b`."""
+    (x, y, z), k = _cross(a, b), splat(1) / greater(splat(1) + _dot(a, b), splat(IN_LINE))
+    less = splat(0) - k
+    return (
+        (less * (y * y + z * z), k * x * y - z, k * x * z + y),
+        (k * x * y + z, less * (x * x + z * z), k * y * z - x),
+        (k * x * z - y, k * y * z + x, less * (x * x + y * y)),
+    )
+
+
+@kernel
+def move_feet(
+    blocks: int,
+    joints: Array,
+    rig: tuple[Array, Array, Array],
+    limbs: tuple[Array, Array, Array, Array],
+    moves: Array,
+) -> None:
+    """Carry out `moves`, flat [block, foot, MOVE, 8]. The body comes down for a leg to reach."""
+    (legs, links, points), (members, trunk, marks, _) = rig, limbs
+    zero, one, count = splat(0), splat(1), len(legs)
+    kept, spare = np.zeros(count * 7 * WIDTH, np.float32), np.zeros(WIDTH, np.float32)
+    still, up = (zero, zero, zero), (zero, one, zero)
+    for block in range(blocks):
+        base, first, total = block * (len(joints) // blocks), block * count * MOVE * WIDTH, zero
+        for row in range(count * MOVE):
+            total += load(moves, first + row * WIDTH) * load(moves, first + row * WIDTH)
+        if not _any(total, spare):
+            continue
+        place, rise = _column(joints, base, 3), zero
+        for index in range(count):
+            leg, at = legs[index], first + index * MOVE * WIDTH
+            shift = _get(moves, at, WIDTH)
+            sine, cosine = load(moves, at + 3 * WIDTH), load(moves, at + 4 * WIDTH)
+            twist = (cosine, zero, sine), still, (zero - sine, zero, cosine)
+            hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
+            if leg.rounds > 1:
+                low = _clearance(joints, base, leg, links, points, place, up)
+                store(kept, (index * 7 + 6) * WIDTH, low + shift[1])
+            # The whole leg twists, at its hip, so that the knee stays over the toes.
+            for i in range(leg.upper, leg.end):
+                _move(joints, base + (members[i] + 1) * MATRIX, twist, hip, still)
+            change = _add(_apply(twist, _sub(hip, place)), shift)
+            end = _transform(joints, base + (leg.foot + 1) * MATRIX, marks, 2 * index)
+            knee = _column(joints, base + (leg.knee + 1) * MATRIX, 3) if leg.knee >= 0 else hip
+            should = _rises(hip, knee, end, change)[1]
+            rise = if_set(_dot(change, change), lesser(rise, should), rise)
+            _put(kept, index * 7 * WIDTH, WIDTH, end)
+            _put(kept, (index * 7 + 3) * WIDTH, WIDTH, change)
+
+        for j in trunk:
+            at = base + (j + 1) * MATRIX + 7 * WIDTH
+            store(joints, at, load(joints, at) + rise)
+        for index in range(count):
+            leg, drop = legs[index], (zero, rise, zero)
+            for i in range(leg.feet, leg.end):
+                _shift(joints, base + (members[i] + 1) * MATRIX, drop)
+            end = _add(_get(kept, index * 7 * WIDTH, WIDTH), drop)
+            change = _sub(_get(kept, (index * 7 + 3) * WIDTH, WIDTH), drop)
+            on = if_set(_dot(change, change), one, zero)
+            if leg.knee < 0:
+                # One bone swings aside, and slides only along the rest of the way.
+                hip = _column(joints, base + (leg.hip + 1) * MATRIX, 3)
+                whole = _sub(end, hip)
+                a, b, c = _between(_unit(whole), _unit(_add(whole, (change[0], zero, change[2]))))
+                swing = _times(a, on), _times(b, on), _times(c, on)
+                swung = _apply(swing, whole)
+                for i in range(leg.upper, leg.feet):
+                    _move(joints, base + (members[i] + 1) * MATRIX, swing, hip, still)
+                for i in range(leg.feet, leg.end):
+                    _shift(joints, base + (members[i] + 1) * MATRIX, swung)
+                end, change = _add(end, swung), _sub(change, swung)
+            for done in range(leg.rounds):
+                if done:
+                    gap = _clearance(joints, base, leg, links, points, place, up)
+                    change = zero, (load(kept, (index * 7 + 6) * WIDTH) - gap) * on, zero
                 pole_vector = _transform(
                     joints, base + (leg.hip + 1) * MATRIX, marks, 2 * index + 1
                 )

@@ -21,7 +21,14 @@ from npckit.core.kernels.lanes import (
     sqrt,
     store,
 )
-from npckit.runtime.ik.records import BODY_MEMORY, COARSE_RAYS, FOOT_MEMORY, FOOTING, ORDERS
+from npckit.runtime.ik.records import (
+    BODY_MEMORY,
+    COARSE_RAYS,
+    FOOT_MEMORY,
+    FOOTING,
+    ORDERS,
+    OUTLINE,
+)
 
 Three = tuple[Lanes, Lanes, Lanes]
 
@@ -33,6 +40,8 @@ _FOOT_LEAD, _BODY_LEAD = 0.05, 0.1
 # Ground is even while it sags or bulges by less than this many metres round a foot, twists by half
 # of that, and slopes as it does at the middle to within this much. Stairs fail the last.
 _EVEN, _AGREES = 0.007, 0.15
+# Metres at scale 1 by which a posed point may be away from its ray, and not cast again.
+_DRAGGED = 0.004
 _HUGE = 1e30
 
 
@@ -258,3 +267,49 @@ def fit_planes(
         for row, value in enumerate((height, sx, sz)):
             at = out + (2 + row) * WIDTH
             store(footing, at, if_set(uneven, value, load(footing, at)))
+
+
+@kernel
+def aim_posed_rays(
+    joints: Array,
+    rig: tuple[Array, Array, Array],
+    footing: Array,
+    starts: Array,
+    aimed: Array,
+    rays: Array,
+    heights: Array,
+) -> None:
+    """Aim `rays` from those points of the posed soles that are no longer where they were `aimed`.
+
+    `heights` gets those of all the points, in the world.
+    """
+    (legs, links, points), zero = rig, splat(0)
+    for foot, first in enumerate(starts):
+        if first < 0:
+            continue
+        block, leg = foot // len(legs), legs[foot % len(legs)]
+        base, link = block * (len(joints) * len(legs) // len(starts)), leg.sole
+        weight = _get(footing, (foot + block) * FOOTING * WIDTH, 8)
+        top, length = _get(aimed, first * RAY, 1), if_set(weight, _get(aimed, first * RAY, 3), zero)
+        near = splat(_DRAGGED) * _get(joints, base, 5)
+        for ray in range(first, first + leg.probes):
+            (x, y, z), link = _skin(joints, base, links, points, link)
+            dx, dz = x - _get(aimed, ray * RAY, 0), z - _get(aimed, ray * RAY, 2)
+            own = if_less(near * near, dx * dx + dz * dz, length, zero)
+            _aim(rays, ray, x, z, top, own)
+            store(heights, ray * WIDTH, y)
+
+
+@kernel
+def skin_outlines(blocks: int, joints: Array, rig: tuple[Array, Array, Array], out: Array) -> None:
+    """Write flat `out` [block, foot, OUTLINE, 3, 8]: the outlines, less each one's place."""
+    legs, links, points = rig
+    for block in range(blocks):
+        base = block * (len(joints) // blocks)
+        for index in range(len(legs)):
+            link, at = legs[index].outline, (block * len(legs) + index) * OUTLINE * 3 * WIDTH
+            while link < legs[index].sole:
+                point, link = _skin(joints, base, links, points, link)
+                for axis in range(3):
+                    store(out, at + axis * WIDTH, point[axis] - _get(joints, base, 4 * axis + 3))
+                at += 3 * WIDTH

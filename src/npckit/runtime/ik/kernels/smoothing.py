@@ -19,16 +19,16 @@ from npckit.core.kernels.lanes import (
     store_halves,
     transposed,
 )
-from npckit.runtime.ik.records import BODY_MEMORY, COARSE_RAYS, FOOT_MEMORY, FOOTING, ORDERS
+from npckit.runtime.ik.records import BODY_MEMORY, COARSE_RAYS, FOOT_MEMORY, FOOTING, ORDERS, STANDS
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
 RAY, HIT = 4 * WIDTH, 3 * WIDTH
 # A foot may be this many times its lift above its ground, so it is down when the clip's foot is.
 _HOVER = 5.0
-# In heights of the hips: a lift that is none; the speed, a second, below which a character
-# stands; and that at which a foot gets out of a step's way, or down onto it.
-_DOWN, _STANDS, _HURRY = 0.005, 0.2, 8.0
+# In heights of the hips: a lift that is none, and the speed, a second, at which a foot gets out of
+# a step's way, or down onto it.
+_DOWN, _HURRY = 0.005, 8.0
 # In the same: the most that a body crouches for a drop ahead, and about half a foot's length.
 _CROUCH, _SOLE = 0.25, 0.1
 _HUGE = 1e30
@@ -133,7 +133,7 @@ def smooth_planes(
             )
             change = greater(sounding - mark, mark - sounding)
             travel = greater(_length(dx, dz), _length(cx - was_x, cz - was_z))
-            steps = if_less(splat(_STANDS) * size * elapsed, travel, one, zero)
+            steps = if_less(splat(STANDS) * size * elapsed, travel, one, zero)
             moved = _length(nx - ax, nz - az) + steps + fresh
             takes = casts * if_set(moved, one, if_less(change, zone, zero, one))
             mark = if_set(takes, sounding, mark)
@@ -175,6 +175,7 @@ def smooth_planes(
             # With a ray rate there are hits in some steps only, which would make a foot twitch.
             store(footing, out + 8 * WIDTH, uneven * meets * weight * splat(tuning.ray_rate == 0))
             store(footing, out + 9 * WIDTH, low + (offset - (found - floor)))
+            store(footing, out + 10 * WIDTH, ground - found)
             crouch = greater(lesser(rise, zero), splat(-_CROUCH) * size) * weight
             mean += (offset + crouch) / splat(len(legs))
             pitch += offset * splat(leg.pitch) / scale
