@@ -71,6 +71,7 @@ def main():
         "no IK": Hike(character, hills),
         "hills, a height field": Hike(character, hills, smooth),
         "hills, a height field, rays at 5 Hz": Hike(character, hills, smooth, ray_rate=5),
+        "hills, a height field, feet locked": Hike(character, hills, smooth, foot_lock=0.35),
         "hills, a mesh": Hike(character, hills, mesh(x, hills(x, z), z)),
         "stairs, a mesh": Hike(character, stairs, flight()),
         "stairs, a mesh, rays at 5 Hz": Hike(character, stairs, flight(), ray_rate=5),

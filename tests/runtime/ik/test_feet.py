@@ -106,7 +106,8 @@ def test_any_kind_of_leg_is_locked_and_stays_on_its_hip(body):
         seen.append((points, own))
     (before, hips_before), (after, hips_after) = seen
     down = before[:, 1] < before[:, 1].min() + DOWN
-    assert np.abs(after - before)[down].max() < 0.005
+    assert np.abs(after - before)[down, ::2].max() < 0.002
+    assert abs(after[:, 1].min() - before[:, 1].min()) < 0.002
     assert np.abs(hips_after - hips_before)[:, ::2].max() < 0.002
 
 

@@ -71,6 +71,14 @@ def test_feet_that_are_left_far_off_step_back_one_at_a_time_and_near_ones_stay()
         assert np.abs(np.diff(seen, axis=0)).max() < 0.03
 
 
+def test_a_body_does_not_dive_after_feet_that_are_held_far_off():
+    crowd = standing(1)
+    before = crowd.socket("hips")[0, 1, 3]
+    crowd.place((0, 0, 0.7))
+    crowd.step(DT)
+    assert 0.03 < before - crowd.socket("hips")[0, 1, 3] < 0.08
+
+
 def test_a_foot_is_dragged_beyond_its_hold_and_a_teleport_drops_it():
     for lock, push, left in ((0.1, 0.3, 0.1 * 0.92), (LOCK, 9, 0)):
         crowd = standing(lock)

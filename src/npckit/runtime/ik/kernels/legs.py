@@ -39,6 +39,9 @@ _DEEP, _SWAY = 0.15, 2.5
 _ASTRIDE = 0.8
 # Of the height of the hips: that of the point about which a long body pitches.
 _PIVOT = 0.35
+# Of a hip's height over its foot: the most that a body comes down for a moved foot. A runner would
+# dive after one that is held far behind; beyond this, the leg lifts it off the ground instead.
+_SINKS = 0.08
 # Metres by which a skinned sole may miss its plane before the leg is solved again.
 _SLACK = 0.002
 _TINY = 1e-30
@@ -448,7 +451,8 @@ def move_feet(
             change = _add(_apply(twist, _sub(hip, place)), shift)
             end = _transform(joints, base + (leg.foot + 1) * MATRIX, marks, 2 * index)
             knee = _column(joints, base + (leg.knee + 1) * MATRIX, 3) if leg.knee >= 0 else hip
-            should = _rises(hip, knee, end, change)[1]
+            sinks = splat(_SINKS) * lesser(end[1] - hip[1], zero)
+            should = greater(_rises(hip, knee, end, change)[1], sinks)
             rise = if_set(_dot(change, change), lesser(rise, should), rise)
             _put(kept, index * 7 * WIDTH, WIDTH, end)
             _put(kept, (index * 7 + 3) * WIDTH, WIDTH, change)
