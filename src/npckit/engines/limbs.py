@@ -17,6 +17,8 @@ Json = dict[str, Any]
 
 # Significant digits. A joint's space may be of any scale, so decimal places would not do.
 _DIGITS = 6
+# Of the way from hip to sole. A spider's hips are so low that their height measures nothing.
+_SPRAWLED = 0.6
 
 
 def limbs_of(body: Body) -> Json:
@@ -45,7 +47,7 @@ def _stance(body: Body) -> Json:
         rigid = leg.has_ankle and body.skeleton.subtree(leg.foot)[links[whole, 0]].all()
         legs.append(
             {
-                **{key: int(row[key]) for key in ("hip", "knee", "foot")},
+                **{key: int(row[key]) for key in ("hip", "knee", "foot", "team")},
                 **{key: float(row[key]) for key in ("margin", "pitch", "roll")},
                 "end": _numbers(end[:3]),
                 "pole": _numbers(pole[:3]),
@@ -56,11 +58,14 @@ def _stance(body: Body) -> Json:
             }
         )
     tops = trunk[~np.isin(np.take(body.skeleton.parents, trunk), trunk)]
-    return {"legs": legs, "size": tables.size, "front": _numbers(front[:3]), "trunk": tops.tolist()}
+    middles = np.array([foot.middle for foot in body.feet])
+    spans = np.linalg.norm(body.places[rows["hip"]] - middles, axis=1)
+    size = max(tables.size, _SPRAWLED * float(spans.mean()))
+    return {"legs": legs, "size": size, "front": _numbers(front[:3]), "trunk": tops.tolist()}
 
 
 def _skin(links: Array, points: Array) -> Json:
-    """Regroup a `skinning_table` by joint: each has the vertices it pulls, as x, y, z and weight."""
+    """Regroup a `skinning_table` by joint. Each pulls its vertices by x, y, z and a weight."""
     vertices = np.cumsum(links[:, 1]) - links[:, 1]
     pulls = np.column_stack([points[:, :3] / points[:, 3:], points[:, 3]])
     shares = {joint: links[:, 0] == joint for joint in np.unique(links[:, 0]).tolist()}

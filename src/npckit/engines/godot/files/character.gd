@@ -11,7 +11,6 @@ signal posed(delta: float)
 enum Stepping { PROCESS, PHYSICS, MANUAL }
 
 const Director := preload("director.gd")
-const IK := preload("ik.gd")
 const Layers := preload("layers.gd")
 const Playback := preload("playback.gd")
 const Poser := preload("poser.gd")
@@ -85,10 +84,10 @@ var clips: Dictionary:
 	get:
 		return description.data.clips
 ## Feet on the ground, hands on targets, and a head that looks. It costs nothing until it is read.
-var ik: IK:
+var ik: RefCounted:
 	get:
 		if _ik == null:
-			_ik = IK.new(self)
+			_ik = _part("ik.gd")
 		return _ik
 ## Its `visible`, `alpha`, `highlight`, `outline` and `tint`. [method set_display] changes them.
 var display: Dictionary:
@@ -110,7 +109,7 @@ var _playback := Playback.new()
 var _repertoire: Repertoire
 var _director: Director
 var _poser: Poser
-var _ik: IK
+var _ik: RefCounted
 var _state_info := {}
 ## Whether the controller has anything to look at in the next step.
 var _stirred := true
@@ -300,6 +299,8 @@ func get_skeleton() -> Skeleton3D:
 ## Takes transitions, then advances the clips by [param delta] seconds.
 func step(delta: float) -> void:
 	if _poser == null:
+		if _ik:
+			_ik.begin(delta)
 		return
 	var playback := _playback
 	var entered := Rules.NONE

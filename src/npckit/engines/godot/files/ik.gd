@@ -176,11 +176,13 @@ func _solve() -> void:
 	order.place = _placed.origin
 	var aims := _aims.filter(func(aim: Aim) -> bool: return aim.given > 0.0 or aim.weight > 0.0)
 	if _stale:
-		_granted = (order.ground or aims) and Settings.is_within_budget(get_instance_id(), order.place)
+		var wants: bool = order.ground or aims
+		_granted = wants and Settings.is_within_budget(get_instance_id(), order.place)
 	var goal: float = _given * _character.state_info.get("ik", 1.0)
 	goal *= float(_granted and order.ground != null)
 	var fades: bool = _weight >= 0.0 and values.fade > 0.0
-	order.fresh = _weight <= 0.0 or order.move.length() > order.size * (LEAP + FASTEST * order.elapsed)
+	var leap := order.size * (LEAP + FASTEST * order.elapsed)
+	order.fresh = _weight <= 0.0 or order.move.length() > leap
 	order.casts = order.fresh or values.ray_rate == null or _ticks(values.ray_rate, _solved)
 	_weight = move_toward(_weight, goal, order.elapsed / values.fade) if fades else goal
 	_solved = _time

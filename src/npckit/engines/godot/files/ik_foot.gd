@@ -35,11 +35,14 @@ const CORNERS: Array[Vector2] = [Vector2(-1, -1), Vector2(1, -1), Vector2(-1, 1)
 const COMPASS := 8
 
 var leg: Leg
-var lock := Lock.new()
-## What [method sense] finds. The clip's foot is moved by `shift`, which leaves its middle at
+var lock: Lock
+## What [method sense] finds. The clip's foot is moved by `placing`, which leaves its middle at
 ## `middle` and its outline `low` above the character's place. It is then carried to a plane, which
 ## is `height` above that place at the middle. The ground ahead is higher by `rise`.
-var shift := Vector3.ZERO
+var placing := Transform3D.IDENTITY
+## The turn in that, and the lock's part of its shift.
+var twist := Quaternion.IDENTITY
+var held := Vector3.ZERO
 var middle := Vector3.ZERO
 var low := 0.0
 var height := 0.0
@@ -55,7 +58,8 @@ var _hits := PackedVector3Array()
 ## Its plane goes through `_at`.
 var _at := Vector3.ZERO
 var _slope := Vector3.ZERO
-## Tells a resting foot that its ground has changed.
+## These tell a resting foot that its ground has changed.
+var _ground: Order.Ground
 var _mark := -INF
 var _lag := 0.0
 var _slope_lag := Vector3.ZERO
@@ -68,8 +72,12 @@ var _support := 0
 var _tread := 0.0
 ## The point that [method _clearance] found lowest.
 var _nearest := 0
+## As `low`, for the whole sole where that is skinned.
 var _sole_low := 0.0
+var _sinks := false
+## How far it is moved aside for an edge, and for its leg to reach.
 var _nudge := Vector3.ZERO
+var _drawn := Vector3.ZERO
 ## Whether it stays on its tread, and is moved aside to do so; and whether that has failed.
 var _keeps := false
 var _stuck := false
@@ -77,20 +85,24 @@ var _stuck := false
 
 func _init(own: Leg) -> void:
 	leg = own
+	lock = Lock.new(leg.team)
 	_hits.resize(leg.sole.count)
 
 
-func sense(pose: Pose, order: Order, may_step: bool) -> void:
+## [param points] are the clip's outline.
+func sense(pose: Pose, points: PackedVector3Array, order: Order) -> void:
 	_order = order
-	var points := pose.skin(leg.outline)
-	_keeps = _keeps and not order.fresh
-	if not _keeps:
+	if order.fresh or not _lands() or lock.step:
 		_nudge *= order.keep
-	shift = (lock.follow(points, order, may_step) + _nudge) * order.weight
+		_drawn *= order.keep
+	held = lock.shift(order.size) * order.weight
+	var shift := held + (_nudge + _drawn) * order.weight
+	twist = Quaternion(Vector3.UP, lock.twist * order.weight)
+	placing = Transform3D(Basis(twist), lock.middle - twist * lock.middle + shift)
 
 	# The box round the outline, along the character's own axes.
 	var axes := Transform3D(Basis(order.left, Vector3.UP, order.forward), order.place)
-	points = axes.translated(-shift).inverse() * points
+	points = axes.inverse() * placing * points
 	var box := AABB(points[0], Vector3.ZERO)
 	for point in points:
 		box = box.expand(point)
@@ -98,10 +110,10 @@ func sense(pose: Pose, order: Order, may_step: bool) -> void:
 	var centre := Pose.flat(box.get_center())
 	var half := box.size / 2.0 + Vector3.ONE * margin
 	var stride := Pose.flat(axes * centre - middle)
-	var sinks := box.position.y < low
+	_sinks = box.position.y < low
 	middle = axes * centre
 	low = box.position.y
-	var lift := maxf(low - DOWN * order.size, 0.0)
+	_sole_low = low
 	var steps := not order.stands or stride.length() > order.creep
 	_reach = Settings.values.ray_length * order.size + SPREAD * (centre.length() + half.z)
 
@@ -111,10 +123,11 @@ func sense(pose: Pose, order: Order, may_step: bool) -> void:
 	var before := _height_at(middle)
 	uneven = false
 	if order.casts:
-		var lands := lift == 0.0 or (sinks and lift < LANDING * order.size)
-		_keeps = lands and not order.fresh and not _stuck
+		_keeps = not order.fresh and not _stuck
 		_look(pose, half, before, steps)
 		_look_ahead(half, stride)
+	_keeps = _keeps and _lands()
+	var lift := _lift()
 
 	# What is new about the ground becomes a lag, which dies away.
 	var ground := _height_at(middle)
@@ -140,24 +153,47 @@ func miss_of_plane(pose: Pose) -> Vector3:
 
 ## How far to move the posed sole, so that it is as far over the ground itself. Where it has
 ## crossed an edge, that is sideways: back out of a riser, or back onto its tread.
-func miss_of_ground(pose: Pose) -> Vector3:
+func miss_of_ground(pose: Pose, may_nudge: bool) -> Vector3:
 	var points := pose.skin(leg.sole)
 	var gap := _clearance(points)
 	if gap == INF:
 		return Vector3.ZERO
-	var lift := maxf(low - DOWN * _order.size, 0.0)
-	var error := (_sole_low + (maxf(_lag, -lift) if lift else _lag) - gap) * _order.weight
+	var lift := _lift()
+	var wanted := _sole_low + (maxf(_lag, -lift) if lift else _lag)
+	var error := (wanted - gap) * _order.weight
 	if absf(error) >= EDGE * _order.scale:
-		if lift and gap >= 0.0 and gap <= low + HOVER * lift:
-			return Vector3.ZERO
-		var aside := _way_over_edge(points[_nearest if error > 0.0 else _support], -signf(error))
-		if aside and (_nudge + aside).length() < MOST_NUDGE * _order.size:
-			if _keeps:
-				_nudge += aside
-			return aside
-		_stuck = true
+		if lift:
+			# A foot in the air need only be clear of the ground, and near enough to land.
+			var most := maxf(_sole_low + HOVER * lift, wanted)
+			error = (clampf(gap, minf(wanted, 0.0), most) - gap) * _order.weight
+		if may_nudge and not _stuck and (error > 0.0 or (error < 0.0 and (_keeps or lift == 0.0))):
+			var point := points[_nearest] if error > 0.0 else _last_on_tread(points, wanted)
+			var aside := _way_over_edge(point, error)
+			if aside and (_nudge + aside).length() < MOST_NUDGE * _order.size:
+				if _keeps:
+					_nudge += aside
+				return aside
+			_stuck = true
 	_rest_on_nearest()
 	return Vector3.UP * error
+
+
+## Call when its leg has left it [param by] so much from its rays. It is then drawn in as far.
+func stray(by: Vector3) -> void:
+	_drawn += Pose.flat(by)
+	if met and Settings.values.ray_rate == null:
+		if not uneven:
+			_hits.fill(Vector3.INF)
+		uneven = true
+		_ceiling.y = INF
+
+
+func _lift() -> float:
+	return maxf(_sole_low - DOWN * _order.size, 0.0)
+
+
+func _lands() -> bool:
+	return _lift() == 0.0 or (_sinks and _lift() < LANDING * _order.size)
 
 
 func _height_at(point: Vector3) -> float:
@@ -183,7 +219,8 @@ func _look(pose: Pose, half: Vector3, before: float, steps: bool) -> void:
 		hits.append(_cast(point))
 		highest = maxf(highest, hits[-1].y)
 	var mark := hits[0].y + Pose.flat(hits[0]).length() * SOLE * _order.size
-	var changed := mark != _mark and not absf(mark - _mark) < zone
+	var changed := (mark != _mark and not absf(mark - _mark) < zone) or _ground != _order.ground
+	_ground = _order.ground
 	if rests and changed:
 		_keeps = false
 	_stuck = false
@@ -241,22 +278,20 @@ func _resting_plane(
 	for n in hits.size():
 		var terraced := hits[n].y > -INF and Pose.flat(hits[n]).distance_to(mean) < SAME
 		_ceiling.y = maxf(_ceiling.y, hits[n].y - mean.dot(places[n] - at) if terraced else INF)
-	var points := pose.skin(leg.sole)
+	var points := placing * pose.skin(leg.sole)
 	var lowest := INF
 	for point in points:
 		lowest = minf(lowest, point.y)
-	_sole_low = lowest + shift.y - _order.place.y
-	# Moved aside, and sheared onto the slope.
+	_sole_low = lowest - _order.place.y
+	# Sheared onto the slope.
 	var shear := Basis(Vector3(1.0, mean.x, 0.0), Vector3.UP, Vector3(0.0, mean.z, 1.0))
-	var placing := Transform3D(shear, Pose.flat(at))
-	placing = placing.translated_local(Pose.flat(shift - at) + Vector3.DOWN * lowest)
-	var gap := _clearance(placing * points)
+	var gap := _clearance(Transform3D(shear, Vector3.DOWN * (lowest + mean.dot(at))) * points)
 	if gap == INF:
 		return Order.Ground.MISS
 	uneven = true
 	var edge := EDGE * _order.scale
 	var jumps := absf(_hits[_nearest].y - _tread) > edge and absf(gap + before) > edge
-	if _keeps and met and jumps and Settings.values.ray_rate == null:
+	if _keeps and _lands() and met and jumps and Settings.values.ray_rate == null:
 		return _slope + Vector3.UP * _height_at(at)
 	_rest_on_nearest()
 	return mean + Vector3.DOWN * gap
@@ -272,11 +307,13 @@ func _clearance(points: PackedVector3Array) -> float:
 	var zone: float = Settings.values.dead_zone * _order.scale
 	var count := points.size()
 	var gap := INF
+	var up := Vector3.UP - _ceiling_slope
+	var ceiling := _ceiling.y - _ceiling_slope.dot(Pose.flat(_ceiling))
 	# From the last support, since a point that cannot beat the best so far needs no ray.
 	for turn in count:
 		var n := (_support + turn) % count
 		var point := points[n]
-		if point.y - _ceiling.y - _ceiling_slope.dot(Pose.flat(point - _ceiling)) >= gap:
+		if point.dot(up) - ceiling >= gap:
 			continue
 		var hit := _hits[n]
 		if not Vector2(hit.x - point.x, hit.z - point.z).length() <= zone:
@@ -288,15 +325,29 @@ func _clearance(points: PackedVector3Array) -> float:
 	return gap
 
 
-## The shortest way from [param point] to ground that is an edge higher (1) or lower (-1), if any.
-func _way_over_edge(point: Vector3, sense_of_step: float) -> Vector3:
+## Of the [param points] that the tread would bear, the nearest to the one that it bore.
+func _last_on_tread(points: PackedVector3Array, wanted: float) -> Vector3:
+	var top := _tread + wanted + EDGE * _order.scale / 2.0
+	var found := points[_support]
+	var least := INF
+	for point in points:
+		if point.y < top and point.distance_to(points[_support]) < least:
+			least = point.distance_to(points[_support])
+			found = point
+	return found
+
+
+## The shortest way over an edge for a point that is too low by [param error], if it is the shorter.
+func _way_over_edge(point: Vector3, error: float) -> Vector3:
 	var bottom := _order.place.y - _reach
 	var here := maxf(_cast(point).y, bottom)
 	var is_over := func(way: Vector3) -> bool:
-		var step := maxf(_cast(point + way).y, bottom) - here - slope.dot(way)
-		return sense_of_step * step > EDGE * _order.scale
-	var far := LEAST_NUDGE * _order.size
-	while far < MOST_NUDGE * _order.size:
+		var step := here + slope.dot(way) - maxf(_cast(point + way).y, bottom)
+		return signf(error) * step > EDGE * _order.scale
+	var most := minf(absf(error), MOST_NUDGE * _order.size)
+	var tried := LEAST_NUDGE * _order.size
+	while tried < 2.0 * most:
+		var far := minf(tried, most)
 		var ways: Array[Vector3] = []
 		var sum := Vector3.ZERO
 		for n in COMPASS:
@@ -314,7 +365,7 @@ func _way_over_edge(point: Vector3, sense_of_step: float) -> Vector3:
 					near = (near + far) / 2.0
 			# Beyond the dead zone, within which the point would not cast again.
 			return way * (far + Settings.values.dead_zone * _order.scale)
-		far *= 2.0
+		tried *= 2.0
 	return Vector3.ZERO
 
 

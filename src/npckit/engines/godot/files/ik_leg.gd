@@ -8,6 +8,7 @@ const TUCK := 0.1
 var hip: int
 var knee: int
 var foot: int
+var team: int
 var ankle: bool
 var soft: bool
 var end: Vector3
@@ -20,7 +21,7 @@ var sole: Pose.Patch
 
 
 func _init(data: Dictionary) -> void:
-	for key: String in ["hip", "knee", "foot", "ankle", "soft", "margin", "pitch", "roll"]:
+	for key: String in ["hip", "knee", "foot", "team", "ankle", "soft", "margin", "pitch", "roll"]:
 		set(key, data[key])
 	end = Pose.vector(data.end)
 	pole = Pose.vector(data.pole)
@@ -28,8 +29,8 @@ func _init(data: Dictionary) -> void:
 	sole = Pose.Patch.new(data.sole)
 
 
-## Moves the end of the leg by as much of [param change] as it can.
-func bend(pose: Pose, change: Vector3) -> void:
+## Moves the end of the leg by as much of [param change] as it can. Returns what it misses by.
+func bend(pose: Pose, change: Vector3) -> Vector3:
 	var top := pose.matrix(hip).origin
 	var last := pose.matrix(foot)
 	var whole := last * end - top
@@ -38,7 +39,7 @@ func bend(pose: Pose, change: Vector3) -> void:
 	if whole.y < 0.0:
 		target.y = whole.y + minf(change.y, room / -whole.y)
 	if target.distance_squared_to(whole) < 1e-10 * whole.length_squared():
-		return
+		return Vector3.ZERO
 	var reached := target
 	if knee < 0:
 		# One bone swings aside, and slides up into the body.
@@ -54,3 +55,4 @@ func bend(pose: Pose, change: Vector3) -> void:
 		reached = turns[0] * upper + turns[1] * (whole - upper)
 	if ankle:
 		pose.put(foot, last.translated(reached - whole))
+	return reached - whole - change

@@ -23,9 +23,10 @@ class Patch:
 			vertices.append(PackedInt32Array(share.vertices))
 			points.append(PackedVector3Array())
 			weights.append(PackedFloat32Array())
-			for at in range(0, share.pulls.size(), 4):
-				points[-1].append(Vector3(share.pulls[at], share.pulls[at + 1], share.pulls[at + 2]))
-				weights[-1].append(share.pulls[at + 3])
+			var pulls: Array = share.pulls
+			for at in range(0, pulls.size(), 4):
+				points[-1].append(Vector3(pulls[at], pulls[at + 1], pulls[at + 2]))
+				weights[-1].append(pulls[at + 3])
 
 
 var _skeleton: Skeleton3D
@@ -155,7 +156,9 @@ static func _either(first: Vector3, second: Vector3, least: float) -> Vector3:
 
 
 ## The rotation that lays [param bone] along [param new_bone], twisted so that the hinges agree.
-static func _lay(bone: Vector3, hinge: Vector3, new_bone: Vector3, new_hinge: Vector3) -> Quaternion:
+static func _lay(
+	bone: Vector3, hinge: Vector3, new_bone: Vector3, new_hinge: Vector3
+) -> Quaternion:
 	var swing := between(bone, new_bone)
 	var axis := new_bone.normalized()
 	var swung := swing * hinge

@@ -92,11 +92,15 @@ class Grid {
     for (let at = 0; at < bounds.length; at += 2) box.expandByPoint(corner.fromArray(bounds, at));
     const { x: width, y: depth } = box.getSize(corner);
     Object.assign(this, { rows, x: box.min.x, z: box.min.y });
-    // Long triangles lie over many cells, so a fine grid could take any amount of memory.
-    let [side, listed] = [Math.sqrt((width * depth) / count) / 2 || 1, Infinity];
-    for (; listed > CROWDING * count; side *= 2) {
-      const cells = (length) => THREE.MathUtils.clamp(Math.ceil(length / side), 1, MOST_CELLS);
-      [this.columns, this.lines] = [cells(width), cells(depth)];
+    // A cell starts as large as the median triangle. It grows until the lists fit in memory.
+    const [wide, deep] = [0, 1].map((axis) => {
+      const extent = (_, n) => bounds[4 * n + 2 + axis] - bounds[4 * n + axis];
+      return Float64Array.from({ length: count }, extent).sort()[count >> 1] ?? 1;
+    });
+    let listed = Infinity;
+    for (let grown = 1; listed > Math.max(CROWDING * count, MOST_CELLS ** 2); grown *= 2) {
+      const cells = (many) => Math.ceil(THREE.MathUtils.clamp(many, 1, MOST_CELLS) / grown);
+      [this.columns, this.lines] = [cells(width / wide), cells(depth / deep)];
       [this.perX, this.perZ, listed] = [this.columns / width, this.lines / depth, 0];
       this.#cover(bounds, (_, first, last) => (listed += last - first + 1));
     }

@@ -1,8 +1,7 @@
 // One foot: its rays, the plane on which it will stand, and how far its sole is from the ground.
 // Points are in the world. A slope is a vector with no y: the rise for a metre in x and in z.
 import * as THREE from "three";
-import { Lock } from "./ik-lock.js";
-import { UP, ZERO, add, flat, sub, times, toward, unit, vector } from "./ik-pose.js";
+import { UP, ZERO, add, flat, sub, times, toward, turned, unit, vector } from "./ik-pose.js";
 import { settings } from "./ik-settings.js";
 
 const { clamp, degToRad } = THREE.MathUtils;
@@ -12,24 +11,25 @@ const HOVER = 5; // a foot may be this many times its lift above its ground, and
 const [AGREES, SAME] = [0.15, 0.001]; // slopes that differ by less agree, and are the same
 // In metres at scale 1: the sag of ground that is still even, and the least rise that is an edge.
 const [EVEN, EDGE] = [0.007, 0.015];
-// In heights of the hips: a lift that is none, and one from which a foot is about to land; the speed
-// at which a foot gets out of a step's way; about half a foot's length; how far a shin can drag a
-// soft sole; and the least and the most that a foot is moved aside for an edge.
+// In heights of the hips: a lift that is none, and one from which a foot is about to land; the
+// speed at which a foot gets out of a step's way; about half a foot's length; how far a shin can
+// drag a soft sole; and the least and the most that a foot is moved aside for an edge.
 const [DOWN, LANDING, HURRY, SOLE, GIVE] = [0.005, 0.03, 8, 0.1, 0.04];
 const [LEAST_NUDGE, MOST_NUDGE] = [0.01, 0.16];
 const CORNERS = [[-1, -1], [1, -1], [-1, 1], [1, 1]];
-const COMPASS = [0, 1, 2, 3, 4, 5, 6, 7].map((n) => vector(1).applyAxisAngle(UP, (n * Math.PI) / 4));
+const COMPASS = [...Array(8).keys()].map((n) => vector(1).applyAxisAngle(UP, (n * Math.PI) / 4));
 
 const pointsOf = ({ count }) => Array.from({ length: count }, () => vector());
 const slopeOf = (hit) => vector(hit.slopeX, 0, hit.slopeZ);
-const heightOn = ({ at, slope }, point) => at.y + slope.dot(sub(point, at));
+const heightOn = ({ at, slope }, { x, z }) => at.y + slope.x * (x - at.x) + slope.z * (z - at.z);
 
 export class Foot {
-  lock = new Lock();
-  // What `sense` finds. The clip's foot is moved by `shift`, which leaves its middle at `middle`
+  // What `sense` finds. The clip's foot is moved by `placing`, which leaves its middle at `middle`
   // and its outline `low` above the character's place. It is then carried to a plane, which is
   // `height` above that place at the middle. The ground ahead is higher by `rise`.
-  shift = ZERO;
+  placing = new THREE.Matrix4();
+  twist = new THREE.Quaternion(); // the turn in that
+  held = ZERO; // the lock's part of its shift
   middle = ZERO;
   low = 0;
   height = 0;
@@ -38,48 +38,63 @@ export class Foot {
   met = false; // whether it has any ground
   uneven = false; // whether the sole must be tried against the ground itself
 
+  #lock;
   #order;
   #outline;
   #sole;
   #hits; // the ground under each point of the sole, where it last cast
   #plane = { at: ZERO, slope: ZERO };
-  #mark = -Infinity; // tells a resting foot that its ground has changed
+  #ground = null;
+  #mark = -Infinity; // these two tell a resting foot that its ground has changed
   #lag = 0;
   #slopeLag = ZERO;
   #reach = 0;
   #ceiling = null; // a plane above which there is no ground round the foot
   #support = 0; // the point of the sole that bears it
   #tread = 0; // the ground's height there
-  #soleLow = 0;
-  #nudge = ZERO;
+  #soleLow = 0; // as `low`, for the whole sole where that is skinned
+  #sinks = false;
+  #nudge = ZERO; // how far it is moved aside for an edge
+  #drawn = ZERO; // and for its leg to reach
   #keeps = false; // whether it stays on its tread, and is moved aside to do so
   #stuck = false; // whether that has failed
 
-  constructor(leg) {
-    this.leg = leg;
+  constructor(leg, lock) {
+    [this.leg, this.#lock] = [leg, lock];
     [this.#outline, this.#sole] = [pointsOf(leg.outline), pointsOf(leg.sole)];
     this.#hits = this.#sole.map(() => vector(NaN));
   }
 
-  sense(pose, order, mayStep) {
+  outline(pose) {
+    return pose.skin(this.leg.outline, this.#outline);
+  }
+
+  // `points` are the clip's outline.
+  sense(pose, points, order) {
     const { place, size, scale, fresh, forward, left, keep, weight } = (this.#order = order);
-    const points = pose.skin(this.leg.outline, this.#outline);
-    if (fresh) [this.#nudge, this.#keeps] = [ZERO, false];
-    if (!this.#keeps) this.#nudge = times(this.#nudge, keep);
-    this.shift = times(add(this.lock.follow(points, order, mayStep), this.#nudge), weight);
+    const lock = this.#lock;
+    if (fresh || !this.#lands() || lock.step) {
+      [this.#nudge, this.#drawn] = [times(this.#nudge, keep), times(this.#drawn, keep)];
+    }
+    this.held = times(lock.shift(size), weight);
+    const shift = add(this.held, add(this.#nudge, this.#drawn), weight);
+    this.twist.setFromAxisAngle(UP, lock.twist * weight);
+    this.placing.makeRotationFromQuaternion(this.twist);
+    this.placing.setPosition(add(sub(lock.middle, turned(this.twist, lock.middle)), shift));
 
     // The box round the outline, along the character's own axes.
     const [box, own] = [new THREE.Box3(), vector()];
     for (const point of points) {
-      own.subVectors(point, place).add(this.shift);
+      own.copy(point).applyMatrix4(this.placing).sub(place);
       box.expandByPoint(own.set(own.dot(left), own.y, own.dot(forward)));
     }
     const margin = this.leg.margin * scale + (this.leg.soft ? GIVE * size : 0);
-    const [centre, half] = [box.getCenter(vector()), times(box.getSize(own), 0.5).addScalar(margin)];
+    const centre = box.getCenter(vector());
+    const half = times(box.getSize(own), 0.5).addScalar(margin);
     const middle = add(add(place, left, centre.x), forward, centre.z);
-    const [stride, sinks] = [flat(sub(middle, this.middle)), box.min.y < this.low];
-    [this.middle, this.low] = [middle, box.min.y];
-    const lift = Math.max(this.low - DOWN * size, 0);
+    const stride = flat(sub(middle, this.middle));
+    this.#sinks = box.min.y < this.low;
+    [this.middle, this.low, this.#soleLow] = [middle, box.min.y, box.min.y];
     const steps = !order.stands || stride.length() > order.creep;
     this.#reach = settings.ray_length * size + SPREAD * (flat(centre).length() + half.z);
 
@@ -88,10 +103,12 @@ export class Foot {
     const before = heightOn(this.#plane, middle);
     this.uneven = false;
     if (order.casts) {
-      this.#keeps = !fresh && !this.#stuck && (!lift || (sinks && lift < LANDING * size));
+      this.#keeps = !fresh && !this.#stuck;
       this.#look(pose, half, before, steps);
       this.#lookAhead(half, stride);
     }
+    this.#keeps &&= this.#lands();
+    const lift = this.#lift();
 
     // What is new about the ground becomes a lag, which dies away.
     const [ground, goal] = [heightOn(this.#plane, middle), clamp(this.rise, 0, HOVER * lift)];
@@ -110,34 +127,52 @@ export class Foot {
   missOfPlane(pose) {
     const [up, on] = [unit(sub(UP, this.slope)), add(this.middle, UP, this.height)];
     let least = Infinity;
-    for (const point of pose.skin(this.leg.outline, this.#outline)) {
-      least = Math.min(least, point.dot(up));
-    }
+    for (const point of this.outline(pose)) least = Math.min(least, point.dot(up));
     return vector(0, (this.low - (least - on.dot(up))) / up.y, 0);
   }
 
   // How far to move the posed sole, so that it is as far over the ground itself. Where it has
   // crossed an edge, that is sideways: back out of a riser, or back onto its tread.
-  missOfGround(pose) {
+  missOfGround(pose, mayNudge) {
     const { scale, size, weight } = this.#order;
     const points = pose.skin(this.leg.sole, this.#sole);
     const { gap, nearest } = this.#clearance(points);
     if (gap === Infinity) return ZERO;
-    const lift = Math.max(this.low - DOWN * size, 0);
-    const error = (this.#soleLow + (lift ? Math.max(this.#lag, -lift) : this.#lag) - gap) * weight;
-    if (Math.abs(error) < EDGE * scale) {
-      this.#restOn(nearest);
-      return vector(0, error, 0);
+    const lift = this.#lift();
+    const wanted = this.#soleLow + (lift ? Math.max(this.#lag, -lift) : this.#lag);
+    let error = (wanted - gap) * weight;
+    if (Math.abs(error) >= EDGE * scale) {
+      // A foot in the air need only be clear of the ground, and near enough to land.
+      const most = Math.max(this.#soleLow + HOVER * lift, wanted);
+      if (lift) error = (clamp(gap, Math.min(wanted, 0), most) - gap) * weight;
+      if (mayNudge && !this.#stuck && (error > 0 || (error < 0 && (this.#keeps || !lift)))) {
+        const point = error > 0 ? points[nearest] : this.#lastOnTread(points, wanted);
+        const aside = this.#wayOverEdge(point, error);
+        if (aside && add(this.#nudge, aside).length() < MOST_NUDGE * size) {
+          if (this.#keeps) this.#nudge = add(this.#nudge, aside);
+          return aside;
+        }
+        this.#stuck = true;
+      }
     }
-    if (lift && gap >= 0 && gap <= this.low + HOVER * lift) return ZERO;
-    const aside = this.#wayOverEdge(points[error > 0 ? nearest : this.#support], -Math.sign(error));
-    if (aside && add(this.#nudge, aside).length() < MOST_NUDGE * size) {
-      if (this.#keeps) this.#nudge = add(this.#nudge, aside);
-      return aside;
-    }
-    this.#stuck = true;
     this.#restOn(nearest);
     return vector(0, error, 0);
+  }
+
+  // Call when its leg has left it `by` so much from its rays. From now on it is drawn in as far.
+  stray(by) {
+    this.#drawn = add(this.#drawn, flat(by));
+    if (!this.met || settings.ray_rate !== null) return;
+    if (!this.uneven) for (const hit of this.#hits) hit.x = NaN;
+    [this.uneven, this.#ceiling] = [true, null];
+  }
+
+  #lift() {
+    return Math.max(this.#soleLow - DOWN * this.#order.size, 0);
+  }
+
+  #lands() {
+    return !this.#lift() || (this.#sinks && this.#lift() < LANDING * this.#order.size);
   }
 
   #cast({ x, z }) {
@@ -155,7 +190,9 @@ export class Foot {
     const corners = CORNERS.map(([u, v]) => add(add(at, left, u * half.x), forward, v * half.z));
     const hits = [at, ...corners].map((point) => this.#cast(point));
     const mark = hits[0] ? hits[0].height + slopeOf(hits[0]).length() * SOLE * size : -Infinity;
-    const changed = mark !== this.#mark && !(Math.abs(mark - this.#mark) < zone);
+    const moved = mark !== this.#mark && !(Math.abs(mark - this.#mark) < zone);
+    const changed = moved || this.#ground !== this.#order.ground;
+    this.#ground = this.#order.ground;
     if (rests && changed) this.#keeps = false;
     this.#stuck = false;
 
@@ -201,16 +238,18 @@ export class Foot {
       this.#ceiling = { at: vector(at.x, highest, at.z), slope };
     }
     const points = pose.skin(this.leg.sole, this.#sole);
-    const [lowest, shift] = [Math.min(...points.map(({ y }) => y)), flat(this.shift)];
-    this.#soleLow = lowest + this.shift.y - place.y;
-    for (const point of points) point.y += heightOn(over, point.add(shift)) - lowest;
+    let lowest = Infinity;
+    for (const point of points) lowest = Math.min(lowest, point.applyMatrix4(this.placing).y);
+    this.#soleLow = lowest - place.y;
+    for (const point of points) point.y += heightOn(over, point) - lowest;
     const { gap, nearest } = this.#clearance(points);
     if (gap === Infinity) return null;
     this.uneven = true;
     const edge = EDGE * scale;
     const leaves = Math.abs(this.#hits[nearest].y - this.#tread) > edge;
     const jumps = Math.abs(gap + before) > edge;
-    if (this.#keeps && this.met && leaves && jumps && settings.ray_rate === null) {
+    const keeps = this.#keeps && this.#lands() && settings.ray_rate === null;
+    if (keeps && this.met && leaves && jumps) {
       return { at: at.setY(heightOn(this.#plane, at)), slope: this.#plane.slope };
     }
     this.#restOn(nearest);
@@ -238,13 +277,25 @@ export class Foot {
     return { gap, nearest };
   }
 
-  // The shortest way from `point` to ground that is an edge higher (`sign` 1) or lower (-1).
-  #wayOverEdge(point, sign) {
+  // Of the `points` that the tread would bear, the nearest to the one that it bore.
+  #lastOnTread(points, wanted) {
+    const bore = points[this.#support];
+    const top = this.#tread + wanted + (EDGE * this.#order.scale) / 2;
+    const borne = points.filter((point) => point.y < top);
+    const nearer = (a, b) => (b.distanceToSquared(bore) < a.distanceToSquared(bore) ? b : a);
+    return borne.length ? borne.reduce(nearer) : bore;
+  }
+
+  // The shortest way over an edge for a `point` that is too low by `error`, if it is the shorter.
+  #wayOverEdge(point, error) {
     const { place, size, scale } = this.#order;
     const heightAt = (way) => this.#cast(add(point, way))?.height ?? place.y - this.#reach;
     const here = heightAt(ZERO);
-    const isOver = (way) => sign * (heightAt(way) - here - this.slope.dot(way)) > EDGE * scale;
-    for (let far = LEAST_NUDGE * size; far < MOST_NUDGE * size; far *= 2) {
+    const isOver = (way) =>
+      Math.sign(error) * (here + this.slope.dot(way) - heightAt(way)) > EDGE * scale;
+    const most = Math.min(Math.abs(error), MOST_NUDGE * size);
+    for (let tried = LEAST_NUDGE * size; tried < 2 * most; tried *= 2) {
+      const far = Math.min(tried, most);
       const ways = COMPASS.filter((way) => isOver(times(way, far)));
       if (!ways.length) continue;
       const sum = ways.reduce((a, b) => add(a, b));

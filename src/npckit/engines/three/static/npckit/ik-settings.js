@@ -35,8 +35,8 @@ export function checkIK(changes) {
     const fits = (value >= least || value > above) && value <= most;
     if (fits && (whole ? Number.isInteger(value) : Number.isFinite(value))) continue;
     const from = least === undefined ? `above ${above}` : `from ${least}`;
-    const range = `${from}${most < Infinity ? ` up to ${most}` : ""}`;
-    const wanted = `a ${whole ? "whole " : ""}number ${range}${initial === null ? ", or null" : ""}`;
+    const to = `${most < Infinity ? ` up to ${most}` : ""}${initial === null ? ", or null" : ""}`;
+    const wanted = `a ${whole ? "whole " : ""}number ${from}${to}`;
     throw new Error(`npckit: the IK setting "${key}" must be ${wanted}, not ${value}`);
   }
 }

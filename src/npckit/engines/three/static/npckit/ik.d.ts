@@ -2,7 +2,7 @@ import type { Vector3Like } from "three";
 import type { GroundSource } from "./ground.js";
 import type { IKSettings } from "./ik-settings.js";
 
-/** All of it acts from the next tick, so place the character before that. Points are in the world. */
+/** It acts from the next tick, so place the character before that. Points are in the world. */
 export interface IK {
   /** How many legs it has. */
   readonly legs: number;
