@@ -72,7 +72,7 @@ class FootIK:
         legs.place_feet(blocks, flat, rig, self.legs.limbs, footing, probes[1], starts)
         smoothing.store_bodies(who, flat, len(rig[0]), footing, memory)
         if more and not tuning["ray_rate"][0]:
-            self._clear_edges(who, blocks, flat, caster, more, room)
+            self._clear_edges(who, blocks, flat, caster, room)
 
     def unlock(self) -> None:
         """Forget where every foot is held."""
@@ -112,22 +112,23 @@ class FootIK:
         blocks: int,
         joints: Array,
         caster: RayCaster,
-        groups: int,
         room: "_Scratch",
     ) -> None:
-        """Move aside the posed soles that have crossed an edge. They cast `groups` of rays."""
+        """Move aside the posed soles that have crossed an edge."""
         from npckit.runtime.ik.kernels import edges, legs, probing
 
         rig, feet = self.legs.rig, len(self.legs.rig[0])
         starts, posed, trail = room.starts[: blocks * feet], room.posed, room.trail
+        known, moved = (room.footing, starts), room.moves[:0]
         for _ in range(_EDGE_ROUNDS):
-            probing.aim_posed_rays(
-                joints, rig, room.footing, starts, room.probes[0], posed[0], room.heights
-            )
+            out = posed[0], room.heights, room.firsts
+            groups = probing.aim_posed_rays(joints, rig, *known, room.probes[0], moved, *out)
+            if not groups:
+                return
             caster.cast(posed, groups)
-            found = room.probes, posed, room.heights, self._state["ik_supports"]
-            out = trail[0], room.moves, room.crossed
-            count = edges.aim_trail_rays(who, joints, rig[0], room.footing, starts, *found, *out)
+            found = room.firsts, room.probes, posed, room.heights, self._state["ik_supports"]
+            out, moved = (trail[0], room.moves, room.crossed), room.moves
+            count = edges.aim_trail_rays(who, joints, rig[0], *known, *found, *out)
             if not count:
                 return
             caster.cast(trail, count * TRAIL_RAYS)
@@ -151,4 +152,4 @@ class _Scratch:
         )
         self.heights, self.moves = rows(probes), rows(feet * MOVE)
         self.outlines = rows(feet * OUTLINE * 3)
-        self.starts, self.crossed = np.zeros((2, blocks * feet), np.int64)
+        self.starts, self.firsts, self.crossed = np.zeros((3, blocks * feet), np.int64)

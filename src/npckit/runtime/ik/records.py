@@ -31,6 +31,8 @@ LEG = record(
 
 # Every foot casts rays at its middle, at four corners round it, and ahead.
 COARSE_RAYS = 6
+# On uneven ground with no step in it, only this many of its first probes cast.
+FEW_PROBES = 40
 # A point that was dragged over an edge casts this many more, along the way that it came.
 TRAIL_RAYS = 11
 # The most points in a sole's outline.
@@ -71,9 +73,9 @@ BODY_MEMORY, FOOT_MEMORY = 4, 12
 # Rows of lanes in a footing. A foot has the x and z of its middle, the ground's height above the
 # character's place there, its two slopes, and the height of its outline in the clip; the x and z
 # from which it casts; and, where the ground is uneven, a weight and the height of the whole sole
-# over the hits, and how far the dead zone keeps it above them. After the feet comes the body, with
-# its rise and its slopes to front and left.
-FOOTING = 11
+# over the hits, how far the dead zone keeps it above them, and whether there is a step. After the
+# feet comes the body, with its rise and its slopes to front and left.
+FOOTING = 12
 # Rows of lanes in a foot's move: a shift in x, y and z, after a twist about the character's place,
 # which is given as its sine and its cosine less 1.
 MOVE = 5

@@ -2,7 +2,8 @@
 
 A sole's rays are cast before its leg bends, and the shin then drags a soft part of it sideways.
 Raising or lowering the foot would drag that part back, so the foot goes back along the drag.
-`probes` is the (rays, hits) from before the bend, and `posed` those from after, in the same order.
+`probes` is the (rays, hits) from before the bend, and `posed` those from after: a foot has
+them in the same order, from its entries in `starts` and in `firsts`.
 """
 
 import numpy as np
@@ -58,6 +59,7 @@ def aim_trail_rays(
     legs: Array,
     footing: Array,
     starts: Array,
+    firsts: Array,
     probes: tuple[Array, Array],
     posed: tuple[Array, Array],
     heights: Array,
@@ -70,16 +72,17 @@ def aim_trail_rays(
 
     Returns how many feet have one in some lane. Those are listed in `crossed`, and their `moves`
     have the way back, and then the ground's height there. `supports` [slot, foot, 3] is where each
-    foot last rested on uneven ground, in the world.
+    foot last rested at a step, in the world.
     """
     zero, one, count, spot = splat(0), splat(1), 0, np.zeros(4 * WIDTH, np.float32)
     moves[: len(starts) * MOVE * WIDTH] = 0
     for foot, first in enumerate(starts):
-        if first < 0:
+        if firsts[foot] < 0:
             continue
         (block, index), out = divmod(foot, len(legs)), foot * MOVE * WIDTH
         scale = load(joints, block * (len(joints) * len(legs) // len(starts)) + 5 * WIDTH)
         weight = load(footing, ((foot + block) * FOOTING + 8) * WIDTH)
+        weight *= load(footing, ((foot + block) * FOOTING + 11) * WIDTH)
         for lane in range(WIDTH):
             c = who[min(block * WIDTH + lane, len(who) - 1)]
             for axis in range(3):
@@ -89,10 +92,11 @@ def aim_trail_rays(
         furthest, nearest, old_gap, new_gap = zero, sways * sways, splat(_HUGE), splat(_HUGE)
         sunk = support = former = zero, zero, zero, zero, zero, zero
         for ray in range(first, first + legs[index].probes):
-            x, z = load(posed[0], ray * RAY), load(posed[0], ray * RAY + 2 * WIDTH)
+            own = ray - first + firsts[foot]
+            x, z = load(posed[0], own * RAY), load(posed[0], own * RAY + 2 * WIDTH)
             dx, dz = load(probes[0], ray * RAY) - x, load(probes[0], ray * RAY + 2 * WIDTH) - z
-            y, old = load(heights, ray * WIDTH), _height(probes[1], ray)
-            new = if_set(load(posed[0], ray * RAY + 3 * WIDTH), _height(posed[1], ray), old)
+            y, old = load(heights, own * WIDTH), _height(probes[1], ray)
+            new = if_set(load(posed[0], own * RAY + 3 * WIDTH), _height(posed[1], own), old)
             point = x, z, dx, zero, dz, old
             drag = if_less(greater(old, y) + edge, new, dx * dx + dz * dz, zero)
             sunk, furthest = _pick(drag - furthest, point, sunk), greater(drag, furthest)

@@ -21,7 +21,7 @@ from npckit.core.kernels.lanes import (
     store,
 )
 from npckit.core.two_bone import IN_LINE, STRAIGHT
-from npckit.runtime.ik.records import FOOTING, MOVE
+from npckit.runtime.ik.records import FEW_PROBES, FOOTING, MOVE
 
 Vector = tuple[Lanes, Lanes, Lanes]
 Turn = tuple[Vector, Vector, Vector]
@@ -247,14 +247,23 @@ def _clearance(
 
 @inline
 def _clearance_of_hits(
-    joints: Array, base: int, leg: np.record, links: Array, points: Array, hits: Array, first: int
+    joints: Array,
+    base: int,
+    leg: np.record,
+    links: Array,
+    points: Array,
+    hits: Array,
+    first: int,
+    most: int,
 ) -> Lanes:
-    """Measure the whole skinned sole's least height over the `hits` of its rays, from `first`."""
+    """Measure the skinned sole's least height over the `most` `hits` from `first`."""
     y, least, ray = splat(0), splat(1 / _TINY), first
     for link in range(leg.sole, leg.last):
         y += _transform(joints, base + (links[link, 0] + 1) * MATRIX, points, link)[1]
         if links[link, 1]:
             y, least, ray = splat(0), lesser(y - load(hits, 3 * WIDTH * ray), least), ray + 1
+            if ray == first + most:
+                break
     return least
 
 
@@ -390,7 +399,9 @@ def place_feet(
                             load(footing, at + 8 * WIDTH),
                             load(footing, at + 9 * WIDTH),
                         )
-                        gap = _clearance_of_hits(joints, base, leg, links, points, hits, ray)
+                        step = _any(load(footing, at + 11 * WIDTH), spare)
+                        most = leg.probes if step else FEW_PROBES
+                        gap = _clearance_of_hits(joints, base, leg, links, points, hits, ray, most)
                         error = if_less(
                             zero, fraction, error + fraction * (wanted - gap - error), error
                         )

@@ -24,8 +24,10 @@ from npckit.core.kernels.lanes import (
 from npckit.runtime.ik.records import (
     BODY_MEMORY,
     COARSE_RAYS,
+    FEW_PROBES,
     FOOT_MEMORY,
     FOOTING,
+    MOVE,
     ORDERS,
     OUTLINE,
 )
@@ -40,6 +42,8 @@ _FOOT_LEAD, _BODY_LEAD = 0.05, 0.1
 # Ground is even while it sags or bulges by less than this many metres round a foot, twists by half
 # of that, and slopes as it does at the middle to within this much. Stairs fail the last.
 _EVEN, _AGREES = 0.007, 0.15
+# Metres at scale 1 by which a corner is off the plane at a foot's middle, where there is a step.
+_STEP = 0.025
 # Metres at scale 1 by which a posed point may be away from its ray, and not cast again.
 _DRAGGED = 0.004
 _HUGE = 1e30
@@ -179,6 +183,32 @@ def _plane(
     )
 
 
+@inline
+def _step(rays: Array, hits: Array, first: int, least: Lanes) -> Lanes:
+    """Tell whether any corner of a foot misses the plane at its middle by `least`: 0 or 1."""
+    at, ray, found = first * HIT, first * RAY, splat(0)
+    for corner in range(1, 5):
+        x = _get(rays, ray, 4 * corner) - _get(rays, ray, 0)
+        z = _get(rays, ray, 4 * corner + 2) - _get(rays, ray, 2)
+        off = _get(hits, at, 3 * corner) - _get(hits, at, 0)
+        off -= _get(hits, at, 1) * x + _get(hits, at, 2) * z
+        found = if_less(off * off, least * least, found, splat(1))
+    return found
+
+
+@inline
+def _any(array: Array, at: int, rows: int) -> bool:
+    found = False
+    for lane in range(rows * WIDTH):
+        found |= array[at + lane] != 0
+    return found
+
+
+@inline
+def _probes(leg: np.record, footing: Array, out: int) -> int:
+    return int(leg.probes if _any(footing, out + 11 * WIDTH, 1) else min(leg.probes, FEW_PROBES))
+
+
 @kernel
 def aim_sole_rays(
     blocks: int,
@@ -210,25 +240,26 @@ def aim_sole_rays(
             for row, value in enumerate((y, sx, sz)):
                 store(footing, out + (2 + row) * WIDTH, value)
             store(footing, out + 8 * WIDTH, uneven)
-            starts[foot] = -1
-            for lane in range(WIDTH):
-                if footing[out + 8 * WIDTH + lane]:
-                    starts[foot] = count
+            starts[foot] = count if _any(footing, out + 8 * WIDTH, 1) else -1
             if starts[foot] < 0:
                 continue
+            step = uneven * _step(aimed, hits, first, splat(_STEP) * _get(joints, base, 5))
+            store(footing, out + 11 * WIDTH, step)
+            last = count + _probes(leg, footing, out)
             dx = _get(footing, out, 6) - _get(footing, out, 0)
             dz = _get(footing, out, 7) - _get(footing, out, 1)
             link, low = leg.sole, splat(_HUGE)
-            for ray in range(count, count + leg.probes):
+            for ray in range(count, last):
                 (x, y, z), link = _skin(joints, base, links, points, link)
-                _aim(rays, ray, x + dx, z + dz, top, length * uneven)
+                casts = uneven if ray < count + FEW_PROBES else step
+                _aim(rays, ray, x + dx, z + dz, top, length * casts)
                 store(heights, ray * WIDTH, y)
-                low = lesser(y, low)
-            for ray in range(count, count + leg.probes):
+                low = if_set(casts, lesser(y, low), low)
+            for ray in range(count, last):
                 store(heights, ray * WIDTH, load(heights, ray * WIDTH) - low)
             lift = if_set(uneven, low - _get(joints, base, 7), _get(footing, out, 9))
             store(footing, out + 9 * WIDTH, lift)
-            count += leg.probes
+            count = last
     return count
 
 
@@ -247,10 +278,8 @@ def fit_planes(
     for foot, first in enumerate(starts):
         if first < 0:
             continue
-        out, last = (
-            (foot + foot // len(legs)) * FOOTING * WIDTH,
-            first + legs[foot % len(legs)].probes,
-        )
+        out = (foot + foot // len(legs)) * FOOTING * WIDTH
+        last = first + _probes(legs[foot % len(legs)], footing, out)
         sx = sz = votes = zero
         for ray in range(first, last):
             x, z = _get(hits, ray * HIT, 1), _get(hits, ray * HIT, 2)
@@ -276,28 +305,38 @@ def aim_posed_rays(
     footing: Array,
     starts: Array,
     aimed: Array,
+    moves: Array,
     rays: Array,
     heights: Array,
-) -> None:
-    """Aim `rays` from those points of the posed soles that are no longer where they were `aimed`.
+    firsts: Array,
+) -> int:
+    """Aim `rays` from the points of posed soles at a step that have left where they were `aimed`.
 
-    `heights` gets those of all the points, in the world.
+    If there are `moves`, only blocks that made one cast. Returns the number of groups; a foot has
+    them from its entry in `firsts`, or -1. `heights` gets those of all its points, in the world.
     """
-    (legs, links, points), zero = rig, splat(0)
+    (legs, links, points), zero, count, feet = rig, splat(0), 0, len(rig[0])
     for foot, first in enumerate(starts):
-        if first < 0:
+        block, leg, firsts[foot] = foot // feet, legs[foot % feet], -1
+        out = (foot + block) * FOOTING * WIDTH
+        if first < 0 or not _any(footing, out + 11 * WIDTH, 1):
             continue
-        block, leg = foot // len(legs), legs[foot % len(legs)]
-        base, link = block * (len(joints) * len(legs) // len(starts)), leg.sole
-        weight = _get(footing, (foot + block) * FOOTING * WIDTH, 8)
+        if len(moves) and not _any(moves, block * feet * MOVE * WIDTH, feet * MOVE):
+            continue
+        base, link = block * (len(joints) * feet // len(starts)), leg.sole
+        weight, near = (
+            _get(footing, out, 8) * _get(footing, out, 11),
+            splat(_DRAGGED) * _get(joints, base, 5),
+        )
         top, length = _get(aimed, first * RAY, 1), if_set(weight, _get(aimed, first * RAY, 3), zero)
-        near = splat(_DRAGGED) * _get(joints, base, 5)
+        firsts[foot] = count
         for ray in range(first, first + leg.probes):
             (x, y, z), link = _skin(joints, base, links, points, link)
             dx, dz = x - _get(aimed, ray * RAY, 0), z - _get(aimed, ray * RAY, 2)
-            own = if_less(near * near, dx * dx + dz * dz, length, zero)
-            _aim(rays, ray, x, z, top, own)
-            store(heights, ray * WIDTH, y)
+            _aim(rays, count, x, z, top, if_less(near * near, dx * dx + dz * dz, length, zero))
+            store(heights, count * WIDTH, y)
+            count += 1
+    return count
 
 
 @kernel
