@@ -61,6 +61,7 @@ RUNS = {
     "strikes": run("hero", 160, go(0, 9), [50, "trigger", "Attack"]),
     "stands": run("hero", 240, [0, "trigger", "Attack"], go(0, 2, tick=5)),
     "dies": run("hero", 200, go(0, 9), [100, "trigger", "Die"], ground=HILL),
+    "dies_at_foot": run("hero", 130, [0, "trigger", "Die"], ground=HILL, at=(0, 0, 8.2)),
     "carried": run("hero", 120, [5, "play", "Turn_Left", 0.1, False, True]),
     "meets": run("hero", 330, go(0, 4)),
     "met": run("hero", 330, go(0, 0), at=(0, 0, 4), beside="meets"),
@@ -255,8 +256,9 @@ class OnTheCourse:
         own = seen["strikes"]
         assert own.paces[own.states == "attack_moving"].min() > 1
 
-    def test_the_dead_lie_along_the_slope(self, seen):
-        own = seen["dies"]
+    @pytest.mark.parametrize("name", ["dies", "dies_at_foot"])
+    def test_the_dead_lie_along_the_ground(self, seen, name):
+        own = seen[name]
         joints = own.matrices("shown")[-1, :, :, 3]
         heights = joints[:, 1] - own.floor.under(joints, above=1)
         assert heights.min() > -0.03 and heights.max() < 0.45

@@ -15,7 +15,7 @@ from support.models import mostly
 from support.recordings import Floor, Recording
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "guards"
-# The thief waits, runs her `legs` (from tick, to tick, x, z), and from `fights` goes for the nearest.
+# The thief waits, runs her `legs` (from tick, to tick, x, z), and from `fights` attacks.
 JOB = {"ticks": 1900, "legs": [(520, 680, 0, -1)], "fights": 1150, "pictures": [900]}
 
 

@@ -31,6 +31,8 @@ _PACE, _FOOT_SWING = 0.35, 0.3
 _TURN = 1.6
 # Seconds to a pace between the walk and the run.
 _RISE = {"ground": 0.35, "air": 0.8, "water": 0.8}
+# Of the way to the furthest vertex of a corpse: where the ground bears it.
+_FAR_HALF = 0.8
 _PACED_STATES = ("walk", "run")
 _ALOFT_STATES = ("fly", "swim")
 
@@ -39,7 +41,8 @@ def body_plan(actor: Actor) -> Json:
     """Describe the body of `actor`, in metres, seconds and radians, in the model's space.
 
     The capsule has a `radius`, a whole `length` and a `centre`, and is `lying` along the `heading`
-    or else upright. `step` is the highest ledge that it walks up or down.
+    or else upright. `step` is the highest ledge that it walks up or down. `fallen` is the
+    point of the ground, beside the origin, on which it lies at the end of a final state.
     """
     model, body = actor.model, body_of(actor.model.character)
     x, _, z = AXES[model.facing]
@@ -70,6 +73,7 @@ def body_plan(actor: Actor) -> Json:
     return {
         **{key: round(float(value), 6) for key, value in amounts.items()},
         "centre": ((centre @ axes).round(6) + 0.0).tolist(),
+        "fallen": (_fallen(actor, body).round(6) + 0.0).tolist(),
         "lying": lying,
         "medium": medium,
     }
@@ -103,6 +107,18 @@ def _capsule(body: Body, standing: Array, grounded: bool) -> tuple[float, float,
     if grounded and not lying:  # so that it turns on the spot without pushing off a wall
         centre[::2] = 0
     return float(radius), float(length), centre, lying
+
+
+def _fallen(actor: Actor, body: Body) -> Array:
+    """Find [3] a point under the far half of the corpse, or the origin if it has no death."""
+    states = actor.controller.states if actor.controller else {}
+    names = [own.clip for name, own in actor.playing.items() if states[name].final and own.clip]
+    if not names:
+        return np.zeros(3)
+    clip = actor.model.character.clip(names[0])
+    corpse = body.surface.vertices(clip, clip.duration)[0].astype(float) * (1, 0, 1)
+    far: Array = _FAR_HALF * corpse[np.linalg.norm(corpse, axis=1).argmax()]
+    return far
 
 
 def _paces(actor: Actor, medium: str) -> tuple[float, float] | None:

@@ -327,7 +327,10 @@ func _show(aloft: bool, delta: float) -> void:
 	if aloft and _plan.lying and velocity:
 		var climb := atan2(velocity.y, maxf(velocity.dot(forward), walk_speed * _size / 2.0))
 		up = up.rotated(forward.cross(up).normalized(), clampf(climb, -MOST_PITCH, MOST_PITCH))
-	elif not (aloft or airborne) and (_state.get("final") or (_plan.lying and not planted)):
+	elif not (aloft or airborne) and _state.get("final"):
+		var fallen := global_basis * Vector3(_plan.fallen[0], 0.0, _plan.fallen[2])
+		up = _footing.normal_over(fallen, step_height * _size)
+	elif not (aloft or airborne) and _plan.lying and not planted:
 		up = _footing.normal
 	var tilt := Quaternion(Vector3.UP, (up * global_basis).normalized())
 	if not tilt.is_equal_approx(npc.quaternion):

@@ -74,6 +74,13 @@ func lay(shape: Node3D, level: Transform3D, ahead: Vector3, step: float) -> void
 		shape.position.y += rise / _body.global_basis.y.length()
 
 
+## The normal of a plane that meets the ground both here and [param apart] from here.
+func normal_over(apart: Vector3, step: float) -> Vector3:
+	var here := _body.global_position
+	var ground := ground_at(here + apart, step + apart.length() / 4.0) if apart else {}
+	return normal.slide((ground.position - here).normalized()).normalized() if ground else normal
+
+
 ## The hit within [param reach] metres above or below [param point], or nothing. Bodies are no ground.
 func ground_at(point: Vector3, reach: float) -> Dictionary:
 	var space := _body.get_world_3d().direct_space_state

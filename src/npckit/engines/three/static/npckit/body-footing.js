@@ -58,6 +58,14 @@ export class Footing {
     place.y = Math.max(place.y, this.ground?.cast(place.x, place.z, top, top - place.y)?.height ?? -Infinity);
   }
 
+  // The normal of a plane that meets the ground both at `place` and `apart` from it.
+  normalOver(place, apart) {
+    const reach = this.step + apart.length() / 4;
+    const hit = this.ground?.cast(place.x + apart.x, place.z + apart.z, place.y + 1.5 * reach, 2.5 * reach);
+    if (!hit || !apart.lengthSq()) return this.normal;
+    return this.normal.clone().projectOnPlane(apart.clone().setY(hit.height - place.y)).normalize();
+  }
+
   #slide(place, move) {
     const far = move.length();
     if (!this.ground || !far) return move;

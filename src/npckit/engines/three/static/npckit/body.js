@@ -321,7 +321,10 @@ export class Body extends THREE.EventDispatcher {
       const ahead = Math.max(this.velocity.dot(this.forward), (this.walkSpeed * this.#size) / 2);
       const climb = clamp(Math.atan2(this.velocity.y, ahead), -MOST_PITCH, MOST_PITCH);
       up.applyAxisAngle(this.forward.cross(UP).normalize(), climb);
-    } else if (!aloft && !this.airborne && (this.#state.final || (lying && !planted))) {
+    } else if (!aloft && !this.airborne && this.#state.final) {
+      const fallen = new THREE.Vector3(...this.#plan.fallen).multiplyScalar(this.#size);
+      up.copy(this.#footing.normalOver(this.position, fallen.applyQuaternion(this.group.quaternion)));
+    } else if (!aloft && !this.airborne && lying && !planted) {
       up.copy(this.#footing.normal);
     }
     const tilt = new THREE.Quaternion().setFromUnitVectors(UP, up.applyQuaternion(this.group.quaternion.clone().invert()));
