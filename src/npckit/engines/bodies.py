@@ -18,17 +18,19 @@ Json = dict[str, Any]
 _GRAVITY = 9.80665
 # The share of the trunk's vertices, at each side, that may stick out of the capsule.
 _STRAY = 0.02
-# A capsule lies if the trunk is this much longer than it is high.
-_LONG = 1.15
+# A capsule lies if the trunk is longer than this much of its width, and of the body's height.
+_SLIM, _LONG = 1.15, 0.8
 # Of the greatest extent: the least radius.
 _THINNEST = 0.05
 # The highest step is the greater of these shares of the hips' height and of the capsule's.
 _STEP_OF_HIPS, _STEP_OF_HEIGHT = 0.45, 0.2
+# Any body gets up a stair of so many metres, unless that is more than this share of its size.
+_STAIR, _STAIR_OF_SIZE = 0.2, 0.4
 # In units of sqrt(g * size): the pace of a body whose clips state none, and how fast a turn may
 # carry its furthest foot.
 _PACE, _FOOT_SWING = 0.35, 0.3
-# In units of sqrt(g / size): the rate of turn.
-_TURN = 1.6
+# In units of sqrt(g / size): the least and the greatest rate of turn.
+_TURNS = 0.6, 1.6
 # Seconds to a pace between the walk and the run.
 _RISE = {"ground": 0.35, "air": 0.8, "water": 0.8}
 # Of the way to the furthest vertex of a corpse: where the ground bears it.
@@ -53,22 +55,23 @@ def body_plan(actor: Actor) -> Json:
     medium = "ground" if not (plan and plan.aloft) else "water" if "Swim" in plan.gaits else "air"
     standing = body.surface.vertices(idle_clip(model.character), 0.0)[0] @ axes.T
     radius, length, centre, lying = _capsule(body, standing, medium == "ground")
-    size = max(length, 2 * radius)
+    spread = max((float(np.linalg.norm(foot.middle[::2])) for foot in body.feet), default=0.0)
+    size = max(length, 2 * spread)
     hips = [body.places[leg.hip, 1] - body.floor for leg in body.rig.legs]
     height = 2 * radius if lying else length
     walk, run = _paces(actor, medium) or (_PACE * math.sqrt(_GRAVITY * size),) * 2
-    rates = [_TURN * math.sqrt(_GRAVITY / size)]
-    if hips and (spread := max(np.linalg.norm(foot.middle[::2]) for foot in body.feet)) > 0:
-        rates.append(_FOOT_SWING * math.sqrt(_GRAVITY * max(*hips, radius)) / spread)
+    slowest, fastest = (share * math.sqrt(_GRAVITY / size) for share in _TURNS)
+    swing = _FOOT_SWING * math.sqrt(_GRAVITY * max([*hips, radius]))
+    steps = _STEP_OF_HIPS * max(hips, default=0), _STEP_OF_HEIGHT * height
     amounts = {
         "heading": heading,
         "radius": radius,
         "length": length,
-        "step": max(_STEP_OF_HIPS * max(hips, default=0), _STEP_OF_HEIGHT * height),
+        "step": max(*steps, min(_STAIR, _STAIR_OF_SIZE * size)),
         "walk": walk,
         "run": run,
         "acceleration": math.sqrt(walk * run) / _RISE[medium],
-        "turn_rate": min(rates),
+        "turn_rate": np.clip(swing / spread, slowest, fastest) if spread else fastest,
     }
     return {
         **{key: round(float(value), 6) for key, value in amounts.items()},
@@ -98,9 +101,9 @@ def _capsule(body: Body, standing: Array, grounded: bool) -> tuple[float, float,
     low, high = np.quantile(trunk.astype(float), [_STRAY, 1 - _STRAY], axis=0)
     low[1], high[1] = 0.0 if grounded else whole[:, 1].min(), whole[:, 1].max()
     width, height, depth = np.maximum(high - low, _THINNEST * 2 * (np.ptp(standing) or 1.0))
-    lying = bool(depth > _LONG * max(height, width))
-    radius = max(width, height if lying else depth) / 2
-    length = depth if lying else max(height, 2 * radius)
+    lying = bool(depth > max(_SLIM * width, _LONG * height))
+    radius = max(width, (width + height) / 2 if lying else depth) / 2
+    length = max(depth if lying else height, 2 * radius)
     centre = (low + high) / 2
     if grounded:
         centre[1] = radius if lying else length / 2

@@ -61,12 +61,13 @@ func walk(velocity: Vector3, step: float, delta: float) -> void:
 func lay(shape: Node3D, level: Transform3D, ahead: Vector3, step: float) -> void:
 	var here := _body.global_transform * level.origin.slide(Vector3.UP)
 	var rises: Array[float] = []
-	for side: float in [1.0, -1.0]:
-		var ground := {} if airborne else ground_at(here + ahead * side, step + ahead.length() / 2.0)
+	for side: float in [1.0, -1.0, 0.0]:
+		var ground := {} if airborne else ground_at(here + ahead * side, step + ahead.length())
 		rises.append(ground.position.y - here.y if ground else 0.0)
 	var pitch := atan2(rises[0] - rises[1], 2.0 * ahead.length())
 	# On stairs an edge between the ends may stand above the line through them.
-	var rise := maxf((rises[0] + rises[1]) / 2.0, 0.0) + minf(absf(rises[0] - rises[1]), step) / 2.0
+	var rise := maxf(maxf((rises[0] + rises[1]) / 2.0, rises[2]), 0.0)
+	rise += minf(absf(rises[0] - rises[1]), step) / 2.0
 	if absf(pitch - _pitch) + absf(rise - _rise) / ahead.length() > SLACK:
 		_pitch = pitch
 		_rise = rise
