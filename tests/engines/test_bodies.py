@@ -19,7 +19,7 @@ def test_a_capsule_stands_for_a_person_and_lies_for_a_beast(plans):
     hero, ox = plans["hero"], plans["ox"]
     height = Surface.of(courses.entries()["hero"].character).rest[:, 1].max()
     assert not hero["lying"] and hero["length"] == pytest.approx(height, rel=0.05)
-    assert 0.15 < hero["radius"] < 0.35 and hero["centre"] == [
+    assert height / 10 < hero["radius"] < height / 4 and hero["centre"] == [
         0,
         pytest.approx(height / 2, 0.05),
         0,

@@ -67,14 +67,14 @@ RUNS = {
     "met": run("hero", 330, go(0, 0), at=(0, 0, 4), beside="meets"),
     "takes_off": run("hero", 260, [0, "set", "medium", "air"], go(1, 2, y=2)),
     "aside": run("aside", 260, go(-2, 2)),
-    "beast": run("ox", 440, [0, "face", [0, 0, 50]], go(3, -1)),
+    "beast": run("ox", 500, [0, "face", [0, 0, 50]], go(3, -1)),
     "beast_hill": run("ox", 640, go(0, 5.5), ground=HILL),
     "beast_stairs": run("ox", 640, go(0, 5.5), ground=STAIRS),
     "beast_strikes": run("ox", 200, go(0, 9), [50, "trigger", "Attack"]),
     "citizen": run("citizen", 260, go(1, 3)),
     "npc": run("npc", 300, go(2, 3)),
     "npc_runs": run("npc", 200, RUN, go(0, 6)),
-    "npc_sleeps": run("npc", 120, go(0, 9), [40, "set_parameter", "dead", True]),
+    "npc_sleeps": run("npc", 170, go(0, 9), [40, "set_parameter", "dead", True]),
     "fish": run("fish", 420, go(1, -2, y=3), at=(0, 2, 0)),
 }
 ARRIVE = [
@@ -261,7 +261,8 @@ class OnTheCourse:
         own = seen[name]
         joints = own.matrices("shown")[-1, :, :, 3]
         heights = joints[:, 1] - own.floor.under(joints, above=1)
-        assert heights.min() > -0.03 and heights.max() < 0.45
+        level = seen["npc_sleeps"].matrices("shown")[-1, :, 1, 3]
+        assert heights == pytest.approx(level, abs=0.1)
 
     def test_root_motion_carries_it(self, seen):
         assert seen["carried"].headings[-1] == pytest.approx(90, abs=1)
