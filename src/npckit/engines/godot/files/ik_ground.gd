@@ -35,7 +35,7 @@ func cast(origin: Vector3, length: float) -> Vector3:
 		_query.to = origin + Vector3.DOWN * length
 		hit = _space.intersect_ray(_query)
 		while hit and hit.collider_id != _trusted:
-			if _is_own(hit.collider):
+			if hit.collider is CharacterBody3D or _is_own(hit.collider):
 				_query.exclude += [hit.rid]
 				hit = _space.intersect_ray(_query)
 			else:
