@@ -19,12 +19,14 @@ class Floor:
         edges = triangles[:, 1:] - triangles[:, :1]
         level = np.abs(np.linalg.det(edges[..., ::2])) > 1e-9
         self.corners, self.edges = triangles[level], edges[level]
+        self.low, self.high = (f(self.corners[..., ::2], axis=1).T.copy() for f in (np.min, np.max))
 
     def under(self, points, above=0.25):
         """[N]: the highest ground that is at most `above` over each of `points` [N, 3]."""
         low, high = points[:, ::2].min(axis=0), points[:, ::2].max(axis=0)
-        flat = self.corners[..., ::2]
-        near = ((flat.max(axis=1) >= low) & (flat.min(axis=1) <= high)).all(axis=1)
+        near = np.flatnonzero(
+            ((self.high >= low[:, None]) & (self.low <= high[:, None])).all(axis=0)
+        )
         first, edges = self.corners[near, 0], self.edges[near]
         apart = points[:, None, ::2] - first[:, ::2]
         shares = np.einsum("nti,tij->ntj", apart, np.linalg.inv(edges[..., ::2]))

@@ -9,6 +9,7 @@ var _game: Node3D = load("res://game.tscn").instantiate()
 var _recorders: Array[Node] = []
 var _minds := []
 var _tick := 0
+var _rest := 0
 
 
 func _initialize() -> void:
@@ -20,7 +21,8 @@ func _physics_process(_delta: float) -> bool:
 	for body: Node3D in [_game.thief] + guards if _tick == 0 else []:
 		_recorders.append(Recorder.new())
 		body.add_child(_recorders[-1])
-	if _tick == _job.ticks:
+	_rest += int(guards.all(func(guard: Node3D) -> bool: return _game.health[guard] == 0))
+	if _tick == _job.ticks or _rest > _job.rest:
 		var seen := {"bodies": _recorders.map(func(each: Node) -> Dictionary: return each.to_data()), "minds": _minds}
 		FileAccess.open("res://.seen", FileAccess.WRITE).store_string(JSON.stringify(seen))
 		return true

@@ -9,8 +9,9 @@ const press = (code, down) => dispatchEvent(new KeyboardEvent(down ? "keydown" :
 export function play(job) {
   const [recorded, states, pictures] = [[thief, ...guards].map(record), [], []];
   const [draw, start] = [renderer.render.bind(renderer), performance.now() + 1000];
-  for (let tick = 0; tick < job.ticks; tick++) {
+  for (let [tick, rest] = [0, 0]; tick < job.ticks && rest < job.rest; tick++) {
     const gaps = guards.filter(({ health }) => health).map(({ position }) => position.clone().sub(thief.position));
+    rest += gaps.length === 0;
     const nearest = tick >= job.fights && gaps.sort((a, b) => a.length() - b.length())[0];
     const [, , x, z] = job.legs.find(([from, to]) => tick >= from && tick < to) ?? [0, 0, nearest?.x, nearest?.z];
     for (const [code, way] of Object.entries(KEYS)) press(code, (x * way[0] + z * way[1]) / Math.hypot(x, z) > 0.38);

@@ -131,7 +131,7 @@ func _struck_overhead(from: Vector3, step: float) -> bool:
 
 
 func _fall(velocity: Vector3, step: float, delta: float) -> void:
-	var falling := _body.velocity.y + _body.get_gravity().y * delta
+	var falling: float = _body.velocity.y + _body.get_gravity().y * delta
 	_body.velocity = Vector3(velocity.x, falling, velocity.z)
 	_body.move_and_slide()
 	var here := _body.global_position
