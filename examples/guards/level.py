@@ -51,9 +51,13 @@ def yard():
         for n, (name, color) in enumerate(LAWNS.items())
     ]
     near, far = HALF - 0.4, HALF
-    sides = [((-far, 0, a), (far, 1.4, b)) for a, b in ((near, far), (-far, -near))]
+    # That on the camera's side is low.
+    sides = [((-far, 0, near), (far, 0.5, far)), ((-far, 0, -far), (far, 1.4, -near))]
     sides += [((a, 0, -near), (b, 1.4, near)) for a, b in ((near, far), (-far, -near))]
-    return [*lawns, stairs, _boxes("walls", sides, (0.3, 0.28, 0.25))]
+    field = _boxes(
+        "field", [((-2 * far, -1, -2 * far), (2 * far, -0.01, 2 * far))], LAWNS["grass"][:3]
+    )
+    return [*lawns, field, stairs, _boxes("walls", sides, (0.3, 0.28, 0.25))]
 
 
 def spear():

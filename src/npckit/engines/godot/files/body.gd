@@ -79,7 +79,9 @@ var forward: Vector3:
 
 var _plan: Dictionary:
 	get:
-		return character.description.data.body
+		if _plan.is_empty():
+			_plan = character.description.data.body
+		return _plan
 var _footing := Footing.new(self)
 var _steering := Steering.new()
 var _route: Route
@@ -112,6 +114,7 @@ func _exit_tree() -> void:
 
 func _ready() -> void:
 	character.stepping = Character.Stepping.MANUAL
+	set_physics_process(Character.Version.is_supported())
 
 
 func _physics_process(delta: float) -> void:
