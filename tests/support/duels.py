@@ -92,7 +92,8 @@ class InTheGame:
             gaps, slides = (each[each[:, 0] > 60, 1] for each in body.soles())
             assert len(gaps) > 1000 and len(slides) > 20
             assert np.mean(np.abs(gaps) < 0.01) > 0.98
-            assert np.median(slides) < 0.01
+            assert np.quantile(slides, 0.75) < 0.01
+            assert body.stepping < 0.1 * len(gaps)
 
     def test_the_picture_shows_them(self, duel):
         assert (duel.picture.argmax(axis=-1) == 1).mean() > 0.4, "the hills"

@@ -76,17 +76,19 @@ class Recording:
     def soles(self):
         """Measure planted feet: rows of (tick, gap to the ground), and of (tick, slide).
 
-        A foot is planted while its clip has it down, unless it `_resettles`. A slide is that of
-        a whole stance.
+        A foot is planted while its clip has it down, unless it `_resettles`; `stepping` counts
+        those ticks. A slide is that of a whole stance.
         """
-        gaps, slides = [], []
+        gaps, slides, self.stepping = [], [], 0
         for plain, shown in self.feet:
             heights = plain[..., 1] - self.shown[:, None]
             down = (heights.min(axis=1) < DOWN) & (self.ik > 0.999) & (self.airborne == 0)
             over = np.full(len(down), np.nan)
             for tick in np.flatnonzero(down):
                 over[tick] = (shown[tick, :, 1] - self.floor.under(shown[tick])).min()
-            down &= ~self._resettles(over, shown)
+            steps = self._resettles(over, shown)
+            self.stepping += int(steps.sum())
+            down &= ~steps
             gaps += [(tick, over[tick]) for tick in np.flatnonzero(down)]
             # The vertex that bears it: the others of a rolling foot move.
             bearers = np.maximum(heights[1:], heights[:-1]).argmin(axis=1)
@@ -96,12 +98,12 @@ class Recording:
         return np.reshape(gaps, (-1, 2)), np.reshape(slides, (-1, 2))
 
     def _resettles(self, over, foot):
-        """Mark the short steps, well off the ground and onto a new place, of a standing body."""
+        """Mark the foot lock's own steps: short, well off the ground, and onto a new place."""
         marks = np.zeros(len(over), bool)
         for start, end in _spells(over > DOWN):
-            way = np.linalg.norm((foot[end - 1] - foot[start]).mean(axis=0)[::2])
-            steps = over[start:end].max() > STEP and way > STEP and (end - start) * DT < 0.35
-            marks[start:end] = steps and self.paces[start] < 0.25
+            way = np.linalg.norm((foot[end - 1] - foot[start - 1])[:, ::2], axis=1).max()
+            brief = (end - start) * DT < 0.35
+            marks[start:end] = brief and over[start:end].max() > STEP and way > STEP
         return marks
 
 
