@@ -1,5 +1,6 @@
 """Skeletons and weights for figures of boxes, whose limbs lie flat against their trunks."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -102,6 +103,17 @@ def test_legs_of_one_box_keep_their_soles_on_their_feet():
     for mesh in (mesh for mesh in ape.meshes if "leg" in mesh.name):
         sole = mesh.positions[:, 1] < 0.01
         assert sole.any() and np.isin(mesh.joints[sole][mesh.weights[sole] > 0], feet).all()
+
+
+def test_a_leg_of_one_box_bears_weight_whichever_corner_its_faces_start_at():
+    ape = npckit.rig(figure(APE))
+    meshes = []
+    for mesh in ape.meshes:
+        first = mesh.positions[mesh.triangles, 1].argmax(axis=1)
+        order = (first[:, None] + np.arange(3)) % 3
+        meshes.append(replace(mesh, triangles=np.take_along_axis(mesh.triangles, order, axis=1)))
+    gates = npckit.check(replace(ape, meshes=tuple(meshes))).gates
+    assert [gate.status for gate in gates if gate.id == "balance"] == ["pass"]
 
 
 def test_boxes_that_taper_to_the_ground_hide_no_legs():

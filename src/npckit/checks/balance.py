@@ -71,8 +71,9 @@ class Balance:
         if legs == 2 and _splay(body, leg) > (_MOST_LEVEL_SPLAY if level else _MOST_SPLAY):
             return "sticks out too far"
         triangles = flesh_triangles(body)
-        own = landmarks.subtree(body.rig, leg.hip)[body.surface.owners[triangles[:, 0]]]
-        faces = face_vectors(body.vertices, triangles[own])
+        own = landmarks.subtree(body.rig, leg.hip)[body.surface.owners[triangles]]
+        # Any corner counts: the sides of a leg of one box reach from its sole into the trunk.
+        faces = face_vectors(body.vertices, triangles[own.any(axis=1)])
         facing = np.linalg.eigvalsh(faces.T @ unit(faces))
         return "is too flat" if facing[-1] > _BLADE * facing.sum() else ""
 
