@@ -44,6 +44,12 @@ APE = {
     "foreleg.": ((4, 0, -1), (8, 12, 3)),
     "hind leg.": ((1, 0, -8), (5, 6.5, -4)),
 }
+COW = {
+    "head": ((-3, 15, 5), (3, 21, 12)),
+    "trunk": ((-5, 12, -6), (5, 19, 6)),
+    "foreleg.": ((1.5, 0, 1.5), (5.5, 12, 5.5)),
+    "hind leg.": ((1.5, 0, -5.5), (5.5, 12, -1.5)),
+}
 
 
 def figure(pieces):
@@ -114,6 +120,11 @@ def test_a_leg_of_one_box_bears_weight_whichever_corner_its_faces_start_at():
         meshes.append(replace(mesh, triangles=np.take_along_axis(mesh.triangles, order, axis=1)))
     gates = npckit.check(replace(ape, meshes=tuple(meshes))).gates
     assert [gate.status for gate in gates if gate.id == "balance"] == ["pass"]
+
+
+def test_four_legs_that_stand_close_walk_without_creeping():
+    made = npckit.animate(figure(COW), clips=["Walk"], pack="none")
+    assert [clip.name for clip in made.clips] == ["Walk"]
 
 
 def test_boxes_that_taper_to_the_ground_hide_no_legs():

@@ -116,6 +116,22 @@ def _path(curves: Curves, phase: Array) -> Array:
     return np.asarray(over_ground - phase + (1 - curves["swing"]) / 2)
 
 
+def _behind(take: BodyTake, leg: Leg, level: float) -> float:
+    """Measure how far a foot at `level`, fore and aft, is behind its place under its hip."""
+    return float(take.rest(leg.hip)[2] - level + sole_length(take.feet[leg]) / 4)
+
+
+def _spread(take: BodyTake, curves: Curves) -> float:
+    """Measure how far fore and hind feet each stay out, lest centring take the stride's room."""
+    if len(take.feet) != 4:
+        return 0.0
+    closing = sum(
+        _behind(take, leg, foot.middle[2]) * (-1 if leg.order == 0 else 1) / 2
+        for leg, foot in take.feet.items()
+    )
+    return max(curves["centring"] * closing - curves["spare_gap"], 0) / 2
+
+
 def _track(take: BodyTake, curves: Curves, leg: Leg, travel: float, further: float) -> FootTrack:
     """Lay out the path of a foot, which overshoots its stance by about `further` metres more."""
     foot, hip = take.feet[leg], take.rest(leg.hip)
@@ -130,8 +146,8 @@ def _track(take: BodyTake, curves: Curves, leg: Leg, travel: float, further: flo
     if not curves["sprawled"]:
         # The stance is centred under the hip, and feet that stand wide come in.
         wide = max(leg.sign * (foot.middle[0] - hip[0]), 0)
-        behind = hip[2] - level + sole_length(foot) / 4
-        home += curves["centring"] * vector(-leg.sign * wide, 0, behind)
+        home += curves["centring"] * vector(-leg.sign * wide, 0, _behind(take, leg, level))
+        home += vector(z=_spread(take, curves) * (1 if leg.order == 0 else -1))
     offset = home + vector(0, curves["lift"] * height / height.max(), travel * _path(curves, phase))
     clear = smoothstep(offset[:, 1] / curves["well_clear"] - curves["barely_clear"])
     offset[:, 2] -= further / 2 * np.cos(np.pi * aloft) * clear
