@@ -69,7 +69,7 @@ class Fitting:
             self._add_blades()
             # A leg that was not found would pass for a tail.
             if not any(limbs.endswith("legs") for limbs in self.unseen):
-                dangling.add_tail(joints, self.reading, self.plan, upright=self.upright)
+                dangling.add_tail(joints, self.reading, self.plan, self.skin, upright=self.upright)
             dangling.add_springs(joints, self.reading, self.plan, upright=self.upright)
         return joints
 

@@ -9,6 +9,7 @@ from npckit.anatomy.plans import Plan
 from npckit.anatomy.roles import LEG
 from npckit.core.arrays import Array
 from npckit.core.rig import SIDES, ChainKind
+from npckit.core.topology import Topology
 from npckit.rigging.fit import lines, springs, trunk
 from npckit.rigging.fit.joints import ORDINALS, NamedChain, NamedJoints
 from npckit.rigging.fit.legs import crotch_of
@@ -18,19 +19,30 @@ from npckit.rigging.fit.springs import Strand
 from npckit.rigging.fit.tails import led_up, tail_line
 
 
-def add_tail(joints: NamedJoints, reading: Reading, plan: Plan, *, upright: bool) -> None:
+def add_tail(
+    joints: NamedJoints, reading: Reading, plan: Plan, skin: Topology, *, upright: bool
+) -> None:
     """Add a tail to the hips of `joints`, if the body has one."""
     volume, hips = reading.parts.volume, joints.places["Hips"]
     away = -UP if upright and not plan.pairs else -FRONT
     worn = upright and plan.pairs == 1 and not plan.winged
     free = _free(reading) & ~(springs.cloth(volume) & worn & (volume.cells[:, 1] > hips[1]))
     line = tail_line(reading.parts, hips, away, free, upright=worn)
-    if line is None:
+    if line is None or (worn and _is_slung(skin, line[-1], joints)):
         return
     shell = volume.depth_at(lines.along(line, 0.3))[0] > 0.3 * volume.depths.max()
     hem = away[1] and lines.lengths(line)[-1] < 0.3 * volume.size
     if not (plan.rigid_spine and shell) and not hem:
         trunk.add_tail(joints, volume, line)
+
+
+def _is_slung(skin: Topology, tip: Array, joints: NamedJoints) -> bool:
+    """Tell whether `tip` [3] is the low end of a piece that hangs on the back, as a sword does."""
+    nearest = np.linalg.norm(skin.positions - tip, axis=1).argmin()
+    piece = skin.positions[skin.islands == skin.islands[nearest]]
+    (_, low, _), (_, high, front) = piece.min(axis=0), piece.max(axis=0)
+    behind = front < joints.places["Hips"][2] and high > joints.places["Chest"][1]
+    return bool(behind and tip[1] < low + (high - low) / 3)
 
 
 def add_springs(joints: NamedJoints, reading: Reading, plan: Plan, *, upright: bool) -> None:

@@ -54,6 +54,10 @@ def _dangling(pair: Pair, head: float) -> float:
 def _at_hips(reading: Reading, pair: Pair) -> float:
     """Tell how surely `pair` grows from the hips or behind them, as a pouch or a coat-tail does."""
     along = reading.backbone.fraction_of(pair.root) * reading.backbone.length
+    if reading.upright and len(reading.legs) == 1:
+        # Under a huge head the backbone starts in the chest, level with arms that are held out.
+        level = ramp(float(unit(pair.tip - pair.root)[0]), 0.7, 0.85) * ramp(pair.length, 0.3, 0.45)
+        along = max(along, level * float((pair.root - reading.legs[0].root) @ reading.up))
     lowest = reading.legs or (pair.tip - pair.root) @ reading.up < -0.6 * pair.left.length
     return ramp(along / reading.parts.volume.size, 0.25, 0.05) if lowest else 0.0
 

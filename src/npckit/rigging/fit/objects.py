@@ -25,6 +25,8 @@ _BOARD = 2.8
 _PLAIN_LIMBS = 1.3
 # Of the size: the depth of the thickest part of a stool or a ladder. A head is deeper.
 _FRAME = 0.25
+# Of the largest piece: the least and the most width of an eye, and how far ahead of its middle.
+_EYE, _EYES_AHEAD = (0.04, 0.45), 0.15
 _POINTS = 4000
 
 
@@ -73,7 +75,25 @@ def _fault(found: Candidate, shape: Topology) -> str | None:
         return None
     if not _is_plump(volume):
         return "it has no limbs, and is too thin or too angular for a blob"
-    return None if face > 0.5 else "it is a plain shape, with no legs, arms or face"
+    if face > 0.5 or _has_eyes(shape):
+        return None
+    return "it is a plain shape, with no legs, arms or face"
+
+
+def _has_eyes(shape: Topology) -> bool:
+    """Tell whether two small, round pieces mirror each other on its front, and none on its back."""
+    low, high = np.full((2, shape.islands.max() + 1, 3), [[[np.inf]], [[-np.inf]]])
+    np.minimum.at(low, shape.islands, shape.positions)
+    np.maximum.at(high, shape.islands, shape.positions)
+    bulk = np.prod(high - low, axis=1).argmax()
+    places = (low + high - low[bulk] - high[bulk]) / 2 / (high - low)[bulk].max()
+    sizes = np.sort(high - low, axis=1) / (high - low)[bulk].max()
+    small = (sizes[:, 2] > _EYE[0]) & (sizes[:, 2] < _EYE[1]) & (sizes[:, 1] > sizes[:, 2] / 2)
+    small &= np.abs(places[:, 1]) < 0.4
+    left, right = (places[small & (sign * places[:, 0] > _EYE[0])] for sign in (1, -1))
+    twinned = np.linalg.norm(left[:, None] - right * lines.MIRROR, axis=2) < _EYE[0]
+    ahead = left[twinned.any(axis=1), 2]
+    return bool(np.any(ahead > _EYES_AHEAD) and not np.any(ahead < -_EYES_AHEAD))
 
 
 def _pole(reading: Reading) -> str | None:

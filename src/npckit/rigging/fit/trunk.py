@@ -17,6 +17,8 @@ from npckit.rigging.fit.voxels import VoxelGrid
 # The length of a bone in girths: of a back, and of a neck or a serpent, which bend further.
 _BACK_BONE, _NECK_BONE = 1.1, 1.7
 _MOST_BONES = 12
+# A crest starts this many times as high as the shoulders, on a head the second times as thick.
+_CREST_HEIGHT, _CREST_GIRTH = 1.5, 1.3
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,16 @@ def upright_stations(backbone: Backbone, shoulders: float) -> Stations:
     rise = 0.13 * max(backbone.at(shoulders)[1], backbone.length * shoulders) / backbone.length
     usual = shoulders + min(rise, 0.3 * (1 - shoulders))
     head = max(backbone.neck(shoulders, usual) or usual, (shoulders + usual) / 2)
+    if _is_crest(backbone, shoulders, head):
+        head = usual
     return Stations(0.68 * shoulders, shoulders + 0.35 * (head - shoulders), head)
+
+
+def _is_crest(backbone: Backbone, shoulders: float, neck: float) -> bool:
+    """Tell whether what lies past `neck` is a plume on a huge head, which is below it."""
+    beyond = max(backbone.girth_at(at) for at in np.linspace(neck, 1, 8))
+    high = backbone.at(neck)[1] > _CREST_HEIGHT * backbone.at(shoulders)[1]
+    return bool(high and backbone.girth_at((shoulders + neck) / 2) > _CREST_GIRTH * beyond)
 
 
 def level_stations(backbone: Backbone, shoulders: float) -> Stations:
