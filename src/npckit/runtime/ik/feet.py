@@ -119,16 +119,18 @@ class FootIK:
 
         rig, feet = self.legs.rig, len(self.legs.rig[0])
         starts, posed, trail = room.starts[: blocks * feet], room.posed, room.trail
-        known, moved = (room.footing, starts), room.moves[:0]
+        footing, moved = room.footing, room.moves[:0]
         for _ in range(_EDGE_ROUNDS):
             out = posed[0], room.heights, room.firsts
-            groups = probing.aim_posed_rays(joints, rig, *known, room.probes[0], moved, *out)
+            groups = probing.aim_posed_rays(
+                joints, rig, footing, starts, room.probes[0], moved, *out
+            )
             if not groups:
                 return
             caster.cast(posed, groups)
             found = room.firsts, room.probes, posed, room.heights, self._state["ik_supports"]
             out, moved = (trail[0], room.moves, room.crossed), room.moves
-            count = edges.aim_trail_rays(who, joints, rig[0], *known, *found, *out)
+            count = edges.aim_trail_rays(who, joints, rig[0], footing, starts, *found, *out)
             if not count:
                 return
             caster.cast(trail, count * TRAIL_RAYS)
