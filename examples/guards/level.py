@@ -57,7 +57,8 @@ def yard():
     field = _boxes(
         "field", [((-2 * far, -1, -2 * far), (2 * far, -0.01, 2 * far))], LAWNS["grass"][:3]
     )
-    return [*lawns, field, stairs, _boxes("walls", sides, (0.3, 0.28, 0.25))]
+    walls = _boxes("walls", sides, (0.3, 0.28, 0.25))
+    return [_with_normals(mesh) for mesh in (*lawns, field, stairs, walls)]
 
 
 def spear():
@@ -65,6 +66,17 @@ def spear():
     shaft = _boxes("shaft", [((-0.015, -0.015, -0.45), (0.015, 0.015, 0.8))], (0.2, 0.09, 0.03))
     blade = [((-0.008, -w, z), (0.008, w, z + 0.07)) for w, z in ((0.04, 0.8), (0.02, 0.87))]
     return npckit.Character("spear", meshes=(shaft, _boxes("blade", blade, (0.75, 0.78, 0.82))))
+
+
+def _with_normals(mesh):
+    """Godot makes none for a mesh that has none."""
+    corners = mesh.positions[mesh.triangles]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals = np.repeat(normals / np.linalg.norm(normals, axis=1, keepdims=True), 3, axis=0)
+    triangles = np.arange(len(normals)).reshape(-1, 3)
+    return npckit.Mesh(
+        mesh.name, corners.reshape(-1, 3), triangles, normals=normals, material=mesh.material
+    )
 
 
 def _hills(x, z):
