@@ -8,6 +8,7 @@ from npckit.core.character import Note
 from npckit.engines.godot import bodies, scenes, world
 from npckit.engines.godot.description import describe
 from npckit.engines.godot.importing import prepared
+from npckit.engines.godot.springs import spring_nodes
 from npckit.engines.plan import Files, Plan
 from npckit.engines.shipped import shipped
 from npckit.storage.atomic import write_bytes
@@ -23,7 +24,7 @@ _SCRIPTS = (
     *("ik.gd", "ik_aim.gd", "ik_foot.gd", "ik_ground.gd", "ik_leg.gd", "ik_legs.gd", "ik_lock.gd"),
     *("ik_modifier.gd", "ik_order.gd", "ik_pose.gd", "ik_settings.gd"),
     *bodies.SCRIPTS,
-    *("importer.gd", "tint.gd", "tint.gdshader", "version.gd"),
+    *("importer.gd", "springs.gd", "tint.gd", "tint.gdshader", "version.gd"),
 )
 
 
@@ -39,12 +40,14 @@ def files(plan: Plan) -> Files:
     found["README.md"] = static_file("README.md")
     found["review.tscn"] = scenes.review([actor.id for actor in plan.actors]).encode()
     imports = {model: prepared(model) for model in plan.models}
+    springs = {model: spring_nodes(model.character, imports[model].bones) for model in imports}
     for imported in imports.values():
         found |= imported.files
     for actor in plan.actors:
         data = describe(actor, imports[actor.model])
         found[f"{actor.id}.json"] = json.dumps(data, allow_nan=False).encode() + b"\n"
-        found[f"{actor.id}.tscn"] = scenes.character(actor, imports[actor.model], data).encode()
+        scene = scenes.character(actor, imports[actor.model], data, springs[actor.model])
+        found[f"{actor.id}.tscn"] = scene.encode()
         found[f"{actor.id}_body.tscn"] = bodies.body_scene(actor.id, data["body"]).encode()
         found[f"{actor.id}.png"] = actor.portrait
         if actor.credits:

@@ -10,6 +10,9 @@ from npckit.engines.godot.description import Json
 from npckit.engines.godot.importing import SKELETON, Imported
 from npckit.engines.plan import Actor
 
+# The arguments of `Scene.node`.
+SceneNode = tuple[str, str, Mapping[str, object]]
+
 
 class Scene:
     """Collects sections, and gives them in the order that Godot needs."""
@@ -43,7 +46,7 @@ class Scene:
         return "\n".join(["[gd_scene format=3]\n", *self._outside, *self._inside, *self._nodes])
 
 
-def character(actor: Actor, imported: Imported, data: Json) -> str:
+def character(actor: Actor, imported: Imported, data: Json, springs: Sequence[SceneNode]) -> str:
     """The scene of `actor`, whose description is `data`."""
     scene = Scene()
     root = {
@@ -52,6 +55,7 @@ def character(actor: Actor, imported: Imported, data: Json) -> str:
     }
     scene.node(actor.id, "Node3D", root)
     scene.node("Model", scene.outside("PackedScene", imported.path), {})
+    _add_springs(scene, springs)
     scene.node("Version", "Node", {"script": scene.outside("Script", "npckit/version.gd")})
     _add_tint(scene, actor, imported)
     _add_sockets(scene, actor, imported, data)
@@ -82,6 +86,14 @@ def review(ids: Sequence[str]) -> str:
     )
     scene.node("Title", "Label", {"offset_left": 12.0, "offset_top": 8.0})
     return scene.text()
+
+
+def _add_springs(scene: Scene, springs: Sequence[SceneNode]) -> None:
+    if springs:
+        (path, kind, values), *colliders = springs
+        scene.node(path, kind, {**values, "script": scene.outside("Script", "npckit/springs.gd")})
+        for collider in colliders:
+            scene.node(*collider)
 
 
 def _add_tint(scene: Scene, actor: Actor, imported: Imported) -> None:
