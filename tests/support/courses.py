@@ -75,12 +75,14 @@ RUNS = {
     "npc": run("npc", 300, go(2, 3)),
     "npc_runs": run("npc", 200, RUN, go(0, 6)),
     "npc_sleeps": run("npc", 170, go(0, 9), [40, "set_parameter", "dead", True]),
+    "npc_turns": run("npc", 520, [0, "set", "turn_rate", 40], go(1.2, 0)),
+    "stalls": run("hero", 90, [0, "set", "top_speed", 0], go(0, 3)),
     "fish": run("fish", 420, go(1, -2, y=3), at=(0, 2, 0)),
 }
 ARRIVE = [
     *("ahead", "dash", "behind", "near", "giant", "hill", "stairs", "stairs_run", "ledge", "door"),
     *("maze", "strafes", "backs", "stands", "meets", "met", "aside", "beast", "beast_hill"),
-    *("beast_stairs", "citizen", "npc", "npc_runs", "takes_off", "fish"),
+    *("beast_stairs", "citizen", "npc", "npc_runs", "npc_turns", "takes_off", "fish"),
 ]
 
 
@@ -182,6 +184,9 @@ class OnTheCourse:
         own = seen["behind"]
         assert np.abs(own.places[np.abs(own.headings) < 120]).max() < 0.001
         assert np.abs(own.direction).max() < 1
+
+    def test_it_gives_up_if_it_cannot_set_off(self, seen):
+        assert [signal for _, signal in seen["stalls"].signals] == ["blocked"]
 
     def test_it_keeps_its_distance_and_stops_when_told(self, seen):
         assert seen["keeps"].places[-1, 2] == pytest.approx(2, abs=0.03)

@@ -47,7 +47,12 @@ def with_world(plan: Plan, behaviors: Behaviors, cues: Cues | None, props: Props
     if both := [actor.id for actor in plan.actors if actor.id in models]:
         raise NpckitError(f'a prop and a character are both called "{both[0]}"', hint="rename one")
     rigid = tuple(_prop(id_, *pair) for id_, pair in zip(ids, models.items(), strict=True))
-    notes += [note for model in models.values() for note in model.notes]
+    notes += [
+        replace(note, message=f"the prop {name}: {note.message}")
+        for name, model in models.items()
+        for note in model.notes
+        if note.id != "unweighted"  # it is rigid in any case
+    ]
     every = tuple(dict.fromkeys((*plan.notes, *notes)))
     return replace(plan, behaviors=families, cues=tuple(rules), props=rigid, notes=every)
 

@@ -54,6 +54,8 @@ def test_the_ground_may_be_a_function_or_nothing(run, course):
         ("body.moveTo([1, 2, 3])", "moveTo takes a finite Vector3"),
         ("body.moveTo(body.position, -1)", "within must be 0 or more"),
         ("body.face({ x: NaN, y: 0, z: 0 })", "face takes a finite Vector3"),
+        ("body.face(body.group)", "an Object3D: give its position"),
+        ("new Body(cast.create('hero'), body.group)", "options are { ground, findPath }"),
         ("body.medium = 'lava'", "ground, air, water"),
         ("body.topSpeed = NaN; body.tick(0.1)", "topSpeed must be 0 or more"),
     ],

@@ -195,3 +195,15 @@ def test_each_display_state_looks_as_it_should(run, world, folder):
     urls = run(folder, PICTURES, shots=shots)
     files = {name: io.BytesIO(base64.b64decode(url.split(",")[1])) for name, url in urls.items()}
     worlds.check_pictures({name: PIL.Image.open(file) for name, file in files.items()})
+
+
+def test_an_outline_is_thin_where_the_inverse_binds_hold_a_scale(run, site, corpus):
+    robot = corpus / "humanoids/robot_expressive/RobotExpressive.glb"
+    npckit.export(robot, site.root / "robot", engine="three")
+    body = """
+    const npc = cast.create(cast.ids[0]);
+    npc.group.scale.setScalar(0.3);
+    return [picture(npc), (npc.setDisplay({ outline: "red" }), picture(npc))];"""
+    files = (io.BytesIO(base64.b64decode(url.split(",")[1])) for url in run("robot", body))
+    plain, lined = (np.count_nonzero(np.array(PIL.Image.open(file))[..., 3]) for file in files)
+    assert plain < lined < 1.3 * plain

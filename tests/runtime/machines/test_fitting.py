@@ -43,6 +43,11 @@ def test_a_character_that_can_attack_is_guessed_to_be_a_creature_with_its_plaine
     assert parse_family(machine_data(machine)).base == machine
 
 
+def test_a_creature_with_no_idle_waits_in_a_clip_that_is_called_so():
+    states = cast(fit_controller(having("Stand_Up", "Survey", "Walk", "Run")))
+    assert states == {"idle": "Survey", "walk": "Walk", "move": ["Survey", "Walk", "Run"]}
+
+
 def test_each_gesture_gets_a_state_and_a_trigger_whatever_its_clip_is_called():
     machine = fit_controller(having("Idle", "Walk", "Wave", "Rig|2 big bows", "speed", "Jump"))
     gestures = {"Wave": "Wave", "clip_2_big_bows": "Rig|2 big bows", "speed_2": "speed"}

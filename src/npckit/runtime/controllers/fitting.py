@@ -11,7 +11,14 @@ from npckit.core.clip import Clip
 from npckit.core.errors import NpckitError, did_you_mean, located
 from npckit.core.names import listed, unique, words
 from npckit.runtime.controllers.library import CONTROLLERS, Source, load_family
-from npckit.runtime.controllers.roles import GESTURE, guess_clips, is_gait, loops, own_name
+from npckit.runtime.controllers.roles import (
+    GESTURE,
+    guess_clips,
+    is_gait,
+    loops,
+    own_name,
+    waiting_clips,
+)
 from npckit.statemachine import Machine, State, Transition
 from npckit.statemachine.terms import RESERVED
 
@@ -120,7 +127,9 @@ def _assign_roles(
     return {
         role: role_clips[role]
         if role in role_clips
-        else exact.get(role) or guess_clips(character, role)
+        else exact.get(role)
+        or guess_clips(character, role)
+        or (waiting_clips(character) if role == "idle" else [])
         for role in roles
     }
 

@@ -20,6 +20,8 @@ _WORDS = {
     "death": "death die dying dead",
     "hit": "hit hitreact hitrecieve hurt flinch",
 }
+# A clip that is called by these words alone serves a body that has no idle.
+_WAITING = {"survey", "stand", "standing", "wait", "waiting", "look", "looking"}
 # The kind of each gait that goes another way than ahead, and that way: to the left, and ahead.
 _COURSES: dict[str, tuple[Kind, tuple[int, int]]] = {
     "walk_back": ("walk", (0, -1)),
@@ -75,6 +77,14 @@ def guess_clips(character: Character, role: str) -> list[Clip]:
         return bool(_ASIDE & {*said}), rank, sum(len(word) > 1 for word in said)
 
     return sorted(found, key=oddness)[:1]
+
+
+def waiting_clips(character: Character) -> list[Clip]:
+    """Find one clip in which a body that has no idle can stand and wait, or none."""
+    said = {
+        clip: {*_words(clip)} - {"around", "loop"} for clip in character.clips if not clip.layer
+    }
+    return _staying(character, [clip for clip, own in said.items() if own and own <= _WAITING])[:1]
 
 
 def loops(clip: Clip) -> bool:

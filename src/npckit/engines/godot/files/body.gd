@@ -38,7 +38,7 @@ static var _all: Array[CharacterBody3D] = []
 @export var top_speed := 1.0
 ## Metres a second squared, at a scale of 1.
 @export var acceleration := 5.0
-## Degrees a second.
+## Degrees a second, at a scale of 1. A smaller body turns faster.
 @export var turn_rate := 200.0
 ## The highest ledge that it walks up or down, in metres at a scale of 1.
 @export var step_height := 0.3
@@ -88,6 +88,8 @@ var _route: Route
 var _within := 0.0
 var _faced: Variant
 var _stuck := 0.0
+## Whether it has a way to go, and neither goes nor turns.
+var _stalled := false
 var _neighbours: Array[CharacterBody3D] = []
 var _unlooked := 0.0
 ## What it has made of the controller's present state.
@@ -121,6 +123,7 @@ func _physics_process(delta: float) -> void:
 	if delta <= 0.0:
 		return
 	_size = global_basis.y.length()
+	_stalled = false
 	_read_state()
 	var aloft: bool = medium == "water" or (medium == "air" and not _state.get("final"))
 	var heading := atan2(forward.x, forward.z)
@@ -205,7 +208,7 @@ func _steer(heading: float, aloft: bool, delta: float) -> void:
 	steering.fixed = not (aloft or _bands)
 	steering.pace = maxf(_clip_pace if steering.fixed and _clip_pace else top_speed, 0.0) * _size
 	steering.acceleration = maxf(acceleration, 1e-3) * _size
-	steering.turn_rate = deg_to_rad(maxf(turn_rate, 1e-3))
+	steering.turn_rate = deg_to_rad(maxf(turn_rate, 1e-3)) / sqrt(_size)
 	if steering.fixed and _state.get("fade"):  # its feet gather pace as the clip fades in
 		steering.acceleration = maxf(steering.pace, steering.velocity.length()) / _state.fade
 		steering.acceleration = maxf(steering.acceleration, acceleration * _size)
@@ -227,8 +230,9 @@ func _steer(heading: float, aloft: bool, delta: float) -> void:
 		steering.go(to.normalized(), _pace_towards(course - heading), left, delta)
 		steering.turn(heading, aim, delta)
 	else:
-		steering.turn(heading, course, delta)
+		steering.turn(heading, course, delta, true)
 		steering.advance(heading, to, left, delta)
+	_stalled = not steering.velocity and is_zero_approx(steering.spin)
 
 
 ## The metres to go, or 0 if it is there.
@@ -310,7 +314,7 @@ func _move(aloft: bool, delta: float) -> void:
 func _feel(aloft: bool, delta: float) -> void:
 	var tried := _steering.velocity
 	var real := (velocity if aloft else velocity.slide(Vector3.UP)).limit_length(tried.length())
-	_stuck = _stuck + delta if real.dot(tried) < STUCK * tried.length_squared() else 0.0
+	_stuck = _stuck + delta if _stalled or real.dot(tried) < STUCK * tried.length_squared() else 0.0
 	if real.distance_to(tried) > HINDERED * tried.length() and not character.root_motion.offset:
 		_steering.velocity = real if real.length() > STUCK * tried.length() else Vector3.ZERO
 

@@ -30,10 +30,10 @@ var turn_rate := 0.0
 var fixed := false
 
 
-## Turns from [param heading] towards [param aim].
-func turn(heading: float, aim: float, delta: float) -> void:
+## Turns from [param heading] towards [param aim]. Unless that is its [param way], near enough will do.
+func turn(heading: float, aim: float, delta: float, way := false) -> void:
 	var error := angle_difference(heading, aim)
-	if not going and absf(error) < (FACED if spin else NOTICED):
+	if not (going or way) and absf(error) < (FACED if spin else NOTICED):
 		error = 0.0
 	var hastening := turn_rate / SPIN_UP
 	var rate := minf(_most_spin(), sqrt(hastening * absf(error)))

@@ -160,7 +160,7 @@ func has_parameter(parameter: String) -> bool:
 func set_parameter(parameter: String, value: Variant) -> void:
 	var rules := _rules
 	var type: String = rules.types.get(parameter, "")
-	var number := float(value)
+	var number := float(value) if value is float or value is int or value is bool else NAN
 	if not type:
 		_has("parameter", parameter, rules.types)
 	elif not is_finite(number) or (type == "int" and number != floorf(number)):

@@ -22,3 +22,10 @@ export function requireShare(what, value) {
     throw new Error(`npckit: ${what} must be from 0 to 1, not ${value}`);
   }
 }
+
+export function requirePoint(call, point) {
+  const values = [point?.x, point?.y, point?.z];
+  if (values.every(Number.isFinite)) return point;
+  const given = point?.isObject3D ? "an Object3D: give its position" : point?.x === undefined ? point : values;
+  throw new Error(`npckit: ${call} takes a finite Vector3, not ${given}`);
+}

@@ -54,6 +54,7 @@ export class Behavior {
     const several = Array.isArray(who) ? who : [who];
     for (const each of several) {
       if (Object(each) !== each) throw new Error(`npckit: give a character or a body, not ${each}`);
+      if (each.isObject3D && !characterOf(each)) throw new Error("npckit: give a character or a body, not its group");
       checkDrives(data, characterOf(each));
     }
     for (const each of several) {

@@ -37,9 +37,10 @@ export class Steering {
     return Math.min(this.turnRate, GRIP / this.speed);
   }
 
-  turn(heading, aim, seconds) {
+  // Unless `aim` is its `way`, near enough will do.
+  turn(heading, aim, seconds, way = false) {
     let error = angleFrom(heading, aim);
-    if (!this.going && Math.abs(error) < (this.spin ? FACED : NOTICED)) error = 0;
+    if (!this.going && !way && Math.abs(error) < (this.spin ? FACED : NOTICED)) error = 0;
     const [hastening, left] = [this.turnRate / SPIN_UP, Math.abs(error)];
     const rate = Math.min(this.#mostSpin, Math.sqrt(hastening * left), left * Math.min(EASE, 1 / seconds));
     this.spin = clamp(Math.sign(error) * rate, this.spin - hastening * seconds, this.spin + hastening * seconds);

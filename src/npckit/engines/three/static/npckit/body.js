@@ -1,6 +1,6 @@
 // A character that takes itself to a point. body.d.ts says what each call does.
 import * as THREE from "three";
-import { refuseName, requireSeconds } from "./arguments.js";
+import { refuseName, requirePoint, requireSeconds } from "./arguments.js";
 import { Footing, HALF_LIFE } from "./body-footing.js";
 import { Route } from "./body-route.js";
 import { SPIN_UP, Steering, UP, angleFrom, bearing } from "./body-steering.js";
@@ -41,6 +41,7 @@ export class Body extends THREE.EventDispatcher {
   #within = 0;
   #faced = null;
   #stuck = 0;
+  #stalled = false; // whether it has a way to go, and neither goes nor turns
   #neighbours = [];
   #unlooked = 0;
   #ikGround = null;
@@ -51,8 +52,12 @@ export class Body extends THREE.EventDispatcher {
   #bands = [];
   #fadeLeft = 0;
 
-  constructor(character, { ground = null, findPath = null } = {}) {
+  constructor(character, options = {}) {
     super();
+    const { ground = null, findPath = null, ...others } = options;
+    if (typeof options === "function" || Object.keys(others).length) {
+      throw new Error("npckit: a Body's options are { ground, findPath }");
+    }
     if (!character?.actor) throw new Error("npckit: a Body takes a character from cast.create");
     const plan = (this.#plan = character.actor.body);
     Object.assign(this, { character, ground, findPath, medium: plan.medium, topSpeed: plan.walk });
@@ -155,6 +160,7 @@ export class Body extends THREE.EventDispatcher {
     const [state, steering] = [this.#readState(), this.#steering];
     const aloft = this.medium === "water" || (this.medium === "air" && !state.final);
     const heading = bearing(this.forward, 0);
+    this.#stalled = false;
     this.#lookRound(seconds);
     if (this.airborne && !aloft) steering.spin = 0;
     else if (this.#free || (aloft && state.loop && !state.final)) this.#steer(heading, aloft, seconds);
@@ -188,7 +194,7 @@ export class Body extends THREE.EventDispatcher {
     steering.fixed = !aloft && !this.#bands.length;
     steering.pace = ((steering.fixed && this.#clipPace) || this.topSpeed) * size;
     steering.acceleration = Math.max(this.acceleration * size, 1e-3);
-    steering.turnRate = degToRad(Math.max(this.turnRate, 1e-3));
+    steering.turnRate = degToRad(Math.max(this.turnRate, 1e-3)) / Math.sqrt(size || 1);
     if (steering.fixed && this.#state.fade) {
       // Its feet gather pace as the clip fades in.
       const matched = Math.max(steering.pace, steering.speed) / this.#state.fade;
@@ -211,9 +217,10 @@ export class Body extends THREE.EventDispatcher {
       steering.go(to.normalize(), this.#paceTowards(course - heading), left, seconds);
       steering.turn(heading, aim, seconds);
     } else {
-      steering.turn(heading, course, seconds);
+      steering.turn(heading, course, seconds, true);
       steering.advance(heading, to, left, seconds);
     }
+    this.#stalled = !steering.speed && Math.abs(steering.spin) < 1e-5;
   }
 
   // The metres to go, or 0 if it is there.
@@ -300,7 +307,7 @@ export class Body extends THREE.EventDispatcher {
   #feel(aloft, seconds) {
     const { velocity: tried, speed } = this.#steering;
     const real = (aloft ? this.velocity.clone() : level(this.velocity)).clampLength(0, speed);
-    this.#stuck = real.dot(tried) < STUCK * speed ** 2 ? this.#stuck + seconds : 0;
+    this.#stuck = this.#stalled || real.dot(tried) < STUCK * speed ** 2 ? this.#stuck + seconds : 0;
     if (real.distanceTo(tried) <= HINDERED * speed || this.character.rootMotion.offset.lengthSq()) return;
     tried.copy(real).multiplyScalar(real.length() > STUCK * speed ? 1 : 0);
   }
@@ -364,9 +371,4 @@ export class Body extends THREE.EventDispatcher {
     tried.set(0, 0, 0);
     this.dispatchEvent({ type: stuck || route.fallsShort ? "blocked" : "arrived" });
   }
-}
-
-function requirePoint(call, point) {
-  if ([point?.x, point?.y, point?.z].every(Number.isFinite)) return point;
-  throw new Error(`npckit: ${call} takes a finite Vector3, not ${JSON.stringify(point)}`);
 }

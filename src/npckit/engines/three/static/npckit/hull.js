@@ -1,7 +1,7 @@
 // Geometries that swell along the normals of the welded surface, so that no hard edge tears an outline.
 import * as THREE from "three";
 
-const WELD = 1e-4; // metres within which vertices are one
+const WELD = 1e-4; // of a mesh's radius: how near vertices are one
 
 const hulls = new WeakMap();
 
@@ -13,7 +13,9 @@ export function hullOf(mesh) {
     const alike = parts.filter((part) => part.isMesh && part.matrix.equals(mesh.matrix));
     const geometries = new Set(alike.map((part) => part.geometry));
     const sums = new Map();
-    const corners = [...geometries].map((geometry) => addFaces(geometry, sums));
+    if (!mesh.geometry.boundingSphere) mesh.geometry.computeBoundingSphere();
+    const weld = WELD * mesh.geometry.boundingSphere.radius || WELD;
+    const corners = [...geometries].map((geometry) => addFaces(geometry, sums, weld));
     [...geometries].forEach((geometry, index) => {
       if (!hulls.has(geometry)) hulls.set(geometry, swelling(geometry, corners[index]));
     });
@@ -22,12 +24,12 @@ export function hullOf(mesh) {
 }
 
 // Adds to each corner its face's normal, times its angle. Returns the sum of each vertex.
-function addFaces({ attributes: { position }, index }, sums) {
+function addFaces({ attributes: { position }, index }, sums, weld) {
   const points = Array.from({ length: position.count }, (_, vertex) =>
     new THREE.Vector3().fromBufferAttribute(position, vertex),
   );
   const own = points.map((point) => {
-    const key = String(point.toArray().map((value) => Math.round(value / WELD)));
+    const key = String(point.toArray().map((value) => Math.round(value / weld)));
     if (!sums.has(key)) sums.set(key, new THREE.Vector3());
     return sums.get(key);
   });

@@ -1,6 +1,6 @@
 // A character's IK: feet on the ground, hands on targets, and a head that looks. ik.d.ts says what
 // each call does.
-import { lookUp, requireShare } from "./arguments.js";
+import { lookUp, requirePoint, requireShare } from "./arguments.js";
 import { Ground } from "./ground.js";
 import { Arm, Head } from "./ik-aim.js";
 import { Legs } from "./ik-legs.js";
@@ -66,7 +66,7 @@ export class IK {
   }
 
   setFocus(point) {
-    focus.copy(requirePoint("the focus", point));
+    focus.copy(requirePoint("setFocus", point));
   }
 
   setGround(ground) {
@@ -143,13 +143,8 @@ export class IK {
   }
 }
 
-function requirePoint(what, point) {
-  if ([point?.x, point?.y, point?.z].every(Number.isFinite)) return point;
-  throw new Error(`npckit: ${what} must be a finite Vector3, not ${JSON.stringify(point)}`);
-}
-
 function aimAt(aim, target, { weight = 1 } = {}) {
   requireShare("weight", weight);
-  if (target !== null) aim.target.copy(requirePoint("a target", target));
+  if (target !== null) aim.target.copy(requirePoint("lookAt or reach", target));
   aim.given = target === null ? 0 : weight;
 }

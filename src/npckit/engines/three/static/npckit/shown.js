@@ -20,6 +20,7 @@ const MOST_RETIRED = 256;
 const retired = [];
 const taken = new WeakSet(); // meshes that are shown so, and their twins
 const point = new THREE.Vector4();
+const matrix = new THREE.Matrix4();
 const glow = new THREE.Color();
 
 const holesOf = (source) => source.alphaTest || (source.transparent ? SOLID : 0);
@@ -32,6 +33,13 @@ function copyOf(source, settings) {
     if (typeof value === "function" || value?.isNode) copy[key] = value;
   }
   return Object.assign(copy, settings);
+}
+
+// Metres in the world for a unit of the geometry. A skin's inverse binds may hold any scale.
+function scaleOf(mesh) {
+  if (!mesh.isSkinnedMesh) return mesh.matrixWorld.getMaxScaleOnAxis();
+  const [{ bones, boneInverses }, joint] = [mesh.skeleton, mesh.geometry.attributes.skinIndex.getX(0)];
+  return matrix.multiplyMatrices(bones[joint].matrixWorld, boneInverses[joint]).multiply(mesh.bindMatrix).getMaxScaleOnAxis();
 }
 
 function extendShader(material, name, change) {
@@ -133,7 +141,7 @@ export class Shown {
       const metres = Math.min(wanted, WIDEST * height * group.matrixWorld.getMaxScaleOnAxis());
       const weights = twin.morphTargetInfluences;
       mesh.morphTargetInfluences?.forEach((weight, index) => (weights[index] = weight));
-      weights[weights.length - 1] = metres / (mesh.matrixWorld.getMaxScaleOnAxis() || 1);
+      weights[weights.length - 1] = metres / (scaleOf(mesh) || 1);
       behind.value = BEHIND * metres;
     };
     const passes = [[{ transparent: faded, depthWrite: !faded }, faded ? COLOR_ORDER : this.#order]];
