@@ -43,6 +43,7 @@ def job_for(data):
         "standing": (0, 0),
         "walking in a blend": ((knots[0] + knots[-1]) / 2, 0.2),
         "at the walk's own pace": (walk["speed"], 0),
+        "from rest to a run and back": (walk["speed"], 2.5),
     }
     return {clip["animations"][0]: clip["speed"] for clip in (idle, walk)}, cases
 

@@ -77,8 +77,10 @@ def test_an_attack_that_is_cut_short_of_its_event_fails():
 @pytest.mark.parametrize("name", ["Walk", "Attack"])
 def test_a_root_that_travels_and_snaps_back_fails(name):
     travel = move("root", [0, 0.6], [(0, 0, 0), (0, 0, 0.45)])
-    machine = attacking(clip=name, transitions={"clip_end": "idle"})
-    gates = play(fighter(**{name: adding(name, travel)}), machine)
+    keys = {"clip": name, "transitions": {"clip_end": "idle"}}
+    character = fighter(**{name: adding(name, travel)})
+    assert misses(play(character, attacking(**keys))) == {}, "its travel is handed over"
+    gates = play(character, attacking(**keys, root_motion=False))
     assert misses(gates) == {"play_drift": "attack"}
     assert gates["play_drift"].value == pytest.approx(0.25, abs=0.01)
 

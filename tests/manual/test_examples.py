@@ -44,6 +44,7 @@ REFERENCES = {
     "formats": "dance.bvh=walk.bvh",
     "generate": "wolf.glb",
     "ik": "mage.glb=guard.glb",
+    "locomotion": "orc.glb=guard.glb",
     "npc-animation": "town staff.glb=sword.glb",
     "pictures": "Mage.glb=guard.glb",
     "reactions": "game",

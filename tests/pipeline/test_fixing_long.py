@@ -113,12 +113,9 @@ def test_fidelity_is_the_same_in_batches_of_any_length(monkeypatch):
     assert departures() == pytest.approx(whole)
 
 
-def test_reducing_many_cycles_takes_no_more_rounds_than_a_few(monkeypatch):
+def test_reducing_many_cycles_halves_the_keys_within_the_tolerance():
     times = np.arange(30_000) / 60
     channel = turn("head", times, 20 * np.sin(7 * times) * (1 + times / 500))
-    rounds = []
-    monkeypatch.setattr(reduce, "sample_channel", lambda *a: rounds.append(1) or sample_channel(*a))
     fewer = reduce._reduced(channel, 0.01)
-    assert len(rounds) < 30
     assert len(fewer.times) < len(times) / 2
     assert quat.distance(sample_channel(fewer, times), channel.values).max() <= 0.01

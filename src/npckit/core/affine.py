@@ -53,7 +53,7 @@ def inverse(matrix: Array) -> Array:
         result[:, :3, 3] = -(adjugate * entries[3:12:4]).sum(axis=1).T
     result[:, 3, 3] = 1
     result[~(np.abs(volume) > 1e-30)] = np.eye(4)
-    return result.reshape(matrix.shape)
+    return result.reshape(matrix.shape) + 0.0  # -0 would make equal files differ
 
 
 def points(matrix: Array, positions: Array) -> Array:
