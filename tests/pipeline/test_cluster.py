@@ -5,6 +5,7 @@ import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -25,15 +26,26 @@ from support.workshop import STATUE, contents
 
 
 @pytest.fixture(scope="module")
-def running_cluster(tmp_path_factory):
-    with local_cluster(tmp_path_factory.mktemp("workers")) as cluster:
-        yield cluster
+def whole_cluster(tmp_path_factory):
+    """Gives the module's cluster, or a new one if a nanny has not replaced a killed worker."""
+    running = []
+
+    def get():
+        with suppress(AssertionError, IndexError):
+            running[-1].whole(seconds=20)
+            return running[-1]
+        stack.close()
+        running.append(stack.enter_context(local_cluster(tmp_path_factory.mktemp("workers"))))
+        running[-1].whole()
+        return running[-1]
+
+    with ExitStack() as stack:
+        yield get
 
 
 @pytest.fixture
-def cluster(running_cluster):
-    running_cluster.whole()
-    return running_cluster
+def cluster(whole_cluster):
+    return whole_cluster()
 
 
 def test_a_crash_costs_its_item_and_no_dask_worker(cluster):

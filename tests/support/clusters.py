@@ -16,14 +16,14 @@ class Cluster:
     def __init__(self, client):
         self.client, self.address = client, client.scheduler.address
 
-    def whole(self):
+    def whole(self, seconds=60):
         """Wait until there are two living workers, and give their processes by address."""
 
         def living():
             ids = self.client.run(os.getpid, on_error="ignore", callback_timeout=60)
             return len(ids) == 2 and {worker: psutil.Process(pid) for worker, pid in ids.items()}
 
-        return until(living)
+        return until(living, seconds)
 
     def kill_a_busy_worker(self):
         """SIGKILL for a worker that has started a process for its item."""

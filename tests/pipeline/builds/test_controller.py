@@ -5,7 +5,7 @@ import pytest
 
 from npckit.statemachine import read_family
 from support.fighters import fighter
-from support.figures import move
+from support.figures import move, turn
 from support.workshop import STATUE, manifest_of
 
 MODEL = 'finish = false\nmodel.file = "body.glb"\n'
@@ -57,16 +57,23 @@ def test_a_recipes_own_file_is_an_input_and_its_names_stay_text(shop):
 
 
 def test_a_miss_fails_a_named_controller_and_keeps_a_guessed_one_from_being_validated(shop):
+    attack = fighter().clip("Attack")
+    away = turn("root", [0, attack.duration], [175, 175], (0, 1, 0))
+    shop.save("body.glb", fighter(Attack=replace(attack, channels=(*attack.channels, away))))
+    guessed = shop.build(MODEL)
+    assert (guessed.status, play_gates(guessed)["play_flip"]) == ("built", "warn")
+    assert manifest_of(guessed.folder)["status"] == "edit_validated"
+    named = shop.build(MODEL + 'controller.name = "creature"\n')
+    assert (named.status, play_gates(named)["play_flip"]) == ("failed", "fail")
+
+
+def test_a_walk_that_keeps_its_root_motion_is_validated(shop):
     walk = fighter().clip("Walk")
     travel = move("root", [0, 1], [(0, 0, 0), (0, 0, 0.8)])
-    walk = replace(walk, channels=(*walk.channels, travel))
-    shop.save("body.glb", replace(fighter(), clips=(walk,)))
-    guessed = shop.build(MODEL)
-    assert (guessed.status, play_gates(guessed)["play_drift"]) == ("built", "warn")
-    assert manifest_of(guessed.folder)["status"] == "edit_validated"
-    assert any("in_place" in note.message for note in guessed.notes)
-    named = shop.build(MODEL + 'controller.name = "creature"\n')
-    assert (named.status, play_gates(named)["play_drift"]) == ("failed", "fail")
+    shop.save(
+        "body.glb", replace(fighter(), clips=(replace(walk, channels=(*walk.channels, travel)),))
+    )
+    assert manifest_of(shop.build(MODEL).folder)["status"] == "validated"
 
 
 @pytest.mark.parametrize(

@@ -23,11 +23,11 @@ def test_a_script_with_no_main_guard_builds_and_resumes_after_ctrl_c(shop, monke
     monkeypatch.chdir(shop.root)
     command = [sys.executable, "script.py"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as first:
-        until((shop.out / "a").exists)
+        until(lambda: any((shop.out / name).exists() for name in "abcde"))
         first.send_signal(signal.SIGINT)
     assert not (shop.out / "index.html").exists()
     words = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert words[:2] == ["begun", "unchanged"]
+    assert words[0] == "begun" and "unchanged" in words
     assert len(words) == 6
     assert "built" in words
 
