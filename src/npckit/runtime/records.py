@@ -59,8 +59,8 @@ TRACK = record(
     loops="?",
     returns="?",
     band="u1",
-    yaw="f8",
-    lean="f8",
+    yaw="f4",
+    lean="f4",
 )
 
 # A move that is yet to start.
@@ -68,7 +68,7 @@ REQUEST = record(fade="f8", speed="f4", move="i4", name="i4", loops="?", returns
 
 # An inertialized transition, `age` seconds into its `duration`, which is 0 if there is none. Held
 # rows of the bank have the old pose's `offset` from the new, and the `swing` of that offset.
-INERTIA = record(age="f8", duration="f8", yaw="f8", lean="f8", offset="i4", swing="i4")
+INERTIA = record(age="f8", duration="f8", yaw="f4", lean="f4", offset="i4", swing="i4")
 
 # A move over the tracks. Its `weight` goes to `goal` at `rate` a second.
 LAYER = record(

@@ -164,6 +164,8 @@ def _refit_limbs(stage: Stage, columns: dict[str, Array]) -> None:
 
     The head's and the first arms' targets are kept. Feet find the ground again in the next step.
     """
+    if np.size(columns.get("ik_holds", ())):
+        stage.ik.feet.reserve()
     for name, ours in stage.state.saved().items():
         theirs = columns.get(name)
         if (

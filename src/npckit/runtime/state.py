@@ -68,6 +68,11 @@ class CrowdState:
         if not saved:
             self._scratch.add(name)
 
+    def reshape(self, name: str, shape: tuple[int, ...]) -> None:
+        """Make a column [slot, *shape], at its default, unless it has that shape already."""
+        if self[name].shape[1:] != shape:
+            self._columns[name] = self._fresh(name, self[name].dtype, shape)
+
     def __getitem__(self, name: str) -> Array:
         return self._columns[name]
 

@@ -35,9 +35,14 @@ class FootIK:
     def __init__(self, state: CrowdState, body: Body) -> None:
         self._state, self._body = state, body
         state.add("ik_feet", np.float32, (BODY_MEMORY + FOOT_MEMORY * len(body.rig.legs),))
-        state.add("ik_supports", np.float32, (len(body.rig.legs), 3))
-        state.add("ik_holds", np.float32, (len(body.rig.legs), HOLD + 3 * OUTLINE))
+        state.add("ik_supports", np.float32, (0, 3))
+        state.add("ik_holds", np.float32, (0, HOLD + 3 * OUTLINE))
         self._scratch = threading.local()
+
+    def reserve(self) -> None:
+        """Make room for each leg in the columns that a crowd with no IK does without."""
+        for name in ("ik_supports", "ik_holds"):
+            self._state.reshape(name, (len(self._body.rig.legs), self._state[name].shape[2]))
 
     @cached_property
     def legs(self) -> LegTables:

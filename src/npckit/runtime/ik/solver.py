@@ -56,6 +56,7 @@ class IKSolver:
         """Choose who is posed and who gets IK in this step; see `PosePass.plan`."""
         from npckit.runtime.ik.kernels import schedule
 
+        self.feet.reserve()
         state, budget = self.state, self.settings.budget
         visits, granted = state["ik_visit"], state["ik_granted"]
         np.logical_and(visits["chosen"], state["alive"], out=granted)

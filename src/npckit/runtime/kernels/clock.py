@@ -105,11 +105,11 @@ def _steer(track: Any, band: Any, going: tuple[float, float, float], dt: float) 
     if turn != 0 and band.high > 0:
         lean = _LEAN * math.atan(pace * turn * math.cos(direction) / _GRAVITY)
         lean = min(max(lean, -_MOST_LEAN), _MOST_LEAN)
-    if yaw != track.yaw:
+    if np.float32(yaw) != track.yaw:
         most = band.reach + abs(_wrapped(band.middle - band.direction)) + _DIRECTION_MARGIN
         yaw = min(max(yaw, -most), most)
         track.yaw = yaw + (track.yaw - yaw) * 0.5 ** (dt / _YAW_HALF_LIFE)
-    if lean != track.lean:
+    if np.float32(lean) != track.lean:
         track.lean = lean + (track.lean - lean) * 0.5 ** (dt / _LEAN_HALF_LIFE)
 
 
