@@ -40,7 +40,7 @@ func _run(side: int, frames: int, case: Array) -> float:
 	for frame in frames:
 		_frame += 1
 		for index in all.size():
-			all[index].set(property, speed + sway * sin(_frame / 120.0 + index))
+			all[index].set(property, maxf(speed + sway * sin(_frame / 120.0 + index), 0.0))
 		await process_frame
 	return _clock() - started
 
