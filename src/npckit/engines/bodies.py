@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.constants import g
 
 from npckit.anatomy.body import Body
 from npckit.anatomy.infer import body_of
@@ -15,7 +16,6 @@ from npckit.engines.plan import Actor
 
 Json = dict[str, Any]
 
-_GRAVITY = 9.80665
 # The share of the trunk's vertices, at each side, that may stick out of the capsule.
 _STRAY = 0.02
 # A capsule lies if the trunk is longer than this much of its width, and of the body's height.
@@ -59,9 +59,9 @@ def body_plan(actor: Actor) -> Json:
     size = max(length, 2 * spread)
     hips = [body.places[leg.hip, 1] - body.floor for leg in body.rig.legs]
     height = 2 * radius if lying else length
-    walk, run = _paces(actor, medium) or (_PACE * math.sqrt(_GRAVITY * size),) * 2
-    slowest, fastest = (share * math.sqrt(_GRAVITY / size) for share in _TURNS)
-    swing = _FOOT_SWING * math.sqrt(_GRAVITY * max([*hips, radius]))
+    walk, run = _paces(actor, medium) or (_PACE * math.sqrt(g * size),) * 2
+    slowest, fastest = (share * math.sqrt(g / size) for share in _TURNS)
+    swing = _FOOT_SWING * math.sqrt(g * max([*hips, radius]))
     steps = _STEP_OF_HIPS * max(hips, default=0), _STEP_OF_HEIGHT * height
     amounts = {
         "heading": heading,

@@ -7,10 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from npckit.anatomy.masks import Waist
+from npckit.core.arrays import Array
 from npckit.core.character import Axis, Character, Note, Socket
 from npckit.core.clip import Event, Kind
 from npckit.core.mesh import Mesh
+from npckit.core.skeleton import Pose
 from npckit.statemachine import Family, Machine
 
 # By path below the export's folder, with forward slashes.
@@ -156,6 +160,15 @@ class Model:
     waist: Waist
     parts: Mapping[str, Sequence[int]]
     limbs: Mapping[str, Any] = field(repr=False)
+
+    def lowest_sole(self, poses: Pose) -> Array:
+        """Measure the height [F] in metres of the lowest of the `soles`; infinite with none."""
+        ups = self.character.skeleton.model_matrices(poses)[..., 1, :]
+        lowest = np.full(len(ups), np.inf)
+        for pulls in self.soles:
+            height = sum(pull.weight * ups[:, pull.joint] @ (*pull.point, 1) for pull in pulls)
+            lowest = np.minimum(lowest, height)
+        return lowest
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON data, without the files."""

@@ -39,11 +39,6 @@ class Baked:
     stride: int
     error: float
 
-    @property
-    def positions(self) -> Array:
-        """[rows]: how far through the clip each row is, 0 to 1."""
-        return _row_frames(self.frames, self.stride) / max(self.frames, 1)
-
 
 def bake(clip: Clip | None, source: Skeleton, target: Skeleton, height: float) -> Baked:
     """Resample `clip` of `source` on `target`, within `BOUND` of `height` if any rate allows."""

@@ -53,10 +53,5 @@ def _lifts(model: Model, slow: str, fast: str) -> Array:
             unit(a.rotations + weight * (b.rotations * signs - a.rotations)),
             a.scales + weight * (b.scales - a.scales),
         )
-        ups = skeleton.model_matrices(blend)[:, :, 1]
-        heights = [
-            np.sum([link.weight * ups[:, link.joint] @ (*link.point, 1) for link in vertex], axis=0)
-            for vertex in model.soles
-        ]
-        table[:, column] = low + weight * (high - low) - np.min(heights, axis=0)
+        table[:, column] = low + weight * (high - low) - model.lowest_sole(blend)
     return table

@@ -2,14 +2,13 @@
 
 import json
 from importlib import resources
-from importlib.resources.abc import Traversable
 from typing import Any
 
 from npckit.core.errors import NpckitError
 from npckit.core.pixels import KTX2
 from npckit.engines.bodies import body_plan
 from npckit.engines.plan import Files, Model, Plan, Prop
-from npckit.engines.shipped import shipped
+from npckit.engines.shipped import files_below, shipped
 from npckit.engines.three.bounds import bounding_sphere
 from npckit.engines.world import standard_places, world_data
 
@@ -21,7 +20,8 @@ _SHIPPED = (".js", ".ts", ".html", ".md")
 
 def files(plan: Plan) -> Files:
     """The export. No name of a user's goes into any file but the JSON, the GLBs and the credits."""
-    found = _static(resources.files(__name__) / "static")
+    static = files_below(resources.files(__name__) / "static")
+    found = {name: shipped(file) for name, file in static if name.endswith(_SHIPPED)}
     for model in plan.models:
         _require_plain_textures(model)
         found[f"models/{model.id}.glb"] = model.glb
@@ -39,16 +39,6 @@ def files(plan: Plan) -> Files:
         **world_data(plan),
     }
     found["characters.json"] = (json.dumps(cast, separators=(",", ":")) + "\n").encode()
-    return found
-
-
-def _static(folder: Traversable, prefix: str = "") -> Files:
-    found: Files = {}
-    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if entry.is_dir():
-            found |= _static(entry, f"{prefix}{entry.name}/")
-        elif entry.name.endswith(_SHIPPED):
-            found[prefix + entry.name] = shipped(entry)
     return found
 
 

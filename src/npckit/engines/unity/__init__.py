@@ -4,12 +4,10 @@ The data is shaped for `JsonUtility`, which reads no null, dictionary or array o
 """
 
 import json
-from collections.abc import Iterator
 from importlib import resources
-from importlib.resources.abc import Traversable
 
 from npckit.engines.plan import Files, Plan
-from npckit.engines.shipped import shipped
+from npckit.engines.shipped import files_below, shipped
 from npckit.engines.unity.animator import controller
 from npckit.engines.unity.models import prepare
 from npckit.engines.unity.tints import tints
@@ -21,7 +19,8 @@ INFLUENCES = 4
 
 def files(plan: Plan) -> Files:
     """The export. No name of a user's goes into any file but the JSON, the GLBs and the credits."""
-    found = dict(_static(resources.files(__name__) / "static", ""))
+    static = files_below(resources.files(__name__) / "static")
+    found = {name: shipped(file) for name, file in static}
     models, characters = [], {}
     for model in plan.models:
         actors = [actor for actor in plan.actors if actor.model is model]
@@ -50,11 +49,3 @@ def files(plan: Plan) -> Files:
     cast["digest"] = sha256("".join(parts).encode())
     found["npckit-characters.json"] = (json.dumps(cast, separators=(",", ":")) + "\n").encode()
     return found
-
-
-def _static(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
-    for each in folder.iterdir():
-        if each.is_dir():
-            yield from _static(each, f"{prefix}{each.name}/")
-        else:
-            yield prefix + each.name, shipped(each)

@@ -93,9 +93,4 @@ def _blend(model: Model, slow: Clip, fast: Clip, share: float) -> tuple[Channel,
 
 def _depths(model: Model, poses: Pose) -> Array:
     """[F]: metres from the ground down to the lowest sole, or 0."""
-    rows = model.character.skeleton.model_matrices(poses)[..., 1, :]
-    depths = np.zeros(len(rows))
-    for pulls in model.soles:
-        height = sum(pull.weight * rows[:, pull.joint] @ (*pull.point, 1) for pull in pulls)
-        depths = np.maximum(depths, -height)
-    return depths
+    return np.maximum(-model.lowest_sole(poses), 0)
